@@ -1,0 +1,1 @@
+"""Plotly figures and HTML built from stored runs."""

@@ -1,0 +1,225 @@
+"""A table with known roles to a Dataset. Every row that is dropped or merged is counted."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from recsys_core.data import attributes
+from recsys_core.data.dataset import Catalogue, Dataset, Feature, Notes
+from recsys_core.data.reading import limits
+from recsys_core.data.reading.names import suits
+from recsys_core.data.reading.options import ReadOptions
+from recsys_core.data.reading.roles import find_column
+from recsys_core.data.reading.times import read_times
+from recsys_core.data.reading.values import MISSING, describe_rows, read_ids, read_numbers
+from recsys_core.data.summarising import make_dataset
+from recsys_core.errors import InputError
+
+MAX_UNREADABLE_SHARE = 0.2
+SIDES = ("user", "item")
+
+
+class Cleaner:
+    """Holds the parsed columns, and which of the table's rows are still kept."""
+
+    def __init__(self, table: pa.Table, options: ReadOptions, notes: Notes) -> None:
+        self.table, self.options, self.notes = table, options, notes
+        self.roles = notes.columns
+        self.kept = np.ones(len(table), bool)
+        self.columns: dict[str, np.ndarray] = {}
+        self.ids: dict[str, pd.Index] = {}
+        self.context: list[Feature] = []
+        self.described: dict[str, list[str]] = {"user": [], "item": []}
+        self.value_kind = "none"
+
+    def dataset(
+        self, name: str, part: np.ndarray | None, tables: dict[str, pa.Table], source: dict[str, Any]
+    ) -> Dataset:
+        for side in SIDES:
+            self._read_ids(side)
+        if "rating" in self.roles:
+            self._read_ratings(self.roles["rating"])
+        if "time" in self.roles:
+            self._read_times(self.roles["time"])
+        if part is not None:
+            self.columns["part"] = part
+        self._sort_other_columns()
+        self._merge_repeats()
+        self._filter()
+        if not self.kept.all():
+            self._close_gaps()
+        catalogue = self._catalogue(tables)
+        coded = pd.DataFrame(self.columns, copy=False)
+        return make_dataset(name, catalogue, coded, self.value_kind, self.notes, source)
+
+    def _drop(self, reason: str, rows: np.ndarray) -> None:
+        positions = (rows & self.kept).nonzero()[0]
+        self.notes.drop(reason, len(positions), describe_rows(self.table, positions))
+        self.kept[positions] = False
+        if not self.kept.any():
+            reasons = ", ".join(f"{why}: {count:,}" for why, count in self.notes.dropped.items())
+            raise InputError(f"No row is left ({reasons}).")
+
+    def _read_ids(self, side: str) -> None:
+        self.columns[side], ids = read_ids(self.table[self.roles[side]])
+        self.ids[side] = ids
+        self._drop(f"no {side}", self.columns[side] == MISSING)
+        if alike := len(ids) - ids.str.casefold().nunique():
+            self.notes.warn(f"{alike:,} {side} ids differ from another only in letter case, and are kept apart.")
+        if len(rounded := ids[ids.str.fullmatch(r"\d[.,]\d+E\+\d+")]):
+            self.notes.warn(
+                f"Some {side} ids, such as {rounded[0]}, look rounded by a spreadsheet, which "
+                f"makes different {side}s one. Export that column as text."
+            )
+
+    def _read_ratings(self, name: str) -> None:
+        ratings, unreadable = read_numbers(self.table[name], name, self.options.decimal)
+        unreadable |= np.abs(ratings) > 1e12
+        if unreadable.mean() > MAX_UNREADABLE_SHARE:
+            example = self.table[name][int(unreadable.argmax())].as_py()
+            raise InputError(
+                f"The rating column {name!r} holds {str(example)[:40]!r}, which is neither a number nor yes or no.",
+                "rating_column",
+                [*(other for other in self.table.column_names if other not in self.roles.values()), "none"],
+            )
+        self._drop("rating is not a number", unreadable)
+        self._drop("no rating", np.isnan(ratings))
+        ratings = self.columns["rating"] = ratings.astype(np.float32)
+        levels = np.sort(pd.unique(ratings[self.kept]))
+        tallies = suits(name, "count") or (levels[-1] > 100 and not (levels % 1).any())
+        if self.options.value_kind:
+            self.value_kind = self.options.value_kind
+        elif levels.tolist() in ([0, 1], [-1, 1]):
+            self.value_kind = "binary"
+        else:
+            self.value_kind = "counts" if tallies else "stars"
+        if self.value_kind == "counts":
+            self._drop("negative count", ratings < 0)
+        elif 3 < len(levels) <= 21:
+            self._warn_of_stray_level(name, levels)
+
+    def _warn_of_stray_level(self, name: str, levels: np.ndarray) -> None:
+        gaps = np.diff(levels)
+        for level, gap, others in (levels[0], gaps[0], gaps[1:]), (levels[-1], gaps[-1], gaps[:-1]):
+            if gap > others.sum() or (level == -1 and levels[1] > 0):
+                self.notes.warn(
+                    f"The value {level:g} in {name!r} lies apart from the others. If it stands "
+                    "for no rating, blank it: it is read as a rating."
+                )
+
+    def _read_times(self, name: str) -> None:
+        times = read_times(self.table[name], name, self.options.date_order)
+        unknown = np.isnan(times) & self.kept
+        if unknown.sum() == self.kept.sum():
+            del self.roles["time"]
+            self.notes.warn(f"The column {name!r} holds no readable dates, so it is not used as the time.")
+            return
+        if unknown.any():
+            example = describe_rows(self.table, unknown.nonzero()[0])[0]
+            self.notes.warn(
+                f"{unknown.sum():,} rows have no readable time ({example}). They are kept, and "
+                "count as the earliest."
+            )
+        self.columns["time"] = times
+
+    def _sort_other_columns(self) -> None:
+        """Each describes the user, the item or the moment, or is left out."""
+        names, chosen = self.table.column_names, self.options.context_columns
+        context = [find_column(names, name, "context_columns") for name in chosen or ()]
+        if clash := set(context) & set(self.roles.values()):
+            raise InputError(f"The column {clash.pop()!r} is given two roles.", "context_columns")
+        others = [name for name in names if name not in (*self.roles.values(), *context)]
+        users, items = (self.columns[side][self.kept] for side in SIDES) if others else (None, None)
+        unused = others[limits.MAX_FEATURES :]
+        for name in others[: limits.MAX_FEATURES]:
+            assert users is not None and items is not None
+            side = attributes.side_of(self.table[name].filter(self.kept), users, items)
+            if side in SIDES:
+                self.described[side].append(name)
+            elif side == "context" and chosen is None:
+                context.append(name)
+            else:
+                unused.append(name)
+        for name in context:
+            feature, codes = attributes.context_feature(name, self.table[name], self.options)
+            if feature:
+                self.context.append(feature)
+                self.columns[feature.name] = codes
+                self.roles[feature.name] = name
+        if unused:
+            self.notes.warn(f"Not used: {', '.join(unused[:12])}. Any column can be chosen as context.")
+
+    def _merge_repeats(self) -> None:
+        """Keep the latest of a user's rows for an item, so that none leaks across a split."""
+        pairs = self.columns["user"].astype(np.int64) * len(self.ids["item"]) + self.columns["item"]
+        in_order = np.sort(pairs[self.kept])
+        repeated = in_order[1:][in_order[1:] == in_order[:-1]]
+        if not len(repeated):
+            return
+        positions = (pd.Series(pairs).isin(repeated).to_numpy() & self.kept).nonzero()[0]
+        rows = pd.DataFrame({name: column[positions] for name, column in self.columns.items()}, positions)
+        # With given files the earliest part wins, and nothing of a later part is added to it.
+        order = {name: name == "time" for name in ("part", "time") if name in rows}
+        rows = rows.sort_values([*order], ascending=[*order.values()], na_position="first", kind="stable")
+        same = [*SIDES, *(feature.name for feature in self.context)]
+        if self.value_kind == "counts":
+            totals = rows.groupby([*same, *({"part"} & order.keys())])["rating"].transform("sum")
+            self.columns["rating"][rows.index] = totals
+        earlier = rows.duplicated(same, keep="last")
+        merged = np.zeros(len(self.kept), bool)
+        merged[rows.index[earlier]] = True
+        self._drop("repeat merged", merged)
+        if apart := rows[~earlier].duplicated([*SIDES]).sum():
+            self.notes.warn(
+                f"{apart:,} rows repeat a user and an item in another context. They are kept, so "
+                "a pair can be both trained and tested on."
+            )
+
+    def _counts(self, side: str) -> np.ndarray:
+        return np.bincount(self.columns[side][self.kept], minlength=len(self.ids[side]))
+
+    def _filter(self) -> None:
+        options = self.options
+        if options.sample_users:
+            drawn = np.random.default_rng(0).permutation(self._counts("user").nonzero()[0])
+            self._drop("user not in the sample", ~np.isin(self.columns["user"], drawn[: options.sample_users]))
+        minimums = {"user": options.min_user_interactions, "item": options.min_item_interactions}
+        before = None
+        while before != (before := self.kept.sum()):  # dropping users thins items, and back
+            for side, minimum in minimums.items():
+                if minimum:
+                    few = self._counts(side) < minimum
+                    self._drop(f"{side} has too few interactions", few[self.columns[side]])
+
+    def _close_gaps(self) -> None:
+        """Number what is left as if the dropped rows had never been there."""
+        self.columns = {name: column[self.kept] for name, column in self.columns.items()}
+        for side in SIDES:
+            codes, used = pd.factorize(self.columns[side])
+            self.columns[side], self.ids[side] = codes.astype(np.int32), self.ids[side][used]
+
+    def _per_owner(self, name: str, side: str) -> pa.ChunkedArray:
+        return attributes.commonest(self.table[name].filter(self.kept), self.columns[side])[0]
+
+    def _catalogue(self, tables: dict[str, pa.Table]) -> Catalogue:
+        features: list[Feature] = []
+        titles = self._per_owner(self.roles["title"], "item") if "title" in self.roles else None
+        for side in SIDES:
+            columns = {name: self._per_owner(name, side) for name in self.described[side]}
+            if side in tables:
+                table = attributes.join_table(side, tables[side], self.ids[side], self.roles[side], self.notes)
+                columns |= dict(zip(table.column_names, table.columns, strict=True))
+                if side == "item" and (title := attributes.title_column(table)):
+                    titles = columns.pop(title)
+            for name, column in columns.items():
+                if feature := attributes.make_feature(side, name, column, self.options.decimal):
+                    features.append(feature)
+                    self.roles[feature.name] = name
+        if len(features := features + self.context) > limits.MAX_FEATURES:
+            raise InputError(f"There are {len(features)} features; the limit is {limits.MAX_FEATURES}.")
+        item_ids = self.ids["item"].tolist()
+        named = item_ids if titles is None else attributes.texts_of(titles)
+        named = [title or item for title, item in zip(named, item_ids, strict=True)]
+        return Catalogue(self.ids["user"].tolist(), item_ids, named, features)

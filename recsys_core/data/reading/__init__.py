@@ -1,0 +1,1 @@
+"""Users' files, as they are saved, to tables with known column roles."""

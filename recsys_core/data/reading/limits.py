@@ -1,0 +1,32 @@
+"""How much can be read. Past a limit, reading stops at once."""
+
+import psutil
+
+from recsys_core.errors import InputError
+from recsys_core.files import readable_size
+
+MAX_ROWS = 100_000_000
+MAX_COLUMNS = 20_000
+MAX_FEATURES = 100
+MAX_UNPACKED_BYTES = 10_000_000_000
+# Measured peak memory for each byte of delimited text.
+MEMORY_PER_BYTE = 4
+
+
+def check_shape(name: str, rows: int, columns: int = 0) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{name} has more than {MAX_ROWS:,} rows, which is the limit.")
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}.")
+
+
+def check_size(name: str, unpacked_bytes: int) -> None:
+    if unpacked_bytes > MAX_UNPACKED_BYTES:
+        limit = readable_size(MAX_UNPACKED_BYTES)
+        raise InputError(f"{name} is larger than {limit} when unpacked, which is the limit.")
+    needed, memory = unpacked_bytes * MEMORY_PER_BYTE, psutil.virtual_memory().total
+    if needed > memory:
+        raise InputError(
+            f"Reading {name} needs at least {readable_size(needed)} of memory, and this machine "
+            f"has {readable_size(memory)}. Export fewer rows or columns."
+        )

@@ -1,0 +1,68 @@
+"""What columns are called, in English, Japanese and a few other languages."""
+
+import re
+import unicodedata
+
+_ID = "(id|ids|no|nr|num|number|code|key|idx|index|番号|コード|nummer)"
+_NAME = "(name|title|description|名|名称)"
+_USER = (
+    "(user|usr|customer|cust|client|member|visitor|account|reviewer|rater|shopper|buyer|person|"
+    "profile|player|reader|listener|viewer|subscriber|student|kunde|kunden|nutzer|benutzer|"
+    "utilisateur|usuario|cliente|ユーザー?|顧客|会員|利用者|お客様)"
+)
+_ITEM = (
+    "(item|product|prod|movie|film|book|song|track|artist|album|article|game|app|anime|video|"
+    "business|restaurant|hotel|recipe|course|content|joke|stock|artikel|produkt|produit|producto|"
+    "商品|アイテム|映画|作品|製品|書籍|楽曲)"
+)
+
+# For each role, the best kind of name comes first.
+PATTERNS = {
+    "user": (f"{_USER}{_ID}|{_ID}{_USER}|uid", f"{_USER}s?", f"{_USER}{_NAME}|e?mail"),
+    "item": (
+        f"{_ITEM}{_ID}|{_ID}{_ITEM}|iid|sku|asin|isbn|品番",
+        f"{_ITEM}s?",
+        f"{_ITEM}{_NAME}|title|タイトル|品名",
+    ),
+    "rating": (
+        f"({_USER}|{_ITEM}|review|star|my|your)?(ratings?|stars?|score)(value|\\d*)|overall|"
+        "bewertung|valoración|評価値?|評価点|評点|点数|星|レーティング|スコア",
+        "label|liked?|isliked?|click(ed)?|purchased|target|value|rate|grade|vote|いいね",
+    ),
+    "count": (
+        "quantity|qty|count|cnt|plays|playcount|listens|views|clicks|purchases|weight|menge|"
+        "数量|個数|回数|再生回数|購入数",
+    ),
+    "time": (
+        "(unix)?(timestamp|datetime|date|time)(utc|ms)?|ts|datum|zeit|fecha|日時|日付|タイムスタンプ",
+        "(?!release|birth|signup|publi|day|play|watch|dwell|run).*(timestamp|date|time|日時)|"
+        "(created|rated|updated|reviewed)(at|on)?|(購入|注文|評価)日",
+    ),
+    "title": (f"{_ITEM}?(title|name|名)|タイトル|品名|titel|titre", f"{_ITEM}?description"),
+    "id": (_ID,),
+    "list": (".*(genres?|tags?|categories|keywords|class|ジャンル|タグ)",),
+    "code": (f".*{_ID}|zip.*|post(al)?code|郵便番号",),
+    "total": ("(grand|sub)?totals?|sum|summe|gesamt|average|mean|合計|総計|平均",),
+}
+
+
+def plain(name: str) -> str:
+    """Without case, spacing, punctuation, a note in brackets, or RecBole's `:type`."""
+    name = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub(r":(token|float)(_seq)?$|\(.*\)|\[.*\]|[\W_]", "", name)
+
+
+def closeness(name: str, role: str) -> int | None:
+    """0 for the best kind of name for the role, higher for weaker ones, None for no match."""
+    matches = (re.fullmatch(pattern, plain(name)) for pattern in PATTERNS[role])
+    return next((rank for rank, match in enumerate(matches) if match), None)
+
+
+def suits(name: str, *roles: str) -> bool:
+    return any(closeness(name, role) is not None for role in roles)
+
+
+def best_named(names: list[str], role: str) -> list[str]:
+    """The names that suit the role best: several if they suit it equally."""
+    ranks = {name: rank for name in names if (rank := closeness(name, role)) is not None}
+    return [name for name, rank in ranks.items() if rank == min(ranks.values())]

@@ -1,0 +1,74 @@
+"""Everything about reading that can be overridden. What is left at None is worked out."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from recsys_core.errors import InputError
+from recsys_core.settings import Spec
+
+NONE = "none"
+
+
+def option(label: str, help: str, kind: str = "text", **more: Any) -> Any:
+    return field(default=None, metadata={"spec": Spec(label, help, kind, **more)})
+
+
+def count_option(label: str, help: str, low: int = 1) -> Any:
+    return option(label, help, "whole", low=low, high=1_000_000_000)
+
+
+# fmt: off
+@dataclass(frozen=True)
+class ReadOptions:
+    user_column: str | None = option("User", "The column of user ids.")
+    item_column: str | None = option("Item", "The column of item ids.")
+    rating_column: str | None = option(
+        "Rating", "The column of stars, yes/no values or counts; none if there is none.")
+    time_column: str | None = option("Time", "The column of dates or times; none to ignore it.")
+    title_column: str | None = option("Title", "The column of item names; none to show ids.")
+    context_columns: tuple[str, ...] | None = option(
+        "Context", "Columns that describe the moment of an interaction, such as the weather.",
+        "names")
+    value_kind: str | None = option(
+        "Values", "Whether the rating column holds stars or counts.", "choice",
+        choices=("stars", "counts"))
+    encoding: str | None = option("Encoding", "The text encoding, such as utf-8 or cp932.")
+    separator: str | None = option("Separator", "What stands between values, or tab or space.")
+    header_row: int | None = count_option(
+        "Header row", "The row of column names, counting rows that are not empty; 0 for none.", 0)
+    sheet: str | None = option("Sheet", "The name of the sheet in a workbook.")
+    layout: str | None = option(
+        "Layout", "One interaction per row, or a matrix of users by items.", "choice",
+        choices=("rows", "matrix"))
+    decimal: str | None = option(
+        "Decimal mark", "Whether 1.5 is written with a point or a comma.", "choice",
+        choices=("point", "comma"))
+    date_order: str | None = option(
+        "Date order", "Whether 01/02/2024 starts with the day or the month.", "choice",
+        choices=("day-first", "month-first"))
+    min_user_interactions: int | None = count_option(
+        "Minimum per user", "Drop users with fewer interactions than this.")
+    min_item_interactions: int | None = count_option(
+        "Minimum per item", "Drop items with fewer interactions than this.")
+    sample_users: int | None = count_option(
+        "Sample of users", "Keep this many users, drawn at random.")
+    # fmt: on
+
+    def for_other_files(self) -> "ReadOptions":
+        """User and item tables have their own layout, but share the spelling of their values."""
+        return ReadOptions(encoding=self.encoding, decimal=self.decimal)
+
+
+READ_SPECS: dict[str, Spec] = {part.name: part.metadata["spec"] for part in fields(ReadOptions)}
+
+
+def parse_read_options(given: dict[str, Any]) -> ReadOptions:
+    for name in given.keys() - READ_SPECS.keys():
+        raise InputError(f"There is no option called {name!r}. There are: {', '.join(READ_SPECS)}.")
+    return ReadOptions(
+        **{
+            name: READ_SPECS[name].parse(name, value)
+            for name, value in given.items()
+            if value is not None
+        }
+    )

@@ -1,0 +1,131 @@
+"""Which column is the user, the item, the rating, the time and the title."""
+
+import numpy as np
+import pyarrow as pa
+
+from recsys_core.data.dataset import Notes
+from recsys_core.data.reading.headers import has_header
+from recsys_core.data.reading.names import best_named, closeness, plain, suits
+from recsys_core.data.reading.options import NONE, ReadOptions
+from recsys_core.data.reading.times import looks_like_times
+from recsys_core.data.reading.values import read_numbers
+from recsys_core.errors import InputError
+
+ROLES = ("user", "item", "rating", "time", "title")
+SAMPLE_ROWS = 5000
+
+
+def find_column(names: list[str], wanted: str, option: str) -> str:
+    """The column that the user means, whatever its letter case and spacing."""
+    matches = [wanted] if wanted in names else [n for n in names if plain(n) == plain(wanted)]
+    if len(matches) != 1:
+        raise InputError(f"There is no column called {wanted!r}.", option, names)
+    return matches[0]
+
+
+def assign_roles(table: pa.Table, options: ReadOptions, notes: Notes) -> dict[str, str]:
+    """Roles that were given come first, then names, then contents. A doubt is a question."""
+    names = table.column_names
+    if len(names) < 2:
+        raise InputError(
+            f"The table has one column, {names[0]!r}, and needs a user column and an item column. "
+            "If they are both in there, the separator was missed.",
+            "separator",
+        )
+    roles, settled = _given_roles(names, options)
+
+    def free() -> list[str]:
+        taken = {*roles.values(), *(options.context_columns or ())}
+        return [name for name in names if name not in taken]
+
+    for role in ROLES:
+        candidates = [] if role in settled else best_named(free(), role)
+        if role == "time" and candidates and closeness(candidates[0], role):
+            candidates = [name for name in candidates if looks_like_times(table[name])]
+        if len(candidates) > 1 and role not in ("time", "title"):
+            raise InputError(f"Which column is the {role}?", f"{role}_column", candidates)
+        if candidates:
+            roles[role] = candidates[0]
+        if len(candidates) > 1 and role == "time":
+            notes.warn(f"The time is read from {candidates[0]!r} alone, not {candidates[1]!r}.")
+    for role in ("user", "item"):
+        if role in roles:
+            continue
+        if has_header(table) or not free() or _holds_no_ids(table[free()[0]]):
+            raise InputError(
+                f"No {role} column was found among {', '.join(names[:12])}. Which holds the {role} ids?",
+                f"{role}_column",
+                free() or names,
+            )
+        roles[role] = free()[0]
+    if "time" not in settled | roles.keys():
+        timed = [name for name in free() if looks_like_times(table[name]) and not suits(name, "code")]
+        if len(timed) == 1:
+            roles["time"] = timed[0]
+    if "rating" not in settled | roles.keys():
+        roles |= _rating_by_contents(table, free(), notes)
+    roles = {role: roles[role] for role in ROLES if role in roles}
+    if not has_header(table) and not {"user", "item"} <= settled:
+        taken = ", ".join(f"{column} as the {role}" for role, column in roles.items())
+        notes.warn(f"The table has no header, so it is read with {taken}.")
+    return roles
+
+
+def _given_roles(names: list[str], options: ReadOptions) -> tuple[dict[str, str], set[str]]:
+    roles, settled = {}, set()
+    for role in ROLES:
+        wanted = getattr(options, f"{role}_column")
+        if wanted is None:
+            continue
+        settled.add(role)
+        if wanted.lower() != NONE or wanted in names or role in ("user", "item"):
+            column = find_column(names, wanted, f"{role}_column")
+            if column in roles.values() and role != "title":
+                raise InputError(f"The column {column!r} is given two roles.", f"{role}_column", names)
+            roles[role] = column
+    return roles, settled
+
+
+def _numbers(column: pa.ChunkedArray) -> np.ndarray | None:
+    """A sample of the column's numbers, or None if it holds something else."""
+    for mark in ("point", "comma"):
+        numbers, unreadable = read_numbers(column.slice(0, SAMPLE_ROWS), "", mark)
+        if unreadable.mean() < 0.05 and not np.isnan(numbers).all():
+            return numbers[~np.isnan(numbers)]
+    return None
+
+
+def _holds_no_ids(column: pa.ChunkedArray) -> bool:
+    numbers = _numbers(column)
+    return numbers is not None and bool((numbers % 1).any())
+
+
+def _rating_by_contents(table: pa.Table, free: list[str], notes: Notes) -> dict[str, str]:
+    numeric = {name: found for name in free if (found := _numbers(table[name])) is not None}
+    for name in numeric:
+        if suits(name, "count"):
+            returns = " Its negative values, perhaps returns, count as interactions too."
+            notes.warn(
+                f"There is no rating column, so each row counts as one interaction. To use "
+                f"{name!r} as a count, choose it as the rating column."
+                + (returns if numeric[name].min() < 0 else "")
+            )
+            return {}
+    star_like = [
+        name
+        for name, numbers in numeric.items()
+        if numbers.min() >= -10 and numbers.max() <= 100 and not suits(name, "code")
+    ]
+    if has_header(table):
+        candidates = star_like
+    elif len(free) == 1 and star_like:
+        return {"rating": free[0]}
+    else:
+        candidates = [*numeric]
+    if candidates:
+        raise InputError(
+            "No column is named as a rating. Which column, if any, is the rating?",
+            "rating_column",
+            [*candidates, NONE],
+        )
+    return {}

@@ -1,0 +1,125 @@
+"""Divide a data set into training, validation and test rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from recsys_core.data.dataset import Catalogue, Dataset
+from recsys_core.data.history import History
+from recsys_core.data.problem import Problem
+from recsys_core.errors import InputError
+
+PARTS = ("train", "valid", "test")
+TRAIN, VALID, TEST = range(3)
+USER, ITEM = 0, 1
+UNKNOWN = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    keys: np.ndarray  # int32 [rows, 2 + context columns]: user, item and context codes
+    ratings: np.ndarray  # float32 [rows]; ones where the data has none
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def take(self, positions: np.ndarray) -> "Rows":
+        return Rows(self.keys[positions], self.ratings[positions])
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    catalogue: Catalogue
+    train: Rows
+    valid: Rows
+    test: Rows
+
+    @cached_property
+    def user_counts(self) -> np.ndarray:
+        """Training rows of each user."""
+        return np.bincount(self.train.keys[:, USER], minlength=len(self.catalogue.user_ids))
+
+    @cached_property
+    def item_counts(self) -> np.ndarray:
+        return np.bincount(self.train.keys[:, ITEM], minlength=len(self.catalogue.item_ids))
+
+    @cached_property
+    def history(self) -> History:
+        """The items that each user has in training."""
+        keys = self.train.keys
+        return History.of(keys[:, USER], keys[:, ITEM], len(self.user_counts), self.item_counts > 0)
+
+    def unseen(self, rows: Rows) -> np.ndarray:
+        """Which rows have a user or an item with no training row."""
+        users, items = rows.keys[:, USER], rows.keys[:, ITEM]
+        return (self.user_counts[users] == 0) | (self.item_counts[items] == 0)
+
+
+def keeps_positives_only(value_kind: str, problem: Problem) -> bool:
+    """A "no" or a count of zero is not an interaction to be ranked highly."""
+    return problem.task == "ranking" and value_kind in ("binary", "counts")
+
+
+def split_dataset(data: Dataset, problem: Problem) -> Split:
+    coded = data.coded
+    if keeps_positives_only(data.summary.value_kind, problem):
+        coded = coded[coded["rating"] > 0]
+    keys = np.column_stack([coded[name] for name in data.catalogue.key_columns])
+    ratings = coded["rating"].to_numpy() if "rating" in coded else np.ones(len(coded), np.float32)
+    if problem.split == "none":
+        everything = Rows(keys, ratings.copy())
+        return Split(data.catalogue, everything, everything, everything)
+    part = _assign_parts(coded, problem)
+    rows = [Rows(keys.compress(part == p, axis=0), ratings[part == p]) for p in range(len(PARTS))]
+    for name, held in zip(("training", "validation", "test"), rows, strict=True):
+        if not len(held):
+            raise InputError(
+                f"There are no {name} rows with this protocol ({problem.protocol}): the data has "
+                f"{len(coded):,} rows. Use more data or another split."
+            )
+    return Split(data.catalogue, *rows)
+
+
+def _assign_parts(coded: pd.DataFrame, problem: Problem) -> np.ndarray:
+    random = np.random.default_rng(problem.split_seed)
+    if problem.split == "given":
+        return coded["part"].to_numpy()
+    if problem.split == "random":
+        held = round(len(coded) / 10)
+        part = np.repeat(np.arange(3, dtype=np.int8), [len(coded) - 2 * held, held, held])
+        random.shuffle(part)
+        return part
+    users = coded["user"].to_numpy()
+    sizes = np.bincount(users)[users]
+    if problem.split == "per-user":
+        from_end = _places_from_end(users, random.random(len(users)))
+        return _hold_out(from_end, np.maximum(np.rint(sizes / 10), sizes >= 3))
+    # A row with no time cannot be shown to lie in the future, so it trains.
+    times = coded["time"].fillna(-np.inf).to_numpy()
+    if problem.split == "leave-last-out":
+        # Ties go by lot: files are often sorted by item, which would bias "last".
+        order = random.permutation(len(users))
+        from_end = np.empty(len(users), np.int64)
+        from_end[order] = _places_from_end(users[order], times[order])
+        return _hold_out(from_end, (sizes >= 3) & np.isfinite(times))
+    return _split_in_time(times, problem.cutoff)
+
+
+def _places_from_end(users: np.ndarray, order_by: np.ndarray) -> np.ndarray:
+    order = np.lexsort((order_by, users))
+    places = np.empty(len(users), np.int64)
+    places[order] = np.bincount(users).cumsum()[users[order]] - 1 - np.arange(len(users))
+    return places
+
+
+def _hold_out(from_end: np.ndarray, held: np.ndarray) -> np.ndarray:
+    return np.select([from_end < held, from_end < 2 * held], [TEST, VALID], TRAIN)
+
+
+def _split_in_time(times: np.ndarray, cutoff: str | None) -> np.ndarray:
+    start = pd.Timestamp(cutoff).timestamp() if cutoff else np.quantile(times, 0.8, method="higher")
+    later = times[times >= start]
+    middle = np.quantile(later, 0.5, method="higher") if len(later) else np.inf
+    return np.select([times >= middle, times >= start], [TEST, VALID], TRAIN)

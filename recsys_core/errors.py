@@ -1,0 +1,30 @@
+"""Errors whose message is written for the user, and is shown without a traceback."""
+
+from collections.abc import Sequence
+
+
+class ArenaError(Exception):
+    """Something the user can understand and act on."""
+
+
+class InputError(ArenaError, ValueError):
+    """Data or a setting that cannot be used. `option` names the option that would settle it."""
+
+    def __init__(self, reason: str, option: str | None = None, choices: Sequence[str] = ()) -> None:
+        self.reason, self.option, self.choices = reason, option, list(choices)
+        super().__init__(self.advice(option))
+
+    def advice(self, option_name: str | None) -> str:
+        """The message, with the option spelled as the caller's interface spells it."""
+        if not option_name:
+            return self.reason
+        choices = f" to one of: {', '.join(self.choices[:20])}" if self.choices else ""
+        return f"{self.reason} Set {option_name}{choices}."
+
+
+class StoreError(ArenaError):
+    """The home folder cannot be read or written."""
+
+
+class TrainingError(ArenaError):
+    """A run cannot go on."""

@@ -1,0 +1,1 @@
+"""Compiled CPU versions of steps that plain PyTorch defines elsewhere."""

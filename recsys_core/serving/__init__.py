@@ -1,0 +1,1 @@
+"""A trained model in the user's own ids."""

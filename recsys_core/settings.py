@@ -1,0 +1,162 @@
+"""Every training setting, once: the pages, the CLI and the checks are built from this file."""
+
+import difflib
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from recsys_core.errors import InputError
+
+MAX_LAYERS = 8
+SWITCH_WORDS = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
+
+
+@dataclass(frozen=True)
+class Spec:
+    """How a setting is described and what it accepts, as a value or as typed text."""
+
+    label: str
+    help: str
+    kind: str  # whole, number, switch, choice, widths, names or text
+    low: float = 0
+    high: float = 0
+    choices: tuple[str, ...] = ()
+    can_be_off: bool = False
+
+    @property
+    def allowed(self) -> str:
+        span = f"from {self.low:,.10g} to {self.high:,.10g}"
+        return {
+            "whole": f"a whole number {span}" + (", or off" if self.can_be_off else ""),
+            "number": f"a number {span}",
+            "switch": "on or off",
+            "choice": f"one of {', '.join(self.choices)}",
+            "widths": f"none, or up to {MAX_LAYERS} widths {span}, such as 128,64,32",
+            "names": "none, all, or a list of names",
+            "text": "text",
+        }[self.kind]
+
+    def parse(self, name: str, value: Any) -> Any:
+        try:
+            return self._parse(value)
+        except (ValueError, TypeError, KeyError, OverflowError):
+            label = "" if self.label.lower() == name else f" ({self.label})"
+            raise InputError(f"{name}{label} must be {self.allowed}; got {value!r}.") from None
+
+    def _parse(self, value: Any) -> Any:
+        text = str(value).strip().lower()
+        match self.kind:
+            case "whole" if self.can_be_off and text in ("off", "none", "0"):
+                return None
+            case "whole" | "number":
+                return self._number(text)
+            case "text":
+                return str(value)
+            case "switch":
+                return SWITCH_WORDS[text]
+            case "choice":
+                return self.choices[self.choices.index(text)]
+            case "widths" | "names" if text in ("none", ""):
+                return ()
+            case "names":
+                names = value.split(",") if isinstance(value, str) else value
+                return tuple(str(name).strip() for name in names)
+        parts = re.split(r"\s*[,\s-]\s*", text) if isinstance(value, str | int) else list(value)
+        if len(parts) > MAX_LAYERS:
+            raise ValueError
+        return tuple(self._number(str(part)) for part in parts)
+
+    def _number(self, text: str) -> float:
+        if self.kind != "number" and re.fullmatch(r"\d{1,3}(,\d{3})+", text):
+            text = text.replace(",", "")
+        number = float(text)
+        if not math.isfinite(number) or not self.low <= number <= self.high:
+            raise ValueError
+        if self.kind == "number":
+            return number
+        if not number.is_integer():
+            raise ValueError
+        return int(number)
+
+
+def described(default: Any, *spec: Any, **more: Any) -> Any:
+    return field(default=default, metadata={"spec": Spec(*spec, **more)})
+
+
+# fmt: off
+@dataclass(frozen=True)
+class Settings:
+    """One run's settings. A model's own defaults replace the ones given here."""
+
+    factors: int = described(
+        32, "Factors", "How many numbers describe each user and each item.", "whole", 1, 4096)
+    layers: tuple[int, ...] = described(
+        (64, 32), "Layers", "The width of each hidden layer, first to last.", "widths", 1, 8192)
+    learning_rate: float = described(
+        0.005, "Learning rate", "How far each step moves the weights.", "number", 1e-7, 1000)
+    bucket_size: int | None = described(
+        None, "Bucket size", "Hash ids into this many rows: less memory, but ids that collide "
+        "are treated as one.", "whole", 1, 1_000_000_000, can_be_off=True)
+    features: tuple[str, ...] = described(
+        (), "Features", "User, item and context columns to use beside the two ids.", "names")
+    epochs: int = described(
+        60, "Epochs", "The most passes over the training rows, in each phase.", "whole", 1, 10_000)
+    batch_size: int = described(
+        1024, "Batch size", "Rows in each step, negatives included.", "whole", 1, 1_000_000)
+    l2: float = described(
+        0.0, "L2", "Each row's penalty on the size of its embeddings.", "number", 0, 100)
+    dropout: float = described(
+        0.0, "Dropout", "The share of hidden units silenced in each step.", "number", 0, 0.95)
+    activation: str = described(
+        "relu", "Activation", "The function after each hidden layer.", "choice",
+        choices=("relu", "tanh", "sigmoid", "gelu"))
+    batch_norm: bool = described(
+        False, "Batch-norm", "Standardise each layer's outputs within a batch.", "switch")
+    optimizer: str = described(
+        "adam", "Optimiser", "The rule that turns gradients into steps.", "choice",
+        choices=("adam", "adagrad", "sgd"))
+    loss: str = described(
+        "squared", "Loss", "What training minimises.", "choice",
+        choices=("squared", "cross-entropy", "bpr", "softmax"))
+    negatives: int = described(
+        4, "Negatives", "Unseen items drawn for each interaction, afresh every epoch.",
+        "whole", 1, 100)
+    ridge: float = described(
+        250.0, "Ridge", "EASE's penalty on its item-to-item weights.", "number", 0.01, 1e7)
+    patience: int = described(
+        5, "Patience", "Stop after this many epochs with no better validation score; "
+        "0 never stops early.", "whole", 0, 10_000)
+    pretrain: bool = described(
+        False, "Pre-training", "Start NFM from a trained FM, and NeuMF from its two halves.",
+        "switch")
+    seed: int = described(
+        0, "Seed", "Fixes the starting weights and the order of rows.", "whole", 0, 2**31 - 1)
+# fmt: on
+
+
+SPECS: dict[str, Spec] = {setting.name: setting.metadata["spec"] for setting in fields(Settings)}
+KNOBS = ("factors", "layers", "learning_rate", "bucket_size")
+
+
+def parse_settings(given: Mapping[str, Any], specs: Mapping[str, Spec] = SPECS) -> dict[str, Any]:
+    """Check each given value. None and "auto" leave a setting to its default."""
+    for name in given.keys() - specs.keys():
+        close = difflib.get_close_matches(name, specs, 1)
+        hint = f"Did you mean {close[0]}?" if close else f"There are: {', '.join(specs)}."
+        raise InputError(f"There is no setting called {name!r}. {hint}")
+    return {
+        name: specs[name].parse(name, value)
+        for name, value in given.items()
+        if value is not None and str(value).strip().lower() != "auto"
+    }
+
+
+def as_text(value: Any) -> str:
+    """A setting as it would be typed; `Spec.parse` reads it back."""
+    if isinstance(value, tuple | list):
+        return ",".join(map(str, value)) or "none"
+    if value is None or isinstance(value, bool):
+        return "on" if value else "off"
+    return f"{value:.10g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,1 @@
+"""Settings and a split in, progress records and a trained model out."""

@@ -1,0 +1,1 @@
+"""Widgets that pages share: the package's only Streamlit code."""
