@@ -1,0 +1,176 @@
+"""The one evaluator that scores every model on held-out rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from recsys_core.data.history import History
+from recsys_core.data.problem import SAMPLED_NEGATIVES, Problem
+from recsys_core.data.splits import ITEM, USER, Rows, Split
+from recsys_core.evaluation import metrics, ranking
+from recsys_core.evaluation.metrics import Estimate
+from recsys_core.evaluation.scale import Scale
+from recsys_core.models.base import Model
+
+LIVE_ROWS = 50_000
+LIVE_PAIRS = 2_000_000
+FEWEST_LIVE_QUERIES = 400
+SCORES_PER_BLOCK = 2_000_000
+ROWS_PER_BLOCK = 250_000
+USER_GROUPS = 1000
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    values: dict[str, float]
+    influence: dict[str, np.ndarray]  # per group of users, in the same groups for every model
+    outcomes: np.ndarray  # per row: the prediction, or the chance of being in the top k
+    flat: bool  # every score was the same
+
+
+def score(model: Model, keys: np.ndarray) -> np.ndarray:
+    """Logits, with dropout off."""
+    device = next(model.buffers()).device
+    with torch.no_grad():
+        blocks = torch.from_numpy(keys).split(ROWS_PER_BLOCK)
+        return torch.cat([model.eval().score(block.to(device)) for block in blocks]).cpu().numpy()
+
+
+def score_catalogue(model: Model, queries: np.ndarray) -> Tensor:
+    device = next(model.buffers()).device
+    with torch.no_grad():
+        return model.eval().score_catalogue(torch.from_numpy(queries).to(device)).cpu()
+
+
+def user_groups(users: np.ndarray) -> np.ndarray:
+    """One group per user, or several users to a group where there are very many."""
+    return (np.bincount(users) > 0).cumsum()[users] % USER_GROUPS
+
+
+def _evaluation(
+    estimates: dict[str, Estimate], groups: np.ndarray, outcomes: np.ndarray, flat: bool
+) -> Evaluation:
+    present = np.bincount(groups) > 0
+    return Evaluation(
+        {name: estimate.value for name, estimate in estimates.items()},
+        {name: np.bincount(groups, e.influence)[present] for name, e in estimates.items()},
+        outcomes,
+        flat,
+    )
+
+
+class PredictionEvaluator:
+    """For ratings and likes. `live` keeps a fixed sample, so that curves cost little."""
+
+    def __init__(self, rows: Rows, scale: Scale, live: bool) -> None:
+        self.sampled = live and len(rows) > LIVE_ROWS
+        if self.sampled:
+            rows = rows.take(np.sort(np.random.default_rng(0).choice(len(rows), LIVE_ROWS, False)))
+        self.rows, self.scale, self.groups = rows, scale, user_groups(rows.keys[:, USER])
+
+    def __call__(self, model: Model) -> Evaluation:
+        return self.of_logits(score(model, self.rows.keys))
+
+    def of_logits(self, logits: np.ndarray) -> Evaluation:
+        predictions = self.scale.predictions(logits)
+        estimates = prediction_metrics(self.scale, self.rows.ratings, predictions)
+        return _evaluation(estimates, self.groups, predictions, bool(np.ptp(predictions) == 0))
+
+
+def prediction_metrics(scale: Scale, ratings: np.ndarray, predictions: np.ndarray) -> dict[str, Estimate]:
+    if scale.task == "rating":
+        return metrics.rating_metrics(ratings, predictions)
+    return metrics.like_metrics(scale.targets(ratings) > 0, predictions)
+
+
+class RankingEvaluator:
+    """A query is a user, in one context if the data has context. Its earlier items are removed."""
+
+    def __init__(self, split: Split, part: str, problem: Problem, live: bool) -> None:
+        self.problem, self.rankable = problem, split.item_counts > 0
+        rows = getattr(split, part)
+        past = [split.train, split.valid] if part == "test" else [split.train]
+        keys = np.concatenate([each.keys for each in (rows, *past)])
+        asker = _query_numbers(keys)
+        # A drawn item must not be one of the held-out ones either.
+        earlier = slice(0 if problem.sampled else len(rows), None)
+        self.history = History.of(asker[earlier], keys[earlier, ITEM], asker.max() + 1, self.rankable)
+        query = np.arange(len(rows)) if problem.sampled else asker[: len(rows)]
+        _, first, query = np.unique(query, return_index=True, return_inverse=True)
+        candidates = SAMPLED_NEGATIVES * 10 if problem.sampled else len(self.rankable)
+        most = max(FEWEST_LIVE_QUERIES, LIVE_PAIRS // candidates) if live else len(first)
+        self.sampled = most < len(first)
+        chosen = np.sort(np.random.default_rng(0).permutation(len(first))[:most])
+        self.queries, self.askers = rows.keys[first[chosen]], asker[first[chosen]]
+        in_order = np.argsort(query, kind="stable")
+        self.positions = in_order[np.isin(query[in_order], chosen)]
+        self.target_query = np.searchsorted(chosen, query[self.positions])
+        self.target_item, self.row_count = rows.keys[self.positions, ITEM], len(rows)
+
+    def __call__(self, model: Model) -> Evaluation:
+        block = max(1, SCORES_PER_BLOCK // len(self.rankable))
+        judged, flat = [], True
+        for start in range(0, len(self.queries), block):
+            queries = slice(start, start + block)
+            targets = slice(*np.searchsorted(self.target_query, [start, start + block]))
+            scores, items, columns = self._scores(model, queries, self.target_item[targets])
+            result = ranking.judge(scores, self.target_query[targets] - start, columns, self.problem.k)
+            if items is not None:
+                listed = np.take_along_axis(items, result.top, 1)
+                result = result._replace(top=np.where(result.top < 0, -1, listed))
+            judged.append(result)
+            flat = flat and ranking.is_flat(scores)
+        ndcg, recall, hit, found, top = map(np.concatenate, zip(*judged, strict=True))
+        groups = user_groups(self.queries[:, USER])
+        estimates = [*map(metrics.mean_of, (ndcg, recall, hit)), self._coverage(top)]
+        outcomes = np.zeros(self.row_count, np.float32)
+        outcomes[self.positions] = found
+        named = dict(zip(metrics.metric_names(self.problem), estimates, strict=True))
+        return _evaluation(named, groups, outcomes, flat)
+
+    def _scores(
+        self, model: Model, queries: slice, targets: np.ndarray
+    ) -> tuple[Tensor, np.ndarray | None, np.ndarray]:
+        """Candidates' scores, their items (None for the whole catalogue), and the targets' columns."""
+        excluded = self.history.excluded(self.askers[queries])
+        if not self.problem.sampled:
+            scores = score_catalogue(model, self.queries[queries])
+            return _masked(scores, excluded), None, targets
+        lots = np.random.default_rng(queries.start).random(excluded.shape, np.float32) + excluded
+        count = min(SAMPLED_NEGATIVES, excluded.shape[1])
+        drawn = np.argpartition(lots, count - 1, axis=1)[:, :count]
+        items = np.column_stack([targets, drawn])
+        keys = self.queries[queries].repeat(items.shape[1], axis=0)
+        keys[:, ITEM] = items.ravel()
+        scores = torch.from_numpy(score(model, keys)).view(items.shape)
+        unusable = np.column_stack([~self.rankable[targets], np.take_along_axis(excluded, drawn, 1)])
+        return _masked(scores, unusable), items, np.zeros(len(targets), int)
+
+    def _coverage(self, top: np.ndarray) -> Estimate:
+        """A query's influence is the items that only its list holds, as in the jackknife."""
+        lists_of = np.bincount(top[top >= 0], minlength=len(self.rankable))
+        own = ((lists_of[top] == 1) & (top >= 0)).sum(1) / self.rankable.sum()
+        return Estimate(float((lists_of > 0).sum() / self.rankable.sum()), own - own.mean())
+
+
+def _masked(scores: Tensor, excluded: np.ndarray) -> Tensor:
+    return scores.nan_to_num_(-torch.inf).masked_fill_(torch.from_numpy(excluded), -torch.inf)
+
+
+def _query_numbers(keys: np.ndarray) -> np.ndarray:
+    numbers = keys[:, USER]
+    for context in keys.T[ITEM + 1 :]:
+        combined = numbers.astype(np.int64) * (context.max() + 1) + context
+        numbers = np.unique(combined, return_inverse=True)[1]
+    return numbers
+
+
+Evaluator = PredictionEvaluator | RankingEvaluator
+
+
+def evaluator_for(split: Split, part: str, problem: Problem, scale: Scale, live: bool = False) -> Evaluator:
+    if problem.task == "ranking":
+        return RankingEvaluator(split, part, problem, live)
+    return PredictionEvaluator(getattr(split, part), scale, live)

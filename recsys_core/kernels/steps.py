@@ -1,0 +1,208 @@
+"""A training step on the CPU: gather rows, update them, and FM's whole epoch made of the two.
+
+They share a file because numba's cache does not notice a change in another one.
+"""
+
+import numpy as np
+from numpy import float32, ndarray, uint64
+
+from recsys_core.kernels.compiling import inlined, kernel
+
+OPTIMIZERS = ("adam", "adagrad", "sgd")
+LOSSES = ("squared", "cross-entropy", "bpr")
+ADAM, ADAGRAD, SGD = range(3)
+SQUARED, CROSS_ENTROPY, BPR = range(3)
+
+# biases [rows], vectors [rows, width], and moments [rows, 2 * (width + 1)]
+Table = tuple[ndarray, ndarray, ndarray]
+# optimiser, learning rate, L2 on vectors, L2 on biases
+Rule = tuple[int, float, float, float]
+# place [table rows], all -1 between steps; rows, totals and sums, one entry per slot of a batch
+Scratch = tuple[ndarray, ndarray, ndarray, ndarray]
+
+
+@inlined
+def _step_sizes(optimizer: int, rate: float, step: int) -> tuple[float32, float32]:
+    """The learning rate and epsilon, with Adam's bias corrections folded in."""
+    if optimizer != ADAM:
+        return float32(rate), float32(1e-8)
+    root = np.sqrt(1 - 0.999**step)
+    return float32(rate * root / (1 - 0.9**step)), float32(1e-8 * root)
+
+
+@inlined
+def _move(
+    optimizer: int, gradient: float32, first: float32, second: float32, rate: float32, eps: float32
+) -> tuple[float32, float32, float32]:
+    """One weight's step, and its two new moments."""
+    if optimizer == ADAM:
+        first = float32(0.9) * first + float32(0.1) * gradient
+        second = float32(0.999) * second + float32(0.001) * gradient * gradient
+        return rate * first / (np.sqrt(second) + eps), first, second
+    if optimizer == ADAGRAD:
+        second += gradient * gradient
+        return rate * gradient / (np.sqrt(second) + eps), first, second
+    return rate * gradient, first, second
+
+
+@kernel
+def update_dense(
+    values: ndarray, gradient: ndarray, moments: ndarray, optimizer: int, rate: float, step: int
+) -> None:
+    size, eps = _step_sizes(optimizer, rate, step)
+    first, second = moments[0], moments[1]
+    for n in range(len(values)):
+        move, first[n], second[n] = _move(optimizer, gradient[n], first[n], second[n], size, eps)
+        values[n] -= move
+
+
+@kernel
+def gather(
+    table: Table, index: ndarray, weight: ndarray, field_of_slot: ndarray, linear: ndarray, out: ndarray
+) -> None:
+    biases, vectors, _ = table
+    for n in range(len(index)):
+        linear[n] = 0
+        for slot in range(index.shape[1]):
+            row, x, field = uint64(index[n, slot]), weight[n, slot], uint64(field_of_slot[slot])
+            linear[n] += x * biases[row]
+            if slot == 0 or field_of_slot[slot - 1] != field_of_slot[slot]:
+                for k in range(vectors.shape[1]):
+                    out[n, field, k] = x * vectors[row, k]
+            elif x != 0:
+                for k in range(vectors.shape[1]):
+                    out[n, field, k] += x * vectors[row, k]
+
+
+@kernel
+def update_rows(
+    table: Table,
+    index: ndarray,
+    weight: ndarray,
+    field_of_slot: ndarray,
+    d_linear: ndarray,
+    d_vectors: ndarray,
+    rule: Rule,
+    step: int,
+    scratch: Scratch,
+) -> None:
+    """Add up each touched row's gradient and penalty, then move that row once."""
+    biases, vectors, moments = table
+    place, rows, totals, sums = scratch
+    optimizer, rate, l2, bias_l2 = rule
+    width, touched = vectors.shape[1], 0
+    for n in range(len(index)):
+        for slot in range(index.shape[1]):
+            row, x, field = uint64(index[n, slot]), weight[n, slot], uint64(field_of_slot[slot])
+            if x == 0:
+                continue
+            if place[row] < 0:
+                place[row], rows[touched] = touched, row
+                touched += 1
+            at = uint64(place[row])
+            sums[at, 0] += x * d_linear[n]
+            sums[at, 1] += x * x
+            for k in range(width):
+                totals[at, k] += x * d_vectors[n, field, k]
+    size, eps = _step_sizes(optimizer, rate, step)
+    pull, bias_pull = float32(2 * l2 / len(index)), float32(2 * bias_l2 / len(index))
+    for at in range(touched):
+        row, uses = uint64(rows[at]), sums[at, 1]
+        for k in range(width):
+            gradient = totals[at, k] + pull * uses * vectors[row, k]
+            second = uint64(width + k)
+            move, moments[row, k], moments[row, second] = _move(
+                optimizer, gradient, moments[row, k], moments[row, second], size, eps
+            )
+            vectors[row, k] -= move
+            totals[at, k] = 0
+        gradient = sums[at, 0] + bias_pull * uses * biases[row]
+        move, moments[row, -2], moments[row, -1] = _move(
+            optimizer, gradient, moments[row, -2], moments[row, -1], size, eps
+        )
+        biases[row] -= move
+        place[row], sums[at, 0], sums[at, 1] = -1, 0, 0
+
+
+@inlined
+def _cross_entropy(logit: float32, target: float32) -> tuple[float32, float32]:
+    small = np.exp(-abs(logit))
+    chance = (float32(1) if logit > 0 else small) / (float32(1) + small)
+    return max(logit, float32(0)) - logit * target + np.log(float32(1) + small), chance - target
+
+
+@kernel
+def loss_and_gradient(logits: ndarray, targets: ndarray, loss: int, gradient: ndarray) -> float:
+    """The summed loss, and the gradient of its mean over the batch."""
+    total, positive, share = 0.0, 0, float32(1 / len(logits))
+    for n in range(len(logits)):
+        value, slope = float32(0), float32(0)
+        if loss == SQUARED:
+            error = logits[n] - targets[n]
+            value, slope = error * error, float32(2) * error
+        elif loss == CROSS_ENTROPY and targets[n] >= 0:
+            value, slope = _cross_entropy(logits[n], targets[n])
+        elif loss == BPR and targets[n] == 1:
+            positive = n
+        elif loss == BPR and targets[n] == 0:
+            value, slope = _cross_entropy(logits[n] - logits[positive], float32(0))
+            gradient[positive] -= slope * share
+        total += value
+        gradient[n] = slope * share
+    return total
+
+
+@kernel
+def train_fm(
+    table: Table,
+    offset: tuple[ndarray, ndarray],
+    index: ndarray,
+    weight: ndarray,
+    field_of_slot: ndarray,
+    targets: ndarray,
+    batch_size: int,
+    loss: int,
+    rule: Rule,
+    steps_done: int,
+    scratch: Scratch,
+) -> float:
+    """Train on these rows, batch by batch. `offset` is w_0 and its moments. Returns the summed loss."""
+    width, fields, most = table[1].shape[1], field_of_slot[-1] + 1, min(batch_size, len(index))
+    logits, slopes = np.empty(most, float32), np.empty(most, float32)
+    vectors, others = np.empty((most, fields, width), float32), np.empty(width, float32)
+    total, step, d_offset = 0.0, steps_done, np.empty(1, float32)
+    for start in range(0, len(index), batch_size):
+        end, step = min(start + batch_size, len(index)), step + 1
+        gather(table, index[start:end], weight[start:end], field_of_slot, logits, vectors)
+        for n in range(end - start):
+            logits[n] += offset[0][0] + _pairs_then_partners(vectors, n, others)
+        total += loss_and_gradient(logits[: end - start], targets[start:end], loss, slopes)
+        d_offset[0] = 0
+        for n in range(end - start):
+            slope = slopes[n]
+            d_offset[0] += slope
+            for field in range(fields):
+                for k in range(width):
+                    vectors[n, field, k] *= slope
+        update_rows(
+            table, index[start:end], weight[start:end], field_of_slot, slopes, vectors, rule, step, scratch
+        )
+        update_dense(offset[0], d_offset, offset[1], rule[0], rule[1], step)
+    return total
+
+
+@inlined
+def _pairs_then_partners(vectors: ndarray, n: int, total: ndarray) -> float32:
+    """Row n's sum over pairs. Each field is replaced by its gradient: the sum of the others."""
+    fields, width = vectors.shape[1:]
+    pairs = float32(0)
+    for k in range(width):
+        total[k] = vectors[n, 0, k]
+    for field in range(1, fields):
+        for k in range(width):
+            pairs += total[k] * vectors[n, field, k]
+            total[k] += vectors[n, field, k]
+    for field in range(fields):
+        for k in range(width):
+            vectors[n, field, k] = total[k] - vectors[n, field, k]
+    return pairs

@@ -1,0 +1,41 @@
+"""Freudenthaler, Schmidt-Thieme and Rendle 2011, Bayesian Factorization Machines."""
+
+import torch
+from torch import Tensor
+
+from recsys_core.models.base import Size
+from recsys_core.models.fm import FactorizationMachine
+from recsys_core.settings import Settings
+
+MEAN_RANK_PER_FACTOR = 4
+
+
+class BayesianFM(FactorizationMachine):
+    """The mean of many sampled FMs, which is itself an FM with their factors side by side."""
+
+    title = "Bayesian FM"
+    summary = "A factorization machine averaged over Gibbs samples. It needs no tuning."
+    equation = r"\hat y = \frac{1}{S} \sum_{s=1}^{S} \mathrm{FM}(x \mid \theta_s),\quad \theta_s \sim p(\theta \mid \text{data})"
+    tasks = ("rating", "like")
+    uses = frozenset({"factors", "bucket_size", "features", "epochs", "patience", "seed"})
+    defaults = {"factors": 12, "epochs": 60, "patience": 15}
+    task_defaults = {}
+    initial_spread = 0.0
+
+    @classmethod
+    def width(cls, settings: Settings) -> int:
+        return MEAN_RANK_PER_FACTOR * settings.factors
+
+    @torch.no_grad()
+    def blend_in(self, offset: float, biases: Tensor, vectors: Tensor, share: float) -> None:
+        """Give new samples this share of the mean. Only the main directions are kept."""
+        self.offset.mul_(1 - share).add_(share * offset)
+        self.biases.lerp_(biases, share)
+        joined = torch.cat([self.vectors * (1 - share) ** 0.5, vectors * share**0.5], 1)
+        _, directions = torch.linalg.eigh((joined.T @ joined).double())
+        self.vectors.copy_(joined @ directions[:, -self.vectors.shape[1] :].float())
+
+    @classmethod
+    def bytes_to_train(cls, size: Size, settings: Settings) -> int:
+        table = 4 * size.table_rows * cls.width(settings)
+        return 5 * table + size.rows * (24 * size.fields + 32) + 32 * cls.width(settings) ** 2

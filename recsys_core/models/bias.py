@@ -1,0 +1,17 @@
+"""Matrix factorization with no factors."""
+
+from recsys_core.models.mf import MatrixFactorization
+from recsys_core.settings import Settings
+
+
+class Biases(MatrixFactorization):
+    title = "Biases"
+    summary = "The average, plus how generous the user is and how good the item is. The baseline."
+    equation = r"\hat y = \mu + b_u + b_i"
+    uses = MatrixFactorization.uses - {"factors"}
+    defaults = {"learning_rate": 0.01}
+    task_defaults = {}
+
+    @classmethod
+    def width(cls, settings: Settings) -> int:
+        return 0

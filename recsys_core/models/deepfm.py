@@ -1,0 +1,25 @@
+"""Guo et al. 2017, DeepFM."""
+
+from torch import Tensor
+
+from recsys_core.data.encoding import Encoding
+from recsys_core.models.base import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.models.layers import Tower, bi_interaction
+from recsys_core.settings import Settings
+
+
+class DeepFM(EmbeddingModel):
+    title = "DeepFM"
+    summary = "A factorization machine plus layers that read the same vectors."
+    equation = r"\hat y = \mathrm{FM}(x) + h^\top \mathrm{layers}([v_1, \dots, v_n])"
+    uses = EmbeddingModel.uses | LAYER_SETTINGS | {"features"}
+    defaults = {"patience": 3}
+    task_defaults = {"rating": {"l2": 0.1}, "like": {"l2": 0.02}, "ranking": {"l2": 0.01}}
+
+    def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
+        super().__init__(encoding, settings, task)
+        self.tower = Tower(len(encoding.fields) * settings.factors, settings)
+
+    def forward(self, fields: Fields) -> Tensor:
+        fm = self.offset + fields.linear + bi_interaction(fields.vectors).sum(1)
+        return fm + self.tower(fields.vectors.flatten(1)).squeeze(1)

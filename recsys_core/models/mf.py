@@ -1,0 +1,10 @@
+"""Koren, Bell and Volinsky 2009: a factorization machine over the two ids alone."""
+
+from recsys_core.models.fm import FactorizationMachine
+
+
+class MatrixFactorization(FactorizationMachine):
+    title = "MF"
+    summary = "Matrix factorization: biases plus the dot product of a user and an item vector."
+    equation = r"\hat y = \mu + b_u + b_i + p_u \cdot q_i"
+    uses = FactorizationMachine.uses - {"features"}

@@ -1,0 +1,51 @@
+"""He et al. 2017, Neural Collaborative Filtering: GMF and MLP under one output unit."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from recsys_core.data.encoding import Encoding
+from recsys_core.models.base import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.models.gmf import GMF
+from recsys_core.models.layers import Tower, bi_interaction
+from recsys_core.models.mlp import MLP
+from recsys_core.settings import Settings
+
+
+class NeuMF(EmbeddingModel):
+    title = "NeuMF"
+    summary = "Neural matrix factorization: GMF and MLP side by side, each with its own vectors."
+    equation = r"\hat y = h^\top [\,p^G_u \odot q^G_i,\ \mathrm{layers}([p^M_u, q^M_i])\,] + b"
+    uses = EmbeddingModel.uses | LAYER_SETTINGS | {"pretrain"}
+    has_biases = False
+    defaults = {"patience": 3}
+    task_defaults = {"rating": {"l2": 0.1}, "like": {"l2": 0.02}, "ranking": {"l2": 0.01}}
+
+    def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
+        super().__init__(encoding, settings, task)
+        self.h = nn.Parameter(torch.ones(settings.factors))
+        self.tower = Tower(2 * settings.factors, settings)
+
+    @classmethod
+    def width(cls, settings: Settings) -> int:
+        return 2 * settings.factors
+
+    def forward(self, fields: Fields) -> Tensor:
+        gmf, mlp = fields.vectors.chunk(2, dim=2)
+        return self.offset + bi_interaction(gmf) @ self.h + self.tower(mlp.flatten(1)).squeeze(1)
+
+    @classmethod
+    def pretraining(cls, settings: Settings) -> list[type[EmbeddingModel]]:
+        return [GMF, MLP] if settings.pretrain else []
+
+    @torch.no_grad()
+    def start_from(self, trained: Sequence[Any]) -> None:
+        """Begin as the average of the two halves."""
+        gmf, mlp = trained
+        self.vectors.copy_(torch.cat([gmf.vectors, mlp.vectors], 1))
+        self.offset.copy_((gmf.offset + mlp.offset) / 2)
+        self.h.copy_(gmf.h / 2)
+        self.tower.load_state_dict(mlp.tower.state_dict())
+        self.tower.linears[-1].weight /= 2

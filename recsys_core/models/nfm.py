@@ -1,0 +1,43 @@
+"""He and Chua 2017, Neural Factorization Machines for Sparse Predictive Analytics."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from recsys_core.data.encoding import Encoding
+from recsys_core.models.base import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.models.fm import FactorizationMachine
+from recsys_core.models.layers import Tower, bi_interaction, regularisers
+from recsys_core.settings import Settings
+
+
+class NFM(EmbeddingModel):
+    title = "NFM"
+    summary = "Neural factorization machine: layers on top of an FM's pairwise products."
+    equation = r"\hat y = w_0 + \sum_i w_i x_i + h^\top \mathrm{layers}\Big(\sum_{i<j} x_i v_i \odot x_j v_j\Big)"
+    uses = FactorizationMachine.uses | LAYER_SETTINGS | {"pretrain"}
+    # From scratch, on ids alone, it does no better than biases.
+    defaults = FactorizationMachine.defaults | {"layers": (64,), "pretrain": True, "patience": 3}
+    task_defaults = FactorizationMachine.task_defaults
+
+    def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
+        super().__init__(encoding, settings, task)
+        self.after_pooling = nn.Sequential(*regularisers(settings.factors, settings))
+        self.tower = Tower(settings.factors, settings) if settings.layers else None
+
+    def forward(self, fields: Fields) -> Tensor:
+        pooled = self.after_pooling(bi_interaction(fields.vectors))
+        # With no layers h is all ones, and this is FM.
+        pairs = self.tower(pooled).squeeze(1) if self.tower else pooled.sum(1)
+        return self.offset + fields.linear + pairs
+
+    @classmethod
+    def pretraining(cls, settings: Settings) -> list[type[EmbeddingModel]]:
+        return [FactorizationMachine] if settings.pretrain else []
+
+    @torch.no_grad()
+    def start_from(self, trained: Sequence[Any]) -> None:
+        (fm,) = trained
+        self.load_state_dict(fm.state_dict(), strict=False)

@@ -1,0 +1,57 @@
+"""Yi et al. 2019, Sampling-Bias-Corrected Neural Modeling."""
+
+from torch import Tensor, nn
+
+from recsys_core.data.encoding import Encoding
+from recsys_core.data.splits import ITEM
+from recsys_core.models.base import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.models.layers import Tower
+from recsys_core.settings import Settings
+
+TEMPERATURE = 0.15
+
+
+class Side(nn.Module):
+    """One tower: the sum of its own fields, corrected by layers that read them."""
+
+    def __init__(self, fields: list[int], settings: Settings) -> None:
+        super().__init__()
+        self.fields = fields
+        inputs = len(fields) * settings.factors
+        self.tower = Tower(inputs, settings, settings.factors) if settings.layers else None
+        if self.tower:
+            nn.init.zeros_(self.tower.linears[-1].weight)
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        own = vectors[:, self.fields]
+        return own.sum(1) + self.tower(own.flatten(1)) if self.tower else own.sum(1)
+
+
+class TwoTower(EmbeddingModel):
+    title = "Two-tower"
+    summary = "One network for the user and one for the item, joined by a dot product."
+    equation = r"\hat y = \mathrm{user\ tower}(x_u) \cdot \mathrm{item\ tower}(x_i)"
+    uses = EmbeddingModel.uses | LAYER_SETTINGS | {"features"}
+    has_biases = False
+    defaults = {"factors": 64, "layers": (64,), "patience": 3}
+    task_defaults = {"rating": {"l2": 0.1}, "like": {"l2": 0.02}, "ranking": {"loss": "softmax"}}
+
+    def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
+        super().__init__(encoding, settings, task)
+        on_item = [field.key_column == ITEM for field in encoding.fields]
+        self.user = Side([n for n, is_item in enumerate(on_item) if not is_item], settings)
+        self.item = Side([n for n, is_item in enumerate(on_item) if is_item], settings)
+
+    def towers(self, query: Fields, item: Fields) -> tuple[Tensor, Tensor]:
+        users, items = self.user(query.vectors), self.item(item.vectors)
+        if self.task != "ranking":
+            return users, items
+        return nn.functional.normalize(users) / TEMPERATURE, nn.functional.normalize(items)
+
+    def forward(self, fields: Fields) -> Tensor:
+        users, items = self.towers(fields, fields)
+        return self.offset + (users * items).sum(1)
+
+    def score_catalogue(self, queries: Tensor) -> Tensor:
+        users, items = self.towers(*self.sides(queries))
+        return self.offset + users @ items.T

@@ -1,0 +1,49 @@
+"""Cheng et al. 2016, Wide & Deep Learning for Recommender Systems."""
+
+import torch
+from torch import Tensor, nn
+
+from recsys_core.data.encoding import Encoding
+from recsys_core.data.splits import ITEM
+from recsys_core.models.base import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.models.layers import Tower
+from recsys_core.settings import Settings
+
+CROSS_BUCKETS = 65_521
+MIXER = 2_654_435_761
+
+
+class WideAndDeep(EmbeddingModel):
+    title = "Wide & Deep"
+    summary = "A linear model over features and their crosses, plus layers over their vectors."
+    equation = r"\hat y = b + w^\top [x, \mathrm{crosses}(x)] + h^\top \mathrm{layers}([v_1, \dots, v_n])"
+    uses = EmbeddingModel.uses | LAYER_SETTINGS | {"features"}
+    defaults = {"patience": 3}
+    task_defaults = {"rating": {"l2": 0.1}, "like": {"l2": 0.02}, "ranking": {"l2": 0.01}}
+    crossed: Tensor
+
+    def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
+        super().__init__(encoding, settings, task)
+        self.tower = Tower(len(encoding.fields) * settings.factors, settings)
+        pairs = crossed_slots(encoding)
+        self.register_buffer("crossed", torch.tensor(pairs).view(-1, 2).T, persistent=False)
+        self.crosses = nn.Parameter(torch.zeros(CROSS_BUCKETS)) if pairs else None
+
+    def forward(self, fields: Fields) -> Tensor:
+        wide = self.offset + fields.linear
+        if self.crosses is not None:
+            left, right = self.crossed
+            bucket = (fields.index[:, left].long() * MIXER + fields.index[:, right]) % CROSS_BUCKETS
+            weights = self.crosses.gather(0, bucket.flatten()).view_as(bucket)
+            wide = wide + (weights * fields.weight[:, left] * fields.weight[:, right]).mean(1)
+        return wide + self.tower(fields.vectors.flatten(1)).squeeze(1)
+
+
+def crossed_slots(encoding: Encoding) -> list[tuple[int, int]]:
+    """Each of the item's slots with each of the others'.
+
+    The two ids are not crossed: a pair that was trained on is never asked for again.
+    """
+    on_item = [encoding.fields[field].key_column == ITEM for field in encoding.field_of_slot]
+    slots = range(len(on_item))
+    return [(a, b) for a in slots for b in slots if on_item[b] > on_item[a] and (a, b) != (0, 1)]

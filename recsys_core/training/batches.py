@@ -1,0 +1,54 @@
+"""Rows and targets for an epoch, made on the training device a chunk of batches at a time."""
+
+import math
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor
+
+from recsys_core.data.splits import ITEM, USER, Rows, Split
+from recsys_core.evaluation.scale import Scale
+from recsys_core.training.job import Job
+from recsys_core.training.losses import SKIPPED
+from recsys_core.training.negatives import Negatives
+
+ROWS_PER_CHUNK = 32_768
+MOST_BATCHES_PER_CHUNK = 512
+
+
+class Batches:
+    def __init__(self, job: Job, split: Split, scale: Scale, compiled: bool) -> None:
+        self.device, self.scale = job.device, scale
+        self.keys, self.ratings = self.on_device(split.train)
+        ranks = job.problem.task == "ranking"
+        self.negatives = Negatives(split.history, job.device, compiled) if ranks else None
+        self.group = 1 + job.settings.negatives * (ranks and job.settings.loss != "softmax")
+        self.size = max(1, job.settings.batch_size // self.group) * self.group
+
+    def on_device(self, rows: Rows) -> tuple[Tensor, Tensor]:
+        keys, ratings = torch.from_numpy(rows.keys), torch.from_numpy(rows.ratings)
+        return keys.to(self.device), ratings.to(self.device)
+
+    @property
+    def per_epoch(self) -> int:
+        return math.ceil(len(self.keys) * self.group / self.size)
+
+    def chunks(self, shuffled: bool) -> Iterator[tuple[Tensor, Tensor]]:
+        """Keys and targets for a whole number of batches."""
+        arrange = torch.randperm if shuffled else torch.arange
+        order = arrange(len(self.keys), dtype=torch.int32, device=self.device)
+        batches = min(MOST_BATCHES_PER_CHUNK, math.ceil(ROWS_PER_CHUNK / self.size))
+        for rows in order.split(batches * self.size // self.group):
+            yield self.examples(self.keys.index_select(0, rows), self.ratings.index_select(0, rows))
+
+    def examples(self, keys: Tensor, ratings: Tensor) -> tuple[Tensor, Tensor]:
+        if self.negatives is None:
+            return keys, self.scale.targets(ratings)
+        targets = ratings.new_ones(len(keys), self.group)
+        if self.group > 1:
+            items, drawn = self.negatives.draw(keys[:, USER], self.group - 1)
+            keys = keys[:, None, :].repeat(1, self.group, 1)
+            keys[:, 1:, ITEM] = items
+            targets[:, 1:] = torch.where(drawn, 0.0, SKIPPED)[:, None]
+            keys = keys.flatten(0, 1)
+        return keys, targets.flatten()

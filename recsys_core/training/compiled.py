@@ -1,0 +1,78 @@
+"""The optimiser of optimizers.py, on compiled CPU kernels."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from recsys_core.kernels import steps
+from recsys_core.models.base import EmbeddingModel, Fields
+from recsys_core.training.optimizers import BIAS_L2_SHARE, Optimizer
+
+
+class CompiledOptimizer(Optimizer):
+    def __init__(self, model: EmbeddingModel, rate: float, row_rate: float) -> None:
+        super().__init__(model, rate, row_rate)
+        self.table = (model.biases.numpy(), model.vectors.numpy(), self.row_moments.numpy())
+        self.flat = (self.dense.numpy(), self.dense_moments.numpy())
+        self.field_of_slot = model.field_of_slot.numpy()
+        l2 = float(self.l2)
+        self.rule = (steps.OPTIMIZERS.index(self.name), float(row_rate), l2, BIAS_L2_SHARE * l2)
+        rows, width = model.vectors.shape
+        self.shape = (len(model.encoding.fields), width)
+        batch_rows = model.settings.batch_size + model.settings.negatives
+        most = min(rows, batch_rows * len(self.field_of_slot))
+        self.scratch = (
+            np.full(rows, -1, np.int32),
+            np.zeros(most, np.int32),
+            np.zeros((most, width), np.float32),
+            np.zeros((most, 2), np.float32),
+        )
+
+    def gather(self, index: Tensor, weight: Tensor) -> Fields:
+        linear, vectors = torch.empty(len(index)), torch.empty(len(index), *self.shape)
+        steps.gather(
+            self.table, index.numpy(), weight.numpy(), self.field_of_slot, linear.numpy(), vectors.numpy()
+        )
+        return Fields(linear, vectors, index, weight)
+
+    def move_dense(self, gradient: Tensor) -> None:
+        values, moments = self.flat
+        steps.update_dense(values, gradient.numpy(), moments, self.rule[0], float(self.rate), self.steps)
+
+    def move_rows(self, fields: Fields, d_linear: Tensor, d_vectors: Tensor) -> None:
+        steps.update_rows(
+            self.table,
+            fields.index.numpy(),
+            fields.weight.numpy(),
+            self.field_of_slot,
+            d_linear.contiguous().numpy(),
+            d_vectors.contiguous().numpy(),
+            self.rule,
+            self.steps,
+            self.scratch,
+        )
+
+    def step_on_logits(self, fields: Fields, logits: Tensor, targets: Tensor) -> float:
+        """`step`, with the loss's own gradient from a kernel. Returns the summed loss."""
+        loss, slope = steps.LOSSES.index(self.model.settings.loss), torch.empty(len(logits))
+        total = steps.loss_and_gradient(logits.detach().numpy(), targets.numpy(), loss, slope.numpy())
+        self.step(fields, logits, slope)
+        return total
+
+    def train_fm(self, index: Tensor, weight: Tensor, targets: Tensor, batch_size: int) -> float:
+        """Many whole steps of a factorization machine. Returns the summed loss."""
+        total = steps.train_fm(
+            self.table,
+            self.flat,
+            index.numpy(),
+            weight.numpy(),
+            self.field_of_slot,
+            targets.numpy(),
+            batch_size,
+            steps.LOSSES.index(self.model.settings.loss),
+            self.rule,
+            self.steps,
+            self.scratch,
+        )
+        self.steps += -(-len(index) // batch_size)
+        return total

@@ -1,0 +1,115 @@
+"""Fitting the Bayesian FM by Gibbs sampling. Likes use a probit link."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from recsys_core.data.splits import Split
+from recsys_core.evaluation.evaluator import LIVE_ROWS, score
+from recsys_core.evaluation.scale import Scale
+from recsys_core.kernels.gibbs import sweep
+from recsys_core.models.bayes_fm import BayesianFM
+from recsys_core.models.fm import FactorizationMachine
+from recsys_core.training.learner import Learner
+from recsys_core.training.losses import summed_loss
+
+SWEEPS_PER_EPOCH = 4
+LOGIT_PER_PROBIT = math.sqrt(8 / math.pi)  # the two curves then have the same slope at zero
+
+
+class GibbsSampler(Learner):
+    model: BayesianFM
+
+    def __init__(self, model: BayesianFM, split: Split, scale: Scale) -> None:
+        super().__init__(model)
+        self.split, self.scale, self.probit = split, scale, model.task == "like"
+        self.targets = scale.targets(torch.from_numpy(split.train.ratings))
+        index, weight = (part.numpy() for part in model.slots(torch.from_numpy(split.train.keys)))
+        self.slots = (index, weight, model.field_of_slot.numpy())
+        rows = model.encoding.table_rows
+        starts = np.arange(0, index.size + 1, index.shape[1])
+        by_row = sparse.csr_array((weight.ravel(), index.ravel(), starts), (len(index), rows)).tocsc()
+        self.uses = (by_row.indptr.astype(np.int64), by_row.indices.astype(np.int32), by_row.data)
+        sizes = [field.row_count for field in model.encoding.fields]
+        self.field_of_row = np.r_[0, np.arange(len(sizes)).repeat(sizes)]
+        self.used = torch.from_numpy(np.diff(by_row.indptr) > 0)
+        self.used[0] = False
+
+        first = FactorizationMachine(model.encoding, model.settings, model.task)
+        first.vectors *= 0.1 / first.initial_spread
+        self.table = torch.cat([first.biases[:, None], first.vectors], 1)
+        self.offset = torch.zeros(())
+        self.latent = self.targets.clone()
+        self.residuals = self.latent - torch.from_numpy(score(first, split.train.keys))
+
+    def epoch(self, number: int) -> Iterator[float]:
+        offsets, tables = [], []
+        for done in range(SWEEPS_PER_EPOCH):
+            self._sweep()
+            offsets.append(float(self.offset))
+            tables.append(self.table * self.used[:, None])
+            yield done / SWEEPS_PER_EPOCH
+        gain = LOGIT_PER_PROBIT if self.probit else 1.0
+        biases = torch.stack([table[:, 0] for table in tables]).mean(0) * gain
+        vectors = torch.cat([table[:, 1:] for table in tables], 1) * (gain / len(tables)) ** 0.5
+        # Later samples weigh more, which forgets the burn-in without having to choose its length.
+        self.model.blend_in(gain * float(np.mean(offsets)), biases, vectors, 2 / (number + 1))
+
+    def _sweep(self) -> None:
+        count, precision = len(self.residuals), 1.0
+        if self.probit:
+            self._draw_latent()
+        else:
+            precision = float(_gamma((count + 1) / 2, (1 + self.residuals.square().sum()) / 2))
+        shift = self.residuals.mean() + torch.randn(()) / math.sqrt(count * precision)
+        self.offset += shift
+        self.residuals -= shift
+        noise = torch.randn(self.table.shape).numpy()
+        priors = self._draw_priors()
+        table, residuals = self.table.numpy(), self.residuals.numpy()
+        sweep(table, self.slots, self.uses, self.field_of_row, priors, precision, noise, residuals)
+
+    def _draw_latent(self) -> None:
+        """A normal value around each score, on the side of zero that the label demands."""
+        scores, side = self.latent - self.residuals, 2 * self.targets - 1
+        room = torch.special.ndtr(side * scores)
+        chance = (torch.rand(len(scores)) * room).clamp_(1e-30, 1 - 1e-7)
+        self.residuals.copy_(-side * torch.special.ndtri(chance))
+        self.latent.copy_(scores + self.residuals)
+
+    def _draw_priors(self) -> tuple[np.ndarray, np.ndarray]:
+        """A mean and a precision for each field and factor, from a normal-gamma posterior."""
+        means, precisions = [], []
+        for field in self.model.encoding.fields:
+            own = slice(field.first_row, field.first_row + field.row_count)
+            rows = self.table[own][self.used[own]]
+            centre = rows.sum(0) / (len(rows) + 1)
+            spread = (rows - centre).square().sum(0) + centre.square()
+            precision = _gamma((len(rows) + 1) / 2, (1 + spread) / 2)
+            means.append(centre + torch.randn(len(centre)) / (precision * (len(rows) + 1)).sqrt())
+            precisions.append(precision)
+        return torch.stack(means).numpy(), torch.stack(precisions).numpy()
+
+    def _loss_on(self, part: str) -> float:
+        rows = getattr(self.split, part)
+        rows = rows.take(np.arange(0, len(rows), len(rows) // (LIVE_ROWS // 2) + 1))
+        logits = torch.from_numpy(score(self.model, rows.keys))
+        targets = self.scale.targets(torch.from_numpy(rows.ratings))
+        return float(summed_loss(self.model.settings.loss, logits, targets, 1)) / len(rows)
+
+    def train_loss(self) -> float:
+        return self._loss_on("train")
+
+    def valid_loss(self) -> float:
+        return self._loss_on("valid")
+
+    def state(self) -> dict[str, Tensor]:
+        return {name: getattr(self, name) for name in ("table", "offset", "latent", "residuals")}
+
+
+def _gamma(shape: float, rate: Tensor) -> Tensor:
+    return torch.distributions.Gamma(torch.full_like(rate, shape), rate, validate_args=False).sample()

@@ -1,0 +1,115 @@
+"""Fitting by mini-batch gradient descent."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from recsys_core.data.splits import ITEM, USER, Split
+from recsys_core.evaluation.evaluator import LIVE_ROWS
+from recsys_core.evaluation.scale import Scale
+from recsys_core.models.base import EmbeddingModel, Fields
+from recsys_core.models.fm import FactorizationMachine
+from recsys_core.models.two_tower import TwoTower
+from recsys_core.training.batches import Batches
+from recsys_core.training.job import Job
+from recsys_core.training.learner import Learner
+from recsys_core.training.losses import in_batch_softmax, summed_loss, terms_in
+from recsys_core.training.optimizers import Optimizer
+
+# Pre-trained embeddings are undone if they move as fast as the new layers above them.
+PRETRAINED_ROW_RATE = 0.06
+
+
+class GradientLearner(Learner):
+    model: EmbeddingModel
+
+    def __init__(
+        self, model: EmbeddingModel, job: Job, split: Split, scale: Scale, compiled: bool
+    ) -> None:
+        super().__init__(model)
+        self.loss, self.compiled = job.settings.loss, compiled
+        self.batches = Batches(job, split, scale, compiled)
+        rate = job.settings.learning_rate
+        row_rate = rate * (PRETRAINED_ROW_RATE if model.pretraining(job.settings) else 1)
+        self.optimizer: Any = _optimizer_class(compiled)(model, rate, row_rate)
+        self.total: Tensor | float = 0.0
+        self.terms: Tensor | float = 0.0
+        frequency = torch.from_numpy(split.item_counts.clip(1) / len(split.train))
+        self.log_frequency = frequency.log().float().to(job.device)
+        held_out = split.valid.take(torch.randperm(len(split.valid))[:LIVE_ROWS].numpy())
+        self.held_out = self.batches.examples(*self.batches.on_device(held_out))
+        negatives = self.batches.negatives
+        if negatives and negatives.users_with_everything:
+            count = negatives.users_with_everything
+            self.warnings.append(f"No negatives were drawn for {count:,} user(s) who have every item.")
+
+    def epoch(self, number: int) -> Iterator[float]:
+        model, size = self.model, self.batches.size
+        before = self.optimizer.steps = (number - 1) * self.batches.per_epoch
+        fused = self.compiled and type(model).forward is FactorizationMachine.forward
+        self.total = self.terms = 0.0
+        for keys, targets in self.batches.chunks(model.shuffles):
+            index, weight = model.slots(keys)
+            if fused:
+                self.total += self.optimizer.train_fm(index, weight, targets, size)
+            else:
+                yield from self._steps(keys, index, weight, targets, before)
+            self.terms += terms_in(self.loss, targets)
+            yield (self.optimizer.steps - before) / self.batches.per_epoch
+
+    def _steps(
+        self, keys: Tensor, index: Tensor, weight: Tensor, targets: Tensor, before: int
+    ) -> Iterator[float]:
+        total: Tensor | float = 0.0
+        columns = (column.split(self.batches.size) for column in (keys, index, weight, targets))
+        for batch in zip(*columns, strict=True):
+            if not self.model.training:  # it was scored since the last step
+                self.model.train()
+            total += self._step(*batch)
+            yield (self.optimizer.steps - before) / self.batches.per_epoch
+        self.total += total
+
+    def _step(self, keys: Tensor, index: Tensor, weight: Tensor, targets: Tensor) -> Tensor | float:
+        fields = self.optimizer.gather(index, weight)
+        fields.linear.requires_grad_()
+        fields.vectors.requires_grad_()
+        if self.compiled and self.loss != "softmax":
+            return self.optimizer.step_on_logits(fields, self.model(fields), targets)
+        loss = self._summed_loss(fields, keys, targets)
+        self.optimizer.step(fields, loss, torch.full_like(loss, 1 / len(keys)))
+        return loss.detach()
+
+    def _summed_loss(self, fields: Fields, keys: Tensor, targets: Tensor) -> Tensor:
+        if self.loss != "softmax":
+            return summed_loss(self.loss, self.model(fields), targets, self.batches.group)
+        assert isinstance(self.model, TwoTower) and self.batches.negatives
+        items = keys[:, ITEM]
+        liked = self.batches.negatives.seen_among(keys[:, USER], items)
+        return in_batch_softmax(*self.model.towers(fields, fields), self.log_frequency[items], liked)
+
+    def train_loss(self) -> float | None:
+        return float(self.total / self.terms) if self.terms else None
+
+    @torch.no_grad()
+    def valid_loss(self) -> float:
+        model, (keys, targets) = self.model.eval(), self.held_out
+        if self.loss != "softmax":
+            total = summed_loss(self.loss, model.score(keys), targets, self.batches.group)
+        else:
+            batches = keys.split(self.batches.size)
+            losses = [self._summed_loss(model.gather(*model.slots(b)), b, targets) for b in batches]
+            total = torch.stack(losses).sum()
+        return float(total / terms_in(self.loss, targets).clamp(min=1))
+
+    def state(self) -> dict[str, Tensor]:
+        return {"dense": self.optimizer.dense_moments, "rows": self.optimizer.row_moments}
+
+
+def _optimizer_class(compiled: bool) -> type[Optimizer]:
+    if not compiled:
+        return Optimizer
+    from recsys_core.training.compiled import CompiledOptimizer  # the plain path needs no numba
+
+    return CompiledOptimizer

@@ -1,0 +1,216 @@
+"""Training as a generator. It knows nothing of processes, the store or the pages."""
+
+import math
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from recsys_core.data.encoding import encode
+from recsys_core.data.splits import Split
+from recsys_core.errors import TrainingError
+from recsys_core.evaluation.evaluator import evaluator_for
+from recsys_core.evaluation.metrics import direction, metric_names
+from recsys_core.evaluation.scale import Scale
+from recsys_core.models.base import EmbeddingModel, Model, SolvedModel
+from recsys_core.models.bayes_fm import BayesianFM
+from recsys_core.training.gradient import GradientLearner
+from recsys_core.training.job import Job
+from recsys_core.training.learner import Learner, Solver
+from recsys_core.training.records import Arrays, Checkpoint, Outcome, Point, Position, Record
+
+REPORT_SECONDS = 0.7
+CHECKPOINT_SECONDS = 3.0
+# A constant guess scores about 1 on the model's scale, or up to 7 with softmax.
+DIVERGED_LOSS = 50.0
+MAIN_PHASE = "training"
+
+
+def train(
+    job: Job, split: Split, resume: Checkpoint | None = None, compiled: bool = True
+) -> Iterator[Record]:
+    """Yield points and checkpoints as they come, and the outcome last."""
+    return _Training(job, split, compiled).run(resume)
+
+
+class _Training:
+    def __init__(self, job: Job, split: Split, compiled: bool) -> None:
+        descends = issubclass(job.model, EmbeddingModel) and not issubclass(job.model, BayesianFM)
+        self.job = job = job if descends else replace(job, device="cpu")
+        self.split, self.compiled = split, compiled and job.device == "cpu"
+        self.settings, self.metric = job.settings, metric_names(job.problem)[0]
+        self.encoding = encode(split, job.settings.bucket_size, job.settings.features)
+        self.scale = Scale.fit(job.problem, job.settings.loss, split.train.ratings)
+        self.validate = evaluator_for(split, "valid", job.problem, self.scale, live=True)
+        earlier = job.model.pretraining(job.settings) if issubclass(job.model, EmbeddingModel) else []
+        self.phases: list[type[Model]] = [*earlier, job.model]
+        self.epochs = job.settings.epochs if "epochs" in job.model.uses else 1
+        self.at, self.trained = Position(), list[Model]()
+        self.best: dict[str, Tensor] = {}
+        self.began = (time.perf_counter(), 0.0)
+        self.next_checkpoint = time.perf_counter() + CHECKPOINT_SECONDS
+        self.validation_seconds = 0.0
+
+    def run(self, resume: Checkpoint | None) -> Iterator[Record]:
+        for phase, model_class in enumerate(self.phases):
+            self._seed(phase, 0)
+            model = self._build(model_class)
+            if resume and phase < resume.position.phase:
+                _refill(model.state_dict(), resume.arrays, f"trained{phase}")
+            else:
+                self.at = replace(self.at, phase=phase, epoch_in_phase=0, best_value=None)
+                learner = self._learner(model)
+                if resume and phase == resume.position.phase:
+                    self._resume(learner, resume)
+                yield from self._fit(learner)
+                model.load_state_dict(self.best)
+            self.trained.append(model)
+        yield self._outcome(model, learner.warnings)
+
+    def _seed(self, phase: int, epoch: int) -> None:
+        """Each epoch has its own stream, so a checkpoint needs no generator state."""
+        seed = int(np.random.SeedSequence([self.settings.seed, phase, epoch]).generate_state(1)[0])
+        torch.default_generator.manual_seed(seed)
+        if self.job.device == "cuda":
+            torch.cuda.manual_seed(seed)
+
+    def _build(self, model_class: type[Model]) -> Model:
+        model = model_class(self.encoding, self.settings, self.job.problem.task)
+        model.to(self.job.device)
+        if isinstance(model, SolvedModel):
+            model.history = self.split.history
+        elif isinstance(model, EmbeddingModel) and model.pretraining(self.settings):
+            model.start_from(self.trained)
+        elif isinstance(model, EmbeddingModel) and model.task == "ranking":
+            model.offset.data.fill_(-math.log(self.settings.negatives))
+        elif isinstance(model, EmbeddingModel):
+            model.offset.data.fill_(self.scale.neutral_logit(self.split.train.ratings))
+        return model
+
+    def _learner(self, model: Model) -> Learner:
+        if isinstance(model, BayesianFM):
+            from recsys_core.training.gibbs import GibbsSampler  # it alone must have numba
+
+            return GibbsSampler(model, self.split, self.scale)
+        if isinstance(model, EmbeddingModel):
+            return GradientLearner(model, self.job, self.split, self.scale, self.compiled)
+        return Solver(model)
+
+    def _fit(self, learner: Learner) -> Iterator[Record]:
+        at, patience = self.at, self.settings.patience or math.inf
+        while at.epoch_in_phase < self.epochs:
+            if at.best_value is not None and at.epoch - at.best_epoch >= patience:
+                break
+            if at.epoch_in_phase and time.perf_counter() >= self.next_checkpoint:
+                yield from self._checkpoint(learner)
+            yield from self._epoch(learner)
+            at.epoch, at.epoch_in_phase = at.epoch + 1, at.epoch_in_phase + 1
+            point = self._point(learner, 0.0)
+            value = direction(self.metric) * point.values[self.metric]
+            if at.best_value is None or value > at.best_value:
+                at.best_value, at.best_epoch = value, at.epoch
+                self.best.clear()
+                self.best = {name: t.clone() for name, t in learner.model.state_dict().items()}
+            yield point
+
+    def _epoch(self, learner: Learner) -> Iterator[Point]:
+        """Only the learner's own time counts as training time."""
+        self._seed(self.at.phase, self.at.epoch_in_phase + 1)
+        started = time.perf_counter()
+        for share in learner.epoch(self.at.epoch_in_phase + 1):
+            if time.perf_counter() - started >= REPORT_SECONDS and share < 1:
+                self._clock(started)
+                yield self._point(learner, share)
+                started = time.perf_counter()
+        self._clock(started)
+
+    def _clock(self, started: float) -> None:
+        if self.job.device == "cuda":
+            torch.cuda.synchronize()
+        self.at.seconds += time.perf_counter() - started
+
+    def _point(self, learner: Learner, share: float) -> Point:
+        at, main = self.at, self.at.phase == len(self.phases) - 1
+        losses = {"train_loss": learner.train_loss(), "valid_loss": None}
+        metrics: dict[str, float] = {}
+        # Within an epoch, validate only if that keeps the reports a second apart.
+        if not share or self.validation_seconds < 1 - REPORT_SECONDS:
+            started = time.perf_counter()
+            losses["valid_loss"], metrics = learner.valid_loss(), self.validate(learner.model).values
+            self.validation_seconds = time.perf_counter() - started
+        self._check_finite([*losses.values()], share)
+        values: dict[str, Any] = {
+            "phase": MAIN_PHASE if main else f"pre-training {learner.model.title}",
+            "epoch": round(at.epoch + share, 4) if share else at.epoch,
+            "seconds": at.seconds,
+            **{name: loss and loss * self.scale.loss_unit for name, loss in losses.items()},
+        }
+        most = len(self.phases) * self.epochs
+        done = at.phase * self.epochs + at.epoch_in_phase + share
+        pace = (time.perf_counter() - self.began[0]) / max(at.epoch + share - self.began[1], 1e-6)
+        return Point(values | metrics, done / most, pace * (most - done))
+
+    def _check_finite(self, losses: list[float | None], share: float) -> None:
+        limit = math.inf if share else DIVERGED_LOSS  # an early spike may still settle
+        if any(loss is not None and not loss < limit for loss in losses):
+            epoch = math.ceil(self.at.epoch + share)
+            raise TrainingError(
+                f"The loss blew up in epoch {epoch}. The learning rate "
+                f"({self.settings.learning_rate:g}) is probably too high: try a tenth of it."
+            )
+
+    def _tensors(self, learner: Learner) -> dict[str, Mapping[str, Tensor]]:
+        groups = {f"trained{n}": model.state_dict() for n, model in enumerate(self.trained)}
+        return groups | {"model": learner.model.state_dict(), "learner": learner.state(), "best": self.best}
+
+    def _checkpoint(self, learner: Learner) -> Iterator[Checkpoint]:
+        started = time.perf_counter()
+        arrays = {
+            f"{group}/{name}": array
+            for group, tensors in self._tensors(learner).items()
+            for name, array in _arrays(tensors).items()
+        }
+        yield Checkpoint(replace(self.at), arrays)
+        took = time.perf_counter() - started
+        self.next_checkpoint = started + max(CHECKPOINT_SECONDS, 20 * took)
+
+    def _resume(self, learner: Learner, resume: Checkpoint) -> None:
+        self.at = replace(resume.position)
+        self.began = (time.perf_counter(), self.at.epoch)
+        self.best = {name: t.clone() for name, t in learner.model.state_dict().items()}
+        for group, tensors in self._tensors(learner).items():
+            _refill(tensors, resume.arrays, group)
+
+    def _outcome(self, model: Model, warnings: list[str]) -> Outcome:
+        problem, split = self.job.problem, self.split
+        full = evaluator_for(split, "valid", problem, self.scale) if self.validate.sampled else self.validate
+        test = evaluator_for(split, "test", problem, self.scale)(model)
+        if test.flat:
+            warnings = [*warnings, "Its scores are constant: the model has learned nothing."]
+        result = {
+            "best_epoch": self.at.best_epoch,
+            "train_seconds": self.at.seconds,
+            "valid": full(model).values,
+            "test": test.values,
+            "parameters": model.parameter_count(),
+            "unseen_test_rows": int(split.unseen(split.test).sum()),
+            "test_rows": len(split.test),
+            "warnings": warnings,
+            "device": self.job.device,
+            "threads": torch.get_num_threads(),
+        }
+        weights = _arrays(model.state_dict())
+        return Outcome(result, test.influence, test.outcomes, weights, self.encoding, self.scale)
+
+
+def _arrays(tensors: Mapping[str, Tensor]) -> Arrays:
+    return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
+
+
+def _refill(tensors: Mapping[str, Tensor], arrays: Arrays, group: str) -> None:
+    for name, tensor in tensors.items():
+        tensor.copy_(torch.tensor(arrays[f"{group}/{name}"]).view_as(tensor))

@@ -1,0 +1,53 @@
+"""Items that a user does not have in training, drawn exactly and with no retries."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from recsys_core.data.history import History
+
+
+class Negatives:
+    """Draw r below the user's count of unseen items, and find the r-th of those by search."""
+
+    def __init__(self, history: History, device: str, compiled: bool) -> None:
+        def tensor(values: np.ndarray) -> Tensor:
+            return torch.from_numpy(values).to(device)
+
+        self.history, self.compiled = history, compiled
+        starts, counts = history.seen.indptr.astype(np.int64), np.diff(history.seen.indptr)
+        places = (history.rankable.cumsum() - 1)[history.seen.indices]
+        # How many unseen items come before each seen one.
+        gaps = places - (np.arange(len(places)) - starts[:-1].repeat(counts))
+        self.catalogue = tensor(history.rankable.nonzero()[0].astype(np.int32))
+        self.starts, self.unseen = tensor(starts), tensor(len(self.catalogue) - counts)
+        self.users_with_everything = int((counts == len(self.catalogue)).sum())
+        if compiled:
+            self.gaps = tensor(gaps.astype(np.int32))
+        else:
+            owners = np.arange(len(counts)).repeat(counts)
+            self.gaps = tensor(owners * len(history.rankable) + gaps)
+            self.pairs = tensor(owners * len(history.rankable) + history.seen.indices)
+
+    def draw(self, users: Tensor, count: int) -> tuple[Tensor, Tensor]:
+        """[users, count] items, and [users] whether there was any to draw."""
+        unseen = self.unseen[users, None]
+        lots = torch.rand(len(users), count, device=users.device)
+        ranks = torch.minimum((lots * unseen).long(), unseen - 1).clamp_(min=0)
+        if self.compiled:
+            from recsys_core.kernels.sampling import skip_seen
+
+            skip_seen(self.starts.numpy(), self.gaps.numpy(), users.long().numpy(), ranks.numpy())
+        else:
+            wanted = users[:, None].long() * len(self.history.rankable) + ranks
+            ranks += torch.searchsorted(self.gaps, wanted, right=True) - self.starts[users, None]
+        items = self.catalogue.index_select(0, ranks.clamp_(max=len(self.catalogue) - 1).flatten())
+        return items.view_as(ranks), unseen[:, 0] > 0
+
+    def seen_among(self, users: Tensor, items: Tensor) -> Tensor:
+        """bool [users, items]."""
+        if self.compiled:
+            return torch.from_numpy(self.history.seen[users.numpy()][:, items.numpy()].toarray())
+        wanted = users[:, None].long() * len(self.history.rankable) + items
+        nearest = torch.searchsorted(self.pairs, wanted).clamp_(max=len(self.pairs) - 1)
+        return self.pairs[nearest] == wanted

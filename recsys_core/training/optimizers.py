@@ -1,0 +1,77 @@
+"""Adam, Adagrad and SGD that move only the table rows a batch touches. Plain PyTorch."""
+
+import torch
+from torch import Tensor
+
+from recsys_core.models.base import EmbeddingModel, Fields
+
+BIAS_L2_SHARE = 0.2
+
+
+def move(
+    name: str, values: Tensor, gradient: Tensor, first: Tensor, second: Tensor, rate: float, step: int
+) -> None:
+    """One step in place, as torch.optim takes it."""
+    if name == "adam":
+        first.lerp_(gradient, 0.1)
+        second.mul_(0.999).addcmul_(gradient, gradient, value=0.001)
+        spread = (second / (1 - 0.999**step)).sqrt_().add_(1e-8)
+        values.addcdiv_(first, spread, value=-rate / (1 - 0.9**step))
+    elif name == "adagrad":
+        second.addcmul_(gradient, gradient)
+        values.addcdiv_(gradient, second.sqrt().add_(1e-8), value=-rate)
+    else:
+        values.sub_(gradient, alpha=rate)
+
+
+class Optimizer:
+    """Nothing here reads a value back from the device, so a GPU never waits for the host."""
+
+    def __init__(self, model: EmbeddingModel, rate: float, row_rate: float) -> None:
+        self.model, self.rate, self.row_rate = model, rate, row_rate
+        self.name, self.l2 = model.settings.optimizer, model.settings.l2
+        self.steps = 0
+        # One flat tensor behind all dense parameters makes their update one call.
+        self.parameters = list(model.parameters())
+        self.dense = torch.cat([parameter.detach().flatten() for parameter in self.parameters])
+        pieces = self.dense.split([parameter.numel() for parameter in self.parameters])
+        for parameter, piece in zip(self.parameters, pieces, strict=True):
+            parameter.data = piece.view_as(parameter)
+        self.dense_moments = self.dense.new_zeros(2, len(self.dense))
+        rows, width = model.vectors.shape
+        # Per row: the vector's first moments, its second moments, and the bias's two.
+        self.row_moments = self.dense.new_zeros(rows, 2 * width + 2)
+        self.totals: Tensor | None = None
+
+    def gather(self, index: Tensor, weight: Tensor) -> Fields:
+        return self.model.gather(index, weight)
+
+    def step(self, fields: Fields, logits_or_loss: Tensor, slope: Tensor) -> None:
+        """Back-propagate `slope`, the objective's gradient at that tensor, and move the weights."""
+        d_linear, d_vectors, *d_parameters = torch.autograd.grad(
+            logits_or_loss, [fields.linear, fields.vectors, *self.parameters], slope, materialize_grads=True
+        )
+        self.steps += 1
+        self.move_dense(torch.cat([gradient.flatten() for gradient in d_parameters]))
+        self.move_rows(fields, d_linear, d_vectors)
+
+    def move_dense(self, gradient: Tensor) -> None:
+        first, second = self.dense_moments
+        move(self.name, self.dense, gradient, first, second, self.rate, self.steps)
+
+    def move_rows(self, fields: Fields, d_linear: Tensor, d_vectors: Tensor) -> None:
+        model, rows, x = self.model, fields.index.flatten().long(), fields.weight[:, :, None]
+        vectors, biases = model.vectors[rows], model.biases[rows, None]
+        width, pull = vectors.shape[1], 2 * self.l2 / len(x) * x.square().flatten(0, 1)
+        per_vector = (d_vectors[:, model.field_of_slot] * x).flatten(0, 1) + pull * vectors
+        per_bias = (d_linear[:, None, None] * x).flatten(0, 1) + BIAS_L2_SHARE * pull * biases
+        # A row in several slots gets the same total in each, so writing all of them back is safe.
+        if self.totals is None:
+            self.totals = vectors.new_zeros(len(model.vectors), width + 1)
+        gradient = self.totals.index_put_((rows,), torch.cat([per_vector, per_bias], 1), accumulate=True)[rows]
+        self.totals.index_fill_(0, rows, 0)
+        moments = self.row_moments[rows]
+        first, second, bias_first, bias_second = moments.split([width, width, 1, 1], 1)
+        move(self.name, vectors, gradient[:, :width], first, second, self.row_rate, self.steps)
+        move(self.name, biases, gradient[:, width:], bias_first, bias_second, self.row_rate, self.steps)
+        model.vectors[rows], model.biases[rows], self.row_moments[rows] = vectors, biases[:, 0], moments

@@ -1,0 +1,53 @@
+"""What training yields. Each holds plain values and arrays, so it can cross processes."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from recsys_core.data.encoding import Encoding
+from recsys_core.evaluation.scale import Scale
+
+Arrays = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Point:
+    """A point on the curves. Epochs are counted on through the pre-training phases."""
+
+    values: dict[str, Any]  # phase, epoch, seconds, train_loss, valid_loss and each metric
+    progress: float  # of the longest the run could take
+    seconds_left: float  # at most
+
+
+@dataclass
+class Position:
+    """How far training has come."""
+
+    phase: int = 0
+    epoch_in_phase: int = 0
+    epoch: int = 0
+    seconds: float = 0.0
+    best_epoch: int = 0
+    best_value: float | None = None
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """Enough to go on to the very result an unbroken run would reach. Save it before resuming."""
+
+    position: Position
+    arrays: Arrays
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: dict[str, Any]  # best_epoch, train_seconds, valid, test, parameters, warnings
+    influence: Arrays
+    test_outcomes: np.ndarray
+    weights: Arrays = field(repr=False)
+    encoding: Encoding = field(repr=False)
+    scale: Scale
+
+
+Record = Point | Checkpoint | Outcome
