@@ -38,8 +38,10 @@ def make_feature(
     if known.str.contains(joiner).mean() > 0.1:
         kind = "multi-valued"
         levels = levels.str.replace(rf"\s*{joiner}\s*", "|", regex=True)
-    elif len(known) > MOST_LEVELS_OF_A_CODE and not suits(name, "code") and (
-        numbers := _as_numbers(column, name, decimal)
+    elif (
+        len(known) > MOST_LEVELS_OF_A_CODE
+        and not suits(name, "code")
+        and (numbers := _as_numbers(column, name, decimal))
     ):
         return Feature(side, label, "numeric", numbers)
     elif side != "context" and len(known) > max(50, 0.9 * len(column)):
@@ -59,9 +61,7 @@ def _as_numbers(column: pa.ChunkedArray, name: str, decimal: str | None) -> list
     return [None if np.isnan(number) else number for number in numbers.tolist()]
 
 
-def join_table(
-    side: str, table: pa.Table, ids: pd.Index, id_column: str, notes: Notes
-) -> pa.Table:
+def join_table(side: str, table: pa.Table, ids: pd.Index, id_column: str, notes: Notes) -> pa.Table:
     """The table's other columns, with one row for each of `ids`."""
     names = table.column_names
     candidates = [name for name in names if plain(name) == plain(id_column)]

@@ -35,7 +35,11 @@ class Cleaner:
         self.value_kind = "none"
 
     def dataset(
-        self, name: str, part: np.ndarray | None, tables: dict[str, pa.Table], source: dict[str, Any]
+        self,
+        name: str,
+        part: np.ndarray | None,
+        tables: dict[str, pa.Table],
+        source: dict[str, Any],
     ) -> Dataset:
         for side in SIDES:
             self._read_ids(side)
@@ -67,7 +71,9 @@ class Cleaner:
         self.ids[side] = ids
         self._drop(f"no {side}", self.columns[side] == MISSING)
         if alike := len(ids) - ids.str.casefold().nunique():
-            self.notes.warn(f"{alike:,} {side} ids differ from another only in letter case, and are kept apart.")
+            self.notes.warn(
+                f"{alike:,} {side} ids differ from another only in letter case, and are kept apart."
+            )
         if len(rounded := ids[ids.str.fullmatch(r"\d[.,]\d+E\+\d+")]):
             self.notes.warn(
                 f"Some {side} ids, such as {rounded[0]}, look rounded by a spreadsheet, which "
@@ -82,7 +88,14 @@ class Cleaner:
             raise InputError(
                 f"The rating column {name!r} holds {str(example)[:40]!r}, which is neither a number nor yes or no.",
                 "rating_column",
-                [*(other for other in self.table.column_names if other not in self.roles.values()), "none"],
+                [
+                    *(
+                        other
+                        for other in self.table.column_names
+                        if other not in self.roles.values()
+                    ),
+                    "none",
+                ],
             )
         self._drop("rating is not a number", unreadable)
         self._drop("no rating", np.isnan(ratings))
@@ -114,7 +127,9 @@ class Cleaner:
         unknown = np.isnan(times) & self.kept
         if unknown.sum() == self.kept.sum():
             del self.roles["time"]
-            self.notes.warn(f"The column {name!r} holds no readable dates, so it is not used as the time.")
+            self.notes.warn(
+                f"The column {name!r} holds no readable dates, so it is not used as the time."
+            )
             return
         if unknown.any():
             example = describe_rows(self.table, unknown.nonzero()[0])[0]
@@ -149,7 +164,9 @@ class Cleaner:
                 self.columns[feature.name] = codes
                 self.roles[feature.name] = name
         if unused:
-            self.notes.warn(f"Not used: {', '.join(unused[:12])}. Any column can be chosen as context.")
+            self.notes.warn(
+                f"Not used: {', '.join(unused[:12])}. Any column can be chosen as context."
+            )
 
     def _merge_repeats(self) -> None:
         """Keep the latest of a user's rows for an item, so that none leaks across a split."""
@@ -159,10 +176,14 @@ class Cleaner:
         if not len(repeated):
             return
         positions = (pd.Series(pairs).isin(repeated).to_numpy() & self.kept).nonzero()[0]
-        rows = pd.DataFrame({name: column[positions] for name, column in self.columns.items()}, positions)
+        rows = pd.DataFrame(
+            {name: column[positions] for name, column in self.columns.items()}, positions
+        )
         # With given files the earliest part wins, and nothing of a later part is added to it.
         order = {name: name == "time" for name in ("part", "time") if name in rows}
-        rows = rows.sort_values([*order], ascending=[*order.values()], na_position="first", kind="stable")
+        rows = rows.sort_values(
+            [*order], ascending=[*order.values()], na_position="first", kind="stable"
+        )
         same = [*SIDES, *(feature.name for feature in self.context)]
         if self.value_kind == "counts":
             totals = rows.groupby([*same, *({"part"} & order.keys())])["rating"].transform("sum")
@@ -184,7 +205,10 @@ class Cleaner:
         options = self.options
         if options.sample_users:
             drawn = np.random.default_rng(0).permutation(self._counts("user").nonzero()[0])
-            self._drop("user not in the sample", ~np.isin(self.columns["user"], drawn[: options.sample_users]))
+            self._drop(
+                "user not in the sample",
+                ~np.isin(self.columns["user"], drawn[: options.sample_users]),
+            )
         minimums = {"user": options.min_user_interactions, "item": options.min_item_interactions}
         before = None
         while before != (before := self.kept.sum()):  # dropping users thins items, and back
@@ -209,7 +233,9 @@ class Cleaner:
         for side in SIDES:
             columns = {name: self._per_owner(name, side) for name in self.described[side]}
             if side in tables:
-                table = attributes.join_table(side, tables[side], self.ids[side], self.roles[side], self.notes)
+                table = attributes.join_table(
+                    side, tables[side], self.ids[side], self.roles[side], self.notes
+                )
                 columns |= dict(zip(table.column_names, table.columns, strict=True))
                 if side == "item" and (title := attributes.title_column(table)):
                     titles = columns.pop(title)
@@ -218,7 +244,9 @@ class Cleaner:
                     features.append(feature)
                     self.roles[feature.name] = name
         if len(features := features + self.context) > limits.MAX_FEATURES:
-            raise InputError(f"There are {len(features)} features; the limit is {limits.MAX_FEATURES}.")
+            raise InputError(
+                f"There are {len(features)} features; the limit is {limits.MAX_FEATURES}."
+            )
         item_ids = self.ids["item"].tolist()
         named = item_ids if titles is None else attributes.texts_of(titles)
         named = [title or item for title, item in zip(named, item_ids, strict=True)]

@@ -44,8 +44,14 @@ def download(name: str, on_progress: OnProgress | None = None) -> Path:
     instead = f"Download {url} yourself, then upload {name}.zip or give its path."
     try:
         folder = default_home() / "downloads"
-        return Path(pooch.retrieve(url, ARCHIVES[name], f"{name}.zip", folder, downloader=downloader))
+        return Path(
+            pooch.retrieve(url, ARCHIVES[name], f"{name}.zip", folder, downloader=downloader)
+        )
     except OSError as error:
-        raise InputError(f"{name} could not be downloaded ({type(error).__name__}). {instead}") from error
+        raise InputError(
+            f"{name} could not be downloaded ({type(error).__name__}). {instead}"
+        ) from error
     except ValueError as error:
-        raise InputError(f"The download of {name} does not match its checksum. {instead}") from error
+        raise InputError(
+            f"The download of {name} does not match its checksum. {instead}"
+        ) from error

@@ -73,7 +73,9 @@ def _origin(source: Source) -> str | None:
 
 def _existing(source: Any) -> Path:
     if not isinstance(source, str | os.PathLike):
-        raise InputError(f"Data must be a path, a DataFrame or an array, not {type(source).__name__}.")
+        raise InputError(
+            f"Data must be a path, a DataFrame or an array, not {type(source).__name__}."
+        )
     path = Path(source).expanduser().absolute()
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
         names = ", ".join([*builtin.BUILT_IN, *downloads.ARCHIVES])
@@ -130,7 +132,9 @@ def _side_table(source: Source, options: ReadOptions, notes: Notes) -> pa.Table:
     table = _read(source, options.for_other_files(), own)
     notes.warnings += own.warnings
     for reason, count in own.dropped.items():
-        notes.warn(f"{count:,} rows of a feature table were left out ({reason}): {own.examples[reason][0]}")
+        notes.warn(
+            f"{count:,} rows of a feature table were left out ({reason}): {own.examples[reason][0]}"
+        )
     return table
 
 
@@ -146,7 +150,9 @@ def _stack(parts: list[pa.Table]) -> pa.Table:
             pieces.append(table[name if name in matches else matches[0]])
         if len({piece.type for piece in pieces}) > 1:
             pieces = [piece.cast(pa.string()) for piece in pieces]
-        columns[name] = pa.chunked_array([chunk for piece in pieces for chunk in piece.chunks], pieces[0].type)
+        columns[name] = pa.chunked_array(
+            [chunk for piece in pieces for chunk in piece.chunks], pieces[0].type
+        )
     return pa.table(columns)
 
 

@@ -79,7 +79,9 @@ class PredictionEvaluator:
         return _evaluation(estimates, self.groups, predictions, bool(np.ptp(predictions) == 0))
 
 
-def prediction_metrics(scale: Scale, ratings: np.ndarray, predictions: np.ndarray) -> dict[str, Estimate]:
+def prediction_metrics(
+    scale: Scale, ratings: np.ndarray, predictions: np.ndarray
+) -> dict[str, Estimate]:
     if scale.task == "rating":
         return metrics.rating_metrics(ratings, predictions)
     return metrics.like_metrics(scale.targets(ratings) > 0, predictions)
@@ -96,7 +98,9 @@ class RankingEvaluator:
         asker = _query_numbers(keys)
         # A drawn item must not be one of the held-out ones either.
         earlier = slice(0 if problem.sampled else len(rows), None)
-        self.history = History.of(asker[earlier], keys[earlier, ITEM], asker.max() + 1, self.rankable)
+        self.history = History.of(
+            asker[earlier], keys[earlier, ITEM], asker.max() + 1, self.rankable
+        )
         query = np.arange(len(rows)) if problem.sampled else asker[: len(rows)]
         _, first, query = np.unique(query, return_index=True, return_inverse=True)
         candidates = SAMPLED_NEGATIVES * 10 if problem.sampled else len(self.rankable)
@@ -116,7 +120,9 @@ class RankingEvaluator:
             queries = slice(start, start + block)
             targets = slice(*np.searchsorted(self.target_query, [start, start + block]))
             scores, items, columns = self._scores(model, queries, self.target_item[targets])
-            result = ranking.judge(scores, self.target_query[targets] - start, columns, self.problem.k)
+            result = ranking.judge(
+                scores, self.target_query[targets] - start, columns, self.problem.k
+            )
             if items is not None:
                 listed = np.take_along_axis(items, result.top, 1)
                 result = result._replace(top=np.where(result.top < 0, -1, listed))
@@ -145,7 +151,9 @@ class RankingEvaluator:
         keys = self.queries[queries].repeat(items.shape[1], axis=0)
         keys[:, ITEM] = items.ravel()
         scores = torch.from_numpy(score(model, keys)).view(items.shape)
-        unusable = np.column_stack([~self.rankable[targets], np.take_along_axis(excluded, drawn, 1)])
+        unusable = np.column_stack(
+            [~self.rankable[targets], np.take_along_axis(excluded, drawn, 1)]
+        )
         return _masked(scores, unusable), items, np.zeros(len(targets), int)
 
     def _coverage(self, top: np.ndarray) -> Estimate:
@@ -170,7 +178,9 @@ def _query_numbers(keys: np.ndarray) -> np.ndarray:
 Evaluator = PredictionEvaluator | RankingEvaluator
 
 
-def evaluator_for(split: Split, part: str, problem: Problem, scale: Scale, live: bool = False) -> Evaluator:
+def evaluator_for(
+    split: Split, part: str, problem: Problem, scale: Scale, live: bool = False
+) -> Evaluator:
     if problem.task == "ranking":
         return RankingEvaluator(split, part, problem, live)
     return PredictionEvaluator(getattr(split, part), scale, live)

@@ -58,7 +58,12 @@ def update_dense(
 
 @kernel
 def gather(
-    table: Table, index: ndarray, weight: ndarray, field_of_slot: ndarray, linear: ndarray, out: ndarray
+    table: Table,
+    index: ndarray,
+    weight: ndarray,
+    field_of_slot: ndarray,
+    linear: ndarray,
+    out: ndarray,
 ) -> None:
     biases, vectors, _ = table
     for n in range(len(index)):
@@ -185,7 +190,15 @@ def train_fm(
                 for k in range(width):
                     vectors[n, field, k] *= slope
         update_rows(
-            table, index[start:end], weight[start:end], field_of_slot, slopes, vectors, rule, step, scratch
+            table,
+            index[start:end],
+            weight[start:end],
+            field_of_slot,
+            slopes,
+            vectors,
+            rule,
+            step,
+            scratch,
         )
         update_dense(offset[0], d_offset, offset[1], rule[0], rule[1], step)
     return total

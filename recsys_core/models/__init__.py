@@ -49,5 +49,7 @@ def check_model(name: str, task: str) -> str:
     if key not in MODELS:
         raise InputError(f"There is no model called {name!r}. There are: {', '.join(MODELS)}.")
     if task not in MODELS[key].tasks:
-        raise InputError(f"{key} cannot do the {task} task. These can: {', '.join(models_for(task))}.")
+        raise InputError(
+            f"{key} cannot do the {task} task. These can: {', '.join(models_for(task))}."
+        )
     return key

@@ -164,9 +164,14 @@ class EmbeddingModel(Model):
 
     @classmethod
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:
-        widths = [size.fields * cls.width(settings), *(settings.layers if "layers" in cls.uses else ())]
+        widths = [
+            size.fields * cls.width(settings),
+            *(settings.layers if "layers" in cls.uses else ()),
+        ]
         dense = sum(a * b for a, b in zip(widths, widths[1:], strict=False))
         table = size.table_rows * (cls.width(settings) + 1)
         # The weights, the best ones so far, the optimiser's two moments, and a pre-trained copy.
         copies = 5 if cls.pretraining(settings) else 4
-        return 4 * (copies * table + 6 * dense + 5 * min(settings.batch_size, 5 * size.rows) * sum(widths))
+        return 4 * (
+            copies * table + 6 * dense + 5 * min(settings.batch_size, 5 * size.rows) * sum(widths)
+        )

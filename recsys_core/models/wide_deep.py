@@ -16,7 +16,9 @@ MIXER = 2_654_435_761
 class WideAndDeep(EmbeddingModel):
     title = "Wide & Deep"
     summary = "A linear model over features and their crosses, plus layers over their vectors."
-    equation = r"\hat y = b + w^\top [x, \mathrm{crosses}(x)] + h^\top \mathrm{layers}([v_1, \dots, v_n])"
+    equation = (
+        r"\hat y = b + w^\top [x, \mathrm{crosses}(x)] + h^\top \mathrm{layers}([v_1, \dots, v_n])"
+    )
     uses = EmbeddingModel.uses | LAYER_SETTINGS | {"features"}
     defaults = {"patience": 3}
     task_defaults = {"rating": {"l2": 0.1}, "like": {"l2": 0.02}, "ranking": {"l2": 0.01}}

@@ -31,13 +31,20 @@ class CompiledOptimizer(Optimizer):
     def gather(self, index: Tensor, weight: Tensor) -> Fields:
         linear, vectors = torch.empty(len(index)), torch.empty(len(index), *self.shape)
         steps.gather(
-            self.table, index.numpy(), weight.numpy(), self.field_of_slot, linear.numpy(), vectors.numpy()
+            self.table,
+            index.numpy(),
+            weight.numpy(),
+            self.field_of_slot,
+            linear.numpy(),
+            vectors.numpy(),
         )
         return Fields(linear, vectors, index, weight)
 
     def move_dense(self, gradient: Tensor) -> None:
         values, moments = self.flat
-        steps.update_dense(values, gradient.numpy(), moments, self.rule[0], float(self.rate), self.steps)
+        steps.update_dense(
+            values, gradient.numpy(), moments, self.rule[0], float(self.rate), self.steps
+        )
 
     def move_rows(self, fields: Fields, d_linear: Tensor, d_vectors: Tensor) -> None:
         steps.update_rows(
@@ -55,7 +62,9 @@ class CompiledOptimizer(Optimizer):
     def step_on_logits(self, fields: Fields, logits: Tensor, targets: Tensor) -> float:
         """`step`, with the loss's own gradient from a kernel. Returns the summed loss."""
         loss, slope = steps.LOSSES.index(self.model.settings.loss), torch.empty(len(logits))
-        total = steps.loss_and_gradient(logits.detach().numpy(), targets.numpy(), loss, slope.numpy())
+        total = steps.loss_and_gradient(
+            logits.detach().numpy(), targets.numpy(), loss, slope.numpy()
+        )
         self.step(fields, logits, slope)
         return total
 

@@ -32,7 +32,9 @@ class GibbsSampler(Learner):
         self.slots = (index, weight, model.field_of_slot.numpy())
         rows = model.encoding.table_rows
         starts = np.arange(0, index.size + 1, index.shape[1])
-        by_row = sparse.csr_array((weight.ravel(), index.ravel(), starts), (len(index), rows)).tocsc()
+        by_row = sparse.csr_array(
+            (weight.ravel(), index.ravel(), starts), (len(index), rows)
+        ).tocsc()
         self.uses = (by_row.indptr.astype(np.int64), by_row.indices.astype(np.int32), by_row.data)
         sizes = [field.row_count for field in model.encoding.fields]
         self.field_of_row = np.r_[0, np.arange(len(sizes)).repeat(sizes)]
@@ -112,4 +114,6 @@ class GibbsSampler(Learner):
 
 
 def _gamma(shape: float, rate: Tensor) -> Tensor:
-    return torch.distributions.Gamma(torch.full_like(rate, shape), rate, validate_args=False).sample()
+    return torch.distributions.Gamma(
+        torch.full_like(rate, shape), rate, validate_args=False
+    ).sample()

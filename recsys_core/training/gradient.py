@@ -43,7 +43,9 @@ class GradientLearner(Learner):
         negatives = self.batches.negatives
         if negatives and negatives.users_with_everything:
             count = negatives.users_with_everything
-            self.warnings.append(f"No negatives were drawn for {count:,} user(s) who have every item.")
+            self.warnings.append(
+                f"No negatives were drawn for {count:,} user(s) who have every item."
+            )
 
     def epoch(self, number: int) -> Iterator[float]:
         model, size = self.model, self.batches.size
@@ -87,7 +89,9 @@ class GradientLearner(Learner):
         assert isinstance(self.model, TwoTower) and self.batches.negatives
         items = keys[:, ITEM]
         liked = self.batches.negatives.seen_among(keys[:, USER], items)
-        return in_batch_softmax(*self.model.towers(fields, fields), self.log_frequency[items], liked)
+        return in_batch_softmax(
+            *self.model.towers(fields, fields), self.log_frequency[items], liked
+        )
 
     def train_loss(self) -> float | None:
         return float(self.total / self.terms) if self.terms else None

@@ -36,6 +36,14 @@ class Job:
     problem: Problem
     device: str = "cpu"
 
+    @classmethod
+    def of(
+        cls, model: type[Model], used: Mapping[str, Any], problem: Problem, device: str = "cpu"
+    ) -> "Job":
+        """From the settings that `resolve` gave, also after a trip through JSON."""
+        values = {name: tuple(v) if isinstance(v, list) else v for name, v in used.items()}
+        return cls(model, Settings(**{"loss": LOSSES[problem.task][0]} | values), problem, device)
+
 
 def resolve(
     model: type[Model], data: Summary, problem: Problem, chosen: Mapping[str, Any]
@@ -45,7 +53,9 @@ def resolve(
     values = {"loss": LOSSES[task][0], **model.defaults, **model.task_defaults.get(task, {})}
     chosen = {name: value for name, value in chosen.items() if name in model.uses}
     if chosen.get("loss", values["loss"]) not in LOSSES[task]:
-        raise InputError(f"loss must be {' or '.join(LOSSES[task])} for the {task} task; got {chosen['loss']!r}.")
+        raise InputError(
+            f"loss must be {' or '.join(LOSSES[task])} for the {task} task; got {chosen['loss']!r}."
+        )
     if chosen.get("loss") == "softmax" and not issubclass(model, TwoTower):
         del chosen["loss"]  # only separate towers can score every pair in a batch
     if task == "rating" and chosen.get("loss") == "cross-entropy":

@@ -46,7 +46,9 @@ class _Training:
         self.encoding = encode(split, job.settings.bucket_size, job.settings.features)
         self.scale = Scale.fit(job.problem, job.settings.loss, split.train.ratings)
         self.validate = evaluator_for(split, "valid", job.problem, self.scale, live=True)
-        earlier = job.model.pretraining(job.settings) if issubclass(job.model, EmbeddingModel) else []
+        earlier = (
+            job.model.pretraining(job.settings) if issubclass(job.model, EmbeddingModel) else []
+        )
         self.phases: list[type[Model]] = [*earlier, job.model]
         self.epochs = job.settings.epochs if "epochs" in job.model.uses else 1
         self.at, self.trained = Position(), list[Model]()
@@ -140,7 +142,10 @@ class _Training:
         # Within an epoch, validate only if that keeps the reports a second apart.
         if not share or self.validation_seconds < 1 - REPORT_SECONDS:
             started = time.perf_counter()
-            losses["valid_loss"], metrics = learner.valid_loss(), self.validate(learner.model).values
+            losses["valid_loss"], metrics = (
+                learner.valid_loss(),
+                self.validate(learner.model).values,
+            )
             self.validation_seconds = time.perf_counter() - started
         self._check_finite([*losses.values()], share)
         values: dict[str, Any] = {
@@ -165,7 +170,11 @@ class _Training:
 
     def _tensors(self, learner: Learner) -> dict[str, Mapping[str, Tensor]]:
         groups = {f"trained{n}": model.state_dict() for n, model in enumerate(self.trained)}
-        return groups | {"model": learner.model.state_dict(), "learner": learner.state(), "best": self.best}
+        return groups | {
+            "model": learner.model.state_dict(),
+            "learner": learner.state(),
+            "best": self.best,
+        }
 
     def _checkpoint(self, learner: Learner) -> Iterator[Checkpoint]:
         started = time.perf_counter()
@@ -187,7 +196,11 @@ class _Training:
 
     def _outcome(self, model: Model, warnings: list[str]) -> Outcome:
         problem, split = self.job.problem, self.split
-        full = evaluator_for(split, "valid", problem, self.scale) if self.validate.sampled else self.validate
+        full = (
+            evaluator_for(split, "valid", problem, self.scale)
+            if self.validate.sampled
+            else self.validate
+        )
         test = evaluator_for(split, "test", problem, self.scale)(model)
         if test.flat:
             warnings = [*warnings, "Its scores are constant: the model has learned nothing."]

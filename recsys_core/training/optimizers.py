@@ -9,7 +9,13 @@ BIAS_L2_SHARE = 0.2
 
 
 def move(
-    name: str, values: Tensor, gradient: Tensor, first: Tensor, second: Tensor, rate: float, step: int
+    name: str,
+    values: Tensor,
+    gradient: Tensor,
+    first: Tensor,
+    second: Tensor,
+    rate: float,
+    step: int,
 ) -> None:
     """One step in place, as torch.optim takes it."""
     if name == "adam":
@@ -49,7 +55,10 @@ class Optimizer:
     def step(self, fields: Fields, logits_or_loss: Tensor, slope: Tensor) -> None:
         """Back-propagate `slope`, the objective's gradient at that tensor, and move the weights."""
         d_linear, d_vectors, *d_parameters = torch.autograd.grad(
-            logits_or_loss, [fields.linear, fields.vectors, *self.parameters], slope, materialize_grads=True
+            logits_or_loss,
+            [fields.linear, fields.vectors, *self.parameters],
+            slope,
+            materialize_grads=True,
         )
         self.steps += 1
         self.move_dense(torch.cat([gradient.flatten() for gradient in d_parameters]))
@@ -68,10 +77,24 @@ class Optimizer:
         # A row in several slots gets the same total in each, so writing all of them back is safe.
         if self.totals is None:
             self.totals = vectors.new_zeros(len(model.vectors), width + 1)
-        gradient = self.totals.index_put_((rows,), torch.cat([per_vector, per_bias], 1), accumulate=True)[rows]
+        gradient = self.totals.index_put_(
+            (rows,), torch.cat([per_vector, per_bias], 1), accumulate=True
+        )[rows]
         self.totals.index_fill_(0, rows, 0)
         moments = self.row_moments[rows]
         first, second, bias_first, bias_second = moments.split([width, width, 1, 1], 1)
         move(self.name, vectors, gradient[:, :width], first, second, self.row_rate, self.steps)
-        move(self.name, biases, gradient[:, width:], bias_first, bias_second, self.row_rate, self.steps)
-        model.vectors[rows], model.biases[rows], self.row_moments[rows] = vectors, biases[:, 0], moments
+        move(
+            self.name,
+            biases,
+            gradient[:, width:],
+            bias_first,
+            bias_second,
+            self.row_rate,
+            self.steps,
+        )
+        model.vectors[rows], model.biases[rows], self.row_moments[rows] = (
+            vectors,
+            biases[:, 0],
+            moments,
+        )

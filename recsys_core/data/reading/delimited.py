@@ -78,7 +78,9 @@ def _detect_encoding(path: Path, notes: Notes) -> str:
     if match.encoding in ("ascii", "utf_8"):
         return "utf-8-sig"
     if not match.encoding.startswith("utf"):
-        notes.warn(f"{path.name} was read as {match.encoding}. If names look wrong, set the encoding.")
+        notes.warn(
+            f"{path.name} was read as {match.encoding}. If names look wrong, set the encoding."
+        )
     return match.encoding
 
 

@@ -59,7 +59,9 @@ def unpivot(table: pa.Table, options: ReadOptions, notes: Notes) -> pa.Table:
         raise InputError("A matrix needs a column for each item, and this table has one column.")
     stacked = _stacked(cells)
     numbers, unreadable = read_numbers(stacked, "the matrix", options.decimal)
-    notes.drop("rating is not a number", unreadable.sum(), [str(v) for v in stacked.filter(unreadable)[:3]])
+    notes.drop(
+        "rating is not a number", unreadable.sum(), [str(v) for v in stacked.filter(unreadable)[:3]]
+    )
     matrix = numbers.reshape(len(across), len(table)).T
     rated = ~np.isnan(matrix)
     if rated.all() and (zeros := matrix == 0).any():

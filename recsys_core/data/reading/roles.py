@@ -59,7 +59,9 @@ def assign_roles(table: pa.Table, options: ReadOptions, notes: Notes) -> dict[st
             )
         roles[role] = free()[0]
     if "time" not in settled | roles.keys():
-        timed = [name for name in free() if looks_like_times(table[name]) and not suits(name, "code")]
+        timed = [
+            name for name in free() if looks_like_times(table[name]) and not suits(name, "code")
+        ]
         if len(timed) == 1:
             roles["time"] = timed[0]
     if "rating" not in settled | roles.keys():
@@ -81,7 +83,9 @@ def _given_roles(names: list[str], options: ReadOptions) -> tuple[dict[str, str]
         if wanted.lower() != NONE or wanted in names or role in ("user", "item"):
             column = find_column(names, wanted, f"{role}_column")
             if column in roles.values() and role != "title":
-                raise InputError(f"The column {column!r} is given two roles.", f"{role}_column", names)
+                raise InputError(
+                    f"The column {column!r} is given two roles.", f"{role}_column", names
+                )
             roles[role] = column
     return roles, settled
 

@@ -24,7 +24,15 @@ from recsys_core.errors import InputError
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".svg")
-DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, duckdb.Error, pa.ArrowException, CalamineError)
+DAMAGE = (
+    OSError,
+    EOFError,
+    zlib.error,
+    zipfile.BadZipFile,
+    duckdb.Error,
+    pa.ArrowException,
+    CalamineError,
+)
 
 
 @contextmanager
@@ -151,7 +159,9 @@ def _from_workbook(path: Path, sheet: str | None) -> pa.Table:
         if sheet is not None and sheet not in book.sheet_names:
             raise InputError(f"{path.name} has no sheet {sheet!r}.", "sheet", book.sheet_names)
         names = [sheet] if sheet else book.sheet_names
-        sheets = {name: rows for name in names if (rows := book.get_sheet_by_name(name).to_python())}
+        sheets = {
+            name: rows for name in names if (rows := book.get_sheet_by_name(name).to_python())
+        }
     if len(sheets) > 1:
         likely = [name for name, rows in sheets.items() if _names_user_and_item(rows)]
         if len(likely) != 1:

@@ -74,7 +74,9 @@ def _from_text(texts: pd.Series, name: str, date_order: str | None) -> np.ndarra
     rest = np.isnan(seconds) & texts.str.contains(r"\d{4}|\d.*[A-Za-z]{3}.*\d").to_numpy()
     rest &= ~texts.str.match(r"\d{4}-(1[3-9]|[2-9]\d)-").to_numpy()
     with warnings.catch_warnings(action="ignore"):
-        seconds[rest] = _seconds(pd.to_datetime(texts[rest], format="mixed", utc=True, errors="coerce"))
+        seconds[rest] = _seconds(
+            pd.to_datetime(texts[rest], format="mixed", utc=True, errors="coerce")
+        )
     return seconds
 
 

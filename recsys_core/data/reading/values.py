@@ -81,7 +81,10 @@ def _parse_numbers(texts: pd.Series, name: str, decimal: str | None) -> np.ndarr
 
 
 def _decimal_mark(texts: pd.Series, fits: dict[str, pd.Series], name: str) -> str:
-    only_point, only_comma = texts[fits["point"] & ~fits["comma"]], texts[fits["comma"] & ~fits["point"]]
+    only_point, only_comma = (
+        texts[fits["point"] & ~fits["comma"]],
+        texts[fits["comma"] & ~fits["point"]],
+    )
     if len(only_point) and len(only_comma):
         problem = f"has both {only_point.iloc[0]} and {only_comma.iloc[0]}"
     elif len(only_point) or len(only_comma):
@@ -92,13 +95,18 @@ def _decimal_mark(texts: pd.Series, fits: dict[str, pd.Series], name: str) -> st
         if marked.empty or (len(marked) == len(numbers) and marked.str.contains(r"\.").all()):
             return "point"
         problem = f"has {marked.iloc[0]}, which could be a fraction or thousands"
-    raise InputError(f"The column {name!r} {problem}. Which is the decimal mark?", "decimal", [*fits])
+    raise InputError(
+        f"The column {name!r} {problem}. Which is the decimal mark?", "decimal", [*fits]
+    )
 
 
 def describe_rows(table: pa.Table, positions: np.ndarray) -> list[str]:
     """The first few of these rows, as examples for the user."""
     shown = table.select(range(min(8, table.num_columns)))
     return [
-        ", ".join("" if (cell := column[int(n)].as_py()) is None else str(cell)[:40] for column in shown.columns)
+        ", ".join(
+            "" if (cell := column[int(n)].as_py()) is None else str(cell)[:40]
+            for column in shown.columns
+        )
         for n in positions[:3]
     ]
