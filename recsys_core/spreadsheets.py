@@ -1,0 +1,21 @@
+"""CSV that is safe to open in a spreadsheet."""
+
+from typing import Any
+
+import pandas as pd
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def to_csv(frame: pd.DataFrame, header: bool = True) -> bytes:
+    """Text that would run as a formula gets a leading apostrophe. Numbers are left alone."""
+    safe = frame.rename(columns=_inert)
+    for name in safe.select_dtypes(exclude=["number", "bool"]):
+        safe[name] = safe[name].map(_inert)
+    # Without the byte-order mark, Excel misreads every letter outside ASCII.
+    return safe.to_csv(index=False, header=header).encode("utf-8-sig" if header else "utf-8")
+
+
+def _inert(value: Any) -> Any:
+    runs = isinstance(value, str) and value.lstrip(" \n").startswith(FORMULA_STARTS)
+    return f"'{value}" if runs else value
