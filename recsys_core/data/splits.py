@@ -12,6 +12,7 @@ from recsys_core.data.problem import Problem
 from recsys_core.errors import InputError
 
 PARTS = ("train", "valid", "test")
+PART_NAMES = ("training", "validation", "test")
 TRAIN, VALID, TEST = range(3)
 USER, ITEM = 0, 1
 UNKNOWN = -1
@@ -73,13 +74,27 @@ def split_dataset(data: Dataset, problem: Problem) -> Split:
         return Split(data.catalogue, everything, everything, everything)
     part = _assign_parts(coded, problem)
     rows = [Rows(keys.compress(part == p, axis=0), ratings[part == p]) for p in range(len(PARTS))]
-    for name, held in zip(("training", "validation", "test"), rows, strict=True):
+    for name, held in zip(PART_NAMES, rows, strict=True):
         if not len(held):
             raise InputError(
                 f"There are no {name} rows with this protocol ({problem.protocol}): the data has "
                 f"{len(coded):,} rows. Use more data or another split."
             )
     return Split(data.catalogue, *rows)
+
+
+def check_classes(split: Split, problem: Problem) -> None:
+    """Likes can be neither learned nor scored on a part that holds one class alone."""
+    if problem.task != "like" or problem.threshold is None:
+        return
+    for name, rows in zip(PART_NAMES, (split.train, split.valid, split.test), strict=True):
+        likes = np.count_nonzero(rows.ratings >= np.float32(problem.threshold))
+        if likes in (0, len(rows)):
+            raise InputError(
+                f"{'Every' if likes else 'No'} {name} row is a like ({problem.protocol}), so "
+                "there is nothing to tell apart. Use another threshold, another split or more "
+                "data, or choose the ranking task."
+            )
 
 
 def _assign_parts(coded: pd.DataFrame, problem: Problem) -> np.ndarray:
