@@ -1,0 +1,81 @@
+"""Intervals that say how far a figure would move with other test users, and with other seeds.
+
+Resampling users moves a metric by the sum of the drawn users' influences. The variance of that
+sum has a closed form, so nothing needs to be drawn.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+ERROR_RATE = 0.05
+
+
+class Interval(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+    @property
+    def sign(self) -> int:
+        """1 if it lies wholly above zero, -1 if wholly below, else 0."""
+        return int(self.low > 0) - int(self.high < 0)
+
+
+class Variance(NamedTuple):
+    value: float
+    freedom: float  # degrees of freedom: how well the variance itself is known
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    """One configuration's test metric: the mean over its seeds."""
+
+    value: float
+    influence: np.ndarray  # per group of users
+    between_seeds: tuple[Variance, ...] = ()
+
+    @classmethod
+    def of_seeds(cls, values: Sequence[float], influences: Sequence[np.ndarray]) -> "Measurement":
+        seeds = len(values)
+        if seeds == 1:
+            return cls(float(values[0]), np.asarray(influences[0], float))
+        spread = Variance(float(np.var(values, ddof=1)) / seeds, seeds - 1)
+        return cls(float(np.mean(values)), np.mean(influences, 0, dtype=float), (spread,))
+
+    def __sub__(self, other: "Measurement") -> "Measurement":
+        """Paired: what a user does to both figures cancels."""
+        spreads = self.between_seeds + other.between_seeds
+        return Measurement(self.value - other.value, self.influence - other.influence, spreads)
+
+    def interval(self, comparisons: int = 1) -> Interval:
+        """With Bonferroni's correction, so that all `comparisons` hold together 95% of the time."""
+        margin = math.inf
+        if len(self.influence) > 1:
+            variance = _total([_between_users(self.influence), *self.between_seeds])
+            quantile = stdtrit(variance.freedom, 1 - ERROR_RATE / 2 / max(comparisons, 1))
+            margin = float(quantile) * math.sqrt(variance.value)
+        return Interval(self.value, self.value - margin, self.value + margin)
+
+
+def _between_users(influence: np.ndarray) -> Variance:
+    groups, squares = len(influence), influence**2
+    total = float(squares.sum())
+    if not total:
+        return Variance(0.0, groups - 1)
+    # When a few busy users hold most of the variance, it is known less well than their number says.
+    kurtosis = groups * float((squares / total) @ (squares / total))
+    freedom = min(groups - 1, 2 * groups / max(kurtosis - 1, 1))
+    return Variance(total * groups / (groups - 1), freedom)
+
+
+def _total(parts: list[Variance]) -> Variance:
+    """Welch and Satterthwaite's approximation."""
+    total = sum(part.value for part in parts)
+    if not total:
+        return parts[0]
+    return Variance(total, 1 / sum((part.value / total) ** 2 / part.freedom for part in parts))

@@ -1,0 +1,113 @@
+"""Finished runs in order of validation score, with their test intervals and differences."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from recsys_core.evaluation.intervals import Interval, Measurement
+from recsys_core.evaluation.metrics import describe, direction
+
+FEWEST_USERS = 10  # with fewer, no difference is called clear
+
+
+@dataclass(frozen=True, eq=False)
+class Contender:
+    """A finished run. Runs with one label are seeds of one configuration."""
+
+    id: str
+    label: str
+    valid: dict[str, float]
+    test: dict[str, float]
+    influence: dict[str, np.ndarray]
+    train_seconds: float
+    parameters: int
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A configuration, averaged over its seeds. Differences are of the first metric, on test."""
+
+    ids: list[str]  # best on validation first
+    label: str
+    valid: dict[str, float]
+    test: dict[str, Interval]
+    from_leader: Interval | None  # this minus the leader; None for the leader
+    from_baseline: Interval | None  # None for the baseline, and when there is none
+    tied_with_leader: bool  # False for the leader itself
+    beats_baseline: bool
+    train_seconds: float
+    parameters: int
+
+
+def rank(
+    contenders: Sequence[Contender], baseline: Contender | None, metrics: Sequence[str]
+) -> list[Standing]:
+    metric = metrics[0]
+    groups = _seeds_by_label(contenders, metric)
+    measured = [_measure(seeds, metric) for seeds in groups]
+    leader, reference = measured[0], None
+    if baseline:
+        own = (n for n, seeds in enumerate(groups) if _holds(seeds, baseline))
+        place = next(own, None)
+        reference = _measure([baseline], metric) if place is None else measured[place]
+    challengers = sum(each is not reference for each in measured)
+    enough_users = len(leader.influence) >= FEWEST_USERS
+
+    def gap(one: Measurement, other: Measurement | None, comparisons: int) -> Interval | None:
+        return None if other is None or other is one else (one - other).interval(comparisons)
+
+    def lead(difference: Interval) -> int:
+        return direction(metric) * difference.sign * enough_users
+
+    standings = []
+    for seeds, own_figure in zip(groups, measured, strict=True):
+        from_leader = gap(own_figure, leader, len(groups) - 1)
+        from_baseline = gap(own_figure, reference, challengers)
+        names = [name for name in metrics if name in seeds[0].test]
+        standings.append(
+            Standing(
+                ids=[seed.id for seed in seeds],
+                label=seeds[0].label,
+                valid={name: fmean(seed.valid[name] for seed in seeds) for name in seeds[0].valid},
+                test={name: _possible(_measure(seeds, name).interval(), name) for name in names},
+                from_leader=from_leader,
+                from_baseline=from_baseline,
+                tied_with_leader=from_leader is not None and lead(from_leader) == 0,
+                beats_baseline=from_baseline is not None and lead(from_baseline) > 0,
+                train_seconds=fmean(seed.train_seconds for seed in seeds),
+                parameters=seeds[0].parameters,
+            )
+        )
+    return standings
+
+
+def _seeds_by_label(contenders: Sequence[Contender], metric: str) -> list[list[Contender]]:
+    """Best first, both within a configuration and among them. Ties keep the order given."""
+
+    def shortfall(*runs: Contender) -> float:
+        mean = -direction(metric) * fmean(run.valid[metric] for run in runs)
+        return math.inf if math.isnan(mean) else mean
+
+    groups: dict[str, list[Contender]] = {}
+    for contender in contenders:
+        groups.setdefault(contender.label, []).append(contender)
+    in_order = [sorted(seeds, key=shortfall) for seeds in groups.values()]
+    return sorted(in_order, key=lambda seeds: shortfall(*seeds))
+
+
+def _holds(seeds: list[Contender], run: Contender) -> bool:
+    return any(seed.id == run.id for seed in seeds)
+
+
+def _measure(seeds: Sequence[Contender], metric: str) -> Measurement:
+    values = [seed.test[metric] for seed in seeds]
+    return Measurement.of_seeds(values, [seed.influence[metric] for seed in seeds])
+
+
+def _possible(interval: Interval, metric: str) -> Interval:
+    """No metric is negative, and those for which higher is better are shares."""
+    most = 1.0 if describe(metric).higher_is_better else math.inf
+    return Interval(interval.value, max(interval.low, 0.0), min(interval.high, most))

@@ -1,0 +1,160 @@
+"""The standings as a few plain sentences, for people who do not know the metrics."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from recsys_core.data.problem import Problem
+from recsys_core.evaluation.metrics import direction, metric_names
+from recsys_core.evaluation.standings import FEWEST_USERS, Contender, Standing
+
+FEW_USERS = 30
+MOST_WORDS_OF_NAMES = 8
+Figures = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Narrator:
+    standings: Sequence[Standing]
+    baseline: Contender | None
+    problem: Problem
+    users: int
+
+    def text(self) -> str:
+        if self.problem.split == "none":
+            return (
+                f"{self.leader.label} fits the training rows best. Nothing was held out, so this "
+                "does not say which model predicts well."
+            )
+        if self.users < FEWEST_USERS and (self.rivals or self.leader.from_baseline):
+            users = "1 test user is" if self.users == 1 else f"{self.users} test users are"
+            return (
+                f"{self.leader.label} comes first on validation, but {users} too few to tell "
+                "any model from another or from the baseline. Use more data."
+            )
+        noun = "user" if self.users == 1 else "users"
+        caution = f" This rests on only {self.users} test {noun}." if self.users < FEW_USERS else ""
+        return self._finding() + caution
+
+    @property
+    def leader(self) -> Standing:
+        return self.standings[0]
+
+    @property
+    def rivals(self) -> Sequence[Standing]:
+        return self.standings[1:]
+
+    @property
+    def metric(self) -> str:
+        return metric_names(self.problem)[0]
+
+    def _finding(self) -> str:
+        leader = self.leader
+        if not self.rivals and not leader.from_baseline:
+            alone = f"the baseline, {leader.label}," if self.baseline else leader.label
+            quality = self._quality(_figures(leader))
+            return f"Only {alone} has finished: {quality}. Train another model to compare."
+        winners = [standing for standing in self.standings if standing.beats_baseline]
+        if self.baseline and not winners:
+            return self._baseline_holds(*self._baseline(self.baseline))
+        if better := [rival for rival in self.rivals if self._outscores_leader(rival)]:
+            best = max(better, key=lambda s: direction(self.metric) * s.test[self.metric].value)
+            quality = self._quality(_figures(best), (leader.label, _figures(leader)))
+            return (
+                f"There is no clear winner. {leader.label} leads on validation, but {best.label} "
+                f"is clearly better on test: {quality}."
+            )
+        if self.baseline and not leader.beats_baseline:
+            return (
+                f"There is no clear winner. {leader.label} leads on validation, but on test only "
+                f"{_names(winners, 'other runs')} clearly {'beat' if winners[1:] else 'beats'} "
+                f"the baseline, {self._baseline(self.baseline)[0]}."
+            )
+        return self._leader_leads()
+
+    def _baseline(self, baseline: Contender) -> tuple[str, Figures]:
+        """Its name and figures as the leaderboard shows them, if it is there."""
+        for standing in self.standings:
+            if standing.from_baseline is None:
+                return standing.label, _figures(standing)
+        return baseline.label, baseline.test
+
+    def _outscores_leader(self, rival: Standing) -> bool:
+        return bool(rival.from_leader and rival.from_leader.sign == direction(self.metric))
+
+    def _baseline_holds(self, name: str, figures: Figures) -> str:
+        text = f"Nothing clearly beats the baseline, {name}: {self._quality(figures)}."
+        gap = self.leader.from_baseline
+        if gap is None:
+            return text
+        if gap.sign:
+            return f"{text} The best run on validation, {self.leader.label}, is worse on test."
+        return f"{text} The best run on validation, {self.leader.label}, cannot be told from it."
+
+    def _leader_leads(self) -> str:
+        leader = self.leader
+        tied = [rival for rival in self.rivals if rival.tied_with_leader]
+        if self.baseline:
+            name, figures = self._baseline(self.baseline)
+            other: tuple[str, Figures] | None = (f"the baseline, {name}", figures)
+        else:
+            behind = [rival for rival in self.rivals if not rival.tied_with_leader]
+            other = (behind[0].label, _figures(behind[0])) if behind else None
+        text = f"{leader.label} leads: {self._quality(_figures(leader), other)}."
+        if tied:
+            cheapest = min([leader, *tied], key=lambda s: (s.train_seconds, s.parameters))
+            return (
+                f"{text} {_names(tied, 'other runs')} cannot be told apart from it; "
+                f"{cheapest.label} trains {'fastest' if tied[1:] else 'faster'} "
+                f"({_duration(cheapest.train_seconds)})."
+            )
+        others = sum(rival.from_baseline is not None or not self.baseline for rival in self.rivals)
+        return f"{text} It is clearly ahead of every other run." if others else text
+
+    def _quality(self, own: Figures, other: tuple[str, Figures] | None = None) -> str:
+        """What the figures mean, and how they compare with the `other`'s, which are worse."""
+        name, theirs = other or ("", own)
+        metric, k = self.metric, self.problem.k
+        if self.problem.task == "rating":
+            mine, _ = _apart(own[metric], theirs[metric], "#.{}g", 3)
+            text = f"its ratings are typically off by {mine}"
+            if not other:
+                return text
+            return f"{text}, which is {1 - own[metric] / theirs[metric]:.2%} less than {name}"
+        if self.problem.task == "like":
+            mine, rest = _apart(own[metric], theirs[metric], ".{}%", 1)
+            text = f"it puts a liked item above a disliked one {mine} of the time"
+        elif not other or own[f"hit@{k}"] > theirs[f"hit@{k}"]:
+            mine, rest = _apart(own[f"hit@{k}"], theirs[f"hit@{k}"], ".{}%", 0)
+            text = f"{mine} of its {'sampled ' * self.problem.sampled}top-{k} lists hold an item the user really chose"
+        else:
+            mine, rest = _apart(own[metric], theirs[metric], ".{}f", 3)
+            text = f"it lists users' choices nearer the top, scoring {mine} out of 1"
+        return f"{text}, against {rest} for {name}" if other else text
+
+
+def _figures(standing: Standing) -> Figures:
+    return {name: interval.value for name, interval in standing.test.items()}
+
+
+def _apart(one: float, other: float, style: str, digits: int) -> tuple[str, str]:
+    """Both numbers, with the digits that it takes to show that they differ."""
+    for shown in range(digits, digits + 3):
+        texts = format(one, style.format(shown)), format(other, style.format(shown))
+        if one == other or texts[0] != texts[1]:
+            break
+    return texts
+
+
+def _names(standings: Sequence[Standing], many: str) -> str:
+    labels = [standing.label for standing in standings]
+    if len(labels) == 1:
+        return labels[0]
+    if len(" ".join(labels).split()) > MOST_WORDS_OF_NAMES or any("," in each for each in labels):
+        return f"{len(labels)} {many}"
+    return f"{', '.join(labels[:-1])} and {labels[-1]}"
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 0.1:
+        return "under 0.1 s"
+    return f"{seconds:.1f} s" if seconds < 100 else f"{seconds / 60:.0f} min"

@@ -1,0 +1,85 @@
+"""Named arrays and a JSON description in one safetensors file, with a format name and version."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from recsys_core.errors import ArenaError
+from recsys_core.files import atomically
+
+ABOUT = "about.json"  # an array of bytes, as ids can outgrow the limit on a header
+
+
+@dataclass(frozen=True)
+class Contents:
+    """An open file. Arrays are read only when asked for."""
+
+    file: Any
+
+    def about(self) -> dict[str, Any]:
+        return json.loads(self[ABOUT].tobytes())
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.file.get_tensor(name)
+
+    def under(self, prefix: str) -> dict[str, np.ndarray]:
+        names = self.file.keys()
+        return {name.removeprefix(prefix): self[name] for name in names if name.startswith(prefix)}
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    version: int
+    noun: str
+    remedy: str
+    error: type[ArenaError]
+
+    def write(self, path: Path, about: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
+        tensors = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+        tensors[ABOUT] = np.frombuffer(json.dumps(about).encode(), np.uint8)
+        with atomically(path) as scratch:
+            try:
+                save_file(tensors, scratch, {"format": self.name, "version": str(self.version)})
+            except SafetensorError as error:
+                raise OSError(str(error)) from error
+
+    @contextmanager
+    def open(self, path: Path) -> Iterator[Contents]:
+        """Whatever goes wrong in the block is put down to the file."""
+        try:
+            with path.open("rb") as raw:
+                start = raw.read(1024)
+            if start[8:9] != b"{" and len(start) > 8:
+                raise self._foreign(path)
+            with safe_open(path, "numpy") as file:
+                self._check(file.metadata() or {}, path)
+                yield Contents(file)
+        except ArenaError:
+            raise
+        except FileNotFoundError:
+            raise self.error(f"The {self.noun} {path} is missing. {self.remedy}") from None
+        except OSError as error:
+            raise self.error(f"Cannot read {path}: {error.strerror or error}.") from error
+        except (SafetensorError, LookupError, TypeError, ValueError, RuntimeError) as error:
+            raise self.error(
+                f"The {self.noun} {path} is cut short or damaged. {self.remedy}"
+            ) from error
+
+    def _check(self, header: Mapping[str, str], path: Path) -> None:
+        if header.get("format") != self.name:
+            raise self._foreign(path)
+        if int(header["version"]) > self.version:
+            raise self.error(
+                f"The {self.noun} {path} was written by a newer Recsys Arena. Upgrade to use it."
+            )
+
+    def _foreign(self, path: Path) -> ArenaError:
+        return self.error(f"{path} is not a Recsys Arena {self.noun}. {self.remedy}")

@@ -1,0 +1,49 @@
+"""Taking a model away: its file, and everyone's recommendations as a table."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from recsys_core.errors import InputError
+from recsys_core.files import atomically
+from recsys_core.serving.lookup import whole_number
+from recsys_core.serving.model_file import read_model
+from recsys_core.serving.recommender import Recommender
+from recsys_core.spreadsheets import to_csv
+
+ROWS_PER_BLOCK = 200_000
+
+
+def load_model(path: str | os.PathLike[str]) -> Recommender:
+    """Open a file written by `Recommender.save` or `recsys export`. It needs no store."""
+    return Recommender(read_model(Path(path).expanduser()))
+
+
+def write_top_n(recommender: Recommender, path: str | os.PathLike[str], k: int = 10) -> None:
+    """What `recommend` gives for every user, as .csv or .parquet."""
+    path = Path(path).expanduser()
+    suffix = path.suffix.lower()
+    if suffix not in (".csv", ".parquet"):
+        raise InputError(f"The file's name must end in .csv or .parquet; got {path.name!r}.")
+    blocks = _blocks(recommender, whole_number("k", k))
+    with atomically(path) as scratch, scratch.open("wb") as file:
+        if suffix == ".csv":
+            file.writelines(to_csv(block, header=n == 0) for n, block in enumerate(blocks))
+        else:
+            tables = (pa.Table.from_pandas(block, preserve_index=False) for block in blocks)
+            first = next(tables)
+            with pq.ParquetWriter(file, first.schema) as writer:
+                writer.write_table(first)
+                for table in tables:
+                    writer.write_table(table)
+
+
+def _blocks(recommender: Recommender, k: int) -> Iterator[pd.DataFrame]:
+    users = recommender._trained.catalogue.user_ids
+    size = max(1, ROWS_PER_BLOCK // k)
+    for start in range(0, len(users), size):
+        yield recommender.recommend(users[start : start + size], k)

@@ -1,0 +1,113 @@
+"""From the ids and context values that people type to internal codes."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recsys_core.data.dataset import Catalogue, Feature
+from recsys_core.data.splits import UNKNOWN
+from recsys_core.errors import InputError
+
+Context = Mapping[str, Any] | pd.DataFrame | None
+WHOLE_WITH_ZEROS = re.compile(r"(-?\d+)[.,]0{1,2}")
+
+
+def is_many(given: Any) -> bool:
+    return isinstance(given, Iterable) and not isinstance(given, str | bytes)
+
+
+def listed(given: Any) -> list[Any]:
+    if isinstance(given, np.ndarray):
+        return given.ravel().tolist()
+    if isinstance(given, pd.DataFrame):
+        raise InputError("Give one column of ids, not a whole table.")
+    return list(given) if is_many(given) else [given]
+
+
+def find(given: Any, codes: Mapping[str, int]) -> tuple[np.ndarray, np.ndarray]:
+    """Each id as text, and its code. It is read as loading reads it, so 196.0 finds "196"."""
+    texts = [_as_id(value, codes) for value in listed(given)]
+    found = np.fromiter((codes.get(text, UNKNOWN) for text in texts), np.int32, len(texts))
+    return np.array(texts, object), found
+
+
+def find_one(given: Any, codes: Mapping[str, int], side: str) -> tuple[str, int]:
+    if is_many(given):
+        raise InputError(f"Give one {side} id, not several.")
+    texts, found = find(given, codes)
+    return texts[0], int(found[0])
+
+
+def _as_id(value: Any, codes: Mapping[str, int]) -> str:
+    text = str(value)
+    if text in codes:
+        return text
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return str(int(value))
+    text = unicodedata.normalize("NFC", text.strip())
+    whole = WHOLE_WITH_ZEROS.fullmatch(text)
+    return whole[1] if whole and text not in codes else text
+
+
+def whole_number(name: str, value: Any) -> int:
+    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    if not whole or value < 1:
+        raise InputError(f"{name} must be a whole number, 1 or more; got {value!r}.")
+    return int(value)
+
+
+def fill_context(
+    keys: np.ndarray, context: Context, catalogue: Catalogue, strict: bool
+) -> np.ndarray:
+    """Write the context's codes into `keys`, and say for each row whether all were known."""
+    known = np.ones(len(keys), bool)
+    if context is None:
+        return known
+    if not hasattr(context, "items"):
+        raise InputError("context must map columns to values, such as {'weather': 'rain'}.")
+    for name, given in context.items():
+        feature = _context_feature(str(name), catalogue)
+        values = listed(given)
+        if len(values) not in (1, len(keys)):
+            raise InputError(
+                f"The context {feature.column!r} has {len(values):,} values for {len(keys):,} rows."
+            )
+        codes = _context_codes(feature, values)
+        unknown = (codes == UNKNOWN) & ~pd.isna(np.array(values, object))
+        if strict and unknown.any():
+            examples = ", ".join(str(value) for value in feature.values[:20] if value is not None)
+            raise InputError(
+                f"The context {feature.column!r} is never {values[unknown.argmax()]!r} in the "
+                f"data. Its values include: {examples}."
+            )
+        keys[:, catalogue.key_column(feature)] = codes
+        known &= ~unknown
+    return known
+
+
+def _context_feature(name: str, catalogue: Catalogue) -> Feature:
+    features = [feature for feature in catalogue.features if feature.side == "context"]
+    for feature in features:
+        if name.casefold() in (feature.name.casefold(), feature.column.casefold()):
+            return feature
+    columns = ", ".join(feature.column for feature in features) or "none"
+    raise InputError(f"There is no context column called {name!r}. This data has: {columns}.")
+
+
+def _context_codes(feature: Feature, values: list[Any]) -> np.ndarray:
+    if feature.kind != "numeric":
+        levels = {value: code for code, value in enumerate(feature.values) if value is not None}
+        # Loading writes a column of truth values in lower case.
+        texts = [str(v).lower() if isinstance(v, bool | np.bool_) else v for v in values]
+        return np.where(pd.isna(np.array(values, object)), UNKNOWN, find(texts, levels)[1])
+    # The encoding holds only numbers that occur in the data, so the nearest stands in.
+    numbers = pd.Series(feature.values, dtype=float).dropna().drop_duplicates().sort_values()
+    wanted = pd.to_numeric(pd.Series(values, dtype=object), errors="coerce").to_numpy(float)
+    middles = (numbers.to_numpy()[1:] + numbers.to_numpy()[:-1]) / 2
+    nearest = numbers.index.to_numpy()[np.searchsorted(middles, wanted)]
+    return np.where(np.isfinite(wanted), nearest, UNKNOWN)

@@ -1,0 +1,123 @@
+"""A trained model with the data that serving needs, all in internal codes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from recsys_core.data.dataset import Catalogue
+from recsys_core.data.history import History
+from recsys_core.data.splits import ITEM, UNKNOWN, USER, Split
+from recsys_core.errors import InputError
+from recsys_core.evaluation.scale import Scale
+from recsys_core.models import MODELS
+from recsys_core.models.base import EmbeddingModel, Model, SolvedModel
+from recsys_core.serving.weights import Fitted
+from recsys_core.settings import Settings
+
+CROWD_PRIOR_ROWS = 20
+# A predicted rating is trusted once the item has this many ratings, or fewer on sparse data.
+TRUSTED_COUNT = 20
+TRUSTED_SHARE_OF_ROWS = 0.8
+FEWEST_CANDIDATES = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    key: str
+    model: Model
+    scale: Scale
+    catalogue: Catalogue
+    history: History  # the training rows
+    held_out: sparse.csr_array  # bool [users, items]: the validation and test rows
+    crowd: np.ndarray  # [items]: scores for a user of whom nothing is known
+
+    @classmethod
+    def of(cls, key: str, settings: Mapping[str, Any], fitted: Fitted, split: Split) -> "Trained":
+        later = np.concatenate([split.valid.keys, split.test.keys])
+        history = split.history
+        held_out = History.of(
+            later[:, USER], later[:, ITEM], history.seen.shape[0], history.rankable
+        )
+        model = build_model(key, settings, fitted, history)
+        crowd = _crowd_scores(split, fitted.scale)
+        return cls(key, model, fitted.scale, split.catalogue, history, held_out.seen, crowd)
+
+    @cached_property
+    def item_counts(self) -> np.ndarray:
+        """How many users have each item in training."""
+        return np.bincount(self.history.seen.indices, minlength=len(self.catalogue.item_ids))
+
+    @cached_property
+    def item_ids(self) -> np.ndarray:
+        return np.array(self.catalogue.item_ids, object)
+
+    @cached_property
+    def titles(self) -> np.ndarray:
+        return np.array(self.catalogue.titles, object)
+
+    def knows_users(self, codes: np.ndarray) -> np.ndarray:
+        starts = self.history.seen.indptr
+        return (codes != UNKNOWN) & (starts[codes + 1] > starts[codes])
+
+    def knows_items(self, codes: np.ndarray) -> np.ndarray:
+        return (codes != UNKNOWN) & self.history.rankable[codes]
+
+    def candidates(self, k: int, min_count: int | None = None) -> np.ndarray:
+        """bool [items]: what may be listed.
+
+        Predicted ratings say nothing of how well known an item is, so their top would be items
+        with one or two lucky ratings.
+        """
+        if min_count is None:
+            min_count = 1 if self.scale.task == "ranking" else self.trusted_count(k)
+        return self.item_counts >= max(min_count, 1)
+
+    def trusted_count(self, k: int) -> int:
+        counts = np.sort(self.item_counts)[::-1]
+        most_rows = np.searchsorted(counts.cumsum(), TRUSTED_SHARE_OF_ROWS * counts.sum())
+        last = min(max(most_rows, FEWEST_CANDIDATES, 10 * k), len(counts) - 1)
+        return int(np.clip(counts[last], 1, TRUSTED_COUNT))
+
+    def embedding_model(self) -> EmbeddingModel:
+        model = self.model
+        if not isinstance(model, EmbeddingModel) or not model.vectors.shape[1]:
+            raise InputError(f"{model.title} learns no embeddings. Choose a model such as MF.")
+        return model
+
+    def keys(self, column: int, codes: np.ndarray) -> np.ndarray:
+        """Keys that hold these codes in one column and nothing else."""
+        keys = np.full((len(codes), len(self.catalogue.key_columns)), UNKNOWN, np.int32)
+        keys[:, column] = codes
+        return keys
+
+
+def build_model(key: str, settings: Mapping[str, Any], fitted: Fitted, history: History) -> Model:
+    names = {setting.name for setting in fields(Settings)} & settings.keys()
+    values: dict[str, Any] = {name: settings[name] for name in names}
+    values |= {name: tuple(value) for name, value in values.items() if isinstance(value, list)}
+    # Building draws starting weights, which must not disturb the caller's random numbers.
+    with torch.random.fork_rng(devices=[]):
+        model = MODELS[key](fitted.encoding, Settings(**values), fitted.scale.task)
+    model.load_state_dict(
+        {name: torch.from_numpy(array) for name, array in fitted.weights.items()}, assign=True
+    )
+    if isinstance(model, SolvedModel):
+        model.history = history
+    return model.eval().requires_grad_(False)
+
+
+def _crowd_scores(split: Split, scale: Scale) -> np.ndarray:
+    """Each item's share of users, or its mean rating or share of likes, damped where it is rare."""
+    if scale.task == "ranking":
+        users = split.history.seen.sum(axis=0)
+        return (users / np.count_nonzero(split.user_counts)).astype(np.float32)
+    ratings = split.train.ratings
+    values = scale.targets(ratings) if scale.task == "like" else ratings
+    totals = np.bincount(split.train.keys[:, ITEM], values, len(split.item_counts))
+    damped = (totals + CROWD_PRIOR_ROWS * values.mean()) / (split.item_counts + CROWD_PRIOR_ROWS)
+    return damped.astype(np.float32)

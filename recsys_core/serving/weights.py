@@ -1,0 +1,62 @@
+"""A finished run's file in the store: its weights, and what it takes to use them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recsys_core.data.encoding import Encoding, Field
+from recsys_core.errors import StoreError
+from recsys_core.evaluation.scale import Scale
+from recsys_core.serving.archive import Contents, Format
+from recsys_core.training.records import Arrays, Outcome
+
+WEIGHTS_FILE = Format("recsys-arena/weights", 1, "weights file", "Train the run again.", StoreError)
+# Spelled out, so that a change to the classes cannot change the format unnoticed.
+SCALE_KEYS = ("task", "squashed", "origin", "unit", "low", "high", "threshold")
+FIELD_KEYS = ("name", "key_column", "first_row", "row_count")
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """What training settled."""
+
+    weights: Arrays
+    encoding: Encoding
+    scale: Scale
+
+    def pack(self) -> tuple[dict[str, Any], Arrays]:
+        fields = self.encoding.fields
+        about = {
+            "scale": {key: getattr(self.scale, key) for key in SCALE_KEYS},
+            "fields": [{key: getattr(field, key) for key in FIELD_KEYS} for field in fields],
+        }
+        arrays = {f"weights/{name}": array for name, array in self.weights.items()}
+        for n, field in enumerate(fields):
+            arrays |= {f"fields/{n}/index": field.index, f"fields/{n}/weight": field.weight}
+        return about, arrays
+
+    @classmethod
+    def unpack(cls, about: dict[str, Any], contents: Contents) -> "Fitted":
+        fields = [
+            Field(**field, **contents.under(f"fields/{n}/"))
+            for n, field in enumerate(about["fields"])
+        ]
+        return cls(contents.under("weights/"), Encoding(fields), Scale(**about["scale"]))
+
+
+def save_weights(path: Path, outcome: Outcome) -> None:
+    about, arrays = Fitted(outcome.weights, outcome.encoding, outcome.scale).pack()
+    WEIGHTS_FILE.write(Path(path), about, arrays | {"test_outcomes": outcome.test_outcomes})
+
+
+def read_weights(path: Path) -> Fitted:
+    with WEIGHTS_FILE.open(Path(path)) as contents:
+        return Fitted.unpack(contents.about(), contents)
+
+
+def read_test_outcomes(path: Path) -> np.ndarray:
+    """For each test row: the prediction, or the chance that its item is in the top k."""
+    with WEIGHTS_FILE.open(Path(path)) as contents:
+        return contents["test_outcomes"]
