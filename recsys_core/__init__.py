@@ -1,0 +1,36 @@
+"""Recsys Arena: learn which recommender model suits your data.
+
+The names in `__all__` are the public interface. Every module is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from recsys_core.errors import ArenaError, InputError
+
+if TYPE_CHECKING:
+    from recsys_core.api import compare, sweep, tune
+    from recsys_core.data.loading import load
+    from recsys_core.serving.export import load_model
+
+__version__ = "1.0.0"
+__all__ = ["ArenaError", "InputError", "compare", "load", "load_model", "sweep", "tune"]
+
+# Imported on first use: PyTorch takes seconds, and reading data does not need it.
+_HOMES = {
+    "load": "data.loading",
+    "compare": "api",
+    "sweep": "api",
+    "tune": "api",
+    "load_model": "serving.export",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

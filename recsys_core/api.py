@@ -1,0 +1,99 @@
+"""Comparing, sweeping and tuning from Python. Runs go into the store that the app reads."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from recsys_core.data.dataset import Dataset
+from recsys_core.data.loading import Source, load
+from recsys_core.errors import InputError
+from recsys_core.evaluation.verdict import Verdict
+from recsys_core.runs import tuning
+from recsys_core.runs.board import Board, curves_table, recommender_of
+from recsys_core.runs.options import BUDGET
+from recsys_core.runs.planning import Request
+from recsys_core.runs.pool import Pool
+from recsys_core.runs.store import Store
+from recsys_core.runs.sweeps import DEFAULT_MODELS, Grid, preset_axes
+from recsys_core.runs.workers import InlineWorker
+from recsys_core.serving.recommender import Recommender
+
+Models = Sequence[str] | str | None
+
+
+class Comparison:
+    """What `compare` returns. `result["nfm"]`, or a run's id, gives the trained model."""
+
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        self.table: pd.DataFrame = board.table()
+        self.curves: pd.DataFrame = curves_table(board.store, board.runs)
+        self.verdict: Verdict = board.verdict
+
+    def __getitem__(self, model: str) -> Recommender:
+        """Of several seeds, the first."""
+        for run in self._board.runs:
+            if model in (run.plan.model, run.id):
+                return recommender_of(self._board.store, run)
+        known = ", ".join(self.table["model"].unique())
+        raise InputError(f"This comparison has no model {model!r}. It has: {known}.")
+
+    def __repr__(self) -> str:
+        metric = self._board.metric
+        columns = ["label", "status", f"valid_{metric}", f"test_{metric}", "train_seconds"]
+        return f"{self.verdict}\n\n{self.table[columns].to_string(index=False)}"
+
+
+def compare(data: Dataset | Source, models: Models = None, **settings: Any) -> Comparison:
+    """Train the models on one split and judge them. A run that is stored is not trained again.
+
+    `settings` are those of `recsys compare`, such as task="like", factors=32 or seeds=3. A bad
+    one raises `InputError` before any training. A run that fails says so in the table.
+    """
+    store, request = _prepare(data, models, settings)
+    with Pool(store, [InlineWorker(store)]) as pool:
+        pool.complete(request.with_baseline())
+    ids = [plan.id for plan in request.plans()]
+    return Comparison(Board(store, request.data, request.problem, ids))
+
+
+def sweep(
+    data: Dataset | Source,
+    models: Models = DEFAULT_MODELS,
+    grid: Mapping[str, Sequence[Any]] | None = None,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Train a grid over one or two settings, by default factors by bucket size.
+
+    Returns one row per cell, best on validation first.
+    """
+    store, request = _prepare(data, models, settings)
+    cells = Grid(request, preset_axes(request) if grid is None else grid)
+    with Pool(store, [InlineWorker(store)]) as pool:
+        pool.complete(cells.plans)
+    return cells.table(cells.runs(store))
+
+
+def tune(
+    data: Dataset | Source, models: Models = DEFAULT_MODELS, seconds: float = 60, **settings: Any
+) -> pd.DataFrame:
+    """Search each model's settings for the same number of seconds. Given `settings` stay fixed.
+
+    Returns one row per model, with the best settings on validation.
+    """
+    store, request = _prepare(data, models, settings)
+    with Pool(store, [InlineWorker(store)]) as pool:
+        studies = tuning.studies_of(pool, request, BUDGET.parse("seconds", seconds))
+        tuning.tune(pool, studies)
+    return pd.DataFrame(study.summary(study.trials()) for study in studies)
+
+
+def _prepare(
+    data: Dataset | Source, models: Models, settings: dict[str, Any]
+) -> tuple[Store, Request]:
+    dataset = data if isinstance(data, Dataset) else load(data)
+    request = Request.of(dataset.summary, settings | {"models": models})
+    store = Store()
+    store.shelf.add(dataset)
+    return store, request

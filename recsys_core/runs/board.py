@@ -1,0 +1,217 @@
+"""Runs on one problem, read from the store and judged. Pages, the CLI and reports all show this."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recsys_core.data.dataset import Summary
+from recsys_core.data.problem import Problem
+from recsys_core.data.summarising import telltale_warning
+from recsys_core.errors import InputError
+from recsys_core.evaluation.flags import flags
+from recsys_core.evaluation.metrics import metric_names
+from recsys_core.evaluation.verdict import Contender, Standing, Verdict, judge
+from recsys_core.runs.plan import Run
+from recsys_core.runs.planning import Request
+from recsys_core.runs.store import Curve, Store
+from recsys_core.serving.recommender import Recommender
+
+STATUS_ORDER = ("running", "queued", "failed", "interrupted", "stopped", "finished")
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One line of the leaderboard: a configuration, with a run for each seed."""
+
+    label: str
+    runs: list[Run]
+    curves: list[Curve]
+    is_baseline: bool
+    hidden: bool
+
+    @property
+    def key(self) -> str:
+        return self.runs[0].plan.family
+
+    @property
+    def ids(self) -> list[str]:
+        return [run.id for run in self.runs]
+
+    @property
+    def status(self) -> str:
+        return min((run.status for run in self.runs), key=STATUS_ORDER.index)
+
+    @property
+    def colour(self) -> int | None:
+        return None if self.is_baseline else self.runs[0].colour
+
+    @property
+    def finished(self) -> list[Run]:
+        return [run for run in self.runs if run.finished]
+
+
+class Board:
+    def __init__(
+        self,
+        store: Store,
+        data: Summary,
+        problem: Problem,
+        ids: Sequence[str],
+        hidden: Collection[str] = (),
+    ) -> None:
+        self.store, self.data, self.problem = store, data, problem
+        self.metrics = metric_names(problem)
+        self.metric = self.metrics[0]
+        baseline = Request(data, problem, ()).baseline()
+        self.baseline = next(iter(store.runs([baseline.id])), None)
+        self.runs = store.runs(ids)
+        families: dict[str, list[Run]] = {}
+        for run in self.runs:
+            families.setdefault(run.plan.family, []).append(run)
+        labels = Counter(_label(runs) for runs in families.values())
+        self.entries = [
+            Entry(
+                _label(runs) + (f" ({runs[0].id[:6]})" if labels[_label(runs)] > 1 else ""),
+                runs,
+                [curve_of(store, run) for run in runs],
+                is_baseline=family == baseline.family,
+                hidden=all(run.id in hidden for run in runs),
+            )
+            for family, runs in families.items()
+        ]
+        self.shown = [entry for entry in self.entries if not entry.hidden]
+
+    @classmethod
+    def of(cls, store: Store, runs: Sequence[Run]) -> "Board":
+        if len({run.plan.arena for run in runs}) != 1:
+            raise InputError(
+                "These runs differ in their data, task or split, so they cannot be compared."
+            )
+        plan = runs[0].plan
+        return cls(store, store.shelf.summary(plan.dataset), plan.problem, [r.id for r in runs])
+
+    @property
+    def active(self) -> bool:
+        return any(run.active for run in [*self.runs, self.baseline] if run)
+
+    @property
+    def baseline_score(self) -> float | None:
+        """On validation, as the curves are."""
+        if not self.baseline or not self.baseline.finished:
+            return None
+        best = self.baseline.result["best_epoch"]
+        points = (p for p in curve_of(self.store, self.baseline) if p["epoch"] == best)
+        return next((point[self.metric] for point in points), None)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """Hidden runs are judged too: hiding a rival must not change who is said to win."""
+        found = [self._contender(run, e.label) for e in self.entries for run in e.finished]
+        baseline = None
+        if self.baseline and self.baseline.finished:
+            baseline = self._contender(self.baseline, self.baseline.label)
+        return judge([each for each in found if each], baseline, self.problem)
+
+    def ranked(self) -> list[tuple[Entry, Standing | None]]:
+        """Best on validation first, then whatever has no result."""
+        entries = {entry.label: entry for entry in self.entries}
+        judged = [(entries.pop(s.label), s) for s in self.verdict.standings]
+        return [*judged, *((entry, None) for entry in entries.values())]
+
+    def flags(self, entry: Entry, standing: Standing | None) -> list[str]:
+        if standing is None:
+            return []
+        first = entry.ids.index(standing.ids[0])
+        run, curve = entry.runs[first], entry.curves[first]
+        found = flags(curve, run.result["best_epoch"], run.plan.settings, self.metric)
+        if standing.from_baseline and not standing.beats_baseline:
+            found.append("no better than the baseline")
+        telltale = set(run.plan.settings.get("features", ())) & set(self.data.telltale_features)
+        return [*found, *run.result["warnings"], *map(telltale_warning, sorted(telltale))]
+
+    @property
+    def unseen_note(self) -> str:
+        result = next((run.result for run in self.runs if run.finished), None)
+        if not result or not result["unseen_test_rows"]:
+            return ""
+        return (
+            f"{result['unseen_test_rows']:,} of the {result['test_rows']:,} test rows have a user "
+            "or an item that training never saw. Every model is scored on them."
+        )
+
+    def table(self) -> pd.DataFrame:
+        """One row per run. A run's interval is that of all its seeds together."""
+        rows = []
+        for entry, standing in self.ranked():
+            for run in entry.runs:
+                row = {"id": run.id, "model": run.plan.model, "label": entry.label}
+                row |= {"seed": run.plan.settings.get("seed"), "status": run.status}
+                for part in ("valid", "test"):
+                    scores = run.result.get(part, {})
+                    row |= {f"{part}_{name}": scores.get(name, np.nan) for name in self.metrics}
+                interval = standing.test[self.metric] if standing else None
+                row[f"test_{self.metric}_low"] = interval.low if interval else np.nan
+                row[f"test_{self.metric}_high"] = interval.high if interval else np.nan
+                row |= {n: run.result.get(n) for n in ("best_epoch", "train_seconds", "parameters")}
+                notes = [run.error] if run.error else self.flags(entry, standing)
+                rows.append(row | {"flags": "; ".join(notes), "protocol": self.problem.protocol})
+        return pd.DataFrame(rows)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `recsys compare --json` prints."""
+        return {
+            "data": self.data.to_dict(),
+            "task": self.problem.task,
+            "protocol": self.problem.protocol,
+            "runs": [run.to_dict(curve_of(self.store, run)) for run in self.runs],
+            "verdict": self.verdict.to_dict(),
+        }
+
+    def _contender(self, run: Run, label: str) -> Contender | None:
+        influence, result = self.store.influence(run.id), run.result
+        if influence is None:  # deleted a moment ago
+            return None
+        costs = result["train_seconds"], result["parameters"]
+        return Contender(run.id, label, result["valid"], result["test"], influence, *costs)
+
+
+def curve_of(store: Store, run: Run) -> Curve:
+    return (
+        _finished_curve(store, run.id, run.worker_seconds) if run.finished else store.curve(run.id)
+    )
+
+
+@lru_cache(maxsize=256)
+def _finished_curve(store: Store, run: str, worker_seconds: float) -> Curve:
+    """`worker_seconds` tells a run from the same one deleted and trained again."""
+    return store.curve(run)
+
+
+def curves_table(store: Store, runs: Sequence[Run]) -> pd.DataFrame:
+    """One row per recorded point."""
+    return pd.DataFrame(
+        {"id": run.id, "model": run.plan.model, "label": run.label} | point
+        for run in runs
+        for point in curve_of(store, run)
+    )
+
+
+def recommender_of(store: Store, run: Run) -> Recommender:
+    if not run.finished:
+        raise InputError(
+            f"Run {run.id} has no model: it is {run.status}. {run.error or ''}".strip()
+        )
+    plan = run.plan
+    split = store.shelf.split(plan.dataset, plan.problem)
+    return Recommender.restore(
+        store.weights_path(run.id), plan.model, plan.settings, plan.problem, split
+    )
+
+
+def _label(seeds: Sequence[Run]) -> str:
+    return next((run.name for run in seeds if run.name), seeds[0].plan.label)

@@ -1,0 +1,113 @@
+"""What a run is to be, and what the store knows of it."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+from recsys_core.data.problem import Problem
+
+# Raise this when a change to training alters the numbers, so that old runs are not reused.
+ENGINE_VERSION = 1
+ACTIVE = ("queued", "running")
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def arena_of(dataset: str, problem: Problem) -> str:
+    """Runs are compared only within one arena: the same rows, task and split."""
+    return digest(dataset, {name: value for name, value in asdict(problem).items() if value})
+
+
+@dataclass(frozen=True)
+class Plan:
+    dataset: str
+    problem: Problem
+    model: str
+    settings: dict[str, Any]  # every setting that the model uses
+    changed: dict[str, Any]  # the fewest choices that lead to them
+    label: str
+    device: str = "cpu"
+    engine: int = ENGINE_VERSION
+
+    @cached_property
+    def arena(self) -> str:
+        return arena_of(self.dataset, self.problem)
+
+    @cached_property
+    def family(self) -> str:
+        """Shared by plans that differ in their seed alone."""
+        unseeded = self.settings | {"seed": None}
+        return digest(self.arena, self.model, unseeded, self.device, self.engine)
+
+    @cached_property
+    def id(self) -> str:
+        return digest(self.family, self.settings.get("seed"))
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Plan":
+        stored = json.loads(text)
+        return cls(**stored | {"problem": Problem(**stored["problem"])})
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    plan: Plan
+    status: str  # queued, running, finished, stopped, failed or interrupted
+    progress: float
+    seconds_left: float | None
+    worker_seconds: float  # scoring and saving included
+    result: dict[str, Any]  # empty until finished
+    error: str | None
+    name: str | None
+    note: str
+    colour: int
+    created: float
+
+    @property
+    def active(self) -> bool:
+        return self.status in ACTIVE
+
+    @property
+    def finished(self) -> bool:
+        return self.status == "finished"
+
+    @property
+    def label(self) -> str:
+        return self.name or self.plan.label
+
+    def to_dict(self, curve: list[dict[str, Any]]) -> dict[str, Any]:
+        """What `--json` prints."""
+        plan = self.plan
+        return {
+            "id": self.id,
+            "model": plan.model,
+            "label": self.label,
+            "status": self.status,
+            "error": self.error,
+            "task": plan.problem.task,
+            "protocol": plan.problem.protocol,
+            "settings": plan.settings,
+            **{name: self.result.get(name) for name in ("best_epoch", "train_seconds")},
+            "parameters": self.result.get("parameters"),
+            "unseen_test_rows": self.result.get("unseen_test_rows"),
+            "warnings": self.result.get("warnings", []),
+            "valid": self.result.get("valid", {}),
+            "test": self.result.get("test", {}),
+            "curve": curve,
+        }
+
+
+@dataclass(frozen=True)
+class Lease:
+    """The right to write to one run. It lapses when the run is stopped, requeued or deleted."""
+
+    run: str
+    token: str

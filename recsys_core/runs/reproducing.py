@@ -1,0 +1,50 @@
+"""The command line and the Python lines that train a run again."""
+
+import shlex
+from dataclasses import asdict
+from typing import Any
+
+from recsys_core.data.dataset import Summary
+from recsys_core.data.problem import Problem
+from recsys_core.runs.plan import Plan
+from recsys_core.settings import as_text
+
+IN_MEMORY = "YOUR_DATA"
+
+
+def problem_options(problem: Problem) -> dict[str, Any]:
+    """What `pose` needs to give this problem again."""
+    usual = asdict(Problem(task="", split="given" if problem.split == "given" else "random"))
+    return {name: value for name, value in asdict(problem).items() if value != usual[name]}
+
+
+def command_line(plan: Plan, data: Summary) -> str:
+    source, reading, training = _arguments(plan, data)
+    options = reading | {"models": plan.model} | training
+    flags = [f"--{name.replace('_', '-')}={as_text(value)}" for name, value in options.items()]
+    return shlex.join(["recsys", "compare", source, *flags])
+
+
+def python_lines(plan: Plan, data: Summary) -> str:
+    source, reading, training = _arguments(plan, data)
+    training = {"models": [plan.model]} | training
+    return "\n".join(
+        [
+            "import recsys_core as rc\n",
+            f"data = rc.load({', '.join([repr(source), *_keywords(reading)])})",
+            f"result = rc.compare({', '.join(['data', *_keywords(training)])})",
+            "print(result.table)",
+        ]
+    )
+
+
+def _arguments(plan: Plan, data: Summary) -> tuple[str, dict[str, Any], dict[str, Any]]:
+    """Every setting is spelled out, as a later release may have other defaults."""
+    reading = {name: IN_MEMORY if value is None else value for name, value in data.source.items()}
+    settings = {name: value for name, value in plan.settings.items() if value is not None}
+    training = problem_options(plan.problem) | settings | {"device": plan.device}
+    return reading.pop("source"), reading, training
+
+
+def _keywords(options: dict[str, Any]) -> list[str]:
+    return [f"{name}={value!r}" for name, value in options.items()]
