@@ -1,5 +1,6 @@
 """The standings as a few plain sentences, for people who do not know the metrics."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -66,7 +67,7 @@ class Narrator:
         if self.baseline and not leader.beats_baseline:
             return (
                 f"There is no clear winner. {leader.label} leads on validation, but on test only "
-                f"{_names(winners, 'other runs')} clearly {'beat' if winners[1:] else 'beats'} "
+                f"{_names(winners)} clearly {'beat' if winners[1:] else 'beats'} "
                 f"the baseline, {self._baseline(self.baseline)[0]}."
             )
         return self._leader_leads()
@@ -88,7 +89,7 @@ class Narrator:
             return text
         if gap.sign:
             return f"{text} The best run on validation, {self.leader.label}, is worse on test."
-        return f"{text} The best run on validation, {self.leader.label}, cannot be told from it."
+        return f"{text} The best run on validation, {self.leader.label}, could be ahead or behind."
 
     def _leader_leads(self) -> str:
         leader = self.leader
@@ -103,7 +104,7 @@ class Narrator:
         if tied:
             cheapest = min([leader, *tied], key=lambda s: (s.train_seconds, s.parameters))
             return (
-                f"{text} {_names(tied, 'other runs')} cannot be told apart from it; "
+                f"{text} {_names(tied)} cannot be told apart from it; "
                 f"{cheapest.label} trains {'fastest' if tied[1:] else 'faster'} "
                 f"({_duration(cheapest.train_seconds)})."
             )
@@ -113,21 +114,24 @@ class Narrator:
     def _quality(self, own: Figures, other: tuple[str, Figures] | None = None) -> str:
         """What the figures mean, and how they compare with the `other`'s, which are worse."""
         name, theirs = other or ("", own)
-        metric, k = self.metric, self.problem.k
+        metric, hit = self.metric, f"hit@{self.problem.k}"
         if self.problem.task == "rating":
-            mine, _ = _apart(own[metric], theirs[metric], "#.{}g", 3)
+            decimals = max(0, 2 - math.floor(math.log10(own[metric] or 1)))
+            mine, rest = _apart(own[metric], theirs[metric], "f", decimals)
             text = f"its ratings are typically off by {mine}"
             if not other:
                 return text
-            return f"{text}, which is {1 - own[metric] / theirs[metric]:.2%} less than {name}"
+            saved, _ = _apart(1 - own[metric] / theirs[metric], 0, "%", 1)
+            return f"{text}, {saved} less than with {name} ({rest})"
         if self.problem.task == "like":
-            mine, rest = _apart(own[metric], theirs[metric], ".{}%", 1)
+            mine, rest = _apart(own[metric], theirs[metric], "%", 1)
             text = f"it puts a liked item above a disliked one {mine} of the time"
-        elif not other or own[f"hit@{k}"] > theirs[f"hit@{k}"]:
-            mine, rest = _apart(own[f"hit@{k}"], theirs[f"hit@{k}"], ".{}%", 0)
-            text = f"{mine} of its {'sampled ' * self.problem.sampled}top-{k} lists hold an item the user really chose"
+        elif not other or own[hit] > theirs[hit]:
+            mine, rest = _apart(own[hit], theirs[hit], "%", 0 if own[hit] >= 0.1 else 1)
+            lists = f"{'sampled ' * self.problem.sampled}top-{self.problem.k} lists"
+            text = f"{mine} of its {lists} hold an item the user really chose"
         else:
-            mine, rest = _apart(own[metric], theirs[metric], ".{}f", 3)
+            mine, rest = _apart(own[metric], theirs[metric], "f", 3)
             text = f"it lists users' choices nearer the top, scoring {mine} out of 1"
         return f"{text}, against {rest} for {name}" if other else text
 
@@ -139,18 +143,18 @@ def _figures(standing: Standing) -> Figures:
 def _apart(one: float, other: float, style: str, digits: int) -> tuple[str, str]:
     """Both numbers, with the digits that it takes to show that they differ."""
     for shown in range(digits, digits + 3):
-        texts = format(one, style.format(shown)), format(other, style.format(shown))
+        texts = f"{one:,.{shown}{style}}", f"{other:,.{shown}{style}}"
         if one == other or texts[0] != texts[1]:
             break
     return texts
 
 
-def _names(standings: Sequence[Standing], many: str) -> str:
+def _names(standings: Sequence[Standing]) -> str:
     labels = [standing.label for standing in standings]
     if len(labels) == 1:
         return labels[0]
     if len(" ".join(labels).split()) > MOST_WORDS_OF_NAMES or any("," in each for each in labels):
-        return f"{len(labels)} {many}"
+        return f"{len(labels)} other runs"
     return f"{', '.join(labels[:-1])} and {labels[-1]}"
 
 

@@ -11,7 +11,7 @@ from recsys_core.data.history import History
 from recsys_core.errors import InputError
 from recsys_core.models import MODELS
 from recsys_core.serving.archive import Contents, Format
-from recsys_core.serving.trained import Trained, build_model
+from recsys_core.serving.trained import RatingRange, Trained, build_model
 from recsys_core.serving.weights import Fitted
 
 MODEL_FILE = Format(
@@ -28,6 +28,7 @@ def write_model(trained: Trained, path: Path) -> None:
     # Every setting is written, so that later defaults cannot change the model.
     about |= {"model": trained.key, "settings": asdict(model.settings)}
     about |= {key: getattr(catalogue, key) for key in LIST_KEYS}
+    about["ratings"] = trained.ratings._asdict()
     about["features"] = [
         {key: getattr(feature, key) for key in FEATURE_KEYS} for feature in catalogue.features
     ]
@@ -49,7 +50,8 @@ def read_model(path: Path) -> Trained:
         history = History(seen, np.bincount(seen.indices, minlength=seen.shape[1]) > 0)
         fitted = Fitted.unpack(about, contents)
         model = build_model(key, about["settings"], fitted, history)
-        return Trained(key, model, fitted.scale, catalogue, history, held_out, contents["crowd"])
+        crowd, ratings = contents["crowd"], RatingRange(**about["ratings"])
+        return Trained(key, model, fitted.scale, catalogue, history, held_out, crowd, ratings)
 
 
 def _pairs(contents: Contents, name: str, catalogue: Catalogue) -> sparse.csr_array:

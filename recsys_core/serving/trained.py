@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -26,6 +26,12 @@ TRUSTED_SHARE_OF_ROWS = 0.8
 FEWEST_CANDIDATES = 200
 
 
+class RatingRange(NamedTuple):
+    low: float
+    liked_from: float
+    high: float
+
+
 @dataclass(frozen=True, eq=False)
 class Trained:
     key: str
@@ -35,6 +41,7 @@ class Trained:
     history: History  # the training rows
     held_out: sparse.csr_array  # bool [users, items]: the validation and test rows
     crowd: np.ndarray  # [items]: scores for a user of whom nothing is known
+    ratings: RatingRange
 
     @classmethod
     def of(cls, key: str, settings: Mapping[str, Any], fitted: Fitted, split: Split) -> "Trained":
@@ -44,8 +51,9 @@ class Trained:
             later[:, USER], later[:, ITEM], history.seen.shape[0], history.rankable
         )
         model = build_model(key, settings, fitted, history)
-        crowd = _crowd_scores(split, fitted.scale)
-        return cls(key, model, fitted.scale, split.catalogue, history, held_out.seen, crowd)
+        scale = fitted.scale
+        crowd, ratings = _crowd_scores(split, scale), _rating_range(split, scale)
+        return cls(key, model, scale, split.catalogue, history, held_out.seen, crowd, ratings)
 
     @cached_property
     def item_counts(self) -> np.ndarray:
@@ -121,3 +129,11 @@ def _crowd_scores(split: Split, scale: Scale) -> np.ndarray:
     totals = np.bincount(split.train.keys[:, ITEM], values, len(split.item_counts))
     damped = (totals + CROWD_PRIOR_ROWS * values.mean()) / (split.item_counts + CROWD_PRIOR_ROWS)
     return damped.astype(np.float32)
+
+
+def _rating_range(split: Split, scale: Scale) -> RatingRange:
+    ratings = np.concatenate([split.train.ratings, split.valid.ratings, split.test.ratings])
+    low, high = float(ratings.min()), float(ratings.max())
+    # The middle of the range suits stars, and the median suits counts.
+    middle = min((low + high) / 2, float(np.median(ratings)))
+    return RatingRange(low, middle if scale.threshold is None else scale.threshold, high)

@@ -1,0 +1,109 @@
+"""Where a model wins: its test outcomes by kind of user and item, and a closer look at likes."""
+
+import numpy as np
+import pandas as pd
+
+from recsys_core.data.problem import Problem
+from recsys_core.data.splits import ITEM, USER, Split
+from recsys_core.errors import InputError
+from recsys_core.evaluation import metrics
+from recsys_core.evaluation.intervals import Measurement
+from recsys_core.evaluation.metrics import Estimate, Metric
+from recsys_core.evaluation.standings import FEWEST_USERS
+
+SLICES = 4
+COLD = "0 (cold start)"
+ROC_POINTS = 200
+CALIBRATION_BINS = 10
+
+
+def slice_metric(problem: Problem) -> Metric:
+    """What a slice's value is. NDCG belongs to a whole list, so it cannot be cut by item."""
+    if problem.task != "ranking":
+        return metrics.describe(metrics.metric_names(problem)[0])
+    about = "The share of these held-out items that make their user's list."
+    return Metric(f"Share found in the top {problem.k}", True, about)
+
+
+def by_user_activity(outcomes: np.ndarray, split: Split, problem: Problem) -> pd.DataFrame:
+    """slice, rows, users, value, low and high, by the number of training rows that the user has."""
+    return _sliced(split.user_counts[split.test.keys[:, USER]], outcomes, split, problem)
+
+
+def by_item_popularity(outcomes: np.ndarray, split: Split, problem: Problem) -> pd.DataFrame:
+    """slice, rows, users, value, low and high, by the number of training rows that the item has."""
+    return _sliced(split.item_counts[split.test.keys[:, ITEM]], outcomes, split, problem)
+
+
+def _sliced(
+    counts: np.ndarray, outcomes: np.ndarray, split: Split, problem: Problem
+) -> pd.DataFrame:
+    """Slices hold about equally many test rows, and are the same for every model."""
+    shares = np.arange(1, SLICES + 1) / SLICES
+    warm = np.quantile(counts[counts > 0], shares, method="lower") if counts.any() else []
+    tops = np.unique(np.r_[0, warm]).astype(int)
+    slice_of = np.searchsorted(tops, counts)
+    records = []
+    for number in np.unique(slice_of):
+        rows = slice_of == number
+        low, high = tops[number - 1] + 1, tops[number]
+        label = COLD if not high else f"{high:,}" if low == high else f"{low:,}–{high:,}"
+        estimate = _estimate(outcomes[rows], split.test.ratings[rows], problem)
+        users = np.unique(split.test.keys[rows, USER], return_inverse=True)[1]
+        influence = np.bincount(users, estimate.influence)
+        bounds = np.full(2, np.nan)
+        if len(influence) >= FEWEST_USERS:
+            interval = Measurement(estimate.value, influence).interval()
+            bounds = np.clip(interval[1:], 0, None if problem.task == "rating" else 1)
+        records.append((label, int(rows.sum()), len(influence), estimate.value, *bounds))
+    return pd.DataFrame(records, columns=["slice", "rows", "users", "value", "low", "high"])
+
+
+def _estimate(outcomes: np.ndarray, ratings: np.ndarray, problem: Problem) -> Estimate:
+    if problem.task == "rating":
+        return metrics.rating_metrics(ratings, outcomes)["rmse"]
+    if problem.task == "like":
+        return metrics.auc(_likes(ratings, problem), outcomes)
+    return metrics.mean_of(outcomes)
+
+
+def _likes(ratings: np.ndarray, problem: Problem) -> np.ndarray:
+    if problem.task != "like" or problem.threshold is None:
+        raise InputError("ROC, calibration and the confusion matrix belong to the like task.")
+    return ratings >= np.float32(problem.threshold)
+
+
+def roc_points(outcomes: np.ndarray, split: Split, problem: Problem) -> pd.DataFrame:
+    """threshold, false_positive_rate and true_positive_rate, from (0, 0) to (1, 1)."""
+    likes = _likes(split.test.ratings, problem)
+    levels, level = np.unique(-outcomes, return_inverse=True)
+    wrong, right = (
+        np.r_[0, np.bincount(level[rows], minlength=len(levels)).cumsum()]
+        for rows in (~likes, likes)
+    )
+    kept = np.unique(np.searchsorted(wrong + right, np.linspace(0, len(likes), ROC_POINTS)))
+    return pd.DataFrame(
+        {
+            "threshold": np.r_[1, -levels][kept],
+            "false_positive_rate": wrong[kept] / wrong[-1],
+            "true_positive_rate": right[kept] / right[-1],
+        }
+    )
+
+
+def calibration_bins(outcomes: np.ndarray, split: Split, problem: Problem) -> pd.DataFrame:
+    """predicted, observed and rows, for each tenth of the range of chances that holds any."""
+    likes = _likes(split.test.ratings, problem)
+    frame = pd.DataFrame({"predicted": outcomes.astype(float), "observed": likes})
+    bins = frame.groupby((outcomes * CALIBRATION_BINS).astype(int).clip(max=CALIBRATION_BINS - 1))
+    return bins.mean().assign(rows=bins.size()).reset_index(drop=True)
+
+
+def confusion_matrix(outcomes: np.ndarray, split: Split, problem: Problem) -> pd.DataFrame:
+    """Counts, with the truth down the side. A chance of a half or more predicts a like."""
+    cells = 2 * ~_likes(split.test.ratings, problem) + (outcomes < 0.5)
+    return pd.DataFrame(
+        np.bincount(cells, minlength=4).reshape(2, 2),
+        index=["Liked", "Not liked"],
+        columns=["Predicted a like", "Predicted no like"],
+    )

@@ -1,0 +1,104 @@
+"""Popular items on a plane, placed so that those a model finds alike lie together."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import eigh
+
+from recsys_core.data.splits import ITEM
+from recsys_core.models.ease import EASE
+from recsys_core.serving.genres import genre_feature, genres_of
+from recsys_core.serving.lookup import whole_number
+from recsys_core.serving.recommender import Recommender
+from recsys_core.serving.trained import Trained
+from recsys_core.serving.vectors import unit_length, vectors_of
+
+MOST_GROUPS = 8
+OTHER, UNGROUPED = "Other", "Items"
+NEIGHBOURS = 10
+STRANGERS = 40
+STEPS = 200
+
+
+def item_map(recommender: Recommender, most: int = 1500) -> pd.DataFrame:
+    """item, title, x, y, group and count. Only nearness means anything; the axes do not."""
+    trained = recommender._trained
+    counts = trained.item_counts
+    items = np.argsort(-counts, kind="stable")[: whole_number("most", most)]
+    items = items[counts[items] > 0]
+    x, y = layout(_likeness(trained, items))
+    return pd.DataFrame(
+        {
+            "item": trained.item_ids[items],
+            "title": trained.titles[items],
+            "x": x,
+            "y": y,
+            "group": _groups(trained, items),
+            "count": counts[items],
+        }
+    )
+
+
+def _likeness(trained: Trained, items: np.ndarray) -> np.ndarray:
+    if isinstance(trained.model, EASE):
+        weights = trained.model.weights.numpy()[np.ix_(items, items)]
+        return weights + weights.T
+    vectors = vectors_of(trained, ITEM, items)
+    vectors = unit_length(vectors - vectors.mean(0))
+    return vectors @ vectors.T
+
+
+def layout(likeness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Neighbours attract and drawn strangers repel, as in UMAP. Points are complex numbers."""
+    count, random = len(likeness), np.random.default_rng(0)
+    if count < 3:
+        return np.arange(count, dtype=float), np.zeros(count)
+    points = _first_places(likeness, random)
+    np.fill_diagonal(likeness, -np.inf)
+    k = min(NEIGHBOURS, max(1, count // 4))
+    own, near = np.arange(count).repeat(k), np.argpartition(-likeness, k, 1)[:, :k].ravel()
+    # Each pair pulls on both of its ends.
+    own, near = np.r_[own, near], np.r_[near, own]
+    for rate in np.linspace(1, 0, STEPS, endpoint=False):
+        gaps = points[near] - points[own]
+        pulls = gaps / (1 + _squared(gaps))
+        pull = np.bincount(own, pulls.real, count) + 1j * np.bincount(own, pulls.imag, count)
+        gaps = points[:, None] - points[random.integers(count, size=STRANGERS)]
+        distances = _squared(gaps)
+        push = (gaps / ((0.1 + distances) * (1 + distances))).sum(1)
+        points += (rate * (pull + push) / k).astype(np.complex64)
+    points -= points.mean()
+    return points.real.astype(float), points.imag.astype(float)
+
+
+def _first_places(likeness: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """The two main directions, found within a random sketch, keep the overall shape."""
+    sketch = random.standard_normal((len(likeness), min(16, len(likeness))), np.float32)
+    for _ in range(3):
+        sketch = np.linalg.qr(likeness @ sketch)[0]
+    places = sketch @ eigh(sketch.T @ likeness @ sketch)[1][:, -2:]
+    # The jitter parts items that share a hash bucket.
+    places = 4 * len(places) ** 0.5 * places + random.normal(0, 0.01, places.shape)
+    return (places[:, 1] + 1j * places[:, 0]).astype(np.complex64)
+
+
+def _squared(gaps: np.ndarray) -> np.ndarray:
+    return gaps.real**2 + gaps.imag**2
+
+
+def _groups(trained: Trained, items: np.ndarray) -> list[str]:
+    """Of an item's genres the rarest says most, as long as it makes a group worth a colour."""
+    feature = genre_feature(trained.catalogue)
+    if feature is None:
+        return [UNGROUPED] * len(items)
+    genres = [genres_of(feature, item) for item in items]
+    shares = Counter(genre for own in genres for genre in own)
+    rarest_first = [sorted(own, key=lambda genre: (shares[genre], genre)) for own in genres]
+    kept = {genre for genre, _ in shares.most_common(3 * MOST_GROUPS)}
+    while True:
+        groups = [next((genre for genre in own if genre in kept), OTHER) for own in rarest_first]
+        if len(kept) <= MOST_GROUPS:
+            return groups
+        sizes = Counter(groups)
+        kept.remove(min(kept, key=lambda genre: (sizes[genre], genre)))

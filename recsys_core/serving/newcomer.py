@@ -1,0 +1,137 @@
+"""Recommendations for someone who is not in the data, from a few items that they like or rate."""
+
+import math
+import unicodedata
+from collections.abc import Mapping
+from functools import lru_cache
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recsys_core.data.dataset import Catalogue
+from recsys_core.errors import InputError
+from recsys_core.models.base import EmbeddingModel
+from recsys_core.models.ease import EASE
+from recsys_core.serving import lookup
+from recsys_core.serving.folding_in import NewUser
+from recsys_core.serving.lists import best_of
+from recsys_core.serving.recommender import Recommender, as_frame
+from recsys_core.serving.related import relatedness
+from recsys_core.serving.trained import Trained
+
+SHORTLIST_PER_PLACE = 3
+LIKE_BELOW_TOP = 0.3  # a like is a good rating, not a perfect one: about 4.4 of 5
+SHORTLIST_NOTE = (
+    "The data gives a shortlist: items chosen by the same people, and of the same genre if known. "
+    "Each model is fitted to your picks and ranks that shortlist."
+)
+
+
+def recommend_for_newcomer(
+    recommender: Recommender,
+    ratings: Mapping[Any, float | None],
+    k: int = 10,
+    shortlist: bool = True,
+) -> pd.DataFrame:
+    """rank, item, title, score, and `because`: the liked title that put it on the shortlist.
+
+    A rating of None means liked. A few ratings hardly move a model off what everyone rates
+    highly, so it ranks a shortlist of related items. The baselines keep their one list for all.
+    """
+    trained, k = recommender._trained, lookup.whole_number("k", k)
+    picked, values = _read_picks(trained, ratings)
+    allowed = trained.candidates(k)
+    allowed[picked] = False
+    known = trained.knows_items(picked)
+    items, values, candidates = picked[known], values[known], allowed.nonzero()[0]
+    liked = values >= trained.ratings.liked_from
+    because = np.full(len(allowed), "", object)
+    if shortlist and liked.any() and _is_personal(trained) and len(candidates):
+        links = relatedness(trained, items, candidates)
+        reasons = trained.titles[items[liked]][links[liked].argmax(0)]
+        because[candidates] = np.where(links[liked].any(0), reasons, "")
+        order = np.lexsort((-trained.item_counts[candidates], -np.where(liked, 1, -0.5) @ links))
+        candidates = candidates[order[: SHORTLIST_PER_PLACE * k]]
+    scores = np.full((1, len(allowed)), -np.inf, np.float32)
+    scores[0, candidates] = _logits(trained, items, values, candidates)
+    entries = best_of(scores, k, trained.item_counts)
+    frame = as_frame(trained, entries._replace(score=trained.scale.predictions(entries.score)))
+    return frame.assign(because=pd.array(because[entries.item], "str"))
+
+
+def _read_picks(
+    trained: Trained, ratings: Mapping[Any, float | None]
+) -> tuple[np.ndarray, np.ndarray]:
+    if not ratings:
+        raise InputError("Like or rate at least one item.")
+    ids, items = lookup.find(list(ratings), trained.catalogue.item_codes)
+    if (items < 0).any():
+        raise InputError(f"The data has no item {ids[items.argmin()]!r}.")
+    if not trained.knows_items(items).any():
+        raise InputError("No training row has any of these items. Pick a better-known one too.")
+    low, liked_from, high = trained.ratings
+    # A ranking run has dropped the noes and zeros, so its range proves nothing.
+    bounded = trained.scale.task != "ranking"
+    for rating in ratings.values():
+        if rating is None:
+            continue
+        if not isinstance(rating, Real) or not math.isfinite(rating):
+            raise InputError(f"A rating must be a number, or None for a like; got {rating!r}.")
+        if bounded and not low <= np.float32(rating) <= high:
+            raise InputError(f"Ratings in this data run from {low:g} to {high:g}; got {rating}.")
+    liked = high - LIKE_BELOW_TOP * (high - liked_from)
+    values = [liked if rating is None else rating for rating in ratings.values()]
+    return items, np.array(values, np.float32)
+
+
+def _is_personal(trained: Trained) -> bool:
+    model = trained.model
+    return (
+        model.vectors.shape[1] > 0 if isinstance(model, EmbeddingModel) else isinstance(model, EASE)
+    )
+
+
+def _logits(
+    trained: Trained, items: np.ndarray, ratings: np.ndarray, candidates: np.ndarray
+) -> np.ndarray:
+    model = trained.model
+    if isinstance(model, EmbeddingModel):
+        user = NewUser(trained, model)
+        user.fit(items, ratings)
+        return user.scores(candidates)
+    liked = items[ratings >= trained.ratings.liked_from]
+    if isinstance(model, EASE) and len(liked):
+        return model.weights.numpy()[liked].sum(0)[candidates]
+    return trained.crowd[candidates]
+
+
+def search_titles(
+    catalogue: Catalogue, text: str, limit: int = 20, counts: np.ndarray | None = None
+) -> pd.DataFrame:
+    """item and title of those that hold every word, in any order, case or accent.
+
+    Exact ids come first; then the most popular if `counts` are given, else the shortest.
+    """
+    titles = _searchable(catalogue)
+    matches = np.ones(len(titles), bool)
+    for word in _folded(text).split():
+        matches &= titles.str.contains(word, regex=False).to_numpy()
+    found = matches.nonzero()[0]
+    order = titles.str.len().to_numpy() if counts is None else -counts
+    codes = found[np.argsort(order[found], kind="stable")][:limit].tolist()
+    if (by_id := catalogue.item_codes.get(text.strip())) is not None:
+        codes = list(dict.fromkeys([by_id, *codes]))[:limit]
+    rows = [(catalogue.item_ids[code], catalogue.titles[code]) for code in codes]
+    return pd.DataFrame(rows, columns=["item", "title"], dtype="str")
+
+
+@lru_cache(maxsize=2)
+def _searchable(catalogue: Catalogue) -> pd.Series:
+    return pd.Series(map(_folded, catalogue.titles), dtype="str")
+
+
+def _folded(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
