@@ -139,7 +139,7 @@ class RankingEvaluator:
     def _scores(
         self, model: Model, queries: slice, targets: np.ndarray
     ) -> tuple[Tensor, np.ndarray | None, np.ndarray]:
-        """Candidates' scores, their items (None for the whole catalogue), and the targets' columns."""
+        """Scores, their items (None for the whole catalogue), and the targets' columns."""
         excluded = self.history.excluded(self.askers[queries])
         if not self.problem.sampled:
             scores = score_catalogue(model, self.queries[queries])

@@ -17,7 +17,7 @@ class Judged(NamedTuple):
 
 
 def judge(scores: Tensor, query: np.ndarray, column: np.ndarray, k: int) -> Judged:
-    """`scores` is [queries, candidates], -inf where excluded; target n is at (query[n], column[n])."""
+    """`scores` is [queries, candidates], -inf if excluded. Target n is at query[n], column[n]."""
     queries = len(scores)
     best, top = (part.numpy() for part in scores.topk(min(k, scores.shape[1])))
     own = scores.numpy()[query, column]

@@ -9,6 +9,8 @@ from recsys_core.kernels.compiling import kernel
 @kernel
 def sweep(
     table: ndarray,
+    first_row: int,
+    end_row: int,
     slots: tuple[ndarray, ndarray, ndarray],
     uses: tuple[ndarray, ndarray, ndarray],
     field_of_row: ndarray,
@@ -17,7 +19,7 @@ def sweep(
     noise: ndarray,
     residuals: ndarray,
 ) -> None:
-    """Draw each row [bias, vector] as one block, given the rest, and keep `residuals` current.
+    """Draw each of these rows [bias, vector] as one block, and keep `residuals` current.
 
     Given the other rows the score is linear in this one, so its posterior is that of a Bayesian
     linear regression on the examples that use it. `uses` lists those: starts, examples, weights.
@@ -26,23 +28,24 @@ def sweep(
     starts, examples, amounts = uses
     prior_means, prior_precisions = priors
     size, longest = table.shape[1], 1
-    for row in range(1, len(table)):
+    for row in range(first_row, end_row):
         longest = max(longest, starts[row + 1] - starts[row])
     design, errors = np.empty((size, longest), float32), np.empty(longest, float32)
     matrix, change = np.empty((size, size)), np.empty(size)
-    for row in range(1, len(table)):
+    others = np.empty(size, float32)
+    for row in range(first_row, end_row):
         field, start, count = field_of_row[row], starts[row], starts[row + 1] - starts[row]
-        for k in range(1, size):
-            for n in range(count):
-                design[k, n] = 0
         for n in range(count):
             example, x = uint64(examples[start + n]), amounts[start + n]
             design[0, n], errors[n] = x, residuals[example]
+            others[:] = 0
             for slot in range(len(field_of_slot)):
                 if field_of_slot[slot] != field and weight[example, slot] != 0:
                     other, both = uint64(index[example, slot]), x * weight[example, slot]
-                    for k in range(1, size):
-                        design[uint64(k), n] += both * table[other, uint64(k)]
+                    for k in range(size):
+                        others[k] += both * table[other, k]
+            for k in range(1, size):
+                design[uint64(k), n] = others[uint64(k)]
         for a in range(size):
             for b in range(a + 1):
                 product = float32(0)

@@ -1,6 +1,7 @@
-"""Negative sampling on the CPU."""
+"""Negative sampling on the CPU, for drawn negatives and for those within a batch."""
 
-from numpy import int64, ndarray
+import numpy as np
+from numpy import int64, ndarray, uint64
 
 from recsys_core.kernels.compiling import kernel
 
@@ -17,3 +18,16 @@ def skip_seen(starts: ndarray, gaps: ndarray, users: ndarray, ranks: ndarray) ->
                 low += half * (gaps[low + half - 1] <= rank)
                 count -= half
             ranks[n, draw] = rank + low - start + (count == 1 and gaps[low] <= rank)
+
+
+@kernel
+def mark_seen(
+    starts: ndarray, seen: ndarray, item_count: int, users: ndarray, items: ndarray, out: ndarray
+) -> None:
+    """out[n, m]: whether users[n] has items[m]."""
+    last_owner = np.full(item_count, -1, np.int32)
+    for n in range(len(users)):
+        for place in range(starts[users[n]], starts[users[n] + 1]):
+            last_owner[uint64(seen[uint64(place)])] = n
+        for m in range(len(items)):
+            out[n, m] = last_owner[uint64(items[m])] == n

@@ -13,10 +13,10 @@ LOSSES = ("squared", "cross-entropy", "bpr")
 ADAM, ADAGRAD, SGD = range(3)
 SQUARED, CROSS_ENTROPY, BPR = range(3)
 
-# biases [rows], vectors [rows, width], and moments [rows, 2 * (width + 1)]
-Table = tuple[ndarray, ndarray, ndarray]
-# optimiser, learning rate, L2 on vectors, L2 on biases
-Rule = tuple[int, float, float, float]
+# biases [rows], vectors [rows, width], moments [rows, 2 * (width + 1)], and L2 shares [rows]
+Table = tuple[ndarray, ndarray, ndarray, ndarray]
+# optimiser; learning rates of vectors, biases and other weights; L2 on vectors and on biases
+Rule = tuple[int, float, float, float, float, float]
 # place [table rows], all -1 between steps; rows, totals and sums, one entry per slot of a batch
 Scratch = tuple[ndarray, ndarray, ndarray, ndarray]
 
@@ -65,7 +65,7 @@ def gather(
     linear: ndarray,
     out: ndarray,
 ) -> None:
-    biases, vectors, _ = table
+    biases, vectors = table[:2]
     for n in range(len(index)):
         linear[n] = 0
         for slot in range(index.shape[1]):
@@ -92,9 +92,9 @@ def update_rows(
     scratch: Scratch,
 ) -> None:
     """Add up each touched row's gradient and penalty, then move that row once."""
-    biases, vectors, moments = table
+    biases, vectors, moments, shares = table
     place, rows, totals, sums = scratch
-    optimizer, rate, l2, bias_l2 = rule
+    optimizer, rate, bias_rate, _, l2, bias_l2 = rule
     width, touched = vectors.shape[1], 0
     for n in range(len(index)):
         for slot in range(index.shape[1]):
@@ -110,9 +110,11 @@ def update_rows(
             for k in range(width):
                 totals[at, k] += x * d_vectors[n, field, k]
     size, eps = _step_sizes(optimizer, rate, step)
+    bias_size, _ = _step_sizes(optimizer, bias_rate, step)
     pull, bias_pull = float32(2 * l2 / len(index)), float32(2 * bias_l2 / len(index))
     for at in range(touched):
-        row, uses = uint64(rows[at]), sums[at, 1]
+        row = uint64(rows[at])
+        uses = sums[at, 1] * shares[row]
         for k in range(width):
             gradient = totals[at, k] + pull * uses * vectors[row, k]
             second = uint64(width + k)
@@ -123,7 +125,7 @@ def update_rows(
             totals[at, k] = 0
         gradient = sums[at, 0] + bias_pull * uses * biases[row]
         move, moments[row, -2], moments[row, -1] = _move(
-            optimizer, gradient, moments[row, -2], moments[row, -1], size, eps
+            optimizer, gradient, moments[row, -2], moments[row, -1], bias_size, eps
         )
         biases[row] -= move
         place[row], sums[at, 0], sums[at, 1] = -1, 0, 0
@@ -171,7 +173,7 @@ def train_fm(
     steps_done: int,
     scratch: Scratch,
 ) -> float:
-    """Train on these rows, batch by batch. `offset` is w_0 and its moments. Returns the summed loss."""
+    """Train batch by batch, and return the summed loss. `offset` is w_0 and its moments."""
     width, fields, most = table[1].shape[1], field_of_slot[-1] + 1, min(batch_size, len(index))
     logits, slopes = np.empty(most, float32), np.empty(most, float32)
     vectors, others = np.empty((most, fields, width), float32), np.empty(width, float32)
@@ -200,7 +202,7 @@ def train_fm(
             step,
             scratch,
         )
-        update_dense(offset[0], d_offset, offset[1], rule[0], rule[1], step)
+        update_dense(offset[0], d_offset, offset[1], rule[0], rule[3], step)
     return total
 
 

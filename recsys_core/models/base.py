@@ -1,6 +1,7 @@
 """What every model declares, and the embedding table that most of them share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple
 
 import torch
@@ -69,7 +70,8 @@ class SolvedModel(Model):
     tasks = ("ranking",)
     history: History
 
-    def solve(self) -> None:
+    def solve(self) -> Iterator[float]:
+        """Fit to `history`, often yielding the share that is done."""
         raise NotImplementedError
 
 
@@ -89,9 +91,17 @@ class EmbeddingModel(Model):
     has_biases: ClassVar[bool] = True
     initial_spread: ClassVar[float] = 0.01
     shuffles: ClassVar[bool] = True
+    # Shares of the learning rate, for the table's rows and for every other weight.
+    rate_shares: ClassVar[tuple[float, float]] = (1.0, 1.0)
+    pretrained_rate_shares: ClassVar[tuple[float, float]] = (0.06, 1.0)
     biases: Tensor
     vectors: Tensor
     field_of_slot: Tensor
+
+    def __init_subclass__(cls) -> None:
+        # A parent's short cut to the catalogue's scores holds only for the parent's own score.
+        if {"forward", "gather", "slots"} & vars(cls).keys() and "score_catalogue" not in vars(cls):
+            cls.score_catalogue = Model.score_catalogue  # type: ignore[method-assign]
 
     def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
         super().__init__(encoding, settings, task)
@@ -168,7 +178,7 @@ class EmbeddingModel(Model):
             size.fields * cls.width(settings),
             *(settings.layers if "layers" in cls.uses else ()),
         ]
-        dense = sum(a * b for a, b in zip(widths, widths[1:], strict=False))
+        dense = sum(a * b for a, b in pairwise(widths))
         table = size.table_rows * (cls.width(settings) + 1)
         # The weights, the best ones so far, the optimiser's two moments, and a pre-trained copy.
         copies = 5 if cls.pretraining(settings) else 4

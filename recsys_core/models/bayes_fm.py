@@ -15,7 +15,10 @@ class BayesianFM(FactorizationMachine):
 
     title = "Bayesian FM"
     summary = "A factorization machine averaged over Gibbs samples. It needs no tuning."
-    equation = r"\hat y = \frac{1}{S} \sum_{s=1}^{S} \mathrm{FM}(x \mid \theta_s),\quad \theta_s \sim p(\theta \mid \text{data})"
+    equation = (
+        r"\hat y = \frac{1}{S} \sum_{s=1}^{S} \mathrm{FM}(x \mid \theta_s),"
+        r"\quad \theta_s \sim p(\theta \mid \text{data})"
+    )
     tasks = ("rating", "like")
     uses = frozenset({"factors", "bucket_size", "features", "epochs", "patience", "seed"})
     defaults = {"factors": 12, "epochs": 60, "patience": 15}

@@ -4,7 +4,8 @@ from torch import Tensor
 
 from recsys_core.data.encoding import Encoding
 from recsys_core.models.base import LAYER_SETTINGS, EmbeddingModel, Fields
-from recsys_core.models.layers import Tower, bi_interaction
+from recsys_core.models.fm import fm, fm_on_every_pair
+from recsys_core.models.layers import Tower
 from recsys_core.settings import Settings
 
 
@@ -21,5 +22,9 @@ class DeepFM(EmbeddingModel):
         self.tower = Tower(len(encoding.fields) * settings.factors, settings)
 
     def forward(self, fields: Fields) -> Tensor:
-        fm = self.offset + fields.linear + bi_interaction(fields.vectors).sum(1)
-        return fm + self.tower(fields.vectors.flatten(1)).squeeze(1)
+        return self.offset + fm(fields) + self.tower(fields.vectors.flatten(1)).squeeze(1)
+
+    def score_catalogue(self, queries: Tensor) -> Tensor:
+        query, item = self.sides(queries)
+        deep = self.tower.on_every_sum(query.vectors.flatten(1), item.vectors.flatten(1))
+        return self.offset + fm_on_every_pair(query, item) + deep

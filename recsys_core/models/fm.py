@@ -11,14 +11,21 @@ class FactorizationMachine(EmbeddingModel):
     summary = "Factorization machine: a dot product between every pair of ids and features."
     equation = r"\hat y = w_0 + \sum_i w_i x_i + \sum_{i<j} \langle v_i, v_j \rangle x_i x_j"
     uses = EmbeddingModel.uses | {"features"}
-    defaults = {"factors": 64}
-    task_defaults = {"rating": {"l2": 0.1}, "like": {"l2": 0.02}, "ranking": {"l2": 0.01}}
+    defaults = {"factors": 64, "learning_rate": 0.003}
+    task_defaults = {"rating": {"l2": 0.1}, "like": {"l2": 0.025}, "ranking": {"l2": 0.01}}
 
     def forward(self, fields: Fields) -> Tensor:
-        return self.offset + fields.linear + bi_interaction(fields.vectors).sum(1)
+        return self.offset + fm(fields)
 
     def score_catalogue(self, queries: Tensor) -> Tensor:
-        # Pairs lie within the query, within the item, or across: one matrix product.
-        query, item = self.sides(queries)
-        across = query.vectors.sum(1) @ item.vectors.sum(1).T
-        return across.add_(self(query)[:, None]).add_(self(item) - self.offset)
+        return fm_on_every_pair(*self.sides(queries)).add_(self.offset)
+
+
+def fm(fields: Fields) -> Tensor:
+    return fields.linear + bi_interaction(fields.vectors).sum(1)
+
+
+def fm_on_every_pair(query: Fields, item: Fields) -> Tensor:
+    """Pairs of fields lie within the query, within the item, or across: one matrix product."""
+    across = query.vectors.sum(1) @ item.vectors.sum(1).T
+    return across.add_(fm(query)[:, None]).add_(fm(item))

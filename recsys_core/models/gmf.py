@@ -1,11 +1,10 @@
 """He et al. 2017, Neural Collaborative Filtering: generalised matrix factorization."""
 
-import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from recsys_core.data.encoding import Encoding
 from recsys_core.models.base import EmbeddingModel, Fields
-from recsys_core.models.layers import bi_interaction
+from recsys_core.models.layers import WeightedProduct
 from recsys_core.settings import Settings
 
 
@@ -14,15 +13,16 @@ class GMF(EmbeddingModel):
     summary = "Generalised matrix factorization: a dot product with a learned weight per factor."
     equation = r"\hat y = h^\top (p_u \odot q_i) + b"
     has_biases = False
+    rate_shares = (1.0, 0.1)  # h has no penalty: left to grow, it would undo the vectors' one
     task_defaults = {"rating": {"l2": 0.1}, "like": {"l2": 0.02}, "ranking": {"l2": 0.01}}
 
     def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
         super().__init__(encoding, settings, task)
-        self.h = nn.Parameter(torch.ones(settings.factors))
+        self.product = WeightedProduct(settings.factors)
 
     def forward(self, fields: Fields) -> Tensor:
-        return self.offset + bi_interaction(fields.vectors) @ self.h
+        return self.offset + self.product(fields.vectors)
 
     def score_catalogue(self, queries: Tensor) -> Tensor:
         query, item = self.sides(queries)
-        return self.offset + (query.vectors[:, 0] * self.h) @ item.vectors[:, 1].T
+        return self.offset + self.product.on_every_pair(query.vectors[:, 0], item.vectors[:, 1])

@@ -1,15 +1,53 @@
 """Layers that several models share."""
 
+from contextvars import ContextVar
+from typing import Any
+
+import torch
 from torch import Tensor, nn
 
 from recsys_core.settings import Settings
 
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh, "sigmoid": nn.Sigmoid, "gelu": nn.GELU}
+TYPICAL_LENGTH = 2.0
+HIDDEN_VALUES_PER_BLOCK = 150_000  # stays in the processor's cache
+
+# During a training step on the CPU, compiled versions of these layers stand in for them.
+compiled_layers: ContextVar[Any] = ContextVar("compiled_layers", default=None)
+
+
+def _stand_in(inputs: Tensor) -> Any:
+    return compiled_layers.get() if inputs.dtype is torch.float32 else None
 
 
 def bi_interaction(vectors: Tensor) -> Tensor:
     """[rows, fields, factors] to [rows, factors]: the sum of v_i * v_j over all pairs i < j."""
+    if (compiled := _stand_in(vectors)) and vectors.dim() == 3 and vectors.shape[1] > 1:
+        return compiled.bi_interaction(vectors)
+    if vectors.shape[1] == 2:
+        return vectors[:, 0] * vectors[:, 1]
     return (vectors.sum(1).square() - vectors.square().sum(1)) / 2
+
+
+class WeightedProduct(nn.Module):
+    """GMF's h . (p * q), with p and q stored as departures from a typical user and item.
+
+    Those lie on different axes, so each side has a factor that can act as its bias, and a rare
+    or unseen id falls back to the typical vector instead of silencing its partner.
+    """
+
+    typical: Tensor
+
+    def __init__(self, factors: int) -> None:
+        super().__init__()
+        self.h = nn.Parameter(torch.ones(factors))
+        self.register_buffer("typical", TYPICAL_LENGTH * torch.eye(2, factors))
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        return bi_interaction(vectors + self.typical) @ self.h
+
+    def on_every_pair(self, users: Tensor, items: Tensor) -> Tensor:
+        return ((users + self.typical[0]) * self.h) @ (items + self.typical[1]).T
 
 
 class BatchNorm(nn.BatchNorm1d):
@@ -23,9 +61,16 @@ class BatchNorm(nn.BatchNorm1d):
         )
 
 
+class Dropout(nn.Dropout):
+    def forward(self, inputs: Tensor) -> Tensor:
+        if self.training and (compiled := _stand_in(inputs)):
+            return compiled.dropout(inputs, self.p)
+        return super().forward(inputs)
+
+
 def regularisers(width: int, settings: Settings) -> list[nn.Module]:
     norm: list[nn.Module] = [BatchNorm(width)] if settings.batch_norm else []
-    return [*norm, *([nn.Dropout(settings.dropout)] if settings.dropout else [])]
+    return [*norm, *([Dropout(settings.dropout)] if settings.dropout else [])]
 
 
 class Tower(nn.Sequential):
@@ -39,10 +84,48 @@ class Tower(nn.Sequential):
                 self.append(BatchNorm(width))
             self.append(ACTIVATIONS[settings.activation]())
             if settings.dropout:
-                self.append(nn.Dropout(settings.dropout))
+                self.append(Dropout(settings.dropout))
             inputs = width
         self.append(nn.Linear(inputs, outputs, bias=False))
 
     @property
     def linears(self) -> list[nn.Linear]:
         return [layer for layer in self if isinstance(layer, nn.Linear)]
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        compiled = _stand_in(inputs) if self.training else None
+        outputs = compiled.tower(self, inputs) if compiled else None
+        return super().forward(inputs) if outputs is None else outputs
+
+    @torch.no_grad()
+    def start_as_sum(self) -> None:
+        """Output about the sum of the inputs: half the units carry it, and half its negative.
+
+        f(x) - f(-x) is x for ReLU and GELU, and near a multiple of x for the others.
+        """
+        reading = self.linears[0].weight.new_ones(self.linears[0].in_features)
+        activations = (layer for layer in self if type(layer) in ACTIVATIONS.values())
+        for linear, activation in zip(self.linears, activations, strict=False):
+            signs = 1 - 2 * (torch.arange(linear.out_features).to(reading) % 2)
+            size = (2 / len(signs)) ** 0.5
+            linear.weight.mul_(size).addr_(size * signs, reading)
+            linear.bias.zero_()
+            slope = (activation(size * signs) - activation(-size * signs))[0]
+            reading = signs / (slope * torch.where(signs > 0, (signs > 0).sum(), (signs < 0).sum()))
+        self.linears[-1].weight.copy_(reading)
+
+    def on_every_sum(self, left: Tensor, right: Tensor) -> Tensor:
+        """[left rows, right rows]: the output for each sum of two inputs.
+
+        The first layer is linear, so it is applied to each side once instead of to every pair.
+        """
+        first, *rest = self
+        left, right = first(left), nn.functional.linear(right, self.linears[0].weight)
+        rows = max(1, HIDDEN_VALUES_PER_BLOCK // right.numel()) * (1 if left.is_cpu else 100)
+        outputs = left.new_empty(len(left), len(right))
+        for block, out in zip(left.split(rows), outputs.split(rows), strict=True):
+            hidden = (block[:, None] + right).flatten(0, 1)
+            for layer in rest:
+                hidden = hidden.relu_() if type(layer) is nn.ReLU else layer(hidden)
+            out.copy_(hidden.view_as(out))
+        return outputs

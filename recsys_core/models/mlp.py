@@ -23,3 +23,7 @@ class MLP(EmbeddingModel):
 
     def forward(self, fields: Fields) -> Tensor:
         return self.offset + self.tower(fields.vectors.flatten(1)).squeeze(1)
+
+    def score_catalogue(self, queries: Tensor) -> Tensor:
+        query, item = (side.vectors.flatten(1) for side in self.sides(queries))
+        return self.offset + self.tower.on_every_sum(query, item)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from recsys_core.data.encoding import Encoding
 from recsys_core.models.base import LAYER_SETTINGS, EmbeddingModel, Fields
 from recsys_core.models.gmf import GMF
-from recsys_core.models.layers import Tower, bi_interaction
+from recsys_core.models.layers import Tower, WeightedProduct
 from recsys_core.models.mlp import MLP
 from recsys_core.settings import Settings
 
@@ -25,7 +25,7 @@ class NeuMF(EmbeddingModel):
 
     def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
         super().__init__(encoding, settings, task)
-        self.h = nn.Parameter(torch.ones(settings.factors))
+        self.product = WeightedProduct(settings.factors)
         self.tower = Tower(2 * settings.factors, settings)
 
     @classmethod
@@ -34,7 +34,12 @@ class NeuMF(EmbeddingModel):
 
     def forward(self, fields: Fields) -> Tensor:
         gmf, mlp = fields.vectors.chunk(2, dim=2)
-        return self.offset + bi_interaction(gmf) @ self.h + self.tower(mlp.flatten(1)).squeeze(1)
+        return self.offset + self.product(gmf) + self.tower(mlp.flatten(1)).squeeze(1)
+
+    def score_catalogue(self, queries: Tensor) -> Tensor:
+        (p_gmf, p_mlp), (q_gmf, q_mlp) = (side.vectors.chunk(2, 2) for side in self.sides(queries))
+        deep = self.tower.on_every_sum(p_mlp.flatten(1), q_mlp.flatten(1))
+        return self.offset + self.product.on_every_pair(p_gmf[:, 0], q_gmf[:, 1]) + deep
 
     @classmethod
     def pretraining(cls, settings: Settings) -> list[type[EmbeddingModel]]:
@@ -46,6 +51,6 @@ class NeuMF(EmbeddingModel):
         gmf, mlp = trained
         self.vectors.copy_(torch.cat([gmf.vectors, mlp.vectors], 1))
         self.offset.copy_((gmf.offset + mlp.offset) / 2)
-        self.h.copy_(gmf.h / 2)
+        self.product.h.copy_(gmf.product.h / 2)
         self.tower.load_state_dict(mlp.tower.state_dict())
         self.tower.linears[-1].weight /= 2

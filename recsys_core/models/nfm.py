@@ -16,11 +16,15 @@ from recsys_core.settings import Settings
 class NFM(EmbeddingModel):
     title = "NFM"
     summary = "Neural factorization machine: layers on top of an FM's pairwise products."
-    equation = r"\hat y = w_0 + \sum_i w_i x_i + h^\top \mathrm{layers}\Big(\sum_{i<j} x_i v_i \odot x_j v_j\Big)"
+    equation = (
+        r"\hat y = w_0 + \sum_i w_i x_i"
+        r" + h^\top \mathrm{layers}\Big(\sum_{i<j} x_i v_i \odot x_j v_j\Big)"
+    )
     uses = FactorizationMachine.uses | LAYER_SETTINGS | {"pretrain"}
     # From scratch, on ids alone, it does no better than biases.
     defaults = FactorizationMachine.defaults | {"layers": (64,), "pretrain": True, "patience": 3}
     task_defaults = FactorizationMachine.task_defaults
+    pretrained_rate_shares = (0.1, 0.02)
 
     def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
         super().__init__(encoding, settings, task)
@@ -28,10 +32,19 @@ class NFM(EmbeddingModel):
         self.tower = Tower(settings.factors, settings) if settings.layers else None
 
     def forward(self, fields: Fields) -> Tensor:
-        pooled = self.after_pooling(bi_interaction(fields.vectors))
+        return self.offset + fields.linear + self.read(bi_interaction(fields.vectors))
+
+    def read(self, pooled: Tensor) -> Tensor:
+        pooled = self.after_pooling(pooled)
         # With no layers h is all ones, and this is FM.
-        pairs = self.tower(pooled).squeeze(1) if self.tower else pooled.sum(1)
-        return self.offset + fields.linear + pairs
+        return self.tower(pooled).squeeze(1) if self.tower else pooled.sum(1)
+
+    def score_catalogue(self, queries: Tensor) -> Tensor:
+        query, item = self.sides(queries)
+        within, total = bi_interaction(item.vectors), item.vectors.sum(1)
+        each = zip(bi_interaction(query.vectors), query.vectors.sum(1), strict=True)
+        pairs = [self.read(within.addcmul(own, total).add_(pooled)) for pooled, own in each]
+        return self.offset + query.linear[:, None] + item.linear + torch.stack(pairs)
 
     @classmethod
     def pretraining(cls, settings: Settings) -> list[type[EmbeddingModel]]:
@@ -41,3 +54,5 @@ class NFM(EmbeddingModel):
     def start_from(self, trained: Sequence[Any]) -> None:
         (fm,) = trained
         self.load_state_dict(fm.state_dict(), strict=False)
+        if self.tower:
+            self.tower.start_as_sum()

@@ -1,5 +1,7 @@
 """The same list for everyone."""
 
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor
 
@@ -19,8 +21,9 @@ class Popular(SolvedModel):
         super().__init__(encoding, settings, task)
         self.register_buffer("counts", torch.zeros(encoding.item_count))
 
-    def solve(self) -> None:
+    def solve(self) -> Iterator[float]:
         self.counts.copy_(torch.from_numpy(self.history.seen.sum(axis=0)))
+        yield 1.0
 
     def score(self, keys: Tensor) -> Tensor:
         return self.counts[keys[:, ITEM]] * (keys[:, ITEM] >= 0)

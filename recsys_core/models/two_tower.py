@@ -1,5 +1,6 @@
 """Yi et al. 2019, Sampling-Bias-Corrected Neural Modeling."""
 
+import torch
 from torch import Tensor, nn
 
 from recsys_core.data.encoding import Encoding
@@ -14,16 +15,18 @@ TEMPERATURE = 0.15
 class Side(nn.Module):
     """One tower: the sum of its own fields, corrected by layers that read them."""
 
+    fields: Tensor
+
     def __init__(self, fields: list[int], settings: Settings) -> None:
         super().__init__()
-        self.fields = fields
+        self.register_buffer("fields", torch.tensor(fields), persistent=False)
         inputs = len(fields) * settings.factors
         self.tower = Tower(inputs, settings, settings.factors) if settings.layers else None
         if self.tower:
             nn.init.zeros_(self.tower.linears[-1].weight)
 
     def forward(self, vectors: Tensor) -> Tensor:
-        own = vectors[:, self.fields]
+        own = vectors.index_select(1, self.fields)
         return own.sum(1) + self.tower(own.flatten(1)) if self.tower else own.sum(1)
 
 

@@ -40,6 +40,13 @@ class WideAndDeep(EmbeddingModel):
             wide = wide + (weights * fields.weight[:, left] * fields.weight[:, right]).mean(1)
         return wide + self.tower(fields.vectors.flatten(1)).squeeze(1)
 
+    def score_catalogue(self, queries: Tensor) -> Tensor:
+        if self.crosses is not None:
+            return super().score_catalogue(queries)
+        query, item = self.sides(queries)
+        deep = self.tower.on_every_sum(query.vectors.flatten(1), item.vectors.flatten(1))
+        return self.offset + query.linear[:, None] + item.linear + deep
+
 
 def crossed_slots(encoding: Encoding) -> list[tuple[int, int]]:
     """Each of the item's slots with each of the others'.

@@ -1,22 +1,27 @@
 """The optimiser of optimizers.py, on compiled CPU kernels."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from recsys_core.kernels import steps
 from recsys_core.models.base import EmbeddingModel, Fields
+from recsys_core.models.fm import FactorizationMachine
+from recsys_core.training.compiled_layers import CompiledLayers
 from recsys_core.training.optimizers import BIAS_L2_SHARE, Optimizer
 
 
 class CompiledOptimizer(Optimizer):
-    def __init__(self, model: EmbeddingModel, rate: float, row_rate: float) -> None:
-        super().__init__(model, rate, row_rate)
-        self.table = (model.biases.numpy(), model.vectors.numpy(), self.row_moments.numpy())
+    def __init__(self, model: EmbeddingModel, l2_shares: Tensor) -> None:
+        super().__init__(model, l2_shares)
+        table = (model.biases, model.vectors, self.row_moments, l2_shares)
+        self.table = tuple(part.numpy() for part in table)
         self.flat = (self.dense.numpy(), self.dense_moments.numpy())
         self.field_of_slot = model.field_of_slot.numpy()
-        l2 = float(self.l2)
-        self.rule = (steps.OPTIMIZERS.index(self.name), float(row_rate), l2, BIAS_L2_SHARE * l2)
+        sizes = (self.row_rate, self.bias_rate, self.rate, self.l2, BIAS_L2_SHARE * self.l2)
+        self.rule: Any = (steps.OPTIMIZERS.index(self.name), *map(float, sizes))
         rows, width = model.vectors.shape
         self.shape = (len(model.encoding.fields), width)
         batch_rows = model.settings.batch_size + model.settings.negatives
@@ -27,18 +32,19 @@ class CompiledOptimizer(Optimizer):
             np.zeros((most, width), np.float32),
             np.zeros((most, 2), np.float32),
         )
+        self.layers = CompiledLayers(model)
+        # A kernel stands in for a method only where no subclass has changed that method.
+        self.gathers = type(model).gather is EmbeddingModel.gather
+        is_fm = type(model).forward is FactorizationMachine.forward and len(self.dense) == 1
+        self.fused = self.gathers and is_fm
 
     def gather(self, index: Tensor, weight: Tensor) -> Fields:
-        linear, vectors = torch.empty(len(index)), torch.empty(len(index), *self.shape)
-        steps.gather(
-            self.table,
-            index.numpy(),
-            weight.numpy(),
-            self.field_of_slot,
-            linear.numpy(),
-            vectors.numpy(),
-        )
-        return Fields(linear, vectors, index, weight)
+        if not self.gathers:
+            return super().gather(index, weight)
+        linear = np.empty(len(index), np.float32)
+        vectors = np.empty((len(index), *self.shape), np.float32)
+        steps.gather(self.table, index.numpy(), weight.numpy(), self.field_of_slot, linear, vectors)
+        return Fields(torch.from_numpy(linear), torch.from_numpy(vectors), index, weight)
 
     def move_dense(self, gradient: Tensor) -> None:
         values, moments = self.flat
@@ -59,11 +65,14 @@ class CompiledOptimizer(Optimizer):
             self.scratch,
         )
 
+    def standing_in(self) -> CompiledLayers:
+        return self.layers
+
     def step_on_logits(self, fields: Fields, logits: Tensor, targets: Tensor) -> float:
         """`step`, with the loss's own gradient from a kernel. Returns the summed loss."""
         loss, slope = steps.LOSSES.index(self.model.settings.loss), torch.empty(len(logits))
         total = steps.loss_and_gradient(
-            logits.detach().numpy(), targets.numpy(), loss, slope.numpy()
+            logits.detach().contiguous().numpy(), targets.numpy(), loss, slope.numpy()
         )
         self.step(fields, logits, slope)
         return total

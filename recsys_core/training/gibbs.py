@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -9,15 +10,18 @@ from scipy import sparse
 from torch import Tensor
 
 from recsys_core.data.splits import Split
-from recsys_core.evaluation.evaluator import LIVE_ROWS, score
+from recsys_core.evaluation.evaluator import score
 from recsys_core.evaluation.scale import Scale
 from recsys_core.kernels.gibbs import sweep
 from recsys_core.models.bayes_fm import BayesianFM
 from recsys_core.models.fm import FactorizationMachine
+from recsys_core.models.inverting import blocks
 from recsys_core.training.learner import Learner
 from recsys_core.training.losses import summed_loss
 
 SWEEPS_PER_EPOCH = 4
+USES_PER_STEP = 500_000
+ROWS_IN_TRAIN_LOSS = 20_000
 LOGIT_PER_PROBIT = math.sqrt(8 / math.pi)  # the two curves then have the same slope at zero
 
 
@@ -31,11 +35,15 @@ class GibbsSampler(Learner):
         index, weight = (part.numpy() for part in model.slots(torch.from_numpy(split.train.keys)))
         self.slots = (index, weight, model.field_of_slot.numpy())
         rows = model.encoding.table_rows
-        starts = np.arange(0, index.size + 1, index.shape[1])
+        starts = np.arange(0, index.size + 1, index.shape[1], np.min_scalar_type(-index.size - 1))
         by_row = sparse.csr_array(
             (weight.ravel(), index.ravel(), starts), (len(index), rows)
         ).tocsc()
-        self.uses = (by_row.indptr.astype(np.int64), by_row.indices.astype(np.int32), by_row.data)
+        examples = by_row.indices.astype(np.int32, copy=False)
+        self.uses = (by_row.indptr.astype(np.int64), examples, by_row.data)
+        # A sweep goes from edge to edge, so that it can report on the way.
+        steps = np.diff(by_row.indptr[1:] // USES_PER_STEP).nonzero()[0] + 2
+        self.edges = sorted({1, *steps.tolist(), rows})
         sizes = [field.row_count for field in model.encoding.fields]
         self.field_of_row = np.r_[0, np.arange(len(sizes)).repeat(sizes)]
         self.used = torch.from_numpy(np.diff(by_row.indptr) > 0)
@@ -45,26 +53,28 @@ class GibbsSampler(Learner):
         first.vectors *= 0.1 / first.initial_spread
         self.table = torch.cat([first.biases[:, None], first.vectors], 1)
         self.offset = torch.zeros(())
-        self.latent = self.targets.clone()
+        self.latent = self.targets.clone() if self.probit else self.targets
         self.residuals = self.latent - torch.from_numpy(score(first, split.train.keys))
 
     def epoch(self, number: int) -> Iterator[float]:
         offsets, tables = [], []
         for done in range(SWEEPS_PER_EPOCH):
-            self._sweep()
+            for share in self._sweep():
+                yield (done + share) / SWEEPS_PER_EPOCH
             offsets.append(float(self.offset))
             tables.append(self.table * self.used[:, None])
-            yield done / SWEEPS_PER_EPOCH
         gain = LOGIT_PER_PROBIT if self.probit else 1.0
         biases = torch.stack([table[:, 0] for table in tables]).mean(0) * gain
         vectors = torch.cat([table[:, 1:] for table in tables], 1) * (gain / len(tables)) ** 0.5
         # Later samples weigh more, which forgets the burn-in without having to choose its length.
         self.model.blend_in(gain * float(np.mean(offsets)), biases, vectors, 2 / (number + 1))
 
-    def _sweep(self) -> None:
+    def _sweep(self) -> Iterator[float]:
         count, precision = len(self.residuals), 1.0
         if self.probit:
-            self._draw_latent()
+            for rows in blocks(count, USES_PER_STEP):
+                self._draw_latent(rows)
+                yield 0.2 * rows.stop / count
         else:
             precision = float(_gamma((count + 1) / 2, (1 + self.residuals.square().sum()) / 2))
         shift = self.residuals.mean() + torch.randn(()) / math.sqrt(count * precision)
@@ -73,15 +83,18 @@ class GibbsSampler(Learner):
         noise = torch.randn(self.table.shape).numpy()
         priors = self._draw_priors()
         table, residuals = self.table.numpy(), self.residuals.numpy()
-        sweep(table, self.slots, self.uses, self.field_of_row, priors, precision, noise, residuals)
+        fixed = (self.slots, self.uses, self.field_of_row, priors, precision, noise)
+        for done, (first, end) in enumerate(pairwise(self.edges), 1):
+            sweep(table, first, end, *fixed, residuals)
+            yield 0.2 + 0.8 * done / len(self.edges)
 
-    def _draw_latent(self) -> None:
+    def _draw_latent(self, rows: slice) -> None:
         """A normal value around each score, on the side of zero that the label demands."""
-        scores, side = self.latent - self.residuals, 2 * self.targets - 1
+        scores, side = self.latent[rows] - self.residuals[rows], 2 * self.targets[rows] - 1
         room = torch.special.ndtr(side * scores)
         chance = (torch.rand(len(scores)) * room).clamp_(1e-30, 1 - 1e-7)
-        self.residuals.copy_(-side * torch.special.ndtri(chance))
-        self.latent.copy_(scores + self.residuals)
+        self.residuals[rows] = -side * torch.special.ndtri(chance)
+        self.latent[rows] = scores + self.residuals[rows]
 
     def _draw_priors(self) -> tuple[np.ndarray, np.ndarray]:
         """A mean and a precision for each field and factor, from a normal-gamma posterior."""
@@ -96,18 +109,12 @@ class GibbsSampler(Learner):
             precisions.append(precision)
         return torch.stack(means).numpy(), torch.stack(precisions).numpy()
 
-    def _loss_on(self, part: str) -> float:
-        rows = getattr(self.split, part)
-        rows = rows.take(np.arange(0, len(rows), len(rows) // (LIVE_ROWS // 2) + 1))
+    def train_loss(self) -> float:
+        rows = self.split.train
+        rows = rows.take(np.arange(0, len(rows), len(rows) // ROWS_IN_TRAIN_LOSS + 1))
         logits = torch.from_numpy(score(self.model, rows.keys))
         targets = self.scale.targets(torch.from_numpy(rows.ratings))
         return float(summed_loss(self.model.settings.loss, logits, targets, 1)) / len(rows)
-
-    def train_loss(self) -> float:
-        return self._loss_on("train")
-
-    def valid_loss(self) -> float:
-        return self._loss_on("valid")
 
     def state(self) -> dict[str, Tensor]:
         return {name: getattr(self, name) for name in ("table", "offset", "latent", "residuals")}

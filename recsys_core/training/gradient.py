@@ -10,20 +10,18 @@ from recsys_core.data.splits import ITEM, USER, Split
 from recsys_core.evaluation.evaluator import LIVE_ROWS
 from recsys_core.evaluation.scale import Scale
 from recsys_core.models.base import EmbeddingModel, Fields
-from recsys_core.models.fm import FactorizationMachine
 from recsys_core.models.two_tower import TwoTower
 from recsys_core.training.batches import Batches
 from recsys_core.training.job import Job
 from recsys_core.training.learner import Learner
 from recsys_core.training.losses import in_batch_softmax, summed_loss, terms_in
 from recsys_core.training.optimizers import Optimizer
-
-# Pre-trained embeddings are undone if they move as fast as the new layers above them.
-PRETRAINED_ROW_RATE = 0.06
+from recsys_core.training.penalty import l2_shares
 
 
 class GradientLearner(Learner):
     model: EmbeddingModel
+    improves_within_epoch = True
 
     def __init__(
         self, model: EmbeddingModel, job: Job, split: Split, scale: Scale, compiled: bool
@@ -31,16 +29,15 @@ class GradientLearner(Learner):
         super().__init__(model)
         self.loss, self.compiled = job.settings.loss, compiled
         self.batches = Batches(job, split, scale, compiled)
-        rate = job.settings.learning_rate
-        row_rate = rate * (PRETRAINED_ROW_RATE if model.pretraining(job.settings) else 1)
-        self.optimizer: Any = _optimizer_class(compiled)(model, rate, row_rate)
+        shares = torch.from_numpy(l2_shares(model.encoding, split)).to(job.device)
+        self.optimizer: Any = _optimizer_class(compiled)(model, shares)
         self.total: Tensor | float = 0.0
         self.terms: Tensor | float = 0.0
         frequency = torch.from_numpy(split.item_counts.clip(1) / len(split.train))
         self.log_frequency = frequency.log().float().to(job.device)
-        held_out = split.valid.take(torch.randperm(len(split.valid))[:LIVE_ROWS].numpy())
-        self.held_out = self.batches.examples(*self.batches.on_device(held_out))
-        negatives = self.batches.negatives
+        if negatives := self.batches.negatives:
+            sample = torch.randperm(len(split.valid))[: LIVE_ROWS // 5].numpy()
+            self.held_out = self.batches.examples(*self.batches.on_device(split.valid.take(sample)))
         if negatives and negatives.users_with_everything:
             count = negatives.users_with_everything
             self.warnings.append(
@@ -50,7 +47,7 @@ class GradientLearner(Learner):
     def epoch(self, number: int) -> Iterator[float]:
         model, size = self.model, self.batches.size
         before = self.optimizer.steps = (number - 1) * self.batches.per_epoch
-        fused = self.compiled and type(model).forward is FactorizationMachine.forward
+        fused = self.compiled and self.optimizer.fused
         self.total = self.terms = 0.0
         for keys, targets in self.batches.chunks(model.shuffles):
             index, weight = model.slots(keys)
@@ -77,9 +74,10 @@ class GradientLearner(Learner):
         fields = self.optimizer.gather(index, weight)
         fields.linear.requires_grad_()
         fields.vectors.requires_grad_()
-        if self.compiled and self.loss != "softmax":
-            return self.optimizer.step_on_logits(fields, self.model(fields), targets)
-        loss = self._summed_loss(fields, keys, targets)
+        with self.optimizer.standing_in():
+            if self.compiled and self.loss != "softmax":
+                return self.optimizer.step_on_logits(fields, self.model(fields), targets)
+            loss = self._summed_loss(fields, keys, targets)
         self.optimizer.step(fields, loss, torch.full_like(loss, 1 / len(keys)))
         return loss.detach()
 

@@ -56,8 +56,10 @@ def resolve(
         raise InputError(
             f"loss must be {' or '.join(LOSSES[task])} for the {task} task; got {chosen['loss']!r}."
         )
-    if chosen.get("loss") == "softmax" and not issubclass(model, TwoTower):
-        del chosen["loss"]  # only separate towers can score every pair in a batch
+    if model.forward is not TwoTower.forward:  # only separate towers score every pair in a batch
+        for source in (values, chosen):
+            if source.get("loss") == "softmax":
+                source["loss"] = LOSSES[task][0]
     if task == "rating" and chosen.get("loss") == "cross-entropy":
         # Its gradients are about a twentieth of squared error's on standard scores.
         values["l2"] = values.get("l2", 0) / 20

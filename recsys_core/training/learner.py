@@ -8,6 +8,8 @@ from recsys_core.models.base import Model, SolvedModel
 
 
 class Learner:
+    improves_within_epoch = False  # whether the model is worth scoring before an epoch ends
+
     def __init__(self, model: Model) -> None:
         self.model = model
         self.warnings: list[str] = []
@@ -21,6 +23,7 @@ class Learner:
         return None
 
     def valid_loss(self) -> float | None:
+        """For ranking, where the loss depends on how negatives are drawn."""
         return None
 
     def state(self) -> dict[str, Tensor]:
@@ -32,5 +35,4 @@ class Solver(Learner):
     model: SolvedModel
 
     def epoch(self, number: int) -> Iterator[float]:
-        self.model.solve()
-        yield 1.0
+        return self.model.solve()

@@ -13,7 +13,7 @@ from torch import Tensor
 from recsys_core.data.encoding import encode
 from recsys_core.data.splits import Split
 from recsys_core.errors import TrainingError
-from recsys_core.evaluation.evaluator import evaluator_for
+from recsys_core.evaluation.evaluator import PredictionEvaluator, evaluator_for, score
 from recsys_core.evaluation.metrics import direction, metric_names
 from recsys_core.evaluation.scale import Scale
 from recsys_core.models.base import EmbeddingModel, Model, SolvedModel
@@ -21,9 +21,12 @@ from recsys_core.models.bayes_fm import BayesianFM
 from recsys_core.training.gradient import GradientLearner
 from recsys_core.training.job import Job
 from recsys_core.training.learner import Learner, Solver
+from recsys_core.training.losses import summed_loss
 from recsys_core.training.records import Arrays, Checkpoint, Outcome, Point, Position, Record
 
-REPORT_SECONDS = 0.7
+REPORT_SECONDS = 0.6
+# Within an epoch, validate only if that keeps the reports under a second apart.
+QUICK_VALIDATION_SECONDS = 0.3
 CHECKPOINT_SECONDS = 3.0
 # A constant guess scores about 1 on the model's scale, or up to 7 with softmax.
 DIVERGED_LOSS = 50.0
@@ -55,7 +58,7 @@ class _Training:
         self.best: dict[str, Tensor] = {}
         self.began = (time.perf_counter(), 0.0)
         self.next_checkpoint = time.perf_counter() + CHECKPOINT_SECONDS
-        self.validation_seconds = 0.0
+        self.validation_seconds: list[float] = []
 
     def run(self, resume: Checkpoint | None) -> Iterator[Record]:
         for phase, model_class in enumerate(self.phases):
@@ -70,8 +73,10 @@ class _Training:
                     self._resume(learner, resume)
                 yield from self._fit(learner)
                 model.load_state_dict(self.best)
+                warnings = learner.warnings
+                del learner  # its optimiser state is as large as two models
             self.trained.append(model)
-        yield self._outcome(model, learner.warnings)
+        yield self._outcome(model, warnings)
 
     def _seed(self, phase: int, epoch: int) -> None:
         """Each epoch has its own stream, so a checkpoint needs no generator state."""
@@ -115,9 +120,13 @@ class _Training:
             value = direction(self.metric) * point.values[self.metric]
             if at.best_value is None or value > at.best_value:
                 at.best_value, at.best_epoch = value, at.epoch
-                self.best.clear()
-                self.best = {name: t.clone() for name, t in learner.model.state_dict().items()}
+                self._keep_as_best(learner.model)
             yield point
+
+    def _keep_as_best(self, model: Model) -> None:
+        last = self.at.epoch_in_phase == self.epochs  # nothing will change these weights again
+        self.best.clear()
+        self.best = {name: t if last else t.clone() for name, t in model.state_dict().items()}
 
     def _epoch(self, learner: Learner) -> Iterator[Point]:
         """Only the learner's own time counts as training time."""
@@ -126,7 +135,9 @@ class _Training:
         for share in learner.epoch(self.at.epoch_in_phase + 1):
             if time.perf_counter() - started >= REPORT_SECONDS and share < 1:
                 self._clock(started)
+                stream = torch.get_rng_state()  # when a report falls must not change the result
                 yield self._point(learner, share)
+                torch.set_rng_state(stream)
                 started = time.perf_counter()
         self._clock(started)
 
@@ -137,16 +148,12 @@ class _Training:
 
     def _point(self, learner: Learner, share: float) -> Point:
         at, main = self.at, self.at.phase == len(self.phases) - 1
-        losses = {"train_loss": learner.train_loss(), "valid_loss": None}
+        losses: dict[str, float | None] = {"train_loss": None, "valid_loss": None}
         metrics: dict[str, float] = {}
-        # Within an epoch, validate only if that keeps the reports a second apart.
-        if not share or self.validation_seconds < 1 - REPORT_SECONDS:
-            started = time.perf_counter()
-            losses["valid_loss"], metrics = (
-                learner.valid_loss(),
-                self.validate(learner.model).values,
-            )
-            self.validation_seconds = time.perf_counter() - started
+        if not share or learner.improves_within_epoch:
+            losses["train_loss"] = learner.train_loss()
+            if not share or min(self.validation_seconds, default=0) < QUICK_VALIDATION_SECONDS:
+                losses["valid_loss"], metrics = self._validate(learner)
         self._check_finite([*losses.values()], share)
         values: dict[str, Any] = {
             "phase": MAIN_PHASE if main else f"pre-training {learner.model.title}",
@@ -158,6 +165,20 @@ class _Training:
         done = at.phase * self.epochs + at.epoch_in_phase + share
         pace = (time.perf_counter() - self.began[0]) / max(at.epoch + share - self.began[1], 1e-6)
         return Point(values | metrics, done / most, pace * (most - done))
+
+    def _validate(self, learner: Learner) -> tuple[float | None, dict[str, float]]:
+        started = time.thread_time()  # other work on the machine does not make a model slow
+        if isinstance(self.validate, PredictionEvaluator):
+            rows = self.validate.rows
+            logits = score(learner.model, rows.keys)
+            targets = self.scale.targets(torch.from_numpy(rows.ratings))
+            total = summed_loss(self.settings.loss, torch.from_numpy(logits), targets, 1)
+            loss: float | None = float(total) / len(rows)
+            evaluation = self.validate.of_logits(logits)
+        else:
+            loss, evaluation = learner.valid_loss(), self.validate(learner.model)
+        self.validation_seconds.append(time.thread_time() - started)
+        return loss, evaluation.values
 
     def _check_finite(self, losses: list[float | None], share: float) -> None:
         limit = math.inf if share else DIVERGED_LOSS  # an early spike may still settle
@@ -190,7 +211,7 @@ class _Training:
     def _resume(self, learner: Learner, resume: Checkpoint) -> None:
         self.at = replace(resume.position)
         self.began = (time.perf_counter(), self.at.epoch)
-        self.best = {name: t.clone() for name, t in learner.model.state_dict().items()}
+        self._keep_as_best(learner.model)
         for group, tensors in self._tensors(learner).items():
             _refill(tensors, resume.arrays, group)
 

@@ -16,14 +16,16 @@ class Negatives:
 
         self.history, self.compiled = history, compiled
         starts, counts = history.seen.indptr.astype(np.int64), np.diff(history.seen.indptr)
-        places = (history.rankable.cumsum() - 1)[history.seen.indices]
+        self.seen = history.seen.indices.astype(np.int32, copy=False)
         # How many unseen items come before each seen one.
-        gaps = places - (np.arange(len(places)) - starts[:-1].repeat(counts))
+        gaps = (history.rankable.cumsum(dtype=np.int32) - 1)[self.seen]
+        gaps -= np.arange(len(gaps), dtype=np.int32)
+        gaps += starts[:-1].astype(np.int32).repeat(counts)
         self.catalogue = tensor(history.rankable.nonzero()[0].astype(np.int32))
         self.starts, self.unseen = tensor(starts), tensor(len(self.catalogue) - counts)
         self.users_with_everything = int((counts == len(self.catalogue)).sum())
         if compiled:
-            self.gaps = tensor(gaps.astype(np.int32))
+            self.gaps = tensor(gaps)
         else:
             owners = np.arange(len(counts)).repeat(counts)
             self.gaps = tensor(owners * len(history.rankable) + gaps)
@@ -47,7 +49,12 @@ class Negatives:
     def seen_among(self, users: Tensor, items: Tensor) -> Tensor:
         """bool [users, items]."""
         if self.compiled:
-            return torch.from_numpy(self.history.seen[users.numpy()][:, items.numpy()].toarray())
+            from recsys_core.kernels.sampling import mark_seen
+
+            marks = np.empty((len(users), len(items)), bool)
+            batch = (codes.numpy().astype(np.int32) for codes in (users, items))
+            mark_seen(self.starts.numpy(), self.seen, len(self.history.rankable), *batch, marks)
+            return torch.from_numpy(marks)
         wanted = users[:, None].long() * len(self.history.rankable) + items
         nearest = torch.searchsorted(self.pairs, wanted).clamp_(max=len(self.pairs) - 1)
         return self.pairs[nearest] == wanted

@@ -1,11 +1,15 @@
 """Adam, Adagrad and SGD that move only the table rows a batch touches. Plain PyTorch."""
 
+from contextlib import AbstractContextManager, nullcontext
+
 import torch
 from torch import Tensor
 
 from recsys_core.models.base import EmbeddingModel, Fields
 
 BIAS_L2_SHARE = 0.2
+# Biases must settle before the vectors start to overfit, or sparse data loses to biases alone.
+BIAS_RATE_GAIN = 3.0
 
 
 def move(
@@ -33,8 +37,12 @@ def move(
 class Optimizer:
     """Nothing here reads a value back from the device, so a GPU never waits for the host."""
 
-    def __init__(self, model: EmbeddingModel, rate: float, row_rate: float) -> None:
-        self.model, self.rate, self.row_rate = model, rate, row_rate
+    def __init__(self, model: EmbeddingModel, l2_shares: Tensor) -> None:
+        self.model, self.l2_shares = model, l2_shares
+        pretrained = model.pretraining(model.settings)
+        shares = model.pretrained_rate_shares if pretrained else model.rate_shares
+        self.row_rate, self.rate = (share * model.settings.learning_rate for share in shares)
+        self.bias_rate = BIAS_RATE_GAIN * self.row_rate
         self.name, self.l2 = model.settings.optimizer, model.settings.l2
         self.steps = 0
         # One flat tensor behind all dense parameters makes their update one call.
@@ -51,6 +59,10 @@ class Optimizer:
 
     def gather(self, index: Tensor, weight: Tensor) -> Fields:
         return self.model.gather(index, weight)
+
+    def standing_in(self) -> AbstractContextManager[None]:
+        """Within this, faster versions of the shared layers may stand in for them."""
+        return nullcontext()
 
     def step(self, fields: Fields, logits_or_loss: Tensor, slope: Tensor) -> None:
         """Back-propagate `slope`, the objective's gradient at that tensor, and move the weights."""
@@ -71,7 +83,8 @@ class Optimizer:
     def move_rows(self, fields: Fields, d_linear: Tensor, d_vectors: Tensor) -> None:
         model, rows, x = self.model, fields.index.flatten().long(), fields.weight[:, :, None]
         vectors, biases = model.vectors[rows], model.biases[rows, None]
-        width, pull = vectors.shape[1], 2 * self.l2 / len(x) * x.square().flatten(0, 1)
+        width = vectors.shape[1]
+        pull = 2 * self.l2 / len(x) * x.square().flatten(0, 1) * self.l2_shares[rows, None]
         per_vector = (d_vectors[:, model.field_of_slot] * x).flatten(0, 1) + pull * vectors
         per_bias = (d_linear[:, None, None] * x).flatten(0, 1) + BIAS_L2_SHARE * pull * biases
         # A row in several slots gets the same total in each, so writing all of them back is safe.
@@ -84,17 +97,7 @@ class Optimizer:
         moments = self.row_moments[rows]
         first, second, bias_first, bias_second = moments.split([width, width, 1, 1], 1)
         move(self.name, vectors, gradient[:, :width], first, second, self.row_rate, self.steps)
-        move(
-            self.name,
-            biases,
-            gradient[:, width:],
-            bias_first,
-            bias_second,
-            self.row_rate,
-            self.steps,
-        )
-        model.vectors[rows], model.biases[rows], self.row_moments[rows] = (
-            vectors,
-            biases[:, 0],
-            moments,
-        )
+        d_biases = gradient[:, width:]
+        move(self.name, biases, d_biases, bias_first, bias_second, self.bias_rate, self.steps)
+        model.vectors[rows], model.biases[rows] = vectors, biases[:, 0]
+        self.row_moments[rows] = moments
