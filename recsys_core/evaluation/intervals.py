@@ -13,6 +13,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 ERROR_RATE = 0.05
+DOUBT = 2  # the least that keeps coverage near 95% with two seeds, in simulation
+ROUNDING = 1e-12  # equal models can differ by this much
 
 
 class Interval(NamedTuple):
@@ -58,7 +60,7 @@ class Measurement:
         if len(self.influence) > 1:
             variance = _total([_between_users(self.influence), *self.between_seeds])
             quantile = stdtrit(variance.freedom, 1 - ERROR_RATE / 2 / max(comparisons, 1))
-            margin = float(quantile) * math.sqrt(variance.value)
+            margin = float(quantile) * math.sqrt(variance.value) + ROUNDING
         return Interval(self.value, self.value - margin, self.value + margin)
 
 
@@ -78,4 +80,7 @@ def _total(parts: list[Variance]) -> Variance:
     total = sum(part.value for part in parts)
     if not total:
         return parts[0]
-    return Variance(total, 1 / sum((part.value / total) ** 2 / part.freedom for part in parts))
+    # Two seeds that agree by luck would pass for certainty, so a poorly known part weighs more.
+    weights = [part.value * (1 + DOUBT / part.freedom**2) for part in parts]
+    unsure = sum(w**2 / part.freedom for w, part in zip(weights, parts, strict=True))
+    return Variance(total, sum(weights) ** 2 / unsure)

@@ -8,7 +8,7 @@ from recsys_core.data.problem import Problem
 from recsys_core.evaluation.metrics import direction, metric_names
 from recsys_core.evaluation.standings import FEWEST_USERS, Contender, Standing
 
-FEW_USERS = 30
+FEW_USERS = 50
 MOST_WORDS_OF_NAMES = 8
 Figures = Mapping[str, float]
 
@@ -89,7 +89,7 @@ class Narrator:
             return text
         if gap.sign:
             return f"{text} The best run on validation, {self.leader.label}, is worse on test."
-        return f"{text} The best run on validation, {self.leader.label}, could be ahead or behind."
+        return f"{text} The best run on validation, {self.leader.label}, is too close to call."
 
     def _leader_leads(self) -> str:
         leader = self.leader

@@ -46,10 +46,13 @@ class Format:
         tensors = {name: np.asarray(array, order="C") for name, array in arrays.items()}
         tensors[ABOUT] = np.frombuffer(json.dumps(about).encode(), np.uint8)
         with atomically(path) as scratch:
+            scratch.touch()
+            usual_mode = scratch.stat().st_mode
             try:
                 save_file(tensors, scratch, {"format": self.name, "version": str(self.version)})
             except SafetensorError as error:
                 raise OSError(str(error)) from error
+            scratch.chmod(usual_mode)  # safetensors leaves a file that only its owner can read
 
     @contextmanager
     def open(self, path: Path) -> Iterator[Contents]:

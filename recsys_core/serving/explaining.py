@@ -65,7 +65,7 @@ def _field_names(trained: Trained, key: np.ndarray, user_id: str) -> list[str]:
 
 
 def _terms(model: EmbeddingModel, keys: np.ndarray, names: list[str], logit: float) -> pd.DataFrame:
-    """On the model's own scale. Fields that are unknown for this row add nothing, and are left out."""
+    """On the model's own scale. Fields unknown for this row add nothing, and are left out."""
     index, weight = model.slots(torch.from_numpy(keys))
     vectors = model.gather(index, weight).vectors[0].double().numpy()
     field_of_slot = model.encoding.field_of_slot

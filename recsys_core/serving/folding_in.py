@@ -28,17 +28,19 @@ class NewUser:
     def __init__(self, trained: Trained, model: EmbeddingModel) -> None:
         self.trained, self.model = trained, model
         users = trained.knows_users(np.arange(len(trained.catalogue.user_ids))).nonzero()[0]
-        users = users[:: len(users) // MOST_USERS_IN_PRIOR + 1]
+        self.users = users = users[:: len(users) // MOST_USERS_IN_PRIOR + 1]
         rows = torch.from_numpy(model.encoding.fields[USER].index[users, 0])
         table = torch.cat([model.biases[rows, None], model.vectors[rows]], 1)
         self.centre = table.mean(0)
-        _, spreads, directions = torch.linalg.svd(table - self.centre, full_matrices=False)
+        places, spreads, directions = torch.linalg.svd(table - self.centre, full_matrices=False)
         self.axes = PRIOR_WIDENING * spreads[:, None] * directions / len(table) ** 0.5
+        self.places = places * len(table) ** 0.5 / PRIOR_WIDENING
         self.place = torch.zeros(len(self.axes))
 
     def fit(self, items: np.ndarray, ratings: np.ndarray) -> None:
         """Move to the most probable place, with the trained users as a normal prior."""
         misfit = self._misfit(items, ratings)
+        start = self._among_fans(items[ratings >= self.trained.ratings.liked_from])
 
         def objective(values: np.ndarray) -> tuple[float, np.ndarray]:
             place = torch.tensor(values, dtype=torch.float32, requires_grad=True)
@@ -47,8 +49,13 @@ class NewUser:
 
         options = {"maxfun": MOST_STEPS, "ftol": 1e-5}
         with torch.enable_grad():
-            found = minimize(objective, self.place, jac=True, method="L-BFGS-B", options=options)
+            found = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
         self.place = torch.from_numpy(found.x).float()
+
+    def _among_fans(self, items: np.ndarray) -> np.ndarray:
+        """The mean place of users who had these items. At the very centre, layers can mislead."""
+        had = self.trained.history.seen[self.users][:, items].sum(axis=1) ** 2
+        return had @ self.places.numpy() / max(had.sum(), 1)
 
     def scores(self, items: np.ndarray) -> np.ndarray:
         blocks = np.split(items, range(ITEMS_PER_BLOCK, len(items), ITEMS_PER_BLOCK))

@@ -18,7 +18,7 @@ MOST_GROUPS = 8
 OTHER, UNGROUPED = "Other", "Items"
 NEIGHBOURS = 10
 STRANGERS = 40
-STEPS = 200
+STEPS = 400
 
 
 def item_map(recommender: Recommender, most: int = 1500) -> pd.DataFrame:

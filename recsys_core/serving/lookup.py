@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from recsys_core.data.dataset import Catalogue, Feature
 from recsys_core.data.splits import UNKNOWN
 from recsys_core.errors import InputError
 
-Context = Mapping[str, Any] | pd.DataFrame | None
+Context: TypeAlias = Mapping[str, Any] | pd.DataFrame | None
 WHOLE_WITH_ZEROS = re.compile(r"(-?\d+)[.,]0{1,2}")
 
 

@@ -77,7 +77,7 @@ class Recommender:
         ids, codes = lookup.find(users, trained.catalogue.user_codes)
         queries = trained.keys(USER, codes)
         lookup.fill_context(queries, context, trained.catalogue, strict=True)
-        nothing = Entries(*np.zeros((3, 0), int), np.zeros(0))  # type: ignore[call-arg]
+        nothing = Entries(*np.zeros((4, 0), int))
         blocks = [nothing, *top_lists(trained, queries, k, exclude, min_count)]
         entries = Entries(*map(np.concatenate, zip(*blocks, strict=True)))
         frame = as_frame(trained, entries)

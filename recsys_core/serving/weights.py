@@ -40,7 +40,7 @@ class Fitted:
     @classmethod
     def unpack(cls, about: dict[str, Any], contents: Contents) -> "Fitted":
         fields = [
-            Field(**field, **contents.under(f"fields/{n}/"))
+            Field(**field | contents.under(f"fields/{n}/"))
             for n, field in enumerate(about["fields"])
         ]
         return cls(contents.under("weights/"), Encoding(fields), Scale(**about["scale"]))

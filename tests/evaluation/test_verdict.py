@@ -1,0 +1,164 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from recsys_core.data.loading import load
+from recsys_core.data.problem import Problem, pose
+from recsys_core.data.splits import split_dataset
+from recsys_core.evaluation.metrics import metric_names
+from recsys_core.evaluation.verdict import Contender, judge
+from recsys_core.models import MODELS
+from recsys_core.training.job import Job, resolve
+from recsys_core.training.loop import train
+
+RATING = Problem("rating")
+
+
+def run(label, test, valid=None, seconds=1.0, seed=0, users=400, problem=RATING, **figures):
+    """Its metrics have a standard error of about 0.002."""
+    names = metric_names(problem)
+    influence = np.random.default_rng([seed, *label.encode()]).normal(0, 0.002 / users**0.5, users)
+    return Contender(
+        f"{label}-{seed}",
+        label,
+        dict.fromkeys(names, test if valid is None else valid),
+        dict.fromkeys(names, test) | figures,
+        dict.fromkeys(names, influence - influence.mean()),
+        seconds,
+        100,
+    )
+
+
+BIASES = run("Biases", 0.95, seconds=0.01)
+
+
+def test_it_names_the_leader_its_margin_its_equals_and_the_cheapest():
+    runs = [BIASES, run("MF", 0.913, seconds=2), run("NFM", 0.912, seconds=9), run("MLP", 0.935)]
+    verdict = judge(runs, BIASES, RATING)
+    assert json.loads(json.dumps(verdict.to_dict())) == {
+        "best": "NFM-0",
+        "tied_with": ["MF-0"],
+        "text": str(verdict),
+    }
+    assert verdict.text == (
+        "NFM leads: its ratings are typically off by 0.912, 4.0% less than with the baseline, "
+        "Biases (0.950). MF cannot be told apart from it; MF trains faster (2.0 s)."
+    )
+    nfm, mf, mlp, biases = verdict.standings
+    assert [s.beats_baseline for s in verdict.standings] == [True, True, True, False]
+    assert nfm.from_leader is None and biases.from_baseline is None
+    assert mf.from_leader.low < 0 < mlp.from_leader.low
+    assert mlp.from_baseline.value == pytest.approx(-0.015)
+
+
+def test_validation_chooses_the_leader_and_a_reversal_on_test_is_admitted():
+    verdict = judge([BIASES, run("MF", 0.93, valid=0.9), run("NFM", 0.91)], BIASES, RATING)
+    assert (verdict.best, verdict.tied_with) == ("MF-0", [])
+    assert "no clear winner" in verdict.text and "NFM is clearly better on test" in verdict.text
+
+
+@pytest.mark.parametrize(
+    ("runs", "words"),
+    [
+        ([], "No run has finished"),
+        ([BIASES], "Only the baseline, Biases, has finished"),
+        ([run("MF", 0.91)], "MF leads"),
+        ([BIASES, run("MF", 0.99)], "Nothing clearly beats the baseline, Biases"),
+        ([run("MF", 0.949)], "Nothing clearly beats the baseline, Biases"),
+        ([run("MF", 0.99, valid=0.9)], "MF, is worse on test"),
+        ([run("MF", 0.946, valid=0.9), run("FM", 0.942)], "on test only FM clearly beats"),
+        ([run("MF", 0.9), run("FM", 0.93)], "clearly ahead of every other run"),
+        ([run(f"NFM, {n} factors", 0.9, seconds=n) for n in range(1, 51)], "49 other runs cannot"),
+    ],
+)
+def test_each_situation_has_its_own_short_sentence(runs, words):
+    text = judge(runs, BIASES, RATING).text
+    assert words in text
+    assert len(text.split()) <= 45
+
+
+def test_no_runs_have_no_leader():
+    assert judge([], None, RATING).best is None
+
+
+def test_without_a_baseline_none_is_mentioned():
+    alone = judge([run("MF", 0.91)], None, RATING)
+    pair = judge([run("MF", 0.91), run("GMF", 0.95)], None, RATING)
+    assert "Only MF has finished" in alone.text and "less than with GMF" in pair.text
+    assert "baseline" not in alone.text + pair.text
+    assert pair.standings[0].from_baseline is None
+
+
+@pytest.mark.parametrize("users", [1, 2, 9])
+def test_a_handful_of_users_decides_nothing(users):
+    runs = [run("Biases", 0.95, users=users), run("MF", 0.5, users=users)]
+    verdict = judge(runs, runs[0], RATING)
+    assert "too few" in verdict.text
+    assert verdict.tied_with == ["Biases-0"] and not verdict.standings[0].beats_baseline
+
+
+def test_few_users_and_no_held_out_rows_are_pointed_out():
+    runs = [run("Biases", 0.95, users=20), run("MF", 0.9, users=20)]
+    assert judge(runs, runs[0], RATING).text.endswith("only 20 test users.")
+    assert "Nothing was held out" in judge(runs, runs[0], replace(RATING, split="none")).text
+
+
+def test_seeds_form_one_standing_whose_spread_counts():
+    def verdict_on(*values):
+        return judge([run("MF", value, seed=n) for n, value in enumerate(values)], BIASES, RATING)
+
+    steady, erratic = verdict_on(0.921, 0.919, 0.92), verdict_on(0.96, 0.88, 0.92)
+    assert erratic.best == "MF-1" and erratic.tied_with == []
+    assert erratic.standings[0].ids == ["MF-1", "MF-2", "MF-0"]
+    assert erratic.standings[0].test["rmse"].value == pytest.approx(0.92)
+    assert steady.standings[0].beats_baseline and not erratic.standings[0].beats_baseline
+
+
+def test_more_comparisons_widen_differences_but_not_a_runs_own_interval():
+    others = [run(f"Other {n}", 0.99) for n in range(20)]
+    few, many = (
+        judge([run("MF", 0.9), *rest], BIASES, RATING).standings[0] for rest in ([], others)
+    )
+    assert many.from_baseline.high > few.from_baseline.high
+    assert many.test == few.test
+
+
+def test_a_run_ties_with_its_own_copy():
+    mf = run("MF", 0.9)
+    assert judge([mf, replace(mf, id="FM-0", label="FM")], None, RATING).tied_with == ["FM-0"]
+
+
+@pytest.mark.parametrize(
+    ("problem", "hits", "words"),
+    [
+        (Problem("like", 4), 0, "above a disliked one 80.0% of the time, against 60.0%"),
+        (Problem("ranking", k=5), 0.9, "90% of its top-5 lists hold an item"),
+        (Problem("ranking", k=5, sampled=True), 0.9, "90% of its sampled top-5 lists"),
+        (Problem("ranking", k=5), 0.5, "scoring 0.800 out of 1, against 0.600"),
+    ],
+)
+def test_the_margin_is_in_plain_units_that_agree_with_the_lead(problem, hits, words):
+    runs = [run("Base", 0.6, problem=problem), run("MF", 0.8, problem=problem, **{"hit@5": hits})]
+    assert words in judge(runs, runs[0], problem).text
+
+
+def test_large_rating_scales_are_written_out():
+    runs = [run("Biases", 2500.0), run("MF", 1250.0)]
+    assert "off by 1,250, 50.0% less" in judge(runs, runs[0], RATING).text
+
+
+@pytest.mark.parametrize(("name", "beaten"), [("toy", False), ("shop:40000", True)])
+def test_trained_models_beat_the_baseline_only_where_there_is_something_to_learn(name, beaten):
+    data = load(name)
+    problem = pose(data.summary, {"task": "rating"})
+    split, runs = split_dataset(data, problem), []
+    for key in ("bias", "fm") if beaten else ("bias", "mf", "mlp"):
+        used = resolve(MODELS[key], data.summary, problem, {"features": ("all",), "epochs": 15})
+        *_, outcome = train(Job.of(MODELS[key], used, problem), split)
+        result = outcome.result
+        runs.append(Contender(key, key, result["valid"], result["test"], outcome.influence, 1, 1))
+    verdict = judge(runs, runs[0], problem)
+    assert any(standing.beats_baseline for standing in verdict.standings) == beaten
+    assert verdict.text.startswith("fm leads" if beaten else "Nothing clearly beats the baseline")

@@ -1,0 +1,59 @@
+"""A small world with a known right answer: users like the items of their own camp."""
+
+import json
+from functools import cache
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from recsys_core.data.loading import load
+from recsys_core.data.problem import pose
+from recsys_core.data.splits import split_dataset
+from recsys_core.models import MODELS
+from recsys_core.serving.recommender import Recommender
+from recsys_core.serving.weights import save_weights
+from recsys_core.training.job import Job, resolve
+from recsys_core.training.loop import train
+
+GENRES = ("Cartoon", "Horror", "Western")
+
+
+@pytest.fixture(scope="session")
+def camps():
+    """Users are 100 to 219 and items 500 to 559, so no id is a code. id % 3 is the camp."""
+    random = np.random.default_rng(0)
+    users, items = (grid.ravel() for grid in np.mgrid[100:220, 500:560])
+    own = users % 3 == items % 3
+    ratings = np.where(own, 4, 1) + random.integers(0, 2, len(own))
+    rows = pd.DataFrame({"user": users, "item": items, "rating": ratings})
+    rows = rows[random.random(len(own)) < np.where(own, 0.6, 0.15)].sample(frac=1, random_state=0)
+    films = [(n, f"{GENRES[n % 3]} {n}", GENRES[n % 3]) for n in range(500, 560)]
+    return load(rows, items=pd.DataFrame(films, columns=["item", "title", "genre"]))
+
+
+@pytest.fixture(scope="session")
+def fit(tmp_path_factory):
+    def fit(data, key, task, **chosen):
+        problem = pose(data.summary, {"task": task})
+        split = split_dataset(data, problem)
+        quick = {"factors": 8, "layers": (16,), "epochs": 8, "learning_rate": 0.03}
+        used = resolve(MODELS[key], data.summary, problem, quick | {"batch_size": 512} | chosen)
+        *_, outcome = train(Job.of(MODELS[key], used, problem), split)
+        path = tmp_path_factory.mktemp("run") / "weights.safetensors"
+        save_weights(path, outcome)
+        recipe = (key, json.loads(json.dumps(used)), problem, split)
+        model = Recommender.restore(path, *recipe)
+        return SimpleNamespace(model=model, outcome=outcome, split=split, path=path, recipe=recipe)
+
+    return fit
+
+
+@pytest.fixture(scope="session")
+def trained(fit, camps):
+    @cache
+    def trained(key, task=None, **chosen):
+        return fit(camps, key, task or MODELS[key].tasks[0], **chosen)
+
+    return trained

@@ -1,0 +1,130 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from safetensors.numpy import save_file
+
+from recsys_core.data.loading import load
+from recsys_core.errors import InputError, StoreError
+from recsys_core.models import MODELS
+from recsys_core.serving import export, model_file, weights
+from recsys_core.serving.export import load_model, write_top_n
+from recsys_core.serving.recommender import Recommender
+
+FRESH_PROCESS = """
+import json, pathlib, sys
+from recsys_core.serving.export import load_model
+lists = {
+    path.stem: load_model(path).recommend([196, "nobody"]).to_dict("list")
+    for path in pathlib.Path(sys.argv[1]).glob("*.model")
+}
+print(json.dumps({"lists": lists, "modules": list(sys.modules)}))
+"""
+
+
+def test_every_exported_model_gives_the_same_scores_in_a_fresh_process(trained, tmp_path, home):
+    for key in MODELS:
+        trained(key).model.save(tmp_path / f"{key}.model")
+    command = [sys.executable, "-c", FRESH_PROCESS, tmp_path]
+    found = json.loads(subprocess.check_output(command, cwd=Path(__file__).parents[2]))
+    for key in MODELS:
+        expected = trained(key).model.recommend([196, "nobody"])
+        pd.testing.assert_frame_equal(pd.DataFrame(found["lists"][key]), expected, atol=1e-6)
+    assert "streamlit" not in found["modules"] and not home.exists()
+
+
+def test_features_hashing_and_batch_norm_survive_two_exports(trained, tmp_path):
+    run = trained("wide-deep", "like", features=("item.genre",), bucket_size=50, batch_norm=True)
+    run.model.save(tmp_path / "model")
+    load_model(tmp_path / "model").save(tmp_path / "model")
+    assert load_model(str(tmp_path / "model")).recommend(196).equals(run.model.recommend(196))
+
+
+def test_an_export_is_as_readable_as_any_other_file(trained, tmp_path):
+    trained("mf").model.save(tmp_path / "model")
+    (tmp_path / "other").touch()
+    assert (tmp_path / "model").stat().st_mode == (tmp_path / "other").stat().st_mode
+
+
+def spoil(path, how):
+    whole = path.read_bytes()
+    path.unlink()
+    if how == "safetensors":
+        save_file({"weight": np.ones(2)}, path)
+    elif how != "missing":
+        newer = whole.replace(b'"version":"1"', b'"version":"2"')
+        spoiled = {"cut": whole[:-9], "empty": b"", "newer": newer, "text": b"user,item\n1,2\n"}
+        path.write_bytes(spoiled[how])
+
+
+@pytest.mark.parametrize(
+    ("how", "words"),
+    [
+        ("missing", "is missing"),
+        ("cut", "cut short"),
+        ("empty", "cut short"),
+        ("newer", "newer Recsys Arena"),
+        ("text", "not a Recsys Arena"),
+        ("safetensors", "not a Recsys Arena"),
+    ],
+)
+def test_a_bad_file_is_refused_with_the_cause(trained, tmp_path, how, words):
+    run, exported, stored = trained("mf"), tmp_path / "model", tmp_path / "weights"
+    run.model.save(exported)
+    weights.save_weights(stored, run.outcome)
+    assert np.array_equal(weights.read_test_outcomes(stored), run.outcome.test_outcomes)
+    spoil(exported, how)
+    spoil(stored, how)
+    with pytest.raises(InputError, match=words):
+        load_model(exported)
+    with pytest.raises(StoreError, match=words):
+        Recommender.restore(stored, *run.recipe)
+
+
+def test_files_that_belong_elsewhere_are_refused(trained, tmp_path):
+    run = trained("mf")
+    with pytest.raises(InputError, match="not a Recsys Arena model file"):
+        load_model(run.path)
+    with pytest.raises(InputError, match="Cannot read"):
+        load_model(tmp_path)
+    with pytest.raises(StoreError, match="do not fit this run"):
+        Recommender.restore(trained("mlp").path, *run.recipe)
+    model_file.write_model(replace(run.model._trained, key="future"), tmp_path / "model")
+    with pytest.raises(InputError, match=r"lacks \(future\)"):
+        load_model(tmp_path / "model")
+
+
+def test_a_place_that_cannot_be_written_is_named(trained, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(StoreError, match="Cannot write"):
+        trained("mf").model.save(tmp_path / "file" / "model")
+
+
+@pytest.mark.parametrize("name", ["top.csv", "top.PARQUET"])
+def test_everyones_lists_are_written_in_blocks(trained, tmp_path, monkeypatch, name):
+    monkeypatch.setattr(export, "ROWS_PER_BLOCK", 100)
+    run, path = trained("ease"), tmp_path / name
+    write_top_n(run.model, path, 3)
+    text = {"user": str, "item": str}
+    written = pd.read_csv(path, dtype=text) if name.endswith("csv") else pd.read_parquet(path)
+    pd.testing.assert_frame_equal(written, run.model.recommend(run.split.catalogue.user_ids, 3))
+
+
+def test_titles_stay_text(fit, tmp_path):
+    titles = ["=1+1", "七人の侍", 'Crime, "Inc."', "<b>Bold</b>"]
+    rows = pd.DataFrame(
+        [(u, (u + n) % 4) for u in range(20) for n in (0, 1)], columns=["user", "item"]
+    )
+    data = load(rows, items=pd.DataFrame({"item": range(4), "title": titles}))
+    fit(data, "popular", "ranking").model.save(tmp_path / "model")
+    model = load_model(tmp_path / "model")
+    assert set(model.recommend("nobody")["title"]) == set(titles)
+    write_top_n(model, tmp_path / "top.csv")
+    assert set(pd.read_csv(tmp_path / "top.csv")["title"]) == {"'=1+1", *titles[1:]}
+    with pytest.raises(InputError, match=r"\.csv or \.parquet"):
+        write_top_n(model, tmp_path / "top.xlsx")
