@@ -1,0 +1,58 @@
+"""Home: choose models, move the knobs and watch them race."""
+
+import streamlit as st
+
+from recsys_core.charts.standings import cost_figure, differences_figure
+from recsys_core.errors import InputError
+from recsys_core.ui import controls
+from recsys_core.ui.components import chart, chart_row, explained, say
+from recsys_core.ui.knobs import knob_row
+from recsys_core.ui.networks import network_card
+from recsys_core.ui.presenting import presentation, report_button
+from recsys_core.ui.race import race
+from recsys_core.ui.session import Session
+
+session = Session.get()
+request = session.request
+presenting = session.setup.values.get("present")
+if not presenting:
+    knob_row(session)
+with st.container(), explained():
+    if session.wants_training:
+        session.wants_training = False
+        session.train()
+if presenting:
+    presentation(session)
+    st.stop()
+
+board = race(session)
+
+with st.sidebar:
+    controls.problem_controls(session)
+    controls.model_picker(session, "models", request.models)
+    controls.feature_picker(session, request.models)
+    controls.advanced_controls(session)
+    controls.split_controls(session)
+    with st.container(horizontal=True):
+        report_button(board)
+        about = "Take every run off this page. They stay on the Runs page."
+        if st.button("Clear", icon=":material/clear_all:", help=about, disabled=not board.runs):
+            session.selection.withdraw(run.id for run in board.runs)
+            st.rerun()
+    controls.switch(session, "present")
+    say(session.data.notes.credit)
+
+if board.verdict.best and not board.active:
+    st.subheader("How sure is that, and at what cost?", anchor=False)
+    gaps = [(f"from-{other}", differences_figure(board, other)) for other in ("baseline", "leader")]
+    chart_row(gaps, height=130 + 28 * len(board.shown))
+    chart(cost_figure(board), "cost")
+
+if request.models:
+    st.subheader("The models, as the knobs stand", anchor=False)
+    with st.grid(2):
+        for model in request.models:
+            try:
+                network_card(request.plan(model), f"network-{model}")
+            except InputError as error:
+                say(error.reason, "warning")

@@ -16,6 +16,7 @@ from recsys_core.errors import InputError
 from recsys_core.evaluation.flags import flags
 from recsys_core.evaluation.metrics import metric_names
 from recsys_core.evaluation.verdict import Contender, Standing, Verdict, judge
+from recsys_core.models import MODELS
 from recsys_core.runs.plan import Run
 from recsys_core.runs.planning import Request
 from recsys_core.runs.store import Curve, Store
@@ -31,7 +32,6 @@ class Entry:
     label: str
     runs: list[Run]
     curves: list[Curve]
-    is_baseline: bool
     hidden: bool
 
     @property
@@ -47,8 +47,8 @@ class Entry:
         return min((run.status for run in self.runs), key=STATUS_ORDER.index)
 
     @property
-    def colour(self) -> int | None:
-        return None if self.is_baseline else self.runs[0].colour
+    def colour(self) -> int:
+        return self.runs[0].colour
 
     @property
     def finished(self) -> list[Run]:
@@ -79,10 +79,9 @@ class Board:
                 _label(runs) + (f" ({runs[0].id[:6]})" if labels[_label(runs)] > 1 else ""),
                 runs,
                 [curve_of(store, run) for run in runs],
-                is_baseline=family == baseline.family,
                 hidden=all(run.id in hidden for run in runs),
             )
-            for family, runs in families.items()
+            for runs in families.values()
         ]
         self.shown = [entry for entry in self.entries if not entry.hidden]
 
@@ -99,14 +98,24 @@ class Board:
     def active(self) -> bool:
         return any(run.active for run in [*self.runs, self.baseline] if run)
 
-    @property
-    def baseline_score(self) -> float | None:
-        """On validation, as the curves are."""
+    def reference(self, metric: str) -> tuple[str, float] | None:
+        """The baseline's name and its level on the curves, which may use a sample of the rows."""
         if not self.baseline or not self.baseline.finished:
             return None
-        best = self.baseline.result["best_epoch"]
+        best, name = self.baseline.result["best_epoch"], f"Baseline: {self.baseline.label}"
         points = (p for p in curve_of(self.store, self.baseline) if p["epoch"] == best)
-        return next((point[self.metric] for point in points), None)
+        return next(((name, point[metric]) for point in points), None)
+
+    def colour_of(self, label: str) -> int:
+        return next(entry.colour for entry in self.entries if entry.label == label)
+
+    def usable_runs(self) -> list[tuple[Entry, Run]]:
+        """For each entry that can recommend, its best seed. The leader comes first."""
+        return [
+            (entry, entry.runs[entry.ids.index(standing.ids[0])])
+            for entry, standing in self.ranked()
+            if standing and entry.runs[0].plan.model in MODELS
+        ]
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -207,6 +216,8 @@ def recommender_of(store: Store, run: Run) -> Recommender:
             f"Run {run.id} has no model: it is {run.status}. {run.error or ''}".strip()
         )
     plan = run.plan
+    if plan.model not in MODELS:
+        raise InputError(f"{run.label} exists for a lesson only, and makes no recommendations.")
     split = store.shelf.split(plan.dataset, plan.problem)
     return Recommender.restore(
         store.weights_path(run.id), plan.model, plan.settings, plan.problem, split

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from statistics import median
 
 from recsys_core.data.dataset import Summary
-from recsys_core.runs.plan import Plan, Run
+from recsys_core.runs.plan import Plan
+from recsys_core.runs.store import Store
 
 USUAL_EPOCHS = 15
 SECONDS_PER_ROW = 1e-7
@@ -14,10 +15,8 @@ SECONDS_PER_WEIGHT = 2e-10
 SECONDS_PER_STEP = 3e-4
 
 
-def estimate_seconds(
-    plans: Sequence[Plan], data: Summary, past: Sequence[Run], workers: int
-) -> float:
-    """`past` holds finished runs on the same problem."""
+def estimate_seconds(store: Store, plans: Sequence[Plan], data: Summary, workers: int) -> float:
+    past = [run for run in store.runs(store.runs_on(data.key)[-200:]) if run.finished]
     pace = [(run.plan.model, run.worker_seconds / _guess(run.plan, data)) for run in past]
 
     def seconds(plan: Plan) -> float:

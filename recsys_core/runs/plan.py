@@ -31,6 +31,7 @@ class Plan:
     changed: dict[str, Any]  # the fewest choices that lead to them
     label: str
     device: str = "cpu"
+    is_baseline: bool = False
     engine: int = ENGINE_VERSION
 
     @cached_property
@@ -83,6 +84,17 @@ class Run:
     def label(self) -> str:
         return self.name or self.plan.label
 
+    @property
+    def state(self) -> str:
+        """The status, with the time that is left at most: early stopping may come sooner."""
+        if self.status != "running" or self.seconds_left is None:
+            return self.status
+        return f"up to {readable_time(self.seconds_left)} left"
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.plan.model}-{self.id}.safetensors"
+
     def to_dict(self, curve: list[dict[str, Any]]) -> dict[str, Any]:
         """What `--json` prints."""
         plan = self.plan
@@ -111,3 +123,9 @@ class Lease:
 
     run: str
     token: str
+
+
+def readable_time(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(1, seconds):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

@@ -76,7 +76,12 @@ class Request:
                 changed = others
         changed = {name: settings[name] for name in settings if name in changed}
         label = ", ".join([kind.title, *_phrases(changed, self.data)])
-        plan = Plan(self.data.key, self.problem, model, settings, changed, label, self.device)
+        is_baseline = model == BASELINES[self.problem.task] and label == kind.title
+        # So that one baseline serves every comparison on this problem.
+        device = "cpu" if is_baseline else self.device
+        plan = Plan(
+            self.data.key, self.problem, model, settings, changed, label, device, is_baseline
+        )
         check_memory(kind, self.data, job_of(plan).settings)
         return plan
 
@@ -91,7 +96,7 @@ class Request:
 
     def with_baseline(self) -> list[Plan]:
         """The baseline is always trained, as every verdict is measured from it."""
-        return [self.baseline(), *self.plans()]
+        return list({plan.id: plan for plan in (self.baseline(), *self.plans())}.values())
 
     def unused_settings(self) -> list[str]:
         """Choices that none of the models would notice."""

@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from recsys_core.data.dataset import Summary
@@ -10,6 +11,7 @@ from recsys_core.runs.plan import Plan
 from recsys_core.settings import as_text
 
 IN_MEMORY = "YOUR_DATA"
+FILE_ROLES = ("valid", "test", "users", "items")
 
 
 def problem_options(problem: Problem) -> dict[str, Any]:
@@ -18,8 +20,12 @@ def problem_options(problem: Problem) -> dict[str, Any]:
     return {name: value for name, value in asdict(problem).items() if value != usual[name]}
 
 
-def command_line(plan: Plan, data: Summary) -> str:
+def command_line(plan: Plan, data: Summary, private: bool = False) -> str:
+    """`private` leaves folders out, for a line that will be sent to others."""
     source, reading, training = _arguments(plan, data)
+    if private:
+        source = Path(source).name
+        reading |= {role: Path(reading[role]).name for role in FILE_ROLES if role in reading}
     options = reading | {"models": plan.model} | training
     flags = [f"--{name.replace('_', '-')}={as_text(value)}" for name, value in options.items()]
     return shlex.join(["recsys", "compare", source, *flags])

@@ -23,6 +23,7 @@ from recsys_core.runs.plan import Lease, Plan, Run
 Curve = list[dict[str, Any]]
 
 COLOURS = 10
+BASELINE_COLOUR = -1
 IS_ACTIVE = "status IN ('queued', 'running')"
 IS_LEASED = "id = ? AND lease = ? AND status = 'running'"
 AMONG = "IN (SELECT value FROM json_each(?))"
@@ -180,6 +181,8 @@ class Store:
 
     def _colour(self, plan: Plan) -> int:
         """Its other seeds' colour, or else the one least seen on the charts that it may join."""
+        if plan.is_baseline:
+            return BASELINE_COLOUR
         rows = self.database.query(
             f"SELECT colour, family, {IS_ACTIVE} OR id IN (SELECT run FROM selections) "
             "FROM runs WHERE arena = ?",

@@ -57,6 +57,9 @@ class Grid:
     def runs(self, store: Store) -> dict[str, Run]:
         return {run.id: run for run in store.runs(plan.id for plan in self.plans)}
 
+    def missing(self, runs: Mapping[str, Run]) -> list[Plan]:
+        return [plan for plan in self.plans if not (plan.id in runs and runs[plan.id].finished)]
+
     def table(self, runs: Mapping[str, Run]) -> pd.DataFrame:
         """One row per cell, best first. It holds no test figure: a sweep chooses on validation."""
         rows = []

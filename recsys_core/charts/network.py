@@ -1,0 +1,102 @@
+"""A diagram of a model, laid out from the settings that it would really be trained with."""
+
+import math
+from dataclasses import dataclass
+
+from recsys_core.charts.markup import render
+from recsys_core.runs.plan import Plan
+
+COLUMN, ROW, BOX_WIDTH, BOX_HEIGHT = 126, 84, 104, 46
+# Each branch runs from the inputs to the output. A model that is not here gets a plain one.
+LINEAR, DEEP = ("biases",), ("vectors", "join", "layers")
+BRANCHES: dict[str, tuple[tuple[str, ...], ...]] = {
+    "bias": (LINEAR,),
+    "popular": (("count",),),
+    "ease": (("history", "item weights"),),
+    "mf": (LINEAR, ("vectors", "dot")),
+    "fm": (LINEAR, ("vectors", "pairs")),
+    "bayes-fm": (LINEAR, ("vectors", "pairs", "samples")),
+    "gmf": (("vectors", "multiply"),),
+    "mlp": (DEEP,),
+    "toy-ncf": (DEEP,),
+    "neumf": (("vectors", "multiply"), DEEP),
+    "nfm": (LINEAR, ("vectors", "pool", "layers")),
+    "wide-deep": (("biases", "crosses"), DEEP),
+    "deepfm": (LINEAR, ("vectors", "pairs"), DEEP),
+    "two-tower": (("user side", "layers", "tower"), ("item side", "layers", "tower")),
+    "nfm-listing-0": (("vectors", "collapse", "last layer"),),
+    "nfm-listing-1": (("vectors", "pool", "last layer"),),
+    "nfm-listing-2": (("vectors", "pool", "layers"),),
+    "nfm-listing-3": (LINEAR, ("vectors", "pool", "layers")),
+    "nfm-listing-4": (LINEAR, ("vectors", "pool", "layers")),
+}
+OUTPUTS = {"rating": "Rating", "like": "Chance of a like", "ranking": "Score"}
+
+
+@dataclass
+class Box:
+    title: str
+    detail: str = ""
+    kind: str = "step"  # end, table, step or layer
+    height: float = BOX_HEIGHT
+    x: float = 0
+    y: float = 0
+
+
+def network_diagram(plan: Plan) -> str:
+    settings = plan.settings
+    plain = (("vectors", "layers"),) if "factors" in settings else (("model",),)
+    branches = [
+        [box for stage in stages for box in _boxes(stage, plan)]
+        for stages in BRANCHES.get(plan.model, plain)
+    ]
+    features, buckets = len(settings.get("features", ())), settings.get("bucket_size")
+    inputs = "Ids" + (f", {features} feature{'s' * (features > 1)}" if features else "")
+    start = Box(inputs, f"{buckets:,} buckets" if buckets else "user and item", "end")
+    joined = "dot product" if plan.model == "two-tower" else "summed"
+    end = Box(OUTPUTS[plan.problem.task], joined, "end")
+    columns, height = 2 + max(map(len, branches)), ROW * len(branches)
+    start.y, end.y, end.x = height / 2, height / 2, COLUMN * (columns - 1)
+    links = []
+    for row, branch in enumerate(branches):
+        for column, box in enumerate(branch, 1):
+            box.x, box.y = COLUMN * column, ROW * (row + 0.5)
+        links += zip([start, *branch], [*branch, end], strict=True)
+    boxes = [start, *(box for branch in branches for box in branch), end]
+    size = {"width": end.x + BOX_WIDTH, "height": height, "box_width": BOX_WIDTH}
+    return render("network.html", boxes=boxes, links=links, label=plan.label, **size)
+
+
+def _boxes(stage: str, plan: Plan) -> list[Box]:
+    settings = plan.settings
+    factors, features = settings.get("factors", 0), settings.get("features", ())
+    if stage in ("layers", "last layer"):
+        widths = settings.get("layers", ())[-1 if stage == "last layer" else 0 :]
+        detail = settings.get("activation", "relu")
+        detail += f", drop {settings['dropout']:g}" if settings.get("dropout") else ""
+        return [
+            Box(f"{width:,} units", detail, "layer", min(ROW - 6, 26 + 5.5 * math.log2(width + 4)))
+            for width in widths
+        ]
+    if stage == "crosses" and not features:
+        return []
+    words = {
+        "biases": ("Biases", "one number each", "table"),
+        "vectors": ("Embeddings", f"{factors} factors", "table"),
+        "user side": ("User's fields", f"{factors} factors", "table"),
+        "item side": ("Item's fields", f"{factors} factors", "table"),
+        "crosses": ("Crosses", "hashed pairs", "table"),
+        "item weights": ("Weights", "item to item", "table"),
+        "join": ("Concatenate", f"{factors * (2 + len(features)):,} numbers"),
+        "multiply": ("Multiply", f"{factors} numbers"),
+        "pool": ("Pool pairs", f"{factors} numbers"),
+        "collapse": ("Pool everything", "1 number"),
+        "tower": ("Vector", f"{factors} numbers"),
+        "dot": ("Dot product", "1 number"),
+        "pairs": ("Dot products", "of every pair"),
+        "samples": ("Average", "of Gibbs samples"),
+        "count": ("Count", "the item's users"),
+        "history": ("History", "the user's items"),
+        "model": ("Model", ""),
+    }
+    return [Box(*words[stage])]  # type: ignore[arg-type]

@@ -1,0 +1,57 @@
+"""One HTML file that holds everything it needs, so it opens anywhere and for good."""
+
+import platform
+from datetime import date
+from importlib.metadata import version
+
+from recsys_core import __version__
+from recsys_core.charts import curves, standings
+from recsys_core.charts.markup import asset, render
+from recsys_core.charts.style import plotly_script
+from recsys_core.data.problem import TASKS
+from recsys_core.errors import ArenaError
+from recsys_core.runs.board import Board, recommender_of
+from recsys_core.runs.reproducing import command_line
+from recsys_core.runs.samples import Sample, draw_users, sample
+
+SAMPLE_USERS = 3
+SAMPLE_RUNS = 3
+
+
+def render_report(board: Board, sample_users: bool = True) -> str:
+    series = [curves.Series.of(entry) for entry in board.shown]
+    figures = [
+        curves.metric_figure(series, "epoch", board.metric, board.reference(board.metric)),
+        *(curves.loss_figure(series, "epoch", kind) for kind in curves.loss_kinds(series)),
+        standings.differences_figure(board, "baseline"),
+        standings.cost_figure(board),
+    ]
+    try:
+        samples, no_samples = _samples(board) if sample_users else [], ""
+    except ArenaError:
+        samples, no_samples = [], "There are no sample lists: a run's weights cannot be read."
+    versions = {"Recsys Arena": __version__, "Python": platform.python_version()}
+    return render(
+        "report.html",
+        board=board,
+        task=TASKS[board.problem.task],
+        figures=figures,
+        legend=curves.LEGEND,
+        samples=samples,
+        no_samples=no_samples,
+        commands=[(e, command_line(e.runs[0].plan, board.data, private=True)) for e in board.entries],
+        versions=versions | {name: version(name) for name in ("torch", "numpy", "numba")},
+        today=date.today().isoformat(),
+        styles=asset("panel.css") + asset("report.css"),
+        scripts=[plotly_script().read_text("utf-8"), asset("draw.js")],
+    )
+
+
+def _samples(board: Board) -> list[Sample]:
+    models = {
+        entry.label: recommender_of(board.store, run)
+        for entry, run in board.usable_runs()[:SAMPLE_RUNS]
+    }
+    split = board.store.shelf.split(board.data.key, board.problem)
+    users = draw_users(split, SAMPLE_USERS, seed=0) if models else []
+    return [sample(user, models, split, board.data, board.problem) for user in users]

@@ -1,0 +1,66 @@
+"""Finished runs against each other: their differences, and quality against cost."""
+
+import math
+
+from recsys_core.charts.style import COLOURS, Figure, axis, figure, level, literal
+from recsys_core.evaluation.metrics import describe, direction
+from recsys_core.runs.board import Board
+
+
+def differences_figure(board: Board, versus: str) -> Figure:
+    """`versus` is "baseline" or "leader". Better is always to the right."""
+    traces, sign = [], direction(board.metric)
+    for entry, standing in board.ranked():
+        if standing is None or entry.hidden:
+            continue
+        gap = standing.from_baseline if versus == "baseline" else standing.from_leader
+        margin = gap.high - gap.value if gap and math.isfinite(gap.high) else 0
+        colour = COLOURS[entry.colour]
+        traces.append(
+            {
+                "x": [sign * gap.value if gap else 0],
+                "y": [literal(entry.label)],
+                "mode": "markers",
+                "marker": {"color": colour, "size": 11},
+                "error_x": {"array": [margin], "color": colour, "thickness": 2, "width": 5},
+                "hovertemplate": f"%{{y}}<br>%{{x:+.4f}} ± {margin:.4f}<extra></extra>",
+            }
+        )
+    label = describe(board.metric).label
+    return figure(
+        f"Difference from the {versus}, with 95% intervals",
+        traces,
+        axis(f"Gain in test {label}. A bar that crosses zero could be luck"),
+        axis(type="category", autorange="reversed"),
+        shapes=[level(0, "", along="y")],
+        showlegend=False,
+    )
+
+
+def cost_figure(board: Board) -> Figure:
+    judged = [(entry, s) for entry, s in board.ranked() if s and not entry.hidden]
+    most = max((standing.parameters for _, standing in judged), default=1)
+    about = describe(board.metric)
+    traces = [
+        {
+            "x": [max(standing.train_seconds, 1e-3)],
+            "y": [standing.test[board.metric].value],
+            "name": literal(entry.label),
+            "mode": "markers",
+            "marker": {
+                "color": COLOURS[entry.colour],
+                "size": 8 + 24 * math.sqrt(standing.parameters / most),
+                "opacity": 0.8,
+            },
+            "hovertemplate": f"%{{fullData.name}}<br>%{{y:.4f}} in %{{x:.2f}} s<br>"
+            f"{standing.parameters:,} parameters<extra></extra>",
+        }
+        for entry, standing in judged
+    ]
+    return figure(
+        "Quality against cost: top left is best, larger dots have more parameters",
+        traces,
+        axis("Seconds of training", type="log", dtick="D2", minorloglabels="complete"),
+        axis(f"Test {about.label}", autorange=True if about.higher_is_better else "reversed"),
+        showlegend=True,
+    )

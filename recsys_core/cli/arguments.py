@@ -1,0 +1,133 @@
+"""Commands and flags. Those for settings are built from the settings' own descriptions."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from recsys_core import __version__
+from recsys_core.data.problem import PROBLEM_SPECS
+from recsys_core.data.reading.options import READ_SPECS
+from recsys_core.runs.options import RUN_SPECS
+from recsys_core.settings import SPECS, Spec
+
+EXTRA_FILES = {
+    "valid": "validation rows; DATA is then the training part",
+    "test": "test rows",
+    "users": "a table of user features",
+    "items": "a table of item titles and features",
+}
+TRAINING_SPECS = RUN_SPECS | PROBLEM_SPECS | SPECS
+PLACEHOLDERS = {"whole": "N", "number": "X", "widths": "N,N", "names": "A,B", "switch": "on|off"}
+RUN_HELP = "a run's id, or the start of one"
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def given(options: Namespace, names: Iterable[str]) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(options, name)) is not None}
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser("recsys", description="Learn which recommender model suits your data.")
+    parser.add_argument("--version", action="version", version=f"Recsys Arena {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, module: str, about: str, prints_json: bool = True) -> ArgumentParser:
+        # Abbreviated flags would break whenever a flag is added.
+        added = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        added.set_defaults(handler=f"{module}:{name}")
+        if prints_json:
+            added.add_argument("--json", action="store_true", help="print one JSON value")
+        return added
+
+    app = command("app", "serving", "Start the dashboard.", prints_json=False)
+    app.add_argument("--port", type=_count, metavar="N", help="by default 8501, or the next free")
+    app.add_argument("--host", metavar="ADDRESS", help="serve a team; needs RECSYS_PASSWORD")
+    app.add_argument(
+        "--data-folder", type=Path, metavar="FOLDER", help="with --host: where paths may be read"
+    )
+    app.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    _add_workers(app)
+
+    _add_data(command("inspect", "reading", "Show how a data set is read."))
+
+    compare = command("compare", "training", "Train models on one split and judge them.")
+    sweep = command("sweep", "training", "Train a grid of settings, or tune them.")
+    mode = sweep.add_mutually_exclusive_group()
+    mode.add_argument(
+        "--grid",
+        action="append",
+        metavar="NAME=A,B",
+        help="a setting and its values, once or twice; write layers as 128-64. "
+        "By default, factors by bucket size",
+    )
+    mode.add_argument("--tune", metavar="SECONDS", help="search for this long for each model")
+    for each in compare, sweep:
+        _add_data(each)
+        _add_specs(each, "training (a setting left out takes each model's default)", TRAINING_SPECS)
+        _add_workers(each)
+
+    learn = command("learn", "training", "List the guided experiments, or run one.")
+    learn.add_argument("lesson", nargs="?", metavar="NAME")
+    _add_data(learn, "--data")
+    _add_workers(learn, cluster=False)
+
+    runs = command("runs", "stored", "List the stored runs, newest first.")
+    runs.add_argument("--delete", nargs="+", metavar="RUN", help="delete these first")
+
+    recommend = command("recommend", "stored", "Recommend items with a finished run.")
+    recommend.add_argument("run", metavar="RUN", help=RUN_HELP)
+    target = recommend.add_mutually_exclusive_group(required=True)
+    target.add_argument("--user", metavar="ID")
+    _add_output(target, "write every user's list to this .csv or .parquet file")
+    recommend.add_argument("-k", type=_count, default=10, metavar="N", help="the list's length")
+
+    export = command("export", "stored", "Write a model file for rc.load_model.", False)
+    export.add_argument("run", metavar="RUN", help=RUN_HELP)
+    _add_output(export, "by default MODEL-RUN.safetensors")
+
+    report = command("report", "stored", "Write one offline HTML report.", prints_json=False)
+    report.add_argument(
+        "runs", nargs="*", metavar="RUN", help="by default, all on the newest run's data and task"
+    )
+    _add_output(report, "by default report.html")
+    report.add_argument("--no-users", action="store_true", help="leave the sample users out")
+    return parser
+
+
+def _add_data(parser: ArgumentParser, name: str = "data") -> None:
+    about = "a file, folder or zip, or movielens-small, shop, toy, ml-100k, ml-1m or ml-20m"
+    parser.add_argument(name, metavar="DATA", help=about)
+    for extra, about in EXTRA_FILES.items():
+        parser.add_argument(flag(extra), metavar="FILE", help=about)
+    _add_specs(parser, "reading (what is left out is worked out)", READ_SPECS)
+
+
+def _add_specs(parser: ArgumentParser, title: str, specs: Mapping[str, Spec]) -> None:
+    group = parser.add_argument_group(title)
+    for name, spec in specs.items():
+        alone: dict[str, Any] = {"nargs": "?", "const": "on"} if spec.kind == "switch" else {}
+        placeholder = "|".join(spec.choices) or PLACEHOLDERS.get(spec.kind, "TEXT")
+        group.add_argument(
+            flag(name), metavar=placeholder, help=spec.help.replace("%", "%%"), **alone
+        )
+
+
+def _add_workers(parser: ArgumentParser, cluster: bool = True) -> None:
+    parser.add_argument("--workers", type=_count, metavar="N", help="runs to train at once")
+    parser.set_defaults(ray=None)
+    if cluster:
+        parser.add_argument("--ray", metavar="ADDRESS", help="train on this Ray cluster")
+
+
+def _add_output(parser: Any, about: str) -> None:
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help=about)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 65_535:
+        raise ArgumentTypeError(f"must be a whole number from 1 to 65,535; got {text!r}")
+    return int(text)

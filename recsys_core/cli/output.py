@@ -1,0 +1,72 @@
+"""Results go to stdout and progress to stderr. Users' text is never read as markup."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+from rich.table import Table
+
+PIPED_WIDTH = 200
+
+
+def console(stderr: bool = False) -> Console:
+    made = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not made.is_terminal:
+        made.width = PIPED_WIDTH
+    return made
+
+
+def say(text: str) -> None:
+    console().print(text, soft_wrap=True)
+
+
+def note(text: str) -> None:
+    console(stderr=True).print(text, soft_wrap=True)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(_without_nan(value), indent=2))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for name in header:
+        table.add_column(name, overflow="fold", no_wrap=name == "Id")
+    for row in rows:
+        table.add_row(*map(_cell, row))
+    console().print(table)
+
+
+class Bars(Progress):
+    """Progress bars by name, which appear as they are first set."""
+
+    def __init__(self) -> None:
+        label, state = (TextColumn(f"{{task.fields[{n}]}}", markup=False) for n in ("label", "state"))
+        super().__init__(label, BarColumn(), state, console=console(stderr=True), refresh_per_second=5)
+        self._named: dict[str, Any] = {}
+
+    def set(self, name: str, label: str, share: float, state: str) -> None:
+        if name not in self._named:
+            self._named[name] = self.add_task("", total=1, label=label, state=state)
+        self.update(self._named[name], completed=share, state=state)
+
+    def __enter__(self) -> "Bars":
+        self.start()
+        return self
+
+
+def _cell(value: Any) -> str:
+    value = _without_nan(value)
+    return "" if value is None else f"{value:.4f}" if isinstance(value, float) else str(value)
+
+
+def _without_nan(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_nan(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_nan(each) for each in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

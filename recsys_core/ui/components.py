@@ -1,0 +1,78 @@
+"""Ways to put things on a page in which users' text stays text. Streamlit's own read Markdown."""
+
+import html
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import streamlit as st
+
+from recsys_core.charts.markup import asset
+from recsys_core.charts.style import Figure
+from recsys_core.errors import ArenaError, InputError
+
+ASSETS = Path(__file__).with_name("assets")
+REFRESH_SECONDS = 0.25
+
+
+@cache
+def own_asset(name: str) -> str:
+    return (ASSETS / name).read_text("utf-8")
+
+
+def chart(figure: Figure, key: str, height: int = 340, font_size: int = 12) -> str | None:
+    """Returns the `customdata` of a point that has just been clicked."""
+    script = asset("draw.js") + own_asset("chart.js")
+    component = st.components.v2.component("arena_chart", js=script, isolate_styles=False)
+    data = {"figure": json.dumps(figure), "height": height, "fontSize": font_size}
+    return component(key=key, data=data, height=height, on_picked_change=_ignore).get("picked")
+
+
+def chart_row(figures: Sequence[tuple[str, Figure]], height: int = 340) -> None:
+    for column, (key, figure) in zip(st.columns(len(figures)), figures, strict=True):
+        with column:
+            chart(figure, key, height)
+
+
+def panel(markup: str, key: str) -> str | None:
+    """Shows HTML from the templates. Returns the action of a button that has just been pressed."""
+    component = st.components.v2.component(
+        "arena_panel",
+        html='<div class="panel"></div>\n',
+        css=asset("panel.css"),
+        js=own_asset("panel.js"),
+    )
+    return component(key=key, data={"html": markup}, on_action_change=_ignore).get("action")
+
+
+def say(text: str, kind: str = "note") -> None:
+    """`kind` is note, heading, info, warning or error."""
+    role = {"error": "alert", "warning": "alert", "heading": "heading"}.get(kind, "note")
+    st.html(f'<div class="arena-{kind}" role="{role}">{html.escape(text) or "&nbsp;"}</div>')
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Shows an error that was written for the user, and skips the rest of the block."""
+    try:
+        yield
+    except ArenaError as error:
+        say(error.reason if isinstance(error, InputError) else str(error), "error")
+
+
+def live(draw: Callable[[], bool], active: bool, seconds: float = REFRESH_SECONDS) -> None:
+    """Redraw while something is under way. `draw` returns whether it still is."""
+
+    @st.fragment(run_every=seconds if active else None)
+    def refreshed() -> None:
+        with explained():
+            if draw() != active:
+                st.rerun()
+
+    refreshed()
+
+
+def _ignore() -> None:
+    pass

@@ -1,0 +1,148 @@
+"""Widgets that read and write the set-up."""
+
+from collections.abc import Callable
+from datetime import date
+from typing import Any
+
+import streamlit as st
+
+from recsys_core.data.builtin import available_built_ins
+from recsys_core.data.problem import SPLITS, TASKS_BY_VALUE_KIND, possible_splits
+from recsys_core.data.summarising import telltale_warning
+from recsys_core.models import MODELS, models_for
+from recsys_core.settings import KNOBS, SPECS, as_text
+from recsys_core.training.job import LOSSES
+from recsys_core.ui.components import say
+from recsys_core.ui.session import Session, name_in_links
+from recsys_core.ui.setup import LINK_SPECS, TRAINING_SPECS
+
+AUTO = "Auto"
+TASK_LABELS = {"rating": "Ratings", "like": "Likes", "ranking": "Ranking"}
+
+
+def control(
+    name: str, widget: Callable[..., Any], shown: Any, clears: tuple[str, ...] = (), **more: Any
+) -> Any:
+    """A widget that shows `shown`. A change goes into the set-up, and resets `clears`."""
+    key, spec = f"setup-{name}", LINK_SPECS[name]
+    if key not in st.session_state or st.session_state[key] != shown:
+        st.session_state[key] = shown
+    options = {"label": spec.label, "help": spec.help} | more
+    return widget(key=key, on_change=_changed, args=(name, key, clears), **options)
+
+
+def switch(session: Session, name: str, **more: Any) -> bool:
+    return bool(control(name, st.toggle, session.setup.values.get(name, False), **more))
+
+
+def segments(session: Session, name: str, labels: dict[str, str]) -> str:
+    shown = session.setup.values.get(name, next(iter(labels)))
+    look = {"format_func": labels.get, "label_visibility": "collapsed", "required": True}
+    return str(control(name, st.segmented_control, shown, options=list(labels), **look))
+
+
+def _changed(name: str, key: str, clears: tuple[str, ...]) -> None:
+    session, value = Session.get(), st.session_state[key]
+    if name == "data":
+        session.use_data(value)
+    else:
+        session.setup.choose(name, value)
+        session.setup.forget(*clears)
+    if session.setup.values.get("live") and name in (*TRAINING_SPECS, "data"):
+        session.wants_training = True
+
+
+def data_picker(session: Session) -> None:
+    names = {name: name for name in available_built_ins()}
+    for data in session.store.shelf.summaries():
+        label = data.name if data.name not in names.values() else f"{data.name} ({data.key[:6]})"
+        names.setdefault(name_in_links(data), label)
+    chosen = session.setup.values["data"]
+    names.setdefault(chosen, session.data.name)
+    control("data", st.selectbox, chosen, options=list(names), format_func=names.get)
+
+
+def problem_controls(session: Session) -> None:
+    data, problem = session.data, session.request.problem
+    data_picker(session)
+    tasks = [task for task in TASK_LABELS if task in TASKS_BY_VALUE_KIND[data.value_kind]]
+    look = {"format_func": TASK_LABELS.get, "required": True, "width": "stretch"}
+    control("task", st.segmented_control, problem.task, ("loss",), options=tasks, **look)
+    if problem.task == "like":
+        control("threshold", st.number_input, problem.threshold, step=0.5, format="%g")
+
+
+def split_controls(session: Session) -> None:
+    problem = session.request.problem
+    splits = {name: SPLITS[name].capitalize() for name in possible_splits(session.data)}
+    with st.expander("Split and scoring"):
+        look = {"options": list(splits), "format_func": splits.get}
+        control("split", st.selectbox, problem.split, ("cutoff",), **look)
+        if problem.split in ("random", "per-user"):
+            _number("split_seed", problem.split_seed)
+        if problem.split == "time":
+            day = date.fromisoformat(problem.cutoff[:10]) if problem.cutoff else None
+            span = {"min_value": date.min, "max_value": date.max, "value": None}
+            control("cutoff", st.date_input, day, **span)
+        if problem.task == "ranking":
+            _number("k", problem.k)
+            switch(session, "sampled")
+
+
+def model_picker(session: Session, name: str, chosen: tuple[str, ...]) -> None:
+    options = models_for(session.request.problem.task)
+    look = {"format_func": lambda key: MODELS[key].title, "selection_mode": "multi"}
+    about = "\n".join(f"- **{MODELS[key].title}**: {MODELS[key].summary}" for key in options)
+    control(name, st.pills, list(chosen), options=options, help=about, wrap=True, **look)
+
+
+def feature_picker(session: Session, models: tuple[str, ...]) -> None:
+    data = session.data
+    if not data.features:
+        return
+    chosen = list(session.request.plan("fm").settings["features"])
+    control("features", st.multiselect, chosen, options=list(data.features), placeholder="Ids only")
+    if chosen:
+        say(unaffected("features", models))
+    for name in set(chosen) & set(data.telltale_features):
+        say(telltale_warning(name), "warning")
+
+
+def advanced_controls(session: Session) -> None:
+    values, request = session.setup.values, session.request
+    _number("seeds", request.seeds)
+    with st.expander("Advanced"):
+        for name, spec in SPECS.items():
+            if name in (*KNOBS, "features") or not _matters(name, session):
+                continue
+            if spec.kind in ("whole", "number"):
+                _number(name, values.get(name), value=None, placeholder=AUTO)
+            else:
+                choices = LOSSES[request.problem.task] if name == "loss" else spec.choices
+                shown = as_text(values[name]) if name in values else AUTO
+                control(name, st.selectbox, shown, options=[AUTO, *(choices or ("on", "off"))])
+            if name in values and (note := unaffected(name, request.models)):
+                say(note)
+        control("device", st.selectbox, values.get("device", "auto"), options=["auto", "cpu", "cuda"])
+
+
+def unaffected(name: str, models: tuple[str, ...]) -> str:
+    titles = [MODELS[key].title for key in models if name not in MODELS[key].uses]
+    if not titles:
+        return ""
+    if len(titles) == len(models):
+        return "No effect on any chosen model"
+    return f"No effect on {', '.join(titles)}"
+
+
+def _matters(name: str, session: Session) -> bool:
+    ranks = session.request.problem.task == "ranking"
+    return name in session.setup.values or ranks or name not in ("negatives", "ridge")
+
+
+def _number(name: str, shown: float | None, **more: Any) -> None:
+    spec = LINK_SPECS[name]
+    kind = int if spec.kind == "whole" else float
+    look = {} if spec.kind == "whole" else {"format": "%g"}
+    span = {"min_value": kind(spec.low), "max_value": kind(spec.high)}
+    control(name, st.number_input, None if shown is None else kind(shown), **span | look | more)

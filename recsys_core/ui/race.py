@@ -1,0 +1,109 @@
+"""The live part of Compare: the verdict, both charts and the leaderboard."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from recsys_core.charts import curves
+from recsys_core.charts.curves import Series
+from recsys_core.charts.markup import render
+from recsys_core.data.problem import TASKS
+from recsys_core.evaluation.metrics import describe
+from recsys_core.runs.board import Board
+from recsys_core.ui.components import REFRESH_SECONDS, chart, live, panel, say
+from recsys_core.ui.controls import segments
+from recsys_core.ui.session import Session
+
+SECONDS_PER_RUN_DRAWN = 0.015
+
+
+def race(session: Session, presenting: bool = False) -> Board:
+    board = session.board()
+    fresh = [board]
+
+    def draw() -> bool:
+        if not fresh:
+            session.store.recover()
+        now = fresh.pop() if fresh else session.board()
+        if session.pool.trouble:
+            say(session.pool.trouble, "error")
+        verdict(now, _verdict_text(now), presenting)
+        if now.entries:
+            series = [Series.of(entry) for entry in now.shown]
+            charts(session, now, series, presenting)
+            _leaderboard(session, now, presenting)
+        return now.active
+
+    live(draw, board.active, REFRESH_SECONDS + SECONDS_PER_RUN_DRAWN * len(board.runs))
+    return board
+
+
+def verdict(board: Board, text: str, large: bool, prefix: str = "") -> None:
+    parts = [prefix, board.data.name, TASKS[board.problem.task], board.problem.protocol]
+    eyebrow, size = " · ".join(filter(None, parts)), "large" if large else ""
+    panel(render("verdict.html", eyebrow=eyebrow, text=text, size=size), "verdict")
+
+
+def charts(
+    session: Session, board: Board, series: Sequence[Series], large: bool, x: str | None = None
+) -> None:
+    kinds, state = curves.loss_kinds(series), st.session_state
+    kind = state.get("loss-kind") if state.get("loss-kind") in kinds else None
+    metric = state.get("metric") if state.get("metric") in board.metrics else board.metric
+    x = x or session.setup.values.get("x", "epoch")
+    size = {"height": 500, "font_size": 16} if large else {"height": 350}
+    left, right = st.columns(2)
+    with left:
+        chart(curves.loss_figure(series, x, kind), "loss", **size)
+    with right:
+        chart(curves.metric_figure(series, x, str(metric), board.reference(str(metric))), "score", **size)
+    if large:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        segments(session, "x", {"epoch": "By epoch", "seconds": "By seconds"})
+        labels = {name: describe(name).label for name in board.metrics}
+        _picker("Metric", labels, "metric")
+        if len(kinds) > 1:
+            _picker("Loss", dict(zip(kinds, kinds, strict=True)), "loss-kind")
+        say("Only runs with the same loss share its chart." if len(kinds) > 1 else curves.LEGEND)
+
+
+def _picker(label: str, labels: dict[str, str], key: str) -> None:
+    if st.session_state.get(key) not in labels:
+        st.session_state[key] = next(iter(labels))
+    st.segmented_control(
+        label,
+        list(labels),
+        format_func=labels.__getitem__,
+        key=key,
+        required=True,
+        label_visibility="collapsed",
+    )
+
+
+def _verdict_text(board: Board) -> str:
+    if not board.entries:
+        return "Nothing has been trained here yet. Choose models, set the knobs and press Train."
+    waiting = sum(run.active for run in board.runs)
+    if not board.verdict.best:
+        idle = "No run has finished. Resume one below, or change a setting and press Train."
+        return "Training. The leader is named as runs finish." if waiting else idle
+    if waiting:
+        return f"So far, with {waiting} of {len(board.runs)} runs to go: {board.verdict}"
+    return board.verdict.text
+
+
+def _leaderboard(session: Session, board: Board, presenting: bool) -> None:
+    action = panel(render("leaderboard.html", board=board, interactive=not presenting), "board")
+    verb, _, key = (action or "").partition(" ")
+    for entry in (entry for entry in board.entries if entry.key == key):
+        if verb == "stop":
+            session.store.stop(entry.ids)
+        elif verb == "resume":
+            plans = [session.request.baseline(), *(run.plan for run in entry.runs)]
+            session.pool.submit(plans, session.browser)
+        elif verb == "remove":
+            session.selection.withdraw(entry.ids)
+        else:
+            session.selection.add(entry.ids, hidden=verb == "hide")
+        st.rerun()

@@ -1,0 +1,130 @@
+"""One browser tab: its set-up, its data, and the runs on its charts."""
+
+import re
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+import streamlit as st
+
+from recsys_core.data.builtin import BUILT_IN, available_built_ins
+from recsys_core.data.dataset import Summary
+from recsys_core.errors import ArenaError, InputError
+from recsys_core.models import MODELS
+from recsys_core.runs.board import Board
+from recsys_core.runs.plan import Plan, arena_of
+from recsys_core.runs.planning import Request
+from recsys_core.runs.reproducing import problem_options
+from recsys_core.runs.selections import Selection
+from recsys_core.ui.setup import TIED_TO_DATA, TRAINING_SPECS, Setup
+from recsys_core.web.gate import BROWSER_COOKIE
+from recsys_core.web.service import Service
+
+FIRST_POINT_SECONDS = 0.15
+
+
+class Session:
+    data: Summary
+    request: Request
+
+    def __init__(self) -> None:
+        self.service = Service.get()
+        self.store, self.pool = self.service.store, self.service.pool
+        self.browser = str(st.context.cookies.get(BROWSER_COOKIE, "local"))
+        self.selection = Selection(self.store, self.browser)
+        self._remembered = self.selection.last_setup()
+        link = st.query_params.to_dict()
+        self.setup = Setup(link or self._remembered or {})
+        self.wants_training = False
+        self._moved_from: list[str] = []
+        first_visit, is_new_link = self._remembered is None, link and link != self._remembered
+        self.settle()
+        # A link must not be able to start hours of work on someone's own data.
+        self.wants_training = first_visit and self.setup.values["data"] in BUILT_IN
+        if is_new_link:
+            with suppress(InputError):
+                self.selection.add(plan.id for plan in self.request.plans())
+
+    @classmethod
+    def get(cls) -> "Session":
+        if "session" not in st.session_state:
+            st.session_state["session"] = cls()
+        return st.session_state["session"]
+
+    def settle(self) -> None:
+        """Make the data, the request and the URL agree with the set-up."""
+        self.data = self._chosen_data()
+        self.request = self.setup.request(self.data)
+        link = self.setup.link()
+        if st.query_params.to_dict() != link:
+            st.query_params.from_dict(link)
+        if link != self._remembered:
+            with suppress(ArenaError):  # a full disk must not keep people from looking
+                self.selection.remember(link)
+            self._remembered = link
+
+    def use_data(self, data: Summary | str) -> None:
+        self.setup.forget(*TIED_TO_DATA)
+        self.setup.values["data"] = data if isinstance(data, str) else name_in_links(data)
+
+    def board(self) -> Board:
+        problem = self.request.problem
+        hidden = self.selection.hidden_by_run(arena_of(self.data.key, problem))
+        return Board(self.store, self.data, problem, list(hidden), {r for r in hidden if hidden[r]})
+
+    def train(self) -> None:
+        if not self.request.models:
+            raise InputError("Choose at least one model in the sidebar.")
+        ids = [plan.id for plan in self.request.plans()]
+        if self.setup.values.get("live"):
+            replaced = [r.id for r in self.store.runs(self._moved_from) if r.active]
+            self.selection.withdraw(run for run in replaced if run not in ids)
+        self.pool.submit(self.request.with_baseline(), self.browser)
+        self.selection.add(ids)
+        self._moved_from = ids
+        self._await_first_point(ids)
+
+    def open_in_compare(self, plans: Sequence[Plan]) -> None:
+        """Put the runs on the charts, and set the controls as the last one has them."""
+        plan = plans[-1]
+        data = self.store.shelf.summary(plan.dataset)
+        self.use_data(data)
+        self.setup.forget(*TRAINING_SPECS, "present")
+        models = tuple(dict.fromkeys(each.model for each in plans if each.model in MODELS))
+        self.setup.values |= plan.changed | {"models": models or ("mlp",)}
+        if plan.problem.split != "none":  # a lesson's own; nothing is held out to compare on
+            self.setup.values |= problem_options(plan.problem)
+            self.pool.submit([Request(data, plan.problem, ()).baseline()], self.browser)
+            self.selection.add(each.id for each in plans)
+        st.switch_page("pages/compare.py")
+
+    def _chosen_data(self) -> Summary:
+        default = available_built_ins()[0]
+        name = self.setup.values.setdefault("data", default)
+        try:
+            if name in BUILT_IN:
+                return self.service.built_in(name)
+            if not re.fullmatch("[0-9a-f]{16}", name):
+                raise InputError(f"There is no data set called {name!r}.")
+            return self.store.shelf.summary(name)
+        except ArenaError as error:
+            if name == default:
+                raise
+            self.setup.refuse("data", str(error))
+            self.use_data(default)
+            return self.service.built_in(default)
+
+    def _await_first_point(self, ids: list[str]) -> None:
+        """So that the answer to the click already has something to draw."""
+        deadline = time.monotonic() + FIRST_POINT_SECONDS
+        while time.monotonic() < deadline:
+            under_way = [run for run in self.store.runs(ids) if run.active]
+            if not under_way or any(run.progress for run in under_way):
+                return
+            time.sleep(0.005)
+
+
+def name_in_links(data: Summary) -> str:
+    """A built-in name works on any machine; a key works wherever the same rows are stored."""
+    is_built_in = data.name in BUILT_IN and data.source == {"source": data.name}
+    return data.name if is_built_in else data.key

@@ -1,0 +1,96 @@
+"""Everything that someone has chosen. It lives in the URL, so a link reproduces it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from recsys_core.data.dataset import Summary
+from recsys_core.data.problem import PROBLEM_SPECS
+from recsys_core.errors import InputError
+from recsys_core.lessons.syllabus import LESSONS
+from recsys_core.models import DEFAULT_LINE_UPS, MODELS, models_for
+from recsys_core.runs.options import BUDGET, RUN_SPECS
+from recsys_core.runs.planning import Request
+from recsys_core.settings import SPECS, Spec, as_text
+from recsys_core.training.job import resolve
+
+
+def _choice(label: str, help: str, *choices: str) -> Spec:
+    return Spec(label, help, "choice", choices=choices)
+
+
+SWEEPABLE = tuple(name for name in SPECS if name not in ("features", "seed"))
+VALUES_HELP = "Separate values with commas, and write layers as 128-64."
+TRAINING_SPECS = PROBLEM_SPECS | RUN_SPECS | SPECS
+LINK_SPECS = TRAINING_SPECS | {
+    "data": Spec("Data", "The data set to train on. Add your own on the Data page.", "text"),
+    "x": _choice("Horizontal axis", "Race by epoch, or by training time.", "epoch", "seconds"),
+    "live": Spec("Train as I move", "Retrain whenever a control is released.", "switch"),
+    "present": Spec("Present", "Hide the controls and enlarge the result.", "switch"),
+    "view": _choice("View", "What to look at.", "user", "try", "items", "wins"),
+    "user": Spec("User", "A user's id, as it is in your data.", "text"),
+    "mode": _choice("Kind of sweep", "Try every combination, or search.", "grid", "tune"),
+    "sweep_models": RUN_SPECS["models"],
+    "vary": _choice("Vary", "The setting to sweep.", *SWEEPABLE),
+    "values": Spec("Values", VALUES_HELP, "text"),
+    "against": _choice("Against", "A second setting, for a heat map.", "nothing", *SWEEPABLE),
+    "against_values": Spec("Its values", VALUES_HELP, "text"),
+    "budget": BUDGET,
+    "lesson": _choice("Lesson", "A question that real runs answer.", *LESSONS),
+    "own_data": Spec("On my data", "Run the lesson on the data set that Compare has.", "switch"),
+}
+TIED_TO_DATA = (*PROBLEM_SPECS, "features", "loss", "user", "values", "against_values")
+
+
+class Setup:
+    """What is absent from `values` is at its default."""
+
+    def __init__(self, link: Mapping[str, str]) -> None:
+        self.values: dict[str, Any] = {}
+        self.problems: list[str] = []  # to be shown once
+        for name, text in link.items():
+            if name in LINK_SPECS:
+                self.choose(name, text)
+            else:
+                self.refuse(name, f"There is no setting called {name!r}.")
+        for name in ("models", "sweep_models"):
+            if unknown := [model for model in self.values.get(name, ()) if model not in MODELS]:
+                self.refuse(name, f"There is no model called {unknown[0]!r}.")
+
+    def choose(self, name: str, value: Any) -> None:
+        spec = LINK_SPECS[name]
+        if value in (None, "") or (spec.kind != "text" and str(value).lower() == "auto"):
+            self.values.pop(name, None)
+            return
+        try:
+            self.values[name] = spec.parse(name, value)
+        except InputError as error:
+            self.refuse(name, error.reason)
+
+    def refuse(self, name: str, reason: str) -> None:
+        self.values.pop(name, None)
+        self.problems.append(f"{reason[:300]} The default is used instead.")
+
+    def forget(self, *names: str) -> None:
+        self.values = {name: value for name, value in self.values.items() if name not in names}
+
+    def link(self) -> dict[str, str]:
+        return {name: as_text(self.values[name]) for name in LINK_SPECS if name in self.values}
+
+    def request(self, data: Summary) -> Request:
+        """Whatever does not suit the data is dropped, with a word about it."""
+        kept: dict[str, Any] = {}
+        request = Request.of(data, kept)
+        for name in [name for name in TRAINING_SPECS if name in self.values and name != "models"]:
+            try:
+                trial = Request.of(data, kept | {name: self.values[name]})
+                resolve(MODELS["fm"], data, trial.problem, trial.chosen)
+                request, kept[name] = trial, self.values[name]
+            except InputError as error:
+                self.refuse(name, error.reason)
+        usual = DEFAULT_LINE_UPS[request.problem.task]
+        return replace(request, models=self.models("models", usual, request.problem.task))
+
+    def models(self, name: str, default: tuple[str, ...], task: str) -> tuple[str, ...]:
+        chosen = dict.fromkeys(self.values.get(name, default))
+        return tuple(model for model in chosen if model in models_for(task))

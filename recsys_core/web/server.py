@@ -1,0 +1,55 @@
+"""The Streamlit app, with its gate, its own copy of Plotly and its workers."""
+
+import ipaddress
+import threading
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from importlib import import_module
+
+import streamlit as st
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import FileResponse
+from starlette.routing import Route
+
+from recsys_core.charts.style import plotly_script
+from recsys_core.web.gate import Gate
+from recsys_core.web.hosting import Hosting
+from recsys_core.web.service import Service, get_ready
+
+
+def build_app(main: Callable[[], None]) -> st.App:
+    password = Hosting.from_environment().password
+    if not password and not _is_loopback(st.get_option("server.address")):
+        raise SystemExit("To listen beyond this machine, set RECSYS_PASSWORD. See docs/deployment.md.")
+    return st.App(
+        main,
+        lifespan=_lifespan,
+        routes=[Route("/plotly.min.js", _plotly)],
+        middleware=[Middleware(Gate, password=password)],
+    )
+
+
+@asynccontextmanager
+async def _lifespan(app: object) -> AsyncIterator[None]:
+    threading.Thread(target=_prepare, daemon=True).start()
+    try:
+        yield
+    finally:
+        Service.shut_down()
+
+
+def _prepare() -> None:
+    get_ready()
+    import_module("recsys_core.ui.session")  # brings in PyTorch
+
+
+def _plotly(request: Request) -> FileResponse:
+    return FileResponse(plotly_script(), headers={"cache-control": "private, max-age=86400"})
+
+
+def _is_loopback(address: str | None) -> bool:
+    try:
+        return ipaddress.ip_address(address or "").is_loopback
+    except ValueError:
+        return address == "localhost"
