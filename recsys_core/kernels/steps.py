@@ -12,6 +12,7 @@ OPTIMIZERS = ("adam", "adagrad", "sgd")
 LOSSES = ("squared", "cross-entropy", "bpr")
 ADAM, ADAGRAD, SGD = range(3)
 SQUARED, CROSS_ENTROPY, BPR = range(3)
+FM_ROWS_PER_BLOCK = 32  # their vectors stay in the fastest cache
 
 # biases [rows], vectors [rows, width], moments [rows, 2 * (width + 1)], and L2 shares [rows]
 Table = tuple[ndarray, ndarray, ndarray, ndarray]
@@ -80,22 +81,18 @@ def gather(
 
 
 @kernel
-def update_rows(
-    table: Table,
+def add_up(
     index: ndarray,
     weight: ndarray,
     field_of_slot: ndarray,
     d_linear: ndarray,
     d_vectors: ndarray,
-    rule: Rule,
-    step: int,
     scratch: Scratch,
-) -> None:
-    """Add up each touched row's gradient and penalty, then move that row once."""
-    biases, vectors, moments, shares = table
+    touched: int,
+) -> int:
+    """Add these examples' gradients to their rows' totals. Returns how many rows now have one."""
     place, rows, totals, sums = scratch
-    optimizer, rate, bias_rate, _, l2, bias_l2 = rule
-    width, touched = vectors.shape[1], 0
+    width = totals.shape[1]
     for n in range(len(index)):
         for slot in range(index.shape[1]):
             row, x, field = uint64(index[n, slot]), weight[n, slot], uint64(field_of_slot[slot])
@@ -109,17 +106,28 @@ def update_rows(
             sums[at, 1] += x * x
             for k in range(width):
                 totals[at, k] += x * d_vectors[n, field, k]
+    return touched
+
+
+@kernel
+def move_touched(
+    table: Table, rule: Rule, step: int, scratch: Scratch, touched: int, batch_rows: int
+) -> None:
+    """Move each touched row once, by its total gradient and penalty, and clear the scratch."""
+    biases, vectors, moments, shares = table
+    place, rows, totals, sums = scratch
+    optimizer, rate, bias_rate, _, l2, bias_l2 = rule
     size, eps = _step_sizes(optimizer, rate, step)
     bias_size, _ = _step_sizes(optimizer, bias_rate, step)
-    pull, bias_pull = float32(2 * l2 / len(index)), float32(2 * bias_l2 / len(index))
+    pull, bias_pull = float32(2 * l2 / batch_rows), float32(2 * bias_l2 / batch_rows)
+    width = uint64(vectors.shape[1])
     for at in range(touched):
         row = uint64(rows[at])
         uses = sums[at, 1] * shares[row]
         for k in range(width):
             gradient = totals[at, k] + pull * uses * vectors[row, k]
-            second = uint64(width + k)
-            move, moments[row, k], moments[row, second] = _move(
-                optimizer, gradient, moments[row, k], moments[row, second], size, eps
+            move, moments[row, k], moments[row, width + k] = _move(
+                optimizer, gradient, moments[row, k], moments[row, width + k], size, eps
             )
             vectors[row, k] -= move
             totals[at, k] = 0
@@ -139,9 +147,11 @@ def _cross_entropy(logit: float32, target: float32) -> tuple[float32, float32]:
 
 
 @kernel
-def loss_and_gradient(logits: ndarray, targets: ndarray, loss: int, gradient: ndarray) -> float:
-    """The summed loss, and the gradient of its mean over the batch."""
-    total, positive, share = 0.0, 0, float32(1 / len(logits))
+def loss_and_gradient(
+    logits: ndarray, targets: ndarray, loss: int, batch_rows: int, gradient: ndarray
+) -> float:
+    """The summed loss, and the gradient of its mean over a batch that holds these rows."""
+    total, positive, share = 0.0, 0, float32(1 / batch_rows)
     for n in range(len(logits)):
         value, slope = float32(0), float32(0)
         if loss == SQUARED:
@@ -168,40 +178,40 @@ def train_fm(
     field_of_slot: ndarray,
     targets: ndarray,
     batch_size: int,
+    group: int,
     loss: int,
     rule: Rule,
     steps_done: int,
     scratch: Scratch,
 ) -> float:
     """Train batch by batch, and return the summed loss. `offset` is w_0 and its moments."""
-    width, fields, most = table[1].shape[1], field_of_slot[-1] + 1, min(batch_size, len(index))
-    logits, slopes = np.empty(most, float32), np.empty(most, float32)
-    vectors, others = np.empty((most, fields, width), float32), np.empty(width, float32)
+    width, fields = table[1].shape[1], field_of_slot[-1] + 1
+    block_rows = max(1, FM_ROWS_PER_BLOCK // group) * group  # BPR needs whole groups
+    logits, slopes = np.empty(block_rows, float32), np.empty(block_rows, float32)
+    vectors, others = np.empty((block_rows, fields, width), float32), np.empty(width, float32)
     total, step, d_offset = 0.0, steps_done, np.empty(1, float32)
-    for start in range(0, len(index), batch_size):
-        end, step = min(start + batch_size, len(index)), step + 1
-        gather(table, index[start:end], weight[start:end], field_of_slot, logits, vectors)
-        for n in range(end - start):
-            logits[n] += offset[0][0] + _pairs_then_partners(vectors, n, others)
-        total += loss_and_gradient(logits[: end - start], targets[start:end], loss, slopes)
-        d_offset[0] = 0
-        for n in range(end - start):
-            slope = slopes[n]
-            d_offset[0] += slope
-            for field in range(fields):
-                for k in range(width):
-                    vectors[n, field, k] *= slope
-        update_rows(
-            table,
-            index[start:end],
-            weight[start:end],
-            field_of_slot,
-            slopes,
-            vectors,
-            rule,
-            step,
-            scratch,
-        )
+    for batch in range(0, len(index), batch_size):
+        rows, step = min(batch_size, len(index) - batch), step + 1
+        touched, d_offset[0] = np.int64(0), 0
+        for start in range(batch, batch + rows, block_rows):
+            end = min(start + block_rows, batch + rows)
+            own_index, own_weight = index[start:end], weight[start:end]
+            gather(table, own_index, own_weight, field_of_slot, logits, vectors)
+            for n in range(end - start):
+                logits[n] += offset[0][0] + _pairs_then_partners(vectors, n, others)
+            total += loss_and_gradient(
+                logits[: end - start], targets[start:end], loss, rows, slopes
+            )
+            for n in range(end - start):
+                slope = slopes[n]
+                d_offset[0] += slope
+                for field in range(fields):
+                    for k in range(width):
+                        vectors[n, field, k] *= slope
+            touched = add_up(
+                own_index, own_weight, field_of_slot, slopes, vectors, scratch, touched
+            )
+        move_touched(table, rule, step, scratch, touched, rows)
         update_dense(offset[0], d_offset, offset[1], rule[0], rule[3], step)
     return total
 

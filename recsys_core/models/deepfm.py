@@ -4,7 +4,7 @@ from torch import Tensor
 
 from recsys_core.data.encoding import Encoding
 from recsys_core.models.base import LAYER_SETTINGS, EmbeddingModel, Fields
-from recsys_core.models.fm import fm, fm_on_every_pair
+from recsys_core.models.fm import FactorizationMachine, fm, fm_on_every_pair
 from recsys_core.models.layers import Tower
 from recsys_core.settings import Settings
 
@@ -14,8 +14,9 @@ class DeepFM(EmbeddingModel):
     summary = "A factorization machine plus layers that read the same vectors."
     equation = r"\hat y = \mathrm{FM}(x) + h^\top \mathrm{layers}([v_1, \dots, v_n])"
     uses = EmbeddingModel.uses | LAYER_SETTINGS | {"features"}
-    defaults = {"patience": 3}
-    task_defaults = {"rating": {"l2": 0.1}, "like": {"l2": 0.02}, "ranking": {"l2": 0.01}}
+    defaults = {"learning_rate": 0.003, "patience": 3}
+    task_defaults = FactorizationMachine.task_defaults
+    rate_shares = (1.0, 0.05)  # quick layers would overfit before the FM has learned
 
     def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
         super().__init__(encoding, settings, task)

@@ -1,8 +1,5 @@
 """Layers that several models share."""
 
-from contextvars import ContextVar
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 
@@ -12,20 +9,11 @@ ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh, "sigmoid": nn.Sigmoid, "gelu": 
 TYPICAL_LENGTH = 2.0
 HIDDEN_VALUES_PER_BLOCK = 150_000  # stays in the processor's cache
 
-# During a training step on the CPU, compiled versions of these layers stand in for them.
-compiled_layers: ContextVar[Any] = ContextVar("compiled_layers", default=None)
-
-
-def _stand_in(inputs: Tensor) -> Any:
-    return compiled_layers.get() if inputs.dtype is torch.float32 else None
-
 
 def bi_interaction(vectors: Tensor) -> Tensor:
     """[rows, fields, factors] to [rows, factors]: the sum of v_i * v_j over all pairs i < j."""
-    if (compiled := _stand_in(vectors)) and vectors.dim() == 3 and vectors.shape[1] > 1:
-        return compiled.bi_interaction(vectors)
     if vectors.shape[1] == 2:
-        return vectors[:, 0] * vectors[:, 1]
+        return torch.mul(*vectors.unbind(1))
     return (vectors.sum(1).square() - vectors.square().sum(1)) / 2
 
 
@@ -61,16 +49,9 @@ class BatchNorm(nn.BatchNorm1d):
         )
 
 
-class Dropout(nn.Dropout):
-    def forward(self, inputs: Tensor) -> Tensor:
-        if self.training and (compiled := _stand_in(inputs)):
-            return compiled.dropout(inputs, self.p)
-        return super().forward(inputs)
-
-
 def regularisers(width: int, settings: Settings) -> list[nn.Module]:
     norm: list[nn.Module] = [BatchNorm(width)] if settings.batch_norm else []
-    return [*norm, *([Dropout(settings.dropout)] if settings.dropout else [])]
+    return [*norm, *([nn.Dropout(settings.dropout)] if settings.dropout else [])]
 
 
 class Tower(nn.Sequential):
@@ -84,18 +65,13 @@ class Tower(nn.Sequential):
                 self.append(BatchNorm(width))
             self.append(ACTIVATIONS[settings.activation]())
             if settings.dropout:
-                self.append(Dropout(settings.dropout))
+                self.append(nn.Dropout(settings.dropout))
             inputs = width
         self.append(nn.Linear(inputs, outputs, bias=False))
 
     @property
     def linears(self) -> list[nn.Linear]:
         return [layer for layer in self if isinstance(layer, nn.Linear)]
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        compiled = _stand_in(inputs) if self.training else None
-        outputs = compiled.tower(self, inputs) if compiled else None
-        return super().forward(inputs) if outputs is None else outputs
 
     @torch.no_grad()
     def start_as_sum(self) -> None:

@@ -21,7 +21,9 @@ class NeuMF(EmbeddingModel):
     uses = EmbeddingModel.uses | LAYER_SETTINGS | {"pretrain"}
     has_biases = False
     defaults = {"patience": 3}
-    task_defaults = {"rating": {"l2": 0.1}, "like": {"l2": 0.02}, "ranking": {"l2": 0.01}}
+    task_defaults = GMF.task_defaults
+    rate_shares = GMF.rate_shares
+    pretrained_rate_shares = (0.1, 0.02)
 
     def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
         super().__init__(encoding, settings, task)

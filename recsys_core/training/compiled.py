@@ -9,7 +9,6 @@ from torch import Tensor
 from recsys_core.kernels import steps
 from recsys_core.models.base import EmbeddingModel, Fields
 from recsys_core.models.fm import FactorizationMachine
-from recsys_core.training.compiled_layers import CompiledLayers
 from recsys_core.training.optimizers import BIAS_L2_SHARE, Optimizer
 
 
@@ -32,7 +31,6 @@ class CompiledOptimizer(Optimizer):
             np.zeros((most, width), np.float32),
             np.zeros((most, 2), np.float32),
         )
-        self.layers = CompiledLayers(model)
         # A kernel stands in for a method only where no subclass has changed that method.
         self.gathers = type(model).gather is EmbeddingModel.gather
         is_fm = type(model).forward is FactorizationMachine.forward and len(self.dense) == 1
@@ -53,31 +51,25 @@ class CompiledOptimizer(Optimizer):
         )
 
     def move_rows(self, fields: Fields, d_linear: Tensor, d_vectors: Tensor) -> None:
-        steps.update_rows(
-            self.table,
-            fields.index.numpy(),
-            fields.weight.numpy(),
-            self.field_of_slot,
-            d_linear.contiguous().numpy(),
-            d_vectors.contiguous().numpy(),
-            self.rule,
-            self.steps,
-            self.scratch,
-        )
+        slots = (fields.index.numpy(), fields.weight.numpy(), self.field_of_slot)
+        gradients = (d_linear.contiguous().numpy(), d_vectors.contiguous().numpy())
+        self.move_touched(steps.add_up(*slots, *gradients, self.scratch, 0), len(d_linear))
 
-    def standing_in(self) -> CompiledLayers:
-        return self.layers
+    def move_touched(self, touched: int, batch_rows: int) -> None:
+        steps.move_touched(self.table, self.rule, self.steps, self.scratch, touched, batch_rows)
 
     def step_on_logits(self, fields: Fields, logits: Tensor, targets: Tensor) -> float:
         """`step`, with the loss's own gradient from a kernel. Returns the summed loss."""
         loss, slope = steps.LOSSES.index(self.model.settings.loss), torch.empty(len(logits))
         total = steps.loss_and_gradient(
-            logits.detach().contiguous().numpy(), targets.numpy(), loss, slope.numpy()
+            logits.detach().contiguous().numpy(), targets.numpy(), loss, len(slope), slope.numpy()
         )
         self.step(fields, logits, slope)
         return total
 
-    def train_fm(self, index: Tensor, weight: Tensor, targets: Tensor, batch_size: int) -> float:
+    def train_fm(
+        self, index: Tensor, weight: Tensor, targets: Tensor, batch_size: int, group: int
+    ) -> float:
         """Many whole steps of a factorization machine. Returns the summed loss."""
         total = steps.train_fm(
             self.table,
@@ -87,6 +79,7 @@ class CompiledOptimizer(Optimizer):
             self.field_of_slot,
             targets.numpy(),
             batch_size,
+            group,
             steps.LOSSES.index(self.model.settings.loss),
             self.rule,
             self.steps,

@@ -1,6 +1,7 @@
 """Fitting by mini-batch gradient descent."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import torch
@@ -18,6 +19,10 @@ from recsys_core.training.losses import in_batch_softmax, summed_loss, terms_in
 from recsys_core.training.optimizers import Optimizer
 from recsys_core.training.penalty import l2_shares
 
+# A turn is the work between two chances to report: some tens of milliseconds.
+WORK_PER_TURN = 200_000_000  # multiply-adds of the forward pass, roughly
+MOST_BATCHES_PER_TURN = 32
+
 
 class GradientLearner(Learner):
     model: EmbeddingModel
@@ -29,8 +34,15 @@ class GradientLearner(Learner):
         super().__init__(model)
         self.loss, self.compiled = job.settings.loss, compiled
         self.batches = Batches(job, split, scale, compiled)
-        shares = torch.from_numpy(l2_shares(model.encoding, split)).to(job.device)
-        self.optimizer: Any = _optimizer_class(compiled)(model, shares)
+        group, size = self.batches.group, self.batches.size
+        shares = torch.from_numpy(l2_shares(model.encoding, split, group - 1)).to(job.device)
+        self.optimizer: Any
+        self.optimizer, self.whole_steps = _optimizer(model, shares, group, compiled)
+        row_work = len(self.optimizer.dense) + 20 * model.vectors.shape[1] * len(
+            model.field_of_slot
+        )
+        batches = WORK_PER_TURN // (1 + size * row_work)
+        self.rows_per_turn = size * max(1, min(batches, MOST_BATCHES_PER_TURN))
         self.total: Tensor | float = 0.0
         self.terms: Tensor | float = 0.0
         frequency = torch.from_numpy(split.item_counts.clip(1) / len(split.train))
@@ -45,39 +57,31 @@ class GradientLearner(Learner):
             )
 
     def epoch(self, number: int) -> Iterator[float]:
-        model, size = self.model, self.batches.size
         before = self.optimizer.steps = (number - 1) * self.batches.per_epoch
-        fused = self.compiled and self.optimizer.fused
         self.total = self.terms = 0.0
-        for keys, targets in self.batches.chunks(model.shuffles):
-            index, weight = model.slots(keys)
-            if fused:
-                self.total += self.optimizer.train_fm(index, weight, targets, size)
-            else:
-                yield from self._steps(keys, index, weight, targets, before)
-            self.terms += terms_in(self.loss, targets)
-            yield (self.optimizer.steps - before) / self.batches.per_epoch
+        for keys, targets in self.batches.chunks(self.model.shuffles):
+            columns = (keys, *self.model.slots(keys), targets)
+            parts = (column.split(self.rows_per_turn) for column in columns)
+            for turn in zip(*parts, strict=True):
+                self.total += self._train(*turn)
+                self.terms += terms_in(self.loss, turn[-1])
+                yield (self.optimizer.steps - before) / self.batches.per_epoch
 
-    def _steps(
-        self, keys: Tensor, index: Tensor, weight: Tensor, targets: Tensor, before: int
-    ) -> Iterator[float]:
-        total: Tensor | float = 0.0
-        columns = (column.split(self.batches.size) for column in (keys, index, weight, targets))
-        for batch in zip(*columns, strict=True):
-            if not self.model.training:  # it was scored since the last step
-                self.model.train()
-            total += self._step(*batch)
-            yield (self.optimizer.steps - before) / self.batches.per_epoch
-        self.total += total
+    def _train(self, keys: Tensor, *slots_and_targets: Tensor) -> Tensor | float:
+        if self.whole_steps:
+            return self.whole_steps(*slots_and_targets, self.batches.size)
+        if not self.model.training:  # it was scored since the last step
+            self.model.train()
+        columns = (column.split(self.batches.size) for column in (keys, *slots_and_targets))
+        return sum(self._step(*batch) for batch in zip(*columns, strict=True))
 
     def _step(self, keys: Tensor, index: Tensor, weight: Tensor, targets: Tensor) -> Tensor | float:
         fields = self.optimizer.gather(index, weight)
         fields.linear.requires_grad_()
         fields.vectors.requires_grad_()
-        with self.optimizer.standing_in():
-            if self.compiled and self.loss != "softmax":
-                return self.optimizer.step_on_logits(fields, self.model(fields), targets)
-            loss = self._summed_loss(fields, keys, targets)
+        if self.compiled and self.loss != "softmax":
+            return self.optimizer.step_on_logits(fields, self.model(fields), targets)
+        loss = self._summed_loss(fields, keys, targets)
         self.optimizer.step(fields, loss, torch.full_like(loss, 1 / len(keys)))
         return loss.detach()
 
@@ -109,9 +113,18 @@ class GradientLearner(Learner):
         return {"dense": self.optimizer.dense_moments, "rows": self.optimizer.row_moments}
 
 
-def _optimizer_class(compiled: bool) -> type[Optimizer]:
+def _optimizer(
+    model: EmbeddingModel, shares: Tensor, group: int, compiled: bool
+) -> tuple[Optimizer, Callable[..., float] | None]:
+    """And, where there is one, a function that takes many steps without autograd."""
     if not compiled:
-        return Optimizer
-    from recsys_core.training.compiled import CompiledOptimizer  # the plain path needs no numba
+        return Optimizer(model, shares), None
+    # The plain path needs no numba.
+    from recsys_core.training.compiled import CompiledOptimizer
+    from recsys_core.training.direct import direct_steps
 
-    return CompiledOptimizer
+    optimizer = CompiledOptimizer(model, shares)
+    if optimizer.fused:
+        return optimizer, partial(optimizer.train_fm, group=group)
+    direct = direct_steps(optimizer, group)
+    return optimizer, direct.train if direct else None

@@ -41,6 +41,7 @@ def in_batch_softmax(users: Tensor, items: Tensor, log_frequency: Tensor, liked:
     marks the items that each user has in training, which are not negatives.
     """
     logits = torch.addmm(-log_frequency, users, items.T)
-    logits = logits.masked_fill_(liked.fill_diagonal_(False), -torch.inf)
+    with torch.no_grad():  # the softmax already gives a masked logit no gradient
+        logits.masked_fill_(liked.fill_diagonal_(False), -torch.inf)
     own = torch.arange(len(users), device=users.device)
     return functional.cross_entropy(logits, own, reduction="sum")

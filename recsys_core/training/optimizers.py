@@ -1,7 +1,5 @@
 """Adam, Adagrad and SGD that move only the table rows a batch touches. Plain PyTorch."""
 
-from contextlib import AbstractContextManager, nullcontext
-
 import torch
 from torch import Tensor
 
@@ -59,10 +57,6 @@ class Optimizer:
 
     def gather(self, index: Tensor, weight: Tensor) -> Fields:
         return self.model.gather(index, weight)
-
-    def standing_in(self) -> AbstractContextManager[None]:
-        """Within this, faster versions of the shared layers may stand in for them."""
-        return nullcontext()
 
     def step(self, fields: Fields, logits_or_loss: Tensor, slope: Tensor) -> None:
         """Back-propagate `slope`, the objective's gradient at that tensor, and move the weights."""
