@@ -12,8 +12,10 @@ def to_csv(frame: pd.DataFrame, header: bool = True) -> bytes:
     safe = frame.rename(columns=_inert)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
         safe[name] = safe[name].map(_inert)
+    # With this line end, text that holds either half of it is quoted and cannot start a new row.
+    text = safe.to_csv(index=False, header=header, lineterminator="\r\n")
     # Without the byte-order mark, Excel misreads every letter outside ASCII.
-    return safe.to_csv(index=False, header=header).encode("utf-8-sig" if header else "utf-8")
+    return text.encode("utf-8-sig" if header else "utf-8")
 
 
 def _inert(value: Any) -> Any:

@@ -8,20 +8,37 @@ import pandas as pd
 import pyarrow as pa
 
 from recsys_core.data.dataset import Feature, Notes
+from recsys_core.data.reading.columns import distinct, is_text, take
 from recsys_core.data.reading.headers import has_header
 from recsys_core.data.reading.names import best_named, plain, suits
-from recsys_core.data.reading.options import ReadOptions
-from recsys_core.data.reading.values import BLANK_WORDS, distinct, read_ids, read_numbers
+from recsys_core.data.reading.values import BLANK_WORDS, read_ids, read_numbers
 from recsys_core.errors import InputError
 
 MOST_LEVELS_OF_A_CODE = 10
 MOST_LEVELS_OF_GUESSED_CONTEXT = 50
 STEADY_SHARE = 0.98
+MOST_STRAY_WORDS = 0.1
 
 
 def texts_of(column: pa.ChunkedArray) -> list[str]:
     codes, texts = distinct(column)
     return list(texts.to_numpy(object)[codes])
+
+
+def folded(texts: pd.Series) -> pd.Series:
+    """The same for texts that differ only as typing makes them: Rain, RAIN and rain."""
+    texts = texts.str.normalize("NFKC").str.lower().str.replace(r"\s+", " ", regex=True)
+    texts = texts.str.replace("[‘’]", "'", regex=True).str.replace("[–—]", "-", regex=True)
+    return texts.str.removesuffix(".")
+
+
+def _one_spelling(levels: pd.Series, codes: np.ndarray) -> pd.Series:
+    """Each level as it is most often typed. Among many levels, case may tell codes apart."""
+    if len(levels) > MOST_LEVELS_OF_GUESSED_CONTEXT:
+        return levels
+    counts = np.bincount(codes[codes >= 0], minlength=len(levels))
+    by_use = levels.iloc[np.argsort(-counts, kind="stable")]
+    return by_use.groupby(folded(by_use)).transform("first").sort_index()
 
 
 def make_feature(
@@ -40,34 +57,31 @@ def make_feature(
         levels = levels.str.replace(rf"\s*{joiner}\s*", "|", regex=True)
     elif (
         len(known) > MOST_LEVELS_OF_A_CODE
-        and not suits(name, "code")
+        and not (suits(name, "code") or name.endswith(":token"))
         and (numbers := _as_numbers(column, name, decimal))
     ):
         return Feature(side, label, "numeric", numbers)
     elif side != "context" and len(known) > max(50, 0.9 * len(column)):
         return None
     else:
-        kind = "categorical"
+        kind, levels = "categorical", _one_spelling(levels, codes)
     values = np.append(levels.to_numpy(object), [None])
     return Feature(side, label, kind, list(values[codes]))
 
 
 def _as_numbers(column: pa.ChunkedArray, name: str, decimal: str | None) -> list[Any]:
-    if not distinct(column)[1].str.fullmatch(r"[^A-Za-z]*\d(e[-+]?\d+)?[^A-Za-z]*").mean() > 0.9:
+    def unreadable(mark: str) -> float:
+        return read_numbers(column, name, mark)[1].mean()
+
+    if min(unreadable("point"), unreadable("comma")) > MOST_STRAY_WORDS:
         return []
-    numbers, unreadable = read_numbers(column, name, decimal)
-    if unreadable.mean() > 0.05:
-        return []
+    numbers = read_numbers(column, name, decimal)[0]
     return [None if np.isnan(number) else number for number in numbers.tolist()]
 
 
 def join_table(side: str, table: pa.Table, ids: pd.Index, id_column: str, notes: Notes) -> pa.Table:
     """The table's other columns, with one row for each of `ids`."""
-    names = table.column_names
-    candidates = [name for name in names if plain(name) == plain(id_column)]
-    if has_header(table):
-        candidates += best_named(names, "id") + best_named(names, side)
-    key = (candidates or names)[0]
+    key = _key_column(side, table, ids, id_column)
     codes, table_ids = read_ids(table[key])
     present, first_rows = np.unique(codes, return_index=True)
     found = table_ids.get_indexer(ids)
@@ -82,7 +96,25 @@ def join_table(side: str, table: pa.Table, ids: pd.Index, id_column: str, notes:
     if repeats := int((codes >= 0).sum()) - len(table_ids):
         notes.warn(f"{repeats:,} rows of the {side} table repeat an id; the first is used.")
     rows = pa.array(first_rows[present >= 0][found], mask=found < 0)
-    return table.drop_columns(key).take(rows)
+    # An index that pandas or R wrote describes nothing.
+    first = table.column_names[0]
+    index = {first} if has_header(table) and suits(first, "unnamed") else set()
+    table = table.drop_columns([*{key} | index])
+    return pa.table([take(column, rows) for column in table.columns], names=table.column_names)
+
+
+def _key_column(side: str, table: pa.Table, ids: pd.Index, id_column: str) -> str:
+    """The best-named column that holds any of the ids."""
+    names = table.column_names
+    if not has_header(table):
+        return names[0]
+    candidates = [name for name in names if plain(name) == plain(id_column)]
+    candidates += best_named(names, side) + best_named(names, "id")
+    # An index would match numbered ids by chance, so it is the key only if nothing else is.
+    guesses = [name for name in names if not suits(name, "unnamed")][:1] + names[:1]
+    candidates = (candidates or guesses) + best_named(names, "title")
+    matching = (name for name in candidates if read_ids(table[name])[1].isin(ids).any())
+    return next(matching, candidates[0])
 
 
 def title_column(table: pa.Table) -> str | None:
@@ -101,7 +133,7 @@ def commonest(column: pa.ChunkedArray, owners: np.ndarray) -> tuple[pa.ChunkedAr
     repeat_rows = len(owners) - len(best)
     agreement = (counts[best].sum() - len(best)) / repeat_rows if repeat_rows else 0.0
     first_row = np.unique(codes, return_index=True)[1]
-    return column.take(first_row[code[best]]), float(agreement)
+    return take(column, first_row[code[best]]), float(agreement)
 
 
 def side_of(column: pa.ChunkedArray, users: np.ndarray, items: np.ndarray) -> str | None:
@@ -116,10 +148,17 @@ def side_of(column: pa.ChunkedArray, users: np.ndarray, items: np.ndarray) -> st
 
 
 def context_feature(
-    name: str, column: pa.ChunkedArray, options: ReadOptions
+    name: str, column: pa.ChunkedArray, kept: np.ndarray, decimal: str | None
 ) -> tuple[Feature | None, np.ndarray]:
-    """The feature over the column's distinct values, and each row's code."""
-    codes, _ = read_ids(column)
-    _, first_rows, codes = np.unique(codes, return_index=True, return_inverse=True)
-    feature = make_feature("context", name, column.take(first_rows), options.decimal)
-    return feature, codes.astype(np.int32)
+    """The feature over the distinct values of the kept rows, and each row's code."""
+    codes, ids = read_ids(column)
+    levels = pd.Series(ids, dtype="str")
+    if len(levels):
+        codes = np.append(ids.get_indexer(_one_spelling(levels, codes)), -1).astype(np.int32)[codes]
+    firsts = pd.Series(codes)[kept].drop_duplicates()
+    renumbered = np.zeros(len(ids) + 1, np.int32)
+    renumbered[firsts] = np.arange(len(firsts))
+    cells = pa.chunked_array([pa.array(ids).take(pa.array(firsts, mask=firsts.to_numpy() < 0))])
+    # Typed numbers are passed on as they are: as text, 1.234 could be thousands.
+    cells = cells if is_text(column) else column.take(firsts.index.to_numpy())
+    return make_feature("context", name, cells, decimal), renumbered[codes]

@@ -5,19 +5,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recsys_core.data import attributes
 from recsys_core.data.dataset import Catalogue, Dataset, Feature, Notes
 from recsys_core.data.reading import limits
+from recsys_core.data.reading.columns import describe_rows, give_back_memory
 from recsys_core.data.reading.names import suits
-from recsys_core.data.reading.options import ReadOptions
+from recsys_core.data.reading.options import NONE, ReadOptions
 from recsys_core.data.reading.roles import find_column
 from recsys_core.data.reading.times import read_times
-from recsys_core.data.reading.values import MISSING, describe_rows, read_ids, read_numbers
+from recsys_core.data.reading.values import MISSING, read_ids, read_numbers
 from recsys_core.data.summarising import make_dataset
 from recsys_core.errors import InputError
 
 MAX_UNREADABLE_SHARE = 0.2
+MAX_RATING = 1e12
+SAMPLE_ROWS = 500_000
 SIDES = ("user", "item")
 
 
@@ -50,6 +54,7 @@ class Cleaner:
         if part is not None:
             self.columns["part"] = part
         self._sort_other_columns()
+        give_back_memory()
         self._merge_repeats()
         self._filter()
         if not self.kept.all():
@@ -70,9 +75,15 @@ class Cleaner:
         self.columns[side], ids = read_ids(self.table[self.roles[side]])
         self.ids[side] = ids
         self._drop(f"no {side}", self.columns[side] == MISSING)
-        if alike := len(ids) - ids.str.casefold().nunique():
+        if alike := len(ids) - attributes.folded(pd.Series(ids)).nunique():
             self.notes.warn(
-                f"{alike:,} {side} ids differ from another only in letter case, and are kept apart."
+                f"{alike:,} {side} ids differ from another only in letter case, spacing or style "
+                "of punctuation, and are kept apart."
+            )
+        if len(broken := ids[ids.str.contains("\n")]):
+            self.notes.warn(
+                f"Some {side} ids span lines, such as {broken[0][:40]!r}. A stray quotation mark "
+                "may have joined rows."
             )
         if len(rounded := ids[ids.str.fullmatch(r"\d[.,]\d+E\+\d+")]):
             self.notes.warn(
@@ -81,26 +92,21 @@ class Cleaner:
             )
 
     def _read_ratings(self, name: str) -> None:
-        ratings, unreadable = read_numbers(self.table[name], name, self.options.decimal)
-        unreadable |= np.abs(ratings) > 1e12
+        ratings, unreadable = read_numbers(self.table[name], name, self.options.decimal, np.float32)
+        unreadable |= (ratings > MAX_RATING) | (ratings < -MAX_RATING)
         if unreadable.mean() > MAX_UNREADABLE_SHARE:
-            example = self.table[name][int(unreadable.argmax())].as_py()
+            example = str(self.table[name][int(unreadable.argmax())].as_py())[:40]
+            free = [other for other in self.table.column_names if other not in self.roles.values()]
             raise InputError(
-                f"The rating column {name!r} holds {str(example)[:40]!r}, which is neither a number nor yes or no.",
+                f"The rating column {name!r} holds {example!r}, which is neither a number nor yes "
+                "or no. Which column, if any, is the rating?",
                 "rating_column",
-                [
-                    *(
-                        other
-                        for other in self.table.column_names
-                        if other not in self.roles.values()
-                    ),
-                    "none",
-                ],
+                [*free, NONE],
             )
         self._drop("rating is not a number", unreadable)
         self._drop("no rating", np.isnan(ratings))
-        ratings = self.columns["rating"] = ratings.astype(np.float32)
-        levels = np.sort(pd.unique(ratings[self.kept]))
+        self.columns["rating"] = ratings
+        levels = np.sort(pc.unique(pa.array(ratings, mask=~self.kept)).drop_null())
         tallies = suits(name, "count") or (levels[-1] > 100 and not (levels % 1).any())
         if self.options.value_kind:
             self.value_kind = self.options.value_kind
@@ -145,12 +151,12 @@ class Cleaner:
         context = [find_column(names, name, "context_columns") for name in chosen or ()]
         if clash := set(context) & set(self.roles.values()):
             raise InputError(f"The column {clash.pop()!r} is given two roles.", "context_columns")
+        if "title" in self.roles and not self.options.title_column:
+            self._check_titles()
         others = [name for name in names if name not in (*self.roles.values(), *context)]
-        users, items = (self.columns[side][self.kept] for side in SIDES) if others else (None, None)
         unused = others[limits.MAX_FEATURES :]
         for name in others[: limits.MAX_FEATURES]:
-            assert users is not None and items is not None
-            side = attributes.side_of(self.table[name].filter(self.kept), users, items)
+            side = attributes.side_of(*self._sample(name))
             if side in SIDES:
                 self.described[side].append(name)
             elif side == "context" and chosen is None:
@@ -158,7 +164,9 @@ class Cleaner:
             else:
                 unused.append(name)
         for name in context:
-            feature, codes = attributes.context_feature(name, self.table[name], self.options)
+            feature, codes = attributes.context_feature(
+                name, self.table[name], self.kept, self.options.decimal
+            )
             if feature:
                 self.context.append(feature)
                 self.columns[feature.name] = codes
@@ -168,14 +176,37 @@ class Cleaner:
                 f"Not used: {', '.join(unused[:12])}. Any column can be chosen as context."
             )
 
+    def _sample(self, name: str) -> tuple[pa.ChunkedArray, np.ndarray, np.ndarray]:
+        """A column's cells in some of the kept rows, with their users and items."""
+        rows, step = np.zeros_like(self.kept), len(self.kept) // SAMPLE_ROWS + 1
+        rows[self.kept.argmax() :: step] = True
+        rows &= self.kept
+        return self.table[name].filter(rows), self.columns["user"][rows], self.columns["item"][rows]
+
+    def _check_titles(self) -> None:
+        """A review's title or a customer's name changes among the rows of one item."""
+        cells, _, items = self._sample(self.roles["title"])
+        if len(np.unique(items)) < len(items) and attributes.commonest(cells, items)[1] < 0.5:
+            del self.roles["title"]
+
+    def _pairs(self) -> np.ndarray:
+        """One number for each user and item, and a different one for each dropped row."""
+        pairs = self.columns["user"].astype(np.int64)
+        pairs *= len(self.ids["item"])
+        pairs += self.columns["item"]
+        dropped = (~self.kept).nonzero()[0]
+        pairs[dropped] = -1 - dropped
+        return pairs
+
     def _merge_repeats(self) -> None:
         """Keep the latest of a user's rows for an item, so that none leaks across a split."""
-        pairs = self.columns["user"].astype(np.int64) * len(self.ids["item"]) + self.columns["item"]
-        in_order = np.sort(pairs[self.kept])
-        repeated = in_order[1:][in_order[1:] == in_order[:-1]]
+        pairs = self._pairs()
+        pairs.sort()
+        repeated = pairs[1:][pairs[1:] == pairs[:-1]]
+        del pairs
         if not len(repeated):
             return
-        positions = (pd.Series(pairs).isin(repeated).to_numpy() & self.kept).nonzero()[0]
+        positions = pd.Series(self._pairs(), copy=False).isin(repeated).to_numpy().nonzero()[0]
         rows = pd.DataFrame(
             {name: column[positions] for name, column in self.columns.items()}, positions
         )
@@ -219,10 +250,13 @@ class Cleaner:
 
     def _close_gaps(self) -> None:
         """Number what is left as if the dropped rows had never been there."""
-        self.columns = {name: column[self.kept] for name, column in self.columns.items()}
+        for name in self.columns:
+            self.columns[name] = self.columns[name][self.kept]
         for side in SIDES:
-            codes, used = pd.factorize(self.columns[side])
-            self.columns[side], self.ids[side] = codes.astype(np.int32), self.ids[side][used]
+            used = pd.unique(self.columns[side])
+            codes = np.empty(len(self.ids[side]), np.int32)
+            codes[used] = np.arange(len(used))
+            self.columns[side], self.ids[side] = codes[self.columns[side]], self.ids[side][used]
 
     def _per_owner(self, name: str, side: str) -> pa.ChunkedArray:
         return attributes.commonest(self.table[name].filter(self.kept), self.columns[side])[0]

@@ -126,7 +126,7 @@ class Dataset:
         if "rating" in self.coded:
             frame["rating"] = self.coded["rating"]
         if "time" in self.coded:
-            frame["time"] = pd.to_datetime(self.coded["time"], unit="s")
+            frame["time"] = pd.to_datetime((self.coded["time"] * 1e6).round(), unit="us")
         for feature in catalogue.features:
             if feature.side == "context":
                 frame[feature.name] = pd.Index(feature.values).take(self.coded[feature.name])
@@ -138,7 +138,8 @@ class Dataset:
 
     def __repr__(self) -> str:
         about = self.summary
-        return f"<Dataset {about.name}: {about.rows:,} rows, {about.users:,} users, {about.items:,} items>"
+        counts = f"{about.rows:,} rows, {about.users:,} users, {about.items:,} items"
+        return f"<Dataset {about.name}: {counts}>"
 
 
 def content_key(catalogue: Catalogue, coded: pd.DataFrame, value_kind: str) -> str:

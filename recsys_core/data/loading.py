@@ -1,10 +1,11 @@
 """The one way in for data, used by the pages, the CLI and `load`."""
 
 import os
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from recsys_core.data import builtin, downloads
 from recsys_core.data.cleaning import Cleaner
 from recsys_core.data.dataset import Dataset, Notes
 from recsys_core.data.reading.bundles import GROUPLENS_CREDIT, open_bundle, read_member
+from recsys_core.data.reading.columns import give_back_memory
 from recsys_core.data.reading.matrix import is_matrix, unpivot
 from recsys_core.data.reading.names import plain
 from recsys_core.data.reading.options import ReadOptions, parse_read_options
@@ -22,7 +24,7 @@ from recsys_core.data.reading.tables import read_table
 from recsys_core.data.shop import generate_shop
 from recsys_core.errors import InputError
 
-Source = str | os.PathLike[str] | pd.DataFrame | np.ndarray
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | np.ndarray
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,9 @@ def load(
         return generate_shop(rows)
     recipe = {role: _origin(given) for role, given in ({"source": source} | extras).items()}
     recipe |= {name: value for name, value in vars(parsed).items() if value is not None}
-    return interpret(read_raw(source, extras, parsed), parsed, recipe)
+    data = interpret(read_raw(source, extras, parsed), parsed, recipe)
+    give_back_memory()
+    return data
 
 
 def _origin(source: Source) -> str | None:
@@ -76,8 +80,8 @@ def _existing(source: Any) -> Path:
         raise InputError(
             f"Data must be a path, a DataFrame or an array, not {type(source).__name__}."
         )
-    path = Path(source).expanduser().absolute()
-    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
+    path = Path(os.path.expanduser(source)).absolute()  # noqa: PTH111 (Path's raises on ~nobody)
+    if source == "" or not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
         names = ", ".join([*builtin.BUILT_IN, *downloads.ARCHIVES])
         raise InputError(f"There is no file or folder {source}. The built-in names are {names}.")
     return path
@@ -99,12 +103,11 @@ def read_raw(source: Source, extras: dict[str, Any], options: ReadOptions) -> Ra
             bundle = open_bundle(path, Path(scratch))
             name = path.stem if named else path.name
             source, notes.credit = bundle.interactions, bundle.credit
-            beside = {"users": bundle.users, "items": bundle.items}
-            extras = {role: file for role, file in beside.items() if file} | extras
+            extras = bundle.extras | extras
         files = [source, *(extras[role] for role in ("valid", "test") if role in extras)]
         parts = [_interactions(file, options, notes) for file in files]
         tables = {
-            side: _side_table(extras[f"{side}s"], options, notes)
+            side: _side_table(side, extras[f"{side}s"], options, notes)
             for side in ("user", "item")
             if f"{side}s" in extras
         }
@@ -114,22 +117,32 @@ def read_raw(source: Source, extras: dict[str, Any], options: ReadOptions) -> Ra
     return Raw(name, _stack(parts), part, tables, notes)
 
 
-def _read(source: Source, options: ReadOptions, notes: Notes) -> pa.Table:
+def _read(source: Source, options: ReadOptions, notes: Notes, side: str | None = None) -> pa.Table:
     if isinstance(source, pd.DataFrame | np.ndarray):
         return read_table(source, options, notes)
-    return read_member(_existing(source), options, notes)
+    return read_member(_existing(source), options, notes, side)
 
 
 def _interactions(source: Source, options: ReadOptions, notes: Notes) -> pa.Table:
-    if isinstance(source, np.ndarray):
-        options = replace(options, layout="matrix")
     table = _read(source, options, notes)
+    if not isinstance(source, pd.DataFrame) and _is_array(source):
+        options = replace(options, layout=options.layout or "matrix")
     return unpivot(table, options, notes) if is_matrix(table, options) else table
 
 
-def _side_table(source: Source, options: ReadOptions, notes: Notes) -> pa.Table:
+def _is_array(source: str | os.PathLike[str] | np.ndarray) -> bool:
+    return isinstance(source, np.ndarray) or Path(source).suffix.lower() == ".npy"
+
+
+def _side_table(side: str, source: Source, options: ReadOptions, notes: Notes) -> pa.Table:
     own = Notes()  # its dropped lines are not interactions
-    table = _read(source, options.for_other_files(), own)
+    try:
+        table = _read(source, options.for_other_files(), own, side)
+    except InputError as error:
+        if error.option in (None, "encoding"):
+            raise
+        # The other options speak of the interactions, so no answer could settle this.
+        raise InputError(f"{error.reason} Save the {side} table as a file of its own.") from error
     notes.warnings += own.warnings
     for reason, count in own.dropped.items():
         notes.warn(
@@ -157,6 +170,6 @@ def _stack(parts: list[pa.Table]) -> pa.Table:
 
 
 def interpret(raw: Raw, options: ReadOptions, recipe: dict[str, Any]) -> Dataset:
-    notes = raw.notes
+    notes = deepcopy(raw.notes)  # the same tables may be interpreted again with other options
     notes.columns = assign_roles(raw.interactions, options, notes)
     return Cleaner(raw.interactions, options, notes).dataset(raw.name, raw.part, raw.tables, recipe)

@@ -67,13 +67,20 @@ def split_dataset(data: Dataset, problem: Problem) -> Split:
     coded = data.coded
     if keeps_positives_only(data.summary.value_kind, problem):
         coded = coded[coded["rating"] > 0]
-    keys = np.column_stack([coded[name] for name in data.catalogue.key_columns])
+    columns = [coded[name].to_numpy() for name in data.catalogue.key_columns]
     ratings = coded["rating"].to_numpy() if "rating" in coded else np.ones(len(coded), np.float32)
+
+    def rows_at(chosen: np.ndarray) -> Rows:
+        keys = np.empty((np.count_nonzero(chosen), len(columns)), np.int32)
+        for n, column in enumerate(columns):
+            keys[:, n] = column[chosen]
+        return Rows(keys, ratings[chosen])
+
     if problem.split == "none":
-        everything = Rows(keys, ratings.copy())
+        everything = rows_at(np.ones(len(coded), bool))
         return Split(data.catalogue, everything, everything, everything)
     part = _assign_parts(coded, problem)
-    rows = [Rows(keys.compress(part == p, axis=0), ratings[part == p]) for p in range(len(PARTS))]
+    rows = [rows_at(part == p) for p in range(len(PARTS))]
     for name, held in zip(PART_NAMES, rows, strict=True):
         if not len(held):
             raise InputError(
@@ -107,34 +114,44 @@ def _assign_parts(coded: pd.DataFrame, problem: Problem) -> np.ndarray:
         random.shuffle(part)
         return part
     users = coded["user"].to_numpy()
-    sizes = np.bincount(users)[users]
+    sizes = np.bincount(users)
     if problem.split == "per-user":
-        from_end = _places_from_end(users, random.random(len(users)))
-        return _hold_out(from_end, np.maximum(np.rint(sizes / 10), sizes >= 3))
+        tenth = np.maximum(np.rint(sizes / 10), sizes >= 3).astype(int)
+        return _hold_out(users, _shuffled(len(users), random), tenth)
     # A row with no time cannot be shown to lie in the future, so it trains.
     times = coded["time"].fillna(-np.inf).to_numpy()
     if problem.split == "leave-last-out":
         # Ties go by lot: files are often sorted by item, which would bias "last".
-        order = random.permutation(len(users))
-        from_end = np.empty(len(users), np.int64)
-        from_end[order] = _places_from_end(users[order], times[order])
-        return _hold_out(from_end, (sizes >= 3) & np.isfinite(times))
+        order = _shuffled(len(users), random)
+        order = order[times[order].argsort(kind="stable")]
+        part = _hold_out(users, order, (sizes >= 3).astype(int))
+        part[np.isinf(times)] = TRAIN
+        return part
     return _split_in_time(times, problem.cutoff)
 
 
-def _places_from_end(users: np.ndarray, order_by: np.ndarray) -> np.ndarray:
-    order = np.lexsort((order_by, users))
-    places = np.empty(len(users), np.int64)
-    places[order] = np.bincount(users).cumsum()[users[order]] - 1 - np.arange(len(users))
-    return places
+def _shuffled(count: int, random: np.random.Generator) -> np.ndarray:
+    order = np.arange(count, dtype=np.int32)
+    random.shuffle(order)
+    return order
 
 
-def _hold_out(from_end: np.ndarray, held: np.ndarray) -> np.ndarray:
-    return np.select([from_end < held, from_end < 2 * held], [TEST, VALID], TRAIN)
+def _hold_out(users: np.ndarray, order: np.ndarray, held: np.ndarray) -> np.ndarray:
+    """Each user's last `held` rows in this order are for the test, and as many before validate."""
+    # User and place in one number, since sorting numbers is many times faster than argsort.
+    places = users[order].astype(np.int64)
+    places <<= 32
+    places += np.arange(len(order), dtype=np.int32)
+    places.sort()
+    places &= 2**32 - 1
+    counts = np.column_stack([np.bincount(users) - 2 * held, held, held])
+    part = np.empty(len(users), np.int8)
+    part[order[places]] = np.tile(np.arange(3, dtype=np.int8), len(held)).repeat(counts.ravel())
+    return part
 
 
 def _split_in_time(times: np.ndarray, cutoff: str | None) -> np.ndarray:
     start = pd.Timestamp(cutoff).timestamp() if cutoff else np.quantile(times, 0.8, method="higher")
     later = times[times >= start]
     middle = np.quantile(later, 0.5, method="higher") if len(later) else np.inf
-    return np.select([times >= middle, times >= start], [TEST, VALID], TRAIN)
+    return (times >= start).astype(np.int8) + (times >= middle)

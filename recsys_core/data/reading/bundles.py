@@ -1,8 +1,10 @@
 """Folders and zips that hold a data set: GroupLens's layouts, RecBole's, and plain ones."""
 
+import os
 import re
 import shutil
 import zipfile
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
@@ -18,16 +20,20 @@ GROUPLENS_CREDIT = (
     "MovieLens, by GroupLens Research at the University of Minnesota (Harper and Konstan 2015). "
     "For research and other non-commercial use; commercial use needs GroupLens's permission."
 )
-TABLE = r"\.(csv|tsv|txt|dat|parquet|jsonl|ndjson|xlsx|xls)(\.gz)?"
+TABLE = r"\.(csv|tsv|txt|dat|parquet|jsonl|ndjson|xlsx|xls|ods|npy)(\.gz)?"
 FILE_NAMES = {
     "interactions": rf"u\.data|(ratings?|interactions){TABLE}|.+\.inter",
-    "users": rf"u\.user|users{TABLE}|.+\.user",
+    "train": rf"(.+[._-])?train(ing)?({TABLE}|\.inter)",
+    "valid": rf"(.+[._-])?(val|valid|validation|dev)({TABLE}|\.inter)",
+    "test": rf"(.+[._-])?test({TABLE}|\.inter)",
+    "users": rf"u\.user|(users|customers){TABLE}|.+\.user",
     "items": rf"u\.item|(movies|items|products){TABLE}|.+\.item",
 }
-GENRES_100K = (
-    "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "
-    "Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western"
-).split()
+GENRES_100K = [
+    *("unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime"),
+    *("Documentary", "Drama", "Fantasy", "Film-Noir", "Horror", "Musical", "Mystery"),
+    *("Romance", "Sci-Fi", "Thriller", "War", "Western"),
+]
 # Files that GroupLens ships with no header: their separator and columns.
 BARE_FILES = {
     "u.data": ("\t", ["user", "item", "rating", "timestamp"]),
@@ -42,46 +48,68 @@ BARE_FILES = {
 @dataclass(frozen=True)
 class Bundle:
     interactions: Path
-    users: Path | None = None
-    items: Path | None = None
+    extras: dict[str, Path]  # any of valid, test, users and items
     credit: str = ""
 
 
 def open_bundle(path: Path, scratch: Path) -> Bundle:
     """Find the files of a data set. A zip's are unpacked into `scratch`."""
-    if path.is_dir():
-        files = [file for pattern in ("*", "*/*") for file in path.glob(pattern) if file.is_file()]
-        chosen = _choose(path.name, [file.relative_to(path).as_posix() for file in files])
-        return _bundle({role: path / name for role, name in chosen.items()}, path)
-    if path.suffix.lower() == ".zip":
-        with reading(path), zipfile.ZipFile(path) as archive:
-            return _bundle(_unpack(archive, path.name, scratch), path)
-    if path.suffix.lower() == ".inter":
-        users, items = (path.with_suffix(suffix) for suffix in (".user", ".item"))
-        return Bundle(path, users if users.exists() else None, items if items.exists() else None)
-    return Bundle(path)
+    with reading(path):
+        if path.is_dir():
+            chosen = _choose(path.name, _names_in(path))
+            files = {role: _inside(path, name) for role, name in chosen.items()}
+        elif path.suffix.lower() == ".zip":
+            with zipfile.ZipFile(path) as archive:
+                chosen = _choose(
+                    path.name, [name for name in archive.namelist() if name[-1:] != "/"]
+                )
+                files = _unpack(archive, chosen, path.name, scratch)
+        elif path.suffix.lower() == ".inter":
+            beside = {f"{side}s": path.with_suffix(f".{side}") for side in ("user", "item")}
+            found = {role: file.name for role, file in beside.items() if file.is_file()}
+            return Bundle(path, {role: _inside(path.parent, name) for role, name in found.items()})
+        else:
+            return Bundle(path, {})
+    from_grouplens = re.search(r"(^|/)ml-(\d|latest)", f"{path.name}/{chosen['interactions']}")
+    return Bundle(files.pop("interactions"), files, GROUPLENS_CREDIT if from_grouplens else "")
 
 
-def _bundle(files: dict[str, Path], origin: Path) -> Bundle:
-    folders = (origin.name, files["interactions"].parent.name)
-    from_grouplens = any(re.match(r"ml-(\d|latest)", name.lower()) for name in folders)
-    credit = GROUPLENS_CREDIT if from_grouplens else ""
-    return Bundle(files["interactions"], files.get("users"), files.get("items"), credit)
+def _names_in(folder: Path) -> list[str]:
+    """Its files and those one level down. A link to a folder is not entered."""
+    entries = sorted(folder.iterdir())
+    for entry in entries.copy():
+        if entry.is_dir() and entry.resolve().parent == folder.resolve():
+            with suppress(PermissionError):
+                entries += sorted(entry.iterdir())
+    files = (entry for entry in entries if entry.is_symlink() or entry.is_file())
+    return [file.relative_to(folder).as_posix() for file in files]
+
+
+def _inside(folder: Path, name: str) -> Path:
+    if not Path(os.path.realpath(folder / name)).is_relative_to(folder.resolve()):
+        raise InputError(
+            f"{name} is a link that leads out of {folder.name}, and is not followed. Put the "
+            "file itself there."
+        )
+    return folder / name
 
 
 def _choose(origin: str, names: list[str]) -> dict[str, str]:
-    names = [name for name in names if not re.search(r"(^|/)(\.[^./]|__MACOSX)", name)]
+    names = [name for name in names if not re.search(r"(^|/)(\.[^./]|__MACOSX|~\$)", name)]
     found = {
-        role: [name for name in names if re.fullmatch(pattern, PurePosixPath(name.lower()).name)]
+        role: [name for name in names if re.fullmatch(pattern, _last_part(name).lower())]
         for role, pattern in FILE_NAMES.items()
     }
+    roles = ["users", "items"]
     tables = found["interactions"] or [
         name
         for name in names
         if re.search(f"{TABLE}$", name.lower())
         and name not in found["users"] + found["items"]
-        and "readme" not in name.lower()
+        and not re.search("readme|licen[sc]e", name.lower())
     ]
+    if len(tables) != 1 and all(len(found[part]) == 1 for part in ("train", "valid", "test")):
+        tables, roles = found["train"], [*roles, "valid", "test"]
     if len(tables) != 1:
         held = f"several tables ({', '.join(sorted(tables)[:5])})" if tables else "no table"
         raise InputError(
@@ -89,20 +117,26 @@ def _choose(origin: str, names: list[str]) -> dict[str, str]:
         )
     beside = {
         role: name
-        for role in ("users", "items")
+        for role in roles
         for name in found[role]
-        if PurePosixPath(name).parent == PurePosixPath(tables[0]).parent
+        if role in ("valid", "test")
+        or PurePosixPath(name).parent == PurePosixPath(tables[0]).parent
     }
     return {"interactions": tables[0], **beside}
 
 
-def _unpack(archive: zipfile.ZipFile, origin: str, scratch: Path) -> dict[str, Path]:
-    chosen = _choose(origin, [m.filename for m in archive.infolist() if not m.is_dir()])
+def _last_part(name: str) -> str:
+    return re.split(r"[/\\:]", name)[-1]
+
+
+def _unpack(
+    archive: zipfile.ZipFile, chosen: dict[str, str], origin: str, scratch: Path
+) -> dict[str, Path]:
     limits.check_size(origin, sum(archive.getinfo(name).file_size for name in chosen.values()))
     files = {}
     for role, name in chosen.items():
         # Only the last part of a member's name is used, so nothing can land outside.
-        files[role] = scratch / re.split(r"[/\\:]", name)[-1]
+        files[role] = scratch / _last_part(name)
         try:
             with archive.open(name) as member, files[role].open("wb") as copy:
                 shutil.copyfileobj(member, copy)
@@ -111,22 +145,26 @@ def _unpack(archive: zipfile.ZipFile, origin: str, scratch: Path) -> dict[str, P
     return files
 
 
-def read_member(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
+def read_member(
+    path: Path, options: ReadOptions, notes: Notes, side: str | None = None
+) -> pa.Table:
     """Like `read_table`, and it knows the columns of GroupLens's files that have no header."""
     separator, columns = BARE_FILES.get(path.name.lower(), (None, []))
     if separator is None or options.header_row or not _starts_with_number(path, separator):
-        return read_table(path, options, notes)
-    encoding = options.encoding or ("latin-1" if path.name.lower() == "u.item" else None)
-    known = replace(options, separator=separator, header_row=0, encoding=encoding)
-    table = read_table(path, known, notes)
-    if columns[-1] == GENRES_100K[-1] and table.num_columns > len(GENRES_100K) + 1:
-        flags = zip(*table.to_pydict().values(), strict=True)
-        genres = [
-            "|".join(g for g, flag in zip(GENRES_100K, row[-19:], strict=True) if flag == "1")
-            for row in flags
-        ]
-        return pa.table([table[0], table[1], genres], names=["item", "title", "genres"])
+        return read_table(path, options, notes, side)
+    table = read_table(path, replace(options, separator=separator, header_row=0), notes)
+    if columns[-1] == GENRES_100K[-1] and table.num_columns > len(GENRES_100K) + 2:
+        return _films_100k(table)
     return table.rename_columns(columns) if table.num_columns == len(columns) else table
+
+
+def _films_100k(table: pa.Table) -> pa.Table:
+    """Each genre is a column of flags there."""
+    rows = list(zip(*table.to_pydict().values(), strict=True))
+    flags = (zip(GENRES_100K, row[-len(GENRES_100K) :], strict=True) for row in rows)
+    genres = ["|".join(genre for genre, flag in film if flag == "1") for film in flags]
+    years = [(row[2] or "")[-4:] for row in rows]
+    return pa.table([table[0], table[1], years, genres], names=["item", "title", "year", "genres"])
 
 
 def _starts_with_number(path: Path, separator: str) -> bool:

@@ -1,26 +1,30 @@
 """Delimited text to a grid of text cells."""
 
-import codecs
-import gzip
-import io
 import re
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Any
 
-import charset_normalizer
 import duckdb
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading import limits
+from recsys_core.data.reading.columns import describe_rows
+from recsys_core.data.reading.headers import drop_long_rows, names_roles
 from recsys_core.data.reading.options import ReadOptions
+from recsys_core.data.reading.text import blocks_of_lines
 from recsys_core.errors import InputError
 
-DETECTION_BYTES = 16_000_000
-BLOCK_CHARACTERS = 4_000_000
 SAMPLE_LINES = 2000
-MAX_MALFORMED_SHARE = 0.05
+END = "END-OF-THE-COPY"  # DuckDB drops in silence what follows a quotation mark left open
+CELLS_PER_BATCH = 1_500_000
+SEPARATOR_WORDS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
+SPACED = r' *("[^"]*"|[^\s,;|"]+)( +("[^"]*"|[^\s,;|"]+|-?\d+,\d+))+ *$'
+SEPARATORS = ["comma", "semicolon", "tab", "space", "|", "::"]
 
 
 def connect() -> duckdb.DuckDBPyConnection:
@@ -30,33 +34,26 @@ def connect() -> duckdb.DuckDBPyConnection:
     return database
 
 
-def open_bytes(path: Path) -> IO[bytes] | Any:
-    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
-
-
 def read_grid(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
-    """Every row as it stands, titles and header included."""
-    encoding = options.encoding or _detect_encoding(path, notes)
+    """Every row as it stands, titles and header included. Cells past a row's end are null."""
+    blocks = blocks_of_lines(path, options.encoding, notes)
+    head = next(blocks, "")
+    lines = [line for line in head.split("\n") if line.strip()][:SAMPLE_LINES]
+    if not lines:
+        raise InputError(f"{path.name} is empty.")
     with TemporaryDirectory() as folder, connect() as database:
-        copy, sample = Path(folder, "table.csv"), Path(folder, "sample.csv")
-        with _open_text(path, encoding) as text:
-            head = _decode(text, path, encoding)
-        lines = [line for line in head.split("\n") if line.strip()][:SAMPLE_LINES]
-        if not lines:
-            raise InputError(f"{path.name} is empty.")
-        separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(
-            options.separator or "", options.separator
-        ) or _detect_separator(database, lines, sample)
-        quoted = _copy_as_utf8(path, encoding, copy, aligned=separator == " ")
-        cells = (len(line.split(None if separator == " " else separator)) for line in lines[:50])
-        width = max(cells)
+        copy = Path(folder, "table.csv")
+        separator = _given_separator(options) or _detect_separator(database, lines, copy)
+        aligned = separator == " "
+        width = max(len(line.split(None if aligned else separator)) for line in lines[:50])
         limits.check_shape(path.name, 0, width)
+        quoted = _write_copy(chain([head], blocks, [f"\n{END}\n"]), copy, aligned)
         # MovieLens's layouts never quote, and some of their titles start with a quotation mark.
         quote = "" if separator == "::" or path.name.startswith("u.") else '"'
-        grid = database.sql(
+        rows = database.sql(
             """FROM read_csv($path, auto_detect = false, header = false, delim = $separator,
                 quote = $quote, escape = $quote, columns = $columns, null_padding = true,
-                parallel = $parallel, store_rejects = true)""",
+                nullstr = chr(0), parallel = $parallel, store_rejects = true)""",
             params={
                 "path": str(copy),
                 "separator": separator,
@@ -64,67 +61,80 @@ def read_grid(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
                 "columns": {f"column {n + 1}": "VARCHAR" for n in range(width)},
                 "parallel": not quoted,  # padding and quoted line breaks need one pass
             },
-        ).to_arrow_table()
-        _count_malformed(database, path.name, len(grid), notes)
-    return grid
-
-
-def _detect_encoding(path: Path, notes: Notes) -> str:
-    with open_bytes(path) as file:
-        head = file.read(DETECTION_BYTES) + file.readline(DETECTION_BYTES)
-    match = charset_normalizer.from_bytes(head).best()
-    if match is None or "\0" in str(match):
-        raise InputError(f"{path.name} is not a table: it holds binary data, not text.")
-    if match.encoding in ("ascii", "utf_8"):
-        return "utf-8-sig"
-    if not match.encoding.startswith("utf"):
-        notes.warn(
-            f"{path.name} was read as {match.encoding}. If names look wrong, set the encoding."
         )
-    return match.encoding
+        grid = _packed(rows.to_arrow_reader(max(2048, CELLS_PER_BATCH // width)))
+        _count_malformed(database, path.name, len(grid), notes)
+    if not len(grid) or grid[0][-1].as_py() != END:
+        place = "".join(describe_rows(grid, np.arange(len(grid))[-1:]))
+        raise InputError(
+            f"{path.name} has a stray quotation mark that is never closed, at or just after the "
+            f"row that starts {place!r}."
+        )
+    return grid.slice(0, len(grid) - 1)
 
 
-def _open_text(path: Path, encoding: str) -> io.TextIOWrapper:
-    try:
-        codecs.lookup(encoding)
-        return io.TextIOWrapper(open_bytes(path), encoding)
-    except LookupError:
-        raise InputError(f"There is no text encoding called {encoding!r}.", "encoding") from None
-
-
-def _decode(text: io.TextIOWrapper, path: Path, encoding: str) -> str:
-    """The next block of whole lines."""
-    try:
-        return (text.read(BLOCK_CHARACTERS) + text.readline(BLOCK_CHARACTERS)).replace("\ufeff", "")
-    except UnicodeError:
-        raise InputError(f"{path.name} is not all {encoding} text.", "encoding") from None
+def _given_separator(options: ReadOptions) -> str | None:
+    separator = SEPARATOR_WORDS.get((options.separator or "").lower(), options.separator)
+    if separator and (len(separator.encode()) > 4 or re.search(r'["\r\n\0]', separator)):
+        raise InputError(f"{separator!r} cannot be a separator.", "separator", SEPARATORS)
+    return separator
 
 
 def _detect_separator(database: duckdb.DuckDBPyConnection, lines: list[str], sample: Path) -> str:
     # Titles and footers mislead the sniffer, so it sees the body alone.
     body = lines[min(10, len(lines) // 2) : -min(5, len(lines) // 4) or None]
-    if all("::" in line for line in body):
+
+    def mostly(pattern: str) -> bool:
+        return sum(bool(re.match(pattern, line)) for line in body) >= 0.9 * len(body)
+
+    # The two layouts that the sniffer does not know: MovieLens's, and columns set off by spaces.
+    header = next((line for line in lines[:10] if names_roles(re.split(r"[,;\t|]", line))), None)
+    if not header and mostly(r"[^,;\t]*::"):
         return "::"
-    sample.write_text("\n".join(body) + "\n", "utf-8")
+    if not header and mostly(SPACED) and mostly(r".*\d"):
+        return " "
+    # Lists such as Action|Comedy mislead it too, so it sees only the marks that the header has.
+    marks = {ord(mark): "_" for mark in ",;\t|" if header and mark not in header}
+    sample.write_text("\n".join(body).translate(marks) + "\n", "utf-8")
     query = "SELECT Delimiter FROM sniff_csv(?, all_varchar = true, ignore_errors = true)"
-    (separator,) = database.execute(query, [str(sample)]).fetchall()[0]
-    if sum(separator in line for line in body) > len(body) / 2:
-        return str(separator)
-    return " "
+    return str(database.execute(query, [str(sample)]).fetchall()[0][0])
 
 
-def _copy_as_utf8(path: Path, encoding: str, copy: Path, aligned: bool) -> bool:
-    """Write the text with one kind of line end, and say whether it has quotation marks."""
-    rows, quoted = 0, False
-    with _open_text(path, encoding) as text, copy.open("w", encoding="utf-8", newline="") as out:
-        while block := _decode(text, path, encoding):
+def _write_copy(blocks: Iterable[str], copy: Path, aligned: bool) -> bool:
+    """Write the text for DuckDB to read, and say whether it has quotation marks."""
+    quoted = False
+    with copy.open("w", encoding="utf-8", newline="") as out:
+        for block in blocks:
             if aligned:
-                block = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", block))
+                block = re.sub(r" {2,}", " ", block.replace("\t", " "))
+                block = block.strip(" ").replace("\n ", "\n").replace(" \n", "\n")
             out.write(block)
-            rows, quoted = rows + block.count("\n"), quoted or '"' in block
-            limits.check_shape(path.name, rows - 1)
-            limits.check_size(path.name, out.tell())
+            quoted = quoted or '"' in block
     return quoted
+
+
+def _packed(batches: pa.RecordBatchReader) -> pa.Table:
+    """Columns that repeat their values become dictionaries as they arrive, to save memory."""
+    repeating: list[bool] = []
+    columns: list[list[pa.Array]] = [[] for _ in batches.schema]
+    for batch in batches:
+        repeating = repeating or [len(pc.unique(cells)) < len(cells) / 2 for cells in batch.columns]
+        for chunks, cells, repeats in zip(columns, batch.columns, repeating, strict=True):
+            # The others are copied, since one column would keep DuckDB's whole batch alive.
+            chunks.append(_as_dictionary(cells) if repeats else pa.concat_arrays([cells]))
+    return pa.table([_of_one_type(chunks) for chunks in columns], names=batches.schema.names)
+
+
+def _as_dictionary(cells: pa.Array) -> pa.Array:
+    encoded = pc.dictionary_encode(cells)
+    narrowest = pa.from_numpy_dtype(np.min_scalar_type(-1 - len(encoded.dictionary)))
+    return encoded.cast(pa.dictionary(narrowest, cells.type))
+
+
+def _of_one_type(chunks: list[pa.Array]) -> pa.ChunkedArray:
+    kinds = {chunk.type for chunk in chunks} or {pa.string()}
+    widest = max(kinds, key=lambda kind: kind.bit_width) if len(kinds) > 1 else kinds.pop()
+    return pa.chunked_array([chunk.cast(widest) for chunk in chunks], widest)
 
 
 def _count_malformed(
@@ -142,10 +152,4 @@ def _count_malformed(
                 'Put the value in quotation marks and double the one inside it ("").'
             )
     examples = [f"line {line}: {text.strip()[:80]}" for line, text, _ in rejects[:3]]
-    if len(rejects) > MAX_MALFORMED_SHARE * good_rows:
-        raise InputError(
-            f"{len(rejects):,} lines of {name} have more values than the others, such as "
-            f"{examples[0]}.",
-            "separator",
-        )
-    notes.drop("malformed line", len(rejects), examples)
+    drop_long_rows(name, len(rejects), good_rows, examples, notes)

@@ -1,7 +1,8 @@
 """Find the table in a grid of cells: below any title, under its header if it has one."""
 
 import re
-from collections import Counter
+from functools import partial
+from itertools import count
 from statistics import median_low
 
 import numpy as np
@@ -9,11 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_core.data.dataset import Notes
+from recsys_core.data.reading.columns import describe_rows, distinct, filled, holds
 from recsys_core.data.reading.names import suits
-from recsys_core.data.reading.values import describe_rows
 from recsys_core.errors import InputError
 
 ROWS_SEARCHED = 60
+FOOTER_ROWS = 6
+MAX_MALFORMED_SHARE = 0.05
 ROLES = ("user", "item", "rating", "time", "title", "id")
 NUMERIC = re.compile(r"[-+]?[\d.,:/ -]*\d[\d.,:/ TZ+-]*")
 
@@ -24,12 +27,16 @@ def has_header(table: pa.Table) -> bool:
     return not all(re.fullmatch(r"column \d+", name) for name in table.column_names)
 
 
+def names_roles(row: Cells) -> bool:
+    return sum(suits(cell, *ROLES) for cell in row if not NUMERIC.fullmatch(cell)) >= 2
+
+
 def table_in(grid: pa.Table, name: str, header_row: int | None, notes: Notes) -> pa.Table:
     grid = _without_empty_rows(grid)
     if not len(grid):
         raise InputError(f"{name} is empty.")
-    top = grid.slice(0, ROWS_SEARCHED + (header_row or 0)).to_pydict().values()
-    rows = [[(cell or "").strip() for cell in row] for row in zip(*top, strict=True)]
+    top = _cells(grid.slice(0, ROWS_SEARCHED + (header_row or 0)))
+    rows = [[(cell or "").strip() for cell in row] for row in top]
     if header_row is None:
         start, headed = _find_start(rows)
     elif header_row > len(rows):
@@ -43,32 +50,64 @@ def table_in(grid: pa.Table, name: str, header_row: int | None, notes: Notes) ->
     if not len(table):
         raise InputError(f"{name} has a header but no rows.")
     if headed:
+        width = sum(cell is not None for cell in top[start])
+        if _has_row_names(table, width):
+            header = ["", *header[:-1]]
+        else:
+            table = _without_long_rows(table, width, name, notes)
         table = _without_repeated_header(table, header, notes)
-    table = _without_total(table, notes)
-    used = [n for n, column in enumerate(table.columns) if header[n] or _filled(column).any()]
+    table = _without_footer(table, notes)
+    if not len(table):
+        raise InputError(f"{name} has a header but no rows.")
+    used = [n for n, column in enumerate(table.columns) if header[n] or filled(column).any()]
     return table.select(used).rename_columns(unique_names([header[n] for n in used]))
 
 
 def unique_names(header: Cells) -> Cells:
-    names = [name or f"column {n + 1}" for n, name in enumerate(header)]
-    seen: Counter[str] = Counter()
-    for n, name in enumerate(names):
-        seen[name] += 1
-        names[n] = name if seen[name] == 1 else f"{name} ({seen[name]})"
-    return names
+    names: dict[str, None] = {}
+    for n, cell in enumerate(header):
+        name = first = cell or f"column {n + 1}"
+        copies = count(2)
+        while name in names:
+            name = f"{first} ({next(copies)})"
+        names[name] = None
+    return [*names]
 
 
-def _filled(column: pa.ChunkedArray) -> np.ndarray:
-    return pc.not_equal(pc.utf8_trim_whitespace(column), "").fill_null(False).to_numpy()
+def drop_long_rows(name: str, rows: int, others: int, examples: Cells, notes: Notes) -> None:
+    """Their values have slipped into the wrong columns. Many of them mean a wrong reading."""
+    if rows > max(1, MAX_MALFORMED_SHARE * others):
+        raise InputError(
+            f"{rows:,} lines of {name} have more values than the table has columns, such as "
+            f"{examples[0]}. Put values that hold the separator in quotation marks, or name "
+            "every column."
+        )
+    notes.drop("malformed line", rows, examples)
+
+
+def _cells(table: pa.Table) -> list[tuple[str | None, ...]]:
+    return list(zip(*(column.to_pylist() for column in table.columns), strict=True))
 
 
 def _without_empty_rows(grid: pa.Table) -> pa.Table:
-    filled = np.zeros(len(grid), bool)
+    used = np.zeros(len(grid), bool)
     for column in grid.columns:
-        filled |= _filled(column)
-        if filled.all():
-            return grid
-    return grid.filter(filled)
+        used |= filled(column)
+        if used.all():
+            break
+    # A line of dashes, as under a header that was copied from a terminal or a document.
+    for n, row in enumerate(_cells(grid.slice(0, 10))):
+        used[n] &= not re.fullmatch(r"[-=+:| ]*(--|==)[-=+:| ]*", " ".join(filter(None, row)))
+    return _only(grid, used)
+
+
+def _only(table: pa.Table, kept: np.ndarray) -> pa.Table:
+    """Slices share the table's memory, so a few gaps cost no copy."""
+    gaps = (~kept).nonzero()[0]
+    if len(gaps) > 20:
+        return table.filter(kept)
+    spans = zip([0, *(gaps + 1)], [*gaps, len(table)], strict=True)
+    return pa.concat_tables(table.slice(start, end - start) for start, end in spans)
 
 
 def _find_start(rows: list[Cells]) -> tuple[int, bool]:
@@ -77,10 +116,11 @@ def _find_start(rows: list[Cells]) -> tuple[int, bool]:
     usual = median_low(widths[len(widths) // 2 :])
     full = [n for n, width in enumerate(widths) if width >= usual]
     for n in range(min(full[0] + 10, len(rows))):
-        known = sum(suits(cell, *ROLES) for cell in rows[n] if not NUMERIC.fullmatch(cell))
-        if known >= 2 and widths[n] >= usual - 1 and not _recurs(rows[n], rows[n + 1 :]):
+        if names_roles(rows[n]) and widths[n] >= usual - 1 and not _recurs(rows[n], rows[n + 1 :]):
             return n, True
     start = full[0]
+    if usual > 3 and rows[start][:usual] == [str(n) for n in range(usual)]:
+        return start + 1, False  # pandas numbers the columns of a table that has no names
     # A matrix's header has an empty corner, and is one cell short of its fullest rows.
     if start and not rows[start - 1][0] and widths[start - 1] == usual - 1 >= 2:
         return start - 1, True
@@ -108,21 +148,59 @@ def _alike(row: Cells, below: list[Cells]) -> bool:
     return all(re.search(r"\d", cells[0]) for cells in [row, *below])
 
 
+def _has_row_names(table: pa.Table, width: int) -> bool:
+    """R starts each row with a name of its own, and gives that column no place in the header."""
+    if width >= table.num_columns or not filled(table[width]).mean() > 0.5:
+        return False
+    return not table[width].null_count and len(distinct(table[0])[1]) == len(table) > 2
+
+
+def _without_long_rows(table: pa.Table, width: int, name: str, notes: Notes) -> pa.Table:
+    long = np.zeros(len(table), bool)
+    for column in table.columns[width:]:
+        long |= filled(column)
+    rows = long.nonzero()[0]
+    drop_long_rows(name, len(rows), len(table) - len(rows), describe_rows(table, rows), notes)
+    return _only(table, ~long)
+
+
 def _without_repeated_header(table: pa.Table, header: Cells, notes: Notes) -> pa.Table:
     """Exports that were joined end to end repeat it."""
     repeated = np.ones(len(table), bool)
     for column, name in zip(table.columns, header, strict=True):
         if name and repeated.any():
-            repeated &= pc.equal(column, name).fill_null(False).to_numpy()
+            repeated &= holds(column, partial(_equal, name))
     notes.drop("repeated header", repeated.sum(), describe_rows(table, repeated.nonzero()[0]))
-    return table.filter(~repeated) if repeated.any() else table
+    return _only(table, ~repeated)
 
 
-def _without_total(table: pa.Table, notes: Notes) -> pa.Table:
-    last = len(table) - 1
-    if last < 1 or not suits(table[0][last].as_py() or "", "total"):
-        return table
-    if pc.sum(pc.equal(table[0], table[0][last])).as_py() > 1:
-        return table
-    notes.drop("total row", 1, describe_rows(table, np.array([last])))
-    return table.slice(0, last)
+def _equal(text: str, cells: pa.Array) -> pa.Array:
+    return pc.equal(pc.utf8_trim_whitespace(cells), text)
+
+
+def _without_footer(table: pa.Table, notes: Notes) -> pa.Table:
+    """Without the totals and the notes at its end."""
+    end = len(table)
+    while end > max(1, len(table) - FOOTER_ROWS) and _is_footer(table, end - 1):
+        end -= 1
+    notes.drop(
+        "below the table", len(table) - end, describe_rows(table, np.arange(end, len(table)))
+    )
+    return table.slice(0, end)
+
+
+def _is_footer(table: pa.Table, position: int) -> bool:
+    row = [(cell or "").strip() for cell in _cells(table.slice(position, 1))[0]]
+    place, label = next((n, cell) for n, cell in enumerate(row) if cell)
+    column = table[place]
+    above = distinct(column.slice(0, min(ROWS_SEARCHED, position // 2 + 1)))[1]
+    # Words under a column of numbered ids, or words alone on their line.
+    worded = not NUMERIC.fullmatch(label) and bool(re.search(r"[\s:#`]", label))
+    alone = (
+        sum(map(bool, row)) == 1 and table.num_columns > 1 and table[1][position].as_py() is None
+    )
+    if not suits(label, "total") and not (
+        worded and (alone or above.str.fullmatch(r"\S*\d").all())
+    ):
+        return False
+    return holds(column, partial(_equal, label)).sum() == 1

@@ -4,41 +4,84 @@ import numpy as np
 import pyarrow as pa
 
 from recsys_core.data.dataset import Notes
+from recsys_core.data.reading.columns import distinct, is_text, take
 from recsys_core.data.reading.headers import has_header
-from recsys_core.data.reading.names import closeness, suits
+from recsys_core.data.reading.names import suits
 from recsys_core.data.reading.options import ReadOptions
-from recsys_core.data.reading.values import distinct, is_text, read_numbers
+from recsys_core.data.reading.values import read_numbers
 from recsys_core.errors import InputError
 
 MIN_ITEMS = 3
 MOST_COLUMNS_OF_BARE_ROWS = 5
+MOST_COLUMNS_OF_NAMED_ROWS = 30
+MOST_RATING_LEVELS = 21
+SAMPLE_ROWS = 50
+
+
+def layout_question(why: str) -> InputError:
+    question = "Is each row one interaction, or one user's row of a matrix?"
+    return InputError(f"{why} {question}", "layout", ["rows", "matrix"])
 
 
 def is_matrix(table: pa.Table, options: ReadOptions) -> bool:
     if options.layout or options.user_column or options.item_column:
         return options.layout == "matrix"
     if not has_header(table):
-        if table.num_columns > MOST_COLUMNS_OF_BARE_ROWS and _all_numbers(table):
-            raise InputError(
-                "The table is all numbers and has no header. Is each row one interaction, or "
-                "one user's row of a matrix?",
-                "layout",
-                ["rows", "matrix"],
-            )
+        if table.num_columns > MOST_COLUMNS_OF_BARE_ROWS and _numbers_in(table) is not None:
+            raise layout_question("The table is all numbers and has no header.")
         return False
-    others = table.column_names[1:]
+    label = _label_column(table)
+    others = [name for name in table.column_names if name != label]
     # One film may be called Time or Stars; a table of rows has such names for a good part.
     role_names = sum(suits(name, "user", "item", "rating", "time", "count") for name in others)
     if len(others) < MIN_ITEMS or role_names > len(others) / 10:
         return False
-    labels = distinct(table[0].slice(0, 1000))[1]
-    return len(labels) >= 0.9 * min(1000, len(table)) and _all_numbers(table.select(others))
+    items = _item_columns(table, label)
+    numbers = _numbers_in(table.select(items)) if len(items) > 0.7 * len(others) else None
+    if numbers is None or not _names_each_row(table[label]):
+        return False
+    # With neither blanks nor one scale of ratings, it may be rows under names that we don't know.
+    if len(others) <= MOST_COLUMNS_OF_NAMED_ROWS and (
+        len(np.unique(numbers)) > MOST_RATING_LEVELS and np.isnan(numbers).mean() < 0.1
+    ):
+        raise layout_question("No column is named as the item.")
+    return True
 
 
-def _all_numbers(table: pa.Table) -> bool:
-    _, unreadable = read_numbers(_stacked(table.slice(0, 50)), "", "point")
-    _, with_commas = read_numbers(_stacked(table.slice(0, 50)), "", "comma")
-    return bool((unreadable & with_commas).mean() < 0.02)
+def _label_column(table: pa.Table) -> str:
+    """The column that says whose each row is."""
+    names = table.column_names
+    return next((name for name in (*names[:2], names[-1]) if suits(name, "user")), names[0])
+
+
+def _names_each_row(column: pa.ChunkedArray) -> bool:
+    return len(distinct(column)[1]) >= 0.9 * len(column)
+
+
+def _item_columns(table: pa.Table, label: str) -> list[str]:
+    """Not an index, a total, or a column of words."""
+    return [
+        name
+        for name in table.column_names
+        if name != label
+        and not suits(name, "total", "unnamed")
+        and (
+            table.num_columns > MOST_COLUMNS_OF_NAMED_ROWS
+            or _numbers_in(table.select([name]), tolerance=0.5) is not None
+        )
+    ]
+
+
+def _numbers_in(table: pa.Table, tolerance: float = 0.02) -> np.ndarray | None:
+    """A sample of the cells, with NaN for blanks; None unless they are numbers."""
+    if not table.num_columns:
+        return None
+    cells = _stacked(table.slice(0, SAMPLE_ROWS))
+    for mark in ("point", "comma"):
+        numbers, unreadable = read_numbers(cells, "", mark)
+        if unreadable.mean() < tolerance:
+            return numbers
+    return None
 
 
 def _stacked(table: pa.Table) -> pa.ChunkedArray:
@@ -49,14 +92,17 @@ def _stacked(table: pa.Table) -> pa.ChunkedArray:
 
 
 def unpivot(table: pa.Table, options: ReadOptions, notes: Notes) -> pa.Table:
-    if has_header(table):
-        down, across = table[0], table.column_names[1:]
+    label = _label_column(table)
+    down, across, cells = pa.chunked_array([np.arange(len(table))]), table.column_names, table
+    if not has_header(table):
+        across = [str(n) for n in range(table.num_columns)]
+    elif _names_each_row(table[label]) or suits(label, "user", "item"):
+        down, across = table[label], _item_columns(table, label)
         cells = table.select(across)
-    else:
-        down, across = pa.array(range(len(table))), [str(n) for n in range(table.num_columns)]
-        cells = table
+        if left_out := sorted({*table.column_names} - {label, *across}):
+            notes.warn(f"Not read as items: {', '.join(left_out[:12])}.")
     if not across:
-        raise InputError("A matrix needs a column for each item, and this table has one column.")
+        raise InputError("A matrix needs a column of numbers for each item, and this has none.")
     stacked = _stacked(cells)
     numbers, unreadable = read_numbers(stacked, "the matrix", options.decimal)
     notes.drop(
@@ -68,11 +114,13 @@ def unpivot(table: pa.Table, options: ReadOptions, notes: Notes) -> pa.Table:
         rated = ~zeros
         notes.warn("The matrix has no blanks, so its zeros are read as not rated.")
         notes.drop("zero in the matrix", zeros.sum(), [])
+    if not rated.any():
+        raise InputError("The matrix holds no ratings.")
     row, column = rated.nonzero()
     sides = ["user", "item"]
-    if closeness(table.column_names[0], "item") is not None:
+    if suits(label, "item"):
         sides.reverse()
-    elif not suits(table.column_names[0], "user"):
+    elif not suits(label, "user"):
         notes.warn("The table is read as a matrix with users as rows and items as columns.")
-    columns = [down.take(row), pa.array(across).take(column), matrix[rated]]
+    columns = [take(down, row), pa.array(across).take(column), matrix[rated]]
     return pa.table(columns, names=[*sides, "rating"])

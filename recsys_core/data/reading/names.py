@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _ID = "(id|ids|no|nr|num|number|code|key|idx|index|番号|コード|nummer)"
 _NAME = "(name|title|description|名|名称)"
 _USER = (
     "(user|usr|customer|cust|client|member|visitor|account|reviewer|rater|shopper|buyer|person|"
     "profile|player|reader|listener|viewer|subscriber|student|kunde|kunden|nutzer|benutzer|"
-    "utilisateur|usuario|cliente|ユーザー?|顧客|会員|利用者|お客様)"
+    "utilisateur|usuario|cliente|ユーザー?|顧客|会員|利用者|お客様|用户)"
 )
 _ITEM = (
     "(item|product|prod|movie|film|book|song|track|artist|album|article|game|app|anime|video|"
@@ -20,13 +21,13 @@ _ITEM = (
 PATTERNS = {
     "user": (f"{_USER}{_ID}|{_ID}{_USER}|uid", f"{_USER}s?", f"{_USER}{_NAME}|e?mail"),
     "item": (
-        f"{_ITEM}{_ID}|{_ID}{_ITEM}|iid|sku|asin|isbn|品番",
+        f"{_ITEM}{_ID}|{_ID}{_ITEM}|iid|sku|(parent)?asin|isbn(1[03])?|品番",
         f"{_ITEM}s?",
         f"{_ITEM}{_NAME}|title|タイトル|品名",
     ),
     "rating": (
         f"({_USER}|{_ITEM}|review|star|my|your)?(ratings?|stars?|score)(value|\\d*)|overall|"
-        "bewertung|valoración|評価値?|評価点|評点|点数|星|レーティング|スコア",
+        "bewertung|valoración|評価値?|評価点|評点|点数|星|レーティング|スコア|评分",
         "label|liked?|isliked?|click(ed)?|purchased|target|value|rate|grade|vote|いいね",
     ),
     "count": (
@@ -34,18 +35,25 @@ PATTERNS = {
         "数量|個数|回数|再生回数|購入数",
     ),
     "time": (
-        "(unix)?(timestamp|datetime|date|time)(utc|ms)?|ts|datum|zeit|fecha|日時|日付|タイムスタンプ",
+        "(unix)?(timestamp|datetime|date|time)(utc|ms)?|ts|datum|zeit|fecha|日時|日付|タイムスタンプ|时间",
         "(?!release|birth|signup|publi|day|play|watch|dwell|run).*(timestamp|date|time|日時)|"
         "(created|rated|updated|reviewed)(at|on)?|(購入|注文|評価)日",
     ),
     "title": (f"{_ITEM}?(title|name|名)|タイトル|品名|titel|titre", f"{_ITEM}?description"),
     "id": (_ID,),
     "list": (".*(genres?|tags?|categories|keywords|class|ジャンル|タグ)",),
-    "code": (f".*{_ID}|zip.*|post(al)?code|郵便番号",),
-    "total": ("(grand|sub)?totals?|sum|summe|gesamt|average|mean|合計|総計|平均",),
+    "code": (
+        f".*{_ID}|zip.*|post(al)?code|郵便番号|"
+        "city|country|region|state|store|occupation|brand|category|type|department",
+    ),
+    "unnamed": (r"column\d+|unnamed\d+|index",),
+    "total": (
+        "(grand|sub)?totals?|sum|summe|gesamt|gesamtergebnis|average|avg|mean|合計|総計|平均",
+    ),
 }
 
 
+@lru_cache(maxsize=1024)
 def plain(name: str) -> str:
     """Without case, spacing, punctuation, a note in brackets, or RecBole's `:type`."""
     name = unicodedata.normalize("NFKC", name).casefold()

@@ -4,6 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from recsys_core.data.dataset import Notes
+from recsys_core.data.reading.columns import distinct
+from recsys_core.data.reading.delimited import SEPARATORS
 from recsys_core.data.reading.headers import has_header
 from recsys_core.data.reading.names import best_named, closeness, plain, suits
 from recsys_core.data.reading.options import NONE, ReadOptions
@@ -13,12 +15,13 @@ from recsys_core.errors import InputError
 
 ROLES = ("user", "item", "rating", "time", "title")
 SAMPLE_ROWS = 5000
+RATING_QUESTION = "No column is named as a rating. Which column, if any, is the rating?"
 
 
 def find_column(names: list[str], wanted: str, option: str) -> str:
     """The column that the user means, whatever its letter case and spacing."""
     matches = [wanted] if wanted in names else [n for n in names if plain(n) == plain(wanted)]
-    if len(matches) != 1:
+    if len(matches) != 1 or not (wanted in names or plain(wanted)):
         raise InputError(f"There is no column called {wanted!r}.", option, names)
     return matches[0]
 
@@ -31,6 +34,7 @@ def assign_roles(table: pa.Table, options: ReadOptions, notes: Notes) -> dict[st
             f"The table has one column, {names[0]!r}, and needs a user column and an item column. "
             "If they are both in there, the separator was missed.",
             "separator",
+            SEPARATORS,
         )
     roles, settled = _given_roles(names, options)
 
@@ -40,8 +44,15 @@ def assign_roles(table: pa.Table, options: ReadOptions, notes: Notes) -> dict[st
 
     for role in ROLES:
         candidates = [] if role in settled else best_named(free(), role)
-        if role == "time" and candidates and closeness(candidates[0], role):
+        weak = bool(candidates and closeness(candidates[0], role))
+        if role == "time" and (weak or len(candidates) > 1):
             candidates = [name for name in candidates if looks_like_times(table[name])]
+        if (
+            role == "rating"
+            and weak
+            and not all(_star_like(_numbers(table[c])) for c in candidates)
+        ):
+            raise InputError(RATING_QUESTION, "rating_column", [*candidates, NONE])
         if len(candidates) > 1 and role not in ("time", "title"):
             raise InputError(f"Which column is the {role}?", f"{role}_column", candidates)
         if candidates:
@@ -53,7 +64,8 @@ def assign_roles(table: pa.Table, options: ReadOptions, notes: Notes) -> dict[st
             continue
         if has_header(table) or not free() or _holds_no_ids(table[free()[0]]):
             raise InputError(
-                f"No {role} column was found among {', '.join(names[:12])}. Which holds the {role} ids?",
+                f"No {role} column was found among {', '.join(names[:12])}. "
+                f"Which holds the {role} ids?",
                 f"{role}_column",
                 free() or names,
             )
@@ -74,7 +86,8 @@ def assign_roles(table: pa.Table, options: ReadOptions, notes: Notes) -> dict[st
 
 
 def _given_roles(names: list[str], options: ReadOptions) -> tuple[dict[str, str], set[str]]:
-    roles, settled = {}, set()
+    roles: dict[str, str] = {}
+    settled = set()
     for role in ROLES:
         wanted = getattr(options, f"{role}_column")
         if wanted is None:
@@ -100,8 +113,16 @@ def _numbers(column: pa.ChunkedArray) -> np.ndarray | None:
 
 
 def _holds_no_ids(column: pa.ChunkedArray) -> bool:
+    """It holds fractions, times, or the rows' own numbers."""
     numbers = _numbers(column)
-    return numbers is not None and bool((numbers % 1).any())
+    if numbers is not None and (numbers % 1).any():
+        return True
+    counts_up = numbers is not None and len(numbers) > 10 and (np.diff(numbers) > 0).all()
+    return looks_like_times(column) or bool(counts_up and len(distinct(column)[1]) == len(column))
+
+
+def _star_like(numbers: np.ndarray | None) -> bool:
+    return numbers is not None and bool(numbers.min() >= -10 and numbers.max() <= 100)
 
 
 def _rating_by_contents(table: pa.Table, free: list[str], notes: Notes) -> dict[str, str]:
@@ -115,21 +136,17 @@ def _rating_by_contents(table: pa.Table, free: list[str], notes: Notes) -> dict[
                 + (returns if numeric[name].min() < 0 else "")
             )
             return {}
-    star_like = [
-        name
-        for name, numbers in numeric.items()
-        if numbers.min() >= -10 and numbers.max() <= 100 and not suits(name, "code")
-    ]
+    star_like = [name for name in numeric if _star_like(numeric[name]) and not suits(name, "code")]
     if has_header(table):
-        candidates = star_like
+        candidates = [name for name in star_like if not _is_index(table, name)]
     elif len(free) == 1 and star_like:
         return {"rating": free[0]}
     else:
         candidates = [*numeric]
     if candidates:
-        raise InputError(
-            "No column is named as a rating. Which column, if any, is the rating?",
-            "rating_column",
-            [*candidates, NONE],
-        )
+        raise InputError(RATING_QUESTION, "rating_column", [*candidates, NONE])
     return {}
+
+
+def _is_index(table: pa.Table, name: str) -> bool:
+    return name == table.column_names[0] and suits(name, "unnamed")

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
@@ -13,17 +14,22 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError
 
 from recsys_core.data.dataset import Notes
-from recsys_core.data.reading import delimited, limits
+from recsys_core.data.reading import delimited, limits, workbooks
 from recsys_core.data.reading.headers import table_in, unique_names
-from recsys_core.data.reading.names import suits
+from recsys_core.data.reading.matrix import MOST_COLUMNS_OF_BARE_ROWS, layout_question
 from recsys_core.data.reading.options import ReadOptions
+from recsys_core.data.reading.text import blocks_of_lines
 from recsys_core.errors import InputError
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".svg")
+NOT_TABLES = {
+    **dict.fromkeys(IMAGES, "an image"),
+    **dict.fromkeys((".pdf", ".doc", ".docx", ".rtf", ".html", ".htm", ".xml"), "a document"),
+    **dict.fromkeys((".zip", ".tar", ".tgz", ".7z", ".rar", ".bz2", ".xz", ".zst"), "an archive"),
+}
 DAMAGE = (
     OSError,
     EOFError,
@@ -45,9 +51,12 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path.name} cannot be read: {cause}") from error
 
 
-def read_table(source: Any, options: ReadOptions, notes: Notes) -> pa.Table:
+def read_table(
+    source: Any, options: ReadOptions, notes: Notes, side: str | None = None
+) -> pa.Table:
+    """`side` is user or item for a table that describes them."""
     if isinstance(source, np.ndarray):
-        return _from_array(source)
+        return _from_array(source, options)
     if isinstance(source, pd.DataFrame):
         return _from_frame(source)
     path = Path(source)
@@ -56,55 +65,79 @@ def read_table(source: Any, options: ReadOptions, notes: Notes) -> pa.Table:
             raise InputError(f"{path.name} is empty.")
         limits.check_size(path.name, path.stat().st_size)
         suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-        if suffix in IMAGES:
-            raise InputError(f"{path.name} is an image, not a table of users and items.")
+        if kind := NOT_TABLES.get(suffix):
+            advice = " Unpack it first." if kind == "an archive" else ""
+            raise InputError(f"{path.name} is {kind}, not a table of users and items.{advice}")
         if suffix in (".parquet", ".pq"):
-            about = pq.read_metadata(path)
-            limits.check_shape(path.name, about.num_rows, about.num_columns)
-            if about.metadata and b"pandas" in about.metadata:
-                return _from_frame(pd.read_parquet(path))
-            return _flattened(pq.read_table(path), path.name)
+            return _from_parquet(path)
         if suffix in (".jsonl", ".ndjson", ".json"):
-            return _from_json(path)
+            return _from_json(path, options, notes)
         if suffix == ".npy":
-            return _from_array_file(path)
-        if suffix in WORKBOOKS:
-            grid = _from_workbook(path, options.sheet)
+            return _from_array(_mapped_array(path), options)
+        if suffix in workbooks.SUFFIXES:
+            grid = workbooks.read_grid(path, options.sheet, side, notes)
         else:
             grid = delimited.read_grid(path, options, notes)
     return table_in(grid, path.name, options.header_row, notes)
 
 
-def _from_array_file(path: Path) -> pa.Table:
+def _from_parquet(path: Path) -> pa.Table:
+    with pq.ParquetFile(path) as file:
+        about = file.metadata
+        limits.check_shape(path.name, about.num_rows, about.num_columns)
+        groups = map(about.row_group, range(about.num_row_groups))
+        limits.check_size(path.name, sum(group.total_byte_size for group in groups))
+        table = file.read()
+    if table.schema.pandas_metadata:  # its index may hold the ids
+        return _from_frame(table.to_pandas(integer_object_nulls=True), path.name)
+    return _flattened(table, path.name)
+
+
+def _mapped_array(path: Path) -> np.ndarray:
     try:
-        return _from_array(np.load(path, mmap_mode="r"))
+        return np.lib.format.open_memmap(path, "r")
     except ValueError as error:
-        raise InputError(f"{path.name} cannot be read: {error}") from error
+        raise InputError(f"{path.name} is not a NumPy array of numbers: {error}") from error
 
 
-def _from_array(matrix: np.ndarray) -> pa.Table:
-    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+def _from_array(array: np.ndarray, options: ReadOptions) -> pa.Table:
+    if array.ndim != 2 or array.dtype.kind not in "biuf":
         raise InputError("An array must be a matrix of numbers: users as rows, items as columns.")
-    limits.check_shape("The array", *matrix.shape)
-    return _from_frame(pd.DataFrame(matrix).rename_axis("user"))
+    limits.check_shape("The array", *array.shape)
+    limits.check_size("The array", array.nbytes)
+    rows, columns = array.shape
+    if not options.layout and rows > MOST_COLUMNS_OF_BARE_ROWS >= columns:
+        raise layout_question("The array has few columns.")
+    frame = pd.DataFrame(array)
+    return _from_frame(frame if options.layout == "rows" else frame.rename_axis("user"))
 
 
-def _from_frame(frame: pd.DataFrame) -> pa.Table:
+def _from_frame(frame: pd.DataFrame, name: str = "The table") -> pa.Table:
+    limits.check_shape(name, *frame.shape)
+    if frame.columns.nlevels > 1:  # as pivot leaves them: the value's name, then the item
+        frame = frame.set_axis(frame.columns.get_level_values(-1), axis=1)
     labelled = any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index)
     if labelled and not set(frame.index.names) & set(frame.columns):
-        frame = frame.reset_index()
+        frame = frame.set_axis([*frame.columns], axis=1).reset_index(allow_duplicates=True)
     columns = [_arrow_column(frame.iloc[:, n]) for n in range(frame.shape[1])]
-    names = [str(name).strip() for name in frame.columns]
+    names = [str(label).strip() for label in frame.columns]
     if names == [str(n) for n in range(len(names))]:
         names = [""] * len(names)
-    return _flattened(pa.table(columns, names=unique_names(names)), "The table")
+    return _flattened(pa.table(columns, names=unique_names(names)), name)
 
 
 def _arrow_column(column: pd.Series) -> pa.Array:
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
     try:
-        return pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # numbers and text in one column
-        return pa.array(column.astype("str"), from_pandas=True)
+        cells = pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):  # numbers and text in one column
+        return pa.array(column.astype("str"))
+    kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+    # Such as intervals and UUIDs, which Arrow cannot write as text.
+    return pa.array(column.astype("str")) if isinstance(kind, pa.BaseExtensionType) else cells
 
 
 def _flattened(table: pa.Table, name: str) -> pa.Table:
@@ -113,29 +146,49 @@ def _flattened(table: pa.Table, name: str) -> pa.Table:
     if not table.num_rows or not table.num_columns:
         raise InputError(f"{name} is empty.")
     table = table.flatten()
-    columns = {}
-    for column_name, column in zip(table.column_names, table.columns, strict=True):
-        kind = column.type
-        if pa.types.is_dictionary(kind):
-            column = column.cast(kind.value_type)
-        elif pa.types.is_list(kind) and not pa.types.is_nested(kind.value_type):
-            column = pc.binary_join(column.cast(pa.list_(pa.string())), "|")
-        elif pa.types.is_null(kind) or pa.types.is_decimal(kind) or pa.types.is_float16(kind):
-            column = column.cast(pa.string())
-        if not pa.types.is_nested(column.type) and not pa.types.is_binary(column.type):
-            columns[column_name] = column
+    named = zip(unique_names(table.column_names), map(_plain, table.columns), strict=True)
+    columns = {label: column for label, column in named if column is not None}
+    if not columns:
+        raise InputError(f"{name} has no column of text, numbers or dates.")
     return pa.table(columns)
 
 
-def _from_json(path: Path) -> pa.Table:
-    with delimited.open_bytes(path) as file:
-        while file.read(delimited.DETECTION_BYTES):
-            limits.check_size(path.name, file.tell())
-    with delimited.connect() as database:
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    kind, types = column.type, pa.types
+    if types.is_dictionary(kind):
+        return _plain(column.cast(kind.value_type))
+    if types.is_float16(kind) or types.is_decimal(kind):
+        return column.cast(pa.float64()) if getattr(kind, "scale", 1) else column.cast(pa.string())
+    if types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind):
+        return column
+    if types.is_timestamp(kind) or types.is_date(kind) or types.is_large_string(kind):
+        return column
+    try:
+        if types.is_list(kind) or types.is_large_list(kind):
+            return pc.binary_join(column.cast(pa.list_(pa.string())), "|")
+        return column.cast(pa.string())
+    except pa.ArrowException:
+        return None
+
+
+def _from_json(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
+    with TemporaryDirectory() as folder, delimited.connect() as database:
+        copy = Path(folder, "records.json")
+        with copy.open("w", encoding="utf-8") as out:
+            out.writelines(blocks_of_lines(path, options.encoding, notes))
         # As raw JSON values, so that a key holding both 7 and "007" loses neither.
         query = "FROM read_json(?, maximum_depth = 1, sample_size = -1)"
-        raw = database.sql(query, params=[_literal(path)]).to_arrow_table()
+        try:
+            raw = database.sql(query, params=[str(copy)]).to_arrow_table()
+        except duckdb.InvalidInputException as error:
+            cause = str(error).split("\n")[0].rpartition(f'{copy.name}"')[2].strip(", ")
+            raise InputError(f"{path.name} is not valid JSON: {cause}") from error
         names = raw.column_names
+        if len(raw) < 2 or names == ["json"]:
+            raise InputError(
+                f"{path.name} is not a list of records. Write one for each row, such as "
+                '{"user": "a", "item": "x", "rating": 4}.'
+            )
         database.register("raw", raw.rename_columns([f"c{n}" for n in range(len(names))]))
         cells = (
             f"CASE json_type(c{n}) WHEN 'ARRAY' THEN array_to_string(c{n}::JSON ->> '$[*]', '|') "
@@ -144,44 +197,3 @@ def _from_json(path: Path) -> pa.Table:
         )
         table = database.sql(f"SELECT {', '.join(cells)} FROM raw").to_arrow_table()
     return _flattened(table.rename_columns(names), path.name)
-
-
-def _literal(path: Path) -> str:
-    """DuckDB reads a path as a pattern."""
-    return "".join(f"[{letter}]" if letter in "[*?" else letter for letter in str(path))
-
-
-def _from_workbook(path: Path, sheet: str | None) -> pa.Table:
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            limits.check_size(path.name, sum(member.file_size for member in archive.infolist()))
-    with CalamineWorkbook.from_path(path) as book:
-        if sheet is not None and sheet not in book.sheet_names:
-            raise InputError(f"{path.name} has no sheet {sheet!r}.", "sheet", book.sheet_names)
-        names = [sheet] if sheet else book.sheet_names
-        sheets = {
-            name: rows for name in names if (rows := book.get_sheet_by_name(name).to_python())
-        }
-    if len(sheets) > 1:
-        likely = [name for name, rows in sheets.items() if _names_user_and_item(rows)]
-        if len(likely) != 1:
-            raise InputError(f"Which sheet of {path.name} has the ratings?", "sheet", [*sheets])
-        sheets = {likely[0]: sheets[likely[0]]}
-    rows = next(iter(sheets.values()), [])
-    columns = [pa.array(map(_cell_text, cells), pa.string()) for cells in zip(*rows, strict=True)]
-    return pa.table(columns, names=[f"column {n + 1}" for n in range(len(columns))])
-
-
-def _names_user_and_item(rows: list[list[Any]]) -> bool:
-    return any(
-        all(any(suits(str(cell), role) for cell in row) for role in ("user", "item"))
-        for row in rows[:20]
-    )
-
-
-def _cell_text(cell: Any) -> str:
-    if not isinstance(cell, float):
-        return str(cell)
-    # A number's text must not look like thousands, as 1.234 would.
-    text = str(int(cell)) if cell.is_integer() else repr(cell)
-    return text + "0" if text[-4:-3] == "." and "e" not in text else text

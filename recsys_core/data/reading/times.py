@@ -1,41 +1,86 @@
 """Dates and times, however they are spelled, to seconds since 1970."""
 
 import warnings
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys_core.data.reading.values import BLANK_WORDS, distinct, is_text, read_numbers
+from recsys_core.data.reading.columns import chunks_of, distinct, is_text
+from recsys_core.data.reading.values import BLANK_WORDS, parse_numbers
 from recsys_core.errors import InputError
 
 EPOCH = pd.Timestamp(0, tz="UTC")
-YEAR_LAST = r"^(\d{1,2})([-/.])\s?(\d{1,2})[-/.]\s?(\d{4}|\d{2})\b,?(.*)$"
+YEAR_LAST = r"^(\d{1,2})([-/. ])\s?(\d{1,2})[-/.,]\s?(\d{4}|\d{2})\b,?(.*)$"
 SPREADSHEET_EPOCH_DAYS = 25_569
+MOST_SECONDS = 1e11  # the year 5138, or 1973 in milliseconds
+NUMBER = r"-?(\d+|\d{1,3}([,. ']\d{3})+)([.,]\d+)?([eE]\+?\d+)?"
+LOOKS = (
+    r"([3-9]|1\d|2[01])\d{8}(\d{3}){0,3}(\.\d+)?",
+    r"\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}.*",
+    r".*\b(19|20)\d\d\b.*\d:\d\d.*|.*\d:\d\d.*\b(19|20)\d\d",
+    r"(\d\d?[ -][A-Za-z]{3,9}\.?[ -]|[A-Za-z]{3,9}\.? \d\d?,? |\d\d? \d\d?, )(19|20)\d\d",
+)
 
 
 def read_times(column: pa.ChunkedArray, name: str, date_order: str | None) -> np.ndarray:
     """NaN where a time is missing or unreadable."""
-    if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
-        return _seconds(pd.to_datetime(column.to_pandas(), utc=True))
-    if not is_text(column) or pc.all(pc.ascii_is_decimal(column)).as_py():
-        return _from_numbers(column.cast(pa.float64(), safe=False).to_numpy())
+    if pa.types.is_temporal(column.type):
+        return _seconds(pd.to_datetime(column.to_pandas(), utc=True, errors="coerce"))
+    if not is_text(column):
+        return _from_numbers(column.cast(pa.float64(), safe=False).to_numpy().copy())
+    times, numeric = np.empty(len(column)), np.zeros(len(column), bool)
+    spelled, left = [], np.zeros(len(column), bool)
+    for rows, chunk in chunks_of(column):
+        if plain := _plain_times(chunk):
+            times[rows], numeric[rows] = plain
+        else:
+            spelled.append(chunk)
+            left[rows] = True
+    if spelled:
+        times[left], numeric[left] = _spelled_times(pa.chunked_array(spelled), name, date_order)
+    if numeric.all():
+        return _from_numbers(times)
+    numbers = _from_numbers(times[numeric])
+    # Among dates, a small number is a stray value and not a moment in 1970.
+    strays = numeric.mean() < 0.5
+    times[numeric] = np.where(numbers > 1e8, numbers, np.nan) if strays else numbers
+    return times
+
+
+def _plain_times(chunk: pa.Array) -> tuple[np.ndarray, bool] | None:
+    """Plain numbers, or seconds from ISO 8601 text, and whether they are the former."""
+    cells = chunk.cast(pa.string())
+    if pc.any(blank := pc.equal(cells, "")).as_py():
+        cells = pc.if_else(blank, None, cells)
+    for kind in pa.float64(), pa.timestamp("us"), pa.timestamp("us", "UTC"):
+        with suppress(pa.ArrowInvalid):
+            cells.slice(0, 100).cast(kind)  # a cast that fails throughout is slow to say so
+            if kind == pa.float64():
+                return np.asarray(cells.cast(kind)), True
+            return np.asarray(cells.cast(kind).cast(pa.int64())) / 1e6, False
+    return None
+
+
+def _spelled_times(
+    column: pa.ChunkedArray, name: str, date_order: str | None
+) -> tuple[np.ndarray, np.ndarray]:
     codes, texts = distinct(column)
-    texts = texts.str.normalize("NFKC")
-    texts = texts.mask(texts.str.lower().isin(BLANK_WORDS))
-    numeric = texts.str.fullmatch(r"-?(\d+|\d{1,3}([,. ']\d{3})+)([.,]\d+)?([eE]\+?\d+)?")
-    if numeric.sum() > texts.count() / 2:
-        return _from_numbers(read_numbers(column, name, None)[0])
-    return _from_text(texts, name, date_order)[codes]
+    texts = texts.str.normalize("NFKC").str.strip("'")
+    numeric = texts.str.fullmatch(NUMBER).to_numpy()
+    times = _from_text(texts.mask(numeric | texts.str.lower().isin(BLANK_WORDS)), name, date_order)
+    times[numeric] = parse_numbers(texts[numeric], name, None)
+    return times[codes], numeric[codes]
 
 
 def looks_like_times(column: pa.ChunkedArray) -> bool:
     if pa.types.is_temporal(column.type):
         return True
     texts = distinct(column.slice(0, 1000))[1]
-    spelled = r"\d{9,10}(\d{3})?(\.\d+)?|\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}.*|.*\b(19|20)\d\d\b.*\d:\d\d.*"
-    return bool(texts[texts != ""].str.fullmatch(spelled).mean() > 0.9)
+    known = texts[~texts.str.lower().isin(BLANK_WORDS)]
+    return bool(known.str.fullmatch(f"(?:{'|'.join(LOOKS)})").mean() > 0.9)
 
 
 def _seconds(moments: pd.Series) -> np.ndarray:
@@ -43,19 +88,22 @@ def _seconds(moments: pd.Series) -> np.ndarray:
 
 
 def _from_numbers(numbers: np.ndarray) -> np.ndarray:
-    """The size of the numbers tells their unit."""
-    known = numbers[np.isfinite(numbers)]
-    if not len(known):
-        return np.full(len(numbers), np.nan)
-    low, high = known.min(), known.max()
+    """The size of the numbers tells their unit. They are changed in place."""
+    numbers[np.isinf(numbers)] = np.nan
+    if np.isnan(numbers).all():
+        return numbers
+    low, high = np.nanmin(numbers), np.nanmax(numbers)
     for form, scale in ("%Y%m%d", 1e4), ("%Y%m%d%H%M%S", 1e10):
         if low >= 1900 * scale and high < 2200 * scale:
             digits = pd.Series(numbers).round().astype("Int64").astype(str)
             return _seconds(pd.to_datetime(digits, format=form, utc=True, errors="coerce"))
     if low >= SPREADSHEET_EPOCH_DAYS and high < 80_000:
         return ((numbers - SPREADSHEET_EPOCH_DAYS) * 86_400).round()
-    unit = next((unit for unit in (1, 1e3, 1e6) if high / unit < 1e10), 1e9)
-    return numbers if unit == 1 else numbers / unit
+    if high >= MOST_SECONDS or low <= -MOST_SECONDS / 2:
+        for _ in ("milliseconds", "microseconds", "nanoseconds"):
+            np.divide(numbers, 1000, out=numbers, where=numbers >= MOST_SECONDS)
+        numbers[(numbers >= MOST_SECONDS) | (numbers <= -MOST_SECONDS / 2)] = np.nan
+    return numbers
 
 
 def _from_text(texts: pd.Series, name: str, date_order: str | None) -> np.ndarray:
@@ -71,7 +119,8 @@ def _from_text(texts: pd.Series, name: str, date_order: str | None) -> np.ndarra
     texts = texts.str.strip()
     seconds = _seconds(pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce"))
     # Month names and 12-hour clocks need the slow parser, which takes almost anything for a date.
-    rest = np.isnan(seconds) & texts.str.contains(r"\d{4}|\d.*[A-Za-z]{3}.*\d").to_numpy()
+    rest = np.isnan(seconds) & texts.str.contains(r"\b\d{4}\b|\d.*[A-Za-z]{3}.*\d").to_numpy()
+    rest &= ~texts.str.match(r"\d\d?:[\d:.]*$").to_numpy()  # a time of day alone would mean today
     rest &= ~texts.str.match(r"\d{4}-(1[3-9]|[2-9]\d)-").to_numpy()
     with warnings.catch_warnings(action="ignore"):
         seconds[rest] = _seconds(

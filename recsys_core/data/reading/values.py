@@ -1,17 +1,20 @@
 """Cells to ids and numbers. Each distinct value is parsed once."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recsys_core.data.reading.columns import distinct, is_text
 from recsys_core.errors import InputError
 
 MISSING = -1
 BLANK_WORDS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "--", "?", "\\n")
-YES_NO = dict.fromkeys(("true", "yes", "y", "t", "like", "liked", "wahr", "はい"), "1") | (
-    dict.fromkeys(("false", "no", "n", "f", "dislike", "disliked", "falsch", "いいえ"), "0")
-)
+YES = ("true", "yes", "y", "t", "like", "liked", "up", "👍", "wahr", "ja", "vrai", "oui", "はい")
+NO = ("false", "no", "n", "f", "dislike", "disliked", "down", "👎", "falsch", "nein", "faux", "non")
+YES_NO = dict.fromkeys(YES, "1") | dict.fromkeys((*NO, "いいえ"), "0")
 _WHOLE = r"[-+]?(\d*|[1-9]\d{0,2}(%s\d{3})+|[1-9]\d?(%s\d\d)+%s\d{3})"
 SPELLINGS = {
     "point": _WHOLE % ((",",) * 3) + r"(\.\d*)?(e[-+]?\d+)?",
@@ -19,15 +22,10 @@ SPELLINGS = {
 }
 
 
-def is_text(column: pa.ChunkedArray) -> bool:
-    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
-
-
-def distinct(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.Series]:
-    """Each row's code, and the trimmed text of each code in order of appearance."""
-    encoded = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
-    texts = encoded.dictionary.cast(pa.string()).fill_null("").to_pandas()
-    return encoded.indices.to_numpy(), texts.str.strip()
+def tidy(texts: pd.Series) -> pd.Series:
+    """Without the differences that nobody can see."""
+    texts = texts.str.normalize("NFC").str.replace("\u00a0", " ")
+    return texts.str.replace("\u200b", "").str.strip()
 
 
 def read_ids(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
@@ -35,7 +33,7 @@ def read_ids(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
     if pa.types.is_floating(column.type):
         column = _whole_if_possible(column)
     codes, texts = distinct(column)
-    texts = texts.str.normalize("NFC")
+    texts = tidy(texts).str.replace(r'^="(.*)"$', r"\1", regex=True)  # keeps 007 whole in Excel
     # A spreadsheet or pandas turns 1 into 1.0. Beside a 1.5, the fraction is part of the id.
     if not texts.str.fullmatch(r"-?\d+[.,]\d*[1-9]\d*").any():
         texts = texts.str.replace(r"^(-?\d+)[.,]0{1,2}$", r"\1", regex=True)
@@ -50,34 +48,50 @@ def _whole_if_possible(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def read_numbers(
-    column: pa.ChunkedArray, name: str, decimal: str | None
+    column: pa.ChunkedArray, name: str, decimal: str | None, kind: type = np.float64
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's number (NaN if none), and whether the row holds something that is no number."""
     if not is_text(column) and not pa.types.is_temporal(column.type):
-        numbers = column.cast(pa.float64(), safe=False).to_numpy()
-        return np.where(np.isfinite(numbers), numbers, np.nan), np.isinf(numbers)
+        return _finite(column.cast(pa.float64(), safe=False).to_numpy(), kind)
     codes, texts = distinct(column)
-    texts = texts.str.normalize("NFKC").str.lower()
-    blank = texts.isin(BLANK_WORDS).to_numpy()
-    numbers = _parse_numbers(texts, name, decimal)
+    numbers = _finite(parse_numbers(texts, name, decimal), kind)[0]
+    blank = texts.str.lower().isin(BLANK_WORDS).to_numpy()
     return numbers[codes], (np.isnan(numbers) & ~blank)[codes]
 
 
-def _parse_numbers(texts: pd.Series, name: str, decimal: str | None) -> np.ndarray:
-    stars = texts.str.fullmatch("[★⭐]+☆*")
-    texts = texts.mask(stars, texts.str.count("[★⭐]").astype(str)).replace(YES_NO)
-    texts = texts.str.replace("−", "-").str.replace(r"^\((.*\d)\)$", r"-\1", regex=True)
-    units = r"[$€£¥円点%'’]|\s*(stars?|(/|out of )\s*(5|10|100))$"
-    texts = texts.str.replace(units, "", regex=True).str.strip()
-    texts = texts.str.replace(r"(\d) (\d{3})", r"\1\2", regex=True).str.replace(
-        r"(\d) (\d{3})", r"\1\2", regex=True
-    )
+def _finite(numbers: np.ndarray, kind: type) -> tuple[np.ndarray, np.ndarray]:
+    with np.errstate(over="ignore"):
+        numbers = numbers.astype(kind)
+    numbers[infinite := np.isinf(numbers)] = np.nan
+    return numbers, infinite
+
+
+def parse_numbers(texts: pd.Series, name: str, decimal: str | None) -> np.ndarray:
+    # Most columns are plain, and a fraction such as 4.5 shows that no point stands for thousands.
+    if decimal != "comma" and texts.str.contains(r"\.(?:\d\d?|\d{4,})$").any():
+        with suppress(pa.ArrowInvalid):
+            return np.asarray(pa.array(texts.mask(texts == "")).cast(pa.float64()))
+    texts = _without_units(texts.str.normalize("NFKC").str.lower())
     fits = {mark: texts.str.fullmatch(pattern) for mark, pattern in SPELLINGS.items()}
     mark = decimal or _decimal_mark(texts, fits, name)
     grouping, point = (",", ".") if mark == "point" else (".", ",")
     plain = texts.str.replace(grouping, "").str.replace(point, ".").where(fits[mark])
-    numbers = pd.to_numeric(plain, errors="coerce").to_numpy(float)
-    return np.where(np.isfinite(numbers), numbers, np.nan)
+    return pd.to_numeric(plain, errors="coerce").to_numpy(float, copy=True)
+
+
+def _without_units(texts: pd.Series) -> pd.Series:
+    stars = texts.str.fullmatch("[★⭐\ufe0f]+☆*")
+    texts = texts.mask(stars, texts.str.count("[★⭐]").astype(str)).replace(YES_NO)
+    texts = texts.str.replace("−", "-").str.replace(r"^\((.*\d)\)$", r"-\1", regex=True)
+    units = r"[$€£¥円点%'’★]|\s*((/|out of )\s*(5|10|100))?(\s*stars?)?$"
+    texts = texts.str.replace(units, "", regex=True).str.strip()
+    # Any other word is a unit if most values end in it. In 5 kg beside 5 g, it is not ours to drop.
+    endings = texts[texts.str.fullmatch(r".*\d ?[a-z]+\.?")].str.replace(r".*\d ?", "", regex=True)
+    if endings.nunique() == 1 and len(endings) > len(texts) / 2:
+        texts = texts.str.removesuffix(endings.iloc[0]).str.strip()
+    for _ in range(2):  # the matches in 1 234 567 overlap
+        texts = texts.str.replace(r"(\d) (\d{3})", r"\1\2", regex=True)
+    return texts
 
 
 def _decimal_mark(texts: pd.Series, fits: dict[str, pd.Series], name: str) -> str:
@@ -98,15 +112,3 @@ def _decimal_mark(texts: pd.Series, fits: dict[str, pd.Series], name: str) -> st
     raise InputError(
         f"The column {name!r} {problem}. Which is the decimal mark?", "decimal", [*fits]
     )
-
-
-def describe_rows(table: pa.Table, positions: np.ndarray) -> list[str]:
-    """The first few of these rows, as examples for the user."""
-    shown = table.select(range(min(8, table.num_columns)))
-    return [
-        ", ".join(
-            "" if (cell := column[int(n)].as_py()) is None else str(cell)[:40]
-            for column in shown.columns
-        )
-        for n in positions[:3]
-    ]

@@ -1,0 +1,144 @@
+import gzip
+from csv import QUOTE_ALL, QUOTE_NONNUMERIC
+
+import pandas as pd
+import pytest
+
+from recsys_core.data.loading import load
+from recsys_core.data.reading import delimited, text
+from tests.data.samples import assert_holds, csv, ratings, refusal, warnings_of, with_titles
+
+ROWS = ratings()
+CLEAN = csv(ROWS)
+HEADER, BODY = CLEAN.split("\n", 1)
+R_HEADER, R_BODY = csv(ROWS, sep=" ", index=True, quoting=QUOTE_NONNUMERIC).split("\n", 1)
+
+SAME_TABLE = {
+    "semicolons and decimal commas": csv(ROWS, sep=";", decimal=","),
+    "no header and decimal commas": csv(ROWS, sep=";", decimal=",", header=False),
+    "quoted decimal commas": csv(ROWS, decimal=","),
+    "double colons": BODY.replace(",", "::"),
+    "spaces": BODY.replace(",", " "),
+    "spaces and decimal commas": csv(ROWS, sep=" ", decimal=","),
+    "aligned columns": ROWS.to_string(index=False),
+    "a space after each comma": CLEAN.replace(",", ", "),
+    "a comma after each line": CLEAN.replace("\n", ",\n"),
+    "everything quoted": csv(ROWS, quoting=QUOTE_ALL),
+    "a padded title": "Ratings export,,,\n,,,\n" + CLEAN + ",,,\n",
+    "a title with commas": "Ratings, by user, for 2024, all shops, final\n\n" + CLEAN,
+    "Excel's hint": "sep=;\n" + csv(ROWS, sep=";"),
+    "a commented header": "# made on Monday\n# " + CLEAN,
+    "totals and a note": CLEAN + "Total,60,170,\nAverage,4,2.8,\n\nExported by Ann, 2024\n",
+    "a Markdown table": "".join(
+        f"| {line.replace(',', ' | ')} |\n" for line in [HEADER, "---,---,---,---", *BODY.split()]
+    ),
+    "two exports joined": csv(ROWS[:20]) + "\ufeff" + csv(ROWS[20:]),
+    "pandas's index": csv(ROWS, index=True),
+    "pandas's numbered columns": csv(ROWS, header=[0, 1, 2, 3]),
+    "R's row names": R_HEADER.removeprefix('"" ') + "\n" + R_BODY,
+    "ids as floats": csv(ROWS.astype({"user": float})),
+    "ids guarded from Excel": csv(ROWS.assign(user='="' + ROWS["user"].astype(str) + '"')),
+    "a blank header": csv(ROWS.assign(**{"": "x"})),
+    "RecBole's header": "user_id:token,item_id:token,rating:float,timestamp:float\n" + BODY,
+}
+
+
+@pytest.mark.parametrize("saved", SAME_TABLE)
+def test_a_table_reads_the_same_however_it_is_saved(save, saved):
+    assert_holds(load(save(SAME_TABLE[saved])), ROWS)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+def test_accents_survive_each_encoding(save, encoding):
+    rows = with_titles(ROWS)
+    assert_holds(load(save(csv(rows).encode(encoding))), rows)
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "euc-jp"])
+def test_japanese_names_give_the_roles(save, encoding):
+    rows = ROWS.assign(item=[["緑茶", "ほうじ茶"][n % 2] + f"セット{n}" for n in ROWS["item"]])
+    data = load(save(csv(rows, header=["ユーザーID", "商品名", "評価", "日時"]).encode(encoding)))
+    assert_holds(data, rows)
+    assert "was read as" in warnings_of(data)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_file_longer_than_the_sample_is_not_cut_within_a_letter(save, monkeypatch, encoding):
+    rows = with_titles(ROWS).assign(user="éééééé" + ROWS["user"].astype(str))
+    for size in (800, 804, 808):
+        monkeypatch.setattr(text, "DETECTION_BYTES", size)
+        assert_holds(load(save(csv(rows).encode(encoding))), rows)
+
+
+def test_an_encoding_that_shows_late_is_asked_for(save, monkeypatch):
+    monkeypatch.setattr(text, "DETECTION_BYTES", 400)
+    path = save((CLEAN + "11,Amélie,4,1700000000\n").encode("cp1252"))
+    error = refusal(path)
+    assert error.option == "encoding" and "cp1252" in error.choices
+    assert load(path, encoding="cp1252").catalogue.item_ids[-1] == "Amélie"
+
+
+def test_gzip_is_read_and_a_cut_one_is_refused(save):
+    packed = gzip.compress(CLEAN.encode())
+    assert_holds(load(save(packed, "export.csv.gz")), ROWS)
+    assert "cannot be read" in str(refusal(save(packed[:-30], "export.csv.gz")))
+
+
+def test_a_long_file_reads_the_same_across_batches(save, monkeypatch):
+    monkeypatch.setattr(delimited, "CELLS_PER_BATCH", 1)
+    monkeypatch.setattr(text, "BLOCK_CHARACTERS", 10_000)
+    rows = ratings(users=400, items=25)
+    # Each batch has other names, too few for its own indices to count them all.
+    names = "name " + (rows["user"] // 2).astype(str)
+    data = load(save(csv(rows.assign(team=names)) + "Total,,,,\n"))
+    assert_holds(data, rows)
+    assert data.catalogue.features[0].values[-2:] == ["name 199", "name 200"]
+
+
+def test_what_is_left_out_is_counted_with_examples(save):
+    notes = load(save(CLEAN + HEADER + "\n3,Good, Bad,4,1700000000\nTotal,,170,\n")).summary.notes
+    assert notes.dropped == {"malformed line": 1, "repeated header": 1, "below the table": 1}
+    assert "Good" in notes.examples["malformed line"][0]
+
+
+def test_a_footer_is_no_interaction_where_there_are_no_ratings(save):
+    pairs = ROWS[["user", "item"]]
+    assert_holds(load(save(csv(pairs) + "Exported by Ann, 2024\n")), pairs)
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "cause"),
+    [
+        ("", "a.csv", "is empty"),
+        ("\n \n,,\n", "a.csv", "is empty"),
+        (HEADER, "a.csv", "no rows"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "a.png", "is an image"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "a.csv", "binary data"),
+        (b"Rar!", "a.rar", "Unpack it first"),
+        ("name\nAnn Lee\nBob Ray\nCy Young\n", "a.csv", "one column"),
+        ("It was a dark night\nand the rain fell\nin torrents\n", "a.txt", "one column"),
+        (csv(ROWS[["user", "rating"]]), "a.csv", "No item column"),
+        (CLEAN + '3,"Good" day,4,1700000000\n', "a.csv", "stray quotation mark"),
+        (CLEAN.replace("\n2,", '\n2,"', 1), "a.csv", "stray quotation mark"),
+        (CLEAN.replace(".5", ",5"), "a.csv", "more values than the table has columns"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_what_is_no_table_is_refused_with_the_cause(save, content, name, cause):
+    assert cause in str(refusal(save(content, name)))
+
+
+def test_the_separator_and_the_header_row_can_be_given(save):
+    path = save("who~what\nnot~this\nuser~item\na~x\nb~y\n")
+    assert refusal(path).option == "separator"
+    data = load(path, separator="~", header_row=3)
+    assert_holds(data, pd.DataFrame({"user": ["a", "b"], "item": ["x", "y"]}))
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"separator": '"'}, {"encoding": "klingon"}, {"encoding": "hex"}, {"header_row": 999}],
+    ids=str,
+)
+def test_an_impossible_option_is_named(save, option):
+    assert refusal(save(CLEAN), **option).option in option

@@ -1,0 +1,42 @@
+import gzip
+import zipfile
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from recsys_core.data.reading import limits
+from tests.data.samples import csv, ratings, refusal
+
+ROWS = ratings()
+
+
+@pytest.mark.parametrize(("limit", "words"), [("MAX_ROWS", "than 3 rows"), ("MAX_COLUMNS", "is 3")])
+def test_each_format_stops_at_the_limits_of_shape(tmp_path, save, monkeypatch, limit, words):
+    ROWS.to_parquet(tmp_path / "rows.parquet")
+    ROWS.to_excel(tmp_path / "rows.xlsx")
+    lines = save(ROWS.to_json(orient="records", lines=True), "rows.jsonl")
+    files = [save(csv(ROWS)), lines, tmp_path / "rows.parquet", tmp_path / "rows.xlsx"]
+    monkeypatch.setattr(limits, limit, 3)
+    for source in [*files, ROWS, np.ones((9, 9))]:
+        assert words in str(refusal(source))
+
+
+def test_what_unpacks_past_the_limit_is_refused(tmp_path, save, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 100_000)
+    text = "user,item\n" + "1,1\n" * 100_000
+    with zipfile.ZipFile(tmp_path / "big.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("ratings.csv", text)
+    for path in tmp_path / "big.zip", save(gzip.compress(text.encode()), "big.csv.gz"):
+        assert "larger than 100 kB when unpacked" in str(refusal(path))
+
+
+def test_a_file_too_large_for_this_machine_is_refused_with_the_estimate(save, monkeypatch):
+    monkeypatch.setattr(limits.psutil, "virtual_memory", lambda: SimpleNamespace(total=1000))
+    assert "this machine has 1 kB" in str(refusal(save(csv(ROWS))))
+
+
+def test_too_many_features_are_refused(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FEATURES", 1)
+    users = ROWS[["user"]].drop_duplicates().eval("a = user % 2").eval("b = user % 3")
+    assert "2 features; the limit is 1" in str(refusal(ROWS, users=users))

@@ -1,0 +1,69 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from recsys_core.data.loading import load
+from tests.data.samples import assert_holds, csv, ratings, refusal, warnings_of
+
+ROWS = ratings().drop(columns="timestamp")
+MATRIX = ROWS.pivot(index="user", columns="item", values="rating")
+FROM_ZERO = ROWS.assign(user=ROWS["user"] - 1, item=ROWS["item"] - 1)
+
+SAME_MATRIX = {
+    "as it is": csv(MATRIX, index=True),
+    "an empty corner": csv(MATRIX, index=True, index_label=""),
+    "items as rows": csv(MATRIX.T, index=True),
+    "zeros for blanks": csv(MATRIX.fillna(0), index=True),
+    "NA for blanks": csv(MATRIX, index=True, na_rep="NA", sep=";", decimal=","),
+    "users last": csv(MATRIX.assign(user=MATRIX.index)),
+    "a title and an index": "Ratings\n" + csv(MATRIX.reset_index(), index=True),
+    "totals and remarks": csv(MATRIX.assign(Total=MATRIX.sum(axis=1), Remarks="ok"), index=True)
+    + "Total,1,2,3,4,5,6,7,8,36,\n",
+}
+
+
+@pytest.mark.parametrize("saved", SAME_MATRIX)
+def test_a_matrix_gives_its_rows(save, saved):
+    assert_holds(load(save(SAME_MATRIX[saved])), ROWS)
+
+
+def test_pivoted_frames_and_arrays(tmp_path):
+    assert_holds(load(MATRIX), ROWS)
+    assert_holds(load(ROWS.pivot(index="user", columns="item")), ROWS)
+    assert_holds(load(MATRIX.to_numpy()), FROM_ZERO)
+    np.save(tmp_path / "matrix.npy", MATRIX.fillna(0).to_numpy(np.float16))
+    data = load(tmp_path / "matrix.npy")
+    assert_holds(data, FROM_ZERO)
+    assert "zeros are read as not rated" in warnings_of(data)
+
+
+def test_a_matrix_with_no_names_is_a_question(save):
+    path = save(csv(MATRIX.fillna(0), header=False))
+    assert refusal(path).choices == ["rows", "matrix"]
+    assert_holds(load(path, layout="matrix"), FROM_ZERO)
+
+
+def test_an_array_of_triples_is_not_taken_for_a_matrix():
+    assert refusal(ROWS.to_numpy()).option == "layout"
+    assert_holds(load(ROWS.to_numpy(), layout="rows"), ROWS)
+
+
+def test_rows_under_unknown_names_are_not_taken_for_a_matrix(save):
+    assert refusal(save(csv(ratings(), index=True, header=[*"abcd"]))).option == "layout"
+
+
+def test_a_first_column_of_ratings_is_not_taken_for_the_users():
+    frame = pd.DataFrame({"Up": [1, 1, 2], "Heat": [3, 4, 4]})
+    assert load(frame, layout="matrix").catalogue.item_ids == ["Up", "Heat"]
+
+
+@pytest.mark.parametrize(
+    "array", [np.ones(4), np.array([["a"]]), np.zeros((3, 3)), np.ones((0, 3))]
+)
+def test_an_array_without_ratings_is_refused(array):
+    assert refusal(array).option is None
+
+
+def test_a_pickled_array_is_not_opened(tmp_path):
+    np.save(tmp_path / "objects.npy", np.array([[{}]]), allow_pickle=True)
+    assert "not a NumPy array of numbers" in str(refusal(tmp_path / "objects.npy"))

@@ -1,0 +1,84 @@
+import pytest
+
+from recsys_core.data.loading import interpret, load, read_raw
+from recsys_core.data.reading.options import ReadOptions
+from tests.data.samples import assert_holds, csv, moments, ratings, refusal, table, warnings_of
+
+ROWS = ratings()
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "reviewerID,asin,overall,unixReviewTime",
+        "User-ID,ISBN,Book-Rating,when",
+        "Kunde,Artikel,Bewertung,Datum",
+        "顧客番号,商品コード,評価,購入日",
+    ],
+)
+def test_roles_come_from_names_and_contents(header):
+    names = header.split(",")
+    data = load(ROWS.set_axis(names, axis=1).iloc[:, ::-1])
+    assert data.summary.notes.columns == dict(
+        zip(("user", "item", "rating", "time"), names, strict=True)
+    )
+
+
+@pytest.mark.parametrize(
+    ("frame", "option", "choices"),
+    [
+        (ROWS.rename(columns={"user": "who"}), "user_column", ["who"]),
+        (ROWS.assign(score=1), "rating_column", ["rating", "score"]),
+        (ROWS.rename(columns={"rating": "x"}), "rating_column", ["x", "none"]),
+        (ROWS.drop(columns="rating").assign(value=250.5), "rating_column", ["value", "none"]),
+        (ROWS.assign(rating="good"), "rating_column", ["none"]),
+        (ROWS[["user", "item", "rating", "rating"]], "rating_column", ["rating", "rating (2)"]),
+    ],
+)
+def test_a_doubt_is_one_question_whose_answer_settles_it(frame, option, choices):
+    error = refusal(frame)
+    assert (error.option, error.choices) == (option, choices)
+    assert load(frame, **{option: choices[-1]}).summary.rows == len(ROWS)
+
+
+@pytest.mark.parametrize("first", ["index", "timestamp", "rating"])
+def test_with_no_header_only_ids_are_taken_for_the_user(save, first):
+    path = save(csv(ROWS.reset_index()[[first, "user", "item"]], header=False))
+    assert refusal(path).option == "user_column"
+
+
+def test_given_roles_win_whatever_their_case():
+    data = load(ROWS, user_column="ITEM", item_column="User", time_column="none")
+    assert data.summary.notes.columns == {"user": "item", "item": "user", "rating": "rating"}
+    assert "two roles" in str(refusal(ROWS, user_column="user", item_column="user"))
+    assert refusal(ROWS, user_column="nobody").choices == [*ROWS]
+    assert "no option called 'colour'" in str(refusal(ROWS, colour="red"))
+
+
+def test_of_a_time_of_day_and_a_date_the_date_is_the_time():
+    when = moments(ROWS).dt
+    frame = ROWS.drop(columns="timestamp").assign(time=when.strftime("%H:%M"), date=when.date)
+    assert load(frame).summary.notes.columns["time"] == "date"
+
+
+def test_a_quantity_is_a_count_only_when_chosen():
+    log = table("customer,sku,quantity", "a,x,2", "a,x,3", "a,y,-1", "b,x,1")
+    data = load(log)
+    assert data.summary.value_kind == "none" and "choose it as the rating" in warnings_of(data)
+    data = load(log, rating_column="quantity")
+    assert data.to_frame().values.tolist() == [["a", "x", 5], ["b", "x", 1]]
+    assert data.summary.notes.dropped == {"negative count": 1, "repeat merged": 1}
+
+
+def test_a_reviews_title_is_not_the_items():
+    data = load(ROWS.assign(title=[f"Review {n}" for n in ROWS.index]))
+    assert data.catalogue.titles == data.catalogue.item_ids
+
+
+def test_tables_read_once_can_be_interpreted_again():
+    frame = ROWS.assign(rating=ROWS["rating"].mask(ROWS.index == 0))
+    raw = read_raw(frame, {}, ReadOptions())
+    for _ in range(2):
+        data = interpret(raw, ReadOptions(), {})
+        assert data.summary.notes.dropped == {"no rating": 1}
+    assert_holds(data, ROWS[1:])

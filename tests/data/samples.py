@@ -1,0 +1,69 @@
+"""One small table of ratings, and what it must read as however it is saved."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from recsys_core.data.loading import load
+from recsys_core.errors import InputError
+
+FILMS = [
+    "Amélie",
+    "Léon",
+    "Heat, Part 2",
+    'The "Best" Day',
+    "Crème brûlée",
+    "Up",
+    "M*A*S*H",
+    "Jaws",
+]
+
+
+def ratings(users=10, items=8):
+    random = np.random.default_rng(0)
+    user, item = (random.random((users, items)) < 0.75).nonzero()
+    return pd.DataFrame(
+        {
+            "user": user + 1,
+            "item": item + 1,
+            "rating": random.integers(1, 11, len(user)) / 2,
+            "timestamp": 1_700_000_040 + 60 * random.integers(200_000, size=len(user)),
+        }
+    )
+
+
+def moments(frame):
+    return pd.to_datetime(frame["timestamp"], unit="s")
+
+
+def with_titles(frame):
+    return frame.assign(item=[FILMS[item - 1] for item in frame["item"]])
+
+
+def csv(frame, **options):
+    return frame.to_csv(**{"index": False, "lineterminator": "\n"} | options)
+
+
+def table(*lines):
+    """A DataFrame of text from lines such as "a,x,4", the first of which is the header."""
+    header, *rows = (line.split(",") for line in lines)
+    return pd.DataFrame(rows, columns=header)
+
+
+def assert_holds(data, frame):
+    """Row for row, in any order."""
+    found = data.to_frame().rename(columns={"time": "timestamp"})
+    wanted = frame.astype({"user": str, "item": str})
+    if "timestamp" in wanted:
+        wanted["timestamp"] = moments(frame)
+    assert sorted(found.values.tolist()) == sorted(wanted.values.tolist())
+
+
+def refusal(source, **options):
+    with pytest.raises(InputError) as caught:
+        load(source, **options)
+    return caught.value
+
+
+def warnings_of(data):
+    return " ".join(data.summary.notes.warnings)
