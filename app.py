@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from recsys_core.web.server import build_app
+from recsys_core.web.server import server_options
 
 
 def main() -> None:
@@ -21,4 +21,4 @@ def main() -> None:
     run_page(st.navigation(pages, position="top"))
 
 
-app = build_app(main)
+app = st.App(main, **server_options())

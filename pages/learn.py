@@ -1,1 +1,30 @@
+"""Guided experiments."""
 
+import streamlit as st
+
+from recsys_core.lessons.syllabus import LESSONS
+from recsys_core.ui import controls
+from recsys_core.ui.learning import experiment
+from recsys_core.ui.networks import network_card
+from recsys_core.ui.session import Session
+
+session = Session.get()
+name = session.setup.values.get("lesson", next(iter(LESSONS)))
+lesson = LESSONS[name]
+
+with st.sidebar:
+    questions = {key: each.question for key, each in LESSONS.items()}
+    controls.control("lesson", st.radio, name, options=list(LESSONS), format_func=questions.get)
+    on_own_data = lesson.takes_own_data and controls.switch(session, "own_data")
+    if on_own_data:
+        controls.data_picker(session)
+
+st.header(lesson.question, anchor=False)
+left, right = st.columns([2, 3], gap="large")
+left.markdown(lesson.explanation)
+data = session.data if on_own_data else session.service.built_in(lesson.default_source())
+steps = lesson.steps(data, session.store.shelf)
+with right:
+    drawn = st.selectbox("Network of", list(steps), lesson.drawn % len(steps))
+    network_card(steps[drawn], "lesson-network")
+experiment(session, lesson, steps, data)

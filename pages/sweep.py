@@ -1,1 +1,32 @@
+"""Try a grid of settings, or let Optuna search."""
 
+from dataclasses import replace
+
+import streamlit as st
+
+from recsys_core.runs.sweeps import DEFAULT_MODELS
+from recsys_core.ui import controls
+from recsys_core.ui.components import say
+from recsys_core.ui.session import Session
+from recsys_core.ui.sweeping import grid_view
+from recsys_core.ui.tuning import tuning_view
+
+session = Session.get()
+models = session.setup.models("sweep_models", DEFAULT_MODELS, session.request.problem.task)
+request = replace(session.request, models=models)
+
+with st.sidebar:
+    controls.problem_controls(session)
+    controls.model_picker(session, "sweep_models", models)
+    controls.feature_picker(session, models)
+    controls.advanced_controls(session)
+    controls.split_controls(session)
+    say(request.problem.protocol.capitalize())
+
+mode = controls.segments(session, "mode", {"grid": "Grid", "tune": "Tune for me"})
+if not models:
+    say("Choose at least one model in the sidebar.", "info")
+elif mode == "grid":
+    grid_view(session, request)
+else:
+    tuning_view(session, request)

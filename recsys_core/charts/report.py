@@ -39,7 +39,9 @@ def render_report(board: Board, sample_users: bool = True) -> str:
         legend=curves.LEGEND,
         samples=samples,
         no_samples=no_samples,
-        commands=[(e, command_line(e.runs[0].plan, board.data, private=True)) for e in board.entries],
+        commands=[
+            (e, command_line(e.runs[0].plan, board.data, private=True)) for e in board.entries
+        ],
         versions=versions | {name: version(name) for name in ("torch", "numpy", "numba")},
         today=date.today().isoformat(),
         styles=asset("panel.css") + asset("report.css"),

@@ -45,8 +45,12 @@ class Bars(Progress):
     """Progress bars by name, which appear as they are first set."""
 
     def __init__(self) -> None:
-        label, state = (TextColumn(f"{{task.fields[{n}]}}", markup=False) for n in ("label", "state"))
-        super().__init__(label, BarColumn(), state, console=console(stderr=True), refresh_per_second=5)
+        label, state = (
+            TextColumn(f"{{task.fields[{n}]}}", markup=False) for n in ("label", "state")
+        )
+        super().__init__(
+            label, BarColumn(), state, console=console(stderr=True), refresh_per_second=5
+        )
         self._named: dict[str, Any] = {}
 
     def set(self, name: str, label: str, share: float, state: str) -> None:

@@ -24,7 +24,9 @@ def run_grid(pool: Pool, options: Namespace) -> int:
     missing = grid.missing(grid.runs(pool.store))
     if missing:
         seconds = estimate_seconds(pool.store, missing, request.data, len(pool.workers))
-        note(f"{len(missing)} of {len(grid.plans)} runs to train: roughly {readable_time(seconds)}.")
+        note(
+            f"{len(missing)} of {len(grid.plans)} runs to train: roughly {readable_time(seconds)}."
+        )
     runs = train_with_bars(pool, grid.plans)
     table = grid.table({run.id: run for run in runs})
     if options.json:
@@ -73,7 +75,9 @@ def run_tuning(pool: Pool, options: Namespace) -> int:
 def _axis(text: str) -> tuple[str, list[str]]:
     name, _, values = text.partition("=")
     if not values:
-        raise InputError(f"--grid takes a setting and its values, as in factors=16,64; got {text!r}.")
+        raise InputError(
+            f"--grid takes a setting and its values, as in factors=16,64; got {text!r}."
+        )
     return name.strip().replace("-", "_"), values.split(",")
 
 

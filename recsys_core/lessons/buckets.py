@@ -71,4 +71,6 @@ def _beside_published(accuracy: list[float], data: Summary) -> str:
             "so the published accuracies do not apply."
         )
     pairs = zip(accuracy, PUBLISHED_ACCURACY, strict=True)
-    return f"Ours, with the published: {listed([f'{ours:.4f} ({theirs})' for ours, theirs in pairs])}."
+    return (
+        f"Ours, with the published: {listed([f'{ours:.4f} ({theirs})' for ours, theirs in pairs])}."
+    )

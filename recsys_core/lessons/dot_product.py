@@ -18,7 +18,11 @@ class DotProduct(Lesson):
 
     def steps(self, data: Summary, shelf: Shelf) -> Steps:
         request = self.request(data, factors=32)
-        return {"MF": request.plan("mf"), "MLP": request.plan("mlp"), "NeuMF": request.plan("neumf")}
+        return {
+            "MF": request.plan("mf"),
+            "MLP": request.plan("mlp"),
+            "NeuMF": request.plan("neumf"),
+        }
 
     def conclusion(self, results: Mapping[str, Result], data: Summary) -> str:
         mf, rivals = results["MF"], {name: results[name] for name in ("MLP", "NeuMF")}

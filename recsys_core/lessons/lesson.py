@@ -17,7 +17,11 @@ from recsys_core.runs.planning import Request
 from recsys_core.runs.store import Curve, Store
 
 Steps = dict[str, Plan]  # by the name that the lesson gives each run
-STANDING_WORDS = {1: "clearly better than", 0: "not clearly different from", -1: "clearly worse than"}
+STANDING_WORDS = {
+    1: "clearly better than",
+    0: "not clearly different from",
+    -1: "clearly worse than",
+}
 
 
 @dataclass(frozen=True)

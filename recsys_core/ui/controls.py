@@ -1,6 +1,6 @@
 """Widgets that read and write the set-up."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import date
 from typing import Any
 
@@ -10,6 +10,7 @@ from recsys_core.data.builtin import available_built_ins
 from recsys_core.data.problem import SPLITS, TASKS_BY_VALUE_KIND, possible_splits
 from recsys_core.data.summarising import telltale_warning
 from recsys_core.models import MODELS, models_for
+from recsys_core.runs.planning import Request
 from recsys_core.settings import KNOBS, SPECS, as_text
 from recsys_core.training.job import LOSSES
 from recsys_core.ui.components import say
@@ -48,6 +49,7 @@ def _changed(name: str, key: str, clears: tuple[str, ...]) -> None:
     else:
         session.setup.choose(name, value)
         session.setup.forget(*clears)
+        session.publish()  # a control inside a live part reruns only that part
     if session.setup.values.get("live") and name in (*TRAINING_SPECS, "data"):
         session.wants_training = True
 
@@ -123,7 +125,16 @@ def advanced_controls(session: Session) -> None:
                 control(name, st.selectbox, shown, options=[AUTO, *(choices or ("on", "off"))])
             if name in values and (note := unaffected(name, request.models)):
                 say(note)
-        control("device", st.selectbox, values.get("device", "auto"), options=["auto", "cpu", "cuda"])
+        control(
+            "device", st.selectbox, values.get("device", "auto"), options=["auto", "cpu", "cuda"]
+        )
+
+
+def held_settings(request: Request, varied: Collection[str] = ()) -> None:
+    held = {name: value for name, value in request.chosen.items() if name not in varied}
+    if held:
+        listed = "; ".join(f"{SPECS[name].label}: {as_text(held[name])}" for name in held)
+        say(f"Held as you have set them. {listed}.")
 
 
 def unaffected(name: str, models: tuple[str, ...]) -> str:

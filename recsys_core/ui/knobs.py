@@ -60,4 +60,6 @@ def _slider(session: Session, name: str, unset: str) -> None:
 @lru_cache(maxsize=64)
 def _collisions(shelf: Shelf, dataset: str, size: int) -> list[float]:
     catalogue = shelf.catalogue(dataset)
-    return [collision_share(fingerprints(ids), size) for ids in (catalogue.user_ids, catalogue.item_ids)]
+    return [
+        collision_share(fingerprints(ids), size) for ids in (catalogue.user_ids, catalogue.item_ids)
+    ]

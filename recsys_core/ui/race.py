@@ -56,7 +56,11 @@ def charts(
     with left:
         chart(curves.loss_figure(series, x, kind), "loss", **size)
     with right:
-        chart(curves.metric_figure(series, x, str(metric), board.reference(str(metric))), "score", **size)
+        chart(
+            curves.metric_figure(series, x, str(metric), board.reference(str(metric))),
+            "score",
+            **size,
+        )
     if large:
         return
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -55,6 +55,9 @@ class Session:
         """Make the data, the request and the URL agree with the set-up."""
         self.data = self._chosen_data()
         self.request = self.setup.request(self.data)
+        self.publish()
+
+    def publish(self) -> None:
         link = self.setup.link()
         if st.query_params.to_dict() != link:
             st.query_params.from_dict(link)
@@ -63,9 +66,9 @@ class Session:
                 self.selection.remember(link)
             self._remembered = link
 
-    def use_data(self, data: Summary | str) -> None:
+    def use_data(self, data: Summary | str | None) -> None:
         self.setup.forget(*TIED_TO_DATA)
-        self.setup.values["data"] = data if isinstance(data, str) else name_in_links(data)
+        self.setup.choose("data", name_in_links(data) if isinstance(data, Summary) else data)
 
     def board(self) -> Board:
         problem = self.request.problem

@@ -1,10 +1,11 @@
-"""The Streamlit app, with its gate, its own copy of Plotly and its workers."""
+"""What `st.App` needs beside the pages: the gate, a copy of Plotly, and the workers."""
 
 import ipaddress
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
+from typing import Any
 
 import streamlit as st
 from starlette.middleware import Middleware
@@ -18,16 +19,17 @@ from recsys_core.web.hosting import Hosting
 from recsys_core.web.service import Service, get_ready
 
 
-def build_app(main: Callable[[], None]) -> st.App:
+def server_options() -> dict[str, Any]:
     password = Hosting.from_environment().password
     if not password and not _is_loopback(st.get_option("server.address")):
-        raise SystemExit("To listen beyond this machine, set RECSYS_PASSWORD. See docs/deployment.md.")
-    return st.App(
-        main,
-        lifespan=_lifespan,
-        routes=[Route("/plotly.min.js", _plotly)],
-        middleware=[Middleware(Gate, password=password)],
-    )
+        raise SystemExit(
+            "To listen beyond this machine, set RECSYS_PASSWORD. See docs/deployment.md."
+        )
+    return {
+        "lifespan": _lifespan,
+        "routes": [Route("/plotly.min.js", _plotly)],
+        "middleware": [Middleware(Gate, password=password)],
+    }
 
 
 @asynccontextmanager

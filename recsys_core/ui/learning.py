@@ -1,0 +1,87 @@
+"""A lesson's runs, as they train, and its conclusion."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from recsys_core.charts import curves, markup
+from recsys_core.charts.curves import Series
+from recsys_core.charts.style import COLOURS
+from recsys_core.data.dataset import Summary
+from recsys_core.evaluation.metrics import describe, metric_names
+from recsys_core.files import readable_size
+from recsys_core.lessons.lesson import Lesson, Steps
+from recsys_core.runs.board import Entry, curve_of
+from recsys_core.runs.plan import Run
+from recsys_core.runs.selections import is_watched
+from recsys_core.ui.components import chart_row, live, panel, say
+from recsys_core.ui.session import Session
+
+
+def experiment(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> None:
+    active = any(run.active for run in _runs(session, steps).values())
+    live(partial(_progress, session, lesson, steps, data), active, seconds=0.4)
+
+
+def _runs(session: Session, steps: Steps) -> dict[str, Run]:
+    stored = {run.id: run for run in session.store.runs(plan.id for plan in steps.values())}
+    return {name: stored[plan.id] for name, plan in steps.items() if plan.id in stored}
+
+
+def _progress(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> bool:
+    store, runs = session.store, _runs(session, steps)
+    active, conclusion = any(r.active for r in runs.values()), lesson.read(store, steps, data)
+    problem = next(iter(steps.values())).problem
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if active and st.button("Stop", icon=":material/stop:"):
+            store.stop([run.id for run in runs.values() if not is_watched(store, run.id)])
+            st.rerun()
+        look = {"type": "primary", "icon": ":material/play_arrow:"}
+        if not active and not conclusion and st.button("Run the experiment", **look):  # type: ignore[arg-type]
+            session.pool.submit(list(steps.values()), session.browser)
+            st.rerun()
+        if conclusion and st.button("Continue in Compare", icon=":material/monitoring:"):
+            session.open_in_compare([plan for plan in steps.values() if plan.dataset == data.key])
+        say(f"{len(steps)} runs on {data.name}: {problem.protocol}.")
+    if (
+        not active
+        and not conclusion
+        and not any(r.error or r.status == "stopped" for r in runs.values())
+    ):
+        return False
+    text = conclusion or "The conclusion is drawn when every run has finished."
+    panel(
+        markup.render("verdict.html", eyebrow="What these runs show", text=text, size=""),
+        "conclusion",
+    )
+    series = [
+        Series.of(Entry(name, [run], [curve_of(store, run)], hidden=False))
+        for name, run in runs.items()
+    ]
+    if len({each.colour for each in series}) < len(series):  # runs from different comparisons
+        series = [replace(each, colour=COLOURS[n]) for n, each in enumerate(series)]
+    metric, validated = metric_names(problem)[0], problem.split != "none"
+    figures = [
+        ("lesson-loss", curves.loss_figure(series, "epoch", None, lesson.guides(), validated))
+    ]
+    if validated:
+        figures.append(("lesson-score", curves.metric_figure(series, "epoch", metric)))
+    chart_row(figures, height=400)
+    _results(runs, metric_names(problem)[:2] if validated else [])
+    return active
+
+
+def _results(runs: dict[str, Run], metrics: list[str]) -> None:
+    rows = []
+    for name, run in runs.items():
+        result = run.result
+        figures = [None] * (len(metrics) + 2)
+        if run.finished:
+            cost = [readable_size(4 * result["parameters"]), f"{result['train_seconds']:.1f}"]
+            figures = [*(result["test"][metric] for metric in metrics), *cost]
+        rows.append([name, run.error or run.state, *figures])
+    scores = [f"Test {describe(metric).label}" for metric in metrics]
+    panel(markup.table(["Run", "Status", *scores, "Memory", "Seconds"], rows), "lesson-runs")
+    if metrics:
+        say("Test figures are those of each run's best validation epoch, marked with a star.")

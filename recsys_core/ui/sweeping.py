@@ -1,0 +1,116 @@
+"""The Sweep page's grid."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from recsys_core.charts import markup
+from recsys_core.charts.sweeps import grid_figures
+from recsys_core.evaluation.metrics import describe
+from recsys_core.runs.estimates import estimate_seconds
+from recsys_core.runs.plan import readable_time
+from recsys_core.runs.planning import Request
+from recsys_core.runs.selections import is_watched
+from recsys_core.runs.sweeps import Grid, preset_axes
+from recsys_core.settings import SPECS
+from recsys_core.spreadsheets import to_csv
+from recsys_core.training.job import LOSSES
+from recsys_core.ui.components import chart, live, panel, say
+from recsys_core.ui.controls import control, held_settings
+from recsys_core.ui.session import Session
+from recsys_core.ui.setup import SWEEPABLE
+from recsys_core.ui.taking_away import download
+
+NOTHING = "nothing"
+BEST_LISTED = 12
+SUGGESTED = {
+    "layers": "none, 64, 128-64-32",
+    "learning_rate": "0.001, 0.003, 0.01, 0.03",
+    "epochs": "2, 5, 20",
+    "batch_size": "256, 1024, 4096",
+    "l2": "0, 0.01, 0.03, 0.1, 0.3",
+    "dropout": "0, 0.2, 0.5",
+    "negatives": "1, 4, 8",
+    "ridge": "50, 250, 1000",
+    "patience": "1, 3, 10",
+}
+
+
+def grid_view(session: Session, request: Request) -> None:
+    axes = _axes(session, request)
+    grid = Grid(request, axes)
+    held_settings(request, axes)
+    active = any(run.active for run in grid.runs(session.store).values())
+    live(partial(_progress, session, grid), active, seconds=0.5 + 0.003 * len(grid.plans))
+
+
+def _axes(session: Session, request: Request) -> dict[str, list[str]]:
+    values, columns, axes = session.setup.values, iter(st.columns([2, 3, 2, 3])), {}
+    labels = {NOTHING: "Nothing"} | {name: SPECS[name].label for name in SWEEPABLE}
+    for picker, field, usual in (
+        ("vary", "values", "factors"),
+        ("against", "against_values", "bucket_size"),
+    ):
+        options = [name for name in labels if name not in axes and (axes or name != NOTHING)]
+        name = values.get(picker, usual) if values.get(picker, usual) in options else NOTHING
+        with next(columns):
+            control(picker, st.selectbox, name, (field,), options=options, format_func=labels.get)
+        if name != NOTHING:
+            with next(columns):
+                text = control(field, st.text_input, values.get(field) or _suggested(name, request))
+            axes[name] = [value.strip() for value in text.split(",") if value.strip()]
+    return axes
+
+
+def _suggested(name: str, request: Request) -> str:
+    choices = LOSSES[request.problem.task] if name == "loss" else SPECS[name].choices
+    listed = preset_axes(request).get(name) or choices or ("off", "on")
+    return SUGGESTED.get(name) or ", ".join(map(str, listed))
+
+
+def _progress(session: Session, grid: Grid) -> bool:
+    store, runs = session.store, grid.runs(session.store)
+    missing, active = grid.missing(runs), any(run.active for run in runs.values())
+    total, done = len(grid.plans), len(grid.plans) - len(missing)
+    seconds = estimate_seconds(store, missing, grid.request.data, len(session.pool.workers))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if active and st.button("Stop", icon=":material/stop:"):
+            store.stop([run for run in runs if not is_watched(store, run)])
+            st.rerun()
+        start = "Continue" if runs and missing else "Start"
+        look = {"icon": ":material/play_arrow:", "disabled": not missing}
+        if not active and st.button(start, type="primary", **look):  # type: ignore[arg-type]
+            session.pool.submit(grid.plans, session.browser, background=True)
+            st.rerun()
+        left = f"; the other {len(missing)} take roughly {readable_time(seconds)}" * bool(missing)
+        st.progress(done / total, f"{done} of {total} runs finished{left}.")
+    table = grid.table(runs)
+    picked = []
+    with st.grid(min(2, len(grid.request.models))):
+        for model, figure in grid_figures(grid, table).items():
+            picked.append(chart(figure, f"grid-{model}", height=320))
+    picked.append(_best_cells(grid, table))
+    for cell in (cell for cell in grid.cells if cell.plans[0].id in picked):
+        session.open_in_compare(cell.plans)
+    return active
+
+
+def _best_cells(grid: Grid, table: pd.DataFrame) -> str | None:
+    for error in table["error"].dropna().unique():
+        say(f"Some runs failed. {error}", "warning")
+    score = f"valid_{grid.metric}"
+    best = table.dropna(subset=score).drop_duplicates("id").head(BEST_LISTED)
+    if best.empty:
+        return None
+    titles = {cell.model: cell.plans[0].label.partition(",")[0] for cell in grid.cells}
+    shown = best.assign(
+        model=best["model"].map(titles), seconds=best["train_seconds"].map("{:.1f}".format)
+    )
+    header = [SPECS[name].label for name in grid.axes]
+    header = ["Model", *header, f"Validation {describe(grid.metric).label}", "Seconds"]
+    rows = shown[["model", *grid.axes, score, "seconds"]].to_numpy().tolist()
+    action = panel(markup.table(header, rows, best["id"].tolist()), "cells")
+    say("A sweep ranks by validation alone. Open a cell in Compare to see how it does on test.")
+    download("Table", partial(to_csv, table), "sweep.csv")
+    return action

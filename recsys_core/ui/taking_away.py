@@ -1,0 +1,41 @@
+"""Downloads of a finished run. Each file is made only when it is asked for."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import streamlit as st
+
+from recsys_core.runs.plan import Run
+from recsys_core.runs.store import Store
+from recsys_core.serving.export import write_top_n
+from recsys_core.spreadsheets import to_csv
+from recsys_core.ui.exploring import model_of
+
+
+def download(label: str, make: Callable[[], bytes], name: str, about: str | None = None) -> None:
+    look = {"icon": ":material/download:", "help": about, "key": f"download-{name}"}
+    st.download_button(label, make, name, on_click="ignore", **look)  # type: ignore[arg-type]
+
+
+def model_downloads(store: Store, run: Run) -> None:
+    model, stem = model_of(store, run), Path(run.file_name).stem
+    about = "One file for `rc.load_model`. It holds your ids and who had which items."
+    download("Model", partial(_written, model.save, run.file_name), run.file_name, about)
+    for kind in ("CSV", "Parquet"):
+        name = f"{stem}-top-10.{kind.lower()}"
+        make = partial(_written, partial(write_top_n, model), name)
+        download(f"Top ten for all ({kind})", make, name)
+    for side in ("item", "user") if "factors" in run.plan.settings else ():
+
+        def table(side: str = side) -> bytes:
+            return to_csv(model.embeddings(side).reset_index())
+
+        download(f"{side.capitalize()} embeddings", table, f"{stem}-{side}s.csv")
+
+
+def _written(write: Callable[[Path], None], name: str) -> bytes:
+    with TemporaryDirectory() as folder:
+        write(Path(folder, name))
+        return Path(folder, name).read_bytes()
