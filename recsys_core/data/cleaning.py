@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from recsys_core.data import attributes
 from recsys_core.data.dataset import Catalogue, Dataset, Feature, Notes
+from recsys_core.data.doubts import doubts_about_ids, doubts_about_ratings
 from recsys_core.data.reading import limits
 from recsys_core.data.reading.columns import describe_rows, give_back_memory
 from recsys_core.data.reading.names import suits
@@ -75,21 +76,8 @@ class Cleaner:
         self.columns[side], ids = read_ids(self.table[self.roles[side]])
         self.ids[side] = ids
         self._drop(f"no {side}", self.columns[side] == MISSING)
-        if alike := len(ids) - attributes.folded(pd.Series(ids)).nunique():
-            self.notes.warn(
-                f"{alike:,} {side} ids differ from another only in letter case, spacing or style "
-                "of punctuation, and are kept apart."
-            )
-        if len(broken := ids[ids.str.contains("\n")]):
-            self.notes.warn(
-                f"Some {side} ids span lines, such as {broken[0][:40]!r}. A stray quotation mark "
-                "may have joined rows."
-            )
-        if len(rounded := ids[ids.str.fullmatch(r"\d[.,]\d+E\+\d+")]):
-            self.notes.warn(
-                f"Some {side} ids, such as {rounded[0]}, look rounded by a spreadsheet, which "
-                f"makes different {side}s one. Export that column as text."
-            )
+        for warning in doubts_about_ids(side, ids):
+            self.notes.warn(warning)
 
     def _read_ratings(self, name: str) -> None:
         ratings, unreadable = read_numbers(self.table[name], name, self.options.decimal, np.float32)
@@ -116,17 +104,9 @@ class Cleaner:
             self.value_kind = "counts" if tallies else "stars"
         if self.value_kind == "counts":
             self._drop("negative count", ratings < 0)
-        elif 3 < len(levels) <= 21:
-            self._warn_of_stray_level(name, levels)
-
-    def _warn_of_stray_level(self, name: str, levels: np.ndarray) -> None:
-        gaps = np.diff(levels)
-        for level, gap, others in (levels[0], gaps[0], gaps[1:]), (levels[-1], gaps[-1], gaps[:-1]):
-            if gap > others.sum() or (level == -1 and levels[1] > 0):
-                self.notes.warn(
-                    f"The value {level:g} in {name!r} lies apart from the others. If it stands "
-                    "for no rating, blank it: it is read as a rating."
-                )
+        else:
+            for warning in doubts_about_ratings(name, levels):
+                self.notes.warn(warning)
 
     def _read_times(self, name: str) -> None:
         times = read_times(self.table[name], name, self.options.date_order)

@@ -14,12 +14,14 @@ import pyarrow.compute as pc
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading import limits
 from recsys_core.data.reading.columns import describe_rows
-from recsys_core.data.reading.headers import drop_long_rows, names_roles
+from recsys_core.data.reading.headers import ROWS_SEARCHED, drop_long_rows, names_roles
 from recsys_core.data.reading.options import ReadOptions
 from recsys_core.data.reading.text import blocks_of_lines
 from recsys_core.errors import InputError
 
 SAMPLE_LINES = 2000
+MOST_COLUMNS_PACKED = 100
+QUOTING = {"doubled": ('"', '"'), "backslash": ('"', "\\"), "none": ("", "")}
 END = "END-OF-THE-COPY"  # DuckDB drops in silence what follows a quotation mark left open
 CELLS_PER_BATCH = 1_500_000
 SEPARATOR_WORDS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
@@ -45,19 +47,23 @@ def read_grid(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
         copy = Path(folder, "table.csv")
         separator = _given_separator(options) or _detect_separator(database, lines, copy)
         aligned = separator == " "
-        width = max(len(line.split(None if aligned else separator)) for line in lines[:50])
+        width = max(
+            len(line.split(None if aligned else separator)) for line in lines[:ROWS_SEARCHED]
+        )
         limits.check_shape(path.name, 0, width)
         quoted = _write_copy(chain([head], blocks, [f"\n{END}\n"]), copy, aligned)
         # MovieLens's layouts never quote, and some of their titles start with a quotation mark.
-        quote = "" if separator == "::" or path.name.startswith("u.") else '"'
+        bare = separator == "::" or path.name.startswith("u.")
+        quote, escape = QUOTING[options.quoting or ("none" if bare else "doubled")]
         rows = database.sql(
             """FROM read_csv($path, auto_detect = false, header = false, delim = $separator,
-                quote = $quote, escape = $quote, columns = $columns, null_padding = true,
+                quote = $quote, escape = $escape, columns = $columns, null_padding = true,
                 nullstr = chr(0), parallel = $parallel, store_rejects = true)""",
             params={
                 "path": str(copy),
                 "separator": separator,
                 "quote": quote,
+                "escape": escape,
                 "columns": {f"column {n + 1}": "VARCHAR" for n in range(width)},
                 "parallel": not quoted,  # padding and quoted line breaks need one pass
             },
@@ -66,10 +72,7 @@ def read_grid(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
         _count_malformed(database, path.name, len(grid), notes)
     if not len(grid) or grid[0][-1].as_py() != END:
         place = "".join(describe_rows(grid, np.arange(len(grid))[-1:]))
-        raise InputError(
-            f"{path.name} has a stray quotation mark that is never closed, at or just after the "
-            f"row that starts {place!r}."
-        )
+        raise _stray_quote(f"{path.name}, at or just after the row {place!r},")
     return grid.slice(0, len(grid) - 1)
 
 
@@ -94,7 +97,10 @@ def _detect_separator(database: duckdb.DuckDBPyConnection, lines: list[str], sam
     if not header and mostly(SPACED) and mostly(r".*\d"):
         return " "
     # Lists such as Action|Comedy mislead it too, so it sees only the marks that the header has.
-    marks = {ord(mark): "_" for mark in ",;\t|" if header and mark not in header}
+    hidden = [mark for mark in ",;\t|" if header and mark not in header]
+    if not header and mostly(r"([^,;\t|]*[,;\t]){2}"):
+        hidden = ["|"]
+    marks = dict.fromkeys(map(ord, hidden), "_")
     sample.write_text("\n".join(body).translate(marks) + "\n", "utf-8")
     query = "SELECT Delimiter FROM sniff_csv(?, all_varchar = true, ignore_errors = true)"
     return str(database.execute(query, [str(sample)]).fetchall()[0][0])
@@ -118,7 +124,10 @@ def _packed(batches: pa.RecordBatchReader) -> pa.Table:
     repeating: list[bool] = []
     columns: list[list[pa.Array]] = [[] for _ in batches.schema]
     for batch in batches:
-        repeating = repeating or [len(pc.unique(cells)) < len(cells) / 2 for cells in batch.columns]
+        repeating = repeating or [
+            len(columns) <= MOST_COLUMNS_PACKED and len(pc.unique(cells)) < len(cells) / 2
+            for cells in batch.columns
+        ]
         for chunks, cells, repeats in zip(columns, batch.columns, repeating, strict=True):
             # The others are copied, since one column would keep DuckDB's whole batch alive.
             chunks.append(_as_dictionary(cells) if repeats else pa.concat_arrays([cells]))
@@ -137,6 +146,11 @@ def _of_one_type(chunks: list[pa.Array]) -> pa.ChunkedArray:
     return pa.chunked_array([chunk.cast(widest) for chunk in chunks], widest)
 
 
+def _stray_quote(place: str) -> InputError:
+    reason = f"{place} has a stray quotation mark. Mend it, or say how the file quotes its values."
+    return InputError(reason, "quoting", ["none", "backslash"])
+
+
 def _count_malformed(
     database: duckdb.DuckDBPyConnection, name: str, good_rows: int, notes: Notes
 ) -> None:
@@ -147,9 +161,6 @@ def _count_malformed(
     for line, text, kind in rejects:
         # An open quotation mark swallows the lines after it, so their number is unknown.
         if kind == "UNQUOTED VALUE":
-            raise InputError(
-                f"Line {line} of {name} has a stray quotation mark: {text.strip()[:80]!r}. "
-                'Put the value in quotation marks and double the one inside it ("").'
-            )
+            raise _stray_quote(f"Line {line} of {name}, {text.strip()[:80]!r},")
     examples = [f"line {line}: {text.strip()[:80]}" for line, text, _ in rejects[:3]]
     drop_long_rows(name, len(rejects), good_rows, examples, notes)

@@ -14,7 +14,7 @@ from recsys_core.data.reading.columns import describe_rows, distinct, filled, ho
 from recsys_core.data.reading.names import suits
 from recsys_core.errors import InputError
 
-ROWS_SEARCHED = 60
+ROWS_SEARCHED = 200
 FOOTER_ROWS = 6
 MAX_MALFORMED_SHARE = 0.05
 ROLES = ("user", "item", "rating", "time", "title", "id")
@@ -55,7 +55,7 @@ def table_in(grid: pa.Table, name: str, header_row: int | None, notes: Notes) ->
             header = ["", *header[:-1]]
         else:
             table = _without_long_rows(table, width, name, notes)
-        table = _without_repeated_header(table, header, notes)
+        table = _without_repeated_header(table, header, name, notes)
     table = _without_footer(table, notes)
     if not len(table):
         raise InputError(f"{name} has a header but no rows.")
@@ -124,13 +124,17 @@ def _find_start(rows: list[Cells]) -> tuple[int, bool]:
     # A matrix's header has an empty corner, and is one cell short of its fullest rows.
     if start and not rows[start - 1][0] and widths[start - 1] == usual - 1 >= 2:
         return start - 1, True
+    while start and all(map(NUMERIC.fullmatch, rows[start - 1][:2])):
+        start -= 1  # a row of the table, with a blank in it
     first, below = rows[start], rows[start + 1 :]
     if not first[0] and all(row[0] for row in below):
         return start, True
     numeric = [bool(NUMERIC.fullmatch(cell)) for cell in first]
     for n, cell in enumerate(first):
         column = [row[n] for row in below if row[n]]
-        if cell and not numeric[n] and column and all(map(NUMERIC.fullmatch, column)):
+        # In a row that starts with a number, a word such as NA is a value unless it names a role.
+        worded = cell and not numeric[n] and (not numeric[0] or suits(cell, *ROLES))
+        if worded and column and all(map(NUMERIC.fullmatch, column)):
             return start, True
     if suits(first[0], *ROLES) and not _recurs(first, below):
         return start, True
@@ -138,8 +142,8 @@ def _find_start(rows: list[Cells]) -> tuple[int, bool]:
 
 
 def _recurs(row: Cells, below: list[Cells]) -> bool:
-    """Whether one of its cells comes again in its column, other than in a copy of the row."""
-    others = [other for other in below if other != row]
+    """Whether one of its cells comes again in its column, other than in a header."""
+    others = [other for other in below if other != row and not _is_other_header(other)]
     return any(cell and cell == other[n] for n, cell in enumerate(row) for other in others)
 
 
@@ -164,14 +168,29 @@ def _without_long_rows(table: pa.Table, width: int, name: str, notes: Notes) -> 
     return _only(table, ~long)
 
 
-def _without_repeated_header(table: pa.Table, header: Cells, notes: Notes) -> pa.Table:
-    """Exports that were joined end to end repeat it."""
-    repeated = np.ones(len(table), bool)
-    for column, name in zip(table.columns, header, strict=True):
-        if name and repeated.any():
-            repeated &= holds(column, partial(_equal, name))
+def _without_repeated_header(table: pa.Table, header: Cells, name: str, notes: Notes) -> pa.Table:
+    """Exports that were joined end to end repeat it. Another header starts another table."""
+    names = [cell.lower() for cell in header]
+    known = pa.array([cell for cell in names if cell], pa.string())
+    first = table[next((n for n, cell in enumerate(names) if cell), 0)]
+    repeated = holds(
+        first, lambda cells: pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), known)
+    )
+    positions = repeated.nonzero()[0]
+    for position, cells in zip(positions, _cells(table.filter(repeated)), strict=True):
+        row = [(cell or "").strip().lower() for cell in cells]
+        repeated[position] = row == names
+        if row != names and _is_other_header(row):
+            raise InputError(
+                f"{name} holds a second table, under {', '.join(filter(None, row))}. Save each "
+                "table as a file of its own, or give them the same columns."
+            )
     notes.drop("repeated header", repeated.sum(), describe_rows(table, repeated.nonzero()[0]))
     return _only(table, ~repeated)
+
+
+def _is_other_header(row: Cells) -> bool:
+    return names_roles(row) and not any(map(NUMERIC.fullmatch, row))
 
 
 def _equal(text: str, cells: pa.Array) -> pa.Array:

@@ -34,6 +34,9 @@ class ReadOptions:
         choices=("stars", "counts"))
     encoding: str | None = option("Encoding", "The text encoding, such as utf-8 or cp932.")
     separator: str | None = option("Separator", "What stands between values, or tab or space.")
+    quoting: str | None = option(
+        "Quoting", "How a quotation mark inside a quoted value is written, or none if values are "
+        "never quoted.", "choice", choices=("doubled", "backslash", "none"))
     header_row: int | None = count_option(
         "Header row", "The row of column names, counting rows that are not empty; 0 for none.", 0)
     sheet: str | None = option("Sheet", "The name of the sheet in a workbook.")
@@ -44,8 +47,8 @@ class ReadOptions:
         "Decimal mark", "Whether 1.5 is written with a point or a comma.", "choice",
         choices=("point", "comma"))
     date_order: str | None = option(
-        "Date order", "Whether 01/02/2024 starts with the day or the month.", "choice",
-        choices=("day-first", "month-first"))
+        "Date order", "What 01/02/24 starts with.", "choice",
+        choices=("day-first", "month-first", "year-first"))
     min_user_interactions: int | None = count_option(
         "Minimum per user", "Drop users with fewer interactions than this.")
     min_item_interactions: int | None = count_option(

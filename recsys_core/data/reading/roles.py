@@ -39,7 +39,8 @@ def assign_roles(table: pa.Table, options: ReadOptions, notes: Notes) -> dict[st
     roles, settled = _given_roles(names, options)
 
     def free() -> list[str]:
-        taken = {*roles.values(), *(options.context_columns or ())}
+        taken = {name for role, name in roles.items() if role != "title" or "item" in roles}
+        taken |= {*(options.context_columns or ())}
         return [name for name in names if name not in taken]
 
     for role in ROLES:
@@ -113,9 +114,16 @@ def _numbers(column: pa.ChunkedArray) -> np.ndarray | None:
 
 
 def _holds_no_ids(column: pa.ChunkedArray) -> bool:
-    """It holds fractions, times, or the rows' own numbers."""
+    """It holds fractions, stars, times, or the rows' own numbers."""
     numbers = _numbers(column)
     if numbers is not None and (numbers % 1).any():
+        return True
+    if (
+        numbers is not None
+        and len(column) > 200
+        and numbers.max() <= 5
+        and (np.diff(numbers) < 0).any()
+    ):
         return True
     counts_up = numbers is not None and len(numbers) > 10 and (np.diff(numbers) > 0).all()
     return looks_like_times(column) or bool(counts_up and len(distinct(column)[1]) == len(column))

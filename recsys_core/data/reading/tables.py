@@ -14,7 +14,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from python_calamine import CalamineError
 
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading import delimited, limits, workbooks
@@ -37,7 +36,6 @@ DAMAGE = (
     zipfile.BadZipFile,
     duckdb.Error,
     pa.ArrowException,
-    CalamineError,
 )
 
 
@@ -117,10 +115,11 @@ def _from_frame(frame: pd.DataFrame, name: str = "The table") -> pa.Table:
     if frame.columns.nlevels > 1:  # as pivot leaves them: the value's name, then the item
         frame = frame.set_axis(frame.columns.get_level_values(-1), axis=1)
     labelled = any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index)
+    parts = [frame]
     if labelled and not set(frame.index.names) & set(frame.columns):
-        frame = frame.set_axis([*frame.columns], axis=1).reset_index(allow_duplicates=True)
-    columns = [_arrow_column(frame.iloc[:, n]) for n in range(frame.shape[1])]
-    names = [str(label).strip() for label in frame.columns]
+        parts.insert(0, frame.iloc[:, :0].set_axis([], axis=1).reset_index(allow_duplicates=True))
+    columns = [_arrow_column(column) for part in parts for _, column in part.items()]
+    names = [str(label).strip() for part in parts for label in part.columns]
     if names == [str(n) for n in range(len(names))]:
         names = [""] * len(names)
     return _flattened(pa.table(columns, names=unique_names(names)), name)

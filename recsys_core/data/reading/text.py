@@ -54,7 +54,10 @@ def _detect_encoding(path: Path, notes: Notes) -> str:
     )
     match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if wide and (match is None or "\0" in str(match) or "\n" not in str(match).replace("\r", "\n")):
-        raise InputError(f"{path.name} is not a table: it holds binary data, not text.")
+        raise InputError(
+            f"{path.name} is not a table: it holds binary data, not text. If it is a workbook or "
+            "an archive, its name must end as theirs do, such as .xlsx or .zip."
+        )
     if match is None or (match.chaos > MOST_CHAOS and not match.encoding.startswith("utf")):
         reason = f"{path.name} is not text in a common encoding. Which encoding is it in?"
         raise InputError(reason, "encoding", OFFERED)

@@ -93,7 +93,7 @@ def _from_numbers(numbers: np.ndarray) -> np.ndarray:
     if np.isnan(numbers).all():
         return numbers
     low, high = np.nanmin(numbers), np.nanmax(numbers)
-    for form, scale in ("%Y%m%d", 1e4), ("%Y%m%d%H%M%S", 1e10):
+    for form, scale in ("%Y", 1), ("%Y%m%d", 1e4), ("%Y%m%d%H%M%S", 1e10):
         if low >= 1900 * scale and high < 2200 * scale:
             digits = pd.Series(numbers).round().astype("Int64").astype(str)
             return _seconds(pd.to_datetime(digits, format=form, utc=True, errors="coerce"))
@@ -111,9 +111,11 @@ def _from_text(texts: pd.Series, name: str, date_order: str | None) -> np.ndarra
     texts = texts.str.replace(r"^(\d{4})[/.](\d{1,2})[/.](\d{1,2})", r"\1-\2-\3", regex=True)
     parts = texts[texts.str.match(YEAR_LAST)].str.extract(YEAR_LAST)
     if len(parts):
-        first, mark, second, year, clock = (parts[n] for n in range(5))
-        order = date_order or _date_order(first.astype(int), second.astype(int), mark, name, texts)
+        first, second, year, clock = (parts[n] for n in (0, 2, 3, 4))
+        order = date_order or _date_order(parts, name, texts)
         day, month = (first, second) if order == "day-first" else (second, first)
+        if order == "year-first":
+            year, month, day = first.str.zfill(2), second, year
         century = np.where(year.str.len() == 4, "", np.where(year < "70", "20", "19"))
         texts[parts.index] = century + year + "-" + month + "-" + day + clock
     texts = texts.str.strip()
@@ -129,18 +131,18 @@ def _from_text(texts: pd.Series, name: str, date_order: str | None) -> np.ndarra
     return seconds
 
 
-def _date_order(
-    first: pd.Series, second: pd.Series, mark: pd.Series, name: str, texts: pd.Series
-) -> str:
+def _date_order(parts: pd.DataFrame, name: str, texts: pd.Series) -> str:
+    first, second, third = (parts[n].astype(int) for n in (0, 2, 3))
     day_first, month_first = (first > 12).any(), (second > 12).any()
-    if day_first != month_first:
+    # Days vary more than years do.
+    year_first = not month_first and third.max() <= 31 and third.nunique() > first.nunique()
+    if day_first != month_first and not year_first:
         return "day-first" if day_first else "month-first"
-    if not day_first and ((mark == ".").all() or (first == second).all()):
+    if not (day_first or year_first) and ((parts[1] == ".").all() or (first == second).all()):
         return "day-first"
-    example = texts[(first != second).idxmax()]
     raise InputError(
-        f"The dates in {name!r}, such as {example}, could start with the day or with the month. "
-        "Which is it?",
+        f"The dates in {name!r}, such as {texts[(first != second).idxmax()]}, can be read in more "
+        "than one way. What do they start with?",
         "date_order",
-        ["day-first", "month-first"],
+        ["day-first", "month-first", *(["year-first"] if third.max() <= 31 else [])],
     )

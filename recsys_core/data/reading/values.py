@@ -12,6 +12,7 @@ from recsys_core.errors import InputError
 
 MISSING = -1
 BLANK_WORDS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "--", "?", "\\n")
+NO_ID = ("", "\\N", "#N/A", "#REF!", "#VALUE!", "#NAME?")  # what databases and spreadsheets leave
 YES = ("true", "yes", "y", "t", "like", "liked", "up", "👍", "wahr", "ja", "vrai", "oui", "はい")
 NO = ("false", "no", "n", "f", "dislike", "disliked", "down", "👎", "falsch", "nein", "faux", "non")
 YES_NO = dict.fromkeys(YES, "1") | dict.fromkeys((*NO, "いいえ"), "0")
@@ -29,7 +30,7 @@ def tidy(texts: pd.Series) -> pd.Series:
 
 
 def read_ids(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
-    """Ids stay text, so 7, 07 and NA all differ. Only an empty cell is missing."""
+    """Ids stay text, so 7, 07 and NA all differ. A missing one gets the code -1."""
     if pa.types.is_floating(column.type):
         column = _whole_if_possible(column)
     codes, texts = distinct(column)
@@ -37,7 +38,7 @@ def read_ids(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
     # A spreadsheet or pandas turns 1 into 1.0. Beside a 1.5, the fraction is part of the id.
     if not texts.str.fullmatch(r"-?\d+[.,]\d*[1-9]\d*").any():
         texts = texts.str.replace(r"^(-?\d+)[.,]0{1,2}$", r"\1", regex=True)
-    merged, ids = pd.factorize(texts.where(texts != ""))
+    merged, ids = pd.factorize(texts.mask(texts.isin(NO_ID)))
     return merged.astype(np.int32)[codes], ids
 
 
@@ -80,8 +81,10 @@ def parse_numbers(texts: pd.Series, name: str, decimal: str | None) -> np.ndarra
 
 
 def _without_units(texts: pd.Series) -> pd.Series:
-    stars = texts.str.fullmatch("[★⭐\ufe0f]+☆*")
-    texts = texts.mask(stars, texts.str.count("[★⭐]").astype(str)).replace(YES_NO)
+    stars = texts.str.fullmatch("[★⭐\ufe0f]+(1⁄2)?☆*")
+    counted = texts.str.count("[★⭐]") + texts.str.contains("1⁄2") / 2
+    texts = texts.mask(stars, counted.astype(str)).replace(YES_NO)
+    texts = texts.str.replace(r"^(\d+) ?[-–=:(] ?[a-z][a-z ]*\)?$", r"\1", regex=True)  # 5 - great
     texts = texts.str.replace("−", "-").str.replace(r"^\((.*\d)\)$", r"-\1", regex=True)
     units = r"[$€£¥円点%'’★]|\s*((/|out of )\s*(5|10|100))?(\s*stars?)?$"
     texts = texts.str.replace(units, "", regex=True).str.strip()

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading import limits
@@ -20,11 +20,13 @@ def read_grid(path: Path, sheet: str | None, side: str | None, notes: Notes) -> 
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             limits.check_size(path.name, sum(member.file_size for member in archive.infolist()))
-    with CalamineWorkbook.from_path(path) as book:
-        if sheet is not None and sheet not in book.sheet_names:
-            raise InputError(f"{path.name} has no sheet {sheet!r}.", "sheet", book.sheet_names)
-        names = [sheet] if sheet else book.sheet_names
-        sheets = {name: rows for name in names if (rows := _rows(book.get_sheet_by_name(name)))}
+    try:
+        sheets = _filled_sheets(path, sheet)
+    except CalamineError as error:
+        raise InputError(
+            f"{path.name} is damaged, has a password, or is no workbook ({error}). If it is "
+            "text, end its name with .csv."
+        ) from error
     if len(sheets) > 1:
         wanted = {side} if side else {"user", "item"}
         likely = [name for name, rows in sheets.items() if _sides_named(rows) == wanted]
@@ -37,6 +39,14 @@ def read_grid(path: Path, sheet: str | None, side: str | None, notes: Notes) -> 
     limits.check_shape(path.name, len(rows) - 1, len(rows[0]) if rows else 0)
     columns = [pa.array(map(_cell_text, cells), pa.string()) for cells in zip(*rows, strict=True)]
     return pa.table(columns, names=[f"column {n + 1}" for n in range(len(columns))])
+
+
+def _filled_sheets(path: Path, sheet: str | None) -> dict[str, list[list[Any]]]:
+    with CalamineWorkbook.from_path(path) as book:
+        if sheet is not None and sheet not in book.sheet_names:
+            raise InputError(f"{path.name} has no sheet {sheet!r}.", "sheet", book.sheet_names)
+        names = [sheet] if sheet else book.sheet_names
+        return {name: rows for name in names if (rows := _rows(book.get_sheet_by_name(name)))}
 
 
 def _rows(sheet: CalamineSheet) -> list[list[Any]]:

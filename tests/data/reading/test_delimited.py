@@ -33,6 +33,9 @@ SAME_TABLE = {
         f"| {line.replace(',', ' | ')} |\n" for line in [HEADER, "---,---,---,---", *BODY.split()]
     ),
     "two exports joined": csv(ROWS[:20]) + "\ufeff" + csv(ROWS[20:]),
+    "joined in another case": csv(ROWS[:20]) + csv(ROWS[20:]).upper(),
+    "lists beside the ratings": csv(ROWS.assign(tags="a|b|c|d|e|f")),
+    "a long preamble": "# a note\n" * 70 + CLEAN,
     "pandas's index": csv(ROWS, index=True),
     "pandas's numbered columns": csv(ROWS, header=[0, 1, 2, 3]),
     "R's row names": R_HEADER.removeprefix('"" ') + "\n" + R_BODY,
@@ -120,12 +123,31 @@ def test_a_footer_is_no_interaction_where_there_are_no_ratings(save):
         (csv(ROWS[["user", "rating"]]), "a.csv", "No item column"),
         (CLEAN + '3,"Good" day,4,1700000000\n', "a.csv", "stray quotation mark"),
         (CLEAN.replace("\n2,", '\n2,"', 1), "a.csv", "stray quotation mark"),
+        (CLEAN + "item,user,rating,timestamp\n" + BODY, "a.csv", "a second table"),
         (CLEAN.replace(".5", ",5"), "a.csv", "more values than the table has columns"),
     ],
     ids=lambda value: str(value)[:12],
 )
 def test_what_is_no_table_is_refused_with_the_cause(save, content, name, cause):
     assert cause in str(refusal(save(content, name)))
+
+
+@pytest.mark.parametrize(("quoting", "cell"), [("none", '"Up" 2'), ("backslash", r'"\"Up\" 2"')])
+def test_other_ways_of_quoting_are_asked_about(save, quoting, cell):
+    path = save(f"user\titem\na\t{cell}\nb\tHeat\n")
+    assert quoting in refusal(path).choices
+    assert load(path, quoting=quoting).catalogue.item_ids == ['"Up" 2', "Heat"]
+
+
+@pytest.mark.parametrize("rating", ["", "NA"])
+def test_a_first_row_with_no_rating_is_neither_a_title_nor_a_header(save, rating):
+    data = load(save(f"1,99,{rating},1700000000\n{BODY}"))
+    assert data.summary.notes.dropped == {"no rating": 1}
+
+
+def test_lists_are_not_taken_for_columns_where_no_header_tells(save):
+    path = save(csv(ROWS.assign(tags="a|b|c|d|e|f"), header=False))
+    assert_holds(load(path, rating_column="column 3"), ROWS)
 
 
 def test_the_separator_and_the_header_row_can_be_given(save):

@@ -50,6 +50,7 @@ def test_with_no_header_only_ids_are_taken_for_the_user(save, first):
 def test_given_roles_win_whatever_their_case():
     data = load(ROWS, user_column="ITEM", item_column="User", time_column="none")
     assert data.summary.notes.columns == {"user": "item", "item": "user", "rating": "rating"}
+    assert load(ROWS, title_column="item").summary.notes.columns["item"] == "item"
     assert "two roles" in str(refusal(ROWS, user_column="user", item_column="user"))
     assert refusal(ROWS, user_column="nobody").choices == [*ROWS]
     assert "no option called 'colour'" in str(refusal(ROWS, colour="red"))

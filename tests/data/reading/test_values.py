@@ -17,7 +17,7 @@ def column(*cells):
 
 def test_ids_are_text():
     awkward = ["7", "07", "007", "NA", "null", "1e5", "100000", "9007199254740993"]
-    codes, ids = read_ids(column(*awkward, " 7\u00a0", "7.0", "", None))
+    codes, ids = read_ids(column(*awkward, " 7\u00a0", "7.0", "#N/A", None))
     assert ids.tolist() == awkward
     assert codes[-4:].tolist() == [0, 0, -1, -1]
     assert read_ids(column("1.0", "1.1", "1.10"))[1].tolist() == ["1.0", "1.1", "1.10"]
@@ -33,6 +33,7 @@ def test_ids_are_text():
         (["1,234,567", "999"], [1_234_567, 999]),
         (["1 234 567", "1'000", "−３"], [1_234_567, 1000, -3]),
         (["4.0 out of 5 stars", "3/5", "1 star", "★★☆☆☆"], [4, 3, 1, 2]),
+        (["★★½", "5 - very good", "1 (poor)"], [2.5, 5, 1]),
         (["$5.50", "7 €", "80%"], [5.5, 7, 80]),
         (["4 pts", "2.5 pts", "3 pts"], [4, 2.5, 3]),
         (["5 kg", "5 g", "1"], [np.nan, np.nan, 1]),
@@ -82,6 +83,13 @@ def test_an_unclear_date_order_is_a_question(cells):
     with pytest.raises(InputError) as caught:
         read_times(column(*cells), "x", None)
     assert caught.value.choices == ["day-first", "month-first"]
+
+
+def test_a_short_year_may_come_first():
+    cells = column("24-02-19", "24-02-20")
+    with pytest.raises(InputError, match="year-first"):
+        read_times(cells, "x", None)
+    assert read_times(cells, "x", "year-first")[0] == MIDNIGHT
 
 
 def test_the_date_order_can_be_given_and_an_impossible_date_is_no_date():
