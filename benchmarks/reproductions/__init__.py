@@ -1,0 +1,1 @@
+"""Published experiments, run again. docs/reproductions.md holds the figures."""
