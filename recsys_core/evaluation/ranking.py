@@ -51,5 +51,5 @@ def _chance_of_none(pool: np.ndarray, wanted: np.ndarray, drawn: np.ndarray) -> 
 
 def is_flat(scores: Tensor) -> bool:
     """Whether no query tells any two of its candidates apart."""
-    lowest = torch.where(scores.isfinite(), scores, torch.inf).amin(1)
+    lowest = scores.nan_to_num(neginf=torch.inf).amin(1)
     return bool((scores.amax(1) <= lowest).all())

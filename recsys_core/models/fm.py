@@ -12,7 +12,11 @@ class FactorizationMachine(EmbeddingModel):
     equation = r"\hat y = w_0 + \sum_i w_i x_i + \sum_{i<j} \langle v_i, v_j \rangle x_i x_j"
     uses = EmbeddingModel.uses | {"features"}
     defaults = {"factors": 64, "learning_rate": 0.003}
-    task_defaults = {"rating": {"l2": 0.1}, "like": {"l2": 0.025}, "ranking": {"l2": 0.01}}
+    task_defaults = {
+        "rating": {"l2": 0.1},
+        "like": {"l2": 0.025},
+        "ranking": {"l2": 0.012, "learning_rate": 0.004},
+    }
 
     def forward(self, fields: Fields) -> Tensor:
         return self.offset + fm(fields)

@@ -14,7 +14,7 @@ class GMF(EmbeddingModel):
     equation = r"\hat y = h^\top (p_u \odot q_i) + b"
     has_biases = False
     rate_shares = (1.0, 0.1)  # h has no penalty: left to grow, it would undo the vectors' one
-    task_defaults = {"rating": {"l2": 0.1}, "like": {"l2": 0.02}, "ranking": {"l2": 0.01}}
+    task_defaults = {"rating": {"l2": 0.1}, "like": {"l2": 0.02}, "ranking": {"l2": 0.02}}
 
     def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
         super().__init__(encoding, settings, task)

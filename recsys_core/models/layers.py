@@ -17,19 +17,24 @@ def bi_interaction(vectors: Tensor) -> Tensor:
     return (vectors.sum(1).square() - vectors.square().sum(1)) / 2
 
 
-class WeightedProduct(nn.Module):
-    """GMF's h . (p * q), with p and q stored as departures from a typical user and item.
+def typical_vectors(factors: int) -> Tensor:
+    """A user's and an item's, for models with no biases to store their vectors as departures from.
 
-    Those lie on different axes, so each side has a factor that can act as its bias, and a rare
-    or unseen id falls back to the typical vector instead of silencing its partner.
+    They lie on different axes, so each side has a factor that can act as its bias, and a rare or
+    unseen id falls back to the typical vector instead of silencing its partner.
     """
+    return TYPICAL_LENGTH * torch.eye(2, factors)
+
+
+class WeightedProduct(nn.Module):
+    """GMF's h . (p * q)."""
 
     typical: Tensor
 
     def __init__(self, factors: int) -> None:
         super().__init__()
         self.h = nn.Parameter(torch.ones(factors))
-        self.register_buffer("typical", TYPICAL_LENGTH * torch.eye(2, factors))
+        self.register_buffer("typical", typical_vectors(factors))
 
     def forward(self, vectors: Tensor) -> Tensor:
         return bi_interaction(vectors + self.typical) @ self.h

@@ -20,7 +20,7 @@ class NeuMF(EmbeddingModel):
     equation = r"\hat y = h^\top [\,p^G_u \odot q^G_i,\ \mathrm{layers}([p^M_u, q^M_i])\,] + b"
     uses = EmbeddingModel.uses | LAYER_SETTINGS | {"pretrain"}
     has_biases = False
-    defaults = {"patience": 3}
+    defaults = {"layers": (32, 16), "patience": 3}
     task_defaults = GMF.task_defaults
     rate_shares = GMF.rate_shares
     pretrained_rate_shares = (0.1, 0.02)

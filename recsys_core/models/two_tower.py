@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from recsys_core.data.encoding import Encoding
 from recsys_core.data.splits import ITEM
 from recsys_core.models.base import LAYER_SETTINGS, EmbeddingModel, Fields
-from recsys_core.models.layers import Tower
+from recsys_core.models.layers import Tower, typical_vectors
 from recsys_core.settings import Settings
 
 TEMPERATURE = 0.15
@@ -36,19 +36,26 @@ class TwoTower(EmbeddingModel):
     equation = r"\hat y = \mathrm{user\ tower}(x_u) \cdot \mathrm{item\ tower}(x_i)"
     uses = EmbeddingModel.uses | LAYER_SETTINGS | {"features"}
     has_biases = False
-    defaults = {"factors": 64, "layers": (64,), "patience": 3}
-    task_defaults = {"rating": {"l2": 0.1}, "like": {"l2": 0.02}, "ranking": {"loss": "softmax"}}
+    defaults = {"layers": (32,), "learning_rate": 0.003, "patience": 3}
+    task_defaults = {
+        "rating": {"l2": 0.1},
+        "like": {"l2": 0.025},
+        "ranking": {"loss": "softmax", "factors": 64, "learning_rate": 0.01},
+    }
+    rate_shares = (1.0, 0.05)  # quick layers would overfit before the vectors have learned
+    typical: Tensor
 
     def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
         super().__init__(encoding, settings, task)
         on_item = [field.key_column == ITEM for field in encoding.fields]
         self.user = Side([n for n, is_item in enumerate(on_item) if not is_item], settings)
         self.item = Side([n for n, is_item in enumerate(on_item) if is_item], settings)
+        self.register_buffer("typical", typical_vectors(settings.factors))
 
     def towers(self, query: Fields, item: Fields) -> tuple[Tensor, Tensor]:
         users, items = self.user(query.vectors), self.item(item.vectors)
         if self.task != "ranking":
-            return users, items
+            return users + self.typical[0], items + self.typical[1]
         return nn.functional.normalize(users) / TEMPERATURE, nn.functional.normalize(items)
 
     def forward(self, fields: Fields) -> Tensor:

@@ -21,8 +21,7 @@ class WideAndDeep(EmbeddingModel):
     )
     uses = EmbeddingModel.uses | LAYER_SETTINGS | {"features"}
     defaults = {"patience": 3}
-    task_defaults = {"rating": {"l2": 0.2}, "like": {"l2": 0.01}, "ranking": {"l2": 0.002}}
-    rate_shares = (1.0, 0.5)
+    task_defaults = {"rating": {"l2": 0.2}, "like": {"l2": 0.004}, "ranking": {"l2": 0.002}}
     crossed: Tensor
 
     def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:

@@ -67,7 +67,7 @@ def resolve(
     draws_negatives = task == "ranking" and settings.loss != "softmax"
     if "batch_size" not in chosen and settings.optimizer != "sgd":
         rows = 0.8 * data.rows * (1 + settings.negatives * draws_negatives)
-        largest = 512 if settings.loss == "softmax" else 8192
+        largest = 256 if settings.loss == "softmax" else 8192
         size = 2 ** round(math.log2(max(1, rows / STEPS_PER_EPOCH)))
         settings = replace(settings, batch_size=min(max(size, 16), largest))
     if "features" in chosen:

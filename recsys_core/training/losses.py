@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 SKIPPED = -1.0
+MASKING_PENALTY = 1e4  # as good as infinite, and several times quicker than masked_fill
 LOSS_LABELS = {
     "squared": "Squared error",
     "cross-entropy": "Cross-entropy",
@@ -42,6 +43,6 @@ def in_batch_softmax(users: Tensor, items: Tensor, log_frequency: Tensor, liked:
     """
     logits = torch.addmm(-log_frequency, users, items.T)
     with torch.no_grad():  # the softmax already gives a masked logit no gradient
-        logits.masked_fill_(liked.fill_diagonal_(False), -torch.inf)
+        logits.sub_(liked.fill_diagonal_(False).view(torch.uint8), alpha=MASKING_PENALTY)
     own = torch.arange(len(users), device=users.device)
     return functional.cross_entropy(logits, own, reduction="sum")

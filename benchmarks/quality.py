@@ -1,0 +1,82 @@
+"""Each model's test figure with default settings on a given split, beside the bar it must clear.
+
+python -m benchmarks.quality SPLIT_DIR
+"""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from recsys_core.data.dataset import Dataset
+from recsys_core.data.loading import load
+from recsys_core.data.problem import pose
+from recsys_core.data.splits import split_dataset
+from recsys_core.evaluation.metrics import describe, direction
+from recsys_core.models import MODELS, models_for
+from recsys_core.training.job import Job, resolve
+from recsys_core.training.loop import train
+from recsys_core.training.records import Record
+
+METRIC_OF = {"rating": "rmse", "like": "auc", "ranking": "ndcg@10"}
+# For MovieLens-100K split 80/10/10. A model that is not named has the task's "other" bar.
+BARS = {
+    "rating": {"bias": 0.950, "mf": 0.915, "fm": 0.915, "nfm": 0.920, "bayes-fm": 0.897},
+    "like": {"bias": 0.768, "mf": 0.785, "fm": 0.785, "nfm": 0.785, "bayes-fm": 0.791},
+    "ranking": {"popular": 0.146, "ease": 0.325, "mf": 0.305, "two-tower": 0.305, "neumf": 0.275},
+}
+OTHER_BARS = {"rating": 0.945, "like": 0.772, "ranking": None}
+
+
+def load_split(folder: Path) -> Dataset:
+    return load(folder / "train.csv", valid=folder / "valid.csv", test=folder / "test.csv")
+
+
+def fit(data: Dataset, task: str, model: str, **chosen: Any) -> list[Record]:
+    """Train as a worker process does. The outcome is last."""
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    problem = pose(data.summary, {"task": task})
+    used = resolve(MODELS[model], data.summary, problem, chosen)
+    return list(train(Job.of(MODELS[model], used, problem), split_dataset(data, problem)))
+
+
+def measure(split_dir: Path) -> list[dict[str, Any]]:
+    data, rows = load_split(split_dir), []
+    for task, metric in METRIC_OF.items():
+        for model in models_for(task):
+            value = fit(data, task, model)[-1].result["test"][metric]
+            bar = BARS[task].get(model, OTHER_BARS[task])
+            met = bar is None or direction(metric) * (value - bar) >= 0
+            rows.append({"model": model, "metric": metric, "test": value, "bar": bar, "met": met})
+    return rows
+
+
+def as_table(rows: list[dict[str, Any]]) -> str:
+    cells = {(row["model"], row["metric"]): row for row in rows}
+    labels = [f"{describe(metric).label} | Bar" for metric in METRIC_OF.values()]
+    lines = [f"| Model | {' | '.join(labels)} |", "|---" * (1 + 2 * len(labels)) + "|"]
+    for model in MODELS:
+        shown = [_cell(cells.get((model, metric))) for metric in METRIC_OF.values()]
+        lines.append(f"| `{model}` | {' | '.join(shown)} |")
+    return "\n".join(lines)
+
+
+def _cell(row: dict[str, Any] | None) -> str:
+    if row is None:
+        return " | "
+    bar = "" if row["bar"] is None else f"{row['bar']:.3f}"
+    return f"{row['test']:.4f} | {bar}{'' if row['met'] else ' (missed)'}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("split_dir", type=Path, help="holds train.csv, valid.csv and test.csv")
+    rows = measure(parser.parse_args().split_dir)
+    print(as_table(rows))
+    raise SystemExit(0 if all(row["met"] for row in rows) else 1)
+
+
+if __name__ == "__main__":
+    main()
