@@ -1,11 +1,41 @@
+from functools import cache
+
 import pytest
 import torch
 
+from recsys_core.data.shop import generate_shop
+from recsys_core.runs.planning import Request
+from recsys_core.runs.pool import Pool
+from recsys_core.runs.store import Store
+from recsys_core.runs.workers import InlineWorker
+
 torch.set_num_threads(1)
+small_shop = cache(lambda: generate_shop(4000))
 
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """No test touches the user's own store."""
     monkeypatch.setenv("RECSYS_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("RECSYS_PASSWORD", raising=False)
     return tmp_path / "home"
+
+
+@pytest.fixture
+def store(home):
+    opened = Store(home)
+    yield opened
+    opened.database.close()
+
+
+@pytest.fixture
+def ask(store):
+    """Makes a request on a small shop that is already stored."""
+    data = store.shelf.add(small_shop())
+    return lambda models="mf", **options: Request.of(data, {"models": models} | options)
+
+
+@pytest.fixture
+def pool(store):
+    with Pool(store, [InlineWorker(store)]) as started:
+        yield started

@@ -12,7 +12,11 @@ from recsys_core.serving.item_map import OTHER
 
 Tables = Sequence[tuple[Entry, pd.DataFrame]]
 DIAGONAL = {
-    "type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1,
+    "type": "line",
+    "x0": 0,
+    "y0": 0,
+    "x1": 1,
+    "y1": 1,
     "line": {"color": GREY, "width": 1, "dash": "dash"},
 }
 
@@ -43,7 +47,9 @@ def terms_figure(terms: pd.DataFrame) -> Figure:
     labels = [*map(literal, terms["term"]), "<b>Total</b>"]
     values = terms["value"].tolist()
     trace = {
-        "type": "waterfall", "orientation": "h", "y": list(range(len(labels))),
+        "type": "waterfall",
+        "orientation": "h",
+        "y": list(range(len(labels))),
         "x": [*values, 0],
         "measure": ["absolute", *["relative"] * (len(values) - 1), "total"],
         "text": [f"{values[0]:.3f}", *(f"{v:+.3f}" for v in values[1:]), f"{sum(values):.3f}"],

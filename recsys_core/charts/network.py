@@ -57,7 +57,7 @@ def network_diagram(plan: Plan) -> str:
     end = Box(OUTPUTS[plan.problem.task], joined, "end")
     columns, height = 2 + max(map(len, branches)), ROW * len(branches)
     start.y, end.y, end.x = height / 2, height / 2, COLUMN * (columns - 1)
-    links = []
+    links: list[tuple[Box, Box]] = []
     for row, branch in enumerate(branches):
         for column, box in enumerate(branch, 1):
             box.x, box.y = COLUMN * column, ROW * (row + 0.5)

@@ -64,9 +64,19 @@ def _heat_panel(grid: Grid, model: str, rows: pd.DataFrame, span: tuple[float, f
     scores, texts, runs = ([[cell[n] for cell in row] for row in cells] for n in range(3))
     x, y = _setting_axis(grid, across), _setting_axis(grid, down)
     trace = {
-        "type": "heatmap", "x": x["categoryarray"], "y": y["categoryarray"], "z": scores,
-        "text": texts, "texttemplate": "%{text}", "textfont": {"size": 15}, "customdata": runs,
-        "zmin": span[0] - 1e-9, "zmax": span[1], "xgap": 3, "ygap": 3, "showscale": False,
+        "type": "heatmap",
+        "x": x["categoryarray"],
+        "y": y["categoryarray"],
+        "z": scores,
+        "text": texts,
+        "texttemplate": "%{text}",
+        "textfont": {"size": 15},
+        "customdata": runs,
+        "zmin": span[0] - 1e-9,
+        "zmax": span[1],
+        "xgap": 3,
+        "ygap": 3,
+        "showscale": False,
         "colorscale": HEAT,
         "reversescale": direction(grid.metric) < 0,
         "hoverongaps": False,

@@ -28,6 +28,7 @@ class Shelf:
         folder = self.folder / data.summary.key
         about = json.dumps({"version": FORMAT_VERSION} | asdict(data.summary))
         if folder.exists():
+            self.summary(data.summary.key)  # refuses one from a newer release
             # The same rows may come again under another name or from another place.
             with atomically(folder / "summary.json") as scratch:
                 scratch.write_text(about, "utf-8")

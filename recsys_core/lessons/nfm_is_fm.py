@@ -32,7 +32,7 @@ class NFMIsFM(Lesson):
     def conclusion(self, results: Mapping[str, Result], data: Summary) -> str:
         fm, bare, scratch, pretrained = results.values()
         fm_curve, bare_curve = (
-            {point["epoch"]: point.get(fm.metric) for point in r.curve} for r in (fm, bare)
+            {point["epoch"]: point.get(fm.metric, 0) for point in r.curve} for r in (fm, bare)
         )
         epochs = [epoch for epoch in fm_curve.keys() & bare_curve if float(epoch).is_integer()]
         gap = max(abs(fm_curve[epoch] - bare_curve[epoch]) for epoch in epochs)

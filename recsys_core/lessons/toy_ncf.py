@@ -76,8 +76,8 @@ class ToyNCF(Lesson):
         first = next(p for p in results["Random ratings"].curve if p["epoch"] == 1)["train_loss"]
         return (
             f"On random ratings the loss goes from {first:.4f} to {random[-1]:.4f} (published: "
-            f"{PUBLISHED_FIRST} to {PUBLISHED_LAST}). That is {learned(random):.0%} of the way from "
-            f"ln 2 = {CHANCE:.4f} to the floor of {floor():.3f}: it has learned {verdict}. With "
-            f"structure the same set-up gets {learned(slow):.0%} of the way, and with larger "
+            f"{PUBLISHED_FIRST} to {PUBLISHED_LAST}). That is {learned(random):.1%} of the way "
+            f"from ln 2 = {CHANCE:.4f} to the floor of {floor():.3f}: it has learned {verdict}. "
+            f"With structure the same set-up gets {learned(slow):.0%} of the way, and with larger "
             f"steps {learned(fast):.0%}, so the limit was {blame}."
         )

@@ -158,7 +158,7 @@ class Board:
         rows = []
         for entry, standing in self.ranked():
             for run in entry.runs:
-                row = {"id": run.id, "model": run.plan.model, "label": entry.label}
+                row: dict[str, Any] = {"id": run.id, "model": run.plan.model, "label": entry.label}
                 row |= {"seed": run.plan.settings.get("seed"), "status": run.status}
                 for part in ("valid", "test"):
                     scores = run.result.get(part, {})

@@ -1,6 +1,7 @@
 """The same training generator, run as Ray tasks. Only this process touches the store."""
 
 import copy
+import logging
 import os
 import socket
 import threading
@@ -41,7 +42,9 @@ def connect(store: Store, address: str, count: int | None) -> list[Worker]:
         if address != "auto":  # Ray itself would go on trying for minutes
             head = urlsplit(f"//{address}")
             socket.create_connection((head.hostname, head.port or 0), timeout=5).close()
-        ray.init(address, log_to_driver=False, logging_level="ERROR", ignore_reinit_error=True)
+        ray.init(
+            address, log_to_driver=False, logging_level=logging.ERROR, ignore_reinit_error=True
+        )
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Ray cluster answers at {address}. Give its head as HOST:PORT, or auto. ({error})"
@@ -58,7 +61,7 @@ def _train_on_node(plan: Plan, split: Split, resume: Checkpoint | None) -> Itera
         yield str(error)
 
 
-_task = ray.remote(num_cpus=1, max_retries=0)(_train_on_node)
+_task: Any = ray.remote(num_cpus=1, max_retries=0)(_train_on_node)
 
 
 @lru_cache(maxsize=4)

@@ -69,7 +69,7 @@ class Grid:
             waiting = [
                 run.status if run else "not started" for run in own if not run or not run.finished
             ]
-            row = {"id": cell.plans[0].id, "model": cell.model}
+            row: dict[str, Any] = {"id": cell.plans[0].id, "model": cell.model}
             row |= dict(zip(self.axes, map(as_text, cell.values), strict=True))
             rows.append(
                 row

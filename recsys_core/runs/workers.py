@@ -65,6 +65,9 @@ class InlineWorker(Worker):
 class ProcessWorker(Worker):
     """A child process that has paid for its imports before anyone clicks."""
 
+    _warm: bool
+    _answers: queue.SimpleQueue[str]
+
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._lock, self._closed = threading.Lock(), False

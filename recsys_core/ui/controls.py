@@ -25,7 +25,8 @@ def control(
     name: str, widget: Callable[..., Any], shown: Any, clears: tuple[str, ...] = (), **more: Any
 ) -> Any:
     """A widget that shows `shown`. A change goes into the set-up, and resets `clears`."""
-    key, spec = f"setup-{name}", LINK_SPECS[name]
+    # Each page has its own widget: one that shared a key would arrive there blank.
+    key, spec = f"setup-{name}-{Session.get().page}", LINK_SPECS[name]
     if key not in st.session_state or st.session_state[key] != shown:
         st.session_state[key] = shown
     options = {"label": spec.label, "help": spec.help} | more
@@ -38,7 +39,11 @@ def switch(session: Session, name: str, **more: Any) -> bool:
 
 def segments(session: Session, name: str, labels: dict[str, str]) -> str:
     shown = session.setup.values.get(name, next(iter(labels)))
-    look = {"format_func": labels.get, "label_visibility": "collapsed", "required": True}
+    look: dict[str, Any] = {
+        "format_func": labels.get,
+        "label_visibility": "collapsed",
+        "required": True,
+    }
     return str(control(name, st.segmented_control, shown, options=list(labels), **look))
 
 
@@ -68,7 +73,7 @@ def problem_controls(session: Session) -> None:
     data, problem = session.data, session.request.problem
     data_picker(session)
     tasks = [task for task in TASK_LABELS if task in TASKS_BY_VALUE_KIND[data.value_kind]]
-    look = {"format_func": TASK_LABELS.get, "required": True, "width": "stretch"}
+    look: dict[str, Any] = {"format_func": TASK_LABELS.get, "required": True, "width": "stretch"}
     control("task", st.segmented_control, problem.task, ("loss",), options=tasks, **look)
     if problem.task == "like":
         control("threshold", st.number_input, problem.threshold, step=0.5, format="%g")
@@ -78,13 +83,13 @@ def split_controls(session: Session) -> None:
     problem = session.request.problem
     splits = {name: SPLITS[name].capitalize() for name in possible_splits(session.data)}
     with st.expander("Split and scoring"):
-        look = {"options": list(splits), "format_func": splits.get}
+        look: dict[str, Any] = {"options": list(splits), "format_func": splits.get}
         control("split", st.selectbox, problem.split, ("cutoff",), **look)
         if problem.split in ("random", "per-user"):
             _number("split_seed", problem.split_seed)
         if problem.split == "time":
             day = date.fromisoformat(problem.cutoff[:10]) if problem.cutoff else None
-            span = {"min_value": date.min, "max_value": date.max, "value": None}
+            span: dict[str, Any] = {"min_value": date.min, "max_value": date.max, "value": None}
             control("cutoff", st.date_input, day, **span)
         if problem.task == "ranking":
             _number("k", problem.k)
@@ -93,7 +98,7 @@ def split_controls(session: Session) -> None:
 
 def model_picker(session: Session, name: str, chosen: tuple[str, ...]) -> None:
     options = models_for(session.request.problem.task)
-    look = {"format_func": lambda key: MODELS[key].title, "selection_mode": "multi"}
+    look: dict[str, Any] = {"format_func": lambda key: MODELS[key].title, "selection_mode": "multi"}
     about = "\n".join(f"- **{MODELS[key].title}**: {MODELS[key].summary}" for key in options)
     control(name, st.pills, list(chosen), options=options, help=about, wrap=True, **look)
 
@@ -154,6 +159,6 @@ def _matters(name: str, session: Session) -> bool:
 def _number(name: str, shown: float | None, **more: Any) -> None:
     spec = LINK_SPECS[name]
     kind = int if spec.kind == "whole" else float
-    look = {} if spec.kind == "whole" else {"format": "%g"}
-    span = {"min_value": kind(spec.low), "max_value": kind(spec.high)}
+    look: dict[str, Any] = {} if spec.kind == "whole" else {"format": "%g"}
+    span: dict[str, Any] = {"min_value": kind(spec.low), "max_value": kind(spec.high)}
     control(name, st.number_input, None if shown is None else kind(shown), **span | look | more)

@@ -1,6 +1,7 @@
 """Explore's views of recommendations: one user's, a newcomer's, and an item's neighbours."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from recsys_core.runs.samples import Line, draw_users, sample, score_text
 from recsys_core.runs.store import Store
 from recsys_core.serving.explaining import explain
 from recsys_core.serving.item_map import item_map
-from recsys_core.serving.newcomer import recommend_for_newcomer
+from recsys_core.serving.newcomer import SHORTLIST_NOTE, recommend_for_newcomer
 from recsys_core.serving.recommender import Recommender
 from recsys_core.ui.components import chart, explained, panel, say
 from recsys_core.ui.controls import control
@@ -100,7 +101,7 @@ def newcomer_view(session: Session, board: Board, chosen: Chosen, split: Split) 
             for item in picked:
                 with st.container(gap=None):
                     say(titles[item])
-                    look = {"key": f"stars-{item.encode().hex()}", "step": 0.5}
+                    look: dict[str, Any] = {"key": f"stars-{item.encode().hex()}", "step": 0.5}
                     ratings[item] = st.slider(
                         "Rating", low, high, high, label_visibility="collapsed", **look
                     )
@@ -112,10 +113,7 @@ def newcomer_view(session: Session, board: Board, chosen: Chosen, split: Split) 
             for row in top.to_dict("records")
         ]
     panel(markup.render("lists.html", board=board, sample=None, lists=lists), "newcomer")
-    say(
-        "A few picks say little, so each personal model ranks a shortlist of items related to "
-        "them. A baseline gives everyone the same list."
-    )
+    say(f"{SHORTLIST_NOTE} A baseline gives everyone the same list.")
 
 
 def items_view(session: Session, board: Board, chosen: Chosen, split: Split) -> None:

@@ -12,6 +12,7 @@ def run_page(page: StreamlitPage) -> None:
     st.html(f"<style>{own_asset('page.css')}</style>")
     with explained():
         session = Session.get()
+        session.page = page.title
         session.store.recover()
         session.settle()
         # A place of their own, so that what follows keeps its place and is not remounted.

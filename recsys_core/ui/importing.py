@@ -151,7 +151,12 @@ def _question(draft: Draft, error: InputError) -> None:
         say(error.reason, "error")
     elif error.choices:
         say(error.reason, "warning")
-        look = {"options": error.choices, "index": None, "placeholder": "Choose", "width": 320}
+        look: dict[str, Any] = {
+            "options": error.choices,
+            "index": None,
+            "placeholder": "Choose",
+            "width": 320,
+        }
         _bound(draft, error.option, st.selectbox, None, "answer", label="Your answer", **look)
     else:
         say(error.advice(f"“{READ_SPECS[error.option].label}” in the options below"), "error")
@@ -161,7 +166,7 @@ def _role(draft: Draft, name: str) -> None:
     role = ROLE_OPTIONS[name]
     choices = [*draft.columns, *([] if role in ("user", "item") else [NONE])]
     shown = draft.roles.get(role, NONE) if draft.roles else draft.options.get(name)
-    look = {"options": choices, "index": None, "placeholder": "Not settled yet"}
+    look: dict[str, Any] = {"options": choices, "index": None, "placeholder": "Not settled yet"}
     _bound(draft, name, st.selectbox, shown if shown in choices else None, **look)
 
 
@@ -186,7 +191,7 @@ def _bound(draft: Draft, name: str, widget: Any, shown: Any, place: str = "", **
     def changed() -> None:
         value = st.session_state[key]
         if name in ROLE_OPTIONS and value not in (None, NONE) and name != "title_column":
-            # The role that had this column gives it up, and gets this role's, so a swap is one step.
+            # Another role gives the column up. User and item swap in one step.
             own = draft.roles.get(ROLE_OPTIONS[name])
             rivals = [o for o, role in ROLE_OPTIONS.items() if draft.roles.get(role) == value]
             swaps = {name, *rivals} == {"user_column", "item_column"}

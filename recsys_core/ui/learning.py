@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -37,8 +38,8 @@ def _progress(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> 
         if active and st.button("Stop", icon=":material/stop:"):
             store.stop([run.id for run in runs.values() if not is_watched(store, run.id)])
             st.rerun()
-        look = {"type": "primary", "icon": ":material/play_arrow:"}
-        if not active and not conclusion and st.button("Run the experiment", **look):  # type: ignore[arg-type]
+        look: dict[str, Any] = {"type": "primary", "icon": ":material/play_arrow:"}
+        if not active and not conclusion and st.button("Run the experiment", **look):
             session.pool.submit(list(steps.values()), session.browser)
             st.rerun()
         if conclusion and st.button("Continue in Compare", icon=":material/monitoring:"):
@@ -76,7 +77,7 @@ def _results(runs: dict[str, Run], metrics: list[str]) -> None:
     rows = []
     for name, run in runs.items():
         result = run.result
-        figures = [None] * (len(metrics) + 2)
+        figures: list[object] = [None] * (len(metrics) + 2)
         if run.finished:
             cost = [readable_size(4 * result["parameters"]), f"{result['train_seconds']:.1f}"]
             figures = [*(result["test"][metric] for metric in metrics), *cost]

@@ -26,6 +26,7 @@ FIRST_POINT_SECONDS = 0.15
 class Session:
     data: Summary
     request: Request
+    page = ""
 
     def __init__(self) -> None:
         self.service = Service.get()

@@ -1,6 +1,7 @@
 """The Sweep page's grid."""
 
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -46,7 +47,8 @@ def grid_view(session: Session, request: Request) -> None:
 
 
 def _axes(session: Session, request: Request) -> dict[str, list[str]]:
-    values, columns, axes = session.setup.values, iter(st.columns([2, 3, 2, 3])), {}
+    values, columns = session.setup.values, iter(st.columns([2, 3, 2, 3]))
+    axes: dict[str, list[str]] = {}
     labels = {NOTHING: "Nothing"} | {name: SPECS[name].label for name in SWEEPABLE}
     for picker, field, usual in (
         ("vary", "values", "factors"),
@@ -79,8 +81,8 @@ def _progress(session: Session, grid: Grid) -> bool:
             store.stop([run for run in runs if not is_watched(store, run)])
             st.rerun()
         start = "Continue" if runs and missing else "Start"
-        look = {"icon": ":material/play_arrow:", "disabled": not missing}
-        if not active and st.button(start, type="primary", **look):  # type: ignore[arg-type]
+        look: dict[str, Any] = {"icon": ":material/play_arrow:", "disabled": not missing}
+        if not active and st.button(start, type="primary", **look):
             session.pool.submit(grid.plans, session.browser, background=True)
             st.rerun()
         left = f"; the other {len(missing)} take roughly {readable_time(seconds)}" * bool(missing)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import streamlit as st
 
@@ -15,8 +16,8 @@ from recsys_core.ui.exploring import model_of
 
 
 def download(label: str, make: Callable[[], bytes], name: str, about: str | None = None) -> None:
-    look = {"icon": ":material/download:", "help": about, "key": f"download-{name}"}
-    st.download_button(label, make, name, on_click="ignore", **look)  # type: ignore[arg-type]
+    look: dict[str, Any] = {"icon": ":material/download:", "help": about, "key": f"download-{name}"}
+    st.download_button(label, make, name, on_click="ignore", **look)
 
 
 def model_downloads(store: Store, run: Run) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -26,7 +27,7 @@ def tuning_view(session: Session, request: Request) -> None:
     held = {name: value for name, value in request.chosen.items() if name not in KNOBS}
     request = replace(request, chosen=held)
     shown = session.setup.values.get("budget", USUAL_BUDGET)
-    look = {"min_value": 1.0, "step": 15.0, "format": "%g", "width": 220}
+    look: dict[str, Any] = {"min_value": 1.0, "step": 15.0, "format": "%g", "width": 220}
     studies = studies_of(session.pool, request, control("budget", st.number_input, shown, **look))
     say("Every model gets the same time, starts from its defaults, and is judged on validation.")
     held_settings(request)
@@ -51,8 +52,8 @@ def _progress(session: Session, studies: list[Study]) -> bool:
                 tuner.join(1)
             st.rerun()
         start = "Continue" if any(shares) and left else "Tune"
-        look = {"icon": ":material/play_arrow:", "disabled": not left}
-        if not searching and st.button(start, type="primary", **look):  # type: ignore[arg-type]
+        look: dict[str, Any] = {"icon": ":material/play_arrow:", "disabled": not left}
+        if not searching and st.button(start, type="primary", **look):
             for study in studies:
                 tuners[study.id] = Tuner(session.pool, study, session.browser)
                 tuners[study.id].start()

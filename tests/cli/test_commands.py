@@ -1,0 +1,108 @@
+import json
+
+import pandas as pd
+import pytest
+
+import recsys_core as rc
+from recsys_core.cli.main import main
+from recsys_core.runs.pool import Pool
+from recsys_core.runs.workers import InlineWorker
+
+DATA = "shop:4000"
+
+
+@pytest.fixture
+def recsys(capsys, monkeypatch, tmp_path):
+    """Trains in this process; tests/faults runs the command with real workers."""
+    monkeypatch.setattr(Pool, "start", lambda store, *_: Pool(store, [InlineWorker(store)]))
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0):
+        assert main(line.split()) == status
+        out, err = capsys.readouterr()
+        return json.loads(out) if "--json" in line else out + err
+
+    return run
+
+
+def test_compare_prints_the_documented_json(recsys):
+    found = recsys(f"compare {DATA} --models mf,nfm --task like --layers 16,8 --json")
+    assert found["data"] == recsys(f"inspect {DATA} --json")
+    assert (found["task"], found["data"]["rows"]) == ("like", 4000)
+    mf, nfm = found["runs"]
+    assert (mf["model"], nfm["status"], nfm["settings"]["layers"]) == ("mf", "finished", [16, 8])
+    assert mf["test"].keys() == mf["valid"].keys() == {"auc", "accuracy", "logloss"}
+    assert mf["curve"][0].keys() >= {"epoch", "seconds", "train_loss", "valid_loss", "auc"}
+    assert found["verdict"]["best"] == max(mf, nfm, key=lambda run: run["valid"]["auc"])["id"]
+    assert mf in recsys("runs --json")
+
+
+def test_the_table_names_the_protocol_and_ends_with_the_verdict(recsys):
+    printed = recsys(f"compare {DATA} --models bias,mf --split time --dropout 0.1")
+    for words in ("split at a moment in time", "Test RMSE", "baseline", "--dropout affects none"):
+        assert words in printed
+
+
+def test_a_failed_run_gives_status_1_and_the_others_finish(recsys):
+    line = f"compare {DATA} --models bayes-fm,mf --optimizer sgd --learning-rate 1000 --json"
+    found = recsys(line, status=1)
+    assert [run["status"] for run in found["runs"]] == ["finished", "failed"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("compare toy --factors many", "factors must be a whole number from 1 to 4,096"),
+        ("compare missing.csv", "no file or folder missing.csv"),
+        ("compare toy --split time", "Set --split to one of"),
+        ("sweep toy --grid factors", "as in factors=16,64"),
+        ("sweep toy --tune 0", "must be a number"),
+        ("recommend abc --user 1", "No run has"),
+        ("report", "no finished run"),
+        ("learn nothing", "There are: overfitting"),
+        ("learn toy-ncf --data shop", "takes no data"),
+        ("app --host 127.0.0.1", "RECSYS_PASSWORD"),
+    ],
+)
+def test_bad_input_gives_status_2_and_a_message(recsys, line, message):
+    assert message in recsys(line, status=2)
+
+
+def test_a_run_recommends_exports_reports_and_is_deleted(recsys, tmp_path):
+    run = recsys(f"compare {DATA} --models mf --json")["runs"][0]["id"]
+    listed = recsys(f"recommend {run[:6]} --user C1 -k 3 --json")
+    assert [item["score"] for item in listed] == sorted((i["score"] for i in listed), reverse=True)
+    assert "never saw the user 'nobody'" in recsys(f"recommend {run} --user nobody")
+
+    recsys(f"export {run}")
+    exported = rc.load_model(f"mf-{run}.safetensors").recommend("C1", k=3)
+    assert exported["item"].tolist() == [item["item"] for item in listed]
+    recsys(f"recommend {run} -k 2 -o top.parquet")
+    assert pd.read_parquet("top.parquet").groupby("user").size().eq(2).all()
+
+    recsys("report --no-users")
+    assert "Leaderboard" in (tmp_path / "report.html").read_text("utf-8")
+    assert run not in [left["id"] for left in recsys(f"runs --delete {run} --json")]
+
+
+def test_sweep_takes_a_grid_or_a_budget(recsys):
+    line = "sweep toy --models mlp --epochs 2 --grid factors=2,4 --grid layers=none,8-4"
+    cells = recsys(f"{line} --json")["cells"]
+    assert {cell["layers"] for cell in cells} == {"none", "8,4"}
+    assert cells[0]["id"] in recsys(line)
+    assert "Best RMSE" in recsys("sweep toy --models bias --tune 1")
+
+
+def test_users_text_is_not_read_as_markup(recsys, tmp_path):
+    rows = [f"u{n % 9},i{n % 11},{n % 5 + 1}" for n in range(90)]
+    (tmp_path / "r.csv").write_text("\n".join(["[red]user,item,rating", *rows, ",[b]x:smile:,3"]))
+    printed = recsys("inspect r.csv --user-column [red]user")
+    assert "[red]user" in printed
+    assert "[b]x:smile:" in printed
+
+
+def test_learn_lists_the_lessons_and_runs_one(recsys):
+    assert len(recsys("learn --json")) == 7
+    found = recsys(f"learn dot-product --data {DATA} --json")
+    assert [run["step"] for run in found["runs"]] == ["MF", "MLP", "NeuMF"]
+    assert f"{found['runs'][0]['test']['rmse']:.3f}" in found["text"]

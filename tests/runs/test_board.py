@@ -1,0 +1,58 @@
+import shlex
+
+import pytest
+
+import recsys_core as rc
+from recsys_core.cli.arguments import TRAINING_SPECS, build_parser, given
+from recsys_core.runs.board import Board
+from recsys_core.runs.planning import Request
+from recsys_core.runs.reproducing import command_line, python_lines
+
+
+def test_runs_on_different_splits_are_never_ranked_together(store, pool, ask):
+    runs = pool.complete([*ask().plans(), *ask(split="time").plans()])
+    with pytest.raises(rc.InputError, match="cannot be compared"):
+        Board.of(store, runs)
+
+
+def test_seeds_make_one_entry_and_a_failed_run_is_not_ranked(store, pool, ask):
+    wild = ask(optimizer="sgd", learning_rate=1000).plans()
+    board = Board.of(store, pool.complete([*wild, *ask("bias,mf", seeds=3).plans()]))
+    *ranked, (failed, no_standing) = board.ranked()
+    assert [len(standing.ids) for _, standing in ranked] == [3, 3]
+    assert (failed.status, no_standing) == ("failed", None)
+    assert board.table()["test_rmse"].isna().tolist() == [False] * 6 + [True]
+
+
+def test_two_runs_given_one_name_are_not_taken_for_seeds(store, pool, ask):
+    runs = pool.complete(ask("mf,gmf").plans())
+    for run in runs:
+        store.annotate(run.id, "Mine", "")
+    assert len(Board.of(store, store.all_runs()).verdict.standings) == 2
+
+
+def test_hiding_a_run_does_not_change_the_verdict(store, pool, ask):
+    request = ask("bias,mf")
+    ids = [run.id for run in pool.complete(request.plans())]
+    whole, part = (Board(store, request.data, request.problem, ids, h) for h in ((), ids[1:]))
+    assert len(part.shown) == 1
+    assert part.verdict.text == whole.verdict.text
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"models": "nfm", "layers": "none", "features": "age,styles", "bucket_size": 50},
+        {"models": "mf", "task": "like", "threshold": 5, "split_seed": 3, "learning_rate": 1e-5},
+        {"models": "ease", "task": "ranking", "k": 3, "sampled": True, "split": "time"},
+    ],
+)
+def test_the_reproducing_lines_give_the_same_run(store, ask, options):
+    request = ask(epochs=1, **options)
+    (plan,) = request.plans()
+    parsed = build_parser().parse_args(shlex.split(command_line(plan, request.data))[1:])
+    again = Request.of(rc.load(parsed.data).summary, given(parsed, TRAINING_SPECS))
+    assert again.plans()[0].id == plan.id
+    names = {}
+    exec(python_lines(plan, request.data), names)
+    assert names["result"].table["id"].tolist() == [plan.id]

@@ -1,0 +1,124 @@
+"""The pages with no browser: links, and stores that change or break underneath them."""
+
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from recsys_core.runs.pool import Pool
+from recsys_core.runs.selections import Selection
+from recsys_core.runs.workers import InlineWorker
+from recsys_core.web.service import Service
+
+ROOT = Path(__file__).parents[2]
+PAGES = ["compare", "data", "explore", "sweep", "runs", "learn"]
+
+
+@pytest.fixture
+def visit(monkeypatch):
+    monkeypatch.setattr(Pool, "start", lambda store, *_: Pool(store, [InlineWorker(store)]))
+    monkeypatch.setattr("recsys_core.data.builtin.find_spec", lambda name: None)
+    monkeypatch.setattr("recsys_core.ui.session.BROWSER_COOKIE", "none")
+
+    def open_page(page, **link):
+        script = (
+            "import runpy, types\n"
+            "from recsys_core.ui.frame import run_page\n"
+            f"run = lambda: runpy.run_path({str(ROOT / 'pages' / f'{page}.py')!r})\n"
+            f"run_page(types.SimpleNamespace(title={page!r}, run=run))"
+        )
+        app = AppTest.from_string(script, default_timeout=60)
+        app.query_params.update(link)
+        return app.run()
+
+    yield open_page
+    Service.shut_down()
+
+
+@pytest.fixture
+def trained(store, pool, ask):
+    """Runs that the visiting browser has on its charts."""
+
+    def train(models="bias,mf", **options):
+        runs = pool.complete(ask(models, epochs=2, **options).with_baseline())
+        Selection(store, "local").add(run.id for run in runs)
+        Selection(store, "local").remember({})
+        return runs
+
+    return train
+
+
+def text_of(app):
+    assert not app.exception
+    parts = [*app.get("html"), *app.get("bidi_component")]
+    return " ".join(str(part.proto) for part in parts)
+
+
+def test_a_link_sets_the_controls_and_shows_its_stored_runs(visit, store, pool, ask):
+    (run,) = pool.complete(ask(task="like", factors=24).plans())
+    app = visit("compare", data=run.plan.dataset, task="like", models="mf", factors="24")
+    assert app.select_slider[0].value == "24"
+    assert f"{run.result['test']['auc']:.4f}" in text_of(app)
+
+
+@pytest.mark.parametrize(
+    ("link", "message"),
+    [
+        ({"factors": "-3"}, "factors must be a whole number"),
+        ({"models": "mf,svd"}, "no model called"),
+        ({"colour": "<b>"}, "no setting called"),
+        ({"split": "time"}, "needs a time column"),
+        ({"features": "genres"}, "no feature called"),
+        ({"task": "like", "threshold": "9"}, "threshold must be above"),
+        ({"loss": "bpr"}, "loss must be"),
+        ({"data": "0123456789abcdef"}, "deleted"),
+        ({"data": "../../x"}, "no data set called"),
+    ],
+)
+def test_a_bad_link_falls_back_to_defaults_and_says_so(visit, store, link, message):
+    Selection(store, "local").remember({})
+    app = visit("compare", **{"data": "toy"} | link)
+    assert message in text_of(app)
+    assert "The default is used instead" in text_of(app)
+    assert "The default is used instead" not in text_of(app.run())
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_deleting_runs_and_data_in_use_breaks_no_page(visit, store, trained, page):
+    runs = trained()
+    app = visit(page, data=runs[0].plan.dataset, own_data="on")
+    assert "arena-error" not in text_of(app).partition("</style>")[2]
+    store.delete(run.id for run in runs)
+    text_of(app.run())
+    store.delete_dataset(runs[0].plan.dataset)
+    assert "has been deleted" in text_of(app.run())
+
+
+@pytest.mark.parametrize("task", ["rating", "like", "ranking"])
+def test_every_view_of_explore_shows_every_run(visit, trained, task):
+    key = trained("fm,two-tower", task=task, features="all")[0].plan.dataset
+    for view in ("user", "items", "wins", "try"):
+        app = visit("explore", data=key, task=task, view=view)
+        if view == "try":
+            app.main.multiselect[0].set_value(["P1", "P2"]).run()
+        shown = text_of(app)
+        assert "FM, with all features" in shown
+        assert "Two-tower, with all features" in shown
+
+
+def test_weights_cut_short_are_named(visit, store, trained):
+    run = trained("mf")[-1]
+    path = store.weights_path(run.id)
+    path.write_bytes(path.read_bytes()[:2000])
+    assert "cut short" in text_of(visit("explore", data=run.plan.dataset))
+
+
+def test_a_store_from_a_newer_release_is_named(visit, store):
+    store.database.change("PRAGMA user_version = 99")
+    assert "newer version" in text_of(visit("compare"))
+
+
+def test_a_model_too_large_is_refused_with_the_estimate(visit, store):
+    app = visit("compare", data="toy", models="mf", factors="4096", bucket_size="1000000000")
+    assert "would need about" in text_of(app)
+    assert store.all_runs() == []
