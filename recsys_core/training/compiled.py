@@ -23,13 +23,12 @@ class CompiledOptimizer(Optimizer):
         self.rule: Any = (steps.OPTIMIZERS.index(self.name), *map(float, sizes))
         rows, width = model.vectors.shape
         self.shape = (len(model.encoding.fields), width)
-        batch_rows = model.settings.batch_size + model.settings.negatives
-        most = min(rows, batch_rows * len(self.field_of_slot))
+        # Room for every row. Only as much as a batch touches is ever paged in.
         self.scratch = (
             np.full(rows, -1, np.int32),
-            np.zeros(most, np.int32),
-            np.zeros((most, width), np.float32),
-            np.zeros((most, 2), np.float32),
+            np.zeros(rows, np.int32),
+            np.zeros((rows, width), np.float32),
+            np.zeros((rows, 2), np.float32),
         )
         # A kernel stands in for a method only where no subclass has changed that method.
         self.gathers = type(model).gather is EmbeddingModel.gather

@@ -9,7 +9,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from recsys_core.data.splits import Split
+from recsys_core.data.splits import ITEM, Split
 from recsys_core.evaluation.evaluator import score
 from recsys_core.evaluation.scale import Scale
 from recsys_core.kernels.gibbs import sweep
@@ -20,6 +20,7 @@ from recsys_core.training.learner import Learner
 from recsys_core.training.losses import summed_loss
 
 SWEEPS_PER_EPOCH = 4
+FIRST_VECTOR_SPREAD, FIRST_BIAS_SPREAD = 0.1, 0.4
 USES_PER_STEP = 500_000
 ROWS_IN_TRAIN_LOSS = 20_000
 LOGIT_PER_PROBIT = math.sqrt(8 / math.pi)  # the two curves then have the same slope at zero
@@ -50,7 +51,9 @@ class GibbsSampler(Learner):
         self.used[0] = False
 
         first = FactorizationMachine(model.encoding, model.settings, model.task)
-        first.vectors *= 0.1 / first.initial_spread
+        # The first priors follow from these spreads, and narrow ones take long to widen.
+        first.vectors *= FIRST_VECTOR_SPREAD / first.initial_spread
+        first.biases[1:].normal_(0, FIRST_BIAS_SPREAD)
         self.table = torch.cat([first.biases[:, None], first.vectors], 1)
         self.offset = torch.zeros(())
         self.latent = self.targets.clone() if self.probit else self.targets
@@ -61,13 +64,27 @@ class GibbsSampler(Learner):
         for done in range(SWEEPS_PER_EPOCH):
             for share in self._sweep():
                 yield (done + share) / SWEEPS_PER_EPOCH
-            offsets.append(float(self.offset))
-            tables.append(self.table * self.used[:, None])
+            offset, table = self._centred_sample()
+            offsets.append(offset)
+            tables.append(table)
         gain = LOGIT_PER_PROBIT if self.probit else 1.0
         biases = torch.stack([table[:, 0] for table in tables]).mean(0) * gain
         vectors = torch.cat([table[:, 1:] for table in tables], 1) * (gain / len(tables)) ** 0.5
         # Later samples weigh more, which forgets the burn-in without having to choose its length.
         self.model.blend_in(gain * float(np.mean(offsets)), biases, vectors, 2 / (number + 1))
+
+    def _centred_sample(self) -> tuple[float, Tensor]:
+        """The same scores, from ids centred on zero: an unseen id then counts as an average one."""
+        offset, table = float(self.offset), self.table.clone()
+        for field in self.model.encoding.fields[: ITEM + 1]:
+            own = slice(field.first_row, field.first_row + field.row_count)
+            mean = table[own][self.used[own]].mean(0)
+            through_mean = table[:, 1:] @ mean[1:]
+            through_mean[own] = 0
+            table[:, 0] += through_mean
+            table[own] -= mean
+            offset += float(mean[0])
+        return offset, table * self.used[:, None]
 
     def _sweep(self) -> Iterator[float]:
         count, precision = len(self.residuals), 1.0

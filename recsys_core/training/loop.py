@@ -28,6 +28,7 @@ REPORT_SECONDS = 0.6
 # Within an epoch, validate only if that keeps the reports under a second apart.
 QUICK_VALIDATION_SECONDS = 0.3
 CHECKPOINT_SECONDS = 3.0
+TRAINING_PER_CHECKPOINT = 20  # a large checkpoint is saved less often, to keep its cost small
 # A constant guess scores about 1 on the model's scale, or up to 7 with softmax.
 DIVERGED_LOSS = 50.0
 MAIN_PHASE = "training"
@@ -136,7 +137,7 @@ class _Training:
             if time.perf_counter() - started >= REPORT_SECONDS and share < 1:
                 self._clock(started)
                 stream = torch.get_rng_state()  # when a report falls must not change the result
-                yield self._point(learner, share)
+                yield self._point(learner, min(max(share, 0.0001), 0.9999))  # no whole epoch
                 torch.set_rng_state(stream)
                 started = time.perf_counter()
         self._clock(started)
@@ -206,7 +207,7 @@ class _Training:
         }
         yield Checkpoint(replace(self.at), arrays)
         took = time.perf_counter() - started
-        self.next_checkpoint = started + max(CHECKPOINT_SECONDS, 20 * took)
+        self.next_checkpoint = started + max(CHECKPOINT_SECONDS, TRAINING_PER_CHECKPOINT * took)
 
     def _resume(self, learner: Learner, resume: Checkpoint) -> None:
         self.at = replace(resume.position)

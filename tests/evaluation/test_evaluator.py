@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+import torch
+
+from recsys_core.data.encoding import encode
+from recsys_core.data.problem import Problem
+from recsys_core.evaluation import evaluator
+from recsys_core.evaluation.evaluator import evaluator_for
+from recsys_core.evaluation.scale import Scale
+from recsys_core.models.base import Model
+from recsys_core.models.bias import Biases
+from recsys_core.settings import Settings
+from tests.training.making import posed, run, split_of
+
+SPLIT = posed("ranking")[1]
+SCORES = np.random.default_rng(0).random((120, 80), np.float32)
+
+
+class Lookup(Model):
+    def __init__(self, split, scores):
+        super().__init__(encode(split, None, ()), Settings(), "ranking")
+        self.register_buffer("scores", torch.tensor(scores, dtype=torch.float32))
+        self.asked = []
+
+    def score(self, keys):
+        self.asked.append(keys)
+        return self.scores[keys[:, 0], keys[:, 1]]
+
+
+def evaluate(split, model, part="test", live=False, task="ranking", **problem):
+    problem = Problem(task, **problem)
+    scale = Scale.fit(problem, "squared", split.train.ratings)
+    return evaluator_for(split, part, problem, scale, live)(model)
+
+
+@pytest.mark.parametrize("part", ["valid", "test"])
+@pytest.mark.parametrize("scores_per_block", [500, 10**6])
+def test_ranking_metrics_agree_with_a_loop_over_users(part, scores_per_block, monkeypatch):
+    monkeypatch.setattr(evaluator, "SCORES_PER_BLOCK", scores_per_block)
+    held, catalogue = getattr(SPLIT, part).keys, set(SPLIT.train.keys[:, 1])
+    past = np.r_[SPLIT.train.keys, SPLIT.valid.keys] if part == "test" else SPLIT.train.keys
+    figures, shown = [], set()
+    for user in set(held[:, 0]):
+        wanted = set(held[held[:, 0] == user, 1])
+        candidates = catalogue - set(past[past[:, 0] == user, 1])
+        top = sorted(candidates, key=lambda item: -SCORES[user, item])[:5]
+        gain = sum(1 / np.log2(place + 2) for place, item in enumerate(top) if item in wanted)
+        ideal = sum(1 / np.log2(place + 2) for place in range(min(5, len(wanted))))
+        figures.append((gain / ideal, len(wanted & set(top)) / len(wanted), gain > 0))
+        shown |= set(top)
+    found = evaluate(SPLIT, Lookup(SPLIT, SCORES), part, k=5).values
+    assert list(found) == ["ndcg@5", "recall@5", "hit@5", "coverage@5"]
+    assert list(found.values()) == pytest.approx(
+        [*np.mean(figures, 0), len(shown) / len(catalogue)]
+    )
+
+
+def test_an_item_unseen_in_training_is_a_miss_not_a_dropped_row():
+    split = split_of([(0, 0), (1, 1)], [(1, 0)], [(0, 1), (0, 2)])
+    result = evaluate(split, Lookup(split, [[0, 1, 9], [0, 0, 0]]))
+    assert result.values["recall@10"] == 0.5 and result.outcomes.tolist() == [1, 0]
+
+
+def test_rmse_is_pooled_over_rows_not_averaged_over_users():
+    split = split_of(
+        [(0, 0, 1), (1, 1, 5)], [(0, 1, 3)], [(0, 1, 3), (0, 2, 3), (0, 3, 3), (1, 0, 5)]
+    )
+    assert evaluate(split, Lookup(split, np.zeros((2, 4))), task="rating").values["rmse"] == 1.0
+
+
+def test_a_dead_model_scores_chance_when_sampled():
+    split = split_of([(0, item) for item in range(300)], [(1, 0)], [(1, 1), (2, 5)])
+    result = evaluate(split, Lookup(split, np.zeros((3, 300))), sampled=True)
+    assert result.flat and result.values["hit@10"] == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize("task", ["rating", "like", "ranking"])
+def test_a_dead_model_is_called_out(task):
+    class Dead(Biases):
+        def forward(self, fields):
+            return self.offset + 0 * fields.linear
+
+    result = run(Dead, task, epochs=1)[-1].result
+    assert any("constant" in warning for warning in result["warnings"])
+    assert result["test"].get("auc", 0.5) == 0.5
+
+
+def test_sampled_negatives_are_distinct_unseen_and_the_same_for_every_model():
+    split = split_of([(0, item) for item in range(300)] + [(1, 7)], [(1, 8)], [(1, 9), (1, 10)])
+    models = [Lookup(split, np.full((2, 300), value)) for value in (0, 1)]
+    for model in models:
+        evaluate(split, model, sampled=True)
+    assert torch.equal(models[0].asked[0], models[1].asked[0])
+    for target, *drawn in models[0].asked[0][:, 1].view(2, 100).tolist():
+        assert target in (9, 10) and len(set(drawn) - {7, 8, 9, 10}) == 99
+
+
+def test_sampling_from_a_small_catalogue_is_ranking_all_of_it():
+    rows = [(0, item) for item in range(20)]
+    split = split_of(
+        rows, [(user, 0) for user in range(1, 30)], [(u, u % 19 + 1) for u in range(1, 30)]
+    )
+    model = Lookup(split, SCORES[:30, :20])
+    assert evaluate(split, model, sampled=True).values == pytest.approx(
+        evaluate(split, model).values
+    )
+
+
+def test_the_whole_catalogue_is_the_default_and_sampling_is_labelled():
+    assert "whole catalogue" in Problem("ranking").protocol
+    assert "sampled" in Problem("ranking", sampled=True).protocol
+
+
+@pytest.mark.parametrize(("task", "metric"), [("rating", "rmse"), ("ranking", "ndcg@10")])
+def test_curves_may_use_a_sample_but_final_figures_use_everyone(task, metric, monkeypatch):
+    everyone = run("mf", task, epochs=1)[-1].result["valid"]
+    for name in "LIVE_ROWS", "LIVE_PAIRS", "FEWEST_LIVE_QUERIES":
+        monkeypatch.setattr(evaluator, name, 30)
+    *_, point, outcome = run("mf", task, epochs=1)
+    assert point.values[metric] != everyone[metric] and outcome.result["valid"] == everyone

@@ -1,0 +1,144 @@
+"""What every model in the registry must do, on every task that it claims."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+import torch
+
+from recsys_core.errors import InputError
+from recsys_core.evaluation.evaluator import evaluator_for, score, score_catalogue
+from recsys_core.evaluation.metrics import direction, metric_names
+from recsys_core.models import BASELINES, DEFAULT_LINE_UPS, MODELS, check_model, models_for
+from recsys_core.models.base import Model
+from recsys_core.settings import SPECS
+from recsys_core.training.loop import train
+from tests.training.making import (
+    EVERY_PAIRING,
+    assert_same_weights,
+    curve,
+    posed,
+    restored,
+    run,
+    shop_job,
+    untrained,
+)
+
+every_pairing = pytest.mark.parametrize(("key", "task"), EVERY_PAIRING)
+every_model = pytest.mark.parametrize("key", MODELS)
+OTHER_VALUES = {
+    "factors": 5,
+    "layers": (6, 3),
+    "learning_rate": 0.02,
+    "bucket_size": 7,
+    "features": ("all",),
+    "epochs": 2,
+    "batch_size": 700,
+    "l2": 3.0,
+    "dropout": 0.4,
+    "activation": "tanh",
+    "batch_norm": True,
+    "optimizer": "adagrad",
+    "loss": "bpr",
+    "negatives": 2,
+    "ridge": 3.0,
+    "seed": 1,
+}
+
+
+@cache
+def trained(key, task):
+    job, split = shop_job(key, task, epochs=4, batch_size=256, features=("all",))
+    return job, split, list(train(job, split))
+
+
+@every_model
+def test_it_describes_itself(key):
+    model = MODELS[key]
+    assert model.title and model.summary.endswith(".") and model.equation.startswith(r"\hat y")
+    assert model.uses <= SPECS.keys()
+    assert model.task_defaults.keys() <= set(model.tasks)
+    for defaults in (model.defaults, *model.task_defaults.values()):
+        assert {name: SPECS[name].parse(name, v) for name, v in defaults.items()} == defaults
+
+
+@every_pairing
+def test_it_learns_something(key, task):
+    job, split, records = trained(key, task)
+    result = records[-1].result
+    assert list(result["test"]) == list(result["valid"]) == metric_names(job.problem)
+    chance = {"rating": split.test.ratings.std(), "like": 0.6, "ranking": 0.15}[task]
+    metric, value = next(iter(result["test"].items()))
+    assert direction(metric) * (value - chance) > 0
+    assert result["parameters"] > 0 and not result["warnings"]
+
+
+@every_pairing
+def test_its_saved_weights_give_its_reported_figures(key, task):
+    job, split, (*_, outcome) = trained(key, task)
+    again = evaluator_for(split, "test", job.problem, outcome.scale)(restored(outcome, job, split))
+    assert again.values == outcome.result["test"]
+
+
+@every_pairing
+def test_unknown_users_and_items_get_finite_scores(key, task):
+    job, split, (*_, outcome) = trained(key, task)
+    keys = np.array([[-1, 0], [0, -1], [-1, -1]], np.int32)
+    assert np.isfinite(score(restored(outcome, job, split), keys)).all()
+
+
+@every_model
+@pytest.mark.parametrize("chosen", [{}, {"features": ("all",), "batch_norm": True}, {"layers": ()}])
+def test_catalogue_scores_are_the_scores_of_the_pairs(key, chosen):
+    for task in {MODELS[key].tasks[0], MODELS[key].tasks[-1]}:
+        model, queries = untrained(key, task, **chosen), np.array([[3, 0], [-1, 0]], np.int32)
+        with torch.no_grad():
+            one_by_one = Model.score_catalogue(model, torch.from_numpy(queries))
+        torch.testing.assert_close(
+            score_catalogue(model, queries), one_by_one, atol=2e-4, rtol=1e-4
+        )
+
+
+@every_model
+def test_a_row_scores_the_same_alone_and_in_company(key):
+    task = MODELS[key].tasks[0]
+    model = untrained(key, task, dropout=0.5, batch_norm=True, features=("all",))
+    keys = posed(task)[1].test.keys
+    np.testing.assert_allclose(score(model, keys[:1]), score(model, keys)[:1], 1e-4, 1e-5)
+
+
+@every_model
+def test_the_same_seed_gives_the_same_numbers(key):
+    first, second = (run(key, MODELS[key].tasks[-1], dropout=0.2) for _ in range(2))
+    assert curve(first) == curve(second)
+    assert_same_weights(first[-1], second[-1])
+
+
+@every_model
+def test_each_setting_that_it_claims_changes_the_result(key):
+    model, task = MODELS[key], MODELS[key].tasks[-1]
+    base = {"size": (500, 40, 30), "epochs": 1, "factors": 4, "loss": "cross-entropy", "l2": 0.01}
+    usual = curve(run(key, task, **base))
+    others = OTHER_VALUES | {"pretrain": not model.defaults.get("pretrain")}
+    for name in model.uses - {"patience"}:
+        assert curve(run(key, task, **base | {name: others[name]})) != usual, name
+
+
+@every_model
+def test_it_trains_at_the_smallest_sizes(key):
+    smallest = {"factors": 1, "layers": (1,), "bucket_size": 1, "epochs": 1, "batch_size": 1}
+    outcome = run(key, MODELS[key].tasks[0], size=(200, 30, 30), batch_norm=True, **smallest)[-1]
+    assert np.isfinite(list(outcome.result["test"].values())).all()
+
+
+def test_line_ups_start_with_the_baseline_and_can_do_their_task():
+    for task, line_up in DEFAULT_LINE_UPS.items():
+        assert line_up[0] == BASELINES[task] and set(line_up) <= set(models_for(task))
+
+
+def test_names_are_forgiven_their_case_and_refused_with_the_choices():
+    assert check_model(" Wide_Deep ", "like") == "wide-deep"
+    with pytest.raises(InputError, match=r"no model called 'svd'.*bayes-fm"):
+        check_model("svd", "rating")
+    with pytest.raises(InputError, match="ease cannot do the rating task"):
+        check_model("ease", "rating")

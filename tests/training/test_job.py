@@ -1,0 +1,70 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from recsys_core.data.dataset import Feature
+from recsys_core.data.encoding import encode
+from recsys_core.errors import InputError
+from recsys_core.models import MODELS
+from recsys_core.settings import Settings
+from recsys_core.training.job import Job, check_memory, resolve
+from recsys_core.training.penalty import l2_shares
+from tests.training.making import posed, shop, split_of
+
+
+def resolved(key, task="rating", data=None, **chosen):
+    return resolve(MODELS[key], data or shop().summary, posed(task)[0], chosen)
+
+
+def test_only_the_settings_that_a_model_uses_are_kept():
+    assert resolved("bias", factors=8, layers=(3,)) == resolved("bias")
+    assert resolved("ease", "ranking", factors=8).keys() == {"ridge"}
+    assert "negatives" in resolved("mf", "ranking") and "negatives" not in resolved("mf")
+
+
+def test_a_job_survives_json():
+    used, problem = resolved("nfm", features=("all",)), posed("rating")[0]
+    again = json.loads(json.dumps(used))
+    assert Job.of(MODELS["nfm"], again, problem) == Job.of(MODELS["nfm"], used, problem)
+
+
+def test_the_batch_grows_with_the_data_unless_it_is_chosen():
+    sized = [replace(shop().summary, rows=rows) for rows in (100, 100_000, 20_000_000)]
+    assert [resolved("mf", data=data)["batch_size"] for data in sized] == [16, 1024, 8192]
+    assert resolved("mf", data=sized[2], batch_size=256)["batch_size"] == 256
+
+
+def test_another_optimiser_brings_its_own_rate_unless_one_is_chosen():
+    assert resolved("mf", optimizer="sgd")["learning_rate"] > 10 * resolved("mf")["learning_rate"]
+    assert resolved("mf", optimizer="sgd", learning_rate=0.01)["learning_rate"] == 0.01
+
+
+def test_a_loss_must_suit_the_task_and_softmax_needs_towers():
+    with pytest.raises(InputError, match="loss must be squared or cross-entropy"):
+        resolved("mf", loss="bpr")
+    assert resolved("two-tower", "ranking")["loss"] == "softmax"
+    assert resolved("mf", "ranking", loss="softmax")["loss"] == "cross-entropy"
+
+
+def test_features_go_by_short_or_full_name():
+    assert resolved("fm", features=("Price", "user.age"))["features"] == ("user.age", "item.price")
+    with pytest.raises(InputError, match=r"no feature called 'genres'.*item\.category"):
+        resolved("fm", features=("genres",))
+
+
+def test_a_model_too_large_for_memory_is_refused_with_the_estimate():
+    check_memory(MODELS["nfm"], shop().summary, Settings())
+    with pytest.raises(InputError, match=r"NFM would need about [\d.,]+ [GT]B.*fewer factors"):
+        check_memory(MODELS["nfm"], shop().summary, Settings(factors=4096, bucket_size=10**9))
+    with pytest.raises(InputError, match=r"EASE would need about .* 1,000,000 items"):
+        check_memory(MODELS["ease"], replace(shop().summary, items=10**6), Settings())
+
+
+def test_a_rows_whole_penalty_is_half_by_its_uses_and_half_fixed():
+    rows = [(0, 0), (0, 1), (0, 2), (1, 0)]
+    split = split_of(rows, rows, rows, [Feature("item", "kind", "categorical", ["a"] * 3)])
+    uses = np.array([3, 1, 2, 1, 1, 4])
+    shares = l2_shares(encode(split, None, ("item.kind",)), split, 0)
+    np.testing.assert_allclose(shares[1:] * uses, (uses + 50) / 2, rtol=1e-6)
