@@ -1,5 +1,7 @@
 """One small table of ratings, and what it must read as however it is saved."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from recsys_core.data.loading import load
 from recsys_core.errors import InputError
 
+MANUAL = (Path(__file__).parents[2] / "docs" / "data.md").read_text("utf-8")
 FILMS = [
     "Amélie",
     "Léon",

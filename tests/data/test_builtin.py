@@ -5,7 +5,7 @@ import pytest
 
 from recsys_core.data import builtin, shop
 from recsys_core.data.loading import load
-from tests.data.samples import refusal
+from tests.data.samples import MANUAL, refusal
 
 
 def test_shop_is_seeded_and_comes_in_any_size():
@@ -30,6 +30,7 @@ def test_shop_states_its_best_possible_score():
     # The noise and the rounding to whole stars, less what the ends of the scale cut off.
     ceiling = np.sqrt(shop.NOISE**2 + 1 / 12)
     assert 0.9 * ceiling < stated < ceiling
+    assert f"RMSE of {stated:.3f}" in MANUAL
 
 
 def test_toy_is_a_full_matrix_of_one_to_five():

@@ -14,6 +14,10 @@ from recsys_core.errors import InputError
 
 EPOCH = pd.Timestamp(0, tz="UTC")
 YEAR_LAST = r"^(\d{1,2})([-/. ])\s?(\d{1,2})[-/.,]\s?(\d{4}|\d{2})\b,?(.*)$"
+CLOCK = (
+    r"(?i)(?P<before>^|\D)(?P<hours>\d\d?):(?P<minutes>\d\d)(?::(?P<seconds>\d\d(?:\.\d+)?))?"
+    r"\s*(?:(?P<half>[ap])\.?m\b\.?)?"
+)
 SPREADSHEET_EPOCH_DAYS = 25_569
 MOST_SECONDS = 1e11  # the year 5138, or 1973 in milliseconds
 NUMBER = r"-?(\d+|\d{1,3}([,. ']\d{3})+)([.,]\d+)?([eE]\+?\d+)?"
@@ -107,6 +111,32 @@ def _from_numbers(numbers: np.ndarray) -> np.ndarray:
 
 
 def _from_text(texts: pd.Series, name: str, date_order: str | None) -> np.ndarray:
+    """Days are few and slow to parse, and clocks many and simple, so each is read apart."""
+    cells = pa.table({"text": texts.fillna("")})[0]
+    codes, days = distinct(
+        pc.replace_substring_regex(cells, CLOCK, r"\1 00:00 ", max_replacements=1)
+    )
+    days = days.str.replace(r"[T:, ]* 00:00 *", " 00:00 ", regex=True)
+    return _from_days(days, name, date_order)[codes] + _from_clocks(cells)
+
+
+def _from_clocks(cells: pa.ChunkedArray) -> np.ndarray:
+    """Seconds since midnight."""
+    found = pc.extract_regex(cells, CLOCK)
+
+    def number(part: str) -> np.ndarray:
+        digits = pc.struct_field(found, part).fill_null("")
+        return pc.utf8_lpad(digits, 1, "0").cast(pa.float64()).to_numpy()
+
+    hours, minutes, seconds = map(number, ("hours", "minutes", "seconds"))
+    half = pc.utf8_lower(pc.struct_field(found, "half").fill_null(""))
+    morning, afternoon = (pc.equal(half, letter).to_numpy() for letter in "ap")
+    on_the_clock = (hours <= 24) & (minutes < 60) & (seconds < 61)
+    hours = np.where(morning | afternoon, hours % 12 + 12 * afternoon, hours)
+    return np.where(on_the_clock, 3600 * hours + 60 * minutes + seconds, np.nan)
+
+
+def _from_days(texts: pd.Series, name: str, date_order: str | None) -> np.ndarray:
     texts = texts.str.replace(r"(\d+)年\s*(\d+)月\s*(\d+)日", r"\1-\2-\3 ", regex=True)
     texts = texts.str.replace(r"^(\d{4})[/.](\d{1,2})[/.](\d{1,2})", r"\1-\2-\3", regex=True)
     parts = texts[texts.str.match(YEAR_LAST)].str.extract(YEAR_LAST)
@@ -120,9 +150,8 @@ def _from_text(texts: pd.Series, name: str, date_order: str | None) -> np.ndarra
         texts[parts.index] = century + year + "-" + month + "-" + day + clock
     texts = texts.str.strip()
     seconds = _seconds(pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce"))
-    # Month names and 12-hour clocks need the slow parser, which takes almost anything for a date.
+    # Month names need the slow parser, which takes almost anything for a date.
     rest = np.isnan(seconds) & texts.str.contains(r"\b\d{4}\b|\d.*[A-Za-z]{3}.*\d").to_numpy()
-    rest &= ~texts.str.match(r"\d\d?:[\d:.]*$").to_numpy()  # a time of day alone would mean today
     rest &= ~texts.str.match(r"\d{4}-(1[3-9]|[2-9]\d)-").to_numpy()
     with warnings.catch_warnings(action="ignore"):
         seconds[rest] = _seconds(
@@ -140,8 +169,9 @@ def _date_order(parts: pd.DataFrame, name: str, texts: pd.Series) -> str:
         return "day-first" if day_first else "month-first"
     if not (day_first or year_first) and ((parts[1] == ".").all() or (first == second).all()):
         return "day-first"
+    example = texts[(first != second).idxmax()].partition(" 00:00")[0]
     raise InputError(
-        f"The dates in {name!r}, such as {texts[(first != second).idxmax()]}, can be read in more "
+        f"The dates in {name!r}, such as {example}, can be read in more "
         "than one way. What do they start with?",
         "date_order",
         ["day-first", "month-first", *(["year-first"] if third.max() <= 31 else [])],

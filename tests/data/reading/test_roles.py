@@ -1,8 +1,17 @@
 import pytest
 
 from recsys_core.data.loading import interpret, load, read_raw
-from recsys_core.data.reading.options import ReadOptions
-from tests.data.samples import assert_holds, csv, moments, ratings, refusal, table, warnings_of
+from recsys_core.data.reading.options import READ_SPECS, ReadOptions
+from tests.data.samples import (
+    MANUAL,
+    assert_holds,
+    csv,
+    moments,
+    ratings,
+    refusal,
+    table,
+    warnings_of,
+)
 
 ROWS = ratings()
 
@@ -74,6 +83,10 @@ def test_a_quantity_is_a_count_only_when_chosen():
 def test_a_reviews_title_is_not_the_items():
     data = load(ROWS.assign(title=[f"Review {n}" for n in ROWS.index]))
     assert data.catalogue.titles == data.catalogue.item_ids
+
+
+def test_the_manual_lists_every_option():
+    assert [name for name in READ_SPECS if f"`{name}`" not in MANUAL] == []
 
 
 def test_tables_read_once_can_be_interpreted_again():

@@ -61,6 +61,7 @@ SPELLINGS_OF_NOON = [
     *("1,708,344,000", "1.708344E+09", "20240219120000", "45341.5"),
     *("2024-02-19 12:00", "2024-02-19T12:00:00Z", "2024-02-19T21:00:00+09:00", "2024/2/19 12:00"),
     *("19.02.2024 12:00", "19/02/24 12:00", "2/19/2024 12:00 PM", "2024年2月19日 12:00"),
+    *("2/19/2024 11:00:00 p.m. +11:00", "2024-02-19T12:00:00.000000000", "19/Feb/2024:12:00:00"),
     *("Feb 19, 2024 12:00", "19-Feb-2024 12:00", "Mon Feb 19 12:00:00 +0000 2024"),
 ]
 
@@ -68,6 +69,14 @@ SPELLINGS_OF_NOON = [
 @pytest.mark.parametrize("text", SPELLINGS_OF_NOON)
 def test_times_as_people_spell_them(text):
     np.testing.assert_array_equal(read_times(column(text, ""), "x", None), [NOON, np.nan])
+
+
+def test_twelve_hour_clocks():
+    cells = [
+        f"2/19/2024 {clock}" for clock in ("12:30 AM", "1:00:01am", "12:30 PM", "1:00 pm", "1:75")
+    ]
+    seconds = read_times(column(*cells), "x", None) - MIDNIGHT
+    np.testing.assert_array_equal(seconds, [1800, 3601, 45_000, 46_800, np.nan])
 
 
 def test_spellings_can_be_mixed():
