@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 RECSYS = [sys.executable, "-m", "recsys_core"]
 BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-PATIENCE = 90
+PATIENCE = int(os.environ.get("RECSYS_TEST_PATIENCE", "90"))
 
 expect.set_options(timeout=PATIENCE * 1000)
 

@@ -1,5 +1,6 @@
 """The pages with no browser: links, and stores that change or break underneath them."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -15,21 +16,19 @@ PAGES = ["compare", "data", "explore", "sweep", "runs", "learn"]
 
 
 @pytest.fixture
-def visit(monkeypatch):
+def visit(monkeypatch, tmp_path):
     monkeypatch.setattr(Pool, "start", lambda store, *_: Pool(store, [InlineWorker(store)]))
     monkeypatch.setattr("recsys_core.data.builtin.find_spec", lambda name: None)
-    monkeypatch.setattr("recsys_core.ui.session.BROWSER_COOKIE", "none")
+    monkeypatch.setattr("streamlit.runtime.context.ContextProxy.cookies", {})
+    # AppTest renders nothing for a file that only defines an st.App, so this one calls main().
+    shutil.copytree(ROOT / "pages", tmp_path / "pages")
+    (tmp_path / "wrapper.py").write_text("import app\napp.main()")
 
     def open_page(page, **link):
-        script = (
-            "import runpy, types\n"
-            "from recsys_core.ui.frame import run_page\n"
-            f"run = lambda: runpy.run_path({str(ROOT / 'pages' / f'{page}.py')!r})\n"
-            f"run_page(types.SimpleNamespace(title={page!r}, run=run))"
-        )
-        app = AppTest.from_string(script, default_timeout=60)
+        app = AppTest.from_file(tmp_path / "wrapper.py", default_timeout=60)
         app.query_params.update(link)
-        return app.run()
+        app.run()
+        return app if page == "compare" else app.switch_page(f"pages/{page}.py").run()
 
     yield open_page
     Service.shut_down()

@@ -1,0 +1,63 @@
+"""A head and two workers on loopback, one of which is killed. test_ray.py runs this, sealed off."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+
+import recsys_core as rc
+from recsys_core.runs.planning import Request
+from recsys_core.runs.pool import Pool
+from recsys_core.runs.store import Store
+from tests.driving import wait_for
+from tests.faults.commands import finish, start
+
+HEAD = "127.0.0.1:6399"
+folder, sweep = Path(sys.argv[1]), sys.argv[2]
+
+
+def start_node(*flags):
+    shared = ["--node-ip-address=127.0.0.1", "--object-store-memory=100000000"]
+    ray = Path(sys.executable).with_name("ray")
+    subprocess.run([ray, "start", "--disable-usage-stats", *shared, *flags], check=True, stdout=2)
+
+
+def training_processes():
+    named = psutil.process_iter(["cmdline"])
+    return [p for p in named if "ray::_train_on_node" in " ".join(p.info["cmdline"] or ())]
+
+
+# With no such file, the head asks the cloud providers' metadata addresses where it is.
+(folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
+os.environ |= {
+    "HOME": str(folder),
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # makes 127.0.0.1 this node's address
+    "RAY_health_check_period_ms": "300",
+    "RAY_health_check_initial_delay_ms": "0",
+}
+start_node("--head", "--port=6399", "--num-cpus=0", "--include-dashboard=false")
+for _ in range(2):
+    start_node(f"--address={HEAD}", "--num-cpus=1")
+
+store = Store(folder / "home")
+command = start(store.home, f"{sweep} --ray {HEAD}")
+wait_for(lambda: command.poll() is not None or any(0 < r.progress < 0.5 for r in store.all_runs()))
+node = training_processes()[0].parent()
+assert node.name() == "raylet"
+for process in [*node.children(recursive=True), node]:
+    process.kill()
+swept = finish(command)
+
+data = store.shelf.add(rc.load("toy"))
+(endless,) = Request.of(data, {"models": "mlp", "epochs": 10_000, "patience": 0}).plans()
+with Pool.start(store, ray=HEAD) as pool:
+    pool.submit([endless])
+    wait_for(lambda: store.curve(endless.id))
+    assert training_processes()
+    store.stop([endless.id])
+    wait_for(lambda: not training_processes(), seconds=10)
+print(json.dumps(swept["runs"]))
