@@ -1,9 +1,29 @@
 """How every kernel is compiled."""
 
-from numba import njit
+from typing import Any
+
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
 
 # Sums may be reordered so that they vectorise. NaN keeps its meaning: it signals divergence.
 FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 kernel = njit(cache=True, nogil=True, fastmath=FAST_MATH, error_model="numpy")
 inlined = njit(inline="always", fastmath=FAST_MATH, error_model="numpy")
+
+
+@intrinsic
+def prefetch(_: Any, address: Any) -> Any:
+    """Ask the processor to start loading this address. It never faults."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        reading, keep_close, is_data = number(0), number(3), number(1)
+        target = builder.inttoptr(arguments[0], pointer)
+        builder.call(function, [target, reading, keep_close, is_data])
+        return context.get_dummy_value()
+
+    return types.void(types.intp), generate

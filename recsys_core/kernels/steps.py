@@ -6,13 +6,14 @@ They share a file because numba's cache does not notice a change in another one.
 import numpy as np
 from numpy import float32, ndarray, uint64
 
-from recsys_core.kernels.compiling import inlined, kernel
+from recsys_core.kernels.compiling import inlined, kernel, prefetch
 
 OPTIMIZERS = ("adam", "adagrad", "sgd")
 LOSSES = ("squared", "cross-entropy", "bpr")
 ADAM, ADAGRAD, SGD = range(3)
 SQUARED, CROSS_ENTROPY, BPR = range(3)
-FM_ROWS_PER_BLOCK = 32  # their vectors stay in the fastest cache
+FM_ROWS_PER_BLOCK = 64  # their vectors stay in the cache
+CACHE_LINE_BYTES, ROWS_AHEAD, CACHED_VALUES = 64, 4, 500_000
 
 # biases [rows], vectors [rows, width], moments [rows, 2 * (width + 1)], and L2 shares [rows]
 Table = tuple[ndarray, ndarray, ndarray, ndarray]
@@ -20,6 +21,14 @@ Table = tuple[ndarray, ndarray, ndarray, ndarray]
 Rule = tuple[int, float, float, float, float, float]
 # place [table rows], all -1 between steps; rows, totals and sums, one entry per slot of a batch
 Scratch = tuple[ndarray, ndarray, ndarray, ndarray]
+
+
+@inlined
+def _fetch_row(table: ndarray, row: int) -> None:
+    """In a table larger than the cache, waiting for rows would take most of the time."""
+    start = np.int64(table.ctypes.data) + np.int64(row) * table.strides[0]
+    for address in range(start, start + table.strides[0], CACHE_LINE_BYTES):
+        prefetch(address)
 
 
 @inlined
@@ -68,6 +77,9 @@ def gather(
 ) -> None:
     biases, vectors = table[:2]
     for n in range(len(index)):
+        if vectors.size > CACHED_VALUES and n + ROWS_AHEAD < len(index):
+            _fetch_row(vectors, index[n + ROWS_AHEAD, 0])
+            _fetch_row(vectors, index[n + ROWS_AHEAD, 1])
         linear[n] = 0
         for slot in range(index.shape[1]):
             row, x, field = uint64(index[n, slot]), weight[n, slot], uint64(field_of_slot[slot])
@@ -122,6 +134,9 @@ def move_touched(
     pull, bias_pull = float32(2 * l2 / batch_rows), float32(2 * bias_l2 / batch_rows)
     width = uint64(vectors.shape[1])
     for at in range(touched):
+        if vectors.size > CACHED_VALUES and at + ROWS_AHEAD < touched:
+            _fetch_row(vectors, rows[at + ROWS_AHEAD])
+            _fetch_row(moments, rows[at + ROWS_AHEAD])
         row = uint64(rows[at])
         uses = sums[at, 1] * shares[row]
         for k in range(width):

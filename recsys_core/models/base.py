@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -18,6 +19,11 @@ GRADIENT_SETTINGS = frozenset(
 )
 LAYER_SETTINGS = frozenset({"layers", "dropout", "activation", "batch_norm"})
 VALUES_PER_BLOCK = 500_000  # scoring works in blocks that stay in the processor's cache
+
+
+def large_zeros(rows: int, width: int) -> Tensor:
+    """NumPy asks for huge pages, which makes random access to a large table much quicker."""
+    return torch.from_numpy(np.zeros((rows, width), np.float32))
 
 
 class Size(NamedTuple):
@@ -105,7 +111,7 @@ class EmbeddingModel(Model):
 
     def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
         super().__init__(encoding, settings, task)
-        vectors = torch.empty(encoding.table_rows, self.width(settings))
+        vectors = large_zeros(encoding.table_rows, self.width(settings))
         vectors.normal_(0, self.initial_spread)[NEUTRAL_ROW] = 0
         self.register_buffer("vectors", vectors)
         self.register_buffer("biases", torch.zeros(encoding.table_rows))

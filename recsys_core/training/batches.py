@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -14,6 +15,8 @@ from recsys_core.training.negatives import Negatives
 
 ROWS_PER_CHUNK = 32_768
 MOST_BATCHES_PER_CHUNK = 512
+MOST_ROWS_SHUFFLED_SINGLY = 1_000_000
+ROWS_PER_RUN = 8
 
 
 class Batches:
@@ -35,11 +38,29 @@ class Batches:
 
     def chunks(self, shuffled: bool) -> Iterator[tuple[Tensor, Tensor]]:
         """Keys and targets for a whole number of batches."""
-        arrange = torch.randperm if shuffled else torch.arange
-        order = arrange(len(self.keys), dtype=torch.int32, device=self.device)
-        batches = min(MOST_BATCHES_PER_CHUNK, math.ceil(ROWS_PER_CHUNK / self.size))
-        for rows in order.split(batches * self.size // self.group):
+        for rows in self._order(shuffled):
             yield self.examples(self.keys.index_select(0, rows), self.ratings.index_select(0, rows))
+
+    def _order(self, shuffled: bool) -> Iterator[Tensor]:
+        """Large data is dealt to chunks in short runs of rows, then shuffled within each chunk.
+
+        A full shuffle would stall for a second, and miss the processor's cache on every row.
+        """
+        count = len(self.keys)
+        run = ROWS_PER_RUN if shuffled and count > MOST_ROWS_SHUFFLED_SINGLY else 1
+        batches = min(MOST_BATCHES_PER_CHUNK, math.ceil(ROWS_PER_CHUNK / self.size))
+        chunk_rows = math.ceil(batches / run) * run * self.size // self.group
+        counting, shuffling = (
+            partial(make, dtype=torch.int32, device=self.device)
+            for make in (torch.arange, torch.randperm)
+        )
+        runs = counting(math.ceil(count / run))
+        if shuffled:
+            runs[: count // run] = shuffling(count // run)  # a short last run stays last
+        for done in range(0, count, chunk_rows):
+            own = runs[done // run : (done + chunk_rows) // run]
+            rows = (run * own[:, None] + counting(run)).flatten()[: count - done]
+            yield rows.index_select(0, shuffling(len(rows))) if run > 1 else rows
 
     def examples(self, keys: Tensor, ratings: Tensor) -> tuple[Tensor, Tensor]:
         if self.negatives is None:

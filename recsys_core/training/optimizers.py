@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from recsys_core.models.base import EmbeddingModel, Fields
+from recsys_core.models.base import EmbeddingModel, Fields, large_zeros
 
 BIAS_L2_SHARE = 0.2
 # Biases must settle before the vectors start to overfit, or sparse data loses to biases alone.
@@ -52,7 +52,7 @@ class Optimizer:
         self.dense_moments = self.dense.new_zeros(2, len(self.dense))
         rows, width = model.vectors.shape
         # Per row: the vector's first moments, its second moments, and the bias's two.
-        self.row_moments = self.dense.new_zeros(rows, 2 * width + 2)
+        self.row_moments = large_zeros(rows, 2 * width + 2).to(self.dense.device)
         self.totals: Tensor | None = None
 
     def gather(self, index: Tensor, weight: Tensor) -> Fields:

@@ -13,7 +13,7 @@ from numba.core.dispatcher import Dispatcher
 from recsys_core.kernels import gibbs, layers, sampling, steps, warming
 
 def loaded():
-    found = (value for module in (gibbs, layers, sampling, steps) for value in vars(module).values())
+    found = (each for module in (gibbs, layers, sampling, steps) for each in vars(module).values())
     return {(k.__name__, s) for k in found if isinstance(k, Dispatcher) for s in k.signatures}
 
 warming.warm_up()

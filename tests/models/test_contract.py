@@ -48,7 +48,9 @@ OTHER_VALUES = {
 
 @cache
 def trained(key, task):
-    job, split = shop_job(key, task, epochs=4, batch_size=256, features=("all",))
+    job, split = shop_job(
+        key, task, epochs=3, batch_size=1024, learning_rate=0.015, features=("all",)
+    )
     return job, split, list(train(job, split))
 
 

@@ -9,11 +9,11 @@ from recsys_core.data.dataset import Feature
 from recsys_core.data.problem import Problem
 from recsys_core.errors import TrainingError
 from recsys_core.evaluation.evaluator import score, score_catalogue
+from recsys_core.evaluation.scale import Scale
 from recsys_core.models import MODELS
 from recsys_core.models.base import EmbeddingModel
 from recsys_core.settings import Settings
-from recsys_core.training import gradient, loop
-from recsys_core.training.batches import Batches
+from recsys_core.training import batches, gradient, loop
 from recsys_core.training.job import Job
 from recsys_core.training.records import Checkpoint, Point
 from tests.training.making import (
@@ -134,10 +134,14 @@ def test_defaults_do_not_depend_on_the_rating_scale():
     assert errors[1] == pytest.approx(20 * errors[0], rel=1e-3)
 
 
-@pytest.mark.parametrize("shuffled", [True, False])
-def test_an_epoch_holds_every_row_once(shuffled):
+@pytest.mark.parametrize(("shuffled", "run_rows"), [(True, 1), (True, 7), (False, 7)])
+def test_an_epoch_holds_every_row_once(shuffled, run_rows, monkeypatch):
+    monkeypatch.setattr(batches, "MOST_ROWS_SHUFFLED_SINGLY", 0)
+    monkeypatch.setattr(batches, "ROWS_PER_RUN", run_rows)
     job, split = shop_job("mf", batch_size=3)
-    chunks = [keys for keys, _ in Batches(job, split, run("bias")[-1].scale, True).chunks(shuffled)]
+    source = batches.Batches(job, split, Scale("rating", False), True)
+    chunks = [keys for keys, _ in source.chunks(shuffled)]
+    assert all(len(chunk) % 3 == 0 for chunk in chunks[:-1])
     keys = torch.cat(chunks).tolist()
     assert len(chunks) > 1 and sorted(keys) == sorted(split.train.keys.tolist())
     assert (keys != split.train.keys.tolist()) == shuffled
