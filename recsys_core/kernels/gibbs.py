@@ -17,12 +17,14 @@ def sweep(
     priors: tuple[ndarray, ndarray],
     noise_precision: float,
     noise: ndarray,
+    overshoot: float,
     residuals: ndarray,
 ) -> None:
     """Draw each of these rows [bias, vector] as one block, and keep `residuals` current.
 
     Given the other rows the score is linear in this one, so its posterior is that of a Bayesian
     linear regression on the examples that use it. `uses` lists those: starts, examples, weights.
+    The draw is centred `overshoot` of the way past the mean, and `noise` is narrowed to match.
     """
     index, weight, field_of_slot = slots
     starts, examples, amounts = uses
@@ -57,7 +59,7 @@ def sweep(
                 product += design[a, n] * errors[n]
             pull = prior_precisions[field, a] * (prior_means[field, a] - table[row, a])
             matrix[a, a] += prior_precisions[field, a]
-            change[a] = noise_precision * product + pull
+            change[a] = (1 + overshoot) * (noise_precision * product + pull)
         _draw_normal(matrix, change, noise[row])
         for k in range(size):
             moved = float32(change[k])

@@ -99,7 +99,6 @@ class EmbeddingModel(Model):
     shuffles: ClassVar[bool] = True
     # Shares of the learning rate, for the table's rows and for every other weight.
     rate_shares: ClassVar[tuple[float, float]] = (1.0, 1.0)
-    pretrained_rate_shares: ClassVar[tuple[float, float]] = (0.06, 1.0)
     biases: Tensor
     vectors: Tensor
     field_of_slot: Tensor
@@ -139,6 +138,14 @@ class EmbeddingModel(Model):
     def start_from(self, trained: Sequence[Any]) -> None:
         raise NotImplementedError
 
+    def learning_rates(self) -> tuple[float, float]:
+        """For the table's rows, and for every other weight."""
+        rows, others = self.rate_shares
+        if self.pretraining(self.settings):
+            # Faster layers would undo the first phase's L2, and the more of them, the sooner.
+            rows, others = 0.1, 0.02 / max(1, len(self.settings.layers)) ** 2
+        return rows * self.settings.learning_rate, others * self.settings.learning_rate
+
     def slots(self, keys: Tensor) -> tuple[Tensor, Tensor]:
         """Each row's table rows and weights, both [rows, slots]."""
         index, weight = [], []
@@ -173,6 +180,13 @@ class EmbeddingModel(Model):
         items = queries.new_full((self.encoding.item_count, queries.shape[1]), UNKNOWN)
         items[:, ITEM] = torch.arange(len(items), device=items.device)
         return self.gather(*self.slots(without_item)), self.gather(*self.slots(items))
+
+    def random_keys(self, rows: int) -> Tensor:
+        fields = self.encoding.fields
+        keys = torch.zeros(rows, max(field.key_column for field in fields) + 1, dtype=torch.int32)
+        for field in fields:
+            keys[:, field.key_column].random_(len(field.index) - 1)
+        return keys.to(self.vectors.device)
 
     def parameter_count(self) -> int:
         table = (len(self.vectors) - 1) * (self.vectors.shape[1] + self.has_biases)

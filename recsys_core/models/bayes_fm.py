@@ -21,7 +21,7 @@ class BayesianFM(FactorizationMachine):
     )
     tasks = ("rating", "like")
     uses = frozenset({"factors", "bucket_size", "features", "epochs", "patience", "seed"})
-    defaults = {"factors": 12, "epochs": 60, "patience": 15}
+    defaults = {"factors": 10, "epochs": 60, "patience": 10}
     task_defaults = {}
     initial_spread = 0.0
 
@@ -30,12 +30,17 @@ class BayesianFM(FactorizationMachine):
         return MEAN_RANK_PER_FACTOR * settings.factors
 
     @torch.no_grad()
-    def blend_in(self, offset: float, biases: Tensor, vectors: Tensor, share: float) -> None:
-        """Give new samples this share of the mean. Only the main directions are kept."""
+    def blend_in(
+        self, offset: float, biases: Tensor, vectors: Tensor, share: float, uses: Tensor
+    ) -> None:
+        """Give new samples this share of the mean. Only the main directions are kept.
+
+        Rows count by their `uses`, or the noise in rare ones would choose the directions.
+        """
         self.offset.mul_(1 - share).add_(share * offset)
         self.biases.lerp_(biases, share)
         joined = torch.cat([self.vectors * (1 - share) ** 0.5, vectors * share**0.5], 1)
-        _, directions = torch.linalg.eigh((joined.T @ joined).double())
+        _, directions = torch.linalg.eigh(((joined.T * uses) @ joined).double())
         self.vectors.copy_(joined @ directions[:, -self.vectors.shape[1] :].float())
 
     @classmethod

@@ -1,5 +1,7 @@
 """Layers that several models share."""
 
+from collections.abc import Iterable
+
 import torch
 from torch import Tensor, nn
 
@@ -52,6 +54,17 @@ class BatchNorm(nn.BatchNorm1d):
         return nn.functional.batch_norm(
             inputs, self.running_mean, self.running_var, self.weight, self.bias
         )
+
+
+@torch.no_grad()
+def start_norms_as_identity(layers: Iterable[nn.Module], sample: Tensor) -> None:
+    """Have each batch-norm give back the mean and spread that it takes from inputs like these."""
+    for layer in layers:
+        if isinstance(layer, BatchNorm):
+            layer.weight.copy_((sample.var(0) + layer.eps).sqrt())
+            layer.bias.copy_(sample.mean(0))
+        elif not isinstance(layer, nn.Dropout):
+            sample = layer(sample)
 
 
 def regularisers(width: int, settings: Settings) -> list[nn.Module]:

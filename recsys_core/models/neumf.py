@@ -23,7 +23,6 @@ class NeuMF(EmbeddingModel):
     defaults = {"layers": (32, 16), "patience": 3}
     task_defaults = GMF.task_defaults
     rate_shares = GMF.rate_shares
-    pretrained_rate_shares = (0.1, 0.02)
 
     def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
         super().__init__(encoding, settings, task)

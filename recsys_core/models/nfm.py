@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from recsys_core.data.encoding import Encoding
 from recsys_core.models.base import LAYER_SETTINGS, EmbeddingModel, Fields
 from recsys_core.models.fm import FactorizationMachine
-from recsys_core.models.layers import Tower, bi_interaction, regularisers
+from recsys_core.models.layers import Tower, bi_interaction, regularisers, start_norms_as_identity
 from recsys_core.settings import Settings
 
 
@@ -24,7 +24,6 @@ class NFM(EmbeddingModel):
     # From scratch, on ids alone, it does no better than biases.
     defaults = FactorizationMachine.defaults | {"layers": (64,), "pretrain": True, "patience": 3}
     task_defaults = FactorizationMachine.task_defaults
-    pretrained_rate_shares = (0.1, 0.02)
 
     def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
         super().__init__(encoding, settings, task)
@@ -52,7 +51,11 @@ class NFM(EmbeddingModel):
 
     @torch.no_grad()
     def start_from(self, trained: Sequence[Any]) -> None:
+        """Begin with the FM's own scores. Random layers would throw away what it has learned."""
         (fm,) = trained
         self.load_state_dict(fm.state_dict(), strict=False)
         if self.tower:
             self.tower.start_as_sum()
+        if self.settings.batch_norm:
+            pooled = bi_interaction(self.gather(*self.slots(self.random_keys(2000))).vectors)
+            start_norms_as_identity([*self.after_pooling, *(self.tower or ())], pooled)

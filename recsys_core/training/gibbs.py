@@ -9,6 +9,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from recsys_core.data.encoding import NEUTRAL_ROW
 from recsys_core.data.splits import ITEM, Split
 from recsys_core.evaluation.evaluator import score
 from recsys_core.evaluation.scale import Scale
@@ -21,6 +22,8 @@ from recsys_core.training.losses import summed_loss
 
 SWEEPS_PER_EPOCH = 4
 FIRST_VECTOR_SPREAD, FIRST_BIAS_SPREAD = 0.1, 0.4
+# Adler's over-relaxation: the posterior is the same, and successive samples' errors cancel.
+OVERSHOOT = 0.6
 USES_PER_STEP = 500_000
 ROWS_IN_TRAIN_LOSS = 20_000
 LOGIT_PER_PROBIT = math.sqrt(8 / math.pi)  # the two curves then have the same slope at zero
@@ -47,8 +50,9 @@ class GibbsSampler(Learner):
         self.edges = sorted({1, *steps.tolist(), rows})
         sizes = [field.row_count for field in model.encoding.fields]
         self.field_of_row = np.r_[0, np.arange(len(sizes)).repeat(sizes)]
-        self.used = torch.from_numpy(np.diff(by_row.indptr) > 0)
-        self.used[0] = False
+        self.counts = torch.from_numpy(np.diff(by_row.indptr)).float()
+        self.counts[NEUTRAL_ROW] = 0
+        self.used = self.counts > 0
 
         first = FactorizationMachine(model.encoding, model.settings, model.task)
         # The first priors follow from these spreads, and narrow ones take long to widen.
@@ -71,7 +75,8 @@ class GibbsSampler(Learner):
         biases = torch.stack([table[:, 0] for table in tables]).mean(0) * gain
         vectors = torch.cat([table[:, 1:] for table in tables], 1) * (gain / len(tables)) ** 0.5
         # Later samples weigh more, which forgets the burn-in without having to choose its length.
-        self.model.blend_in(gain * float(np.mean(offsets)), biases, vectors, 2 / (number + 1))
+        offset, share = gain * float(np.mean(offsets)), 2 / (number + 1)
+        self.model.blend_in(offset, biases, vectors, share, self.counts)
 
     def _centred_sample(self) -> tuple[float, Tensor]:
         """The same scores, from ids centred on zero: an unseen id then counts as an average one."""
@@ -97,10 +102,10 @@ class GibbsSampler(Learner):
         shift = self.residuals.mean() + torch.randn(()) / math.sqrt(count * precision)
         self.offset += shift
         self.residuals -= shift
-        noise = torch.randn(self.table.shape).numpy()
+        noise = torch.randn(self.table.shape).mul_(math.sqrt(1 - OVERSHOOT**2)).numpy()
         priors = self._draw_priors()
         table, residuals = self.table.numpy(), self.residuals.numpy()
-        fixed = (self.slots, self.uses, self.field_of_row, priors, precision, noise)
+        fixed = (self.slots, self.uses, self.field_of_row, priors, precision, noise, OVERSHOOT)
         for done, (first, end) in enumerate(pairwise(self.edges), 1):
             sweep(table, first, end, *fixed, residuals)
             yield 0.2 + 0.8 * done / len(self.edges)

@@ -21,6 +21,7 @@ from recsys_core.training.penalty import l2_shares
 
 # A turn is the work between two chances to report: some tens of milliseconds.
 WORK_PER_TURN = 200_000_000  # multiply-adds of the forward pass, roughly
+WORK_PER_GATHERED_VALUE = 20
 MOST_BATCHES_PER_TURN = 32
 
 
@@ -38,10 +39,9 @@ class GradientLearner(Learner):
         shares = torch.from_numpy(l2_shares(model.encoding, split, group - 1)).to(job.device)
         self.optimizer: Any
         self.optimizer, self.whole_steps = _optimizer(model, shares, group, compiled)
-        row_work = len(self.optimizer.dense) + 20 * model.vectors.shape[1] * len(
-            model.field_of_slot
-        )
-        batches = WORK_PER_TURN // (1 + size * row_work)
+        gathered = len(model.field_of_slot) * model.vectors.shape[1]
+        row_work = len(self.optimizer.dense) + WORK_PER_GATHERED_VALUE * gathered
+        batches = WORK_PER_TURN // (size * row_work)
         self.rows_per_turn = size * max(1, min(batches, MOST_BATCHES_PER_TURN))
         self.total: Tensor | float = 0.0
         self.terms: Tensor | float = 0.0

@@ -23,7 +23,7 @@ LOSSES = {
 # Models are tuned with Adam. The other optimisers need steps of another size altogether.
 OPTIMIZER_DEFAULTS: dict[str, dict[str, Any]] = {
     "adagrad": {"learning_rate": 0.05},
-    "sgd": {"learning_rate": 0.2, "batch_size": 32},
+    "sgd": {"learning_rate": 0.1, "batch_size": 32},
 }
 STEPS_PER_EPOCH = 80
 USABLE_MEMORY_SHARE = 0.7

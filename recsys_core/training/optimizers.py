@@ -37,9 +37,7 @@ class Optimizer:
 
     def __init__(self, model: EmbeddingModel, l2_shares: Tensor) -> None:
         self.model, self.l2_shares = model, l2_shares
-        pretrained = model.pretraining(model.settings)
-        shares = model.pretrained_rate_shares if pretrained else model.rate_shares
-        self.row_rate, self.rate = (share * model.settings.learning_rate for share in shares)
+        self.row_rate, self.rate = model.learning_rates()
         self.bias_rate = BIAS_RATE_GAIN * self.row_rate
         self.name, self.l2 = model.settings.optimizer, model.settings.l2
         self.steps = 0

@@ -32,10 +32,12 @@ def test_a_row_is_drawn_from_its_bayesian_linear_regression(field):
     precision = 2.0 * design.T @ design + 3.0 * torch.eye(4)
     pull = 2.0 * design.T @ sampler.residuals.double() + 3.0 * (0.1 - table[row])
     noise, root = torch.randn(table.shape), torch.linalg.cholesky(precision)
-    move = torch.linalg.solve(precision, pull) + torch.linalg.solve(root.T, noise[row].double())
+    move = 1.5 * torch.linalg.solve(precision, pull) + torch.linalg.solve(
+        root.T, noise[row].double()
+    )
 
     priors = tuple(np.full((8, 4), value, np.float32) for value in (0.1, 3.0))
-    fixed = (sampler.slots, sampler.uses, sampler.field_of_row, priors, 2.0, noise.numpy())
+    fixed = (sampler.slots, sampler.uses, sampler.field_of_row, priors, 2.0, noise.numpy(), 0.5)
     sweep(sampler.table.numpy(), row, row + 1, *fixed, sampler.residuals.numpy())
     table[row] += move.float()
     torch.testing.assert_close(sampler.table, table, atol=1e-4, rtol=1e-3)

@@ -160,5 +160,6 @@ def test_the_bayesian_mean_is_the_mean_of_its_samples_scores():
     model, samples = untrained("bayes-fm", factors=4), [untrained("fm", factors=4) for _ in "ab"]
     samples[1].vectors.copy_(samples[1].vectors.flip(0) * (samples[1].vectors != 0))
     for count, sample in enumerate(samples, 1):
-        model.blend_in(sample.offset.item(), sample.biases, sample.vectors, 1 / count)
+        uses = torch.arange(len(sample.biases)).float()
+        model.blend_in(sample.offset.item(), sample.biases, sample.vectors, 1 / count, uses)
     assert_scores(model, np.mean([score(sample, KEYS) for sample in samples], 0))

@@ -198,3 +198,13 @@ def test_features_help_on_the_shop_and_most_where_ratings_are_few(key):
     gain = errors[0] - errors[1]
     assert gain.mean() > 3 * gain.std() / len(gain) ** 0.5
     assert gain[few].mean() > gain[~few].mean()
+
+
+@pytest.mark.parametrize(
+    "chosen", [{}, {"batch_norm": True}, {"batch_norm": True, "layers": ()}, {"dropout": 0.3}]
+)
+def test_nfm_goes_on_from_where_its_fm_ended(chosen):
+    points = curve(run("nfm", epochs=12, batch_size=128, **chosen))
+    fm = min(point["rmse"] for point in points if point["phase"] != "training")
+    nfm = next(point["rmse"] for point in points if point["phase"] == "training")
+    assert fm < points[0]["rmse"] - 0.1 and nfm < fm + 0.02
