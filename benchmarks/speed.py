@@ -70,7 +70,7 @@ class Peers:
             python_for(peer, envs_dir)
 
     def fastest(
-        self, setups: list[Setup], cost: Callable[[Row], float], **trial: Any
+        self, setups: list[Setup], cost: Callable[[Row], Any], **trial: Any
     ) -> tuple[list[Row], str]:
         """The reports of the best set-up, and its name."""
         tried = []
@@ -100,7 +100,9 @@ def _throughput(data: Dataset, peers: Peers, model: str, batch: int, target: flo
 
 def _time_to_goal(data: Dataset, peers: Peers, goal: Goal) -> Row:
     trial = {"metric": goal.metric, "goal": goal.value, "epochs": goal.most_peer_epochs}
-    reports, against = peers.fastest(goal.setups, lambda report: report["seconds"], **trial)
+    reports, against = peers.fastest(
+        goal.setups, lambda report: (not report["reached"], report["seconds"]), **trial
+    )
     if short := [report["value"] for report in reports if not report["reached"]]:
         against += f"; {len(short)} of {len(reports)} runs peaked short, at {median(short):.4f}"
     seconds, reached = zip(

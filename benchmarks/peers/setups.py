@@ -37,6 +37,7 @@ def throughput_setups(model: str, batch: int) -> list[Setup]:
     return [Setup("recbole", in_recbole, recbole), Setup("deepctr", in_deepctr, deepctr)]
 
 
+# Of the two to six set-ups tried for each peer, the one that reached the goal soonest.
 NEUMF = {
     "mf_embedding_size": 8,
     "mlp_embedding_size": 32,
@@ -46,8 +47,8 @@ NEUMF = {
     "train_batch_size": 4096,
     "learning_rate": 0.005,
 }
-FM = {"embedding_size": 64, "train_batch_size": 256}
-MF = {"k": 100, "lambda_reg": 0.1}
+FM = {"embedding_size": 64, "train_batch_size": 2048, "learning_rate": 0.005, "weight_decay": 3e-5}
+MF = {"k": 100, "lambda_reg": 0.1, "learning_rate": 0.015}
 
 # fmt: off
 GOALS = [

@@ -9,12 +9,11 @@ from numba.extending import intrinsic
 # Sums may be reordered so that they vectorise. NaN keeps its meaning: it signals divergence.
 FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
-kernel = njit(cache=True, nogil=True, fastmath=FAST_MATH, error_model="numpy")
-inlined = njit(inline="always", fastmath=FAST_MATH, error_model="numpy")
+kernel: Any = njit(cache=True, nogil=True, fastmath=FAST_MATH, error_model="numpy")
+inlined: Any = njit(inline="always", fastmath=FAST_MATH, error_model="numpy")
 
 
-@intrinsic
-def prefetch(_: Any, address: Any) -> Any:
+def _prefetch(_: Any, address: Any) -> Any:
     """Ask the processor to start loading this address. It never faults."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -27,3 +26,6 @@ def prefetch(_: Any, address: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(types.intp), generate
+
+
+prefetch: Any = intrinsic(_prefetch)

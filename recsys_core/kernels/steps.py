@@ -179,7 +179,7 @@ def loss_and_gradient(
         elif loss == BPR and targets[n] == 0:
             value, slope = _cross_entropy(logits[n] - logits[positive], float32(0))
             gradient[positive] -= slope * share
-        total += value
+        total += float(value)
         gradient[n] = slope * share
     return total
 

@@ -86,7 +86,7 @@ class Fields(NamedTuple):
 
     linear: Tensor  # [rows]: the sum of w_i x_i
     vectors: Tensor  # [rows, fields, width]: x_i v_i
-    index: Tensor  # [rows, slots]: the table rows they came from
+    index: Tensor  # type: ignore[assignment]  # [rows, slots]: the table rows they came from
     weight: Tensor  # [rows, slots]
 
 

@@ -39,7 +39,9 @@ class GibbsSampler(Learner):
         index, weight = (part.numpy() for part in model.slots(torch.from_numpy(split.train.keys)))
         self.slots = (index, weight, model.field_of_slot.numpy())
         rows = model.encoding.table_rows
-        starts = np.arange(0, index.size + 1, index.shape[1], np.min_scalar_type(-index.size - 1))
+        starts = np.arange(
+            0, index.size + 1, index.shape[1], dtype=np.min_scalar_type(-index.size - 1)
+        )
         by_row = sparse.csr_array(
             (weight.ravel(), index.ravel(), starts), (len(index), rows)
         ).tocsc()

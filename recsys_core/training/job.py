@@ -41,8 +41,9 @@ class Job:
         cls, model: type[Model], used: Mapping[str, Any], problem: Problem, device: str = "cpu"
     ) -> "Job":
         """From the settings that `resolve` gave, also after a trip through JSON."""
-        values = {name: tuple(v) if isinstance(v, list) else v for name, v in used.items()}
-        return cls(model, Settings(**{"loss": LOSSES[problem.task][0]} | values), problem, device)
+        values: dict[str, Any] = {"loss": LOSSES[problem.task][0]}
+        values |= {name: tuple(v) if isinstance(v, list) else v for name, v in used.items()}
+        return cls(model, Settings(**values), problem, device)
 
 
 def resolve(
