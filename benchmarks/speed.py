@@ -47,7 +47,7 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 
 def rows_per_second(data: Dataset, model: str, **chosen: Any) -> float:
     """The median epoch after the first, with shuffling and without validation."""
-    records = fit(data, "like", model, epochs=4, patience=0, pretrain=False, **chosen)
+    records = fit(data, "like", model, epochs=3, patience=0, pretrain=False, **chosen)
     points = [record.values for record in records if isinstance(record, Point)]
     ends = [point["seconds"] for point in points if point["epoch"] % 1 == 0]
     rows = len(split_dataset(data, pose(data.summary, {})).train)
@@ -92,7 +92,7 @@ def _row(work: str, unit: str, ours: float, peer: float, target: float, against:
 
 def _throughput(data: Dataset, peers: Peers, model: str, batch: int, target: float) -> Row:
     setups = throughput_setups(model, batch)
-    reports, against = peers.fastest(setups, lambda report: -report["rows_per_second"], epochs=3)
+    reports, against = peers.fastest(setups, lambda report: -report["rows_per_second"], epochs=2)
     peer = median(report["rows_per_second"] for report in reports)
     ours = median(rows_per_second(data, model, batch_size=batch, **SHAPE) for _ in reports)
     return _row(f"{MODELS[model].title}, batch {batch}", "rows/s", ours, peer, target, against)
@@ -162,7 +162,11 @@ def matrix_product_shares(split_dir: Path, repeats: int = 3) -> list[Row]:
         ours = median(
             rows_per_second(data, model, batch_size=batch, **SHAPE) for _ in range(repeats)
         )
-        limit = median(_products_per_second(linears, batch) for _ in range(repeats))
+        # A large batch may go faster in blocks that fit the cache, and the limit allows for that.
+        limit = max(
+            median(_products_per_second(linears, block) for _ in range(repeats))
+            for block in {256, min(batch, 1024), batch}
+        )
         work = f"{MODELS[model].title}, batch {batch}"
         rows.append({"work": work, "ours": ours, "products": limit, "share": ours / limit})
     return rows
@@ -176,7 +180,7 @@ def _products_per_second(linears: list[nn.Linear], batch: int) -> float:
         inputs, outputs = (torch.randn(batch, n) for n in (layer.in_features, layer.out_features))
         for a, b in (inputs, layer.weight.T), (outputs, layer.weight), (outputs.T, inputs):
             products.append(partial(torch.mm, a, b, out=a @ b))
-    steps, started = 80_000 // batch, time.perf_counter()
+    steps, started = 41_000 // batch, time.perf_counter()
     for product in products * steps:
         product()
     return steps * batch / (time.perf_counter() - started)

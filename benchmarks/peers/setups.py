@@ -37,7 +37,7 @@ def throughput_setups(model: str, batch: int) -> list[Setup]:
     return [Setup("recbole", in_recbole, recbole), Setup("deepctr", in_deepctr, deepctr)]
 
 
-# Of the two to six set-ups tried for each peer, the one that reached the goal soonest.
+# RecBole's and Cornac's are those that reached the goal soonest in a short search.
 NEUMF = {
     "mf_embedding_size": 8,
     "mlp_embedding_size": 32,

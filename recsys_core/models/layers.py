@@ -61,8 +61,9 @@ def start_norms_as_identity(layers: Iterable[nn.Module], sample: Tensor) -> None
     """Have each batch-norm give back the mean and spread that it takes from inputs like these."""
     for layer in layers:
         if isinstance(layer, BatchNorm):
-            layer.weight.copy_((sample.var(0) + layer.eps).sqrt())
-            layer.bias.copy_(sample.mean(0))
+            layer.running_var, layer.running_mean = torch.var_mean(sample, 0)
+            layer.weight.copy_((layer.running_var + layer.eps).sqrt())
+            layer.bias.copy_(layer.running_mean)
         elif not isinstance(layer, nn.Dropout):
             sample = layer(sample)
 
