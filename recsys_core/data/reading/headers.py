@@ -28,7 +28,7 @@ def has_header(table: pa.Table) -> bool:
 
 
 def names_roles(row: Cells) -> bool:
-    return sum(suits(cell, *ROLES) for cell in row if not NUMERIC.fullmatch(cell)) >= 2
+    return sum(suits(cell, *ROLES) for cell in row if cell and not NUMERIC.fullmatch(cell)) >= 2
 
 
 def table_in(grid: pa.Table, name: str, header_row: int | None, notes: Notes) -> pa.Table:
@@ -97,7 +97,8 @@ def _without_empty_rows(grid: pa.Table) -> pa.Table:
             break
     # A line of dashes, as under a header that was copied from a terminal or a document.
     for n, row in enumerate(_cells(grid.slice(0, 10))):
-        used[n] &= not re.fullmatch(r"[-=+:| ]*(--|==)[-=+:| ]*", " ".join(filter(None, row)))
+        line = " ".join(filter(None, row))
+        used[n] &= bool(line.strip("-=+:| ")) or not re.search("--|==", line)
     return _only(grid, used)
 
 
@@ -190,7 +191,7 @@ def _without_repeated_header(table: pa.Table, header: Cells, name: str, notes: N
 
 
 def _is_other_header(row: Cells) -> bool:
-    return names_roles(row) and not any(map(NUMERIC.fullmatch, row))
+    return not any(map(NUMERIC.fullmatch, row)) and names_roles(row)
 
 
 def _equal(text: str, cells: pa.Array) -> pa.Array:
