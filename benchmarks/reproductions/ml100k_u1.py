@@ -14,12 +14,10 @@ from recsys_core.data.dataset import Dataset
 
 BEST_PUBLISHED = 0.887
 VALID_SHARE = 0.02
-SHARED = {"task": "rating", "factors": 12, "epochs": 300, "patience": 0}
-SIDE = ["age", "gender", "occupation", "zip", "year", "genres"]
+SHARED = {"task": "rating", "factors": 12, "epochs": 40, "patience": 0}
 TRIALS = [
     Trial("Ids only", "bayes-fm", None, {"features": "none"}),
-    Trial("With side features", "bayes-fm", None, {"features": SIDE}),
-    Trial("With side features and the day", "bayes-fm", BEST_PUBLISHED, {"features": "all"}),
+    Trial("With side features", "bayes-fm", BEST_PUBLISHED, {"features": "all"}),
 ]
 
 
@@ -27,8 +25,7 @@ def u1(folder: Path, valid_share: float = VALID_SHARE) -> Dataset:
     """u1 has no validation part, so one is drawn from its training part."""
 
     def part(name: str) -> pd.DataFrame:
-        rows = pd.read_csv(folder / name, sep="\t", names=["user", "item", "rating", "timestamp"])
-        return rows.assign(day=pd.to_datetime(rows["timestamp"], unit="s").dt.date)
+        return pd.read_csv(folder / name, sep="\t", names=["user", "item", "rating", "timestamp"])
 
     base = part("u1.base")
     valid = base.sample(frac=valid_share, random_state=0)
@@ -38,7 +35,6 @@ def u1(folder: Path, valid_share: float = VALID_SHARE) -> Dataset:
         test=part("u1.test"),
         users=folder / "u.user",
         items=folder / "u.item",
-        context_columns="day",
     )
 
 
