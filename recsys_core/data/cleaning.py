@@ -171,11 +171,13 @@ class Cleaner:
 
     def _pairs(self) -> np.ndarray:
         """One number for each user and item, and a different one for each dropped row."""
-        pairs = self.columns["user"].astype(np.int64)
-        pairs *= len(self.ids["item"])
-        pairs += self.columns["item"]
-        dropped = (~self.kept).nonzero()[0]
-        pairs[dropped] = -1 - dropped
+        items, dropped = len(self.ids["item"]), (~self.kept).nonzero()[0]
+        possible = len(self.ids["user"]) * items
+        # Narrow numbers take half the memory, and sort faster.
+        pairs = self.columns["user"].astype(np.min_scalar_type(possible + len(dropped)))
+        pairs *= items
+        np.add(pairs, self.columns["item"].view(np.uint32), out=pairs, casting="unsafe")
+        pairs[dropped] = possible + np.arange(len(dropped))
         return pairs
 
     def _merge_repeats(self) -> None:

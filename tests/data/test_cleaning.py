@@ -28,6 +28,13 @@ def test_repeats_are_merged_into_the_latest():
     assert data.summary.notes.dropped == {"repeat merged": 1}
 
 
+def test_pairs_stay_apart_when_there_are_over_four_billion_possible():
+    ids = [*range(70_000), 69_999]
+    assert load(pd.DataFrame({"user": ids, "item": ids})).summary.notes.dropped == {
+        "repeat merged": 1
+    }
+
+
 def test_context_tells_repeats_apart():
     frame = table("user,item,weather", "a,x,sun", "a,x,rain", "a,x,RAIN", "a,x,rain")
     data = load(frame)
