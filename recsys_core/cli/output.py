@@ -2,8 +2,10 @@
 
 import json
 import math
-from collections.abc import Iterable, Sequence
-from typing import Any
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from typing import Any, TextIO
 
 from rich import box
 from rich.console import Console
@@ -11,10 +13,28 @@ from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Table
 
 PIPED_WIDTH = 200
+_real_stdout: list[TextIO] = []
+
+
+@contextmanager
+def results_alone_on_stdout() -> Iterator[None]:
+    """Ray prints its news to stdout, where it would spoil the JSON."""
+    _real_stdout.append(sys.stdout)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        _real_stdout.pop()
+
+
+def _stdout() -> TextIO:
+    return _real_stdout[0] if _real_stdout else sys.stdout
 
 
 def console(stderr: bool = False) -> Console:
-    made = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    made = Console(
+        file=sys.stderr if stderr else _stdout(), markup=False, highlight=False, emoji=False
+    )
     if not made.is_terminal:
         made.width = PIPED_WIDTH
     return made
@@ -29,7 +49,7 @@ def note(text: str) -> None:
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(_without_nan(value), indent=2))
+    print(json.dumps(_without_nan(value), indent=2), file=_stdout())
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

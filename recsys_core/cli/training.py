@@ -4,13 +4,18 @@ Workers are started before this process imports PyTorch, so that both wait for i
 """
 
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from recsys_core.cli.output import results_alone_on_stdout
 from recsys_core.runs.pool import Pool
 from recsys_core.runs.store import Store
 
 
-def _pool(options: Namespace) -> Pool:
-    return Pool.start(Store(), options.workers, options.ray)
+@contextmanager
+def _pool(options: Namespace) -> Iterator[Pool]:
+    with results_alone_on_stdout(), Pool.start(Store(), options.workers, options.ray) as pool:
+        yield pool
 
 
 def compare(options: Namespace) -> int:

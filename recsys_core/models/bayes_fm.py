@@ -2,9 +2,12 @@
 
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
+from recsys_core.data.splits import ITEM, USER
 from recsys_core.models.base import Size
 from recsys_core.models.fm import FactorizationMachine
+from recsys_core.models.layers import bi_interaction
 from recsys_core.settings import Settings
 
 MEAN_RANK_PER_FACTOR = 4
@@ -41,7 +44,22 @@ class BayesianFM(FactorizationMachine):
         self.biases.lerp_(biases, share)
         joined = torch.cat([self.vectors * (1 - share) ** 0.5, vectors * share**0.5], 1)
         _, directions = torch.linalg.eigh(((joined.T * uses) @ joined).double())
-        self.vectors.copy_(joined @ directions[:, -self.vectors.shape[1] :].float())
+        width = self.vectors.shape[1]
+        self.vectors.copy_(joined @ directions[:, -width:].float())
+        for side in USER, ITEM:
+            self._keep_as_biases(joined @ directions[:, :-width].float(), side)
+
+    def _keep_as_biases(self, dropped: Tensor, side: int) -> None:
+        """Pairs among an id and its own features are constant for it, and offset its bias."""
+        own = [field for field in self.encoding.fields if field.key_column == side]
+        if len(own) == 1:
+            return
+        slots = [(torch.from_numpy(f.index).long(), torch.from_numpy(f.weight)) for f in own]
+        pooled = [embedding_bag(i, dropped, mode="sum", per_sample_weights=x) for i, x in slots]
+        pairs = bi_interaction(torch.stack(pooled, 1)).sum(1)
+        rows, known = (part[:, 0] for part in slots[0])
+        sharing = torch.zeros_like(self.biases).index_add_(0, rows, known).clamp_(min=1)
+        self.biases.index_add_(0, rows, pairs * known / sharing[rows])
 
     @classmethod
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:

@@ -3,7 +3,7 @@
 import ipaddress
 import threading
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from importlib import import_module
 from typing import Any
 
@@ -14,9 +14,11 @@ from starlette.responses import FileResponse
 from starlette.routing import Route
 
 from recsys_core.charts.style import plotly_script
+from recsys_core.data.builtin import available_built_ins
+from recsys_core.errors import ArenaError
 from recsys_core.web.gate import Gate
 from recsys_core.web.hosting import Hosting
-from recsys_core.web.service import Service, get_ready
+from recsys_core.web.service import Service
 
 
 def server_options() -> dict[str, Any]:
@@ -42,8 +44,12 @@ async def _lifespan(app: object) -> AsyncIterator[None]:
 
 
 def _prepare() -> None:
-    get_ready()
-    import_module("recsys_core.ui.session")  # brings in PyTorch
+    """Start the workers, and load PyTorch and the default data, before the first visitor."""
+    with suppress(ArenaError):  # the page will show it
+        service = Service.get()
+        # The same module that the pages import first, so that one import waits for the other.
+        import_module("recsys_core.ui.frame")
+        service.built_in(available_built_ins()[0])
 
 
 def _plotly(request: Request) -> FileResponse:

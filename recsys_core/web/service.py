@@ -4,7 +4,6 @@ import threading
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from recsys_core.data.builtin import available_built_ins
 from recsys_core.data.dataset import Summary
 from recsys_core.errors import ArenaError
 from recsys_core.runs.pool import Pool
@@ -51,9 +50,3 @@ class Service:
             data = next(stored, None) or self.store.shelf.add(load(name))
             self._built_ins[name] = data.key
             return data
-
-
-def get_ready() -> None:
-    """Start the workers and load the default data before the first visitor needs them."""
-    with suppress(ArenaError):  # the page will show it
-        Service.get().built_in(available_built_ins()[0])

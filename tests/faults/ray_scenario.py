@@ -15,14 +15,13 @@ from recsys_core.runs.store import Store
 from tests.driving import wait_for
 from tests.faults.commands import finish, start
 
-HEAD = "127.0.0.1:6399"
+HEAD, RAY = "127.0.0.1:6399", Path(sys.executable).with_name("ray")
 folder, sweep = Path(sys.argv[1]), sys.argv[2]
 
 
 def start_node(*flags):
     shared = ["--node-ip-address=127.0.0.1", "--object-store-memory=100000000"]
-    ray = Path(sys.executable).with_name("ray")
-    subprocess.run([ray, "start", "--disable-usage-stats", *shared, *flags], check=True, stdout=2)
+    subprocess.run([RAY, "start", "--disable-usage-stats", *shared, *flags], check=True, stdout=2)
 
 
 def training_processes():
@@ -35,10 +34,10 @@ def training_processes():
 os.environ |= {
     "HOME": str(folder),
     "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # makes 127.0.0.1 this node's address
     "RAY_health_check_period_ms": "300",
     "RAY_health_check_initial_delay_ms": "0",
 }
+subprocess.run([RAY, "get-auth-token", "--generate"], check=True, capture_output=True)
 start_node("--head", "--port=6399", "--num-cpus=0", "--include-dashboard=false")
 for _ in range(2):
     start_node(f"--address={HEAD}", "--num-cpus=1")

@@ -1,6 +1,5 @@
 """The pages with no browser: links, and stores that change or break underneath them."""
 
-import shutil
 from pathlib import Path
 
 import pytest
@@ -15,20 +14,28 @@ ROOT = Path(__file__).parents[2]
 PAGES = ["compare", "data", "explore", "sweep", "runs", "learn"]
 
 
+def framed(path):
+    """Navigation needs a real server, so tests/browser covers it."""
+    import runpy
+    import types
+
+    from recsys_core.ui.frame import run_page
+
+    run_page(types.SimpleNamespace(title="", run=lambda: runpy.run_path(path)))
+
+
 @pytest.fixture
-def visit(monkeypatch, tmp_path):
+def visit(monkeypatch):
     monkeypatch.setattr(Pool, "start", lambda store, *_: Pool(store, [InlineWorker(store)]))
     monkeypatch.setattr("recsys_core.data.builtin.find_spec", lambda name: None)
     monkeypatch.setattr("streamlit.runtime.context.ContextProxy.cookies", {})
-    # AppTest renders nothing for a file that only defines an st.App, so this one calls main().
-    shutil.copytree(ROOT / "pages", tmp_path / "pages")
-    (tmp_path / "wrapper.py").write_text("import app\napp.main()")
+    monkeypatch.setattr("streamlit.page_link", lambda *_, **__: None)
 
     def open_page(page, **link):
-        app = AppTest.from_file(tmp_path / "wrapper.py", default_timeout=60)
+        path = str(ROOT / "pages" / f"{page}.py")
+        app = AppTest.from_function(framed, args=(path,), default_timeout=60)
         app.query_params.update(link)
-        app.run()
-        return app if page == "compare" else app.switch_page(f"pages/{page}.py").run()
+        return app.run()
 
     yield open_page
     Service.shut_down()
@@ -86,7 +93,7 @@ def test_a_bad_link_falls_back_to_defaults_and_says_so(visit, store, link, messa
 def test_deleting_runs_and_data_in_use_breaks_no_page(visit, store, trained, page):
     runs = trained()
     app = visit(page, data=runs[0].plan.dataset, own_data="on")
-    assert "arena-error" not in text_of(app).partition("</style>")[2]
+    assert 'role=\\"alert' not in text_of(app)
     store.delete(run.id for run in runs)
     text_of(app.run())
     store.delete_dataset(runs[0].plan.dataset)
