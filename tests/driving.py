@@ -1,6 +1,7 @@
 """Start the real app and drive it in Chromium. The benchmarks use this too."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -88,7 +89,7 @@ def open_page(browser, url, **context):
     page = browser.new_page(**{"viewport": {"width": 1440, "height": 900}} | context)
     page.set_default_timeout(PATIENCE * 1000)
     page.faults = []
-    local = ("http://127.0.0.1", "data:", "blob:", "file:")
+    local = ("http://127.0.0.1", "data:", "blob:", "file:", "about:")
     page.on("pageerror", lambda error: page.faults.append(str(error)))
     page.on("request", lambda sent: sent.url.startswith(local) or page.faults.append(sent.url))
     page.goto(url)
@@ -113,8 +114,14 @@ def go_to(page, name):
 
 
 def press(page, name):
-    page.get_by_role("button", name=name).last.click()
+    button(page, name).click()
     settle(page)
+
+
+def button(page, name):
+    """An icon's name may come before or after the label."""
+    pattern = re.compile(rf"^([a-z_]+ )?{re.escape(name)}( [a-z_]+)?$")
+    return page.get_by_role("button", name=pattern).last
 
 
 def choose(page, label, option):

@@ -28,9 +28,9 @@ def race(session: Session, presenting: bool = False) -> Board:
         if session.pool.trouble:
             say(session.pool.trouble, "error")
         verdict(now, _verdict_text(now), presenting)
+        # Empty charts too: the page keeps its shape, and Plotly is loaded before the click.
+        charts(session, now, [Series.of(entry) for entry in now.shown], presenting)
         if now.entries:
-            series = [Series.of(entry) for entry in now.shown]
-            charts(session, now, series, presenting)
             _leaderboard(session, now, presenting)
         return now.active
 

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from recsys_core.runs.store import Store
-from tests.driving import chart, choose, go_to, press, settle, wait_for, wait_until_idle
+from tests.driving import button, chart, choose, go_to, press, settle, wait_for, wait_until_idle
 from tests.faults.commands import finish, start
 
 ENDLESS = "epochs=10000&patience=0"
@@ -28,7 +28,7 @@ def test_a_first_visit_trains_the_default_comparison_by_itself(visit):
     expect(page.locator(".verdict")).to_contain_text("movielens-small")
     expect(page.locator(".verdict")).to_contain_text("leads")
     expect(page.get_by_text("GroupLens")).to_be_visible()
-    for part in page.get_by_role("button", name="Train").last, chart(page, "loss"):
+    for part in button(page, "Train"), chart(page, "loss"):
         expect(part).to_be_in_viewport(ratio=1)
 
     page.get_by_text("Present", exact=True).click()

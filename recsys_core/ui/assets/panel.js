@@ -1,12 +1,22 @@
+// Changes only what differs, so that a live table keeps its focus, its tooltips and its clicks.
+function update(shown, wanted) {
+  const nodes = [...wanted.childNodes];
+  while (shown.childNodes.length > nodes.length) shown.lastChild.remove();
+  nodes.forEach((node, place) => {
+    const old = shown.childNodes[place];
+    if (!old) shown.append(node);
+    else if (old.isEqualNode(node)) return;
+    else if (node.hasChildNodes() && old.cloneNode().isEqualNode(node.cloneNode())) update(old, node);
+    else old.replaceWith(node);
+  });
+}
+
 // Shows escaped HTML, and reports presses of its buttons.
 export default function ({ data, parentElement, setTriggerValue }) {
   const element = parentElement.querySelector(".panel");
-  if (element.shown !== data.html) element.innerHTML = element.shown = data.html;
-  const report = (event) => {
+  update(element, Object.assign(document.createElement("div"), { innerHTML: data.html }));
+  element.onclick = (event) => {
     const action = event.target.closest("[data-action]")?.dataset.action;
     if (action) setTriggerValue("action", action);
   };
-  // A live table is replaced between a press and its release, so a click might never come.
-  element.onpointerdown = (event) => event.button === 0 && report(event);
-  element.onclick = (event) => event.detail === 0 && report(event);
 }

@@ -1,0 +1,118 @@
+"""The long fault and load runs. Each stops at the first thing that goes wrong.
+
+python -m benchmarks.soak [--kills N] [--browsers N] [--minutes N]
+"""
+
+import argparse
+import json
+import random
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import psutil
+from playwright.sync_api import Browser, Page
+
+from benchmarks.memory import MemoryWatch
+from recsys_core.runs.board import recommender_of
+from recsys_core.runs.plan import Run
+from recsys_core.runs.store import Store
+from tests.driving import Server, chromium, open_page, wait_for
+from tests.faults.commands import finish, kill_leaving_no_worker, start
+
+MODELS, DATA = "mf,nfm,wide-deep,gmf", "shop:20000"
+SERVER_EVERY, EARLY_EVERY = 10, 7
+PAGES = ("Data", "Explore", "Sweep", "Runs", "Learn")
+
+
+def kills(count: int, home: Path, browser: Browser) -> dict[str, Any]:
+    """Most kills fall while runs are being trained and saved; some fall during start-up."""
+    lots, finished, interrupted = random.Random(0), dict[str, Run](), set[str]()
+    watcher = Store(home)
+    for number in range(count):
+        page, seed = None, 100 * number
+        if number % SERVER_EVERY == SERVER_EVERY - 1:
+            server = Server(home)
+            page = open_page(browser, f"{server.url}/?data=shop&seed={seed}&seeds=3")
+            process: psutil.Popen = server.process
+        else:
+            process = start(home, f"compare {DATA} --models {MODELS} --seed {seed} --seeds 9")
+        if number % EARLY_EVERY:
+            wait_for(lambda: any(run.status == "running" for run in watcher.all_runs()[:40]))
+        time.sleep(lots.uniform(0, 1 if number % EARLY_EVERY else 4))
+        with suppress(psutil.NoSuchProcess):
+            kill_leaving_no_worker(process)
+        if page:
+            page.close()
+        interrupted |= _check(home, finished)
+    again = finish(start(home, f"compare {DATA} --models {MODELS} --seed 100 --seeds 9 --json"))
+    assert {run["status"] for run in again["runs"]} == {"finished"}
+    return {"kills": count, "finished_runs": len(finished), "interrupted_runs": len(interrupted)}
+
+
+def _check(home: Path, finished: dict[str, Run]) -> set[str]:
+    """Returns the interrupted runs, and adds to `finished` those that newly are."""
+    store = Store(home)
+    assert store.database.query("PRAGMA integrity_check")[0][0] == "ok"
+    runs = {run.id: run for run in store.all_runs()}
+    assert {run.status for run in runs.values()} <= {"finished", "interrupted"}
+    for earlier in finished.values():
+        assert runs[earlier.id] == earlier
+        assert store.weights_path(earlier.id).stat().st_size == earlier.result["bytes"]
+    for run in (run for run in runs.values() if run.finished and run.id not in finished):
+        assert len(recommender_of(store, run).predict("C1", "P1")) == 1
+        assert store.curve(run.id) and store.influence(run.id)
+        finished[run.id] = run
+    store.database.close()
+    return runs.keys() - finished.keys()
+
+
+def crowd(count: int, minutes: float, home: Path, browser: Browser) -> dict[str, Any]:
+    """Browsers act in turn without waiting for their runs, so all are live at once."""
+    lots, actions = random.Random(0), Counter[str]()
+    with Server(home) as server, MemoryWatch(server.process, seconds=2) as memory:
+        pages = [open_page(browser, f"{server.url}/?models=mf,nfm&seed={n}") for n in range(count)]
+        for page in pages:
+            page.wait_for_selector(".leaderboard")
+        before, deadline = len(memory.own), time.monotonic() + 60 * minutes
+        while time.monotonic() < deadline:
+            for page in pages:
+                assert not page.faults, page.faults
+                assert not page.locator("[data-testid=stException], .arena-error").count()
+                actions[_act(page, lots)] += 1
+        statuses = Counter(run.status for run in Store(home).all_runs())
+    assert "Traceback" not in server.log.read_text() and not statuses["failed"]
+    samples = memory.own[before:]
+    fifths = [samples[len(samples) * n // 5 : len(samples) * (n + 1) // 5] for n in range(5)]
+    megabytes = [round(median(fifth) / 1e6) for fifth in fifths]
+    return {"actions": actions, "runs": statuses, "server_megabytes_by_fifth": megabytes}
+
+
+def _act(page: Page, lots: random.Random) -> str:
+    knobs = page.locator(".st-key-knobs")
+    if knobs.count() and lots.random() < 0.6:
+        knob = knobs.get_by_role("slider").nth(lots.randrange(3))
+        knob.press(lots.choice(["ArrowRight", "ArrowRight", "ArrowLeft"]))
+        knobs.locator("button[kind=primary]").dispatch_event("click")
+        return "train"
+    name = lots.choice(PAGES) if knobs.count() else "Compare"
+    page.get_by_test_id("stTopNavLink").filter(has_text=name).dispatch_event("click")
+    knobs.wait_for(state="visible" if name == "Compare" else "hidden")
+    return "browse"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--browsers", type=int, default=10)
+    parser.add_argument("--minutes", type=float, default=5)
+    given = parser.parse_args()
+    with TemporaryDirectory() as scratch, chromium() as chrome:
+        if given.kills:
+            print(json.dumps(kills(given.kills, Path(scratch, "kills"), chrome)), flush=True)
+        if given.browsers:
+            print(json.dumps(crowd(given.browsers, given.minutes, Path(scratch, "crowd"), chrome)))
