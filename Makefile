@@ -18,7 +18,7 @@ soak: .venv/installed-dev
 	$(BIN)/python -m benchmarks.soak
 
 bench: .venv/installed-dev
-	$(BIN)/python -m benchmarks $(ARGS)
+	$(BIN)/python -m benchmarks .benchmarks $(ARGS)
 
 # The last line compiles the kernels once, so that the first start does not have to.
 .venv/installed: requirements.txt pyproject.toml

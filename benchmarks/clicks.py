@@ -72,7 +72,9 @@ def crowded(repeats: int) -> dict[str, float]:
         Selection(Store(home), "crowd").add(cells["id"][:50])
         with Server(home) as server, chromium() as browser:
             page = open_page(browser, "about:blank")
-            page.context.add_cookies([{"name": BROWSER_COOKIE, "value": "crowd", "url": server.url}])
+            page.context.add_cookies(
+                [{"name": BROWSER_COOKIE, "value": "crowd", "url": server.url}]
+            )
             page.goto(f"{server.url}/?data={data.summary.key}&models=mlp&epochs=10000&patience=0")
             chart(page, "score").locator(".scatterlayer .trace").first.wait_for()
             page.wait_for_timeout(4000)

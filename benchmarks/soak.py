@@ -37,7 +37,7 @@ def kills(count: int, home: Path, browser: Browser) -> dict[str, Any]:
         page, seed = None, 100 * number
         if number % SERVER_EVERY == SERVER_EVERY - 1:
             server = Server(home)
-            page = open_page(browser, f"{server.url}/?data=shop&seed={seed}&seeds=3")
+            page = open_page(browser, f"{server.url}/?data=shop&seed={seed}&patience=0")
             process: psutil.Popen = server.process
         else:
             process = start(home, f"compare {DATA} --models {MODELS} --seed {seed} --seeds 9")

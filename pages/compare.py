@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from recsys_core.charts.standings import cost_figure, differences_figure
+from recsys_core.charts.standings import cost_figure, difference_figures
 from recsys_core.errors import InputError
 from recsys_core.ui import controls
 from recsys_core.ui.components import chart, chart_row, explained, say
@@ -44,8 +44,8 @@ with st.sidebar:
 
 if board.verdict.best and not board.active:
     st.subheader("How sure is that, and at what cost?", anchor=False)
-    gaps = [(f"from-{other}", differences_figure(board, other)) for other in ("baseline", "leader")]
-    chart_row(gaps, height=130 + 28 * len(board.shown))
+    if gaps := difference_figures(board):
+        chart_row(list(gaps.items()), height=130 + 28 * len(board.shown))
     chart(cost_figure(board), "cost")
 
 if request.models:

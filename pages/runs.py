@@ -19,7 +19,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     words = st.text_input("Filter", placeholder="Words of a name, data set, status, metric or note")
     shown = run_list.matching(table, words)
     run_list.table_download(shown)
-picked = session.store.runs(run_list.pick_rows(shown))
+picked = session.store.runs(run_list.pick_rows(shown, words))
 disk = readable_size(table["Disk"].sum())
 say(f"{len(shown):,} of {len(runs):,} runs. All their weights take {disk} on disk.")
 

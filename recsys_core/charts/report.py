@@ -23,7 +23,7 @@ def render_report(board: Board, sample_users: bool = True) -> str:
     figures = [
         curves.metric_figure(series, "epoch", board.metric, board.reference(board.metric)),
         *(curves.loss_figure(series, "epoch", kind) for kind in curves.loss_kinds(series)),
-        standings.differences_figure(board, "baseline"),
+        *list(standings.difference_figures(board).values())[:1],
         standings.cost_figure(board),
     ]
     try:

@@ -7,6 +7,15 @@ from recsys_core.evaluation.metrics import describe, direction
 from recsys_core.runs.board import Board
 
 
+def difference_figures(board: Board) -> dict[str, Figure]:
+    """None where there are too few test users for an interval."""
+    gaps = (gap for s in board.verdict.standings for gap in (s.from_baseline, s.from_leader))
+    if not all(math.isfinite(gap.high) for gap in gaps if gap):
+        return {}
+    others = ["baseline", "leader"] if board.has_baseline else ["leader"]
+    return {f"from-{other}": differences_figure(board, other) for other in others}
+
+
 def differences_figure(board: Board, versus: str) -> Figure:
     """`versus` is "baseline" or "leader". Better is always to the right."""
     traces, sign = [], direction(board.metric)
@@ -14,7 +23,7 @@ def differences_figure(board: Board, versus: str) -> Figure:
         if standing is None or entry.hidden:
             continue
         gap = standing.from_baseline if versus == "baseline" else standing.from_leader
-        margin = gap.high - gap.value if gap and math.isfinite(gap.high) else 0
+        margin = gap.high - gap.value if gap else 0
         colour = COLOURS[entry.colour]
         traces.append(
             {

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from recsys_core import __version__
-from recsys_core.data.problem import PROBLEM_SPECS
 from recsys_core.data.reading.options import READ_SPECS
-from recsys_core.runs.options import RUN_SPECS
-from recsys_core.settings import SPECS, Spec
+from recsys_core.runs.options import TRAINING_SPECS
+from recsys_core.settings import Spec
 
 EXTRA_FILES = {
     "valid": "validation rows; DATA is then the training part",
@@ -17,7 +16,6 @@ EXTRA_FILES = {
     "users": "a table of user features",
     "items": "a table of item titles and features",
 }
-TRAINING_SPECS = RUN_SPECS | PROBLEM_SPECS | SPECS
 PLACEHOLDERS = {"whole": "N", "number": "X", "widths": "N,N", "names": "A,B", "switch": "on|off"}
 RUN_HELP = "a run's id, or the start of one"
 

@@ -4,11 +4,12 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
-from recsys_core.cli.arguments import TRAINING_SPECS, flag, given
+from recsys_core.cli.arguments import flag, given
 from recsys_core.cli.output import Bars, note, print_json, print_table, say
 from recsys_core.cli.reading import read
 from recsys_core.evaluation.metrics import describe
 from recsys_core.runs.board import Board
+from recsys_core.runs.options import TRAINING_SPECS
 from recsys_core.runs.plan import Plan, Run
 from recsys_core.runs.planning import Request
 from recsys_core.runs.pool import Pool

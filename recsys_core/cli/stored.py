@@ -8,7 +8,9 @@ from recsys_core.errors import InputError
 from recsys_core.evaluation.metrics import metric_names
 from recsys_core.files import atomically
 from recsys_core.runs.plan import Run
+from recsys_core.runs.pool import Pool
 from recsys_core.runs.store import Store
+from recsys_core.runs.workers import InlineWorker
 
 
 def runs(options: Namespace) -> int:
@@ -68,14 +70,19 @@ def export(options: Namespace) -> int:
 def report(options: Namespace) -> int:
     from recsys_core.charts.report import render_report
     from recsys_core.runs.board import Board
+    from recsys_core.runs.planning import Request
 
     store = Store()
     chosen = [store.find(prefix) for prefix in options.runs]
     if not chosen:
         finished = [run for run in store.all_runs() if run.finished]
+        finished = [run for run in finished if run.plan.problem.split != "none"]
         chosen = [run for run in finished[::-1] if run.plan.arena == finished[0].plan.arena]
     if not any(run.finished for run in chosen):
         raise InputError("There is no finished run to report on. Try: recsys compare shop")
+    board = Board.of(store, chosen)
+    with Pool(store, [InlineWorker(store)]) as pool:  # a sweep's runs come with no baseline
+        pool.complete([Request(board.data, board.problem, ()).baseline()])
     page = render_report(Board.of(store, chosen), sample_users=not options.no_users)
     path = options.output or Path("report.html")
     with atomically(path.absolute()) as scratch:

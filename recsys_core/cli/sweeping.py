@@ -20,7 +20,10 @@ from recsys_core.settings import as_text
 
 def run_grid(pool: Pool, options: Namespace) -> int:
     request = request_from(pool, options, models=DEFAULT_MODELS)
-    grid = Grid(request, dict(map(_axis, options.grid)) if options.grid else preset_axes(request))
+    axes = dict(map(_axis, options.grid or ()))
+    if len(axes) < len(options.grid or ()):
+        raise InputError("Give each setting one --grid, with all its values: factors=16,64.")
+    grid = Grid(request, axes or preset_axes(request))
     missing = grid.missing(grid.runs(pool.store))
     if missing:
         seconds = estimate_seconds(pool.store, missing, request.data, len(pool.workers))

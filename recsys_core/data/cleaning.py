@@ -1,5 +1,6 @@
 """A table with known roles to a Dataset. Every row that is dropped or merged is counted."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -46,12 +47,15 @@ class Cleaner:
         tables: dict[str, pa.Table],
         source: dict[str, Any],
     ) -> Dataset:
-        for side in SIDES:
-            self._read_ids(side)
-        if "rating" in self.roles:
-            self._read_ratings(self.roles["rating"])
-        if "time" in self.roles:
-            self._read_times(self.roles["time"])
+        with ThreadPoolExecutor(1) as aside:  # times take as long as the other columns together
+            if timed := self.roles.get("time"):
+                times = aside.submit(read_times, self.table[timed], timed, self.options.date_order)
+            for side in SIDES:
+                self._read_ids(side)
+            if "rating" in self.roles:
+                self._read_ratings(self.roles["rating"])
+            if timed:
+                self._keep_times(timed, times.result())
         if part is not None:
             self.columns["part"] = part
         self._sort_other_columns()
@@ -108,8 +112,7 @@ class Cleaner:
             for warning in doubts_about_ratings(name, levels):
                 self.notes.warn(warning)
 
-    def _read_times(self, name: str) -> None:
-        times = read_times(self.table[name], name, self.options.date_order)
+    def _keep_times(self, name: str, times: np.ndarray) -> None:
         unknown = np.isnan(times) & self.kept
         if unknown.sum() == self.kept.sum():
             del self.roles["time"]

@@ -116,4 +116,6 @@ def _cutoff(value: str, split: str) -> str:
     moment = pd.to_datetime(value, format="ISO8601", utc=True, errors="coerce")
     if pd.isna(moment):
         raise InputError(f"cutoff must be a date written as 2024-03-01; got {value!r}.")
+    if not 1900 <= moment.year < 2200:
+        raise InputError(f"cutoff must lie in the years 1900 to 2199; got {value!r}.")
     return moment.strftime("%Y-%m-%d %H:%M:%S").removesuffix(" 00:00:00")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 
 from recsys_core.data.dataset import Catalogue, Dataset, Notes, Summary
 from recsys_core.data.problem import Problem
@@ -27,12 +29,14 @@ class Shelf:
     def add(self, data: Dataset) -> Summary:
         folder = self.folder / data.summary.key
         about = json.dumps({"version": FORMAT_VERSION} | asdict(data.summary))
-        if folder.exists():
+        if self._is_whole(data.summary.key):
             self.summary(data.summary.key)  # refuses one from a newer release
             # The same rows may come again under another name or from another place.
             with atomically(folder / "summary.json") as scratch:
                 scratch.write_text(about, "utf-8")
             return data.summary
+        if folder.exists():
+            self.delete(data.summary.key)
         with atomically(folder) as scratch:
             scratch.mkdir()
             data.coded.to_parquet(scratch / "rows.parquet", index=False, use_dictionary=False)
@@ -63,13 +67,13 @@ class Shelf:
             coded = pd.read_parquet(folder / "rows.parquet")
         return Dataset(self.summary(key), self.catalogue(key), coded)
 
-    def split(self, key: str, problem: Problem, loaded: Dataset | None = None) -> Split:
+    def split(self, key: str, problem: Problem) -> Split:
         """The split as memory-mapped arrays, so that every process shares one copy."""
         positives_only = keeps_positives_only(self.summary(key).value_kind, problem)
         recipe = json.dumps([problem.split, problem.split_seed, problem.cutoff, positives_only])
         folder = self.folder / key / "splits" / hashlib.sha256(recipe.encode()).hexdigest()[:12]
         if not folder.exists():
-            split = split_dataset(loaded or self.dataset(key), problem)
+            split = split_dataset(self.dataset(key), problem)
             with atomically(folder) as scratch:
                 scratch.mkdir()
                 for part in PARTS:
@@ -79,9 +83,22 @@ class Shelf:
             return _map_split(folder)
 
     def delete(self, key: str) -> None:
-        # Renamed first, so that nobody finds half a data set.
-        with suppress(FileNotFoundError):
-            remove((self.folder / key).rename(self.folder / f".{key}.partial"))
+        _map_split.cache_clear()
+        try:
+            # Renamed first, so that nobody finds half a data set.
+            remove((self.folder / key).rename(self.folder / f".{uuid.uuid4().hex}.partial"))
+        except FileNotFoundError:
+            pass
+        except OSError as error:
+            raise StoreError(f"The data set cannot be deleted: {error.strerror}.") from error
+
+    def _is_whole(self, key: str) -> bool:
+        with suppress(StoreError), self._reading(key) as folder:
+            if json.loads((folder / "summary.json").read_bytes())["version"] <= FORMAT_VERSION:
+                json.loads((folder / "catalogue.json").read_bytes())
+                pq.read_metadata(folder / "rows.parquet")
+            return True
+        return False
 
     @contextmanager
     def _reading(self, key: str) -> Iterator[Path]:

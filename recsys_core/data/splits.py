@@ -71,10 +71,11 @@ def split_dataset(data: Dataset, problem: Problem) -> Split:
     ratings = coded["rating"].to_numpy() if "rating" in coded else np.ones(len(coded), np.float32)
 
     def rows_at(chosen: np.ndarray) -> Rows:
-        keys = np.empty((np.count_nonzero(chosen), len(columns)), np.int32)
+        positions = chosen.nonzero()[0]
+        keys = np.empty((len(positions), len(columns)), np.int32)
         for n, column in enumerate(columns):
-            keys[:, n] = column[chosen]
-        return Rows(keys, ratings[chosen])
+            keys[:, n] = column.take(positions)
+        return Rows(keys, ratings.take(positions))
 
     if problem.split == "none":
         everything = rows_at(np.ones(len(coded), bool))

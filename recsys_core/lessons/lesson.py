@@ -11,6 +11,7 @@ from recsys_core.data.dataset import Summary
 from recsys_core.data.shelf import Shelf
 from recsys_core.evaluation.intervals import Measurement
 from recsys_core.evaluation.metrics import describe, direction, metric_names
+from recsys_core.evaluation.standings import FEWEST_USERS
 from recsys_core.runs.board import curve_of
 from recsys_core.runs.plan import Plan, Run
 from recsys_core.runs.planning import Request
@@ -57,6 +58,8 @@ class Result:
         own, theirs = (
             Measurement(r.run.result["test"][name], r.influence[name]) for r in (self, other)
         )
+        if len(own.influence) < FEWEST_USERS:
+            return 0
         return direction(name) * (own - theirs).interval(comparisons).sign
 
     def versus(self, other: "Result", comparisons: int = 1) -> str:

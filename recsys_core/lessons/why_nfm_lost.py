@@ -7,7 +7,7 @@ from recsys_core.data.dataset import Summary
 from recsys_core.data.shelf import Shelf
 from recsys_core.evaluation.metrics import direction
 from recsys_core.lessons.lesson import Lesson, Result, Steps, usable_features
-from recsys_core.lessons.variants import LISTINGS
+from recsys_core.models.variants import LISTINGS
 
 LINE_TO_BEAT = "FM, the line to beat"
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -20,8 +20,9 @@ from recsys_core.models import MODELS
 from recsys_core.runs.plan import Run
 from recsys_core.runs.planning import Request
 from recsys_core.runs.store import Curve, Store
-from recsys_core.serving.recommender import Recommender
+from recsys_core.serving.recommender import Recommender, restore
 
+UNKNOWN = (np.nan, np.nan, np.nan)
 STATUS_ORDER = ("running", "queued", "failed", "interrupted", "stopped", "finished")
 
 
@@ -126,6 +127,19 @@ class Board:
             baseline = self._contender(self.baseline, self.baseline.label)
         return judge([each for each in found if each], baseline, self.problem)
 
+    @property
+    def has_baseline(self) -> bool:
+        return bool(self.baseline and self.baseline.finished)
+
+    @property
+    def sentence(self) -> str:
+        """The verdict, with whatever keeps it from being final."""
+        if waiting := sum(run.active for run in self.runs):
+            return f"So far, with {waiting} of {len(self.runs)} runs to go: {self.verdict}"
+        if not self.has_baseline:
+            return f"{self.verdict} The baseline is not trained yet, and may be just as good."
+        return self.verdict.text
+
     def ranked(self) -> list[tuple[Entry, Standing | None]]:
         """Best on validation first, then whatever has no result."""
         entries = {entry.label: entry for entry in self.entries}
@@ -141,6 +155,7 @@ class Board:
         if standing.from_baseline and not standing.beats_baseline:
             found.append("no better than the baseline")
         telltale = set(run.plan.settings.get("features", ())) & set(self.data.telltale_features)
+        found += {f"a seed failed: {seed.error}" for seed in entry.runs if seed.error}
         return [*found, *run.result["warnings"], *map(telltale_warning, sorted(telltale))]
 
     @property
@@ -163,9 +178,7 @@ class Board:
                 for part in ("valid", "test"):
                     scores = run.result.get(part, {})
                     row |= {f"{part}_{name}": scores.get(name, np.nan) for name in self.metrics}
-                interval = standing.test[self.metric] if standing else None
-                row[f"test_{self.metric}_low"] = interval.low if interval else np.nan
-                row[f"test_{self.metric}_high"] = interval.high if interval else np.nan
+                row |= self._intervals(standing)
                 row |= {n: run.result.get(n) for n in ("best_epoch", "train_seconds", "parameters")}
                 notes = [run.error] if run.error else self.flags(entry, standing)
                 rows.append(row | {"flags": "; ".join(notes), "protocol": self.problem.protocol})
@@ -179,7 +192,18 @@ class Board:
             "protocol": self.problem.protocol,
             "runs": [run.to_dict(curve_of(self.store, run)) for run in self.runs],
             "verdict": self.verdict.to_dict(),
+            "standings": [asdict(standing) for standing in self.verdict.standings],
         }
+
+    def _intervals(self, standing: Standing | None) -> dict[str, float]:
+        columns = {}
+        for name in self.metrics:
+            _, low, high = standing.test[name] if standing else UNKNOWN
+            columns |= {f"test_{name}_low": low, f"test_{name}_high": high}
+        for name in ("from_leader", "from_baseline"):
+            gap = getattr(standing, name, None) or UNKNOWN
+            columns |= dict(zip((name, f"{name}_low", f"{name}_high"), gap, strict=True))
+        return columns
 
     def _contender(self, run: Run, label: str) -> Contender | None:
         influence, result = self.store.influence(run.id), run.result
@@ -219,9 +243,7 @@ def recommender_of(store: Store, run: Run) -> Recommender:
     if plan.model not in MODELS:
         raise InputError(f"{run.label} exists for a lesson only, and makes no recommendations.")
     split = store.shelf.split(plan.dataset, plan.problem)
-    return Recommender.restore(
-        store.weights_path(run.id), plan.model, plan.settings, plan.problem, split
-    )
+    return restore(store.weights_path(run.id), plan.model, plan.settings, plan.problem, split)
 
 
 def _label(seeds: Sequence[Run]) -> str:

@@ -1,6 +1,7 @@
 """Options of a comparison that are not settings of any one run."""
 
-from recsys_core.settings import Spec
+from recsys_core.data.problem import PROBLEM_SPECS
+from recsys_core.settings import SPECS, Spec
 
 RUN_SPECS = {
     "models": Spec("Models", "The models to train.", "names"),
@@ -14,4 +15,5 @@ RUN_SPECS = {
         choices=("auto", "cpu", "cuda"),
     ),
 }
+TRAINING_SPECS = PROBLEM_SPECS | RUN_SPECS | SPECS
 BUDGET = Spec("Seconds per model", "Each model is tuned for this long.", "number", 1, 86_400)

@@ -89,6 +89,8 @@ class Run:
         """The status, with the time that is left at most: early stopping may come sooner."""
         if self.status != "running" or self.seconds_left is None:
             return self.status
+        if self.progress >= 1:
+            return "scoring every held-out row"
         return f"up to {readable_time(self.seconds_left)} left"
 
     @property

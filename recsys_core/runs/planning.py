@@ -9,10 +9,10 @@ import torch
 from recsys_core.data.dataset import Summary
 from recsys_core.data.problem import PROBLEM_SPECS, Problem, pose
 from recsys_core.errors import InputError
-from recsys_core.lessons.variants import VARIANTS
 from recsys_core.models import BASELINES, DEFAULT_LINE_UPS, MODELS, check_model
 from recsys_core.models.base import Model
-from recsys_core.runs.options import RUN_SPECS
+from recsys_core.models.variants import VARIANTS
+from recsys_core.runs.options import TRAINING_SPECS
 from recsys_core.runs.plan import Plan
 from recsys_core.settings import SPECS, as_text, parse_settings
 from recsys_core.training.job import Job, check_memory, resolve
@@ -54,7 +54,7 @@ class Request:
     @classmethod
     def of(cls, data: Summary, options: Mapping[str, Any]) -> "Request":
         """Options are values or typed text, named as in `rc.compare`."""
-        given = parse_settings(options, SPECS | PROBLEM_SPECS | RUN_SPECS)
+        given = parse_settings(options, TRAINING_SPECS)
         problem = pose(data, {name: given[name] for name in given.keys() & PROBLEM_SPECS})
         names = given.get("models", DEFAULT_LINE_UPS[problem.task])
         if not names:
@@ -101,6 +101,8 @@ class Request:
     def unused_settings(self) -> list[str]:
         """Choices that none of the models would notice."""
         used = {name for model in self.models for name in model_class(model).uses}
+        if all(self.plan(m).settings.get("loss") != self.chosen.get("loss") for m in self.models):
+            used.discard("loss")  # only separate towers can take softmax
         return [name for name in self.chosen if name not in used]
 
 

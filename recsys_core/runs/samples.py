@@ -22,6 +22,7 @@ class Line:
     figure: str = ""
     mark: str = ""  # what the user really did with it, in the held-out rows
     hit: bool = False
+    hint: str = ""
 
 
 @dataclass(frozen=True)

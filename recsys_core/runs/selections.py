@@ -31,11 +31,11 @@ class Selection:
                 )
 
     def withdraw(self, ids: Iterable[str]) -> None:
-        """Take runs off the charts, and stop those that nobody else is watching."""
+        """Take runs off the charts, and stop those of ours that nobody else is watching."""
         ids = list(ids)
         sql = f"DELETE FROM selections WHERE browser = ? AND run {AMONG}"
         self.store.database.change(sql, self.browser, json.dumps(ids))
-        self.store.stop([run for run in ids if not is_watched(self.store, run)])
+        stop_unwatched(self.store, ids)
 
     def last_setup(self) -> dict[str, str] | None:
         """None on a first visit."""
@@ -46,6 +46,13 @@ class Selection:
         self.store.database.change(
             "REPLACE INTO browsers VALUES (?, ?)", self.browser, json.dumps(setup)
         )
+
+
+def stop_unwatched(store: Store, ids: Iterable[str]) -> None:
+    """A run that a command in another process is waiting for goes on too."""
+    sql = f"SELECT id FROM runs WHERE owner = ? AND id {AMONG}"
+    own = (row[0] for row in store.database.query(sql, store.owner, json.dumps(list(ids))))
+    store.stop([run for run in own if not is_watched(store, run)])
 
 
 def is_watched(store: Store, run: str) -> bool:

@@ -150,9 +150,9 @@ class Store:
         return [r[0] for r in self.database.query("SELECT id FROM runs WHERE dataset = ?", dataset)]
 
     def delete_dataset(self, key: str) -> None:
+        self.shelf.delete(key)
         self.delete(self.runs_on(key))
         self.database.change("DELETE FROM trials WHERE dataset = ?", key)
-        self.shelf.delete(key)
 
     def _insert(self, plan: Plan) -> bool:
         if self.database.query("SELECT 1 FROM runs WHERE id = ?", plan.id):

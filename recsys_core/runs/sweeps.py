@@ -52,7 +52,11 @@ class Grid:
             raise InputError(f"A sweep needs actual values of {name}, not auto.")
         if not any(name in model_class(model).uses for model in self.request.models):
             raise InputError(f"{name} affects none of {', '.join(self.request.models)}.")
-        return list(dict.fromkeys(each[name] for each in parsed))
+        wanted = list(dict.fromkeys(each[name] for each in parsed))
+        for model, loss in itertools.product(self.request.models, wanted if name == "loss" else ()):
+            if self.request.plan(model, loss=loss).settings.get("loss", loss) != loss:
+                raise InputError(f"{model} cannot be trained with the {loss} loss.")
+        return wanted
 
     def runs(self, store: Store) -> dict[str, Run]:
         return {run.id: run for run in store.runs(plan.id for plan in self.plans)}

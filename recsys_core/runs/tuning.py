@@ -1,6 +1,7 @@
 """Spend a study's budget: Optuna proposes, the pool trains, and hopeless trials are cut short."""
 
 import threading
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from recsys_core.evaluation.metrics import direction
 from recsys_core.runs.plan import Plan, Run
 from recsys_core.runs.planning import Request
 from recsys_core.runs.pool import Pool
-from recsys_core.runs.selections import is_watched
+from recsys_core.runs.selections import is_watched, stop_unwatched
 from recsys_core.runs.studies import Study, Trial
 from recsys_core.runs.workers import POLL_SECONDS
 from recsys_core.settings import parse_settings
@@ -66,12 +67,14 @@ class Tuner(threading.Thread):
     ) -> Trial | None:
         """None if the search was stopped first."""
         self.pool.submit([plan], self.client, background=True)
-        reported, sign = 0, direction(self.study.metric)
+        began, reported, sign = time.monotonic(), 0, direction(self.study.metric)
         while not self.pool.closed and not self.stopping.wait(POLL_SECONDS):
             run = next(iter(self.store.runs([plan.id])), None)
             if run is None or run.status in ("stopped", "interrupted"):
                 return None
             scores, spent = self._scores(run), max(run.worker_seconds, LEAST_TRIAL_SECONDS)
+            if run.status == "failed":  # a worker that died has recorded none of its time
+                spent = max(spent, time.monotonic() - began)
             if not run.active:
                 score = run.result["valid"][self.study.metric] if run.finished else None
                 return Trial(run.id, settings, run.status, score, scores, spent)
@@ -81,11 +84,11 @@ class Tuner(threading.Thread):
                 proposal.report(scores[epoch], epoch)
             reported = max(reported, len(scores))
             if spent >= seconds or proposal.should_prune():
-                self.store.stop([run.id])
+                stop_unwatched(self.store, [run.id])
                 best = max(scores, key=lambda score: sign * score, default=None)
                 return Trial(run.id, settings, "pruned", best, scores, spent)
-        if not self.pool.closed and not is_watched(self.store, plan.id):
-            self.store.stop([plan.id])
+        if not self.pool.closed:
+            stop_unwatched(self.store, [plan.id])
         return None
 
     def _scores(self, run: Run) -> list[float]:

@@ -1,16 +1,13 @@
 """Recommendations for someone who is not in the data, from a few items that they like or rate."""
 
 import math
-import unicodedata
 from collections.abc import Mapping
-from functools import lru_cache
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from recsys_core.data.dataset import Catalogue
 from recsys_core.errors import InputError
 from recsys_core.models.base import EmbeddingModel
 from recsys_core.models.ease import EASE
@@ -105,33 +102,3 @@ def _logits(
     if isinstance(model, EASE) and len(liked):
         return model.weights.numpy()[liked].sum(0)[candidates]
     return trained.crowd[candidates]
-
-
-def search_titles(
-    catalogue: Catalogue, text: str, limit: int = 20, counts: np.ndarray | None = None
-) -> pd.DataFrame:
-    """item and title of those that hold every word, in any order, case or accent.
-
-    Exact ids come first; then the most popular if `counts` are given, else the shortest.
-    """
-    titles = _searchable(catalogue)
-    matches = np.ones(len(titles), bool)
-    for word in _folded(text).split():
-        matches &= titles.str.contains(word, regex=False).to_numpy()
-    found = matches.nonzero()[0]
-    order = titles.str.len().to_numpy() if counts is None else -counts
-    codes = found[np.argsort(order[found], kind="stable")][:limit].tolist()
-    if (by_id := catalogue.item_codes.get(text.strip())) is not None:
-        codes = list(dict.fromkeys([by_id, *codes]))[:limit]
-    rows = [(catalogue.item_ids[code], catalogue.titles[code]) for code in codes]
-    return pd.DataFrame(rows, columns=["item", "title"], dtype="str")
-
-
-@lru_cache(maxsize=2)
-def _searchable(catalogue: Catalogue) -> pd.Series:
-    return pd.Series(map(_folded, catalogue.titles), dtype="str")
-
-
-def _folded(text: str) -> str:
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))

@@ -31,27 +31,6 @@ class Recommender:
     def __init__(self, trained: Trained) -> None:
         self._trained = trained
 
-    @classmethod
-    def restore(
-        cls,
-        weights_path: Path,
-        model_key: str,
-        settings: Mapping[str, Any],
-        problem: Problem,
-        split: Split,
-    ) -> "Recommender":
-        """For the store's own use: the model of a finished run."""
-        fitted = read_weights(weights_path)
-        sizes = [len(field.index) - 1 for field in fitted.encoding.fields[: ITEM + 1]]
-        expected = [len(split.catalogue.user_ids), len(split.catalogue.item_ids)]
-        mismatch = StoreError(f"The weights in {weights_path} do not fit this run. Train it again.")
-        if fitted.scale.task != problem.task or sizes != expected:
-            raise mismatch
-        try:
-            return cls(Trained.of(model_key, settings, fitted, split))
-        except RuntimeError as error:
-            raise mismatch from error
-
     def recommend(
         self,
         users: Any,
@@ -165,3 +144,23 @@ def as_frame(trained: Trained, entries: Entries) -> pd.DataFrame:
             "score": entries.score.astype(float),
         }
     )
+
+
+def restore(
+    weights_path: Path,
+    model_key: str,
+    settings: Mapping[str, Any],
+    problem: Problem,
+    split: Split,
+) -> Recommender:
+    """The model of a finished run."""
+    fitted = read_weights(weights_path)
+    sizes = [len(field.index) - 1 for field in fitted.encoding.fields[: ITEM + 1]]
+    expected = [len(split.catalogue.user_ids), len(split.catalogue.item_ids)]
+    mismatch = StoreError(f"The weights in {weights_path} do not fit this run. Train it again.")
+    if fitted.scale.task != problem.task or sizes != expected:
+        raise mismatch
+    try:
+        return Recommender(Trained.of(model_key, settings, fitted, split))
+    except RuntimeError as error:
+        raise mismatch from error

@@ -10,12 +10,13 @@ from recsys_core.data.builtin import available_built_ins
 from recsys_core.data.problem import SPLITS, TASKS_BY_VALUE_KIND, possible_splits
 from recsys_core.data.summarising import telltale_warning
 from recsys_core.models import MODELS, models_for
+from recsys_core.runs.options import TRAINING_SPECS
 from recsys_core.runs.planning import Request
 from recsys_core.settings import KNOBS, SPECS, as_text
-from recsys_core.training.job import LOSSES
+from recsys_core.training.job import LOSSES, feature_names
 from recsys_core.ui.components import say
 from recsys_core.ui.session import Session, name_in_links
-from recsys_core.ui.setup import LINK_SPECS, TRAINING_SPECS
+from recsys_core.ui.setup import LINK_SPECS
 
 AUTO = "Auto"
 TASK_LABELS = {"rating": "Ratings", "like": "Likes", "ranking": "Ranking"}
@@ -55,7 +56,8 @@ def _changed(name: str, key: str, clears: tuple[str, ...]) -> None:
         session.setup.choose(name, value)
         session.setup.forget(*clears)
         session.publish()  # a control inside a live part reruns only that part
-    if session.setup.values.get("live") and name in (*TRAINING_SPECS, "data"):
+    is_live = session.page == "Compare" and session.setup.values.get("live")
+    if is_live and name in (*TRAINING_SPECS, "data"):
         session.wants_training = True
 
 
@@ -89,7 +91,11 @@ def split_controls(session: Session) -> None:
             _number("split_seed", problem.split_seed)
         if problem.split == "time":
             day = date.fromisoformat(problem.cutoff[:10]) if problem.cutoff else None
-            span: dict[str, Any] = {"min_value": date.min, "max_value": date.max, "value": None}
+            span: dict[str, Any] = {
+                "min_value": date(1900, 1, 1),
+                "max_value": date(2199, 12, 31),
+                "value": None,
+            }
             control("cutoff", st.date_input, day, **span)
         if problem.task == "ranking":
             _number("k", problem.k)
@@ -107,7 +113,7 @@ def feature_picker(session: Session, models: tuple[str, ...]) -> None:
     data = session.data
     if not data.features:
         return
-    chosen = list(session.request.plan("fm").settings["features"])
+    chosen = list(feature_names(data, session.request.chosen.get("features", ())))
     control("features", st.multiselect, chosen, options=list(data.features), placeholder="Ids only")
     if chosen:
         say(unaffected("features", models))

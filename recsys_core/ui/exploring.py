@@ -81,6 +81,7 @@ def newcomer_view(session: Session, board: Board, chosen: Chosen, split: Split) 
         list(titles),
         format_func=titles.__getitem__,
         placeholder="Type to search, and pick a few",
+        help=f"The {MOST_SEARCHED:,} most popular items can be picked.",
         max_selections=30,
         key=f"picks-{board.data.key}",
         filter_mode="contains",
@@ -105,12 +106,12 @@ def newcomer_view(session: Session, board: Board, chosen: Chosen, split: Split) 
                     ratings[item] = st.slider(
                         "Rating", low, high, high, label_visibility="collapsed", **look
                     )
-    lists = {}
+    lists, columns = {}, ["item", "title", "score", "because"]
     for entry, run in chosen:
         top = recommend_for_newcomer(model_of(session.store, run), ratings)
         lists[entry.label] = [
-            Line(row["item"], row["title"], score_text(row["score"], board.problem))
-            for row in top.to_dict("records")
+            Line(item, title, score_text(score, board.problem), hint=pick and f"Goes with {pick}")
+            for item, title, score, pick in top[columns].fillna("").to_numpy()
         ]
     panel(markup.render("lists.html", board=board, sample=None, lists=lists), "newcomer")
     say(f"{SHORTLIST_NOTE} A baseline gives everyone the same list.")

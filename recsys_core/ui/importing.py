@@ -122,6 +122,8 @@ def _use(session: Session, data: Dataset | str) -> None:
 
 def _review(session: Session, draft: Draft) -> None:
     say(f"Check what we understood of {draft.files['source'].name}", "heading")
+    if joined := [f"{FILES[r]}: {path.name}." for r, path in draft.files.items() if r != "source"]:
+        say(f"{' '.join(joined)} Discard starts again without them.")
     with st.spinner("Reading", show_time=True):
         outcome = draft.read()
     if isinstance(outcome, InputError):

@@ -15,7 +15,7 @@ from recsys_core.files import readable_size
 from recsys_core.lessons.lesson import Lesson, Steps
 from recsys_core.runs.board import Entry, curve_of
 from recsys_core.runs.plan import Run
-from recsys_core.runs.selections import is_watched
+from recsys_core.runs.selections import stop_unwatched
 from recsys_core.ui.components import chart_row, live, panel, say
 from recsys_core.ui.session import Session
 
@@ -36,7 +36,7 @@ def _progress(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> 
     problem = next(iter(steps.values())).problem
     with st.container(horizontal=True, vertical_alignment="center"):
         if active and st.button("Stop", icon=":material/stop:"):
-            store.stop([run.id for run in runs.values() if not is_watched(store, run.id)])
+            stop_unwatched(store, (run.id for run in runs.values()))
             st.rerun()
         look: dict[str, Any] = {"type": "primary", "icon": ":material/play_arrow:"}
         if not active and not conclusion and st.button("Run the experiment", **look):

@@ -31,7 +31,8 @@ def presentation(session: Session) -> None:
 
 
 def report_button(board: Board) -> None:
-    with st.popover("Report", icon=":material/description:", disabled=not board.verdict.best):
+    ready = board.verdict.best and not board.active
+    with st.popover("Report", icon=":material/description:", disabled=not ready):
         users = st.checkbox("Include sample users", True, help="Their ids and their histories.")
         st.download_button(
             "Download report",

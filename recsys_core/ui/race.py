@@ -88,13 +88,11 @@ def _picker(label: str, labels: dict[str, str], key: str) -> None:
 def _verdict_text(board: Board) -> str:
     if not board.entries:
         return "Nothing has been trained here yet. Choose models, set the knobs and press Train."
-    waiting = sum(run.active for run in board.runs)
-    if not board.verdict.best:
-        idle = "No run has finished. Resume one below, or change a setting and press Train."
-        return "Training. The leader is named as runs finish." if waiting else idle
-    if waiting:
-        return f"So far, with {waiting} of {len(board.runs)} runs to go: {board.verdict}"
-    return board.verdict.text
+    if board.verdict.best:
+        return board.sentence
+    if board.active:
+        return "Training. The leader is named as runs finish."
+    return "No run has finished. Resume one below, or change a setting and press Train."
 
 
 def _leaderboard(session: Session, board: Board, presenting: bool) -> None:

@@ -60,17 +60,18 @@ def matching(table: pd.DataFrame, words: str) -> pd.DataFrame:
     return table[[all(word in row for word in words.casefold().split()) for row in text]]
 
 
-def pick_rows(table: pd.DataFrame) -> list[str]:
+def pick_rows(table: pd.DataFrame, words: str) -> list[str]:
     """A selection is by position, so the rows hold still while any is picked."""
-    state, ids = st.session_state, table["Id"].tolist()
+    state = st.session_state
     earlier = state.get("listed runs", [])
-    picking = state.get(f"runs-{digest(earlier)}", {}).get("selection", {}).get("rows")
-    listed = state["listed runs"] = earlier if picking and set(earlier) <= set(ids) else ids
+    picked = state.get(f"runs-{digest(earlier, words)}", {}).get("selection", {}).get("rows")
+    holds = picked and table["Id"].isin([earlier[row] for row in picked]).any()
+    listed = state["listed runs"] = earlier if holds else table["Id"].tolist()
     event = st.dataframe(
-        table.set_index("Id", drop=False).loc[listed],
+        table.set_index("Id", drop=False).reindex(listed),
         hide_index=True,
         column_config=COLUMNS,
-        key=f"runs-{digest(listed)}",
+        key=f"runs-{digest(listed, words)}",
         on_select="rerun",
         placeholder="",
     )

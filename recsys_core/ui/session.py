@@ -9,6 +9,7 @@ import streamlit as st
 
 from recsys_core.data.builtin import BUILT_IN, available_built_ins
 from recsys_core.data.dataset import Summary
+from recsys_core.data.problem import PROBLEM_SPECS
 from recsys_core.errors import ArenaError, InputError
 from recsys_core.models import MODELS
 from recsys_core.runs.board import Board
@@ -16,7 +17,8 @@ from recsys_core.runs.plan import Plan, arena_of
 from recsys_core.runs.planning import Request
 from recsys_core.runs.reproducing import problem_options
 from recsys_core.runs.selections import Selection
-from recsys_core.ui.setup import TIED_TO_DATA, TRAINING_SPECS, Setup
+from recsys_core.settings import SPECS, as_text
+from recsys_core.ui.setup import TIED_TO_DATA, Setup
 from recsys_core.web.gate import BROWSER_COOKIE
 from recsys_core.web.service import Service
 
@@ -41,7 +43,8 @@ class Session:
         first_visit, is_new_link = self._remembered is None, link and link != self._remembered
         self.settle()
         # A link must not be able to start hours of work on someone's own data.
-        self.wants_training = first_visit and self.setup.values["data"] in BUILT_IN
+        is_small = self.setup.values["data"] in BUILT_IN and self.request.seeds == 1
+        self.wants_training = first_visit and is_small
         if is_new_link:
             with suppress(InputError):
                 self.selection.add(plan.id for plan in self.request.plans())
@@ -68,6 +71,7 @@ class Session:
             self._remembered = link
 
     def use_data(self, data: Summary | str | None) -> None:
+        self.wants_training = False
         self.setup.forget(*TIED_TO_DATA)
         self.setup.choose("data", name_in_links(data) if isinstance(data, Summary) else data)
 
@@ -88,18 +92,25 @@ class Session:
         self._moved_from = ids
         self._await_first_point(ids)
 
-    def open_in_compare(self, plans: Sequence[Plan]) -> None:
-        """Put the runs on the charts, and set the controls as the last one has them."""
-        plan = plans[-1]
-        data = self.store.shelf.summary(plan.dataset)
-        self.use_data(data)
-        self.setup.forget(*TRAINING_SPECS, "present")
-        models = tuple(dict.fromkeys(each.model for each in plans if each.model in MODELS))
-        self.setup.values |= plan.changed | {"models": models or ("mlp",)}
-        if plan.problem.split != "none":  # a lesson's own; nothing is held out to compare on
-            self.setup.values |= problem_options(plan.problem)
-            self.pool.submit([Request(data, plan.problem, ()).baseline()], self.browser)
-            self.selection.add(each.id for each in plans)
+    def open_in_compare(self, plans: Sequence[Plan], set_controls: bool = True) -> None:
+        """Put the runs on the charts, and set the controls to what they have in common."""
+        problem, data = plans[0].problem, self.store.shelf.summary(plans[0].dataset)
+        if data.key != self.data.key:
+            self.use_data(data)
+        self.wants_training = False
+        self.setup.forget("present", *PROBLEM_SPECS)
+        models = tuple(dict.fromkeys(plan.model for plan in plans if plan.model in MODELS))
+        self.setup.values["models"] = models or ("mlp",)
+        if problem.split == "none":  # a lesson's own: nothing is held out to compare on
+            self.setup.values |= {name: plans[0].settings[name] for name in ("factors", "layers")}
+            st.switch_page("pages/compare.py")
+        self.setup.values |= problem_options(problem)
+        for name in SPECS if set_controls else ():
+            chosen = {as_text(p.changed.get(name, "auto")) for p in plans if name in p.settings}
+            if chosen:
+                self.setup.choose(name, chosen.pop() if len(chosen) == 1 else None)
+        self.pool.submit([Request(data, problem, ()).baseline()], self.browser)
+        self.selection.add(plan.id for plan in plans)
         st.switch_page("pages/compare.py")
 
     def _chosen_data(self) -> Summary:

@@ -9,7 +9,7 @@ from recsys_core.data.problem import PROBLEM_SPECS
 from recsys_core.errors import InputError
 from recsys_core.lessons.syllabus import LESSONS
 from recsys_core.models import DEFAULT_LINE_UPS, MODELS, models_for
-from recsys_core.runs.options import BUDGET, RUN_SPECS
+from recsys_core.runs.options import BUDGET, RUN_SPECS, TRAINING_SPECS
 from recsys_core.runs.planning import Request
 from recsys_core.settings import SPECS, Spec, as_text
 from recsys_core.training.job import resolve
@@ -21,7 +21,6 @@ def _choice(label: str, help: str, *choices: str) -> Spec:
 
 SWEEPABLE = tuple(name for name in SPECS if name not in ("features", "seed"))
 VALUES_HELP = "Separate values with commas, and write layers as 128-64."
-TRAINING_SPECS = PROBLEM_SPECS | RUN_SPECS | SPECS
 LINK_SPECS = TRAINING_SPECS | {
     "data": Spec("Data", "The data set to train on. Add your own on the Data page.", "text"),
     "x": _choice("Horizontal axis", "Race by epoch, or by training time.", "epoch", "seconds"),

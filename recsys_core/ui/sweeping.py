@@ -12,7 +12,7 @@ from recsys_core.evaluation.metrics import describe
 from recsys_core.runs.estimates import estimate_seconds
 from recsys_core.runs.plan import readable_time
 from recsys_core.runs.planning import Request
-from recsys_core.runs.selections import is_watched
+from recsys_core.runs.selections import stop_unwatched
 from recsys_core.runs.sweeps import Grid, preset_axes
 from recsys_core.settings import SPECS
 from recsys_core.spreadsheets import to_csv
@@ -66,7 +66,7 @@ def _axes(session: Session, request: Request) -> dict[str, list[str]]:
 
 
 def _suggested(name: str, request: Request) -> str:
-    choices = LOSSES[request.problem.task] if name == "loss" else SPECS[name].choices
+    choices = LOSSES[request.problem.task][:2] if name == "loss" else SPECS[name].choices
     listed = preset_axes(request).get(name) or choices or ("off", "on")
     return SUGGESTED.get(name) or ", ".join(map(str, listed))
 
@@ -78,7 +78,7 @@ def _progress(session: Session, grid: Grid) -> bool:
     seconds = estimate_seconds(store, missing, grid.request.data, len(session.pool.workers))
     with st.container(horizontal=True, vertical_alignment="center"):
         if active and st.button("Stop", icon=":material/stop:"):
-            store.stop([run for run in runs if not is_watched(store, run)])
+            stop_unwatched(store, runs)
             st.rerun()
         start = "Continue" if runs and missing else "Start"
         look: dict[str, Any] = {"icon": ":material/play_arrow:", "disabled": not missing}

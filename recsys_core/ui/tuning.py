@@ -35,8 +35,10 @@ def tuning_view(session: Session, request: Request) -> None:
 
 
 def _searching(session: Session, studies: list[Study]) -> list[Tuner]:
-    tuners = (session.service.tuners.get(study.id) for study in studies)
-    return [tuner for tuner in tuners if tuner and tuner.is_alive()]
+    """Also this browser's searches under another set-up, so that Stop always reaches them."""
+    shown = {study.id for study in studies}
+    alive = (tuner for tuner in list(session.service.tuners.values()) if tuner.is_alive())
+    return [tuner for tuner in alive if tuner.study.id in shown or tuner.client == session.browser]
 
 
 def _progress(session: Session, studies: list[Study]) -> bool:
@@ -60,6 +62,10 @@ def _progress(session: Session, studies: list[Study]) -> bool:
             st.rerun()
         count = sum(len(trials) for _, trials in searches)
         rest = f"about {readable_time(left)} to go" if left else "raise the seconds to go on"
+        if searching and not any(tuner.study.id == s.id for tuner in searching for s in studies):
+            rest = "a search that you began with another set-up is still going"
+        elif searching and not count:
+            rest = "first the defaults are trained to the end, however long that takes"
         st.progress(sum(shares) / len(shares), f"{count} trials; {rest}.")
     for study in studies:
         if study.id in tuners and tuners[study.id].error:
@@ -88,4 +94,4 @@ def _findings(session: Session, searches: Searches) -> None:
     panel(markup.table(header, rows), "tuned")
     if plans and st.button("Send the best to Compare", icon=":material/monitoring:"):
         session.pool.submit(plans, session.browser)
-        session.open_in_compare(plans)
+        session.open_in_compare(plans, set_controls=False)

@@ -86,7 +86,7 @@ def test_training_as_i_move_cancels_the_run_that_it_replaces(visit, server):
 
 
 def test_a_sweep_fills_live_survives_a_reload_and_opens_in_compare(visit):
-    page = visit("/sweep?data=shop&sweep_models=mlp&epochs=6&patience=0")
+    page = visit("/sweep?data=shop&sweep_models=mlp&values=4,8&epochs=4&patience=0")
     press(page, "Start")
     filled = chart(page, "grid-mlp").locator(".heatmap-label text", has_text="0.")
     expect(filled.first).to_be_visible()
@@ -96,6 +96,8 @@ def test_a_sweep_fills_live_survives_a_reload_and_opens_in_compare(visit):
     settle(page)
     filled.first.click(force=True)
     expect(page.locator(".leaderboard .name").first).to_contain_text("buckets")
+    go_to(page, "Sweep")
+    expect(page.get_by_text("4 of 4 runs finished")).to_be_visible()
 
 
 def test_a_lesson_runs_from_its_page_while_the_command_shares_the_store(visit, server):

@@ -11,8 +11,8 @@ from recsys_core.charts.markup import render
 from recsys_core.charts.network import network_diagram
 from recsys_core.charts.report import render_report
 from recsys_core.charts.sweeps import grid_figures
-from recsys_core.lessons.variants import VARIANTS
 from recsys_core.models import MODELS
+from recsys_core.models.variants import VARIANTS
 from recsys_core.runs.board import Board
 from recsys_core.runs.sweeps import Grid
 

@@ -43,3 +43,10 @@ def test_data_from_a_newer_release_is_neither_read_nor_overwritten(home, shelved
     with pytest.raises(StoreError, match="newer"):
         Shelf(home).add(shelved)
     assert path.read_text() == newer
+
+
+@pytest.mark.parametrize("name", ["summary.json", "catalogue.json", "rows.parquet"])
+def test_loading_again_mends_a_damaged_data_set(home, shelved, name):
+    (home / "datasets" / shelved.summary.key / name).write_text("{")
+    Shelf(home).add(shelved)
+    assert len(Shelf(home).dataset(shelved.summary.key).to_frame()) == 500

@@ -8,7 +8,7 @@ from recsys_core.data.encoding import encode
 from recsys_core.lessons import buckets, toy_ncf
 from recsys_core.lessons.lesson import Result
 from recsys_core.lessons.syllabus import LESSONS
-from recsys_core.lessons.variants import LISTINGS
+from recsys_core.models.variants import LISTINGS
 from recsys_core.settings import Settings
 
 ON_OWN_DATA = [name for name, lesson in LESSONS.items() if lesson.takes_own_data]

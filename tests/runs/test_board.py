@@ -3,8 +3,9 @@ import shlex
 import pytest
 
 import recsys_core as rc
-from recsys_core.cli.arguments import TRAINING_SPECS, build_parser, given
+from recsys_core.cli.arguments import build_parser, given
 from recsys_core.runs.board import Board
+from recsys_core.runs.options import TRAINING_SPECS
 from recsys_core.runs.planning import Request
 from recsys_core.runs.reproducing import command_line, python_lines
 
@@ -56,3 +57,14 @@ def test_the_reproducing_lines_give_the_same_run(store, ask, options):
     names = {}
     exec(python_lines(plan, request.data), names)
     assert names["result"].table["id"].tolist() == [plan.id]
+
+
+def test_a_verdict_with_no_baseline_or_with_runs_to_go_says_so(store, pool, ask):
+    runs = pool.complete(ask("mf,gmf").plans())
+    assert "baseline is not trained" in Board.of(store, runs).sentence
+    pool.complete([ask().baseline()])
+    board = Board.of(store, runs)
+    assert board.sentence == board.verdict.text
+    assert (board.table()["from_baseline_low"] < board.table()["from_baseline"]).all()
+    store.enqueue(ask("fm").plans())
+    assert Board.of(store, store.all_runs()).sentence.startswith("So far, with 1 of 4")

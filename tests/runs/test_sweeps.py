@@ -104,3 +104,9 @@ def test_a_hopeless_trial_is_pruned(store, ask, score, pruned):
     for epoch in range(6):
         proposal.report(score, epoch)
     assert proposal.should_prune() == pruned
+
+
+def test_a_cell_is_never_labelled_with_a_loss_that_it_was_not_trained_with(ask):
+    with pytest.raises(InputError, match="mf cannot be trained with the softmax loss"):
+        Grid(ask(task="ranking"), {"loss": ["bpr", "softmax"]})
+    assert ask(task="ranking", loss="softmax").unused_settings() == ["loss"]

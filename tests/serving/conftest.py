@@ -12,7 +12,7 @@ from recsys_core.data.loading import load
 from recsys_core.data.problem import pose
 from recsys_core.data.splits import split_dataset
 from recsys_core.models import MODELS
-from recsys_core.serving.recommender import Recommender
+from recsys_core.serving.recommender import restore
 from recsys_core.serving.weights import save_weights
 from recsys_core.training.job import Job, resolve
 from recsys_core.training.loop import train
@@ -44,7 +44,7 @@ def fit(tmp_path_factory):
         path = tmp_path_factory.mktemp("run") / "weights.safetensors"
         save_weights(path, outcome)
         recipe = (key, json.loads(json.dumps(used)), problem, split)
-        model = Recommender.restore(path, *recipe)
+        model = restore(path, *recipe)
         return SimpleNamespace(model=model, outcome=outcome, split=split, path=path, recipe=recipe)
 
     return fit

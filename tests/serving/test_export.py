@@ -14,7 +14,7 @@ from recsys_core.errors import InputError, StoreError
 from recsys_core.models import MODELS
 from recsys_core.serving import export, model_file, weights
 from recsys_core.serving.export import load_model, write_top_n
-from recsys_core.serving.recommender import Recommender
+from recsys_core.serving.recommender import restore
 
 FRESH_PROCESS = """
 import json, pathlib, sys
@@ -83,7 +83,7 @@ def test_a_bad_file_is_refused_with_the_cause(trained, tmp_path, how, words):
     with pytest.raises(InputError, match=words):
         load_model(exported)
     with pytest.raises(StoreError, match=words):
-        Recommender.restore(stored, *run.recipe)
+        restore(stored, *run.recipe)
 
 
 def test_files_that_belong_elsewhere_are_refused(trained, tmp_path):
@@ -93,7 +93,7 @@ def test_files_that_belong_elsewhere_are_refused(trained, tmp_path):
     with pytest.raises(InputError, match="Cannot read"):
         load_model(tmp_path)
     with pytest.raises(StoreError, match="do not fit this run"):
-        Recommender.restore(trained("mlp").path, *run.recipe)
+        restore(trained("mlp").path, *run.recipe)
     model_file.write_model(replace(run.model._trained, key="future"), tmp_path / "model")
     with pytest.raises(InputError, match=r"lacks \(future\)"):
         load_model(tmp_path / "model")

@@ -7,7 +7,7 @@ from recsys_core.data.loading import load
 from recsys_core.errors import InputError
 from recsys_core.models import MODELS
 from recsys_core.serving import lists
-from recsys_core.serving.recommender import Recommender
+from recsys_core.serving.recommender import restore
 
 
 def pairs_of(split, *parts):
@@ -101,7 +101,7 @@ def test_of_equal_scores_the_better_known_item_goes_first():
 
 def test_clipping_does_not_decide_the_order(trained):
     run = trained("bias")
-    model = Recommender.restore(run.path, *run.recipe)
+    model = restore(run.path, *run.recipe)
     before = model.recommend(196)
     model._trained.model.offset += 100
     after = model.recommend(196)
@@ -202,5 +202,5 @@ def test_what_cannot_apply_is_refused(trained, key, method, arguments, words):
 def test_restoring_leaves_random_numbers_alone(trained):
     run = trained("mlp")
     before = torch.get_rng_state()
-    Recommender.restore(run.path, *run.recipe)
+    restore(run.path, *run.recipe)
     assert torch.equal(torch.get_rng_state(), before)

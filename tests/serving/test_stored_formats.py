@@ -17,7 +17,7 @@ from recsys_core.data.splits import split_dataset
 from recsys_core.models import MODELS
 from recsys_core.serving.export import load_model
 from recsys_core.serving.model_file import MODEL_FILE
-from recsys_core.serving.recommender import Recommender
+from recsys_core.serving.recommender import restore
 from recsys_core.serving.weights import read_weights, save_weights
 from recsys_core.training.job import Job, resolve
 from recsys_core.training.loop import train
@@ -56,7 +56,7 @@ def write_samples(folder):
         split = split_dataset(data, problem)
         *_, outcome = train(Job.of(MODELS[key], used, problem), split)
         save_weights(weights, outcome)
-        model = Recommender.restore(weights, key, used, problem, split)
+        model = restore(weights, key, used, problem, split)
         model.save(folder / f"{key}.model")
         scores[key] = np.round(scores_of(model), 6).tolist()
     (folder / "scores.json").write_text(json.dumps(scores) + "\n")

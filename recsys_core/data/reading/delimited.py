@@ -1,7 +1,8 @@
 """Delimited text to a grid of text cells."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -123,7 +124,7 @@ def _packed(batches: pa.RecordBatchReader) -> pa.Table:
     """Columns that repeat their values become dictionaries as they arrive, to save memory."""
     repeating: list[bool] = []
     columns: list[list[pa.Array]] = [[] for _ in batches.schema]
-    for batch in batches:
+    for batch in _one_ahead(iter(batches)):
         repeating = repeating or [
             len(columns) <= MOST_COLUMNS_PACKED and len(pc.unique(cells)) < len(cells) / 2
             for cells in batch.columns
@@ -132,6 +133,15 @@ def _packed(batches: pa.RecordBatchReader) -> pa.Table:
             # The others are copied, since one column would keep DuckDB's whole batch alive.
             chunks.append(_as_dictionary(cells) if repeats else pa.concat_arrays([cells]))
     return pa.table([_of_one_type(chunks) for chunks in columns], names=batches.schema.names)
+
+
+def _one_ahead(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """DuckDB parses the next batch while this one is packed."""
+    with ThreadPoolExecutor(1) as aside:
+        coming = aside.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = aside.submit(next, batches, None)
+            yield batch
 
 
 def _as_dictionary(cells: pa.Array) -> pa.Array:
