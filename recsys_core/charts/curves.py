@@ -18,6 +18,7 @@ from recsys_core.training.loop import MAIN_PHASE
 from recsys_core.training.losses import LOSS_LABELS
 
 X_TITLES = {"epoch": "Epoch", "seconds": "Seconds of training"}
+MOST_POINTS = 400
 LEGEND = "Stars mark best epochs, dots pre-training, and bands the range over seeds."
 
 
@@ -127,6 +128,7 @@ def _lines(series: Series, x: str, y: str) -> list[dict[str, Any]]:
 
 def _trace(series: Series, points: Curve, x: str, y: str, part: str, **more: Any) -> dict[str, Any]:
     drawn = [point for point in points if point.get(y) is not None and math.isfinite(point[y])]
+    drawn = drawn[:: -(len(drawn) // MOST_POINTS + 1)][::-1]  # thinned, keeping the newest
     name = literal(series.label)
     return {
         "uid": f"{series.key}-{''.join(filter(str.isalnum, part))}",

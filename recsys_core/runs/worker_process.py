@@ -18,6 +18,8 @@ def listen(orders: queue.SimpleQueue[str]) -> None:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    if hasattr(os, "nice"):
+        os.nice(4)  # the page comes first
     answers, sys.stdout = sys.stdout, sys.stderr
 
     from recsys_core.kernels.warming import warm_up

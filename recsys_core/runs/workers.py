@@ -115,7 +115,6 @@ class ProcessWorker(Worker):
             text=True,
             cwd=Path(__file__).parents[2],  # finds the package in a checkout that is not installed
             env=os.environ | ONE_THREAD,
-            start_new_session=True,
         )
         self._warm, self._answers = False, queue.SimpleQueue[str]()
         threading.Thread(target=_relay, args=(self.process, self._answers), daemon=True).start()

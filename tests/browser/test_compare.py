@@ -4,17 +4,17 @@ from recsys_core.runs.store import Store
 from tests.driving import button, chart, choose, go_to, press, settle, wait_for, wait_until_idle
 from tests.faults.commands import finish, start
 
-ENDLESS = "epochs=10000&patience=0"
+ENDLESS = "epochs=10000&patience=0&batch_size=32"
 
 
-def points(page):
-    count = "element => Math.max(0, ...(element.data ?? []).map(trace => trace.x.length))"
+def epochs_drawn(page):
+    count = "element => Math.max(0, ...(element.data ?? []).map(trace => trace.x.at(-1)))"
     return chart(page, "score").evaluate(count)
 
 
 def grows(page):
-    before = points(page)
-    return wait_for(lambda: points(page) > before)
+    before = epochs_drawn(page)
+    return wait_for(lambda: epochs_drawn(page) > before)
 
 
 def step_knob(page, name):
@@ -44,7 +44,7 @@ def test_a_first_visit_trains_the_default_comparison_by_itself(visit):
 
 
 def test_curves_grow_keep_their_zoom_and_survive_a_reload(visit):
-    page = visit(f"/?data=shop&models=mlp,gmf&{ENDLESS}")
+    page = visit(f"/?data=toy&models=mlp,gmf&{ENDLESS}")
     grows(page)
     page.get_by_role("button", name="Stop").last.click()
     expect(page.locator("tr[data-status=stopped]")).to_have_count(1)
@@ -65,9 +65,9 @@ def test_curves_grow_keep_their_zoom_and_survive_a_reload(visit):
     grows(page)
     assert scores.evaluate(state) == zoomed
 
-    before = points(page)
+    before = epochs_drawn(page)
     page.reload()
-    wait_for(lambda: points(page) > before)
+    wait_for(lambda: epochs_drawn(page) > before)
     press(page, "Train")
     expect(page.locator(".leaderboard .name", has_text="1 factors")).to_have_count(2)
     press(page, "Clear")

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import recsys_core as rc
-from tests.driving import chart, choose, go_to, press, settle, wait_until_idle
+from tests.driving import button, chart, choose, go_to, press, settle, wait_until_idle
 
 TITLES = [
     *("2*3*4", "<i>Slanted</i> tale", "![x](x.png)", "=2+2", ":blue[Sky]", "$1 or $2"),
@@ -37,9 +37,9 @@ def upload(page, name, content):
     settle(page)
 
 
-def downloaded(page, button):
+def downloaded(page, name):
     with page.expect_download() as download:
-        page.get_by_role("button", name=button).last.click()
+        button(page, name).click()
     return download.value
 
 
@@ -80,5 +80,5 @@ def test_from_an_upload_to_a_report(visit, archive, tmp_path):
     page.get_by_text("Take a model away").click()
     top = downloaded(page, "Top ten for all (CSV)").path().read_text("utf-8-sig")
     assert "'=2+2" in top
-    model = downloaded(page, "download Model").path()
+    model = downloaded(page, "Model").path()
     assert set(rc.load_model(model).recommend("1", exclude="nothing")["title"]) == set(TITLES)

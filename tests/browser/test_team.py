@@ -66,7 +66,7 @@ def test_a_team_has_own_charts_and_one_folder_and_survives_a_kill(team, visit):
     ann = sign_in(visit(f"{team.url}/?data=toy&models=mf"), "wrong")
     expect(ann.get_by_role("alert")).to_contain_text("not the password")
     wait_until_idle(sign_in(ann), finished=1)
-    ben = sign_in(visit(f"{team.url}/?data=toy&models=gmf&epochs=10000&patience=0"))
+    ben = sign_in(visit(f"{team.url}/?data=toy&models=gmf&epochs=10000&batch_size=1&patience=0"))
     expect(ben.locator("tr[data-status=running]")).to_have_count(1)
     ann.reload()
     expect(ann.locator(".leaderboard .name")).to_have_text(["MF"])
