@@ -1,6 +1,7 @@
 """A closer look at trained models."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 import pandas as pd
@@ -62,7 +63,10 @@ def terms_figure(terms: pd.DataFrame) -> Figure:
         "hoverinfo": "skip",
     }
     y = axis(tickvals=trace["y"], ticktext=labels, autorange="reversed", showgrid=False)
-    return figure("", [trace], axis(), y, margin={"l": 10, "r": 60, "t": 6, "b": 10})
+    ends = [0.0, *accumulate(values)]
+    room = 0.15 * (max(ends) - min(ends)) or 0.1  # for the figures beside the bars
+    x = axis(range=[min(ends) - room * (min(ends) < 0), max(ends) + room])
+    return figure("", [trace], x, y, margin={"l": 10, "r": 10, "t": 6, "b": 10})
 
 
 def slices_figure(tables: Tables, title: str, x_title: str, metric: Metric) -> Figure:
@@ -78,6 +82,10 @@ def slices_figure(tables: Tables, title: str, x_title: str, metric: Metric) -> F
         points = {"x": names, "y": _numbers(table["value"]), "error_y": bars}
         traces.append(_of(entry, "markers") | points | {"offsetgroup": entry.key})
     y = axis(f"{metric.label} ({'higher' if metric.higher_is_better else 'lower'} is better)")
+    spread = pd.concat(table[["value", "low", "high"]] for _, table in tables).stack().dropna()
+    if len(spread):  # grouped points would otherwise start from zero, as bars do
+        margin = 0.05 * (spread.max() - spread.min()) or 0.01
+        y["range"] = [spread.min() - margin, spread.max() + margin]
     x = axis(x_title, type="category")
     return figure(title, traces, x, y, scattermode="group", scattergap=0.5)
 

@@ -51,7 +51,7 @@ def figure(
             "paper_bgcolor": "rgba(0,0,0,0)",
             "plot_bgcolor": "rgba(0,0,0,0)",
             "legend": {"orientation": "h", "y": 0, "yref": "container", "yanchor": "bottom"}
-            | {"maxheight": 64, "tracegroupgap": 0, "traceorder": "normal"},
+            | {"maxheight": 76, "tracegroupgap": 0, "traceorder": "normal"},
             "hovermode": "closest",
             "hoverlabel": {"namelength": -1},
             # Zoom is kept for as long as the axes mean the same.

@@ -115,8 +115,8 @@ def feature_picker(session: Session, models: tuple[str, ...]) -> None:
         return
     chosen = list(feature_names(data, session.request.chosen.get("features", ())))
     control("features", st.multiselect, chosen, options=list(data.features), placeholder="Ids only")
-    if chosen:
-        say(unaffected("features", models))
+    if chosen and (note := unaffected("features", models)):
+        say(note)
     for name in set(chosen) & set(data.telltale_features):
         say(telltale_warning(name), "warning")
 

@@ -22,7 +22,7 @@ LAYERS = ("none", "16", "32", "64", "64-32", "128-64", "128-64-32", "256-128-64"
 def knob_row(session: Session) -> None:
     models, values = session.request.models, session.setup.values
     with st.container(key="knobs"):
-        factors, layers, rate, buckets, train = st.columns(5, gap="medium")
+        factors, layers, rate, buckets, train = st.columns([4, 4, 4, 4, 5])
     with factors:
         _slider(session, "factors", AUTO)
         say(unaffected("factors", models))

@@ -19,7 +19,7 @@ FRAME_SECONDS = 0.15
 
 def presentation(session: Session) -> None:
     board = session.board()
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key="presenting"):
         switch(session, "present")
         cannot = board.active or not any(entry.finished for entry in board.shown)
         if st.button("Replay the race", icon=":material/replay:", disabled=cannot):

@@ -88,7 +88,8 @@ def _picker(label: str, labels: dict[str, str], key: str) -> None:
 def _verdict_text(board: Board) -> str:
     if not board.entries:
         return "Nothing has been trained here yet. Choose models, set the knobs and press Train."
-    if board.verdict.best:
+    only_baseline = all(entry.runs[0].plan.is_baseline for entry in board.entries if entry.finished)
+    if board.verdict.best and not (board.active and only_baseline):
         return board.sentence
     if board.active:
         return "Training. The leader is named as runs finish."
