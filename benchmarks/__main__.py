@@ -1,26 +1,26 @@
 """Every figure in docs/performance.md. Run it on an idle machine.
 
-python -m benchmarks FOLDER [--ml-100k ZIP] [--repeats N]
+python -m benchmarks FOLDER [--repeats N]
 
 FOLDER keeps the split, the peers' environments and the generated files for next time.
 """
 
 import argparse
 import json
-import zipfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from benchmarks import clicks, loading, scale, speed
-from recsys_core.data.downloads import download
+from benchmarks.peers.environments import python_for
 
 
-def write_split(archive: Path, folder: Path) -> None:
-    """MovieLens-100K, split 80/10/10 at random. The quality goals were set on these very rows."""
-    with zipfile.ZipFile(archive) as zipped, zipped.open("ml-100k/u.data") as file:
-        ratings = pd.read_csv(file, sep="\t", names=["user", "item", "rating", "timestamp"])
+def write_split(peers: Path, folder: Path) -> None:
+    """RecBole's copy of MovieLens-100K, split at random. The goals were set on these very rows."""
+    python_for("recbole", peers)
+    copy = next(peers.rglob("ml-100k.inter"))
+    ratings = pd.read_csv(copy, sep="\t", header=0, names=["user", "item", "rating", "timestamp"])
     shuffled = ratings.take(np.random.default_rng(0).permutation(len(ratings)))
     folder.mkdir(parents=True, exist_ok=True)
     parts = {
@@ -39,13 +39,12 @@ def show(name: str, figures: object) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--ml-100k", type=Path, help="GroupLens's zip; downloaded if not given")
     parser.add_argument("--repeats", type=int, default=3)
     given = parser.parse_args()
     folder, repeats = given.folder.absolute(), given.repeats
     split, peers = folder / "split", folder / "peers"
     if not (split / "test.csv").exists():
-        write_split(given.ml_100k or download("ml-100k"), split)
+        write_split(peers, split)
     rows = speed.measure(split, peers, repeats)
     print(speed.as_tables(rows, speed.matrix_product_shares(split, repeats)), flush=True)
     show("RecBole's start", speed.recbole_start_seconds(split, peers, repeats))

@@ -196,7 +196,7 @@ class Board:
         }
 
     def _intervals(self, standing: Standing | None) -> dict[str, float]:
-        columns = {}
+        columns: dict[str, float] = {}
         for name in self.metrics:
             _, low, high = standing.test[name] if standing else UNKNOWN
             columns |= {f"test_{name}_low": low, f"test_{name}_high": high}
