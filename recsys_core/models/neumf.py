@@ -13,6 +13,8 @@ from recsys_core.models.layers import Tower, WeightedProduct
 from recsys_core.models.mlp import MLP
 from recsys_core.settings import Settings
 
+RANKING_SPREAD = 0.05  # from a smaller start, ranking lingers on popularity alone
+
 
 class NeuMF(EmbeddingModel):
     title = "NeuMF"
@@ -26,6 +28,8 @@ class NeuMF(EmbeddingModel):
 
     def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
         super().__init__(encoding, settings, task)
+        if task == "ranking":
+            self.vectors *= RANKING_SPREAD / self.initial_spread
         self.product = WeightedProduct(settings.factors)
         self.tower = Tower(2 * settings.factors, settings)
 
