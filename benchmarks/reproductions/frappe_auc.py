@@ -18,7 +18,7 @@ GENTLE = DEEP | {"learning_rate": 0.005, "l2": 0.01}
 TRIALS = [
     Trial("FM", "fm", 0.9671, ADAM),
     Trial("NFM", "nfm", 0.9804, DEEP | {"pretrain": False}),
-    Trial("Two-tower", "two-tower", 0.9832, GENTLE),
+    Trial("Two-tower", "two-tower", 0.9832, GENTLE | {"learning_rate": 0.02, "dropout": 0.2}),
     Trial("Wide & Deep", "wide-deep", 0.9841, GENTLE),
     Trial("DeepFM", "deepfm", 0.9842, GENTLE),
 ]
