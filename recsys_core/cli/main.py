@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from recsys_core.cli.arguments import build_parser, flag
+from recsys_core.cli.output import results_stream
 from recsys_core.errors import ArenaError, InputError
 
 INTERRUPTED = 130
@@ -30,5 +31,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("recsys: interrupted. The same command goes on from here.", file=sys.stderr)
         return INTERRUPTED
     except BrokenPipeError:  # as in `recsys runs | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), results_stream().fileno())
         return 0

@@ -3,8 +3,7 @@
 import json
 import math
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
 from rich import box
@@ -13,27 +12,20 @@ from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Table
 
 PIPED_WIDTH = 200
-_real_stdout: list[TextIO] = []
 
 
-@contextmanager
-def results_alone_on_stdout() -> Iterator[None]:
-    """Ray prints its news to stdout, where it would spoil the JSON."""
-    _real_stdout.append(sys.stdout)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        _real_stdout.pop()
+def keep_stdout_for_results() -> None:
+    """Ray prints its news from a thread until the process ends, which would spoil the JSON."""
+    sys.stdout = sys.stderr
 
 
-def _stdout() -> TextIO:
-    return _real_stdout[0] if _real_stdout else sys.stdout
+def results_stream() -> TextIO:
+    return (sys.stdout is sys.stderr and sys.__stdout__) or sys.stdout
 
 
 def console(stderr: bool = False) -> Console:
     made = Console(
-        file=sys.stderr if stderr else _stdout(), markup=False, highlight=False, emoji=False
+        file=sys.stderr if stderr else results_stream(), markup=False, highlight=False, emoji=False
     )
     if not made.is_terminal:
         made.width = PIPED_WIDTH
@@ -49,7 +41,7 @@ def note(text: str) -> None:
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(_without_nan(value), indent=2), file=_stdout())
+    print(json.dumps(_without_nan(value), indent=2), file=results_stream())
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -7,14 +7,16 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from recsys_core.cli.output import results_alone_on_stdout
+from recsys_core.cli.output import keep_stdout_for_results
 from recsys_core.runs.pool import Pool
 from recsys_core.runs.store import Store
 
 
 @contextmanager
 def _pool(options: Namespace) -> Iterator[Pool]:
-    with results_alone_on_stdout(), Pool.start(Store(), options.workers, options.ray) as pool:
+    if options.ray:
+        keep_stdout_for_results()
+    with Pool.start(Store(), options.workers, options.ray) as pool:
         yield pool
 
 

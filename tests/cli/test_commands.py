@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -106,3 +108,12 @@ def test_learn_lists_the_lessons_and_runs_one(recsys):
     found = recsys(f"learn dot-product --data {DATA} --json")
     assert [run["step"] for run in found["runs"]] == ["MF", "MLP", "NeuMF"]
     assert f"{found['runs'][0]['test']['rmse']:.3f}" in found["text"]
+
+
+def test_what_ray_prints_after_the_results_stays_out_of_them():
+    program = (
+        "from recsys_core.cli.output import *; "
+        "keep_stdout_for_results(); print_json([1]); print('node marked dead')"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (json.loads(done.stdout), done.stderr) == ([1], "node marked dead\n")
