@@ -111,8 +111,9 @@ def _assign_parts(coded: pd.DataFrame, problem: Problem) -> np.ndarray:
         return coded["part"].to_numpy()
     if problem.split == "random":
         held = round(len(coded) / 10)
-        part = np.repeat(np.arange(3, dtype=np.int8), [len(coded) - 2 * held, held, held])
-        random.shuffle(part)
+        drawn = random.choice(len(coded), 2 * held, replace=False)
+        part = np.full(len(coded), TRAIN, np.int8)
+        part[drawn[:held]], part[drawn[held:]] = VALID, TEST
         return part
     users = coded["user"].to_numpy()
     sizes = np.bincount(users)

@@ -187,10 +187,10 @@ def test_each_candidate_is_ranked_in_its_querys_context():
 
 @pytest.mark.parametrize("key", ["fm", "nfm", "deepfm", "wide-deep"])
 def test_features_help_on_the_shop_and_most_where_ratings_are_few(key):
-    size = (12_000, 800, 300)
+    size = (40_000, 2_500, 600)  # fewer test rows could not tell the two gains apart
     split, errors = posed("rating", *size)[1], []
     for features in (), ("all",):
-        chosen = {"features": features, "factors": 16, "batch_size": 256, "epochs": 10}
+        chosen = {"features": features, "factors": 16, "batch_size": 512, "epochs": 10}
         predictions = run(key, size=size, **chosen)[-1].test_outcomes
         errors.append((predictions - split.test.ratings) ** 2)
     users, items = split.test.keys.T

@@ -28,9 +28,12 @@ def holds(column: pa.ChunkedArray, test: Callable[[pa.Array], pa.Array]) -> np.n
     """Which cells of a text column pass the test."""
     passed = np.empty(len(column), bool)
     for rows, chunk in chunks_of(column):
-        packed = pa.types.is_dictionary(chunk.type)
-        marks = test(chunk.dictionary).take(chunk.indices) if packed else test(chunk)
-        passed[rows] = marks.fill_null(False)
+        if not pa.types.is_dictionary(chunk.type):
+            passed[rows] = test(chunk).fill_null(False)
+        elif (words := test(chunk.dictionary)).true_count in (0, len(words)):
+            passed[rows] = chunk.is_valid() if words.true_count else False
+        else:
+            passed[rows] = words.take(chunk.indices).fill_null(False)
     return passed
 
 
@@ -62,7 +65,7 @@ def _distinct_in_dictionaries(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.S
     for (rows, chunk), own in zip(chunks_of(column), used, strict=True):
         lookup = np.empty(len(chunk.dictionary) + 1, np.int32)  # the last entry is for nulls
         lookup[own.fill_null(-1)] = word_codes[start : (start := start + len(own))]
-        codes[rows] = lookup[chunk.indices.fill_null(-1)]
+        codes[rows] = lookup.take(chunk.indices.fill_null(-1))
     return codes, texts
 
 

@@ -24,7 +24,7 @@ SAMPLE_LINES = 2000
 MOST_COLUMNS_PACKED = 100
 QUOTING = {"doubled": ('"', '"'), "backslash": ('"', "\\"), "none": ("", "")}
 END = "END-OF-THE-COPY"  # DuckDB drops in silence what follows a quotation mark left open
-CELLS_PER_BATCH = 1_500_000
+CELLS_PER_BATCH = 4_000_000
 SEPARATOR_WORDS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
 SPACED = r' *("[^"]*"|[^\s,;|"]+)( +("[^"]*"|[^\s,;|"]+|-?\d+,\d+))+ *$'
 SEPARATORS = ["comma", "semicolon", "tab", "space", "|", "::"]
@@ -34,6 +34,7 @@ def connect() -> duckdb.DuckDBPyConnection:
     offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     database = duckdb.connect(config={**offline})
     database.execute("SET enable_progress_bar = false")
+    database.execute("SET streaming_buffer_size = '64MB'")  # so that parsing can run ahead
     return database
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import charset_normalizer
+import numpy as np
 
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading import limits
@@ -27,7 +28,7 @@ def blocks_of_lines(path: Path, encoding: str | None, notes: Notes) -> Iterator[
     try:
         with _open_bytes(path) as file, io.TextIOWrapper(file, encoding) as text:
             while block := text.read(BLOCK_CHARACTERS) + text.readline(BLOCK_CHARACTERS):
-                rows, size = rows + block.count("\n"), size + len(block)
+                rows, size = rows + _line_count(block), size + len(block)
                 limits.check_shape(path.name, rows - 1)
                 limits.check_size(path.name, size)
                 yield block.replace("\ufeff", "")
@@ -37,6 +38,11 @@ def blocks_of_lines(path: Path, encoding: str | None, notes: Notes) -> Iterator[
     except UnicodeError:
         reason = f"{path.name} is not all {encoding} text. Which encoding is it in?"
         raise InputError(reason, "encoding", OFFERED) from None
+
+
+def _line_count(block: str) -> int:
+    """Several times faster than `str.count`."""
+    return int(np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n")))
 
 
 def _open_bytes(path: Path) -> Any:

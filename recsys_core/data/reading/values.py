@@ -39,7 +39,7 @@ def read_ids(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
     if not texts.str.fullmatch(r"-?\d+[.,]\d*[1-9]\d*").any():
         texts = texts.str.replace(r"^(-?\d+)[.,]0{1,2}$", r"\1", regex=True)
     merged, ids = pd.factorize(texts.mask(texts.isin(NO_ID)))
-    return merged.astype(np.int32)[codes], ids
+    return merged.astype(np.int32).take(codes), ids
 
 
 def _whole_if_possible(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -57,7 +57,7 @@ def read_numbers(
     codes, texts = distinct(column)
     numbers = _finite(parse_numbers(texts, name, decimal), kind)[0]
     blank = texts.str.lower().isin(BLANK_WORDS).to_numpy()
-    return numbers[codes], (np.isnan(numbers) & ~blank)[codes]
+    return numbers.take(codes), (np.isnan(numbers) & ~blank).take(codes)
 
 
 def _finite(numbers: np.ndarray, kind: type) -> tuple[np.ndarray, np.ndarray]:
