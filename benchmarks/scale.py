@@ -20,7 +20,7 @@ from recsys_core.kernels.warming import warm_up
 from recsys_core.runs.store import Store
 from tests.driving import Server, button, chromium, open_page, press
 
-LONG_WAIT = 3_600_000
+LONG_WAIT = 1_200_000
 NETWORK = "task=like&layers=128,64,32&dropout=0.3&pretrain=off&epochs=1"
 GRID = "sweep_models=nfm&values=128,256&against_values=10000,20000"
 
@@ -50,7 +50,9 @@ def through_the_app(csv: Path) -> dict[str, Any]:
 
         page.goto(f"{server.url}/?data={key}&{NETWORK}&models=nfm")
         press(page, "Train")
-        page.get_by_text("left").first.wait_for()
+        page.locator("tr[data-status=running]").filter(has_text="NFM").get_by_text(
+            "left"
+        ).wait_for()
         (figures["stop_seconds"],) = seconds_until(page, button(page, "Stop"), "rows('stopped')")
     return figures | {"peak_bytes": max(memory.together)}
 

@@ -124,7 +124,8 @@ def _phrase(name: str, value: Any, data: Summary) -> str:
         text = _feature_list(value, data)
     elif name == "bucket_size":
         text = f"{value:,}"
-    return PHRASES.get(name, SPECS[name].label.lower() + " {}").format(text)
+    phrase = PHRASES.get(name, SPECS[name].label.lower() + " {}")
+    return (phrase.removesuffix("s") if value == 1 else phrase).format(text)
 
 
 def _feature_list(names: Sequence[str], data: Summary) -> str:

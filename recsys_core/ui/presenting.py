@@ -19,7 +19,9 @@ FRAME_SECONDS = 0.15
 
 def presentation(session: Session) -> None:
     board = session.board()
-    with st.container(horizontal=True, vertical_alignment="center", key="presenting"):
+    # In page.css this would take :has(), which slows every redraw of every page.
+    st.html("<style>[data-testid=stSidebar] { display: none; }</style>")
+    with st.container(horizontal=True, vertical_alignment="center"):
         switch(session, "present")
         cannot = board.active or not any(entry.finished for entry in board.shown)
         if st.button("Replay the race", icon=":material/replay:", disabled=cannot):

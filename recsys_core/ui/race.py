@@ -22,6 +22,9 @@ def race(session: Session, presenting: bool = False) -> Board:
     fresh = [board]
 
     def draw() -> bool:
+        # Before anything is drawn, so that Stop does not wait for the charts.
+        if action := st.session_state.get("board", {}).get("action"):
+            _act(session, session.board(), action)
         if not fresh:
             session.store.recover()
         now = fresh.pop() if fresh else session.board()
@@ -31,7 +34,7 @@ def race(session: Session, presenting: bool = False) -> Board:
         # Empty charts too: the page keeps its shape, and Plotly is loaded before the click.
         charts(session, now, [Series.of(entry) for entry in now.shown], presenting)
         if now.entries:
-            _leaderboard(session, now, presenting)
+            panel(render("leaderboard.html", board=now, interactive=not presenting), "board")
         return now.active
 
     live(draw, board.active, REFRESH_SECONDS + SECONDS_PER_RUN_DRAWN * len(board.runs))
@@ -96,9 +99,8 @@ def _verdict_text(board: Board) -> str:
     return "No run has finished. Resume one below, or change a setting and press Train."
 
 
-def _leaderboard(session: Session, board: Board, presenting: bool) -> None:
-    action = panel(render("leaderboard.html", board=board, interactive=not presenting), "board")
-    verb, _, key = (action or "").partition(" ")
+def _act(session: Session, board: Board, action: str) -> None:
+    verb, _, key = action.partition(" ")
     for entry in (entry for entry in board.entries if entry.key == key):
         if verb == "stop":
             session.store.stop(entry.ids)

@@ -69,7 +69,7 @@ def test_curves_grow_keep_their_zoom_and_survive_a_reload(visit):
     page.reload()
     wait_for(lambda: epochs_drawn(page) > before)
     press(page, "Train")
-    expect(page.locator(".leaderboard .name", has_text="1 factors")).to_have_count(2)
+    expect(page.locator(".leaderboard .name", has_text="1 factor,")).to_have_count(2)
     press(page, "Clear")
     expect(page.locator(".verdict")).to_contain_text("Nothing has been trained")
 

@@ -12,6 +12,7 @@ def test_a_label_holds_only_the_settings_that_differ(ask):
     assert labels[1] == "MF, 5 factors"
     assert labels[2].startswith("NFM, 5 factors, no layers")
     assert "factors" not in labels[0]
+    assert ask(factors=1, epochs=1).plan("mf").label == "MF, 1 factor, 1 epoch"
 
 
 def test_a_setting_that_a_model_ignores_does_not_make_a_new_run(ask):
