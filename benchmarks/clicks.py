@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -19,13 +20,13 @@ from benchmarks.quality import load_split
 from recsys_core.runs.selections import Selection
 from recsys_core.runs.store import Store
 from recsys_core.web.gate import BROWSER_COOKIE
-from tests.driving import Server, button, chart, chromium, go_to, open_page, press, settle
+from tests.driving import Server, button, chart, chromium, go_to, open_page, press, settle, wait_for
 
 DRAWN = "document.querySelector('.st-key-score .scatterlayer .trace')"
 STOPWATCH = """conditions => {
   const rows = (status) => document.querySelector('.st-key-board [data-testid=stBidiComponentIsolated]')
     ?.shadowRoot.querySelectorAll(`tr[data-status=${status}]`).length;
-  const clicked = new Promise((done) => addEventListener('click', (event) => done(event.timeStamp), {once: true}));
+  const clicked = new Promise((done) => addEventListener('click', (event) => done(window.clickedAt = event.timeStamp), {once: true}));
   const met = (condition) => new Promise((done) => {
     const check = () => eval(condition) ? done(performance.now()) : setTimeout(check, 10);
     check();
@@ -78,21 +79,31 @@ def crowded(repeats: int) -> dict[str, float]:
             page.goto(f"{server.url}/?data={data.summary.key}&models=mlp&epochs=10000&patience=0")
             chart(page, "score").locator(".scatterlayer .trace").first.wait_for()
             page.wait_for_timeout(4000)
-            figures = [_train_and_stop(page) for _ in range(repeats)]
+            figures = [_train_and_stop(page, Store(home)) for _ in range(repeats)]
             started = time.perf_counter()
             go_to(page, "Runs")
             page.get_by_text("runs. All their weights").wait_for()
             listed = time.perf_counter() - started
-    train, stop = map(median, zip(*figures, strict=True))
-    return {"train_shown_seconds": train, "stop_shown_seconds": stop, "runs_page_seconds": listed}
+    names = ("train_shown_seconds", "stop_acted_seconds", "stop_shown_seconds")
+    medians = map(median, zip(*figures, strict=True))
+    return dict(zip(names, medians, strict=True)) | {"runs_page_seconds": listed}
 
 
-def _train_and_stop(page: Page) -> list[float]:
-    train = seconds_until(page, button(page, "Train"), "rows('running') + rows('queued')")
+def _train_and_stop(page: Page, store: Store) -> list[float]:
+    (train,) = seconds_until(page, button(page, "Train"), "rows('running') + rows('queued')")
     page.wait_for_timeout(1500)
-    stop = seconds_until(page, button(page, "Stop"), "rows('stopped')")
+    endless = next(run.id for run in store.all_runs() if run.plan.model == "mlp")
+
+    def moment_stopped() -> float:
+        wait_for(lambda: store.runs([endless])[0].status == "stopped")
+        return time.time()
+
+    with ThreadPoolExecutor(1) as aside:
+        stopped = aside.submit(moment_stopped)
+        (shown,) = seconds_until(page, button(page, "Stop"), "rows('stopped')")
+    acted = stopped.result() - page.evaluate("(performance.timeOrigin + window.clickedAt) / 1000")
     page.wait_for_timeout(2000)
-    return train + stop
+    return [train, acted, shown]
 
 
 def measure(split_dir: Path, repeats: int = 3) -> dict[str, Any]:
