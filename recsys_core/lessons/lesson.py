@@ -18,6 +18,7 @@ from recsys_core.runs.planning import Request
 from recsys_core.runs.store import Curve, Store
 
 Steps = dict[str, Plan]  # by the name that the lesson gives each run
+SLIGHT_SHARE = 0.005
 STANDING_WORDS = {
     1: "clearly better than",
     0: "not clearly different from",
@@ -63,7 +64,9 @@ class Result:
         return direction(name) * (own - theirs).interval(comparisons).sign
 
     def versus(self, other: "Result", comparisons: int = 1) -> str:
-        return STANDING_WORDS[self.against(other, comparisons)]
+        words = STANDING_WORDS[standing := self.against(other, comparisons)]
+        slight = standing and abs(self.score - other.score) < SLIGHT_SHARE * abs(other.score)
+        return words.replace("clearly", "slightly but measurably") if slight else words
 
 
 class Lesson:

@@ -44,6 +44,17 @@ def test_the_answer_itself_turns_when_another_model_wins(store, pool, ask):
     assert answer(2.0).startswith("Here it does.")
 
 
+def test_a_sure_but_tiny_difference_is_called_slight(store, pool, ask):
+    mf = results_of(pool, {"MF": ask().plan("mf")})["MF"]
+
+    def worse_by(share):
+        result = mf.run.result | {"test": {"rmse": mf.score * (1 + share)}}
+        return replace(mf, run=replace(mf.run, result=result)).versus(mf)
+
+    assert worse_by(0.001) == "slightly but measurably worse than"
+    assert worse_by(0.05) == "clearly worse than"
+
+
 def test_nfm_with_no_layers_traces_fm(store, pool, ask):
     lesson, data = LESSONS["nfm-is-fm"], ask().data
     text = lesson.conclusion(results_of(pool, lesson.steps(data, store.shelf)), data)
