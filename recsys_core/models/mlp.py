@@ -15,7 +15,11 @@ class MLP(EmbeddingModel):
     uses = EmbeddingModel.uses | LAYER_SETTINGS
     has_biases = False
     defaults = {"patience": 3}
-    task_defaults = {"rating": {"l2": 0.05}, "like": {"l2": 0.004}, "ranking": {"l2": 0.002}}
+    task_defaults = {
+        "rating": {"l2": 0.05},
+        "like": {"l2": 0.01, "learning_rate": 0.002},
+        "ranking": {"l2": 0.002},
+    }
 
     def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
         super().__init__(encoding, settings, task)
