@@ -81,8 +81,8 @@ def crowd(count: int, minutes: float, home: Path, browser: Browser) -> dict[str,
         before, deadline = len(memory.own), time.monotonic() + 60 * minutes
         while time.monotonic() < deadline:
             for page in pages:
-                assert not page.faults, page.faults
-                assert not page.locator("[data-testid=stException], .arena-error").count()
+                shown = page.locator("[data-testid=stException], .arena-error").all_inner_texts()
+                assert not (page.faults or shown), (page.faults, shown, server.log.read_text())
                 actions[_act(page, lots)] += 1
         statuses = Counter(run.status for run in Store(home).all_runs())
     assert "Traceback" not in server.log.read_text() and not statuses["failed"]

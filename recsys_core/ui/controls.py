@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from datetime import date
+from inspect import signature
 from typing import Any
 
 import streamlit as st
@@ -28,10 +29,22 @@ def control(
     """A widget that shows `shown`. A change goes into the set-up, and resets `clears`."""
     # Each page has its own widget: one that shared a key would arrive there blank.
     key, spec = f"setup-{name}-{Session.get().page}", LINK_SPECS[name]
-    if key not in st.session_state or st.session_state[key] != shown:
+    # A value set through the state is sent once, and a busy browser can miss it. The widget would
+    # then start from its default and report that as a change. So `shown` is its default too, and
+    # a widget that needs an empty default, to be clearable, is sent its value every time.
+    resent = "value" in more and shown is not None
+    if key not in st.session_state or st.session_state[key] != shown or resent:
         st.session_state[key] = shown
-    options = {"label": spec.label, "help": spec.help} | more
+    options = {"label": spec.label, "help": spec.help} | _as_default(widget, shown, more) | more
     return widget(key=key, on_change=_changed, args=(name, key, clears), **options)
+
+
+def _as_default(widget: Callable[..., Any], shown: Any, more: dict[str, Any]) -> dict[str, Any]:
+    takes = signature(widget).parameters
+    if "index" in takes:
+        choices = list(more["options"])
+        return {"index": choices.index(shown) if shown in choices else None}
+    return {"default" if "default" in takes else "value": shown}
 
 
 def switch(session: Session, name: str, **more: Any) -> bool:

@@ -128,3 +128,20 @@ def test_a_model_too_large_is_refused_with_the_estimate(visit, store):
     app = visit("compare", data="toy", models="mf", factors="4096", bucket_size="1000000000")
     assert "would need about" in text_of(app)
     assert store.all_runs() == []
+
+
+def test_a_browser_that_missed_the_first_drawing_still_gets_every_value(visit):
+    app = visit("compare", data="toy", models="mf,gmf", factors="4", optimizer="sgd", epochs="2")
+    app.run()
+    controls = {
+        widget.key: widget.proto
+        for kind in ("button_group", "select_slider", "selectbox", "number_input")
+        for widget in app.get(kind)
+    }
+    models, factors, optimizer, epochs = (
+        controls[f"setup-{name}-"] for name in ("models", "factors", "optimizer", "epochs")
+    )
+    assert [models.options[n].content for n in models.default] == ["MF", "GMF"]
+    assert factors.options[int(factors.default[0])] == "4"
+    assert optimizer.options[optimizer.default] == "sgd"
+    assert epochs.set_value and epochs.value == 2
