@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from recsys_core.cli.arguments import build_parser, flag
-from recsys_core.cli.output import results_stream
 from recsys_core.errors import ArenaError, InputError
 
 INTERRUPTED = 130
+STDOUT = 1  # the descriptor: with Ray, sys.stdout is stderr
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -31,5 +31,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("recsys: interrupted. The same command goes on from here.", file=sys.stderr)
         return INTERRUPTED
     except BrokenPipeError:  # as in `recsys runs | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), results_stream().fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), STDOUT)
         return 0

@@ -19,13 +19,13 @@ def keep_stdout_for_results() -> None:
     sys.stdout = sys.stderr
 
 
-def results_stream() -> TextIO:
+def _stdout() -> TextIO:
     return (sys.stdout is sys.stderr and sys.__stdout__) or sys.stdout
 
 
 def console(stderr: bool = False) -> Console:
     made = Console(
-        file=sys.stderr if stderr else results_stream(), markup=False, highlight=False, emoji=False
+        file=sys.stderr if stderr else _stdout(), markup=False, highlight=False, emoji=False
     )
     if not made.is_terminal:
         made.width = PIPED_WIDTH
@@ -41,7 +41,7 @@ def note(text: str) -> None:
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(_without_nan(value), indent=2), file=results_stream())
+    print(json.dumps(_without_nan(value), indent=2), file=_stdout())
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

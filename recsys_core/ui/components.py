@@ -47,6 +47,11 @@ def panel(markup: str, key: str) -> str | None:
     return component(key=key, data={"html": markup}, on_action_change=_ignore).get("action")
 
 
+def pressed_in(key: str) -> str | None:
+    """What `panel` is about to return, for when the action cannot wait until it is drawn."""
+    return st.session_state.get(key, {}).get("action")
+
+
 def say(text: str, kind: str = "note") -> None:
     """`kind` is note, heading, info, warning or error."""
     role = {"error": "alert", "warning": "alert", "heading": "heading"}.get(kind, "note")

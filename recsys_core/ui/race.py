@@ -10,7 +10,7 @@ from recsys_core.charts.markup import render
 from recsys_core.data.problem import TASKS
 from recsys_core.evaluation.metrics import describe
 from recsys_core.runs.board import Board
-from recsys_core.ui.components import REFRESH_SECONDS, chart, live, panel, say
+from recsys_core.ui.components import REFRESH_SECONDS, chart, live, panel, pressed_in, say
 from recsys_core.ui.controls import segments
 from recsys_core.ui.session import Session
 
@@ -22,12 +22,11 @@ def race(session: Session, presenting: bool = False) -> Board:
     fresh = [board]
 
     def draw() -> bool:
-        # Before anything is drawn, so that Stop does not wait for the charts.
-        if action := st.session_state.get("board", {}).get("action"):
-            _act(session, session.board(), action)
         if not fresh:
             session.store.recover()
         now = fresh.pop() if fresh else session.board()
+        if action := pressed_in("board"):  # first, so that Stop does not wait for the charts
+            _act(session, now, action)
         if session.pool.trouble:
             say(session.pool.trouble, "error")
         verdict(now, _verdict_text(now), presenting)
