@@ -30,15 +30,21 @@ board = race(session)
 with st.sidebar:
     controls.problem_controls(session)
     controls.model_picker(session, "models", request.models)
-    controls.feature_picker(session, request.models)
-    controls.advanced_controls(session)
+    controls.feature_picker(session, request)
+    controls.advanced_controls(session, request)
     controls.split_controls(session)
     with st.container(horizontal=True):
         report_button(board)
         about = "Take every run off this page. They stay on the Runs page."
-        if st.button("Clear", icon=":material/clear_all:", help=about, disabled=not board.runs):
-            session.selection.withdraw(run.id for run in board.runs)
-            st.rerun()
+        shown = [run.id for run in board.runs]
+        st.button(
+            "Clear",
+            icon=":material/clear_all:",
+            help=about,
+            disabled=not shown,
+            on_click=session.selection.withdraw,
+            args=(shown,),
+        )
     controls.switch(session, "present")
     say(session.data.notes.credit)
 

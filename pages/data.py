@@ -4,6 +4,7 @@ import streamlit as st
 
 from recsys_core.ui import controls
 from recsys_core.ui.components import say
+from recsys_core.ui.deleting import delete_dataset_button
 from recsys_core.ui.importing import add_data
 from recsys_core.ui.portrait import describe_data
 from recsys_core.ui.session import Session
@@ -14,13 +15,7 @@ data = session.data
 with st.sidebar:
     controls.problem_controls(session)
     controls.split_controls(session)
-    with st.popover("Delete this data", icon=":material/delete:", key=f"delete-{data.key}"):
-        runs = len(session.store.runs_on(data.key))
-        say(f"This deletes {data.name} and its {runs} run(s). Your own files are not touched.")
-        if st.button("Delete for good", type="primary"):
-            session.store.delete_dataset(data.key)
-            session.use_data(None)
-            st.rerun()
+    delete_dataset_button(session)
 
 st.subheader("Add your data", anchor=False)
 add_data(session)

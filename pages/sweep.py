@@ -18,8 +18,8 @@ request = replace(session.request, models=models)
 with st.sidebar:
     controls.problem_controls(session)
     controls.model_picker(session, "sweep_models", models)
-    controls.feature_picker(session, models)
-    controls.advanced_controls(session)
+    controls.feature_picker(session, request)
+    controls.advanced_controls(session, request)
     controls.split_controls(session)
     say(request.problem.protocol.capitalize())
 

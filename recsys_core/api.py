@@ -1,5 +1,6 @@
 """Comparing, sweeping and tuning from Python. Runs go into the store that the app reads."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from recsys_core.data.dataset import Dataset
 from recsys_core.data.loading import Source, load
 from recsys_core.errors import InputError
 from recsys_core.evaluation.verdict import Verdict
+from recsys_core.models.versions import code_digest
 from recsys_core.runs import tuning
 from recsys_core.runs.board import Board, curves_table, recommender_of
 from recsys_core.runs.options import BUDGET
@@ -70,6 +72,8 @@ def sweep(
     """
     store, request = _prepare(data, models, settings)
     cells = Grid(request, preset_axes(request) if grid is None else grid)
+    for warning in cells.warnings():
+        warnings.warn(warning, stacklevel=2)
     with Pool(store, [InlineWorker(store)]) as pool:
         pool.complete(cells.plans)
     return cells.table(cells.runs(store))
@@ -93,7 +97,10 @@ def _prepare(
     data: Dataset | Source, models: Models, settings: dict[str, Any]
 ) -> tuple[Store, Request]:
     dataset = data if isinstance(data, Dataset) else load(data)
+    code_digest.cache_clear()  # a notebook may have changed a model since the last call
     request = Request.of(dataset.summary, settings | {"models": models})
+    for warning in request.warnings():
+        warnings.warn(warning, stacklevel=3)
     store = Store()
     store.shelf.add(dataset)
     return store, request

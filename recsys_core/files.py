@@ -34,6 +34,19 @@ def atomically(target: Path) -> Iterator[Path]:
         remove(scratch)
 
 
+def move(source: Path, target: Path) -> None:
+    """Move a file or folder, if there is one. Files that the target has already are kept."""
+    try:
+        if source.is_dir() and target.is_dir():
+            for part in source.iterdir():
+                move(part, target / part.name)
+        elif source.exists() and not target.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            source.rename(target)
+    except OSError as error:
+        raise StoreError(f"Cannot move {source}: {error.strerror or error}.") from error
+
+
 def remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path, ignore_errors=True)

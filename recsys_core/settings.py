@@ -136,7 +136,11 @@ class Settings:
 # fmt: on
 
 
-SPECS: dict[str, Spec] = {setting.name: setting.metadata["spec"] for setting in fields(Settings)}
+def specs_of(described: type) -> dict[str, Spec]:
+    return {each.name: each.metadata["spec"] for each in fields(described) if each.metadata}
+
+
+SPECS = specs_of(Settings)
 KNOBS = ("factors", "layers", "learning_rate", "bucket_size")
 
 

@@ -54,3 +54,21 @@ def test_reading_data_and_starting_workers_need_neither_torch_nor_streamlit():
         "print({'torch', 'streamlit'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("models", "options", "warning"),
+    [
+        ("mf", {"task": "ranking", "loss": "softmax"}, "loss has no effect on mf"),
+        ("mf,two-tower", {"task": "ranking", "loss": "softmax"}, "loss has no effect on mf."),
+        ("mf", {"dropout": 0.2}, "dropout has no effect on mf"),
+        ("mf", {"negatives": 2}, "negatives has no effect on mf"),
+        ("mf", {"k": 5}, "k has no effect on this task"),
+        ("mf", {"split": "time", "split_seed": 3}, "split_seed has no effect"),
+        ("ease", {"task": "ranking", "seeds": 2}, "seeds has no effect on ease"),
+    ],
+)
+def test_a_setting_with_no_effect_is_named(models, options, warning):
+    with pytest.warns(UserWarning, match=warning) as caught:
+        rc.compare("shop:400", models, **options)
+    assert [each.filename for each in caught] == [__file__]

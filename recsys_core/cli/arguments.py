@@ -74,7 +74,12 @@ def build_parser() -> ArgumentParser:
     _add_workers(learn, cluster=False)
 
     runs = command("runs", "stored", "List the stored runs, newest first.")
-    runs.add_argument("--delete", nargs="+", metavar="RUN", help="delete these first")
+    runs.add_argument("--delete", nargs="+", metavar="RUN", help="move these to the bin first")
+
+    binned = command("bin", "stored", "List what has been deleted and can be restored.", False)
+    action = binned.add_mutually_exclusive_group()
+    action.add_argument("--restore", metavar="ID", help="undo the deletion with this id")
+    action.add_argument("--empty", action="store_true", help="delete all of it for good")
 
     recommend = command("recommend", "stored", "Recommend items with a finished run.")
     recommend.add_argument("run", metavar="RUN", help=RUN_HELP)

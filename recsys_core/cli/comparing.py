@@ -20,8 +20,8 @@ MOST_BARS = 15
 def request_from(pool: Pool, options: Namespace, **defaults: Any) -> Request:
     data = read(options)
     request = Request.of(data.summary, defaults | given(options, TRAINING_SPECS))
-    for name in request.unused_settings():
-        note(f"Warning: {flag(name)} affects none of {', '.join(request.models)}.")
+    for warning in request.warnings(flag):
+        note(f"Warning: {warning}")
     pool.store.shelf.add(data)
     return request
 

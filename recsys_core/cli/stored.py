@@ -1,4 +1,4 @@
-"""The commands that use stored runs: `runs`, `recommend`, `export` and `report`."""
+"""The commands that use stored runs: `runs`, `bin`, `recommend`, `export` and `report`."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -7,6 +7,7 @@ from recsys_core.cli.output import note, print_json, print_table
 from recsys_core.errors import InputError
 from recsys_core.evaluation.metrics import metric_names
 from recsys_core.files import atomically
+from recsys_core.runs.bin import DAYS_KEPT
 from recsys_core.runs.plan import Run
 from recsys_core.runs.pool import Pool
 from recsys_core.runs.store import Store
@@ -15,7 +16,12 @@ from recsys_core.runs.workers import InlineWorker
 
 def runs(options: Namespace) -> int:
     store = Store()
-    store.delete([store.find(prefix).id for prefix in options.delete or ()])
+    if options.delete and (
+        entry := store.bin.delete_runs([store.find(p).id for p in options.delete])
+    ):
+        note(
+            f"Deleted {entry.label}. Undo within {DAYS_KEPT} days: recsys bin --restore {entry.id}"
+        )
     found = store.all_runs()
     if options.json:
         print_json([run.to_dict(store.curve(run.id)) for run in found])
@@ -25,6 +31,25 @@ def runs(options: Namespace) -> int:
         names = {data.key: data.name for data in store.shelf.summaries()}
         header = ["Id", "Run", "Data", "Protocol", "Status", "Metric", "Valid", "Test"]
         print_table(header, (_row(run, names.get(run.plan.dataset)) for run in found))
+    return 0
+
+
+def bin(options: Namespace) -> int:
+    deleted = Store().bin
+    entries = deleted.entries()
+    if options.restore is not None:
+        entry = next((each for each in entries if each.id == options.restore.lower()), None)
+        if not entry or not deleted.restore(entry):
+            raise InputError(f"The bin has nothing with the id {options.restore!r}.")
+        note(f"Restored {entry.label}.")
+    elif not entries:
+        note("The bin is empty.")
+    elif options.empty:
+        deleted.empty(entries)
+        for entry in entries:
+            note(f"Deleted for good: {entry.label}.")
+    else:
+        print_table(["Id", "Deleted", "Kept until"], ((e.id, e.label, e.expiry) for e in entries))
     return 0
 
 

@@ -24,6 +24,8 @@ def run_grid(pool: Pool, options: Namespace) -> int:
     if len(axes) < len(options.grid or ()):
         raise InputError("Give each setting one --grid, with all its values: factors=16,64.")
     grid = Grid(request, axes or preset_axes(request))
+    for warning in grid.warnings():
+        note(f"Warning: {warning}")
     missing = grid.missing(grid.runs(pool.store))
     if missing:
         seconds = estimate_seconds(pool.store, missing, request.data, len(pool.workers))

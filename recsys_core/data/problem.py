@@ -1,14 +1,14 @@
 """What is to be predicted, and on which split. Only runs on one Problem are ever compared."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from recsys_core.data.dataset import Summary
 from recsys_core.errors import InputError
-from recsys_core.settings import Spec, described, parse_settings
+from recsys_core.settings import Spec, described, parse_settings, specs_of
 
 TASKS = {"rating": "Predict ratings", "like": "Predict likes", "ranking": "Rank items"}
 SPLITS = {
@@ -30,6 +30,8 @@ WHY_NOT = {
     "none": "it has no ratings, or they are all the same",
 }
 SAMPLED_NEGATIVES = 99
+# Raise this when the same options would hold out other rows. Older runs keep their stored split.
+SPLIT_VERSION = 1
 
 
 # fmt: off
@@ -54,6 +56,17 @@ class Problem:
         False, "Sampled ranking", "Rank each held-out item against 99 drawn items instead of the "
         "whole catalogue, as the NCF paper does. It flatters every model.", "switch")
     # fmt: on
+    split_version: int = 1
+
+    @property
+    def unused_options(self) -> list[str]:
+        used = {
+            "threshold": self.task == "like",
+            "split_seed": self.split in ("random", "per-user"),
+            "k": self.task == "ranking",
+            "sampled": self.task == "ranking",
+        }
+        return [name for name, is_used in used.items() if not is_used]
 
     @property
     def protocol(self) -> str:
@@ -71,7 +84,7 @@ class Problem:
         return ", ".join(parts)
 
 
-PROBLEM_SPECS: dict[str, Spec] = {part.name: part.metadata["spec"] for part in fields(Problem)}
+PROBLEM_SPECS: dict[str, Spec] = specs_of(Problem)
 
 
 def possible_splits(data: Summary) -> list[str]:
@@ -92,7 +105,7 @@ def pose(data: Summary, options: Mapping[str, Any]) -> Problem:
         why = "validation and test files" if split == "given" else "a time column"
         why = "data without its own test file" if data.has_given_split else why
         raise InputError(f"The {split} split needs {why}.", "split", splits)
-    kept: dict[str, Any] = {"task": task, "split": split}
+    kept: dict[str, Any] = {"task": task, "split": split, "split_version": SPLIT_VERSION}
     if split in ("random", "per-user"):
         kept["split_seed"] = chosen.get("split_seed", 0)
     if chosen.get("cutoff"):

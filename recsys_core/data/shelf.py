@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
@@ -14,7 +13,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from recsys_core.data.dataset import Catalogue, Dataset, Notes, Summary
-from recsys_core.data.problem import Problem
+from recsys_core.data.problem import SPLIT_VERSION, Problem
 from recsys_core.data.splits import PARTS, Rows, Split, keeps_positives_only, split_dataset
 from recsys_core.errors import StoreError
 from recsys_core.files import atomically, remove
@@ -27,22 +26,26 @@ class Shelf:
         self.folder = home / "datasets"
 
     def add(self, data: Dataset) -> Summary:
-        folder = self.folder / data.summary.key
-        about = json.dumps({"version": FORMAT_VERSION} | asdict(data.summary))
-        if self._is_whole(data.summary.key):
-            self.summary(data.summary.key)  # refuses one from a newer release
-            # The same rows may come again under another name or from another place.
-            with atomically(folder / "summary.json") as scratch:
-                scratch.write_text(about, "utf-8")
-            return data.summary
-        if folder.exists():
-            self.delete(data.summary.key)
+        """Rows that are stored already keep the name that they have."""
+        key, summary = data.summary.key, data.summary
+        folder = self.folder / key
+        if self._is_whole(key):
+            return self.summary(key)  # which refuses one from a newer release
+        with suppress(StoreError):
+            summary = self.summary(key)
+        if folder.exists() and not self._is_whole(key):  # another process may just have added it
+            self.release_files()
+            remove(folder)
+        about = json.dumps({"version": FORMAT_VERSION} | asdict(summary))
         with atomically(folder) as scratch:
             scratch.mkdir()
             data.coded.to_parquet(scratch / "rows.parquet", index=False, use_dictionary=False)
             (scratch / "catalogue.json").write_text(data.catalogue.to_json(), "utf-8")
             (scratch / "summary.json").write_text(about, "utf-8")
-        return data.summary
+        return summary
+
+    def has(self, key: str) -> bool:
+        return (self.folder / key / "summary.json").exists()
 
     def summaries(self) -> list[Summary]:
         found = []
@@ -70,9 +73,13 @@ class Shelf:
     def split(self, key: str, problem: Problem) -> Split:
         """The split as memory-mapped arrays, so that every process shares one copy."""
         positives_only = keeps_positives_only(self.summary(key).value_kind, problem)
-        recipe = json.dumps([problem.split, problem.split_seed, problem.cutoff, positives_only])
-        folder = self.folder / key / "splits" / hashlib.sha256(recipe.encode()).hexdigest()[:12]
+        recipe = [problem.split, problem.split_seed, problem.cutoff, positives_only]
+        name = hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:12]
+        name += f"-v{problem.split_version}" * (problem.split_version > 1)
+        folder = self.folder / key / "splits" / name
         if not folder.exists():
+            if problem.split_version != SPLIT_VERSION:
+                raise StoreError("Another release made this run's split. Train the model again.")
             split = split_dataset(self.dataset(key), problem)
             with atomically(folder) as scratch:
                 scratch.mkdir()
@@ -82,15 +89,9 @@ class Shelf:
         with self._reading(key):
             return _map_split(folder)
 
-    def delete(self, key: str) -> None:
+    def release_files(self) -> None:
+        """Windows cannot move or remove a file that is mapped."""
         _map_split.cache_clear()
-        try:
-            # Renamed first, so that nobody finds half a data set.
-            remove((self.folder / key).rename(self.folder / f".{uuid.uuid4().hex}.partial"))
-        except FileNotFoundError:
-            pass
-        except OSError as error:
-            raise StoreError(f"The data set cannot be deleted: {error.strerror}.") from error
 
     def _is_whole(self, key: str) -> bool:
         with suppress(StoreError), self._reading(key) as folder:

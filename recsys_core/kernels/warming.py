@@ -4,6 +4,7 @@ from recsys_core.data.problem import pose
 from recsys_core.data.shop import generate_shop
 from recsys_core.data.splits import split_dataset
 from recsys_core.models import MODELS
+from recsys_core.models.versions import code_digest
 from recsys_core.training.job import Job, resolve
 from recsys_core.training.loop import train
 
@@ -18,6 +19,8 @@ REHEARSALS = (
 
 def warm_up() -> None:
     """Load or compile every kernel by training a few tiny runs."""
+    for model in MODELS.values():
+        code_digest(model)  # now, while the files are still those that were imported
     data = generate_shop(200)
     for key, task in REHEARSALS:
         problem = pose(data.summary, {"task": task})

@@ -11,7 +11,7 @@ from scipy.special import entr
 from recsys_core.data.builtin import toy
 from recsys_core.data.dataset import Dataset, Summary
 from recsys_core.data.loading import load
-from recsys_core.data.problem import Problem
+from recsys_core.data.problem import SPLIT_VERSION, Problem
 from recsys_core.data.shelf import Shelf
 from recsys_core.lessons.lesson import Lesson, Result, Steps
 from recsys_core.runs.planning import Request
@@ -53,7 +53,7 @@ class ToyNCF(Lesson):
     drawn = 0
 
     def steps(self, data: Summary, shelf: Shelf) -> Steps:
-        every_row = Problem("rating", split="none")
+        every_row = Problem("rating", split="none", split_version=SPLIT_VERSION)
         random = Request(data, every_row, (), SETTINGS)
         structured = replace(random, data=shelf.add(structured_matrix()))
         return {

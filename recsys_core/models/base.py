@@ -42,6 +42,7 @@ class Model(nn.Module):
     title: ClassVar[str]
     summary: ClassVar[str]
     equation: ClassVar[str]
+    version: ClassVar[int] = 1  # raise it when a change alters the numbers
     tasks: ClassVar[tuple[str, ...]] = ("rating", "like", "ranking")
     uses: ClassVar[frozenset[str]] = frozenset()
     defaults: ClassVar[dict[str, Any]] = {}

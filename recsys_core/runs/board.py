@@ -17,8 +17,9 @@ from recsys_core.evaluation.flags import flags
 from recsys_core.evaluation.metrics import metric_names
 from recsys_core.evaluation.verdict import Contender, Standing, Verdict, judge
 from recsys_core.models import MODELS
+from recsys_core.models.versions import version_of
 from recsys_core.runs.plan import Run
-from recsys_core.runs.planning import Request
+from recsys_core.runs.planning import Request, is_current
 from recsys_core.runs.store import Curve, Store
 from recsys_core.serving.recommender import Recommender, restore
 
@@ -115,7 +116,7 @@ class Board:
         return [
             (entry, entry.runs[entry.ids.index(standing.ids[0])])
             for entry, standing in self.ranked()
-            if standing and entry.runs[0].plan.model in MODELS
+            if standing and _why_unusable(entry.runs[0]) is None
         ]
 
     @cached_property
@@ -234,14 +235,24 @@ def curves_table(store: Store, runs: Sequence[Run]) -> pd.DataFrame:
     )
 
 
+def _why_unusable(run: Run) -> str | None:
+    if run.plan.model not in MODELS:
+        return f"{run.label} exists for a lesson only, and makes no recommendations."
+    # A raised version still reads its older weights. Edited code promises nothing.
+    both_released = (run.plan.version + version_of(MODELS[run.plan.model])).isdecimal()
+    if not is_current(run.plan) and not both_released:
+        return f"{run.label} was trained with other code than {run.plan.model} has now."
+    return None
+
+
 def recommender_of(store: Store, run: Run) -> Recommender:
     if not run.finished:
         raise InputError(
             f"Run {run.id} has no model: it is {run.status}. {run.error or ''}".strip()
         )
+    if reason := _why_unusable(run):
+        raise InputError(reason)
     plan = run.plan
-    if plan.model not in MODELS:
-        raise InputError(f"{run.label} exists for a lesson only, and makes no recommendations.")
     split = store.shelf.split(plan.dataset, plan.problem)
     return restore(store.weights_path(run.id), plan.model, plan.settings, plan.problem, split)
 

@@ -1,8 +1,9 @@
 """The SQLite file, its versioned schema, and its failures in plain words."""
 
+import json
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,10 @@ MIGRATIONS = (
     CREATE TABLE trials (study TEXT NOT NULL, dataset TEXT NOT NULL, trial TEXT NOT NULL);
     CREATE INDEX trials_by_study ON trials (study)
     """,
+    # A temporary run is one that nobody has asked for by name. Only those go by themselves.
+    "ALTER TABLE runs ADD COLUMN temporary INTEGER NOT NULL DEFAULT 0",
 )
+AMONG = "IN (SELECT value FROM json_each(?))"
 CAUSES = {
     "SQLITE_FULL": "the disk is full",
     "SQLITE_IOERR": "the disk is full or failing",
@@ -51,6 +55,13 @@ class Database:
     def __init__(self, path: Path) -> None:
         self.path, self._lock = path, threading.RLock()
         with self._explained():
+            # SQLite would take an empty file for a new store, and drop the log beside it.
+            if any(path.parent.glob("runs/*")) and not (path.exists() and path.stat().st_size):
+                raise StoreError(
+                    f"The store in {path.parent} is damaged: it has a folder of runs, but "
+                    f"{path.name} is empty or missing. Restore that file from a backup, or move "
+                    "the folder `runs` away to start again."
+                )
             path.parent.mkdir(parents=True, exist_ok=True)
             self._connection = sqlite3.connect(
                 path, timeout=20, isolation_level=None, check_same_thread=False
@@ -68,6 +79,11 @@ class Database:
         """Returns the number of rows changed."""
         with self._lock, self._explained():
             return self._connection.execute(sql, values).rowcount
+
+    def copy_from(self, source: "Database", table: str, column: str, keys: Sequence[str]) -> None:
+        """Add the source's rows that have one of these keys, apart from those already here."""
+        for row in source.query(f"SELECT * FROM {table} WHERE {column} {AMONG}", json.dumps(keys)):
+            self.change(f"INSERT OR IGNORE INTO {table} VALUES ({','.join('?' * len(row))})", *row)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

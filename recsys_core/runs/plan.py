@@ -19,7 +19,9 @@ def digest(*parts: Any) -> str:
 
 def arena_of(dataset: str, problem: Problem) -> str:
     """Runs are compared only within one arena: the same rows, task and split."""
-    return digest(dataset, {name: value for name, value in asdict(problem).items() if value})
+    options = {name: value for name, value in asdict(problem).items() if value}
+    version = options.pop("split_version")
+    return digest(dataset, options, *[version] * (version != 1))  # 1.0.0's ids have no version
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Plan:
     device: str = "cpu"
     is_baseline: bool = False
     engine: int = ENGINE_VERSION
+    version: str = "1"  # of the model's code
 
     @cached_property
     def arena(self) -> str:
@@ -42,7 +45,8 @@ class Plan:
     def family(self) -> str:
         """Shared by plans that differ in their seed alone."""
         unseeded = self.settings | {"seed": None}
-        return digest(self.arena, self.model, unseeded, self.device, self.engine)
+        model = self.model if self.version == "1" else [self.model, self.version]
+        return digest(self.arena, model, unseeded, self.device, self.engine)
 
     @cached_property
     def id(self) -> str:

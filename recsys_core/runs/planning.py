@@ -1,6 +1,6 @@
 """From what someone chose to checked plans. Whatever is refused is refused here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,10 +8,11 @@ import torch
 
 from recsys_core.data.dataset import Summary
 from recsys_core.data.problem import PROBLEM_SPECS, Problem, pose
-from recsys_core.errors import InputError
+from recsys_core.errors import InputError, TrainingError
 from recsys_core.models import BASELINES, DEFAULT_LINE_UPS, MODELS, check_model
 from recsys_core.models.base import Model
 from recsys_core.models.variants import VARIANTS
+from recsys_core.models.versions import version_of
 from recsys_core.runs.options import TRAINING_SPECS
 from recsys_core.runs.plan import Plan
 from recsys_core.settings import SPECS, as_text, parse_settings
@@ -36,7 +37,17 @@ def model_class(key: str) -> type[Model]:
     return MODELS.get(key) or VARIANTS[key]
 
 
+def is_current(plan: Plan) -> bool:
+    """Whether the model's code is still what this run was planned with."""
+    return plan.version == version_of(model_class(plan.model))
+
+
 def job_of(plan: Plan) -> Job:
+    if not is_current(plan):
+        raise TrainingError(
+            f"The code of {plan.model} has changed since this run was asked for. Restart Recsys "
+            "Arena if it was running then, and train the model again."
+        )
     return Job.of(model_class(plan.model), plan.settings, plan.problem, plan.device)
 
 
@@ -50,6 +61,7 @@ class Request:
     chosen: dict[str, Any] = field(default_factory=dict)
     seeds: int = 1
     device: str = "cpu"
+    ignored: tuple[str, ...] = ()  # options that this task or split has no use for
 
     @classmethod
     def of(cls, data: Summary, options: Mapping[str, Any]) -> "Request":
@@ -62,7 +74,8 @@ class Request:
         models = tuple(dict.fromkeys(check_model(name, problem.task) for name in names))
         chosen = {name: given[name] for name in SPECS if name in given}
         device = _device(given.get("device", "auto"))
-        return cls(data, problem, models, chosen, given.get("seeds", 1), device)
+        ignored = tuple(name for name in given if name in problem.unused_options)
+        return cls(data, problem, models, chosen, given.get("seeds", 1), device, ignored)
 
     def varied(self, model: str, settings: Mapping[str, Any]) -> "Request":
         return replace(self, models=(model,), chosen=self.chosen | dict(settings))
@@ -80,7 +93,8 @@ class Request:
         # So that one baseline serves every comparison on this problem.
         device = "cpu" if is_baseline else self.device
         plan = Plan(
-            self.data.key, self.problem, model, settings, changed, label, device, is_baseline
+            *(self.data.key, self.problem, model, settings, changed, label, device, is_baseline),
+            version=version_of(kind),
         )
         check_memory(kind, self.data, job_of(plan).settings)
         return plan
@@ -98,12 +112,26 @@ class Request:
         """The baseline is always trained, as every verdict is measured from it."""
         return list({plan.id: plan for plan in (self.baseline(), *self.plans())}.values())
 
-    def unused_settings(self) -> list[str]:
-        """Choices that none of the models would notice."""
-        used = {name for model in self.models for name in model_class(model).uses}
-        if all(self.plan(m).settings.get("loss") != self.chosen.get("loss") for m in self.models):
-            used.discard("loss")  # only separate towers can take softmax
-        return [name for name in self.chosen if name not in used]
+    def unaffected_by(self, name: str) -> list[str]:
+        """The models that would not notice this setting, or would put another value for it."""
+
+        def ignores(model: str) -> bool:
+            settings = resolve(model_class(model), self.data, self.problem, self.chosen)
+            replaced = name == "loss" and settings.get(name) != self.chosen.get(name)
+            return name not in settings or (replaced and name in self.chosen)
+
+        return [model for model in self.models if ignores(model)]
+
+    def warnings(self, spell: Callable[[str], str] = str) -> list[str]:
+        """Choices that will have no effect. `spell` names them as the interface does."""
+        found = [f"{spell(name)} has no effect on this task and split." for name in self.ignored]
+        for name in [*self.chosen, *["seeds"] * (self.seeds > 1)]:
+            models = self.unaffected_by("seed" if name == "seeds" else name)
+            # A loss that a model swaps for another could be taken for a like-for-like race.
+            swapped = name == "loss" and any("loss" in model_class(m).uses for m in models)
+            if len(models) == len(self.models) or swapped:
+                found.append(f"{spell(name)} has no effect on {', '.join(models)}.")
+        return found
 
 
 def _device(name: str) -> str:

@@ -39,7 +39,13 @@ class Pool:
             return cls(store, connect(store, ray, count))
         return cls(store, [ProcessWorker(store) for _ in range(count or default_worker_count())])
 
-    def submit(self, plans: Sequence[Plan], client: str = "", background: bool = False) -> None:
+    def submit(
+        self,
+        plans: Sequence[Plan],
+        client: str = "",
+        background: bool = False,
+        temporary: bool = False,
+    ) -> None:
         """Queue whichever of the plans are neither finished nor under way."""
         for dataset, problem in {(plan.dataset, plan.problem) for plan in plans}:
             check_classes(self.store.shelf.split(dataset, problem), problem)
@@ -49,7 +55,7 @@ class Pool:
                 del tickets[gone]
             settled = [r for r in self.store.runs(p.id for p in plans) if r.active or r.finished]
             self._queue.check_room(client, len(plans) - len(settled))
-            for plan in self.store.enqueue(plans):
+            for plan in self.store.enqueue(plans, temporary):
                 self._queue.put(Ticket(plan.id, client, background))
             for run in settled if not background else ():
                 if run.id in tickets and tickets[run.id].background:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from recsys_core.data.dataset import Summary
-from recsys_core.data.problem import Problem
+from recsys_core.data.problem import PROBLEM_SPECS, Problem
 from recsys_core.runs.plan import Plan
 from recsys_core.settings import as_text
 
@@ -17,7 +17,7 @@ FILE_ROLES = ("valid", "test", "users", "items")
 def problem_options(problem: Problem) -> dict[str, Any]:
     """What `pose` needs to give this problem again."""
     usual = asdict(Problem(task="", split="given" if problem.split == "given" else "random"))
-    return {name: value for name, value in asdict(problem).items() if value != usual[name]}
+    return {n: getattr(problem, n) for n in PROBLEM_SPECS if getattr(problem, n) != usual[n]}
 
 
 def command_line(plan: Plan, data: Summary, private: bool = False) -> str:

@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from recsys_core.runs.store import AMONG, Store
+from recsys_core.runs.database import AMONG
+from recsys_core.runs.store import Store
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Selection:
     def add(self, ids: Iterable[str], hidden: bool = False) -> None:
         with self.store.database.transaction():
             for run in ids:
+                self.store.keep([run])
                 self.store.database.change(
                     "INSERT INTO selections SELECT ?, id, ? FROM runs WHERE id = ? "
                     "ON CONFLICT DO UPDATE SET hidden = excluded.hidden",

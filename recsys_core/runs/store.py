@@ -5,7 +5,7 @@ import sqlite3
 import time
 import uuid
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,8 @@ import safetensors.numpy
 from recsys_core.data.shelf import Shelf
 from recsys_core.errors import InputError
 from recsys_core.files import default_home, remove
-from recsys_core.runs.database import Database
+from recsys_core.runs.bin import Bin
+from recsys_core.runs.database import AMONG, Database
 from recsys_core.runs.plan import Lease, Plan, Run
 
 Curve = list[dict[str, Any]]
@@ -26,7 +27,6 @@ COLOURS = 10
 BASELINE_COLOUR = -1
 IS_ACTIVE = "status IN ('queued', 'running')"
 IS_LEASED = "id = ? AND lease = ? AND status = 'running'"
-AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class Store:
@@ -34,7 +34,9 @@ class Store:
         self.home = home or default_home()
         self.database = Database(self.home / "store.sqlite")
         self.shelf = Shelf(self.home)
+        self.bin = Bin(self.home, self.database, self.shelf)
         self.owner = _process_name(psutil.Process())
+        self.bin.entries()  # which removes those whose time is up
         self.recover()
 
     # Reading
@@ -48,10 +50,13 @@ class Store:
 
     def all_runs(self) -> list[Run]:
         """Newest first."""
-        return [_run(row) for row in self.database.query("SELECT * FROM runs ORDER BY rowid DESC")]
+        rows = self.database.query("SELECT * FROM runs ORDER BY created DESC, rowid DESC")
+        return [_run(row) for row in rows]
 
     def find(self, prefix: str) -> Run:
         """The run whose id starts so."""
+        if not prefix:  # as from a script's unset variable; it would match any run
+            raise InputError("Give a run's id, or the start of one. See `recsys runs`.")
         rows = self.database.query("SELECT * FROM runs WHERE instr(id, ?) = 1", prefix.lower())
         if len(rows) != 1:
             count = "Several runs have" if rows else "No run has"
@@ -74,11 +79,14 @@ class Store:
 
     # The life of a run
 
-    def enqueue(self, plans: Iterable[Plan]) -> list[Plan]:
+    def enqueue(self, plans: Sequence[Plan], temporary: bool = False) -> list[Plan]:
         """Returns the plans that this process now has to train: not finished, not under way."""
         self.recover()
         with self.database.transaction():
-            return [plan for plan in plans if self._insert(plan) or self._reopen(plan.id)]
+            self.keep(plan.id for plan in plans if not temporary)
+            return [
+                plan for plan in plans if self._insert(plan, temporary) or self._reopen(plan.id)
+            ]
 
     def claim(self, run: str) -> Lease | None:
         lease = Lease(run, uuid.uuid4().hex)
@@ -136,32 +144,37 @@ class Store:
 
     # Housekeeping
 
-    def annotate(self, run: str, name: str, note: str) -> None:
-        sql = "UPDATE runs SET name = ?, note = ? WHERE id = ?"
-        self.database.change(sql, name.strip() or None, note, run)
+    def annotate(self, run: str, name: str | None = None, note: str | None = None) -> bool:
+        """None leaves a text as it is. Returns False if the run has gone."""
+        sql = (
+            "UPDATE runs SET name = nullif(coalesce(?, name), ''), note = coalesce(?, note), "
+            "temporary = 0 WHERE id = ?"
+        )
+        return bool(self.database.change(sql, name and name.strip(), note, run))
 
-    def delete(self, ids: Iterable[str]) -> None:
-        ids = list(ids)
-        self.database.change(f"DELETE FROM runs WHERE id {AMONG}", json.dumps(ids))
-        for run in ids:
-            remove(self.folder(run))
+    def keep(self, ids: Iterable[str]) -> None:
+        """Someone wants these runs, so from now on they go only when they are deleted."""
+        sql = f"UPDATE runs SET temporary = 0 WHERE temporary AND id {AMONG}"
+        self.database.change(sql, json.dumps(list(ids)))
+
+    def discard_temporary(self, ids: Iterable[str]) -> None:
+        """Remove those of the runs that are still temporary, with no stay in the bin."""
+        with self.database.transaction():
+            sql = f"DELETE FROM runs WHERE temporary AND id {AMONG} RETURNING id"
+            for (run,) in self.database.query(sql, json.dumps(list(ids))):
+                remove(self.folder(run))
 
     def runs_on(self, dataset: str) -> list[str]:
         return [r[0] for r in self.database.query("SELECT id FROM runs WHERE dataset = ?", dataset)]
 
-    def delete_dataset(self, key: str) -> None:
-        self.shelf.delete(key)
-        self.delete(self.runs_on(key))
-        self.database.change("DELETE FROM trials WHERE dataset = ?", key)
-
-    def _insert(self, plan: Plan) -> bool:
+    def _insert(self, plan: Plan, temporary: bool) -> bool:
         if self.database.query("SELECT 1 FROM runs WHERE id = ?", plan.id):
             return False
         self.database.change(
-            "INSERT INTO runs (id, dataset, arena, family, plan, status, owner, colour, created) "
-            "VALUES (?, ?, ?, ?, ?, 'queued', ?, ?, ?)",
+            "INSERT INTO runs (id, dataset, arena, family, plan, status, owner, colour, created, "
+            "temporary) VALUES (?, ?, ?, ?, ?, 'queued', ?, ?, ?, ?)",
             *(plan.id, plan.dataset, plan.arena, plan.family, plan.to_json()),
-            *(self.owner, self._colour(plan), time.time()),
+            *(self.owner, self._colour(plan), time.time(), temporary),
         )
         return True
 

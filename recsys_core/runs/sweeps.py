@@ -58,6 +58,11 @@ class Grid:
                 raise InputError(f"{model} cannot be trained with the {loss} loss.")
         return wanted
 
+    def warnings(self) -> list[str]:
+        """Axes along which every cell is the same run."""
+        idle = (name for name in self.axes if not any(name in p.settings for p in self.plans))
+        return [f"{name} has no effect on this task, so its cells are the same." for name in idle]
+
     def runs(self, store: Store) -> dict[str, Run]:
         return {run.id: run for run in store.runs(plan.id for plan in self.plans)}
 

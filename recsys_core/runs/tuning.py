@@ -12,7 +12,7 @@ from recsys_core.evaluation.metrics import direction
 from recsys_core.runs.plan import Plan, Run
 from recsys_core.runs.planning import Request
 from recsys_core.runs.pool import Pool
-from recsys_core.runs.selections import is_watched, stop_unwatched
+from recsys_core.runs.selections import stop_unwatched
 from recsys_core.runs.studies import Study, Trial
 from recsys_core.runs.workers import POLL_SECONDS
 from recsys_core.settings import parse_settings
@@ -28,17 +28,18 @@ class Tuner(threading.Thread):
         self.pool, self.store, self.study, self.client = pool, pool.store, study, client
         self.stopping = threading.Event()
         self.error: ArenaError | None = None
+        self._tried: set[str] = set()  # runs that may still be temporary
 
     def run(self) -> None:
         try:
             self._search()
+            self.store.keep(self._tried)  # the best, whose id is now reported
         except ArenaError as error:
             self.error = error
 
     def _search(self) -> None:
         study, trials = self.study, self.study.trials()
         optimiser = study.optimiser(trials)
-        own: set[str] = set()
         while study.progress(trials) < 1:
             proposal = optimiser.ask(study.space) if trials else None
             settings = {n: _tidy(v) for n, v in proposal.params.items()} if proposal else {}
@@ -47,8 +48,7 @@ class Tuner(threading.Thread):
             except InputError:  # too large for this machine
                 trial: Trial | None = Trial("", settings, "failed", None, [], LEAST_TRIAL_SECONDS)
             else:
-                if proposal and not self.store.runs([plan.id]):
-                    own.add(plan.id)
+                self._tried.add(plan.id)
                 seconds_left = study.budget * (1 - study.progress(trials))
                 trial = self._try(plan, settings, proposal, seconds_left)
             if trial:
@@ -58,7 +58,7 @@ class Tuner(threading.Thread):
                 study.teach(optimiser, trial)
             if proposal:
                 optimiser.tell(proposal, state=optuna.trial.TrialState.FAIL)
-            own = self._discard(own, study.best(trials))
+            self._discard_all_but(study.best(trials))
             if not trial:
                 return
 
@@ -66,7 +66,7 @@ class Tuner(threading.Thread):
         self, plan: Plan, settings: dict[str, Any], proposal: optuna.Trial | None, seconds: float
     ) -> Trial | None:
         """None if the search was stopped first."""
-        self.pool.submit([plan], self.client, background=True)
+        self.pool.submit([plan], self.client, background=True, temporary=bool(proposal))
         began, reported, sign = time.monotonic(), 0, direction(self.study.metric)
         while not self.pool.closed and not self.stopping.wait(POLL_SECONDS):
             run = next(iter(self.store.runs([plan.id])), None)
@@ -95,11 +95,11 @@ class Tuner(threading.Thread):
         whole_epochs = (p for p in self.store.curve(run.id) if float(p["epoch"]).is_integer())
         return [point[self.study.metric] for point in whole_epochs]
 
-    def _discard(self, own: set[str], best: Trial | None) -> set[str]:
+    def _discard_all_but(self, best: Trial | None) -> None:
         """Hundreds of trials would bury the runs that people chose, and fill the disk."""
-        kept = {run for run in own if (best and run == best.run) or is_watched(self.store, run)}
-        self.store.delete(own - kept)
-        return kept
+        kept = {best.run} if best else set()
+        self.store.discard_temporary(self._tried - kept)
+        self._tried &= kept
 
 
 def plan_of(study: Study, settings: dict[str, Any]) -> Plan:

@@ -53,7 +53,7 @@ def pressed_in(key: str) -> str | None:
 
 
 def say(text: str, kind: str = "note") -> None:
-    """`kind` is note, heading, info, warning or error."""
+    """`kind` is note, text, heading, info, warning or error."""
     role = {"error": "alert", "warning": "alert", "heading": "heading"}.get(kind, "note")
     st.html(f'<div class="arena-{kind}" role="{role}">{html.escape(text) or "&nbsp;"}</div>')
 

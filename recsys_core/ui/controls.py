@@ -122,20 +122,20 @@ def model_picker(session: Session, name: str, chosen: tuple[str, ...]) -> None:
     control(name, st.pills, list(chosen), options=options, help=about, wrap=True, **look)
 
 
-def feature_picker(session: Session, models: tuple[str, ...]) -> None:
+def feature_picker(session: Session, request: Request) -> None:
     data = session.data
     if not data.features:
         return
     chosen = list(feature_names(data, session.request.chosen.get("features", ())))
     control("features", st.multiselect, chosen, options=list(data.features), placeholder="Ids only")
-    if chosen and (note := unaffected("features", models)):
+    if chosen and (note := unaffected("features", request)):
         say(note)
     for name in set(chosen) & set(data.telltale_features):
         say(telltale_warning(name), "warning")
 
 
-def advanced_controls(session: Session) -> None:
-    values, request = session.setup.values, session.request
+def advanced_controls(session: Session, request: Request) -> None:
+    values = session.setup.values
     _number("seeds", request.seeds)
     with st.expander("Advanced"):
         for name, spec in SPECS.items():
@@ -147,7 +147,7 @@ def advanced_controls(session: Session) -> None:
                 choices = LOSSES[request.problem.task] if name == "loss" else spec.choices
                 shown = as_text(values[name]) if name in values else AUTO
                 control(name, st.selectbox, shown, options=[AUTO, *(choices or ("on", "off"))])
-            if name in values and (note := unaffected(name, request.models)):
+            if name in values and (note := unaffected(name, request)):
                 say(note)
         control(
             "device", st.selectbox, values.get("device", "auto"), options=["auto", "cpu", "cuda"]
@@ -161,11 +161,11 @@ def held_settings(request: Request, varied: Collection[str] = ()) -> None:
         say(f"Held as you have set them. {listed}.")
 
 
-def unaffected(name: str, models: tuple[str, ...]) -> str:
-    titles = [MODELS[key].title for key in models if name not in MODELS[key].uses]
+def unaffected(name: str, request: Request) -> str:
+    titles = [MODELS[key].title for key in request.unaffected_by(name)]
     if not titles:
         return ""
-    if len(titles) == len(models):
+    if len(titles) == len(request.models):
         return "No effect on any chosen model"
     return f"No effect on {', '.join(titles)}"
 

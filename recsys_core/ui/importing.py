@@ -115,7 +115,11 @@ def _ready_made(session: Session) -> None:
 
 def _use(session: Session, data: Dataset | str) -> None:
     with st.spinner("Storing the data"):
-        session.use_data(session.store.shelf.add(load(data) if isinstance(data, str) else data))
+        data = load(data) if isinstance(data, str) else data
+        stored = session.store.shelf.add(data)
+    if stored.name != data.summary.name:
+        session.setup.problems.append(f"The same rows are stored already, as {stored.name}.")
+    session.use_data(stored)
     _end_draft()
     st.rerun()
 

@@ -20,27 +20,27 @@ LAYERS = ("none", "16", "32", "64", "64-32", "128-64", "128-64-32", "256-128-64"
 
 
 def knob_row(session: Session) -> None:
-    models, values = session.request.models, session.setup.values
+    request, values = session.request, session.setup.values
     with st.container(key="knobs"):
         factors, layers, rate, buckets, train = st.columns([4, 4, 4, 4, 5])
     with factors:
         _slider(session, "factors", AUTO)
-        say(unaffected("factors", models))
+        say(unaffected("factors", request))
     with layers:
         shown = as_text(values["layers"]).replace(",", "-") if "layers" in values else AUTO
         options = list(dict.fromkeys([AUTO, *LAYERS, shown]))
         about = "The width of each hidden layer, first to last. You can type your own: 96-48."
         control("layers", st.selectbox, shown, options=options, accept_new_options=True, help=about)
-        say(unaffected("layers", models))
+        say(unaffected("layers", request))
     with rate:
         _slider(session, "learning_rate", AUTO)
-        say(unaffected("learning_rate", models))
+        say(unaffected("learning_rate", request))
     with buckets:
         _slider(session, "bucket_size", "Off")
         if size := values.get("bucket_size"):
             users, items = _collisions(session.store.shelf, session.data.key, size)
             say(f"{users:.0%} of users and {items:.0%} of items collide")
-        if note := unaffected("bucket_size", models):
+        if note := unaffected("bucket_size", request):
             say(note)
     with train:
         if st.button("Train", type="primary", icon=":material/play_arrow:", width="stretch"):

@@ -1,8 +1,9 @@
 """The Runs page: the table of everything stored, and what can be done with the rows picked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -10,25 +11,47 @@ import streamlit as st
 from recsys_core.charts import markup
 from recsys_core.data.dataset import Summary
 from recsys_core.evaluation.metrics import describe, metric_names
+from recsys_core.files import readable_size
 from recsys_core.models import MODELS
 from recsys_core.runs.board import curves_table
 from recsys_core.runs.plan import Run, digest
 from recsys_core.runs.reproducing import command_line, python_lines
 from recsys_core.settings import SPECS, as_text
 from recsys_core.spreadsheets import to_csv
-from recsys_core.ui.components import explained, panel, say
+from recsys_core.ui.components import explained, panel, pressed_in, say
+from recsys_core.ui.deleting import delete_runs_button
 from recsys_core.ui.session import Session
 from recsys_core.ui.taking_away import download, model_downloads
 
 MOST_DIFFED = 8
-SCORE = st.column_config.NumberColumn(format="%.4f")
-COLUMNS = {
-    "Validation": SCORE,
-    "Test": SCORE,
-    "Seconds": st.column_config.NumberColumn(format="%.1f"),
-    "Disk": st.column_config.NumberColumn(format="bytes"),
-    "Started": st.column_config.DatetimeColumn(format="D MMM HH:mm"),
+MOST_LISTED = 500
+FORMATS: dict[str, Callable[[Any], str]] = {
+    "Validation": "{:.4f}".format,
+    "Test": "{:.4f}".format,
+    "Seconds": "{:.1f}".format,
+    "Disk": readable_size,
+    "Started": "{:%d %b %H:%M}".format,
 }
+
+
+def run_list(session: Session, runs: Sequence[Run]) -> None:
+    datasets = {data.key: data for data in session.store.shelf.summaries()}
+    table = overview(runs, datasets)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        hint = "Words of a name, data set, status, metric or note"
+        shown = matching(table, st.text_input("Filter", placeholder=hint))
+        download("Table", partial(to_csv, shown), "runs.csv")
+    picked = session.store.runs(pick_rows(shown))
+    disk = readable_size(table["Disk"].sum())
+    say(f"{len(shown):,} of {len(runs):,} runs. All their weights take {disk} on disk.")
+    if not picked:
+        say("Tick a run to name, reproduce, export or delete it, or several to compare.", "info")
+        return
+    actions(session, picked)
+    if len(picked) == 1:
+        details(session, picked[0], datasets.get(picked[0].plan.dataset))
+    else:
+        settings_diff(picked)
 
 
 def overview(runs: Sequence[Run], datasets: Mapping[str, Summary]) -> pd.DataFrame:
@@ -60,22 +83,37 @@ def matching(table: pd.DataFrame, words: str) -> pd.DataFrame:
     return table[[all(word in row for word in words.casefold().split()) for row in text]]
 
 
-def pick_rows(table: pd.DataFrame, words: str) -> list[str]:
-    """A selection is by position, so the rows hold still while any is picked."""
+def list_runs(
+    table: pd.DataFrame, order: tuple[str, bool], ticked: Sequence[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """The rows to show, and the ticks among them: nothing acts on a run that is out of sight."""
+    listed = table.sort_values(order[0], ascending=order[1], kind="stable").head(MOST_LISTED)
+    return listed, [run for run in listed["Id"] if run in ticked]
+
+
+def pick_rows(table: pd.DataFrame) -> list[str]:
+    """The ticked ids. `st.dataframe` would select by a row's position."""
     state = st.session_state
-    earlier = state.get("listed runs", [])
-    picked = state.get(f"runs-{digest(earlier, words)}", {}).get("selection", {}).get("rows")
-    holds = picked and table["Id"].isin([earlier[row] for row in picked]).any()
-    listed = state["listed runs"] = earlier if holds else table["Id"].tolist()
-    event = st.dataframe(
-        table.set_index("Id", drop=False).reindex(listed),
-        hide_index=True,
-        column_config=COLUMNS,
-        key=f"runs-{digest(listed, words)}",
-        on_select="rerun",
-        placeholder="",
-    )
-    return [listed[row] for row in event["selection"]["rows"]]
+    verb, _, words = (pressed_in("runs") or "").partition(" ")
+    column, ascending = state.get("run order", ("Started", False))
+    if verb == "tick":
+        state["ticked runs"] = words.split()
+    elif verb == "sort" and words in table:
+        column, ascending = state["run order"] = words, words != column or not ascending
+    listed, ticked = list_runs(table, (column, ascending), state.get("ticked runs", ()))
+    state["ticked runs"] = ticked
+    rows = [
+        {
+            name: "" if pd.isna(value) else FORMATS.get(name, str)(value)
+            for name, value in row.items()
+        }
+        for row in listed.to_dict("records")
+    ]
+    look = {"columns": list(table), "order": column, "ascending": ascending}
+    panel(markup.render("runs.html", rows=rows, ticked=ticked, **look), "runs")
+    if len(listed) < len(table):
+        say(f"The first {MOST_LISTED} are listed. Filter or sort to reach the others.")
+    return ticked
 
 
 def actions(session: Session, runs: Sequence[Run]) -> None:
@@ -85,13 +123,7 @@ def actions(session: Session, runs: Sequence[Run]) -> None:
         if st.button("Open in Compare", type="primary", disabled=not comparable, help=about):
             session.open_in_compare([run.plan for run in reversed(runs)])
         download("Curves", lambda: to_csv(curves_table(session.store, runs)), "curves.csv")
-        with st.popover(
-            "Delete", icon=":material/delete:", key=f"delete-{digest([r.id for r in runs])}"
-        ):
-            say(f"This deletes {len(runs)} run(s) for everyone who uses this store.")
-            if st.button("Delete for good", type="primary"):
-                session.store.delete(run.id for run in runs)
-                st.rerun()
+        delete_runs_button(session, runs)
 
 
 def settings_diff(runs: Sequence[Run]) -> None:
@@ -108,15 +140,7 @@ def settings_diff(runs: Sequence[Run]) -> None:
 def details(session: Session, run: Run, data: Summary | None) -> None:
     if run.error:
         say(run.error, "error")
-    with (
-        st.form(f"about-{run.id}", border=False),
-        st.container(horizontal=True, vertical_alignment="bottom"),
-    ):
-        name = st.text_input("Name", run.name or "", 80, placeholder=run.plan.label)
-        note = st.text_input("Note", run.note, 500)
-        if st.form_submit_button("Save"):
-            session.store.annotate(run.id, name, note)
-            st.rerun()
+    _name_and_note(session, run)
     if run.plan.model not in MODELS:
         say("This network belongs to a lesson. Run the lesson to reproduce it.")
         return
@@ -128,5 +152,21 @@ def details(session: Session, run: Run, data: Summary | None) -> None:
             model_downloads(session.store, run)
 
 
-def table_download(table: pd.DataFrame) -> None:
-    download("Table", partial(to_csv, table), "runs.csv")
+def _name_and_note(session: Session, run: Run) -> None:
+    shown = {"name": run.name or "", "note": run.note}
+    keys = {field: f"{field}-{run.id}-{digest(text)}" for field, text in shown.items()}
+
+    def save() -> None:
+        """Only what was edited here, or a stale tab would write its old texts back."""
+        typed = {field: st.session_state.get(key, shown[field]) for field, key in keys.items()}
+        edited = {field: text for field, text in typed.items() if text != shown[field]}
+        if not session.store.annotate(run.id, **edited):
+            session.setup.problems.append(f"Nothing was saved: {run.label} has been deleted.")
+
+    with (
+        st.form(f"about-{run.id}", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        st.text_input("Name", shown["name"], 80, keys["name"], placeholder=run.plan.label)
+        st.text_input("Note", shown["note"], 500, keys["note"])
+        st.form_submit_button("Save", on_click=save)

@@ -12,6 +12,7 @@ from recsys_core.data.dataset import Summary
 from recsys_core.data.problem import PROBLEM_SPECS
 from recsys_core.errors import ArenaError, InputError
 from recsys_core.models import MODELS
+from recsys_core.runs.bin import BinEntry
 from recsys_core.runs.board import Board
 from recsys_core.runs.plan import Plan, arena_of
 from recsys_core.runs.planning import Request
@@ -39,6 +40,9 @@ class Session:
         link = st.query_params.to_dict()
         self.setup = Setup(link or self._remembered or {})
         self.wants_training = False
+        self.just_deleted: BinEntry | None = None
+        self.restored: set[str] = set()
+        self.confirmations = 0
         self._moved_from: list[str] = []
         first_visit, is_new_link = self._remembered is None, link and link != self._remembered
         self.settle()

@@ -42,6 +42,8 @@ def grid_view(session: Session, request: Request) -> None:
     axes = _axes(session, request)
     grid = Grid(request, axes)
     held_settings(request, axes)
+    for warning in grid.warnings():
+        say(warning, "warning")
     active = any(run.active for run in grid.runs(session.store).values())
     live(partial(_progress, session, grid), active, seconds=0.5 + 0.003 * len(grid.plans))
 

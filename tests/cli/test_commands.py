@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -41,7 +42,7 @@ def test_compare_prints_the_documented_json(recsys):
 
 def test_the_table_names_the_protocol_and_ends_with_the_verdict(recsys):
     printed = recsys(f"compare {DATA} --models bias,mf --split time --dropout 0.1")
-    for words in ("split at a moment in time", "Test RMSE", "baseline", "--dropout affects none"):
+    for words in ("split at a moment in time", "Test RMSE", "baseline", "--dropout has no effect"):
         assert words in printed
 
 
@@ -85,6 +86,19 @@ def test_a_run_recommends_exports_reports_and_is_deleted(recsys, tmp_path):
     recsys("report --no-users")
     assert "Leaderboard" in (tmp_path / "report.html").read_text("utf-8")
     assert run not in [left["id"] for left in recsys(f"runs --delete {run} --json")]
+
+
+def test_a_deletion_is_named_and_can_be_undone_until_the_bin_is_emptied(recsys):
+    run = recsys("compare toy --models mf --epochs 1 --json")["runs"][0]["id"]
+    told = recsys(f"runs --delete {run}")
+    assert f"Deleted the run MF, 1 epoch ({run[:6]})" in told
+    undo = re.search(r"recsys (bin --restore \w+)", told)[1]
+    assert undo.split()[-1] in recsys("bin")
+    recsys(undo)
+    assert run in recsys("runs")
+    undo = re.search(r"recsys (bin --restore \w+)", recsys(f"runs --delete {run}"))[1]
+    assert "Deleted for good: the run MF" in recsys("bin --empty")
+    assert "has nothing with the id" in recsys(undo, status=2)
 
 
 def test_sweep_takes_a_grid_or_a_budget(recsys):

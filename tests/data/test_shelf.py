@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -8,6 +9,8 @@ from recsys_core.data.shelf import Shelf
 from recsys_core.data.shop import generate_shop
 from recsys_core.data.splits import split_dataset
 from recsys_core.errors import StoreError
+from recsys_core.runs.plan import arena_of
+from recsys_core.runs.store import Store
 
 
 @pytest.fixture
@@ -32,7 +35,7 @@ def test_a_stored_split_is_the_same_split(home, shelved):
 
 def test_deleted_data_says_so(home, shelved):
     Shelf(home).split(shelved.summary.key, Problem())
-    Shelf(home).delete(shelved.summary.key)
+    Store(home).bin.delete_dataset(shelved.summary.key, [])
     with pytest.raises(StoreError, match="has been deleted"):
         Shelf(home).split(shelved.summary.key, Problem())
 
@@ -50,3 +53,24 @@ def test_loading_again_mends_a_damaged_data_set(home, shelved, name):
     (home / "datasets" / shelved.summary.key / name).write_text("{")
     Shelf(home).add(shelved)
     assert len(Shelf(home).dataset(shelved.summary.key).to_frame()) == 500
+
+
+def test_the_same_rows_under_another_name_keep_the_stored_name(home, shelved):
+    again = replace(shelved, summary=replace(shelved.summary, name="copy.csv", source={}))
+    assert Shelf(home).add(again) == Shelf(home).summary(shelved.summary.key) == shelved.summary
+
+
+def test_a_new_way_of_splitting_does_not_get_the_cached_split(home, shelved, monkeypatch):
+    key, old = shelved.summary.key, Problem()
+    before = Shelf(home).split(key, old)
+    monkeypatch.setattr("recsys_core.data.shelf.SPLIT_VERSION", 2)
+    monkeypatch.setattr(
+        "recsys_core.data.shelf.split_dataset",
+        lambda data, problem: split_dataset(data, replace(problem, split_seed=7)),
+    )
+    new = replace(old, split_version=2)
+    assert (Shelf(home).split(key, new).test.keys != before.test.keys).any()
+    assert (Shelf(home).split(key, old).test.keys == before.test.keys).all()
+    assert arena_of(key, new) != arena_of(key, old)
+    with pytest.raises(StoreError, match="Another release"):
+        Shelf(home).split(key, replace(old, split_seed=1))

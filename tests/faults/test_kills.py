@@ -71,7 +71,7 @@ def test_an_interrupted_run_resumes_to_the_result_it_would_have_had(store, pool,
         return numbers_of(run.to_dict(store.curve(run.id)))
 
     unbroken = numbers()
-    store.delete([plan.id])
+    store.bin.delete_runs([plan.id])
     pool.submit([plan])
     wait_for(lambda: len(store.curve(plan.id)) > 22)
     store.stop([plan.id], "interrupted")

@@ -17,7 +17,7 @@ def test_a_label_holds_only_the_settings_that_differ(ask):
 
 def test_a_setting_that_a_model_ignores_does_not_make_a_new_run(ask):
     assert ask(layers="8,4").plans()[0].id == ask().plans()[0].id
-    assert ask(layers="8,4").unused_settings() == ["layers"]
+    assert ask(layers="8,4").warnings() == ["layers has no effect on mf."]
 
 
 @pytest.mark.parametrize(

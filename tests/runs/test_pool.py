@@ -54,7 +54,7 @@ def test_a_run_deleted_while_training_leaves_nothing_behind(store, pool, ask):
     (plan,) = ask(**ENDLESS).plans()
     pool.submit([plan])
     wait_for(lambda: store.curve(plan.id))
-    store.delete([plan.id])
+    store.bin.delete_runs([plan.id])
     assert pool.complete(ask("bias").plans())[0].finished
     assert store.runs([plan.id]) == []
     assert not store.folder(plan.id).exists()

@@ -52,7 +52,7 @@ def test_a_finished_run_is_not_trained_again_unless_its_weights_are_cut_short(st
 
 def test_deleting_data_deletes_its_runs_and_their_files(store, pool, ask):
     (run,) = pool.complete(ask().plans())
-    store.delete_dataset(run.plan.dataset)
+    store.bin.delete_dataset(run.plan.dataset, [run.id])
     assert store.all_runs() == store.curve(run.id) == store.shelf.summaries() == []
     assert not store.folder(run.id).exists()
 
@@ -62,6 +62,8 @@ def test_a_run_is_found_by_the_start_of_its_id_and_never_by_a_pattern(store, ask
     assert store.find(plan.id[:4].upper()).id == plan.id
     with pytest.raises(InputError, match="No run has"):
         store.find("%")
+    with pytest.raises(InputError, match="Give a run's id"):
+        store.find("")
 
 
 def test_seeds_share_a_colour_and_other_runs_do_not(store, ask):
@@ -98,3 +100,13 @@ def test_a_damaged_store_is_named(home):
     (home / "store.sqlite").write_text("not a database " * 100)
     with pytest.raises(StoreError, match="damaged"):
         Store(home)
+
+
+@pytest.mark.parametrize("damage", [lambda path: path.write_bytes(b""), lambda path: path.unlink()])
+def test_runs_with_no_database_are_a_damaged_store_and_not_a_new_one(home, damage):
+    Store(home).database.close()
+    (home / "runs" / "0123456789ab").mkdir(parents=True)
+    damage(home / "store.sqlite")
+    for _ in range(2):  # the first try must not have made it look new
+        with pytest.raises(StoreError, match=r"is damaged.*store\.sqlite is empty or missing"):
+            Store(home)

@@ -2,6 +2,7 @@ import pytest
 
 from recsys_core import InputError
 from recsys_core.runs.estimates import estimate_seconds
+from recsys_core.runs.selections import Selection
 from recsys_core.runs.studies import Study, Trial
 from recsys_core.runs.sweeps import Grid
 from recsys_core.runs.tuning import Tuner, tune
@@ -109,4 +110,35 @@ def test_a_hopeless_trial_is_pruned(store, ask, score, pruned):
 def test_a_cell_is_never_labelled_with_a_loss_that_it_was_not_trained_with(ask):
     with pytest.raises(InputError, match="mf cannot be trained with the softmax loss"):
         Grid(ask(task="ranking"), {"loss": ["bpr", "softmax"]})
-    assert ask(task="ranking", loss="softmax").unused_settings() == ["loss"]
+
+
+def test_an_axis_that_the_task_has_no_use_for_is_named(ask):
+    assert "negatives has no effect" in Grid(ask(), {"negatives": [1, 2]}).warnings()[0]
+    assert Grid(ask(task="ranking"), {"negatives": [1, 2]}).warnings() == []
+
+
+@pytest.mark.parametrize("wanted_by", ["name", "note", "chart", "comparison", "nobody"])
+def test_a_search_discards_only_the_runs_that_nobody_wanted(store, pool, ask, wanted_by):
+    tuner = Tuner(pool, Study(store, ask(epochs=1), "mf", budget=0.6))
+    found = []
+
+    def add_ever_better(trial, add=tuner.study.add):
+        """The second trial is the best for a while, and someone takes an interest in it."""
+        found.append(trial.run)
+        if len(found) == 2:
+            (run,) = store.runs([trial.run])
+            {
+                "name": lambda: store.annotate(run.id, name="Mine"),
+                "note": lambda: store.annotate(run.id, note="Look again"),
+                "chart": lambda: Selection(store, "ann").add([run.id]),
+                "comparison": lambda: pool.submit([run.plan]),
+                "nobody": lambda: None,
+            }[wanted_by]()
+        vars(trial).update(state="finished", score=1 / len(found), seconds=0.2)
+        add(trial)
+
+    vars(tuner.study)["add"] = add_ever_better
+    tuner.run()
+    assert len(found) >= 3
+    kept = {found[0], found[-1]} | ({found[1]} if wanted_by != "nobody" else set())
+    assert {run.id for run in store.all_runs()} == kept

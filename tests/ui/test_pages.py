@@ -94,9 +94,9 @@ def test_deleting_runs_and_data_in_use_breaks_no_page(visit, store, trained, pag
     runs = trained()
     app = visit(page, data=runs[0].plan.dataset, own_data="on")
     assert 'role=\\"alert' not in text_of(app)
-    store.delete(run.id for run in runs)
+    store.bin.delete_runs(run.id for run in runs)
     text_of(app.run())
-    store.delete_dataset(runs[0].plan.dataset)
+    store.bin.delete_dataset(runs[0].plan.dataset, store.runs_on(runs[0].plan.dataset))
     assert "has been deleted" in text_of(app.run())
 
 
@@ -145,3 +145,9 @@ def test_a_browser_that_missed_the_first_drawing_still_gets_every_value(visit):
     assert factors.options[int(factors.default[0])] == "4"
     assert optimizer.options[optimizer.default] == "sgd"
     assert epochs.set_value and epochs.value == 2
+
+
+def test_a_loss_that_no_chosen_model_takes_is_said_to_have_no_effect(visit, store):
+    Selection(store, "local").remember({})
+    app = visit("compare", data="toy", task="ranking", models="mf", loss="softmax")
+    assert "No effect on any chosen model" in text_of(app)

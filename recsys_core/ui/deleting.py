@@ -1,0 +1,107 @@
+"""Controls that delete. Each acts on the ids that it was drawn with, whenever it is pressed."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import streamlit as st
+
+from recsys_core.errors import ArenaError
+from recsys_core.runs.bin import DAYS_KEPT, BinEntry, name_dataset, name_runs
+from recsys_core.runs.plan import Run, digest
+from recsys_core.ui.components import say
+from recsys_core.ui.session import Session
+
+KEPT = f"for everyone who uses this store? The bin on Runs keeps it for {DAYS_KEPT} days."
+
+
+def delete_runs_button(session: Session, runs: Sequence[Run]) -> None:
+    labels = {run.id: run.label for run in runs}
+    what, delete = name_runs(labels), partial(session.store.bin.delete_runs, labels)
+    action = partial(_delete, session, what, delete)
+    _confirm(session, "Delete", f"Delete {what}, {KEPT}", "Move to the bin", list(labels), action)
+
+
+def delete_dataset_button(session: Session) -> None:
+    data, runs = session.data, session.store.runs_on(session.data.key)
+    what = name_dataset(data.name, len(runs))
+
+    def action() -> None:
+        _delete(session, what, partial(session.store.bin.delete_dataset, data.key, runs))
+        if session.data.key == data.key:
+            session.use_data(None)
+
+    question = f"Delete {what}, {KEPT} Your own files are not touched."
+    _confirm(session, "Delete this data", question, "Move to the bin", [data.key], action)
+
+
+def undo_notice(session: Session) -> None:
+    if entry := session.just_deleted:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            say(f"Deleted {entry.label}. The bin on Runs keeps it for {DAYS_KEPT} days.", "info")
+            _restore_button(session, entry, "Undo")
+
+
+def bin_list(session: Session) -> None:
+    entries = session.store.bin.entries()
+    if not entries:
+        return
+    with st.expander("Bin", icon=":material/delete:"):
+        for entry in entries:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                say(f"Kept until {entry.expiry}: {entry.label}")
+                _restore_button(session, entry, "Restore")
+        listed = "".join(f"\n• {entry.label}" for entry in entries)
+
+        def empty() -> None:
+            session.store.bin.empty(entries)
+            session.just_deleted = None
+
+        question, ids = f"Delete these for good? There is no undo.{listed}", [e.id for e in entries]
+        _confirm(session, "Empty the bin", question, "Delete for good", ids, empty)
+
+
+def _confirm(
+    session: Session,
+    label: str,
+    question: str,
+    answer: str,
+    ids: list[str],
+    act: Callable[[], None],
+) -> None:
+    """A callback runs before the page is drawn again, so it cannot pick up another target."""
+    drawn_at = session.confirmations
+
+    def pressed() -> None:
+        if session.confirmations == drawn_at:  # not the second half of a double click
+            session.confirmations += 1
+            _report_errors(session, act)
+
+    key = f"confirm-{digest(ids, drawn_at)}"
+    with st.popover(label, icon=":material/delete:", key=key):
+        say(question, "text")
+        st.button(answer, type="primary", key=f"{key}-yes", on_click=pressed)
+
+
+def _delete(session: Session, what: str, delete: Callable[[], BinEntry | None]) -> None:
+    session.just_deleted = delete()
+    if not session.just_deleted:
+        session.setup.problems.append(f"Nothing was deleted: {what} had gone already.")
+
+
+def _restore_button(session: Session, entry: BinEntry, label: str) -> None:
+    def restore() -> None:
+        if not session.store.bin.restore(entry) and entry.id not in session.restored:
+            session.setup.problems.append(f"The bin no longer holds {entry.label}.")
+        elif entry.dataset and label == "Undo":
+            session.use_data(session.store.shelf.summary(entry.dataset))
+        session.restored.add(entry.id)
+        session.just_deleted = None
+
+    st.button(label, key=f"{label}-{entry.id}", on_click=_report_errors, args=(session, restore))
+
+
+def _report_errors(session: Session, act: Callable[[], None]) -> None:
+    try:
+        act()
+    except ArenaError as error:
+        session.setup.problems.append(str(error))
