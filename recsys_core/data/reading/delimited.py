@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
+from statistics import mode
 from tempfile import TemporaryDirectory
 
 import duckdb
@@ -14,11 +15,12 @@ import pyarrow.compute as pc
 
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading import limits
-from recsys_core.data.reading.columns import describe_rows
+from recsys_core.data.reading.columns import describe_rows, holds
 from recsys_core.data.reading.headers import ROWS_SEARCHED, drop_long_rows, names_roles
 from recsys_core.data.reading.options import ReadOptions
-from recsys_core.data.reading.text import blocks_of_lines
+from recsys_core.data.reading.text import BLOCK_CHARACTERS, blocks_of_lines
 from recsys_core.errors import InputError
+from recsys_core.files import readable_size
 
 SAMPLE_LINES = 2000
 MOST_COLUMNS_PACKED = 100
@@ -27,6 +29,7 @@ END = "END-OF-THE-COPY"  # DuckDB drops in silence what follows a quotation mark
 CELLS_PER_BATCH = 4_000_000
 SEPARATOR_WORDS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
 SPACED = r' *("[^"]*"|[^\s,;|"]+)( +("[^"]*"|[^\s,;|"]+|-?\d+,\d+))+ *$'
+JOINED_ROWS = "{} spans lines. A stray quotation mark may have joined rows."
 SEPARATORS = ["comma", "semicolon", "tab", "space", "|", "::"]
 
 
@@ -49,32 +52,35 @@ def read_grid(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
         copy = Path(folder, "table.csv")
         separator = _given_separator(options) or _detect_separator(database, lines, copy)
         aligned = separator == " "
-        width = max(
-            len(line.split(None if aligned else separator)) for line in lines[:ROWS_SEARCHED]
-        )
+        widths = [len(line.split(None if aligned else separator)) for line in lines[:ROWS_SEARCHED]]
+        width = max(widths)
         limits.check_shape(path.name, 0, width)
-        quoted = _write_copy(chain([head], blocks, [f"\n{END}\n"]), copy, aligned)
+        one_pass = _write_copy(chain([head], blocks, [f"\n{END}\n"]), copy, aligned)
         # MovieLens's layouts never quote, and some of their titles start with a quotation mark.
         bare = separator == "::" or path.name.startswith("u.")
         quote, escape = QUOTING[options.quoting or ("none" if bare else "doubled")]
         rows = database.sql(
             """FROM read_csv($path, auto_detect = false, header = false, delim = $separator,
                 quote = $quote, escape = $escape, columns = $columns, null_padding = true,
-                nullstr = chr(0), parallel = $parallel, store_rejects = true)""",
+                nullstr = chr(0), parallel = $parallel, max_line_size = $longest,
+                store_rejects = true)""",
             params={
                 "path": str(copy),
                 "separator": separator,
                 "quote": quote,
                 "escape": escape,
                 "columns": {f"column {n + 1}": "VARCHAR" for n in range(width)},
-                "parallel": not quoted,  # padding and quoted line breaks need one pass
+                "parallel": not one_pass,
+                "longest": limits.MAX_ROW_BYTES,
             },
         )
         grid = _packed(rows.to_arrow_reader(max(2048, CELLS_PER_BATCH // width)))
-        _count_malformed(database, path.name, len(grid), notes)
+        _count_rejects(database, path.name, len(grid), notes)
     if not len(grid) or grid[0][-1].as_py() != END:
         place = "".join(describe_rows(grid, np.arange(len(grid))[-1:]))
         raise _stray_quote(f"{path.name}, at or just after the row {place!r},")
+    if one_pass and any(_holds_rows(column, separator, mode(widths)) for column in grid.columns):
+        notes.warn(JOINED_ROWS.format(f"A cell of {path.name}"))
     return grid.slice(0, len(grid) - 1)
 
 
@@ -109,16 +115,17 @@ def _detect_separator(database: duckdb.DuckDBPyConnection, lines: list[str], sam
 
 
 def _write_copy(blocks: Iterable[str], copy: Path, aligned: bool) -> bool:
-    """Write the text for DuckDB to read, and say whether it has quotation marks."""
-    quoted = False
+    """Write the text for DuckDB to read, and say whether it must be read in one pass."""
+    one_pass = False
     with copy.open("w", encoding="utf-8", newline="") as out:
         for block in blocks:
+            # In parallel, DuckDB cannot pad quoted rows, and loses a row longer than its buffer.
+            one_pass = one_pass or '"' in block or len(block) >= 2 * BLOCK_CHARACTERS
             if aligned:
                 block = re.sub(r" {2,}", " ", block.replace("\t", " "))
                 block = block.strip(" ").replace("\n ", "\n").replace(" \n", "\n")
             out.write(block)
-            quoted = quoted or '"' in block
-    return quoted
+    return one_pass
 
 
 def _packed(batches: pa.RecordBatchReader) -> pa.Table:
@@ -162,16 +169,30 @@ def _stray_quote(place: str) -> InputError:
     return InputError(reason, "quoting", ["none", "backslash"])
 
 
-def _count_malformed(
+def _count_rejects(
     database: duckdb.DuckDBPyConnection, name: str, good_rows: int, notes: Notes
 ) -> None:
-    rejects = database.execute(
-        "SELECT line, any_value(csv_line), any_value(error_type) FROM reject_errors "
-        "GROUP BY line ORDER BY line"
-    ).fetchall()
-    for line, text, kind in rejects:
+    query = "SELECT line, any_value(csv_line), list(error_type) FROM reject_errors GROUP BY line"
+    limit, malformed = readable_size(limits.MAX_ROW_BYTES), []
+    for line, text, kinds in sorted(database.execute(query).fetchall()):
+        start, spans_lines = text.strip()[:80], "\n" in text.strip()
         # An open quotation mark swallows the lines after it, so their number is unknown.
-        if kind == "UNQUOTED VALUE":
-            raise _stray_quote(f"Line {line} of {name}, {text.strip()[:80]!r},")
-    examples = [f"line {line}: {text.strip()[:80]}" for line, text, _ in rejects[:3]]
-    drop_long_rows(name, len(rejects), good_rows, examples, notes)
+        if "UNQUOTED VALUE" in kinds:
+            raise _stray_quote(f"Line {line} of {name}, {start!r},")
+        if "LINE SIZE OVER MAXIMUM" not in kinds:
+            malformed.append(f"line {line}: {start}")
+            if spans_lines:
+                notes.warn(JOINED_ROWS.format(f"A malformed row of {name}"))
+        elif spans_lines:
+            raise _stray_quote(f"Line {line} of {name} starts a row over the limit of {limit}, or")
+        else:
+            notes.drop(f"row over {limit}", 1, [f"line {line}: {start}"])
+    drop_long_rows(name, len(malformed), good_rows, malformed[:3], notes)
+
+
+def _holds_rows(column: pa.ChunkedArray, separator: str, width: int) -> bool:
+    """Two stray quotation marks make one valid cell of the rows between them."""
+    spans_lines = holds(column, lambda cells: pc.match_substring(cells, "\n"))
+    cells = column.filter(spans_lines).cast(pa.string())
+    breaks, marks = (pc.count_substring(cells, text).to_numpy() for text in ("\n", separator))
+    return len(cells) > 0 and bool((marks == breaks * (width - 1)).all())

@@ -43,8 +43,10 @@ def table_in(grid: pa.Table, name: str, header_row: int | None, notes: Notes) ->
         raise InputError(f"{name} has only {len(rows)} rows.", "header_row")
     else:
         start, headed = max(0, header_row - 1), header_row > 0
-    if not headed:
-        notes.drop("above the table", start, describe_rows(grid, np.arange(start)))
+    # A title is no row, but a line as full as the header may well be one.
+    least = sum(map(bool, rows[start])) if headed else 0
+    above = [n for n in range(start) if sum(map(bool, rows[n])) >= least]
+    notes.drop("above the table", len(above), describe_rows(grid, np.array(above)))
     table = grid.slice(start + headed)
     header = rows[start] if headed else [""] * grid.num_columns
     if not len(table):

@@ -8,6 +8,8 @@ from recsys_core.files import readable_size
 MAX_ROWS = 100_000_000
 MAX_COLUMNS = 20_000
 MAX_FEATURES = 100
+MAX_ROW_BYTES = 2_000_000
+MAX_JSON_RECORD_BYTES = 2**24
 MAX_UNPACKED_BYTES = 10_000_000_000
 # Measured at the peak, on 20 million ratings. Spelled-out dates take up to 5.
 MEMORY_PER_BYTE = 2

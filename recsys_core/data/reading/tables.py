@@ -22,6 +22,7 @@ from recsys_core.data.reading.matrix import MOST_COLUMNS_OF_BARE_ROWS, layout_qu
 from recsys_core.data.reading.options import ReadOptions
 from recsys_core.data.reading.text import blocks_of_lines
 from recsys_core.errors import InputError
+from recsys_core.files import readable_size
 
 IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".svg")
 NOT_TABLES = {
@@ -176,10 +177,14 @@ def _from_json(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
         with copy.open("w", encoding="utf-8") as out:
             out.writelines(blocks_of_lines(path, options.encoding, notes))
         # As raw JSON values, so that a key holding both 7 and "007" loses neither.
-        query = "FROM read_json(?, maximum_depth = 1, sample_size = -1)"
+        query = "FROM read_json(?, maximum_depth = 1, sample_size = -1, maximum_object_size = ?)"
+        arguments = [str(copy), limits.MAX_JSON_RECORD_BYTES]
         try:
-            raw = database.sql(query, params=[str(copy)]).to_arrow_table()
+            raw = database.sql(query, params=arguments).to_arrow_table()
         except duckdb.InvalidInputException as error:
+            if "maximum_object_size" in str(error):
+                limit = readable_size(limits.MAX_JSON_RECORD_BYTES)
+                raise InputError(f"{path.name} has a record over the limit of {limit}.") from error
             cause = str(error).split("\n")[0].rpartition(f'{copy.name}"')[2].strip(", ")
             raise InputError(f"{path.name} is not valid JSON: {cause}") from error
         names = raw.column_names

@@ -104,6 +104,41 @@ def test_what_is_left_out_is_counted_with_examples(save):
     assert "Good" in notes.examples["malformed line"][0]
 
 
+@pytest.mark.parametrize(
+    ("place", "quote", "name"),
+    [(0, "", "a.csv"), (30, "", "a.csv.gz"), (len(ROWS), "", "a.csv"), (30, '"', "a.csv")],
+)
+def test_a_row_with_a_huge_cell_is_counted(save, place, quote, name):
+    lines = BODY.split()
+    lines.insert(place, f"99,{quote}{'x' * 40_000_000}{quote},4,1700000000")
+    content = "\n".join([HEADER, *lines]).encode()
+    data = load(save(gzip.compress(content, 1) if name.endswith(".gz") else content, name))
+    assert_holds(data, ROWS)
+    assert data.summary.notes.dropped == {"row over 2 MB": 1}
+
+
+def test_a_huge_cell_that_may_hold_rows_is_refused_with_the_limit(save):
+    path = save(f'{CLEAN}99,"Up,4,1700000000\n{BODY * 2000}99,12",4,1700000000\n')
+    assert "limit of 2 MB" in str(refusal(path))
+
+
+@pytest.mark.parametrize("extra", ["", ",a,b,c,d"])
+def test_rows_between_two_stray_quotation_marks_do_not_go_unsaid(save, extra):
+    notes = ["fine"] * 20 + ['"so good', "fine", f'12"{extra}'] + ["fine"] * (len(ROWS) - 23)
+    lines = map(",".join, zip(CLEAN.split(), ["review", *notes], strict=True))
+    assert "may have joined rows" in warnings_of(load(save("\n".join(lines))))
+
+
+def test_reviews_of_several_lines_are_not_taken_for_joined_rows(save):
+    path = save(csv(ROWS.assign(review=["Good,\nand cheap", "a, b, c, d,\ne"] * 30)))
+    assert "joined" not in warnings_of(load(path))
+
+
+def test_rows_above_the_header_are_counted(save):
+    data = load(save("Ratings\n98,1,4,1700000000\n99,2,3,1700000000\n" + CLEAN), header_row=4)
+    assert data.summary.notes.dropped == {"above the table": 2}
+
+
 def test_a_footer_is_no_interaction_where_there_are_no_ratings(save):
     pairs = ROWS[["user", "item"]]
     assert_holds(load(save(csv(pairs) + "Exported by Ann, 2024\n")), pairs)

@@ -36,6 +36,11 @@ def test_a_file_too_large_for_this_machine_is_refused_with_the_estimate(save, mo
     assert "this machine has 1 kB" in str(refusal(save(csv(ROWS))))
 
 
+def test_a_huge_json_record_is_refused_with_the_limit(save):
+    lines = ROWS.to_json(orient="records", lines=True) + f'{{"item": "{"x" * 40_000_000}"}}'
+    assert "over the limit of" in str(refusal(save(lines, "rows.jsonl")))
+
+
 def test_too_many_features_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "MAX_FEATURES", 1)
     users = ROWS[["user"]].drop_duplicates().eval("a = user % 2").eval("b = user % 3")

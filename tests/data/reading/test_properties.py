@@ -5,7 +5,7 @@ from csv import QUOTE_ALL, QUOTE_MINIMAL
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from recsys_core.data.loading import load
@@ -75,6 +75,35 @@ def test_a_damaged_file_never_crashes(path, damage):
     path.write_bytes(content)
     with suppress(InputError):
         assert 0 < len(load(path).to_frame()) <= len(content.splitlines())
+
+
+ODD_ROWS = {
+    "short": "99,1",
+    "long": "99,1,4,1700000000,a,b",
+    "no user": ",1,4,1700000000",
+    "a word": "99,1,good,1700000000",
+    "a repeat": csv(ROWS).split()[1],
+    "the header": csv(ROWS).split()[0],
+    "a total": "Total,,170,",
+    "a line break": '99,"a\nb",4,1700000000',
+    "an open quotation mark": '99,"a,4,1700000000',
+    "3 MB": "99,{},4,1700000000",
+    "40 MB": "99,{},4,1700000000",
+}
+
+
+@seeded(30)
+@given(st.lists(st.tuples(st.integers(1, len(ROWS) + 1), st.sampled_from([*ODD_ROWS][:-1]))))
+@example([(30, "40 MB")])
+def test_rows_read_and_dropped_add_up_to_the_files_rows(path, odd_rows):
+    lines = csv(ROWS).split()
+    for place, kind in odd_rows:
+        cell = "x" * {"3 MB": 3_000_000, "40 MB": 40_000_000}.get(kind, 0)
+        lines.insert(place, ODD_ROWS[kind].format(cell))
+    path.write_text("\n".join(lines), "utf-8")
+    with suppress(InputError):
+        summary = load(path).summary
+        assert summary.rows + sum(summary.notes.dropped.values()) == len(lines) - 1
 
 
 CELLS = ["", " ", "1", "2", "4.5", "1,5", "-1", "1e999", "nan", "yes", "a|b", "Total", "2024-01-31"]
