@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from recsys_core.cli.arguments import build_parser, flag
+from recsys_core.cli.output import STDOUT, keep_stdout_for_results
 from recsys_core.errors import ArenaError, InputError
 
 INTERRUPTED = 130
-STDOUT = 1  # the descriptor: with Ray, sys.stdout is stderr
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -18,6 +18,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     module, function = options.handler.split(":")
     if arguments is None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        if getattr(options, "json", False):
+            keep_stdout_for_results()
     try:
         # Imported late, so that --help and mistakes do not wait for PyTorch.
         return int(getattr(import_module(f"recsys_core.cli.{module}"), function)(options))

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
@@ -12,15 +13,21 @@ from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Table
 
 PIPED_WIDTH = 200
+STDOUT, STDERR = 1, 2
+_results: TextIO | None = None
 
 
 def keep_stdout_for_results() -> None:
-    """Ray prints its news from a thread until the process ends, which would spoil the JSON."""
-    sys.stdout = sys.stderr
+    """Ray and native libraries print whenever they like, which would spoil the JSON."""
+    global _results
+    if not _results and sys.stdout and sys.stderr:
+        _results = os.fdopen(os.dup(STDOUT), "w", encoding=sys.stdout.encoding)
+        os.dup2(STDERR, STDOUT)
+        sys.stdout = sys.stderr
 
 
 def _stdout() -> TextIO:
-    return (sys.stdout is sys.stderr and sys.__stdout__) or sys.stdout
+    return _results or sys.stdout
 
 
 def console(stderr: bool = False) -> Console:
@@ -41,7 +48,7 @@ def note(text: str) -> None:
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(_without_nan(value), indent=2), file=_stdout())
+    print(json.dumps(_without_nan(value), indent=2), file=_stdout(), flush=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

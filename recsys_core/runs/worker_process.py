@@ -1,4 +1,7 @@
-"""A warm worker: one lease per line on stdin, one answer per line on stdout."""
+"""A warm worker. Messages are JSON objects, on a channel that no standard stream touches.
+
+The first order is {"home"}, and each later one a lease. Each is answered with {"failure"}.
+"""
 
 import json
 import os
@@ -6,35 +9,59 @@ import queue
 import signal
 import sys
 import threading
+from contextlib import suppress
+from multiprocessing import connection
 from pathlib import Path
+from typing import Any
+
+Message = dict[str, Any]
 
 
-def listen(orders: queue.SimpleQueue[str]) -> None:
-    for line in sys.stdin:
-        orders.put(line)
-    # The pipe closes however the parent ends, so no worker outlives it.
+def send(channel: Any, **message: Any) -> None:
+    with suppress(OSError):  # whoever reads next finds that the other process has ended
+        channel.send_bytes(json.dumps(message).encode())
+
+
+def receive(channel: Any) -> Message | None:
+    """None once the other process has ended."""
+    with suppress(EOFError, OSError):
+        return json.loads(channel.recv_bytes())
+    return None
+
+
+def _listen(channel: Any, orders: queue.SimpleQueue[Message]) -> None:
+    while order := receive(channel):
+        orders.put(order)
+    # The channel closes however the parent ends, so no worker outlives it.
     os._exit(0)
 
 
-def main() -> None:
+def main(handle: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    if hasattr(os, "nice"):
+    sys.stdout = sys.stderr  # which holds no line back until the worker is killed
+    # A program that a model starts must not keep the channel open.
+    if sys.platform == "win32":
+        os.set_handle_inheritable(handle, False)
+        channel = connection.PipeConnection(handle)
+    else:
+        os.set_inheritable(handle, False)
+        channel = connection.Connection(handle)
         os.nice(4)  # the page comes first
-    answers, sys.stdout = sys.stdout, sys.stderr
+    orders: queue.SimpleQueue[Message] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(channel, orders), daemon=True).start()
+    start = orders.get()
 
     from recsys_core.kernels.warming import warm_up
     from recsys_core.runs.plan import Lease
     from recsys_core.runs.recording import attempt
     from recsys_core.runs.store import Store
 
-    orders: queue.SimpleQueue[str] = queue.SimpleQueue()
-    threading.Thread(target=listen, args=(orders,), daemon=True).start()
     warm_up()
-    store, failure = Store(Path(sys.argv[1])), None
+    store, failure = Store(Path(start["home"])), None
     while True:
-        print(json.dumps(failure), file=answers, flush=True)
-        failure = attempt(store, Lease(*json.loads(orders.get())))
+        send(channel, failure=failure)
+        failure = attempt(store, Lease(**orders.get()))
 
 
 if __name__ == "__main__":
-    main()
+    main(int(sys.argv[1]))

@@ -1,20 +1,21 @@
 """Places where a run can be trained."""
 
-import json
 import os
-import queue
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from multiprocessing import Pipe
 from pathlib import Path
+from typing import Any
 
 import psutil
 
 from recsys_core.runs.plan import Lease
 from recsys_core.runs.store import Store
+from recsys_core.runs.worker_process import receive, send
 
 POLL_SECONDS = 0.05
 SECONDS_TO_LET_GO = 0.9
@@ -66,7 +67,7 @@ class ProcessWorker(Worker):
     """A child process that has paid for its imports before anyone clicks."""
 
     _warm: bool
-    _answers: queue.SimpleQueue[str]
+    _channel: Any
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
@@ -79,26 +80,23 @@ class ProcessWorker(Worker):
                 self._end()
                 self._spawn()
         if not self._warm:
-            self._warm = bool(self._answers.get())
+            self._warm = bool(receive(self._channel))
             if not self._warm:
                 self._end()
 
     def train(self, lease: Lease, wanted: Callable[[], bool]) -> str | None:
         if not self._warm:
             return "A worker process could not start. The terminal shows why."
-        assert self.process.stdin
-        with suppress(OSError, ValueError):  # a dead worker is noticed below
-            print(json.dumps([lease.run, lease.token]), file=self.process.stdin, flush=True)
+        send(self._channel, run=lease.run, token=lease.token)
         last_wanted = time.monotonic()
-        while time.monotonic() - last_wanted < SECONDS_TO_LET_GO:
-            try:
-                answer = self._answers.get(timeout=POLL_SECONDS)
-            except queue.Empty:
-                last_wanted = time.monotonic() if wanted() else last_wanted
-                continue
-            if answer:
-                return json.loads(answer)
-            break
+        with suppress(BrokenPipeError):  # how Windows polls a dead worker's channel
+            while time.monotonic() - last_wanted < SECONDS_TO_LET_GO:
+                if not self._channel.poll(POLL_SECONDS):
+                    last_wanted = time.monotonic() if wanted() else last_wanted
+                elif answer := receive(self._channel):
+                    return answer["failure"]
+                else:
+                    break
         self._end()
         return DIED
 
@@ -108,29 +106,26 @@ class ProcessWorker(Worker):
             self._end()
 
     def _spawn(self) -> None:
-        self.process = subprocess.Popen(
-            [sys.executable, "-m", "recsys_core.runs.worker_process", str(self.store.home)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-            cwd=Path(__file__).parents[2],  # finds the package in a checkout that is not installed
-            env=os.environ | ONE_THREAD,
-        )
-        self._warm, self._answers = False, queue.SimpleQueue[str]()
-        threading.Thread(target=_relay, args=(self.process, self._answers), daemon=True).start()
+        # Not multiprocessing.Process, which would import the user's __main__ again.
+        self._warm, (self._channel, theirs) = False, Pipe()
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", "recsys_core.runs.worker_process", str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=sys.__stderr__ or subprocess.DEVNULL,
+                cwd=Path(__file__).parents[2],  # finds the package in an uninstalled checkout
+                env=os.environ | ONE_THREAD,
+                **_handing_down(theirs.fileno()),
+            )
+        send(self._channel, home=str(self.store.home))
 
     def _end(self) -> None:
         self.process.kill()
         self.process.wait()
-        assert self.process.stdin
-        with suppress(OSError):
-            self.process.stdin.close()
 
 
-def _relay(process: subprocess.Popen[str], answers: queue.SimpleQueue[str]) -> None:
-    """An empty answer means that the process has ended."""
-    assert process.stdout
-    with process.stdout:
-        for line in process.stdout:
-            answers.put(line)
-    answers.put("")
+def _handing_down(handle: int) -> dict[str, Any]:
+    if sys.platform == "win32":
+        os.set_handle_inheritable(handle, True)
+        return {"startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]})}
+    return {"pass_fds": [handle]}
