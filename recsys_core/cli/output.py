@@ -1,8 +1,9 @@
-"""Results go to stdout and progress to stderr. Users' text is never read as markup."""
+"""Results go to stdout and progress to stderr. Users' text is never markup or a control code."""
 
 import json
 import math
 import os
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
@@ -14,7 +15,14 @@ from rich.table import Table
 
 PIPED_WIDTH = 200
 STDOUT, STDERR = 1, 2
+# C0, DEL, C1, line separators, bidi overrides and isolates, and a file name's undecodable bytes.
+CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _results: TextIO | None = None
+
+
+def visible(text: str, keep: str = "") -> str:
+    """With what a terminal would obey spelled out, as Python writes it in a string."""
+    return CONTROLS.sub(lambda found: found[0] if found[0] in keep else repr(found[0])[1:-1], text)
 
 
 def keep_stdout_for_results() -> None:
@@ -40,11 +48,11 @@ def console(stderr: bool = False) -> Console:
 
 
 def say(text: str) -> None:
-    console().print(text, soft_wrap=True)
+    console().print(visible(text, keep="\n"), soft_wrap=True)
 
 
 def note(text: str) -> None:
-    console(stderr=True).print(text, soft_wrap=True)
+    console(stderr=True).print(visible(text, keep="\n"), soft_wrap=True)
 
 
 def print_json(value: Any) -> None:
@@ -54,9 +62,10 @@ def print_json(value: Any) -> None:
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for name in header:
-        table.add_column(name, overflow="fold", no_wrap=name == "Id")
+        table.add_column(visible(name), overflow="fold", no_wrap=name == "Id")
+    keep = ["\n" if name == "Examples" else "" for name in header]  # the one cell of several lines
     for row in rows:
-        table.add_row(*map(_cell, row))
+        table.add_row(*map(visible, map(_cell, row), keep))
     console().print(table)
 
 
@@ -74,8 +83,8 @@ class Bars(Progress):
 
     def set(self, name: str, label: str, share: float, state: str) -> None:
         if name not in self._named:
-            self._named[name] = self.add_task("", total=1, label=label, state=state)
-        self.update(self._named[name], completed=share, state=state)
+            self._named[name] = self.add_task("", total=1, label=visible(label), state="")
+        self.update(self._named[name], completed=share, state=visible(state))
 
     def __enter__(self) -> "Bars":
         self.start()
