@@ -43,7 +43,9 @@ def build_parser() -> ArgumentParser:
 
     app = command("app", "serving", "Start the dashboard.", prints_json=False)
     app.add_argument("--port", type=_count, metavar="N", help="by default 8501, or the next free")
-    app.add_argument("--host", metavar="ADDRESS", help="serve a team; needs RECSYS_PASSWORD")
+    app.add_argument(
+        "--host", metavar="ADDRESS", help="serve others; needs RECSYS_PASSWORD or RECSYS_PUBLIC"
+    )
     app.add_argument(
         "--data-folder", type=Path, metavar="FOLDER", help="with --host: where paths may be read"
     )

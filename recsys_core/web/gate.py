@@ -2,28 +2,32 @@
 
 import asyncio
 import hmac
+import ipaddress
+import re
 import secrets
 from urllib.parse import parse_qs, urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection, Request
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from recsys_core.charts.markup import render
+from recsys_core.web.hosting import ADVICE, Hosting
 
 BROWSER_COOKIE, PASS_COOKIE = "arena_browser", "arena_pass"
 YEAR = 365 * 86_400
 SECONDS_PER_WRONG_GUESS = 1.0
 LONGEST_FORM = 4096
+PROXY_HEADER = re.compile(r"forwarded|^via$|(real|client|connecting)-ip$")
 
 
 class Gate:
-    """Asks for the password if there is one, and gives each browser an id for its selection."""
+    """Decides who is served, and gives each browser an id for its selection."""
 
-    def __init__(self, app: ASGIApp, password: str) -> None:
-        self.app, self.password = app, password
+    def __init__(self, app: ASGIApp, hosting: Hosting) -> None:
+        self.app, self.password, self.public = app, hosting.password, hosting.public
         self.token = secrets.token_urlsafe(32)  # a restart signs everyone out
         self.guessing = asyncio.Lock()
 
@@ -31,7 +35,10 @@ class Gate:
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
         connection = HTTPConnection(scope)
-        admitted = not self.password or _same(connection.cookies.get(PASS_COOKIE, ""), self.token)
+        if self.password:
+            admitted = _same(connection.cookies.get(PASS_COOKIE, ""), self.token)
+        else:
+            admitted = self.public or _is_from_this_machine(connection)
         if scope["type"] == "websocket":
             # For a foreign origin, Streamlit would look up this machine's public address.
             handler = self.app if admitted and _is_same_origin(connection) else WebSocketClose()
@@ -45,6 +52,8 @@ class Gate:
         return await self.app(scope, receive, send)
 
     async def _sign_in(self, request: Request) -> Response:
+        if not self.password:
+            return PlainTextResponse(f"Recsys Arena is serving only its own machine. {ADVICE}", 403)
         length = request.headers.get("content-length", "")
         if request.method != "POST" or not length.isdecimal() or int(length) > LONGEST_FORM:
             return HTMLResponse(render("sign_in.html", wrong=False), 401)
@@ -58,6 +67,22 @@ class Gate:
         over_tls = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
         response.set_cookie(PASS_COOKIE, self.token, httponly=True, secure=over_tls)
         return response
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        address = ipaddress.ip_address(host or "")
+    except ValueError:
+        return host == "localhost"
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+def _is_from_this_machine(connection: HTTPConnection) -> bool:
+    """A proxy connects from here too, and uvicorn believes the client address that it reports."""
+    host = re.sub(r":\d+$", "", connection.headers.get("host", "")).strip("[]").lower()
+    proxied = any(map(PROXY_HEADER.search, connection.headers))
+    client = connection.client and connection.client.host
+    return is_loopback(client) and is_loopback(host) and not proxied
 
 
 def _same(given: str, secret: str) -> bool:

@@ -1,6 +1,5 @@
 """What `st.App` needs beside the pages: the gate, a copy of Plotly, and the workers."""
 
-import ipaddress
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -12,25 +11,31 @@ from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import FileResponse
 from starlette.routing import Route
+from streamlit import config
 
 from recsys_core.charts.style import plotly_script
 from recsys_core.data.builtin import available_built_ins
 from recsys_core.errors import ArenaError
-from recsys_core.web.gate import Gate
-from recsys_core.web.hosting import Hosting
+from recsys_core.web.gate import Gate, is_loopback
+from recsys_core.web.hosting import ADVICE, Hosting
 from recsys_core.web.service import Service
+
+SHIPPED_HOSTS = ["localhost", "127.0.0.1"]  # in .streamlit/config.toml
 
 
 def server_options() -> dict[str, Any]:
-    password = Hosting.from_environment().password
-    if not password and not _is_loopback(st.get_option("server.address")):
-        raise SystemExit(
-            "To listen beyond this machine, set RECSYS_PASSWORD. See docs/deployment.md."
-        )
+    try:
+        hosting = Hosting.in_force = Hosting.from_environment()
+    except ArenaError as error:
+        raise SystemExit(str(error)) from None
+    if not hosting.serves_others and not is_loopback(st.get_option("server.address")):
+        raise SystemExit(ADVICE)
+    if hosting.serves_others and st.get_option("server.allowedHosts") == SHIPPED_HOSTS:
+        config.set_option("server.allowedHosts", ["*"])  # others come by any name
     return {
         "lifespan": _lifespan,
         "routes": [Route("/plotly.min.js", _plotly)],
-        "middleware": [Middleware(Gate, password=password)],
+        "middleware": [Middleware(Gate, hosting=hosting)],
     }
 
 
@@ -54,10 +59,3 @@ def _prepare() -> None:
 
 def _plotly(request: Request) -> FileResponse:
     return FileResponse(plotly_script(), headers={"cache-control": "private, max-age=86400"})
-
-
-def _is_loopback(address: str | None) -> bool:
-    try:
-        return ipaddress.ip_address(address or "").is_loopback
-    except ValueError:
-        return address == "localhost"
