@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from recsys_core.cli.arguments import build_parser, flag
-from recsys_core.cli.output import STDOUT, keep_stdout_for_results, note, visible
 from recsys_core.errors import ArenaError, InputError
 
 INTERRUPTED = 130
@@ -17,6 +16,9 @@ INTERRUPTED = 130
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = build_parser()
     options, unknown = parser.parse_known_args(arguments)
+    # Imported late, so that --help and --version do not wait for rich.
+    from recsys_core.cli.output import STDOUT, keep_stdout_for_results, note, visible
+
     if unknown:  # argparse would print them as they are, and `*.csv` can bring any name
         parser.error(visible(f"unrecognized arguments: {' '.join(unknown)}"))
     module, function = options.handler.split(":")
