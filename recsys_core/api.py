@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from recsys_core.data.dataset import Dataset
-from recsys_core.data.loading import Source, load
+from recsys_core.data.loading import load
+from recsys_core.data.reading.sources import Source
 from recsys_core.errors import InputError
 from recsys_core.evaluation.verdict import Verdict
 from recsys_core.models.versions import code_digest

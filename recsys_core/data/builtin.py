@@ -15,6 +15,10 @@ BUILT_IN = {
     "toy": "A 50 x 50 matrix of random ratings, in which there is nothing to learn",
 }
 MIN_SHOP_ROWS = 200
+GROUPLENS_CREDIT = (
+    "MovieLens, by GroupLens Research at the University of Minnesota (Harper and Konstan 2015). "
+    "For research and other non-commercial use; commercial use needs GroupLens's permission."
+)
 
 
 def available_built_ins() -> list[str]:

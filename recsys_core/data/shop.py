@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from recsys_core.data.dataset import Catalogue, Dataset, Feature, Notes
-from recsys_core.data.summarising import make_dataset
+from recsys_core.data.summary import make_dataset
 
 PRODUCTS = {
     "Kitchen": ("Kettle", "Skillet", "Knife Set", "Teapot", "Grinder"),

@@ -11,7 +11,7 @@ import pandas as pd
 
 from recsys_core.data.dataset import Summary
 from recsys_core.data.problem import Problem
-from recsys_core.data.summarising import telltale_warning
+from recsys_core.data.quality_checks import leakage_warning
 from recsys_core.errors import InputError
 from recsys_core.evaluation.flags import flags
 from recsys_core.evaluation.metrics import metric_names
@@ -157,7 +157,7 @@ class Board:
             found.append("no better than the baseline")
         telltale = set(run.plan.settings.get("features", ())) & set(self.data.telltale_features)
         found += {f"a seed failed: {seed.error}" for seed in entry.runs if seed.error}
-        return [*found, *run.result["warnings"], *map(telltale_warning, sorted(telltale))]
+        return [*found, *run.result["warnings"], *map(leakage_warning, sorted(telltale))]
 
     @property
     def unseen_note(self) -> str:

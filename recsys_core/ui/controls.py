@@ -9,7 +9,7 @@ import streamlit as st
 
 from recsys_core.data.builtin import available_built_ins
 from recsys_core.data.problem import SPLITS, TASKS_BY_VALUE_KIND, possible_splits
-from recsys_core.data.summarising import telltale_warning
+from recsys_core.data.quality_checks import leakage_warning
 from recsys_core.models import MODELS, models_for
 from recsys_core.runs.options import TRAINING_SPECS
 from recsys_core.runs.planning import Request
@@ -131,7 +131,7 @@ def feature_picker(session: Session, request: Request) -> None:
     if chosen and (note := unaffected("features", request)):
         say(note)
     for name in set(chosen) & set(data.telltale_features):
-        say(telltale_warning(name), "warning")
+        say(leakage_warning(name), "warning")
 
 
 def advanced_controls(session: Session, request: Request) -> None:

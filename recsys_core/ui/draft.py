@@ -7,9 +7,10 @@ from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 import pandas as pd
+import pyarrow as pa
 
 from recsys_core.data.dataset import Dataset
-from recsys_core.data.loading import interpret, read_raw
+from recsys_core.data.loading import read_dataset
 from recsys_core.data.reading.options import parse_read_options
 from recsys_core.errors import InputError, StoreError
 
@@ -61,15 +62,15 @@ class Draft:
 
     def _dataset(self) -> Dataset:
         options = parse_read_options(self.options)
-        extras = {role: path for role, path in self.files.items() if role != "source"}
-        raw = read_raw(self.files["source"], extras, options)
-        self.columns = raw.interactions.column_names
-        shown = raw.interactions.slice(0, PREVIEW_ROWS).select(self.columns[:PREVIEW_COLUMNS])
-        self.preview = pd.DataFrame(shown.to_pydict()).astype("str")
         names = {role: self._name_for_later(path) for role, path in self.files.items()}
-        data = interpret(raw, options, names | self.options)
+        data = read_dataset(self.files, options, names | self.options, self._keep_preview)
         self.roles = data.summary.notes.columns
         return data
+
+    def _keep_preview(self, table: pa.Table) -> None:
+        self.columns = table.column_names
+        shown = table.slice(0, PREVIEW_ROWS).select(self.columns[:PREVIEW_COLUMNS])
+        self.preview = pd.DataFrame(shown.to_pydict()).astype("str")
 
     def _name_for_later(self, path: Path) -> str:
         return path.name if path.is_relative_to(self._uploads.name) else str(path.absolute())

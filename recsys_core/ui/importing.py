@@ -6,10 +6,9 @@ from typing import Any
 import streamlit as st
 
 from recsys_core.data import downloads
-from recsys_core.data.builtin import MIN_SHOP_ROWS
+from recsys_core.data.builtin import GROUPLENS_CREDIT, MIN_SHOP_ROWS
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.loading import load
-from recsys_core.data.reading.bundles import GROUPLENS_CREDIT
 from recsys_core.data.reading.options import NONE, READ_SPECS
 from recsys_core.data.reading.roles import ROLES
 from recsys_core.errors import ArenaError, InputError

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from recsys_core.data.loading import load
@@ -51,6 +52,14 @@ def table(*lines):
     """A DataFrame of text from lines such as "a,x,4", the first of which is the header."""
     header, *rows = (line.split(",") for line in lines)
     return pd.DataFrame(rows, columns=header)
+
+
+def column(*cells):
+    return pa.chunked_array([list(cells)])
+
+
+def feature_values(data, name):
+    return next(feature.values for feature in data.catalogue.features if feature.name == name)
 
 
 def assert_holds(data, frame):

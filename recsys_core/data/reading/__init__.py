@@ -1,1 +1,1 @@
-"""Users' files, as they are saved, to tables with known column roles."""
+"""Users' files, as they are saved, to parsed rows. `loading.read_dataset` shows the stages."""

@@ -16,9 +16,9 @@ import pyarrow.compute as pc
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading import limits
 from recsys_core.data.reading.columns import describe_rows, holds
-from recsys_core.data.reading.headers import ROWS_SEARCHED, drop_long_rows, names_roles
+from recsys_core.data.reading.headers import ROWS_SEARCHED, drop_malformed, is_role_header
 from recsys_core.data.reading.options import ReadOptions
-from recsys_core.data.reading.text import BLOCK_CHARACTERS, blocks_of_lines
+from recsys_core.data.reading.text import BLOCK_CHARACTERS, read_text_blocks
 from recsys_core.errors import InputError
 from recsys_core.files import readable_size
 
@@ -43,7 +43,7 @@ def connect() -> duckdb.DuckDBPyConnection:
 
 def read_grid(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
     """Every row as it stands, titles and header included. Cells past a row's end are null."""
-    blocks = blocks_of_lines(path, options.encoding, notes)
+    blocks = read_text_blocks(path, options.encoding, notes)
     head = next(blocks, "")
     lines = [line for line in head.split("\n") if line.strip()][:SAMPLE_LINES]
     if not lines:
@@ -59,6 +59,7 @@ def read_grid(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
         # MovieLens's layouts never quote, and some of their titles start with a quotation mark.
         bare = separator == "::" or path.name.startswith("u.")
         quote, escape = QUOTING[options.quoting or ("none" if bare else "doubled")]
+        # Left to detect the table, DuckDB would skip titles and odd rows without counting them.
         rows = database.sql(
             """FROM read_csv($path, auto_detect = false, header = false, delim = $separator,
                 quote = $quote, escape = $escape, columns = $columns, null_padding = true,
@@ -74,7 +75,7 @@ def read_grid(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
                 "longest": limits.MAX_ROW_BYTES,
             },
         )
-        grid = _packed(rows.to_arrow_reader(max(2048, CELLS_PER_BATCH // width)))
+        grid = _collect(path.name, rows.to_arrow_reader(max(2048, CELLS_PER_BATCH // width)))
         _count_rejects(database, path.name, len(grid), notes)
     if not len(grid) or grid[0][-1].as_py() != END:
         place = "".join(describe_rows(grid, np.arange(len(grid))[-1:]))
@@ -92,24 +93,22 @@ def _given_separator(options: ReadOptions) -> str | None:
 
 
 def _detect_separator(database: duckdb.DuckDBPyConnection, lines: list[str], sample: Path) -> str:
-    # Titles and footers mislead the sniffer, so it sees the body alone.
+    # Titles and footers mislead the sniffer, so it sees the header and the body alone.
+    header = [line for line in lines[:10] if is_role_header(re.split(r"[,;\t|]", line))][:1]
     body = lines[min(10, len(lines) // 2) : -min(5, len(lines) // 4) or None]
 
     def mostly(pattern: str) -> bool:
         return sum(bool(re.match(pattern, line)) for line in body) >= 0.9 * len(body)
 
     # The two layouts that the sniffer does not know: MovieLens's, and columns set off by spaces.
-    header = next((line for line in lines[:10] if names_roles(re.split(r"[,;\t|]", line))), None)
     if not header and mostly(r"[^,;\t]*::"):
         return "::"
     if not header and mostly(SPACED) and mostly(r".*\d"):
         return " "
-    # Lists such as Action|Comedy mislead it too, so it sees only the marks that the header has.
-    hidden = [mark for mark in ",;\t|" if header and mark not in header]
+    # With no header to go by, it takes a list such as Action|Comedy for columns.
     if not header and mostly(r"([^,;\t|]*[,;\t]){2}"):
-        hidden = ["|"]
-    marks = dict.fromkeys(map(ord, hidden), "_")
-    sample.write_text("\n".join(body).translate(marks) + "\n", "utf-8")
+        body = [line.replace("|", "_") for line in body]
+    sample.write_text("\n".join([*header, *body, ""]), "utf-8")
     query = "SELECT Delimiter FROM sniff_csv(?, all_varchar = true, ignore_errors = true)"
     return str(database.execute(query, [str(sample)]).fetchall()[0][0])
 
@@ -128,19 +127,23 @@ def _write_copy(blocks: Iterable[str], copy: Path, aligned: bool) -> bool:
     return one_pass
 
 
-def _packed(batches: pa.RecordBatchReader) -> pa.Table:
+def _collect(name: str, batches: pa.RecordBatchReader) -> pa.Table:
     """Columns that repeat their values become dictionaries as they arrive, to save memory."""
     repeating: list[bool] = []
-    columns: list[list[pa.Array]] = [[] for _ in batches.schema]
+    tables, rows = [], 0
     for batch in _one_ahead(iter(batches)):
+        limits.check_shape(name, (rows := rows + len(batch)) - 2)  # less the header and END
         repeating = repeating or [
-            len(columns) <= MOST_COLUMNS_PACKED and len(pc.unique(cells)) < len(cells) / 2
+            batch.num_columns <= MOST_COLUMNS_PACKED and len(pc.unique(cells)) < len(cells) / 2
             for cells in batch.columns
         ]
-        for chunks, cells, repeats in zip(columns, batch.columns, repeating, strict=True):
-            # The others are copied, since one column would keep DuckDB's whole batch alive.
-            chunks.append(_as_dictionary(cells) if repeats else pa.concat_arrays([cells]))
-    return pa.table([_of_one_type(chunks) for chunks in columns], names=batches.schema.names)
+        # The others are copied, since one column would keep DuckDB's whole batch alive.
+        columns = [
+            _as_dictionary(cells) if repeats else pa.concat_arrays([cells])
+            for cells, repeats in zip(batch.columns, repeating, strict=True)
+        ]
+        tables.append(pa.table(columns, names=batch.column_names))
+    return pa.concat_tables(tables or [batches.schema.empty_table()], promote_options="permissive")
 
 
 def _one_ahead(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -156,12 +159,6 @@ def _as_dictionary(cells: pa.Array) -> pa.Array:
     encoded = pc.dictionary_encode(cells)
     narrowest = pa.from_numpy_dtype(np.min_scalar_type(-1 - len(encoded.dictionary)))
     return encoded.cast(pa.dictionary(narrowest, cells.type))
-
-
-def _of_one_type(chunks: list[pa.Array]) -> pa.ChunkedArray:
-    kinds = {chunk.type for chunk in chunks} or {pa.string()}
-    widest = max(kinds, key=lambda kind: kind.bit_width) if len(kinds) > 1 else kinds.pop()
-    return pa.chunked_array([chunk.cast(widest) for chunk in chunks], widest)
 
 
 def _stray_quote(place: str) -> InputError:
@@ -187,7 +184,7 @@ def _count_rejects(
             raise _stray_quote(f"Line {line} of {name} starts a row over the limit of {limit}, or")
         else:
             notes.drop(f"row over {limit}", 1, [f"line {line}: {start}"])
-    drop_long_rows(name, len(malformed), good_rows, malformed[:3], notes)
+    drop_malformed(name, len(malformed), good_rows, malformed[:3], notes)
 
 
 def _holds_rows(column: pa.ChunkedArray, separator: str, width: int) -> bool:

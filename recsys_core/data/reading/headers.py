@@ -1,7 +1,6 @@
 """Find the table in a grid of cells: below any title, under its header if it has one."""
 
 import re
-from functools import partial
 from itertools import count
 from statistics import median_low
 
@@ -10,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_core.data.dataset import Notes
+from recsys_core.data.reading.column_names import suits
 from recsys_core.data.reading.columns import describe_rows, distinct, filled, holds
-from recsys_core.data.reading.names import suits
 from recsys_core.errors import InputError
 
 ROWS_SEARCHED = 200
@@ -27,11 +26,17 @@ def has_header(table: pa.Table) -> bool:
     return not all(re.fullmatch(r"column \d+", name) for name in table.column_names)
 
 
-def names_roles(row: Cells) -> bool:
+def index_column(table: pa.Table) -> str | None:
+    """The row numbers that pandas or R wrote, which describe nothing."""
+    first = table.column_names[0]
+    return first if has_header(table) and suits(first, "unnamed") else None
+
+
+def is_role_header(row: Cells) -> bool:
     return sum(suits(cell, *ROLES) for cell in row if cell and not NUMERIC.fullmatch(cell)) >= 2
 
 
-def table_in(grid: pa.Table, name: str, header_row: int | None, notes: Notes) -> pa.Table:
+def find_table(grid: pa.Table, name: str, header_row: int | None, notes: Notes) -> pa.Table:
     grid = _without_empty_rows(grid)
     if not len(grid):
         raise InputError(f"{name} is empty.")
@@ -49,9 +54,7 @@ def table_in(grid: pa.Table, name: str, header_row: int | None, notes: Notes) ->
     notes.drop("above the table", len(above), describe_rows(grid, np.array(above)))
     table = grid.slice(start + headed)
     header = rows[start] if headed else [""] * grid.num_columns
-    if not len(table):
-        raise InputError(f"{name} has a header but no rows.")
-    if headed:
+    if headed and len(table):
         width = sum(cell is not None for cell in top[start])
         if _has_row_names(table, width):
             header = ["", *header[:-1]]
@@ -76,7 +79,7 @@ def unique_names(header: Cells) -> Cells:
     return [*names]
 
 
-def drop_long_rows(name: str, rows: int, others: int, examples: Cells, notes: Notes) -> None:
+def drop_malformed(name: str, rows: int, others: int, examples: Cells, notes: Notes) -> None:
     """Their values have slipped into the wrong columns. Many of them mean a wrong reading."""
     if rows > max(1, MAX_MALFORMED_SHARE * others):
         raise InputError(
@@ -101,10 +104,10 @@ def _without_empty_rows(grid: pa.Table) -> pa.Table:
     for n, row in enumerate(_cells(grid.slice(0, 10))):
         line = " ".join(filter(None, row))
         used[n] &= bool(line.strip("-=+:| ")) or not re.search("--|==", line)
-    return _only(grid, used)
+    return _keep_rows(grid, used)
 
 
-def _only(table: pa.Table, kept: np.ndarray) -> pa.Table:
+def _keep_rows(table: pa.Table, kept: np.ndarray) -> pa.Table:
     """Slices share the table's memory, so a few gaps cost no copy."""
     gaps = (~kept).nonzero()[0]
     if len(gaps) > 20:
@@ -119,7 +122,11 @@ def _find_start(rows: list[Cells]) -> tuple[int, bool]:
     usual = median_low(widths[len(widths) // 2 :])
     full = [n for n, width in enumerate(widths) if width >= usual]
     for n in range(min(full[0] + 10, len(rows))):
-        if names_roles(rows[n]) and widths[n] >= usual - 1 and not _recurs(rows[n], rows[n + 1 :]):
+        if (
+            is_role_header(rows[n])
+            and widths[n] >= usual - 1
+            and not _recurs(rows[n], rows[n + 1 :])
+        ):
             return n, True
     start = full[0]
     if usual > 3 and rows[start][:usual] == [str(n) for n in range(usual)]:
@@ -167,8 +174,8 @@ def _without_long_rows(table: pa.Table, width: int, name: str, notes: Notes) -> 
     for column in table.columns[width:]:
         long |= filled(column)
     rows = long.nonzero()[0]
-    drop_long_rows(name, len(rows), len(table) - len(rows), describe_rows(table, rows), notes)
-    return _only(table, ~long)
+    drop_malformed(name, len(rows), len(table) - len(rows), describe_rows(table, rows), notes)
+    return _keep_rows(table, ~long)
 
 
 def _without_repeated_header(table: pa.Table, header: Cells, name: str, notes: Notes) -> pa.Table:
@@ -189,15 +196,11 @@ def _without_repeated_header(table: pa.Table, header: Cells, name: str, notes: N
                 "table as a file of its own, or give them the same columns."
             )
     notes.drop("repeated header", repeated.sum(), describe_rows(table, repeated.nonzero()[0]))
-    return _only(table, ~repeated)
+    return _keep_rows(table, ~repeated)
 
 
 def _is_other_header(row: Cells) -> bool:
-    return not any(map(NUMERIC.fullmatch, row)) and names_roles(row)
-
-
-def _equal(text: str, cells: pa.Array) -> pa.Array:
-    return pc.equal(pc.utf8_trim_whitespace(cells), text)
+    return not any(map(NUMERIC.fullmatch, row)) and is_role_header(row)
 
 
 def _without_footer(table: pa.Table, notes: Notes) -> pa.Table:
@@ -205,9 +208,8 @@ def _without_footer(table: pa.Table, notes: Notes) -> pa.Table:
     end = len(table)
     while end > max(1, len(table) - FOOTER_ROWS) and _is_footer(table, end - 1):
         end -= 1
-    notes.drop(
-        "below the table", len(table) - end, describe_rows(table, np.arange(end, len(table)))
-    )
+    footer = np.arange(end, len(table))
+    notes.drop("below the table", len(footer), describe_rows(table, footer))
     return table.slice(0, end)
 
 
@@ -225,4 +227,4 @@ def _is_footer(table: pa.Table, position: int) -> bool:
         worded and (alone or above.str.fullmatch(r"\S*\d").all())
     ):
         return False
-    return holds(column, partial(_equal, label)).sum() == 1
+    return holds(column, lambda cells: pc.equal(pc.utf8_trim_whitespace(cells), label)).sum() == 1

@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 
 from recsys_core.data.dataset import Notes
+from recsys_core.data.reading.column_names import suits
 from recsys_core.data.reading.columns import distinct, is_text, take
 from recsys_core.data.reading.headers import has_header
-from recsys_core.data.reading.names import suits
+from recsys_core.data.reading.numbers import read_numbers
 from recsys_core.data.reading.options import ReadOptions
-from recsys_core.data.reading.values import read_numbers
 from recsys_core.errors import InputError
 
 MIN_ITEMS = 3

@@ -57,10 +57,6 @@ class ReadOptions:
         "Sample of users", "Keep this many users, drawn at random.")
     # fmt: on
 
-    def for_other_files(self) -> "ReadOptions":
-        """User and item tables have their own layout, but share the spelling of their values."""
-        return ReadOptions(encoding=self.encoding, decimal=self.decimal)
-
 
 READ_SPECS: dict[str, Spec] = {part.name: part.metadata["spec"] for part in fields(ReadOptions)}
 
@@ -68,10 +64,5 @@ READ_SPECS: dict[str, Spec] = {part.name: part.metadata["spec"] for part in fiel
 def parse_read_options(given: dict[str, Any]) -> ReadOptions:
     for name in given.keys() - READ_SPECS.keys():
         raise InputError(f"There is no option called {name!r}. There are: {', '.join(READ_SPECS)}.")
-    return ReadOptions(
-        **{
-            name: READ_SPECS[name].parse(name, value)
-            for name, value in given.items()
-            if value is not None
-        }
-    )
+    chosen = {name: value for name, value in given.items() if value is not None}
+    return ReadOptions(**{name: READ_SPECS[name].parse(name, chosen[name]) for name in chosen})

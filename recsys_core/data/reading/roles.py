@@ -1,16 +1,16 @@
-"""Which column is the user, the item, the rating, the time and the title."""
+"""Stage 3, roles: which column is the user, the item, the rating, the time and the title."""
 
 import numpy as np
 import pyarrow as pa
 
 from recsys_core.data.dataset import Notes
+from recsys_core.data.reading.column_names import best_named, closeness, plain, suits
 from recsys_core.data.reading.columns import distinct
 from recsys_core.data.reading.delimited import SEPARATORS
-from recsys_core.data.reading.headers import has_header
-from recsys_core.data.reading.names import best_named, closeness, plain, suits
+from recsys_core.data.reading.headers import has_header, index_column
+from recsys_core.data.reading.numbers import read_numbers
 from recsys_core.data.reading.options import NONE, ReadOptions
 from recsys_core.data.reading.times import looks_like_times
-from recsys_core.data.reading.values import read_numbers
 from recsys_core.errors import InputError
 
 ROLES = ("user", "item", "rating", "time", "title")
@@ -27,7 +27,7 @@ def find_column(names: list[str], wanted: str, option: str) -> str:
 
 
 def assign_roles(table: pa.Table, options: ReadOptions, notes: Notes) -> dict[str, str]:
-    """Roles that were given come first, then names, then contents. A doubt is a question."""
+    """Roles that were given come first, then names, then contents. What is unclear is asked."""
     names = table.column_names
     if len(names) < 2:
         raise InputError(
@@ -116,17 +116,12 @@ def _numbers(column: pa.ChunkedArray) -> np.ndarray | None:
 def _holds_no_ids(column: pa.ChunkedArray) -> bool:
     """It holds fractions, stars, times, or the rows' own numbers."""
     numbers = _numbers(column)
-    if numbers is not None and (numbers % 1).any():
-        return True
-    if (
-        numbers is not None
-        and len(column) > 200
-        and numbers.max() <= 5
-        and (np.diff(numbers) < 0).any()
-    ):
-        return True
-    counts_up = numbers is not None and len(numbers) > 10 and (np.diff(numbers) > 0).all()
-    return looks_like_times(column) or bool(counts_up and len(distinct(column)[1]) == len(column))
+    if numbers is None:
+        return looks_like_times(column)
+    steps = np.diff(numbers)
+    stars = len(column) > 200 and numbers.max() <= 5 and (steps < 0).any()
+    counts_up = len(numbers) > 10 and (steps > 0).all() and len(distinct(column)[1]) == len(column)
+    return bool((numbers % 1).any() or stars or counts_up or looks_like_times(column))
 
 
 def _star_like(numbers: np.ndarray | None) -> bool:
@@ -146,7 +141,7 @@ def _rating_by_contents(table: pa.Table, free: list[str], notes: Notes) -> dict[
             return {}
     star_like = [name for name in numeric if _star_like(numeric[name]) and not suits(name, "code")]
     if has_header(table):
-        candidates = [name for name in star_like if not _is_index(table, name)]
+        candidates = [name for name in star_like if name != index_column(table)]
     elif len(free) == 1 and star_like:
         return {"rating": free[0]}
     else:
@@ -154,7 +149,3 @@ def _rating_by_contents(table: pa.Table, free: list[str], notes: Notes) -> dict[
     if candidates:
         raise InputError(RATING_QUESTION, "rating_column", [*candidates, NONE])
     return {}
-
-
-def _is_index(table: pa.Table, name: str) -> bool:
-    return name == table.column_names[0] and suits(name, "unnamed")

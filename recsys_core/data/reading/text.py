@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import charset_normalizer
-import numpy as np
 
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading import limits
@@ -22,15 +21,13 @@ OFFERED = [*NARROW, "big5", "cp1250", "mac-roman", "utf-16"]
 MOST_CHAOS = 0.2
 
 
-def blocks_of_lines(path: Path, encoding: str | None, notes: Notes) -> Iterator[str]:
+def read_text_blocks(path: Path, encoding: str | None, notes: Notes) -> Iterator[str]:
     encoding = encoding or _detect_encoding(path, notes)
-    rows = size = 0
+    size = 0
     try:
         with _open_bytes(path) as file, io.TextIOWrapper(file, encoding) as text:
             while block := text.read(BLOCK_CHARACTERS) + text.readline(BLOCK_CHARACTERS):
-                rows, size = rows + _line_count(block), size + len(block)
-                limits.check_shape(path.name, rows - 1)
-                limits.check_size(path.name, size)
+                limits.check_size(path.name, size := size + len(block))
                 yield block.replace("\ufeff", "")
     except LookupError:
         reason = f"There is no text encoding called {encoding!r}."
@@ -38,11 +35,6 @@ def blocks_of_lines(path: Path, encoding: str | None, notes: Notes) -> Iterator[
     except UnicodeError:
         reason = f"{path.name} is not all {encoding} text. Which encoding is it in?"
         raise InputError(reason, "encoding", OFFERED) from None
-
-
-def _line_count(block: str) -> int:
-    """Several times faster than `str.count`."""
-    return int(np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n")))
 
 
 def _open_bytes(path: Path) -> Any:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_core.data.reading.columns import chunks_of, distinct, is_text
-from recsys_core.data.reading.values import BLANK_WORDS, parse_numbers
+from recsys_core.data.reading.numbers import BLANK_WORDS, parse_numbers
 from recsys_core.errors import InputError
 
 EPOCH = pd.Timestamp(0, tz="UTC")

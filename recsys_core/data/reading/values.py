@@ -1,117 +1,107 @@
-"""Cells to ids and numbers. Each distinct value is parsed once."""
+"""Stage 4, values: from the columns that have a role to ids, ratings and times."""
 
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys_core.data.reading.columns import distinct, is_text
+from recsys_core.data.dataset import Notes
+from recsys_core.data.quality_checks import check_ids, check_ratings
+from recsys_core.data.reading.column_names import suits
+from recsys_core.data.reading.columns import describe_rows
+from recsys_core.data.reading.ids import MISSING, read_ids
+from recsys_core.data.reading.numbers import read_numbers
+from recsys_core.data.reading.options import NONE, ReadOptions
+from recsys_core.data.reading.tables import Tables
+from recsys_core.data.reading.times import read_times
 from recsys_core.errors import InputError
 
-MISSING = -1
-BLANK_WORDS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "--", "?", "\\n")
-NO_ID = ("", "\\N", "#N/A", "#REF!", "#VALUE!", "#NAME?")  # what databases and spreadsheets leave
-YES = ("true", "yes", "y", "t", "like", "liked", "up", "👍", "wahr", "ja", "vrai", "oui", "はい")
-NO = ("false", "no", "n", "f", "dislike", "disliked", "down", "👎", "falsch", "nein", "faux", "non")
-YES_NO = dict.fromkeys(YES, "1") | dict.fromkeys((*NO, "いいえ"), "0")
-_WHOLE = r"[-+]?(\d*|[1-9]\d{0,2}(%s\d{3})+|[1-9]\d?(%s\d\d)+%s\d{3})"
-SPELLINGS = {
-    "point": _WHOLE % ((",",) * 3) + r"(\.\d*)?(e[-+]?\d+)?",
-    "comma": _WHOLE % ((r"\.",) * 3) + r"(,\d*)?(e[-+]?\d+)?",
-}
+MAX_UNREADABLE_SHARE = 0.2
+MAX_RATING = 1e12
+SIDES = ("user", "item")
 
 
-def tidy(texts: pd.Series) -> pd.Series:
-    """Without the differences that nobody can see."""
-    texts = texts.str.normalize("NFC").str.replace("\u00a0", " ")
-    return texts.str.replace("\u200b", "").str.strip()
+class Rows:
+    """The parsed columns, and which of the table's rows are still kept."""
+
+    def __init__(self, table: pa.Table, roles: dict[str, str], notes: Notes) -> None:
+        self.table, self.roles, self.notes = table, roles, notes
+        self.kept = np.ones(len(table), bool)
+        self.columns: dict[str, np.ndarray] = {}
+        self.ids: dict[str, pd.Index] = {}
+        self.value_kind = "none"
+
+    def drop(self, reason: str, mask: np.ndarray) -> None:
+        positions = (mask & self.kept).nonzero()[0]
+        self.notes.drop(reason, len(positions), describe_rows(self.table, positions))
+        self.kept[positions] = False
+        if not self.kept.any():
+            reasons = ", ".join(f"{why}: {count:,}" for why, count in self.notes.dropped.items())
+            raise InputError(f"No row is left ({reasons}).")
 
 
-def read_ids(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
-    """Ids stay text, so 7, 07 and NA all differ. A missing one gets the code -1."""
-    if pa.types.is_floating(column.type):
-        column = _whole_if_possible(column)
-    codes, texts = distinct(column)
-    texts = tidy(texts).str.replace(r'^="(.*)"$', r"\1", regex=True)  # keeps 007 whole in Excel
-    # A spreadsheet or pandas turns 1 into 1.0. Beside a 1.5, the fraction is part of the id.
-    if not texts.str.fullmatch(r"-?\d+[.,]\d*[1-9]\d*").any():
-        texts = texts.str.replace(r"^(-?\d+)[.,]0{1,2}$", r"\1", regex=True)
-    merged, ids = pd.factorize(texts.mask(texts.isin(NO_ID)))
-    return merged.astype(np.int32).take(codes), ids
+def read_values(tables: Tables, roles: dict[str, str], options: ReadOptions, notes: Notes) -> Rows:
+    table = tables.interactions
+    rows = Rows(table, roles, notes)
+    with ThreadPoolExecutor(1) as aside:  # times take as long as the other columns together
+        if timed := roles.get("time"):
+            times = aside.submit(read_times, table[timed], timed, options.date_order)
+        for side in SIDES:
+            rows.columns[side], rows.ids[side] = read_ids(table[roles[side]])
+            rows.drop(f"no {side}", rows.columns[side] == MISSING)
+            check_ids(side, rows.ids[side], notes)
+        if "rating" in roles:
+            _read_ratings(rows, roles["rating"], options)
+        if timed:
+            _keep_times(rows, timed, times.result())
+    if tables.part is not None:
+        rows.columns["part"] = tables.part
+    return rows
 
 
-def _whole_if_possible(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    column = pc.if_else(pc.is_nan(column), None, column)
-    whole = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), 2.0**63))
-    return column.cast(pa.int64(), safe=False) if pc.all(whole).as_py() else column
-
-
-def read_numbers(
-    column: pa.ChunkedArray, name: str, decimal: str | None, kind: type = np.float64
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's number (NaN if none), and whether the row holds something that is no number."""
-    if not is_text(column) and not pa.types.is_temporal(column.type):
-        return _finite(column.cast(pa.float64(), safe=False).to_numpy(), kind)
-    codes, texts = distinct(column)
-    numbers = _finite(parse_numbers(texts, name, decimal), kind)[0]
-    blank = texts.str.lower().isin(BLANK_WORDS).to_numpy()
-    return numbers.take(codes), (np.isnan(numbers) & ~blank).take(codes)
-
-
-def _finite(numbers: np.ndarray, kind: type) -> tuple[np.ndarray, np.ndarray]:
-    with np.errstate(over="ignore"):
-        numbers = numbers.astype(kind)
-    numbers[infinite := np.isinf(numbers)] = np.nan
-    return numbers, infinite
-
-
-def parse_numbers(texts: pd.Series, name: str, decimal: str | None) -> np.ndarray:
-    # Most columns are plain, and a fraction such as 4.5 shows that no point stands for thousands.
-    if decimal != "comma" and texts.str.contains(r"\.(?:\d\d?|\d{4,})$").any():
-        with suppress(pa.ArrowInvalid):
-            return np.asarray(pa.array(texts.mask(texts == "")).cast(pa.float64()))
-    texts = _without_units(texts.str.normalize("NFKC").str.lower())
-    fits = {mark: texts.str.fullmatch(pattern) for mark, pattern in SPELLINGS.items()}
-    mark = decimal or _decimal_mark(texts, fits, name)
-    grouping, point = (",", ".") if mark == "point" else (".", ",")
-    plain = texts.str.replace(grouping, "").str.replace(point, ".").where(fits[mark])
-    return pd.to_numeric(plain, errors="coerce").to_numpy(float, copy=True)
-
-
-def _without_units(texts: pd.Series) -> pd.Series:
-    stars = texts.str.fullmatch("[★⭐\ufe0f]+(1⁄2)?☆*")
-    counted = texts.str.count("[★⭐]") + texts.str.contains("1⁄2") / 2
-    texts = texts.mask(stars, counted.astype(str)).replace(YES_NO)
-    texts = texts.str.replace(r"^(\d+) ?[-–=:(] ?[a-z][a-z ]*\)?$", r"\1", regex=True)  # 5 - great
-    texts = texts.str.replace("−", "-").str.replace(r"^\((.*\d)\)$", r"-\1", regex=True)
-    units = r"[$€£¥円点%'’★]|\s*((/|out of )\s*(5|10|100))?(\s*stars?)?$"
-    texts = texts.str.replace(units, "", regex=True).str.strip()
-    # Any other word is a unit if most values end in it. In 5 kg beside 5 g, it is not ours to drop.
-    endings = texts[texts.str.fullmatch(r".*\d ?[a-z]+\.?")].str.replace(r".*\d ?", "", regex=True)
-    if endings.nunique() == 1 and len(endings) > len(texts) / 2:
-        texts = texts.str.removesuffix(endings.iloc[0]).str.strip()
-    for _ in range(2):  # the matches in 1 234 567 overlap
-        texts = texts.str.replace(r"(\d) (\d{3})", r"\1\2", regex=True)
-    return texts
-
-
-def _decimal_mark(texts: pd.Series, fits: dict[str, pd.Series], name: str) -> str:
-    only_point, only_comma = (
-        texts[fits["point"] & ~fits["comma"]],
-        texts[fits["comma"] & ~fits["point"]],
-    )
-    if len(only_point) and len(only_comma):
-        problem = f"has both {only_point.iloc[0]} and {only_comma.iloc[0]}"
-    elif len(only_point) or len(only_comma):
-        return "point" if len(only_point) else "comma"
+def _read_ratings(rows: Rows, name: str, options: ReadOptions) -> None:
+    ratings, unreadable = read_numbers(rows.table[name], name, options.decimal, np.float32)
+    unreadable |= (ratings > MAX_RATING) | (ratings < -MAX_RATING)
+    if unreadable.mean() > MAX_UNREADABLE_SHARE:
+        example = str(rows.table[name][int(unreadable.argmax())].as_py())[:40]
+        free = [other for other in rows.table.column_names if other not in rows.roles.values()]
+        raise InputError(
+            f"The rating column {name!r} holds {example!r}, which is neither a number nor yes "
+            "or no. Which column, if any, is the rating?",
+            "rating_column",
+            [*free, NONE],
+        )
+    rows.drop("rating is not a number", unreadable)
+    rows.drop("no rating", np.isnan(ratings))
+    rows.columns["rating"] = ratings
+    levels = np.sort(pc.unique(pa.array(ratings, mask=~rows.kept)).drop_null())
+    tallies = suits(name, "count") or (levels[-1] > 100 and not (levels % 1).any())
+    if options.value_kind:
+        rows.value_kind = options.value_kind
+    elif levels.tolist() in ([0, 1], [-1, 1]):
+        rows.value_kind = "binary"
     else:
-        numbers = texts[fits["point"] & texts.str.contains(r"\d")]
-        marked = numbers[numbers.str.contains("[.,]")]
-        if marked.empty or (len(marked) == len(numbers) and marked.str.contains(r"\.").all()):
-            return "point"
-        problem = f"has {marked.iloc[0]}, which could be a fraction or thousands"
-    raise InputError(
-        f"The column {name!r} {problem}. Which is the decimal mark?", "decimal", [*fits]
-    )
+        rows.value_kind = "counts" if tallies else "stars"
+    if rows.value_kind == "counts":
+        rows.drop("negative count", ratings < 0)
+    else:
+        check_ratings(name, levels, rows.notes)
+
+
+def _keep_times(rows: Rows, name: str, times: np.ndarray) -> None:
+    unknown = np.isnan(times) & rows.kept
+    if unknown.sum() == rows.kept.sum():
+        del rows.roles["time"]
+        rows.notes.warn(
+            f"The column {name!r} holds no readable dates, so it is not used as the time."
+        )
+        return
+    if unknown.any():
+        example = describe_rows(rows.table, unknown.nonzero()[0])[0]
+        rows.notes.warn(
+            f"{unknown.sum():,} rows have no readable time ({example}). They are kept, and "
+            "count as the earliest."
+        )
+    rows.columns["time"] = times

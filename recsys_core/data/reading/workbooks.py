@@ -9,7 +9,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading import limits
-from recsys_core.data.reading.names import suits
+from recsys_core.data.reading.column_names import suits
 from recsys_core.errors import InputError
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

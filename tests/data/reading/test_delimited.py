@@ -35,6 +35,7 @@ SAME_TABLE = {
     "two exports joined": csv(ROWS[:20]) + "\ufeff" + csv(ROWS[20:]),
     "joined in another case": csv(ROWS[:20]) + csv(ROWS[20:]).upper(),
     "lists beside the ratings": csv(ROWS.assign(tags="a|b|c|d|e|f")),
+    "lists under a name with their mark": csv(ROWS.assign(**{"tags (a|b)": "a|b|c|d|e|f"})),
     "a long preamble": "# a note\n" * 70 + CLEAN,
     "pandas's index": csv(ROWS, index=True),
     "pandas's numbered columns": csv(ROWS, header=[0, 1, 2, 3]),

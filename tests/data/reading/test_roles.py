@@ -1,10 +1,9 @@
 import pytest
 
-from recsys_core.data.loading import interpret, load, read_raw
-from recsys_core.data.reading.options import READ_SPECS, ReadOptions
+from recsys_core.data.loading import load
+from recsys_core.data.reading.options import READ_SPECS
 from tests.data.samples import (
     MANUAL,
-    assert_holds,
     csv,
     moments,
     ratings,
@@ -87,12 +86,3 @@ def test_a_reviews_title_is_not_the_items():
 
 def test_the_manual_lists_every_option():
     assert [name for name in READ_SPECS if f"`{name}`" not in MANUAL] == []
-
-
-def test_tables_read_once_can_be_interpreted_again():
-    frame = ROWS.assign(rating=ROWS["rating"].mask(ROWS.index == 0))
-    raw = read_raw(frame, {}, ReadOptions())
-    for _ in range(2):
-        data = interpret(raw, ReadOptions(), {})
-        assert data.summary.notes.dropped == {"no rating": 1}
-    assert_holds(data, ROWS[1:])

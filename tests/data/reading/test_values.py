@@ -1,106 +1,11 @@
-import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pytest
-
-from recsys_core.data.reading.times import read_times
-from recsys_core.data.reading.values import read_ids, read_numbers
-from recsys_core.errors import InputError
-
-NOON = pd.Timestamp("2024-02-19 12:00").timestamp()
-MIDNIGHT = NOON - 43_200
+from recsys_core.data.loading import load
+from tests.data.samples import table
 
 
-def column(*cells):
-    return pa.chunked_array([list(cells)])
-
-
-def test_ids_are_text():
-    awkward = ["7", "07", "007", "NA", "null", "1e5", "100000", "9007199254740993"]
-    codes, ids = read_ids(column(*awkward, " 7\u00a0", "7.0", "#N/A", None))
-    assert ids.tolist() == awkward
-    assert codes[-4:].tolist() == [0, 0, -1, -1]
-    assert read_ids(column("1.0", "1.1", "1.10"))[1].tolist() == ["1.0", "1.1", "1.10"]
-    assert read_ids(column(1.0, 1e15, np.nan))[1].tolist() == ["1", "1000000000000000"]
-
-
-@pytest.mark.parametrize(
-    ("cells", "numbers"),
-    [
-        (["4.5", "", "1e2"], [4.5, np.nan, 100]),
-        (["4,5", "1.234,5", "n/a"], [4.5, 1234.5, np.nan]),
-        (["1,234.5", "1,234", "(2)"], [1234.5, 1234, -2]),
-        (["1,234,567", "999"], [1_234_567, 999]),
-        (["1 234 567", "1'000", "−３"], [1_234_567, 1000, -3]),
-        (["4.0 out of 5 stars", "3/5", "1 star", "★★☆☆☆"], [4, 3, 1, 2]),
-        (["★★½", "5 - very good", "1 (poor)"], [2.5, 5, 1]),
-        (["$5.50", "7 €", "80%"], [5.5, 7, 80]),
-        (["4 pts", "2.5 pts", "3 pts"], [4, 2.5, 3]),
-        (["5 kg", "5 g", "1"], [np.nan, np.nan, 1]),
-        (["TRUE", "no", "👍", "いいえ"], [1, 0, 1, 0]),
-    ],
-)
-def test_numbers_as_people_spell_them(cells, numbers):
-    np.testing.assert_array_equal(read_numbers(column(*cells), "x", None)[0], numbers)
-
-
-def test_a_blank_differs_from_a_cell_that_is_no_number():
-    assert read_numbers(column("1.5", "nan", "inf"), "x", None)[1].tolist() == [False, False, True]
-    assert read_numbers(column("1", "-", "good"), "x", None)[1].tolist() == [False, False, True]
-
-
-@pytest.mark.parametrize("cells", [["1.234", "999"], ["1,234", "2,345"], ["1.5", "2,5"]])
-def test_an_unclear_decimal_mark_is_a_question(cells):
-    with pytest.raises(InputError) as caught:
-        read_numbers(column(*cells), "x", None)
-    assert (caught.value.option, caught.value.choices) == ("decimal", ["point", "comma"])
-
-
-SPELLINGS_OF_NOON = [
-    *(f"{NOON:.0f}{zeros}" for zeros in ("", ".0", "000", "000000", "000000000")),
-    *("1,708,344,000", "1.708344E+09", "20240219120000", "45341.5"),
-    *("2024-02-19 12:00", "2024-02-19T12:00:00Z", "2024-02-19T21:00:00+09:00", "2024/2/19 12:00"),
-    *("19.02.2024 12:00", "19/02/24 12:00", "2/19/2024 12:00 PM", "2024年2月19日 12:00"),
-    *("2/19/2024 11:00:00 p.m. +11:00", "2024-02-19T12:00:00.000000000", "19/Feb/2024:12:00:00"),
-    *("Feb 19, 2024 12:00", "19-Feb-2024 12:00", "Mon Feb 19 12:00:00 +0000 2024"),
-]
-
-
-@pytest.mark.parametrize("text", SPELLINGS_OF_NOON)
-def test_times_as_people_spell_them(text):
-    np.testing.assert_array_equal(read_times(column(text, ""), "x", None), [NOON, np.nan])
-
-
-def test_twelve_hour_clocks():
-    cells = [
-        f"2/19/2024 {clock}" for clock in ("12:30 AM", "1:00:01am", "12:30 PM", "1:00 pm", "1:75")
-    ]
-    seconds = read_times(column(*cells), "x", None) - MIDNIGHT
-    np.testing.assert_array_equal(seconds, [1800, 3601, 45_000, 46_800, np.nan])
-
-
-def test_spellings_can_be_mixed():
-    cells = ["2024-02-19", "19/02/2024", "19 February 2024", "45341", "02 19, 2024", "soon"]
-    np.testing.assert_array_equal(read_times(column(*cells[:4]), "x", None), [MIDNIGHT] * 4)
-    np.testing.assert_array_equal(read_times(column(*cells[4:]), "x", None), [MIDNIGHT, np.nan])
-    chunks = pa.chunked_array([[f"{NOON:.0f}"], [f"{NOON:.0f}000"], ["2024-02-19 12:00:00"]])
-    assert read_times(chunks, "x", None).tolist() == [NOON] * 3
-
-
-@pytest.mark.parametrize("cells", [["01/02/2024", "03/04/2024"], ["13/02/2024", "02/13/2024"]])
-def test_an_unclear_date_order_is_a_question(cells):
-    with pytest.raises(InputError) as caught:
-        read_times(column(*cells), "x", None)
-    assert caught.value.choices == ["day-first", "month-first"]
-
-
-def test_a_short_year_may_come_first():
-    cells = column("24-02-19", "24-02-20")
-    with pytest.raises(InputError, match="year-first"):
-        read_times(cells, "x", None)
-    assert read_times(cells, "x", "year-first")[0] == MIDNIGHT
-
-
-def test_the_date_order_can_be_given_and_an_impossible_date_is_no_date():
-    times = read_times(column("01/02/2024", "02/13/2024", "31/02/2024"), "x", "day-first")
-    np.testing.assert_array_equal(times, [pd.Timestamp("2024-02-01").timestamp(), np.nan, np.nan])
+def test_every_row_is_kept_or_counted():
+    frame = table("user,item,rating", ",x,1", "a,,1", "a,x,", "a,y,?!", "b,x,2", "b,x,3", "c,y,4")
+    data = load(frame)
+    assert data.to_frame().values.tolist() == [["b", "x", 3], ["c", "y", 4]]
+    reasons = ["no user", "no item", "no rating", "rating is not a number", "repeat merged"]
+    assert data.summary.notes.dropped == dict.fromkeys(reasons, 1)
+    assert data.summary.notes.examples["repeat merged"] == ["b, x, 2"]

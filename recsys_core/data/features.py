@@ -1,0 +1,82 @@
+"""A column to a Feature: categorical, multi-valued or numeric."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from recsys_core.data.dataset import Feature
+from recsys_core.data.reading.column_names import suits
+from recsys_core.data.reading.columns import is_text
+from recsys_core.data.reading.ids import folded, read_ids
+from recsys_core.data.reading.numbers import BLANK_WORDS, read_numbers
+
+MOST_LEVELS_OF_A_CODE = 10
+MOST_LEVELS_OF_GUESSED_CONTEXT = 50
+MOST_STRAY_WORDS = 0.1
+
+
+def _one_spelling(levels: pd.Series, codes: np.ndarray) -> pd.Series:
+    """Each level as it is most often typed. Among many levels, case may tell codes apart."""
+    if len(levels) > MOST_LEVELS_OF_GUESSED_CONTEXT:
+        return levels
+    counts = np.bincount(codes[codes >= 0], minlength=len(levels))
+    by_use = levels.iloc[np.argsort(-counts, kind="stable")]
+    return by_use.groupby(folded(by_use)).transform("first").sort_index()
+
+
+def make_feature(
+    side: str, name: str, column: pa.ChunkedArray, decimal: str | None
+) -> Feature | None:
+    """None for a column that tells nothing: one value throughout, or free text."""
+    label = re.sub(r":(token|float)(_seq)?$", "", name).replace(",", " ")
+    codes, ids = read_ids(column)
+    levels = pd.Series(ids, dtype="str")
+    known = levels[~levels.str.lower().isin(BLANK_WORDS)]
+    if len(levels) + (codes < 0).any() < 2 or known.empty:
+        return None
+    joiner = " " if name.endswith("_seq") else r"[|;,、]" if suits(name, "list") else r"\|"
+    if known.str.contains(joiner).mean() > 0.1:
+        kind = "multi-valued"
+        levels = levels.str.replace(rf"\s*{joiner}\s*", "|", regex=True)
+    elif (
+        len(known) > MOST_LEVELS_OF_A_CODE
+        and not (suits(name, "code") or name.endswith(":token"))
+        and (numbers := _as_numbers(column, name, decimal))
+    ):
+        return Feature(side, label, "numeric", numbers)
+    elif side != "context" and len(known) > max(50, 0.9 * len(column)):
+        return None
+    else:
+        kind, levels = "categorical", _one_spelling(levels, codes)
+    values = np.append(levels.to_numpy(object), [None])
+    return Feature(side, label, kind, list(values[codes]))
+
+
+def _as_numbers(column: pa.ChunkedArray, name: str, decimal: str | None) -> list[Any]:
+    def unreadable(mark: str) -> float:
+        return read_numbers(column, name, mark)[1].mean()
+
+    if min(unreadable("point"), unreadable("comma")) > MOST_STRAY_WORDS:
+        return []
+    numbers = read_numbers(column, name, decimal)[0]
+    return [None if np.isnan(number) else number for number in numbers.tolist()]
+
+
+def context_feature(
+    name: str, column: pa.ChunkedArray, kept: np.ndarray, decimal: str | None
+) -> tuple[Feature | None, np.ndarray]:
+    """The feature over the distinct values of the kept rows, and each row's code."""
+    codes, ids = read_ids(column)
+    levels = pd.Series(ids, dtype="str")
+    if len(levels):
+        codes = np.append(ids.get_indexer(_one_spelling(levels, codes)), -1).astype(np.int32)[codes]
+    firsts = pd.Series(codes)[kept].drop_duplicates()
+    renumbered = np.zeros(len(ids) + 1, np.int32)
+    renumbered[firsts] = np.arange(len(firsts))
+    cells = pa.chunked_array([pa.array(ids).take(pa.array(firsts, mask=firsts.to_numpy() < 0))])
+    # Typed numbers are passed on as they are: as text, 1.234 could be thousands.
+    cells = cells if is_text(column) else column.take(firsts.index.to_numpy())
+    return make_feature("context", name, cells, decimal), renumbered[codes]

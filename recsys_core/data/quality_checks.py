@@ -1,0 +1,74 @@
+"""Warnings about values that are kept as they are, though they look like accidents."""
+
+import numpy as np
+import pandas as pd
+
+from recsys_core.data.dataset import Catalogue, Feature, Notes
+from recsys_core.data.reading.ids import folded
+from recsys_core.data.reading.numbers import BLANK_WORDS
+
+LEAKAGE_SHARE = 0.8
+
+
+def check_ids(side: str, ids: pd.Index, notes: Notes) -> None:
+    spellings = folded(pd.Series(ids))
+    if alike := len(ids) - spellings.nunique():
+        notes.warn(
+            f"{alike:,} {side} ids differ from another only in letter case, spacing or style of "
+            "punctuation, and are kept apart."
+        )
+    if len(blank := ids[spellings.isin(BLANK_WORDS)]):
+        notes.warn(
+            f"{blank[0]!r} is read as the id of one {side}. If it stands for an unknown {side}, "
+            "blank it."
+        )
+    if len(broken := ids[ids.str.contains("\n")]):
+        notes.warn(
+            f"Some {side} ids span lines, such as {broken[0][:40]!r}. A stray quotation mark may "
+            "have joined rows."
+        )
+    if len(rounded := ids[ids.str.fullmatch(r"\d[.,]\d+E\+\d+")]):
+        notes.warn(
+            f"Some {side} ids, such as {rounded[0]}, look rounded by a spreadsheet, which makes "
+            f"different {side}s one. Export that column as text."
+        )
+
+
+def check_ratings(name: str, levels: np.ndarray, notes: Notes) -> None:
+    """`levels` are the distinct ratings, in order."""
+    if len(levels) <= 3:
+        return
+    gaps = np.diff(levels)
+    for level, gap, others in (levels[0], gaps[0], gaps[1:]), (levels[-1], gaps[-1], gaps[:-1]):
+        if gap > others.sum() or (level == -1 and levels[1] > 0):
+            notes.warn(
+                f"The value {level:g} in {name!r} lies apart from the others. If it stands for no "
+                "rating, blank it: it is read as a rating."
+            )
+
+
+def leaks_label(
+    feature: Feature, catalogue: Catalogue, rows: pd.DataFrame, threshold: float
+) -> bool:
+    """Whether the feature's group means, from half the rows, explain most of the other half."""
+    values = pd.Series(feature.values)
+    if feature.kind == "numeric" and values.nunique() > 20:
+        values = pd.qcut(values, 20, duplicates="drop")
+    keys = rows[catalogue.key_columns[catalogue.key_column(feature)]]
+    groups = pd.factorize(values)[0][keys]
+    fitted = np.random.default_rng(0).random(len(rows)) < 0.5
+    if len(rows) < 40:
+        return False
+    for label in (rows["rating"].astype(float), (rows["rating"] >= threshold).astype(float)):
+        means = label[fitted].groupby(groups[fitted]).mean()
+        guess = means.reindex(groups[~fitted]).fillna(label[fitted].mean()).to_numpy()
+        if np.mean((label[~fitted] - guess) ** 2) < (1 - LEAKAGE_SHARE) * label.var():
+            return True
+    return False
+
+
+def leakage_warning(feature_name: str) -> str:
+    return (
+        f"The feature {feature_name} all but gives away the label. If it is only known after "
+        "the rating, scores that use it are too good to be true."
+    )

@@ -1,0 +1,110 @@
+"""One file, DataFrame or array to one table with named columns."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from recsys_core.data.dataset import Notes
+from recsys_core.data.reading import delimited, limits, workbooks
+from recsys_core.data.reading.file_errors import file_errors
+from recsys_core.data.reading.frames import from_array, from_arrow, from_frame
+from recsys_core.data.reading.headers import find_table
+from recsys_core.data.reading.options import ReadOptions
+from recsys_core.data.reading.sources import Source
+from recsys_core.data.reading.text import read_text_blocks
+from recsys_core.errors import InputError
+from recsys_core.files import readable_size
+
+IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".svg")
+DOCUMENTS = (".pdf", ".doc", ".docx", ".rtf", ".html", ".htm", ".xml")
+ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar", ".bz2", ".xz", ".zst")
+
+
+def read_table(
+    source: Source, options: ReadOptions, notes: Notes, side: str | None = None
+) -> pa.Table:
+    """`side` is user or item for a table that describes them."""
+    if isinstance(source, np.ndarray):
+        return from_array(source, options)
+    if isinstance(source, pd.DataFrame):
+        return from_frame(source)
+    path = Path(source)
+    with file_errors(path):
+        if not path.stat().st_size:
+            raise InputError(f"{path.name} is empty.")
+        limits.check_size(path.name, path.stat().st_size)
+        suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+        if suffix in IMAGES + DOCUMENTS:
+            kind = "an image" if suffix in IMAGES else "a document"
+            raise InputError(f"{path.name} is {kind}, not a table of users and items.")
+        if suffix in ARCHIVES:
+            raise InputError(
+                f"{path.name} is an archive, not a table of users and items. Unpack it first."
+            )
+        if suffix in (".parquet", ".pq"):
+            return _from_parquet(path)
+        if suffix in (".jsonl", ".ndjson", ".json"):
+            return _from_json(path, options, notes)
+        if suffix == ".npy":
+            return from_array(_mapped_array(path), options)
+        if suffix in workbooks.SUFFIXES:
+            grid = workbooks.read_grid(path, options.sheet, side, notes)
+        else:
+            grid = delimited.read_grid(path, options, notes)
+    return find_table(grid, path.name, options.header_row, notes)
+
+
+def _from_parquet(path: Path) -> pa.Table:
+    with pq.ParquetFile(path) as file:
+        about = file.metadata
+        limits.check_shape(path.name, about.num_rows, about.num_columns)
+        groups = map(about.row_group, range(about.num_row_groups))
+        limits.check_size(path.name, sum(group.total_byte_size for group in groups))
+        table = file.read()
+    if table.schema.pandas_metadata:  # its index may hold the ids
+        return from_frame(table.to_pandas(integer_object_nulls=True), path.name)
+    return from_arrow(table, path.name)
+
+
+def _mapped_array(path: Path) -> np.ndarray:
+    try:
+        return np.lib.format.open_memmap(path, "r")
+    except ValueError as error:
+        raise InputError(f"{path.name} is not a NumPy array of numbers: {error}") from error
+
+
+def _from_json(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
+    with TemporaryDirectory() as folder, delimited.connect() as database:
+        copy = Path(folder, "records.json")
+        with copy.open("w", encoding="utf-8") as out:
+            out.writelines(read_text_blocks(path, options.encoding, notes))
+        # As raw JSON values, so that a key holding both 7 and "007" loses neither.
+        query = "FROM read_json(?, maximum_depth = 1, sample_size = -1, maximum_object_size = ?)"
+        arguments = [str(copy), limits.MAX_JSON_RECORD_BYTES]
+        try:
+            raw = database.sql(query, params=arguments).to_arrow_table()
+        except duckdb.InvalidInputException as error:
+            if "maximum_object_size" in str(error):
+                limit = readable_size(limits.MAX_JSON_RECORD_BYTES)
+                raise InputError(f"{path.name} has a record over the limit of {limit}.") from error
+            cause = str(error).split("\n")[0].rpartition(f'{copy.name}"')[2].strip(", ")
+            raise InputError(f"{path.name} is not valid JSON: {cause}") from error
+        names = raw.column_names
+        if len(raw) < 2 or names == ["json"]:
+            raise InputError(
+                f"{path.name} is not a list of records. Write one for each row, such as "
+                '{"user": "a", "item": "x", "rating": 4}.'
+            )
+        database.register("raw", raw.rename_columns([f"c{n}" for n in range(len(names))]))
+        cells = (
+            f"CASE json_type(c{n}) WHEN 'ARRAY' THEN array_to_string(c{n}::JSON ->> '$[*]', '|') "
+            f"ELSE c{n}::JSON ->> '$' END"
+            for n in range(len(names))
+        )
+        table = database.sql(f"SELECT {', '.join(cells)} FROM raw").to_arrow_table()
+    return from_arrow(table.rename_columns(names), path.name)

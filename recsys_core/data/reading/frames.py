@@ -1,0 +1,84 @@
+"""A DataFrame, an array or an Arrow table to a table of plain columns."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recsys_core.data.reading import limits
+from recsys_core.data.reading.headers import unique_names
+from recsys_core.data.reading.matrix import MOST_COLUMNS_OF_BARE_ROWS, layout_question
+from recsys_core.data.reading.options import ReadOptions
+from recsys_core.errors import InputError
+
+
+def from_array(array: np.ndarray, options: ReadOptions) -> pa.Table:
+    if array.ndim != 2 or array.dtype.kind not in "biuf":
+        raise InputError("An array must be a matrix of numbers: users as rows, items as columns.")
+    limits.check_shape("The array", *array.shape)
+    limits.check_size("The array", array.nbytes)
+    rows, columns = array.shape
+    if not options.layout and rows > MOST_COLUMNS_OF_BARE_ROWS >= columns:
+        raise layout_question("The array has few columns.")
+    frame = pd.DataFrame(array)
+    return from_frame(frame if options.layout == "rows" else frame.rename_axis("user"))
+
+
+def from_frame(frame: pd.DataFrame, name: str = "The table") -> pa.Table:
+    limits.check_shape(name, *frame.shape)
+    if frame.columns.nlevels > 1:  # as pivot leaves them: the value's name, then the item
+        frame = frame.set_axis(frame.columns.get_level_values(-1), axis=1)
+    labelled = any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index)
+    parts = [frame]
+    if labelled and not set(frame.index.names) & set(frame.columns):
+        parts.insert(0, frame.iloc[:, :0].set_axis([], axis=1).reset_index(allow_duplicates=True))
+    columns = [_arrow_column(column) for part in parts for _, column in part.items()]
+    names = [str(label).strip() for part in parts for label in part.columns]
+    if names == [str(n) for n in range(len(names))]:
+        names = [""] * len(names)
+    return from_arrow(pa.table(columns, names=unique_names(names)), name)
+
+
+def _arrow_column(column: pd.Series) -> pa.Array:
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
+    try:
+        cells = pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):  # numbers and text in one column
+        return pa.array(column.astype("str"))
+    kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+    # Such as intervals and UUIDs, which Arrow cannot write as text.
+    return pa.array(column.astype("str")) if isinstance(kind, pa.BaseExtensionType) else cells
+
+
+def from_arrow(table: pa.Table, name: str) -> pa.Table:
+    """Only plain columns: lists are joined by "|", and other nested values are left out."""
+    limits.check_shape(name, table.num_rows, table.num_columns)
+    if not table.num_rows or not table.num_columns:
+        raise InputError(f"{name} is empty.")
+    table = table.flatten()
+    named = zip(unique_names(table.column_names), map(_plain_column, table.columns), strict=True)
+    columns = {label: column for label, column in named if column is not None}
+    if not columns:
+        raise InputError(f"{name} has no column of text, numbers or dates.")
+    return pa.table(columns)
+
+
+def _plain_column(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    kind, types = column.type, pa.types
+    if types.is_dictionary(kind):
+        return _plain_column(column.cast(kind.value_type))
+    if types.is_float16(kind) or types.is_decimal(kind):
+        return column.cast(pa.float64()) if getattr(kind, "scale", 1) else column.cast(pa.string())
+    if types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind):
+        return column
+    if types.is_timestamp(kind) or types.is_date(kind) or types.is_large_string(kind):
+        return column
+    try:
+        if types.is_list(kind) or types.is_large_list(kind):
+            return pc.binary_join(column.cast(pa.list_(pa.string())), "|")
+        return column.cast(pa.string())
+    except pa.ArrowException:
+        return None
