@@ -13,6 +13,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 soak: .venv/installed-dev
 	$(BIN)/python -m benchmarks.soak
@@ -24,7 +25,7 @@ bench: .venv/installed-dev
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet -r requirements.txt -e .
-	$(BIN)/python -c "from recsys_core.kernels.warming import warm_up; warm_up()"
+	$(BIN)/python -c "from recsys_core.workers.warm_up import warm_up; warm_up()"
 	touch $@
 
 .venv/installed-dev: .venv/installed requirements-dev.txt

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from recsys_core.web.server import server_options
+from recsys_core.server.routes import server_options
 
 
 def main() -> None:

@@ -17,9 +17,9 @@ from playwright.sync_api import Locator, Page
 
 import recsys_core as rc
 from benchmarks.quality import load_split
-from recsys_core.runs.selections import Selection
-from recsys_core.runs.store import Store
-from recsys_core.web.gate import BROWSER_COOKIE
+from recsys_core.server.auth import BROWSER_COOKIE
+from recsys_core.store.selections import Selection
+from recsys_core.store.store import Store
 from tests.driving import Server, button, chart, chromium, go_to, open_page, press, settle, wait_for
 
 DRAWN = "document.querySelector('.st-key-score .scatterlayer .trace')"
@@ -46,7 +46,7 @@ def default_comparison(split_dir: Path, repeats: int) -> dict[str, float]:
     """Each repeat has a new seed, so nothing comes from the store. The first is thrown away."""
     times = []
     with TemporaryDirectory() as scratch, Server(Path(scratch, "home")) as server:
-        key = Store(server.home).shelf.add(load_split(split_dir)).key
+        key = Store(server.home).datasets.add(load_split(split_dir)).key
         with chromium() as browser:
             page = open_page(browser, "about:blank")
             for seed in range(1 + repeats):

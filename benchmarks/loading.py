@@ -23,7 +23,7 @@ import pyarrow.csv
 
 from recsys_core.data.encoding import encode
 from recsys_core.data.loading import load
-from recsys_core.data.problem import pose
+from recsys_core.data.protocol import Protocol
 from recsys_core.data.shop import generate_shop
 from recsys_core.data.splits import split_dataset
 
@@ -52,7 +52,7 @@ def write_csv(path: Path | str, rows: int = ROWS) -> None:
 
 def prepare(path: Path) -> None:
     data = load(path)
-    encode(split_dataset(data, pose(data.summary, {})), None, ())
+    encode(split_dataset(data, Protocol.from_options(data.summary, {})), None, ())
 
 
 def peak_bytes() -> int:

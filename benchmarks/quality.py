@@ -11,11 +11,12 @@ import torch
 
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.loading import load
-from recsys_core.data.problem import pose
+from recsys_core.data.protocol import Protocol
 from recsys_core.data.splits import split_dataset
-from recsys_core.evaluation.metrics import describe, direction
-from recsys_core.models import MODELS, models_for
-from recsys_core.training.job import Job, resolve
+from recsys_core.models.defaults import resolve
+from recsys_core.models.registry import MODELS, models_for
+from recsys_core.tasks.metrics import describe, direction
+from recsys_core.training.job import Job
 from recsys_core.training.loop import train
 from recsys_core.training.records import Record
 
@@ -37,9 +38,9 @@ def fit(data: Dataset, task: str, model: str, **chosen: Any) -> list[Record]:
     """Train as a worker process does. The outcome is last."""
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    problem = pose(data.summary, {"task": task})
-    used = resolve(MODELS[model], data.summary, problem, chosen)
-    return list(train(Job.of(MODELS[model], used, problem), split_dataset(data, problem)))
+    protocol = Protocol.from_options(data.summary, {"task": task})
+    used = resolve(MODELS[model], data.summary, protocol.task, chosen)
+    return list(train(Job.of(MODELS[model], used, protocol.task), split_dataset(data, protocol)))
 
 
 def measure(split_dir: Path) -> list[dict[str, Any]]:

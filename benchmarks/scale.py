@@ -16,8 +16,8 @@ import recsys_core as rc
 from benchmarks.clicks import seconds_until
 from benchmarks.memory import MemoryWatch
 from benchmarks.quality import fit
-from recsys_core.kernels.warming import warm_up
-from recsys_core.runs.store import Store
+from recsys_core.store.store import Store
+from recsys_core.workers.warm_up import warm_up
 from tests.driving import Server, button, chromium, open_page, press
 
 LONG_WAIT = 1_200_000
@@ -35,7 +35,7 @@ def through_the_app(csv: Path) -> dict[str, Any]:
         page, store = open_page(browser, f"{server.url}/data?data=toy"), Store(server.home)
         page.set_default_timeout(LONG_WAIT)
         figures: dict[str, Any] = {"load_seconds": _load(page, csv)}
-        key = next(data.key for data in store.shelf.summaries() if data.name == csv.name)
+        key = next(data.key for data in store.datasets.summaries() if data.name == csv.name)
 
         page.goto(f"{server.url}/sweep?data={key}&{NETWORK}&{GRID}")
         press(page, "Start")

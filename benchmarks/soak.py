@@ -18,9 +18,9 @@ import psutil
 from playwright.sync_api import Browser, Page
 
 from benchmarks.memory import MemoryWatch
-from recsys_core.runs.board import recommender_of
-from recsys_core.runs.plan import Run
-from recsys_core.runs.store import Store
+from recsys_core.experiments.leaderboard import recommender_of
+from recsys_core.store.runs import Run
+from recsys_core.store.store import Store
 from tests.driving import Server, chromium, open_page, wait_for
 from tests.faults.commands import finish, kill_leaving_no_worker, start
 

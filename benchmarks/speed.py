@@ -28,14 +28,15 @@ from benchmarks.peers.setups import GOALS, SHAPE, Goal, Setup, throughput_setups
 from benchmarks.quality import fit, load_split
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.encoding import encode
-from recsys_core.data.problem import pose
+from recsys_core.data.protocol import Protocol
 from recsys_core.data.shop import generate_shop
 from recsys_core.data.splits import split_dataset
-from recsys_core.evaluation.metrics import direction
-from recsys_core.kernels.warming import warm_up
-from recsys_core.models import MODELS
+from recsys_core.models.registry import MODELS
 from recsys_core.settings import Settings
+from recsys_core.tasks import Like
+from recsys_core.tasks.metrics import direction
 from recsys_core.training.records import Point
+from recsys_core.workers.warm_up import warm_up
 
 Row = dict[str, Any]
 THROUGHPUT_TARGETS = {"nfm": {256: 5.0, 4096: 3.0}, "wide-deep": {256: 4.0, 4096: 2.5}}
@@ -50,7 +51,7 @@ def rows_per_second(data: Dataset, model: str, **chosen: Any) -> float:
     records = fit(data, "like", model, epochs=3, patience=0, pretrain=False, **chosen)
     points = [record.values for record in records if isinstance(record, Point)]
     ends = [point["seconds"] for point in points if point["epoch"] % 1 == 0]
-    rows = len(split_dataset(data, pose(data.summary, {})).train)
+    rows = len(split_dataset(data, Protocol.from_options(data.summary, {})).train)
     return rows / float(np.median(np.diff(ends)))
 
 
@@ -155,9 +156,10 @@ def matrix_product_shares(split_dir: Path, repeats: int = 3) -> list[Row]:
     """Each neural model's rows per second, beside those of its layers' matrix products alone."""
     data, rows = load_split(Path(split_dir)), []
     warm_up()
-    encoding = encode(split_dataset(data, pose(data.summary, {})), None, ())
+    split = split_dataset(data, Protocol.from_options(data.summary, {}))
+    encoding = encode(split, None, ())
     for model, batch in itertools.product(NEURAL_MODELS, (256, 4096)):
-        network = MODELS[model](encoding, Settings(**SHAPE), "like")
+        network = MODELS[model](encoding, Settings(**SHAPE), Like(), split.history)
         linears = [layer for layer in network.modules() if isinstance(layer, nn.Linear)]
         ours = median(
             rows_per_second(data, model, batch_size=batch, **SHAPE) for _ in range(repeats)

@@ -5,11 +5,11 @@ import streamlit as st
 from recsys_core.charts.standings import cost_figure, difference_figures
 from recsys_core.errors import InputError
 from recsys_core.ui import controls
-from recsys_core.ui.components import chart, chart_row, explained, say
-from recsys_core.ui.knobs import knob_row
-from recsys_core.ui.networks import network_card
-from recsys_core.ui.presenting import presentation, report_button
-from recsys_core.ui.race import race
+from recsys_core.ui.compare.knobs import knob_row
+from recsys_core.ui.compare.presentation import presentation, report_button
+from recsys_core.ui.compare.results import race
+from recsys_core.ui.components import chart, chart_row, show_errors, show_text
+from recsys_core.ui.model_card import network_card
 from recsys_core.ui.session import Session
 
 session = Session.get()
@@ -17,7 +17,7 @@ request = session.request
 presenting = session.setup.values.get("present")
 if not presenting:
     knob_row(session)
-with st.container(), explained():
+with st.container(), show_errors():
     if session.wants_training:
         session.wants_training = False
         session.train()
@@ -28,7 +28,7 @@ if presenting:
 board = race(session)
 
 with st.sidebar:
-    controls.problem_controls(session)
+    controls.protocol_controls(session)
     controls.model_picker(session, "models", request.models)
     controls.feature_picker(session, request)
     controls.advanced_controls(session, request)
@@ -46,7 +46,7 @@ with st.sidebar:
             args=(shown,),
         )
     controls.switch(session, "present")
-    say(session.data.notes.credit)
+    show_text(session.data.notes.credit)
 
 if board.verdict.best and not board.active:
     st.subheader("How sure is that, and at what cost?", anchor=False)
@@ -61,4 +61,4 @@ if request.models:
             try:
                 network_card(request.plan(model), f"network-{model}")
             except InputError as error:
-                say(error.reason, "warning")
+                show_text(error.reason, "warning")

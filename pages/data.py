@@ -3,17 +3,17 @@
 import streamlit as st
 
 from recsys_core.ui import controls
-from recsys_core.ui.components import say
+from recsys_core.ui.components import show_text
+from recsys_core.ui.data.import_form import add_data
+from recsys_core.ui.data.overview import describe_data
 from recsys_core.ui.deleting import delete_dataset_button
-from recsys_core.ui.importing import add_data
-from recsys_core.ui.portrait import describe_data
 from recsys_core.ui.session import Session
 
 session = Session.get()
 data = session.data
 
 with st.sidebar:
-    controls.problem_controls(session)
+    controls.protocol_controls(session)
     controls.split_controls(session)
     delete_dataset_button(session)
 
@@ -21,7 +21,7 @@ st.subheader("Add your data", anchor=False)
 add_data(session)
 
 with st.container(horizontal=True, vertical_alignment="center"):
-    say(f"In use: {data.name}", "heading")
+    show_text(f"In use: {data.name}", "heading")
     if st.button("Train on it", type="primary", icon=":material/play_arrow:"):
         session.wants_training = True
         st.switch_page("pages/compare.py")

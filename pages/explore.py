@@ -3,18 +3,20 @@
 import streamlit as st
 
 from recsys_core.ui import controls
-from recsys_core.ui.breakdown import breakdown_view
-from recsys_core.ui.components import explained, say
-from recsys_core.ui.exploring import items_view, newcomer_view, user_view
+from recsys_core.ui.components import show_errors, show_text
+from recsys_core.ui.explore.downloads import model_downloads
+from recsys_core.ui.explore.new_user import new_user_view
+from recsys_core.ui.explore.similar_items import items_view
+from recsys_core.ui.explore.slices import slices_view
+from recsys_core.ui.explore.user import user_view
 from recsys_core.ui.session import Session
-from recsys_core.ui.taking_away import model_downloads
 
 MOST_RUNS = 4
 VIEWS = {
     "user": ("One user", user_view),
-    "try": ("Try it yourself", newcomer_view),
+    "try": ("Try it yourself", new_user_view),
     "items": ("Similar items", items_view),
-    "wins": ("Where each model wins", breakdown_view),
+    "wins": ("Where each model wins", slices_view),
 }
 
 session = Session.get()
@@ -22,10 +24,10 @@ board = session.board()
 usable = {entry.label: (entry, run) for entry, run in board.usable_runs()}
 
 with st.sidebar:
-    controls.problem_controls(session)
-    say(board.problem.protocol.capitalize())
+    controls.protocol_controls(session)
+    show_text(board.protocol.description.capitalize())
 if not usable:
-    say("No run has finished on this data and task yet. Train some on Compare first.", "info")
+    show_text("No run has finished on this data and task yet. Train some on Compare first.", "info")
     st.page_link("pages/compare.py", label="Go to Compare", icon=":material/monitoring:")
     st.stop()
 
@@ -38,14 +40,14 @@ labels = st.sidebar.multiselect(
     help="Up to four of the runs on Compare, best on validation first.",
 )
 view = controls.segments(session, "view", {key: label for key, (label, _) in VIEWS.items()})
-with explained():
+with show_errors():
     if labels:
-        split = session.store.shelf.split(board.data.key, board.problem)
+        split = session.store.datasets.split(board.data.key, board.protocol)
         VIEWS[view][1](session, board, [usable[label] for label in labels], split)
     else:
-        say("Choose at least one run in the sidebar.", "info")
+        show_text("Choose at least one run in the sidebar.", "info")
 
-with st.sidebar, st.expander("Take a model away"), explained():
+with st.sidebar, st.expander("Take a model away"), show_errors():
     model_downloads(session.store, usable[st.selectbox("Run", list(usable))][1])
 with st.sidebar:
-    say(board.data.notes.credit)
+    show_text(board.data.notes.credit)

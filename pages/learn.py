@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from recsys_core.lessons.syllabus import LESSONS
+from recsys_core.experiments.lessons.registry import LESSONS
 from recsys_core.ui import controls
-from recsys_core.ui.learning import experiment
-from recsys_core.ui.networks import network_card
+from recsys_core.ui.learn.lesson import experiment
+from recsys_core.ui.model_card import network_card
 from recsys_core.ui.session import Session
 
 session = Session.get()
@@ -22,8 +22,8 @@ with st.sidebar:
 st.header(lesson.question, anchor=False)
 left, right = st.columns([2, 3], gap="large")
 left.markdown(lesson.explanation)
-data = session.data if on_own_data else session.service.built_in(lesson.default_source())
-steps = lesson.steps(data, session.store.shelf)
+data = session.data if on_own_data else session.shared.built_in(lesson.default_source())
+steps = lesson.steps(data, session.store.datasets)
 with right:
     drawn = st.selectbox("Network of", list(steps), lesson.drawn % len(steps))
     network_card(steps[drawn], "lesson-network")

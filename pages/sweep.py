@@ -4,28 +4,28 @@ from dataclasses import replace
 
 import streamlit as st
 
-from recsys_core.runs.sweeps import DEFAULT_MODELS
+from recsys_core.experiments.grid import DEFAULT_MODELS
 from recsys_core.ui import controls
-from recsys_core.ui.components import say
+from recsys_core.ui.components import show_text
 from recsys_core.ui.session import Session
-from recsys_core.ui.sweeping import grid_view
-from recsys_core.ui.tuning import tuning_view
+from recsys_core.ui.sweep.grid import grid_view
+from recsys_core.ui.sweep.search import tuning_view
 
 session = Session.get()
-models = session.setup.models("sweep_models", DEFAULT_MODELS, session.request.problem.task)
+models = session.setup.models("sweep_models", DEFAULT_MODELS, session.request.protocol.task)
 request = replace(session.request, models=models)
 
 with st.sidebar:
-    controls.problem_controls(session)
+    controls.protocol_controls(session)
     controls.model_picker(session, "sweep_models", models)
     controls.feature_picker(session, request)
     controls.advanced_controls(session, request)
     controls.split_controls(session)
-    say(request.problem.protocol.capitalize())
+    show_text(request.protocol.description.capitalize())
 
 mode = controls.segments(session, "mode", {"grid": "Grid", "tune": "Tune for me"})
 if not models:
-    say("Choose at least one model in the sidebar.", "info")
+    show_text("Choose at least one model in the sidebar.", "info")
 elif mode == "grid":
     grid_view(session, request)
 else:

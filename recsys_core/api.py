@@ -11,16 +11,16 @@ from recsys_core.data.loading import load
 from recsys_core.data.reading.sources import Source
 from recsys_core.errors import InputError
 from recsys_core.evaluation.verdict import Verdict
+from recsys_core.experiments import tuner
+from recsys_core.experiments.grid import DEFAULT_MODELS, Grid, preset_axes
+from recsys_core.experiments.leaderboard import Leaderboard, curves_table, recommender_of
+from recsys_core.experiments.options import BUDGET
+from recsys_core.experiments.request import Request
 from recsys_core.models.versions import code_digest
-from recsys_core.runs import tuning
-from recsys_core.runs.board import Board, curves_table, recommender_of
-from recsys_core.runs.options import BUDGET
-from recsys_core.runs.planning import Request
-from recsys_core.runs.pool import Pool
-from recsys_core.runs.store import Store
-from recsys_core.runs.sweeps import DEFAULT_MODELS, Grid, preset_axes
-from recsys_core.runs.workers import InlineWorker
 from recsys_core.serving.recommender import Recommender
+from recsys_core.store.store import Store
+from recsys_core.workers.local import InlineWorker
+from recsys_core.workers.pool import Pool
 
 Models = Sequence[str] | str | None
 
@@ -28,7 +28,7 @@ Models = Sequence[str] | str | None
 class Comparison:
     """What `compare` returns. `result["nfm"]`, or a run's id, gives the trained model."""
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, board: Leaderboard) -> None:
         self._board = board
         self.table: pd.DataFrame = board.table()
         self.curves: pd.DataFrame = curves_table(board.store, board.runs)
@@ -58,7 +58,7 @@ def compare(data: Dataset | Source, models: Models = None, **settings: Any) -> C
     with Pool(store, [InlineWorker(store)]) as pool:
         pool.complete(request.with_baseline())
     ids = [plan.id for plan in request.plans()]
-    return Comparison(Board(store, request.data, request.problem, ids))
+    return Comparison(Leaderboard(store, request.data, request.protocol, ids))
 
 
 def sweep(
@@ -89,8 +89,8 @@ def tune(
     """
     store, request = _prepare(data, models, settings)
     with Pool(store, [InlineWorker(store)]) as pool:
-        studies = tuning.studies_of(pool, request, BUDGET.parse("seconds", seconds))
-        tuning.tune(pool, studies)
+        studies = tuner.studies_of(pool, request, BUDGET.parse("seconds", seconds))
+        tuner.tune(pool, studies)
     return pd.DataFrame(study.summary(study.trials()) for study in studies)
 
 
@@ -103,5 +103,5 @@ def _prepare(
     for warning in request.warnings():
         warnings.warn(warning, stacklevel=3)
     store = Store()
-    store.shelf.add(dataset)
+    store.datasets.add(dataset)
     return store, request

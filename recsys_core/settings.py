@@ -1,10 +1,10 @@
-"""Every training setting, once: the pages, the CLI and the checks are built from this file."""
+"""The settings that models share. Pages, flags and search ranges are built from these."""
 
 import difflib
 import math
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from recsys_core.errors import InputError
@@ -24,6 +24,9 @@ class Spec:
     high: float = 0
     choices: tuple[str, ...] = ()
     can_be_off: bool = False
+    phrase: str = ""  # how a value reads in a run's label, if not as "label value"
+    search: tuple[Any, ...] = ()  # for tuning: the least and the most, or the choices
+    examples: str = ""  # the values that a grid offers first
 
     @property
     def allowed(self) -> str:
@@ -42,7 +45,7 @@ class Spec:
         try:
             return self._parse(value)
         except (ValueError, TypeError, KeyError, OverflowError):
-            label = "" if self.label.lower() == name else f" ({self.label})"
+            label = "" if self.label.lower() in (name, "") else f" ({self.label})"
             raise InputError(f"{name}{label} must be {self.allowed}; got {value!r}.") from None
 
     def _parse(self, value: Any) -> Any:
@@ -81,7 +84,7 @@ class Spec:
         return int(number)
 
 
-def described(default: Any, *spec: Any, **more: Any) -> Any:
+def setting(default: Any, *spec: Any, **more: Any) -> Any:
     return field(default=default, metadata={"spec": Spec(*spec, **more)})
 
 
@@ -90,54 +93,71 @@ def described(default: Any, *spec: Any, **more: Any) -> Any:
 class Settings:
     """One run's settings. A model's own defaults replace the ones given here."""
 
-    factors: int = described(
-        32, "Factors", "How many numbers describe each user and each item.", "whole", 1, 4096)
-    layers: tuple[int, ...] = described(
-        (64, 32), "Layers", "The width of each hidden layer, first to last.", "widths", 1, 8192)
-    learning_rate: float = described(
-        0.005, "Learning rate", "How far each step moves the weights.", "number", 1e-7, 1000)
-    bucket_size: int | None = described(
+    factors: int = setting(
+        32, "Factors", "How many numbers describe each user and each item.", "whole", 1, 4096,
+        phrase="{} factors", search=(8, 192))
+    layers: tuple[int, ...] = setting(
+        (64, 32), "Layers", "The width of each hidden layer, first to last.", "widths", 1, 8192,
+        search=("32", "64", "64,32", "128,64", "128,64,32"), examples="none, 64, 128-64-32")
+    learning_rate: float = setting(
+        0.005, "Learning rate", "How far each step moves the weights.", "number", 1e-7, 1000,
+        phrase="rate {}", search=(5e-4, 3e-2), examples="0.001, 0.003, 0.01, 0.03")
+    bucket_size: int | None = setting(
         None, "Bucket size", "Hash ids into this many rows: less memory, but ids that collide "
-        "are treated as one.", "whole", 1, 1_000_000_000, can_be_off=True)
-    features: tuple[str, ...] = described(
-        (), "Features", "User, item and context columns to use beside the two ids.", "names")
-    epochs: int = described(
-        60, "Epochs", "The most passes over the training rows, in each phase.", "whole", 1, 10_000)
-    batch_size: int = described(
-        1024, "Batch size", "Rows in each step, negatives included.", "whole", 1, 1_000_000)
-    l2: float = described(
-        0.0, "L2", "Each row's penalty on the size of its embeddings.", "number", 0, 100)
-    dropout: float = described(
-        0.0, "Dropout", "The share of hidden units silenced in each step.", "number", 0, 0.95)
-    activation: str = described(
+        "are treated as one.", "whole", 1, 1_000_000_000, can_be_off=True, phrase="{} buckets")
+    features: tuple[str, ...] = setting(
+        (), "Features", "User, item and context columns to use beside the two ids.", "names",
+        phrase="with {}")
+    epochs: int = setting(
+        60, "Epochs", "The most passes over the training rows, in each phase.", "whole", 1, 10_000,
+        phrase="{} epochs", examples="2, 5, 20")
+    batch_size: int = setting(
+        1024, "Batch size", "Rows in each step, negatives included.", "whole", 1, 1_000_000,
+        phrase="batch {}", examples="256, 1024, 4096")
+    l2: float = setting(
+        0.0, "L2", "Each row's penalty on the size of its embeddings.", "number", 0, 100,
+        phrase="L2 {}", search=(1e-3, 0.5), examples="0, 0.01, 0.03, 0.1, 0.3")
+    dropout: float = setting(
+        0.0, "Dropout", "The share of hidden units silenced in each step.", "number", 0, 0.95,
+        search=(0.0, 0.5), examples="0, 0.2, 0.5")
+    activation: str = setting(
         "relu", "Activation", "The function after each hidden layer.", "choice",
-        choices=("relu", "tanh", "sigmoid", "gelu"))
-    batch_norm: bool = described(
+        choices=("relu", "tanh", "sigmoid", "gelu"), phrase="{}")
+    batch_norm: bool = setting(
         False, "Batch-norm", "Standardise each layer's outputs within a batch.", "switch")
-    optimizer: str = described(
+    optimizer: str = setting(
         "adam", "Optimiser", "The rule that turns gradients into steps.", "choice",
-        choices=("adam", "adagrad", "sgd"))
-    loss: str = described(
+        choices=("adam", "adagrad", "sgd"), phrase="{}")
+    loss: str = setting(
         "squared", "Loss", "What training minimises.", "choice",
-        choices=("squared", "cross-entropy", "bpr", "softmax"))
-    negatives: int = described(
+        choices=("squared", "cross-entropy", "bpr", "softmax"), phrase="{} loss")
+    negatives: int = setting(
         4, "Negatives", "Unseen items drawn for each interaction, afresh every epoch.",
-        "whole", 1, 100)
-    ridge: float = described(
-        250.0, "Ridge", "EASE's penalty on its item-to-item weights.", "number", 0.01, 1e7)
-    patience: int = described(
+        "whole", 1, 100, phrase="{} negatives", search=(1, 8), examples="1, 4, 8")
+    patience: int = setting(
         5, "Patience", "Stop after this many epochs with no better validation score; "
-        "0 never stops early.", "whole", 0, 10_000)
-    pretrain: bool = described(
+        "0 never stops early.", "whole", 0, 10_000, examples="1, 3, 10")
+    pretrain: bool = setting(
         False, "Pre-training", "Start NFM from a trained FM, and NeuMF from its two halves.",
         "switch")
-    seed: int = described(
+    seed: int = setting(
         0, "Seed", "Fixes the starting weights and the order of rows.", "whole", 0, 2**31 - 1)
+    own: Mapping[str, Any] = field(default_factory=dict)  # those that the model declares
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> "Settings":
+        """Also after a trip through JSON."""
+        values = {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
+        shared = {name: values.pop(name) for name in SPECS if name in values}
+        return cls(**shared, own=values)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in SPECS} | dict(self.own)
 # fmt: on
 
 
-def specs_of(described: type) -> dict[str, Spec]:
-    return {each.name: each.metadata["spec"] for each in fields(described) if each.metadata}
+def specs_of(owner: type) -> dict[str, Spec]:
+    return {each.name: each.metadata["spec"] for each in fields(owner) if each.metadata}
 
 
 SPECS = specs_of(Settings)
@@ -155,6 +175,33 @@ def parse_settings(given: Mapping[str, Any], specs: Mapping[str, Spec] = SPECS) 
         for name, value in given.items()
         if value is not None and str(value).strip().lower() != "auto"
     }
+
+
+class Setting:
+    """One that a model declares for itself, as a class attribute. On the model it is its value."""
+
+    def __init__(
+        self,
+        default: float | bool | str,
+        help: str,
+        low: float = 0,
+        high: float = 1e9,
+        *,
+        choices: Sequence[str] = (),
+        search: Sequence[Any] = (),
+    ) -> None:
+        kinds = {bool: "switch", int: "whole", float: "number", str: "choice"}
+        if type(default) not in kinds:
+            raise InputError(f"A setting is a number, a switch or a choice; got {default!r}.")
+        options = tuple(choice.lower() for choice in choices)
+        self.spec = Spec("", help, kinds[type(default)], low, high, options, search=tuple(search))
+        self.default = self.spec.parse("A setting's default", default)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name, self.spec = name, replace(self.spec, label=name.replace("_", " ").capitalize())
+
+    def __get__(self, model: Any, owner: type) -> Any:
+        return self if model is None else model.settings.own.get(self.name, self.default)
 
 
 def as_text(value: Any) -> str:

@@ -4,10 +4,10 @@ import pytest
 import torch
 
 from recsys_core.data.shop import generate_shop
-from recsys_core.runs.planning import Request
-from recsys_core.runs.pool import Pool
-from recsys_core.runs.store import Store
-from recsys_core.runs.workers import InlineWorker
+from recsys_core.experiments.request import Request
+from recsys_core.store.store import Store
+from recsys_core.workers.local import InlineWorker
+from recsys_core.workers.pool import Pool
 
 torch.set_num_threads(1)
 small_shop = cache(lambda: generate_shop(4000))
@@ -17,7 +17,8 @@ small_shop = cache(lambda: generate_shop(4000))
 def home(tmp_path, monkeypatch):
     """No test touches the user's own store."""
     monkeypatch.setenv("RECSYS_HOME", str(tmp_path / "home"))
-    monkeypatch.delenv("RECSYS_PASSWORD", raising=False)
+    for name in "RECSYS_PASSWORD", "RECSYS_PUBLIC":
+        monkeypatch.delenv(name, raising=False)
     return tmp_path / "home"
 
 
@@ -31,7 +32,7 @@ def store(home):
 @pytest.fixture
 def ask(store):
     """Makes a request on a small shop that is already stored."""
-    data = store.shelf.add(small_shop())
+    data = store.datasets.add(small_shop())
     return lambda models="mf", **options: Request.of(data, {"models": models} | options)
 
 

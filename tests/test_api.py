@@ -50,7 +50,8 @@ def test_sweep_and_tune_return_tables():
 
 def test_reading_data_and_starting_workers_need_neither_torch_nor_streamlit():
     code = (
-        "import sys, recsys_core as rc, recsys_core.cli.training; rc.load('toy');"
+        "import sys, recsys_core as rc, recsys_core.cli.main, recsys_core.workers.pool;"
+        "rc.load('toy');"
         "print({'torch', 'streamlit'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import recsys_core as rc
-from recsys_core.cli.arguments import build_parser
-from recsys_core.models import MODELS
+from recsys_core.cli.main import parse
+from recsys_core.models.registry import MODELS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -37,6 +37,6 @@ def test_the_python_examples_run(tmp_path, monkeypatch):
 def test_commands_parse_and_links_lead_somewhere(page):
     text = page.read_text("utf-8")
     for line in re.findall(r"^recsys (.*?)(?: +#.*)?$", text, re.MULTILINE):
-        assert build_parser().parse_args(line.split()).handler
+        assert parse(line.split()).command
     for target in re.findall(r"\]\((?!http|#)([^)#]+)", text):
         assert (page.parent / target).exists(), target

@@ -9,11 +9,10 @@ from statistics import fmean
 from typing import Any
 
 from recsys_core.charts.style import COLOURS, Figure, axis, faded, figure, level, literal
-from recsys_core.evaluation.metrics import describe, direction, metric_names
-from recsys_core.runs.board import Entry
-from recsys_core.runs.plan import Plan
-from recsys_core.runs.store import Curve
-from recsys_core.training.job import LOSSES
+from recsys_core.experiments.leaderboard import Entry
+from recsys_core.store.runs import Plan
+from recsys_core.store.store import Curve
+from recsys_core.tasks.metrics import describe, direction
 from recsys_core.training.loop import MAIN_PHASE
 from recsys_core.training.losses import LOSS_LABELS
 
@@ -36,7 +35,7 @@ class Series:
         plan, seeds = entry.runs[0].plan, list(zip(entry.runs, entry.curves, strict=True))
         done = [curve for run, curve in seeds if run.finished]
         if len(done) > 1:
-            points, metric = _over_seeds(done), metric_names(plan.problem)[0]
+            points, metric = _over_seeds(done), plan.protocol.task.metric
             best = max(points, key=lambda point: direction(metric) * point[metric])["epoch"]
         else:
             run, points = max(seeds, key=lambda seed: (seed[0].finished, len(seed[1])))
@@ -52,7 +51,7 @@ class Series:
 
 def loss_kind(plan: Plan) -> str:
     settings = plan.settings
-    name = settings.get("loss", LOSSES[plan.problem.task][0])
+    name = settings.get("loss", plan.protocol.task.losses[0])
     if name == "softmax":
         return f"{LOSS_LABELS[name]}, batch {settings['batch_size']}"
     if name == "cross-entropy" and "negatives" in settings:

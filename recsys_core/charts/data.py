@@ -11,7 +11,7 @@ MOST_BARS = 24
 SIDE_COLOURS = {"Users": ACCENT, "Items": COLOURS[1]}
 
 
-def portrait(data: Dataset) -> dict[str, Figure]:
+def overview_figures(data: Dataset) -> dict[str, Figure]:
     figures = {"tail": _long_tail(data), "collisions": _collisions(data)}
     if "time" in data.coded:
         figures = {"activity": _activity(data.coded["time"].dropna().to_numpy())} | figures

@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from recsys_core.charts.style import COLOURS
-from recsys_core.evaluation.metrics import describe, direction
+from recsys_core.tasks.metrics import describe, direction
 
 _templates = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),

@@ -8,17 +8,16 @@ from recsys_core import __version__
 from recsys_core.charts import curves, standings
 from recsys_core.charts.markup import asset, render
 from recsys_core.charts.style import plotly_script
-from recsys_core.data.problem import TASKS
 from recsys_core.errors import ArenaError
-from recsys_core.runs.board import Board, recommender_of
-from recsys_core.runs.reproducing import command_line
-from recsys_core.runs.samples import Sample, draw_users, sample
+from recsys_core.experiments.leaderboard import Leaderboard, recommender_of
+from recsys_core.experiments.reproduce import command_line
+from recsys_core.experiments.sample_users import Sample, draw_users, sample
 
 SAMPLE_USERS = 3
 SAMPLE_RUNS = 3
 
 
-def render_report(board: Board, sample_users: bool = True) -> str:
+def render_report(board: Leaderboard, sample_users: bool = True) -> str:
     series = [curves.Series.of(entry) for entry in board.shown]
     figures = [
         curves.metric_figure(series, "epoch", board.metric, board.reference(board.metric)),
@@ -34,7 +33,7 @@ def render_report(board: Board, sample_users: bool = True) -> str:
     return render(
         "report.html",
         board=board,
-        task=TASKS[board.problem.task],
+        task=board.protocol.task.title,
         figures=figures,
         legend=curves.LEGEND,
         samples=samples,
@@ -49,11 +48,11 @@ def render_report(board: Board, sample_users: bool = True) -> str:
     )
 
 
-def _samples(board: Board) -> list[Sample]:
+def _samples(board: Leaderboard) -> list[Sample]:
     models = {
         entry.label: recommender_of(board.store, run)
         for entry, run in board.usable_runs()[:SAMPLE_RUNS]
     }
-    split = board.store.shelf.split(board.data.key, board.problem)
+    split = board.store.datasets.split(board.data.key, board.protocol)
     users = draw_users(split, SAMPLE_USERS, seed=0) if models else []
-    return [sample(user, models, split, board.data, board.problem) for user in users]
+    return [sample(user, models, split, board.data, board.protocol) for user in users]

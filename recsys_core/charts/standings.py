@@ -3,11 +3,11 @@
 import math
 
 from recsys_core.charts.style import COLOURS, Figure, axis, figure, level, literal
-from recsys_core.evaluation.metrics import describe, direction
-from recsys_core.runs.board import Board
+from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.tasks.metrics import describe, direction
 
 
-def difference_figures(board: Board) -> dict[str, Figure]:
+def difference_figures(board: Leaderboard) -> dict[str, Figure]:
     """None where there are too few test users for an interval."""
     gaps = (gap for s in board.verdict.standings for gap in (s.from_baseline, s.from_leader))
     if not all(math.isfinite(gap.high) for gap in gaps if gap):
@@ -16,7 +16,7 @@ def difference_figures(board: Board) -> dict[str, Figure]:
     return {f"from-{other}": differences_figure(board, other) for other in others}
 
 
-def differences_figure(board: Board, versus: str) -> Figure:
+def differences_figure(board: Leaderboard, versus: str) -> Figure:
     """`versus` is "baseline" or "leader". Better is always to the right."""
     traces, sign = [], direction(board.metric)
     for entry, standing in board.ranked():
@@ -46,7 +46,7 @@ def differences_figure(board: Board, versus: str) -> Figure:
     )
 
 
-def cost_figure(board: Board) -> Figure:
+def cost_figure(board: Leaderboard) -> Figure:
     judged = [(entry, s) for entry, s in board.ranked() if s and not entry.hidden]
     most = max((standing.parameters for _, standing in judged), default=1)
     about = describe(board.metric)

@@ -7,7 +7,7 @@ from typing import Any
 
 from recsys_core import __version__
 from recsys_core.data.reading.options import READ_SPECS
-from recsys_core.runs.options import TRAINING_SPECS
+from recsys_core.experiments.options import TRAINING_SPECS
 from recsys_core.settings import Spec
 
 EXTRA_FILES = {
@@ -28,20 +28,20 @@ def given(options: Namespace, names: Iterable[str]) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(options, name)) is not None}
 
 
-def build_parser() -> ArgumentParser:
+def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParser:
     parser = ArgumentParser("recsys", description="Learn which recommender model suits your data.")
     parser.add_argument("--version", action="version", version=f"Recsys Arena {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, module: str, about: str, prints_json: bool = True) -> ArgumentParser:
+    def command(name: str, about: str, prints_json: bool = True) -> ArgumentParser:
         # Abbreviated flags would break whenever a flag is added.
         added = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
-        added.set_defaults(handler=f"{module}:{name}")
+        added.set_defaults(command=name)
         if prints_json:
             added.add_argument("--json", action="store_true", help="print one JSON value")
         return added
 
-    app = command("app", "serving", "Start the dashboard.", prints_json=False)
+    app = command("app", "Start the dashboard.", prints_json=False)
     app.add_argument("--port", type=_count, metavar="N", help="by default 8501, or the next free")
     app.add_argument(
         "--host", metavar="ADDRESS", help="serve others; needs RECSYS_PASSWORD or RECSYS_PUBLIC"
@@ -52,10 +52,10 @@ def build_parser() -> ArgumentParser:
     app.add_argument("--no-browser", action="store_true", help="do not open a browser")
     _add_workers(app)
 
-    _add_data(command("inspect", "reading", "Show how a data set is read."))
+    _add_data(command("inspect", "Show how a data set is read."))
 
-    compare = command("compare", "training", "Train models on one split and judge them.")
-    sweep = command("sweep", "training", "Train a grid of settings, or tune them.")
+    compare = command("compare", "Train models on one split and judge them.")
+    sweep = command("sweep", "Train a grid of settings, or tune them.")
     mode = sweep.add_mutually_exclusive_group()
     mode.add_argument(
         "--grid",
@@ -67,34 +67,35 @@ def build_parser() -> ArgumentParser:
     mode.add_argument("--tune", metavar="SECONDS", help="search for this long for each model")
     for each in compare, sweep:
         _add_data(each)
-        _add_specs(each, "training (a setting left out takes each model's default)", TRAINING_SPECS)
+        _add_specs(each, "training (a setting left out takes each model's default)", settings)
+        each.set_defaults(settings=list(settings))
         _add_workers(each)
 
-    learn = command("learn", "training", "List the guided experiments, or run one.")
+    learn = command("learn", "List the guided experiments, or run one.")
     learn.add_argument("lesson", nargs="?", metavar="NAME")
     _add_data(learn, "--data")
     _add_workers(learn, cluster=False)
 
-    runs = command("runs", "stored", "List the stored runs, newest first.")
+    runs = command("runs", "List the stored runs, newest first.")
     runs.add_argument("--delete", nargs="+", metavar="RUN", help="move these to the bin first")
 
-    binned = command("bin", "stored", "List what has been deleted and can be restored.", False)
+    binned = command("bin", "List what has been deleted and can be restored.", False)
     action = binned.add_mutually_exclusive_group()
     action.add_argument("--restore", metavar="ID", help="undo the deletion with this id")
     action.add_argument("--empty", action="store_true", help="delete all of it for good")
 
-    recommend = command("recommend", "stored", "Recommend items with a finished run.")
+    recommend = command("recommend", "Recommend items with a finished run.")
     recommend.add_argument("run", metavar="RUN", help=RUN_HELP)
     target = recommend.add_mutually_exclusive_group(required=True)
     target.add_argument("--user", metavar="ID")
     _add_output(target, "write every user's list to this .csv or .parquet file")
     recommend.add_argument("-k", type=_count, default=10, metavar="N", help="the list's length")
 
-    export = command("export", "stored", "Write a model file for rc.load_model.", False)
+    export = command("export", "Write a model file for rc.load_model.", False)
     export.add_argument("run", metavar="RUN", help=RUN_HELP)
     _add_output(export, "by default MODEL-RUN.safetensors")
 
-    report = command("report", "stored", "Write one offline HTML report.", prints_json=False)
+    report = command("report", "Write one offline HTML report.", prints_json=False)
     report.add_argument(
         "runs", nargs="*", metavar="RUN", help="by default, all on the newest run's data and task"
     )

@@ -4,41 +4,68 @@ import os
 import signal
 import sys
 import traceback
+from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 
 from recsys_core.cli.arguments import build_parser, flag
+from recsys_core.cli.output import STDOUT, keep_stdout_for_results, print_note, visible
 from recsys_core.errors import ArenaError, InputError
+from recsys_core.experiments.options import TRAINING_SPECS
 
 INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = build_parser()
-    options, unknown = parser.parse_known_args(arguments)
-    # Imported late, so that --help and --version do not wait for rich.
-    from recsys_core.cli.output import STDOUT, keep_stdout_for_results, note, visible
-
-    if unknown:  # argparse would print them as they are, and `*.csv` can bring any name
-        parser.error(visible(f"unrecognized arguments: {' '.join(unknown)}"))
-    module, function = options.handler.split(":")
-    if arguments is None:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        sys.excepthook = lambda *error: note("".join(traceback.format_exception(*error)).rstrip())
-        if getattr(options, "json", False):
-            keep_stdout_for_results()
     try:
-        # Imported late, so that --help and mistakes do not wait for PyTorch.
-        return int(getattr(import_module(f"recsys_core.cli.{module}"), function)(options))
+        options = parse(list(sys.argv[1:] if arguments is None else arguments))
+        if arguments is None:
+            _take_over_the_process(options)
+        # Workers start before this process imports PyTorch, so that both wait for it at once.
+        with _pool(options) as options.pool:
+            return int(import_module(f"recsys_core.cli.commands.{options.command}").main(options))
     except InputError as error:
-        note(visible(f"recsys: {error.advice(error.option and flag(error.option))}"))
+        print_note(visible(f"recsys: {error.advice(error.option and flag(error.option))}"))
         return 2
     except ArenaError as error:
-        note(visible(f"recsys: {error}"))
+        print_note(visible(f"recsys: {error}"))
         return 2
     except KeyboardInterrupt:
-        note("recsys: interrupted. The same command goes on from here.")
+        print_note("recsys: interrupted. The same command goes on from here.")
         return INTERRUPTED
     except BrokenPipeError:  # as in `recsys runs | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), STDOUT)
         return 0
+
+
+def parse(words: list[str]) -> Namespace:
+    """The flags that models declare need PyTorch, so they are looked up only when in doubt."""
+    parser = build_parser()
+    takes_settings = words[:1] in (["compare"], ["sweep"])
+    if takes_settings and ({"-h", "--help"} & {*words} or parser.parse_known_args(words)[1]):
+        from recsys_core.models.registry import setting_specs
+
+        parser = build_parser(TRAINING_SPECS | setting_specs())
+    options, unknown = parser.parse_known_args(words)
+    if unknown:  # argparse would print them as they are, and `*.csv` can bring any name
+        parser.error(visible(f"unrecognized arguments: {' '.join(unknown)}"))
+    return options
+
+
+def _take_over_the_process(options: Namespace) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.excepthook = lambda *error: print_note("".join(traceback.format_exception(*error)).rstrip())
+    if getattr(options, "json", False):
+        keep_stdout_for_results()
+
+
+def _pool(options: Namespace) -> AbstractContextManager[object]:
+    if not ("settings" in options or getattr(options, "lesson", None)):
+        return nullcontext()
+    from recsys_core.store.store import Store
+    from recsys_core.workers.pool import Pool
+
+    if options.ray:
+        keep_stdout_for_results()
+    return Pool.start(Store(), options.workers, options.ray)

@@ -47,11 +47,11 @@ def console(stderr: bool = False) -> Console:
     return made
 
 
-def say(text: str) -> None:
+def print_text(text: str) -> None:
     console().print(visible(text, keep="\n"), soft_wrap=True)
 
 
-def note(text: str) -> None:
+def print_note(text: str) -> None:
     console(stderr=True).print(visible(text, keep="\n"), soft_wrap=True)
 
 

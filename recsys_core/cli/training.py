@@ -1,43 +1,44 @@
-"""The commands that train: `compare`, `sweep` and `learn`.
-
-Workers are started before this process imports PyTorch, so that both wait for it at once.
-"""
+"""What the commands that train share."""
 
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
+from typing import Any
 
-from recsys_core.cli.output import keep_stdout_for_results
-from recsys_core.runs.pool import Pool
-from recsys_core.runs.store import Store
+from recsys_core.cli.arguments import flag, given
+from recsys_core.cli.data_argument import read
+from recsys_core.cli.output import Bars, print_note
+from recsys_core.experiments.request import Request
+from recsys_core.store.runs import Plan, Run
+from recsys_core.workers.pool import Pool
 
-
-@contextmanager
-def _pool(options: Namespace) -> Iterator[Pool]:
-    if options.ray:
-        keep_stdout_for_results()
-    with Pool.start(Store(), options.workers, options.ray) as pool:
-        yield pool
+MOST_BARS = 15
 
 
-def compare(options: Namespace) -> int:
-    with _pool(options) as pool:
-        from recsys_core.cli.comparing import run_comparison
-
-        return run_comparison(pool, options)
-
-
-def sweep(options: Namespace) -> int:
-    with _pool(options) as pool:
-        from recsys_core.cli.sweeping import run_grid, run_tuning
-
-        return (run_grid if options.tune is None else run_tuning)(pool, options)
+def request_from(pool: Pool, options: Namespace, **defaults: Any) -> Request:
+    data = read(options)
+    request = Request.of(data.summary, defaults | given(options, options.settings))
+    for warning in request.warnings(flag):
+        print_note(f"Warning: {warning}")
+    pool.store.datasets.add(data)
+    return request
 
 
-def learn(options: Namespace) -> int:
-    from recsys_core.cli.learning import list_lessons, run_lesson
+def train_with_bars(pool: Pool, plans: Sequence[Plan]) -> list[Run]:
+    def show(runs: list[Run]) -> None:
+        if len(runs) > MOST_BARS:
+            done = sum(not run.active for run in runs)
+            bars.set("", "Runs", done / len(runs), f"{done} of {len(runs)}")
+            return
+        for run in runs:
+            bars.set(run.id, run.label, run.progress, run.state)
 
-    if options.lesson is None:
-        return list_lessons(options)
-    with _pool(options) as pool:
-        return run_lesson(pool, options)
+    with Bars() as bars:
+        runs = pool.complete(plans, show)
+    for run in runs:
+        if not run.finished:
+            print_note(f"{run.label}: {run.status}. {run.error or ''}")
+    return runs
+
+
+def exit_status(runs: Sequence[Run]) -> int:
+    return 0 if all(run.finished for run in runs) else 1

@@ -8,7 +8,7 @@ import pandas as pd
 
 from recsys_core.data.dataset import Catalogue, Dataset
 from recsys_core.data.history import History
-from recsys_core.data.problem import Problem
+from recsys_core.data.protocol import Protocol
 from recsys_core.errors import InputError
 
 PARTS = ("train", "valid", "test")
@@ -25,6 +25,10 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.keys)
+
+    @property
+    def items(self) -> np.ndarray:
+        return self.keys[:, ITEM]
 
     def take(self, positions: np.ndarray) -> "Rows":
         return Rows(self.keys[positions], self.ratings[positions])
@@ -58,14 +62,9 @@ class Split:
         return (self.user_counts[users] == 0) | (self.item_counts[items] == 0)
 
 
-def keeps_positives_only(value_kind: str, problem: Problem) -> bool:
-    """A "no" or a count of zero is not an interaction to be ranked highly."""
-    return problem.task == "ranking" and value_kind in ("binary", "counts")
-
-
-def split_dataset(data: Dataset, problem: Problem) -> Split:
+def split_dataset(data: Dataset, protocol: Protocol) -> Split:
     coded = data.coded
-    if keeps_positives_only(data.summary.value_kind, problem):
+    if protocol.task.keeps_positives_only(data.summary.value_kind):
         coded = coded[coded["rating"] > 0]
     columns = [coded[name].to_numpy() for name in data.catalogue.key_columns]
     ratings = coded["rating"].to_numpy() if "rating" in coded else np.ones(len(coded), np.float32)
@@ -77,39 +76,30 @@ def split_dataset(data: Dataset, problem: Problem) -> Split:
             keys[:, n] = column.take(positions)
         return Rows(keys, ratings.take(positions))
 
-    if problem.split == "none":
+    if protocol.split == "none":
         everything = rows_at(np.ones(len(coded), bool))
         return Split(data.catalogue, everything, everything, everything)
-    part = _assign_parts(coded, problem)
+    part = _assign_parts(coded, protocol)
     rows = [rows_at(part == p) for p in range(len(PARTS))]
     for name, held in zip(PART_NAMES, rows, strict=True):
         if not len(held):
             raise InputError(
-                f"There are no {name} rows with this protocol ({problem.protocol}): the data has "
-                f"{len(coded):,} rows. Use more data or another split."
+                f"There are no {name} rows with this protocol ({protocol.description}): the data "
+                f"has {len(coded):,} rows. Use more data or another split."
             )
     return Split(data.catalogue, *rows)
 
 
-def check_classes(split: Split, problem: Problem) -> None:
-    """Likes can be neither learned nor scored on a part that holds one class alone."""
-    if problem.task != "like" or problem.threshold is None:
-        return
-    for name, rows in zip(PART_NAMES, (split.train, split.valid, split.test), strict=True):
-        likes = np.count_nonzero(rows.ratings >= np.float32(problem.threshold))
-        if likes in (0, len(rows)):
-            raise InputError(
-                f"{'Every' if likes else 'No'} {name} row is a like ({problem.protocol}), so "
-                "there is nothing to tell apart. Use another threshold, another split or more "
-                "data, or choose the ranking task."
-            )
+def check_split(split: Split, protocol: Protocol) -> None:
+    for name, part in zip(PART_NAMES, PARTS, strict=True):
+        protocol.task.check_part(getattr(split, part).ratings, name, protocol.description)
 
 
-def _assign_parts(coded: pd.DataFrame, problem: Problem) -> np.ndarray:
-    random = np.random.default_rng(problem.split_seed)
-    if problem.split == "given":
+def _assign_parts(coded: pd.DataFrame, protocol: Protocol) -> np.ndarray:
+    random = np.random.default_rng(protocol.split_seed)
+    if protocol.split == "given":
         return coded["part"].to_numpy()
-    if problem.split == "random":
+    if protocol.split == "random":
         held = round(len(coded) / 10)
         drawn = random.choice(len(coded), 2 * held, replace=False)
         part = np.full(len(coded), TRAIN, np.int8)
@@ -117,19 +107,19 @@ def _assign_parts(coded: pd.DataFrame, problem: Problem) -> np.ndarray:
         return part
     users = coded["user"].to_numpy()
     sizes = np.bincount(users)
-    if problem.split == "per-user":
+    if protocol.split == "per-user":
         tenth = np.maximum(np.rint(sizes / 10), sizes >= 3).astype(int)
         return _hold_out(users, _shuffled(len(users), random), tenth)
     # A row with no time cannot be shown to lie in the future, so it trains.
     times = coded["time"].fillna(-np.inf).to_numpy()
-    if problem.split == "leave-last-out":
+    if protocol.split == "leave-last-out":
         # Ties go by lot: files are often sorted by item, which would bias "last".
         order = _shuffled(len(users), random)
         order = order[times[order].argsort(kind="stable")]
         part = _hold_out(users, order, (sizes >= 3).astype(int))
         part[np.isinf(times)] = TRAIN
         return part
-    return _split_in_time(times, problem.cutoff)
+    return _split_in_time(times, protocol.cutoff)
 
 
 def _shuffled(count: int, random: np.random.Generator) -> np.ndarray:

@@ -1,18 +1,22 @@
 """The one evaluator that scores every model on held-out rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from recsys_core.data.history import History
-from recsys_core.data.problem import SAMPLED_NEGATIVES, Problem
 from recsys_core.data.splits import ITEM, USER, Rows, Split
-from recsys_core.evaluation import metrics, ranking
-from recsys_core.evaluation.metrics import Estimate
-from recsys_core.evaluation.scale import Scale
-from recsys_core.models.base import Model
+from recsys_core.evaluation import ranking
+from recsys_core.tasks import Task
+from recsys_core.tasks.metrics import Estimate, mean_of
+from recsys_core.tasks.ranking import SAMPLED_NEGATIVES
+from recsys_core.tasks.scale import Scale
+
+if TYPE_CHECKING:
+    from recsys_core.models.base import Model
 
 LIVE_ROWS = 50_000
 LIVE_PAIRS = 2_000_000
@@ -28,18 +32,19 @@ class Evaluation:
     influence: dict[str, np.ndarray]  # per group of users, in the same groups for every model
     outcomes: np.ndarray  # per row: the prediction, or the chance of being in the top k
     flat: bool  # every score was the same
+    scored_rows: tuple[Rows, np.ndarray] | None = None  # with their logits, unless lists are judged
 
 
-def score(model: Model, keys: np.ndarray) -> np.ndarray:
+def score(model: "Model", keys: np.ndarray) -> np.ndarray:
     """Logits, with dropout off."""
-    device = next(model.buffers()).device
+    device = model.device
     with torch.no_grad():
         blocks = torch.from_numpy(keys).split(ROWS_PER_BLOCK)
         return torch.cat([model.eval().score(block.to(device)) for block in blocks]).cpu().numpy()
 
 
-def score_catalogue(model: Model, queries: np.ndarray) -> Tensor:
-    device = next(model.buffers()).device
+def score_catalogue(model: "Model", queries: np.ndarray) -> Tensor:
+    device = model.device
     with torch.no_grad():
         return model.eval().score_catalogue(torch.from_numpy(queries).to(device)).cpu()
 
@@ -70,40 +75,33 @@ class PredictionEvaluator:
             rows = rows.take(np.sort(np.random.default_rng(0).choice(len(rows), LIVE_ROWS, False)))
         self.rows, self.scale, self.groups = rows, scale, user_groups(rows.keys[:, USER])
 
-    def __call__(self, model: Model) -> Evaluation:
-        return self.of_logits(score(model, self.rows.keys))
+    def __call__(self, model: "Model") -> Evaluation:
+        logits = score(model, self.rows.keys)
+        evaluation = self.of_predictions(self.scale.predictions(logits))
+        return replace(evaluation, scored_rows=(self.rows, logits))
 
-    def of_logits(self, logits: np.ndarray) -> Evaluation:
-        predictions = self.scale.predictions(logits)
-        estimates = prediction_metrics(self.scale, self.rows.ratings, predictions)
+    def of_predictions(self, predictions: np.ndarray) -> Evaluation:
+        estimates = self.scale.task.estimates(self.rows.ratings, predictions)
         return _evaluation(estimates, self.groups, predictions, bool(np.ptp(predictions) == 0))
-
-
-def prediction_metrics(
-    scale: Scale, ratings: np.ndarray, predictions: np.ndarray
-) -> dict[str, Estimate]:
-    if scale.task == "rating":
-        return metrics.rating_metrics(ratings, predictions)
-    return metrics.like_metrics(scale.targets(ratings) > 0, predictions)
 
 
 class RankingEvaluator:
     """A query is a user, in one context if the data has context. Its earlier items are removed."""
 
-    def __init__(self, split: Split, part: str, problem: Problem, live: bool) -> None:
-        self.problem, self.rankable = problem, split.item_counts > 0
+    def __init__(self, split: Split, part: str, task: Task, live: bool) -> None:
+        self.task, self.rankable = task, split.item_counts > 0
         rows = getattr(split, part)
         past = [split.train, split.valid] if part == "test" else [split.train]
         keys = np.concatenate([each.keys for each in (rows, *past)])
         asker = _query_numbers(keys)
         # A drawn item must not be one of the held-out ones either.
-        earlier = slice(0 if problem.sampled else len(rows), None)
+        earlier = slice(0 if task.sampled else len(rows), None)
         self.history = History.of(
             asker[earlier], keys[earlier, ITEM], asker.max() + 1, self.rankable
         )
-        query = np.arange(len(rows)) if problem.sampled else asker[: len(rows)]
+        query = np.arange(len(rows)) if task.sampled else asker[: len(rows)]
         _, first, query = np.unique(query, return_index=True, return_inverse=True)
-        candidates = SAMPLED_NEGATIVES * 10 if problem.sampled else len(self.rankable)
+        candidates = SAMPLED_NEGATIVES * 10 if task.sampled else len(self.rankable)
         most = max(FEWEST_LIVE_QUERIES, LIVE_PAIRS // candidates) if live else len(first)
         self.sampled = most < len(first)
         chosen = np.sort(np.random.default_rng(0).permutation(len(first))[:most])
@@ -113,16 +111,14 @@ class RankingEvaluator:
         self.target_query = np.searchsorted(chosen, query[self.positions])
         self.target_item, self.row_count = rows.keys[self.positions, ITEM], len(rows)
 
-    def __call__(self, model: Model) -> Evaluation:
+    def __call__(self, model: "Model") -> Evaluation:
         block = max(1, SCORES_PER_BLOCK // len(self.rankable))
         judged, flat = [], True
         for start in range(0, len(self.queries), block):
             queries = slice(start, start + block)
             targets = slice(*np.searchsorted(self.target_query, [start, start + block]))
             scores, items, columns = self._scores(model, queries, self.target_item[targets])
-            result = ranking.judge(
-                scores, self.target_query[targets] - start, columns, self.problem.k
-            )
+            result = ranking.judge(scores, self.target_query[targets] - start, columns, self.task.k)
             if items is not None:
                 listed = np.take_along_axis(items, result.top, 1)
                 result = result._replace(top=np.where(result.top < 0, -1, listed))
@@ -130,18 +126,18 @@ class RankingEvaluator:
             flat = flat and ranking.is_flat(scores)
         ndcg, recall, hit, found, top = map(np.concatenate, zip(*judged, strict=True))
         groups = user_groups(self.queries[:, USER])
-        estimates = [*map(metrics.mean_of, (ndcg, recall, hit)), self._coverage(top)]
+        estimates = [*map(mean_of, (ndcg, recall, hit)), self._coverage(top)]
         outcomes = np.zeros(self.row_count, np.float32)
         outcomes[self.positions] = found
-        named = dict(zip(metrics.metric_names(self.problem), estimates, strict=True))
+        named = dict(zip(self.task.metrics, estimates, strict=True))
         return _evaluation(named, groups, outcomes, flat)
 
     def _scores(
-        self, model: Model, queries: slice, targets: np.ndarray
+        self, model: "Model", queries: slice, targets: np.ndarray
     ) -> tuple[Tensor, np.ndarray | None, np.ndarray]:
         """Scores, their items (None for the whole catalogue), and the targets' columns."""
         excluded = self.history.excluded(self.askers[queries])
-        if not self.problem.sampled:
+        if not self.task.sampled:
             scores = score_catalogue(model, self.queries[queries])
             return _masked(scores, excluded), None, targets
         lots = np.random.default_rng(queries.start).random(excluded.shape, np.float32) + excluded
@@ -175,12 +171,9 @@ def _query_numbers(keys: np.ndarray) -> np.ndarray:
     return numbers
 
 
-Evaluator = PredictionEvaluator | RankingEvaluator
-
-
 def evaluator_for(
-    split: Split, part: str, problem: Problem, scale: Scale, live: bool = False
-) -> Evaluator:
-    if problem.task == "ranking":
-        return RankingEvaluator(split, part, problem, live)
+    split: Split, part: str, scale: Scale, live: bool = False
+) -> PredictionEvaluator | RankingEvaluator:
+    if scale.task.ranks:
+        return RankingEvaluator(split, part, scale.task, live)
     return PredictionEvaluator(getattr(split, part), scale, live)

@@ -3,13 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from recsys_core.data.problem import Problem
 from recsys_core.data.splits import ITEM, USER, Split
 from recsys_core.errors import InputError
-from recsys_core.evaluation import metrics
 from recsys_core.evaluation.intervals import Measurement
-from recsys_core.evaluation.metrics import Estimate, Metric
 from recsys_core.evaluation.standings import FEWEST_USERS
+from recsys_core.tasks import Task
 
 SLICES = 4
 COLD = "0 (cold start)"
@@ -17,27 +15,17 @@ ROC_POINTS = 200
 CALIBRATION_BINS = 10
 
 
-def slice_metric(problem: Problem) -> Metric:
-    """What a slice's value is. NDCG belongs to a whole list, so it cannot be cut by item."""
-    if problem.task != "ranking":
-        return metrics.describe(metrics.metric_names(problem)[0])
-    about = "The share of these held-out items that make their user's list."
-    return Metric(f"Share found in the top {problem.k}", True, about)
-
-
-def by_user_activity(outcomes: np.ndarray, split: Split, problem: Problem) -> pd.DataFrame:
+def by_user_activity(outcomes: np.ndarray, split: Split, task: Task) -> pd.DataFrame:
     """slice, rows, users, value, low and high, by the number of training rows that the user has."""
-    return _sliced(split.user_counts[split.test.keys[:, USER]], outcomes, split, problem)
+    return _sliced(split.user_counts[split.test.keys[:, USER]], outcomes, split, task)
 
 
-def by_item_popularity(outcomes: np.ndarray, split: Split, problem: Problem) -> pd.DataFrame:
+def by_item_popularity(outcomes: np.ndarray, split: Split, task: Task) -> pd.DataFrame:
     """slice, rows, users, value, low and high, by the number of training rows that the item has."""
-    return _sliced(split.item_counts[split.test.keys[:, ITEM]], outcomes, split, problem)
+    return _sliced(split.item_counts[split.test.keys[:, ITEM]], outcomes, split, task)
 
 
-def _sliced(
-    counts: np.ndarray, outcomes: np.ndarray, split: Split, problem: Problem
-) -> pd.DataFrame:
+def _sliced(counts: np.ndarray, outcomes: np.ndarray, split: Split, task: Task) -> pd.DataFrame:
     """Slices hold about equally many test rows, and are the same for every model."""
     shares = np.arange(1, SLICES + 1) / SLICES
     warm = np.quantile(counts[counts > 0], shares, method="lower") if counts.any() else []
@@ -48,34 +36,26 @@ def _sliced(
         rows = slice_of == number
         low, high = tops[number - 1] + 1, tops[number]
         label = COLD if not high else f"{high:,}" if low == high else f"{low:,}–{high:,}"
-        estimate = _estimate(outcomes[rows], split.test.ratings[rows], problem)
+        estimate = task.slice_estimate(split.test.ratings[rows], outcomes[rows])
         users = np.unique(split.test.keys[rows, USER], return_inverse=True)[1]
         influence = np.bincount(users, estimate.influence)
         bounds = np.full(2, np.nan)
         if len(influence) >= FEWEST_USERS:
             interval = Measurement(estimate.value, influence).interval()
-            bounds = np.clip(interval[1:], 0, None if problem.task == "rating" else 1)
+            bounds = np.clip(interval[1:], 0, 1 if task.slice_metric.higher_is_better else None)
         records.append((label, int(rows.sum()), len(influence), estimate.value, *bounds))
     return pd.DataFrame(records, columns=["slice", "rows", "users", "value", "low", "high"])
 
 
-def _estimate(outcomes: np.ndarray, ratings: np.ndarray, problem: Problem) -> Estimate:
-    if problem.task == "rating":
-        return metrics.rating_metrics(ratings, outcomes)["rmse"]
-    if problem.task == "like":
-        return metrics.auc(_likes(ratings, problem), outcomes)
-    return metrics.mean_of(outcomes)
-
-
-def _likes(ratings: np.ndarray, problem: Problem) -> np.ndarray:
-    if problem.task != "like" or problem.threshold is None:
+def _likes(ratings: np.ndarray, task: Task) -> np.ndarray:
+    if not task.has_classes:
         raise InputError("ROC, calibration and the confusion matrix belong to the like task.")
-    return ratings >= np.float32(problem.threshold)
+    return task.targets(ratings) > 0
 
 
-def roc_points(outcomes: np.ndarray, split: Split, problem: Problem) -> pd.DataFrame:
+def roc_points(outcomes: np.ndarray, split: Split, task: Task) -> pd.DataFrame:
     """threshold, false_positive_rate and true_positive_rate, from (0, 0) to (1, 1)."""
-    likes = _likes(split.test.ratings, problem)
+    likes = _likes(split.test.ratings, task)
     levels, level = np.unique(-outcomes, return_inverse=True)
     wrong, right = (
         np.r_[0, np.bincount(level[rows], minlength=len(levels)).cumsum()]
@@ -91,17 +71,17 @@ def roc_points(outcomes: np.ndarray, split: Split, problem: Problem) -> pd.DataF
     )
 
 
-def calibration_bins(outcomes: np.ndarray, split: Split, problem: Problem) -> pd.DataFrame:
+def calibration_bins(outcomes: np.ndarray, split: Split, task: Task) -> pd.DataFrame:
     """predicted, observed and rows, for each tenth of the range of chances that holds any."""
-    likes = _likes(split.test.ratings, problem)
+    likes = _likes(split.test.ratings, task)
     frame = pd.DataFrame({"predicted": outcomes.astype(float), "observed": likes})
     bins = frame.groupby((outcomes * CALIBRATION_BINS).astype(int).clip(max=CALIBRATION_BINS - 1))
     return bins.mean().assign(rows=bins.size()).reset_index(drop=True)
 
 
-def confusion_matrix(outcomes: np.ndarray, split: Split, problem: Problem) -> pd.DataFrame:
+def confusion_matrix(outcomes: np.ndarray, split: Split, task: Task) -> pd.DataFrame:
     """Counts, with the truth down the side. A chance of a half or more predicts a like."""
-    cells = 2 * ~_likes(split.test.ratings, problem) + (outcomes < 0.5)
+    cells = 2 * ~_likes(split.test.ratings, task) + (outcomes < 0.5)
     return pd.DataFrame(
         np.bincount(cells, minlength=4).reshape(2, 2),
         index=["Liked", "Not liked"],

@@ -8,13 +8,13 @@ from statistics import fmean
 import numpy as np
 
 from recsys_core.evaluation.intervals import Interval, Measurement
-from recsys_core.evaluation.metrics import describe, direction
+from recsys_core.tasks.metrics import describe, direction
 
 FEWEST_USERS = 10  # with fewer, no difference is called clear
 
 
 @dataclass(frozen=True, eq=False)
-class Contender:
+class ScoredRun:
     """A finished run. Runs with one label are seeds of one configuration."""
 
     id: str
@@ -43,10 +43,10 @@ class Standing:
 
 
 def rank(
-    contenders: Sequence[Contender], baseline: Contender | None, metrics: Sequence[str]
+    scored_runs: Sequence[ScoredRun], baseline: ScoredRun | None, metrics: Sequence[str]
 ) -> list[Standing]:
     metric = metrics[0]
-    groups = _seeds_by_label(contenders, metric)
+    groups = _seeds_by_label(scored_runs, metric)
     measured = [_measure(seeds, metric) for seeds in groups]
     leader, reference = measured[0], None
     if baseline:
@@ -84,25 +84,25 @@ def rank(
     return standings
 
 
-def _seeds_by_label(contenders: Sequence[Contender], metric: str) -> list[list[Contender]]:
+def _seeds_by_label(scored_runs: Sequence[ScoredRun], metric: str) -> list[list[ScoredRun]]:
     """Best first, both within a configuration and among them. Ties keep the order given."""
 
-    def shortfall(*runs: Contender) -> float:
+    def shortfall(*runs: ScoredRun) -> float:
         mean = -direction(metric) * fmean(run.valid[metric] for run in runs)
         return math.inf if math.isnan(mean) else mean
 
-    groups: dict[str, list[Contender]] = {}
-    for contender in contenders:
-        groups.setdefault(contender.label, []).append(contender)
+    groups: dict[str, list[ScoredRun]] = {}
+    for scored_run in scored_runs:
+        groups.setdefault(scored_run.label, []).append(scored_run)
     in_order = [sorted(seeds, key=shortfall) for seeds in groups.values()]
     return sorted(in_order, key=lambda seeds: shortfall(*seeds))
 
 
-def _holds(seeds: list[Contender], run: Contender) -> bool:
+def _holds(seeds: list[ScoredRun], run: ScoredRun) -> bool:
     return any(seed.id == run.id for seed in seeds)
 
 
-def _measure(seeds: Sequence[Contender], metric: str) -> Measurement:
+def _measure(seeds: Sequence[ScoredRun], metric: str) -> Measurement:
     values = [seed.test[metric] for seed in seeds]
     return Measurement.of_seeds(values, [seed.influence[metric] for seed in seeds])
 

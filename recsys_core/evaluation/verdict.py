@@ -4,13 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from recsys_core.data.problem import Problem
-from recsys_core.evaluation.intervals import Interval
-from recsys_core.evaluation.metrics import metric_names
-from recsys_core.evaluation.standings import Contender, Standing, rank
-from recsys_core.evaluation.wording import Narrator
-
-__all__ = ["Contender", "Interval", "Standing", "Verdict", "judge"]
+from recsys_core.data.protocol import Protocol
+from recsys_core.evaluation.standings import ScoredRun, Standing, rank
+from recsys_core.evaluation.verdict_text import VerdictText
 
 
 @dataclass(frozen=True)
@@ -29,13 +25,15 @@ class Verdict:
         return self.text
 
 
-def judge(contenders: Sequence[Contender], baseline: Contender | None, problem: Problem) -> Verdict:
+def judge(
+    scored_runs: Sequence[ScoredRun], baseline: ScoredRun | None, protocol: Protocol
+) -> Verdict:
     """Validation chooses the leader and test judges it. The baseline may be a contender too."""
-    if not contenders:
+    if not scored_runs:
         return Verdict(None, [], "No run has finished yet.", [])
-    metrics = metric_names(problem)
-    standings = rank(contenders, baseline, metrics)
-    users = len(contenders[0].influence[metrics[0]])
+    metrics = protocol.task.metrics
+    standings = rank(scored_runs, baseline, metrics)
+    users = len(scored_runs[0].influence[metrics[0]])
     tied = [run for standing in standings if standing.tied_with_leader for run in standing.ids]
-    text = Narrator(standings, baseline, problem, users).text()
+    text = VerdictText(standings, baseline, protocol, users).text()
     return Verdict(standings[0].ids[0], tied, text, standings)

@@ -1,10 +1,12 @@
 """Record the built-in models' code as it stands. See versions.py."""
 
 import json
+from typing import Any
 
-from recsys_core.models import MODELS
-from recsys_core.models.variants import VARIANTS
+from recsys_core.models.lesson_models import LESSON_MODELS
+from recsys_core.models.registry import MODELS
 from recsys_core.models.versions import RECORD, code_digest
 
-digests = {key: code_digest(model) for key, model in (MODELS | VARIANTS).items()}
+models: list[Any] = [*MODELS.values(), *LESSON_MODELS.values()]
+digests = {model.__name__: code_digest(model) for model in models}
 RECORD.write_text(json.dumps(digests, indent=2) + "\n", "utf-8")

@@ -1,29 +1,23 @@
-"""What every model declares, and the embedding table that most of them share."""
+"""What every model declares, and what it may offer beside its scores."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Mapping
+from functools import cache
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from recsys_core.data.encoding import NEUTRAL_ROW, Encoding
+from recsys_core.data.encoding import Encoding
 from recsys_core.data.history import History
-from recsys_core.data.splits import ITEM, UNKNOWN
-from recsys_core.settings import Settings
+from recsys_core.data.splits import ITEM, UNKNOWN, USER
+from recsys_core.errors import InputError
+from recsys_core.settings import Setting, Settings
+from recsys_core.tasks import TASKS, Task
+from recsys_core.training.fold_in import Picks
+from recsys_core.training.learner import Learner, TrainingContext
 
-GRADIENT_SETTINGS = frozenset(
-    {"bucket_size", "learning_rate", "epochs", "batch_size", "l2", "optimizer", "loss"}
-    | {"negatives", "patience", "seed"}
-)
-LAYER_SETTINGS = frozenset({"layers", "dropout", "activation", "batch_norm"})
-VALUES_PER_BLOCK = 500_000  # scoring works in blocks that stay in the processor's cache
-
-
-def large_zeros(rows: int, width: int) -> Tensor:
-    """NumPy asks for huge pages, which makes random access to a large table much quicker."""
-    return torch.from_numpy(np.zeros((rows, width), np.float32))
+Diagram = tuple[tuple[str, ...], ...]
 
 
 class Size(NamedTuple):
@@ -36,21 +30,94 @@ class Size(NamedTuple):
     fields: int
 
 
+class ScoreParts(NamedTuple):
+    """What a score is the sum of, beside the offset and the biases."""
+
+    pairs: bool  # a dot product for each pair of fields
+    rest: str | None = None  # a name for whatever is left
+
+
 class Model(nn.Module):
     """Scores `keys`: int32 [rows, 2 + context] codes, with -1 for anything unknown."""
 
     title: ClassVar[str]
-    summary: ClassVar[str]
-    equation: ClassVar[str]
+    summary: ClassVar[str] = ""
+    equation: ClassVar[str] = ""
+    diagram: ClassVar[Diagram] = ()  # branches of stages; see charts/diagram.py
     version: ClassVar[int] = 1  # raise it when a change alters the numbers
-    tasks: ClassVar[tuple[str, ...]] = ("rating", "like", "ranking")
-    uses: ClassVar[frozenset[str]] = frozenset()
+    tasks: ClassVar[tuple[str, ...]] = tuple(TASKS)
+    uses: ClassVar[frozenset[str]] = frozenset()  # of the shared settings
     defaults: ClassVar[dict[str, Any]] = {}
     task_defaults: ClassVar[dict[str, dict[str, Any]]] = {}
+    uses_gpu: ClassVar[bool] = False
+    memory_advice: ClassVar[str] = ""
+    score_note: ClassVar[str] = ""  # says all there is to say of a score, given as {}
 
-    def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
+    def __init_subclass__(cls) -> None:
+        if "title" not in vars(cls):  # another model's description would mislead
+            own = {"title": cls.__name__, "summary": (cls.__doc__ or "").strip(), "equation": ""}
+            for name, value in (own | {"diagram": ()}).items():
+                setattr(cls, name, vars(cls).get(name, value))
+
+    def __init__(
+        self, encoding: Encoding, settings: Settings, task: Task, history: History
+    ) -> None:
         super().__init__()
-        self.encoding, self.settings, self.task = encoding, settings, task
+        self.encoding, self.settings, self.task, self.history = encoding, settings, task, history
+        self.user_count, self.item_count = len(encoding.fields[USER].index) - 1, encoding.item_count
+        self.prepare()
+        self.build()
+
+    def prepare(self) -> None:
+        """Make what every model of this kind has."""
+
+    def build(self) -> None:
+        """Make the model's own layers."""
+
+    # Training
+
+    def learner(self, context: TrainingContext) -> Learner:
+        raise NotImplementedError
+
+    @classmethod
+    @cache
+    def own_settings(cls) -> dict[str, Setting]:
+        found = {name: value for kind in cls.__mro__[::-1] for name, value in vars(kind).items()}
+        return {name: value for name, value in found.items() if isinstance(value, Setting)}
+
+    @classmethod
+    def takes(cls, setting: str) -> bool:
+        return setting in cls.uses or setting in cls.own_settings()
+
+    @classmethod
+    def losses(cls, task: Task) -> tuple[str, ...]:
+        """Those of the task's that it can be trained with."""
+        return task.losses
+
+    @classmethod
+    def pretraining(cls, settings: Settings) -> list[type["Model"]]:
+        """The models to train first. Its learner is handed them."""
+        return []
+
+    @classmethod
+    def bytes_to_train(cls, size: Size, settings: Settings) -> int:
+        return 0
+
+    def get_state(self) -> dict[str, Tensor]:
+        """All that it has learned, uncopied."""
+        return self.state_dict()
+
+    def set_state(self, state: Mapping[str, Tensor]) -> None:
+        self.load_state_dict(state, assign=True)
+
+    def parameter_count(self) -> int:
+        return sum(tensor.numel() for tensor in self.get_state().values())
+
+    # Scoring
+
+    @property
+    def device(self) -> torch.device:
+        return next((t.device for t in (*self.buffers(), *self.parameters())), torch.device("cpu"))
 
     def score(self, keys: Tensor) -> Tensor:
         """[rows] logits."""
@@ -58,151 +125,35 @@ class Model(nn.Module):
 
     def score_catalogue(self, queries: Tensor) -> Tensor:
         """[queries, items] logits: every item in each query's context."""
-        items = self.encoding.item_count
-        keys = queries[:, None, :].repeat(1, items, 1)
-        keys[:, :, ITEM] = torch.arange(items, device=keys.device)
-        return self.score(keys.flatten(0, 1)).view(len(queries), items)
+        keys = queries[:, None, :].repeat(1, self.item_count, 1)
+        keys[:, :, ITEM] = torch.arange(self.item_count, device=keys.device)
+        return self.score(keys.flatten(0, 1)).view(len(queries), self.item_count)
 
-    def parameter_count(self) -> int:
-        return sum(buffer.numel() for buffer in self.state_dict().values())
+    def keys_of(self, column: int, codes: np.ndarray) -> Tensor:
+        """Keys that hold these codes in one column and nothing else."""
+        width = 1 + max(field.key_column for field in self.encoding.fields)
+        keys = torch.full((len(codes), width), UNKNOWN, dtype=torch.int32)
+        keys[:, column] = torch.tensor(codes)
+        return keys
 
-    @classmethod
-    def bytes_to_train(cls, size: Size, settings: Settings) -> int:
-        return 0
+    # Optional abilities
 
+    @property
+    def has_embeddings(self) -> bool:
+        return False
 
-class SolvedModel(Model):
-    """Fitted in one step from who had which items."""
+    def embed(self, side: int, codes: np.ndarray) -> np.ndarray:
+        """[codes, factors]: the vectors of users or of items."""
+        raise InputError(f"{self.title} learns no embeddings. Choose a model such as MF.")
 
-    tasks = ("ranking",)
-    history: History
+    def item_weights(self) -> np.ndarray | None:
+        """[items, items]: what having the first adds to the second's score."""
+        return None
 
-    def solve(self) -> Iterator[float]:
-        """Fit to `history`, often yielding the share that is done."""
-        raise NotImplementedError
+    def parts_of_score(self) -> ScoreParts | None:
+        return None
 
-
-class Fields(NamedTuple):
-    """A batch's gathered rows. Field 0 is the user id and field 1 the item id."""
-
-    linear: Tensor  # [rows]: the sum of w_i x_i
-    vectors: Tensor  # [rows, fields, width]: x_i v_i
-    index: Tensor  # type: ignore[assignment]  # [rows, slots]: the table rows they came from
-    weight: Tensor  # [rows, slots]
-
-
-class EmbeddingModel(Model):
-    """A function of gathered rows. The table is a buffer: training updates only rows it touches."""
-
-    uses = GRADIENT_SETTINGS | {"factors"}
-    has_biases: ClassVar[bool] = True
-    initial_spread: ClassVar[float] = 0.01
-    shuffles: ClassVar[bool] = True
-    # Shares of the learning rate, for the table's rows and for every other weight.
-    rate_shares: ClassVar[tuple[float, float]] = (1.0, 1.0)
-    biases: Tensor
-    vectors: Tensor
-    field_of_slot: Tensor
-
-    def __init_subclass__(cls) -> None:
-        # A parent's short cut to the catalogue's scores holds only for the parent's own score.
-        if {"forward", "gather", "slots"} & vars(cls).keys() and "score_catalogue" not in vars(cls):
-            cls.score_catalogue = Model.score_catalogue  # type: ignore[method-assign]
-
-    def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
-        super().__init__(encoding, settings, task)
-        vectors = large_zeros(encoding.table_rows, self.width(settings))
-        vectors.normal_(0, self.initial_spread)[NEUTRAL_ROW] = 0
-        self.register_buffer("vectors", vectors)
-        self.register_buffer("biases", torch.zeros(encoding.table_rows))
-        self.offset = nn.Parameter(torch.zeros(()))
-        lookups = {"field_of_slot": encoding.field_of_slot}
-        for n, field in enumerate(encoding.fields):
-            lookups |= {f"index_{n}": field.index, f"weight_{n}": field.weight}
-        for name, lookup in lookups.items():
-            self.register_buffer(name, torch.from_numpy(lookup), persistent=False)
-
-    def forward(self, fields: Fields) -> Tensor:
-        """[rows] logits."""
-        raise NotImplementedError
-
-    @classmethod
-    def width(cls, settings: Settings) -> int:
-        """Numbers in each table row."""
-        return settings.factors
-
-    @classmethod
-    def pretraining(cls, settings: Settings) -> list[type["EmbeddingModel"]]:
-        """The models to train first and hand to `start_from`."""
-        return []
-
-    def start_from(self, trained: Sequence[Any]) -> None:
-        raise NotImplementedError
-
-    def learning_rates(self) -> tuple[float, float]:
-        """For the table's rows, and for every other weight."""
-        rows, others = self.rate_shares
-        if self.pretraining(self.settings):
-            # Faster layers would undo the first phase's L2, and the more of them, the sooner.
-            rows, others = 0.1, 0.02 / max(1, len(self.settings.layers)) ** 2
-        return rows * self.settings.learning_rate, others * self.settings.learning_rate
-
-    def slots(self, keys: Tensor) -> tuple[Tensor, Tensor]:
-        """Each row's table rows and weights, both [rows, slots]."""
-        index, weight = [], []
-        for n, field in enumerate(self.encoding.fields):
-            codes = keys[:, field.key_column]
-            codes = torch.where(codes == UNKNOWN, len(field.index) - 1, codes)
-            index.append(getattr(self, f"index_{n}").index_select(0, codes))
-            weight.append(getattr(self, f"weight_{n}").index_select(0, codes))
-        return torch.cat(index, 1), torch.cat(weight, 1)
-
-    def gather(self, index: Tensor, weight: Tensor) -> Fields:
-        rows = index.flatten()
-        linear = (self.biases.index_select(0, rows).view_as(weight) * weight).sum(1)
-        vectors = self.vectors.index_select(0, rows).unflatten(0, index.shape)
-        vectors *= weight[:, :, None]
-        if index.shape[1] > (count := len(self.encoding.fields)):
-            pooled = vectors.new_zeros(len(index), count, vectors.shape[2])
-            vectors = pooled.index_add_(1, self.field_of_slot.long(), vectors)
-        return Fields(linear, vectors, index, weight)
-
-    def score(self, keys: Tensor) -> Tensor:
-        per_row = len(self.field_of_slot) * self.vectors.shape[1] + sum(self.settings.layers)
-        block = max(64, VALUES_PER_BLOCK // max(1, per_row)) * (1 if keys.is_cpu else 100)
-        index, weight = self.slots(keys)
-        blocks = zip(index.split(block), weight.split(block), strict=True)
-        return torch.cat([self(self.gather(*slots)) for slots in blocks])
-
-    def sides(self, queries: Tensor) -> tuple[Fields, Fields]:
-        """The queries with no item, and every item with no query."""
-        without_item = queries.clone()
-        without_item[:, ITEM] = UNKNOWN
-        items = queries.new_full((self.encoding.item_count, queries.shape[1]), UNKNOWN)
-        items[:, ITEM] = torch.arange(len(items), device=items.device)
-        return self.gather(*self.slots(without_item)), self.gather(*self.slots(items))
-
-    def random_keys(self, rows: int) -> Tensor:
-        fields = self.encoding.fields
-        keys = torch.zeros(rows, max(field.key_column for field in fields) + 1, dtype=torch.int32)
-        for field in fields:
-            keys[:, field.key_column].random_(len(field.index) - 1)
-        return keys.to(self.vectors.device)
-
-    def parameter_count(self) -> int:
-        table = (len(self.vectors) - 1) * (self.vectors.shape[1] + self.has_biases)
-        return table + sum(parameter.numel() for parameter in self.parameters())
-
-    @classmethod
-    def bytes_to_train(cls, size: Size, settings: Settings) -> int:
-        widths = [
-            size.fields * cls.width(settings),
-            *(settings.layers if "layers" in cls.uses else ()),
-        ]
-        dense = sum(a * b for a, b in pairwise(widths))
-        table = size.table_rows * (cls.width(settings) + 1)
-        # The weights, the best ones so far, the optimiser's two moments, and a pre-trained copy.
-        copies = 5 if cls.pretraining(settings) else 4
-        return 4 * (
-            copies * table + 6 * dense + 5 * min(settings.batch_size, 5 * size.rows) * sum(widths)
-        )
+    def score_new_user(self, picks: Picks, items: np.ndarray) -> np.ndarray | None:
+        """Logits for someone who is known by their picks alone."""
+        weights, liked = self.item_weights(), picks.items[picks.liked]
+        return weights[liked].sum(0)[items] if weights is not None and len(liked) else None

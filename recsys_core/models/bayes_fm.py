@@ -9,6 +9,7 @@ from recsys_core.models.base import Size
 from recsys_core.models.fm import FactorizationMachine
 from recsys_core.models.layers import bi_interaction
 from recsys_core.settings import Settings
+from recsys_core.training.learner import Learner, TrainingContext
 
 MEAN_RANK_PER_FACTOR = 4
 
@@ -22,11 +23,19 @@ class BayesianFM(FactorizationMachine):
         r"\hat y = \frac{1}{S} \sum_{s=1}^{S} \mathrm{FM}(x \mid \theta_s),"
         r"\quad \theta_s \sim p(\theta \mid \text{data})"
     )
+    diagram = (("biases",), ("vectors", "pairs", "samples"))
     tasks = ("rating", "like")
     uses = frozenset({"factors", "bucket_size", "features", "epochs", "patience", "seed"})
     defaults = {"factors": 10, "epochs": 60, "patience": 10}
     task_defaults = {}
+    uses_gpu = False
     initial_spread = 0.0
+
+    def learner(self, context: TrainingContext) -> Learner:
+        from recsys_core.training.gibbs_learner import GibbsLearner  # it alone must have numba
+
+        first_sample = FactorizationMachine(self.encoding, self.settings, self.task, self.history)
+        return GibbsLearner(self, context, first_sample)
 
     @classmethod
     def width(cls, settings: Settings) -> int:

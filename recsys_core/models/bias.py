@@ -8,6 +8,7 @@ class Biases(MatrixFactorization):
     title = "Biases"
     summary = "The average, plus how generous the user is and how good the item is. The baseline."
     equation = r"\hat y = \mu + b_u + b_i"
+    diagram = (("biases",),)
     uses = MatrixFactorization.uses - {"factors"}
     defaults = {"learning_rate": 0.003}
     task_defaults = {}

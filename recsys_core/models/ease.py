@@ -4,33 +4,35 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
-from torch import Tensor
 
-from recsys_core.data.encoding import Encoding
-from recsys_core.data.splits import ITEM, USER
-from recsys_core.models.base import Size, SolvedModel
+from recsys_core.models.base import Size
+from recsys_core.models.custom_model import CustomModel, TrainingData
 from recsys_core.models.inverting import blocks, invert_in_place
-from recsys_core.settings import Settings
+from recsys_core.settings import Setting, Settings
 
 ROWS_PER_BLOCK = 128
 
 
-class EASE(SolvedModel):
+class EASE(CustomModel):
     title = "EASE"
     summary = "Item-to-item weights, solved in one step. Neural models often lose to it."
     equation = (
         r"\hat y = (XB)_{ui},\quad P = (X^\top X + \lambda I)^{-1},"
         r"\quad B_{ij} = -P_{ij} / P_{jj},\ B_{jj} = 0"
     )
-    uses = frozenset({"ridge"})
-    weights: Tensor
+    diagram = (("history", "item weights"),)
+    tasks = ("ranking",)
+    memory_advice = (
+        "It grows with the square of the {items:,} items: set a minimum of interactions per item "
+        "when loading, or choose another model."
+    )
+    ridge = Setting(
+        250.0, "EASE's penalty on its item-to-item weights.", 0.01, 1e7, search=(10, 5000)
+    )
 
-    def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
-        super().__init__(encoding, settings, task)
-        self.register_buffer("weights", torch.zeros(encoding.item_count, encoding.item_count))
-
-    def solve(self) -> Iterator[float]:
-        x, p = self.history.seen.astype(np.float32), self.weights
+    def fit(self, data: TrainingData) -> Iterator[float]:
+        x, p = data.matrix, torch.zeros(self.item_count, self.item_count)
+        self.arrays["weights"] = p.numpy()
         # With few users, Woodbury's identity gives lambda P from the smaller inverse.
         few_users = x.shape[0] < x.shape[1] / 2
         by_item = x.T.tocsr()
@@ -39,7 +41,7 @@ class EASE(SolvedModel):
         for rows in blocks(len(gram), ROWS_PER_BLOCK):
             gram[rows] = torch.from_numpy((left[rows] @ right).toarray())
             yield 0.3 * rows.stop / len(gram)
-        gram.diagonal().add_(self.settings.ridge)
+        gram.diagonal().add_(self.ridge)
         for share in invert_in_place(gram):
             yield 0.3 + 0.6 * share
         if few_users:
@@ -49,17 +51,11 @@ class EASE(SolvedModel):
             p.diagonal().add_(1)
         p.div_(-p.diagonal()).fill_diagonal_(0)
 
-    def score_catalogue(self, queries: Tensor) -> Tensor:
-        users = queries[:, USER].numpy()
-        scores = self.history.seen[users].astype(np.float32) @ self.weights.numpy()
-        return torch.from_numpy(scores * (users >= 0)[:, None])
+    def predict_all(self, users: np.ndarray) -> np.ndarray:
+        return self.history.seen[users].astype(np.float32) @ self.arrays["weights"]
 
-    def score(self, keys: Tensor) -> Tensor:
-        scores = torch.zeros(len(keys))
-        for block in keys[:, USER].argsort().split(ROWS_PER_BLOCK):
-            users, row = keys[block, USER].unique(return_inverse=True)
-            scores[block] = self.score_catalogue(users[:, None])[row, keys[block, ITEM]]
-        return scores * (keys[:, ITEM] >= 0)
+    def item_weights(self) -> np.ndarray:
+        return self.arrays["weights"]
 
     @classmethod
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:

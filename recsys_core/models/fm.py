@@ -1,8 +1,11 @@
 """Rendle 2010, Factorization Machines."""
 
+from typing import ClassVar
+
 from torch import Tensor
 
-from recsys_core.models.base import EmbeddingModel, Fields
+from recsys_core.models.base import Diagram, ScoreParts
+from recsys_core.models.embedding_model import EmbeddingModel, Fields
 from recsys_core.models.layers import bi_interaction
 
 
@@ -10,6 +13,8 @@ class FactorizationMachine(EmbeddingModel):
     title = "FM"
     summary = "Factorization machine: a dot product between every pair of ids and features."
     equation = r"\hat y = w_0 + \sum_i w_i x_i + \sum_{i<j} \langle v_i, v_j \rangle x_i x_j"
+    diagram: ClassVar[Diagram] = (("biases",), ("vectors", "pairs"))
+    compiled_step = "fm"
     uses = EmbeddingModel.uses | {"features"}
     defaults = {"factors": 64, "learning_rate": 0.003}
     task_defaults = {
@@ -21,8 +26,11 @@ class FactorizationMachine(EmbeddingModel):
     def forward(self, fields: Fields) -> Tensor:
         return self.offset + fm(fields)
 
-    def score_catalogue(self, queries: Tensor) -> Tensor:
-        return fm_on_every_pair(*self.sides(queries)).add_(self.offset)
+    def score_sides(self, query: Fields, item: Fields) -> Tensor:
+        return fm_on_every_pair(query, item).add_(self.offset)
+
+    def sum_of(self) -> ScoreParts:
+        return ScoreParts(pairs=self.has_embeddings)
 
 
 def fm(fields: Fields) -> Tensor:

@@ -2,27 +2,24 @@
 
 from torch import Tensor
 
-from recsys_core.data.encoding import Encoding
-from recsys_core.models.base import EmbeddingModel, Fields
+from recsys_core.models.embedding_model import EmbeddingModel, Fields
 from recsys_core.models.layers import WeightedProduct
-from recsys_core.settings import Settings
 
 
 class GMF(EmbeddingModel):
     title = "GMF"
     summary = "Generalised matrix factorization: a dot product with a learned weight per factor."
     equation = r"\hat y = h^\top (p_u \odot q_i) + b"
+    diagram = (("vectors", "multiply"),)
     has_biases = False
     rate_shares = (1.0, 0.1)  # h has no penalty: left to grow, it would undo the vectors' one
     task_defaults = {"rating": {"l2": 0.1}, "like": {"l2": 0.02}, "ranking": {"l2": 0.02}}
 
-    def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
-        super().__init__(encoding, settings, task)
-        self.product = WeightedProduct(settings.factors)
+    def build(self) -> None:
+        self.product = WeightedProduct(self.settings.factors)
 
     def forward(self, fields: Fields) -> Tensor:
         return self.offset + self.product(fields.vectors)
 
-    def score_catalogue(self, queries: Tensor) -> Tensor:
-        query, item = self.sides(queries)
+    def score_sides(self, query: Fields, item: Fields) -> Tensor:
         return self.offset + self.product.on_every_pair(query.vectors[:, 0], item.vectors[:, 1])

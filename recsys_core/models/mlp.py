@@ -2,16 +2,16 @@
 
 from torch import Tensor
 
-from recsys_core.data.encoding import Encoding
-from recsys_core.models.base import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.models.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
 from recsys_core.models.layers import Tower
-from recsys_core.settings import Settings
 
 
 class MLP(EmbeddingModel):
     title = "MLP"
     summary = "Neural collaborative filtering: layers learn how a user and an item vector match."
     equation = r"\hat y = h^\top \mathrm{layers}([p_u, q_i]) + b"
+    diagram = (("vectors", "join", "layers"),)
+    compiled_step = "tower"
     uses = EmbeddingModel.uses | LAYER_SETTINGS
     has_biases = False
     defaults = {"patience": 3}
@@ -21,13 +21,12 @@ class MLP(EmbeddingModel):
         "ranking": {"l2": 0.002},
     }
 
-    def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
-        super().__init__(encoding, settings, task)
-        self.tower = Tower(2 * settings.factors, settings)
+    def build(self) -> None:
+        self.tower = Tower(2 * self.settings.factors, self.settings)
 
     def forward(self, fields: Fields) -> Tensor:
         return self.offset + self.tower(fields.vectors.flatten(1)).squeeze(1)
 
-    def score_catalogue(self, queries: Tensor) -> Tensor:
-        query, item = (side.vectors.flatten(1) for side in self.sides(queries))
-        return self.offset + self.tower.on_every_sum(query, item)
+    def score_sides(self, query: Fields, item: Fields) -> Tensor:
+        deep = self.tower.on_every_sum(query.vectors.flatten(1), item.vectors.flatten(1))
+        return self.offset + deep

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from recsys_core.data.encoding import Encoding
-from recsys_core.models.base import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.models.base import Model
+from recsys_core.models.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
 from recsys_core.models.gmf import GMF
 from recsys_core.models.layers import Tower, WeightedProduct
 from recsys_core.models.mlp import MLP
@@ -20,15 +20,17 @@ class NeuMF(EmbeddingModel):
     title = "NeuMF"
     summary = "Neural matrix factorization: GMF and MLP side by side, each with its own vectors."
     equation = r"\hat y = h^\top [\,p^G_u \odot q^G_i,\ \mathrm{layers}([p^M_u, q^M_i])\,] + b"
+    diagram = (("vectors", "multiply"), ("vectors", "join", "layers"))
+    compiled_step = "product and tower"
     uses = EmbeddingModel.uses | LAYER_SETTINGS | {"pretrain"}
     has_biases = False
     defaults = {"layers": (32, 16), "patience": 3}
     task_defaults = GMF.task_defaults
     rate_shares = GMF.rate_shares
 
-    def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
-        super().__init__(encoding, settings, task)
-        if task == "ranking":
+    def build(self) -> None:
+        settings = self.settings
+        if self.task.ranks:
             self.vectors *= RANKING_SPREAD / self.initial_spread
         self.product = WeightedProduct(settings.factors)
         self.tower = Tower(2 * settings.factors, settings)
@@ -41,13 +43,13 @@ class NeuMF(EmbeddingModel):
         gmf, mlp = fields.vectors.chunk(2, dim=2)
         return self.offset + self.product(gmf) + self.tower(mlp.flatten(1)).squeeze(1)
 
-    def score_catalogue(self, queries: Tensor) -> Tensor:
-        (p_gmf, p_mlp), (q_gmf, q_mlp) = (side.vectors.chunk(2, 2) for side in self.sides(queries))
+    def score_sides(self, query: Fields, item: Fields) -> Tensor:
+        (p_gmf, p_mlp), (q_gmf, q_mlp) = (side.vectors.chunk(2, 2) for side in (query, item))
         deep = self.tower.on_every_sum(p_mlp.flatten(1), q_mlp.flatten(1))
         return self.offset + self.product.on_every_pair(p_gmf[:, 0], q_gmf[:, 1]) + deep
 
     @classmethod
-    def pretraining(cls, settings: Settings) -> list[type[EmbeddingModel]]:
+    def pretraining(cls, settings: Settings) -> list[type[Model]]:
         return [GMF, MLP] if settings.pretrain else []
 
     @torch.no_grad()

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from recsys_core.data.encoding import Encoding
-from recsys_core.models.base import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.models.base import Model, ScoreParts
+from recsys_core.models.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
 from recsys_core.models.fm import FactorizationMachine
 from recsys_core.models.layers import Tower, bi_interaction, regularisers, start_norms_as_identity
 from recsys_core.settings import Settings
@@ -20,13 +20,15 @@ class NFM(EmbeddingModel):
         r"\hat y = w_0 + \sum_i w_i x_i"
         r" + h^\top \mathrm{layers}\Big(\sum_{i<j} x_i v_i \odot x_j v_j\Big)"
     )
+    diagram = (("biases",), ("vectors", "pool", "layers"))
+    compiled_step = "pooled tower"
     uses = FactorizationMachine.uses | LAYER_SETTINGS | {"pretrain"}
     # From scratch, on ids alone, it does no better than biases.
     defaults = FactorizationMachine.defaults | {"layers": (64,), "pretrain": True, "patience": 3}
     task_defaults = FactorizationMachine.task_defaults
 
-    def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
-        super().__init__(encoding, settings, task)
+    def build(self) -> None:
+        settings = self.settings
         self.after_pooling = nn.Sequential(*regularisers(settings.factors, settings))
         self.tower = Tower(settings.factors, settings) if settings.layers else None
 
@@ -38,15 +40,19 @@ class NFM(EmbeddingModel):
         # With no layers h is all ones, and this is FM.
         return self.tower(pooled).squeeze(1) if self.tower else pooled.sum(1)
 
-    def score_catalogue(self, queries: Tensor) -> Tensor:
-        query, item = self.sides(queries)
+    def score_sides(self, query: Fields, item: Fields) -> Tensor:
         within, total = bi_interaction(item.vectors), item.vectors.sum(1)
         each = zip(bi_interaction(query.vectors), query.vectors.sum(1), strict=True)
         pairs = [self.read(within.addcmul(own, total).add_(pooled)) for pooled, own in each]
         return self.offset + query.linear[:, None] + item.linear + torch.stack(pairs)
 
+    def sum_of(self) -> ScoreParts:
+        if self.settings.layers or self.settings.batch_norm:
+            return ScoreParts(pairs=False, rest="All pairs, through the layers")
+        return ScoreParts(pairs=True)
+
     @classmethod
-    def pretraining(cls, settings: Settings) -> list[type[EmbeddingModel]]:
+    def pretraining(cls, settings: Settings) -> list[type[Model]]:
         return [FactorizationMachine] if settings.pretrain else []
 
     @torch.no_grad()
@@ -57,5 +63,5 @@ class NFM(EmbeddingModel):
         if self.tower:
             self.tower.start_as_sum()
         if self.settings.batch_norm:
-            pooled = bi_interaction(self.gather(*self.slots(self.random_keys(2000))).vectors)
+            pooled = bi_interaction(self.fields_of(self.random_keys(2000)).vectors)
             start_norms_as_identity([*self.after_pooling, *(self.tower or ())], pooled)

@@ -1,32 +1,26 @@
 """The same list for everyone."""
 
-from collections.abc import Iterator
-
 import torch
 from torch import Tensor
 
-from recsys_core.data.encoding import Encoding
-from recsys_core.data.splits import ITEM
-from recsys_core.models.base import SolvedModel
-from recsys_core.settings import Settings
+from recsys_core.data.splits import ITEM, UNKNOWN
+from recsys_core.models.custom_model import CustomModel, TrainingData
 
 
-class Popular(SolvedModel):
+class Popular(CustomModel):
     title = "Popularity"
     summary = "Recommends what most people had. The baseline for ranking."
     equation = r"\hat y = |\{\text{users who had item } i\}|"
-    counts: Tensor
+    diagram = (("count",),)
+    score_note = "Users who have it in training: {:,.0f}. This model looks at nothing else."
+    tasks = ("ranking",)
 
-    def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
-        super().__init__(encoding, settings, task)
-        self.register_buffer("counts", torch.zeros(encoding.item_count))
-
-    def solve(self) -> Iterator[float]:
-        self.counts.copy_(torch.from_numpy(self.history.seen.sum(axis=0)))
-        yield 1.0
+    def fit(self, data: TrainingData) -> None:
+        self.arrays["counts"] = self.history.seen.sum(axis=0).astype("float32")
 
     def score(self, keys: Tensor) -> Tensor:
-        return self.counts[keys[:, ITEM]] * (keys[:, ITEM] >= 0)
+        """Not `predict`, as an unknown user gets these scores too."""
+        return torch.from_numpy(self.arrays["counts"])[keys[:, ITEM]] * (keys[:, ITEM] != UNKNOWN)
 
     def score_catalogue(self, queries: Tensor) -> Tensor:
-        return self.counts.repeat(len(queries), 1)
+        return torch.from_numpy(self.arrays["counts"]).repeat(len(queries), 1)

@@ -3,9 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from recsys_core.data.encoding import Encoding
 from recsys_core.data.splits import ITEM
-from recsys_core.models.base import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.models.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
 from recsys_core.models.layers import Tower, typical_vectors
 from recsys_core.settings import Settings
 
@@ -34,6 +33,7 @@ class TwoTower(EmbeddingModel):
     title = "Two-tower"
     summary = "One network for the user and one for the item, joined by a dot product."
     equation = r"\hat y = \mathrm{user\ tower}(x_u) \cdot \mathrm{item\ tower}(x_i)"
+    diagram = (("user side", "layers", "tower"), ("item side", "layers", "tower"))
     uses = EmbeddingModel.uses | LAYER_SETTINGS | {"features"}
     has_biases = False
     defaults = {"layers": (32,), "learning_rate": 0.003, "patience": 3}
@@ -45,16 +45,16 @@ class TwoTower(EmbeddingModel):
     rate_shares = (1.0, 0.05)  # quick layers would overfit before the vectors have learned
     typical: Tensor
 
-    def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
-        super().__init__(encoding, settings, task)
-        on_item = [field.key_column == ITEM for field in encoding.fields]
+    def build(self) -> None:
+        settings = self.settings
+        on_item = [field.key_column == ITEM for field in self.encoding.fields]
         self.user = Side([n for n, is_item in enumerate(on_item) if not is_item], settings)
         self.item = Side([n for n, is_item in enumerate(on_item) if is_item], settings)
         self.register_buffer("typical", typical_vectors(settings.factors))
 
     def towers(self, query: Fields, item: Fields) -> tuple[Tensor, Tensor]:
         users, items = self.user(query.vectors), self.item(item.vectors)
-        if self.task != "ranking":
+        if not self.task.ranks:
             return users + self.typical[0], items + self.typical[1]
         return nn.functional.normalize(users) / TEMPERATURE, nn.functional.normalize(items)
 
@@ -62,6 +62,6 @@ class TwoTower(EmbeddingModel):
         users, items = self.towers(fields, fields)
         return self.offset + (users * items).sum(1)
 
-    def score_catalogue(self, queries: Tensor) -> Tensor:
-        users, items = self.towers(*self.sides(queries))
+    def score_sides(self, query: Fields, item: Fields) -> Tensor:
+        users, items = self.towers(query, item)
         return self.offset + users @ items.T

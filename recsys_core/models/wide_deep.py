@@ -5,9 +5,8 @@ from torch import Tensor, nn
 
 from recsys_core.data.encoding import Encoding
 from recsys_core.data.splits import ITEM
-from recsys_core.models.base import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.models.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
 from recsys_core.models.layers import Tower
-from recsys_core.settings import Settings
 
 CROSS_BUCKETS = 65_521
 MIXER = 2_654_435_761
@@ -19,17 +18,20 @@ class WideAndDeep(EmbeddingModel):
     equation = (
         r"\hat y = b + w^\top [x, \mathrm{crosses}(x)] + h^\top \mathrm{layers}([v_1, \dots, v_n])"
     )
+    diagram = (("biases", "crosses"), ("vectors", "join", "layers"))
+    compiled_step: str | None = "tower"
     uses = EmbeddingModel.uses | LAYER_SETTINGS | {"features"}
     defaults = {"patience": 3}
     task_defaults = {"rating": {"l2": 0.2}, "like": {"l2": 0.004}, "ranking": {"l2": 0.002}}
     crossed: Tensor
 
-    def __init__(self, encoding: Encoding, settings: Settings, task: str) -> None:
-        super().__init__(encoding, settings, task)
-        self.tower = Tower(len(encoding.fields) * settings.factors, settings)
-        pairs = crossed_slots(encoding)
+    def build(self) -> None:
+        self.tower = Tower(self.field_count * self.settings.factors, self.settings)
+        pairs = crossed_slots(self.encoding)
         self.register_buffer("crossed", torch.tensor(pairs).view(-1, 2).T, persistent=False)
         self.crosses = nn.Parameter(torch.zeros(CROSS_BUCKETS)) if pairs else None
+        if pairs:
+            self.compiled_step = None
 
     def forward(self, fields: Fields) -> Tensor:
         wide = self.offset + fields.linear
@@ -40,10 +42,9 @@ class WideAndDeep(EmbeddingModel):
             wide = wide + (weights * fields.weight[:, left] * fields.weight[:, right]).mean(1)
         return wide + self.tower(fields.vectors.flatten(1)).squeeze(1)
 
-    def score_catalogue(self, queries: Tensor) -> Tensor:
+    def score_sides(self, query: Fields, item: Fields) -> Tensor | None:
         if self.crosses is not None:
-            return super().score_catalogue(queries)
-        query, item = self.sides(queries)
+            return None
         deep = self.tower.on_every_sum(query.vectors.flatten(1), item.vectors.flatten(1))
         return self.offset + query.linear[:, None] + item.linear + deep
 

@@ -7,12 +7,11 @@ import pandas as pd
 from scipy.linalg import eigh
 
 from recsys_core.data.splits import ITEM
-from recsys_core.models.ease import EASE
 from recsys_core.serving.genres import genre_feature, genres_of
 from recsys_core.serving.lookup import whole_number
 from recsys_core.serving.recommender import Recommender
-from recsys_core.serving.trained import Trained
-from recsys_core.serving.vectors import unit_length, vectors_of
+from recsys_core.serving.similarity import unit_length
+from recsys_core.serving.trained_model import TrainedModel
 
 MOST_GROUPS = 8
 OTHER, UNGROUPED = "Other", "Items"
@@ -40,11 +39,11 @@ def item_map(recommender: Recommender, most: int = 1500) -> pd.DataFrame:
     )
 
 
-def _likeness(trained: Trained, items: np.ndarray) -> np.ndarray:
-    if isinstance(trained.model, EASE):
-        weights = trained.model.weights.numpy()[np.ix_(items, items)]
+def _likeness(trained: TrainedModel, items: np.ndarray) -> np.ndarray:
+    if (weights := trained.model.item_weights()) is not None:
+        weights = weights[np.ix_(items, items)]
         return weights + weights.T
-    vectors = vectors_of(trained, ITEM, items)
+    vectors = trained.model.embed(ITEM, items)
     vectors = unit_length(vectors - vectors.mean(0))
     return vectors @ vectors.T
 
@@ -87,7 +86,7 @@ def _squared(gaps: np.ndarray) -> np.ndarray:
     return gaps.real**2 + gaps.imag**2
 
 
-def _groups(trained: Trained, items: np.ndarray) -> list[str]:
+def _groups(trained: TrainedModel, items: np.ndarray) -> list[str]:
     """Of an item's genres the rarest says most, as long as it makes a group worth a colour."""
     feature = genre_feature(trained.catalogue)
     if feature is None:

@@ -1,6 +1,5 @@
 """An exported model: one file that holds all it needs."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +8,9 @@ from scipy import sparse
 from recsys_core.data.dataset import Catalogue, Feature
 from recsys_core.data.history import History
 from recsys_core.errors import InputError
-from recsys_core.models import MODELS
-from recsys_core.serving.archive import Contents, Format
-from recsys_core.serving.trained import RatingRange, Trained, build_model
+from recsys_core.models.registry import MODELS
+from recsys_core.serving.file_format import Contents, Format
+from recsys_core.serving.trained_model import RatingRange, TrainedModel, build_model
 from recsys_core.serving.weights import Fitted
 
 MODEL_FILE = Format(
@@ -21,12 +20,12 @@ LIST_KEYS = ("user_ids", "item_ids", "titles")
 FEATURE_KEYS = ("side", "column", "kind", "values")
 
 
-def write_model(trained: Trained, path: Path) -> None:
+def write_model(trained: TrainedModel, path: Path) -> None:
     model, catalogue = trained.model, trained.catalogue
-    weights = {name: tensor.numpy() for name, tensor in model.state_dict().items()}
+    weights = {name: tensor.numpy() for name, tensor in model.get_state().items()}
     about, arrays = Fitted(weights, model.encoding, trained.scale).pack()
     # Every setting is written, so that later defaults cannot change the model.
-    about |= {"model": trained.key, "settings": asdict(model.settings)}
+    about |= {"model": trained.key, "settings": model.settings.to_dict()}
     about |= {key: getattr(catalogue, key) for key in LIST_KEYS}
     about["ratings"] = trained.ratings._asdict()
     about["features"] = [
@@ -34,10 +33,10 @@ def write_model(trained: Trained, path: Path) -> None:
     ]
     for name, had in ("training", trained.history.seen), ("held_out", trained.held_out):
         arrays |= {f"{name}/starts": had.indptr, f"{name}/items": had.indices}
-    MODEL_FILE.write(path, about, arrays | {"crowd": trained.crowd})
+    MODEL_FILE.write(path, about, arrays | {"crowd": trained.fallback})
 
 
-def read_model(path: Path) -> Trained:
+def read_model(path: Path) -> TrainedModel:
     with MODEL_FILE.open(path) as contents:
         about = contents.about()
         if (key := about["model"]) not in MODELS:
@@ -50,8 +49,10 @@ def read_model(path: Path) -> Trained:
         history = History(seen, np.bincount(seen.indices, minlength=seen.shape[1]) > 0)
         fitted = Fitted.unpack(about, contents)
         model = build_model(key, about["settings"], fitted, history)
-        crowd, ratings = contents["crowd"], RatingRange(**about["ratings"])
-        return Trained(key, model, fitted.scale, catalogue, history, held_out, crowd, ratings)
+        fallback, ratings = contents["crowd"], RatingRange(**about["ratings"])
+        return TrainedModel(
+            key, model, fitted.scale, catalogue, history, held_out, fallback, ratings
+        )
 
 
 def _pairs(contents: Contents, name: str, catalogue: Catalogue) -> sparse.csr_array:

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recsys_core.data.problem import Problem
+from recsys_core.data.protocol import Protocol
 from recsys_core.data.splits import ITEM, USER, Split
 from recsys_core.errors import InputError, StoreError
 from recsys_core.evaluation.evaluator import score
 from recsys_core.serving import lookup
-from recsys_core.serving.lists import EXCLUSIONS, Entries, best_of, top_lists
 from recsys_core.serving.model_file import write_model
-from recsys_core.serving.trained import Trained
-from recsys_core.serving.vectors import similarities, vectors_of
+from recsys_core.serving.similarity import similarities
+from recsys_core.serving.top_k import EXCLUSIONS, Entries, best_of, top_lists
+from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.serving.weights import read_weights
 
 
@@ -28,7 +28,7 @@ class Recommender:
     for each row. A column that is left out, or that the model was not trained with, has no effect.
     """
 
-    def __init__(self, trained: Trained) -> None:
+    def __init__(self, trained: TrainedModel) -> None:
         self._trained = trained
 
     def recommend(
@@ -103,7 +103,7 @@ class Recommender:
             raise InputError(f"The training rows have no item {text!r}.")
         others = trained.candidates(k, trained.trusted_count(k)).nonzero()[0]
         scores = np.full((1, len(trained.item_counts)), -np.inf, np.float32)
-        scores[0, others] = similarities(trained, code, others)
+        scores[0, others] = similarities(trained.model, code, others)
         scores[0, code] = -np.inf
         return as_frame(trained, best_of(scores, k, trained.item_counts))
 
@@ -120,7 +120,7 @@ class Recommender:
         else:
             column, ids, knows = USER, trained.catalogue.user_ids, trained.knows_users
         codes = knows(np.arange(len(ids))).nonzero()[0]
-        vectors = vectors_of(trained, column, codes)
+        vectors = trained.model.embed(column, codes)
         names = [f"factor_{n + 1}" for n in range(vectors.shape[1])]
         return pd.DataFrame(vectors, pd.Index(ids, name=side).take(codes), names)
 
@@ -131,11 +131,11 @@ class Recommender:
     def __repr__(self) -> str:
         trained = self._trained
         users, items = trained.history.seen.shape
-        task = trained.scale.task
+        task = trained.scale.task.key
         return f"<Recommender {trained.key} for {task}: {users:,} users, {items:,} items>"
 
 
-def as_frame(trained: Trained, entries: Entries) -> pd.DataFrame:
+def as_frame(trained: TrainedModel, entries: Entries) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "rank": entries.rank,
@@ -150,7 +150,7 @@ def restore(
     weights_path: Path,
     model_key: str,
     settings: Mapping[str, Any],
-    problem: Problem,
+    protocol: Protocol,
     split: Split,
 ) -> Recommender:
     """The model of a finished run."""
@@ -158,9 +158,9 @@ def restore(
     sizes = [len(field.index) - 1 for field in fitted.encoding.fields[: ITEM + 1]]
     expected = [len(split.catalogue.user_ids), len(split.catalogue.item_ids)]
     mismatch = StoreError(f"The weights in {weights_path} do not fit this run. Train it again.")
-    if fitted.scale.task != problem.task or sizes != expected:
+    if fitted.scale.task.key != protocol.task.key or sizes != expected:
         raise mismatch
     try:
-        return Recommender(Trained.of(model_key, settings, fitted, split))
+        return Recommender(TrainedModel.of(model_key, settings, fitted, split))
     except RuntimeError as error:
         raise mismatch from error

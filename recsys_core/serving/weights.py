@@ -8,13 +8,14 @@ import numpy as np
 
 from recsys_core.data.encoding import Encoding, Field
 from recsys_core.errors import StoreError
-from recsys_core.evaluation.scale import Scale
-from recsys_core.serving.archive import Contents, Format
+from recsys_core.serving.file_format import Contents, Format
+from recsys_core.tasks import TASKS
+from recsys_core.tasks.scale import Scale
 from recsys_core.training.records import Arrays, Outcome
 
 WEIGHTS_FILE = Format("recsys-arena/weights", 1, "weights file", "Train the run again.", StoreError)
 # Spelled out, so that a change to the classes cannot change the format unnoticed.
-SCALE_KEYS = ("task", "squashed", "origin", "unit", "low", "high", "threshold")
+SCALE_KEYS = ("squashed", "origin", "unit", "low", "high")
 FIELD_KEYS = ("name", "key_column", "first_row", "row_count")
 
 
@@ -27,9 +28,10 @@ class Fitted:
     scale: Scale
 
     def pack(self) -> tuple[dict[str, Any], Arrays]:
-        fields = self.encoding.fields
+        fields, task = self.encoding.fields, self.scale.task
         about = {
-            "scale": {key: getattr(self.scale, key) for key in SCALE_KEYS},
+            "scale": {key: getattr(self.scale, key) for key in SCALE_KEYS}
+            | {"task": task.key, "threshold": task.threshold},
             "fields": [{key: getattr(field, key) for key in FIELD_KEYS} for field in fields],
         }
         arrays = {f"weights/{name}": array for name, array in self.weights.items()}
@@ -43,7 +45,9 @@ class Fitted:
             Field(**field | contents.under(f"fields/{n}/"))
             for n, field in enumerate(about["fields"])
         ]
-        return cls(contents.under("weights/"), Encoding(fields), Scale(**about["scale"]))
+        stored = about["scale"]
+        scale = Scale(TASKS[stored["task"]](stored["threshold"]), *(stored[k] for k in SCALE_KEYS))
+        return cls(contents.under("weights/"), Encoding(fields), scale)
 
 
 def save_weights(path: Path, outcome: Outcome) -> None:

@@ -7,9 +7,9 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from recsys_core.data.splits import ITEM, USER, Rows, Split
-from recsys_core.evaluation.scale import Scale
-from recsys_core.training.job import Job
+from recsys_core.data.splits import ITEM, USER, Rows
+from recsys_core.settings import Settings
+from recsys_core.training.learner import TrainingContext
 from recsys_core.training.losses import SKIPPED
 from recsys_core.training.negatives import Negatives
 
@@ -20,13 +20,13 @@ ROWS_PER_RUN = 8
 
 
 class Batches:
-    def __init__(self, job: Job, split: Split, scale: Scale, compiled: bool) -> None:
-        self.device, self.scale = job.device, scale
-        self.keys, self.ratings = self.on_device(split.train)
-        ranks = job.problem.task == "ranking"
-        self.negatives = Negatives(split.history, job.device, compiled) if ranks else None
-        self.group = 1 + job.settings.negatives * (ranks and job.settings.loss != "softmax")
-        self.size = max(1, job.settings.batch_size // self.group) * self.group
+    def __init__(self, settings: Settings, context: TrainingContext) -> None:
+        self.device, self.scale, ranks = context.device, context.scale, context.scale.task.ranks
+        self.keys, self.ratings = self.on_device(context.split.train)
+        history = context.split.history
+        self.negatives = Negatives(history, self.device, context.compiled) if ranks else None
+        self.group = 1 + settings.negatives * (ranks and settings.loss != "softmax")
+        self.size = max(1, settings.batch_size // self.group) * self.group
 
     def on_device(self, rows: Rows) -> tuple[Tensor, Tensor]:
         keys, ratings = torch.from_numpy(rows.keys), torch.from_numpy(rows.ratings)

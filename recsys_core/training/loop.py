@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -13,24 +13,20 @@ from torch import Tensor
 from recsys_core.data.encoding import encode
 from recsys_core.data.splits import Split
 from recsys_core.errors import TrainingError
-from recsys_core.evaluation.evaluator import PredictionEvaluator, evaluator_for, score
-from recsys_core.evaluation.metrics import direction, metric_names
-from recsys_core.evaluation.scale import Scale
-from recsys_core.models.base import EmbeddingModel, Model, SolvedModel
-from recsys_core.models.bayes_fm import BayesianFM
-from recsys_core.training.gradient import GradientLearner
+from recsys_core.evaluation.evaluator import evaluator_for
+from recsys_core.tasks.metrics import direction
 from recsys_core.training.job import Job
-from recsys_core.training.learner import Learner, Solver
-from recsys_core.training.losses import summed_loss
+from recsys_core.training.learner import Learner, TrainingContext
 from recsys_core.training.records import Arrays, Checkpoint, Outcome, Point, Position, Record
+
+if TYPE_CHECKING:
+    from recsys_core.models.base import Model
 
 REPORT_SECONDS = 0.6
 # Within an epoch, validate only if that keeps the reports under a second apart.
 QUICK_VALIDATION_SECONDS = 0.3
 CHECKPOINT_SECONDS = 3.0
 TRAINING_PER_CHECKPOINT = 20  # a large checkpoint is saved less often, to keep its cost small
-# A constant guess scores about 1 on the model's scale, or up to 7 with softmax.
-DIVERGED_LOSS = 50.0
 MAIN_PHASE = "training"
 
 
@@ -43,19 +39,16 @@ def train(
 
 class _Training:
     def __init__(self, job: Job, split: Split, compiled: bool) -> None:
-        descends = issubclass(job.model, EmbeddingModel) and not issubclass(job.model, BayesianFM)
-        self.job = job = job if descends else replace(job, device="cpu")
-        self.split, self.compiled = split, compiled and job.device == "cpu"
-        self.settings, self.metric = job.settings, metric_names(job.problem)[0]
+        self.job, self.split, self.settings, self.metric = job, split, job.settings, job.task.metric
         self.encoding = encode(split, job.settings.bucket_size, job.settings.features)
-        self.scale = Scale.fit(job.problem, job.settings.loss, split.train.ratings)
-        self.validate = evaluator_for(split, "valid", job.problem, self.scale, live=True)
-        earlier = (
-            job.model.pretraining(job.settings) if issubclass(job.model, EmbeddingModel) else []
+        self.scale = job.task.scale(job.settings.loss, split.train.ratings)
+        self.context = TrainingContext(
+            split, self.scale, job.device, compiled and job.device == "cpu"
         )
-        self.phases: list[type[Model]] = [*earlier, job.model]
-        self.epochs = job.settings.epochs if "epochs" in job.model.uses else 1
-        self.at, self.trained = Position(), list[Model]()
+        self.validate = evaluator_for(split, "valid", self.scale, live=True)
+        self.phases = [*job.model.pretraining(job.settings), job.model]
+        self.epochs = job.settings.epochs if "epochs" in job.model.uses else None
+        self.at, self.trained = Position(), list["Model"]()
         self.best: dict[str, Tensor] = {}
         self.began = (time.perf_counter(), 0.0)
         self.next_checkpoint = time.perf_counter() + CHECKPOINT_SECONDS
@@ -64,16 +57,18 @@ class _Training:
     def run(self, resume: Checkpoint | None) -> Iterator[Record]:
         for phase, model_class in enumerate(self.phases):
             self._seed(phase, 0)
-            model = self._build(model_class)
+            model = model_class(self.encoding, self.settings, self.job.task, self.split.history)
+            model.to(self.job.device)
             if resume and phase < resume.position.phase:
-                _refill(model.state_dict(), resume.arrays, f"trained{phase}")
+                _refill(model.get_state(), resume.arrays, f"trained{phase}")
             else:
                 self.at = replace(self.at, phase=phase, epoch_in_phase=0, best_value=None)
-                learner = self._learner(model)
+                pretrained = self.trained if model_class is self.job.model else ()
+                learner = model.learner(replace(self.context, pretrained=pretrained))
                 if resume and phase == resume.position.phase:
                     self._resume(learner, resume)
                 yield from self._fit(learner)
-                model.load_state_dict(self.best)
+                model.set_state(self.best)
                 warnings = learner.warnings
                 del learner  # its optimiser state is as large as two models
             self.trained.append(model)
@@ -86,48 +81,36 @@ class _Training:
         if self.job.device == "cuda":
             torch.cuda.manual_seed(seed)
 
-    def _build(self, model_class: type[Model]) -> Model:
-        model = model_class(self.encoding, self.settings, self.job.problem.task)
-        model.to(self.job.device)
-        if isinstance(model, SolvedModel):
-            model.history = self.split.history
-        elif isinstance(model, EmbeddingModel) and model.pretraining(self.settings):
-            model.start_from(self.trained)
-        elif isinstance(model, EmbeddingModel) and model.task == "ranking":
-            model.offset.data.fill_(-math.log(self.settings.negatives))
-        elif isinstance(model, EmbeddingModel):
-            model.offset.data.fill_(self.scale.neutral_logit(self.split.train.ratings))
-        return model
-
-    def _learner(self, model: Model) -> Learner:
-        if isinstance(model, BayesianFM):
-            from recsys_core.training.gibbs import GibbsSampler  # it alone must have numba
-
-            return GibbsSampler(model, self.split, self.scale)
-        if isinstance(model, EmbeddingModel):
-            return GradientLearner(model, self.job, self.split, self.scale, self.compiled)
-        return Solver(model)
-
     def _fit(self, learner: Learner) -> Iterator[Record]:
-        at, patience = self.at, self.settings.patience or math.inf
-        while at.epoch_in_phase < self.epochs:
+        at = self.at
+        patience = ("patience" in self.job.model.uses and self.settings.patience) or math.inf
+        while at.epoch_in_phase != self.epochs and not learner.exhausted:
             if at.best_value is not None and at.epoch - at.best_epoch >= patience:
                 break
-            if at.epoch_in_phase and time.perf_counter() >= self.next_checkpoint:
+            if (
+                learner.resumes
+                and at.epoch_in_phase
+                and time.perf_counter() >= self.next_checkpoint
+            ):
                 yield from self._checkpoint(learner)
             yield from self._epoch(learner)
+            if learner.exhausted and at.epoch_in_phase:  # the epoch before was the last
+                break
             at.epoch, at.epoch_in_phase = at.epoch + 1, at.epoch_in_phase + 1
             point = self._point(learner, 0.0)
             value = direction(self.metric) * point.values[self.metric]
             if at.best_value is None or value > at.best_value:
                 at.best_value, at.best_epoch = value, at.epoch
-                self._keep_as_best(learner.model)
+                self._keep_as_best(learner)
             yield point
 
-    def _keep_as_best(self, model: Model) -> None:
-        last = self.at.epoch_in_phase == self.epochs  # nothing will change these weights again
+    def _keep_as_best(self, learner: Learner) -> None:
+        # After the last epoch, nothing will change these weights again.
+        last = learner.exhausted or self.at.epoch_in_phase == self.epochs
         self.best.clear()
-        self.best = {name: t if last else t.clone() for name, t in model.state_dict().items()}
+        self.best = {
+            name: t if last else t.clone() for name, t in learner.model.get_state().items()
+        }
 
     def _epoch(self, learner: Learner) -> Iterator[Point]:
         """Only the learner's own time counts as training time."""
@@ -155,45 +138,40 @@ class _Training:
             losses["train_loss"] = learner.train_loss()
             if not share or min(self.validation_seconds, default=0) < QUICK_VALIDATION_SECONDS:
                 losses["valid_loss"], metrics = self._validate(learner)
-        self._check_finite([*losses.values()], share)
+        self._check_finite([*losses.values()], share, learner.diverged_loss)
         values: dict[str, Any] = {
             "phase": MAIN_PHASE if main else f"pre-training {learner.model.title}",
             "epoch": round(at.epoch + share, 4) if share else at.epoch,
             "seconds": at.seconds,
-            **{name: loss and loss * self.scale.loss_unit for name, loss in losses.items()},
+            **{name: loss and loss * learner.loss_unit for name, loss in losses.items()},
         }
-        most = len(self.phases) * self.epochs
-        done = at.phase * self.epochs + at.epoch_in_phase + share
+        epochs = self.epochs or at.epoch_in_phase + (not learner.exhausted)
+        most, done = len(self.phases) * epochs, at.phase * epochs + at.epoch_in_phase + share
         pace = (time.perf_counter() - self.began[0]) / max(at.epoch + share - self.began[1], 1e-6)
         return Point(values | metrics, done / most, pace * (most - done))
 
     def _validate(self, learner: Learner) -> tuple[float | None, dict[str, float]]:
         started = time.thread_time()  # other work on the machine does not make a model slow
-        if isinstance(self.validate, PredictionEvaluator):
-            rows = self.validate.rows
-            logits = score(learner.model, rows.keys)
-            targets = self.scale.targets(torch.from_numpy(rows.ratings))
-            total = summed_loss(self.settings.loss, torch.from_numpy(logits), targets, 1)
-            loss: float | None = float(total) / len(rows)
-            evaluation = self.validate.of_logits(logits)
-        else:
-            loss, evaluation = learner.valid_loss(), self.validate(learner.model)
+        evaluation = self.validate(learner.model)
+        loss = learner.valid_loss(evaluation)
         self.validation_seconds.append(time.thread_time() - started)
         return loss, evaluation.values
 
-    def _check_finite(self, losses: list[float | None], share: float) -> None:
-        limit = math.inf if share else DIVERGED_LOSS  # an early spike may still settle
+    def _check_finite(self, losses: list[float | None], share: float, limit: float) -> None:
+        limit = math.inf if share else limit  # an early spike may still settle
         if any(loss is not None and not loss < limit for loss in losses):
-            epoch = math.ceil(self.at.epoch + share)
+            rate = self.settings.learning_rate
+            advice = f"The learning rate ({rate:g}) is probably too high: try a tenth of it."
+            if "learning_rate" not in self.job.model.uses:
+                advice = "Its scores are not numbers, or are far from the targets' scale."
             raise TrainingError(
-                f"The loss blew up in epoch {epoch}. The learning rate "
-                f"({self.settings.learning_rate:g}) is probably too high: try a tenth of it."
+                f"The loss blew up in epoch {math.ceil(self.at.epoch + share)}. {advice}"
             )
 
     def _tensors(self, learner: Learner) -> dict[str, Mapping[str, Tensor]]:
-        groups = {f"trained{n}": model.state_dict() for n, model in enumerate(self.trained)}
+        groups = {f"trained{n}": model.get_state() for n, model in enumerate(self.trained)}
         return groups | {
-            "model": learner.model.state_dict(),
+            "model": learner.model.get_state(),
             "learner": learner.state(),
             "best": self.best,
         }
@@ -212,18 +190,14 @@ class _Training:
     def _resume(self, learner: Learner, resume: Checkpoint) -> None:
         self.at = replace(resume.position)
         self.began = (time.perf_counter(), self.at.epoch)
-        self._keep_as_best(learner.model)
+        self._keep_as_best(learner)
         for group, tensors in self._tensors(learner).items():
             _refill(tensors, resume.arrays, group)
 
-    def _outcome(self, model: Model, warnings: list[str]) -> Outcome:
-        problem, split = self.job.problem, self.split
-        full = (
-            evaluator_for(split, "valid", problem, self.scale)
-            if self.validate.sampled
-            else self.validate
-        )
-        test = evaluator_for(split, "test", problem, self.scale)(model)
+    def _outcome(self, model: "Model", warnings: list[str]) -> Outcome:
+        split = self.split
+        full = evaluator_for(split, "valid", self.scale) if self.validate.sampled else self.validate
+        test = evaluator_for(split, "test", self.scale)(model)
         if test.flat:
             warnings = [*warnings, "Its scores are constant: the model has learned nothing."]
         result = {
@@ -238,7 +212,7 @@ class _Training:
             "device": self.job.device,
             "threads": torch.get_num_threads(),
         }
-        weights = _arrays(model.state_dict())
+        weights = _arrays(model.get_state())
         return Outcome(result, test.influence, test.outcomes, weights, self.encoding, self.scale)
 
 

@@ -37,7 +37,7 @@ class Negatives:
         lots = torch.rand(len(users), count, device=users.device)
         ranks = torch.minimum((lots * unseen).long(), unseen - 1).clamp_(min=0)
         if self.compiled:
-            from recsys_core.kernels.sampling import skip_seen
+            from recsys_core.training.kernels.sampling import skip_seen
 
             skip_seen(self.starts.numpy(), self.gaps.numpy(), users.long().numpy(), ranks.numpy())
         else:
@@ -49,7 +49,7 @@ class Negatives:
     def seen_among(self, users: Tensor, items: Tensor) -> Tensor:
         """bool [users, items]."""
         if self.compiled:
-            from recsys_core.kernels.sampling import mark_seen
+            from recsys_core.training.kernels.sampling import mark_seen
 
             marks = np.empty((len(users), len(items)), bool)
             batch = (codes.numpy().astype(np.int32) for codes in (users, items))

@@ -1,9 +1,14 @@
 """Adam, Adagrad and SGD that move only the table rows a batch touches. Plain PyTorch."""
 
+from typing import TYPE_CHECKING
+
 import torch
 from torch import Tensor
 
-from recsys_core.models.base import EmbeddingModel, Fields, large_zeros
+from recsys_core.training.fields import Fields, large_zeros
+
+if TYPE_CHECKING:
+    from recsys_core.models.embedding_model import EmbeddingModel
 
 BIAS_L2_SHARE = 0.2
 # Biases must settle before the vectors start to overfit, or sparse data loses to biases alone.
@@ -35,7 +40,7 @@ def move(
 class Optimizer:
     """Nothing here reads a value back from the device, so a GPU never waits for the host."""
 
-    def __init__(self, model: EmbeddingModel, l2_shares: Tensor) -> None:
+    def __init__(self, model: "EmbeddingModel", l2_shares: Tensor) -> None:
         self.model, self.l2_shares = model, l2_shares
         self.row_rate, self.rate = model.learning_rates()
         self.bias_rate = BIAS_RATE_GAIN * self.row_rate

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from recsys_core.data.encoding import Encoding
-from recsys_core.evaluation.scale import Scale
+from recsys_core.tasks.scale import Scale
 
 Arrays = dict[str, np.ndarray]
 

@@ -52,19 +52,19 @@ def pressed_in(key: str) -> str | None:
     return st.session_state.get(key, {}).get("action")
 
 
-def say(text: str, kind: str = "note") -> None:
+def show_text(text: str, kind: str = "note") -> None:
     """`kind` is note, text, heading, info, warning or error."""
     role = {"error": "alert", "warning": "alert", "heading": "heading"}.get(kind, "note")
     st.html(f'<div class="arena-{kind}" role="{role}">{html.escape(text) or "&nbsp;"}</div>')
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def show_errors() -> Iterator[None]:
     """Shows an error that was written for the user, and skips the rest of the block."""
     try:
         yield
     except ArenaError as error:
-        say(error.reason if isinstance(error, InputError) else str(error), "error")
+        show_text(error.reason if isinstance(error, InputError) else str(error), "error")
 
 
 def live(draw: Callable[[], bool], active: bool, seconds: float = REFRESH_SECONDS) -> None:
@@ -72,7 +72,7 @@ def live(draw: Callable[[], bool], active: bool, seconds: float = REFRESH_SECOND
 
     @st.fragment(run_every=seconds if active else None)
     def refreshed() -> None:
-        with explained():
+        with show_errors():
             if draw() != active:
                 st.rerun()
 

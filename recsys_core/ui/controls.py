@@ -8,19 +8,18 @@ from typing import Any
 import streamlit as st
 
 from recsys_core.data.builtin import available_built_ins
-from recsys_core.data.problem import SPLITS, TASKS_BY_VALUE_KIND, possible_splits
+from recsys_core.data.protocol import SPLITS, possible_splits
 from recsys_core.data.quality_checks import leakage_warning
-from recsys_core.models import MODELS, models_for
-from recsys_core.runs.options import TRAINING_SPECS
-from recsys_core.runs.planning import Request
+from recsys_core.experiments.request import Request
+from recsys_core.models.defaults import feature_names
+from recsys_core.models.registry import MODELS, models_for
 from recsys_core.settings import KNOBS, SPECS, as_text
-from recsys_core.training.job import LOSSES, feature_names
-from recsys_core.ui.components import say
+from recsys_core.tasks import TASKS, TASKS_BY_VALUE_KIND
+from recsys_core.ui.components import show_text
 from recsys_core.ui.session import Session, name_in_links
-from recsys_core.ui.setup import LINK_SPECS
+from recsys_core.ui.setup import LINK_SPECS, REQUEST_SPECS, SETTING_SPECS
 
 AUTO = "Auto"
-TASK_LABELS = {"rating": "Ratings", "like": "Likes", "ranking": "Ranking"}
 
 
 def control(
@@ -70,13 +69,13 @@ def _changed(name: str, key: str, clears: tuple[str, ...]) -> None:
         session.setup.forget(*clears)
         session.publish()  # a control inside a live part reruns only that part
     is_live = session.page == "Compare" and session.setup.values.get("live")
-    if is_live and name in (*TRAINING_SPECS, "data"):
+    if is_live and name in (*REQUEST_SPECS, "data"):
         session.wants_training = True
 
 
 def data_picker(session: Session) -> None:
     names = {name: name for name in available_built_ins()}
-    for data in session.store.shelf.summaries():
+    for data in session.store.datasets.summaries():
         label = data.name if data.name not in names.values() else f"{data.name} ({data.key[:6]})"
         names.setdefault(name_in_links(data), label)
     chosen = session.setup.values["data"]
@@ -84,39 +83,40 @@ def data_picker(session: Session) -> None:
     control("data", st.selectbox, chosen, options=list(names), format_func=names.get)
 
 
-def problem_controls(session: Session) -> None:
-    data, problem = session.data, session.request.problem
+def protocol_controls(session: Session) -> None:
+    data, protocol = session.data, session.request.protocol
     data_picker(session)
-    tasks = [task for task in TASK_LABELS if task in TASKS_BY_VALUE_KIND[data.value_kind]]
-    look: dict[str, Any] = {"format_func": TASK_LABELS.get, "required": True, "width": "stretch"}
-    control("task", st.segmented_control, problem.task, ("loss",), options=tasks, **look)
-    if problem.task == "like":
-        control("threshold", st.number_input, problem.threshold, step=0.5, format="%g")
+    task, suited = protocol.task, TASKS_BY_VALUE_KIND[data.value_kind]
+    labels = {key: each.label for key, each in TASKS.items() if each in suited}
+    look: dict[str, Any] = {"format_func": labels.get, "required": True, "width": "stretch"}
+    control("task", st.segmented_control, task.key, ("loss",), options=list(labels), **look)
+    if protocol.uses("threshold"):
+        control("threshold", st.number_input, task.threshold, step=0.5, format="%g")
 
 
 def split_controls(session: Session) -> None:
-    problem = session.request.problem
+    protocol = session.request.protocol
     splits = {name: SPLITS[name].capitalize() for name in possible_splits(session.data)}
     with st.expander("Split and scoring"):
         look: dict[str, Any] = {"options": list(splits), "format_func": splits.get}
-        control("split", st.selectbox, problem.split, ("cutoff",), **look)
-        if problem.split in ("random", "per-user"):
-            _number("split_seed", problem.split_seed)
-        if problem.split == "time":
-            day = date.fromisoformat(problem.cutoff[:10]) if problem.cutoff else None
+        control("split", st.selectbox, protocol.split, ("cutoff",), **look)
+        if protocol.uses("split_seed"):
+            _number("split_seed", protocol.split_seed)
+        if protocol.split == "time":
+            day = date.fromisoformat(protocol.cutoff[:10]) if protocol.cutoff else None
             span: dict[str, Any] = {
                 "min_value": date(1900, 1, 1),
                 "max_value": date(2199, 12, 31),
                 "value": None,
             }
             control("cutoff", st.date_input, day, **span)
-        if problem.task == "ranking":
-            _number("k", problem.k)
+        if protocol.uses("k"):
+            _number("k", protocol.task.k)
             switch(session, "sampled")
 
 
 def model_picker(session: Session, name: str, chosen: tuple[str, ...]) -> None:
-    options = models_for(session.request.problem.task)
+    options = models_for(session.request.protocol.task)
     look: dict[str, Any] = {"format_func": lambda key: MODELS[key].title, "selection_mode": "multi"}
     about = "\n".join(f"- **{MODELS[key].title}**: {MODELS[key].summary}" for key in options)
     control(name, st.pills, list(chosen), options=options, help=about, wrap=True, **look)
@@ -129,26 +129,26 @@ def feature_picker(session: Session, request: Request) -> None:
     chosen = list(feature_names(data, session.request.chosen.get("features", ())))
     control("features", st.multiselect, chosen, options=list(data.features), placeholder="Ids only")
     if chosen and (note := unaffected("features", request)):
-        say(note)
+        show_text(note)
     for name in set(chosen) & set(data.telltale_features):
-        say(leakage_warning(name), "warning")
+        show_text(leakage_warning(name), "warning")
 
 
 def advanced_controls(session: Session, request: Request) -> None:
     values = session.setup.values
     _number("seeds", request.seeds)
     with st.expander("Advanced"):
-        for name, spec in SPECS.items():
-            if name in (*KNOBS, "features") or not _matters(name, session):
+        for name, spec in SETTING_SPECS.items():
+            if name in (*KNOBS, "features") or not (name in values or _is_offered(name, request)):
                 continue
             if spec.kind in ("whole", "number"):
                 _number(name, values.get(name), value=None, placeholder=AUTO)
             else:
-                choices = LOSSES[request.problem.task] if name == "loss" else spec.choices
+                choices = request.protocol.task.losses if name == "loss" else spec.choices
                 shown = as_text(values[name]) if name in values else AUTO
                 control(name, st.selectbox, shown, options=[AUTO, *(choices or ("on", "off"))])
             if name in values and (note := unaffected(name, request)):
-                say(note)
+                show_text(note)
         control(
             "device", st.selectbox, values.get("device", "auto"), options=["auto", "cpu", "cuda"]
         )
@@ -157,8 +157,8 @@ def advanced_controls(session: Session, request: Request) -> None:
 def held_settings(request: Request, varied: Collection[str] = ()) -> None:
     held = {name: value for name, value in request.chosen.items() if name not in varied}
     if held:
-        listed = "; ".join(f"{SPECS[name].label}: {as_text(held[name])}" for name in held)
-        say(f"Held as you have set them. {listed}.")
+        listed = "; ".join(f"{SETTING_SPECS[name].label}: {as_text(held[name])}" for name in held)
+        show_text(f"Held as you have set them. {listed}.")
 
 
 def unaffected(name: str, request: Request) -> str:
@@ -170,9 +170,10 @@ def unaffected(name: str, request: Request) -> str:
     return f"No effect on {', '.join(titles)}"
 
 
-def _matters(name: str, session: Session) -> bool:
-    ranks = session.request.problem.task == "ranking"
-    return name in session.setup.values or ranks or name not in ("negatives", "ridge")
+def _is_offered(name: str, request: Request) -> bool:
+    if name in SPECS:
+        return name != "negatives" or request.protocol.task.ranks
+    return any(MODELS[key].takes(name) for key in request.models)
 
 
 def _number(name: str, shown: float | None, **more: Any) -> None:

@@ -6,9 +6,9 @@ from functools import partial
 import streamlit as st
 
 from recsys_core.errors import ArenaError
-from recsys_core.runs.bin import DAYS_KEPT, BinEntry, name_dataset, name_runs
-from recsys_core.runs.plan import Run, digest
-from recsys_core.ui.components import say
+from recsys_core.store.bin import DAYS_KEPT, BinEntry, name_dataset, name_runs
+from recsys_core.store.runs import Run, digest
+from recsys_core.ui.components import show_text
 from recsys_core.ui.session import Session
 
 KEPT = f"for everyone who uses this store? The bin on Runs keeps it for {DAYS_KEPT} days."
@@ -37,7 +37,9 @@ def delete_dataset_button(session: Session) -> None:
 def undo_notice(session: Session) -> None:
     if entry := session.just_deleted:
         with st.container(horizontal=True, vertical_alignment="center"):
-            say(f"Deleted {entry.label}. The bin on Runs keeps it for {DAYS_KEPT} days.", "info")
+            show_text(
+                f"Deleted {entry.label}. The bin on Runs keeps it for {DAYS_KEPT} days.", "info"
+            )
             _restore_button(session, entry, "Undo")
 
 
@@ -48,7 +50,7 @@ def bin_list(session: Session) -> None:
     with st.expander("Bin", icon=":material/delete:"):
         for entry in entries:
             with st.container(horizontal=True, vertical_alignment="center"):
-                say(f"Kept until {entry.expiry}: {entry.label}")
+                show_text(f"Kept until {entry.expiry}: {entry.label}")
                 _restore_button(session, entry, "Restore")
         listed = "".join(f"\n• {entry.label}" for entry in entries)
 
@@ -78,22 +80,22 @@ def _confirm(
 
     key = f"confirm-{digest(ids, drawn_at)}"
     with st.popover(label, icon=":material/delete:", key=key):
-        say(question, "text")
+        show_text(question, "text")
         st.button(answer, type="primary", key=f"{key}-yes", on_click=pressed)
 
 
 def _delete(session: Session, what: str, delete: Callable[[], BinEntry | None]) -> None:
     session.just_deleted = delete()
     if not session.just_deleted:
-        session.setup.problems.append(f"Nothing was deleted: {what} had gone already.")
+        session.setup.notices.append(f"Nothing was deleted: {what} had gone already.")
 
 
 def _restore_button(session: Session, entry: BinEntry, label: str) -> None:
     def restore() -> None:
         if not session.store.bin.restore(entry) and entry.id not in session.restored:
-            session.setup.problems.append(f"The bin no longer holds {entry.label}.")
+            session.setup.notices.append(f"The bin no longer holds {entry.label}.")
         elif entry.dataset and label == "Undo":
-            session.use_data(session.store.shelf.summary(entry.dataset))
+            session.use_data(session.store.datasets.summary(entry.dataset))
         session.restored.add(entry.id)
         session.just_deleted = None
 
@@ -104,4 +106,4 @@ def _report_errors(session: Session, act: Callable[[], None]) -> None:
     try:
         act()
     except ArenaError as error:
-        session.setup.problems.append(str(error))
+        session.setup.notices.append(str(error))

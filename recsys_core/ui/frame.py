@@ -3,7 +3,7 @@
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from recsys_core.ui.components import ASSETS, explained, own_asset, say
+from recsys_core.ui.components import ASSETS, own_asset, show_errors, show_text
 from recsys_core.ui.deleting import undo_notice
 from recsys_core.ui.session import Session
 
@@ -11,7 +11,7 @@ from recsys_core.ui.session import Session
 def run_page(page: StreamlitPage) -> None:
     st.logo(ASSETS / "logo.svg", size="large")
     st.html(f"<style>{own_asset('page.css')}</style>")
-    with explained():
+    with show_errors():
         session = Session.get()
         if session.page != page.title:
             session.page, session.just_deleted = page.title, None
@@ -19,8 +19,8 @@ def run_page(page: StreamlitPage) -> None:
         session.settle()
         # A place of their own, so that what follows keeps its place and is not remounted.
         with st.container():
-            for problem in session.setup.problems:
-                say(problem, "warning")
+            for protocol in session.setup.notices:
+                show_text(protocol, "warning")
             undo_notice(session)
-        session.setup.problems.clear()
+        session.setup.notices.clear()
         page.run()

@@ -9,19 +9,18 @@ import streamlit as st
 
 from recsys_core.data.builtin import BUILT_IN, available_built_ins
 from recsys_core.data.dataset import Summary
-from recsys_core.data.problem import PROBLEM_SPECS
+from recsys_core.data.protocol import PROTOCOL_SPECS
 from recsys_core.errors import ArenaError, InputError
-from recsys_core.models import MODELS
-from recsys_core.runs.bin import BinEntry
-from recsys_core.runs.board import Board
-from recsys_core.runs.plan import Plan, arena_of
-from recsys_core.runs.planning import Request
-from recsys_core.runs.reproducing import problem_options
-from recsys_core.runs.selections import Selection
-from recsys_core.settings import SPECS, as_text
-from recsys_core.ui.setup import TIED_TO_DATA, Setup
-from recsys_core.web.gate import BROWSER_COOKIE
-from recsys_core.web.service import Service
+from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.experiments.request import Request
+from recsys_core.models.registry import MODELS
+from recsys_core.server.auth import BROWSER_COOKIE
+from recsys_core.server.shared_state import SharedState
+from recsys_core.settings import as_text
+from recsys_core.store.bin import BinEntry
+from recsys_core.store.runs import Plan, protocol_key
+from recsys_core.store.selections import Selection
+from recsys_core.ui.setup import SETTING_SPECS, TIED_TO_DATA, Setup
 
 FIRST_POINT_SECONDS = 0.15
 
@@ -32,8 +31,8 @@ class Session:
     page = ""
 
     def __init__(self) -> None:
-        self.service = Service.get()
-        self.store, self.pool = self.service.store, self.service.pool
+        self.shared = SharedState.get()
+        self.store, self.pool = self.shared.store, self.shared.pool
         self.browser = str(st.context.cookies.get(BROWSER_COOKIE, "local"))
         self.selection = Selection(self.store, self.browser)
         self._remembered = self.selection.last_setup()
@@ -79,10 +78,12 @@ class Session:
         self.setup.forget(*TIED_TO_DATA)
         self.setup.choose("data", name_in_links(data) if isinstance(data, Summary) else data)
 
-    def board(self) -> Board:
-        problem = self.request.problem
-        hidden = self.selection.hidden_by_run(arena_of(self.data.key, problem))
-        return Board(self.store, self.data, problem, list(hidden), {r for r in hidden if hidden[r]})
+    def board(self) -> Leaderboard:
+        protocol = self.request.protocol
+        hidden = self.selection.hidden_by_run(protocol_key(self.data.key, protocol))
+        return Leaderboard(
+            self.store, self.data, protocol, list(hidden), {r for r in hidden if hidden[r]}
+        )
 
     def train(self) -> None:
         if not self.request.models:
@@ -98,22 +99,22 @@ class Session:
 
     def open_in_compare(self, plans: Sequence[Plan], set_controls: bool = True) -> None:
         """Put the runs on the charts, and set the controls to what they have in common."""
-        problem, data = plans[0].problem, self.store.shelf.summary(plans[0].dataset)
+        protocol, data = plans[0].protocol, self.store.datasets.summary(plans[0].dataset)
         if data.key != self.data.key:
             self.use_data(data)
         self.wants_training = False
-        self.setup.forget("present", *PROBLEM_SPECS)
+        self.setup.forget("present", *PROTOCOL_SPECS)
         models = tuple(dict.fromkeys(plan.model for plan in plans if plan.model in MODELS))
         self.setup.values["models"] = models or ("mlp",)
-        if problem.split == "none":  # a lesson's own: nothing is held out to compare on
+        if protocol.split == "none":  # a lesson's own: nothing is held out to compare on
             self.setup.values |= {name: plans[0].settings[name] for name in ("factors", "layers")}
             st.switch_page("pages/compare.py")
-        self.setup.values |= problem_options(problem)
-        for name in SPECS if set_controls else ():
+        self.setup.values |= protocol.options
+        for name in SETTING_SPECS if set_controls else ():
             chosen = {as_text(p.changed.get(name, "auto")) for p in plans if name in p.settings}
             if chosen:
                 self.setup.choose(name, chosen.pop() if len(chosen) == 1 else None)
-        self.pool.submit([Request(data, problem, ()).baseline()], self.browser)
+        self.pool.submit([Request(data, protocol, ()).baseline()], self.browser)
         self.selection.add(plan.id for plan in plans)
         st.switch_page("pages/compare.py")
 
@@ -122,16 +123,16 @@ class Session:
         name = self.setup.values.setdefault("data", default)
         try:
             if name in BUILT_IN:
-                return self.service.built_in(name)
+                return self.shared.built_in(name)
             if not re.fullmatch("[0-9a-f]{16}", name):
                 raise InputError(f"There is no data set called {name!r}.")
-            return self.store.shelf.summary(name)
+            return self.store.datasets.summary(name)
         except ArenaError as error:
             if name == default:
                 raise
             self.setup.refuse("data", str(error))
             self.use_data(default)
-            return self.service.built_in(default)
+            return self.shared.built_in(default)
 
     def _await_first_point(self, ids: list[str]) -> None:
         """So that the answer to the click already has something to draw."""

@@ -5,23 +5,26 @@ from dataclasses import replace
 from typing import Any
 
 from recsys_core.data.dataset import Summary
-from recsys_core.data.problem import PROBLEM_SPECS
+from recsys_core.data.protocol import PROTOCOL_SPECS
 from recsys_core.errors import InputError
-from recsys_core.lessons.syllabus import LESSONS
-from recsys_core.models import DEFAULT_LINE_UPS, MODELS, models_for
-from recsys_core.runs.options import BUDGET, RUN_SPECS, TRAINING_SPECS
-from recsys_core.runs.planning import Request
-from recsys_core.settings import SPECS, Spec, as_text
-from recsys_core.training.job import resolve
+from recsys_core.experiments.lessons.registry import LESSONS
+from recsys_core.experiments.options import BUDGET, RUN_SPECS, TRAINING_SPECS
+from recsys_core.experiments.request import Request
+from recsys_core.models.defaults import resolve
+from recsys_core.models.registry import MODELS, models_for, setting_specs
+from recsys_core.settings import Spec, as_text
+from recsys_core.tasks import Task
 
 
 def _choice(label: str, help: str, *choices: str) -> Spec:
     return Spec(label, help, "choice", choices=choices)
 
 
-SWEEPABLE = tuple(name for name in SPECS if name not in ("features", "seed"))
+SETTING_SPECS = setting_specs()
+REQUEST_SPECS = TRAINING_SPECS | SETTING_SPECS
+SWEEPABLE = tuple(name for name in SETTING_SPECS if name not in ("features", "seed"))
 VALUES_HELP = "Separate values with commas, and write layers as 128-64."
-LINK_SPECS = TRAINING_SPECS | {
+LINK_SPECS = REQUEST_SPECS | {
     "data": Spec("Data", "The data set to train on. Add your own on the Data page.", "text"),
     "x": _choice("Horizontal axis", "Race by epoch, or by training time.", "epoch", "seconds"),
     "live": Spec("Train as I move", "Retrain whenever a control is released.", "switch"),
@@ -38,7 +41,7 @@ LINK_SPECS = TRAINING_SPECS | {
     "lesson": _choice("Lesson", "A question that real runs answer.", *LESSONS),
     "own_data": Spec("On my data", "Run the lesson on the data set that Compare has.", "switch"),
 }
-TIED_TO_DATA = (*PROBLEM_SPECS, "features", "loss", "user", "values", "against_values")
+TIED_TO_DATA = (*PROTOCOL_SPECS, "features", "loss", "user", "values", "against_values")
 
 
 class Setup:
@@ -46,7 +49,7 @@ class Setup:
 
     def __init__(self, link: Mapping[str, str]) -> None:
         self.values: dict[str, Any] = {}
-        self.problems: list[str] = []  # to be shown once
+        self.notices: list[str] = []  # to be shown once
         for name, text in link.items():
             if name in LINK_SPECS:
                 self.choose(name, text)
@@ -68,7 +71,7 @@ class Setup:
 
     def refuse(self, name: str, reason: str) -> None:
         self.values.pop(name, None)
-        self.problems.append(f"{reason[:300]} The default is used instead.")
+        self.notices.append(f"{reason[:300]} The default is used instead.")
 
     def forget(self, *names: str) -> None:
         self.values = {name: value for name, value in self.values.items() if name not in names}
@@ -80,16 +83,16 @@ class Setup:
         """Whatever does not suit the data is dropped, with a word about it."""
         kept: dict[str, Any] = {}
         request = Request.of(data, kept)
-        for name in [name for name in TRAINING_SPECS if name in self.values and name != "models"]:
+        for name in [name for name in REQUEST_SPECS if name in self.values and name != "models"]:
             try:
                 trial = Request.of(data, kept | {name: self.values[name]})
-                resolve(MODELS["fm"], data, trial.problem, trial.chosen)
+                resolve(MODELS["fm"], data, trial.protocol.task, trial.chosen)
                 request, kept[name] = trial, self.values[name]
             except InputError as error:
                 self.refuse(name, error.reason)
-        usual = DEFAULT_LINE_UPS[request.problem.task]
-        return replace(request, models=self.models("models", usual, request.problem.task))
+        task = request.protocol.task
+        return replace(request, models=self.models("models", task.line_up, task))
 
-    def models(self, name: str, default: tuple[str, ...], task: str) -> tuple[str, ...]:
+    def models(self, name: str, default: tuple[str, ...], task: Task) -> tuple[str, ...]:
         chosen = dict.fromkeys(self.values.get(name, default))
         return tuple(model for model in chosen if model in models_for(task))

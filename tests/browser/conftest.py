@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from recsys_core.runs.store import Store
+from recsys_core.store.store import Store
 from tests import driving
 
 

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from recsys_core.runs.store import Store
+from recsys_core.store.store import Store
 from tests.driving import button, chart, choose, go_to, press, settle, wait_for, wait_until_idle
 from tests.faults.commands import finish, start
 

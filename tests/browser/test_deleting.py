@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 import recsys_core as rc
-from recsys_core.runs.selections import Selection
-from recsys_core.runs.store import Store
+from recsys_core.store.selections import Selection
+from recsys_core.store.store import Store
 from tests.browser.test_own_data import upload
 from tests.driving import Server, button, go_to, press, settle, wait_for
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from recsys_core.runs.store import Store
+from recsys_core.store.store import Store
 from tests.driving import Server, go_to, settle, wait_until_idle
 from tests.faults.commands import kill_leaving_no_worker
 

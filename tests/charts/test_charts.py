@@ -6,20 +6,20 @@ import pytest
 
 from recsys_core.charts import curves, standings
 from recsys_core.charts.curves import Series
-from recsys_core.charts.data import portrait
+from recsys_core.charts.data import overview_figures
+from recsys_core.charts.diagram import network_diagram
 from recsys_core.charts.markup import render
-from recsys_core.charts.network import network_diagram
 from recsys_core.charts.report import render_report
-from recsys_core.charts.sweeps import grid_figures
-from recsys_core.models import MODELS
-from recsys_core.models.variants import VARIANTS
-from recsys_core.runs.board import Board
-from recsys_core.runs.sweeps import Grid
+from recsys_core.charts.sweep import grid_figures
+from recsys_core.experiments.grid import Grid
+from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.models.lesson_models import LESSON_MODELS
+from recsys_core.models.registry import MODELS
 
 
 @pytest.fixture
 def board_of(store, pool):
-    return lambda plans: Board.of(store, pool.complete(plans))
+    return lambda plans: Leaderboard.of(store, pool.complete(plans))
 
 
 def series_of(board):
@@ -66,7 +66,7 @@ def test_every_figure_is_valid_plotly_and_plain_json(store, pool, board_of, ask)
         curves.metric_figure(series_of(board), "epoch", "mae", board.reference("mae")),
         standings.differences_figure(board, "leader"),
         standings.cost_figure(board),
-        *portrait(store.shelf.dataset(board.data.key)).values(),
+        *overview_figures(store.datasets.dataset(board.data.key)).values(),
     ]
     for axes in ({"factors": [2, 4]}, {"factors": [2, 4], "bucket_size": [9, "off"]}):
         grid = Grid(ask(), axes)
@@ -79,7 +79,7 @@ def test_every_figure_is_valid_plotly_and_plain_json(store, pool, board_of, ask)
 def test_a_name_stays_text_in_charts_the_leaderboard_and_the_report(store, board_of, ask):
     run = board_of(ask("bias,mf").plans()).runs[1]
     store.annotate(run.id, "</script><i>mine</i>", "")
-    board = Board.of(store, store.all_runs())
+    board = Leaderboard.of(store, store.all_runs())
     assert "&lt;/script&gt;&lt;i&gt;mine&lt;/i&gt;" in drawn(standings.cost_figure(board))
     for page in render("leaderboard.html", board=board, interactive=True), render_report(board):
         assert "<i>mine" not in page
@@ -92,9 +92,9 @@ def test_sample_users_can_be_left_out_of_the_report(board_of, ask):
     assert "History of" not in render_report(board, sample_users=False)
 
 
-@pytest.mark.parametrize("model", [*MODELS, *VARIANTS])
+@pytest.mark.parametrize("model", [*MODELS, *LESSON_MODELS])
 def test_a_diagram_shows_the_settings_that_the_model_uses(ask, model):
-    task = (MODELS | VARIANTS)[model].tasks[0]
+    task = (MODELS | LESSON_MODELS)[model].tasks[0]
     plan = ask(task=task, factors=23, layers="41,17", bucket_size=1234).plan(model)
     diagram = network_diagram(plan)
     shown = {"factors": "23 factors", "layers": "17 units", "bucket_size": "1,234 buckets"}

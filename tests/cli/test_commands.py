@@ -8,8 +8,8 @@ import pytest
 
 import recsys_core as rc
 from recsys_core.cli.main import main
-from recsys_core.runs.pool import Pool
-from recsys_core.runs.workers import InlineWorker
+from recsys_core.workers.local import InlineWorker
+from recsys_core.workers.pool import Pool
 
 DATA = "shop:4000"
 

@@ -10,8 +10,8 @@ import pytest
 
 from recsys_core.cli import output
 from recsys_core.cli.main import main
-from recsys_core.runs.pool import Pool
-from recsys_core.runs.workers import InlineWorker
+from recsys_core.workers.local import InlineWorker
+from recsys_core.workers.pool import Pool
 
 RAW = "\x1b]0;x\x07\x1b[31m\x9b\x7f\u202e\u2066"
 SHOWN = r"\x1b]0;x\x07\x1b[31m\x9b\x7f\u202e\u2066"
@@ -63,9 +63,9 @@ def test_errors_show_them_on_one_line(recsys, capsys):
 
 def test_a_traceback_shows_them():
     code = (
-        "from recsys_core.cli import main, reading\n"
+        "from recsys_core.cli import main\nfrom recsys_core.cli.commands import inspect\n"
         f"def inspect(options): raise RuntimeError({RAW!a})\n"
-        "reading.inspect = inspect; main.main()"
+        "inspect.main = inspect; main.main()"
     )
     line = [sys.executable, "-c", code, "inspect", "toy"]
     assert_shown(subprocess.run(line, capture_output=True, text=True).stderr)

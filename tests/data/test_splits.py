@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from recsys_core.data.loading import load
-from recsys_core.data.problem import pose
+from recsys_core.data.protocol import Protocol
 from recsys_core.data.splits import split_dataset
 from recsys_core.errors import InputError
 from tests.data.samples import ratings, table
@@ -14,7 +14,7 @@ ROWS = ratings(users=40, items=30).assign(rating=lambda rows: rows.index + 0.5)
 
 def parts(frame=ROWS, **options):
     data = load(frame)
-    split = split_dataset(data, pose(data.summary, options))
+    split = split_dataset(data, Protocol.from_options(data.summary, options))
     return [frame.loc[rows.ratings.astype(int)] for rows in (split.train, split.valid, split.test)]
 
 
@@ -69,7 +69,7 @@ def test_an_empty_part_is_refused():
 
 def test_ranking_leaves_out_the_noes():
     data = load(ROWS.assign(rating=ROWS.index % 2))
-    split = split_dataset(data, pose(data.summary, {"task": "ranking"}))
+    split = split_dataset(data, Protocol.from_options(data.summary, {"task": "ranking"}))
     assert len(split.train) + len(split.valid) + len(split.test) == len(ROWS) // 2
 
 
@@ -79,6 +79,6 @@ def test_unseen_rows_and_history_come_from_training_alone():
         valid=table("user,item", "a,y"),
         test=table("user,item", "c,x", "b,x", "a,z"),
     )
-    split = split_dataset(data, pose(data.summary, {}))
+    split = split_dataset(data, Protocol.from_options(data.summary, {}))
     assert split.unseen(split.test).tolist() == [True, False, True]
     assert split.history.excluded(np.array([0])).tolist() == [[True, False, True]]

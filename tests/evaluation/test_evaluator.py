@@ -3,22 +3,22 @@ import pytest
 import torch
 
 from recsys_core.data.encoding import encode
-from recsys_core.data.problem import Problem
+from recsys_core.data.protocol import Protocol
 from recsys_core.evaluation import evaluator
 from recsys_core.evaluation.evaluator import evaluator_for
-from recsys_core.evaluation.scale import Scale
 from recsys_core.models.base import Model
 from recsys_core.models.bias import Biases
 from recsys_core.settings import Settings
-from tests.training.making import posed, run, split_of
+from recsys_core.tasks import TASKS, Ranking
+from tests.training.builders import protocol_and_split, run, split_of
 
-SPLIT = posed("ranking")[1]
+SPLIT = protocol_and_split("ranking")[1]
 SCORES = np.random.default_rng(0).random((120, 80), np.float32)
 
 
 class Lookup(Model):
     def __init__(self, split, scores):
-        super().__init__(encode(split, None, ()), Settings(), "ranking")
+        super().__init__(encode(split, None, ()), Settings(), Ranking(), split.history)
         self.register_buffer("scores", torch.tensor(scores, dtype=torch.float32))
         self.asked = []
 
@@ -27,10 +27,10 @@ class Lookup(Model):
         return self.scores[keys[:, 0], keys[:, 1]]
 
 
-def evaluate(split, model, part="test", live=False, task="ranking", **problem):
-    problem = Problem(task, **problem)
-    scale = Scale.fit(problem, "squared", split.train.ratings)
-    return evaluator_for(split, part, problem, scale, live)(model)
+def evaluate(split, model, part="test", live=False, task="ranking", **protocol):
+    protocol = Protocol(TASKS[task](**protocol))
+    scale = protocol.task.scale("squared", split.train.ratings)
+    return evaluator_for(split, part, scale, live)(model)
 
 
 @pytest.mark.parametrize("part", ["valid", "test"])
@@ -107,8 +107,8 @@ def test_sampling_from_a_small_catalogue_is_ranking_all_of_it():
 
 
 def test_the_whole_catalogue_is_the_default_and_sampling_is_labelled():
-    assert "whole catalogue" in Problem("ranking").protocol
-    assert "sampled" in Problem("ranking", sampled=True).protocol
+    assert "whole catalogue" in Protocol(Ranking()).description
+    assert "sampled" in Protocol(Ranking(sampled=True)).description
 
 
 @pytest.mark.parametrize(("task", "metric"), [("rating", "rmse"), ("ranking", "ndcg@10")])

@@ -12,10 +12,11 @@ import torch
 from scipy import stats
 from scipy.special import expit
 
-from recsys_core.data.problem import Problem
-from recsys_core.evaluation import metrics, ranking
+from recsys_core.data.protocol import Protocol
+from recsys_core.evaluation import ranking
 from recsys_core.evaluation.intervals import Measurement
-from recsys_core.evaluation.verdict import Contender, judge
+from recsys_core.evaluation.verdict import ScoredRun, judge
+from recsys_core.tasks import TASKS, metrics
 
 CANDIDATES = 30
 SEED_SPREAD = 0.03
@@ -52,8 +53,8 @@ def truth(task):
 
 def trial(task, users, models, seeds, random, leader_noisiness=1.0):
     """The verdict on one draw of users. The last model is the baseline."""
-    problem = Problem(task)
-    metric = metrics.metric_names(problem)[0]
+    protocol = Protocol(TASKS[task]())
+    metric = metrics.protocol.task.metric
     noisiness = 1 + SEED_SPREAD * (seeds > 1) * random.normal(size=models * seeds)
     noisiness[:seeds] *= leader_noisiness
     valid, test = (list(scores_of(task, users, noisiness, random)) for _ in range(2))
@@ -62,8 +63,8 @@ def trial(task, users, models, seeds, random, leader_noisiness=1.0):
     for n, ((chosen_on, _), measured) in enumerate(zip(valid, test, strict=True)):
         figures, influence = (dict.fromkeys(names, part) for part in measured)
         label = f"Model {n // seeds}"
-        runs.append(Contender(str(n), label, {metric: chosen_on}, figures, influence, 1, 1))
-    return judge(runs, runs[-1], problem), metric
+        runs.append(ScoredRun(str(n), label, {metric: chosen_on}, figures, influence, 1, 1))
+    return judge(runs, runs[-1], protocol), metric
 
 
 def rates(task, users, models, seeds, trials):

@@ -4,17 +4,18 @@ from sklearn import calibration
 from sklearn import metrics as sklearn
 
 from recsys_core.data.loading import load
-from recsys_core.data.problem import Problem
+from recsys_core.data.protocol import Protocol
 from recsys_core.data.splits import ITEM, USER, split_dataset
 from recsys_core.errors import InputError
 from recsys_core.evaluation import slices
+from recsys_core.tasks import TASKS, Like, Rating
 
-LIKE = Problem("like", 4)
+LIKE = Like(4)
 
 
 @pytest.fixture(scope="module")
 def split():
-    split = split_dataset(load("shop:8000"), LIKE)
+    split = split_dataset(load("shop:8000"), Protocol(LIKE))
     warm = (split.train.keys[:, USER] >= 20) & (split.train.keys[:, ITEM] >= 5)
     return type(split)(split.catalogue, split.train.take(warm), split.valid, split.test)
 
@@ -30,7 +31,7 @@ def chances(split):
 def test_each_slice_holds_the_rows_its_label_names(split, chances, task, column):
     by = slices.by_user_activity if column == USER else slices.by_item_popularity
     counts = (split.user_counts, split.item_counts)[column][split.test.keys[:, column]]
-    table = by(chances, split, Problem(task, 4))
+    table = by(chances, split, TASKS[task](4))
     assert table["slice"][0] == "0 (cold start)" and len(table) == 5
     assert table["rows"].sum() == len(split.test)
     for row in table.itertuples():
@@ -70,4 +71,4 @@ def test_constant_scores_give_the_diagonal(split):
 
 def test_other_tasks_have_no_roc(split, chances):
     with pytest.raises(InputError, match="like task"):
-        slices.roc_points(chances, split, Problem("rating"))
+        slices.roc_points(chances, split, Rating())

@@ -5,22 +5,23 @@ import numpy as np
 import pytest
 
 from recsys_core.data.loading import load
-from recsys_core.data.problem import Problem, pose
+from recsys_core.data.protocol import Protocol
 from recsys_core.data.splits import split_dataset
-from recsys_core.evaluation.metrics import metric_names
-from recsys_core.evaluation.verdict import Contender, judge
-from recsys_core.models import MODELS
-from recsys_core.training.job import Job, resolve
+from recsys_core.evaluation.verdict import ScoredRun, judge
+from recsys_core.models.defaults import resolve
+from recsys_core.models.registry import MODELS
+from recsys_core.tasks import Like, Ranking, Rating
+from recsys_core.training.job import Job
 from recsys_core.training.loop import train
 
-RATING = Problem("rating")
+RATING = Protocol(Rating())
 
 
-def run(label, test, valid=None, seconds=1.0, seed=0, users=400, problem=RATING, **figures):
+def run(label, test, valid=None, seconds=1.0, seed=0, users=400, protocol=RATING, **figures):
     """Its metrics have a standard error of about 0.002."""
-    names = metric_names(problem)
+    names = protocol.task.metrics
     influence = np.random.default_rng([seed, *label.encode()]).normal(0, 0.002 / users**0.5, users)
-    return Contender(
+    return ScoredRun(
         f"{label}-{seed}",
         label,
         dict.fromkeys(names, test if valid is None else valid),
@@ -131,17 +132,20 @@ def test_a_run_ties_with_its_own_copy():
 
 
 @pytest.mark.parametrize(
-    ("problem", "hits", "words"),
+    ("protocol", "hits", "words"),
     [
-        (Problem("like", 4), 0, "above a disliked one 80.0% of the time, against 60.0%"),
-        (Problem("ranking", k=5), 0.9, "90% of its top-5 lists hold an item"),
-        (Problem("ranking", k=5, sampled=True), 0.9, "90% of its sampled top-5 lists"),
-        (Problem("ranking", k=5), 0.5, "scoring 0.800 out of 1, against 0.600"),
+        (Protocol(Like(4)), 0, "above a disliked one 80.0% of the time, against 60.0%"),
+        (Protocol(Ranking(k=5)), 0.9, "90% of its top-5 lists hold an item"),
+        (Protocol(Ranking(k=5, sampled=True)), 0.9, "90% of its sampled top-5 lists"),
+        (Protocol(Ranking(k=5)), 0.5, "scoring 0.800 out of 1, against 0.600"),
     ],
 )
-def test_the_margin_is_in_plain_units_that_agree_with_the_lead(problem, hits, words):
-    runs = [run("Base", 0.6, problem=problem), run("MF", 0.8, problem=problem, **{"hit@5": hits})]
-    assert words in judge(runs, runs[0], problem).text
+def test_the_margin_is_in_plain_units_that_agree_with_the_lead(protocol, hits, words):
+    runs = [
+        run("Base", 0.6, protocol=protocol),
+        run("MF", 0.8, protocol=protocol, **{"hit@5": hits}),
+    ]
+    assert words in judge(runs, runs[0], protocol).text
 
 
 def test_large_rating_scales_are_written_out():
@@ -152,13 +156,15 @@ def test_large_rating_scales_are_written_out():
 @pytest.mark.parametrize(("name", "beaten"), [("toy", False), ("shop:40000", True)])
 def test_trained_models_beat_the_baseline_only_where_there_is_something_to_learn(name, beaten):
     data = load(name)
-    problem = pose(data.summary, {"task": "rating"})
-    split, runs = split_dataset(data, problem), []
+    protocol = Protocol.from_options(data.summary, {"task": "rating"})
+    split, runs = split_dataset(data, protocol), []
     for key in ("bias", "fm") if beaten else ("bias", "mf", "mlp"):
-        used = resolve(MODELS[key], data.summary, problem, {"features": ("all",), "epochs": 15})
-        *_, outcome = train(Job.of(MODELS[key], used, problem), split)
+        used = resolve(
+            MODELS[key], data.summary, protocol.task, {"features": ("all",), "epochs": 15}
+        )
+        *_, outcome = train(Job.of(MODELS[key], used, protocol.task), split)
         result = outcome.result
-        runs.append(Contender(key, key, result["valid"], result["test"], outcome.influence, 1, 1))
-    verdict = judge(runs, runs[0], problem)
+        runs.append(ScoredRun(key, key, result["valid"], result["test"], outcome.influence, 1, 1))
+    verdict = judge(runs, runs[0], protocol)
     assert any(standing.beats_baseline for standing in verdict.standings) == beaten
     assert verdict.text.startswith("fm leads" if beaten else "Nothing clearly beats the baseline")

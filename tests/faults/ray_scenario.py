@@ -9,9 +9,9 @@ from pathlib import Path
 import psutil
 
 import recsys_core as rc
-from recsys_core.runs.planning import Request
-from recsys_core.runs.pool import Pool
-from recsys_core.runs.store import Store
+from recsys_core.experiments.request import Request
+from recsys_core.store.store import Store
+from recsys_core.workers.pool import Pool
 from tests.driving import wait_for
 from tests.faults.commands import finish, start
 
@@ -51,7 +51,7 @@ for process in [*node.children(recursive=True), node]:
     process.kill()
 swept = finish(command)
 
-data = store.shelf.add(rc.load("toy"))
+data = store.datasets.add(rc.load("toy"))
 (endless,) = Request.of(data, {"models": "mlp", "epochs": 10_000, "patience": 0}).plans()
 with Pool.start(store, ray=HEAD) as pool:
     pool.submit([endless])

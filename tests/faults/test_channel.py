@@ -22,7 +22,7 @@ def on_event(event, details):
     if event == "os.mkdir" and "runs" in str(details[0]):  # in the middle of a run
         noise()
 
-IN_WORKER = "recsys_core.runs.worker_process" in sys.orig_argv
+IN_WORKER = "recsys_core.workers.process_main" in sys.orig_argv
 noise() if IN_WORKER else None
 sys.addaudithook(on_event)
 atexit.register(noise)
@@ -35,7 +35,7 @@ def on_event(event, details):
         pathlib.Path(__file__).with_name("stuck").touch()
         time.sleep(120)
 
-if "recsys_core.runs.worker_process" in sys.orig_argv:
+if "recsys_core.workers.process_main" in sys.orig_argv:
     sys.addaudithook(on_event)
 """
 

@@ -2,8 +2,8 @@
 
 import shlex
 
-from recsys_core.runs.board import recommender_of
-from recsys_core.runs.store import Store
+from recsys_core.experiments.leaderboard import recommender_of
+from recsys_core.store.store import Store
 from tests.faults.commands import finish, start
 from tests.faults.namespaces import needs
 

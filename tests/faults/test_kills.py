@@ -4,11 +4,11 @@ import signal
 import pytest
 
 import recsys_core as rc
-from recsys_core.runs.board import recommender_of
-from recsys_core.runs.planning import Request
-from recsys_core.runs.pool import Pool
-from recsys_core.runs.store import Store
+from recsys_core.experiments.leaderboard import recommender_of
+from recsys_core.experiments.request import Request
+from recsys_core.store.store import Store
 from recsys_core.training import loop
+from recsys_core.workers.pool import Pool
 from tests.driving import is_gone, wait_for
 from tests.faults.commands import finish, kill_leaving_no_worker, numbers_of, start
 
@@ -62,7 +62,7 @@ def test_a_killed_command_loses_nothing_and_leaves_no_worker(home, store):
 
 def test_an_interrupted_run_resumes_to_the_result_it_would_have_had(store, pool, monkeypatch):
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
-    data = store.shelf.add(rc.load("shop:20000"))
+    data = store.datasets.add(rc.load("shop:20000"))
     settings = {"models": "nfm", "epochs": 20, "patience": 0, "dropout": 0.2}
     (plan,) = Request.of(data, settings).plans()
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import recsys_core as rc
-from recsys_core.runs.pool import Pool
+from recsys_core.workers.pool import Pool
 from tests.driving import free_port
 from tests.faults.commands import numbers_of
 from tests.faults.namespaces import needs

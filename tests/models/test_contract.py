@@ -8,16 +8,17 @@ import torch
 
 from recsys_core.errors import InputError
 from recsys_core.evaluation.evaluator import evaluator_for, score, score_catalogue
-from recsys_core.evaluation.metrics import direction, metric_names
-from recsys_core.models import BASELINES, DEFAULT_LINE_UPS, MODELS, check_model, models_for
 from recsys_core.models.base import Model
+from recsys_core.models.registry import MODELS, model_key, models_for
 from recsys_core.settings import SPECS
+from recsys_core.tasks import TASKS, Like, Rating
+from recsys_core.tasks.metrics import direction
 from recsys_core.training.loop import train
-from tests.training.making import (
+from tests.training.builders import (
     EVERY_PAIRING,
     assert_same_weights,
     curve,
-    posed,
+    protocol_and_split,
     restored,
     run,
     shop_job,
@@ -68,7 +69,7 @@ def test_it_describes_itself(key):
 def test_it_learns_something(key, task):
     job, split, records = trained(key, task)
     result = records[-1].result
-    assert list(result["test"]) == list(result["valid"]) == metric_names(job.problem)
+    assert list(result["test"]) == list(result["valid"]) == job.task.metrics
     chance = {"rating": split.test.ratings.std(), "like": 0.6, "ranking": 0.15}[task]
     metric, value = next(iter(result["test"].items()))
     assert direction(metric) * (value - chance) > 0
@@ -78,7 +79,7 @@ def test_it_learns_something(key, task):
 @every_pairing
 def test_its_saved_weights_give_its_reported_figures(key, task):
     job, split, (*_, outcome) = trained(key, task)
-    again = evaluator_for(split, "test", job.problem, outcome.scale)(restored(outcome, job, split))
+    again = evaluator_for(split, "test", outcome.scale)(restored(outcome, job, split))
     assert again.values == outcome.result["test"]
 
 
@@ -105,7 +106,7 @@ def test_catalogue_scores_are_the_scores_of_the_pairs(key, chosen):
 def test_a_row_scores_the_same_alone_and_in_company(key):
     task = MODELS[key].tasks[0]
     model = untrained(key, task, dropout=0.5, batch_norm=True, features=("all",))
-    keys = posed(task)[1].test.keys
+    keys = protocol_and_split(task)[1].test.keys
     np.testing.assert_allclose(score(model, keys[:1]), score(model, keys)[:1], 1e-4, 1e-5)
 
 
@@ -122,7 +123,7 @@ def test_each_setting_that_it_claims_changes_the_result(key):
     base = {"size": (500, 40, 30), "epochs": 1, "factors": 4, "loss": "cross-entropy", "l2": 0.01}
     usual = curve(run(key, task, **base))
     others = OTHER_VALUES | {"pretrain": not model.defaults.get("pretrain")}
-    for name in model.uses - {"patience"}:
+    for name in (model.uses | model.own_settings().keys()) - {"patience"}:
         assert curve(run(key, task, **base | {name: others[name]})) != usual, name
 
 
@@ -134,13 +135,13 @@ def test_it_trains_at_the_smallest_sizes(key):
 
 
 def test_line_ups_start_with_the_baseline_and_can_do_their_task():
-    for task, line_up in DEFAULT_LINE_UPS.items():
-        assert line_up[0] == BASELINES[task] and set(line_up) <= set(models_for(task))
+    for task in TASKS.values():
+        assert task.line_up[0] == task.baseline and set(task.line_up) <= set(models_for(task()))
 
 
 def test_names_are_forgiven_their_case_and_refused_with_the_choices():
-    assert check_model(" Wide_Deep ", "like") == "wide-deep"
+    assert model_key(" Wide_Deep ", Like()) == "wide-deep"
     with pytest.raises(InputError, match=r"no model called 'svd'.*bayes-fm"):
-        check_model("svd", "rating")
+        model_key("svd", Rating())
     with pytest.raises(InputError, match="ease cannot do the rating task"):
-        check_model("ease", "rating")
+        model_key("ease", Rating())

@@ -8,15 +8,18 @@ import torch
 
 from recsys_core.data.encoding import encode
 from recsys_core.evaluation.evaluator import score, score_catalogue
-from recsys_core.models import MODELS
 from recsys_core.models.ease import EASE
 from recsys_core.models.inverting import invert_in_place
 from recsys_core.models.layers import ACTIVATIONS, Tower, bi_interaction
+from recsys_core.models.registry import MODELS
 from recsys_core.settings import Settings
-from tests.training.making import posed, split_of, untrained
+from recsys_core.tasks import Ranking, Rating
+from recsys_core.tasks.scale import Scale
+from recsys_core.training.learner import TrainingContext
+from tests.training.builders import protocol_and_split, split_of, untrained
 
 ALL = ("all",)
-KEYS = posed("rating")[1].test.keys[:40]
+KEYS = protocol_and_split("rating")[1].test.keys[:40]
 
 
 def fields_of(model):
@@ -122,7 +125,7 @@ def test_a_pretrained_neumf_starts_as_the_average_of_its_halves():
 
 def test_hashed_ids_use_the_rows_of_tensorflows_buckets():
     split = split_of([(0, 0), (1, 196), (2, 943)], [(0, 1)], [(0, 2)])
-    model = MODELS["mf"](encode(split, 1000, ()), Settings(), "rating")
+    model = MODELS["mf"](encode(split, 1000, ()), Settings(), Rating(), split.history)
     users, items = model.slots(torch.from_numpy(split.train.keys))[0].T
     assert (users - 1).tolist() == [735, 849, 759]
     assert (items - 1001).tolist() == [735, 209, 283]
@@ -132,13 +135,14 @@ def test_hashed_ids_use_the_rows_of_tensorflows_buckets():
 def test_ease_is_the_closed_form_with_many_users_or_few(users, items):
     x = np.random.default_rng(0).random((users, items)) < 0.1
     split = split_of(np.argwhere(x), [(0, 0)], [(0, 0)])
-    model = EASE(encode(split, None, ()), Settings(ridge=5.0), "ranking")
-    model.history = split.history
-    shares = list(model.solve())
+    model = EASE(encode(split, None, ()), Settings.of({"ridge": 5.0}), Ranking(), split.history)
+    shares = list(
+        model.learner(TrainingContext(split, Scale(model.task, False), "cpu", True)).epoch(1)
+    )
     assert len(shares) > 5 and shares == sorted(shares) and shares[-1] <= 1
     p = np.linalg.inv(x.T.astype(float) @ x + 5 * np.eye(items))
     b = np.eye(items) - p / p.diagonal()
-    np.testing.assert_allclose(model.weights, b, atol=1e-5)
+    np.testing.assert_allclose(model.item_weights(), b, atol=1e-5)
     np.testing.assert_allclose(score_catalogue(model, np.int32([[2, 0]]))[0], x[2] @ b, atol=1e-4)
 
 
@@ -153,7 +157,7 @@ def test_the_inverse_in_blocks_is_the_inverse(size):
 
 def test_popularity_counts_users():
     model = untrained("popular", "ranking")
-    assert model.counts.tolist() == posed("ranking")[1].item_counts.tolist()
+    assert model.arrays["counts"].tolist() == protocol_and_split("ranking")[1].item_counts.tolist()
 
 
 def test_the_bayesian_mean_is_the_mean_of_its_samples_scores():

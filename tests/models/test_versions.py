@@ -3,10 +3,11 @@ import json
 import pytest
 
 import recsys_core as rc
-from recsys_core.models import MODELS, fm, layers, two_tower
-from recsys_core.models.variants import VARIANTS
+from recsys_core.experiments.leaderboard import recommender_of
+from recsys_core.models import fm, layers, two_tower
+from recsys_core.models.lesson_models import LESSON_MODELS
+from recsys_core.models.registry import MODELS
 from recsys_core.models.versions import RECORD, code_digest, version_of
-from recsys_core.runs.board import recommender_of
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +26,8 @@ def edited(function):
 def test_the_record_of_the_models_code_is_current():
     """If not: raise `version` where the numbers can change; run `python -m recsys_core.models`."""
     recorded = json.loads(RECORD.read_bytes())
-    assert recorded == {key: code_digest((MODELS | VARIANTS)[key]) for key in recorded}
+    models = {model.__name__: model for model in (MODELS | LESSON_MODELS).values()}
+    assert recorded == {name: code_digest(models[name]) for name in recorded}
 
 
 def test_an_edited_forward_is_trained_again(store, monkeypatch):
@@ -35,7 +37,8 @@ def test_an_edited_forward_is_trained_again(store, monkeypatch):
         edit.setattr(fm.FactorizationMachine, "forward", forward)
         after = rc.compare("shop:400", "mf", epochs=2).table
         assert after["id"][0] != before["id"][0]
-        assert after["valid_rmse"][0] != before["valid_rmse"][0]
+        # The compiled step would have gone on training the old score.
+        assert not rc.compare("shop:400", "mf", epochs=2)["mf"]._trained.model.biases.any()
         with pytest.raises(rc.InputError, match="trained with other code"):
             recommender_of(store, store.find(before["id"][0]))
     assert rc.compare("shop:400", "mf", epochs=2).table["id"][0] == before["id"][0]

@@ -9,12 +9,13 @@ import pandas as pd
 import pytest
 
 from recsys_core.data.loading import load
-from recsys_core.data.problem import pose
+from recsys_core.data.protocol import Protocol
 from recsys_core.data.splits import split_dataset
-from recsys_core.models import MODELS
+from recsys_core.models.defaults import resolve
+from recsys_core.models.registry import MODELS
 from recsys_core.serving.recommender import restore
 from recsys_core.serving.weights import save_weights
-from recsys_core.training.job import Job, resolve
+from recsys_core.training.job import Job
 from recsys_core.training.loop import train
 
 GENRES = ("Cartoon", "Horror", "Western")
@@ -36,14 +37,16 @@ def camps():
 @pytest.fixture(scope="session")
 def fit(tmp_path_factory):
     def fit(data, key, task, **chosen):
-        problem = pose(data.summary, {"task": task})
-        split = split_dataset(data, problem)
+        protocol = Protocol.from_options(data.summary, {"task": task})
+        split = split_dataset(data, protocol)
         quick = {"factors": 8, "layers": (16,), "epochs": 8, "learning_rate": 0.03}
-        used = resolve(MODELS[key], data.summary, problem, quick | {"batch_size": 512} | chosen)
-        *_, outcome = train(Job.of(MODELS[key], used, problem), split)
+        used = resolve(
+            MODELS[key], data.summary, protocol.task, quick | {"batch_size": 512} | chosen
+        )
+        *_, outcome = train(Job.of(MODELS[key], used, protocol.task), split)
         path = tmp_path_factory.mktemp("run") / "weights.safetensors"
         save_weights(path, outcome)
-        recipe = (key, json.loads(json.dumps(used)), problem, split)
+        recipe = (key, json.loads(json.dumps(used)), protocol, split)
         model = restore(path, *recipe)
         return SimpleNamespace(model=model, outcome=outcome, split=split, path=path, recipe=recipe)
 

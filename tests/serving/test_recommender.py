@@ -5,8 +5,8 @@ import torch
 
 from recsys_core.data.loading import load
 from recsys_core.errors import InputError
-from recsys_core.models import MODELS
-from recsys_core.serving import lists
+from recsys_core.models.registry import MODELS
+from recsys_core.serving import top_k
 from recsys_core.serving.recommender import restore
 
 
@@ -82,7 +82,7 @@ def test_internal_indices_never_pass_for_ids(trained):
 def test_blocks_do_not_change_the_lists(trained, monkeypatch):
     model, users = trained("ease").model, [*range(95, 130), 100]
     whole = model.recommend(users)
-    monkeypatch.setattr(lists, "SCORES_PER_BLOCK", 200)
+    monkeypatch.setattr(top_k, "SCORES_PER_BLOCK", 200)
     pd.testing.assert_frame_equal(model.recommend(users), whole)
 
 
@@ -96,7 +96,7 @@ def test_lists_may_be_empty_or_shorter_than_asked(trained):
 
 def test_of_equal_scores_the_better_known_item_goes_first():
     scores = np.array([[1, 1, 2, 1, 1, -np.inf, np.nan]], np.float32)
-    assert lists.best_of(scores, 3, np.array([1, 2, 1, 9, 5, 99, 99])).item.tolist() == [2, 3, 4]
+    assert top_k.best_of(scores, 3, np.array([1, 2, 1, 9, 5, 99, 99])).item.tolist() == [2, 3, 4]
 
 
 def test_clipping_does_not_decide_the_order(trained):

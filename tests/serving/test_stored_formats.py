@@ -12,14 +12,15 @@ import pandas as pd
 import pytest
 
 from recsys_core.data.loading import load
-from recsys_core.data.problem import pose
+from recsys_core.data.protocol import Protocol
 from recsys_core.data.splits import split_dataset
-from recsys_core.models import MODELS
+from recsys_core.models.defaults import resolve
+from recsys_core.models.registry import MODELS
 from recsys_core.serving.export import load_model
 from recsys_core.serving.model_file import MODEL_FILE
 from recsys_core.serving.recommender import restore
 from recsys_core.serving.weights import read_weights, save_weights
-from recsys_core.training.job import Job, resolve
+from recsys_core.training.job import Job
 from recsys_core.training.loop import train
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -49,14 +50,14 @@ def write_samples(folder):
     small = {"factors": 3, "layers": (4,), "epochs": 5, "learning_rate": 0.1, "l2": 0}
     scores, weights = {}, folder / "mf.weights"
     for key in sorted(MODELS, key=lambda key: key == "mf"):
-        problem = pose(data.summary, {"task": MODELS[key].tasks[0]})
+        protocol = Protocol.from_options(data.summary, {"task": MODELS[key].tasks[0]})
         # Wide & Deep's table of crosses would be a hundred times the size of the other samples.
         features = () if key == "wide-deep" else ("all",)
-        used = resolve(MODELS[key], data.summary, problem, small | {"features": features})
-        split = split_dataset(data, problem)
-        *_, outcome = train(Job.of(MODELS[key], used, problem), split)
+        used = resolve(MODELS[key], data.summary, protocol.task, small | {"features": features})
+        split = split_dataset(data, protocol)
+        *_, outcome = train(Job.of(MODELS[key], used, protocol.task), split)
         save_weights(weights, outcome)
-        model = restore(weights, key, used, problem, split)
+        model = restore(weights, key, used, protocol, split)
         model.save(folder / f"{key}.model")
         scores[key] = np.round(scores_of(model), 6).tolist()
     (folder / "scores.json").write_text(json.dumps(scores) + "\n")

@@ -7,15 +7,16 @@ import pytest
 from recsys_core.data.dataset import Feature
 from recsys_core.data.encoding import encode
 from recsys_core.errors import InputError
-from recsys_core.models import MODELS
+from recsys_core.models.defaults import check_memory, resolve
+from recsys_core.models.registry import MODELS
 from recsys_core.settings import Settings
-from recsys_core.training.job import Job, check_memory, resolve
+from recsys_core.training.job import Job
 from recsys_core.training.penalty import l2_shares
-from tests.training.making import posed, shop, split_of
+from tests.training.builders import protocol_and_split, shop, split_of
 
 
 def resolved(key, task="rating", data=None, **chosen):
-    return resolve(MODELS[key], data or shop().summary, posed(task)[0], chosen)
+    return resolve(MODELS[key], data or shop().summary, protocol_and_split(task)[0].task, chosen)
 
 
 def test_only_the_settings_that_a_model_uses_are_kept():
@@ -25,9 +26,9 @@ def test_only_the_settings_that_a_model_uses_are_kept():
 
 
 def test_a_job_survives_json():
-    used, problem = resolved("nfm", features=("all",)), posed("rating")[0]
+    used, protocol = resolved("nfm", features=("all",)), protocol_and_split("rating")[0]
     again = json.loads(json.dumps(used))
-    assert Job.of(MODELS["nfm"], again, problem) == Job.of(MODELS["nfm"], used, problem)
+    assert Job.of(MODELS["nfm"], again, protocol.task) == Job.of(MODELS["nfm"], used, protocol.task)
 
 
 def test_the_batch_grows_with_the_data_unless_it_is_chosen():

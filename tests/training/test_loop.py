@@ -6,20 +6,22 @@ import pytest
 import torch
 
 from recsys_core.data.dataset import Feature
-from recsys_core.data.problem import Problem
+from recsys_core.data.protocol import Protocol
 from recsys_core.errors import TrainingError
 from recsys_core.evaluation.evaluator import score, score_catalogue
-from recsys_core.evaluation.scale import Scale
-from recsys_core.models import MODELS
-from recsys_core.models.base import EmbeddingModel
+from recsys_core.models.embedding_model import EmbeddingModel
+from recsys_core.models.registry import MODELS
 from recsys_core.settings import Settings
-from recsys_core.training import batches, gradient, loop
+from recsys_core.tasks import Ranking, Rating
+from recsys_core.tasks.scale import Scale
+from recsys_core.training import batches, loop, table_learner
 from recsys_core.training.job import Job
+from recsys_core.training.learner import TrainingContext
 from recsys_core.training.records import Checkpoint, Point
-from tests.training.making import (
+from tests.training.builders import (
     assert_same_weights,
     curve,
-    posed,
+    protocol_and_split,
     restored,
     run,
     run_on,
@@ -85,7 +87,7 @@ def test_resuming_from_any_checkpoint_gives_the_unbroken_result(key, task, chose
 
 @pytest.mark.parametrize("key", ["mf", "mlp", "deepfm", "bayes-fm", "ease"])
 def test_reports_within_an_epoch_change_nothing(key, monkeypatch):
-    monkeypatch.setattr(gradient, "MOST_BATCHES_PER_TURN", 1)
+    monkeypatch.setattr(table_learner, "MOST_BATCHES_PER_TURN", 1)
     task = MODELS[key].tasks[0]
     quiet = run(key, task, dropout=0.3)
     monkeypatch.setattr(loop, "REPORT_SECONDS", 0)
@@ -127,7 +129,7 @@ def test_losses_are_in_the_users_units_and_leave_out_the_penalty(compiled):
 
 
 def test_defaults_do_not_depend_on_the_rating_scale():
-    split, errors = posed("rating")[1], []
+    split, errors = protocol_and_split("rating")[1], []
     for unit in 1, 20:
         parts = [np.c_[r.keys, r.ratings * unit] for r in (split.train, split.valid, split.test)]
         errors.append(run_on(split_of(*parts), "mf", "rating", epochs=3)[-1].result["test"]["rmse"])
@@ -139,7 +141,9 @@ def test_an_epoch_holds_every_row_once(shuffled, run_rows, monkeypatch):
     monkeypatch.setattr(batches, "MOST_ROWS_SHUFFLED_SINGLY", 0)
     monkeypatch.setattr(batches, "ROWS_PER_RUN", run_rows)
     job, split = shop_job("mf", batch_size=3)
-    source = batches.Batches(job, split, Scale("rating", False), True)
+    source = batches.Batches(
+        job.settings, TrainingContext(split, Scale(job.task, False), "cpu", True)
+    )
     chunks = [keys for keys, _ in source.chunks(shuffled)]
     assert all(len(chunk) % 3 == 0 for chunk in chunks[:-1])
     keys = torch.cat(chunks).tolist()
@@ -167,7 +171,7 @@ def test_users_with_equal_features_and_opposite_tastes_get_different_lists(key):
     split = split_of(rows, rows, rows, [Feature("user", "town", "categorical", ["Ely"] * 12)])
     chosen = {"features": ("user.town",), "learning_rate": 0.05, "batch_size": 32, "epochs": 12}
     outcome = run_on(split, key, "rating", **chosen)[-1]
-    model = restored(outcome, Job(MODELS[key], Settings(**chosen), Problem("rating")), split)
+    model = restored(outcome, Job(MODELS[key], Settings(**chosen), Rating()), split)
     scores = score_catalogue(model, np.int32([[0, 0], [1, 0]]))[:, :2]  # two items new to both
     assert scores.argmax(1).tolist() == [1, 0]
 
@@ -180,7 +184,7 @@ def test_each_candidate_is_ranked_in_its_querys_context():
     split, hits = split_of(train, valid, test, [weather], context_columns=1), []
     for features in (), ("context.weather",):
         chosen = {"features": features, "factors": 2, "learning_rate": 0.05, "batch_size": 60}
-        records = run_on(split, "fm", "ranking", Problem("ranking", k=3), l2=0.05, **chosen)
+        records = run_on(split, "fm", "ranking", Protocol(Ranking(k=3)), l2=0.05, **chosen)
         hits.append(records[-1].result["test"]["hit@3"])
     assert hits[0] < 0.6 and hits[1] > 0.85
 
@@ -188,7 +192,7 @@ def test_each_candidate_is_ranked_in_its_querys_context():
 @pytest.mark.parametrize("key", ["fm", "nfm", "deepfm", "wide-deep"])
 def test_features_help_on_the_shop_and_most_where_ratings_are_few(key):
     size = (40_000, 2_500, 600)  # fewer test rows could not tell the two gains apart
-    split, errors = posed("rating", *size)[1], []
+    split, errors = protocol_and_split("rating", *size)[1], []
     for features in (), ("all",):
         chosen = {"features": features, "factors": 16, "batch_size": 512, "epochs": 10}
         predictions = run(key, size=size, **chosen)[-1].test_outcomes

@@ -4,7 +4,7 @@ import torch
 
 from recsys_core.training.losses import SKIPPED, in_batch_softmax, summed_loss, terms_in
 from recsys_core.training.negatives import Negatives
-from tests.training.making import assert_same_weights, posed, run_on, split_of
+from tests.training.builders import assert_same_weights, protocol_and_split, run_on, split_of
 
 both_paths = pytest.mark.parametrize("compiled", [True, False])
 
@@ -23,7 +23,7 @@ def test_negatives_are_uniform_over_the_trained_items_that_a_user_lacks(compiled
 
 
 def test_both_paths_draw_the_same_items_and_each_draw_is_fresh():
-    history, draws = posed("ranking")[1].history, []
+    history, draws = protocol_and_split("ranking")[1].history, []
     for compiled in True, False:
         torch.manual_seed(0)
         negatives = Negatives(history, "cpu", compiled)
@@ -58,7 +58,7 @@ def test_a_negative_that_could_not_be_drawn_adds_no_loss(name, expected):
     ],
 )
 def test_training_does_not_know_which_items_are_held_out(key, loss):
-    split = posed("ranking")[1]
+    split = protocol_and_split("ranking")[1]
     others = [(part.keys + np.array([0, 1])) % [120, 80] for part in (split.valid, split.test)]
     outcomes = [
         run_on(split_of(split.train.keys, *held), key, "ranking", loss=loss, epochs=1)[-1]

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from recsys_core.runs.pool import Pool
-from recsys_core.runs.selections import Selection
-from recsys_core.runs.workers import InlineWorker
-from recsys_core.web.service import Service
+from recsys_core.server.shared_state import SharedState
+from recsys_core.store.selections import Selection
+from recsys_core.workers.local import InlineWorker
+from recsys_core.workers.pool import Pool
 
 ROOT = Path(__file__).parents[2]
 PAGES = ["compare", "data", "explore", "sweep", "runs", "learn"]
@@ -38,7 +38,7 @@ def visit(monkeypatch):
         return app.run()
 
     yield open_page
-    Service.shut_down()
+    SharedState.shut_down()
 
 
 @pytest.fixture

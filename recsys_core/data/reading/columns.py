@@ -58,6 +58,7 @@ def distinct(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.Series]:
 
 
 def _distinct_in_dictionaries(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.Series]:
+    """Arrow's `unify_dictionaries` would keep words of dropped rows, and widen every index."""
     used = [pc.unique(chunk.indices) for chunk in column.chunks]
     words = [chunk.dictionary.take(own) for chunk, own in zip(column.chunks, used, strict=True)]
     word_codes, texts = distinct(pa.chunked_array(words, column.type.value_type))

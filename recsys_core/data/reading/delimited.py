@@ -94,7 +94,7 @@ def _given_separator(options: ReadOptions) -> str | None:
 
 def _detect_separator(database: duckdb.DuckDBPyConnection, lines: list[str], sample: Path) -> str:
     # Titles and footers mislead the sniffer, so it sees the header and the body alone.
-    header = [line for line in lines[:10] if is_role_header(re.split(r"[,;\t|]", line))][:1]
+    header = [line for line in lines[:10] if is_role_header(re.split(r"[,;\t|]", line))][-1:]
     body = lines[min(10, len(lines) // 2) : -min(5, len(lines) // 4) or None]
 
     def mostly(pattern: str) -> bool:

@@ -80,31 +80,25 @@ def _mapped_array(path: Path) -> np.ndarray:
 
 def _from_json(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
     with TemporaryDirectory() as folder, delimited.connect() as database:
-        copy = Path(folder, "records.json")
+        copy, longest = Path(folder, "records.json"), limits.MAX_JSON_RECORD_BYTES
         with copy.open("w", encoding="utf-8") as out:
             out.writelines(read_text_blocks(path, options.encoding, notes))
         # As raw JSON values, so that a key holding both 7 and "007" loses neither.
-        query = "FROM read_json(?, maximum_depth = 1, sample_size = -1, maximum_object_size = ?)"
-        arguments = [str(copy), limits.MAX_JSON_RECORD_BYTES]
+        query = """SELECT CASE json_type(COLUMNS(*))
+                WHEN 'ARRAY' THEN array_to_string(COLUMNS(*)::JSON ->> '$[*]', '|')
+                ELSE COLUMNS(*)::JSON ->> '$' END
+            FROM read_json(?, maximum_depth = 1, sample_size = -1, maximum_object_size = ?)"""
         try:
-            raw = database.sql(query, params=arguments).to_arrow_table()
+            table = database.sql(query, params=[str(copy), longest]).to_arrow_table()
         except duckdb.InvalidInputException as error:
             if "maximum_object_size" in str(error):
-                limit = readable_size(limits.MAX_JSON_RECORD_BYTES)
-                raise InputError(f"{path.name} has a record over the limit of {limit}.") from error
+                reason = f"{path.name} has a record over the limit of {readable_size(longest)}."
+                raise InputError(reason) from error
             cause = str(error).split("\n")[0].rpartition(f'{copy.name}"')[2].strip(", ")
             raise InputError(f"{path.name} is not valid JSON: {cause}") from error
-        names = raw.column_names
-        if len(raw) < 2 or names == ["json"]:
-            raise InputError(
-                f"{path.name} is not a list of records. Write one for each row, such as "
-                '{"user": "a", "item": "x", "rating": 4}.'
-            )
-        database.register("raw", raw.rename_columns([f"c{n}" for n in range(len(names))]))
-        cells = (
-            f"CASE json_type(c{n}) WHEN 'ARRAY' THEN array_to_string(c{n}::JSON ->> '$[*]', '|') "
-            f"ELSE c{n}::JSON ->> '$' END"
-            for n in range(len(names))
+    if len(table) < 2 or table.column_names == ["json"]:
+        raise InputError(
+            f"{path.name} is not a list of records. Write one for each row, such as "
+            '{"user": "a", "item": "x", "rating": 4}.'
         )
-        table = database.sql(f"SELECT {', '.join(cells)} FROM raw").to_arrow_table()
-    return from_arrow(table.rename_columns(names), path.name)
+    return from_arrow(table, path.name)

@@ -75,7 +75,7 @@ def _decimal_mark(texts: pd.Series, fits: dict[str, pd.Series], name: str) -> st
         texts[fits["comma"] & ~fits["point"]],
     )
     if len(only_point) and len(only_comma):
-        problem = f"has both {only_point.iloc[0]} and {only_comma.iloc[0]}"
+        protocol = f"has both {only_point.iloc[0]} and {only_comma.iloc[0]}"
     elif len(only_point) or len(only_comma):
         return "point" if len(only_point) else "comma"
     else:
@@ -83,7 +83,7 @@ def _decimal_mark(texts: pd.Series, fits: dict[str, pd.Series], name: str) -> st
         marked = numbers[numbers.str.contains("[.,]")]
         if marked.empty or (len(marked) == len(numbers) and marked.str.contains(r"\.").all()):
             return "point"
-        problem = f"has {marked.iloc[0]}, which could be a fraction or thousands"
+        protocol = f"has {marked.iloc[0]}, which could be a fraction or thousands"
     raise InputError(
-        f"The column {name!r} {problem}. Which is the decimal mark?", "decimal", [*fits]
+        f"The column {name!r} {protocol}. Which is the decimal mark?", "decimal", [*fits]
     )

@@ -14,7 +14,7 @@ from recsys_core.errors import InputError
 
 DETECTION_BYTES = 8_000_000
 BLOCK_CHARACTERS = 1_000_000
-# What exports are saved in. Offered every code page, the detector takes French for Czech.
+# Offered every code page, the detector takes French for Czech.
 NARROW = ["utf-8", "cp1252", "cp932", "euc-jp", "gb18030", "cp949", "cp1251"]
 WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 OFFERED = [*NARROW, "big5", "cp1250", "mac-roman", "utf-16"]
@@ -42,6 +42,7 @@ def _open_bytes(path: Path) -> Any:
 
 
 def _detect_encoding(path: Path, notes: Notes) -> str:
+    """The detector's choice, among the code pages that exports are saved in."""
     with _open_bytes(path) as file:
         head = file.read(DETECTION_BYTES)
         wide = b"\0" in head

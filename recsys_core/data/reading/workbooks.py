@@ -21,7 +21,11 @@ def read_grid(path: Path, sheet: str | None, side: str | None, notes: Notes) -> 
         with zipfile.ZipFile(path) as archive:
             limits.check_size(path.name, sum(member.file_size for member in archive.infolist()))
     try:
-        sheets = _filled_sheets(path, sheet)
+        with CalamineWorkbook.from_path(path) as book:
+            if sheet is not None and sheet not in book.sheet_names:
+                raise InputError(f"{path.name} has no sheet {sheet!r}.", "sheet", book.sheet_names)
+            names = [sheet] if sheet else book.sheet_names
+            sheets = {name: rows for name in names if (rows := _rows(book.get_sheet_by_name(name)))}
     except CalamineError as error:
         raise InputError(
             f"{path.name} is damaged, has a password, or is no workbook ({error}). If it is "
@@ -39,14 +43,6 @@ def read_grid(path: Path, sheet: str | None, side: str | None, notes: Notes) -> 
     limits.check_shape(path.name, len(rows) - 1, len(rows[0]) if rows else 0)
     columns = [pa.array(map(_cell_text, cells), pa.string()) for cells in zip(*rows, strict=True)]
     return pa.table(columns, names=[f"column {n + 1}" for n in range(len(columns))])
-
-
-def _filled_sheets(path: Path, sheet: str | None) -> dict[str, list[list[Any]]]:
-    with CalamineWorkbook.from_path(path) as book:
-        if sheet is not None and sheet not in book.sheet_names:
-            raise InputError(f"{path.name} has no sheet {sheet!r}.", "sheet", book.sheet_names)
-        names = [sheet] if sheet else book.sheet_names
-        return {name: rows for name in names if (rows := _rows(book.get_sheet_by_name(name)))}
 
 
 def _rows(sheet: CalamineSheet) -> list[list[Any]]:

@@ -36,6 +36,7 @@ SAME_TABLE = {
     "joined in another case": csv(ROWS[:20]) + csv(ROWS[20:]).upper(),
     "lists beside the ratings": csv(ROWS.assign(tags="a|b|c|d|e|f")),
     "lists under a name with their mark": csv(ROWS.assign(**{"tags (a|b)": "a|b|c|d|e|f"})),
+    "a title that names roles": "Ratings, users; 2024\n" + csv(ROWS, sep=";"),
     "a long preamble": "# a note\n" * 70 + CLEAN,
     "pandas's index": csv(ROWS, index=True),
     "pandas's numbered columns": csv(ROWS, header=[0, 1, 2, 3]),

@@ -54,7 +54,7 @@ def zipped(path, files):
     return path
 
 
-def described(data, name):
+def setting(data, name):
     feature = next(feature for feature in data.catalogue.features if feature.name == name)
     ids = data.catalogue.user_ids if feature.side == "user" else data.catalogue.item_ids
     return [value for _, value in sorted(zip(map(int, ids), feature.values, strict=True))]
@@ -69,10 +69,10 @@ def test_grouplens_layouts_as_zips_and_folders(tmp_path, save, layout):
     data = load(zipped(tmp_path / "download.zip", files | junk))
     assert_holds(data, ROWS)
     assert data.catalogue.titles == [TITLES[int(item) - 1] for item in data.catalogue.item_ids]
-    assert described(data, "item.genres") == GENRES
+    assert setting(data, "item.genres") == GENRES
     assert "GroupLens" in data.summary.notes.credit
     if layout in ("ml-100k", "ml-1m"):
-        assert described(data, "user.gender") == PEOPLE[0]
+        assert setting(data, "user.gender") == PEOPLE[0]
     assert load(tmp_path / layout).summary.key == data.summary.key
 
 
@@ -85,7 +85,7 @@ def test_recbole_files(save):
     data = load(path)
     assert_holds(data, ROWS)
     assert data.summary.features == {"user.gender": "categorical", "item.class": "multi-valued"}
-    assert described(data, "item.class") == GENRES and data.catalogue.titles[0] == "Amélie"
+    assert setting(data, "item.class") == GENRES and data.catalogue.titles[0] == "Amélie"
     assert load(path.parent).summary.key == data.summary.key
 
 

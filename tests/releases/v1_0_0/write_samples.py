@@ -18,18 +18,18 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-
-import recsys_core as rc
-from recsys_core.cli.main import main
-from recsys_core.models import models_for
 from recsys_core.runs.board import recommender_of
 from recsys_core.runs.planning import Request
 from recsys_core.runs.recording import attempt, train_here
 from recsys_core.runs.selections import Selection
 from recsys_core.runs.store import Store
+from recsys_core.ui.draft import Draft
+
+import recsys_core as rc
+from recsys_core.cli.main import main
+from recsys_core.models import models_for
 from recsys_core.training import loop
 from recsys_core.training.records import Point
-from recsys_core.ui.draft import Draft
 
 SAMPLES = Path(__file__).parent / "samples"
 USERS, ITEMS = 60, 40

@@ -1,0 +1,122 @@
+"""A grid's panels, and a search's progress."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import Any
+
+import pandas as pd
+
+from recsys_core.charts.style import ACCENT, COLOURS, Figure, axis, faded, figure, literal
+from recsys_core.experiments.grid import Grid
+from recsys_core.experiments.search import Study, Trial
+from recsys_core.models.registry import model_class, setting_specs
+from recsys_core.settings import as_text
+from recsys_core.tasks.metrics import describe, direction
+
+HEAT = [[0, "#E3EEFA"], [1, "#1B5FAE"]]
+
+
+def grid_figures(grid: Grid, table: pd.DataFrame) -> dict[str, Figure]:
+    """One panel for each model, all on one scale. A point's `customdata` is its cell's id."""
+    scores = table[f"valid_{grid.metric}"].dropna()
+    span = (scores.min(), scores.max()) if len(scores) else (0, 1)
+    draw = _line_panel if len(grid.axes) == 1 else _heat_panel
+    return {
+        model: draw(grid, model, table[table["model"] == model].set_index(list(grid.axes)), span)
+        for model in grid.request.models
+    }
+
+
+def _cell(rows: pd.DataFrame, key: Any, metric: str) -> tuple[float | None, str, str]:
+    row = rows.loc[key]
+    score = float(row[f"valid_{metric}"])
+    if math.isnan(score):
+        return None, "" if row["status"] == "not started" else row["status"], row["id"]
+    return score, f"{score:.4f}", row["id"]
+
+
+def _setting_axis(grid: Grid, name: str) -> dict[str, Any]:
+    values = [literal(as_text(value)) for value in grid.axes[name]]
+    order = {"categoryarray": values, "range": [-0.5, len(values) - 0.5]}
+    return axis(grid.specs[name].label, type="category", showgrid=False, **order)
+
+
+def _line_panel(grid: Grid, model: str, rows: pd.DataFrame, span: tuple[float, float]) -> Figure:
+    (name,) = grid.axes
+    cells = [_cell(rows, as_text(value), grid.metric) for value in grid.axes[name]]
+    x, margin = _setting_axis(grid, name), 0.1 * (span[1] - span[0]) or 0.01
+    trace = {
+        "x": x["categoryarray"],
+        "y": [score for score, _, _ in cells],
+        "customdata": [run for _, _, run in cells],
+        "mode": "lines+markers",
+        "marker": {"size": 11, "color": ACCENT},
+        "hovertemplate": "%{y:.4f}: click for its curves<extra></extra>",
+    }
+    y = axis(_score_title(grid.metric), range=[span[0] - margin, span[1] + margin])
+    return figure(model_class(model).title, [trace], x, y)
+
+
+def _heat_panel(grid: Grid, model: str, rows: pd.DataFrame, span: tuple[float, float]) -> Figure:
+    (down, heights), (across, widths) = grid.axes.items()
+    cells = [[_cell(rows, (as_text(h), as_text(w)), grid.metric) for w in widths] for h in heights]
+    scores, texts, runs = ([[cell[n] for cell in row] for row in cells] for n in range(3))
+    x, y = _setting_axis(grid, across), _setting_axis(grid, down)
+    trace = {
+        "type": "heatmap",
+        "x": x["categoryarray"],
+        "y": y["categoryarray"],
+        "z": scores,
+        "text": texts,
+        "texttemplate": "%{text}",
+        "textfont": {"size": 15},
+        "customdata": runs,
+        "zmin": span[0] - 1e-9,
+        "zmax": span[1],
+        "xgap": 3,
+        "ygap": 3,
+        "showscale": False,
+        "colorscale": HEAT,
+        "reversescale": direction(grid.metric) < 0,
+        "hoverongaps": False,
+        "hovertemplate": "%{text}: click for its curves<extra></extra>",
+    }
+    title = f"{model_class(model).title}: {_score_title(grid.metric)}, darker is better"
+    return figure(title, [trace], x, y)
+
+
+def tuning_figure(searches: Sequence[tuple[Study, list[Trial]]]) -> Figure:
+    metric, traces = searches[0][0].metric, []
+    better = max if direction(metric) > 0 else min
+    for number, (study, trials) in enumerate(searches):
+        spent = accumulate(trial.seconds for trial in trials)
+        done = [(s, t.score) for s, t in zip(spent, trials, strict=True) if t.state == "finished"]
+        scores = [score for _, score in done if score is not None]
+        colour, name = COLOURS[number % len(COLOURS)], model_class(study.model).title
+        shared = {"x": [seconds for seconds, _ in done], "legendgroup": name, "name": literal(name)}
+        dots = {"mode": "markers", "marker": {"color": faded(colour, 0.45)}, "showlegend": False}
+        line = {"mode": "lines", "line": {"color": colour, "shape": "hv", "width": 2.2}}
+        traces += [shared | dots | {"y": scores}]
+        traces += [shared | line | {"y": list(accumulate(scores, better))}]
+    x = axis("Seconds of each model's budget", rangemode="tozero")
+    return figure("Trials, and the best so far", traces, x, axis(_score_title(metric)))
+
+
+def importance_figure(importances: Mapping[str, Mapping[str, float]]) -> Figure:
+    traces = [
+        {
+            "type": "bar",
+            "x": [setting_specs([model])[name].label for name in shares],
+            "y": list(shares.values()),
+            "name": literal(model_class(model).title),
+            "marker": {"color": COLOURS[number % len(COLOURS)]},
+        }
+        for number, (model, shares) in enumerate(importances.items())
+    ]
+    y = axis("Share of the effect", tickformat=".0%")
+    return figure("Which settings mattered", traces, axis(), y, showlegend=True)
+
+
+def _score_title(metric: str) -> str:
+    return f"Validation {describe(metric).label}"

@@ -1,0 +1,31 @@
+"""`recsys inspect`: how a data set is read."""
+
+from argparse import Namespace
+
+from recsys_core.cli.data_argument import read
+from recsys_core.cli.output import print_json, print_table, print_text
+
+
+def main(options: Namespace) -> int:
+    about = read(options).summary
+    if options.json:
+        print_json(about.to_dict())
+        return 0
+    notes = about.notes
+    print_text(f"{about.name}: {about.rows:,} rows, {about.users:,} users, {about.items:,} items")
+    if about.rating_mean is not None:
+        low, high = about.rating_range
+        print_text(
+            f"Values: {about.value_kind} from {low:g} to {high:g}, mean {about.rating_mean:.4f}"
+        )
+    print_table(["Role", "Column"], notes.columns.items())
+    if about.features:
+        print_table(["Feature", "Kind"], about.features.items())
+    for table, share in notes.matched.items():
+        print_text(f"Found in the {table} table: {share:.1%}")
+    if notes.dropped:
+        rows = [(why, f"{n:,}", "\n".join(notes.examples[why])) for why, n in notes.dropped.items()]
+        print_table(["Left out or merged", "Rows", "Examples"], rows)
+    if notes.credit:
+        print_text(notes.credit)
+    return 0

@@ -1,0 +1,103 @@
+"""`recsys sweep`: a grid, or a search."""
+
+from argparse import Namespace
+from typing import Any
+
+from recsys_core.cli.output import Bars, print_json, print_note, print_table, print_text
+from recsys_core.cli.training import exit_status, request_from, train_with_bars
+from recsys_core.errors import InputError
+from recsys_core.experiments.grid import DEFAULT_MODELS, Grid, preset_axes
+from recsys_core.experiments.leaderboard import curve_of
+from recsys_core.experiments.options import BUDGET
+from recsys_core.experiments.request import Request
+from recsys_core.experiments.time_estimates import estimate_seconds
+from recsys_core.experiments.tuner import studies_of, tune
+from recsys_core.settings import as_text
+from recsys_core.store.runs import readable_time
+from recsys_core.tasks.metrics import describe
+from recsys_core.workers.pool import Pool
+
+
+def main(options: Namespace) -> int:
+    return (run_grid if options.tune is None else run_tuning)(options.pool, options)
+
+
+def run_grid(pool: Pool, options: Namespace) -> int:
+    request = request_from(pool, options, models=DEFAULT_MODELS)
+    axes = dict(map(_axis, options.grid or ()))
+    if len(axes) < len(options.grid or ()):
+        raise InputError("Give each setting one --grid, with all its values: factors=16,64.")
+    grid = Grid(request, axes or preset_axes(request))
+    for warning in grid.warnings():
+        print_note(f"Warning: {warning}")
+    missing = grid.missing(grid.runs(pool.store))
+    if missing:
+        seconds = estimate_seconds(pool.store, missing, request.data, len(pool.workers))
+        print_note(
+            f"{len(missing)} of {len(grid.plans)} runs to train: roughly {readable_time(seconds)}."
+        )
+    runs = train_with_bars(pool, grid.plans)
+    table = grid.table({run.id: run for run in runs})
+    if options.json:
+        listed = [run.to_dict(curve_of(pool.store, run)) for run in runs]
+        print_json(_about(request) | {"cells": table.to_dict("records"), "runs": listed})
+    else:
+        print_text(
+            f"{request.data.name}: {request.protocol.description}. Best on validation first.\n"
+        )
+        scores = [f"Valid {describe(grid.metric).label}", "Seconds"]
+        rows = table.drop(columns="error").itertuples(index=False)
+        print_table(["Id", "Model", *grid.axes, "Status", *scores], rows)
+    return exit_status(runs)
+
+
+def run_tuning(pool: Pool, options: Namespace) -> int:
+    request = request_from(pool, options, models=DEFAULT_MODELS)
+    studies = studies_of(pool, request, BUDGET.parse("tune", options.tune))
+
+    def show() -> None:
+        for study in studies:
+            trials = study.trials()
+            bars.set(study.id, study.model, study.progress(trials), f"{len(trials)} trials")
+
+    with Bars() as bars:
+        tune(pool, studies, show)
+    found, metric = [study.summary(study.trials()) for study in studies], studies[0].metric
+    if options.json:
+        print_json(_about(request) | {"best": found})
+    else:
+        print_text(
+            f"{request.data.name}: {request.protocol.description}. Scores are on validation.\n"
+        )
+        label = describe(metric).label
+        print_table(
+            ["Id", "Model", f"Default {label}", f"Best {label}", "Trials", "Settings", "Mattered"],
+            (
+                [
+                    *(row[name] for name in ("id", "model", f"default_valid_{metric}")),
+                    *(row[name] for name in (f"valid_{metric}", "trials")),
+                    " ".join(f"{n}={as_text(v)}" for n, v in row["settings"].items()) or "defaults",
+                    ", ".join(f"{name} {share:.0%}" for name, share in row["importance"].items()),
+                ]
+                for row in found
+            ),
+        )
+    return 0 if all(row["id"] for row in found) else 1
+
+
+def _axis(text: str) -> tuple[str, list[str]]:
+    name, _, values = text.partition("=")
+    if not values:
+        raise InputError(
+            f"--grid takes a setting and its values, as in factors=16,64; got {text!r}."
+        )
+    return name.strip().replace("-", "_"), values.split(",")
+
+
+def _about(request: Request) -> dict[str, Any]:
+    protocol = request.protocol
+    return {
+        "data": request.data.to_dict(),
+        "task": protocol.task.key,
+        "protocol": protocol.description,
+    }

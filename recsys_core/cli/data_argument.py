@@ -1,0 +1,24 @@
+"""Reads DATA, for every command that takes it."""
+
+from argparse import Namespace
+
+from recsys_core.cli.arguments import EXTRA_FILES, given
+from recsys_core.cli.output import Bars, print_note
+from recsys_core.data import downloads
+from recsys_core.data.dataset import Dataset
+from recsys_core.data.loading import load
+from recsys_core.data.reading.options import READ_SPECS
+
+
+def read(options: Namespace) -> Dataset:
+    if options.data in downloads.ARCHIVES:
+        with Bars() as bars:
+            downloads.download(
+                options.data, lambda share: bars.set("", options.data, share, f"{share:.0%}")
+            )
+    data = load(options.data, **given(options, [*EXTRA_FILES, *READ_SPECS]))
+    for reason, count in data.summary.notes.dropped.items():
+        print_note(f"Left out or merged: {count:,} ({reason})")
+    for warning in data.summary.notes.warnings:
+        print_note(f"Warning: {warning}")
+    return data

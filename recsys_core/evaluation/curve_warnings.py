@@ -1,0 +1,49 @@
+"""What a finished run's curve says about it, in a few plain words."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from recsys_core.tasks.metrics import direction
+
+# Shares of the best validation score. Changes below these are within a curve's usual wobble.
+CLEAR_DECLINE = 0.005
+CLEAR_GAIN = 0.001
+RECENT_EPOCHS = 3
+
+
+def flags(
+    curve: Sequence[Mapping[str, Any]],
+    best_epoch: int | None,
+    settings: Mapping[str, Any],
+    metric: str,
+) -> list[str]:
+    """Only whole epochs of the last phase count. They are numbered as on the curve."""
+    if not curve or "epochs" not in settings:
+        return []
+    points = {
+        int(point["epoch"]): point
+        for point in curve
+        if point.get("phase") == curve[-1].get("phase")
+        and float(point["epoch"]).is_integer()
+        and point.get(metric) is not None
+    }
+    if best_epoch not in points:
+        return []
+    scores = {epoch: direction(metric) * point[metric] for epoch, point in points.items()}
+    best, last = scores[best_epoch], max(points)
+    # The median, so that one bad epoch is not taken for a trend.
+    later = sorted(
+        [score for epoch, score in scores.items() if epoch > best_epoch][-RECENT_EPOCHS:]
+    )
+    if later and best - later[len(later) // 2] > CLEAR_DECLINE * abs(best):
+        then, now = (points[epoch].get("train_loss") for epoch in (best_epoch, last))
+        if then is not None and now is not None and now < then:
+            return [f"overfits after epoch {best_epoch}"]
+        return [f"gets worse after epoch {best_epoch}"]
+    ran_out = len(points) >= settings["epochs"]
+    if ran_out and best_epoch >= last - (len(points) > RECENT_EPOCHS):
+        earlier = [score for epoch, score in scores.items() if epoch <= last - RECENT_EPOCHS]
+        before = max(earlier, default=scores[min(points)])
+        if best - before > CLEAR_GAIN * abs(best):
+            return ["still improving"]
+    return []

@@ -1,0 +1,263 @@
+"""Runs under one protocol, judged. Pages, the command line and reports all show this."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recsys_core.data.dataset import Summary
+from recsys_core.data.protocol import Protocol
+from recsys_core.data.quality_checks import leakage_warning
+from recsys_core.errors import InputError
+from recsys_core.evaluation.curve_warnings import flags
+from recsys_core.evaluation.standings import ScoredRun, Standing
+from recsys_core.evaluation.verdict import Verdict, judge
+from recsys_core.experiments.request import Request
+from recsys_core.models.registry import MODELS
+from recsys_core.models.versions import version_of
+from recsys_core.serving.recommender import Recommender, restore
+from recsys_core.store.runs import Run
+from recsys_core.store.store import Curve, Store
+
+UNKNOWN = (np.nan, np.nan, np.nan)
+STATUS_ORDER = ("running", "queued", "failed", "interrupted", "stopped", "finished")
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One line of the leaderboard: a configuration, with a run for each seed."""
+
+    label: str
+    runs: list[Run]
+    curves: list[Curve]
+    hidden: bool
+
+    @property
+    def key(self) -> str:
+        return self.runs[0].plan.configuration
+
+    @property
+    def ids(self) -> list[str]:
+        return [run.id for run in self.runs]
+
+    @property
+    def status(self) -> str:
+        return min((run.status for run in self.runs), key=STATUS_ORDER.index)
+
+    @property
+    def colour(self) -> int:
+        return self.runs[0].colour
+
+    @property
+    def finished(self) -> list[Run]:
+        return [run for run in self.runs if run.finished]
+
+
+class Leaderboard:
+    def __init__(
+        self,
+        store: Store,
+        data: Summary,
+        protocol: Protocol,
+        ids: Sequence[str],
+        hidden: Collection[str] = (),
+    ) -> None:
+        self.store, self.data, self.protocol = store, data, protocol
+        self.metrics = protocol.task.metrics
+        self.metric = self.metrics[0]
+        baseline = Request(data, protocol, ()).baseline()
+        self.baseline = next(iter(store.runs([baseline.id])), None)
+        self.runs = store.runs(ids)
+        families: dict[str, list[Run]] = {}
+        for run in self.runs:
+            families.setdefault(run.plan.configuration, []).append(run)
+        labels = Counter(_label(runs) for runs in families.values())
+        self.entries = [
+            Entry(
+                _label(runs) + (f" ({runs[0].id[:6]})" if labels[_label(runs)] > 1 else ""),
+                runs,
+                [curve_of(store, run) for run in runs],
+                hidden=all(run.id in hidden for run in runs),
+            )
+            for runs in families.values()
+        ]
+        self.shown = [entry for entry in self.entries if not entry.hidden]
+
+    @classmethod
+    def of(cls, store: Store, runs: Sequence[Run]) -> "Leaderboard":
+        if len({run.plan.protocol_key for run in runs}) != 1:
+            raise InputError(
+                "These runs differ in their data, task or split, so they cannot be compared."
+            )
+        plan = runs[0].plan
+        return cls(store, store.datasets.summary(plan.dataset), plan.protocol, [r.id for r in runs])
+
+    @property
+    def active(self) -> bool:
+        return any(run.active for run in [*self.runs, self.baseline] if run)
+
+    def reference(self, metric: str) -> tuple[str, float] | None:
+        """The baseline's name and its level on the curves, which may use a sample of the rows."""
+        if not self.baseline or not self.baseline.finished:
+            return None
+        best, name = self.baseline.result["best_epoch"], f"Baseline: {self.baseline.label}"
+        points = (p for p in curve_of(self.store, self.baseline) if p["epoch"] == best)
+        return next(((name, point[metric]) for point in points), None)
+
+    def colour_of(self, label: str) -> int:
+        return next(entry.colour for entry in self.entries if entry.label == label)
+
+    def usable_runs(self) -> list[tuple[Entry, Run]]:
+        """For each entry that can recommend, its best seed. The leader comes first."""
+        return [
+            (entry, entry.runs[entry.ids.index(standing.ids[0])])
+            for entry, standing in self.ranked()
+            if standing and _why_unusable(entry.runs[0]) is None
+        ]
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """Hidden runs are judged too: hiding a rival must not change who is said to win."""
+        found = [self._scored_run(run, e.label) for e in self.entries for run in e.finished]
+        baseline = None
+        if self.baseline and self.baseline.finished:
+            baseline = self._scored_run(self.baseline, self.baseline.label)
+        return judge([each for each in found if each], baseline, self.protocol)
+
+    @property
+    def has_baseline(self) -> bool:
+        return bool(self.baseline and self.baseline.finished)
+
+    @property
+    def sentence(self) -> str:
+        """The verdict, with whatever keeps it from being final."""
+        if waiting := sum(run.active for run in self.runs):
+            return f"So far, with {waiting} of {len(self.runs)} runs to go: {self.verdict}"
+        if not self.has_baseline:
+            return f"{self.verdict} The baseline is not trained yet, and may be just as good."
+        return self.verdict.text
+
+    def ranked(self) -> list[tuple[Entry, Standing | None]]:
+        """Best on validation first, then whatever has no result."""
+        entries = {entry.label: entry for entry in self.entries}
+        judged = [(entries.pop(s.label), s) for s in self.verdict.standings]
+        return [*judged, *((entry, None) for entry in entries.values())]
+
+    def flags(self, entry: Entry, standing: Standing | None) -> list[str]:
+        if standing is None:
+            return []
+        first = entry.ids.index(standing.ids[0])
+        run, curve = entry.runs[first], entry.curves[first]
+        found = flags(curve, run.result["best_epoch"], run.plan.settings, self.metric)
+        if standing.from_baseline and not standing.beats_baseline:
+            found.append("no better than the baseline")
+        telltale = set(run.plan.settings.get("features", ())) & set(self.data.telltale_features)
+        found += {f"a seed failed: {seed.error}" for seed in entry.runs if seed.error}
+        return [*found, *run.result["warnings"], *map(leakage_warning, sorted(telltale))]
+
+    @property
+    def unseen_note(self) -> str:
+        result = next((run.result for run in self.runs if run.finished), None)
+        if not result or not result["unseen_test_rows"]:
+            return ""
+        return (
+            f"{result['unseen_test_rows']:,} of the {result['test_rows']:,} test rows have a user "
+            "or an item that training never saw. Every model is scored on them."
+        )
+
+    def table(self) -> pd.DataFrame:
+        """One row per run. A run's interval is that of all its seeds together."""
+        rows = []
+        for entry, standing in self.ranked():
+            for run in entry.runs:
+                row: dict[str, Any] = {"id": run.id, "model": run.plan.model, "label": entry.label}
+                row |= {"seed": run.plan.settings.get("seed"), "status": run.status}
+                for part in ("valid", "test"):
+                    scores = run.result.get(part, {})
+                    row |= {f"{part}_{name}": scores.get(name, np.nan) for name in self.metrics}
+                row |= self._intervals(standing)
+                row |= {n: run.result.get(n) for n in ("best_epoch", "train_seconds", "parameters")}
+                notes = [run.error] if run.error else self.flags(entry, standing)
+                rows.append(
+                    row | {"flags": "; ".join(notes), "protocol": self.protocol.description}
+                )
+        return pd.DataFrame(rows)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `recsys compare --json` prints."""
+        return {
+            "data": self.data.to_dict(),
+            "task": self.protocol.task.key,
+            "protocol": self.protocol.description,
+            "runs": [run.to_dict(curve_of(self.store, run)) for run in self.runs],
+            "verdict": self.verdict.to_dict(),
+            "standings": [asdict(standing) for standing in self.verdict.standings],
+        }
+
+    def _intervals(self, standing: Standing | None) -> dict[str, float]:
+        columns: dict[str, float] = {}
+        for name in self.metrics:
+            _, low, high = standing.test[name] if standing else UNKNOWN
+            columns |= {f"test_{name}_low": low, f"test_{name}_high": high}
+        for name in ("from_leader", "from_baseline"):
+            gap = getattr(standing, name, None) or UNKNOWN
+            columns |= dict(zip((name, f"{name}_low", f"{name}_high"), gap, strict=True))
+        return columns
+
+    def _scored_run(self, run: Run, label: str) -> ScoredRun | None:
+        influence, result = self.store.influence(run.id), run.result
+        if influence is None:  # deleted a moment ago
+            return None
+        costs = result["train_seconds"], result["parameters"]
+        return ScoredRun(run.id, label, result["valid"], result["test"], influence, *costs)
+
+
+def curve_of(store: Store, run: Run) -> Curve:
+    return (
+        _finished_curve(store, run.id, run.worker_seconds) if run.finished else store.curve(run.id)
+    )
+
+
+@lru_cache(maxsize=256)
+def _finished_curve(store: Store, run: str, worker_seconds: float) -> Curve:
+    """`worker_seconds` tells a run from the same one deleted and trained again."""
+    return store.curve(run)
+
+
+def curves_table(store: Store, runs: Sequence[Run]) -> pd.DataFrame:
+    """One row per recorded point."""
+    return pd.DataFrame(
+        {"id": run.id, "model": run.plan.model, "label": run.label} | point
+        for run in runs
+        for point in curve_of(store, run)
+    )
+
+
+def _why_unusable(run: Run) -> str | None:
+    if run.plan.model not in MODELS:
+        return f"{run.label} exists for a lesson only, and makes no recommendations."
+    # A raised version still reads its older weights. Edited code promises nothing.
+    versions = {run.plan.version, version_of(MODELS[run.plan.model])}
+    if len(versions) > 1 and not "".join(versions).isdecimal():
+        return f"{run.label} was trained with other code than {run.plan.model} has now."
+    return None
+
+
+def recommender_of(store: Store, run: Run) -> Recommender:
+    if not run.finished:
+        raise InputError(
+            f"Run {run.id} has no model: it is {run.status}. {run.error or ''}".strip()
+        )
+    if reason := _why_unusable(run):
+        raise InputError(reason)
+    plan = run.plan
+    split = store.datasets.split(plan.dataset, plan.protocol)
+    return restore(store.weights_path(run.id), plan.model, plan.settings, plan.protocol, split)
+
+
+def _label(seeds: Sequence[Run]) -> str:
+    return next((run.name for run in seeds if run.name), seeds[0].plan.label)

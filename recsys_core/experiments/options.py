@@ -1,0 +1,19 @@
+"""Options of a comparison that are not settings of any one run."""
+
+from recsys_core.data.protocol import PROTOCOL_SPECS
+from recsys_core.settings import SPECS, Spec
+
+RUN_SPECS = {
+    "models": Spec("Models", "The models to train.", "names"),
+    "seeds": Spec(
+        "Repeats", "Train each model with this many seeds, to see how much is luck.", "whole", 1, 20
+    ),
+    "device": Spec(
+        "Device",
+        "Auto takes a CUDA GPU if there is one.",
+        "choice",
+        choices=("auto", "cpu", "cuda"),
+    ),
+}
+TRAINING_SPECS = PROTOCOL_SPECS | RUN_SPECS | SPECS
+BUDGET = Spec("Seconds per model", "Each model is tuned for this long.", "number", 1, 86_400)

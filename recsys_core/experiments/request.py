@@ -1,0 +1,127 @@
+"""From what someone chose to checked plans. Whatever is refused is refused here."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import torch
+
+from recsys_core.data.dataset import Summary
+from recsys_core.data.protocol import PROTOCOL_SPECS, Protocol
+from recsys_core.errors import InputError
+from recsys_core.experiments.options import TRAINING_SPECS
+from recsys_core.models.defaults import check_memory, resolve
+from recsys_core.models.registry import model_class, model_key, setting_specs
+from recsys_core.models.versions import version_of
+from recsys_core.settings import Settings, Spec, as_text, parse_settings
+from recsys_core.store.runs import Plan
+
+
+@dataclass(frozen=True)
+class Request:
+    """Models to train on one protocol, with the settings that are not left on Auto."""
+
+    data: Summary
+    protocol: Protocol
+    models: tuple[str, ...]
+    chosen: dict[str, Any] = field(default_factory=dict)
+    seeds: int = 1
+    device: str = "cpu"
+    ignored: tuple[str, ...] = ()  # options that this task or split has no use for
+
+    @classmethod
+    def of(cls, data: Summary, options: Mapping[str, Any]) -> "Request":
+        """Options are values or typed text, named as in `rc.compare`."""
+        given = parse_settings(options, TRAINING_SPECS | setting_specs())
+        protocol = Protocol.from_options(
+            data, {name: given[name] for name in given.keys() & PROTOCOL_SPECS}
+        )
+        names = given.get("models", protocol.task.line_up)
+        if not names:
+            raise InputError("Choose at least one model.")
+        models = tuple(dict.fromkeys(model_key(name, protocol.task) for name in names))
+        chosen = {name: given[name] for name in setting_specs() if name in given}
+        device = _device(given.get("device", "auto"))
+        ignored = tuple(name for name in given if not protocol.uses(name))
+        return cls(data, protocol, models, chosen, given.get("seeds", 1), device, ignored)
+
+    def varied(self, model: str, settings: Mapping[str, Any]) -> "Request":
+        return replace(self, models=(model,), chosen=self.chosen | dict(settings))
+
+    def plan(self, model: str, **overrides: Any) -> Plan:
+        kind, changed = model_class(model), self.chosen | overrides
+        settings = resolve(kind, self.data, self.protocol.task, changed)
+        for name in list(changed):
+            others = {other: value for other, value in changed.items() if other != name}
+            if resolve(kind, self.data, self.protocol.task, others) == settings:
+                changed = others
+        changed = {name: settings[name] for name in settings if name in changed}
+        specs, named = setting_specs([model]), [name for name in changed if name != "seed"]
+        phrases = (_phrase(name, changed[name], specs[name], self.data) for name in named)
+        label = ", ".join([kind.title, *phrases])
+        is_baseline = model == self.protocol.task.baseline and label == kind.title
+        # So that one baseline serves every comparison on this protocol.
+        device = "cpu" if is_baseline else self.device
+        check_memory(kind, self.data, Settings.of(settings))
+        return Plan(
+            *(self.data.key, self.protocol, model, settings, changed, label, device, is_baseline),
+            version=version_of(kind),
+        )
+
+    def plans(self) -> list[Plan]:
+        """Every model's first seed comes before any second one."""
+        first = self.chosen.get("seed", 0)
+        plans = [self.plan(m, seed=first + n) for n in range(self.seeds) for m in self.models]
+        return list({plan.id: plan for plan in plans}.values())
+
+    def baseline(self) -> Plan:
+        return replace(self, chosen={}).plan(self.protocol.task.baseline)
+
+    def with_baseline(self) -> list[Plan]:
+        """The baseline is always trained, as every verdict is measured from it."""
+        return list({plan.id: plan for plan in (self.baseline(), *self.plans())}.values())
+
+    def unaffected_by(self, name: str) -> list[str]:
+        """The models that would not notice this setting, or would put another value for it."""
+
+        def ignores(model: str) -> bool:
+            settings = resolve(model_class(model), self.data, self.protocol.task, self.chosen)
+            replaced = name == "loss" and settings.get(name) != self.chosen.get(name)
+            return name not in settings or (replaced and name in self.chosen)
+
+        return [model for model in self.models if ignores(model)]
+
+    def warnings(self, spell: Callable[[str], str] = str) -> list[str]:
+        """Choices that will have no effect. `spell` names them as the interface does."""
+        found = [f"{spell(name)} has no effect on this task and split." for name in self.ignored]
+        for name in [*self.chosen, *["seeds"] * (self.seeds > 1)]:
+            models = self.unaffected_by("seed" if name == "seeds" else name)
+            # A loss that a model swaps for another could be taken for a like-for-like race.
+            swapped = name == "loss" and any("loss" in model_class(m).uses for m in models)
+            if len(models) == len(self.models) or swapped:
+                found.append(f"{spell(name)} has no effect on {', '.join(models)}.")
+        return found
+
+
+def _device(name: str) -> str:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("PyTorch finds no CUDA device here.", "device", ["auto", "cpu"])
+    return "cuda" if name != "cpu" and torch.cuda.is_available() else "cpu"
+
+
+def _phrase(name: str, value: Any, spec: Spec, data: Summary) -> str:
+    text = as_text(value)
+    if name == "layers":
+        return f"layers {text.replace(',', '-')}" if value else "no layers"
+    if name == "features":
+        text = _feature_list(value, data)
+    elif name == "bucket_size":
+        text = f"{value:,}"
+    phrase = spec.phrase or spec.label.lower() + " {}"
+    return (phrase.removesuffix("s") if value == 1 else phrase).format(text)
+
+
+def _feature_list(names: Sequence[str], data: Summary) -> str:
+    if len(names) == len(data.features) > 1:
+        return "all features"
+    return " + ".join(name.partition(".")[2] for name in names)

@@ -1,0 +1,78 @@
+"""One user's history beside what several runs would recommend to them."""
+
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from recsys_core.data.dataset import Summary
+from recsys_core.data.protocol import Protocol
+from recsys_core.data.splits import ITEM, USER, Rows, Split
+from recsys_core.serving.recommender import Recommender
+
+LIST_LENGTH = 10
+FEWEST_FOR_A_SAMPLE = 5
+
+
+@dataclass(frozen=True)
+class Line:
+    item: str
+    title: str
+    figure: str = ""
+    mark: str = ""  # what the user really did with it, in the held-out rows
+    hit: bool = False
+    hint: str = ""
+
+
+@dataclass(frozen=True)
+class Sample:
+    user: str
+    history_rows: int
+    history: list[Line]  # the best-rated ones
+    held_out_rows: int
+    lists: dict[str, list[Line]]  # by the run's label
+
+    def overlaps(self) -> list[tuple[str, str, int]]:
+        items = {label: {line.item for line in lines} for label, lines in self.lists.items()}
+        return [(a, b, len(items[a] & items[b])) for a, b in itertools.combinations(items, 2)]
+
+
+def draw_users(split: Split, count: int, seed: int | None = None) -> list[str]:
+    """By lot among those with a history and something held out, never by how well a model did."""
+    tested = np.unique(split.test.keys[:, USER])
+    known = tested[split.user_counts[tested] >= FEWEST_FOR_A_SAMPLE]
+    drawn = np.random.default_rng(seed).permutation(known if len(known) else tested)[:count]
+    return [split.catalogue.user_ids[code] for code in drawn]
+
+
+def sample(
+    user: str, models: Mapping[str, Recommender], split: Split, data: Summary, protocol: Protocol
+) -> Sample:
+    catalogue = split.catalogue
+    code, rated = catalogue.user_codes.get(user, -1), data.value_kind != "none"
+
+    def values_in(rows: Rows) -> dict[int, float]:
+        own = rows.take(np.flatnonzero(rows.keys[:, USER] == code))
+        return dict(zip(own.keys[:, ITEM].tolist(), own.ratings.tolist(), strict=True))
+
+    history, held_out = values_in(split.train), values_in(split.valid) | values_in(split.test)
+
+    def line(item: str, title: str, score: float) -> Line:
+        value = held_out.get(catalogue.item_codes[item])
+        if value is None:
+            return Line(item, title, protocol.task.score_text(score))
+        mark = f"held out: {value:g}" if rated else "held out"
+        hit = protocol.task.is_hit(value, data.like_threshold)
+        return Line(item, title, protocol.task.score_text(score), mark, hit)
+
+    lists = {}
+    for label, model in models.items():
+        top = model.recommend(user, LIST_LENGTH, exclude="training")
+        lists[label] = [line(*row) for row in top[["item", "title", "score"]].to_numpy()]
+    best = sorted(history, key=lambda item: (-history[item], -split.item_counts[item]))
+    lines = [
+        Line(catalogue.item_ids[i], catalogue.titles[i], f"{history[i]:g}" if rated else "")
+        for i in best[:LIST_LENGTH]
+    ]
+    return Sample(user, len(history), lines, len(held_out), lists)

@@ -1,0 +1,35 @@
+"""Models that fit themselves: solved, sampled, or wrapped round another library."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from recsys_core.models.id_model import IdModel
+from recsys_core.training.custom_learner import CustomLearner, TrainingData
+from recsys_core.training.learner import Learner, TrainingContext
+
+
+class CustomModel(IdModel):
+    """Whatever `fit` learns goes into `self.arrays`, which is all that is saved."""
+
+    def prepare(self) -> None:
+        self.arrays: dict[str, np.ndarray] = {}
+
+    def fit(self, data: TrainingData) -> Iterator[float | None] | None:
+        """A bare `yield` ends an epoch. A number is the share of the epoch that is done."""
+        raise NotImplementedError
+
+    def learner(self, context: TrainingContext) -> Learner:
+        return CustomLearner(self, context)
+
+    def get_state(self) -> dict[str, Tensor]:
+        arrays = {name: np.require(each, None, ["C", "W"]) for name, each in self.arrays.items()}
+        return {name: torch.from_numpy(array) for name, array in arrays.items()}
+
+    def set_state(self, state: Mapping[str, Tensor]) -> None:
+        self.arrays = {name: tensor.numpy() for name, tensor in state.items()}
+
+    def codes(self, column: Tensor) -> np.ndarray:
+        return column.long().numpy()

@@ -1,0 +1,83 @@
+"""A model's settings with each Auto resolved, and whether they fit in memory."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import psutil
+
+from recsys_core.data.dataset import Summary
+from recsys_core.errors import InputError
+from recsys_core.files import readable_size
+from recsys_core.models.base import Model, Size
+from recsys_core.settings import SPECS, Settings
+from recsys_core.tasks import Task
+
+# Models are tuned with Adam. The other optimisers need steps of another size altogether.
+OPTIMIZER_DEFAULTS: dict[str, dict[str, Any]] = {
+    "adagrad": {"learning_rate": 0.05},
+    "sgd": {"learning_rate": 0.1, "batch_size": 32},
+}
+STEPS_PER_EPOCH = 80
+USABLE_MEMORY_SHARE = 0.7
+
+
+def resolve(
+    model: type[Model], data: Summary, task: Task, chosen: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The value of each setting that the model uses: as chosen, or its default for this data."""
+    values = {"loss": task.losses[0], **model.defaults, **model.task_defaults.get(task.key, {})}
+    own = {
+        name: setting.spec.parse(name, chosen.get(name, values.get(name, setting.default)))
+        for name, setting in model.own_settings().items()
+    }
+    chosen = {name: value for name, value in chosen.items() if name in model.uses}
+    if (loss := chosen.pop("loss", values["loss"])) not in task.losses:
+        losses = " or ".join(task.losses)
+        raise InputError(f"loss must be {losses} for the {task.key} task; got {loss!r}.")
+    values["loss"] = loss if loss in model.losses(task) else task.losses[0]
+    if (divisor := task.l2_divisor(loss)) != 1:
+        values["l2"] = values.get("l2", 0) / divisor
+    settings = Settings.of(
+        values | OPTIMIZER_DEFAULTS.get(chosen.get("optimizer", ""), {}) | chosen
+    )
+    draws_negatives = task.ranks and settings.loss != "softmax"
+    if "batch_size" not in chosen | model.defaults and settings.optimizer != "sgd":
+        rows = 0.8 * data.rows * (1 + settings.negatives * draws_negatives)
+        largest = 256 if settings.loss == "softmax" else 8192
+        size = 2 ** round(math.log2(max(1, rows / STEPS_PER_EPOCH)))
+        settings = replace(settings, batch_size=min(max(size, 16), largest))
+    if "features" in chosen:
+        settings = replace(settings, features=feature_names(data, settings.features))
+    used = model.uses - (set() if draws_negatives else {"negatives"})
+    return {name: getattr(settings, name) for name in SPECS if name in used} | own
+
+
+def feature_names(data: Summary, wanted: tuple[str, ...]) -> tuple[str, ...]:
+    """`genres` stands for `item.genres`, and `all` for every feature."""
+    found: set[str] = set()
+    for name in map(str.casefold, wanted):
+        matches = [
+            feature
+            for feature in data.features
+            if name in ("all", feature.casefold(), feature.casefold().partition(".")[2])
+        ]
+        if not matches and name != "all":
+            known = ", ".join(data.features) or "none"
+            raise InputError(f"There is no feature called {name!r}. This data has: {known}.")
+        found.update(matches)
+    return tuple(feature for feature in data.features if feature in found)
+
+
+def check_memory(model: type[Model], data: Summary, settings: Settings) -> None:
+    id_rows = 2 * settings.bucket_size if settings.bucket_size else data.users + data.items
+    size = Size(data.users, data.items, data.rows, id_rows, 2 + len(settings.features))
+    needed = model.bytes_to_train(size, settings)
+    usable = USABLE_MEMORY_SHARE * psutil.virtual_memory().total
+    if needed > usable:
+        advice = model.memory_advice.format(items=data.items)
+        raise InputError(
+            f"{model.title} would need about {readable_size(needed)} of memory, and "
+            f"{readable_size(usable)} is usable here. {advice}"
+        )

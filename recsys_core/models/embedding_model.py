@@ -1,0 +1,202 @@
+"""Models that are a function of rows gathered from one embedding table."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from recsys_core.data.encoding import NEUTRAL_ROW
+from recsys_core.data.splits import ITEM, UNKNOWN
+from recsys_core.models.base import Model, ScoreParts, Size
+from recsys_core.models.versions import is_edited
+from recsys_core.settings import Settings
+from recsys_core.tasks import Task
+from recsys_core.training.fields import Fields, large_zeros
+from recsys_core.training.fold_in import NewUser, Picks
+from recsys_core.training.learner import Learner, TrainingContext
+from recsys_core.training.table_learner import TableLearner
+
+GRADIENT_SETTINGS = frozenset(
+    {"bucket_size", "learning_rate", "epochs", "batch_size", "l2", "optimizer", "loss"}
+    | {"negatives", "patience", "seed"}
+)
+LAYER_SETTINGS = frozenset({"layers", "dropout", "activation", "batch_norm"})
+VALUES_PER_BLOCK = 500_000  # scoring works in blocks that stay in the processor's cache
+CODES_PER_BLOCK = 20_000
+DEFINE_THE_SCORE = frozenset({"__init__", "build", "forward", "gather", "slots"})
+
+
+class EmbeddingModel(Model):
+    """A function of gathered rows. The table is a buffer: training updates only rows it touches."""
+
+    uses = GRADIENT_SETTINGS | {"factors"}
+    uses_gpu = True
+    memory_advice = "Use fewer factors, narrower layers, a smaller batch or a smaller bucket size."
+    compiled_step: str | None = None  # a whole step that computes `forward`; see tower_steps.py
+    has_biases: ClassVar[bool] = True
+    initial_spread: ClassVar[float] = 0.01
+    shuffles: ClassVar[bool] = True
+    # Shares of the learning rate, for the table's rows and for every other weight.
+    rate_shares: ClassVar[tuple[float, float]] = (1.0, 1.0)
+    biases: Tensor
+    vectors: Tensor
+    field_of_slot: Tensor
+
+    def prepare(self) -> None:
+        encoding, self.field_count = self.encoding, len(self.encoding.fields)
+        vectors = large_zeros(encoding.table_rows, self.width(self.settings))
+        vectors.normal_(0, self.initial_spread)[NEUTRAL_ROW] = 0
+        self.register_buffer("vectors", vectors)
+        self.register_buffer("biases", torch.zeros(encoding.table_rows))
+        self.offset = nn.Parameter(torch.zeros(()))
+        lookups = {"field_of_slot": encoding.field_of_slot}
+        for n, field in enumerate(encoding.fields):
+            lookups |= {f"index_{n}": field.index, f"weight_{n}": field.weight}
+        for name, lookup in lookups.items():
+            self.register_buffer(name, torch.from_numpy(lookup), persistent=False)
+
+    def forward(self, fields: Fields) -> Tensor:
+        """[rows] logits."""
+        raise NotImplementedError
+
+    @classmethod
+    def width(cls, settings: Settings) -> int:
+        """Numbers in each table row."""
+        return settings.factors
+
+    @classmethod
+    def offers(cls, name: str) -> bool:
+        """Whether an optional method holds: it does only for the score that it was written for."""
+        for kind in cls.__mro__[: cls.__mro__.index(EmbeddingModel)]:
+            if name in vars(kind):
+                return name == "towers" or not is_edited(kind)
+            replaced = {n for n in vars(kind) if callable(getattr(super(kind, cls), n, None))}
+            if replaced - (set(dir(EmbeddingModel)) - DEFINE_THE_SCORE):
+                break
+        return False
+
+    @classmethod
+    def losses(cls, task: Task) -> tuple[str, ...]:
+        """Only separate towers can score every pair in a batch."""
+        return tuple(loss for loss in task.losses if loss != "softmax" or cls.offers("towers"))
+
+    def learner(self, context: TrainingContext) -> Learner:
+        if context.pretrained:
+            self.start_from(context.pretrained)
+        elif self.task.ranks:
+            self.offset.data.fill_(-math.log(self.settings.negatives))
+        else:
+            self.offset.data.fill_(context.scale.neutral_logit(context.split.train.ratings))
+        return TableLearner(self, context)
+
+    def start_from(self, trained: Sequence[Any]) -> None:
+        """Take over from the models that `pretraining` named."""
+        raise NotImplementedError
+
+    def learning_rates(self) -> tuple[float, float]:
+        """For the table's rows, and for every other weight."""
+        rows, others = self.rate_shares
+        if self.pretraining(self.settings):
+            # Faster layers would undo the first phase's L2, and the more of them, the sooner.
+            rows, others = 0.1, 0.02 / max(1, len(self.settings.layers)) ** 2
+        return rows * self.settings.learning_rate, others * self.settings.learning_rate
+
+    def slots(self, keys: Tensor) -> tuple[Tensor, Tensor]:
+        """Each row's table rows and weights, both [rows, slots]."""
+        index, weight = [], []
+        for n, field in enumerate(self.encoding.fields):
+            codes = keys[:, field.key_column]
+            codes = torch.where(codes == UNKNOWN, len(field.index) - 1, codes)
+            index.append(getattr(self, f"index_{n}").index_select(0, codes))
+            weight.append(getattr(self, f"weight_{n}").index_select(0, codes))
+        return torch.cat(index, 1), torch.cat(weight, 1)
+
+    def gather(self, index: Tensor, weight: Tensor) -> Fields:
+        rows = index.flatten()
+        linear = (self.biases.index_select(0, rows).view_as(weight) * weight).sum(1)
+        vectors = self.vectors.index_select(0, rows).unflatten(0, index.shape)
+        vectors *= weight[:, :, None]
+        if index.shape[1] > (count := len(self.encoding.fields)):
+            pooled = vectors.new_zeros(len(index), count, vectors.shape[2])
+            vectors = pooled.index_add_(1, self.field_of_slot.long(), vectors)
+        return Fields(linear, vectors, index, weight)
+
+    def fields_of(self, keys: Tensor) -> Fields:
+        return self.gather(*self.slots(keys))
+
+    def score(self, keys: Tensor) -> Tensor:
+        per_row = len(self.field_of_slot) * self.vectors.shape[1] + sum(self.settings.layers)
+        block = max(64, VALUES_PER_BLOCK // max(1, per_row)) * (1 if keys.is_cpu else 100)
+        index, weight = self.slots(keys)
+        blocks = zip(index.split(block), weight.split(block), strict=True)
+        return torch.cat([self(self.gather(*slots)) for slots in blocks])
+
+    def score_catalogue(self, queries: Tensor) -> Tensor:
+        if self.offers("score_sides"):
+            without_item = queries.clone()
+            without_item[:, ITEM] = UNKNOWN
+            items = self.keys_of(ITEM, np.arange(self.item_count)).to(queries.device)
+            scores = self.score_sides(self.fields_of(without_item), self.fields_of(items))
+            if scores is not None:
+                return scores
+        return super().score_catalogue(queries)
+
+    def score_sides(self, query: Fields, item: Fields) -> Tensor | None:
+        """Optional: [queries, items] logits, sooner than by scoring every pair."""
+        return None
+
+    def towers(self, query: Fields, item: Fields) -> tuple[Tensor, Tensor]:
+        """Optional: a vector for each side, whose dot product is the score less the offset."""
+        raise NotImplementedError
+
+    def sum_of(self) -> ScoreParts:
+        """Optional: how the score can be taken apart."""
+        raise NotImplementedError
+
+    def parts_of_score(self) -> ScoreParts | None:
+        return self.sum_of() if self.offers("sum_of") else None
+
+    @property
+    def has_embeddings(self) -> bool:
+        return self.vectors.shape[1] > 0
+
+    @torch.no_grad()
+    def embed(self, side: int, codes: np.ndarray) -> np.ndarray:
+        """The id's vector plus those of its own features, or the output of its tower."""
+        if not self.has_embeddings:
+            return super().embed(side, codes)
+        blocks = map(self.fields_of, self.keys_of(side, codes).split(CODES_PER_BLOCK))
+        if self.offers("towers"):
+            return torch.cat([self.towers(fields, fields)[side] for fields in blocks]).numpy()
+        return torch.cat([fields.vectors.sum(1) for fields in blocks]).numpy()
+
+    def score_new_user(self, picks: Picks, items: np.ndarray) -> np.ndarray:
+        return NewUser(self, picks).scores(items)
+
+    def random_keys(self, rows: int) -> Tensor:
+        keys = self.keys_of(ITEM, np.zeros(rows, int))
+        for field in self.encoding.fields:
+            keys[:, field.key_column].random_(len(field.index) - 1)
+        return keys.to(self.vectors.device)
+
+    def parameter_count(self) -> int:
+        table = (len(self.vectors) - 1) * (self.vectors.shape[1] + self.has_biases)
+        return table + sum(parameter.numel() for parameter in self.parameters())
+
+    @classmethod
+    def bytes_to_train(cls, size: Size, settings: Settings) -> int:
+        widths = [
+            size.fields * cls.width(settings),
+            *(settings.layers if "layers" in cls.uses else ()),
+        ]
+        dense = sum(a * b for a, b in pairwise(widths))
+        table = size.table_rows * (cls.width(settings) + 1)
+        # The weights, the best ones so far, the optimiser's two moments, and a pre-trained copy.
+        copies = 5 if cls.pretraining(settings) else 4
+        return 4 * (
+            copies * table + 6 * dense + 5 * min(settings.batch_size, 5 * size.rows) * sum(widths)
+        )

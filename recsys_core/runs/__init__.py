@@ -1,1 +1,0 @@
-"""The store of runs, and the workers that fill it."""

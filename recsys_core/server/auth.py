@@ -1,0 +1,105 @@
+"""ASGI middleware in front of every page, download, upload and socket."""
+
+import asyncio
+import hmac
+import ipaddress
+import re
+import secrets
+from urllib.parse import parse_qs, urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+from recsys_core.charts.markup import render
+from recsys_core.server.config import ADVICE, ServerConfig
+
+BROWSER_COOKIE, PASS_COOKIE = "arena_browser", "arena_pass"
+YEAR = 365 * 86_400
+SECONDS_PER_WRONG_GUESS = 1.0
+LONGEST_FORM = 4096
+PROXY_HEADER = re.compile(r"forwarded|^via$|(real|client|connecting)-ip$")
+
+
+class Authentication:
+    """Decides who is served, and gives each browser an id for its selection."""
+
+    def __init__(self, app: ASGIApp, config: ServerConfig) -> None:
+        self.app, self.password, self.public = app, config.password, config.public
+        self.token = secrets.token_urlsafe(32)  # a restart signs everyone out
+        self.guessing = asyncio.Lock()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self.app(scope, receive, send)
+        connection = HTTPConnection(scope)
+        if self.password:
+            admitted = _same(connection.cookies.get(PASS_COOKIE, ""), self.token)
+        else:
+            admitted = self.public or _is_from_this_machine(connection)
+        if scope["type"] == "websocket":
+            # For a foreign origin, Streamlit would look up this machine's public address.
+            handler = self.app if admitted and _is_same_origin(connection) else WebSocketClose()
+            return await handler(scope, receive, send)
+        if not admitted:
+            response = await self._sign_in(Request(scope, receive))
+            return await response(scope, receive, send)
+        is_page = "text/html" in connection.headers.get("accept", "")
+        if is_page and BROWSER_COOKIE not in connection.cookies:
+            send = _naming_the_browser(send)
+        return await self.app(scope, receive, send)
+
+    async def _sign_in(self, request: Request) -> Response:
+        if not self.password:
+            return PlainTextResponse(f"Recsys Arena is serving only its own machine. {ADVICE}", 403)
+        length = request.headers.get("content-length", "")
+        if request.method != "POST" or not length.isdecimal() or int(length) > LONGEST_FORM:
+            return HTMLResponse(render("sign_in.html", wrong=False), 401)
+        guess = parse_qs((await request.body()).decode("latin-1")).get("password", [""])[0]
+        async with self.guessing:  # one at a time, so that guesses in parallel gain nothing
+            if not _same(guess, self.password):
+                await asyncio.sleep(SECONDS_PER_WRONG_GUESS)
+                return HTMLResponse(render("sign_in.html", wrong=True), 401)
+        # Back to the link that was asked for. A relative address cannot lead off the site.
+        response = RedirectResponse(f"?{request.url.query}", 303)
+        over_tls = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
+        response.set_cookie(PASS_COOKIE, self.token, httponly=True, secure=over_tls)
+        return response
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        address = ipaddress.ip_address(host or "")
+    except ValueError:
+        return host == "localhost"
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+def _is_from_this_machine(connection: HTTPConnection) -> bool:
+    """A proxy connects from here too, and uvicorn believes the client address that it reports."""
+    host = re.sub(r":\d+$", "", connection.headers.get("host", "")).strip("[]").lower()
+    proxied = any(map(PROXY_HEADER.search, connection.headers))
+    client = connection.client and connection.client.host
+    return is_loopback(client) and is_loopback(host) and not proxied
+
+
+def _same(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(), secret.encode())
+
+
+def _is_same_origin(connection: HTTPConnection) -> bool:
+    origin = connection.headers.get("origin")
+    return origin is None or urlsplit(origin).netloc == connection.headers.get("host")
+
+
+def _naming_the_browser(send: Send) -> Send:
+    cookie = f"{BROWSER_COOKIE}={secrets.token_hex(16)}; Max-Age={YEAR}; Path=/; HttpOnly"
+
+    async def with_cookie(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            MutableHeaders(scope=message).append("set-cookie", f"{cookie}; SameSite=Lax")
+        await send(message)
+
+    return with_cookie

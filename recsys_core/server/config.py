@@ -1,0 +1,101 @@
+"""How the server was started: its environment, Streamlit's secrets and `recsys app`'s flags."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+import streamlit as st
+from streamlit import config
+
+from recsys_core.errors import InputError
+
+PASSWORD, PUBLIC = "RECSYS_PASSWORD", "RECSYS_PUBLIC"
+MISPLACED_PASSWORD = re.compile(r"password|(.*\.)?recsys.?password(\..*)?", re.IGNORECASE)
+ADVICE = (
+    "To serve other machines, set RECSYS_PASSWORD in the environment or in "
+    ".streamlit/secrets.toml, or set RECSYS_PUBLIC=true to let anyone in. Then start the app again."
+)
+
+
+@dataclass(frozen=True)
+class ServerConfig:
+    password: str = field(repr=False)  # set when a team is served
+    data_folder: Path | None
+    workers: int | None
+    ray: str | None
+    public: bool = False
+    # Streamlit reloads secrets into the environment, and the gate and the pages must not disagree.
+    in_force: ClassVar["ServerConfig | None"] = None
+
+    @classmethod
+    def from_environment(cls) -> "ServerConfig":
+        if cls.in_force:
+            return cls.in_force
+        given = {name: value for name in (PASSWORD, PUBLIC) if (value := os.environ.get(name))}
+        values = _secrets() | given  # in this order: reading the secrets overwrites the environment
+        password, public = values.get(PASSWORD), str(values.get(PUBLIC, "false")).lower()
+        if password is None:
+            for key in filter(MISPLACED_PASSWORD.fullmatch, _keys(values)):
+                raise InputError(
+                    f"secrets.toml has {key!r}, which is not read. "
+                    f"Name the app's password {PASSWORD}, and put it above every [section]."
+                )
+        elif not (password and isinstance(password, str)):
+            raise InputError(f"{PASSWORD} in secrets.toml must be text in quotes, and not empty.")
+        if public not in ("true", "1", "false", "0"):
+            raise InputError(f"{PUBLIC} must be true or false; got {public!r}.")
+        folder, workers = (os.environ.get(f"RECSYS_{n}") for n in ("DATA_FOLDER", "WORKERS"))
+        return cls(
+            password or "",
+            Path(folder).resolve() if folder else None,
+            int(workers) if workers else None,
+            os.environ.get("RECSYS_RAY"),
+            public in ("true", "1"),
+        )
+
+    @property
+    def serves_others(self) -> bool:
+        return bool(self.password) or self.public
+
+    @property
+    def reads_paths(self) -> bool:
+        return not self.serves_others or self.data_folder is not None
+
+    def readable(self, typed: str) -> Path:
+        """The path that someone typed, if they may read it."""
+        typed = typed.strip().strip("\"'")  # as file managers copy it
+        if not self.serves_others:
+            return Path(typed)
+        if self.data_folder and "\0" not in typed:
+            path = Path(os.path.realpath(self.data_folder / typed))
+            if path.is_relative_to(self.data_folder):
+                return path
+        raise InputError("This server reads paths only inside the folder that its operator named.")
+
+
+def app_script() -> Path:
+    """A wheel carries the app inside the package; a checkout has it beside it."""
+    package = Path(__file__).parents[1]
+    return next(p for p in (package / "_app/app.py", package.parent / "app.py") if p.exists())
+
+
+def _secrets() -> dict[str, Any]:
+    # Streamlit looks beside the script too, but only `streamlit run` has named it by now.
+    config._main_script_path = config._main_script_path or str(app_script())
+    try:
+        return st.secrets.to_dict()
+    except (OSError, ValueError) as error:
+        if getattr(error, "error_id", None) == "no-secrets-found":
+            return {}
+        raise InputError(f"secrets.toml cannot be read, and may hold a password. {error}") from None
+
+
+def _keys(value: Any, prefix: str = "") -> Iterator[str]:
+    """Every key at any depth, as section.key."""
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield f"{prefix}{key}"
+            yield from _keys(inner, f"{prefix}{key}.")

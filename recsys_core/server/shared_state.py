@@ -1,0 +1,52 @@
+"""What all browsers share, for as long as the server lives: the store, the workers, searches."""
+
+import threading
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from recsys_core.data.dataset import Summary
+from recsys_core.errors import ArenaError
+from recsys_core.server.config import ServerConfig
+from recsys_core.store.store import Store
+from recsys_core.workers.pool import Pool
+
+if TYPE_CHECKING:
+    from recsys_core.experiments.tuner import Tuner
+
+
+class SharedState:
+    _current: "SharedState | None" = None
+    _starting = threading.Lock()
+
+    def __init__(self) -> None:
+        self.config, self.store = ServerConfig.from_environment(), Store()
+        self.pool = Pool.start(self.store, self.config.workers, self.config.ray)
+        self.tuners: dict[str, Tuner] = {}  # by study
+        self._built_ins: dict[str, str] = {}
+        self._loading = threading.Lock()
+
+    @classmethod
+    def get(cls) -> "SharedState":
+        """A failure is not kept, so a page works as soon as its cause is mended."""
+        with cls._starting:
+            cls._current = cls._current or cls()
+            return cls._current
+
+    @classmethod
+    def shut_down(cls) -> None:
+        with cls._starting:
+            if cls._current:
+                cls._current.pool.close()
+            cls._current = None
+
+    def built_in(self, name: str) -> Summary:
+        """Loaded on first use, and again if it has been deleted."""
+        from recsys_core.data.loading import load
+
+        with self._loading:
+            with suppress(KeyError, ArenaError):
+                return self.store.datasets.summary(self._built_ins[name])
+            stored = (s for s in self.store.datasets.summaries() if s.source == {"source": name})
+            data = next(stored, None) or self.store.datasets.add(load(name))
+            self._built_ins[name] = data.key
+            return data

@@ -1,0 +1,120 @@
+"""Why this item: the parts of a score where it has parts, else the nearest items the user had."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from recsys_core.data.splits import ITEM, UNKNOWN, USER
+from recsys_core.errors import InputError
+from recsys_core.evaluation.evaluator import score
+from recsys_core.models.base import ScoreParts
+from recsys_core.serving import lookup
+from recsys_core.serving.recommender import Recommender
+from recsys_core.serving.similarity import relates_items, similarities
+from recsys_core.serving.trained_model import TrainedModel
+
+NEIGHBOURS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    kind: str  # terms: the table has term, kind, value; neighbours: item, title, similarity
+    text: str  # says what the table is; it holds none of the user's own text
+    table: pd.DataFrame
+    score: float  # as `predict` gives it
+
+
+def explain(
+    recommender: Recommender, user: Any, item: Any, context: lookup.Context = None
+) -> Explanation:
+    trained = recommender._trained
+    user_id, user_code = lookup.find_one(user, trained.catalogue.user_codes, "user")
+    item_id, item_code = lookup.find_one(item, trained.catalogue.item_codes, "item")
+    if item_code == UNKNOWN:
+        raise InputError(f"The data has no item {item_id!r}.")
+    keys = trained.keys(USER, np.array([user_code]))
+    keys[:, ITEM] = item_code
+    lookup.fill_context(keys, context, trained.catalogue, strict=True)
+    logit = score(trained.model, keys)
+    shown = float(trained.scale.predictions(logit)[0])
+    if parts := trained.model.parts_of_score():
+        names = _field_names(trained, keys[0], user_id)
+        terms = _terms(trained.model, parts, keys, names, float(logit[0]))
+        return _in_users_units(trained, terms, shown)
+    return _neighbours(trained, user_code, item_code, shown)
+
+
+def _field_names(trained: TrainedModel, key: np.ndarray, user_id: str) -> list[str]:
+    features = {feature.name: feature for feature in trained.catalogue.features}
+    names = [f"User {user_id}", trained.titles[key[ITEM]]]
+    for field in trained.model.encoding.fields[ITEM + 1 :]:
+        feature = features[field.name]
+        value = feature.values[key[field.key_column]]
+        text = f"{value:g}" if isinstance(value, float) else str(value).replace("|", ", ")
+        names.append(f"{feature.column}: {text}")
+    return names
+
+
+def _terms(
+    model: Any, parts: ScoreParts, keys: np.ndarray, names: list[str], logit: float
+) -> pd.DataFrame:
+    """On the model's own scale. Fields unknown for this row add nothing, and are left out."""
+    index, weight = model.slots(torch.from_numpy(keys))
+    vectors = model.gather(index, weight).vectors[0].double().numpy()
+    field_of_slot = model.encoding.field_of_slot
+    biases = np.bincount(field_of_slot, (model.biases[index] * weight)[0].numpy())
+    active = np.bincount(field_of_slot, weight[0].abs().numpy()).nonzero()[0]
+    terms = [("Starting point", "start", float(model.offset))]
+    terms += [(names[field], "bias", biases[field]) for field in active]
+    if parts.pairs:
+        pairs = [
+            (f"{names[a]} × {names[b]}", "pair", vectors[a] @ vectors[b])
+            for a, b in combinations(active, 2)
+        ]
+        terms += sorted(pairs, key=lambda term: -abs(term[2]))
+    if parts.rest:
+        terms.append((parts.rest, "layers", logit - sum(value for *_, value in terms)))
+    return pd.DataFrame(terms, columns=["term", "kind", "value"])
+
+
+def _in_users_units(trained: TrainedModel, terms: pd.DataFrame, shown: float) -> Explanation:
+    scale = trained.scale
+    whole = scale.task.logit_meaning(scale)
+    if scale.is_linear:
+        terms["value"] *= scale.unit
+        terms.loc[0, "value"] += scale.origin
+        if not scale.low < shown < scale.high:
+            terms.loc[len(terms)] = ["Kept within the scale", "limit", shown - terms["value"].sum()]
+    return Explanation("terms", f"These terms add up to {whole}.", terms, shown)
+
+
+def _neighbours(trained: TrainedModel, user: int, item: int, shown: float) -> Explanation:
+    had, likeness, model = np.zeros(0, int), np.zeros(0), trained.model
+    if model.score_note or not relates_items(model):
+        text = model.score_note.format(shown) or "This model does not say why it gives a score."
+    elif not trained.knows_users(np.array(user)):
+        text = "This user has no training rows, so there is no history to compare it with."
+    elif not trained.knows_items(np.array(item)):
+        text = "This item has no training rows, so there is nothing to compare."
+    else:
+        had = trained.history.seen[[user]].indices
+        had = had[had != item]
+        if (weights := model.item_weights()) is not None:
+            likeness = weights[had, item]
+            text = "The items in this user's history that add most to the score."
+        else:
+            likeness = similarities(model, item, had)
+            text = (
+                "The nearest items in this user's history, by the model's embeddings. They "
+                "show a likeness, and are not parts of the score."
+            )
+    nearest = np.argsort(-likeness, kind="stable")[:NEIGHBOURS]
+    items = had[nearest]
+    table = pd.DataFrame(
+        {"item": trained.item_ids[items], "title": trained.titles[items]}, dtype="str"
+    ).assign(similarity=likeness[nearest].astype(float))
+    return Explanation("neighbours", text, table, shown)

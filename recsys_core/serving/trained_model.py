@@ -1,0 +1,118 @@
+"""A trained model with the data that serving needs, all in internal codes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from recsys_core.data.dataset import Catalogue
+from recsys_core.data.history import History
+from recsys_core.data.splits import ITEM, UNKNOWN, USER, Split
+from recsys_core.models.base import Model
+from recsys_core.models.registry import MODELS
+from recsys_core.serving.weights import Fitted
+from recsys_core.settings import Settings
+from recsys_core.tasks.scale import Scale
+
+# A predicted rating is trusted once the item has this many ratings, or fewer on sparse data.
+TRUSTED_COUNT = 20
+TRUSTED_SHARE_OF_ROWS = 0.8
+FEWEST_CANDIDATES = 200
+
+
+class RatingRange(NamedTuple):
+    low: float
+    liked_from: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedModel:
+    key: str
+    model: Model
+    scale: Scale
+    catalogue: Catalogue
+    history: History  # the training rows
+    held_out: sparse.csr_array  # bool [users, items]: the validation and test rows
+    fallback: np.ndarray  # [items]: scores for a user of whom nothing is known
+    ratings: RatingRange
+
+    @classmethod
+    def of(
+        cls, key: str, settings: Mapping[str, Any], fitted: Fitted, split: Split
+    ) -> "TrainedModel":
+        later = np.concatenate([split.valid.keys, split.test.keys])
+        history = split.history
+        held_out = History.of(
+            later[:, USER], later[:, ITEM], history.seen.shape[0], history.rankable
+        )
+        model = build_model(key, settings, fitted, history)
+        scale = fitted.scale
+        fallback, ratings = (
+            scale.task.fallback_scores(split).astype(np.float32),
+            _rating_range(split, scale),
+        )
+        return cls(key, model, scale, split.catalogue, history, held_out.seen, fallback, ratings)
+
+    @cached_property
+    def item_counts(self) -> np.ndarray:
+        """How many users have each item in training."""
+        return np.bincount(self.history.seen.indices, minlength=len(self.catalogue.item_ids))
+
+    @cached_property
+    def item_ids(self) -> np.ndarray:
+        return np.array(self.catalogue.item_ids, object)
+
+    @cached_property
+    def titles(self) -> np.ndarray:
+        return np.array(self.catalogue.titles, object)
+
+    def knows_users(self, codes: np.ndarray) -> np.ndarray:
+        starts = self.history.seen.indptr
+        return (codes != UNKNOWN) & (starts[codes + 1] > starts[codes])
+
+    def knows_items(self, codes: np.ndarray) -> np.ndarray:
+        return (codes != UNKNOWN) & self.history.rankable[codes]
+
+    def candidates(self, k: int, min_count: int | None = None) -> np.ndarray:
+        """bool [items]: what may be listed.
+
+        Predicted ratings say nothing of how well known an item is, so their top would be items
+        with one or two lucky ratings.
+        """
+        if min_count is None:
+            min_count = 1 if self.scale.task.ranks else self.trusted_count(k)
+        return self.item_counts >= max(min_count, 1)
+
+    def trusted_count(self, k: int) -> int:
+        counts = np.sort(self.item_counts)[::-1]
+        most_rows = np.searchsorted(counts.cumsum(), TRUSTED_SHARE_OF_ROWS * counts.sum())
+        last = min(max(most_rows, FEWEST_CANDIDATES, 10 * k), len(counts) - 1)
+        return int(np.clip(counts[last], 1, TRUSTED_COUNT))
+
+    def keys(self, column: int, codes: np.ndarray) -> np.ndarray:
+        """Keys that hold these codes in one column and nothing else."""
+        keys = np.full((len(codes), len(self.catalogue.key_columns)), UNKNOWN, np.int32)
+        keys[:, column] = codes
+        return keys
+
+
+def build_model(key: str, settings: Mapping[str, Any], fitted: Fitted, history: History) -> Model:
+    # Building draws starting weights, which must not disturb the caller's random numbers.
+    with torch.random.fork_rng(devices=[]):
+        model = MODELS[key](fitted.encoding, Settings.of(settings), fitted.scale.task, history)
+    model.set_state({name: torch.from_numpy(array) for name, array in fitted.weights.items()})
+    return model.eval().requires_grad_(False)
+
+
+def _rating_range(split: Split, scale: Scale) -> RatingRange:
+    ratings = np.concatenate([split.train.ratings, split.valid.ratings, split.test.ratings])
+    low, high = float(ratings.min()), float(ratings.max())
+    # The middle of the range suits stars, and the median suits counts.
+    middle = min((low + high) / 2, float(np.median(ratings)))
+    threshold = scale.task.threshold
+    return RatingRange(low, middle if threshold is None else threshold, high)

@@ -1,0 +1,126 @@
+"""The SQLite file, its versioned schema, and its failures in plain words."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from recsys_core.errors import StoreError
+
+# The schema's version is the number of steps applied. Add steps; never edit a released one.
+MIGRATIONS = (
+    """
+    CREATE TABLE runs (
+        id TEXT PRIMARY KEY, dataset TEXT NOT NULL, arena TEXT NOT NULL, family TEXT NOT NULL,
+        plan TEXT NOT NULL, status TEXT NOT NULL, owner TEXT, lease TEXT,
+        progress REAL NOT NULL DEFAULT 0, seconds_left REAL,
+        worker_seconds REAL NOT NULL DEFAULT 0, result TEXT, error TEXT,
+        name TEXT, note TEXT NOT NULL DEFAULT '', colour INTEGER NOT NULL, created REAL NOT NULL);
+    CREATE INDEX runs_by_arena ON runs (arena);
+    CREATE INDEX runs_by_status ON runs (status);
+    CREATE TABLE points (
+        run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, epoch REAL NOT NULL,
+        point TEXT NOT NULL, PRIMARY KEY (run, epoch)) WITHOUT ROWID;
+    CREATE TABLE influences (
+        run TEXT PRIMARY KEY REFERENCES runs ON DELETE CASCADE, arrays BLOB NOT NULL);
+    CREATE TABLE selections (
+        browser TEXT NOT NULL, run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+        hidden INTEGER NOT NULL DEFAULT 0, UNIQUE (browser, run));
+    CREATE INDEX selections_by_run ON selections (run);
+    CREATE TABLE browsers (id TEXT PRIMARY KEY, setup TEXT NOT NULL);
+    CREATE TABLE trials (study TEXT NOT NULL, dataset TEXT NOT NULL, trial TEXT NOT NULL);
+    CREATE INDEX trials_by_study ON trials (study)
+    """,
+    # A temporary run is one that nobody has asked for by name. Only those go by themselves.
+    "ALTER TABLE runs ADD COLUMN temporary INTEGER NOT NULL DEFAULT 0",
+)
+AMONG = "IN (SELECT value FROM json_each(?))"
+CAUSES = {
+    "SQLITE_FULL": "the disk is full",
+    "SQLITE_IOERR": "the disk is full or failing",
+    "SQLITE_READONLY": "the folder is read-only",
+    "SQLITE_CANTOPEN": "the folder is read-only or cannot be reached",
+    "SQLITE_NOTADB": "the file is damaged",
+    "SQLITE_CORRUPT": "the file is damaged",
+    "SQLITE_BUSY": "another program keeps it locked",
+}
+
+
+class Database:
+    """One connection that threads take turns on."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._lock = path, threading.RLock()
+        with self._as_store_errors():
+            # SQLite would take an empty file for a new store, and drop the log beside it.
+            if any(path.parent.glob("runs/*")) and not (path.exists() and path.stat().st_size):
+                raise StoreError(
+                    f"The store in {path.parent} is damaged: it has a folder of runs, but "
+                    f"{path.name} is empty or missing. Restore that file from a backup, or move "
+                    "the folder `runs` away to start again."
+                )
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._connection = sqlite3.connect(
+                path, timeout=20, isolation_level=None, check_same_thread=False
+            )
+            self._connection.row_factory = sqlite3.Row
+            if self._version() < len(MIGRATIONS):
+                self._migrate()
+            self._connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")
+
+    def query(self, sql: str, *values: Any) -> list[sqlite3.Row]:
+        with self._lock, self._as_store_errors():
+            return self._connection.execute(sql, values).fetchall()
+
+    def change(self, sql: str, *values: Any) -> int:
+        """Returns the number of rows changed."""
+        with self._lock, self._as_store_errors():
+            return self._connection.execute(sql, values).rowcount
+
+    def copy_from(self, source: "Database", table: str, column: str, keys: Sequence[str]) -> None:
+        """Add the source's rows that have one of these keys, apart from those already here."""
+        for row in source.query(f"SELECT * FROM {table} WHERE {column} {AMONG}", json.dumps(keys)):
+            self.change(f"INSERT OR IGNORE INTO {table} VALUES ({','.join('?' * len(row))})", *row)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._lock, self._as_store_errors(), self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            yield
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def _version(self) -> int:
+        version = self.query("PRAGMA user_version")[0][0]
+        if version > len(MIGRATIONS):
+            raise StoreError(
+                f"The store in {self.path.parent} is from a newer version of Recsys Arena. "
+                "Upgrade, or set RECSYS_HOME to another folder."
+            )
+        return int(version)
+
+    def _migrate(self) -> None:
+        with self.transaction():
+            for step in MIGRATIONS[self._version() :]:
+                for statement in step.split(";"):
+                    self.change(statement)
+            self.change(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        self.query("PRAGMA journal_mode = WAL")
+
+    @contextmanager
+    def _as_store_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.DatabaseError) as error:
+            name = getattr(error, "sqlite_errorname", "")
+            causes = [cause for code, cause in CAUSES.items() if name.startswith(code)]
+            cause = causes[0] if causes else getattr(error, "strerror", None) or error
+            raise StoreError(
+                f"The store {self.path} cannot be used: {cause}. "
+                "Mend that, or set RECSYS_HOME to another folder."
+            ) from error

@@ -1,0 +1,138 @@
+"""What a run is to be, and what the store knows of it."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from recsys_core.data.protocol import Protocol
+
+# Raise this when a change to training alters the numbers, so that old runs are not reused.
+ENGINE_VERSION = 1
+ACTIVE = ("queued", "running")
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def protocol_key(dataset: str, protocol: Protocol) -> str:
+    """Shared by runs that can be compared: the same rows, task and split."""
+    options = {name: value for name, value in protocol.to_dict().items() if value}
+    version = options.pop("split_version")
+    return digest(dataset, options, *[version] * (version != 1))  # 1.0.0's ids have no version
+
+
+@dataclass(frozen=True)
+class Plan:
+    dataset: str
+    protocol: Protocol
+    model: str
+    settings: dict[str, Any]  # every setting that the model uses
+    changed: dict[str, Any]  # the fewest choices that lead to them
+    label: str
+    device: str = "cpu"
+    is_baseline: bool = False
+    engine: int = ENGINE_VERSION
+    version: str = "1"  # of the model's code
+
+    @cached_property
+    def protocol_key(self) -> str:
+        return protocol_key(self.dataset, self.protocol)
+
+    @cached_property
+    def configuration(self) -> str:
+        """Shared by plans that differ in their seed alone."""
+        unseeded = self.settings | {"seed": None}
+        model = self.model if self.version == "1" else [self.model, self.version]
+        return digest(self.protocol_key, model, unseeded, self.device, self.engine)
+
+    @cached_property
+    def id(self) -> str:
+        return digest(self.configuration, self.settings.get("seed"))
+
+    def to_json(self) -> str:
+        stored = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        return json.dumps({"problem": stored.pop("protocol").to_dict()} | stored)
+
+    @classmethod
+    def from_json(cls, text: str) -> "Plan":
+        stored = json.loads(text)
+        return cls(protocol=Protocol.from_dict(stored.pop("problem")), **stored)
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    plan: Plan
+    status: str  # queued, running, finished, stopped, failed or interrupted
+    progress: float
+    seconds_left: float | None
+    worker_seconds: float  # scoring and saving included
+    result: dict[str, Any]  # empty until finished
+    error: str | None
+    name: str | None
+    note: str
+    colour: int
+    created: float
+
+    @property
+    def active(self) -> bool:
+        return self.status in ACTIVE
+
+    @property
+    def finished(self) -> bool:
+        return self.status == "finished"
+
+    @property
+    def label(self) -> str:
+        return self.name or self.plan.label
+
+    @property
+    def state(self) -> str:
+        """The status, with the time that is left at most: early stopping may come sooner."""
+        if self.status != "running" or self.seconds_left is None:
+            return self.status
+        if self.progress >= 1:
+            return "scoring every held-out row"
+        return f"up to {readable_time(self.seconds_left)} left"
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.plan.model}-{self.id}.safetensors"
+
+    def to_dict(self, curve: list[dict[str, Any]]) -> dict[str, Any]:
+        """What `--json` prints."""
+        plan = self.plan
+        return {
+            "id": self.id,
+            "model": plan.model,
+            "label": self.label,
+            "status": self.status,
+            "error": self.error,
+            "task": plan.protocol.task.key,
+            "protocol": plan.protocol.description,
+            "settings": plan.settings,
+            **{name: self.result.get(name) for name in ("best_epoch", "train_seconds")},
+            "parameters": self.result.get("parameters"),
+            "unseen_test_rows": self.result.get("unseen_test_rows"),
+            "warnings": self.result.get("warnings", []),
+            "valid": self.result.get("valid", {}),
+            "test": self.result.get("test", {}),
+            "curve": curve,
+        }
+
+
+@dataclass(frozen=True)
+class Lease:
+    """The right to write to one run. It lapses when the run is stopped, requeued or deleted."""
+
+    run: str
+    token: str
+
+
+def readable_time(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(1, seconds):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

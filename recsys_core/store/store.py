@@ -1,0 +1,231 @@
+"""The store is the truth: every run, its state and its curve, shared by all processes."""
+
+import json
+import sqlite3
+import time
+import uuid
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+import safetensors.numpy
+
+from recsys_core.errors import InputError
+from recsys_core.files import default_home, remove
+from recsys_core.store.bin import Bin
+from recsys_core.store.database import AMONG, Database
+from recsys_core.store.datasets import DatasetStore
+from recsys_core.store.runs import Lease, Plan, Run
+
+Curve = list[dict[str, Any]]
+
+COLOURS = 10
+BASELINE_COLOUR = -1
+IS_ACTIVE = "status IN ('queued', 'running')"
+IS_LEASED = "id = ? AND lease = ? AND status = 'running'"
+
+
+class Store:
+    def __init__(self, home: Path | None = None) -> None:
+        self.home = home or default_home()
+        self.database = Database(self.home / "store.sqlite")
+        self.datasets = DatasetStore(self.home)
+        self.bin = Bin(self.home, self.database, self.datasets)
+        self.owner = _process_name(psutil.Process())
+        self.bin.entries()  # which removes those whose time is up
+        self.recover()
+
+    # Reading
+
+    def runs(self, ids: Iterable[str]) -> list[Run]:
+        """In the order asked for, without those that are not stored."""
+        wanted = list(dict.fromkeys(ids))
+        rows = self.database.query(f"SELECT * FROM runs WHERE id {AMONG}", json.dumps(wanted))
+        found = {row["id"]: _run(row) for row in rows}
+        return [found[each] for each in wanted if each in found]
+
+    def all_runs(self) -> list[Run]:
+        """Newest first."""
+        rows = self.database.query("SELECT * FROM runs ORDER BY created DESC, rowid DESC")
+        return [_run(row) for row in rows]
+
+    def find(self, prefix: str) -> Run:
+        """The run whose id starts so."""
+        if not prefix:  # as from a script's unset variable; it would match any run
+            raise InputError("Give a run's id, or the start of one. See `recsys runs`.")
+        rows = self.database.query("SELECT * FROM runs WHERE instr(id, ?) = 1", prefix.lower())
+        if len(rows) != 1:
+            count = "Several runs have" if rows else "No run has"
+            raise InputError(f"{count} an id that starts with {prefix!r}. See `recsys runs`.")
+        return _run(rows[0])
+
+    def curve(self, run: str) -> Curve:
+        rows = self.database.query("SELECT point FROM points WHERE run = ? ORDER BY epoch", run)
+        return json.loads(f"[{','.join(row[0] for row in rows)}]")
+
+    def influence(self, run: str) -> dict[str, np.ndarray] | None:
+        rows = self.database.query("SELECT arrays FROM influences WHERE run = ?", run)
+        return safetensors.numpy.load(rows[0][0]) if rows else None
+
+    def folder(self, run: str) -> Path:
+        return self.home / "runs" / run
+
+    def weights_path(self, run: str) -> Path:
+        return self.folder(run) / "weights.safetensors"
+
+    # The life of a run
+
+    def enqueue(self, plans: Sequence[Plan], temporary: bool = False) -> list[Plan]:
+        """Returns the plans that this process now has to train: not finished, not under way."""
+        self.recover()
+        with self.database.transaction():
+            self.keep(plan.id for plan in plans if not temporary)
+            return [
+                plan for plan in plans if self._insert(plan, temporary) or self._reopen(plan.id)
+            ]
+
+    def claim(self, run: str) -> Lease | None:
+        lease = Lease(run, uuid.uuid4().hex)
+        claimed = self.database.change(
+            "UPDATE runs SET status = 'running', lease = ? "
+            "WHERE id = ? AND status = 'queued' AND owner = ?",
+            *(lease.token, run, self.owner),
+        )
+        return lease if claimed else None
+
+    def holds(self, lease: Lease) -> bool:
+        sql = f"SELECT 1 FROM runs WHERE {IS_LEASED}"
+        return bool(self.database.query(sql, lease.run, lease.token))
+
+    def update(self, lease: Lease, **columns: Any) -> bool:
+        """Returns False, and changes nothing, if the lease has lapsed."""
+        assignments = ", ".join(f"{name} = ?" for name in columns)
+        sql = f"UPDATE runs SET {assignments} WHERE {IS_LEASED}"
+        return bool(self.database.change(sql, *columns.values(), lease.run, lease.token))
+
+    def rewind(self, lease: Lease, epoch: int) -> None:
+        """Forget the points that will be trained again."""
+        with self.database.transaction():
+            if self.holds(lease):
+                sql = "DELETE FROM points WHERE run = ? AND epoch > ?"
+                self.database.change(sql, lease.run, epoch)
+
+    def add_point(self, lease: Lease, point: dict[str, Any], **columns: Any) -> bool:
+        with self.database.transaction():
+            if held := self.update(lease, **columns):
+                sql = "INSERT OR REPLACE INTO points VALUES (?, ?, ?)"
+                self.database.change(sql, lease.run, point["epoch"], json.dumps(point))
+        return held
+
+    def finish(
+        self, lease: Lease, result: dict[str, Any], influence: dict[str, np.ndarray], seconds: float
+    ) -> None:
+        result = result | {"bytes": self._weights_size(lease.run)}
+        columns = {"result": json.dumps(result), "progress": 1, "worker_seconds": seconds}
+        arrays = safetensors.numpy.save(influence)
+        with self.database.transaction():
+            if self.update(lease, status="finished", **columns):
+                self.database.change("REPLACE INTO influences VALUES (?, ?)", lease.run, arrays)
+
+    def stop(self, ids: Iterable[str], status: str = "stopped") -> None:
+        sql = f"UPDATE runs SET status = ? WHERE id {AMONG} AND {IS_ACTIVE}"
+        self.database.change(sql, status, json.dumps(list(ids)))
+
+    def recover(self) -> None:
+        """Mark the runs whose process is gone as interrupted."""
+        for (owner,) in self.database.query(f"SELECT DISTINCT owner FROM runs WHERE {IS_ACTIVE}"):
+            if not _is_alive(owner):
+                sql = f"UPDATE runs SET status = 'interrupted' WHERE owner = ? AND {IS_ACTIVE}"
+                self.database.change(sql, owner)
+
+    # Housekeeping
+
+    def annotate(self, run: str, name: str | None = None, note: str | None = None) -> bool:
+        """None leaves a text as it is. Returns False if the run has gone."""
+        sql = (
+            "UPDATE runs SET name = nullif(coalesce(?, name), ''), note = coalesce(?, note), "
+            "temporary = 0 WHERE id = ?"
+        )
+        return bool(self.database.change(sql, name and name.strip(), note, run))
+
+    def keep(self, ids: Iterable[str]) -> None:
+        """Someone wants these runs, so from now on they go only when they are deleted."""
+        sql = f"UPDATE runs SET temporary = 0 WHERE temporary AND id {AMONG}"
+        self.database.change(sql, json.dumps(list(ids)))
+
+    def discard_temporary(self, ids: Iterable[str]) -> None:
+        """Remove those of the runs that are still temporary, with no stay in the bin."""
+        with self.database.transaction():
+            sql = f"DELETE FROM runs WHERE temporary AND id {AMONG} RETURNING id"
+            for (run,) in self.database.query(sql, json.dumps(list(ids))):
+                remove(self.folder(run))
+
+    def runs_on(self, dataset: str) -> list[str]:
+        return [r[0] for r in self.database.query("SELECT id FROM runs WHERE dataset = ?", dataset)]
+
+    def _insert(self, plan: Plan, temporary: bool) -> bool:
+        if self.database.query("SELECT 1 FROM runs WHERE id = ?", plan.id):
+            return False
+        self.database.change(
+            "INSERT INTO runs (id, dataset, arena, family, plan, status, owner, colour, created, "
+            "temporary) VALUES (?, ?, ?, ?, ?, 'queued', ?, ?, ?, ?)",
+            *(plan.id, plan.dataset, plan.protocol_key, plan.configuration, plan.to_json()),
+            *(self.owner, self._colour(plan), time.time(), temporary),
+        )
+        return True
+
+    def _reopen(self, run_id: str) -> bool:
+        """A finished run is trained again only if its weights are gone or cut short."""
+        (run,) = self.runs([run_id])
+        if run.active or (run.finished and run.result["bytes"] == self._weights_size(run.id)):
+            return False
+        sql = (
+            "UPDATE runs SET status = 'queued', owner = ?, error = NULL, result = NULL WHERE id = ?"
+        )
+        return bool(self.database.change(sql, self.owner, run.id))
+
+    def _weights_size(self, run: str) -> int:
+        path = self.weights_path(run)
+        return path.stat().st_size if path.exists() else 0
+
+    def _colour(self, plan: Plan) -> int:
+        """Its other seeds' colour, or else the one least seen on the charts that it may join."""
+        if plan.is_baseline:
+            return BASELINE_COLOUR
+        rows = self.database.query(
+            f"SELECT colour, family, {IS_ACTIVE} OR id IN (SELECT run FROM selections) "
+            "FROM runs WHERE arena = ?",
+            plan.protocol_key,
+        )
+        for colour, family, _ in rows:
+            if family == plan.configuration:
+                return int(colour)
+        shown, stored = Counter(row[0] for row in rows if row[2]), Counter(row[0] for row in rows)
+        return min(range(COLOURS), key=lambda colour: (shown[colour], stored[colour]))
+
+
+_read_plan = lru_cache(maxsize=4096)(Plan.from_json)
+
+
+def _run(row: sqlite3.Row) -> Run:
+    decoded = {"plan": _read_plan(row["plan"]), "result": json.loads(row["result"] or "{}")}
+    return Run(**{name: row[name] for name in Run.__dataclass_fields__} | decoded)
+
+
+def _process_name(process: psutil.Process) -> str:
+    return f"{process.pid} {process.create_time()}"
+
+
+def _is_alive(owner: str) -> bool:
+    """Process ids are reused, so the start time must match too."""
+    pid, started = owner.split()
+    try:
+        process = psutil.Process(int(pid))
+        same = abs(process.create_time() - float(started)) < 2
+        return same and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False

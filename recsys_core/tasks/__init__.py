@@ -1,0 +1,15 @@
+"""What can be predicted. Code elsewhere asks the task, and never compares its name."""
+
+from recsys_core.tasks.like import Like
+from recsys_core.tasks.ranking import Ranking
+from recsys_core.tasks.rating import Rating
+from recsys_core.tasks.task import Task
+
+TASKS: dict[str, type[Task]] = {task.key: task for task in (Rating, Like, Ranking)}
+# The default comes first.
+TASKS_BY_VALUE_KIND: dict[str, tuple[type[Task], ...]] = {
+    "stars": (Rating, Like, Ranking),
+    "binary": (Like, Ranking),
+    "counts": (Ranking, Like),
+    "none": (Ranking,),
+}

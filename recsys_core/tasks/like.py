@@ -1,0 +1,66 @@
+"""Predict whether a rating reaches a threshold."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from recsys_core.errors import InputError
+from recsys_core.tasks.metrics import Estimate, like_metrics
+from recsys_core.tasks.scale import Scale
+from recsys_core.tasks.task import Figures, Rival, Task, told_apart
+
+if TYPE_CHECKING:
+    from recsys_core.data.dataset import Summary
+
+
+class Like(Task):
+    key, title, label, output = "like", "Predict likes", "Likes", "Chance of a like"
+    options = ("threshold",)
+    losses = ("cross-entropy",)
+    metrics = ["auc", "accuracy", "logloss"]
+    has_classes = True
+
+    @property
+    def description(self) -> str:
+        return f"a like is {self.threshold:g} or more"
+
+    def for_data(self, data: "Summary") -> Self:
+        threshold = data.like_threshold if self.threshold is None else self.threshold
+        low, high = data.rating_range
+        if threshold is None or not low < threshold <= high:
+            raise InputError(
+                f"threshold must be above {low:g} and at most {high:g}, or every row falls in "
+                f"one class; got {threshold:g}."
+            )
+        return replace(self, threshold=threshold)
+
+    def check_part(self, ratings: np.ndarray, part: str, protocol: str) -> None:
+        likes = np.count_nonzero(ratings >= self.threshold)
+        if likes in (0, len(ratings)):
+            raise InputError(
+                f"{'Every' if likes else 'No'} {part} row is a like ({protocol}), so there is "
+                "nothing to tell apart. Use another threshold, another split or more data, or "
+                "choose the ranking task."
+            )
+
+    def targets(self, ratings: Any) -> Any:
+        return (ratings >= self.threshold) * 1.0
+
+    def scale(self, loss: str, ratings: np.ndarray) -> Scale:
+        return Scale(self, squashed=True)
+
+    def estimates(self, ratings: np.ndarray, predictions: np.ndarray) -> dict[str, Estimate]:
+        return like_metrics(self.targets(ratings) > 0, predictions)
+
+    def score_text(self, score: float) -> str:
+        return f"{score:.0%}"
+
+    def logit_meaning(self, scale: Scale) -> str:
+        return "the log-odds of a like"
+
+    def quality(self, own: Figures, rival: Rival = None) -> str:
+        name, theirs = rival or ("", own)
+        mine, rest = told_apart(own["auc"], theirs["auc"], "%", 1)
+        text = f"it puts a liked item above a disliked one {mine} of the time"
+        return f"{text}, against {rest} for {name}" if rival else text

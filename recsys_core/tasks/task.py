@@ -1,0 +1,121 @@
+"""What every task declares: its targets, losses, metrics, baseline and units."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from recsys_core.settings import setting
+from recsys_core.tasks.metrics import Estimate, Metric, describe
+from recsys_core.tasks.scale import Scale
+
+if TYPE_CHECKING:
+    from recsys_core.data.dataset import Summary
+    from recsys_core.data.splits import Split
+
+Figures = Mapping[str, float]
+Rival = tuple[str, Figures] | None  # a name, and figures that are worse
+FALLBACK_PRIOR_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Task:
+    key: ClassVar[str]
+    title: ClassVar[str]
+    label: ClassVar[str]  # on a button
+    output: ClassVar[str]  # what a model's score is
+    options: ClassVar[tuple[str, ...]] = ()  # those of the fields below that it reads
+    losses: ClassVar[tuple[str, ...]]  # the default comes first
+    baseline: ClassVar[str] = "bias"
+    line_up: ClassVar[tuple[str, ...]] = ("bias", "mf", "neumf", "nfm", "wide-deep")
+    ranks: ClassVar[bool] = False  # trained against drawn negatives, and judged by top-k lists
+    has_classes: ClassVar[bool] = False  # each row is a yes or a no
+
+    # fmt: off
+    threshold: float | None = setting(
+        None, "Like threshold", "A value this high or higher counts as a like.", "number",
+        -1e12, 1e12)
+    k: int = setting(10, "List length", "How many top items are judged.", "whole", 1, 1000)
+    sampled: bool = setting(
+        False, "Sampled ranking", "Rank each held-out item against 99 drawn items instead of the "
+        "whole catalogue, as the NCF paper does. It flatters every model.", "switch")
+    # fmt: on
+
+    @property
+    def metrics(self) -> list[str]:
+        raise NotImplementedError
+
+    @property
+    def metric(self) -> str:
+        """The one that chooses the epoch and the leader."""
+        return self.metrics[0]
+
+    @property
+    def description(self) -> str:
+        """What its options add to the words that stand beside every result."""
+        return ""
+
+    def for_data(self, data: "Summary") -> Self:
+        """With its options checked, and their defaults filled in."""
+        return self
+
+    def keeps_positives_only(self, value_kind: str) -> bool:
+        return False
+
+    def check_part(self, ratings: np.ndarray, part: str, protocol: str) -> None:
+        """Refuse a part of a split that could be neither learned nor scored."""
+
+    def targets(self, ratings: Any) -> Any:
+        """What is predicted, in the user's units. For an array or a tensor."""
+        return ratings
+
+    def scale(self, loss: str, ratings: np.ndarray) -> Scale:
+        raise NotImplementedError
+
+    def l2_divisor(self, loss: str) -> float:
+        """Brings a model's default L2 to what suits this loss."""
+        return 1
+
+    def estimates(self, ratings: np.ndarray, predictions: np.ndarray) -> dict[str, Estimate]:
+        """The metrics of rows that are scored one by one."""
+        raise NotImplementedError
+
+    @property
+    def slice_metric(self) -> Metric:
+        """What can be said of any subset of the test rows."""
+        return describe(self.metric)
+
+    def slice_estimate(self, ratings: np.ndarray, outcomes: np.ndarray) -> Estimate:
+        return self.estimates(ratings, outcomes)[self.metric]
+
+    def fallback_scores(self, split: "Split") -> np.ndarray:
+        """For a user of whom nothing is known: each item's mean, damped where it is rare."""
+        values, counts = self.targets(split.train.ratings), split.item_counts
+        totals = np.bincount(split.train.items, values, len(counts))
+        return (totals + FALLBACK_PRIOR_ROWS * values.mean()) / (counts + FALLBACK_PRIOR_ROWS)
+
+    def is_hit(self, value: float, usual_threshold: float | None) -> bool:
+        """Whether an item held out with this value was a good one to list."""
+        least = usual_threshold if self.threshold is None else self.threshold
+        return bool(value >= np.float32(least or 0))
+
+    def score_text(self, score: float) -> str:
+        return ""
+
+    def logit_meaning(self, scale: Scale) -> str:
+        """What the terms of an explanation add up to."""
+        return "the score"
+
+    def quality(self, own: Figures, rival: Rival = None) -> str:
+        """What the figures mean, for people who do not know the metrics."""
+        raise NotImplementedError
+
+
+def told_apart(one: float, other: float, style: str, digits: int) -> tuple[str, str]:
+    """Both numbers, with the digits that it takes to show that they differ."""
+    for shown in range(digits, digits + 3):
+        texts = f"{one:,.{shown}{style}}", f"{other:,.{shown}{style}}"
+        if one == other or texts[0] != texts[1]:
+            break
+    return texts

@@ -1,0 +1,126 @@
+"""Mini-batch gradient descent that moves only the table rows a batch touches."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import torch
+from torch import Tensor
+
+from recsys_core.data.splits import ITEM, USER
+from recsys_core.evaluation.evaluator import LIVE_ROWS, Evaluation
+from recsys_core.training.batches import Batches
+from recsys_core.training.fields import Fields
+from recsys_core.training.learner import Learner, TrainingContext
+from recsys_core.training.losses import in_batch_softmax, summed_loss, terms_in
+from recsys_core.training.optimizers import Optimizer
+from recsys_core.training.penalty import l2_shares
+
+if TYPE_CHECKING:
+    from recsys_core.models.embedding_model import EmbeddingModel
+
+# A turn is the work between two chances to report: some tens of milliseconds.
+WORK_PER_TURN = 200_000_000  # multiply-adds of the forward pass, roughly
+WORK_PER_GATHERED_VALUE = 20
+MOST_BATCHES_PER_TURN = 32
+
+
+class TableLearner(Learner):
+    model: "EmbeddingModel"
+    improves_within_epoch = True
+
+    def __init__(self, model: "EmbeddingModel", context: TrainingContext) -> None:
+        super().__init__(model, context)
+        self.loss, self.compiled, split = model.settings.loss, context.compiled, context.split
+        self.batches = Batches(model.settings, context)
+        group, size = self.batches.group, self.batches.size
+        shares = torch.from_numpy(l2_shares(model.encoding, split, group - 1)).to(context.device)
+        self.optimizer: Any
+        self.optimizer, self.whole_steps = _optimizer(model, shares, group, self.compiled)
+        gathered = len(model.field_of_slot) * model.vectors.shape[1]
+        row_work = len(self.optimizer.dense) + WORK_PER_GATHERED_VALUE * gathered
+        batches = WORK_PER_TURN // (size * row_work)
+        self.rows_per_turn = size * max(1, min(batches, MOST_BATCHES_PER_TURN))
+        self.total: Tensor | float = 0.0
+        self.terms: Tensor | float = 0.0
+        frequency = torch.from_numpy(split.item_counts.clip(1) / len(split.train))
+        self.log_frequency = frequency.log().float().to(context.device)
+        if negatives := self.batches.negatives:
+            sample = torch.randperm(len(split.valid))[: LIVE_ROWS // 5].numpy()
+            self.held_out = self.batches.examples(*self.batches.on_device(split.valid.take(sample)))
+        if negatives and negatives.users_with_everything:
+            count = negatives.users_with_everything
+            self.warnings.append(
+                f"No negatives were drawn for {count:,} user(s) who have every item."
+            )
+
+    def epoch(self, number: int) -> Iterator[float]:
+        before = self.optimizer.steps = (number - 1) * self.batches.per_epoch
+        self.total = self.terms = 0.0
+        for keys, targets in self.batches.chunks(self.model.shuffles):
+            columns = (keys, *self.model.slots(keys), targets)
+            parts = (column.split(self.rows_per_turn) for column in columns)
+            for turn in zip(*parts, strict=True):
+                self.total += self._train(*turn)
+                self.terms += terms_in(self.loss, turn[-1])
+                yield (self.optimizer.steps - before) / self.batches.per_epoch
+
+    def _train(self, keys: Tensor, *slots_and_targets: Tensor) -> Tensor | float:
+        if self.whole_steps:
+            return self.whole_steps(*slots_and_targets, self.batches.size)
+        if not self.model.training:  # it was scored since the last step
+            self.model.train()
+        columns = (column.split(self.batches.size) for column in (keys, *slots_and_targets))
+        return sum(self._step(*batch) for batch in zip(*columns, strict=True))
+
+    def _step(self, keys: Tensor, index: Tensor, weight: Tensor, targets: Tensor) -> Tensor | float:
+        fields = self.optimizer.gather(index, weight)
+        fields.linear.requires_grad_()
+        fields.vectors.requires_grad_()
+        if self.compiled and self.loss != "softmax":
+            return self.optimizer.step_on_logits(fields, self.model(fields), targets)
+        loss = self._summed_loss(fields, keys, targets)
+        self.optimizer.step(fields, loss, torch.full_like(loss, 1 / len(keys)))
+        return loss.detach()
+
+    def _summed_loss(self, fields: Fields, keys: Tensor, targets: Tensor) -> Tensor:
+        if self.loss != "softmax":
+            return summed_loss(self.loss, self.model(fields), targets, self.batches.group)
+        assert self.batches.negatives
+        items = keys[:, ITEM]
+        liked = self.batches.negatives.seen_among(keys[:, USER], items)
+        return in_batch_softmax(
+            *self.model.towers(fields, fields), self.log_frequency[items], liked
+        )
+
+    def train_loss(self) -> float | None:
+        return float(self.total / self.terms) if self.terms else None
+
+    @torch.no_grad()
+    def valid_loss(self, evaluation: Evaluation) -> float | None:
+        if not self.batches.negatives:
+            return super().valid_loss(evaluation)
+        model, (keys, targets) = self.model.eval(), self.held_out
+        if self.loss != "softmax":
+            total = summed_loss(self.loss, model.score(keys), targets, self.batches.group)
+        else:
+            batches = keys.split(self.batches.size)
+            losses = [self._summed_loss(model.fields_of(b), b, targets) for b in batches]
+            total = torch.stack(losses).sum()
+        return float(total / terms_in(self.loss, targets).clamp(min=1))
+
+    def state(self) -> dict[str, Tensor]:
+        return {"dense": self.optimizer.dense_moments, "rows": self.optimizer.row_moments}
+
+
+def _optimizer(
+    model: "EmbeddingModel", shares: Tensor, group: int, compiled: bool
+) -> tuple[Optimizer, Callable[..., float] | None]:
+    """And, where there is one, a function that takes many steps without autograd."""
+    if not compiled:
+        return Optimizer(model, shares), None
+    # The plain path needs no numba.
+    from recsys_core.training.compiled_optimizer import CompiledOptimizer
+    from recsys_core.training.tower_steps import whole_steps
+
+    optimizer = CompiledOptimizer(model, shares)
+    return optimizer, whole_steps(optimizer, group)

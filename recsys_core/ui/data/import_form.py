@@ -1,0 +1,214 @@
+"""The Data page's ways in: an upload, a path, a download or a generated shop."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from recsys_core.data import downloads
+from recsys_core.data.builtin import GROUPLENS_CREDIT, MIN_SHOP_ROWS
+from recsys_core.data.dataset import Dataset
+from recsys_core.data.loading import load
+from recsys_core.data.reading.options import NONE, READ_SPECS
+from recsys_core.data.reading.roles import ROLES
+from recsys_core.errors import ArenaError, InputError
+from recsys_core.ui.components import show_errors, show_text
+from recsys_core.ui.data.overview import counts, reading_notes
+from recsys_core.ui.data.pending_import import PendingImport
+from recsys_core.ui.session import Session
+
+FILES = {
+    "source": "Interactions: one row per rating, click or purchase",
+    "users": "User table",
+    "items": "Item table, with titles",
+    "valid": "Validation rows",
+    "test": "Test rows",
+}
+FORMATS = (
+    "CSV or other delimited text, also gzipped; Excel; Parquet; JSON Lines; a matrix of users by "
+    "items; a MovieLens or RecBole zip. Drop it in as it is."
+)
+ROLE_OPTIONS = {f"{role}_column": role for role in ROLES}
+MOST_SHOP_ROWS = 20_000_000
+
+
+def add_data(session: Session) -> None:
+    upload, path, other = st.tabs(["Upload", "Path", "Download or generate"])
+    with upload:
+        _file_fields(_uploader)
+        show_text(FORMATS)
+    with path:
+        if session.shared.config.reads_paths:
+            _file_fields(_path_field)
+            show_text("A file or folder on the machine that runs the app. Use this above 500 MB.")
+        else:
+            show_text(
+                "This server reads no paths, as its operator has named no folder. Upload instead."
+            )
+    with other, show_errors():
+        _ready_made(session)
+    if "source" in _pending().files:
+        with st.container(border=True):
+            _review(session, _pending())
+
+
+def _pending() -> PendingImport:
+    if "draft" not in st.session_state:
+        st.session_state["draft"] = PendingImport()
+    return st.session_state["draft"]
+
+
+def _key(name: str) -> str:
+    """A new draft gets new widgets, which start empty."""
+    return f"draft-{st.session_state.get('drafts ended', 0)}-{name}"
+
+
+def _end_import() -> None:
+    st.session_state.pop("draft", None)
+    st.session_state["drafts ended"] = st.session_state.get("drafts ended", 0) + 1
+
+
+def _file_fields(field: Any) -> None:
+    field("source")
+    with st.expander("Features, titles, or your own validation and test files"), st.grid(2):
+        for role in list(FILES)[1:]:
+            field(role)
+
+
+def _uploader(role: str) -> None:
+    key = _key(f"upload-{role}")
+    st.file_uploader(FILES[role], key=key, on_change=partial(_receive, role, key))
+
+
+def _path_field(role: str) -> None:
+    key = _key(f"path-{role}")
+    st.text_input(FILES[role], key=key, on_change=partial(_receive, role, key))
+
+
+def _receive(role: str, key: str) -> None:
+    given, session = st.session_state[key], Session.get()
+    try:
+        if not given:
+            _pending().point_at(role, None)
+        elif isinstance(given, str):
+            _pending().point_at(role, session.shared.config.readable(given))
+        else:
+            _pending().upload(role, given.name, given)
+    except ArenaError as error:
+        _pending().point_at(role, None)
+        session.setup.notices.append(str(error))
+
+
+def _ready_made(session: Session) -> None:
+    left, right = st.columns(2, gap="large")
+    name = left.selectbox("MovieLens, from GroupLens", list(downloads.ARCHIVES))
+    if left.button("Download", icon=":material/download:"):
+        downloads.download(name, left.progress(0.0).progress)
+        _use(session, name)
+    with left:
+        show_text(GROUPLENS_CREDIT)
+    rows = right.number_input(
+        "A shop with this many rows", MIN_SHOP_ROWS, MOST_SHOP_ROWS, 1_000_000
+    )
+    if right.button("Generate", icon=":material/storefront:"):
+        _use(session, f"shop:{rows}")
+
+
+def _use(session: Session, data: Dataset | str) -> None:
+    with st.spinner("Storing the data"):
+        data = load(data) if isinstance(data, str) else data
+        stored = session.store.datasets.add(data)
+    if stored.name != data.summary.name:
+        session.setup.notices.append(f"The same rows are stored already, as {stored.name}.")
+    session.use_data(stored)
+    _end_import()
+    st.rerun()
+
+
+def _review(session: Session, pending: PendingImport) -> None:
+    show_text(f"Check what we understood of {pending.files['source'].name}", "heading")
+    if joined := [
+        f"{FILES[r]}: {path.name}." for r, path in pending.files.items() if r != "source"
+    ]:
+        show_text(f"{' '.join(joined)} Discard starts again without them.")
+    with st.spinner("Reading", show_time=True):
+        outcome = pending.read()
+    if isinstance(outcome, InputError):
+        _question(pending, outcome)
+    if pending.preview is not None:
+        roles = {column: f"{column} → {role}" for role, column in reversed(pending.roles.items())}
+        st.dataframe(pending.preview.rename(columns=roles), hide_index=True)
+        for column, name in zip(st.columns(len(ROLES)), ROLE_OPTIONS, strict=True):
+            with column:
+                _role(pending, name)
+    with st.expander("Context columns, filters and reading options"), st.grid(4):
+        for name in (name for name in READ_SPECS if name not in ROLE_OPTIONS):
+            _option(pending, name)
+    if isinstance(outcome, Dataset):
+        counts(outcome.summary)
+        reading_notes(outcome.summary, "draft")
+    with st.container(horizontal=True), show_errors():
+        ready = isinstance(outcome, Dataset)
+        if st.button("Use this data", type="primary", disabled=not ready):
+            assert isinstance(outcome, Dataset)
+            _use(session, outcome)
+        st.button("Discard", on_click=_end_import)
+
+
+def _question(pending: PendingImport, error: InputError) -> None:
+    if error.option not in READ_SPECS:
+        show_text(error.reason, "error")
+    elif error.choices:
+        show_text(error.reason, "warning")
+        look: dict[str, Any] = {
+            "options": error.choices,
+            "index": None,
+            "placeholder": "Choose",
+            "width": 320,
+        }
+        _bound(pending, error.option, st.selectbox, None, "answer", label="Your answer", **look)
+    else:
+        show_text(error.advice(f"“{READ_SPECS[error.option].label}” in the options below"), "error")
+
+
+def _role(pending: PendingImport, name: str) -> None:
+    role = ROLE_OPTIONS[name]
+    choices = [*pending.columns, *([] if role in ("user", "item") else [NONE])]
+    shown = pending.roles.get(role, NONE) if pending.roles else pending.options.get(name)
+    look: dict[str, Any] = {"options": choices, "index": None, "placeholder": "Not settled yet"}
+    _bound(pending, name, st.selectbox, shown if shown in choices else None, **look)
+
+
+def _option(pending: PendingImport, name: str) -> None:
+    spec, shown = READ_SPECS[name], pending.options.get(name)
+    if spec.kind == "names":
+        chosen = [column for column in shown or () if column in pending.columns]
+        _bound(pending, name, st.multiselect, chosen, options=pending.columns, placeholder="None")
+    elif spec.kind == "choice":
+        _bound(
+            pending, name, st.selectbox, shown, options=spec.choices, index=None, placeholder="Auto"
+        )
+    elif spec.kind == "whole":
+        _bound(pending, name, st.number_input, shown, min_value=int(spec.low), value=None)
+    else:
+        _bound(pending, name, st.text_input, shown or "", placeholder="Auto")
+
+
+def _bound(
+    pending: PendingImport, name: str, widget: Any, shown: Any, place: str = "", **more: Any
+) -> None:
+    key, spec = _key(f"{name}-{place}"), READ_SPECS[name]
+
+    def changed() -> None:
+        value = st.session_state[key]
+        if name in ROLE_OPTIONS and value not in (None, NONE) and name != "title_column":
+            # Another role gives the column up. User and item swap in one step.
+            own = pending.roles.get(ROLE_OPTIONS[name])
+            rivals = [o for o, role in ROLE_OPTIONS.items() if pending.roles.get(role) == value]
+            swaps = {name, *rivals} == {"user_column", "item_column"}
+            pending.override(dict.fromkeys(rivals, own if swaps else None))
+        pending.override({name: None if value in ("", []) else value})
+
+    if key not in st.session_state or st.session_state[key] != shown:
+        st.session_state[key] = shown
+    widget(key=key, on_change=changed, **{"label": spec.label, "help": spec.help} | more)

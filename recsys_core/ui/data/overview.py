@@ -1,0 +1,76 @@
+"""What a data set looks like."""
+
+from functools import lru_cache
+
+import pandas as pd
+import streamlit as st
+
+from recsys_core.charts import markup
+from recsys_core.charts.data import overview_figures
+from recsys_core.charts.style import Figure
+from recsys_core.data.dataset import Dataset, Summary
+from recsys_core.store.datasets import DatasetStore
+from recsys_core.ui.components import chart, panel, show_errors, show_text
+from recsys_core.ui.session import Session
+
+PREVIEW_ROWS = 6
+VALUE_KINDS = {"stars": "Mean rating", "binary": "Share of yeses", "counts": "Mean count"}
+
+
+def counts(data: Summary, unseen: tuple[float, str] | None = None) -> None:
+    with st.container(horizontal=True):
+        st.metric("Rows", f"{data.rows:,}", help="Interactions, after cleaning.")
+        st.metric("Users", f"{data.users:,}")
+        st.metric("Items", f"{data.items:,}")
+        density = f"{100 * data.rows / (data.users * data.items):.3g}%"
+        st.metric("Density", density, help="Rows as a share of all pairs of a user and an item.")
+        if data.rating_mean is not None and data.value_kind in VALUE_KINDS:
+            st.metric(VALUE_KINDS[data.value_kind], f"{data.rating_mean:.2f}")
+        if unseen:
+            about = f"Test rows whose user or item has no training row ({unseen[1]})."
+            st.metric("Unseen in test", f"{unseen[0]:.1%}", help=about)
+
+
+def reading_notes(data: Summary, key: str) -> None:
+    notes = data.notes
+    for warning in notes.warnings:
+        show_text(warning, "warning")
+    if notes.dropped:
+        rows = [
+            (why, f"{n:,}", "  ·  ".join(notes.examples[why])) for why, n in notes.dropped.items()
+        ]
+        panel(markup.table(["Left out or merged", "Rows", "Examples"], rows), f"dropped-{key}")
+    facts = [f"Found in the {table} table: {share:.1%}." for table, share in notes.matched.items()]
+    if data.features:
+        listed = ", ".join(f"{name} ({kind})" for name, kind in data.features.items())
+        facts.append(f"Features: {listed}.")
+    if facts:
+        show_text(" ".join(facts))
+
+
+def describe_data(session: Session) -> None:
+    data, datasets, protocol = session.data, session.store.datasets, session.request.protocol
+    unseen = None
+    with show_errors():
+        split = datasets.split(data.key, protocol)
+        unseen = float(split.unseen(split.test).mean()), protocol.description
+    counts(data, unseen)
+    preview, figures = _drawn(datasets, data.key)
+    columns = data.notes.columns
+    headings = {role: f"{name} → {role}" for role, name in columns.items()}
+    st.dataframe(preview.rename(columns=headings), hide_index=True)
+    reading_notes(data, "stored")
+    with st.grid(2):
+        for name, figure in figures.items():
+            chart(figure, f"data-{name}-{data.key}", height=280)
+    show_text(data.notes.credit)
+
+
+@lru_cache(maxsize=16)
+def _drawn(datasets: DatasetStore, key: str) -> tuple[pd.DataFrame, dict[str, Figure]]:
+    data = datasets.dataset(key)
+    head = Dataset(data.summary, data.catalogue, data.coded.head(PREVIEW_ROWS))
+    preview = head.to_frame()
+    if data.catalogue.titles != data.catalogue.item_ids:
+        preview.insert(2, "title", [data.catalogue.titles[item] for item in head.coded["item"]])
+    return preview, overview_figures(data)

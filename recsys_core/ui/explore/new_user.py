@@ -1,0 +1,62 @@
+"""Lists for someone who is not in the data."""
+
+from typing import Any
+
+import streamlit as st
+
+from recsys_core.charts import markup
+from recsys_core.data.splits import Split
+from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.experiments.sample_users import Line
+from recsys_core.serving.new_user import SHORTLIST_NOTE, recommend_for_new_user
+from recsys_core.ui.components import panel, show_text
+from recsys_core.ui.explore.chosen_runs import MOST_SEARCHED, Chosen, item_titles, model_of
+from recsys_core.ui.session import Session
+
+
+def new_user_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
+    titles = item_titles(split)
+    picked = st.multiselect(
+        "What do you like?",
+        list(titles),
+        format_func=titles.__getitem__,
+        placeholder="Type to search, and pick a few",
+        help=f"The {MOST_SEARCHED:,} most popular items can be picked.",
+        max_selections=30,
+        key=f"picks-{board.data.key}",
+        filter_mode="contains",
+        select_all=False,
+        persist_state="session",
+    )
+    if not picked:
+        show_text(
+            "Each model fits one new user to your picks, and leaves its other weights alone.",
+            "info",
+        )
+        return
+    ratings: dict[str, float | None] = dict.fromkeys(picked)
+    stars = board.data.value_kind == "stars" and not board.protocol.task.ranks
+    if stars and st.toggle("Rate them instead"):
+        low, high = board.data.rating_range
+        with st.grid(4):
+            for item in picked:
+                with st.container(gap=None):
+                    show_text(titles[item])
+                    look: dict[str, Any] = {"key": f"stars-{item.encode().hex()}", "step": 0.5}
+                    ratings[item] = st.slider(
+                        "Rating", low, high, high, label_visibility="collapsed", **look
+                    )
+    lists, columns = {}, ["item", "title", "score", "because"]
+    for entry, run in chosen:
+        top = recommend_for_new_user(model_of(session.store, run), ratings)
+        lists[entry.label] = [
+            Line(
+                item,
+                title,
+                board.protocol.task.score_text(score),
+                hint=pick and f"Goes with {pick}",
+            )
+            for item, title, score, pick in top[columns].fillna("").to_numpy()
+        ]
+    panel(markup.render("lists.html", board=board, sample=None, lists=lists), "newcomer")
+    show_text(f"{SHORTLIST_NOTE} A baseline gives everyone the same list.")

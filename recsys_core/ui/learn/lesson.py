@@ -1,0 +1,88 @@
+"""A lesson's runs, as they train, and its conclusion."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from recsys_core.charts import curves, markup
+from recsys_core.charts.curves import Series
+from recsys_core.charts.style import COLOURS
+from recsys_core.data.dataset import Summary
+from recsys_core.experiments.leaderboard import Entry, curve_of
+from recsys_core.experiments.lessons.lesson import Lesson, Steps
+from recsys_core.files import readable_size
+from recsys_core.store.runs import Run
+from recsys_core.store.selections import stop_unwatched
+from recsys_core.tasks.metrics import describe
+from recsys_core.ui.components import chart_row, live, panel, show_text
+from recsys_core.ui.session import Session
+
+
+def experiment(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> None:
+    active = any(run.active for run in _runs(session, steps).values())
+    live(partial(_progress, session, lesson, steps, data), active, seconds=0.4)
+
+
+def _runs(session: Session, steps: Steps) -> dict[str, Run]:
+    stored = {run.id: run for run in session.store.runs(plan.id for plan in steps.values())}
+    return {name: stored[plan.id] for name, plan in steps.items() if plan.id in stored}
+
+
+def _progress(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> bool:
+    store, runs = session.store, _runs(session, steps)
+    active, conclusion = any(r.active for r in runs.values()), lesson.read(store, steps, data)
+    protocol = next(iter(steps.values())).protocol
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if active and st.button("Stop", icon=":material/stop:"):
+            stop_unwatched(store, (run.id for run in runs.values()))
+            st.rerun()
+        look: dict[str, Any] = {"type": "primary", "icon": ":material/play_arrow:"}
+        if not active and not conclusion and st.button("Run the experiment", **look):
+            session.pool.submit(list(steps.values()), session.browser)
+            st.rerun()
+        if conclusion and st.button("Continue in Compare", icon=":material/monitoring:"):
+            session.open_in_compare([plan for plan in steps.values() if plan.dataset == data.key])
+        show_text(f"{len(steps)} runs on {data.name}: {protocol.description}.")
+    if (
+        not active
+        and not conclusion
+        and not any(r.error or r.status == "stopped" for r in runs.values())
+    ):
+        return False
+    text = conclusion or "The conclusion is drawn when every run has finished."
+    panel(
+        markup.render("verdict.html", eyebrow="What these runs show", text=text, size=""),
+        "conclusion",
+    )
+    series = [
+        Series.of(Entry(name, [run], [curve_of(store, run)], hidden=False))
+        for name, run in runs.items()
+    ]
+    if len({each.colour for each in series}) < len(series):  # runs from different comparisons
+        series = [replace(each, colour=COLOURS[n]) for n, each in enumerate(series)]
+    metric, validated = protocol.task.metric, protocol.split != "none"
+    figures = [
+        ("lesson-loss", curves.loss_figure(series, "epoch", None, lesson.guides(), validated))
+    ]
+    if validated:
+        figures.append(("lesson-score", curves.metric_figure(series, "epoch", metric)))
+    chart_row(figures, height=400)
+    _results(runs, protocol.task.metrics[:2] if validated else [])
+    return active
+
+
+def _results(runs: dict[str, Run], metrics: list[str]) -> None:
+    rows = []
+    for name, run in runs.items():
+        result = run.result
+        figures: list[object] = [None] * (len(metrics) + 2)
+        if run.finished:
+            cost = [readable_size(4 * result["parameters"]), f"{result['train_seconds']:.1f}"]
+            figures = [*(result["test"][metric] for metric in metrics), *cost]
+        rows.append([name, run.error or run.state, *figures])
+    scores = [f"Test {describe(metric).label}" for metric in metrics]
+    panel(markup.table(["Run", "Status", *scores, "Memory", "Seconds"], rows), "lesson-runs")
+    if metrics:
+        show_text("Test figures are those of each run's best validation epoch, marked with a star.")

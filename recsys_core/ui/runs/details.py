@@ -1,0 +1,77 @@
+"""What can be done with the runs that are ticked."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from recsys_core.charts import markup
+from recsys_core.data.dataset import Summary
+from recsys_core.experiments.leaderboard import curves_table
+from recsys_core.experiments.reproduce import command_line, python_lines
+from recsys_core.models.registry import MODELS
+from recsys_core.settings import as_text
+from recsys_core.spreadsheets import to_csv
+from recsys_core.store.runs import Run, digest
+from recsys_core.ui.components import panel, show_errors, show_text
+from recsys_core.ui.deleting import delete_runs_button
+from recsys_core.ui.explore.downloads import download, model_downloads
+from recsys_core.ui.session import Session
+from recsys_core.ui.setup import SETTING_SPECS
+
+MOST_DIFFED = 8
+
+
+def actions(session: Session, runs: Sequence[Run]) -> None:
+    comparable = len({run.plan.protocol_key for run in runs}) == 1
+    with st.container(horizontal=True):
+        about = None if comparable else "These differ in their data, task or split."
+        if st.button("Open in Compare", type="primary", disabled=not comparable, help=about):
+            session.open_in_compare([run.plan for run in reversed(runs)])
+        download("Curves", lambda: to_csv(curves_table(session.store, runs)), "curves.csv")
+        delete_runs_button(session, runs)
+
+
+def settings_diff(runs: Sequence[Run]) -> None:
+    runs = runs[:MOST_DIFFED]
+    rows = [["Protocol", *(run.plan.protocol.description for run in runs)]]
+    for name, spec in SETTING_SPECS.items():
+        own = (run.plan.settings for run in runs)
+        rows.append([spec.label, *(as_text(s[name]) if name in s else "–" for s in own)])
+    differing = [row for row in rows if len(set(row[1:])) > 1]
+    st.subheader("Settings that differ", anchor=False)
+    panel(markup.table(["", *(run.label for run in runs)], differing), "diff")
+
+
+def details(session: Session, run: Run, data: Summary | None) -> None:
+    if run.error:
+        show_text(run.error, "error")
+    _name_and_note(session, run)
+    if run.plan.model not in MODELS:
+        show_text("This network belongs to a lesson. Run the lesson to reproduce it.")
+        return
+    if data:
+        st.code(command_line(run.plan, data), "shell", wrap_lines=True)
+        st.code(python_lines(run.plan, data), "python", wrap_lines=True)
+    if run.finished:
+        with st.container(horizontal=True), show_errors():
+            model_downloads(session.store, run)
+
+
+def _name_and_note(session: Session, run: Run) -> None:
+    shown = {"name": run.name or "", "note": run.note}
+    keys = {field: f"{field}-{run.id}-{digest(text)}" for field, text in shown.items()}
+
+    def save() -> None:
+        """Only what was edited here, or a stale tab would write its old texts back."""
+        typed = {field: st.session_state.get(key, shown[field]) for field, key in keys.items()}
+        edited = {field: text for field, text in typed.items() if text != shown[field]}
+        if not session.store.annotate(run.id, **edited):
+            session.setup.notices.append(f"Nothing was saved: {run.label} has been deleted.")
+
+    with (
+        st.form(f"about-{run.id}", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        st.text_input("Name", shown["name"], 80, keys["name"], placeholder=run.plan.label)
+        st.text_input("Note", shown["note"], 500, keys["note"])
+        st.form_submit_button("Save", on_click=save)

@@ -1,0 +1,113 @@
+"""The Sweep page's grid."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from recsys_core.charts import markup
+from recsys_core.charts.sweep import grid_figures
+from recsys_core.experiments.grid import Grid, preset_axes
+from recsys_core.experiments.request import Request
+from recsys_core.experiments.time_estimates import estimate_seconds
+from recsys_core.settings import as_text
+from recsys_core.spreadsheets import to_csv
+from recsys_core.store.runs import readable_time
+from recsys_core.store.selections import stop_unwatched
+from recsys_core.tasks.metrics import describe
+from recsys_core.ui.components import chart, live, panel, show_text
+from recsys_core.ui.controls import control, held_settings
+from recsys_core.ui.explore.downloads import download
+from recsys_core.ui.session import Session
+from recsys_core.ui.setup import SETTING_SPECS, SWEEPABLE
+
+NOTHING = "nothing"
+BEST_LISTED = 12
+
+
+def grid_view(session: Session, request: Request) -> None:
+    axes = _axes(session, request)
+    grid = Grid(request, axes)
+    held_settings(request, axes)
+    for warning in grid.warnings():
+        show_text(warning, "warning")
+    active = any(run.active for run in grid.runs(session.store).values())
+    live(partial(_progress, session, grid), active, seconds=0.5 + 0.003 * len(grid.plans))
+
+
+def _axes(session: Session, request: Request) -> dict[str, list[str]]:
+    values, columns = session.setup.values, iter(st.columns([2, 3, 2, 3]))
+    axes: dict[str, list[str]] = {}
+    labels = {NOTHING: "Nothing"} | {name: SETTING_SPECS[name].label for name in SWEEPABLE}
+    for picker, field, usual in (
+        ("vary", "values", "factors"),
+        ("against", "against_values", "bucket_size"),
+    ):
+        options = [name for name in labels if name not in axes and (axes or name != NOTHING)]
+        name = values.get(picker, usual) if values.get(picker, usual) in options else NOTHING
+        with next(columns):
+            control(picker, st.selectbox, name, (field,), options=options, format_func=labels.get)
+        if name != NOTHING:
+            with next(columns):
+                text = control(field, st.text_input, values.get(field) or _suggested(name, request))
+            axes[name] = [value.strip() for value in text.split(",") if value.strip()]
+    return axes
+
+
+def _suggested(name: str, request: Request) -> str:
+    spec = SETTING_SPECS[name]
+    choices = request.protocol.task.losses[:2] if name == "loss" else spec.choices
+    usual = ("off", "on") if spec.kind == "switch" else spec.search or (spec.low, spec.high)
+    return spec.examples or ", ".join(
+        map(as_text, preset_axes(request).get(name) or choices or usual)
+    )
+
+
+def _progress(session: Session, grid: Grid) -> bool:
+    store, runs = session.store, grid.runs(session.store)
+    missing, active = grid.missing(runs), any(run.active for run in runs.values())
+    total, done = len(grid.plans), len(grid.plans) - len(missing)
+    seconds = estimate_seconds(store, missing, grid.request.data, len(session.pool.workers))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if active and st.button("Stop", icon=":material/stop:"):
+            stop_unwatched(store, runs)
+            st.rerun()
+        start = "Continue" if runs and missing else "Start"
+        look: dict[str, Any] = {"icon": ":material/play_arrow:", "disabled": not missing}
+        if not active and st.button(start, type="primary", **look):
+            session.pool.submit(grid.plans, session.browser, background=True)
+            st.rerun()
+        left = f"; the other {len(missing)} take roughly {readable_time(seconds)}" * bool(missing)
+        st.progress(done / total, f"{done} of {total} runs finished{left}.")
+    table = grid.table(runs)
+    picked = []
+    with st.grid(min(2, len(grid.request.models))):
+        for model, figure in grid_figures(grid, table).items():
+            picked.append(chart(figure, f"grid-{model}", height=320))
+    picked.append(_best_cells(grid, table))
+    for cell in (cell for cell in grid.cells if cell.plans[0].id in picked):
+        session.open_in_compare(cell.plans)
+    return active
+
+
+def _best_cells(grid: Grid, table: pd.DataFrame) -> str | None:
+    for error in table["error"].dropna().unique():
+        show_text(f"Some runs failed. {error}", "warning")
+    score = f"valid_{grid.metric}"
+    best = table.dropna(subset=score).drop_duplicates("id").head(BEST_LISTED)
+    if best.empty:
+        return None
+    titles = {cell.model: cell.plans[0].label.partition(",")[0] for cell in grid.cells}
+    shown = best.assign(
+        model=best["model"].map(titles), seconds=best["train_seconds"].map("{:.1f}".format)
+    )
+    header = [SETTING_SPECS[name].label for name in grid.axes]
+    header = ["Model", *header, f"Validation {describe(grid.metric).label}", "Seconds"]
+    rows = shown[["model", *grid.axes, score, "seconds"]].to_numpy().tolist()
+    action = panel(markup.table(header, rows, best["id"].tolist()), "cells")
+    show_text(
+        "A sweep ranks by validation alone. Open a cell in Compare to see how it does on test."
+    )
+    download("Table", partial(to_csv, table), "sweep.csv")
+    return action

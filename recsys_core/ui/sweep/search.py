@@ -1,0 +1,100 @@
+"""The Sweep page's "Tune for me"."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from recsys_core.charts import markup
+from recsys_core.charts.sweep import importance_figure, tuning_figure
+from recsys_core.experiments.request import Request
+from recsys_core.experiments.search import Study, Trial
+from recsys_core.experiments.tuner import Tuner, plan_of, studies_of
+from recsys_core.models.registry import model_class
+from recsys_core.settings import KNOBS
+from recsys_core.store.runs import readable_time
+from recsys_core.tasks.metrics import describe
+from recsys_core.ui.components import chart_row, live, panel, show_text
+from recsys_core.ui.controls import control, held_settings
+from recsys_core.ui.session import Session
+
+USUAL_BUDGET = 30.0
+Searches = list[tuple[Study, list[Trial]]]
+
+
+def tuning_view(session: Session, request: Request) -> None:
+    # The knobs are what people most want searched, so only the sidebar's settings are held.
+    held = {name: value for name, value in request.chosen.items() if name not in KNOBS}
+    request = replace(request, chosen=held)
+    shown = session.setup.values.get("budget", USUAL_BUDGET)
+    look: dict[str, Any] = {"min_value": 1.0, "step": 15.0, "format": "%g", "width": 220}
+    studies = studies_of(session.pool, request, control("budget", st.number_input, shown, **look))
+    show_text(
+        "Every model gets the same time, starts from its defaults, and is judged on validation."
+    )
+    held_settings(request)
+    live(partial(_progress, session, studies), bool(_searching(session, studies)), seconds=1)
+
+
+def _searching(session: Session, studies: list[Study]) -> list[Tuner]:
+    """Also this browser's searches under another set-up, so that Stop always reaches them."""
+    shown = {study.id for study in studies}
+    alive = (tuner for tuner in list(session.shared.tuners.values()) if tuner.is_alive())
+    return [tuner for tuner in alive if tuner.study.id in shown or tuner.client == session.browser]
+
+
+def _progress(session: Session, studies: list[Study]) -> bool:
+    searching, tuners = _searching(session, studies), session.shared.tuners
+    searches = [(study, study.trials()) for study in studies]
+    shares = [study.progress(trials) for study, trials in searches]
+    left = sum(1 - share for share in shares) * studies[0].budget
+    left /= min(len(session.pool.workers), len(studies))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if searching and st.button("Stop", icon=":material/stop:"):
+            for tuner in searching:
+                tuner.stopping.set()
+                tuner.join(1)
+            st.rerun()
+        start = "Continue" if any(shares) and left else "Tune"
+        look: dict[str, Any] = {"icon": ":material/play_arrow:", "disabled": not left}
+        if not searching and st.button(start, type="primary", **look):
+            for study in studies:
+                tuners[study.id] = Tuner(session.pool, study, session.browser)
+                tuners[study.id].start()
+            st.rerun()
+        count = sum(len(trials) for _, trials in searches)
+        rest = f"about {readable_time(left)} to go" if left else "raise the seconds to go on"
+        if searching and not any(tuner.study.id == s.id for tuner in searching for s in studies):
+            rest = "a search that you began with another set-up is still going"
+        elif searching and not count:
+            rest = "first the defaults are trained to the end, however long that takes"
+        st.progress(sum(shares) / len(shares), f"{count} trials; {rest}.")
+    for study in studies:
+        if study.id in tuners and tuners[study.id].error:
+            show_text(str(tuners[study.id].error), "error")
+    if count:
+        _findings(session, searches)
+    return bool(searching)
+
+
+def _findings(session: Session, searches: Searches) -> None:
+    mattered = {study.model: study.importances(trials) for study, trials in searches}
+    figures = [("trials", tuning_figure(searches))]
+    if any(mattered.values()):
+        figures.append(("mattered", importance_figure(mattered)))
+    chart_row(figures)
+    rows, plans = [], []
+    for study, trials in searches:
+        if best := study.best(trials):
+            plans.append(plan_of(study, best.settings))
+            settings = plans[-1].label.partition(", ")[2] if best.settings else "its defaults"
+            pruned = sum(trial.state == "pruned" for trial in trials)
+            title, tried = model_class(study.model).title, f"{len(trials)} ({pruned} cut short)"
+            rows.append([title, trials[0].score, best.score, tried, settings])
+    label = describe(searches[0][0].metric).label
+    header = ["Model", f"Default {label}", f"Best {label}", "Trials", "Best settings"]
+    panel(markup.table(header, rows), "tuned")
+    if plans and st.button("Send the best to Compare", icon=":material/monitoring:"):
+        session.pool.submit(plans, session.browser)
+        session.open_in_compare(plans, set_controls=False)

@@ -1,0 +1,48 @@
+"""Whose run goes next."""
+
+import itertools
+from dataclasses import dataclass
+
+from recsys_core.errors import InputError
+
+MOST_PER_CLIENT = 600
+MOST_IN_ALL = 3000
+
+
+@dataclass(frozen=True)
+class QueuedRun:
+    run: str
+    client: str
+    background: bool  # part of a sweep, which gives way to runs that someone is watching
+
+
+class FairQueue:
+    """Watched runs come before sweeps. Within each kind, clients take turns."""
+
+    def __init__(self) -> None:
+        self.tickets: dict[str, QueuedRun] = {}
+        self._last_turn: dict[str, int] = {}
+        self._turns = itertools.count()
+
+    def check_room(self, client: str, count: int) -> None:
+        own = sum(ticket.client == client for ticket in self.tickets.values())
+        if own + count > MOST_PER_CLIENT:
+            raise InputError(
+                f"That would make {own + count:,} of your runs wait, and the limit is "
+                f"{MOST_PER_CLIENT}. Ask for fewer, or stop some."
+            )
+        if len(self.tickets) + count > MOST_IN_ALL:
+            raise InputError("The queue is full. Try again when some runs have finished.")
+
+    def put(self, ticket: QueuedRun) -> None:
+        self.tickets[ticket.run] = ticket
+
+    def take(self) -> QueuedRun:
+        ticket = min(
+            self.tickets.values(), key=lambda t: (t.background, self._last_turn.get(t.client, -1))
+        )
+        self._last_turn[ticket.client] = next(self._turns)
+        return self.tickets.pop(ticket.run)
+
+    def watched(self) -> int:
+        return sum(not ticket.background for ticket in self.tickets.values())

@@ -1,0 +1,131 @@
+"""Places where a run can be trained."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing import Pipe
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from recsys_core.store.runs import Lease
+from recsys_core.store.store import Store
+from recsys_core.workers.process_main import receive, send
+
+POLL_SECONDS = 0.05
+SECONDS_TO_LET_GO = 0.9
+MOST_WORKERS = 6
+ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "MKL", "OPENBLAS", "NUMBA")}
+DIED = "Its worker process died, perhaps for lack of memory. Train it again to resume."
+
+
+def default_worker_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    # Each holds its own copy of PyTorch.
+    return max(1, min(cores or 1, MOST_WORKERS, psutil.virtual_memory().total // 2_000_000_000))
+
+
+class Worker:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    def prepare(self) -> None:
+        """Block until a run would start at once."""
+
+    def train(self, lease: Lease, wanted: Callable[[], bool]) -> str | None:
+        """Train while the run is `wanted`. Returns why it failed, if it did."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        pass
+
+
+class InlineWorker(Worker):
+    """Trains in the caller's process, which then needs no `__main__` guard and no second import."""
+
+    _turn = threading.Lock()  # PyTorch's generator and thread count belong to the whole process
+
+    def train(self, lease: Lease, wanted: Callable[[], bool]) -> str | None:
+        import torch
+
+        from recsys_core.workers.recording import attempt
+
+        with self._turn, torch.random.fork_rng(devices=[]):
+            threads = torch.get_num_threads()
+            try:
+                return attempt(self.store, lease)
+            finally:
+                torch.set_num_threads(threads)
+
+
+class ProcessWorker(Worker):
+    """A child process that has paid for its imports before anyone clicks."""
+
+    _warm: bool
+    _channel: Any
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._lock, self._closed = threading.Lock(), False
+        self._spawn()
+
+    def prepare(self) -> None:
+        with self._lock:
+            if self.process.poll() is not None and not self._closed:
+                self._end()
+                self._spawn()
+        if not self._warm:
+            self._warm = bool(receive(self._channel))
+            if not self._warm:
+                self._end()
+
+    def train(self, lease: Lease, wanted: Callable[[], bool]) -> str | None:
+        if not self._warm:
+            return "A worker process could not start. The terminal shows why."
+        send(self._channel, run=lease.run, token=lease.token)
+        last_wanted = time.monotonic()
+        with suppress(BrokenPipeError):  # how Windows polls a dead worker's channel
+            while time.monotonic() - last_wanted < SECONDS_TO_LET_GO:
+                if not self._channel.poll(POLL_SECONDS):
+                    last_wanted = time.monotonic() if wanted() else last_wanted
+                elif answer := receive(self._channel):
+                    return answer["failure"]
+                else:
+                    break
+        self._end()
+        return DIED
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._end()
+
+    def _spawn(self) -> None:
+        # Not multiprocessing.Process, which would import the user's __main__ again.
+        self._warm, (self._channel, theirs) = False, Pipe()
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", "recsys_core.workers.process_main", str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=sys.__stderr__ or subprocess.DEVNULL,
+                cwd=Path(__file__).parents[2],  # finds the package in an uninstalled checkout
+                env=os.environ | ONE_THREAD,
+                **_handing_down(theirs.fileno()),
+            )
+        send(self._channel, home=str(self.store.home))
+
+    def _end(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+
+def _handing_down(handle: int) -> dict[str, Any]:
+    if sys.platform == "win32":
+        os.set_handle_inheritable(handle, True)
+        return {"startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]})}
+    return {"pass_fds": [handle]}

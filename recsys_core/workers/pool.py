@@ -1,0 +1,140 @@
+"""Hands queued runs to workers, and leaves none claiming to run when it closes."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Self, TypeVar
+
+from recsys_core.data.splits import check_split
+from recsys_core.errors import StoreError
+from recsys_core.store.runs import Lease, Plan, Run
+from recsys_core.store.store import Store
+from recsys_core.workers.fair_queue import FairQueue, QueuedRun
+from recsys_core.workers.local import POLL_SECONDS, ProcessWorker, Worker, default_worker_count
+
+IDLE_SECONDS = 0.5
+T = TypeVar("T")
+
+
+class Pool:
+    def __init__(self, store: Store, workers: Sequence[Worker]) -> None:
+        self.store, self.workers = store, workers
+        self.store_error: str | None = None  # a fault that could not be written to the store
+        self.closed = False
+        self._queue, self._changed = FairQueue(), threading.Condition()
+        self._busy: dict[Worker, QueuedRun] = {}
+        self._threads = [
+            threading.Thread(target=self._serve, args=(worker,), daemon=True) for worker in workers
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    @classmethod
+    def start(cls, store: Store, count: int | None = None, ray: str | None = None) -> Self:
+        if ray:
+            from recsys_core.workers.ray_cluster import connect
+
+            return cls(store, connect(store, ray, count))
+        return cls(store, [ProcessWorker(store) for _ in range(count or default_worker_count())])
+
+    def submit(
+        self,
+        plans: Sequence[Plan],
+        client: str = "",
+        background: bool = False,
+        temporary: bool = False,
+    ) -> None:
+        """Queue whichever of the plans are neither finished nor under way."""
+        for dataset, protocol in {(plan.dataset, plan.protocol) for plan in plans}:
+            check_split(self.store.datasets.split(dataset, protocol), protocol)
+        with self._changed:
+            tickets = self._queue.tickets
+            for gone in tickets.keys() - {r.id for r in self.store.runs(tickets) if r.active}:
+                del tickets[gone]
+            settled = [r for r in self.store.runs(p.id for p in plans) if r.active or r.finished]
+            self._queue.check_room(client, len(plans) - len(settled))
+            for plan in self.store.enqueue(plans, temporary):
+                self._queue.put(QueuedRun(plan.id, client, background))
+            for run in settled if not background else ():
+                if run.id in tickets and tickets[run.id].background:
+                    self._queue.put(QueuedRun(run.id, client, background=False))
+            self._changed.notify_all()
+
+    def complete(
+        self, plans: Sequence[Plan], on_progress: Callable[[list[Run]], object] | None = None
+    ) -> list[Run]:
+        """Submit, and wait until none of the runs is active."""
+        self.submit(plans)
+        while True:
+            self.raise_store_error()
+            self.store.recover()
+            runs = self.store.runs(plan.id for plan in plans)
+            if on_progress:
+                on_progress(runs)
+            # Another process may have been training some of them, and ended.
+            if orphans := [run.plan for run in runs if run.status == "interrupted"]:
+                self.submit(orphans)
+            elif not any(run.active for run in runs):
+                return runs
+            time.sleep(POLL_SECONDS)
+
+    def raise_store_error(self) -> None:
+        if self.store_error:
+            raise StoreError(self.store_error)
+
+    def close(self) -> None:
+        with self._changed, suppress(StoreError):
+            self.closed = True
+            self._changed.notify_all()
+            unfinished = [*self._queue.tickets, *(ticket.run for ticket in self._busy.values())]
+            self.store.stop(unfinished, "interrupted")
+        for worker in self.workers:
+            worker.close()
+        for thread in self._threads:
+            thread.join(timeout=5)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _serve(self, worker: Worker) -> None:
+        while not self.closed:
+            worker.prepare()
+            with self._changed:
+                if self.closed or not self._queue.tickets:
+                    self._changed.wait(0 if self.closed else IDLE_SECONDS)
+                    continue
+                ticket = self._busy[worker] = self._queue.take()
+            self._train(worker, ticket)
+            with self._changed:
+                self._busy.pop(worker, None)
+
+    def _train(self, worker: Worker, ticket: QueuedRun) -> None:
+        lease = self._retry(partial(self.store.claim, ticket.run))
+        if lease and (failure := worker.train(lease, partial(self._wanted, worker, lease))):
+            self._retry(partial(self.store.update, lease, status="failed", error=failure))
+
+    def _retry(self, write: Callable[[], T]) -> T | None:
+        """Keep trying: a full disk can be emptied, and the run must not be left in limbo."""
+        while not self.closed:
+            try:
+                result, self.store_error = write(), None
+                return result
+            except StoreError as error:
+                self.store_error = str(error)
+                time.sleep(IDLE_SECONDS)
+        return None
+
+    def _wanted(self, worker: Worker, lease: Lease) -> bool:
+        """A sweep's run goes back in the queue when a watched run has no free worker."""
+        with self._changed, suppress(StoreError):
+            ticket, free = self._busy.get(worker), len(self.workers) - len(self._busy)
+            gives_way = ticket and ticket.background and self._queue.watched() > free
+            if gives_way and self.store.update(lease, status="queued"):
+                self._queue.put(self._busy.pop(worker))
+            return self.store.holds(lease)
+        return True

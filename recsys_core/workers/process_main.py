@@ -1,0 +1,67 @@
+"""A warm worker. Messages are JSON objects, on a channel that no standard stream touches.
+
+The first order is {"home"}, and each later one a lease. Each is answered with {"failure"}.
+"""
+
+import json
+import os
+import queue
+import signal
+import sys
+import threading
+from contextlib import suppress
+from multiprocessing import connection
+from pathlib import Path
+from typing import Any
+
+Message = dict[str, Any]
+
+
+def send(channel: Any, **message: Any) -> None:
+    with suppress(OSError):  # whoever reads next finds that the other process has ended
+        channel.send_bytes(json.dumps(message).encode())
+
+
+def receive(channel: Any) -> Message | None:
+    """None once the other process has ended."""
+    with suppress(EOFError, OSError):
+        return json.loads(channel.recv_bytes())
+    return None
+
+
+def _listen(channel: Any, orders: queue.SimpleQueue[Message]) -> None:
+    while order := receive(channel):
+        orders.put(order)
+    # The channel closes however the parent ends, so no worker outlives it.
+    os._exit(0)
+
+
+def main(handle: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    sys.stdout = sys.stderr  # which holds no line back until the worker is killed
+    # A program that a model starts must not keep the channel open.
+    if sys.platform == "win32":
+        os.set_handle_inheritable(handle, False)
+        channel = connection.PipeConnection(handle)
+    else:
+        os.set_inheritable(handle, False)
+        channel = connection.Connection(handle)
+        os.nice(4)  # the page comes first
+    orders: queue.SimpleQueue[Message] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(channel, orders), daemon=True).start()
+    start = orders.get()
+
+    from recsys_core.store.runs import Lease
+    from recsys_core.store.store import Store
+    from recsys_core.workers.recording import attempt
+    from recsys_core.workers.warm_up import warm_up
+
+    warm_up()
+    store, failure = Store(Path(start["home"])), None
+    while True:
+        send(channel, failure=failure)
+        failure = attempt(store, Lease(**orders.get()))
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

@@ -1,0 +1,114 @@
+"""The same training generator, run as Ray tasks. Only this process touches the store."""
+
+import copy
+import logging
+import os
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache, partial
+from typing import Any
+from urllib.parse import urlsplit
+
+from recsys_core.data.splits import Split
+from recsys_core.errors import ArenaError, InputError, TrainingError
+from recsys_core.store.runs import Lease
+from recsys_core.store.store import Store
+from recsys_core.training.job import Job
+from recsys_core.training.records import Checkpoint, Record
+from recsys_core.workers.local import POLL_SECONDS, Worker
+from recsys_core.workers.recording import attempt, train_here
+from recsys_core.workers.warm_up import warm_up
+
+try:
+    import ray
+except ImportError:
+    raise InputError("Ray is an optional extra. Install it with: pip install ray") from None
+
+RETRIES = 3
+LOST = (
+    ray.exceptions.WorkerCrashedError,
+    ray.exceptions.NodeDiedError,
+    ray.exceptions.LocalRayletDiedError,
+    ray.exceptions.ObjectLostError,
+)
+_warm_up_once = cache(warm_up)
+_putting = threading.Lock()
+
+
+def connect(store: Store, address: str, count: int | None) -> list[Worker]:
+    """One worker for each of the cluster's processors, unless `count` says otherwise."""
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    try:
+        if address != "auto":  # Ray itself would go on trying for minutes
+            head = urlsplit(f"//{address}")
+            socket.create_connection((head.hostname, head.port or 0), timeout=5).close()
+        ray.init(
+            address, log_to_driver=False, logging_level=logging.ERROR, ignore_reinit_error=True
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Ray cluster answers at {address}. Give its head as HOST:PORT, or auto. ({error})"
+        ) from error
+    return [RayWorker(store) for _ in range(count or int(ray.cluster_resources().get("CPU", 1)))]
+
+
+def _train_on_node(job: Job, split: Split, resume: Checkpoint | None) -> Iterator[Any]:
+    _warm_up_once()
+    try:
+        # Arrays in Ray's object store are read-only, and PyTorch wraps only writable ones.
+        yield from train_here(job, copy.deepcopy(split), resume)
+    except ArenaError as error:
+        yield str(error)
+
+
+_task: Any = ray.remote(num_cpus=1, max_retries=0)(_train_on_node)
+
+
+@lru_cache(maxsize=4)
+def _shared(split: Split) -> Any:
+    return ray.put(Split(split.catalogue, split.train, split.valid, split.test))
+
+
+class RayWorker(Worker):
+    def train(self, lease: Lease, wanted: Callable[[], bool]) -> str | None:
+        return attempt(self.store, lease, partial(self._with_retries, lease, wanted))
+
+    def _with_retries(
+        self,
+        lease: Lease,
+        wanted: Callable[[], bool],
+        job: Job,
+        split: Split,
+        resume: Checkpoint | None,
+    ) -> Iterator[Record]:
+        for _ in range(1 + RETRIES):
+            try:
+                for record in _stream(job, split, resume, wanted):
+                    resume = record if isinstance(record, Checkpoint) else resume
+                    yield record
+                return
+            except LOST:
+                self.store.rewind(lease, resume.position.epoch if resume else 0)
+        raise TrainingError(f"Its Ray worker was lost {1 + RETRIES} times.")
+
+
+def _stream(
+    job: Job, split: Split, resume: Checkpoint | None, wanted: Callable[[], bool]
+) -> Iterator[Record]:
+    with _putting:
+        data = _shared(split)
+    records = _task.options(num_gpus=int(job.device == "cuda")).remote(job, data, resume)
+    try:
+        while wanted():
+            if not ray.wait([records], timeout=POLL_SECONDS)[0]:
+                continue
+            reference = next(records, None)
+            if reference is None:
+                return
+            record = ray.get(reference)
+            if isinstance(record, str):
+                raise TrainingError(record)
+            yield record
+    finally:
+        ray.cancel(records)

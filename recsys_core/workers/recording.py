@@ -1,0 +1,92 @@
+"""Write what the training generator yields into the store, wherever it runs."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+
+from recsys_core.data.splits import Split
+from recsys_core.errors import ArenaError, StoreError, TrainingError
+from recsys_core.files import remove
+from recsys_core.models.registry import model_class
+from recsys_core.models.versions import version_of
+from recsys_core.serving.file_format import Format
+from recsys_core.serving.weights import save_weights
+from recsys_core.store.runs import Lease, Plan
+from recsys_core.store.store import Store
+from recsys_core.training.job import Job
+from recsys_core.training.loop import train
+from recsys_core.training.records import Checkpoint, Point, Position, Record
+
+CHECKPOINT_FILE = Format("recsys-arena/checkpoint", 1, "checkpoint", "", StoreError)
+
+Trainer = Callable[[Job, Split, Checkpoint | None], Iterable[Record]]
+
+
+def job_of(plan: Plan) -> Job:
+    model = model_class(plan.model)
+    if plan.version != version_of(model):
+        raise TrainingError(
+            f"The code of {plan.model} has changed since this run was asked for. Restart Recsys "
+            "Arena if it was running then, and train the model again."
+        )
+    return Job.of(model, plan.settings, plan.protocol.task, plan.device)
+
+
+def train_here(job: Job, split: Split, resume: Checkpoint | None) -> Iterable[Record]:
+    # One thread holds its speed beside other work, and gives the same digits everywhere.
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    return train(job, split, resume)
+
+
+def attempt(store: Store, lease: Lease, trainer: Trainer = train_here) -> str | None:
+    """Train a run until it ends or its lease lapses. Returns why it failed, if it did."""
+    try:
+        record(store, lease, trainer)
+    except ArenaError as error:
+        return str(error)
+    except (MemoryError, torch.OutOfMemoryError):
+        return "It ran out of memory. Use fewer factors, a smaller batch or hash buckets."
+    except Exception as error:  # one model's fault must leave the others going
+        logging.getLogger(__name__).exception("Run %s failed", lease.run)
+        return f"An unexpected {type(error).__name__}: {error}"
+    return None
+
+
+def record(store: Store, lease: Lease, trainer: Trainer) -> None:
+    found = store.runs([lease.run])
+    if not found:
+        return
+    (run,), checkpoint_path = found, store.folder(lease.run) / "checkpoint.safetensors"
+    resume = _read_checkpoint(checkpoint_path)
+    store.rewind(lease, resume.position.epoch if resume else 0)
+    began = time.perf_counter() - (run.worker_seconds if resume else 0)
+    split = store.datasets.split(run.plan.dataset, run.plan.protocol)
+    for step in trainer(job_of(run.plan), split, resume):
+        seconds = time.perf_counter() - began
+        if isinstance(step, Point):
+            pace = {"progress": step.progress, "seconds_left": step.seconds_left}
+            store.add_point(lease, step.values, worker_seconds=seconds, **pace)
+        elif isinstance(step, Checkpoint):
+            state = {f"state/{name}": array for name, array in step.arrays.items()}
+            CHECKPOINT_FILE.write(checkpoint_path, asdict(step.position), state)
+        elif store.holds(lease):
+            save_weights(store.weights_path(run.id), step)
+            store.finish(lease, step.result, step.influence, time.perf_counter() - began)
+            remove(checkpoint_path)
+        if not store.holds(lease):
+            break
+    if not store.runs([run.id]):  # deleted while a file was being written
+        remove(store.folder(run.id))
+
+
+def _read_checkpoint(path: Path) -> Checkpoint | None:
+    """None if there is no usable one. Training from the start reaches the same result."""
+    with suppress(StoreError), CHECKPOINT_FILE.open(path) as contents:
+        return Checkpoint(Position(**contents.about()), contents.under("state/"))
+    return None

@@ -1,0 +1,30 @@
+"""Pay for compilation and first calls before anyone is waiting."""
+
+from recsys_core.data.protocol import Protocol
+from recsys_core.data.shop import generate_shop
+from recsys_core.data.splits import split_dataset
+from recsys_core.models.defaults import resolve
+from recsys_core.models.registry import MODELS
+from recsys_core.models.versions import version_of
+from recsys_core.training.job import Job
+from recsys_core.training.loop import train
+
+# Between them these reach every kernel.
+WARM_UP_RUNS = (
+    ("nfm", "rating"),
+    ("neumf", "ranking"),
+    ("two-tower", "ranking"),
+    ("bayes-fm", "like"),
+)
+
+
+def warm_up() -> None:
+    """Load or compile every kernel by training a few tiny runs."""
+    for model in MODELS.values():
+        version_of(model)  # now, while the files are still those that were imported
+    data = generate_shop(200)
+    for key, task in WARM_UP_RUNS:
+        protocol = Protocol.from_options(data.summary, {"task": task})
+        used = resolve(MODELS[key], data.summary, protocol.task, {"epochs": 1, "batch_size": 256})
+        for _ in train(Job.of(MODELS[key], used, protocol.task), split_dataset(data, protocol)):
+            pass

@@ -1,0 +1,84 @@
+import json
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from recsys_core.data.protocol import Protocol
+from recsys_core.data.shop import generate_shop
+from recsys_core.data.splits import split_dataset
+from recsys_core.errors import StoreError
+from recsys_core.store.datasets import DatasetStore
+from recsys_core.store.runs import protocol_key
+from recsys_core.store.store import Store
+from recsys_core.tasks import Rating
+
+
+@pytest.fixture
+def shelved(home):
+    data = generate_shop(500)
+    DatasetStore(home).add(data)
+    return data
+
+
+def test_data_survives_a_restart(home, shelved):
+    again = DatasetStore(home).dataset(shelved.summary.key)
+    assert again.summary == shelved.summary
+    pd.testing.assert_frame_equal(again.to_frame(), shelved.to_frame())
+
+
+def test_a_stored_split_is_the_same_split(home, shelved):
+    protocol = Protocol(Rating(), split="leave-last-out")
+    stored, fresh = (
+        DatasetStore(home).split(shelved.summary.key, protocol),
+        split_dataset(shelved, protocol),
+    )
+    assert (stored.test.keys == fresh.test.keys).all()
+    assert (stored.train.ratings == fresh.train.ratings).all()
+
+
+def test_deleted_data_says_so(home, shelved):
+    DatasetStore(home).split(shelved.summary.key, Protocol(Rating()))
+    Store(home).bin.delete_dataset(shelved.summary.key, [])
+    with pytest.raises(StoreError, match="has been deleted"):
+        DatasetStore(home).split(shelved.summary.key, Protocol(Rating()))
+
+
+def test_data_from_a_newer_release_is_neither_read_nor_overwritten(home, shelved):
+    path = home / "datasets" / shelved.summary.key / "summary.json"
+    path.write_text(newer := json.dumps({"version": 99}))
+    with pytest.raises(StoreError, match="newer"):
+        DatasetStore(home).add(shelved)
+    assert path.read_text() == newer
+
+
+@pytest.mark.parametrize("name", ["summary.json", "catalogue.json", "rows.parquet"])
+def test_loading_again_mends_a_damaged_data_set(home, shelved, name):
+    (home / "datasets" / shelved.summary.key / name).write_text("{")
+    DatasetStore(home).add(shelved)
+    assert len(DatasetStore(home).dataset(shelved.summary.key).to_frame()) == 500
+
+
+def test_the_same_rows_under_another_name_keep_the_stored_name(home, shelved):
+    again = replace(shelved, summary=replace(shelved.summary, name="copy.csv", source={}))
+    assert (
+        DatasetStore(home).add(again)
+        == DatasetStore(home).summary(shelved.summary.key)
+        == shelved.summary
+    )
+
+
+def test_a_new_way_of_splitting_does_not_get_the_cached_split(home, shelved, monkeypatch):
+    key, old = shelved.summary.key, Protocol(Rating())
+    before = DatasetStore(home).split(key, old)
+    monkeypatch.setattr("recsys_core.store.datasets.SPLIT_VERSION", 2)
+    monkeypatch.setattr(
+        "recsys_core.store.datasets.split_dataset",
+        lambda data, protocol: split_dataset(data, replace(protocol, split_seed=7)),
+    )
+    new = replace(old, split_version=2)
+    assert (DatasetStore(home).split(key, new).test.keys != before.test.keys).any()
+    assert (DatasetStore(home).split(key, old).test.keys == before.test.keys).all()
+    assert protocol_key(key, new) != protocol_key(key, old)
+    with pytest.raises(StoreError, match="Another release"):
+        DatasetStore(home).split(key, replace(old, split_seed=1))

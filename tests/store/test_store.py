@@ -1,0 +1,112 @@
+import sqlite3
+
+import pytest
+
+from recsys_core.errors import InputError, StoreError
+from recsys_core.store import database
+from recsys_core.store.selections import Selection
+from recsys_core.store.store import Store
+
+POINT = {"epoch": 1, "seconds": 0.1}
+
+
+def status(store, plan):
+    return store.runs([plan.id])[0].status
+
+
+def test_a_run_under_way_is_not_queued_twice(store, ask):
+    plans = ask().plans()
+    assert store.enqueue(plans) == plans
+    assert Store(store.home).enqueue(plans) == []
+
+
+def test_a_stopped_run_can_no_longer_be_written_even_once_it_runs_again(store, ask):
+    (plan,) = store.enqueue(ask().plans())
+    old = store.claim(plan.id)
+    store.stop([plan.id])
+    store.enqueue([plan])
+    new = store.claim(plan.id)
+    assert not store.add_point(old, POINT, progress=0.5)
+    assert store.curve(plan.id) == []
+    assert store.add_point(new, POINT, progress=0.5)
+    assert store.curve(plan.id) == [POINT]
+
+
+def test_a_process_with_a_reused_id_is_not_taken_for_the_owner(store, ask):
+    pid, started = store.owner.split()
+    store.owner = f"{pid} {float(started) - 1000}"
+    (plan,) = store.enqueue(ask().plans())
+    assert status(Store(store.home), plan) == "interrupted"
+
+
+def test_a_finished_run_is_not_trained_again_unless_its_weights_are_cut_short(store, pool, ask):
+    (first,) = pool.complete(ask().plans())
+    assert store.enqueue([first.plan]) == []
+    weights = store.weights_path(first.id)
+    whole = weights.stat().st_size
+    weights.write_bytes(weights.read_bytes()[: whole // 2])
+    (second,) = pool.complete([first.plan])
+    assert weights.stat().st_size == whole
+    assert second.result["test"] == first.result["test"]
+
+
+def test_deleting_data_deletes_its_runs_and_their_files(store, pool, ask):
+    (run,) = pool.complete(ask().plans())
+    store.bin.delete_dataset(run.plan.dataset, [run.id])
+    assert store.all_runs() == store.curve(run.id) == store.datasets.summaries() == []
+    assert not store.folder(run.id).exists()
+
+
+def test_a_run_is_found_by_the_start_of_its_id_and_never_by_a_pattern(store, ask):
+    (plan,) = store.enqueue(ask().plans())
+    assert store.find(plan.id[:4].upper()).id == plan.id
+    with pytest.raises(InputError, match="No run has"):
+        store.find("%")
+    with pytest.raises(InputError, match="Give a run's id"):
+        store.find("")
+
+
+def test_seeds_share_a_colour_and_other_runs_do_not(store, ask):
+    store.enqueue(ask("bias,mf,nfm", seeds=2).plans())
+    colours = {(run.plan.model, run.colour) for run in store.all_runs()}
+    assert colours == {("bias", -1), ("mf", 0), ("nfm", 1)}
+
+
+def test_each_browser_has_its_own_selection_and_stops_only_its_own_runs(store, ask):
+    shared, own = store.enqueue(ask("mf,nfm").plans())
+    ann, ben = Selection(store, "ann"), Selection(store, "ben")
+    ann.add([shared.id, own.id])
+    ben.add([shared.id], hidden=True)
+    assert ann.hidden_by_run(own.protocol_key) == {shared.id: False, own.id: False}
+    ann.withdraw([shared.id, own.id])
+    assert ben.hidden_by_run(own.protocol_key) == {shared.id: True}
+    assert (status(store, shared), status(store, own)) == ("queued", "stopped")
+
+
+def test_an_older_store_is_migrated_and_a_newer_one_is_left_untouched(store, ask, monkeypatch):
+    store.enqueue(ask().plans())
+    with monkeypatch.context() as later_release:
+        steps = (*database.MIGRATIONS, "ALTER TABLE runs ADD COLUMN extra")
+        later_release.setattr(database, "MIGRATIONS", steps)
+        assert len(Store(store.home).all_runs()) == 1
+    with pytest.raises(StoreError, match="newer version"):
+        Store(store.home)
+    statuses = sqlite3.connect(store.database.path).execute("SELECT status, extra FROM runs")
+    assert statuses.fetchall() == [("queued", None)]
+
+
+def test_a_damaged_store_is_named(home):
+    home.mkdir()
+    (home / "store.sqlite").write_text("not a database " * 100)
+    with pytest.raises(StoreError, match="damaged"):
+        Store(home)
+
+
+@pytest.mark.parametrize("damage", [lambda path: path.write_bytes(b""), lambda path: path.unlink()])
+def test_runs_with_no_database_are_a_damaged_store_and_not_a_new_one(home, damage):
+    Store(home).database.close()
+    (home / "runs" / "0123456789ab").mkdir(parents=True)
+    damage(home / "store.sqlite")
+    for _ in range(2):  # the first try must not have made it look new
+        with pytest.raises(StoreError, match=r"is damaged.*store\.sqlite is empty or missing"):
+            Store(home)

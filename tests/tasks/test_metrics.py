@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from sklearn import metrics as sk
+
+from recsys_core.tasks import Like, Rating
+from recsys_core.tasks.metrics import auc, describe, like_metrics, rating_metrics
+
+RANDOM = np.random.default_rng(0)
+RATINGS = RANDOM.integers(1, 6, 500).astype(np.float32)
+GUESSES = (RATINGS + RANDOM.normal(0, 1, 500)).astype(np.float32)
+LIKES, CHANCES = RATINGS >= 4, (GUESSES / 6).clip(0.1, 0.9).round(1).astype(float)  # many ties
+
+
+def values(estimates):
+    return {name: estimate.value for name, estimate in estimates.items()}
+
+
+def test_rating_metrics_match_scikit_learn():
+    rmse, mae = sk.root_mean_squared_error, sk.mean_absolute_error
+    expected = {"rmse": rmse(RATINGS, GUESSES), "mae": mae(RATINGS, GUESSES)}
+    assert values(rating_metrics(RATINGS, GUESSES)) == pytest.approx(expected)
+
+
+def test_like_metrics_match_scikit_learn():
+    expected = {
+        "auc": sk.roc_auc_score(LIKES, CHANCES),
+        "accuracy": sk.accuracy_score(LIKES, CHANCES >= 0.5),
+        "logloss": sk.log_loss(LIKES, CHANCES),
+    }
+    assert values(like_metrics(LIKES, CHANCES)) == pytest.approx(expected)
+
+
+def test_equal_scores_have_an_auc_of_a_half_and_one_class_has_none():
+    assert auc(LIKES, np.zeros(500)).value == 0.5
+    assert np.isnan(auc(np.ones(3, bool), np.arange(3.0)).value)
+
+
+def test_a_certain_mistake_has_a_finite_log_loss():
+    assert like_metrics(np.array([True, False]), np.float32([0, 1]))["logloss"].value < 20
+
+
+@pytest.mark.parametrize(
+    ("measure", "columns"), [(rating_metrics, (RATINGS, GUESSES)), (like_metrics, (LIKES, CHANCES))]
+)
+def test_a_rows_influence_is_what_counting_it_twice_would_change(measure, columns):
+    for row in range(5):
+        twice = measure(*(np.r_[column, column[row]] for column in columns))
+        for name, once in measure(*columns).items():
+            assert twice[name].value - once.value == pytest.approx(once.influence[row], rel=0.02)
+
+
+def test_a_list_metric_is_labelled_with_its_length():
+    assert describe("ndcg@20").label == "NDCG@20"
+
+
+@pytest.mark.parametrize("loss", ["squared", "cross-entropy"])
+def test_predictions_come_back_in_the_users_units_and_range(loss):
+    scale = Rating().scale(loss, RATINGS)
+    logits = np.array([-50, scale.neutral_logit(RATINGS), 50])
+    np.testing.assert_allclose(scale.predictions(logits), [1, RATINGS.mean(), 5], rtol=1e-5)
+
+
+def test_a_rating_equal_to_the_threshold_is_a_like():
+    scale = Like(threshold=3.3).scale("cross-entropy", RATINGS)
+    assert scale.targets(np.float32([3.2, 3.3, 3.4])).tolist() == [0, 1, 1]
