@@ -11,10 +11,28 @@ from recsys_core.errors import ArenaError, InputError
 if TYPE_CHECKING:
     from recsys_core.api import compare, sweep, tune
     from recsys_core.data.loading import load
+    from recsys_core.models.contract import check_model
+    from recsys_core.models.custom_model import CustomModel
+    from recsys_core.models.embedding_model import EmbeddingModel
+    from recsys_core.models.module_model import ModuleModel
     from recsys_core.serving.export import load_model
+    from recsys_core.settings import Setting
 
 __version__ = "1.0.0"
-__all__ = ["ArenaError", "InputError", "compare", "load", "load_model", "sweep", "tune"]
+__all__ = [
+    "ArenaError",
+    "CustomModel",
+    "EmbeddingModel",
+    "InputError",
+    "ModuleModel",
+    "Setting",
+    "check_model",
+    "compare",
+    "load",
+    "load_model",
+    "sweep",
+    "tune",
+]
 
 # Imported on first use: PyTorch takes seconds, and reading data does not need it.
 _HOMES = {
@@ -23,6 +41,11 @@ _HOMES = {
     "sweep": "api",
     "tune": "api",
     "load_model": "serving.export",
+    "EmbeddingModel": "models.embedding_model",
+    "ModuleModel": "models.module_model",
+    "CustomModel": "models.custom_model",
+    "Setting": "settings",
+    "check_model": "models.contract",
 }
 
 

@@ -16,13 +16,16 @@ from recsys_core.experiments.grid import DEFAULT_MODELS, Grid, preset_axes
 from recsys_core.experiments.leaderboard import Leaderboard, curves_table, recommender_of
 from recsys_core.experiments.options import BUDGET
 from recsys_core.experiments.request import Request
+from recsys_core.models.base import Model
+from recsys_core.models.plugins import key_of
 from recsys_core.models.versions import code_digest
 from recsys_core.serving.recommender import Recommender
 from recsys_core.store.store import Store
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
 
-Models = Sequence[str] | str | None
+ModelName = str | type[Model]
+Models = ModelName | Sequence[ModelName] | Mapping[Any, Mapping[str, Any] | None] | None
 
 
 class Comparison:
@@ -34,8 +37,9 @@ class Comparison:
         self.curves: pd.DataFrame = curves_table(board.store, board.runs)
         self.verdict: Verdict = board.verdict
 
-    def __getitem__(self, model: str) -> Recommender:
+    def __getitem__(self, model: ModelName) -> Recommender:
         """Of several seeds, the first."""
+        model = key_of(model) if isinstance(model, type) else model
         for run in self._board.runs:
             if model in (run.plan.model, run.id):
                 return recommender_of(self._board.store, run)
@@ -51,6 +55,7 @@ class Comparison:
 def compare(data: Dataset | Source, models: Models = None, **settings: Any) -> Comparison:
     """Train the models on one split and judge them. A run that is stored is not trained again.
 
+    `models` holds names or classes of your own. A dict gives each of them its own settings.
     `settings` are those of `recsys compare`, such as task="like", factors=32 or seeds=3. A bad
     one raises `InputError` before any training. A run that fails says so in the table.
     """

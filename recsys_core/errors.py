@@ -28,3 +28,7 @@ class StoreError(ArenaError):
 
 class TrainingError(ArenaError):
     """A run cannot go on."""
+
+
+class PluginError(InputError):
+    """A fault in the user's own code. Its message holds a traceback, of several lines."""

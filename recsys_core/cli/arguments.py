@@ -101,6 +101,17 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     )
     _add_output(report, "by default report.html")
     report.add_argument("--no-users", action="store_true", help="leave the sample users out")
+    parser.set_defaults(plugin=[])
+    for each in app, compare, sweep, recommend, export, report:
+        add_plugin(each)
+    return parser
+
+
+def add_plugin(parser: ArgumentParser) -> ArgumentParser:
+    about = "a Python file that defines models of your own; can be repeated"
+    parser.add_argument(
+        "--plugin", action="append", default=[], type=Path, metavar="FILE.py", help=about
+    )
     return parser
 
 

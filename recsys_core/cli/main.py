@@ -4,14 +4,14 @@ import os
 import signal
 import sys
 import traceback
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 
-from recsys_core.cli.arguments import build_parser, flag
+from recsys_core.cli.arguments import add_plugin, build_parser, flag
 from recsys_core.cli.output import STDOUT, keep_stdout_for_results, print_note, visible
-from recsys_core.errors import ArenaError, InputError
+from recsys_core.errors import ArenaError, InputError, PluginError
 from recsys_core.experiments.options import TRAINING_SPECS
 
 INTERRUPTED = 130
@@ -25,6 +25,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Workers start before this process imports PyTorch, so that both wait for it at once.
         with _pool(options) as options.pool:
             return int(import_module(f"recsys_core.cli.commands.{options.command}").main(options))
+    except PluginError as error:
+        print_note(f"recsys: {error}")
+        return 2
     except InputError as error:
         print_note(visible(f"recsys: {error.advice(error.option and flag(error.option))}"))
         return 2
@@ -42,6 +45,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def parse(words: list[str]) -> Namespace:
     """The flags that models declare need PyTorch, so they are looked up only when in doubt."""
     parser = build_parser()
+    early = add_plugin(ArgumentParser("recsys", add_help=False, allow_abbrev=False))
+    if plugins := early.parse_known_args(words)[0].plugin:
+        from recsys_core.models.registry import load_plugins
+
+        load_plugins(plugins)
     takes_settings = words[:1] in (["compare"], ["sweep"])
     if takes_settings and ({"-h", "--help"} & {*words} or parser.parse_known_args(words)[1]):
         from recsys_core.models.registry import setting_specs
@@ -68,4 +76,4 @@ def _pool(options: Namespace) -> AbstractContextManager[object]:
 
     if options.ray:
         keep_stdout_for_results()
-    return Pool.start(Store(), options.workers, options.ray)
+    return Pool.start(Store(), options.workers, options.ray, options.plugin)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import torch
 
 from recsys_core.data.dataset import Summary
@@ -11,7 +12,7 @@ from recsys_core.data.protocol import PROTOCOL_SPECS, Protocol
 from recsys_core.errors import InputError
 from recsys_core.experiments.options import TRAINING_SPECS
 from recsys_core.models.defaults import check_memory, resolve
-from recsys_core.models.registry import model_class, model_key, setting_specs
+from recsys_core.models.registry import model_class, model_key, register, setting_specs
 from recsys_core.models.versions import version_of
 from recsys_core.settings import Settings, Spec, as_text, parse_settings
 from recsys_core.store.runs import Plan
@@ -28,10 +29,13 @@ class Request:
     seeds: int = 1
     device: str = "cpu"
     ignored: tuple[str, ...] = ()  # options that this task or split has no use for
+    per_model: dict[str, dict[str, Any]] = field(default_factory=dict)  # these outrank `chosen`
 
     @classmethod
     def of(cls, data: Summary, options: Mapping[str, Any]) -> "Request":
         """Options are values or typed text, named as in `rc.compare`."""
+        listed = _listed_models(options.get("models"))
+        options = {**options, "models": None if listed is None else list(listed)}
         given = parse_settings(options, TRAINING_SPECS | setting_specs())
         protocol = Protocol.from_options(
             data, {name: given[name] for name in given.keys() & PROTOCOL_SPECS}
@@ -43,13 +47,22 @@ class Request:
         chosen = {name: given[name] for name in setting_specs() if name in given}
         device = _device(given.get("device", "auto"))
         ignored = tuple(name for name in given if not protocol.uses(name))
-        return cls(data, protocol, models, chosen, given.get("seeds", 1), device, ignored)
+        per_model = {
+            model_key(name, protocol.task): parse_settings(own, setting_specs())
+            for name, own in (listed or {}).items()
+        }
+        seeds = given.get("seeds", 1)
+        return cls(data, protocol, models, chosen, seeds, device, ignored, per_model)
+
+    def chosen_for(self, model: str) -> dict[str, Any]:
+        return self.chosen | self.per_model.get(model, {})
 
     def varied(self, model: str, settings: Mapping[str, Any]) -> "Request":
-        return replace(self, models=(model,), chosen=self.chosen | dict(settings))
+        chosen = self.chosen_for(model) | dict(settings)
+        return replace(self, models=(model,), chosen=chosen, per_model={})
 
     def plan(self, model: str, **overrides: Any) -> Plan:
-        kind, changed = model_class(model), self.chosen | overrides
+        kind, changed = model_class(model), self.chosen_for(model) | overrides
         settings = resolve(kind, self.data, self.protocol.task, changed)
         for name in list(changed):
             others = {other: value for other, value in changed.items() if other != name}
@@ -66,16 +79,17 @@ class Request:
         return Plan(
             *(self.data.key, self.protocol, model, settings, changed, label, device, is_baseline),
             version=version_of(kind),
+            has_own_loss=kind.has_own_loss,
         )
 
     def plans(self) -> list[Plan]:
         """Every model's first seed comes before any second one."""
-        first = self.chosen.get("seed", 0)
-        plans = [self.plan(m, seed=first + n) for n in range(self.seeds) for m in self.models]
+        first = {model: self.chosen_for(model).get("seed", 0) for model in self.models}
+        plans = [self.plan(m, seed=first[m] + n) for n in range(self.seeds) for m in self.models]
         return list({plan.id: plan for plan in plans}.values())
 
     def baseline(self) -> Plan:
-        return replace(self, chosen={}).plan(self.protocol.task.baseline)
+        return replace(self, chosen={}, per_model={}).plan(self.protocol.task.baseline)
 
     def with_baseline(self) -> list[Plan]:
         """The baseline is always trained, as every verdict is measured from it."""
@@ -100,7 +114,25 @@ class Request:
             swapped = name == "loss" and any("loss" in model_class(m).uses for m in models)
             if len(models) == len(self.models) or swapped:
                 found.append(f"{spell(name)} has no effect on {', '.join(models)}.")
+        for model, own in self.per_model.items():
+            idle = (name for name in own if self.varied(model, {}).unaffected_by(name))
+            found += [f"{spell(name)} has no effect on {model}." for name in idle]
         return found
+
+
+def _listed_models(models: Any) -> dict[str, Mapping[str, Any]] | None:
+    """By name, each with its own settings. Classes among them are registered."""
+    if models is None or isinstance(models, str):
+        names = parse_settings({"models": models}, TRAINING_SPECS).get("models")
+        return None if names is None else {name: {} for name in names}
+    if not isinstance(models, Mapping):
+        models = dict.fromkeys(models if np.iterable(models) else [models])
+    keys = iter(register(model for model in models if not isinstance(model, str)))
+    listed = {m if isinstance(m, str) else next(keys): own or {} for m, own in models.items()}
+    for name, own in listed.items():
+        if not isinstance(own, Mapping):
+            raise InputError(f"Give the settings of {name} as a dict; got {own!r}.")
+    return listed
 
 
 def _device(name: str) -> str:

@@ -50,6 +50,7 @@ class Model(nn.Module):
     defaults: ClassVar[dict[str, Any]] = {}
     task_defaults: ClassVar[dict[str, dict[str, Any]]] = {}
     uses_gpu: ClassVar[bool] = False
+    has_own_loss: ClassVar[bool] = False  # which then shares no chart with another model's
     memory_advice: ClassVar[str] = ""
     score_note: ClassVar[str] = ""  # says all there is to say of a score, given as {}
 

@@ -19,7 +19,7 @@ class CustomModel(IdModel):
 
     def fit(self, data: TrainingData) -> Iterator[float | None] | None:
         """A bare `yield` ends an epoch. A number is the share of the epoch that is done."""
-        raise NotImplementedError
+        raise NotImplementedError(f"{self.title} needs a method fit.")
 
     def learner(self, context: TrainingContext) -> Learner:
         return CustomLearner(self, context)

@@ -50,7 +50,7 @@ def resolve(
         settings = replace(settings, batch_size=min(max(size, 16), largest))
     if "features" in chosen:
         settings = replace(settings, features=feature_names(data, settings.features))
-    used = model.uses - (set() if draws_negatives else {"negatives"})
+    used = set(model.uses) - (set() if draws_negatives else {"negatives"})
     return {name: getattr(settings, name) for name in SPECS if name in used} | own
 
 

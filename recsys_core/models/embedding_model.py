@@ -61,7 +61,7 @@ class EmbeddingModel(Model):
 
     def forward(self, fields: Fields) -> Tensor:
         """[rows] logits."""
-        raise NotImplementedError
+        raise NotImplementedError(f"{self.title} needs a method forward.")
 
     @classmethod
     def width(cls, settings: Settings) -> int:

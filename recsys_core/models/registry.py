@@ -1,10 +1,15 @@
 """Every model by its key. A new one is one file and one line here."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import replace
+from importlib.metadata import entry_points
+from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 from recsys_core.errors import InputError
+from recsys_core.models import plugins
 from recsys_core.models.base import Model
 from recsys_core.models.lesson_models import LESSON_MODELS
 from recsys_core.settings import SPECS, Spec
@@ -28,6 +33,40 @@ BUILT_IN = {
 MODELS: dict[str, type[Model]] = {
     key: resolve_name(f"recsys_core.models.{place}") for key, place in BUILT_IN.items()
 }
+ENTRY_POINT_GROUP = "recsys_arena.models"
+
+
+def register(models: Iterable[Any]) -> list[str]:
+    """Returns their keys. A class takes the place of an earlier one, as in a notebook."""
+    added: dict[str, Any] = {}
+    for model in dict.fromkeys(models):
+        plugins.check_declarations(model)
+        key = next((key for key in BUILT_IN if MODELS[key] is model), plugins.key_of(model))
+        is_reserved = key in (*BUILT_IN, *LESSON_MODELS, "predictions")
+        if key in added or (is_reserved and MODELS.get(key) is not model):
+            raise InputError(
+                f"Another model is called {key}. Rename {model.__name__}, or give it a `key`."
+            )
+        others = setting_specs(MODELS.keys() - {key})
+        for name, own in model.own_settings().items():
+            kinds = {own.spec.kind, others.get(name, own.spec).kind}
+            if len(kinds) > 1 and kinds != {"whole", "number"}:
+                raise InputError(f"Another model's {name} is of another type. Rename this one.")
+        added[key] = MODELS[key] = model
+    return list(added)
+
+
+def load_plugins(paths: Iterable[str | Path]) -> None:
+    files = dict.fromkeys(Path(path).expanduser().resolve() for path in paths)
+    register(model for path in files for model in plugins.models_in_file(path))
+
+
+def _register_installed() -> None:
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            register([entry.load()])
+        except Exception as error:  # a broken package must leave the other models working
+            warnings.warn(f"The installed model {entry.value} is left out: {error}", stacklevel=1)
 
 
 def model_class(key: str) -> type[Model]:
@@ -57,5 +96,9 @@ def setting_specs(models: Iterable[str] | None = None) -> dict[str, Spec]:
             one, other = setting.spec, specs.get(name, setting.spec)
             low, high = min(one.low, other.low), max(one.high, other.high)
             choices = tuple(dict.fromkeys(other.choices + one.choices))
-            specs[name] = replace(other, low=low, high=high, choices=choices)
+            kind = "number" if one.kind == "number" else other.kind
+            specs[name] = replace(other, kind=kind, low=low, high=high, choices=choices)
     return specs
+
+
+_register_installed()

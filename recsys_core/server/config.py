@@ -27,6 +27,7 @@ class ServerConfig:
     workers: int | None
     ray: str | None
     public: bool = False
+    plugins: tuple[Path, ...] = ()
     # Streamlit reloads secrets into the environment, and the gate and the pages must not disagree.
     in_force: ClassVar["ServerConfig | None"] = None
 

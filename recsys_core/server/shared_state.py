@@ -20,7 +20,8 @@ class SharedState:
 
     def __init__(self) -> None:
         self.config, self.store = ServerConfig.from_environment(), Store()
-        self.pool = Pool.start(self.store, self.config.workers, self.config.ray)
+        config = self.config
+        self.pool = Pool.start(self.store, config.workers, config.ray, config.plugins)
         self.tuners: dict[str, Tuner] = {}  # by study
         self._built_ins: dict[str, str] = {}
         self._loading = threading.Lock()

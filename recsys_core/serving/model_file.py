@@ -1,6 +1,8 @@
 """An exported model: one file that holds all it needs."""
 
+import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -8,7 +10,10 @@ from scipy import sparse
 from recsys_core.data.dataset import Catalogue, Feature
 from recsys_core.data.history import History
 from recsys_core.errors import InputError
+from recsys_core.models.base import Model
+from recsys_core.models.plugins import defined_models, is_plugin, key_of
 from recsys_core.models.registry import MODELS
+from recsys_core.models.versions import version_of
 from recsys_core.serving.file_format import Contents, Format
 from recsys_core.serving.trained_model import RatingRange, TrainedModel, build_model
 from recsys_core.serving.weights import Fitted
@@ -26,6 +31,7 @@ def write_model(trained: TrainedModel, path: Path) -> None:
     about, arrays = Fitted(weights, model.encoding, trained.scale).pack()
     # Every setting is written, so that later defaults cannot change the model.
     about |= {"model": trained.key, "settings": model.settings.to_dict()}
+    about |= {"plugin": version_of(type(model))} if is_plugin(type(model)) else {}
     about |= {key: getattr(catalogue, key) for key in LIST_KEYS}
     about["ratings"] = trained.ratings._asdict()
     about["features"] = [
@@ -39,20 +45,35 @@ def write_model(trained: TrainedModel, path: Path) -> None:
 def read_model(path: Path) -> TrainedModel:
     with MODEL_FILE.open(path) as contents:
         about = contents.about()
-        if (key := about["model"]) not in MODELS:
-            raise InputError(
-                f"{path} holds a model that this Recsys Arena lacks ({key}). Upgrade to use it."
-            )
+        key, kind = about["model"], _model_class(about, path)
         features = [Feature(**feature) for feature in about["features"]]
         catalogue = Catalogue(**{name: about[name] for name in LIST_KEYS}, features=features)
         seen, held_out = (_pairs(contents, name, catalogue) for name in ("training", "held_out"))
         history = History(seen, np.bincount(seen.indices, minlength=seen.shape[1]) > 0)
         fitted = Fitted.unpack(about, contents)
-        model = build_model(key, about["settings"], fitted, history)
+        model = build_model(kind, about["settings"], fitted, history)
         fallback, ratings = contents["crowd"], RatingRange(**about["ratings"])
         return TrainedModel(
             key, model, fitted.scale, catalogue, history, held_out, fallback, ratings
         )
+
+
+def _model_class(about: dict[str, Any], path: Path) -> type[Model]:
+    """The file names a model, and never any code: a plug-in's class must be defined already."""
+    key, version = about["model"], about.get("plugin")
+    if not version:
+        if key in MODELS:
+            return MODELS[key]
+        raise InputError(
+            f"{path} holds a model that this Recsys Arena lacks ({key}). Upgrade to use it."
+        )
+    defined = [model for model in defined_models() if key_of(model) == key]
+    if not defined:
+        raise InputError(f"{path} holds the plug-in {key}. Import or define its class first.")
+    if same := [model for model in defined if version_of(model) == version]:
+        return same[-1]
+    warnings.warn(f"The code of {key} has changed since {path} was trained.", stacklevel=4)
+    return defined[-1]
 
 
 def _pairs(contents: Contents, name: str, catalogue: Catalogue) -> sparse.csr_array:

@@ -50,7 +50,7 @@ class TrainedModel:
         held_out = History.of(
             later[:, USER], later[:, ITEM], history.seen.shape[0], history.rankable
         )
-        model = build_model(key, settings, fitted, history)
+        model = build_model(MODELS[key], settings, fitted, history)
         scale = fitted.scale
         fallback, ratings = (
             scale.task.fallback_scores(split).astype(np.float32),
@@ -101,10 +101,12 @@ class TrainedModel:
         return keys
 
 
-def build_model(key: str, settings: Mapping[str, Any], fitted: Fitted, history: History) -> Model:
+def build_model(
+    kind: type[Model], settings: Mapping[str, Any], fitted: Fitted, history: History
+) -> Model:
     # Building draws starting weights, which must not disturb the caller's random numbers.
     with torch.random.fork_rng(devices=[]):
-        model = MODELS[key](fitted.encoding, Settings.of(settings), fitted.scale.task, history)
+        model = kind(fitted.encoding, Settings.of(settings), fitted.scale.task, history)
     model.set_state({name: torch.from_numpy(array) for name, array in fitted.weights.items()})
     return model.eval().requires_grad_(False)
 

@@ -36,6 +36,7 @@ class Plan:
     is_baseline: bool = False
     engine: int = ENGINE_VERSION
     version: str = "1"  # of the model's code
+    has_own_loss: bool = False
 
     @cached_property
     def protocol_key(self) -> str:

@@ -46,9 +46,16 @@ class CustomLearner(Learner):
 
     def epoch(self, number: int) -> Iterator[float]:
         if number == 1:
-            self._steps = iter(self.model.fit(TrainingData(self.context)) or ())
+            self._attributes = set(dir(self.model))
+            steps = self.model.fit(TrainingData(self.context))
+            self._steps = steps if isinstance(steps, Iterator) else iter(())  # it may return self
         for share in self._steps:
             if share is None:
-                return
+                break
             yield share
-        self.exhausted = True
+        else:
+            self.exhausted = True
+        self.warnings = [
+            f"fit sets self.{name}, which is not saved. Keep what it learns in self.arrays."
+            for name in sorted(set(dir(self.model)) - self._attributes)
+        ]

@@ -23,7 +23,9 @@ class Negatives:
         gaps += starts[:-1].astype(np.int32).repeat(counts)
         self.catalogue = tensor(history.rankable.nonzero()[0].astype(np.int32))
         self.starts, self.unseen = tensor(starts), tensor(len(self.catalogue) - counts)
-        self.users_with_everything = int((counts == len(self.catalogue)).sum())
+        full = int((counts == len(self.catalogue)).sum())
+        warning = f"No negatives were drawn for {full:,} user(s) who have every item."
+        self.warnings = [warning] if full else []
         if compiled:
             self.gaps = tensor(gaps)
         else:

@@ -1,5 +1,6 @@
 """Adam, Adagrad and SGD that move only the table rows a batch touches. Plain PyTorch."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import torch
@@ -47,8 +48,8 @@ class Optimizer:
         self.name, self.l2 = model.settings.optimizer, model.settings.l2
         self.steps = 0
         # One flat tensor behind all dense parameters makes their update one call.
-        self.parameters = list(model.parameters())
-        self.dense = torch.cat([parameter.detach().flatten() for parameter in self.parameters])
+        self.parameters = [each for each in model.parameters() if each.requires_grad]
+        self.dense = self._flat(self.parameters).detach()
         pieces = self.dense.split([parameter.numel() for parameter in self.parameters])
         for parameter, piece in zip(self.parameters, pieces, strict=True):
             parameter.data = piece.view_as(parameter)
@@ -70,8 +71,11 @@ class Optimizer:
             materialize_grads=True,
         )
         self.steps += 1
-        self.move_dense(torch.cat([gradient.flatten() for gradient in d_parameters]))
+        self.move_dense(self._flat(d_parameters))
         self.move_rows(fields, d_linear, d_vectors)
+
+    def _flat(self, tensors: Sequence[Tensor]) -> Tensor:
+        return torch.cat([each.flatten() for each in tensors] or [self.model.biases[:0]])
 
     def move_dense(self, gradient: Tensor) -> None:
         first, second = self.dense_moments

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from recsys_core.data.splits import ITEM, USER
+from recsys_core.errors import TrainingError
 from recsys_core.evaluation.evaluator import LIVE_ROWS, Evaluation
 from recsys_core.training.batches import Batches
 from recsys_core.training.fields import Fields
@@ -47,11 +48,7 @@ class TableLearner(Learner):
         if negatives := self.batches.negatives:
             sample = torch.randperm(len(split.valid))[: LIVE_ROWS // 5].numpy()
             self.held_out = self.batches.examples(*self.batches.on_device(split.valid.take(sample)))
-        if negatives and negatives.users_with_everything:
-            count = negatives.users_with_everything
-            self.warnings.append(
-                f"No negatives were drawn for {count:,} user(s) who have every item."
-            )
+            self.warnings += negatives.warnings
 
     def epoch(self, number: int) -> Iterator[float]:
         before = self.optimizer.steps = (number - 1) * self.batches.per_epoch
@@ -77,14 +74,23 @@ class TableLearner(Learner):
         fields.linear.requires_grad_()
         fields.vectors.requires_grad_()
         if self.compiled and self.loss != "softmax":
-            return self.optimizer.step_on_logits(fields, self.model(fields), targets)
+            return self.optimizer.step_on_logits(fields, self._logits(fields), targets)
         loss = self._summed_loss(fields, keys, targets)
         self.optimizer.step(fields, loss, torch.full_like(loss, 1 / len(keys)))
         return loss.detach()
 
+    def _logits(self, fields: Fields) -> Tensor:
+        logits = self.model(fields)
+        if logits.shape != fields.linear.shape:  # a loss would broadcast it without a word
+            shapes = f"({len(fields.linear)},); got {tuple(logits.shape)}"
+            raise TrainingError(
+                f"forward must give one number for each row, in the shape {shapes}."
+            )
+        return logits
+
     def _summed_loss(self, fields: Fields, keys: Tensor, targets: Tensor) -> Tensor:
         if self.loss != "softmax":
-            return summed_loss(self.loss, self.model(fields), targets, self.batches.group)
+            return summed_loss(self.loss, self._logits(fields), targets, self.batches.group)
         assert self.batches.negatives
         items = keys[:, ITEM]
         liked = self.batches.negatives.seen_among(keys[:, USER], items)

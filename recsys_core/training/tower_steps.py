@@ -173,6 +173,8 @@ def whole_steps(optimizer: CompiledOptimizer, group: int) -> Callable[..., float
     model, settings = optimizer.model, optimizer.model.settings
     if not model.offers("compiled_step") or model.compiled_step is None:
         return None
+    if not all(parameter.requires_grad for parameter in model.parameters()):
+        return None
     if model.compiled_step == "fm":
         return partial(optimizer.train_fm, group=group)
     if model.tower is None or settings.activation != "relu" or settings.batch_norm:

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing import Pipe
 from pathlib import Path
@@ -69,8 +69,9 @@ class ProcessWorker(Worker):
     _warm: bool
     _channel: Any
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, plugins: Sequence[Path] = ()) -> None:
         super().__init__(store)
+        self._plugins = [str(path.expanduser().absolute()) for path in plugins]
         self._lock, self._closed = threading.Lock(), False
         self._spawn()
 
@@ -117,7 +118,9 @@ class ProcessWorker(Worker):
                 env=os.environ | ONE_THREAD,
                 **_handing_down(theirs.fileno()),
             )
-        send(self._channel, home=str(self.store.home))
+        send(
+            self._channel, home=str(self.store.home), plugins=self._plugins, folder=str(Path.cwd())
+        )
 
     def _end(self) -> None:
         self.process.kill()

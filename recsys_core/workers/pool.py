@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Self, TypeVar
 
 from recsys_core.data.splits import check_split
@@ -32,12 +33,19 @@ class Pool:
             thread.start()
 
     @classmethod
-    def start(cls, store: Store, count: int | None = None, ray: str | None = None) -> Self:
+    def start(
+        cls,
+        store: Store,
+        count: int | None = None,
+        ray: str | None = None,
+        plugins: Sequence[Path] = (),
+    ) -> Self:
         if ray:
             from recsys_core.workers.ray_cluster import connect
 
             return cls(store, connect(store, ray, count))
-        return cls(store, [ProcessWorker(store) for _ in range(count or default_worker_count())])
+        count = count or default_worker_count()
+        return cls(store, [ProcessWorker(store, plugins) for _ in range(count)])
 
     def submit(
         self,

@@ -1,6 +1,7 @@
 """A warm worker. Messages are JSON objects, on a channel that no standard stream touches.
 
-The first order is {"home"}, and each later one a lease. Each is answered with {"failure"}.
+The first order is {"home", "plugins", "folder"}, and each later one a lease. Each is answered
+with {"failure"}.
 """
 
 import json
@@ -13,6 +14,8 @@ from contextlib import suppress
 from multiprocessing import connection
 from pathlib import Path
 from typing import Any
+
+from recsys_core.errors import ArenaError
 
 Message = dict[str, Any]
 
@@ -51,11 +54,15 @@ def main(handle: int) -> None:
     threading.Thread(target=_listen, args=(channel, orders), daemon=True).start()
     start = orders.get()
 
+    from recsys_core.models.registry import load_plugins
     from recsys_core.store.runs import Lease
     from recsys_core.store.store import Store
     from recsys_core.workers.recording import attempt
     from recsys_core.workers.warm_up import warm_up
 
+    os.chdir(start["folder"])  # a plug-in's relative paths mean what they do in the command
+    with suppress(ArenaError):  # broken since the start: its runs fail, and the others go on
+        load_plugins(start["plugins"])
     warm_up()
     store, failure = Store(Path(start["home"])), None
     while True:

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from recsys_core.data.splits import Split
 from recsys_core.errors import ArenaError, InputError, TrainingError
+from recsys_core.models.plugins import FILE_MODULES
 from recsys_core.store.runs import Lease
 from recsys_core.store.store import Store
 from recsys_core.training.job import Job
@@ -50,6 +51,8 @@ def connect(store: Store, address: str, count: int | None) -> list[Worker]:
         raise InputError(
             f"No Ray cluster answers at {address}. Give its head as HOST:PORT, or auto. ({error})"
         ) from error
+    for module in FILE_MODULES:
+        ray.cloudpickle.register_pickle_by_value(module)
     return [RayWorker(store) for _ in range(count or int(ray.cluster_resources().get("CPU", 1)))]
 
 

@@ -12,6 +12,7 @@ import torch
 from recsys_core.data.splits import Split
 from recsys_core.errors import ArenaError, StoreError, TrainingError
 from recsys_core.files import remove
+from recsys_core.models.plugins import is_plugin, own_traceback
 from recsys_core.models.registry import model_class
 from recsys_core.models.versions import version_of
 from recsys_core.serving.file_format import Format
@@ -28,7 +29,10 @@ Trainer = Callable[[Job, Split, Checkpoint | None], Iterable[Record]]
 
 
 def job_of(plan: Plan) -> Job:
-    model = model_class(plan.model)
+    try:
+        model = model_class(plan.model)
+    except KeyError:
+        raise TrainingError(f"{plan.model} needs its plug-in: add --plugin FILE.py.") from None
     if plan.version != version_of(model):
         raise TrainingError(
             f"The code of {plan.model} has changed since this run was asked for. Restart Recsys "
@@ -41,7 +45,14 @@ def train_here(job: Job, split: Split, resume: Checkpoint | None) -> Iterable[Re
     # One thread holds its speed beside other work, and gives the same digits everywhere.
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    return train(job, split, resume)
+    try:
+        yield from train(job, split, resume)
+    except (ArenaError, MemoryError, torch.OutOfMemoryError):
+        raise
+    except (Exception, SystemExit) as error:
+        if is_plugin(job.model):
+            raise TrainingError(own_traceback(error)) from error
+        raise
 
 
 def attempt(store: Store, lease: Lease, trainer: Trainer = train_here) -> str | None:

@@ -27,6 +27,7 @@ def main(options: Namespace) -> int:
         data_folder=options.data_folder.resolve() if options.data_folder else config.data_folder,
         workers=options.workers or config.workers,
         ray=options.ray or config.ray,
+        plugins=tuple(options.plugin),
     )
     flags = {"server.address": options.host or "127.0.0.1", "server.port": options.port}
     if options.host:
