@@ -14,7 +14,7 @@ PRODUCTS = {
     "Garden": ("Planter", "Trowel", "Bird Feeder", "Watering Can", "Shears"),
     "Office": ("Notebook", "Desk Lamp", "Fountain Pen", "Chair", "Planner"),
     "Fitness": ("Yoga Mat", "Kettlebell", "Skipping Rope", "Bottle", "Trainers"),
-    "Toys": ("Puzzle", "Kite", "Train Set", "Robot", "Leaderboard Game"),
+    "Toys": ("Puzzle", "Kite", "Train Set", "Robot", "Board Game"),
     "Clothing": ("Scarf", "Raincoat", "Jumper", "Boots", "Cap"),
 }
 LINES = ("Alder", "Birch", "Cove", "Dune", "Ember", "Fjord", "Grove", "Harbour", "Isle", "Juniper")

@@ -17,6 +17,14 @@ def test_shop_is_seeded_and_comes_in_any_size():
     assert "from 200" in str(refusal("shop:199"))
 
 
+@pytest.mark.parametrize(
+    ("name", "key"), [("shop", "da4ac55af6367391"), ("toy", "ef94383799b39630")]
+)
+def test_generated_data_is_what_it_was_in_the_first_release(name, key):
+    """A changed title is enough to give it another key, and so to lose its stored runs."""
+    assert load(name).summary.key == key
+
+
 def test_shop_has_a_long_tail_and_every_kind_of_feature():
     data = load("shop")
     sales = data.coded["item"].value_counts()
