@@ -30,5 +30,9 @@ class TrainingError(ArenaError):
     """A run cannot go on."""
 
 
+class DivergedError(TrainingError):
+    """The loss blew up. Training the same run again would end the same way."""
+
+
 class PluginError(InputError):
     """A fault in the user's own code. Its message holds a traceback, of several lines."""

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
-from recsys_core.charts.style import COLOURS, Figure, axis, faded, figure, level, literal
+from recsys_core.charts.colours import model_colour
+from recsys_core.charts.style import Figure, axis, faded, figure, level, literal
 from recsys_core.experiments.leaderboard import Entry
 from recsys_core.store.runs import Plan
 from recsys_core.store.store import Curve
@@ -40,7 +41,7 @@ class Series:
         else:
             run, points = max(seeds, key=lambda seed: (seed[0].finished, len(seed[1])))
             best = run.result.get("best_epoch")
-        return cls(entry.key, entry.label, COLOURS[entry.colour], loss_kind(plan), points, best)
+        return cls(entry.key, entry.label, model_colour(entry.model), loss_kind(plan), points, best)
 
     def until(self, seconds: float) -> "Series":
         """As it stood after that much training."""

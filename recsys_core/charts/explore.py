@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from recsys_core.charts.colours import model_colour
 from recsys_core.charts.style import ACCENT, COLOURS, GREY, Figure, axis, figure, literal
 from recsys_core.experiments.leaderboard import Entry
 from recsys_core.serving.item_map import OTHER
@@ -77,7 +78,7 @@ def slices_figure(tables: Tables, title: str, x_title: str, metric: Metric) -> F
             "array": _numbers(table["high"] - table["value"]),
             "arrayminus": _numbers(table["value"] - table["low"]),
             "thickness": 1.2,
-            "color": COLOURS[entry.colour],
+            "color": model_colour(entry.model),
         }
         points = {"x": names, "y": _numbers(table["value"]), "error_y": bars}
         traces.append(_of(entry, "markers") | points | {"offsetgroup": entry.key})
@@ -112,7 +113,7 @@ def calibration_figure(tables: Tables) -> Figure:
 
 
 def _of(entry: Entry, mode: str) -> dict[str, Any]:
-    colour = COLOURS[entry.colour]
+    colour = model_colour(entry.model)
     look = {"line": {"color": colour}, "marker": {"color": colour, "size": 9}}
     return {"name": literal(entry.label), "mode": mode} | look
 

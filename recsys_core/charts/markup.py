@@ -8,7 +8,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from recsys_core.charts.style import COLOURS
+from recsys_core.charts.colours import model_colour
 from recsys_core.tasks.metrics import describe, direction
 
 _templates = Environment(
@@ -19,7 +19,7 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals |= {"colours": COLOURS, "describe": describe, "direction": direction}
+_templates.globals |= {"colour_of": model_colour, "describe": describe, "direction": direction}
 _templates.tests["finite"] = math.isfinite
 _templates.filters["count"] = "{:,}".format
 

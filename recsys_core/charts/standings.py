@@ -2,7 +2,8 @@
 
 import math
 
-from recsys_core.charts.style import COLOURS, Figure, axis, figure, level, literal
+from recsys_core.charts.colours import model_colour
+from recsys_core.charts.style import Figure, axis, figure, level, literal
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.tasks.metrics import describe, direction
 
@@ -24,7 +25,7 @@ def differences_figure(board: Leaderboard, versus: str) -> Figure:
             continue
         gap = standing.from_baseline if versus == "baseline" else standing.from_leader
         margin = gap.high - gap.value if gap else 0
-        colour = COLOURS[entry.colour]
+        colour = model_colour(entry.model)
         traces.append(
             {
                 "x": [sign * gap.value if gap else 0],
@@ -57,7 +58,7 @@ def cost_figure(board: Leaderboard) -> Figure:
             "name": literal(entry.label),
             "mode": "markers",
             "marker": {
-                "color": COLOURS[entry.colour],
+                "color": model_colour(entry.model),
                 "size": 8 + 24 * math.sqrt(standing.parameters / most),
                 "opacity": 0.8,
             },

@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from recsys_core.charts.style import ACCENT, COLOURS, Figure, axis, faded, figure, literal
+from recsys_core.charts.colours import model_colour
+from recsys_core.charts.style import Figure, axis, faded, figure, literal
 from recsys_core.experiments.grid import Grid
 from recsys_core.experiments.search import Study, Trial
 from recsys_core.models.registry import model_class, setting_specs
@@ -51,7 +52,8 @@ def _line_panel(grid: Grid, model: str, rows: pd.DataFrame, span: tuple[float, f
         "y": [score for score, _, _ in cells],
         "customdata": [run for _, _, run in cells],
         "mode": "lines+markers",
-        "marker": {"size": 11, "color": ACCENT},
+        "marker": {"size": 11, "color": model_colour(model)},
+        "line": {"color": model_colour(model)},
         "hovertemplate": "%{y:.4f}: click for its curves<extra></extra>",
     }
     y = axis(_score_title(grid.metric), range=[span[0] - margin, span[1] + margin])
@@ -89,11 +91,11 @@ def _heat_panel(grid: Grid, model: str, rows: pd.DataFrame, span: tuple[float, f
 def tuning_figure(searches: Sequence[tuple[Study, list[Trial]]]) -> Figure:
     metric, traces = searches[0][0].metric, []
     better = max if direction(metric) > 0 else min
-    for number, (study, trials) in enumerate(searches):
+    for study, trials in searches:
         spent = accumulate(trial.seconds for trial in trials)
         done = [(s, t.score) for s, t in zip(spent, trials, strict=True) if t.state == "finished"]
         scores = [score for _, score in done if score is not None]
-        colour, name = COLOURS[number % len(COLOURS)], model_class(study.model).title
+        colour, name = model_colour(study.model), model_class(study.model).title
         shared = {"x": [seconds for seconds, _ in done], "legendgroup": name, "name": literal(name)}
         dots = {"mode": "markers", "marker": {"color": faded(colour, 0.45)}, "showlegend": False}
         line = {"mode": "lines", "line": {"color": colour, "shape": "hv", "width": 2.2}}
@@ -110,9 +112,9 @@ def importance_figure(importances: Mapping[str, Mapping[str, float]]) -> Figure:
             "x": [setting_specs([model])[name].label for name in shares],
             "y": list(shares.values()),
             "name": literal(model_class(model).title),
-            "marker": {"color": COLOURS[number % len(COLOURS)]},
+            "marker": {"color": model_colour(model)},
         }
-        for number, (model, shares) in enumerate(importances.items())
+        for model, shares in importances.items()
     ]
     y = axis("Share of the effect", tickformat=".0%")
     return figure("Which settings mattered", traces, axis(), y, showlegend=True)

@@ -1,6 +1,6 @@
 """The one evaluator that scores every model on held-out rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,6 +24,7 @@ FEWEST_LIVE_QUERIES = 400
 SCORES_PER_BLOCK = 2_000_000
 ROWS_PER_BLOCK = 250_000
 USER_GROUPS = 1000
+VALID = "valid/"  # before a metric's name, in a run's stored influences
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Evaluation:
     outcomes: np.ndarray  # per row: the prediction, or the chance of being in the top k
     flat: bool  # every score was the same
     scored_rows: tuple[Rows, np.ndarray] | None = None  # with their logits, unless lists are judged
+    curve_values: dict[str, float] = field(default_factory=dict)  # drawn, but never judged by
 
 
 def score(model: "Model", keys: np.ndarray) -> np.ndarray:
@@ -78,7 +80,8 @@ class PredictionEvaluator:
     def __call__(self, model: "Model") -> Evaluation:
         logits = score(model, self.rows.keys)
         evaluation = self.of_predictions(self.scale.predictions(logits))
-        return replace(evaluation, scored_rows=(self.rows, logits))
+        drawn = self.scale.task.curve_values(self.rows.ratings, evaluation.outcomes, self.scale)
+        return replace(evaluation, scored_rows=(self.rows, logits), curve_values=drawn)
 
     def of_predictions(self, predictions: np.ndarray) -> Evaluation:
         estimates = self.scale.task.estimates(self.rows.ratings, predictions)

@@ -49,8 +49,8 @@ class Entry:
         return min((run.status for run in self.runs), key=STATUS_ORDER.index)
 
     @property
-    def colour(self) -> int:
-        return self.runs[0].colour
+    def model(self) -> str:
+        return self.runs[0].plan.model
 
     @property
     def finished(self) -> list[Run]:
@@ -108,8 +108,8 @@ class Leaderboard:
         points = (p for p in curve_of(self.store, self.baseline) if p["epoch"] == best)
         return next(((name, point[metric]) for point in points), None)
 
-    def colour_of(self, label: str) -> int:
-        return next(entry.colour for entry in self.entries if entry.label == label)
+    def model_of(self, label: str) -> str:
+        return next(entry.model for entry in self.entries if entry.label == label)
 
     def usable_runs(self) -> list[tuple[Entry, Run]]:
         """For each entry that can recommend, its best seed. The leader comes first."""

@@ -6,7 +6,7 @@ from recsys_core.settings import SPECS, Spec
 RUN_SPECS = {
     "models": Spec("Models", "The models to train.", "names"),
     "seeds": Spec(
-        "Repeats", "Train each model with this many seeds, to see how much is luck.", "whole", 1, 20
+        "Seeds", "Train each model with this many seeds, to see how much is luck.", "whole", 1, 20
     ),
     "device": Spec(
         "Device",

@@ -84,7 +84,8 @@ class Bin:
             if not self.datasets.has(key):
                 return None
             name = self.datasets.summary(key).name
-            rows = self.database.query("SELECT id, temporary FROM runs WHERE dataset = ?", key)
+            sql = "SELECT id, temporary OR prefetched FROM runs WHERE dataset = ?"
+            rows = self.database.query(sql, key)
             if any(run not in shown_runs and not temporary for run, temporary in rows):
                 raise InputError(f"Nothing was deleted: {name} has new runs since you last looked.")
             self.datasets.release_files()
@@ -135,10 +136,10 @@ class Bin:
 
     def _reconcile(self, run: str, binned: Database) -> None:
         """For a run that was trained again meanwhile: keep a finished copy, and both notes."""
-        sql = "SELECT status, name, note FROM runs WHERE id = ?"
+        sql = "SELECT status, name, note, prefetched FROM runs WHERE id = ?"
         for new in self.database.query(sql, run):
             (old,) = binned.query(sql, run)
-            name = new["name"] or old["name"]
+            name, unasked = new["name"] or old["name"], new["prefetched"] and old["prefetched"]
             texts = [new["note"], old["name"] != name and old["name"], old["note"]]
             note = " · ".join(dict.fromkeys(filter(None, texts)))
             if old["status"] == "finished" != new["status"]:
@@ -148,8 +149,8 @@ class Bin:
                 binned.change("DELETE FROM points WHERE run = ?", run)
                 remove(binned.path.parent / "runs" / run / "checkpoint.safetensors")
             for each in self.database, binned:
-                keep = "UPDATE runs SET name = ?, note = ?, temporary = 0 WHERE id = ?"
-                each.change(keep, name, note, run)
+                keep = "UPDATE runs SET name = ?, note = ?, temporary = 0, prefetched = ? "
+                each.change(keep + "WHERE id = ?", name, note, unasked, run)
 
     @contextmanager
     def _database_of(self, entry: BinEntry) -> Iterator[Database]:

@@ -36,6 +36,12 @@ MIGRATIONS = (
     """,
     # A temporary run is one that nobody has asked for by name. Only those go by themselves.
     "ALTER TABLE runs ADD COLUMN temporary INTEGER NOT NULL DEFAULT 0",
+    """
+    ALTER TABLE runs ADD COLUMN prefetched INTEGER NOT NULL DEFAULT 0;
+    CREATE TABLE trainings (
+        browser TEXT NOT NULL, arena TEXT NOT NULL, setup TEXT NOT NULL, runs TEXT NOT NULL,
+        UNIQUE (browser, arena, runs))
+    """,
 )
 AMONG = "IN (SELECT value FROM json_each(?))"
 CAUSES = {

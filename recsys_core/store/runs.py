@@ -71,12 +71,12 @@ class Run:
     progress: float
     seconds_left: float | None
     worker_seconds: float  # scoring and saving included
-    result: dict[str, Any]  # empty until finished
+    result: dict[str, Any]  # no figures until finished
     error: str | None
     name: str | None
     note: str
-    colour: int
     created: float
+    prefetched: bool = False  # trained in case someone asks for it, and listed nowhere until then
 
     @property
     def active(self) -> bool:
@@ -85,6 +85,10 @@ class Run:
     @property
     def finished(self) -> bool:
         return self.status == "finished"
+
+    @property
+    def diverged(self) -> bool:
+        return bool(self.result.get("diverged"))
 
     @property
     def label(self) -> str:

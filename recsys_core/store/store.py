@@ -4,7 +4,6 @@ import json
 import sqlite3
 import time
 import uuid
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -23,9 +22,9 @@ from recsys_core.store.runs import Lease, Plan, Run
 
 Curve = list[dict[str, Any]]
 
-COLOURS = 10
-BASELINE_COLOUR = -1
+MOST_PREFETCHED, MOST_PREFETCHED_BYTES = 200, 500_000_000
 IS_ACTIVE = "status IN ('queued', 'running')"
+UNASKED = "(temporary OR prefetched)"
 IS_LEASED = "id = ? AND lease = ? AND status = 'running'"
 
 
@@ -50,14 +49,15 @@ class Store:
 
     def all_runs(self) -> list[Run]:
         """Newest first."""
-        rows = self.database.query("SELECT * FROM runs ORDER BY created DESC, rowid DESC")
-        return [_run(row) for row in rows]
+        sql = "SELECT * FROM runs WHERE NOT prefetched ORDER BY created DESC, rowid DESC"
+        return [_run(row) for row in self.database.query(sql)]
 
     def find(self, prefix: str) -> Run:
         """The run whose id starts so."""
         if not prefix:  # as from a script's unset variable; it would match any run
             raise InputError("Give a run's id, or the start of one. See `recsys runs`.")
-        rows = self.database.query("SELECT * FROM runs WHERE instr(id, ?) = 1", prefix.lower())
+        sql = "SELECT * FROM runs WHERE instr(id, ?) = 1 AND NOT prefetched"
+        rows = self.database.query(sql, prefix.lower())
         if len(rows) != 1:
             count = "Several runs have" if rows else "No run has"
             raise InputError(f"{count} an id that starts with {prefix!r}. See `recsys runs`.")
@@ -84,9 +84,22 @@ class Store:
         self.recover()
         with self.database.transaction():
             self.keep(plan.id for plan in plans if not temporary)
+            sql = f"UPDATE runs SET prefetched = 0 WHERE prefetched AND id {AMONG}"
+            self.database.change(sql, json.dumps([plan.id for plan in plans]))
             return [
                 plan for plan in plans if self._insert(plan, temporary) or self._reopen(plan.id)
             ]
+
+    def enqueue_prefetch(self, plans: Sequence[Plan]) -> list[Plan]:
+        """Like `enqueue`, but a run that someone has asked for, or that failed, is left alone."""
+        with self.database.transaction():
+            cut_off = [r for r in self.runs(p.id for p in plans) if r.status == "interrupted"]
+            self._discard("prefetched", [run.id for run in cut_off] + self._surplus_prefetched())
+            return [plan for plan in plans if self._insert(plan, True, prefetched=True)]
+
+    def cancel_prefetch(self, ids: Iterable[str]) -> None:
+        with self.database.transaction():
+            self._discard("prefetched", [run.id for run in self.runs(ids) if run.active])
 
     def claim(self, run: str) -> Lease | None:
         lease = Lease(run, uuid.uuid4().hex)
@@ -154,27 +167,39 @@ class Store:
 
     def keep(self, ids: Iterable[str]) -> None:
         """Someone wants these runs, so from now on they go only when they are deleted."""
-        sql = f"UPDATE runs SET temporary = 0 WHERE temporary AND id {AMONG}"
+        sql = f"UPDATE runs SET temporary = 0, prefetched = 0 WHERE {UNASKED} AND id {AMONG}"
         self.database.change(sql, json.dumps(list(ids)))
 
     def discard_temporary(self, ids: Iterable[str]) -> None:
         """Remove those of the runs that are still temporary, with no stay in the bin."""
         with self.database.transaction():
-            sql = f"DELETE FROM runs WHERE temporary AND id {AMONG} RETURNING id"
-            for (run,) in self.database.query(sql, json.dumps(list(ids))):
-                remove(self.folder(run))
+            self._discard("temporary", ids)
 
     def runs_on(self, dataset: str) -> list[str]:
-        return [r[0] for r in self.database.query("SELECT id FROM runs WHERE dataset = ?", dataset)]
+        sql = "SELECT id FROM runs WHERE dataset = ? AND NOT prefetched"
+        return [row[0] for row in self.database.query(sql, dataset)]
 
-    def _insert(self, plan: Plan, temporary: bool) -> bool:
+    def _discard(self, kind: str, ids: Iterable[str]) -> None:
+        sql = f"DELETE FROM runs WHERE {kind} AND id {AMONG} RETURNING id"
+        for (run,) in self.database.query(sql, json.dumps(list(ids))):
+            remove(self.folder(run))
+
+    def _surplus_prefetched(self) -> list[str]:
+        """The oldest, once there are too many or they take too much of the disk."""
+        rows = self.database.query(
+            "SELECT id, count(*) OVER newer, total(json_extract(result, '$.bytes')) OVER newer "
+            f"FROM runs WHERE prefetched AND NOT {IS_ACTIVE} WINDOW newer AS (ORDER BY rowid DESC)"
+        )
+        return [run for run, n, size in rows if n > MOST_PREFETCHED or size > MOST_PREFETCHED_BYTES]
+
+    def _insert(self, plan: Plan, temporary: bool, prefetched: bool = False) -> bool:
         if self.database.query("SELECT 1 FROM runs WHERE id = ?", plan.id):
             return False
         self.database.change(
             "INSERT INTO runs (id, dataset, arena, family, plan, status, owner, colour, created, "
-            "temporary) VALUES (?, ?, ?, ?, ?, 'queued', ?, ?, ?, ?)",
+            "temporary, prefetched) VALUES (?, ?, ?, ?, ?, 'queued', ?, 0, ?, ?, ?)",
             *(plan.id, plan.dataset, plan.protocol_key, plan.configuration, plan.to_json()),
-            *(self.owner, self._colour(plan), time.time(), temporary),
+            *(self.owner, time.time(), temporary, prefetched),
         )
         return True
 
@@ -191,21 +216,6 @@ class Store:
     def _weights_size(self, run: str) -> int:
         path = self.weights_path(run)
         return path.stat().st_size if path.exists() else 0
-
-    def _colour(self, plan: Plan) -> int:
-        """Its other seeds' colour, or else the one least seen on the charts that it may join."""
-        if plan.is_baseline:
-            return BASELINE_COLOUR
-        rows = self.database.query(
-            f"SELECT colour, family, {IS_ACTIVE} OR id IN (SELECT run FROM selections) "
-            "FROM runs WHERE arena = ?",
-            plan.protocol_key,
-        )
-        for colour, family, _ in rows:
-            if family == plan.configuration:
-                return int(colour)
-        shown, stored = Counter(row[0] for row in rows if row[2]), Counter(row[0] for row in rows)
-        return min(range(COLOURS), key=lambda colour: (shown[colour], stored[colour]))
 
 
 _read_plan = lru_cache(maxsize=4096)(Plan.from_json)

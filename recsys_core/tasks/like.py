@@ -53,6 +53,14 @@ class Like(Task):
     def estimates(self, ratings: np.ndarray, predictions: np.ndarray) -> dict[str, Estimate]:
         return like_metrics(self.targets(ratings) > 0, predictions)
 
+    def curve_metrics(self, ratings: np.ndarray) -> list[str]:
+        return ["accuracy", "auc", "logloss"]
+
+    def guesses(self, train: np.ndarray, valid: np.ndarray) -> dict[str, tuple[str, float]]:
+        liked = self.targets(train).mean() >= 0.5
+        name = "Always guess a like" if liked else "Never guess a like"
+        return {"accuracy": (name, float(np.mean(self.targets(valid) == liked)))}
+
     def score_text(self, score: float) -> str:
         return f"{score:.0%}"
 

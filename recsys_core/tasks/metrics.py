@@ -9,13 +9,15 @@ class Metric(NamedTuple):
     label: str
     higher_is_better: bool
     help: str
+    is_share: bool = False  # and so reads best as a percentage
 
 
 METRICS = {
     "rmse": Metric("RMSE", False, "The typical error of a predicted rating; lower is better."),
     "mae": Metric("MAE", False, "The average error of a predicted rating; lower is better."),
     "auc": Metric("AUC", True, "How often a liked item outscores one not liked; 0.5 is chance."),
-    "accuracy": Metric("Accuracy", True, "The share of likes and dislikes called correctly."),
+    "accuracy": Metric("Accuracy", True, "The share of likes and dislikes called correctly.", True),
+    "within": Metric("Within ±", True, "The share of predictions this close to the rating.", True),
     "logloss": Metric("Log loss", False, "How far the predicted chances are off; lower is better."),
     "ndcg": Metric("NDCG", True, "How near the top of the list the held-out items are; 1 is best."),
     "recall": Metric("Recall", True, "The share of a user's held-out items that make the list."),
@@ -26,7 +28,8 @@ METRICS = {
 
 def describe(name: str) -> Metric:
     family, at, k = name.partition("@")
-    return METRICS[family]._replace(label=METRICS[family].label + at + k)
+    label = METRICS[family].label
+    return METRICS[family]._replace(label=label + (k if label.endswith("±") else at + k))
 
 
 def direction(name: str) -> int:

@@ -19,6 +19,7 @@ class Ranking(Task):
     options = ("k", "sampled")
     losses = ("cross-entropy", "bpr", "softmax")
     baseline, line_up = "popular", ("popular", "mf", "two-tower", "neumf")
+    first_race = ("mf", "two-tower")
     ranks = True
 
     @property

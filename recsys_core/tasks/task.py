@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -19,6 +19,13 @@ Rival = tuple[str, Figures] | None  # a name, and figures that are worse
 FALLBACK_PRIOR_ROWS = 20
 
 
+class Wording(NamedTuple):
+    noun: str
+    style: str  # of `format`
+    digits: int
+    unit: str = ""
+
+
 @dataclass(frozen=True)
 class Task:
     key: ClassVar[str]
@@ -29,6 +36,9 @@ class Task:
     losses: ClassVar[tuple[str, ...]]  # the default comes first
     baseline: ClassVar[str] = "bias"
     line_up: ClassVar[tuple[str, ...]] = ("bias", "mf", "neumf", "nfm", "wide-deep")
+    first_race: ClassVar[tuple[str, ...]] = ("mf", "nfm")  # the app's: few, so that a move is quick
+    # A share of the first metric. Another seed alone can move it this far; see docs/evaluation.md.
+    seed_noise: ClassVar[float] = 0.003
     ranks: ClassVar[bool] = False  # trained against drawn negatives, and judged by top-k lists
     has_classes: ClassVar[bool] = False  # each row is a yes or a no
 
@@ -81,6 +91,20 @@ class Task:
         """The metrics of rows that are scored one by one."""
         raise NotImplementedError
 
+    def curve_metrics(self, ratings: np.ndarray) -> list[str]:
+        """What the accuracy chart offers for these training values. The first is its default."""
+        return self.metrics
+
+    def curve_values(
+        self, ratings: np.ndarray, predictions: np.ndarray, scale: Scale
+    ) -> dict[str, float]:
+        """Those of `curve_metrics` that are not among `metrics`."""
+        return {}
+
+    def guesses(self, train: np.ndarray, valid: np.ndarray) -> dict[str, tuple[str, float]]:
+        """By metric: a rule that needs no model, and its score on the validation values."""
+        return {}
+
     @property
     def slice_metric(self) -> Metric:
         """What can be said of any subset of the test rows."""
@@ -106,6 +130,10 @@ class Task:
     def logit_meaning(self, scale: Scale) -> str:
         """What the terms of an explanation add up to."""
         return "the score"
+
+    def wording(self, data: "Summary") -> Wording:
+        """How a sentence gives a figure of the first metric."""
+        return Wording(describe(self.metric).label, "f", 3)
 
     def quality(self, own: Figures, rival: Rival = None) -> str:
         """What the figures mean, for people who do not know the metrics."""

@@ -12,8 +12,8 @@ from torch import Tensor
 
 from recsys_core.data.encoding import encode
 from recsys_core.data.splits import Split
-from recsys_core.errors import TrainingError
-from recsys_core.evaluation.evaluator import evaluator_for
+from recsys_core.errors import DivergedError
+from recsys_core.evaluation.evaluator import VALID, evaluator_for
 from recsys_core.tasks.metrics import direction
 from recsys_core.training.job import Job
 from recsys_core.training.learner import Learner, TrainingContext
@@ -155,7 +155,7 @@ class _Training:
         evaluation = self.validate(learner.model)
         loss = learner.valid_loss(evaluation)
         self.validation_seconds.append(time.thread_time() - started)
-        return loss, evaluation.values
+        return loss, evaluation.values | evaluation.curve_values
 
     def _check_finite(self, losses: list[float | None], share: float, limit: float) -> None:
         limit = math.inf if share else limit  # an early spike may still settle
@@ -164,7 +164,7 @@ class _Training:
             advice = f"The learning rate ({rate:g}) is probably too high: try a tenth of it."
             if "learning_rate" not in self.job.model.uses:
                 advice = "Its scores are not numbers, or are far from the targets' scale."
-            raise TrainingError(
+            raise DivergedError(
                 f"The loss blew up in epoch {math.ceil(self.at.epoch + share)}. {advice}"
             )
 
@@ -197,13 +197,13 @@ class _Training:
     def _outcome(self, model: "Model", warnings: list[str]) -> Outcome:
         split = self.split
         full = evaluator_for(split, "valid", self.scale) if self.validate.sampled else self.validate
-        test = evaluator_for(split, "test", self.scale)(model)
+        valid, test = full(model), evaluator_for(split, "test", self.scale)(model)
         if test.flat:
             warnings = [*warnings, "Its scores are constant: the model has learned nothing."]
         result = {
             "best_epoch": self.at.best_epoch,
             "train_seconds": self.at.seconds,
-            "valid": full(model).values,
+            "valid": valid.values,
             "test": test.values,
             "parameters": model.parameter_count(),
             "unseen_test_rows": int(split.unseen(split.test).sum()),
@@ -213,7 +213,8 @@ class _Training:
             "threads": torch.get_num_threads(),
         }
         weights = _arrays(model.get_state())
-        return Outcome(result, test.influence, test.outcomes, weights, self.encoding, self.scale)
+        influence = test.influence | {VALID + name: each for name, each in valid.influence.items()}
+        return Outcome(result, influence, test.outcomes, weights, self.encoding, self.scale)
 
 
 def _arrays(tensors: Mapping[str, Tensor]) -> Arrays:

@@ -43,7 +43,7 @@ class Checkpoint:
 @dataclass(frozen=True)
 class Outcome:
     result: dict[str, Any]  # best_epoch, train_seconds, valid, test, parameters, warnings
-    influence: Arrays
+    influence: Arrays  # by test metric, and by validation metric after `VALID`
     test_outcomes: np.ndarray
     weights: Arrays = field(repr=False)
     encoding: Encoding = field(repr=False)

@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass
+from enum import IntEnum
 
 from recsys_core.errors import InputError
 
@@ -9,15 +10,23 @@ MOST_PER_CLIENT = 600
 MOST_IN_ALL = 3000
 
 
+class Priority(IntEnum):
+    """A run gives way to any that stands above it here."""
+
+    WATCHED = 0
+    SWEEP = 1
+    PREFETCH = 2
+
+
 @dataclass(frozen=True)
 class QueuedRun:
     run: str
     client: str
-    background: bool  # part of a sweep, which gives way to runs that someone is watching
+    priority: Priority
 
 
 class FairQueue:
-    """Watched runs come before sweeps. Within each kind, clients take turns."""
+    """Within each priority, clients take turns."""
 
     def __init__(self) -> None:
         self.tickets: dict[str, QueuedRun] = {}
@@ -39,10 +48,10 @@ class FairQueue:
 
     def take(self) -> QueuedRun:
         ticket = min(
-            self.tickets.values(), key=lambda t: (t.background, self._last_turn.get(t.client, -1))
+            self.tickets.values(), key=lambda t: (t.priority, self._last_turn.get(t.client, -1))
         )
         self._last_turn[ticket.client] = next(self._turns)
         return self.tickets.pop(ticket.run)
 
-    def watched(self) -> int:
-        return sum(not ticket.background for ticket in self.tickets.values())
+    def ahead_of(self, priority: Priority) -> int:
+        return sum(ticket.priority < priority for ticket in self.tickets.values())

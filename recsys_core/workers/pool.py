@@ -2,17 +2,17 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from recsys_core.data.splits import check_split
 from recsys_core.errors import StoreError
 from recsys_core.store.runs import Lease, Plan, Run
 from recsys_core.store.store import Store
-from recsys_core.workers.fair_queue import FairQueue, QueuedRun
+from recsys_core.workers.fair_queue import FairQueue, Priority, QueuedRun
 from recsys_core.workers.local import POLL_SECONDS, ProcessWorker, Worker, default_worker_count
 
 IDLE_SECONDS = 0.5
@@ -63,12 +63,31 @@ class Pool:
                 del tickets[gone]
             settled = [r for r in self.store.runs(p.id for p in plans) if r.active or r.finished]
             self._queue.check_room(client, len(plans) - len(settled))
+            priority = Priority.SWEEP if background else Priority.WATCHED
             for plan in self.store.enqueue(plans, temporary):
-                self._queue.put(QueuedRun(plan.id, client, background))
-            for run in settled if not background else ():
-                if run.id in tickets and tickets[run.id].background:
-                    self._queue.put(QueuedRun(run.id, client, background=False))
+                self._queue.put(QueuedRun(plan.id, client, priority))
+            wanted = {run.id for run in settled}
+            for place in tickets, self._busy:
+                self._promote(place, wanted, client, priority)
             self._changed.notify_all()
+
+    def prefetch(self, plans: Sequence[Plan], client: str) -> None:
+        """Train these on workers that have nothing else to do, in place of the client's last."""
+        with self._changed:
+            wanted = {plan.id for plan in plans}
+            if outdated := [run for run in self.prefetching(client) if run not in wanted]:
+                self.store.cancel_prefetch(outdated)
+                for run in outdated:
+                    if not self.store.runs([run]):
+                        self._queue.tickets.pop(run, None)
+            for plan in self.store.enqueue_prefetch(plans) if plans else ():
+                self._queue.put(QueuedRun(plan.id, client, Priority.PREFETCH))
+            self._changed.notify_all()
+
+    def prefetching(self, client: str) -> list[str]:
+        with self._changed:
+            tickets = [*self._queue.tickets.values(), *self._busy.values()]
+        return [t.run for t in tickets if t.client == client and t.priority == Priority.PREFETCH]
 
     def complete(
         self, plans: Sequence[Plan], on_progress: Callable[[list[Run]], object] | None = None
@@ -109,6 +128,14 @@ class Pool:
     def __exit__(self, *error: object) -> None:
         self.close()
 
+    @staticmethod
+    def _promote(
+        tickets: dict[Any, QueuedRun], runs: Collection[str], client: str, priority: Priority
+    ) -> None:
+        for key, ticket in list(tickets.items()):
+            if ticket.run in runs and ticket.priority > priority:
+                tickets[key] = QueuedRun(ticket.run, client, priority)
+
     def _serve(self, worker: Worker) -> None:
         while not self.closed:
             worker.prepare()
@@ -138,10 +165,11 @@ class Pool:
         return None
 
     def _wanted(self, worker: Worker, lease: Lease) -> bool:
-        """A sweep's run goes back in the queue when a watched run has no free worker."""
+        """A run goes back in the queue when one of higher priority has no free worker."""
         with self._changed, suppress(StoreError):
             ticket, free = self._busy.get(worker), len(self.workers) - len(self._busy)
-            gives_way = ticket and ticket.background and self._queue.watched() > free
+            lowest = max((each.priority for each in self._busy.values()), default=Priority.WATCHED)
+            gives_way = ticket and ticket.priority == lowest and self._queue.ahead_of(lowest) > free
             if gives_way and self.store.update(lease, status="queued"):
                 self._queue.put(self._busy.pop(worker))
             return self.store.holds(lease)

@@ -62,7 +62,7 @@ def _train_on_node(job: Job, split: Split, resume: Checkpoint | None) -> Iterato
         # Arrays in Ray's object store are read-only, and PyTorch wraps only writable ones.
         yield from train_here(job, copy.deepcopy(split), resume)
     except ArenaError as error:
-        yield str(error)
+        yield error  # raised there, it would arrive wrapped in Ray's own traceback
 
 
 _task: Any = ray.remote(num_cpus=1, max_retries=0)(_train_on_node)
@@ -110,8 +110,8 @@ def _stream(
             if reference is None:
                 return
             record = ray.get(reference)
-            if isinstance(record, str):
-                raise TrainingError(record)
+            if isinstance(record, ArenaError):
+                raise record
             yield record
     finally:
         ray.cancel(records)

@@ -1,5 +1,6 @@
 """Write what the training generator yields into the store, wherever it runs."""
 
+import json
 import logging
 import time
 from collections.abc import Callable, Iterable
@@ -10,7 +11,7 @@ from pathlib import Path
 import torch
 
 from recsys_core.data.splits import Split
-from recsys_core.errors import ArenaError, StoreError, TrainingError
+from recsys_core.errors import ArenaError, DivergedError, StoreError, TrainingError
 from recsys_core.files import remove
 from recsys_core.models.plugins import is_plugin, own_traceback
 from recsys_core.models.registry import model_class
@@ -59,6 +60,10 @@ def attempt(store: Store, lease: Lease, trainer: Trainer = train_here) -> str | 
     """Train a run until it ends or its lease lapses. Returns why it failed, if it did."""
     try:
         record(store, lease, trainer)
+    except DivergedError as error:
+        with suppress(StoreError):
+            store.update(lease, result=json.dumps({"diverged": True}))
+        return str(error)
     except ArenaError as error:
         return str(error)
     except (MemoryError, torch.OutOfMemoryError):

@@ -66,12 +66,6 @@ def test_a_run_is_found_by_the_start_of_its_id_and_never_by_a_pattern(store, ask
         store.find("")
 
 
-def test_seeds_share_a_colour_and_other_runs_do_not(store, ask):
-    store.enqueue(ask("bias,mf,nfm", seeds=2).plans())
-    colours = {(run.plan.model, run.colour) for run in store.all_runs()}
-    assert colours == {("bias", -1), ("mf", 0), ("nfm", 1)}
-
-
 def test_each_browser_has_its_own_selection_and_stops_only_its_own_runs(store, ask):
     shared, own = store.enqueue(ask("mf,nfm").plans())
     ann, ben = Selection(store, "ann"), Selection(store, "ben")

@@ -2,7 +2,7 @@ import pytest
 
 from recsys_core import InputError
 from recsys_core.workers import fair_queue
-from recsys_core.workers.fair_queue import FairQueue, QueuedRun
+from recsys_core.workers.fair_queue import FairQueue, Priority, QueuedRun
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
 from tests.driving import wait_for
@@ -13,7 +13,7 @@ ENDLESS = {"epochs": 10_000, "patience": 0}
 def test_watched_runs_go_first_and_clients_take_turns():
     queue = FairQueue()
     for run in ("sweep", "ann 1", "ann 2", "ann 3", "ben 1", "ben 2"):
-        queue.put(QueuedRun(run, run.split()[0], background=run == "sweep"))
+        queue.put(QueuedRun(run, run.split()[0], Priority(run == "sweep")))
     order = [queue.take().run for _ in range(6)]
     assert order == ["ann 1", "ben 1", "ann 2", "ben 2", "ann 3", "sweep"]
 
@@ -45,7 +45,7 @@ def test_a_sweep_gives_way_to_a_single_run_and_then_goes_on(store, ask):
 def test_a_diverging_run_fails_with_its_cause_and_the_others_go_on(pool, ask):
     wild = ask(optimizer="sgd", learning_rate=1000).plans()
     failed, finished = pool.complete([*wild, *ask().plans()])
-    assert (failed.status, failed.result, finished.status) == ("failed", {}, "finished")
+    assert (failed.status, failed.diverged, finished.status) == ("failed", True, "finished")
     assert "epoch 1" in failed.error
     assert "learning rate" in failed.error
 
