@@ -12,6 +12,7 @@ from recsys_core.errors import InputError
 BUILT_IN = {
     "movielens-small": "100,004 real film ratings, with titles and genres",
     "shop": "100,000 generated product ratings, with features and a known best score",
+    "generated-moods": "24,000 generated film ratings, in which a mood reverses tastes",
     "toy": "A 50 x 50 matrix of random ratings, in which there is nothing to learn",
 }
 MIN_SHOP_ROWS = 200

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from recsys_core.data import builtin
+from recsys_core.data import builtin, moods
 from recsys_core.data.dataset import Dataset, Notes
 from recsys_core.data.dataset_builder import build_dataset
 from recsys_core.data.reading.columns import give_back_memory
@@ -38,8 +38,13 @@ def load(
     parsed = parse_read_options(options)
     named = {"source": source, "valid": valid, "test": test, "users": users, "items": items}
     given = {role: one for role, one in named.items() if one is not None or role == "source"}
+    has_options = len(given) > 1 or parsed != ReadOptions()
+    if isinstance(source, str) and source == moods.NAME:
+        if has_options:
+            raise InputError(f"{moods.NAME} takes no options.")
+        return moods.generate_moods()
     if isinstance(source, str) and (rows := builtin.shop_rows(source)):
-        if len(given) > 1 or parsed != ReadOptions():
+        if has_options:
             raise InputError("shop is generated and takes no options; shop:ROWS sets its size.")
         return generate_shop(rows)
     arguments = {role: lasting_name(one) for role, one in given.items()}

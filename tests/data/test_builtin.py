@@ -18,7 +18,12 @@ def test_shop_is_seeded_and_comes_in_any_size():
 
 
 @pytest.mark.parametrize(
-    ("name", "key"), [("shop", "da4ac55af6367391"), ("toy", "ef94383799b39630")]
+    ("name", "key"),
+    [
+        ("shop", "da4ac55af6367391"),
+        ("toy", "ef94383799b39630"),
+        ("generated-moods", "787c41ee2bbb3e6e"),
+    ],
 )
 def test_generated_data_is_what_it_was_in_the_first_release(name, key):
     """A changed title is enough to give it another key, and so to lose its stored runs."""
