@@ -1,64 +1,69 @@
-"""Home: choose models, move the knobs and watch them race."""
+"""Home: move a knob, and see at once what it did."""
 
 import streamlit as st
 
-from recsys_core.charts.standings import cost_figure, difference_figures
-from recsys_core.errors import InputError
 from recsys_core.ui import controls
-from recsys_core.ui.compare.knobs import knob_row
-from recsys_core.ui.compare.presentation import presentation, report_button
-from recsys_core.ui.compare.results import race
-from recsys_core.ui.components import chart, chart_row, show_errors, show_text
+from recsys_core.ui.compare.actions import act, train_if_wanted
+from recsys_core.ui.compare.history import history
+from recsys_core.ui.compare.knobs import knob_panel, new_actions
+from recsys_core.ui.compare.race import change_sentence, charts
+from recsys_core.ui.compare.results import differences, verdict
+from recsys_core.ui.components import pressed_in, show_errors, show_text
 from recsys_core.ui.model_card import network_card
 from recsys_core.ui.session import Session
 
 session = Session.get()
-request = session.request
-presenting = session.setup.values.get("present")
-if not presenting:
-    knob_row(session)
-with st.container(), show_errors():
-    if session.wants_training:
-        session.wants_training = False
-        session.train()
+presenting = session.setup.values.get("present", False)
+
+
+@st.fragment
+@show_errors()
+def loop() -> None:
+    """A move or a refresh draws this alone, and from the top down."""
+    pressed = filter(None, map(pressed_in, ("board", "history", "top-five")))
+    was_asked = False
+    with st.container(), show_errors():
+        # All of them, before any rerun.
+        if sum(act(session, action) for action in [*new_actions(), *pressed]):
+            st.rerun()
+        session.store.recover()
+        was_asked = session.wants_training or session.has_moved
+        train_if_wanted(session)
+        if session.pool.store_error:
+            show_text(session.pool.store_error, "error")
+    board = session.trainings.board()
+    knob_panel(session, board)
+    change_sentence(session, board, presenting)
+    charts(session, board, presenting)
+    verdict(session, board, presenting)
+    if not presenting:
+        with st.expander("History", key="fold-history", on_change="rerun") as fold:
+            if fold.open:
+                history(session)
+        about = "How sure is that, and at what cost?"
+        with st.expander(about, key="fold-differences", on_change="rerun") as fold:
+            if fold.open:
+                differences(board)
+        about = "The models, as the knobs stand"
+        with st.expander(about, key="fold-models", on_change="rerun") as fold, st.grid(2):
+            for model, plan in {p.model: p for p in session.trainings.now if fold.open}.items():
+                network_card(plan, f"network-{model}")
+    # Not straight after a move, when the browser needs the processor to draw it.
+    if not was_asked and session.trainings.will_prefetch():
+        session.trainings.prefetch()
+
+
+with st.container(key="compare"):
+    loop()
+
 if presenting:
-    presentation(session)
-    st.stop()
-
-board = race(session)
-
-with st.sidebar:
-    controls.protocol_controls(session)
-    controls.model_picker(session, "models", request.models)
-    controls.feature_picker(session, request)
-    controls.advanced_controls(session, request)
-    controls.split_controls(session)
-    with st.container(horizontal=True):
-        report_button(board)
-        about = "Take every run off this page. They stay on the Runs page."
-        shown = [run.id for run in board.runs]
-        st.button(
-            "Clear",
-            icon=":material/clear_all:",
-            help=about,
-            disabled=not shown,
-            on_click=session.selection.withdraw,
-            args=(shown,),
-        )
-    controls.switch(session, "present")
-    show_text(session.data.notes.credit)
-
-if board.verdict.best and not board.active:
-    st.subheader("How sure is that, and at what cost?", anchor=False)
-    if gaps := difference_figures(board):
-        chart_row(list(gaps.items()), height=130 + 28 * len(board.shown))
-    chart(cost_figure(board), "cost")
-
-if request.models:
-    st.subheader("The models, as the knobs stand", anchor=False)
-    with st.grid(2):
-        for model in request.models:
-            try:
-                network_card(request.plan(model), f"network-{model}")
-            except InputError as error:
-                show_text(error.reason, "warning")
+    # In page.css this would take :has(), which slows every redraw of every page.
+    st.html("<style>[data-testid=stSidebar] { display: none; }</style>")
+else:
+    with st.sidebar:
+        controls.protocol_controls(session)
+        controls.model_picker(session, "models", session.request.models)
+        controls.feature_picker(session, session.request)
+        controls.advanced_controls(session, session.request)
+        controls.split_controls(session)
+        show_text(session.data.notes.credit)

@@ -20,7 +20,7 @@ VIEWS = {
 }
 
 session = Session.get()
-board = session.board()
+board = session.trainings.board()
 usable = {entry.label: (entry, run) for entry, run in board.usable_runs()}
 
 with st.sidebar:

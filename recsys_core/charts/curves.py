@@ -1,140 +1,144 @@
-"""The race: losses and a metric for many runs on shared axes."""
+"""The race: losses and a metric for many runs, each named at the end of its line."""
 
 import itertools
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from statistics import fmean
+from dataclasses import replace
 from typing import Any
 
-from recsys_core.charts.colours import model_colour
-from recsys_core.charts.style import Figure, axis, faded, figure, level, literal
-from recsys_core.experiments.leaderboard import Entry
-from recsys_core.store.runs import Plan
+from recsys_core.charts.series import Series
+from recsys_core.charts.style import GREY, Figure, axis, faded, figure, literal, wrapped
 from recsys_core.store.store import Curve
-from recsys_core.tasks.metrics import describe, direction
+from recsys_core.tasks.metrics import describe
 from recsys_core.training.loop import MAIN_PHASE
-from recsys_core.training.losses import LOSS_LABELS
+
+Trace = dict[str, Any]
 
 X_TITLES = {"epoch": "Epoch", "seconds": "Seconds of training"}
+LOSS_ROWS = {"valid_loss": "Validation rows", "train_loss": "Training rows"}
+WIDTHS, OPACITIES = {"before": 1.7, "pinned": 1.5}, {"before": 0.6}
 MOST_POINTS = 400
-LEGEND = "Stars mark best epochs, dots pre-training, and bands the range over seeds."
-
-
-@dataclass(frozen=True)
-class Series:
-    key: str
-    label: str
-    colour: str
-    loss: str  # only runs with the same one are drawn together
-    points: Curve  # over several seeds: means, each with a `NAME_range`
-    best_epoch: float | None
-
-    @classmethod
-    def of(cls, entry: Entry) -> "Series":
-        plan, seeds = entry.runs[0].plan, list(zip(entry.runs, entry.curves, strict=True))
-        done = [curve for run, curve in seeds if run.finished]
-        if len(done) > 1:
-            points, metric = _over_seeds(done), plan.protocol.task.metric
-            best = max(points, key=lambda point: direction(metric) * point[metric])["epoch"]
-        else:
-            run, points = max(seeds, key=lambda seed: (seed[0].finished, len(seed[1])))
-            best = run.result.get("best_epoch")
-        return cls(entry.key, entry.label, model_colour(entry.model), loss_kind(plan), points, best)
-
-    def until(self, seconds: float) -> "Series":
-        """As it stood after that much training."""
-        points = [point for point in self.points if point["seconds"] <= seconds]
-        ended = len(points) == len(self.points)
-        return replace(self, points=points, best_epoch=self.best_epoch if ended else None)
-
-
-def loss_kind(plan: Plan) -> str:
-    settings = plan.settings
-    name = settings.get("loss", plan.protocol.task.losses[0])
-    if name == "softmax":
-        return f"{LOSS_LABELS[name]}, batch {settings['batch_size']}"
-    if name == "cross-entropy" and "negatives" in settings:
-        return f"{LOSS_LABELS[name]}, {settings['negatives']} negatives"
-    return LOSS_LABELS[name]
-
-
-def loss_kinds(series: Sequence[Series]) -> list[str]:
-    """The commonest first."""
-    drawn = (s.loss for s in series if any(p.get("valid_loss") is not None for p in s.points))
-    return [kind for kind, _ in Counter(drawn).most_common()]
+NAME_WIDTH = 14  # characters, before it wraps
+TOO_HIGH = 2  # times the peak of the calmest curve
+LEGEND = "A star marks the best epoch, dots mark pre-training, and a band the range over seeds."
 
 
 def loss_figure(
     series: Sequence[Series],
     x: str,
-    kind: str | None = None,
     guides: Mapping[str, float] | None = None,
     validated: bool = True,
 ) -> Figure:
-    kind = kind or next(iter(loss_kinds(series)), "Loss")
-    traces = []
-    for each in (s for s in series if s.loss == kind):
-        traces += _lines(each, x, "valid_loss" if validated else "train_loss")
-        if validated:
-            thin = {"color": faded(each.colour, 0.6), "width": 1.3, "dash": "dash"}
-            traces.append(_trace(each, each.points, x, "train_loss", "training", line=thin))
-    title = "Loss: validation solid, training dashed" if validated else "Training loss"
-    shapes = [level(value, label) for label, value in (guides or {}).items()]
-    return figure(title, _with_legend(traces), _x_axis(x), axis(kind), shapes=shapes)
+    """Validation above training. Losses of different kinds stand side by side."""
+    rows = list(LOSS_ROWS)[not validated :]
+    drawn = [each for each in series if any(_values(each, row) for row in rows)]
+    kinds = list(dict.fromkeys(each.loss for each in drawn)) or [""]
+    traces: list[Trace] = []
+    layout: dict[str, Any] = {"annotations": []}
+    for column, kind in enumerate(kinds):
+        own = [each for each in drawn if each.loss == kind]
+        across = [column / len(kinds) + 0.07 * (column > 0), (column + 1) / len(kinds)]
+        across[1] -= 0.16 * (kind != kinds[-1])  # room for the names
+        for place, row in enumerate(rows):
+            number = column * len(rows) + place + 1
+            on = {"xaxis": _id("x", column + 1), "yaxis": _id("y", number)}
+            lines, limits = _lines(own, x, row, False, guides if row == rows[-1] else None)
+            traces += [trace | on | {"uid": f"{trace['uid']}-{row}"} for trace in lines]
+            traces += [] if lines else [{"x": [], "y": []} | on]  # or its axes are left out
+            domain = [0, 1] if len(rows) == 1 else [[0.53, 1], [0, 0.47]][place]
+            title = LOSS_ROWS[row] * (column == 0)
+            layout[_id("yaxis", number)] = axis(title, domain=domain, anchor=on["xaxis"], **limits)
+        layout[_id("xaxis", column + 1)] = _x_axis(x, domain=across, anchor=on["yaxis"])
+        if kinds[1:]:
+            layout["annotations"].append(_note(wrapped(kind, 18), sum(across) / 2, 1, "bottom"))
+    title = f"Loss{': ' + kinds[0].lower() if kinds[0] and not kinds[1:] else ''}, lower is better"
+    if solved := [each.name for each in series if each.best_epoch and each not in drawn]:
+        title += f". No loss curve for {', '.join(solved)}"
+    return _named(title, traces, layout, top=30 * bool(kinds[1:]))
 
 
 def metric_figure(
-    series: Sequence[Series], x: str, metric: str, reference: tuple[str, float] | None = None
+    series: Sequence[Series], x: str, metric: str, references: Mapping[str, float] | None = None
 ) -> Figure:
     about = describe(metric)
-    end = max((s.points[-1][x] for s in series if s.points), default=0)
-    traces = []
+    end = max((each.points[-1][x] for each in series if each.points), default=0)
+    # What is solved in one step stays level from then on.
+    series = [
+        replace(each, points=[*each.points, each.points[0] | {x: end}])
+        if len(each.points) == 1 and each.best_epoch
+        else each
+        for each in series
+    ]
+    traces, limits = _lines(series, x, metric, about.higher_is_better, references)
+    better = "higher" if about.higher_is_better else "lower"
+    y = axis("", tickformat=".1~%" * about.is_share, **limits)
+    title = f"{about.label} on validation rows, {better} is better"
+    return _named(title, traces, {"xaxis": _x_axis(x), "yaxis": y})
+
+
+def _lines(
+    series: Sequence[Series],
+    x: str,
+    y: str,
+    higher_is_better: bool,
+    references: Mapping[str, float] | None,
+) -> tuple[list[Trace], dict[str, Any]]:
+    """And the axis's limits, which keep a run that blew up from flattening the others."""
+    series = sorted((s for s in series if _values(s, y)), key=lambda s: s.role == "now")
+    calm = [_values(each, y) for each in series if not each.diverged]
+    if calm and not higher_is_better:
+        calm = [values for values in calm if max(values) <= TOO_HIGH * abs(min(map(max, calm)))]
+    low, high, limits = -math.inf, math.inf, {}
+    if calm and len(calm) < len(series):
+        readable = [*itertools.chain(*calm), *(references or {}).values()]
+        room = 0.3 * (max(readable) - min(readable)) or 0.01
+        low, high = min(readable) - room, max(readable) + room
+        limits = {"autorangeoptions": {"clipmin": low, "clipmax": high}}
+    end = max((each.points[-1][x] for each in series), default=0)
+    traces = [t for name, level in (references or {}).items() for t in _level(name, level, end)]
     for each in series:
-        if len(each.points) == 1 and each.best_epoch:  # solved in one step, and level from then on
-            each = replace(each, points=[*each.points, each.points[0] | {x: end}])
-        traces += _lines(each, x, metric)
-    title = f"Validation {about.label}: {'higher' if about.higher_is_better else 'lower'} is better"
-    shapes = [level(reference[1], reference[0])] if reference else []
-    return figure(title, _with_legend(traces), _x_axis(x), axis(about.label), shapes=shapes)
+        points = [point for point in each.points if _is_number(point.get(y))]
+        traces += _curve(each, points, x, y)
+        last = points[-1][y]
+        name = each.name + " diverged" * each.diverged + " ↑" * (last > high) + " ↓" * (last < low)
+        at = points[-1][x], min(max(last, low + 0.04 * abs(high - low)), high) if limits else last
+        traces.append(_end_label(each.key, name, *at, each.colour, bold=each.role != "before"))
+    return traces if series else [], limits
 
 
-def _x_axis(x: str) -> dict[str, Any]:
-    return axis(X_TITLES[x], rangemode="tozero")
-
-
-def _lines(series: Series, x: str, y: str) -> list[dict[str, Any]]:
+def _curve(series: Series, points: Curve, x: str, y: str) -> list[Trace]:
     """The band, one line for each phase, and the star."""
-    points = [point for point in series.points if point.get(y) is not None]
     traces, before = [], list[dict[str, Any]]()
-    if points and f"{y}_range" in points[0]:
+    colour = faded(series.colour, OPACITIES.get(series.role, 1))
+    width = WIDTHS.get(series.role, 2.6)
+    if f"{y}_range" in points[0]:
         outline = [p | {y: p[f"{y}_range"][0]} for p in points]
         outline += [p | {y: p[f"{y}_range"][1]} for p in reversed(points)]
-        fill = {"fill": "toself", "fillcolor": faded(series.colour, 0.16), "line": {"width": 0}}
+        shade = faded(series.colour, 0.16 * OPACITIES.get(series.role, 1))
+        fill = {"fill": "toself", "fillcolor": shade, "line": {"width": 0}, "hoverinfo": "skip"}
         traces.append(_trace(series, outline, x, y, "range", hovertemplate=None, **fill))
-        traces[-1]["hoverinfo"] = "skip"
     for phase, own in itertools.groupby(points, lambda point: point["phase"]):
-        line = {"color": series.colour, "width": 2.2}
-        line["dash"] = "solid" if phase == MAIN_PHASE else "dot"
-        before = [*before[-1:], *own]
-        part = "" if phase == MAIN_PHASE else phase
-        mode = "lines" if len(before) > 1 else "lines+markers"
-        traces.append(_trace(series, before, x, y, part, line=line, mode=mode, listed=True))
+        line = {"color": colour, "width": width, "dash": series.dash}
+        before, dots = [*before[-1:], *own], {"size": 2 * width, "color": colour}
+        look = {"line": line, "marker": dots, "mode": "lines" if before[1:] else "markers"}
+        if phase != MAIN_PHASE:  # often the very curve of another model, which must show through
+            look |= {"mode": "lines+markers", "line": line | {"width": 0.6}}
+        traces.append(_trace(series, before, x, y, phase * (phase != MAIN_PHASE), **look))
     best = [point for point in points if point["epoch"] == series.best_epoch][:1]
-    star = {"symbol": "star", "size": 12, "color": series.colour}
-    return [*traces, _trace(series, best, x, y, "best epoch", mode="markers", marker=star)]
+    star = {"symbol": "star-open" if series.role == "before" else "star", "size": 12}
+    marker = star | {"color": colour}
+    traces.append(_trace(series, best, x, y, "best epoch", mode="markers", marker=marker))
+    return [trace for trace in traces if trace["x"]]
 
 
-def _trace(series: Series, points: Curve, x: str, y: str, part: str, **more: Any) -> dict[str, Any]:
-    drawn = [point for point in points if point.get(y) is not None and math.isfinite(point[y])]
-    drawn = drawn[:: -(len(drawn) // MOST_POINTS + 1)][::-1]  # thinned, keeping the newest
+def _trace(series: Series, points: Curve, x: str, y: str, part: str, **more: Any) -> Trace:
+    drawn = points[:: -(len(points) // MOST_POINTS + 1)][::-1]  # thinned, keeping the newest
     name = literal(series.label)
     return {
         "uid": f"{series.key}-{''.join(filter(str.isalnum, part))}",
         "legendgroup": series.key,
         "name": name,
-        "meta": f"{name}<br>{literal(part)}" if part else name,
+        "meta": "<br>".join(filter(None, [name, series.role, literal(part)])),
         "x": [round(point[x], 4) for point in drawn],
         "y": [round(point[y], 5) for point in drawn],
         "mode": "lines",
@@ -142,21 +146,56 @@ def _trace(series: Series, points: Curve, x: str, y: str, part: str, **more: Any
     } | more
 
 
-def _with_legend(traces: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """One entry for each run: its latest line."""
-    latest = {trace["legendgroup"]: trace for trace in traces if trace.pop("listed", False)}
-    return [t | {"showlegend": latest.get(t["legendgroup"]) is t} for t in traces if t["x"]]
+def _level(name: str, value: float, end: float) -> list[Trace]:
+    key = "level-" + "".join(filter(str.isalnum, name))
+    line = {"color": GREY, "width": 1.2, "dash": "dot"}
+    across = {"x": [0, end], "y": [value, value], "mode": "lines", "line": line, "hoverinfo": "y"}
+    return [{"uid": key} | across, _end_label(key, name, end, value, GREY, bold=False)]
 
 
-def _over_seeds(curves: Sequence[Curve]) -> Curve:
-    """Up to the last epoch that every seed reached, so that the mean is always of the same runs."""
-    whole = [[point for point in curve if float(point["epoch"]).is_integer()] for curve in curves]
-    merged = []
-    for points in zip(*whole, strict=False):
-        mean = {"phase": points[0]["phase"], "epoch": points[0]["epoch"]}
-        for name in points[0].keys() - mean.keys():
-            values = [point[name] for point in points if point.get(name) is not None]
-            if values:
-                mean |= {name: fmean(values), f"{name}_range": (min(values), max(values))}
-        merged.append(mean)
-    return merged
+def _end_label(key: str, name: str, x: float, y: float, colour: str, bold: bool) -> Trace:
+    """draw.js moves apart those that would overlap."""
+    return {
+        "uid": f"{key}-name",
+        "x": [x],
+        "y": [y],
+        "text": [wrapped(name, NAME_WIDTH)],
+        "mode": "markers+text",
+        "marker": {"size": 10, "opacity": 0},
+        "textposition": "middle right",
+        "textfont": {"color": colour, "weight": 700 if bold else 400},
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+    }
+
+
+def _named(title: str, traces: list[Trace], layout: dict[str, Any], top: int = 0) -> Figure:
+    """With a margin for the names. draw.js scales it with the font."""
+    names = [line for t in traces if "text" in t for line in t["text"][0].split("<br>")]
+    right = 10 + 6 * min(NAME_WIDTH, max(map(len, names), default=0))
+    margin = {"l": 10, "r": right, "t": 30 + top, "b": 10}
+    for name in (name for name in layout if "axis" in name and not names):
+        layout[name] |= {"showticklabels": False, "range": [0, 4]}  # any numbers would be made up
+    x, y = layout.pop("xaxis"), layout.pop("yaxis")
+    return figure(title, traces, x, y, margin=margin, showlegend=False, **layout)
+
+
+def _note(text: str, x: float, y: float, anchor: str) -> dict[str, Any]:
+    at = {"x": x, "y": y, "xref": "paper", "yref": "paper", "xanchor": "center", "yanchor": anchor}
+    return {"text": text, "showarrow": False} | at
+
+
+def _x_axis(x: str, **more: Any) -> dict[str, Any]:
+    return axis(X_TITLES[x], rangemode="tozero", **more)
+
+
+def _id(name: str, number: int) -> str:
+    return name if number == 1 else f"{name}{number}"
+
+
+def _values(series: Series, y: str) -> list[float]:
+    return [point[y] for point in series.points if _is_number(point.get(y))]
+
+
+def _is_number(value: float | None) -> bool:
+    return value is not None and math.isfinite(value)

@@ -7,12 +7,14 @@ from typing import Any
 import pandas as pd
 
 from recsys_core.charts.colours import model_colour
+from recsys_core.charts.series import DASHES
 from recsys_core.charts.style import ACCENT, COLOURS, GREY, Figure, axis, figure, literal
 from recsys_core.experiments.leaderboard import Entry
 from recsys_core.serving.item_map import OTHER
 from recsys_core.tasks.metrics import Metric
 
 Tables = Sequence[tuple[Entry, pd.DataFrame]]
+SYMBOLS = ("circle", "circle-open", "diamond", "square-open", "x")
 DIAGONAL = {
     "type": "line",
     "x0": 0,
@@ -81,7 +83,7 @@ def slices_figure(tables: Tables, title: str, x_title: str, metric: Metric) -> F
             "color": model_colour(entry.model),
         }
         points = {"x": names, "y": _numbers(table["value"]), "error_y": bars}
-        traces.append(_of(entry, "markers") | points | {"offsetgroup": entry.key})
+        traces.append(_of(entry, tables, "markers") | points | {"offsetgroup": entry.key})
     y = axis(f"{metric.label} ({'higher' if metric.higher_is_better else 'lower'} is better)")
     spread = pd.concat(table[["value", "low", "high"]] for _, table in tables).stack().dropna()
     if len(spread):  # grouped points would otherwise start from zero, as bars do
@@ -93,7 +95,7 @@ def slices_figure(tables: Tables, title: str, x_title: str, metric: Metric) -> F
 
 def roc_figure(tables: Tables) -> Figure:
     traces = [
-        _of(entry, "lines")
+        _of(entry, tables, "lines")
         | {"x": _numbers(table["false_positive_rate"]), "y": _numbers(table["true_positive_rate"])}
         for entry, table in tables
     ]
@@ -103,7 +105,7 @@ def roc_figure(tables: Tables) -> Figure:
 
 def calibration_figure(tables: Tables) -> Figure:
     traces = [
-        _of(entry, "lines+markers")
+        _of(entry, tables, "lines+markers")
         | {"x": _numbers(table["predicted"]), "y": _numbers(table["observed"])}
         | {"text": [f"{rows:,} rows" for rows in table["rows"]]}
         for entry, table in tables
@@ -112,9 +114,12 @@ def calibration_figure(tables: Tables) -> Figure:
     return figure("Calibration: on the diagonal is right", traces, x, y, shapes=[DIAGONAL])
 
 
-def _of(entry: Entry, mode: str) -> dict[str, Any]:
+def _of(entry: Entry, tables: Tables, mode: str) -> dict[str, Any]:
     colour = model_colour(entry.model)
-    look = {"line": {"color": colour}, "marker": {"color": colour, "size": 9}}
+    own = [other for other, _ in tables if other.model == entry.model]
+    turn = own.index(entry) % len(DASHES)  # colour is the model's
+    marker = {"color": colour, "size": 9, "symbol": SYMBOLS[turn]}
+    look = {"line": {"color": colour, "dash": DASHES[turn]}, "marker": marker}
     return {"name": literal(entry.label), "mode": mode} | look
 
 

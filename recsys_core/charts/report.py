@@ -7,8 +7,10 @@ from importlib.metadata import version
 from recsys_core import __version__
 from recsys_core.charts import curves, standings
 from recsys_core.charts.markup import asset, render
+from recsys_core.charts.series import series_of
 from recsys_core.charts.style import plotly_script
 from recsys_core.errors import ArenaError
+from recsys_core.experiments.curve_metrics import SAMPLED, references, uses_a_sample
 from recsys_core.experiments.leaderboard import Leaderboard, recommender_of
 from recsys_core.experiments.reproduce import command_line
 from recsys_core.experiments.sample_users import Sample, draw_users, sample
@@ -17,13 +19,16 @@ SAMPLE_USERS = 3
 SAMPLE_RUNS = 3
 
 
-def render_report(board: Leaderboard, sample_users: bool = True) -> str:
-    series = [curves.Series.of(entry) for entry in board.shown]
+def render_report(
+    board: Leaderboard, sample_users: bool = True, metric: str | None = None, x: str = "epoch"
+) -> str:
+    series, metric = series_of(board.entries), metric or board.metric
+    gaps = list(standings.difference_figures(board).values())[:1]
     figures = [
-        curves.metric_figure(series, "epoch", board.metric, board.reference(board.metric)),
-        *(curves.loss_figure(series, "epoch", kind) for kind in curves.loss_kinds(series)),
-        *list(standings.difference_figures(board).values())[:1],
-        standings.cost_figure(board),
+        (curves.metric_figure(series, x, metric, references(board, metric)), 380),
+        (curves.loss_figure(series, x), 380),
+        *((figure, max(330, standings.differences_height(board))) for figure in gaps),
+        (standings.cost_figure(board), 330),
     ]
     try:
         samples, no_samples = _samples(board) if sample_users else [], ""
@@ -35,7 +40,7 @@ def render_report(board: Leaderboard, sample_users: bool = True) -> str:
         board=board,
         task=board.protocol.task.title,
         figures=figures,
-        legend=curves.LEGEND,
+        legend=f"{curves.LEGEND} {SAMPLED * uses_a_sample(board)}",
         samples=samples,
         no_samples=no_samples,
         commands=[

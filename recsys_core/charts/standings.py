@@ -3,7 +3,8 @@
 import math
 
 from recsys_core.charts.colours import model_colour
-from recsys_core.charts.style import Figure, axis, figure, level, literal
+from recsys_core.charts.series import series_of
+from recsys_core.charts.style import Figure, axis, figure, level, literal, wrapped
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.tasks.metrics import describe, direction
 
@@ -17,23 +18,30 @@ def difference_figures(board: Leaderboard) -> dict[str, Figure]:
     return {f"from-{other}": differences_figure(board, other) for other in others}
 
 
+def differences_height(board: Leaderboard) -> int:
+    return 140 + 34 * len(board.verdict.standings)
+
+
 def differences_figure(board: Leaderboard, versus: str) -> Figure:
     """`versus` is "baseline" or "leader". Better is always to the right."""
-    traces, sign = [], direction(board.metric)
+    traces: list[Figure] = []
+    names, sign = [], direction(board.metric)
     for entry, standing in board.ranked():
-        if standing is None or entry.hidden:
+        if standing is None:
             continue
         gap = standing.from_baseline if versus == "baseline" else standing.from_leader
         margin = gap.high - gap.value if gap else 0
         colour = model_colour(entry.model)
+        names.append(wrapped(entry.label, 22, most_lines=2))
         traces.append(
             {
                 "x": [sign * gap.value if gap else 0],
-                "y": [literal(entry.label)],
+                "y": [len(traces)],
+                "name": literal(entry.label),
                 "mode": "markers",
                 "marker": {"color": colour, "size": 11},
                 "error_x": {"array": [margin], "color": colour, "thickness": 2, "width": 5},
-                "hovertemplate": f"%{{y}}<br>%{{x:+.4f}} ± {margin:.4f}<extra></extra>",
+                "hovertemplate": f"%{{fullData.name}}<br>%{{x:+.4f}} ± {margin:.4f}<extra></extra>",
             }
         )
     label = describe(board.metric).label
@@ -41,22 +49,27 @@ def differences_figure(board: Leaderboard, versus: str) -> Figure:
         f"Difference from the {versus}, with 95% intervals",
         traces,
         axis(f"Gain in test {label}. A bar that crosses zero could be luck"),
-        axis(type="category", autorange="reversed"),
+        axis(tickvals=list(range(len(names))), ticktext=names, range=[len(names) - 0.5, -0.5]),
         shapes=[level(0, "", along="y")],
         showlegend=False,
     )
 
 
 def cost_figure(board: Leaderboard) -> Figure:
-    judged = [(entry, s) for entry, s in board.ranked() if s and not entry.hidden]
+    judged = [(entry, s) for entry, s in board.ranked() if s]
     most = max((standing.parameters for _, standing in judged), default=1)
     about = describe(board.metric)
+    names = {series.key: series.name for series in series_of(board.entries)}
     traces = [
         {
             "x": [max(standing.train_seconds, 1e-3)],
             "y": [standing.test[board.metric].value],
             "name": literal(entry.label),
-            "mode": "markers",
+            "text": [wrapped(names[entry.key], 18)],
+            "mode": "markers+text",
+            "textposition": "middle right",
+            "textfont": {"color": model_colour(entry.model)},
+            "cliponaxis": False,
             "marker": {
                 "color": model_colour(entry.model),
                 "size": 8 + 24 * math.sqrt(standing.parameters / most),
@@ -72,5 +85,6 @@ def cost_figure(board: Leaderboard) -> Figure:
         traces,
         axis("Seconds of training", type="log", dtick="D2", minorloglabels="complete"),
         axis(f"Test {about.label}", autorange=True if about.higher_is_better else "reversed"),
-        showlegend=True,
+        margin={"l": 10, "r": 90, "t": 34, "b": 10},
+        showlegend=False,
     )

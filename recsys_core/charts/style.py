@@ -1,6 +1,7 @@
 """What all figures share. They are plain dicts: Plotly's own objects are too slow to go live."""
 
 import html
+import textwrap
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,12 @@ def literal(text: object) -> str:
     return html.escape(str(text), quote=False)
 
 
+def wrapped(text: str, width: int, most_lines: int = 3) -> str:
+    """As `literal`, on lines of this many characters."""
+    lines = textwrap.wrap(text, width, max_lines=most_lines, placeholder="…")
+    return "<br>".join(map(literal, lines))
+
+
 def faded(colour: str, opacity: float) -> str:
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"
@@ -43,7 +50,7 @@ def figure(
     return {
         "data": traces,
         "layout": {
-            "title": {"text": f"<b>{literal(title)}</b>", "x": 0, "xref": "container"}
+            "title": {"text": literal(title), "x": 0, "xref": "container"}
             | {"pad": {"l": 4}, "y": 1, "yref": "container", "yanchor": "top"},
             "xaxis": x,
             "yaxis": y,

@@ -9,6 +9,15 @@ from recsys_core.tasks.metrics import direction
 CLEAR_DECLINE = 0.005
 CLEAR_GAIN = 0.001
 RECENT_EPOCHS = 3
+BLOWN_UP = 3  # times the lowest training loss before it
+
+
+def has_blown_up(curve: Sequence[Mapping[str, Any]]) -> bool:
+    """For a run that went wild without reaching the loss at which training gives up."""
+    losses = [
+        p["train_loss"] for p in curve if p["phase"] == curve[-1]["phase"] and p["train_loss"]
+    ]
+    return len(losses) > 1 and losses[-1] > max(BLOWN_UP * min(losses), losses[0]) > 0
 
 
 def flags(

@@ -1,7 +1,7 @@
 """Runs under one protocol, judged. Pages, the command line and reports all show this."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -13,7 +13,7 @@ from recsys_core.data.dataset import Summary
 from recsys_core.data.protocol import Protocol
 from recsys_core.data.quality_checks import leakage_warning
 from recsys_core.errors import InputError
-from recsys_core.evaluation.curve_warnings import flags
+from recsys_core.evaluation.curve_warnings import flags, has_blown_up
 from recsys_core.evaluation.standings import ScoredRun, Standing
 from recsys_core.evaluation.verdict import Verdict, judge
 from recsys_core.experiments.request import Request
@@ -34,7 +34,7 @@ class Entry:
     label: str
     runs: list[Run]
     curves: list[Curve]
-    hidden: bool
+    role: str = ""  # on Compare: now, before or pinned
 
     @property
     def key(self) -> str:
@@ -53,6 +53,12 @@ class Entry:
         return self.runs[0].plan.model
 
     @property
+    def diverged(self) -> bool:
+        return all(
+            r.diverged or has_blown_up(c) for r, c in zip(self.runs, self.curves, strict=True)
+        )
+
+    @property
     def finished(self) -> list[Run]:
         return [run for run in self.runs if run.finished]
 
@@ -64,7 +70,7 @@ class Leaderboard:
         data: Summary,
         protocol: Protocol,
         ids: Sequence[str],
-        hidden: Collection[str] = (),
+        roles: Mapping[str, str] | None = None,
     ) -> None:
         self.store, self.data, self.protocol = store, data, protocol
         self.metrics = protocol.task.metrics
@@ -81,11 +87,10 @@ class Leaderboard:
                 _label(runs) + (f" ({runs[0].id[:6]})" if labels[_label(runs)] > 1 else ""),
                 runs,
                 [curve_of(store, run) for run in runs],
-                hidden=all(run.id in hidden for run in runs),
+                (roles or {}).get(runs[0].id, ""),
             )
             for runs in families.values()
         ]
-        self.shown = [entry for entry in self.entries if not entry.hidden]
 
     @classmethod
     def of(cls, store: Store, runs: Sequence[Run]) -> "Leaderboard":
@@ -100,14 +105,6 @@ class Leaderboard:
     def active(self) -> bool:
         return any(run.active for run in [*self.runs, self.baseline] if run)
 
-    def reference(self, metric: str) -> tuple[str, float] | None:
-        """The baseline's name and its level on the curves, which may use a sample of the rows."""
-        if not self.baseline or not self.baseline.finished:
-            return None
-        best, name = self.baseline.result["best_epoch"], f"Baseline: {self.baseline.label}"
-        points = (p for p in curve_of(self.store, self.baseline) if p["epoch"] == best)
-        return next(((name, point[metric]) for point in points), None)
-
     def model_of(self, label: str) -> str:
         return next(entry.model for entry in self.entries if entry.label == label)
 
@@ -121,7 +118,6 @@ class Leaderboard:
 
     @cached_property
     def verdict(self) -> Verdict:
-        """Hidden runs are judged too: hiding a rival must not change who is said to win."""
         found = [self._scored_run(run, e.label) for e in self.entries for run in e.finished]
         baseline = None
         if self.baseline and self.baseline.finished:

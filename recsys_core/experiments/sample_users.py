@@ -1,8 +1,8 @@
 """One user's history beside what several runs would recommend to them."""
 
 import itertools
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,6 +44,19 @@ def draw_users(split: Split, count: int, seed: int | None = None) -> list[str]:
     known = tested[split.user_counts[tested] >= FEWEST_FOR_A_SAMPLE]
     drawn = np.random.default_rng(seed).permutation(known if len(known) else tested)[:count]
     return [split.catalogue.user_ids[code] for code in drawn]
+
+
+def moves(now: Sequence[Line], before: Sequence[Line]) -> list[Line]:
+    """The list now, each line marked with how far it moved."""
+    places = {line.item: place for place, line in enumerate(before)}
+
+    def mark(place: int, item: str) -> str:
+        if item not in places:
+            return "new"
+        rise = places[item] - place
+        return f"{'up' if rise > 0 else 'down'} {abs(rise)}" if rise else ""
+
+    return [replace(line, mark=mark(place, line.item)) for place, line in enumerate(now)]
 
 
 def sample(

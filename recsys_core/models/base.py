@@ -101,6 +101,11 @@ class Model(nn.Module):
         return []
 
     @classmethod
+    def learning_rates(cls, settings: Settings) -> tuple[float, float]:
+        """Those that it is really trained at: for its embeddings, and for every other weight."""
+        return settings.learning_rate, settings.learning_rate
+
+    @classmethod
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:
         return 0
 

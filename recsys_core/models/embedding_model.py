@@ -97,13 +97,13 @@ class EmbeddingModel(Model):
         """Take over from the models that `pretraining` named."""
         raise NotImplementedError
 
-    def learning_rates(self) -> tuple[float, float]:
-        """For the table's rows, and for every other weight."""
-        rows, others = self.rate_shares
-        if self.pretraining(self.settings):
+    @classmethod
+    def learning_rates(cls, settings: Settings) -> tuple[float, float]:
+        rows, others = cls.rate_shares
+        if cls.pretraining(settings):
             # Faster layers would undo the first phase's L2, and the more of them, the sooner.
-            rows, others = 0.1, 0.02 / max(1, len(self.settings.layers)) ** 2
-        return rows * self.settings.learning_rate, others * self.settings.learning_rate
+            rows, others = 0.1, 0.02 / max(1, len(settings.layers)) ** 2
+        return rows * settings.learning_rate, others * settings.learning_rate
 
     def slots(self, keys: Tensor) -> tuple[Tensor, Tensor]:
         """Each row's table rows and weights, both [rows, slots]."""

@@ -28,6 +28,7 @@ RESERVED_NAMES = {
     *("plugin", "help", "command", "settings", "pool", "x", "live", "present", "view", "user"),
     *("mode", "sweep_models", "vary", "values", "against", "against_values", "budget", "lesson"),
     *("own_data", "id", "model", "status", "error", "offset", "arrays", "history", "encoding"),
+    *("before", "pinned", "metric"),
 }
 FILE_MODULES: list[ModuleType] = []  # from the loaded files' folders; no other machine has them
 

@@ -1,15 +1,23 @@
-"""What each browser has on its charts, and the set-up that it last used."""
+"""What each browser has trained and pinned, and the set-up that it last used."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from recsys_core.store.database import AMONG
 from recsys_core.store.store import Store
 
 
+class Training(NamedTuple):
+    setup: dict[str, str]  # as in a link; empty for a run that came from elsewhere
+    runs: list[str]
+
+
 @dataclass(frozen=True)
 class Selection:
+    """A selected run is pinned or, once it is hidden, listed in the history."""
+
     store: Store
     browser: str
 
@@ -32,12 +40,36 @@ class Selection:
                     *(self.browser, hidden, run),
                 )
 
-    def withdraw(self, ids: Iterable[str]) -> None:
-        """Take runs off the charts, and stop those of ours that nobody else is watching."""
-        ids = list(ids)
-        sql = f"DELETE FROM selections WHERE browser = ? AND run {AMONG}"
-        self.store.database.change(sql, self.browser, json.dumps(ids))
-        stop_unwatched(self.store, ids)
+    def pinned(self, arena: str) -> list[str]:
+        return [run for run, hidden in self.hidden_by_run(arena).items() if not hidden]
+
+    def set_pinned(self, arena: str, ids: Collection[str]) -> None:
+        self.add((run for run in self.pinned(arena) if run not in ids), hidden=True)
+        self.add(ids)
+
+    def record(self, arena: str, setup: Mapping[str, str], ids: Sequence[str]) -> None:
+        """Make this the latest training."""
+        self.store.keep(ids)
+        row = self.browser, arena, json.dumps(setup), json.dumps(ids)
+        self.store.database.change("REPLACE INTO trainings VALUES (?, ?, ?, ?)", *row)
+
+    def history(self, arena: str) -> list[Training]:
+        """Newest first."""
+        sql = "SELECT setup, runs FROM trainings WHERE browser = ? AND arena = ? ORDER BY -rowid"
+        rows = self.store.database.query(sql, self.browser, arena)
+        found = [Training(json.loads(setup), json.loads(runs)) for setup, runs in rows]
+        listed = {run for training in found for run in training.runs}
+        others = (run for run in reversed(self.hidden_by_run(arena)) if run not in listed)
+        return [*found, *(Training({}, [run]) for run in others)]
+
+    def clear(self, arena: str) -> None:
+        """The runs themselves stay."""
+        selected = json.dumps(list(self.hidden_by_run(arena)))
+        with self.store.database.transaction():
+            sql = f"DELETE FROM selections WHERE browser = ? AND run {AMONG}"
+            self.store.database.change(sql, self.browser, selected)
+            sql = "DELETE FROM trainings WHERE browser = ? AND arena = ?"
+            self.store.database.change(sql, self.browser, arena)
 
     def last_setup(self) -> dict[str, str] | None:
         """None on a first visit."""
@@ -51,11 +83,12 @@ class Selection:
 
 
 def stop_unwatched(store: Store, ids: Iterable[str]) -> None:
-    """A run that a command in another process is waiting for goes on too."""
-    sql = f"SELECT id FROM runs WHERE owner = ? AND id {AMONG}"
-    own = (row[0] for row in store.database.query(sql, store.owner, json.dumps(list(ids))))
-    store.stop([run for run in own if not is_watched(store, run)])
-
-
-def is_watched(store: Store, run: str) -> bool:
-    return bool(store.database.query("SELECT 1 FROM selections WHERE run = ?", run))
+    """A run goes on if it is pinned, in someone's latest training, or another process's."""
+    rows = store.database.query(
+        f"SELECT id FROM runs WHERE owner = ? AND id {AMONG} "
+        "AND id NOT IN (SELECT run FROM selections WHERE NOT hidden) "
+        "AND id NOT IN (SELECT value FROM trainings, json_each(trainings.runs) "
+        "WHERE trainings.rowid IN (SELECT max(rowid) FROM trainings GROUP BY browser))",
+        *(store.owner, json.dumps(list(ids))),
+    )
+    store.stop(row[0] for row in rows)

@@ -17,7 +17,7 @@ METRICS = {
     "mae": Metric("MAE", False, "The average error of a predicted rating; lower is better."),
     "auc": Metric("AUC", True, "How often a liked item outscores one not liked; 0.5 is chance."),
     "accuracy": Metric("Accuracy", True, "The share of likes and dislikes called correctly.", True),
-    "within": Metric("Within ±", True, "The share of predictions this close to the rating.", True),
+    "within": Metric("Predictions within ±", True, "The share that come this close.", True),
     "logloss": Metric("Log loss", False, "How far the predicted chances are off; lower is better."),
     "ndcg": Metric("NDCG", True, "How near the top of the list the held-out items are; 1 is best."),
     "recall": Metric("Recall", True, "The share of a user's held-out items that make the list."),

@@ -43,7 +43,7 @@ class Optimizer:
 
     def __init__(self, model: "EmbeddingModel", l2_shares: Tensor) -> None:
         self.model, self.l2_shares = model, l2_shares
-        self.row_rate, self.rate = model.learning_rates()
+        self.row_rate, self.rate = model.learning_rates(model.settings)
         self.bias_rate = BIAS_RATE_GAIN * self.row_rate
         self.name, self.l2 = model.settings.optimizer, model.settings.l2
         self.steps = 0

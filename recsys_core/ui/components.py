@@ -2,10 +2,11 @@
 
 import html
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -22,11 +23,17 @@ def own_asset(name: str) -> str:
     return (ASSETS / name).read_text("utf-8")
 
 
-def chart(figure: Figure, key: str, height: int = 340, font_size: int = 12) -> str | None:
+def chart(
+    figure: Figure,
+    key: str,
+    height: int = 340,
+    font_size: int = 12,
+    replay: Mapping[str, Any] | None = None,
+) -> str | None:
     """Returns the `customdata` of a point that has just been clicked."""
     script = asset("draw.js") + own_asset("chart.js")
     component = st.components.v2.component("arena_chart", js=script, isolate_styles=False)
-    data = {"figure": json.dumps(figure), "height": height, "fontSize": font_size}
+    data = {"figure": json.dumps(figure), "height": height, "fontSize": font_size, "replay": replay}
     return component(key=key, data=data, height=height, on_picked_change=_ignore).get("picked")
 
 
@@ -36,14 +43,15 @@ def chart_row(figures: Sequence[tuple[str, Figure]], height: int = 340) -> None:
             chart(figure, key, height)
 
 
-def panel(markup: str, key: str) -> str | None:
+def panel(markup: str, key: str, large: bool = False) -> str | None:
     """Shows HTML from the templates. Returns the action of a button that has just been pressed."""
     component = st.components.v2.component(
         "arena_panel",
         html='<div class="panel"></div>\n',
         css=asset("panel.css"),
-        js=own_asset("panel.js"),
+        js=own_asset("update.js") + own_asset("panel.js"),
     )
+    markup = f'<div class="large">{markup}</div>' if large else markup
     return component(key=key, data={"html": markup}, on_action_change=_ignore).get("action")
 
 

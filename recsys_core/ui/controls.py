@@ -50,8 +50,8 @@ def switch(session: Session, name: str, **more: Any) -> bool:
     return bool(control(name, st.toggle, session.setup.values.get(name, False), **more))
 
 
-def segments(session: Session, name: str, labels: dict[str, str]) -> str:
-    shown = session.setup.values.get(name, next(iter(labels)))
+def segments(session: Session, name: str, labels: dict[str, str], shown: str | None = None) -> str:
+    shown = shown or session.setup.values.get(name, next(iter(labels)))
     look: dict[str, Any] = {
         "format_func": labels.get,
         "label_visibility": "collapsed",
@@ -67,10 +67,8 @@ def _changed(name: str, key: str, clears: tuple[str, ...]) -> None:
     else:
         session.setup.choose(name, value)
         session.setup.forget(*clears)
-        session.publish()  # a control inside a live part reruns only that part
-    is_live = session.page == "Compare" and session.setup.values.get("live")
-    if is_live and name in (*REQUEST_SPECS, "data"):
-        session.wants_training = True
+    session.publish()  # a control inside a live part reruns only that part
+    session.has_moved |= session.page == "Compare" and name in (*REQUEST_SPECS, "data")
 
 
 def data_picker(session: Session) -> None:

@@ -15,12 +15,14 @@ def run_page(page: StreamlitPage) -> None:
         session = Session.get()
         if session.page != page.title:
             session.page, session.just_deleted = page.title, None
+        else:
+            session.follow_url()
         session.store.recover()
         session.settle()
         # A place of their own, so that what follows keeps its place and is not remounted.
         with st.container():
-            for protocol in session.setup.notices:
-                show_text(protocol, "warning")
+            for notice in session.setup.notices:
+                show_text(notice, "warning")
             undo_notice(session)
         session.setup.notices.clear()
         page.run()

@@ -28,7 +28,10 @@ LINK_SPECS = REQUEST_SPECS | {
     "data": Spec("Data", "The data set to train on. Add your own on the Data page.", "text"),
     "x": _choice("Horizontal axis", "Race by epoch, or by training time.", "epoch", "seconds"),
     "live": Spec("Train as I move", "Retrain whenever a control is released.", "switch"),
-    "present": Spec("Present", "Hide the controls and enlarge the result.", "switch"),
+    "metric": Spec("Metric", "What the accuracy chart shows.", "text"),
+    "before": Spec("Before", "The settings that the knobs were moved from.", "text"),
+    "pinned": Spec("Pinned", "The ids of runs that stay on the charts.", "names"),
+    "present": Spec("Present", "Hide the sidebar and enlarge the result.", "switch"),
     "view": _choice("View", "What to look at.", "user", "try", "items", "wins"),
     "user": Spec("User", "A user's id, as it is in your data.", "text"),
     "mode": _choice("Kind of sweep", "Try every combination, or search.", "grid", "tune"),
@@ -42,6 +45,7 @@ LINK_SPECS = REQUEST_SPECS | {
     "own_data": Spec("On my data", "Run the lesson on the data set that Compare has.", "switch"),
 }
 TIED_TO_DATA = (*PROTOCOL_SPECS, "features", "loss", "user", "values", "against_values")
+TRAINING_OPTIONS = (*SETTING_SPECS, "models", "seeds", "device")
 
 
 class Setup:
@@ -60,14 +64,20 @@ class Setup:
                 self.refuse(name, f"There is no model called {unknown[0]!r}.")
 
     def choose(self, name: str, value: Any) -> None:
-        spec = LINK_SPECS[name]
-        if value in (None, "") or (spec.kind != "text" and str(value).lower() == "auto"):
+        if reason := self.objection(name, value):
+            self.refuse(name, reason)
+        elif _is_default(name, value):
             self.values.pop(name, None)
-            return
+        else:
+            self.values[name] = LINK_SPECS[name].parse(name, value)
+
+    def objection(self, name: str, value: Any) -> str | None:
         try:
-            self.values[name] = spec.parse(name, value)
+            if not _is_default(name, value):
+                LINK_SPECS[name].parse(name, value)
         except InputError as error:
-            self.refuse(name, error.reason)
+            return error.reason
+        return None
 
     def refuse(self, name: str, reason: str) -> None:
         self.values.pop(name, None)
@@ -91,8 +101,12 @@ class Setup:
             except InputError as error:
                 self.refuse(name, error.reason)
         task = request.protocol.task
-        return replace(request, models=self.models("models", task.line_up, task))
+        return replace(request, models=self.models("models", task.first_race, task))
 
     def models(self, name: str, default: tuple[str, ...], task: Task) -> tuple[str, ...]:
         chosen = dict.fromkeys(self.values.get(name, default))
         return tuple(model for model in chosen if model in models_for(task))
+
+
+def _is_default(name: str, value: Any) -> bool:
+    return value in (None, "") or (LINK_SPECS[name].kind != "text" and str(value).lower() == "auto")

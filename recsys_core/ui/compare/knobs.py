@@ -1,65 +1,100 @@
-"""The four knobs and the Train button."""
+"""The top of Compare: presets, the four knobs with their response curves, and Train."""
 
-from functools import lru_cache
+import time
+from collections.abc import Mapping
+from typing import Any
 
 import streamlit as st
 
-from recsys_core.data.hashing import collision_share, fingerprints
-from recsys_core.settings import as_text
-from recsys_core.store.datasets import DatasetStore
-from recsys_core.ui.components import show_text
-from recsys_core.ui.controls import AUTO, control, switch, unaffected
+from recsys_core.charts.markup import asset, render
+from recsys_core.charts.response import ResponseAxis, response_curves, stops_of
+from recsys_core.experiments.changes import value_text
+from recsys_core.experiments.knob_notes import note_on
+from recsys_core.experiments.knobs import Knob
+from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.experiments.presets import PRESETS
+from recsys_core.settings import SPECS
+from recsys_core.store.runs import Run
+from recsys_core.tasks.metrics import describe
+from recsys_core.ui.components import own_asset
 from recsys_core.ui.session import Session
 
-STOPS = {
-    "factors": (1, 2, 4, 8, 16, 32, 64, 128, 256, 512),
-    "learning_rate": (0.0001, 0.0003, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.3, 1.0),
-    "bucket_size": (10, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000, 100_000),
-}
-LAYERS = ("none", "16", "32", "64", "64-32", "128-64", "128-64-32", "256-128-64")
+KEY, APPLIED = "knobs", "knob actions applied"
+RACING_MS, FILLING_MS = 120, 700
+MS_PER_RUN = 10
 
 
-def knob_row(session: Session) -> None:
-    request, values = session.request, session.setup.values
-    with st.container(key="knobs"):
-        factors, layers, rate, buckets, train = st.columns([4, 4, 4, 4, 5])
-    with factors:
-        _slider(session, "factors", AUTO)
-        show_text(unaffected("factors", request))
-    with layers:
-        shown = as_text(values["layers"]).replace(",", "-") if "layers" in values else AUTO
-        options = list(dict.fromkeys([AUTO, *LAYERS, shown]))
-        about = "The width of each hidden layer, first to last. You can type your own: 96-48."
-        control("layers", st.selectbox, shown, options=options, accept_new_options=True, help=about)
-        show_text(unaffected("layers", request))
-    with rate:
-        _slider(session, "learning_rate", AUTO)
-        show_text(unaffected("learning_rate", request))
-    with buckets:
-        _slider(session, "bucket_size", "Off")
-        if size := values.get("bucket_size"):
-            users, items = _collisions(session.store.datasets, session.data.key, size)
-            show_text(f"{users:.0%} of users and {items:.0%} of items collide")
-        if note := unaffected("bucket_size", request):
-            show_text(note)
-    with train:
-        if st.button("Train", type="primary", icon=":material/play_arrow:", width="stretch"):
-            session.wants_training = True
-        st.space(8)
-        switch(session, "live")
+def new_actions() -> list[str]:
+    """What has been done in the panel since it was last drawn, oldest first."""
+    sent, applied = st.session_state.get(KEY, {}).get("actions"), st.session_state.get(APPLIED, 0)
+    fresh = [(number, action) for number, action in sent or () if number > applied]
+    st.session_state[APPLIED] = fresh[-1][0] if fresh else applied
+    return [action for _, action in fresh]
 
 
-def _slider(session: Session, name: str, unset: str) -> None:
-    """A value from a link gets a stop of its own."""
-    value = session.setup.values.get(name)
-    stops = sorted({*STOPS[name], *([value] if value else [])})
-    labels = {stop: f"{stop:,.10g}" for stop in stops}
-    control(name, st.select_slider, labels.get(value, unset), options=[unset, *labels.values()])
+def knob_panel(session: Session, board: Leaderboard) -> None:
+    """It also asks for the page's next refresh, for as long as anything is training."""
+    knobs, task = session.trainings.knobs, board.protocol.task
+    ids = (run for knob in knobs for seeds in knob.ids.values() for run in seeds)
+    runs = {run.id: run for run in session.store.runs(ids)}
+    baseline = board.baseline.result.get("valid", {}).get(task.metric) if board.baseline else None
+    scores = [s for knob in knobs for own in knob.scores(runs).values() for s in own.values()]
+    axis = ResponseAxis.of(scores, baseline, task)
+    presenting = session.setup.values.get("present", False)
+    markup = render(
+        "knobs.html",
+        data=board.data,
+        task=task,
+        metric=describe(task.metric),
+        presets=PRESETS,
+        knobs=[_shown(session, knob, runs, axis, baseline) for knob in knobs],
+        presenting=presenting,
+        is_live=session.trainings.is_live,
+        can_stop=board.active or any(run.active and not run.prefetched for run in runs.values()),
+        can_replay=not board.active and any(run.finished for run in board.runs),
+    )
+    filling = any(run.active for run in runs.values()) or session.trainings.will_prefetch()
+    racing = RACING_MS + MS_PER_RUN * len(board.runs)
+    data = {
+        "html": markup,
+        "applied": st.session_state.get(APPLIED, 0),
+        "presenting": presenting,
+        "refreshMs": racing if board.active else FILLING_MS * filling,
+        "sent": time.time(),  # unchanged data would not reach the script, which must ask again
+    }
+    component = st.components.v2.component(
+        "arena_knobs",
+        html='<div class="panel"></div>\n',
+        css=asset("panel.css") + own_asset("knobs.css"),
+        js=own_asset("update.js") + own_asset("knobs.js"),
+    )
+    component(key=KEY, data=data, on_actions_change=_ignore, on_tick_change=_ignore)
 
 
-@lru_cache(maxsize=64)
-def _collisions(datasets: DatasetStore, dataset: str, size: int) -> list[float]:
-    catalogue = datasets.catalogue(dataset)
-    return [
-        collision_share(fingerprints(ids), size) for ids in (catalogue.user_ids, catalogue.item_ids)
-    ]
+def _shown(
+    session: Session,
+    knob: Knob,
+    runs: Mapping[str, Run],
+    axis: ResponseAxis,
+    baseline: float | None,
+) -> dict[str, Any]:
+    own = [runs.get(run) for seeds in knob.ids.values() for run in seeds]
+    asked = [run for run in own if run and run.active and not run.prefetched]
+    standing = {plan.id for plan in session.trainings.now + session.trainings.before}
+    return {
+        "name": knob.name,
+        "spec": SPECS[knob.name],
+        "value": " / ".join(dict.fromkeys(map(value_text, knob.values.values()))),
+        "position": knob.position,
+        "stops": stops_of(knob, runs),
+        "step": round(100 / (len(knob.stops) - 1), 2),
+        "curves": response_curves(knob, runs, axis),
+        "baseline": None if baseline is None else axis.height(baseline)[0],
+        "waiting": sum(run.id not in standing for run in asked),
+        "has_gaps": not all(run and (run.finished or run.diverged) for run in own),
+        "note": note_on(knob, session.store, runs),
+    }
+
+
+def _ignore() -> None:
+    pass

@@ -1,14 +1,12 @@
 """A lesson's runs, as they train, and its conclusion."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from recsys_core.charts import curves, markup
-from recsys_core.charts.curves import Series
-from recsys_core.charts.style import COLOURS
+from recsys_core.charts.series import series_of
 from recsys_core.data.dataset import Summary
 from recsys_core.experiments.leaderboard import Entry, curve_of
 from recsys_core.experiments.lessons.lesson import Lesson, Steps
@@ -53,19 +51,12 @@ def _progress(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> 
         return False
     text = conclusion or "The conclusion is drawn when every run has finished."
     panel(
-        markup.render("verdict.html", eyebrow="What these runs show", text=text, size=""),
+        markup.render("verdict.html", eyebrow="What these runs show", text=text),
         "conclusion",
     )
-    series = [
-        Series.of(Entry(name, [run], [curve_of(store, run)], hidden=False))
-        for name, run in runs.items()
-    ]
-    if len({each.colour for each in series}) < len(series):  # runs from different comparisons
-        series = [replace(each, colour=COLOURS[n]) for n, each in enumerate(series)]
+    series = series_of([Entry(name, [run], [curve_of(store, run)]) for name, run in runs.items()])
     metric, validated = protocol.task.metric, protocol.split != "none"
-    figures = [
-        ("lesson-loss", curves.loss_figure(series, "epoch", None, lesson.guides(), validated))
-    ]
+    figures = [("lesson-loss", curves.loss_figure(series, "epoch", lesson.guides(), validated))]
     if validated:
         figures.append(("lesson-score", curves.metric_figure(series, "epoch", metric)))
     chart_row(figures, height=400)

@@ -1,0 +1,58 @@
+"""What the accuracy chart can show for a leaderboard, and the levels to beat on it."""
+
+from functools import lru_cache
+from math import isclose
+
+from recsys_core.data.protocol import Protocol
+from recsys_core.experiments.leaderboard import Leaderboard, curve_of
+from recsys_core.store.datasets import DatasetStore
+from recsys_core.store.runs import Run
+from recsys_core.store.store import Store
+
+SAMPLED = (
+    "For speed, the curves use a fixed sample of the validation rows. Sentences and tables use "
+    "them all, so their figures differ a little."
+)
+
+
+def offered_metrics(board: Leaderboard) -> list[str]:
+    """The default comes first. Those that an older run did not record come last."""
+    offered, _ = _of_split(board.store.datasets, board.data.key, board.protocol)
+    curves = (curve for entry in board.entries for curve in entry.curves)
+    lasts = [curve[-1] for curve in curves if curve and board.metric in curve[-1]]
+    return sorted(offered, key=lambda name: any(name not in point for point in lasts))
+
+
+def references(board: Leaderboard, metric: str) -> dict[str, float]:
+    """By name: the baseline, unless it has a curve of its own, and any rule that needs no model."""
+    _, guesses = _of_split(board.store.datasets, board.data.key, board.protocol)
+    found = dict([guesses[metric]] if metric in guesses else [])
+    if (baseline := board.baseline) and all(run.id != baseline.id for run in board.runs):
+        point = _best_point(board.store, baseline)
+        found |= {f"Baseline: {baseline.label}": point[metric]} if metric in point else {}
+    return found
+
+
+def uses_a_sample(board: Leaderboard) -> bool:
+    runs = (run for run in (board.baseline, *board.runs) if run)
+    return any(
+        not isclose(point[board.metric], run.result["valid"][board.metric], abs_tol=1e-6)
+        for run in runs
+        if (point := _best_point(board.store, run))
+    )
+
+
+def _best_point(store: Store, run: Run) -> dict[str, float]:
+    points = curve_of(store, run) if run.finished else []
+    return next((point for point in points if point["epoch"] == run.result["best_epoch"]), {})
+
+
+@lru_cache(maxsize=16)
+def _of_split(
+    datasets: DatasetStore, dataset: str, protocol: Protocol
+) -> tuple[list[str], dict[str, tuple[str, float]]]:
+    split, task = datasets.split(dataset, protocol), protocol.task
+    train, valid = split.train.ratings, split.valid.ratings
+    if not len(train) or not len(valid):  # Train will say why
+        return task.metrics, {}
+    return task.curve_metrics(train), task.guesses(train, valid)

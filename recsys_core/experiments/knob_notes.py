@@ -1,0 +1,114 @@
+"""What a knob's value means for these models and this data."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from recsys_core.data.hashing import buckets, fingerprints
+from recsys_core.data.protocol import Protocol
+from recsys_core.experiments.changes import effect_of, value_text
+from recsys_core.experiments.knobs import Knob
+from recsys_core.models.base import Model
+from recsys_core.models.registry import model_class
+from recsys_core.settings import Settings
+from recsys_core.store.datasets import DatasetStore
+from recsys_core.store.runs import Run
+from recsys_core.store.store import Store
+
+BUCKETS_SHOWN, TITLES_SHOWN = 5, 3
+
+
+class Note(NamedTuple):
+    text: str = ""
+    more: str = ""  # the label of a button that shows the details
+    details: tuple[str, ...] = ()
+
+
+def note_on(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
+    if not knob.values:
+        return Note("No effect on any chosen model.")
+    own = NOTES[knob.name](knob, store, runs) if knob.name in NOTES else Note()
+    idle = [_title(model) for model in knob.request.models if model not in knob.values]
+    parts = [own.text, f"No effect on {', '.join(idle)}." * bool(idle)]
+    if len(set(knob.values.values())) > 1:
+        each = (f"{_title(model)} {value_text(value)}" for model, value in knob.values.items())
+        parts.insert(0, f"{', '.join(each)}.")
+    return own._replace(text=" ".join(filter(None, parts)))
+
+
+def _layers(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
+    """Of the layers tried so far, against none."""
+    helped: dict[bool, list[str]] = {True: [], False: []}
+    for model, scores in knob.scores(runs).items():
+        if () in scores and (tried := [knob.seeds(model, stop, runs) for stop in scores if stop]):
+            without = knob.seeds(model, (), runs)
+            effects = [effect_of(store, without, seeds, len(tried)) for seeds in tried]
+            if all(effects):
+                helped[any(each and each.gain > 0 for each in effects)].append(_title(model))
+    sentences = {True: "Layers help {} here.", False: "No layers tried so far help {} here."}
+    return Note(" ".join(sentences[k].format(", ".join(v)) for k, v in helped.items() if v))
+
+
+def _rates(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
+    """The knob is the highest rate. Some models train a part, or a phase, at a share of it."""
+    lines = {}
+    for plan in knob.plans:
+        model, settings = model_class(plan.model), Settings.of(plan.settings)
+        earlier = (_phase(kind, settings) for kind in model.pretraining(settings))
+        start = " and ".join(dict.fromkeys(earlier))
+        text = f"pre-trains at {start}, then " * bool(start) + _phase(model, settings)
+        if text != value_text(settings.learning_rate):
+            lines[plan.model] = f"{model.title}{'' if start else ':'} {text}."
+    first, *others = [*lines.values()] or [""]
+    return Note(first, "All rates", (first, *others)) if others else Note(first)
+
+
+def _phase(model: type[Model], settings: Settings) -> str:
+    embeddings, others = map(value_text, model.learning_rates(settings))
+    name = "layers" if model.takes("layers") and settings.layers else "other weights"
+    return embeddings if embeddings == others else f"embeddings {embeddings}, {name} {others}"
+
+
+def _buckets(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
+    request, size = knob.request, knob.stops[knob.position]
+    if not size:
+        return Note("Every user and item has an embedding of its own.")
+    return collisions(store.datasets, request.data.key, request.protocol, size)
+
+
+@lru_cache(maxsize=64)
+def collisions(datasets: DatasetStore, dataset: str, protocol: Protocol, size: int) -> Note:
+    """The details are the best-known titles that share a bucket."""
+    split = datasets.split(dataset, protocol)
+    users, items = (buckets(prints, size) for prints in _fingerprints(datasets, dataset))
+    lines: list[str] = []
+    by_popularity = np.argsort(-split.item_counts, kind="stable")
+    in_order = items[by_popularity]
+    _, firsts, counts = np.unique(in_order, return_index=True, return_counts=True)
+    for first in np.sort(firsts[counts > 1])[:BUCKETS_SHOWN]:
+        shared = by_popularity[in_order == in_order[first]]
+        rest = f" + {len(shared) - TITLES_SHOWN:,} more" * (len(shared) > TITLES_SHOWN)
+        lines.append(" + ".join(split.catalogue.titles[n] for n in shared[:TITLES_SHOWN]) + rest)
+    each = [len(codes) / len(np.unique(codes)) for codes in (items, users)]
+    many = [f"{count:,.{0 if count >= 10 else 1}f}" for count in each]
+    text = f"On average {many[0]} items or {many[1]} users share a bucket."
+    return Note(text, "Which titles?" * bool(lines), tuple(lines))
+
+
+@lru_cache(maxsize=2)
+def _fingerprints(datasets: DatasetStore, dataset: str) -> list[np.ndarray]:
+    catalogue = datasets.catalogue(dataset)
+    return [fingerprints(ids) for ids in (catalogue.user_ids, catalogue.item_ids)]
+
+
+def _title(model: str) -> str:
+    return model_class(model).title
+
+
+NOTES: dict[str, Callable[[Knob, Store, Mapping[str, Run]], Note]] = {
+    "layers": _layers,
+    "learning_rate": _rates,
+    "bucket_size": _buckets,
+}

@@ -1,0 +1,119 @@
+"""What the buttons and knobs of Compare do. Each sends a verb and the words after it."""
+
+import time
+from urllib.parse import parse_qsl
+
+import streamlit as st
+
+from recsys_core.data.builtin import available_built_ins
+from recsys_core.experiments.presets import PRESETS
+from recsys_core.experiments.sample_users import draw_users
+from recsys_core.settings import KNOBS, as_text
+from recsys_core.store.selections import stop_unwatched
+from recsys_core.ui.session import Session
+from recsys_core.ui.setup import TRAINING_OPTIONS
+from recsys_core.ui.trainings import settings_text
+
+FIRST_POINT_SECONDS = 0.15
+KEPT_BY_PRESETS = ("live", "present", "x", "device")
+
+
+def act(session: Session, action: str) -> bool:
+    """Returns whether the sidebar has to be drawn again too."""
+    setup, trainings, state = session.setup, session.trainings, st.session_state
+    verb, _, rest = action.partition(" ")
+    words = rest.split()
+    match verb:
+        case "set" if words[0] in (*KNOBS, "live"):
+            _set(session, words[0], rest.partition(" ")[2])
+        case "train":
+            session.wants_training = True
+        case "stop" | "resume" if words:
+            _stop_or_resume(session, verb, words[0])
+        case "stop":
+            _stop_all(session)
+        case "fill":
+            (knob,) = (knob for knob in trainings.knobs if knob.name == rest)
+            plans = knob.plans_at(knob.stops)
+            diverged = {run.id for run in session.store.runs(p.id for p in plans) if run.diverged}
+            plans = [session.request.baseline(), *(p for p in plans if p.id not in diverged)]
+            session.pool.submit(plans, session.browser, background=True)
+        case "pin":
+            trainings.set_pinned([*trainings.pinned, *words])
+        case "unpin":
+            trainings.set_pinned(run for run in trainings.pinned if run not in words)
+        case "clear":
+            trainings.clear()
+        case "replay":
+            state["replay"] = time.time()
+        case "list":
+            state["listed model"] = rest
+        case "draw":
+            split = session.store.datasets.split(session.data.key, session.request.protocol)
+            setup.choose("user", draw_users(split, 1)[0])
+        case "present":
+            setup.choose("present", rest == "on" or None)
+        case "restore":
+            setup.forget(*TRAINING_OPTIONS)
+            for name, text in parse_qsl(rest):
+                setup.choose(name, text)
+            session.has_moved = True
+        case "preset":
+            _open_preset(session, rest)
+    session.settle()
+    return verb in ("present", "restore", "preset") or bool(setup.notices)
+
+
+def train_if_wanted(session: Session) -> None:
+    wanted = session.wants_training or (session.has_moved and session.trainings.is_live)
+    session.is_first_visit &= not session.has_moved
+    session.wants_training = session.has_moved = False
+    if not wanted:
+        return
+    session.trainings.train()
+    # So that the answer to the move already has something to draw.
+    deadline = time.monotonic() + FIRST_POINT_SECONDS
+    while time.monotonic() < deadline:
+        runs = session.store.runs(plan.id for plan in session.trainings.now)
+        if any(run.progress or not run.active for run in runs):
+            return
+        time.sleep(0.005)
+
+
+def _set(session: Session, name: str, text: str) -> None:
+    """A value that is refused leaves the knob where it was."""
+    setup = session.setup
+    if reason := setup.objection(name, text):
+        setup.notices.append(reason)
+        return
+    setup.choose(name, text)
+    session.has_moved = True
+    if name == "live":
+        session.trainings.cancel_prefetch()
+
+
+def _stop_or_resume(session: Session, verb: str, key: str) -> None:
+    runs = [run for run in session.trainings.board().runs if run.plan.configuration == key]
+    if verb == "stop":
+        session.store.stop(run.id for run in runs)
+    else:
+        plans = [session.request.baseline(), *(run.plan for run in runs if not run.diverged)]
+        session.pool.submit(plans, session.browser)
+
+
+def _stop_all(session: Session) -> None:
+    """What is on the charts, and what is filling in the knobs' curves."""
+    board = session.trainings.board()
+    session.store.stop(run.id for run in (board.baseline, *board.runs) if run)
+    ids = [run for knob in session.trainings.knobs for seeds in knob.ids.values() for run in seeds]
+    stop_unwatched(session.store, (r.id for r in session.store.runs(ids) if not r.prefetched))
+
+
+def _open_preset(session: Session, key: str) -> None:
+    preset, link = PRESETS[key], session.setup.link()
+    link = {name: link[name] for name in KEPT_BY_PRESETS if name in link}
+    link |= {name: as_text(value) for name, value in (preset.options | preset.now).items()}
+    link["data"] = preset.data or available_built_ins()[0]
+    link["before"] = settings_text(preset.options | preset.before)
+    session.open_link(link)
+    session.wants_training, session.is_first_visit = True, False

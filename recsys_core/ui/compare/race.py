@@ -1,0 +1,88 @@
+"""What a move did: the sentence, both charts and one user's top five."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from recsys_core.charts import curves
+from recsys_core.charts.markup import render
+from recsys_core.charts.report import render_report
+from recsys_core.charts.series import series_of
+from recsys_core.experiments.curve_metrics import (
+    SAMPLED,
+    offered_metrics,
+    references,
+    uses_a_sample,
+)
+from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.tasks.metrics import describe
+from recsys_core.ui.compare.top_five import top_five
+from recsys_core.ui.components import chart, panel, show_text
+from recsys_core.ui.controls import segments
+from recsys_core.ui.session import Session
+
+AXES = {"epoch": "By epoch", "seconds": "By seconds"}
+ON_VALIDATION = "On validation rows."
+
+
+def change_sentence(session: Session, board: Leaderboard, large: bool) -> None:
+    trainings, change = session.trainings, session.trainings.change()
+    stored = {run.id for run in board.runs}
+    missing = [plan for plan in trainings.now if plan.id not in stored]
+    clauses = change.clauses if len(missing) < len(trainings.now) else []
+    advice = note = ""
+    if trainings.refusal:
+        advice = trainings.refusal
+    elif missing:
+        advice = f"Press Train to {'see what that does' if change.settings else 'start'}."
+    elif not board.active:
+        advice = "" if change.settings else "Move a knob to see what it does."
+        note = ON_VALIDATION * any(run.finished for run in board.runs)
+    shown = {"change": change, "clauses": clauses, "advice": advice, "note": note}
+    panel(render("change.html", **shown), "change", large)
+
+
+def charts(session: Session, board: Leaderboard, large: bool) -> None:
+    """Empty ones too: the page keeps its shape, and Plotly is loaded before the click."""
+    values, offered, series = session.setup.values, offered_metrics(board), series_of(board.entries)
+    metric = values["metric"] if values.get("metric") in offered else offered[0]
+    x = values.get("x", "epoch")
+    size: dict[str, Any] = {"height": 420, "font_size": 14} if large else {"height": 400}
+    left, middle, right = st.columns([19, 20, 10])
+    with left:
+        chart(curves.loss_figure(series, x), "loss", replay=_replay(session, board, "loss"), **size)
+    with middle:
+        figure = curves.metric_figure(series, x, metric, references(board, metric))
+        chart(figure, "score", replay=_replay(session, board, "score"), **size)
+    with right:
+        top_five(session, board)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        segments(session, "x", AXES)
+        segments(session, "metric", {name: describe(name).label for name in offered}, metric)
+        _report_button(board, metric, x)
+        lacking = [s.name for s in series if s.best_epoch and metric not in s.points[-1]]
+        old = f"{', '.join(lacking)}: trained before this metric was recorded." * bool(lacking)
+        show_text(old or (SAMPLED if uses_a_sample(board) else curves.LEGEND))
+
+
+def _replay(session: Session, board: Leaderboard, chart: str) -> dict[str, Any] | None:
+    asked = st.session_state.get("replay")
+    if not asked and not session.is_first_visit:
+        return None
+    return {"id": f"{chart} {asked}", "asked": bool(asked), "racing": board.active}
+
+
+def _report_button(board: Leaderboard, metric: str, x: str) -> None:
+    ready = board.verdict.best and not board.active
+    with st.popover("Report", icon=":material/description:", disabled=not ready):
+        users = st.checkbox("Include sample users", True, help="Their ids and their histories.")
+        st.download_button(
+            "Download report",
+            partial(render_report, board, users, metric, x),
+            "recsys-arena-report.html",
+            "text/html",
+            type="primary",
+            on_click="ignore",
+            help="One HTML file that opens with no network, and prints.",
+        )

@@ -1,0 +1,169 @@
+"""What is on Compare: the runs for the knobs as they stand, those before, and the pinned ones.
+
+All three are named in the set-up, so that a link shows everyone the same.
+"""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+from urllib.parse import parse_qsl, urlencode
+
+from recsys_core.errors import ArenaError, InputError
+from recsys_core.experiments.changes import Change
+from recsys_core.experiments.knobs import Knob, knobs_of
+from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.experiments.request import Request
+from recsys_core.settings import as_text, parse_settings
+from recsys_core.store.runs import Plan, protocol_key
+from recsys_core.store.selections import Selection, stop_unwatched
+from recsys_core.ui.setup import SETTING_SPECS, TRAINING_OPTIONS, Setup
+from recsys_core.workers.pool import Pool
+
+DEFAULTS = "defaults"
+SMALL_ROWS = 250_000  # up to here a training takes seconds, so none needs a click of its own
+PREFETCH_SECONDS = 30  # the most that a training may have taken for its neighbours to be trained
+
+
+class Trainings:
+    request: Request
+    now: list[Plan]
+    before: list[Plan]
+    knobs: list[Knob]
+    refusal = ""  # why the knobs as they stand cannot be trained
+
+    def __init__(self, pool: Pool, selection: Selection, setup: Setup, request: Request) -> None:
+        self.store, self.pool, self.selection, self.setup = pool.store, pool, selection, setup
+        self._arrive(request)
+        self._asked = [plan.id for plan in self.now]  # a reload must not lose what to cancel
+
+    @property
+    def arena(self) -> str:
+        return protocol_key(self.request.data.key, self.request.protocol)
+
+    @property
+    def is_small(self) -> bool:
+        return self.request.data.rows <= SMALL_ROWS
+
+    @property
+    def is_live(self) -> bool:
+        return bool(self.setup.values.get("live", self.is_small))
+
+    @property
+    def pinned(self) -> tuple[str, ...]:
+        return self.setup.values.get("pinned", ())
+
+    def follow(self, request: Request) -> None:
+        """The set-up has changed by a step, so what was now may become before."""
+        if request == self.request:
+            return
+        if protocol_key(request.data.key, request.protocol) != self.arena:
+            self.request = request
+            self.setup.forget("before", "metric")
+            self.set_pinned(self.selection.pinned(self.arena))
+        elif self._moves_on_to(request):
+            self.setup.values["before"] = settings_text(self.request.chosen)
+        self._arrive(request)
+
+    def jump(self, request: Request) -> None:
+        """The set-up is a whole new one, and says itself what came before."""
+        self._arrive(request)
+        self.set_pinned(self.pinned)
+
+    def set_pinned(self, ids: Iterable[str]) -> None:
+        runs = self.store.runs(ids)
+        kept = tuple(run.id for run in runs if run.plan.protocol_key == self.arena)
+        self.setup.choose("pinned", kept or None)
+        with suppress(ArenaError):  # a full disk must not keep people from looking
+            self.selection.set_pinned(self.arena, kept)
+
+    def clear(self) -> None:
+        self.selection.clear(self.arena)
+        self.setup.forget("before", "pinned")
+        self._arrive(self.request)
+
+    def board(self) -> Leaderboard:
+        roles: dict[str, str] = {}
+        for role, plans in ("now", self.now), ("before", self.before):
+            roles |= {plan.id: role for plan in plans if plan.id not in roles}
+        roles |= {run: "pinned" for run in self.pinned if run not in roles}
+        return Leaderboard(self.store, self.request.data, self.request.protocol, list(roles), roles)
+
+    def change(self) -> Change:
+        return Change(self.store, self.request.data, self.now, self.before)
+
+    def train(self) -> None:
+        if self.refusal:
+            raise InputError(self.refusal)
+        stored = {run.id: run for run in self.store.runs(p.id for p in self.now + self.before)}
+        plans = [p for p in self.now if not (p.id in stored and stored[p.id].diverged)]
+        plans += [plan for plan in self.before if self.is_small and plan.id not in stored]
+        replaced, self._asked = self._asked, [plan.id for plan in self.now]
+        self.pool.submit([self.request.baseline(), *plans], self.selection.browser)
+        self._record()
+        self.cancel_prefetch()
+        if self.is_live:
+            stop_unwatched(self.store, replaced)
+
+    def will_prefetch(self) -> bool:
+        """The neighbours wait until the knobs' own runs are done, and show that they are cheap."""
+        runs = [run for run in self.store.runs(plan.id for plan in self.now) if run.finished]
+        is_cheap = sum(run.worker_seconds for run in runs) <= PREFETCH_SECONDS
+        return self.is_live and not self._prefetched and is_cheap and 0 < len(runs) == len(self.now)
+
+    def prefetch(self) -> None:
+        """The knob that was moved last is the likeliest to be moved again."""
+        moved = self.change().settings
+        knobs = sorted(self.knobs, key=lambda knob: knob.name not in moved)
+        plans = [plan for knob in knobs for plan in knob.plans_at(knob.neighbours())]
+        self.pool.prefetch(plans, self.selection.browser)
+        self._prefetched = True
+
+    def cancel_prefetch(self) -> None:
+        self.pool.prefetch([], self.selection.browser)
+        self._prefetched = False
+
+    def _arrive(self, request: Request) -> None:
+        self.request, self.now, self.before, self._prefetched = request, [], [], False
+        self.refusal = "" if request.models else "Choose at least one model in the sidebar."
+        try:
+            self.now = request.plans()
+        except InputError as error:
+            self.refusal = error.reason
+        if text := self.setup.values.get("before"):
+            try:
+                self.before = replace(request, chosen=_read_settings(text)).plans()
+            except InputError as error:
+                self.setup.refuse("before", error.reason)
+        self.knobs = knobs_of(request, self.now, self.before)
+        with suppress(ArenaError):
+            self.store.keep(plan.id for plan in self.before)
+            if self.store.runs(plan.id for plan in self.now):
+                self._record()
+
+    def _record(self) -> None:
+        setup = {name: text for name, text in self.setup.link().items() if name in TRAINING_OPTIONS}
+        setup["models"] = as_text(self.request.models)
+        self.selection.record(self.arena, setup, [plan.id for plan in self.now])
+
+    def _moves_on_to(self, request: Request) -> bool:
+        """A position that was only passed through is no before."""
+        with suppress(InputError):
+            moved = replace(self.request, chosen=request.chosen).plans()
+            if [plan.id for plan in moved] == [plan.id for plan in self.now]:
+                return False
+        runs = self.store.runs(plan.id for plan in self.now)
+        if not self.is_live:
+            return bool(runs)
+        ended = sum(run.finished or run.diverged for run in runs)
+        return ended >= (len(self.now) if self.before else 1)
+
+
+def settings_text(settings: Mapping[str, Any]) -> str:
+    texts = {name: as_text(settings[name]) for name in SETTING_SPECS if name in settings}
+    return urlencode(texts) or DEFAULTS
+
+
+def _read_settings(text: str) -> dict[str, Any]:
+    pairs = [] if text == DEFAULTS else parse_qsl(text, keep_blank_values=True)
+    return parse_settings(dict(pairs), SETTING_SPECS)
