@@ -11,6 +11,7 @@ from recsys_core.errors import ArenaError, InputError
 if TYPE_CHECKING:
     from recsys_core.api import compare, sweep, tune
     from recsys_core.data.loading import load
+    from recsys_core.data.parts import split
     from recsys_core.models.contract import check_model
     from recsys_core.models.custom_model import CustomModel
     from recsys_core.models.embedding_model import EmbeddingModel
@@ -30,6 +31,7 @@ __all__ = [
     "compare",
     "load",
     "load_model",
+    "split",
     "sweep",
     "tune",
 ]
@@ -37,6 +39,7 @@ __all__ = [
 # Imported on first use: PyTorch takes seconds, and reading data does not need it.
 _HOMES = {
     "load": "data.loading",
+    "split": "data.parts",
     "compare": "api",
     "sweep": "api",
     "tune": "api",

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from recsys_core import __version__
+from recsys_core.data.protocol import PROTOCOL_SPECS
 from recsys_core.data.reading.options import READ_SPECS
 from recsys_core.experiments.options import TRAINING_SPECS
 from recsys_core.settings import Spec
@@ -53,6 +54,14 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     _add_workers(app)
 
     _add_data(command("inspect", "Show how a data set is read."))
+
+    split = command(
+        "split", "Write the training, validation and test rows that compare uses.", False
+    )
+    _add_data(split)
+    _add_specs(split, "protocol (give compare the same)", PROTOCOL_SPECS)
+    about = "the folder for train.csv, valid.csv and test.csv"
+    split.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help=about)
 
     compare = command("compare", "Train models on one split and judge them.")
     sweep = command("sweep", "Train a grid of settings, or tune them.")

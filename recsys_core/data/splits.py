@@ -63,9 +63,7 @@ class Split:
 
 
 def split_dataset(data: Dataset, protocol: Protocol) -> Split:
-    coded = data.coded
-    if protocol.task.keeps_positives_only(data.summary.value_kind):
-        coded = coded[coded["rating"] > 0]
+    coded, part = assign_rows(data, protocol)
     columns = [coded[name].to_numpy() for name in data.catalogue.key_columns]
     ratings = coded["rating"].to_numpy() if "rating" in coded else np.ones(len(coded), np.float32)
 
@@ -77,17 +75,26 @@ def split_dataset(data: Dataset, protocol: Protocol) -> Split:
         return Rows(keys, ratings.take(positions))
 
     if protocol.split == "none":
-        everything = rows_at(np.ones(len(coded), bool))
+        everything = rows_at(part == TRAIN)
         return Split(data.catalogue, everything, everything, everything)
+    return Split(data.catalogue, *(rows_at(part == p) for p in range(len(PARTS))))
+
+
+def assign_rows(data: Dataset, protocol: Protocol) -> tuple[pd.DataFrame, np.ndarray]:
+    """The rows that the task uses, and the part of each."""
+    coded = data.coded
+    if protocol.task.keeps_positives_only(data.summary.value_kind):
+        coded = coded[coded["rating"] > 0]
+    if protocol.split == "none":
+        return coded, np.full(len(coded), TRAIN, np.int8)
     part = _assign_parts(coded, protocol)
-    rows = [rows_at(part == p) for p in range(len(PARTS))]
-    for name, held in zip(PART_NAMES, rows, strict=True):
-        if not len(held):
+    for number, name in enumerate(PART_NAMES):
+        if number not in part:
             raise InputError(
                 f"There are no {name} rows with this protocol ({protocol.description}): the data "
                 f"has {len(coded):,} rows. Use more data or another split."
             )
-    return Split(data.catalogue, *rows)
+    return coded, part
 
 
 def check_split(split: Split, protocol: Protocol) -> None:
