@@ -26,8 +26,13 @@ usable = {entry.label: (entry, run) for entry, run in board.usable_runs()}
 with st.sidebar:
     controls.protocol_controls(session)
     show_text(board.protocol.description.capitalize())
+if imported := [run.label for run in board.runs if run.plan.is_imported]:
+    show_text(
+        f"Predictions that were made elsewhere have no model to explore: {', '.join(imported)}."
+    )
 if not usable:
-    show_text("No run has finished on this data and task yet. Train some on Compare first.", "info")
+    nothing = "No model has been trained" if imported else "No run has finished"
+    show_text(f"{nothing} on this data and task yet. Train some on Compare first.", "info")
     st.page_link("pages/compare.py", label="Go to Compare", icon=":material/monitoring:")
     st.stop()
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.loading import load
+from recsys_core.data.predictions import PredictionSource
 from recsys_core.data.reading.sources import Source
 from recsys_core.errors import InputError
 from recsys_core.evaluation.verdict import Verdict
@@ -15,6 +16,7 @@ from recsys_core.experiments import tuner
 from recsys_core.experiments.grid import DEFAULT_MODELS, Grid, preset_axes
 from recsys_core.experiments.leaderboard import Leaderboard, curves_table, recommender_of
 from recsys_core.experiments.options import BUDGET
+from recsys_core.experiments.predictions import add_predictions
 from recsys_core.experiments.request import Request
 from recsys_core.models.base import Model
 from recsys_core.models.plugins import key_of
@@ -41,7 +43,7 @@ class Comparison:
         """Of several seeds, the first."""
         model = key_of(model) if isinstance(model, type) else model
         for run in self._board.runs:
-            if model in (run.plan.model, run.id):
+            if model in (run.plan.model, run.id) or (run.plan.is_imported and model == run.label):
                 return recommender_of(self._board.store, run)
         known = ", ".join(self.table["model"].unique())
         raise InputError(f"This comparison has no model {model!r}. It has: {known}.")
@@ -52,17 +54,30 @@ class Comparison:
         return f"{self.verdict}\n\n{self.table[columns].to_string(index=False)}"
 
 
-def compare(data: Dataset | Source, models: Models = None, **settings: Any) -> Comparison:
+def compare(
+    data: Dataset | Source,
+    models: Models = None,
+    *,
+    predictions: Mapping[str, PredictionSource] | None = None,
+    **settings: Any,
+) -> Comparison:
     """Train the models on one split and judge them. A run that is stored is not trained again.
 
     `models` holds names or classes of your own. A dict gives each of them its own settings.
+    `predictions` maps names to tables of user, item and score that were made elsewhere from
+    the parts of `split`. They are judged beside the models.
     `settings` are those of `recsys compare`, such as task="like", factors=32 or seeds=3. A bad
     one raises `InputError` before any training. A run that fails says so in the table.
     """
     store, request = _prepare(data, models, settings)
+    plans, sources = request.plans(), {} if predictions is None else predictions
+    imported = add_predictions(store, request.data, request.protocol, sources)
+    for run in imported:
+        for warning in run.result["warnings"]:
+            warnings.warn(f"{run.label}: {warning}", stacklevel=2)
     with Pool(store, [InlineWorker(store)]) as pool:
         pool.complete(request.with_baseline())
-    ids = [plan.id for plan in request.plans()]
+    ids = [*(plan.id for plan in plans), *(run.id for run in imported)]
     return Comparison(Leaderboard(store, request.data, request.protocol, ids))
 
 

@@ -15,6 +15,7 @@ def difference_figures(board: Leaderboard) -> dict[str, Figure]:
     if not all(math.isfinite(gap.high) for gap in gaps if gap):
         return {}
     others = ["baseline", "leader"] if board.has_baseline else ["leader"]
+    others = others if board.verdict.best else others[:-1]
     return {f"from-{other}": differences_figure(board, other) for other in others}
 
 
@@ -57,7 +58,7 @@ def differences_figure(board: Leaderboard, versus: str) -> Figure:
 
 def cost_figure(board: Leaderboard) -> Figure:
     judged = [(entry, s) for entry, s in board.ranked() if s]
-    most = max((standing.parameters for _, standing in judged), default=1)
+    most = max((standing.parameters or 1 for _, standing in judged), default=1)
     about = describe(board.metric)
     names = {series.key: series.name for series in series_of(board.entries)}
     traces = [
@@ -79,6 +80,7 @@ def cost_figure(board: Leaderboard) -> Figure:
             f"{standing.parameters:,} parameters<extra></extra>",
         }
         for entry, standing in judged
+        if standing.train_seconds is not None and standing.parameters is not None
     ]
     return figure(
         "Quality against cost: top left is best, larger dots have more parameters",

@@ -64,6 +64,13 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     split.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help=about)
 
     compare = command("compare", "Train models on one split and judge them.")
+    compare.add_argument(
+        "--predictions",
+        action="append",
+        default=[],
+        metavar="NAME=FILE",
+        help="judge scores or top lists that were made elsewhere; can be repeated",
+    )
     sweep = command("sweep", "Train a grid of settings, or tune them.")
     mode = sweep.add_mutually_exclusive_group()
     mode.add_argument(

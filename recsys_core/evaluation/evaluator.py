@@ -1,6 +1,8 @@
 """The one evaluator that scores every model on held-out rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,6 +28,9 @@ ROWS_PER_BLOCK = 250_000
 USER_GROUPS = 1000
 VALID = "valid/"  # before a metric's name, in a run's stored influences
 
+ScorePairs = Callable[[np.ndarray], np.ndarray]
+ScoreCatalogue = Callable[[np.ndarray], Tensor]
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -35,6 +40,7 @@ class Evaluation:
     flat: bool  # every score was the same
     scored_rows: tuple[Rows, np.ndarray] | None = None  # with their logits, unless lists are judged
     curve_values: dict[str, float] = field(default_factory=dict)  # drawn, but never judged by
+    list_lengths: np.ndarray | None = None  # per query, where lists are judged
 
 
 def score(model: "Model", keys: np.ndarray) -> np.ndarray:
@@ -115,12 +121,18 @@ class RankingEvaluator:
         self.target_item, self.row_count = rows.keys[self.positions, ITEM], len(rows)
 
     def __call__(self, model: "Model") -> Evaluation:
+        return self.of_scores(partial(score, model), partial(score_catalogue, model))
+
+    def of_scores(self, pairs: ScorePairs, catalogue: ScoreCatalogue) -> Evaluation:
+        """An item that scores NaN is in no list, however short the list is."""
         block = max(1, SCORES_PER_BLOCK // len(self.rankable))
         judged, flat = [], True
         for start in range(0, len(self.queries), block):
             queries = slice(start, start + block)
             targets = slice(*np.searchsorted(self.target_query, [start, start + block]))
-            scores, items, columns = self._scores(model, queries, self.target_item[targets])
+            scores, items, columns = self._scores(
+                pairs, catalogue, queries, self.target_item[targets]
+            )
             result = ranking.judge(scores, self.target_query[targets] - start, columns, self.task.k)
             if items is not None:
                 listed = np.take_along_axis(items, result.top, 1)
@@ -133,23 +145,26 @@ class RankingEvaluator:
         outcomes = np.zeros(self.row_count, np.float32)
         outcomes[self.positions] = found
         named = dict(zip(self.task.metrics, estimates, strict=True))
-        return _evaluation(named, groups, outcomes, flat)
+        return replace(_evaluation(named, groups, outcomes, flat), list_lengths=(top >= 0).sum(1))
+
+    def candidate_counts(self) -> np.ndarray:
+        """For each query, the items that its list may hold."""
+        return self.rankable.sum() - (self.history.seen @ self.rankable.astype(int))[self.askers]
 
     def _scores(
-        self, model: "Model", queries: slice, targets: np.ndarray
+        self, pairs: ScorePairs, catalogue: ScoreCatalogue, queries: slice, targets: np.ndarray
     ) -> tuple[Tensor, np.ndarray | None, np.ndarray]:
         """Scores, their items (None for the whole catalogue), and the targets' columns."""
         excluded = self.history.excluded(self.askers[queries])
         if not self.task.sampled:
-            scores = score_catalogue(model, self.queries[queries])
-            return _masked(scores, excluded), None, targets
+            return _masked(catalogue(self.queries[queries]), excluded), None, targets
         lots = np.random.default_rng(queries.start).random(excluded.shape, np.float32) + excluded
         count = min(SAMPLED_NEGATIVES, excluded.shape[1])
         drawn = np.argpartition(lots, count - 1, axis=1)[:, :count]
         items = np.column_stack([targets, drawn])
         keys = self.queries[queries].repeat(items.shape[1], axis=0)
         keys[:, ITEM] = items.ravel()
-        scores = torch.from_numpy(score(model, keys)).view(items.shape)
+        scores = torch.from_numpy(pairs(keys)).view(items.shape)
         unusable = np.column_stack(
             [~self.rankable[targets], np.take_along_axis(excluded, drawn, 1)]
         )

@@ -19,11 +19,11 @@ class ScoredRun:
 
     id: str
     label: str
-    valid: dict[str, float]
+    valid: dict[str, float]  # empty for predictions that have no validation rows
     test: dict[str, float]
     influence: dict[str, np.ndarray]
-    train_seconds: float
-    parameters: int
+    train_seconds: float | None  # None for predictions, like the parameters
+    parameters: int | None
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,17 @@ class Standing:
     label: str
     valid: dict[str, float]
     test: dict[str, Interval]
-    from_leader: Interval | None  # this minus the leader; None for the leader
+    from_leader: Interval | None  # this minus the leader; None for the leader, or with none
     from_baseline: Interval | None  # None for the baseline, and when there is none
     tied_with_leader: bool  # False for the leader itself
     beats_baseline: bool
-    train_seconds: float
-    parameters: int
+    train_seconds: float | None
+    parameters: int | None
+
+    @property
+    def can_lead(self) -> bool:
+        """Choosing by test figures would leave nothing to judge the choice by."""
+        return bool(self.valid)
 
 
 def rank(
@@ -48,13 +53,13 @@ def rank(
     metric = metrics[0]
     groups = _seeds_by_label(scored_runs, metric)
     measured = [_measure(seeds, metric) for seeds in groups]
-    leader, reference = measured[0], None
+    leader, reference = measured[0] if groups[0][0].valid else None, None
     if baseline:
         own = (n for n, seeds in enumerate(groups) if _holds(seeds, baseline))
         place = next(own, None)
         reference = _measure([baseline], metric) if place is None else measured[place]
     challengers = sum(each is not reference for each in measured)
-    enough_users = len(leader.influence) >= FEWEST_USERS
+    enough_users = len(measured[0].influence) >= FEWEST_USERS
 
     def gap(one: Measurement, other: Measurement | None, comparisons: int) -> Interval | None:
         return None if other is None or other is one else (one - other).interval(comparisons)
@@ -67,6 +72,7 @@ def rank(
         from_leader = gap(own_figure, leader, len(groups) - 1)
         from_baseline = gap(own_figure, reference, challengers)
         names = [name for name in metrics if name in seeds[0].test]
+        seconds = [seed.train_seconds for seed in seeds if seed.train_seconds is not None]
         standings.append(
             Standing(
                 ids=[seed.id for seed in seeds],
@@ -77,7 +83,7 @@ def rank(
                 from_baseline=from_baseline,
                 tied_with_leader=from_leader is not None and lead(from_leader) == 0,
                 beats_baseline=from_baseline is not None and lead(from_baseline) > 0,
-                train_seconds=fmean(seed.train_seconds for seed in seeds),
+                train_seconds=fmean(seconds) if seconds else None,
                 parameters=seeds[0].parameters,
             )
         )
@@ -87,9 +93,9 @@ def rank(
 def _seeds_by_label(scored_runs: Sequence[ScoredRun], metric: str) -> list[list[ScoredRun]]:
     """Best first, both within a configuration and among them. Ties keep the order given."""
 
-    def shortfall(*runs: ScoredRun) -> float:
-        mean = -direction(metric) * fmean(run.valid[metric] for run in runs)
-        return math.inf if math.isnan(mean) else mean
+    def shortfall(*runs: ScoredRun) -> tuple[bool, float]:
+        mean = -direction(metric) * fmean(run.valid.get(metric, math.nan) for run in runs)
+        return not runs[0].valid, math.inf if math.isnan(mean) else mean
 
     groups: dict[str, list[ScoredRun]] = {}
     for scored_run in scored_runs:

@@ -36,4 +36,5 @@ def judge(
     users = len(scored_runs[0].influence[metrics[0]])
     tied = [run for standing in standings if standing.tied_with_leader for run in standing.ids]
     text = VerdictText(standings, baseline, protocol, users).text()
-    return Verdict(standings[0].ids[0], tied, text, standings)
+    best = standings[0].ids[0] if standings[0].can_lead else None
+    return Verdict(best, tied, text, standings)

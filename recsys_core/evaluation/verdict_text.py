@@ -20,6 +20,14 @@ class VerdictText:
     users: int
 
     def text(self) -> str:
+        unvalidated = [standing for standing in self.standings if not standing.can_lead]
+        if not unvalidated:
+            return self._judgement()
+        have, they = ("have", "they") if unvalidated[1:] else ("has", "it")
+        why = f"{_names(unvalidated)} {have} no validation rows, so {they} cannot be the leader."
+        return f"{self._judgement()} {why}"
+
+    def _judgement(self) -> str:
         if self.protocol.split == "none":
             return (
                 f"{self.leader.label} fits the training rows best. Nothing was held out, so this "
@@ -27,6 +35,8 @@ class VerdictText:
             )
         if self.users < FEWEST_USERS and (self.rivals or self.leader.from_baseline):
             users = "1 test user is" if self.users == 1 else f"{self.users} test users are"
+            if not self.leader.can_lead:
+                return f"{users} too few to tell any model from another or from the baseline."
             return (
                 f"{self.leader.label} comes first on validation, but {users} too few to tell "
                 "any model from another or from the baseline. Use more data."
@@ -49,6 +59,8 @@ class VerdictText:
 
     def _finding(self) -> str:
         leader = self.leader
+        if not leader.can_lead:
+            return " ".join(map(self._on_test, self.standings))
         if not self.rivals and not leader.from_baseline:
             alone = f"the baseline, {leader.label}," if self.baseline else leader.label
             quality = self.protocol.task.quality(_figures(leader))
@@ -70,6 +82,16 @@ class VerdictText:
                 f"the baseline, {self._baseline(self.baseline)[0]}."
             )
         return self._leader_leads()
+
+    def _on_test(self, standing: Standing) -> str:
+        quality, figures = self.protocol.task.quality, _figures(standing)
+        if not self.baseline:
+            return f"{standing.label} on test: {quality(figures)}."
+        name, theirs = self._baseline(self.baseline)
+        if standing.beats_baseline:
+            other = (f"the baseline, {name}", theirs)
+            return f"{standing.label} on test: {quality(figures, other)}."
+        return f"{standing.label} does not clearly beat the baseline, {name}: {quality(figures)}."
 
     def _baseline(self, baseline: ScoredRun) -> tuple[str, Figures]:
         """Its name and figures as the leaderboard shows them, if it is there."""
@@ -101,12 +123,7 @@ class VerdictText:
             other = (behind[0].label, _figures(behind[0])) if behind else None
         text = f"{leader.label} leads: {self.protocol.task.quality(_figures(leader), other)}."
         if tied:
-            cheapest = min([leader, *tied], key=lambda s: (s.train_seconds, s.parameters))
-            return (
-                f"{text} {_names(tied)} cannot be told apart from it; "
-                f"{cheapest.label} trains {'fastest' if tied[1:] else 'faster'} "
-                f"({_duration(cheapest.train_seconds)})."
-            )
+            return f"{text} {_names(tied)} cannot be told apart from it{_fastest([leader, *tied])}."
         others = sum(rival.from_baseline is not None or not self.baseline for rival in self.rivals)
         return f"{text} It is clearly ahead of every other run." if others else text
 
@@ -122,6 +139,16 @@ def _names(standings: Sequence[Standing]) -> str:
     if len(" ".join(labels).split()) > MOST_WORDS_OF_NAMES or any("," in each for each in labels):
         return f"{len(labels)} other runs"
     return f"{', '.join(labels[:-1])} and {labels[-1]}"
+
+
+def _fastest(standings: Sequence[Standing]) -> str:
+    """Of those that were trained here, if there are two to choose from."""
+    timed = [standing for standing in standings if standing.train_seconds is not None]
+    if len(timed) < 2:
+        return ""
+    cheapest = min(timed, key=lambda s: (s.train_seconds, s.parameters))
+    seconds = _duration(cheapest.train_seconds or 0)
+    return f"; {cheapest.label} trains {'fastest' if timed[2:] else 'faster'} ({seconds})"
 
 
 def _duration(seconds: float) -> str:

@@ -234,6 +234,8 @@ def curves_table(store: Store, runs: Sequence[Run]) -> pd.DataFrame:
 
 
 def _why_unusable(run: Run) -> str | None:
+    if run.plan.is_imported:
+        return f"{run.label} holds predictions that were made elsewhere, so it has no model to use."
     if run.plan.model not in MODELS:
         return f"{run.label} exists for a lesson only, and makes no recommendations."
     # A raised version still reads its older weights. Edited code promises nothing.

@@ -16,7 +16,8 @@ SECONDS_PER_STEP = 3e-4
 
 
 def estimate_seconds(store: Store, plans: Sequence[Plan], data: Summary, workers: int) -> float:
-    past = [run for run in store.runs(store.runs_on(data.key)[-200:]) if run.finished]
+    recent = store.runs(store.runs_on(data.key)[-200:])
+    past = [run for run in recent if run.finished and not run.plan.is_imported]
     pace = [(run.plan.model, run.worker_seconds / _guess(run.plan, data)) for run in past]
 
     def seconds(plan: Plan) -> float:

@@ -11,6 +11,7 @@ from recsys_core.data.protocol import Protocol
 # Raise this when a change to training alters the numbers, so that old runs are not reused.
 ENGINE_VERSION = 1
 ACTIVE = ("queued", "running")
+PREDICTIONS = "predictions"  # in place of a model's key
 
 
 def digest(*parts: Any) -> str:
@@ -35,8 +36,13 @@ class Plan:
     device: str = "cpu"
     is_baseline: bool = False
     engine: int = ENGINE_VERSION
-    version: str = "1"  # of the model's code
+    version: str = "1"  # of the model's code, or of imported predictions
     has_own_loss: bool = False
+
+    @property
+    def is_imported(self) -> bool:
+        """Predictions that were made elsewhere: no weights, curve, seconds or parameters."""
+        return self.model == PREDICTIONS
 
     @cached_property
     def protocol_key(self) -> str:

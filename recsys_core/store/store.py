@@ -144,6 +144,21 @@ class Store:
             if self.update(lease, status="finished", **columns):
                 self.database.change("REPLACE INTO influences VALUES (?, ?)", lease.run, arrays)
 
+    def add_finished(
+        self, plan: Plan, result: dict[str, Any], influence: dict[str, np.ndarray]
+    ) -> Run:
+        """Store a run that needs no training. One that is stored keeps its name and note."""
+        with self.database.transaction():
+            self._insert(plan, temporary=False)
+            self.database.change(
+                "UPDATE runs SET status = 'finished', progress = 1, plan = ?, result = ? "
+                "WHERE id = ?",
+                *(plan.to_json(), json.dumps(result | {"bytes": 0}), plan.id),
+            )
+            arrays = safetensors.numpy.save(influence)
+            self.database.change("REPLACE INTO influences VALUES (?, ?)", plan.id, arrays)
+            return self.runs([plan.id])[0]
+
     def stop(self, ids: Iterable[str], status: str = "stopped") -> None:
         sql = f"UPDATE runs SET status = ? WHERE id {AMONG} AND {IS_ACTIVE}"
         self.database.change(sql, status, json.dumps(list(ids)))

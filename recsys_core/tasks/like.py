@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 class Like(Task):
     key, title, label, output = "like", "Predict likes", "Likes", "Chance of a like"
+    score_help = "A score is the chance, from 0 to 1, that a validation or test row is a like."
     options = ("threshold",)
     losses = ("cross-entropy",)
     metrics = ["auc", "accuracy", "logloss"]

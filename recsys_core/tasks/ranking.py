@@ -16,6 +16,7 @@ SAMPLED_NEGATIVES = 99
 
 class Ranking(Task):
     key, title, label, output = "ranking", "Rank items", "Ranking", "Score"
+    score_help = "Each user's items are listed by falling score. A rank can take its place."
     options = ("k", "sampled")
     losses = ("cross-entropy", "bpr", "softmax")
     baseline, line_up = "popular", ("popular", "mf", "two-tower", "neumf")

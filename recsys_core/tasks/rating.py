@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 class Rating(Task):
     key, title, label, output = "rating", "Predict ratings", "Ratings", "Rating"
+    score_help = "A score is the predicted rating of a validation or test row."
     losses = ("squared", "cross-entropy")
     metrics = ["rmse", "mae"]
 

@@ -32,6 +32,7 @@ class Task:
     title: ClassVar[str]
     label: ClassVar[str]  # on a button
     output: ClassVar[str]  # what a model's score is
+    score_help: ClassVar[str]  # what a score that was made elsewhere has to be
     options: ClassVar[tuple[str, ...]] = ()  # those of the fields below that it reads
     losses: ClassVar[tuple[str, ...]]  # the default comes first
     baseline: ClassVar[str] = "bias"

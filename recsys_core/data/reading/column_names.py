@@ -30,6 +30,12 @@ PATTERNS = {
         "bewertung|valoración|評価値?|評価点|評点|点数|星|レーティング|スコア|评分",
         "label|liked?|isliked?|click(ed)?|purchased|target|value|rate|grade|vote|いいね",
     ),
+    "prediction": (
+        "scores?|pred(s|ictions?)?|predicted(rating|score|value)?|pred(rating|score)|y(hat|pred)|"
+        "est(imate)?|prob(a|ability)?|chance|スコア|予測値?",
+    ),
+    "rank": ("rank(ing)?|position|順位",),
+    "part": ("part|split",),
     "count": (
         "quantity|qty|count|cnt|plays|playcount|listens|views|clicks|purchases|weight|menge|"
         "数量|個数|回数|再生回数|購入数",

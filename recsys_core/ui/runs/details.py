@@ -46,13 +46,17 @@ def details(session: Session, run: Run, data: Summary | None) -> None:
     if run.error:
         show_text(run.error, "error")
     _name_and_note(session, run)
-    if run.plan.model not in MODELS:
+    if run.plan.is_imported:
+        show_text("These predictions were made elsewhere, so there is no model to download.")
+        for warning in run.result["warnings"]:
+            show_text(warning, "warning")
+    elif run.plan.model not in MODELS:
         show_text("This network belongs to a lesson. Run the lesson to reproduce it.")
         return
     if data:
         st.code(command_line(run.plan, data), "shell", wrap_lines=True)
         st.code(python_lines(run.plan, data), "python", wrap_lines=True)
-    if run.finished:
+    if run.finished and not run.plan.is_imported:
         with st.container(horizontal=True), show_errors():
             model_downloads(session.store, run)
 

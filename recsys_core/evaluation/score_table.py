@@ -1,0 +1,50 @@
+"""Predictions that were made elsewhere, looked up where a model would compute its scores."""
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from recsys_core.data.dataset import Catalogue
+from recsys_core.data.predictions import Predictions, context_codes
+from recsys_core.data.splits import ITEM, PARTS, USER
+
+
+class ScoreTable:
+    """The rows that serve one part. Whatever they leave out scores NaN.
+
+    A context column that the predictions lack makes no difference to a score.
+    """
+
+    def __init__(self, predictions: Predictions, catalogue: Catalogue, part: str) -> None:
+        keys = predictions.keys
+        self._scores = np.r_[np.nan, predictions.scores]
+        if "part" in keys:
+            keys = keys[keys["part"] == PARTS.index(part)]
+        contexts = [f for f in catalogue.features if f.side == "context" and f.name in keys]
+        self._contexts = [(catalogue.key_column(f), context_codes(f)) for f in contexts]
+        asking = keys[["user", *(feature.name for feature in contexts)]]
+        self._queries = pd.MultiIndex.from_frame(asking.drop_duplicates())
+        query = self._queries.get_indexer(pd.MultiIndex.from_frame(asking))
+        # Row numbers count from 1, so that 0 means none. The last query is for those not here.
+        shape = (len(self._queries) + 1, len(catalogue.item_ids))
+        self._rows = sparse.csr_array((keys.index + 1, (query, keys["item"])), shape)
+
+    def rows(self, keys: np.ndarray) -> np.ndarray:
+        """For each key, the number of its row in the predictions, from 1. 0 if there is none."""
+        return self._rows[self._query_numbers(keys), keys[:, ITEM]]
+
+    def score(self, keys: np.ndarray) -> np.ndarray:
+        return self._scores[self.rows(keys)]
+
+    def score_catalogue(self, queries: np.ndarray) -> Tensor:
+        return torch.from_numpy(self._scores[self._rows[self._query_numbers(queries)].toarray()])
+
+    def list_lengths(self, queries: np.ndarray) -> np.ndarray:
+        return np.diff(self._rows.indptr)[self._query_numbers(queries)]
+
+    def _query_numbers(self, keys: np.ndarray) -> np.ndarray:
+        columns = [keys[:, USER], *(codes[keys[:, column]] for column, codes in self._contexts)]
+        numbers = self._queries.get_indexer(pd.MultiIndex.from_arrays(columns))
+        return np.where(numbers < 0, len(self._queries), numbers)
