@@ -168,3 +168,36 @@ def test_trained_models_beat_the_baseline_only_where_there_is_something_to_learn
     verdict = judge(runs, runs[0], protocol)
     assert any(standing.beats_baseline for standing in verdict.standings) == beaten
     assert verdict.text.startswith("fm leads" if beaten else "Nothing clearly beats the baseline")
+
+
+def imported(label, test, validated=True, **more):
+    made = replace(run(label, test, **more), train_seconds=None, parameters=None)
+    return made if validated else replace(made, valid={})
+
+
+def test_only_runs_that_were_trained_here_are_said_to_train_faster():
+    runs = [imported("old", 0.912), run("MF", 0.913, seconds=2)]
+    assert judge(runs, BIASES, RATING).text.endswith("MF cannot be told apart from it.")
+    verdict = judge([*runs, run("FM", 0.9125, seconds=3)], BIASES, RATING)
+    assert verdict.best == "old-0"
+    assert verdict.text.endswith("MF trains faster (2.0 s).")
+
+
+def test_a_run_without_validation_comes_after_one_whose_validation_is_undefined():
+    runs = [imported("old", 0.8, validated=False), run("MF", 0.9, valid=float("nan"))]
+    assert judge(runs, BIASES, RATING).best == "MF-0"
+
+
+def test_with_no_validated_run_nothing_leads():
+    runs = [imported("old", 0.9, validated=False), imported("older", 0.96, validated=False)]
+    verdict = judge(runs, BIASES, RATING)
+    assert (verdict.best, verdict.tied_with) == (None, [])
+    assert [standing.from_leader for standing in verdict.standings] == [None, None]
+    assert verdict.text == (
+        "old on test: its ratings are typically off by 0.900, 5.3% less than with the baseline, "
+        "Biases (0.950). older does not clearly beat the baseline, Biases: its ratings are "
+        "typically off by 0.960. old and older have no validation rows, so they cannot be the "
+        "leader."
+    )
+    few = judge([imported("old", 0.9, False, users=5)], run("Biases", 1, users=5), RATING)
+    assert few.text.startswith("5 test users are too few")

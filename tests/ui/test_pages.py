@@ -5,10 +5,13 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from recsys_core.data.parts import parts_of
+from recsys_core.experiments.predictions import add_predictions
 from recsys_core.server.shared_state import SharedState
 from recsys_core.store.selections import Selection
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
+from tests.conftest import small_shop
 
 ROOT = Path(__file__).parents[2]
 PAGES = ["compare", "data", "explore", "sweep", "runs", "learn"]
@@ -110,6 +113,27 @@ def test_every_view_of_explore_shows_every_run(visit, trained, task):
         shown = text_of(app)
         assert "FM, with all features" in shown
         assert "Two-tower, with all features" in shown
+
+
+@pytest.mark.parametrize("alone", [False, True])
+def test_pages_show_imported_predictions_or_say_why_not(visit, store, ask, trained, alone):
+    request, selection = ask(), Selection(store, "local")
+    scores = parts_of(small_shop(), request.protocol).test[1:].assign(score=3.5)
+    (run,) = add_predictions(store, request.data, request.protocol, {"<i>old": scores})
+    selection.add([run.id])
+    selection.remember({})
+    if not alone:
+        trained()
+    shown = text_of(visit("compare", data=request.data.key))
+    assert "&lt;i&gt;old" in shown and "No score for 1 of 400 test rows" in shown
+    app = visit("compare", data=request.data.key, present="on")
+    app.button[0].click().run()
+    assert "REPLAY" in text_of(app)
+    assert "no model to explore: &lt;i&gt;old" in text_of(visit("explore", data=request.data.key))
+    app = visit("runs")
+    app.session_state["ticked runs"] = [run.id]
+    assert "no model to download" in text_of(app.run())
+    assert "--predictions=<i>old=YOUR_PREDICTIONS" in app.code[0].value
 
 
 def test_weights_cut_short_are_named(visit, store, trained):
