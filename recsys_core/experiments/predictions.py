@@ -13,6 +13,7 @@ from recsys_core.data.predictions import PredictionSource, read_predictions
 from recsys_core.data.protocol import Protocol
 from recsys_core.data.splits import check_split
 from recsys_core.errors import InputError
+from recsys_core.evaluation.evaluator import VALID
 from recsys_core.evaluation.predictions import score_predictions
 from recsys_core.store.runs import PREDICTIONS, Plan, Run, digest
 from recsys_core.store.store import Store
@@ -73,7 +74,9 @@ def judge_predictions(
         "warnings": scored.warnings,
     }
     plan = Plan(data.key, protocol, PREDICTIONS, {}, {}, name, version=version)
-    judged = Judged(plan, result, scored.test.influence)
+    on_valid = scored.valid.influence if scored.valid else {}
+    influence = scored.test.influence | {VALID + metric: each for metric, each in on_valid.items()}
+    judged = Judged(plan, result, influence)
     if isinstance(source, pd.DataFrame):
         return judged
     return judged.from_file(str(Path(source).expanduser().absolute()))
