@@ -6,6 +6,7 @@ from recsys_core.ui import controls
 from recsys_core.ui.compare.actions import act, train_if_wanted
 from recsys_core.ui.compare.history import history
 from recsys_core.ui.compare.knobs import knob_panel, new_actions
+from recsys_core.ui.compare.predictions import upload_predictions
 from recsys_core.ui.compare.race import change_sentence, charts
 from recsys_core.ui.compare.results import differences, verdict
 from recsys_core.ui.components import pressed_in, show_errors, show_text
@@ -13,7 +14,7 @@ from recsys_core.ui.model_card import network_card
 from recsys_core.ui.session import Session
 
 session = Session.get()
-presenting = session.setup.values.get("present", False)
+presenting, protocol = session.setup.values.get("present", False), session.request.protocol
 
 
 @st.fragment
@@ -60,6 +61,13 @@ if presenting:
     # In page.css this would take :has(), which slows every redraw of every page.
     st.html("<style>[data-testid=stSidebar] { display: none; }</style>")
 else:
+    about = "Bring predictions made elsewhere"
+    with st.expander(about, key="fold-predictions", on_change="rerun") as fold:
+        if fold.open and (ids := upload_predictions(session.store, session.data, protocol)):
+            session.pool.submit([session.request.baseline()], session.browser)
+            session.trainings.set_pinned([*session.trainings.pinned, *ids])
+            session.publish()
+            st.rerun()
     with st.sidebar:
         controls.protocol_controls(session)
         controls.model_picker(session, "models", session.request.models)

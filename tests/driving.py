@@ -133,5 +133,10 @@ def choose(page, label, option):
     settle(page)
 
 
+def set_knob(page, name, value):
+    """By a click on its response curve."""
+    page.locator(f'[data-action="set {name} {value}"]').click()
+
+
 def chart(page, key):
     return page.locator(f".st-key-{key} .arena-chart")

@@ -19,6 +19,7 @@ LOSS_ROWS = {"valid_loss": "Validation rows", "train_loss": "Training rows"}
 WIDTHS, OPACITIES = {"before": 1.7, "pinned": 1.5}, {"before": 0.6}
 MOST_POINTS = 400
 NAME_WIDTH = 14  # characters, before it wraps
+NEARLY_AS_LONG = 0.7
 TOO_HIGH = 2  # times the peak of the calmest curve
 LEGEND = "A star marks the best epoch, dots mark pre-training, and a band the range over seeds."
 
@@ -96,14 +97,17 @@ def _lines(
         limits = {"autorangeoptions": {"clipmin": low, "clipmax": high}}
     end = max((each.points[-1][x] for each in series), default=0)
     traces = [t for name, level in (references or {}).items() for t in _level(name, level, end)]
+    names = []
     for each in series:
         points = [point for point in each.points if _is_number(point.get(y))]
         traces += _curve(each, points, x, y)
         last = points[-1][y]
         name = each.name + " diverged" * each.diverged + " ↑" * (last > high) + " ↓" * (last < low)
-        at = points[-1][x], min(max(last, low + 0.04 * abs(high - low)), high) if limits else last
-        traces.append(_end_label(each.key, name, *at, each.colour, bold=each.role != "before"))
-    return traces if series else [], limits
+        height = min(max(last, low + 0.04 * (high - low)), high) if limits else last
+        # Just short of the longest line, a name would lie across it.
+        place = end if points[-1][x] >= NEARLY_AS_LONG * end else points[-1][x]
+        names.append(_end_label(each.key, name, place, height, each.colour, each.role != "before"))
+    return [*traces, *names] if series else [], limits
 
 
 def _curve(series: Series, points: Curve, x: str, y: str) -> list[Trace]:

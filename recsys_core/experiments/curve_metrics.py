@@ -24,9 +24,12 @@ def offered_metrics(board: Leaderboard) -> list[str]:
 
 
 def references(board: Leaderboard, metric: str) -> dict[str, float]:
-    """By name: the baseline, unless it has a curve of its own, and any rule that needs no model."""
+    """By name, whatever has a score but no curve: a rule, imported predictions, the baseline."""
     _, guesses = _of_split(board.store.datasets, board.data.key, board.protocol)
     found = dict([guesses[metric]] if metric in guesses else [])
+    for entry in board.entries:
+        if entry.runs[0].plan.is_imported and metric in (scores := entry.runs[0].result["valid"]):
+            found[entry.label] = scores[metric]
     if (baseline := board.baseline) and all(run.id != baseline.id for run in board.runs):
         point = _best_point(board.store, baseline)
         found |= {f"Baseline: {baseline.label}": point[metric]} if metric in point else {}

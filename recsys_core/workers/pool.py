@@ -26,6 +26,7 @@ class Pool:
         self.closed = False
         self._queue, self._changed = FairQueue(), threading.Condition()
         self._busy: dict[Worker, QueuedRun] = {}
+        self._leases: dict[Worker, Lease] = {}  # each worker's latest
         self._threads = [
             threading.Thread(target=self._serve, args=(worker,), daemon=True) for worker in workers
         ]
@@ -69,6 +70,8 @@ class Pool:
             wanted = {run.id for run in settled}
             for place in tickets, self._busy:
                 self._promote(place, wanted, client, priority)
+            for worker, lease in list(self._leases.items()):
+                self._wanted(worker, lease)  # now, rather than when the worker next asks
             self._changed.notify_all()
 
     def prefetch(self, plans: Sequence[Plan], client: str) -> None:
@@ -150,7 +153,10 @@ class Pool:
 
     def _train(self, worker: Worker, ticket: QueuedRun) -> None:
         lease = self._retry(partial(self.store.claim, ticket.run))
-        if lease and (failure := worker.train(lease, partial(self._wanted, worker, lease))):
+        if not lease:
+            return
+        self._leases[worker] = lease
+        if failure := worker.train(lease, partial(self._wanted, worker, lease)):
             self._retry(partial(self.store.update, lease, status="failed", error=failure))
 
     def _retry(self, write: Callable[[], T]) -> T | None:

@@ -1,10 +1,29 @@
+import random
+import re
+from urllib.parse import parse_qsl, urlsplit
+
+import numpy as np
+import pytest
 from playwright.sync_api import expect
 
+import recsys_core as rc
 from recsys_core.store.store import Store
-from tests.driving import button, chart, choose, go_to, press, settle, wait_for, wait_until_idle
+from tests.driving import (
+    button,
+    chart,
+    choose,
+    go_to,
+    press,
+    set_knob,
+    settle,
+    wait_for,
+    wait_until_idle,
+)
 from tests.faults.commands import finish, start
 
 ENDLESS = "epochs=10000&patience=0&batch_size=32"
+QUICK = "/?data=toy&models=mf,gmf&epochs=3"
+PHONE = {"width": 390, "height": 844}
 
 
 def epochs_drawn(page):
@@ -17,24 +36,47 @@ def grows(page):
     return wait_for(lambda: epochs_drawn(page) > before)
 
 
-def step_knob(page, name):
-    page.get_by_role("slider", name=name).press("ArrowRight")
-    settle(page)
+def step_knob(page, name, key="ArrowRight"):
+    page.get_by_role("slider", name=name).press(key)
 
 
-def test_a_first_visit_trains_the_default_comparison_by_itself(visit):
+def curves(page, key="score"):
+    """Each run's label and colour."""
+    read = "e => (e.data ?? []).filter(t => t.name && t.line).map(t => [t.name, t.line.color])"
+    return set(map(tuple, chart(page, key).evaluate(read)))
+
+
+def link_of(page):
+    return dict(parse_qsl(urlsplit(page.url).query))
+
+
+def verdict(page):
+    return page.locator(".st-key-verdict .verdict")
+
+
+def move(page, name, value, finished=4):
+    set_knob(page, name, value)
+    page.wait_for_url(re.compile(f"[?&]{name}={value}(&|$)"))
+    expect(page.locator(".change b")).to_contain_text(f"→ {value}")
+    wait_until_idle(page, finished)
+
+
+def test_a_first_visit_trains_by_itself_and_the_loop_fits_on_one_screen(visit):
     page = visit()
-    wait_until_idle(page, finished=5)
-    expect(page.locator(".verdict")).to_contain_text("movielens-small")
-    expect(page.locator(".verdict")).to_contain_text("leads")
+    wait_until_idle(page, finished=2)
+    expect(verdict(page)).to_contain_text("movielens-small")
+    expect(verdict(page)).to_contain_text("leads")
     expect(page.get_by_text("GroupLens")).to_be_visible()
-    for part in button(page, "Train"), chart(page, "loss"):
-        expect(part).to_be_in_viewport(ratio=1)
+    for name, value in ("Factors", "64"), ("Layers", "64"), ("Learning rate", "0.003"):
+        expect(page.get_by_role("textbox", name=name)).to_have_value(value)
 
-    page.get_by_text("Present", exact=True).click()
-    press(page, "Replay the race")
-    expect(page.locator(".verdict")).to_contain_text("REPLAY")
-    expect(page.get_by_role("slider")).to_have_count(0)
+    press(page, "crowded buckets")
+    expect(page.locator(".change .outcome")).to_have_text("Worse")
+    expect(page.locator(".top-five")).to_contain_text("new")
+    for part in page.locator(".knobs"), page.locator(".change"), chart(page, "loss"):
+        expect(part).to_be_in_viewport(ratio=1)
+    press(page, "Which titles?")
+    expect(page.locator("#more-bucket_size")).to_contain_text("Forrest Gump (1994) + ")
 
     go_to(page, "Explore")
     page.get_by_role("radio", name="Try it yourself").click()
@@ -43,46 +85,167 @@ def test_a_first_visit_trains_the_default_comparison_by_itself(visit):
     expect(page.locator(".list").first).to_contain_text("Monsters, Inc.")
 
 
+def test_after_twenty_moves_there_are_two_curves_a_model_and_the_sentence_is_true(visit, server):
+    data = rc.load("shop:6000")
+    page = visit(f"/?data={Store(server.home).datasets.add(data).key}&models=mf,gmf&epochs=6")
+    press(page, "Train")
+    wait_until_idle(page, finished=2)
+    lots, knobs = random.Random(0), ["Factors", "Learning rate", "Bucket size"]
+    for _ in range(18):  # at a hand's pace, which leaves some runs unfinished
+        step_knob(page, lots.choice(knobs), lots.choice(["ArrowLeft", "ArrowRight"]))
+        page.wait_for_timeout(lots.choice([0, 100, 700]))
+    move(page, "bucket_size", 300)
+    move(page, "bucket_size", 10)
+
+    assert len(curves(page)) == len(curves(page, "loss")) == 4
+    names = chart(page, "score").locator(".textpoint text").all_text_contents()
+    assert {"MF now", "MF before", "GMF now", "GMF before"} <= set(names)
+    link, valid = link_of(page), rc.split(data).valid
+    sentence = page.locator(".change").inner_text()
+    settings = {name: link[name] for name in ("factors", "learning_rate", "epochs") if name in link}
+    sides = [rc.compare(data, "mf,gmf", bucket_size=size, **settings) for size in (300, 10)]
+    assert "Bucket size 300 → 10:" in sentence
+    for model in "mf", "gmf":
+        scores = (side[model].predict(valid["user"], valid["item"])["score"] for side in sides)
+        was, now = (np.sqrt(np.mean((each - valid["rating"]) ** 2)) for each in scores)
+        assert re.search(rf"\b{model.upper()}\D+{was:.3f}\D+{now:.3f} stars", sentence)
+
+
+def test_a_link_shows_another_browser_the_same_runs_metric_colours_and_verdict(visit):
+    page = visit(f"{QUICK}&seed=1")
+    wait_until_idle(page, finished=2)
+    for factors in 2, 4, 8, 16:
+        move(page, "factors", factors)
+    page.get_by_text("History", exact=True).click()
+    page.locator(".history tr", has_text="Factors 2,").get_by_role("button", name="Pin").click()
+    page.get_by_role("radio", name="MAE").click()
+    wait_until_idle(page, finished=6)
+
+    other = visit(page.url)
+    wait_until_idle(other, finished=6)
+    assert wait_for(lambda: len(curves(other)) == 6) and curves(other) == curves(page)
+    for part in ".change", ".st-key-verdict .verdict", ".st-key-board table", ".top-five":
+        assert other.locator(part).inner_text() == page.locator(part).inner_text()
+    expect(chart(other, "score")).to_contain_text("MAE on validation")
+    expect(chart(other, "score")).to_contain_text("Replay of stored runs")
+
+    page.locator(".history tr", has_text="Factors 4,").get_by_role("button", name="Restore").click()
+    expect(page.locator(".change b")).to_have_text("Factors 16 → 4:")
+    page.go_back()
+    expect(page.locator(".change b")).to_have_text("Factors 8 → 16:")
+    expect(page.get_by_role("textbox", name="Factors")).to_have_value("16")
+    page.go_forward()
+    expect(page.locator(".change b")).to_have_text("Factors 16 → 4:")
+
+
+def test_try_all_fills_a_knobs_curve_and_a_refused_value_leaves_the_knob_alone(visit):
+    page = visit(f"{QUICK}&seed=2&factors=8")
+    wait_until_idle(page, finished=2)
+    knob = page.locator("[data-knob=factors]")
+    knob.get_by_role("button", name="Try all").click()
+    expect(knob.locator(".curve circle")).to_have_count(18)
+    expect(knob.get_by_role("button", name="Try all")).to_have_count(0)
+    typed = knob.get_by_role("textbox")
+    for text in "lots", "24":
+        typed.fill(text)
+        typed.press("Enter")
+        if text == "lots":
+            expect(page.get_by_text("factors must be a whole number")).to_be_visible()
+            expect(typed).to_have_value("8")
+    expect(page.locator(".change b")).to_have_text("Factors 8 → 24:")
+
+
+def test_presenting_keeps_the_metric_the_knobs_and_every_model(visit):
+    page = visit("/?data=toy&task=ranking&models=mf,two-tower,ease&epochs=2")
+    wait_until_idle(page, finished=3)
+    page.get_by_role("radio", name="Recall@10").click()
+    page.locator("[data-testid=stMain]").evaluate("main => main.scrollTo(0, 40)")
+    press(page, "Present")
+    expect(page.get_by_test_id("stSidebar")).to_be_hidden()
+    assert page.locator("[data-testid=stMain]").evaluate("main => main.scrollTop") == 0
+    expect(chart(page, "loss")).to_contain_text("EASE")
+    assert len(curves(page, "loss")) == 2
+    press(page, "Replay")
+    expect(chart(page, "loss")).to_contain_text("Replay of stored runs")
+    move(page, "factors", 2, finished=5)
+    expect(chart(page, "score")).to_contain_text("Recall@10 on validation")
+    press(page, "Report")
+    with page.expect_download() as download:
+        press(page, "Download report")
+    assert "Recall@10 on validation" in download.value.path().read_text("utf-8")
+
+
+@pytest.mark.parametrize("where", ["page", "report"])
+def test_nothing_is_cut_off_on_a_phone(visit, tmp_path, where):
+    page = visit("/?data=toy&models=bias,mf,fm,gmf,mlp,neumf,wide-deep&epochs=2", viewport=PHONE)
+    wait_until_idle(page, finished=7)
+    if where == "report":
+        press(page, "Report")
+        with page.expect_download() as download:
+            press(page, "Download report")
+        download.value.save_as(tmp_path / "report.html")
+        page.goto((tmp_path / "report.html").as_uri())
+    else:
+        page.get_by_text("How sure is that").click()
+    gaps = page.locator(".js-plotly-plot", has_text="Difference from the baseline")
+    expect(gaps.locator(".ytick")).to_have_count(7)
+    beyond = """texts => texts.filter(text => {
+      const [own, all] = [text, text.closest('svg')].map(each => each.getBoundingClientRect());
+      return own.left < all.left - 1 || own.right > Math.min(all.right, innerWidth) + 1;
+    }).map(text => text.textContent)"""
+    assert page.locator(".infolayer text, .textpoint text").evaluate_all(beyond) == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    assert page.locator(".leaderboard td.left").first.bounding_box()["width"] > 200
+
+
 def test_curves_grow_keep_their_zoom_and_survive_a_reload(visit):
-    page = visit(f"/?data=toy&models=mlp,gmf&{ENDLESS}")
+    page = visit(f"/?data=toy&models=mlp,gmf&live=off&{ENDLESS}")
     grows(page)
     page.get_by_role("button", name="Stop").last.click()
     expect(page.locator("tr[data-status=stopped]")).to_have_count(1)
-    step_knob(page, "Factors")
-    page.wait_for_url("**factors=1**")
 
     scores = chart(page, "score")
     box = scores.bounding_box()
-    page.mouse.move(box["x"] + 150, box["y"] + 80)
+    page.mouse.move(box["x"] + 100, box["y"] + 80)
     page.mouse.down()
-    page.mouse.move(box["x"] + 300, box["y"] + 200, steps=4)
+    page.mouse.move(box["x"] + 250, box["y"] + 200, steps=4)
     page.mouse.up()
-    scores.locator(".legendtoggle").last.click()
-    state = "e => [e.layout.xaxis.autorange, e.layout.xaxis.range, e.data.at(-1).visible]"
-    wait_for(lambda: scores.evaluate(state)[2] == "legendonly")
+    state = "e => [e.layout.xaxis.autorange, e.layout.xaxis.range]"
+    wait_for(lambda: scores.evaluate(state)[0] is False)
     zoomed = scores.evaluate(state)
-    assert zoomed[0] is False
     grows(page)
     assert scores.evaluate(state) == zoomed
 
     before = epochs_drawn(page)
     page.reload()
     wait_for(lambda: epochs_drawn(page) > before)
-    press(page, "Train")
-    expect(page.locator(".leaderboard .name", has_text="1 factor,")).to_have_count(2)
-    press(page, "Clear")
-    expect(page.locator(".verdict")).to_contain_text("Nothing has been trained")
+    page.get_by_role("button", name="Stop").first.click()
+    expect(page.locator("tr[data-status=stopped]")).to_have_count(2)
 
 
-def test_training_as_i_move_cancels_the_run_that_it_replaces(visit, server):
-    page = visit(f"/?data=toy&models=mlp&live=on&{ENDLESS}")
+def test_a_move_after_a_reload_cancels_the_run_that_it_replaces(visit, server):
+    page = visit(f"/?data=toy&models=mlp&seed=3&{ENDLESS}")
     grows(page)
-    step_knob(page, "Bucket size")
-    expect(page.locator(".leaderboard .name")).to_have_count(1)
-    expect(page.locator(".leaderboard .name")).to_contain_text("10 buckets")
-    expect(page.get_by_text("of items collide")).to_be_visible()
-    assert Store(server.home).all_runs()[1].status == "stopped"
-    press(page, "Clear")
+    page.reload()
+    step_knob(page, "Bucket size", "Home")
+    expect(page.locator(".leaderboard .name")).to_contain_text(["10 buckets"])
+    expect(page.get_by_text("share a bucket")).to_be_visible()
+    runs = [run for run in Store(server.home).all_runs() if run.plan.settings.get("seed") == 3]
+    assert [run.active for run in runs] == [True, False]
+
+
+def test_predictions_that_are_uploaded_join_the_leaderboard_and_the_link(visit, tmp_path):
+    parts, path = rc.split("toy"), tmp_path / "production.csv"
+    parts.test[["user", "item"]].assign(score=3).to_csv(path, index=False)
+    page = visit(f"{QUICK}&seed=4")
+    wait_until_idle(page, finished=2)
+    page.get_by_text("Bring predictions").click()
+    page.locator("input[type=file]").set_input_files(path)
+    settle(page)
+    press(page, "Add to the leaderboard")
+    page.wait_for_url("**pinned=**")
+    for each in page, visit(page.url):
+        expect(each.locator("tr[data-role=pinned]")).to_contain_text("production")
 
 
 def test_a_sweep_fills_live_survives_a_reload_and_opens_in_compare(visit):

@@ -5,12 +5,14 @@ import plotly.graph_objects as go
 import pytest
 
 from recsys_core.charts import curves, standings
-from recsys_core.charts.curves import Series
+from recsys_core.charts.colours import model_colour
 from recsys_core.charts.data import overview_figures
 from recsys_core.charts.diagram import network_diagram
 from recsys_core.charts.markup import render
 from recsys_core.charts.report import render_report
+from recsys_core.charts.series import series_of
 from recsys_core.charts.sweep import grid_figures
+from recsys_core.experiments.curve_metrics import references
 from recsys_core.experiments.grid import Grid
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.models.lesson_models import LESSON_MODELS
@@ -22,12 +24,8 @@ def board_of(store, pool):
     return lambda plans: Leaderboard.of(store, pool.complete(plans))
 
 
-def series_of(board):
-    return [Series.of(entry) for entry in board.entries]
-
-
 def drawn(figure):
-    return {trace["name"] for trace in figure["data"]}
+    return {trace["name"] for trace in figure["data"] if "name" in trace}
 
 
 def test_only_comparable_losses_share_an_axis(board_of, ask):
@@ -37,23 +35,60 @@ def test_only_comparable_losses_share_an_axis(board_of, ask):
         *ask("two-tower", loss="softmax", **ranking).plans(),
         *ask("gmf", loss="cross-entropy", negatives=1, **ranking).plans(),
     ]
-    series = series_of(board_of(plans))
-    charts = [drawn(curves.loss_figure(series, "epoch", k)) for k in curves.loss_kinds(series)]
-    assert [len(chart) for chart in charts] == [2, 1, 1]
+    series = series_of(board_of(plans).entries)
+    figure, axes = curves.loss_figure(series, "epoch"), {}
+    for trace in (trace for trace in figure["data"] if "name" in trace):
+        axes.setdefault(trace["yaxis"], set()).add(trace["name"])
+    assert [len(names) for names in axes.values()] == [2, 2, 1, 1, 1, 1]
+    assert figure["layout"]["title"]["text"].endswith("No loss curve for Popularity")
     assert len(drawn(curves.metric_figure(series, "epoch", "ndcg@10"))) == 5
 
 
 def test_pre_training_is_its_own_phase_and_the_best_epoch_is_marked(board_of, ask):
     board = board_of(ask("nfm", pretrain=True).plans())
-    pre, main, star = curves.metric_figure(series_of(board), "epoch", "rmse")["data"]
-    assert (pre["line"]["dash"], main["line"]["dash"]) == ("dot", "solid")
+    pre, main, star, _ = curves.metric_figure(series_of(board.entries), "epoch", "rmse")["data"]
+    assert (pre["mode"], main["mode"]) == ("lines+markers", "lines")
     assert star["x"] == [board.runs[0].result["best_epoch"]]
     assert star["y"] == [pytest.approx(board.runs[0].result["valid"]["rmse"], abs=1e-5)]
 
 
+def test_colour_means_model_and_dash_means_now_before_or_pinned(store, pool, ask):
+    plans = [
+        ask(model, factors=n, epochs=2).plan(model) for n in (2, 3, 4) for model in ("mf", "fm")
+    ]
+    pool.complete(plans)
+    roles = {plan.id: ("now", "before", "pinned")[n // 2] for n, plan in enumerate(plans)}
+    series = series_of(Leaderboard(store, ask().data, ask().protocol, list(roles), roles).entries)
+    assert [each.colour for each in series] == [model_colour("mf"), model_colour("fm")] * 3
+    assert [each.dash for each in series[::2]] == ["solid", "dash", "dashdot"]
+    assert [each.name for each in series[::2]] == ["MF now", "MF before", "MF, 4 factors"]
+
+
+def test_no_two_models_that_can_race_share_a_colour():
+    racers = [key for key in MODELS if key not in ("bias", "popular")]
+    assert len({model_colour(key) for key in [*racers, "bias", "predictions"]}) == len(racers) + 2
+
+
+@pytest.mark.parametrize("model", ["mf", "neumf", "wide-deep"])
+def test_a_rate_far_too_high_leaves_the_other_curves_readable(board_of, ask, model):
+    board = board_of([*ask().plans(), *ask(model, learning_rate=1).plans()])
+    figure = curves.loss_figure(series_of(board.entries), "epoch")
+    for axis, row in ("yaxis", "valid_loss"), ("yaxis2", "train_loss"):
+        calm, wild = ([point[row] for point in entry.curves[0]] for entry in board.entries)
+        top = figure["layout"][axis].get("autorangeoptions", {}).get("clipmax", max(calm + wild))
+        assert max(calm) <= top <= 2 * max(calm)
+
+
+def test_a_run_that_diverged_is_marked_and_cannot_be_resumed(board_of, ask):
+    board = board_of([*ask().plans(), *ask("nfm", optimizer="sgd", learning_rate=1000).plans()])
+    page = render("leaderboard.html", board=board, interactive=True, pinned=())
+    assert page.count(">diverged<") == 1
+    assert "resume" not in page
+
+
 def test_seeds_become_a_mean_inside_a_band(board_of, ask):
     board = board_of(ask("mlp", seeds=3, epochs=2).plans())
-    band, line, _ = curves.metric_figure(series_of(board), "epoch", "rmse")["data"]
+    band, line, *_ = curves.metric_figure(series_of(board.entries), "epoch", "rmse")["data"]
     firsts = [next(p["rmse"] for p in c if p["epoch"] == 1) for c in board.entries[0].curves]
     assert line["y"][0] == pytest.approx(sum(firsts) / 3, abs=1e-5)
     assert (band["y"][0], band["y"][-1]) == pytest.approx((min(firsts), max(firsts)), abs=1e-5)
@@ -62,8 +97,8 @@ def test_seeds_become_a_mean_inside_a_band(board_of, ask):
 def test_every_figure_is_valid_plotly_and_plain_json(store, pool, board_of, ask):
     board = board_of(ask("bias,mf", seeds=2).plans())
     figures = [
-        curves.loss_figure(series_of(board), "seconds"),
-        curves.metric_figure(series_of(board), "epoch", "mae", board.reference("mae")),
+        curves.loss_figure(series_of(board.entries), "seconds"),
+        curves.metric_figure(series_of(board.entries), "epoch", "mae", references(board, "mae")),
         standings.differences_figure(board, "leader"),
         standings.cost_figure(board),
         *overview_figures(store.datasets.dataset(board.data.key)).values(),
@@ -81,7 +116,10 @@ def test_a_name_stays_text_in_charts_the_leaderboard_and_the_report(store, board
     store.annotate(run.id, "</script><i>mine</i>", "")
     board = Leaderboard.of(store, store.all_runs())
     assert "&lt;/script&gt;&lt;i&gt;mine&lt;/i&gt;" in drawn(standings.cost_figure(board))
-    for page in render("leaderboard.html", board=board, interactive=True), render_report(board):
+    for page in (
+        render("leaderboard.html", board=board, interactive=True, pinned=()),
+        render_report(board),
+    ):
         assert "<i>mine" not in page
         assert "&lt;i&gt;mine" in page
 

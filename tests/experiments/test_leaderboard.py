@@ -32,16 +32,6 @@ def test_two_runs_given_one_name_are_not_taken_for_seeds(store, pool, ask):
     assert len(Leaderboard.of(store, store.all_runs()).verdict.standings) == 2
 
 
-def test_hiding_a_run_does_not_change_the_verdict(store, pool, ask):
-    request = ask("bias,mf")
-    ids = [run.id for run in pool.complete(request.plans())]
-    whole, part = (
-        Leaderboard(store, request.data, request.protocol, ids, h) for h in ((), ids[1:])
-    )
-    assert len(part.shown) == 1
-    assert part.verdict.text == whole.verdict.text
-
-
 @pytest.mark.parametrize(
     "options",
     [

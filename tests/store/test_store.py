@@ -4,7 +4,7 @@ import pytest
 
 from recsys_core.errors import InputError, StoreError
 from recsys_core.store import database
-from recsys_core.store.selections import Selection
+from recsys_core.store.selections import Selection, stop_unwatched
 from recsys_core.store.store import Store
 
 POINT = {"epoch": 1, "seconds": 0.1}
@@ -66,15 +66,18 @@ def test_a_run_is_found_by_the_start_of_its_id_and_never_by_a_pattern(store, ask
         store.find("")
 
 
-def test_each_browser_has_its_own_selection_and_stops_only_its_own_runs(store, ask):
-    shared, own = store.enqueue(ask("mf,nfm").plans())
-    ann, ben = Selection(store, "ann"), Selection(store, "ben")
-    ann.add([shared.id, own.id])
-    ben.add([shared.id], hidden=True)
-    assert ann.hidden_by_run(own.protocol_key) == {shared.id: False, own.id: False}
-    ann.withdraw([shared.id, own.id])
-    assert ben.hidden_by_run(own.protocol_key) == {shared.id: True}
-    assert (status(store, shared), status(store, own)) == ("queued", "stopped")
+def test_a_run_is_stopped_only_if_no_browser_has_it_pinned_or_as_its_latest(store, ask):
+    pinned, latest, earlier, unpinned = plans = store.enqueue(ask("mf,nfm,fm,gmf").plans())
+    ann, ben, arena = Selection(store, "ann"), Selection(store, "ben"), pinned.protocol_key
+    ann.set_pinned(arena, [pinned.id, unpinned.id])
+    ann.set_pinned(arena, [pinned.id])
+    ben.record(arena, {"models": "fm"}, [earlier.id])
+    ben.record(arena, {"models": "nfm"}, [latest.id])
+    stop_unwatched(store, [plan.id for plan in plans])
+    assert [status(store, plan) for plan in plans] == ["queued", "queued", "stopped", "stopped"]
+    assert (ann.pinned(arena), ben.pinned(arena)) == ([pinned.id], [])
+    assert [training.runs for training in ann.history(arena)] == [[unpinned.id], [pinned.id]]
+    assert [training.runs for training in ben.history(arena)] == [[latest.id], [earlier.id]]
 
 
 def test_an_older_store_is_migrated_and_a_newer_one_is_left_untouched(store, ask, monkeypatch):

@@ -1,5 +1,6 @@
 """The pages with no browser: links, and stores that change or break underneath them."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -28,16 +29,21 @@ def framed(path):
 
 
 @pytest.fixture
-def visit(monkeypatch):
+def link():
+    return {}
+
+
+@pytest.fixture
+def visit(monkeypatch, link):
     monkeypatch.setattr(Pool, "start", lambda store, *_: Pool(store, [InlineWorker(store)]))
     monkeypatch.setattr("recsys_core.data.builtin.find_spec", lambda name: None)
     monkeypatch.setattr("streamlit.runtime.context.ContextProxy.cookies", {})
     monkeypatch.setattr("streamlit.page_link", lambda *_, **__: None)
 
-    def open_page(page, **link):
+    def open_page(page, **more):
         path = str(ROOT / "pages" / f"{page}.py")
         app = AppTest.from_function(framed, args=(path,), default_timeout=60)
-        app.query_params.update(link)
+        app.query_params.update(link | more)
         return app.run()
 
     yield open_page
@@ -45,13 +51,13 @@ def visit(monkeypatch):
 
 
 @pytest.fixture
-def trained(store, pool, ask):
+def trained(store, pool, ask, link):
     """Runs that the visiting browser has on its charts."""
 
     def train(models="bias,mf", **options):
         runs = pool.complete(ask(models, epochs=2, **options).with_baseline())
-        Selection(store, "local").add(run.id for run in runs)
         Selection(store, "local").remember({})
+        link["pinned"] = ",".join(run.id for run in runs)
         return runs
 
     return train
@@ -66,12 +72,12 @@ def text_of(app):
 def test_a_link_sets_the_controls_and_shows_its_stored_runs(visit, store, pool, ask):
     (run,) = pool.complete(ask(task="like", factors=24).plans())
     app = visit("compare", data=run.plan.dataset, task="like", models="mf", factors="24")
-    assert app.select_slider[0].value == "24"
+    assert re.search(r"value=\S+24\S+ data-set=\S+factors", text_of(app))
     assert f"{run.result['test']['auc']:.4f}" in text_of(app)
 
 
 @pytest.mark.parametrize(
-    ("link", "message"),
+    ("bad", "message"),
     [
         ({"factors": "-3"}, "factors must be a whole number"),
         ({"models": "mf,svd"}, "no model called"),
@@ -84,9 +90,9 @@ def test_a_link_sets_the_controls_and_shows_its_stored_runs(visit, store, pool, 
         ({"data": "../../x"}, "no data set called"),
     ],
 )
-def test_a_bad_link_falls_back_to_defaults_and_says_so(visit, store, link, message):
+def test_a_bad_link_falls_back_to_defaults_and_says_so(visit, store, bad, message):
     Selection(store, "local").remember({})
-    app = visit("compare", **{"data": "toy"} | link)
+    app = visit("compare", **{"data": "toy"} | bad)
     assert message in text_of(app)
     assert "The default is used instead" in text_of(app)
     assert "The default is used instead" not in text_of(app.run())
@@ -159,14 +165,13 @@ def test_a_browser_that_missed_the_first_drawing_still_gets_every_value(visit):
     app.run()
     controls = {
         widget.key: widget.proto
-        for kind in ("button_group", "select_slider", "selectbox", "number_input")
+        for kind in ("button_group", "selectbox", "number_input")
         for widget in app.get(kind)
     }
-    models, factors, optimizer, epochs = (
-        controls[f"setup-{name}-"] for name in ("models", "factors", "optimizer", "epochs")
+    models, optimizer, epochs = (
+        controls[f"setup-{name}-"] for name in ("models", "optimizer", "epochs")
     )
     assert [models.options[n].content for n in models.default] == ["MF", "GMF"]
-    assert factors.options[int(factors.default[0])] == "4"
     assert optimizer.options[optimizer.default] == "sgd"
     assert epochs.set_value and epochs.value == 2
 

@@ -57,6 +57,7 @@ function play(element, duration) {
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const element = parentElement.querySelector(".arena-chart") ?? mount(parentElement);
+  element.style.setProperty("--page-colour", getComputedStyle(document.querySelector(".stApp")).backgroundColor);
   element.style.height = `${data.height}px`;
   Object.assign(element, { wanted: data, report: setTriggerValue });
   refresh(element);

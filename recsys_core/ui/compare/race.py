@@ -74,7 +74,7 @@ def _replay(session: Session, board: Leaderboard, chart: str) -> dict[str, Any] 
 
 
 def _report_button(board: Leaderboard, metric: str, x: str) -> None:
-    ready = board.verdict.best and not board.active
+    ready = board.verdict.standings and not board.active
     with st.popover("Report", icon=":material/description:", disabled=not ready):
         users = st.checkbox("Include sample users", True, help="Their ids and their histories.")
         st.download_button(

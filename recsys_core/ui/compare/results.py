@@ -16,7 +16,7 @@ def verdict(session: Session, board: Leaderboard, large: bool) -> None:
 
 
 def differences(board: Leaderboard) -> None:
-    if not board.verdict.best:
+    if not board.verdict.standings:
         show_text("This is drawn when a run has finished.")
         return
     if gaps := difference_figures(board):
@@ -28,7 +28,7 @@ def _verdict_text(board: Leaderboard) -> str:
     if not board.entries:
         return "Nothing has been trained here yet. Choose models, set the knobs and press Train."
     only_baseline = all(entry.runs[0].plan.is_baseline for entry in board.entries if entry.finished)
-    if board.verdict.best and not (board.active and only_baseline):
+    if board.verdict.standings and not (board.active and only_baseline):
         return board.sentence
     if board.active:
         return "Training. The leader is named as runs finish."
