@@ -60,7 +60,7 @@ class Spec:
             case "switch":
                 return SWITCH_WORDS[text]
             case "choice":
-                return self.choices[self.choices.index(text)]
+                return {choice.lower(): choice for choice in self.choices}[text]
             case "widths" | "names" if text in ("none", ""):
                 return ()
             case "names":
@@ -193,9 +193,17 @@ class Setting:
         kinds = {bool: "switch", int: "whole", float: "number", str: "choice"}
         if type(default) not in kinds:
             raise InputError(f"A setting is a number, a switch or a choice; got {default!r}.")
-        options = tuple(choice.lower() for choice in choices)
-        self.spec = Spec("", help, kinds[type(default)], low, high, options, search=tuple(search))
-        self.default = self.spec.parse("A setting's default", default)
+        if isinstance(default, str) != bool(choices) or not all(type(c) is str for c in choices):
+            raise InputError("A setting's default and its choices go together, and are text.")
+        spec = Spec("", help, kinds[type(default)], low, high, tuple(choices))
+        self.default = spec.parse("A setting's default", default)
+        search = tuple(spec.parse("Each value to search", value) for value in search)
+        is_number = spec.kind in ("whole", "number")
+        if is_number and search and (len(search) != 2 or search[0] > search[1]):
+            raise InputError(f"search must be the least and the most to try; got {search}.")
+        # Or a grid would offer `high` first, which may be far beyond what is sensible.
+        examples = as_text(self.default) if is_number and not search else ""
+        self.spec = replace(spec, search=search, examples=examples)
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name, self.spec = name, replace(self.spec, label=name.replace("_", " ").capitalize())

@@ -1,6 +1,6 @@
 """From what someone chose to checked plans. Whatever is refused is refused here."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -126,7 +126,8 @@ def _listed_models(models: Any) -> dict[str, Mapping[str, Any]] | None:
         names = parse_settings({"models": models}, TRAINING_SPECS).get("models")
         return None if names is None else {name: {} for name in names}
     if not isinstance(models, Mapping):
-        models = dict.fromkeys(models if np.iterable(models) else [models])
+        given = models if np.iterable(models) else [models]
+        models = dict.fromkeys(each if isinstance(each, Hashable) else str(each) for each in given)
     keys = iter(register(model for model in models if not isinstance(model, str)))
     listed = {m if isinstance(m, str) else next(keys): own or {} for m, own in models.items()}
     for name, own in listed.items():

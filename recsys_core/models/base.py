@@ -12,6 +12,7 @@ from recsys_core.data.encoding import Encoding
 from recsys_core.data.history import History
 from recsys_core.data.splits import ITEM, UNKNOWN, USER
 from recsys_core.errors import InputError
+from recsys_core.models.versions import read_source
 from recsys_core.settings import Setting, Settings
 from recsys_core.tasks import TASKS, Task
 from recsys_core.training.fold_in import Picks
@@ -56,9 +57,11 @@ class Model(nn.Module):
 
     def __init_subclass__(cls) -> None:
         if "title" not in vars(cls):  # another model's description would mislead
-            own = {"title": cls.__name__, "summary": (cls.__doc__ or "").strip(), "equation": ""}
-            for name, value in (own | {"diagram": ()}).items():
+            summary = " ".join((cls.__doc__ or "").strip().partition("\n\n")[0].split())
+            own = {"title": cls.__name__, "summary": summary, "equation": "", "diagram": ()}
+            for name, value in own.items():
                 setattr(cls, name, vars(cls).get(name, value))
+        read_source(cls)
 
     def __init__(
         self, encoding: Encoding, settings: Settings, task: Task, history: History

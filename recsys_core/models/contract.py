@@ -11,11 +11,11 @@ from recsys_core.data.dataset import Dataset
 from recsys_core.data.protocol import Protocol
 from recsys_core.data.shop import generate_shop
 from recsys_core.data.splits import UNKNOWN, split_dataset
-from recsys_core.errors import ArenaError, PluginError
+from recsys_core.errors import PluginError
 from recsys_core.evaluation.evaluator import evaluator_for, score, score_catalogue
 from recsys_core.models.base import Model
 from recsys_core.models.defaults import resolve
-from recsys_core.models.plugins import check_declarations, own_traceback
+from recsys_core.models.plugins import check_declarations, own_errors
 from recsys_core.training.job import Job
 from recsys_core.training.loop import train
 from recsys_core.training.records import Outcome
@@ -35,11 +35,8 @@ def check_model(model: type[Model]) -> None:
             trial = _Trial(model, data, task)
             for rule, holds in trial.rules().items():
                 failure = f"{model.__name__} fails on the {task} task: {rule}."
-                try:
+                with own_errors(failure):
                     held = holds()
-                except Exception as error:
-                    cause = error if isinstance(error, ArenaError) else own_traceback(error)
-                    raise PluginError(f"{failure} {cause}") from error
                 if not held:
                     raise PluginError(failure)
 

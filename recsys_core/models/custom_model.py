@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from recsys_core.errors import TrainingError
 from recsys_core.models.id_model import IdModel
 from recsys_core.training.custom_learner import CustomLearner, TrainingData
 from recsys_core.training.learner import Learner, TrainingContext
@@ -26,6 +27,12 @@ class CustomModel(IdModel):
 
     def get_state(self) -> dict[str, Tensor]:
         arrays = {name: np.require(each, None, ["C", "W"]) for name, each in self.arrays.items()}
+        for name, array in arrays.items():
+            if array.dtype.kind not in "biuf":
+                got = type(self.arrays[name]).__name__
+                raise TrainingError(
+                    f"self.arrays[{name!r}] must be a dense array of numbers; got {got}."
+                )
         return {name: torch.from_numpy(array) for name, array in arrays.items()}
 
     def set_state(self, state: Mapping[str, Tensor]) -> None:

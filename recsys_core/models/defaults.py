@@ -11,7 +11,7 @@ from recsys_core.data.dataset import Summary
 from recsys_core.errors import InputError
 from recsys_core.files import readable_size
 from recsys_core.models.base import Model, Size
-from recsys_core.settings import SPECS, Settings
+from recsys_core.settings import SPECS, Settings, parse_settings
 from recsys_core.tasks import Task
 
 # Models are tuned with Adam. The other optimisers need steps of another size altogether.
@@ -27,9 +27,11 @@ def resolve(
     model: type[Model], data: Summary, task: Task, chosen: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The value of each setting that the model uses: as chosen, or its default for this data."""
-    values = {"loss": task.losses[0], **model.defaults, **model.task_defaults.get(task.key, {})}
+    defaults = model.defaults | model.task_defaults.get(task.key, {})
+    shared = parse_settings({name: defaults[name] for name in defaults.keys() & SPECS})
+    values = {"loss": task.losses[0], **shared}
     own = {
-        name: setting.spec.parse(name, chosen.get(name, values.get(name, setting.default)))
+        name: setting.spec.parse(name, chosen.get(name, defaults.get(name, setting.default)))
         for name, setting in model.own_settings().items()
     }
     chosen = {name: value for name, value in chosen.items() if name in model.uses}
@@ -48,8 +50,7 @@ def resolve(
         largest = 256 if settings.loss == "softmax" else 8192
         size = 2 ** round(math.log2(max(1, rows / STEPS_PER_EPOCH)))
         settings = replace(settings, batch_size=min(max(size, 16), largest))
-    if "features" in chosen:
-        settings = replace(settings, features=feature_names(data, settings.features))
+    settings = replace(settings, features=feature_names(data, settings.features))
     used = set(model.uses) - (set() if draws_negatives else {"negatives"})
     return {name: getattr(settings, name) for name in SPECS if name in used} | own
 

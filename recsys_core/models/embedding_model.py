@@ -27,7 +27,9 @@ GRADIENT_SETTINGS = frozenset(
 LAYER_SETTINGS = frozenset({"layers", "dropout", "activation", "batch_norm"})
 VALUES_PER_BLOCK = 500_000  # scoring works in blocks that stay in the processor's cache
 CODES_PER_BLOCK = 20_000
-DEFINE_THE_SCORE = frozenset({"__init__", "build", "forward", "gather", "slots"})
+DEFINE_THE_SCORE = frozenset(
+    {"__init__", "prepare", "build", "__call__", "forward", "slots", "gather", "fields_of", "score"}
+)
 
 
 class EmbeddingModel(Model):

@@ -1,7 +1,9 @@
 """Every model by its key. A new one is one file and one line here."""
 
+import sys
 import warnings
 from collections.abc import Iterable
+from contextlib import redirect_stdout
 from dataclasses import replace
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -34,6 +36,7 @@ MODELS: dict[str, type[Model]] = {
     key: resolve_name(f"recsys_core.models.{place}") for key, place in BUILT_IN.items()
 }
 ENTRY_POINT_GROUP = "recsys_arena.models"
+INSTALLED: set[str] = set()  # the keys that came by entry point
 
 
 def register(models: Iterable[Any]) -> list[str]:
@@ -41,6 +44,8 @@ def register(models: Iterable[Any]) -> list[str]:
     added: dict[str, Any] = {}
     for model in dict.fromkeys(models):
         plugins.check_declarations(model)
+        if not plugins.is_plugin(model) and model not in MODELS.values():
+            raise InputError(f"{model.__name__} is a base class. Give a subclass of your own.")
         key = next((key for key in BUILT_IN if MODELS[key] is model), plugins.key_of(model))
         is_reserved = key in (*BUILT_IN, *LESSON_MODELS, "predictions")
         if key in added or (is_reserved and MODELS.get(key) is not model):
@@ -64,14 +69,24 @@ def load_plugins(paths: Iterable[str | Path]) -> None:
 def _register_installed() -> None:
     for entry in entry_points(group=ENTRY_POINT_GROUP):
         try:
-            register([entry.load()])
-        except Exception as error:  # a broken package must leave the other models working
+            with redirect_stdout(sys.stderr):  # stdout is for results
+                INSTALLED.update(register([entry.load()]))
+        except (Exception, SystemExit) as error:  # the other models must go on working
             warnings.warn(f"The installed model {entry.value} is left out: {error}", stacklevel=1)
 
 
 def model_class(key: str) -> type[Model]:
     """The lessons' models too."""
     return MODELS.get(key) or LESSON_MODELS[key]
+
+
+def needs_plugin(key: str) -> bool:
+    """Whether a new process lacks this model until it is given the user's code."""
+    return key not in (*BUILT_IN, *LESSON_MODELS, *INSTALLED)
+
+
+def not_loaded(key: str) -> str:
+    return f"{key} comes from a plug-in that is not loaded. Add --plugin FILE.py, or install it."
 
 
 def models_for(task: Task) -> list[str]:

@@ -81,10 +81,10 @@ class TableLearner(Learner):
 
     def _logits(self, fields: Fields) -> Tensor:
         logits = self.model(fields)
-        if logits.shape != fields.linear.shape:  # a loss would broadcast it without a word
-            shapes = f"({len(fields.linear)},); got {tuple(logits.shape)}"
+        got = tuple(logits.shape) if isinstance(logits, Tensor) else type(logits).__name__
+        if got != (rows := (len(fields.linear),)):  # a loss would broadcast it without a word
             raise TrainingError(
-                f"forward must give one number for each row, in the shape {shapes}."
+                f"forward must give a tensor of one number for each row, {rows}; got {got}."
             )
         return logits
 

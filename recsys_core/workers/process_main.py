@@ -61,8 +61,11 @@ def main(handle: int) -> None:
     from recsys_core.workers.warm_up import warm_up
 
     os.chdir(start["folder"])  # a plug-in's relative paths mean what they do in the command
-    with suppress(ArenaError):  # broken since the start: its runs fail, and the others go on
-        load_plugins(start["plugins"])
+    for plugin in start["plugins"]:
+        try:
+            load_plugins([plugin])
+        except ArenaError as error:  # broken since the start: its runs fail, and the others go on
+            print(error)
     warm_up()
     store, failure = Store(Path(start["home"])), None
     while True:

@@ -14,7 +14,7 @@ from recsys_core.data.splits import Split
 from recsys_core.errors import ArenaError, DivergedError, StoreError, TrainingError
 from recsys_core.files import remove
 from recsys_core.models.plugins import is_plugin, own_traceback
-from recsys_core.models.registry import model_class
+from recsys_core.models.registry import model_class, not_loaded
 from recsys_core.models.versions import version_of
 from recsys_core.serving.file_format import Format
 from recsys_core.serving.weights import save_weights
@@ -33,7 +33,7 @@ def job_of(plan: Plan) -> Job:
     try:
         model = model_class(plan.model)
     except KeyError:
-        raise TrainingError(f"{plan.model} needs its plug-in: add --plugin FILE.py.") from None
+        raise TrainingError(not_loaded(plan.model)) from None
     if plan.version != version_of(model):
         raise TrainingError(
             f"The code of {plan.model} has changed since this run was asked for. Restart Recsys "
