@@ -26,13 +26,10 @@ usable = {entry.label: (entry, run) for entry, run in board.usable_runs()}
 with st.sidebar:
     controls.protocol_controls(session)
     show_text(board.protocol.description.capitalize())
-if imported := [run.label for run in board.runs if run.plan.is_imported]:
-    show_text(
-        f"Predictions that were made elsewhere have no model to explore: {', '.join(imported)}."
-    )
+for reason in board.unusable_reasons():
+    show_text(reason)
 if not usable:
-    nothing = "No model has been trained" if imported else "No run has finished"
-    show_text(f"{nothing} on this data and task yet. Train some on Compare first.", "info")
+    show_text("No run on this data and task can recommend yet. Train some on Compare.", "info")
     st.page_link("pages/compare.py", label="Go to Compare", icon=":material/monitoring:")
     st.stop()
 

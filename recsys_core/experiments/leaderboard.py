@@ -17,7 +17,8 @@ from recsys_core.evaluation.curve_warnings import flags, has_blown_up
 from recsys_core.evaluation.standings import ScoredRun, Standing
 from recsys_core.evaluation.verdict import Verdict, judge
 from recsys_core.experiments.request import Request
-from recsys_core.models.registry import MODELS
+from recsys_core.models.lesson_models import LESSON_MODELS
+from recsys_core.models.registry import MODELS, not_loaded
 from recsys_core.models.versions import version_of
 from recsys_core.serving.recommender import Recommender, restore
 from recsys_core.store.runs import Run
@@ -115,6 +116,12 @@ class Leaderboard:
             for entry, standing in self.ranked()
             if standing and _why_unusable(entry.runs[0]) is None
         ]
+
+    def unusable_reasons(self) -> list[str]:
+        """Why `usable_runs` leaves finished runs out."""
+        return list(
+            dict.fromkeys(filter(None, (_why_unusable(r) for r in self.runs if r.finished)))
+        )
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -236,8 +243,10 @@ def curves_table(store: Store, runs: Sequence[Run]) -> pd.DataFrame:
 def _why_unusable(run: Run) -> str | None:
     if run.plan.is_imported:
         return f"{run.label} holds predictions that were made elsewhere, so it has no model to use."
-    if run.plan.model not in MODELS:
+    if run.plan.model in LESSON_MODELS:
         return f"{run.label} exists for a lesson only, and makes no recommendations."
+    if run.plan.model not in MODELS:
+        return not_loaded(run.plan.model)
     # A raised version still reads its older weights. Edited code promises nothing.
     versions = {run.plan.version, version_of(MODELS[run.plan.model])}
     if len(versions) > 1 and not "".join(versions).isdecimal():

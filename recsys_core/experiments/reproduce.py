@@ -1,16 +1,19 @@
 """The command line and the Python lines that train a run again."""
 
 import shlex
+import sys
 from pathlib import Path
 from typing import Any
 
 from recsys_core.data.dataset import Summary
 from recsys_core.data.protocol import Protocol
+from recsys_core.models.registry import MODELS, needs_plugin
 from recsys_core.settings import as_text
 from recsys_core.store.runs import Plan
 
 IN_MEMORY = "YOUR_DATA"
 PREDICTIONS_IN_MEMORY = "YOUR_PREDICTIONS"
+UNKNOWN_PLUGIN = "YOUR_MODEL.py"
 FILE_ROLES = ("valid", "test", "users", "items")
 
 
@@ -19,21 +22,29 @@ def command_line(plan: Plan, data: Summary, private: bool = False) -> str:
     source, reading = _reading(data, private)
     training = _training(plan)
     if plan.is_imported:
-        file = _predictions_file(plan)
-        training["predictions"] = f"{plan.label}={Path(file).name if private else file}"
+        file = Path(_predictions_file(plan))
+        training["predictions"] = f"{plan.label}={file.name if private else file}"
+    elif needs_plugin(plan.model):
+        file = _plugin_file(plan.model)
+        reading["plugin"] = file.name if private else str(file)
     return shlex.join(["recsys", "compare", source, *_flags(reading | training)])
 
 
 def python_lines(plan: Plan, data: Summary) -> str:
     source, reading = _reading(data)
     training = _training(plan)
+    imports, model = "import recsys_core as rc\n", repr(training.pop("models")[0])
     if plan.is_imported:
         training["predictions"] = {plan.label: _predictions_file(plan)}
+    elif needs_plugin(plan.model) and plan.model in MODELS:
+        model = MODELS[plan.model].__name__
+        imports += f"from {_plugin_file(plan.model).stem} import {model}\n"
+    arguments = ["data", f"models=[{model}]", *_keywords(training)]
     return "\n".join(
         [
-            "import recsys_core as rc\n",
+            imports,
             f"data = rc.load({', '.join([repr(source), *_keywords(reading)])})",
-            f"result = rc.compare({', '.join(['data', *_keywords(training)])})",
+            f"result = rc.compare({', '.join(arguments)})",
             "print(result.table)",
         ]
     )
@@ -67,6 +78,12 @@ def _predictions_file(plan: Plan) -> str:
 
 def _flags(options: dict[str, Any]) -> list[str]:
     return [f"--{name.replace('_', '-')}={as_text(value)}" for name, value in options.items()]
+
+
+def _plugin_file(key: str) -> Path:
+    """A run does not record it, as nothing that is stored may name code."""
+    module = sys.modules.get(MODELS[key].__module__) if key in MODELS else None
+    return Path(getattr(module, "__file__", None) or UNKNOWN_PLUGIN)
 
 
 def _keywords(options: dict[str, Any]) -> list[str]:

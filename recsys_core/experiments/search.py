@@ -1,4 +1,8 @@
-"""One model's search for better settings: what is searched, and the trials made so far."""
+"""One model's search for better settings: what is searched, and the trials made so far.
+
+Trials are rows of the store, and not of Optuna's storage: they go into the bin and come back with
+their data set, and Optuna's schema would change with its releases rather than with ours.
+"""
 
 import json
 from dataclasses import asdict, dataclass, replace
@@ -50,7 +54,8 @@ class Study:
 
     @cached_property
     def space(self) -> dict[str, BaseDistribution]:
-        free = self.request.plan(self.model).settings.keys() - self.request.chosen.keys()
+        fixed = self.request.chosen_for(self.model)
+        free = self.request.plan(self.model).settings.keys() - fixed.keys()
         specs = setting_specs([self.model]).items()
         return {name: _distribution(spec) for name, spec in specs if name in free and spec.search}
 
@@ -129,7 +134,13 @@ class Study:
             "pruned": sum(trial.state == "pruned" for trial in trials),
             "seconds": sum(trial.seconds for trial in trials),
             "importance": self.importances(trials),
+            "error": self.error(trials),
         }
+
+    def error(self, trials: list[Trial]) -> str | None:
+        """Why the defaults failed, if no trial has finished."""
+        runs = [] if self.best(trials) else self.store.runs(trial.run for trial in trials[:1])
+        return next((run.error for run in runs), None)
 
     def _searched(self, trial: Trial) -> dict[str, Any]:
         values = trial.settings or self.request.plan(self.model).settings

@@ -35,6 +35,7 @@ def recommend_for_new_user(
 
     A rating of None means liked. A few ratings hardly move a model off what everyone rates
     highly, so it ranks a shortlist of related items. The baselines keep their one list for all.
+    `fallback` is true if the model cannot fold in a new user, and the list is what most liked.
     """
     trained, k = recommender._trained, lookup.whole_number("k", k)
     picked, values = _read_picks(trained, ratings)
@@ -56,7 +57,8 @@ def recommend_for_new_user(
     entries = best_of(scores, k, trained.item_counts)
     if logits is not None:
         entries = entries._replace(score=trained.scale.predictions(entries.score))
-    return as_frame(trained, entries).assign(because=pd.array(because[entries.item], "str"))
+    reasons = pd.array(because[entries.item], "str")
+    return as_frame(trained, entries).assign(because=reasons, fallback=logits is None)
 
 
 def _read_picks(

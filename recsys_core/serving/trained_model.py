@@ -1,6 +1,7 @@
 """A trained model with the data that serving needs, all in internal codes."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,7 +13,9 @@ from scipy import sparse
 from recsys_core.data.dataset import Catalogue
 from recsys_core.data.history import History
 from recsys_core.data.splits import ITEM, UNKNOWN, USER, Split
+from recsys_core.evaluation.evaluator import score
 from recsys_core.models.base import Model
+from recsys_core.models.plugins import is_plugin, own_errors
 from recsys_core.models.registry import MODELS
 from recsys_core.serving.weights import Fitted
 from recsys_core.settings import Settings
@@ -104,10 +107,14 @@ class TrainedModel:
 def build_model(
     kind: type[Model], settings: Mapping[str, Any], fitted: Fitted, history: History
 ) -> Model:
-    # Building draws starting weights, which must not disturb the caller's random numbers.
-    with torch.random.fork_rng(devices=[]):
-        model = kind(fitted.encoding, Settings.of(settings), fitted.scale.task, history)
-    model.set_state({name: torch.from_numpy(array) for name, array in fitted.weights.items()})
+    failure = f"{kind.title} cannot score from its saved state. Try rc.check_model on it."
+    with own_errors(failure) if is_plugin(kind) else nullcontext():
+        # Building draws starting weights, which must not disturb the caller's random numbers.
+        with torch.random.fork_rng(devices=[]):
+            model = kind(fitted.encoding, Settings.of(settings), fitted.scale.task, history)
+        model.set_state({name: torch.from_numpy(array) for name, array in fitted.weights.items()})
+        if is_plugin(kind):  # so that it fails here, and not in the middle of a page or a report
+            score(model, model.keys_of(USER, np.zeros(2, int)).clamp(min=0).numpy())
     return model.eval().requires_grad_(False)
 
 

@@ -1,5 +1,7 @@
 """A model's diagram and equation, for the settings that it would be trained with."""
 
+import html
+
 import streamlit as st
 
 from recsys_core.charts.diagram import network_diagram
@@ -13,7 +15,7 @@ def network_card(plan: Plan, key: str) -> None:
     model = model_class(plan.model)
     knobs = [f"{SPECS[n].label}: {as_text(plan.settings[n])}" for n in KNOBS if n in plan.settings]
     with st.container(border=True):
-        st.markdown(f"**{model.title}.** {model.summary}")
+        st.html(f"<p><b>{html.escape(model.title)}.</b> {html.escape(model.summary)}</p>")
         panel(network_diagram(plan), key)
         if model.equation:
             st.latex(model.equation)

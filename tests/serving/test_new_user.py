@@ -15,7 +15,8 @@ def test_liking_cartoons_brings_cartoons_and_changes_no_weight(trained, key):
     model = trained(key).model
     before = model.recommend(196)
     top = recommend_for_new_user(model, CARTOONS, k=5)
-    assert list(top) == ["rank", "item", "title", "score", "because"] and len(top) == 5
+    assert list(top) == ["rank", "item", "title", "score", "because", "fallback"]
+    assert len(top) == 5 and not top["fallback"].any()
     assert top["title"].str.startswith("Cartoon").all()
     assert not {"501", "504", "507"} & set(top["item"])
     assert set(top["because"]) <= {"Cartoon 501", "Cartoon 504", "Cartoon 507"}

@@ -63,6 +63,9 @@ def run_tuning(pool: Pool, options: Namespace) -> int:
     with Bars() as bars:
         tune(pool, studies, show)
     found, metric = [study.summary(study.trials()) for study in studies], studies[0].metric
+    for row in found:
+        if row["error"]:
+            print_note(f"{row['model']}: failed. {row['error']}")
     if options.json:
         print_json(_about(request) | {"best": found})
     else:

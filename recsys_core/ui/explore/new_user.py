@@ -49,6 +49,10 @@ def new_user_view(session: Session, board: Leaderboard, chosen: Chosen, split: S
     lists, columns = {}, ["item", "title", "score", "because"]
     for entry, run in chosen:
         top = recommend_for_new_user(model_of(session.store, run), ratings)
+        if top["fallback"].any():
+            show_text(
+                f"{entry.label} cannot fit a new user, so its list is what most people liked."
+            )
         lists[entry.label] = [
             Line(
                 item,

@@ -34,8 +34,9 @@ def items_view(session: Session, board: Leaderboard, chosen: Chosen, split: Spli
     )
     lists, runs = {}, {}
     for entry, run in chosen:
+        model = model_of(session.store, run)
         try:
-            near = model_of(session.store, run).similar_items(item)
+            near = model.similar_items(item)
         except InputError:
             show_text(f"{entry.label} has no embeddings, so it is left out here.")
             continue

@@ -8,7 +8,8 @@ from recsys_core.charts import markup
 from recsys_core.data.dataset import Summary
 from recsys_core.experiments.leaderboard import curves_table
 from recsys_core.experiments.reproduce import command_line, python_lines
-from recsys_core.models.registry import MODELS
+from recsys_core.models.lesson_models import LESSON_MODELS
+from recsys_core.models.registry import MODELS, not_loaded
 from recsys_core.settings import as_text
 from recsys_core.spreadsheets import to_csv
 from recsys_core.store.runs import Run, digest
@@ -50,8 +51,11 @@ def details(session: Session, run: Run, data: Summary | None) -> None:
         show_text("These predictions were made elsewhere, so there is no model to download.")
         for warning in run.result["warnings"]:
             show_text(warning, "warning")
-    elif run.plan.model not in MODELS:
+    elif run.plan.model in LESSON_MODELS:
         show_text("This network belongs to a lesson. Run the lesson to reproduce it.")
+        return
+    elif run.plan.model not in MODELS:
+        show_text(not_loaded(run.plan.model))
         return
     if data:
         st.code(command_line(run.plan, data), "shell", wrap_lines=True)

@@ -70,9 +70,11 @@ def _progress(session: Session, studies: list[Study]) -> bool:
         elif searching and not count:
             rest = "first the defaults are trained to the end, however long that takes"
         st.progress(sum(shares) / len(shares), f"{count} trials; {rest}.")
-    for study in studies:
+    for study, trials in searches:
         if study.id in tuners and tuners[study.id].error:
             show_text(str(tuners[study.id].error), "error")
+        elif error := study.error(trials):
+            show_text(f"{model_class(study.model).title} failed. {error}", "error")
     if count:
         _findings(session, searches)
     return bool(searching)
