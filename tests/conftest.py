@@ -1,3 +1,4 @@
+import sys
 from functools import cache
 
 import pytest
@@ -5,9 +6,11 @@ import torch
 
 from recsys_core.data.shop import generate_shop
 from recsys_core.experiments.request import Request
+from recsys_core.models import plugins, registry
 from recsys_core.store.store import Store
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
+from tests.plugins.examples import EXAMPLES
 
 torch.set_num_threads(1)
 small_shop = cache(lambda: generate_shop(4000))
@@ -40,3 +43,27 @@ def ask(store):
 def pool(store):
     with Pool(store, [InlineWorker(store)]) as started:
         yield started
+
+
+@pytest.fixture
+def own_registry(tmp_path, monkeypatch):
+    """Whatever a test registers or imports from its own folder is gone after it."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    models, installed = dict(registry.MODELS), set(registry.INSTALLED)
+    yield
+    for held, before in (registry.MODELS, models), (registry.INSTALLED, installed):
+        held.clear()
+        held.update(before)
+    plugins.FILE_MODULES.clear()
+    for name, module in list(sys.modules.items()):
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
+            del sys.modules[name]
+
+
+@pytest.fixture
+def mine(tmp_path, own_registry):
+    """The manual's three models, as the file that its commands name."""
+    path = tmp_path / "mine.py"
+    path.write_text(EXAMPLES, "utf-8")
+    return path

@@ -3,9 +3,7 @@ from pathlib import Path
 
 import pytest
 
-import recsys_core as rc
 from recsys_core.cli.main import parse
-from recsys_core.models.registry import MODELS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -13,16 +11,6 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 def code_in(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
-
-
-def test_the_example_of_adding_a_model_trains_and_recommends(monkeypatch):
-    names = {}
-    exec(code_in("docs/architecture.md", "python")[0], names)
-    monkeypatch.setitem(MODELS, "distance", names["Distance"])
-    result = rc.compare("shop:20000", ["distance"], factors=8)
-    assert result.table["status"].tolist() == ["finished"]
-    assert result.curves["train_loss"].iloc[-1] < 0.8 * result.curves["train_loss"].iloc[0]
-    assert len(result["distance"].recommend("C1")) == 10
 
 
 def test_the_python_examples_run(tmp_path, monkeypatch):
@@ -34,7 +22,7 @@ def test_the_python_examples_run(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_commands_parse_and_links_lead_somewhere(page):
+def test_commands_parse_and_links_lead_somewhere(page, mine):
     text = page.read_text("utf-8")
     for line in re.findall(r"^recsys (.*?)(?: +#.*)?$", text, re.MULTILINE):
         assert parse(line.split()).command

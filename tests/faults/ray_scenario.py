@@ -59,4 +59,7 @@ with Pool.start(store, ray=HEAD) as pool:
     assert training_processes()
     store.stop([endless.id])
     wait_for(lambda: not training_processes(), seconds=10)
-print(json.dumps(swept["runs"]))
+
+# The nodes cannot import from the plug-in's folder, so its code must travel with the job.
+own = finish(start(store.home, f"{sys.argv[3]} --ray {HEAD}"), status=1)
+print(json.dumps([swept["runs"], own["runs"]]))
