@@ -15,7 +15,7 @@ def network_card(plan: Plan, key: str) -> None:
     model = model_class(plan.model)
     knobs = [f"{SPECS[n].label}: {as_text(plan.settings[n])}" for n in KNOBS if n in plan.settings]
     with st.container(border=True):
-        st.html(f"<p><b>{html.escape(model.title)}.</b> {html.escape(model.summary)}</p>")
+        st.html(f"<b>{html.escape(model.title)}.</b> {html.escape(model.summary)}")
         panel(network_diagram(plan), key)
         if model.equation:
             st.latex(model.equation)

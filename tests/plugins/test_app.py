@@ -101,5 +101,6 @@ def test_its_description_stays_text(ask):
         network_card(plan, "card")
 
     app = AppTest.from_function(card, args=(ask(Marked).plan("marked"),), default_timeout=60).run()
-    assert "Scores a*b*c &lt;i&gt;as&lt;/i&gt; written.</p>" in text_of(app)
+    assert "Scores a*b*c &lt;i&gt;as&lt;/i&gt; written." in text_of(app)
+    assert "More for" not in text_of(app)
     assert not app.markdown
