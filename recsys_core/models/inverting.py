@@ -1,4 +1,9 @@
-"""A matrix inverse in many short steps and no extra memory, so that a long one can report."""
+"""A matrix inverse in place and in many short steps, so that a long one can report and stop.
+
+LAPACK's Cholesky inverse also works in place, but it is one call of minutes on a large catalogue,
+which neither Ctrl-C nor Stop on Ray can end. In float32 it also refuses the nearly singular
+matrices that a small ridge gives. It is at best 1.5 times as fast at 12,000 items.
+"""
 
 from collections.abc import Iterator
 

@@ -50,6 +50,7 @@ def _likeness(trained: TrainedModel, items: np.ndarray) -> np.ndarray:
 
 def layout(likeness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Neighbours attract and drawn strangers repel, as in UMAP. Points are complex numbers."""
+    # A page waits for this. Libraries' t-SNE keeps more neighbours, but takes 6 to 9 times as long.
     count, random = len(likeness), np.random.default_rng(0)
     if count < 3:
         return np.arange(count, dtype=float), np.zeros(count)
@@ -72,11 +73,10 @@ def layout(likeness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _first_places(likeness: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """The two main directions, found within a random sketch, keep the overall shape."""
-    sketch = random.standard_normal((len(likeness), min(16, len(likeness))), np.float32)
-    for _ in range(3):
-        sketch = np.linalg.qr(likeness @ sketch)[0]
-    places = sketch @ eigh(sketch.T @ likeness @ sketch)[1][:, -2:]
+    """The two main directions keep the overall shape."""
+    places = eigh(likeness, subset_by_index=(len(likeness) - 2, len(likeness) - 1))[1]
+    if places.shape[1] < 2:  # LAPACK's partial solver can miss eigenvalues that are equal
+        places = eigh(likeness, driver="evd")[1][:, -2:]
     # The jitter parts items that share a hash bucket.
     places = 4 * len(places) ** 0.5 * places + random.normal(0, 0.01, places.shape)
     return (places[:, 1] + 1j * places[:, 0]).astype(np.complex64)

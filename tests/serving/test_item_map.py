@@ -3,7 +3,7 @@ import pytest
 
 from recsys_core.data.loading import load
 from recsys_core.errors import InputError
-from recsys_core.serving.item_map import item_map
+from recsys_core.serving.item_map import item_map, layout
 
 
 @pytest.mark.parametrize("key", ["mf", "two-tower", "ease"])
@@ -28,6 +28,12 @@ def test_the_most_popular_items_are_kept(trained, most):
 def test_items_with_one_vector_and_no_genre_still_get_places(fit):
     table = item_map(fit(load("toy"), "mf", "rating", bucket_size=1, epochs=1).model)
     assert set(table["group"]) == {"Items"} and np.isfinite(table[["x", "y"]]).all(axis=None)
+
+
+def test_items_that_are_all_equally_alike_get_places():
+    for count in range(3, 30):
+        places = np.array(layout(1 - np.eye(count, dtype=np.float32)))
+        assert places.shape == (2, count) and np.isfinite(places).all()
 
 
 def test_a_model_without_embeddings_has_no_map(trained):
