@@ -7,7 +7,6 @@ import argparse
 import json
 import os
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -17,22 +16,30 @@ from playwright.sync_api import Locator, Page
 
 import recsys_core as rc
 from benchmarks.quality import load_split
-from recsys_core.server.auth import BROWSER_COOKIE
-from recsys_core.store.selections import Selection
 from recsys_core.store.store import Store
-from tests.driving import Server, button, chart, chromium, go_to, open_page, press, settle, wait_for
+from recsys_core.tasks import Task
+from tests.driving import Server, chart, chromium, go_to, open_page, settle, wait_for
 
-DRAWN = "document.querySelector('.st-key-score .scatterlayer .trace')"
+ENDLESS = "epochs=10000&patience=0"
+# A time is taken once the frame in which its condition came true has been painted.
 STOPWATCH = """conditions => {
-  const rows = (status) => document.querySelector('.st-key-board [data-testid=stBidiComponentIsolated]')
-    ?.shadowRoot.querySelectorAll(`tr[data-status=${status}]`).length;
-  const clicked = new Promise((done) => addEventListener('click', (event) => done(window.clickedAt = event.timeStamp), {once: true}));
+  const panel = (key) => document.querySelector(`.st-key-${key} [data-testid=stBidiComponentIsolated]`)?.shadowRoot;
+  const rows = (status) => panel('board')?.querySelectorAll(`tr[data-status=${status}]`).length;
+  const judged = (text) => panel('change').querySelector('.outcome') && panel('change').textContent.includes(text);
+  const lines = (key) => [...document.querySelector(`.st-key-${key} .arena-chart`).data ?? []].filter((t) => t.name && t.line);
+  const known = new Set(lines('score').map((trace) => trace.legendgroup));
+  const drawn = (key) => lines(key).some((trace) => !known.has(trace.legendgroup));
+  const clicked = new Promise((done) => addEventListener('click', (event) => done(event.timeStamp), {once: true}));
   const met = (condition) => new Promise((done) => {
-    const check = () => eval(condition) ? done(performance.now()) : setTimeout(check, 10);
+    const painted = () => requestAnimationFrame(() => setTimeout(() => done(performance.now())));
+    const check = () => eval(condition) ? painted() : setTimeout(check, 5);
     check();
   });
   window.times = clicked.then((start) => Promise.all(conditions.map(async (c) => (await met(c) - start) / 1000)));
 }"""  # noqa: E501
+BOTH_DRAWN = "drawn('loss') && drawn('score')"
+NEIGHBOURS = [("factors", 32), ("learning_rate", 0.01), ("layers", 16), ("factors", 16)]
+OTHERS = [("factors", 2), ("bucket_size", 300), ("learning_rate", 0.001), ("factors", 64)]
 
 
 def seconds_until(page: Page, control: Locator, *conditions: str) -> list[float]:
@@ -42,27 +49,56 @@ def seconds_until(page: Page, control: Locator, *conditions: str) -> list[float]
     return page.evaluate("window.times")
 
 
-def default_comparison(split_dir: Path, repeats: int) -> dict[str, float]:
+def knob_moves(repeats: int) -> dict[str, Any]:
+    """On the default data and models. Each repeat has a new seed, so none finds another's runs."""
+    times: dict[str, list[float]] = {}
+    with (
+        TemporaryDirectory() as scratch,
+        Server(Path(scratch, "home")) as server,
+        chromium() as browser,
+    ):
+        store, page = Store(server.home), open_page(browser, server.url)
+        _wait_for_idle_workers(page, store)
+        for seed in range(1, 1 + repeats):
+            page.goto(f"{server.url}/?seed={seed}")
+            _action(page, "train").click()
+            for kind, moves in ("neighbour", NEIGHBOURS), ("other", OTHERS):
+                for name, value in moves:
+                    # The last two of the others interrupt the training of neighbours.
+                    _wait_for_idle_workers(page, store, (name, value) not in OTHERS[2:])
+                    wanted = [BOTH_DRAWN, f"{BOTH_DRAWN} && judged('→ {value}')"]
+                    first, whole = seconds_until(
+                        page, _action(page, f"set {name} {value}"), *wanted
+                    )
+                    times.setdefault(f"{kind}_first_point", []).append(first)
+                    times.setdefault(f"{kind}_judged", []).append(whole)
+            page.goto(f"{server.url}/?seed={seed}&{ENDLESS}")
+            times.setdefault("stop_shown", []).append(_train_and_stop(page)[1])
+    return {name: {"median": median(each), "most": max(each)} for name, each in times.items()}
+
+
+def whole_line_up(split_dir: Path, repeats: int) -> dict[str, float]:
     """Each repeat has a new seed, so nothing comes from the store. The first is thrown away."""
-    times = []
+    times, models = [], Task.line_up
     with TemporaryDirectory() as scratch, Server(Path(scratch, "home")) as server:
         key = Store(server.home).datasets.add(load_split(split_dir)).key
         with chromium() as browser:
             page = open_page(browser, "about:blank")
             for seed in range(1 + repeats):
-                page.goto(f"{server.url}/?data={key}&seed={seed}")
+                page.goto(
+                    f"{server.url}/?data={key}&models={','.join(models)}&seed={seed}&live=off"
+                )
                 chart(page, "score").locator(".main-svg").first.wait_for()
                 page.wait_for_timeout(2000)
-                finished = "rows('finished') == 5"
-                times.append(seconds_until(page, button(page, "Train"), DRAWN, finished))
+                finished = f"rows('finished') == {len(models)}"
+                times.append(seconds_until(page, _action(page, "train"), BOTH_DRAWN, finished))
                 settle(page)
-                press(page, "Clear")
     first, whole = zip(*times[1:], strict=True)
     return {"first_point_seconds": median(first), "whole_comparison_seconds": median(whole)}
 
 
 def crowded(repeats: int) -> dict[str, float]:
-    """With 50 runs on the chart and 1,000 in the store."""
+    """With 50 runs pinned and 1,000 in the store."""
     with TemporaryDirectory() as scratch:
         home = Path(scratch, "home")
         os.environ["RECSYS_HOME"] = str(home)
@@ -70,44 +106,48 @@ def crowded(repeats: int) -> dict[str, float]:
         for seed in 0, 1:
             grid = {"factors": range(1, 51), "l2": [n / 100 for n in range(10)]}
             cells = rc.sweep(data, ["mf"], grid, epochs=20, patience=0, seed=seed)
-        Selection(Store(home), "crowd").add(cells["id"][:50])
+        link = f"data={data.summary.key}&models=mlp&{ENDLESS}&pinned={','.join(cells['id'][:50])}"
         with Server(home) as server, chromium() as browser:
-            page = open_page(browser, "about:blank")
-            page.context.add_cookies(
-                [{"name": BROWSER_COOKIE, "value": "crowd", "url": server.url}]
-            )
-            page.goto(f"{server.url}/?data={data.summary.key}&models=mlp&epochs=10000&patience=0")
-            chart(page, "score").locator(".scatterlayer .trace").first.wait_for()
-            page.wait_for_timeout(4000)
-            figures = [_train_and_stop(page, Store(home)) for _ in range(repeats)]
+            page = open_page(browser, f"{server.url}/?{link}")
+            page.wait_for_timeout(8000)
+            figures = [_train_and_stop(page) for _ in range(repeats)]
             started = time.perf_counter()
             go_to(page, "Runs")
             page.get_by_text("runs. All their weights").wait_for()
             listed = time.perf_counter() - started
-    names = ("train_shown_seconds", "stop_acted_seconds", "stop_shown_seconds")
-    medians = map(median, zip(*figures, strict=True))
-    return dict(zip(names, medians, strict=True)) | {"runs_page_seconds": listed}
+    train, stop = map(median, zip(*figures, strict=True))
+    return {"train_shown_seconds": train, "stop_shown_seconds": stop, "runs_page_seconds": listed}
 
 
-def _train_and_stop(page: Page, store: Store) -> list[float]:
-    (train,) = seconds_until(page, button(page, "Train"), "rows('running') + rows('queued')")
+def _action(page: Page, action: str) -> Locator:
+    return page.locator(f'[data-action="{action}"]')
+
+
+def _wait_for_idle_workers(page: Page, store: Store, neighbours_too: bool = True) -> None:
+    def active(where: str) -> bool:
+        sql = f"SELECT 1 FROM runs WHERE status IN ('queued', 'running') AND {where}"
+        return bool(store.database.query(sql))
+
+    page.locator("tr[data-status=finished]").first.wait_for()
+    wait_for(lambda: not active("NOT prefetched"))
     page.wait_for_timeout(1500)
-    endless = next(run.id for run in store.all_runs() if run.plan.model == "mlp")
+    if neighbours_too:
+        wait_for(lambda: not active("prefetched"))
+        page.wait_for_timeout(1500)
 
-    def moment_stopped() -> float:
-        wait_for(lambda: store.runs([endless])[0].status == "stopped")
-        return time.time()
 
-    with ThreadPoolExecutor(1) as aside:
-        stopped = aside.submit(moment_stopped)
-        (shown,) = seconds_until(page, button(page, "Stop"), "rows('stopped')")
-    acted = stopped.result() - page.evaluate("(performance.timeOrigin + window.clickedAt) / 1000")
+def _train_and_stop(page: Page) -> list[float]:
+    chart(page, "score").locator(".main-svg").first.wait_for()
+    (train,) = seconds_until(page, _action(page, "train"), "rows('running') + rows('queued')")
+    page.wait_for_timeout(2500)
+    (stop,) = seconds_until(page, _action(page, "stop"), "rows('stopped')")
     page.wait_for_timeout(2000)
-    return [train, acted, shown]
+    return [train, stop]
 
 
 def measure(split_dir: Path, repeats: int = 3) -> dict[str, Any]:
-    return default_comparison(split_dir, repeats) | {"crowded": crowded(repeats)}
+    moves = {"moves": knob_moves(repeats), "crowded": crowded(repeats)}
+    return whole_line_up(split_dir, repeats) | moves
 
 
 if __name__ == "__main__":

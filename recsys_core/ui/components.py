@@ -2,6 +2,7 @@
 
 import html
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -58,6 +59,11 @@ def panel(markup: str, key: str, large: bool = False) -> str | None:
 def pressed_in(key: str) -> str | None:
     """What `panel` is about to return, for when the action cannot wait until it is drawn."""
     return st.session_state.get(key, {}).get("action")
+
+
+def plain(text: str) -> str:
+    """For a widget's label or help, which Streamlit reads as Markdown."""
+    return re.sub(r"[\\`*_\[\]$<>~#:|]", r"\\\g<0>", text)
 
 
 def show_text(text: str, kind: str = "note") -> None:

@@ -15,7 +15,7 @@ from recsys_core.models.defaults import feature_names
 from recsys_core.models.registry import MODELS, models_for
 from recsys_core.settings import KNOBS, SPECS, as_text
 from recsys_core.tasks import TASKS, TASKS_BY_VALUE_KIND
-from recsys_core.ui.components import show_text
+from recsys_core.ui.components import plain, show_text
 from recsys_core.ui.session import Session, name_in_links
 from recsys_core.ui.setup import LINK_SPECS, REQUEST_SPECS, SETTING_SPECS
 
@@ -34,7 +34,11 @@ def control(
     resent = "value" in more and shown is not None
     if key not in st.session_state or st.session_state[key] != shown or resent:
         st.session_state[key] = shown
-    options = {"label": spec.label, "help": spec.help} | _as_default(widget, shown, more) | more
+    options = (
+        {"label": plain(spec.label), "help": plain(spec.help)}
+        | _as_default(widget, shown, more)
+        | more
+    )
     return widget(key=key, on_change=_changed, args=(name, key, clears), **options)
 
 
@@ -115,8 +119,9 @@ def split_controls(session: Session) -> None:
 
 def model_picker(session: Session, name: str, chosen: tuple[str, ...]) -> None:
     options = models_for(session.request.protocol.task)
-    look: dict[str, Any] = {"format_func": lambda key: MODELS[key].title, "selection_mode": "multi"}
-    about = "\n".join(f"- **{MODELS[key].title}**: {MODELS[key].summary}" for key in options)
+    titles = {key: plain(MODELS[key].title) for key in options}
+    look: dict[str, Any] = {"format_func": titles.get, "selection_mode": "multi"}
+    about = "\n".join(f"- **{titles[key]}**: {plain(MODELS[key].summary)}" for key in options)
     control(name, st.pills, list(chosen), options=options, help=about, wrap=True, **look)
 
 

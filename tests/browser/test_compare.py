@@ -9,7 +9,6 @@ from playwright.sync_api import expect
 import recsys_core as rc
 from recsys_core.store.store import Store
 from tests.driving import (
-    button,
     chart,
     choose,
     go_to,

@@ -122,20 +122,16 @@ def test_every_view_of_explore_shows_every_run(visit, trained, task):
 
 
 @pytest.mark.parametrize("alone", [False, True])
-def test_pages_show_imported_predictions_or_say_why_not(visit, store, ask, trained, alone):
+def test_pages_show_imported_predictions_or_say_why_not(visit, store, ask, trained, link, alone):
     request, selection = ask(), Selection(store, "local")
     scores = parts_of(small_shop(), request.protocol).test[1:].assign(score=3.5)
     (run,) = add_predictions(store, request.data, request.protocol, {"<i>old": scores})
-    selection.add([run.id])
     selection.remember({})
-    if not alone:
-        trained()
+    link["pinned"] = ",".join(each.id for each in [run, *([] if alone else trained())])
     shown = text_of(visit("compare", data=request.data.key))
     assert "&lt;i&gt;old" in shown and "No score for 1 of 400 test rows" in shown
-    app = visit("compare", data=request.data.key, present="on")
-    app.button[0].click().run()
-    assert "REPLAY" in text_of(app)
-    assert "no model to explore: &lt;i&gt;old" in text_of(visit("explore", data=request.data.key))
+    assert "&lt;i&gt;old" in text_of(visit("compare", data=request.data.key, present="on"))
+    assert "&lt;i&gt;old holds predictions" in text_of(visit("explore", data=request.data.key))
     app = visit("runs")
     app.session_state["ticked runs"] = [run.id]
     assert "no model to download" in text_of(app.run())
