@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from recsys_core.data import builtin, shop
+from recsys_core.data import builtin, moods, shop
 from recsys_core.data.loading import load
 from tests.data.samples import MANUAL, refusal
 
@@ -44,6 +44,37 @@ def test_shop_states_its_best_possible_score():
     ceiling = np.sqrt(shop.NOISE**2 + 1 / 12)
     assert 0.9 * ceiling < stated < ceiling
     assert f"RMSE of {stated:.3f}" in MANUAL
+
+
+def test_moods_says_that_it_is_generated_and_states_its_best_possible_score():
+    data = load("generated-moods")
+    credit = data.summary.notes.credit
+    stated = float(re.fullmatch(r"Generated data.*RMSE of (\d\.\d+)\.", credit)[1])
+    ceiling = np.sqrt(moods.NOISE**2 + 1 / 12)
+    assert 0.9 * ceiling < stated < ceiling
+    assert f"RMSE of {stated:.3f}" in MANUAL
+    assert f"{data.summary.rows:,}" in builtin.BUILT_IN["generated-moods"]
+    assert len(set(data.catalogue.titles)) == data.summary.items
+    assert (data.summary.rating_range, data.summary.telltale_features) == ([1, 5], [])
+    assert "takes no options" in str(refusal("generated-moods", min_user_interactions=5))
+
+
+def likeness_of_tastes_between_moods():
+    tables = []
+    for _, rows in load("generated-moods").coded.groupby("context.mood"):
+        table = rows.pivot(index="user", columns="item", values="rating")
+        table = table.sub(table.mean(axis=1), axis=0)
+        # No pair is rated twice, so the gaps are filled from the table's strongest patterns.
+        left, sizes, right = np.linalg.svd((table - table.mean()).fillna(0))
+        tables.append((left[:, : moods.RANK] * sizes[: moods.RANK] @ right[: moods.RANK]).ravel())
+    return np.corrcoef(tables)[0, 1]
+
+
+def test_moods_has_a_three_way_term(monkeypatch):
+    """Under any sum of pairs, the moods' user x item tables differ by row and column only."""
+    assert likeness_of_tastes_between_moods() < -0.7
+    monkeypatch.setattr(moods, "MOODS", {name: (1, s) for name, (_, s) in moods.MOODS.items()})
+    assert likeness_of_tastes_between_moods() > 0.7
 
 
 def test_toy_is_a_full_matrix_of_one_to_five():
