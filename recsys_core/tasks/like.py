@@ -21,6 +21,7 @@ class Like(Task):
     losses = ("cross-entropy",)
     metrics = ["auc", "accuracy", "logloss"]
     has_classes = True
+    seed_noise = 0.0045
 
     @property
     def description(self) -> str:

@@ -22,6 +22,7 @@ class Ranking(Task):
     baseline, line_up = "popular", ("popular", "mf", "two-tower", "neumf")
     first_race = ("mf", "two-tower")
     ranks = True
+    seed_noise = 0.07
 
     @property
     def metrics(self) -> list[str]:

@@ -38,7 +38,7 @@ class Task:
     baseline: ClassVar[str] = "bias"
     line_up: ClassVar[tuple[str, ...]] = ("bias", "mf", "neumf", "nfm", "wide-deep")
     first_race: ClassVar[tuple[str, ...]] = ("mf", "nfm")  # the app's: few, so that a move is quick
-    # A share of the first metric. Another seed alone can move it this far; see docs/evaluation.md.
+    # A share of the first metric. Smaller changes are put down to the seed; see docs/evaluation.md.
     seed_noise: ClassVar[float] = 0.003
     ranks: ClassVar[bool] = False  # trained against drawn negatives, and judged by top-k lists
     has_classes: ClassVar[bool] = False  # each row is a yes or a no
