@@ -38,6 +38,6 @@ with tempfile.TemporaryDirectory() as scratch:
     with Server(home, command=[scripts / "recsys"]) as server, chromium() as browser:
         page = open_page(browser, f"{server.url}/?data=toy&models=mf")
         wait_until_idle(page, finished=1)
-        page.wait_for_selector(".arena-chart .scatterlayer .trace")
+        page.wait_for_selector(".arena-chart .line")
         assert page.evaluate("getComputedStyle(document.documentElement).fontSize") == "15px"
 print("The installed wheel works.")

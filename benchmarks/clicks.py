@@ -26,9 +26,9 @@ STOPWATCH = """conditions => {
   const panel = (key) => document.querySelector(`.st-key-${key} [data-testid=stBidiComponentIsolated]`)?.shadowRoot;
   const rows = (status) => panel('board')?.querySelectorAll(`tr[data-status=${status}]`).length;
   const judged = (text) => panel('change').querySelector('.outcome') && panel('change').textContent.includes(text);
-  const lines = (key) => [...document.querySelector(`.st-key-${key} .arena-chart`).data ?? []].filter((t) => t.name && t.line);
-  const known = new Set(lines('score').map((trace) => trace.legendgroup));
-  const drawn = (key) => lines(key).some((trace) => !known.has(trace.legendgroup));
+  const lines = (key) => panel(key).querySelector('.curves').plots[0].panel.lines;
+  const known = new Set(lines('score').map((line) => line.key));
+  const drawn = (key) => lines(key).some((line) => !known.has(line.key));
   const clicked = new Promise((done) => addEventListener('click', (event) => done(event.timeStamp), {once: true}));
   const met = (condition) => new Promise((done) => {
     const painted = () => requestAnimationFrame(() => setTimeout(() => done(performance.now())));
@@ -88,7 +88,7 @@ def whole_line_up(split_dir: Path, repeats: int) -> dict[str, float]:
                 page.goto(
                     f"{server.url}/?data={key}&models={','.join(models)}&seed={seed}&live=off"
                 )
-                chart(page, "score").locator(".main-svg").first.wait_for()
+                chart(page, "score").locator("svg").first.wait_for()
                 page.wait_for_timeout(2000)
                 finished = f"rows('finished') == {len(models)}"
                 times.append(seconds_until(page, _action(page, "train"), BOTH_DRAWN, finished))
@@ -137,7 +137,7 @@ def _wait_for_idle_workers(page: Page, store: Store, neighbours_too: bool = True
 
 
 def _train_and_stop(page: Page) -> list[float]:
-    chart(page, "score").locator(".main-svg").first.wait_for()
+    chart(page, "score").locator("svg").first.wait_for()
     (train,) = seconds_until(page, _action(page, "train"), "rows('running') + rows('queued')")
     page.wait_for_timeout(2500)
     (stop,) = seconds_until(page, _action(page, "stop"), "rows('stopped')")

@@ -28,3 +28,12 @@ def test_commands_parse_and_links_lead_somewhere(page, mine):
         assert parse(line.split()).command
     for target in re.findall(r"\]\((?!http|#)([^)#]+)", text):
         assert (page.parent / target).exists(), target
+
+
+def test_every_file_that_the_architecture_names_exists():
+    text = (ROOT / "docs/architecture.md").read_text("utf-8")
+    named = set(re.findall(r"`([a-z_/]+(?:\.py|\.js|\.json|/))`", text))
+    assert len(named) > 20
+    assert {
+        n for n in named if not (ROOT / n).exists() and not (ROOT / "recsys_core" / n).exists()
+    } == set()

@@ -24,12 +24,11 @@ def render_report(
 ) -> str:
     series, metric = series_of(board.entries), metric or board.metric
     gaps = list(standings.difference_figures(board).values())[:1]
-    figures = [
-        (curves.metric_figure(series, x, metric, references(board, metric)), 380),
-        (curves.loss_figure(series, x), 380),
-        *((figure, max(330, standings.differences_height(board))) for figure in gaps),
-        (standings.cost_figure(board), 330),
+    race = [
+        curves.loss_curves(series, x),
+        curves.metric_curves(series, x, metric, references(board, metric)),
     ]
+    figures = [*gaps, standings.cost_figure(board)]
     try:
         samples, no_samples = _samples(board) if sample_users else [], ""
     except ArenaError:
@@ -39,7 +38,9 @@ def render_report(
         "report.html",
         board=board,
         task=board.protocol.task.title,
+        race=race,
         figures=figures,
+        height=max(330, standings.differences_height(board)),
         legend=f"{curves.LEGEND} {SAMPLED * uses_a_sample(board)}",
         samples=samples,
         no_samples=no_samples,
@@ -48,8 +49,8 @@ def render_report(
         ],
         versions=versions | {name: version(name) for name in ("torch", "numpy", "numba")},
         today=date.today().isoformat(),
-        styles=asset("panel.css") + asset("report.css"),
-        scripts=[plotly_script().read_text("utf-8"), asset("draw.js")],
+        styles=asset("panel.css") + asset("curves.css") + asset("report.css"),
+        scripts=[plotly_script().read_text("utf-8"), asset("draw.js"), asset("curves.js")],
     )
 
 

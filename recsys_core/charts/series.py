@@ -59,14 +59,14 @@ def loss_kind(plan: Plan) -> str:
 def _name(entry: Entry, same_model: Sequence[Entry]) -> str:
     """The model, and only what tells this run from its others."""
     plan = entry.runs[0].plan
-    title, *phrases = entry.label.split(", ")
-    if not entry.label.startswith(plan.label):  # someone has named it
+    title, *phrases = plan.label.split(", ")
+    if not entry.label.startswith(plan.label) or plan.is_imported:  # someone has named it
         return entry.label
     if len(same_model) == 1 and entry.role != "before":
         return title
     if entry.role in ("now", "before"):
         return f"{title} {entry.role}"
-    shared = set.intersection(*(set(other.label.split(", ")) for other in same_model))
+    shared = set.intersection(*(set(other.runs[0].plan.label.split(", ")) for other in same_model))
     own = [phrase for phrase in phrases if phrase not in shared]
     return ", ".join([title, *own]) if own else f"{title} {entry.role}".strip()
 

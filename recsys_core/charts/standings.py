@@ -61,7 +61,7 @@ def cost_figure(board: Leaderboard) -> Figure:
     most = max((standing.parameters or 1 for _, standing in judged), default=1)
     about = describe(board.metric)
     names = {series.key: series.name for series in series_of(board.entries)}
-    traces = [
+    traces: list[Figure] = [
         {
             "x": [max(standing.train_seconds, 1e-3)],
             "y": [standing.test[board.metric].value],
@@ -82,10 +82,13 @@ def cost_figure(board: Leaderboard) -> Figure:
         for entry, standing in judged
         if standing.train_seconds is not None and standing.parameters is not None
     ]
+    seconds = [trace["x"][0] for trace in traces] or [1]
+    logarithmic = {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
+    scale = logarithmic if max(seconds) > 10 * min(seconds) else {"rangemode": "tozero"}
     return figure(
         "Quality against cost: top left is best, larger dots have more parameters",
         traces,
-        axis("Seconds of training", type="log", dtick="D2", minorloglabels="complete"),
+        axis("Seconds of training", **scale),
         axis(f"Test {about.label}", autorange=True if about.higher_is_better else "reversed"),
         margin={"l": 10, "r": 90, "t": 34, "b": 10},
         showlegend=False,

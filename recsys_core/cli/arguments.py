@@ -132,7 +132,10 @@ def add_plugin(parser: ArgumentParser) -> ArgumentParser:
 
 
 def _add_data(parser: ArgumentParser, name: str = "data") -> None:
-    about = "a file, folder or zip, or movielens-small, shop, toy, ml-100k, ml-1m or ml-20m"
+    about = (
+        "a file, folder or zip; or movielens-small, shop, toy, generated-moods, ml-100k, ml-1m or "
+        "ml-20m"
+    )
     parser.add_argument(name, metavar="DATA", help=about)
     for extra, about in EXTRA_FILES.items():
         parser.add_argument(flag(extra), metavar="FILE", help=about)

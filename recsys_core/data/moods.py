@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
 from recsys_core.data.dataset import Catalogue, Dataset, Feature, Notes
+from recsys_core.data.shop import best_possible_rmse
 from recsys_core.data.summary import make_dataset
 
 NAME = "generated-moods"
@@ -43,13 +43,8 @@ def generate_moods() -> Dataset:
     notes = Notes(
         columns={role: role for role in ("user", "item", "rating")},
         credit="Generated data, free of terms. Knowing every true preference would give an RMSE "
-        f"of {_best_possible_rmse(truth, rating):.3f}.",
+        f"of {best_possible_rmse(truth, rating, NOISE):.3f}.",
     )
     catalogue = Catalogue(user_ids, item_ids, titles, [context])
     coded = codes.assign(rating=rating)
     return make_dataset(NAME, catalogue, coded, "stars", notes, {"source": NAME})
-
-
-def _best_possible_rmse(truth: np.ndarray, rating: np.ndarray) -> float:
-    expected = 1 + sum(ndtr((truth - edge) / NOISE) for edge in (1.5, 2.5, 3.5, 4.5))
-    return float(np.sqrt(np.mean((rating - expected) ** 2)))

@@ -76,7 +76,7 @@ def generate_shop(
     notes = Notes(
         columns={role: role for role in coded},
         credit="Generated data, free of terms. Knowing every true preference would give an RMSE "
-        f"of {_best_possible_rmse(truth[:BLOCK], rating[:BLOCK]):.3f}.",
+        f"of {best_possible_rmse(truth[:BLOCK], rating[:BLOCK], NOISE):.3f}.",
     )
     name = "shop" if rows == 100_000 else f"shop:{rows}"
     catalogue = Catalogue(user_ids, item_ids, titles, features)
@@ -110,6 +110,6 @@ def _who_bought_what(
     return user.astype(np.int32), item.astype(np.int32)
 
 
-def _best_possible_rmse(truth: np.ndarray, rating: np.ndarray) -> float:
-    expected = 1 + sum(ndtr((truth - edge) / NOISE) for edge in (1.5, 2.5, 3.5, 4.5))
+def best_possible_rmse(truth: np.ndarray, rating: np.ndarray, noise: float) -> float:
+    expected = 1 + sum(ndtr((truth - edge) / noise) for edge in (1.5, 2.5, 3.5, 4.5))
     return float(np.sqrt(np.mean((rating - expected) ** 2)))

@@ -82,15 +82,16 @@ class Leaderboard:
         families: dict[str, list[Run]] = {}
         for run in self.runs:
             families.setdefault(run.plan.configuration, []).append(run)
-        labels = Counter(_label(runs) for runs in families.values())
+        named = [(runs, (roles or {}).get(runs[0].id, "")) for runs in families.values()]
+        labels = Counter(_label(*each) for each in named)
         self.entries = [
             Entry(
-                _label(runs) + (f" ({runs[0].id[:6]})" if labels[_label(runs)] > 1 else ""),
+                _label(runs, role) + f" ({runs[0].id[:6]})" * (labels[_label(runs, role)] > 1),
                 runs,
                 [curve_of(store, run) for run in runs],
-                (roles or {}).get(runs[0].id, ""),
+                role,
             )
-            for runs in families.values()
+            for runs, role in named
         ]
 
     @classmethod
@@ -266,5 +267,8 @@ def recommender_of(store: Store, run: Run) -> Recommender:
     return restore(store.weights_path(run.id), plan.model, plan.settings, plan.protocol, split)
 
 
-def _label(seeds: Sequence[Run]) -> str:
-    return next((run.name for run in seeds if run.name), seeds[0].plan.label)
+def _label(seeds: Sequence[Run], role: str) -> str:
+    """Or "MF leads" could be said of the run before, while the MF on the knobs has diverged."""
+    plan = seeds[0].plan
+    suffix = f" ({role})" * (role in ("before", "pinned") and not plan.is_imported)
+    return next((run.name for run in seeds if run.name), plan.label + suffix)

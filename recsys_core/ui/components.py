@@ -11,6 +11,7 @@ from typing import Any
 
 import streamlit as st
 
+from recsys_core.charts.curves import Curves
 from recsys_core.charts.markup import asset
 from recsys_core.charts.style import Figure
 from recsys_core.errors import ArenaError, InputError
@@ -24,18 +25,26 @@ def own_asset(name: str) -> str:
     return (ASSETS / name).read_text("utf-8")
 
 
-def chart(
-    figure: Figure,
-    key: str,
-    height: int = 340,
-    font_size: int = 12,
-    replay: Mapping[str, Any] | None = None,
-) -> str | None:
+def chart(figure: Figure, key: str, height: int = 340) -> str | None:
     """Returns the `customdata` of a point that has just been clicked."""
     script = asset("draw.js") + own_asset("chart.js")
     component = st.components.v2.component("arena_chart", js=script, isolate_styles=False)
-    data = {"figure": json.dumps(figure), "height": height, "fontSize": font_size, "replay": replay}
-    return component(key=key, data=data, height=height, on_picked_change=_ignore).get("picked")
+    data = {"figure": json.dumps(figure), "height": height, "fontSize": 12}
+    return component(key=key, data=data, height=height, on_picked_change=ignore).get("picked")
+
+
+def curves_chart(
+    curves: Curves, key: str, large: bool = False, replay: Mapping[str, Any] | None = None
+) -> None:
+    component = st.components.v2.component(
+        "arena_curves",
+        html='<div class="arena-chart curves"></div>\n',
+        css=asset("curves.css"),
+        js=asset("curves.js") + own_asset("live_curves.js"),
+    )
+    height = 420 if large else 400
+    data = {"curves": json.dumps(curves), "height": height, "large": large, "replay": replay}
+    component(key=key, data=data, height=height)
 
 
 def chart_row(figures: Sequence[tuple[str, Figure]], height: int = 340) -> None:
@@ -53,7 +62,7 @@ def panel(markup: str, key: str, large: bool = False) -> str | None:
         js=own_asset("update.js") + own_asset("panel.js"),
     )
     markup = f'<div class="large">{markup}</div>' if large else markup
-    return component(key=key, data={"html": markup}, on_action_change=_ignore).get("action")
+    return component(key=key, data={"html": markup}, on_action_change=ignore).get("action")
 
 
 def pressed_in(key: str) -> str | None:
@@ -93,5 +102,5 @@ def live(draw: Callable[[], bool], active: bool, seconds: float = REFRESH_SECOND
     refreshed()
 
 
-def _ignore() -> None:
-    pass
+def ignore() -> None:
+    """A component reports only what it has a callback for."""

@@ -13,11 +13,12 @@ from recsys_core.errors import ArenaError, InputError
 from recsys_core.experiments.changes import Change
 from recsys_core.experiments.knobs import Knob, knobs_of
 from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.experiments.options import RUN_SPECS
 from recsys_core.experiments.request import Request
 from recsys_core.settings import as_text, parse_settings
 from recsys_core.store.runs import Plan, protocol_key
 from recsys_core.store.selections import Selection, stop_unwatched
-from recsys_core.ui.setup import SETTING_SPECS, TRAINING_OPTIONS, Setup
+from recsys_core.ui.setup import SETTING_SPECS, Setup
 from recsys_core.workers.pool import Pool
 
 DEFAULTS = "defaults"
@@ -97,10 +98,12 @@ class Trainings:
             raise InputError(self.refusal)
         stored = {run.id: run for run in self.store.runs(p.id for p in self.now + self.before)}
         plans = [p for p in self.now if not (p.id in stored and stored[p.id].diverged)]
-        plans += [plan for plan in self.before if self.is_small and plan.id not in stored]
+        earlier = [plan for plan in self.before if self.is_small and plan.id not in stored]
         replaced, self._asked = self._asked, [plan.id for plan in self.now]
-        self.pool.submit([self.request.baseline(), *plans], self.selection.browser)
-        self._record()
+        self.pool.submit([self.request.baseline(), *plans, *earlier], self.selection.browser)
+        if earlier:
+            self._record(self.before, _read_settings(self.setup.values["before"]))
+        self._record(self.now, self.request.chosen)
         self.cancel_prefetch()
         if self.is_live:
             stop_unwatched(self.store, replaced)
@@ -139,12 +142,13 @@ class Trainings:
         with suppress(ArenaError):
             self.store.keep(plan.id for plan in self.before)
             if self.store.runs(plan.id for plan in self.now):
-                self._record()
+                self._record(self.now, request.chosen)
 
-    def _record(self) -> None:
-        setup = {name: text for name, text in self.setup.link().items() if name in TRAINING_OPTIONS}
-        setup["models"] = as_text(self.request.models)
-        self.selection.record(self.arena, setup, [plan.id for plan in self.now])
+    def _record(self, plans: list[Plan], settings: Mapping[str, Any]) -> None:
+        others = {name: v for name, v in self.setup.values.items() if name in RUN_SPECS}
+        chosen = {**settings, **others, "models": self.request.models}
+        setup = {name: as_text(value) for name, value in chosen.items()}
+        self.selection.record(self.arena, setup, [plan.id for plan in plans])
 
     def _moves_on_to(self, request: Request) -> bool:
         """A position that was only passed through is no before."""

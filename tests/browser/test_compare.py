@@ -26,8 +26,8 @@ PHONE = {"width": 390, "height": 844}
 
 
 def epochs_drawn(page):
-    count = "element => Math.max(0, ...(element.data ?? []).map(trace => trace.x.at(-1)))"
-    return chart(page, "score").evaluate(count)
+    ends = "e => (e.plots?.[0].panel.lines ?? []).map(line => line.phases.at(-1).points.at(-1)[0])"
+    return max(chart(page, "score").evaluate(ends), default=0)
 
 
 def grows(page):
@@ -41,8 +41,8 @@ def step_knob(page, name, key="ArrowRight"):
 
 def curves(page, key="score"):
     """Each run's label and colour."""
-    read = "e => (e.data ?? []).filter(t => t.name && t.line).map(t => [t.name, t.line.color])"
-    return set(map(tuple, chart(page, key).evaluate(read)))
+    read = "lines => lines.map(line => [line.dataset.label, line.getAttribute('color')])"
+    return set(map(tuple, chart(page, key).locator(".line").evaluate_all(read)))
 
 
 def link_of(page):
@@ -97,7 +97,7 @@ def test_after_twenty_moves_there_are_two_curves_a_model_and_the_sentence_is_tru
     move(page, "bucket_size", 10)
 
     assert len(curves(page)) == len(curves(page, "loss")) == 4
-    names = chart(page, "score").locator(".textpoint text").all_text_contents()
+    names = chart(page, "score").locator(".name").all_text_contents()
     assert {"MF now", "MF before", "GMF now", "GMF before"} <= set(names)
     link, valid = link_of(page), rc.split(data).valid
     sentence = page.locator(".change").inner_text()
@@ -192,7 +192,7 @@ def test_nothing_is_cut_off_on_a_phone(visit, tmp_path, where):
       const [own, all] = [text, text.closest('svg')].map(each => each.getBoundingClientRect());
       return own.left < all.left - 1 || own.right > Math.min(all.right, innerWidth) + 1;
     }).map(text => text.textContent)"""
-    assert page.locator(".infolayer text, .textpoint text").evaluate_all(beyond) == []
+    assert page.locator(".infolayer text, .textpoint text, .curves text").evaluate_all(beyond) == []
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     assert page.locator(".leaderboard td.left").first.bounding_box()["width"] > 200
 
@@ -209,11 +209,13 @@ def test_curves_grow_keep_their_zoom_and_survive_a_reload(visit):
     page.mouse.down()
     page.mouse.move(box["x"] + 250, box["y"] + 200, steps=4)
     page.mouse.up()
-    state = "e => [e.layout.xaxis.autorange, e.layout.xaxis.range]"
-    wait_for(lambda: scores.evaluate(state)[0] is False)
+    state = "e => [e.plots[0].left, e.plots[0].right].map(e.plots[0].x.back).map(Math.round)"
     zoomed = scores.evaluate(state)
+    assert scores.evaluate("e => Object.keys(e.zoom).length") == 2
     grows(page)
     assert scores.evaluate(state) == zoomed
+    scores.dblclick()
+    assert scores.evaluate(state)[1] > zoomed[1]
 
     before = epochs_drawn(page)
     page.reload()

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import recsys_core as rc
-from tests.driving import button, chart, choose, go_to, press, settle, wait_until_idle
+from tests.driving import button, choose, go_to, press, settle, wait_until_idle
 
 TITLES = [
     *("2*3*4", "<i>Slanted</i> tale", "![x](x.png)", "=2+2", ":blue[Sky]", "$1 or $2"),
@@ -65,12 +65,12 @@ def test_from_an_upload_to_a_report(visit, archive, tmp_path):
     choose(page, "Features", "item.genres")
     press(page, "Train")
     wait_until_idle(page, finished=2)
-    expect(chart(page, "score").locator(".legendtext")).to_have_text(["NFM", "NFM, with genres"])
+    expect(page.locator(".change b")).to_have_text("Features none → item.genres:")
 
     press(page, "Report")
     downloaded(page, "Download report").save_as(tmp_path / "report.html")
     report = visit((tmp_path / "report.html").as_uri(), offline=True)
-    expect(report.locator(".chart .scatterlayer")).to_have_count(4)
+    expect(report.locator(".chart .scatterlayer, .curves > svg")).to_have_count(4)
     assert set(report.locator(".title").all_inner_texts()) == set(TITLES)
 
     page.keyboard.press("Escape")

@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import plotly.graph_objects as go
 import pytest
@@ -10,9 +11,8 @@ from recsys_core.charts.data import overview_figures
 from recsys_core.charts.diagram import network_diagram
 from recsys_core.charts.markup import render
 from recsys_core.charts.report import render_report
-from recsys_core.charts.series import series_of
+from recsys_core.charts.series import loss_kind, series_of
 from recsys_core.charts.sweep import grid_figures
-from recsys_core.experiments.curve_metrics import references
 from recsys_core.experiments.grid import Grid
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.models.lesson_models import LESSON_MODELS
@@ -24,8 +24,12 @@ def board_of(store, pool):
     return lambda plans: Leaderboard.of(store, pool.complete(plans))
 
 
-def drawn(figure):
-    return {trace["name"] for trace in figure["data"] if "name" in trace}
+def panels(chart):
+    return [panel for column in chart["columns"] for panel in column["panels"]]
+
+
+def lines(board, metric="rmse"):
+    return panels(curves.metric_curves(series_of(board.entries), "epoch", metric))[0]["lines"]
 
 
 def test_only_comparable_losses_share_an_axis(board_of, ask):
@@ -35,21 +39,23 @@ def test_only_comparable_losses_share_an_axis(board_of, ask):
         *ask("two-tower", loss="softmax", **ranking).plans(),
         *ask("gmf", loss="cross-entropy", negatives=1, **ranking).plans(),
     ]
-    series = series_of(board_of(plans).entries)
-    figure, axes = curves.loss_figure(series, "epoch"), {}
-    for trace in (trace for trace in figure["data"] if "name" in trace):
-        axes.setdefault(trace["yaxis"], set()).add(trace["name"])
-    assert [len(names) for names in axes.values()] == [2, 2, 1, 1, 1, 1]
-    assert figure["layout"]["title"]["text"].endswith("No loss curve for Popularity")
-    assert len(drawn(curves.metric_figure(series, "epoch", "ndcg@10"))) == 5
+    board = board_of(plans)
+    chart = curves.loss_curves(series_of(board.entries), "epoch")
+    assert [len(panel["lines"]) for panel in panels(chart)] == [2, 2, 1, 1, 1, 1]
+    assert chart["title"].endswith("No loss curve for Popularity")
+    assert len(lines(board, "ndcg@10")) == 5
+
+
+def test_a_models_own_loss_shares_no_axis(ask):
+    plan = ask().plan("mf")
+    assert loss_kind(replace(plan, has_own_loss=True)) == "MF's own loss" != loss_kind(plan)
 
 
 def test_pre_training_is_its_own_phase_and_the_best_epoch_is_marked(board_of, ask):
     board = board_of(ask("nfm", pretrain=True).plans())
-    pre, main, star, _ = curves.metric_figure(series_of(board.entries), "epoch", "rmse")["data"]
-    assert (pre["mode"], main["mode"]) == ("lines+markers", "lines")
-    assert star["x"] == [board.runs[0].result["best_epoch"]]
-    assert star["y"] == [pytest.approx(board.runs[0].result["valid"]["rmse"], abs=1e-5)]
+    (line,), result = lines(board), board.runs[0].result
+    assert [phase["name"] for phase in line["phases"]] == ["pre-training FM", ""]
+    assert line["best"] == pytest.approx([result["best_epoch"], result["valid"]["rmse"]], abs=1e-5)
 
 
 def test_colour_means_model_and_dash_means_now_before_or_pinned(store, pool, ask):
@@ -72,11 +78,11 @@ def test_no_two_models_that_can_race_share_a_colour():
 @pytest.mark.parametrize("model", ["mf", "neumf", "wide-deep"])
 def test_a_rate_far_too_high_leaves_the_other_curves_readable(board_of, ask, model):
     board = board_of([*ask().plans(), *ask(model, learning_rate=1).plans()])
-    figure = curves.loss_figure(series_of(board.entries), "epoch")
-    for axis, row in ("yaxis", "valid_loss"), ("yaxis2", "train_loss"):
-        calm, wild = ([point[row] for point in entry.curves[0]] for entry in board.entries)
-        top = figure["layout"][axis].get("autorangeoptions", {}).get("clipmax", max(calm + wild))
-        assert max(calm) <= top <= 2 * max(calm)
+    chart = curves.loss_curves(series_of(board.entries), "epoch")
+    for panel, row in zip(panels(chart), ["valid_loss", "train_loss"], strict=True):
+        calm = [point[row] for point in board.entries[0].curves[0]]
+        assert max(calm) <= panel["range"][1] <= 2.2 * max(calm)
+        assert len(panel["lines"]) == 2
 
 
 def test_a_run_that_diverged_is_marked_and_cannot_be_resumed(board_of, ask):
@@ -88,17 +94,14 @@ def test_a_run_that_diverged_is_marked_and_cannot_be_resumed(board_of, ask):
 
 def test_seeds_become_a_mean_inside_a_band(board_of, ask):
     board = board_of(ask("mlp", seeds=3, epochs=2).plans())
-    band, line, *_ = curves.metric_figure(series_of(board.entries), "epoch", "rmse")["data"]
     firsts = [next(p["rmse"] for p in c if p["epoch"] == 1) for c in board.entries[0].curves]
-    assert line["y"][0] == pytest.approx(sum(firsts) / 3, abs=1e-5)
-    assert (band["y"][0], band["y"][-1]) == pytest.approx((min(firsts), max(firsts)), abs=1e-5)
+    first = lines(board)[0]["phases"][0]["points"][0]
+    assert first == pytest.approx([1, sum(firsts) / 3, min(firsts), max(firsts)], abs=1e-5)
 
 
 def test_every_figure_is_valid_plotly_and_plain_json(store, pool, board_of, ask):
     board = board_of(ask("bias,mf", seeds=2).plans())
     figures = [
-        curves.loss_figure(series_of(board.entries), "seconds"),
-        curves.metric_figure(series_of(board.entries), "epoch", "mae", references(board, "mae")),
         standings.differences_figure(board, "leader"),
         standings.cost_figure(board),
         *overview_figures(store.datasets.dataset(board.data.key)).values(),
@@ -115,7 +118,8 @@ def test_a_name_stays_text_in_charts_the_leaderboard_and_the_report(store, board
     run = board_of(ask("bias,mf").plans()).runs[1]
     store.annotate(run.id, "</script><i>mine</i>", "")
     board = Leaderboard.of(store, store.all_runs())
-    assert "&lt;/script&gt;&lt;i&gt;mine&lt;/i&gt;" in drawn(standings.cost_figure(board))
+    names = {trace["name"] for trace in standings.cost_figure(board)["data"]}
+    assert "&lt;/script&gt;&lt;i&gt;mine&lt;/i&gt;" in names
     for page in (
         render("leaderboard.html", board=board, interactive=True, pinned=()),
         render_report(board),

@@ -58,10 +58,13 @@ def act(session: Session, action: str) -> bool:
             for name, text in parse_qsl(rest):
                 setup.choose(name, text)
             session.has_moved = True
+        case "reset":
+            setup.forget(*(name for name in session.request.chosen if name not in KNOBS))
+            session.has_moved = True
         case "preset":
             _open_preset(session, rest)
     session.settle()
-    return verb in ("present", "restore", "preset") or bool(setup.notices)
+    return verb in ("present", "restore", "reset", "preset") or bool(setup.notices)
 
 
 def train_if_wanted(session: Session) -> None:

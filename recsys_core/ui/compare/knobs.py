@@ -13,13 +13,14 @@ from recsys_core.experiments.knob_notes import note_on
 from recsys_core.experiments.knobs import Knob
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.presets import PRESETS
-from recsys_core.settings import SPECS
+from recsys_core.settings import KNOBS, SPECS
 from recsys_core.store.runs import Run
 from recsys_core.tasks.metrics import describe
-from recsys_core.ui.components import own_asset
+from recsys_core.ui.components import ignore, own_asset
 from recsys_core.ui.session import Session
+from recsys_core.ui.setup import SETTING_SPECS
 
-KEY, APPLIED = "knobs", "knob actions applied"
+KEY, APPLIED, REPORT_IS_OPEN = "knobs", "knob actions applied", "report"
 RACING_MS, FILLING_MS = 120, 700
 MS_PER_RUN = 10
 
@@ -41,11 +42,13 @@ def knob_panel(session: Session, board: Leaderboard) -> None:
     scores = [s for knob in knobs for own in knob.scores(runs).values() for s in own.values()]
     axis = ResponseAxis.of(scores, baseline, task)
     presenting = session.setup.values.get("present", False)
+    held = {name: value for name, value in session.request.chosen.items() if name not in KNOBS}
     markup = render(
         "knobs.html",
         data=board.data,
         task=task,
         metric=describe(task.metric),
+        held=", ".join(f"{SETTING_SPECS[n].label} {value_text(v)}" for n, v in held.items()),
         presets=PRESETS,
         knobs=[_shown(session, knob, runs, axis, baseline) for knob in knobs],
         presenting=presenting,
@@ -54,6 +57,7 @@ def knob_panel(session: Session, board: Leaderboard) -> None:
         can_replay=not board.active and any(run.finished for run in board.runs),
     )
     filling = any(run.active for run in runs.values()) or session.trainings.will_prefetch()
+    filling &= not st.session_state.get(REPORT_IS_OPEN)  # a refresh would void its download
     racing = RACING_MS + MS_PER_RUN * len(board.runs)
     data = {
         "html": markup,
@@ -68,7 +72,7 @@ def knob_panel(session: Session, board: Leaderboard) -> None:
         css=asset("panel.css") + own_asset("knobs.css"),
         js=own_asset("update.js") + own_asset("knobs.js"),
     )
-    component(key=KEY, data=data, on_actions_change=_ignore, on_tick_change=_ignore)
+    component(key=KEY, data=data, on_actions_change=ignore, on_tick_change=ignore)
 
 
 def _shown(
@@ -94,7 +98,3 @@ def _shown(
         "has_gaps": not all(run and (run.finished or run.diverged) for run in own),
         "note": note_on(knob, session.store, runs),
     }
-
-
-def _ignore() -> None:
-    pass

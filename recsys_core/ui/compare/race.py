@@ -17,8 +17,9 @@ from recsys_core.experiments.curve_metrics import (
 )
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.tasks.metrics import describe
+from recsys_core.ui.compare.knobs import REPORT_IS_OPEN
 from recsys_core.ui.compare.top_five import top_five
-from recsys_core.ui.components import chart, panel, show_text
+from recsys_core.ui.components import curves_chart, panel, show_text
 from recsys_core.ui.controls import segments
 from recsys_core.ui.session import Session
 
@@ -44,17 +45,16 @@ def change_sentence(session: Session, board: Leaderboard, large: bool) -> None:
 
 
 def charts(session: Session, board: Leaderboard, large: bool) -> None:
-    """Empty ones too: the page keeps its shape, and Plotly is loaded before the click."""
+    """Empty ones too, so that the page keeps its shape."""
     values, offered, series = session.setup.values, offered_metrics(board), series_of(board.entries)
     metric = values["metric"] if values.get("metric") in offered else offered[0]
     x = values.get("x", "epoch")
-    size: dict[str, Any] = {"height": 420, "font_size": 14} if large else {"height": 400}
     left, middle, right = st.columns([19, 20, 10])
     with left:
-        chart(curves.loss_figure(series, x), "loss", replay=_replay(session, board, "loss"), **size)
+        curves_chart(curves.loss_curves(series, x), "loss", large, _replay(session, board, "loss"))
     with middle:
-        figure = curves.metric_figure(series, x, metric, references(board, metric))
-        chart(figure, "score", replay=_replay(session, board, "score"), **size)
+        scores = curves.metric_curves(series, x, metric, references(board, metric))
+        curves_chart(scores, "score", large, _replay(session, board, "score"))
     with right:
         top_five(session, board)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -75,7 +75,8 @@ def _replay(session: Session, board: Leaderboard, chart: str) -> dict[str, Any] 
 
 def _report_button(board: Leaderboard, metric: str, x: str) -> None:
     ready = board.verdict.standings and not board.active
-    with st.popover("Report", icon=":material/description:", disabled=not ready):
+    look: dict[str, Any] = {"icon": ":material/description:", "disabled": not ready}
+    with st.popover("Report", key=REPORT_IS_OPEN, on_change="rerun", **look):
         users = st.checkbox("Include sample users", True, help="Their ids and their histories.")
         st.download_button(
             "Download report",

@@ -26,6 +26,8 @@ def top_five(session: Session, board: Leaderboard) -> None:
     model = listed if listed in models else next(iter([*moved, *models]), "")
     now, before = first.get(("now", model)), first.get(("before", model))
     user, lines, note = "", list[Line](), "The list appears when a run has finished."
+    if now and not now.finished and not now.active:
+        note = f"{models[model]} has no list, as its run did not finish."
     # On large data, loading a model would hold up the curves of those that are still training.
     if now and now.finished and (session.trainings.is_small or not board.active):
         try:

@@ -14,7 +14,7 @@ from recsys_core.files import readable_size
 from recsys_core.store.runs import Run
 from recsys_core.store.selections import stop_unwatched
 from recsys_core.tasks.metrics import describe
-from recsys_core.ui.components import chart_row, live, panel, show_text
+from recsys_core.ui.components import curves_chart, live, panel, show_text
 from recsys_core.ui.session import Session
 
 
@@ -56,10 +56,12 @@ def _progress(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> 
     )
     series = series_of([Entry(name, [run], [curve_of(store, run)]) for name, run in runs.items()])
     metric, validated = protocol.task.metric, protocol.split != "none"
-    figures = [("lesson-loss", curves.loss_figure(series, "epoch", lesson.guides(), validated))]
+    drawn = {"lesson-loss": curves.loss_curves(series, "epoch", lesson.guides(), validated)}
     if validated:
-        figures.append(("lesson-score", curves.metric_figure(series, "epoch", metric)))
-    chart_row(figures, height=400)
+        drawn["lesson-score"] = curves.metric_curves(series, "epoch", metric)
+    for column, (key, each) in zip(st.columns(len(drawn)), drawn.items(), strict=True):
+        with column:
+            curves_chart(each, key)
     _results(runs, protocol.task.metrics[:2] if validated else [])
     return active
 
