@@ -52,7 +52,7 @@ def save(frames: list[tuple[Image.Image, float]]) -> None:
     strip = Image.new("RGB", (images[0].width, images[0].height * len(images)))
     for number, image in enumerate(images):
         strip.paste(image, (0, number * image.height))
-    palette = strip.quantize(128, Image.Quantize.MAXCOVERAGE)
+    palette = strip.quantize(255, Image.Quantize.MAXCOVERAGE)
     first, *others = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
     durations = [round(1000 * seconds) for _, seconds in frames]
     first.save(TARGET, save_all=True, append_images=others, duration=durations, loop=0)

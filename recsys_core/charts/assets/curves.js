@@ -5,7 +5,7 @@ const LOOKS = { before: { width: 1.9, opacity: 0.62 }, pinned: { width: 1.5, opa
 const STAR = "M0-7L2-2.6 6.7-2.2 3.1 1 4.1 5.7 0 3.3-4.1 5.7-3.1 1-6.7-2.2-2-2.6Z";
 const GREY = "#8a919c";
 const NAME_WIDTH = 7.5; // in ems, before a name wraps
-const NEARLY_AS_LONG = 0.7; // of the longest line; a name at the end of such a line would lie across it
+const NAME_REACH = 0.3; // of the axis; a name moves past a line that ends this near, or would lie across it
 
 function drawCurves(element, chart) {
   if (!element.chart) {
@@ -88,7 +88,7 @@ function drawNames(svg, { panel, x, y, left, right, top, bottom }, end, { em, wi
   const levels = Object.entries(panel.levels).map(([text, value]) => ({ text, at: [end, value], colour: GREY, weight: 400 }));
   const lines = panel.lines.map((line) => ({ text: line.name, at: pointsOf(line).at(-1), colour: line.colour, weight: line.role === "before" ? 400 : 700 }));
   const names = [...lines, ...levels].filter(({ at }) => x(at[0]) >= left).map((name) => {
-    const [along, height] = [name.at[0] >= NEARLY_AS_LONG * end ? end : name.at[0], y(name.at[1])];
+    const [along, height] = [Math.max(...[...lines, name].map(({ at }) => at[0]).filter((other) => other <= name.at[0] + NAME_REACH * end)), y(name.at[1])];
     const rows = wrap(name.text + (height < top ? " ↑" : height > bottom ? " ↓" : ""), NAME_WIDTH * em, widthOf);
     return { ...name, rows, x: Math.min(x(along), right) + 8, y: clamp(height, top, bottom), width: Math.max(...rows.map(widthOf)), half: 0.56 * em * rows.length };
   });
