@@ -2,15 +2,17 @@
 
 import zlib
 
-from recsys_core.charts.style import COLOURS, GREY
+from recsys_core.charts.style import GREY
 from recsys_core.models.registry import BUILT_IN
 from recsys_core.tasks import TASKS
 
 # The models that most often race together have the colours that are easiest to tell apart.
 FIRST = ("mf", "nfm", "neumf", "two-tower", "wide-deep", "ease")
 BASELINES = {task.baseline for task in TASKS.values()}
-OTHERS = ("#C2185B", "#5C6BC0", "#7CB342", "#FF7043", "#26A69A", "#AB47BC", "#C9A227")
-PALETTE = (*COLOURS[:-1], *OTHERS)
+PALETTE = (
+    *("#2B7BD6", "#E69F00", "#009E73", "#CC79A7", "#8B6FD6", "#D55E00", "#56B4E9", "#A3A02C"),
+    *("#A0694B", "#3FB8AF", "#C2185B", "#5C6BC0", "#7CB342", "#FF7043", "#AB47BC", "#C9A227"),
+)
 BY_MODEL = dict(
     zip(dict.fromkeys(k for k in (*FIRST, *BUILT_IN) if k not in BASELINES), PALETTE, strict=False)
 ) | dict.fromkeys(BASELINES, GREY)

@@ -16,7 +16,6 @@ X_TITLES = {"epoch": "Epoch", "seconds": "Seconds of training"}
 LOSS_ROWS = {"valid_loss": "Validation loss", "train_loss": "Training loss"}
 MOST_POINTS = 400
 TOO_HIGH = 2  # times the peak of the calmest curve
-LEGEND = "A star marks the best epoch, dots mark pre-training, and a band the range over seeds."
 
 
 def loss_curves(
@@ -41,9 +40,7 @@ def loss_curves(
     title = f"Loss{': ' + kinds[0].lower() if kinds[0] and not kinds[1:] else ''}, lower is better"
     if solved := [each.name for each in series if each.best_epoch and each not in drawn]:
         title += f". No loss curve for {', '.join(solved)}"
-    if lost := [each.name for each in series if each.diverged and each not in drawn]:
-        title += f". Diverged at once: {', '.join(lost)}"
-    return {"title": title, "x": X_TITLES[x], "columns": columns}
+    return {"title": title + _lost(series), "x": X_TITLES[x], "columns": columns}
 
 
 def metric_curves(
@@ -61,10 +58,24 @@ def metric_curves(
     panel = _panel(series, x, metric, about.higher_is_better, references)
     better = "higher" if about.higher_is_better else "lower"
     return {
-        "title": f"{about.label} on validation rows, {better} is better",
+        "title": f"{about.label} on validation rows, {better} is better{_lost(series)}",
         "x": X_TITLES[x],
         "columns": [{"heading": "", "panels": [panel | {"label": "", "percent": about.is_share}]}],
     }
+
+
+def legend(series: Sequence[Series], metric: str) -> str:
+    """Only what is there to be seen."""
+    points = [point for each in series for point in each.points]
+    marks = [f"Star: the epoch with the best validation {describe(metric).label}."]
+    marks += ["Dots: pre-training."] * any(point["phase"] != MAIN_PHASE for point in points)
+    marks += ["Band: the range over seeds."] * any("seconds_range" in point for point in points)
+    return " ".join(marks)
+
+
+def _lost(series: Sequence[Series]) -> str:
+    names = ", ".join(each.name for each in series if each.diverged and not each.points)
+    return f". Diverged at once: {names}" * bool(names)
 
 
 def _panel(

@@ -41,7 +41,7 @@ def render_report(
         race=race,
         figures=figures,
         height=max(330, standings.differences_height(board)),
-        legend=f"{curves.LEGEND} {SAMPLED * uses_a_sample(board)}",
+        legend=f"{curves.legend(series, board.metric)} {SAMPLED * uses_a_sample(board)}",
         samples=samples,
         no_samples=no_samples,
         commands=[

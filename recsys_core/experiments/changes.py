@@ -179,7 +179,7 @@ def _cost(before: Sequence[Run], now: Sequence[Run]) -> str:
     old, new = (fmean(run.result["train_seconds"] for run in runs) for runs in (before, now))
     ratio = now[0].result["parameters"] / max(before[0].result["parameters"], 1)
     if abs(ratio - 1) < SAME_SIZE:
-        size = "as many parameters"
+        size = "about " * (ratio != 1) + "as many parameters"
     elif ratio < 1:
         size = f"{ratio:.{0 if ratio >= 0.01 else 2}%} of the parameters"
     else:

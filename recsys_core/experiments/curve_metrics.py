@@ -9,10 +9,7 @@ from recsys_core.store.datasets import DatasetStore
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Store
 
-SAMPLED = (
-    "For speed, the curves use a fixed sample of the validation rows. Sentences and tables use "
-    "them all, so their figures differ a little."
-)
+SAMPLED = "The curves use a sample of the validation rows, so the other figures differ a little."
 
 
 def offered_metrics(board: Leaderboard) -> list[str]:
@@ -56,6 +53,4 @@ def _of_split(
 ) -> tuple[list[str], dict[str, tuple[str, float]]]:
     split, task = datasets.split(dataset, protocol), protocol.task
     train, valid = split.train.ratings, split.valid.ratings
-    if not len(train) or not len(valid):  # Train will say why
-        return task.metrics, {}
     return task.curve_metrics(train), task.guesses(train, valid)

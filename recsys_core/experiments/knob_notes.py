@@ -16,6 +16,7 @@ from recsys_core.settings import Settings
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Store
+from recsys_core.tasks.metrics import direction
 
 BUCKETS_SHOWN, TITLES_SHOWN = 5, 3
 
@@ -40,15 +41,26 @@ def note_on(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
 
 def _layers(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
     """Of the layers tried so far, against none."""
-    helped: dict[bool, list[str]] = {True: [], False: []}
+    task, found = knob.request.protocol.task, dict[str, list[str]]()
     for model, scores in knob.scores(runs).items():
-        if () in scores and (tried := [knob.seeds(model, stop, runs) for stop in scores if stop]):
-            without = knob.seeds(model, (), runs)
-            effects = [effect_of(store, without, seeds, len(tried)) for seeds in tried]
-            if all(effects):
-                helped[any(each and each.gain > 0 for each in effects)].append(_title(model))
-    sentences = {True: "Layers help {} here.", False: "No layers tried so far help {} here."}
-    return Note(" ".join(sentences[k].format(", ".join(v)) for k, v in helped.items() if v))
+        if () not in scores or len(scores) < 2:
+            continue
+        without, *tried = (knob.seeds(model, stop, runs) for stop in scores)
+        effects = [effect_of(store, without, seeds, len(tried)) for seeds in tried]
+        gains = [direction(task.metric) * each.now for each in effects if each and each.gain > 0]
+        baseline = [run for run in store.runs([knob.request.baseline().id]) if run.finished]
+        if not gains:
+            sentence = "No layers tried so far help {} here."
+        elif (
+            baseline
+            and max(gains) < direction(task.metric) * baseline[0].result["valid"][task.metric]
+        ):
+            sentence = "Layers help {}, but not enough to beat the baseline."
+        else:
+            sentence = "Layers help {} here."
+        if all(effects):
+            found.setdefault(sentence, []).append(_title(model))
+    return Note(" ".join(sentence.format(", ".join(titles)) for sentence, titles in found.items()))
 
 
 def _rates(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
@@ -93,7 +105,7 @@ def collisions(datasets: DatasetStore, dataset: str, protocol: Protocol, size: i
         lines.append(" + ".join(split.catalogue.titles[n] for n in shared[:TITLES_SHOWN]) + rest)
     each = [len(codes) / len(np.unique(codes)) for codes in (items, users)]
     many = [f"{count:,.{0 if count >= 10 else 1}f}" for count in each]
-    text = f"On average {many[0]} items or {many[1]} users share a bucket."
+    text = f"In {size:,} buckets, about {many[0]} items or {many[1]} users share a bucket."
     return Note(text, "Which titles?" * bool(lines), tuple(lines))
 
 

@@ -23,7 +23,8 @@ from recsys_core.workers.pool import Pool
 
 DEFAULTS = "defaults"
 SMALL_ROWS = 250_000  # up to here a training takes seconds, so none needs a click of its own
-PREFETCH_SECONDS = 30  # the most that a training may have taken for its neighbours to be trained
+# The most that a training may have taken for its neighbours to be trained.
+PREFETCH_SECONDS, PREFETCH_RUNS = 30, 15
 
 
 class Trainings:
@@ -88,7 +89,11 @@ class Trainings:
         for role, plans in ("now", self.now), ("before", self.before):
             roles |= {plan.id: role for plan in plans if plan.id not in roles}
         roles |= {run: "pinned" for run in self.pinned if run not in roles}
-        return Leaderboard(self.store, self.request.data, self.request.protocol, list(roles), roles)
+        data, protocol = self.request.data, self.request.protocol
+        board = Leaderboard(self.store, data, protocol, list(roles), roles)
+        if unasked := [run.id for run in board.runs if run.prefetched]:  # begun since the move
+            self.store.keep(unasked)
+        return board
 
     def change(self) -> Change:
         return Change(self.store, self.request.data, self.now, self.before)
@@ -111,7 +116,8 @@ class Trainings:
     def will_prefetch(self) -> bool:
         """The neighbours wait until the knobs' own runs are done, and show that they are cheap."""
         runs = [run for run in self.store.runs(plan.id for plan in self.now) if run.finished]
-        is_cheap = sum(run.worker_seconds for run in runs) <= PREFETCH_SECONDS
+        seconds = sum(run.worker_seconds for run in runs)
+        is_cheap = seconds <= PREFETCH_SECONDS and len(runs) <= PREFETCH_RUNS
         return self.is_live and not self._prefetched and is_cheap and 0 < len(runs) == len(self.now)
 
     def prefetch(self) -> None:
@@ -157,7 +163,7 @@ class Trainings:
             if [plan.id for plan in moved] == [plan.id for plan in self.now]:
                 return False
         runs = self.store.runs(plan.id for plan in self.now)
-        if not self.is_live:
+        if not runs or not self.is_live:
             return bool(runs)
         ended = sum(run.finished or run.diverged for run in runs)
         return ended >= (len(self.now) if self.before else 1)

@@ -34,13 +34,14 @@ class FairQueue:
         self._turns = itertools.count()
 
     def check_room(self, client: str, count: int) -> None:
-        own = sum(ticket.client == client for ticket in self.tickets.values())
+        asked = [t for t in self.tickets.values() if t.priority != Priority.PREFETCH]
+        own = sum(ticket.client == client for ticket in asked)
         if own + count > MOST_PER_CLIENT:
             raise InputError(
                 f"That would make {own + count:,} of your runs wait, and the limit is "
                 f"{MOST_PER_CLIENT}. Ask for fewer, or stop some."
             )
-        if len(self.tickets) + count > MOST_IN_ALL:
+        if len(asked) + count > MOST_IN_ALL:
             raise InputError("The queue is full. Try again when some runs have finished.")
 
     def put(self, ticket: QueuedRun) -> None:

@@ -116,3 +116,26 @@ def test_neighbours_are_trained_ahead_only_while_that_is_wanted_and_cheap(store,
 def test_a_bad_before_in_a_link_is_dropped_with_a_word(tab, before):
     mine = tab(models="fm", before=before)
     assert (mine.before, len(mine.setup.notices)) == ([], 1)
+
+
+def test_a_run_that_is_prefetched_while_it_is_on_the_charts_is_kept(store, tab):
+    mine = tab(factors="4", before="epochs=2&factors=8")
+    mine.pool.prefetch(mine.before, "ben")
+    assert shown(mine) == [("before", 8)]
+    assert store.find(mine.before[0].id).prefetched == 0
+
+
+def test_settings_that_were_refused_are_no_before(tab):
+    mine = tab()
+    move(mine, factors=2)
+    move(mine, train=False, factors=4096, bucket_size=10**9)
+    assert "would need about" in mine.refusal
+    move(mine, factors=4, bucket_size="auto")
+    assert (mine.change().headline, mine.setup.notices) == ("Factors 2 → 4", [])
+
+
+def test_the_verdict_says_when_its_leader_is_not_what_the_knobs_show(tab):
+    mine = tab(epochs="20")
+    move(mine)
+    move(mine, optimizer="sgd", learning_rate=1000)
+    assert "MF, 20 epochs (before)" in mine.board().sentence

@@ -24,7 +24,6 @@ from recsys_core.ui.controls import segments
 from recsys_core.ui.session import Session
 
 AXES = {"epoch": "By epoch", "seconds": "By seconds"}
-ON_VALIDATION = "On validation rows."
 
 
 def change_sentence(session: Session, board: Leaderboard, large: bool) -> None:
@@ -39,7 +38,9 @@ def change_sentence(session: Session, board: Leaderboard, large: bool) -> None:
         advice = f"Press Train to {'see what that does' if change.settings else 'start'}."
     elif not board.active:
         advice = "" if change.settings else "Move a knob to see what it does."
-        note = ON_VALIDATION * any(run.finished for run in board.runs)
+        about = describe(board.metric)
+        note = f"From {about.label} on validation rows. {about.help}"
+        note *= any(run.finished for run in board.runs)
     shown = {"change": change, "clauses": clauses, "advice": advice, "note": note}
     panel(render("change.html", **shown), "change", large)
 
@@ -63,7 +64,7 @@ def charts(session: Session, board: Leaderboard, large: bool) -> None:
         _report_button(board, metric, x)
         lacking = [s.name for s in series if s.best_epoch and metric not in s.points[-1]]
         old = f"{', '.join(lacking)}: trained before this metric was recorded." * bool(lacking)
-        show_text(old or (SAMPLED if uses_a_sample(board) else curves.LEGEND))
+        show_text(old or f"{curves.legend(series, board.metric)} {SAMPLED * uses_a_sample(board)}")
 
 
 def _replay(session: Session, board: Leaderboard, chart: str) -> dict[str, Any] | None:
