@@ -54,7 +54,7 @@ def truth(task):
 def trial(task, users, models, seeds, random, leader_noisiness=1.0):
     """The verdict on one draw of users. The last model is the baseline."""
     protocol = Protocol(TASKS[task]())
-    metric = metrics.protocol.task.metric
+    metric = protocol.task.metric
     noisiness = 1 + SEED_SPREAD * (seeds > 1) * random.normal(size=models * seeds)
     noisiness[:seeds] *= leader_noisiness
     valid, test = (list(scores_of(task, users, noisiness, random)) for _ in range(2))

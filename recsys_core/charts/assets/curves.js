@@ -15,13 +15,14 @@ function drawCurves(element, chart) {
   }
   // Zoom is kept for as long as the axes mean the same.
   if (element.chart?.title !== chart.title || element.chart?.x !== chart.x) element.zoom = {};
+  Object.assign(element, { chart, drawnWidth: element.offsetWidth, plots: [] });
+  if (!element.offsetWidth) return; // hidden, or taken off the page
   const [title, svg] = element.children;
   title.textContent = svg.ariaLabel = chart.title;
   const { fontSize, fontFamily } = getComputedStyle(svg);
   const [em, width, height] = [parseFloat(fontSize), element.offsetWidth, element.offsetHeight - title.offsetHeight];
   const ruler = Object.assign(new OffscreenCanvas(1, 1).getContext("2d"), { font: `700 ${fontSize} ${fontFamily}` });
   const type = { em, widthOf: (text) => ruler.measureText(text).width };
-  Object.assign(element, { chart, drawnWidth: width, plots: [] });
   svg.replaceChildren();
   svg.setAttribute("height", height);
   const count = chart.columns.length;
