@@ -46,7 +46,7 @@ def fit(data: Dataset, task: str, model: str, **chosen: Any) -> list[Record]:
 def measure(split_dir: Path) -> list[dict[str, Any]]:
     data, rows = load_split(split_dir), []
     for task, metric in METRIC_OF.items():
-        for model in models_for(task):
+        for model in models_for(TASKS[task]()):
             value = fit(data, task, model)[-1].result["test"][metric]
             bar = BARS[task].get(model, OTHER_BARS[task])
             met = bar is None or direction(metric) * (value - bar) >= 0
