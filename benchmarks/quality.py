@@ -15,6 +15,7 @@ from recsys_core.data.protocol import Protocol
 from recsys_core.data.splits import split_dataset
 from recsys_core.models.defaults import resolve
 from recsys_core.models.registry import MODELS, models_for
+from recsys_core.tasks import TASKS
 from recsys_core.tasks.metrics import describe, direction
 from recsys_core.training.job import Job
 from recsys_core.training.loop import train

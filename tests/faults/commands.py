@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 
 import psutil
@@ -16,7 +17,13 @@ def start(home, line, prefix=()):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
+        preexec_fn=None if os.name == "nt" else _heed_ctrl_c,
     )
+
+
+def _heed_ctrl_c():
+    """A shell starts a background job with Ctrl-C ignored, and children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def finish(process, status=0):

@@ -12,7 +12,7 @@ from recsys_core.models import plugins
 from recsys_core.models.registry import MODELS, load_plugins
 from recsys_core.ui.setup import Setup
 from tests.plugins.examples import ROOT
-from tests.ui.test_pages import text_of, trained, visit  # noqa: F401
+from tests.ui.test_pages import link, text_of, trained, visit  # noqa: F401
 
 # The pages' settings are gathered on import, so this needs a process of its own.
 CONTROLS = """
@@ -50,14 +50,14 @@ def test_its_setting_gets_a_control_and_a_place_in_the_link(mine, tmp_path, monk
     command = [sys.executable, "controls.py", mine]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
-    labels, settings, link = json.loads(done.stdout)
+    labels, settings, url = json.loads(done.stdout)
     assert "Pull" in labels and "Margin" not in labels
-    assert (settings["pull"], link["pull"]) == (0.5, "0.5")
+    assert (settings["pull"], url["pull"]) == (0.5, "0.5")
 
 
-@pytest.mark.parametrize("link", [{"plugin": "mine.py"}, {"models": "mine.py,mine:Distance"}])
-def test_a_link_loads_no_code(mine, link):
-    setup = Setup(link)
+@pytest.mark.parametrize("given", [{"plugin": "mine.py"}, {"models": "mine.py,mine:Distance"}])
+def test_a_link_loads_no_code(mine, given):
+    setup = Setup(given)
     assert setup.values == {} and "There is no" in setup.notices[0]
     assert "distance" not in MODELS and "mine" not in sys.modules and plugins.FILE_MODULES == []
 
@@ -72,8 +72,8 @@ def test_explore_shows_each_kind_and_says_which_cannot_fit_a_new_user(mine, visi
             app.main.multiselect[0].set_value(["P1", "P2"]).run()
         shown = text_of(app)
         assert all(title in shown for title in ("Distance", "Hinge", "PureSVD"))
-    assert "PureSVD cannot fit a new user" in shown
-    assert "Distance, 2 epochs cannot" not in shown
+    assert "PureSVD (pinned) cannot fit a new user" in shown
+    assert "Distance, 2 epochs (pinned) cannot" not in shown
 
 
 def test_a_stored_run_whose_plugin_is_not_loaded_says_so(mine, visit, trained):  # noqa: F811

@@ -1,6 +1,7 @@
 """Who is served, by made-up ASGI scopes. No socket is opened."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from starlette.responses import PlainTextResponse
@@ -44,7 +45,8 @@ def answers(app, client, headers=None):
     for kind in "http", "websocket":
         scope = {"type": kind, "method": "GET", "path": "/", "client": client and (client, 4321)}
         scope["headers"] = [(name.encode(), value.encode()) for name, value in pairs if value]
-        asyncio.run(app(scope, None, send))
+        with ThreadPoolExecutor(1) as thread:  # Playwright may be running a loop in this one
+            thread.submit(asyncio.run, app(scope, None, send)).result()
     return sent[0]["status"], sent[1]["body"].decode(), sent[2]["type"] == "websocket.accept"
 
 
