@@ -21,6 +21,7 @@ presenting, protocol = session.setup.values.get("present", False), session.reque
 @show_errors()
 def loop() -> None:
     """A move or a refresh draws this alone, and from the top down."""
+    session.store.datasets.split(session.data.key, protocol)  # or say why nothing can be trained
     pressed = filter(None, map(pressed_in, ("board", "history", "top-five")))
     was_asked = False
     with st.container(), show_errors():
@@ -65,7 +66,7 @@ else:
     with st.expander(about, key="fold-predictions", on_change="rerun") as fold:
         if fold.open and (ids := upload_predictions(session.store, session.data, protocol)):
             session.pool.submit([session.request.baseline()], session.browser)
-            session.trainings.set_pinned([*session.trainings.pinned, *ids])
+            session.trainings.pin(ids)
             session.publish()
             st.rerun()
     with st.sidebar:

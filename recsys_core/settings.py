@@ -67,7 +67,7 @@ class Spec:
                 names = value.split(",") if isinstance(value, str) else value
                 return tuple(str(name).strip() for name in names)
         parts = re.split(r"\s*[,\s-]\s*", text) if isinstance(value, str | int) else list(value)
-        if len(parts) > MAX_LAYERS:
+        if len(parts) > MAX_LAYERS or re.search(r"\d,0\d\d", text):  # 1,024 is not 1 and 24
             raise ValueError
         return tuple(self._number(str(part)) for part in parts)
 

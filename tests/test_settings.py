@@ -62,3 +62,8 @@ def test_every_default_is_described_and_reads_back_from_its_text():
     for name, spec in SPECS.items():
         default = getattr(Settings(), name)
         assert spec.help.endswith(".") and spec.parse(name, as_text(default)) == default
+
+
+def test_a_width_with_a_thousands_comma_is_not_taken_for_two_layers():
+    with pytest.raises(InputError, match="such as 128,64,32"):
+        SPECS["layers"].parse("layers", "1,024")

@@ -94,6 +94,8 @@ class Change:
             return Clause(model, f"{title} is {state}…")
         has_before = model in differs and any(run.finished for run in before)
         if any(run.diverged for run in now):
+            if model in differs and any(run.diverged for run in before):
+                return Clause(model, f"{title} still diverges.", 0)
             return Clause(model, f"{title} diverged: its loss blew up.", -1 if has_before else None)
         if not any(run.finished for run in now):
             state = "failed" if any(run.error for run in now) else "was stopped"
@@ -116,7 +118,11 @@ class Change:
         else:
             verb = "rose" if found.now > found.before else "fell"
             text = f"{title}'s {noun} {verb} from {was} to {has}{unit}"
-        return Clause(model, f"{text}, {_cost(old, now)}.", found.gain)
+        seeds = sum(plan.model == model for plan in self.now)
+        partly = f", on {len(now)} and {len(old)} of {seeds} seeds" * (
+            min(len(now), len(old)) < seeds
+        )
+        return Clause(model, f"{text}, {_cost(old, now)}{partly}.", found.gain)
 
 
 def effect_of(
@@ -186,5 +192,8 @@ def _cost(before: Sequence[Run], now: Sequence[Run]) -> str:
         size = (
             f"{ratio:.1f}× the parameters" if ratio >= 1.5 else f"{ratio - 1:.0%} more parameters"
         )
-    digits = 1 if min(old, new) >= 0.1 else 2
-    return f"with {size}, in {new:,.{digits}f} s (was {old:,.{digits}f} s)"
+    return f"with {size}, in {_duration(new)} (was {_duration(old)})"
+
+
+def _duration(seconds: float) -> str:
+    return "under 0.1 s" if seconds < 0.1 else f"{seconds:,.1f} s"

@@ -1,7 +1,7 @@
 """What each browser has trained and pinned, and the set-up that it last used."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -43,9 +43,9 @@ class Selection:
     def pinned(self, arena: str) -> list[str]:
         return [run for run, hidden in self.hidden_by_run(arena).items() if not hidden]
 
-    def set_pinned(self, arena: str, ids: Collection[str]) -> None:
-        self.add((run for run in self.pinned(arena) if run not in ids), hidden=True)
-        self.add(ids)
+    def has_trained(self) -> bool:
+        sql = "SELECT 1 FROM trainings WHERE browser = ? LIMIT 1"
+        return bool(self.store.database.query(sql, self.browser))
 
     def record(self, arena: str, setup: Mapping[str, str], ids: Sequence[str]) -> None:
         """Make this the latest training."""

@@ -15,8 +15,7 @@ def run_page(page: StreamlitPage) -> None:
         session = Session.get()
         if session.page != page.title:
             session.page, session.just_deleted = page.title, None
-        else:
-            session.follow_url()
+        session.follow_url()
         session.store.recover()
         session.settle()
         # A place of their own, so that what follows keeps its place and is not remounted.

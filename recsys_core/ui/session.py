@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -38,12 +40,15 @@ class Session:
         self.restored: set[str] = set()
         self.confirmations = 0
         self.is_first_visit = self._remembered is None
+        # Its links did not name the runs on the charts, and it recorded no trainings.
+        is_from_first_release = link == self._remembered and not self.selection.has_trained()
         self._resolve()
         self.trainings = Trainings(self.pool, self.selection, self.setup, self.request)
-        is_own = link in ({}, self._remembered)
-        wanted = self.selection.pinned(self.trainings.arena) if is_own else self.trainings.pinned
-        self.trainings.set_pinned(wanted)
-        if missing := len(set(wanted)) - len(self.trainings.pinned):
+        wanted, own = self.trainings.pinned, self.selection.pinned(self.trainings.arena)
+        self.trainings.show_pinned(
+            wanted if link and not is_from_first_release else [*wanted, *own]
+        )
+        if missing := len(set(wanted) - set(self.trainings.pinned)):
             self.setup.notices.append(f"{missing} of this link's pinned runs cannot be found here.")
         self.publish()
         # A link must not be able to start hours of work on someone's own data.
@@ -91,7 +96,7 @@ class Session:
         self.setup.choose("data", name_in_links(data) if isinstance(data, Summary) else data)
 
     def open_in_compare(self, plans: Sequence[Plan], set_controls: bool = True) -> None:
-        """Set the controls to the last of the runs, and pin those that this leaves out."""
+        """Put exactly these runs on the charts. Those that the controls cannot name are pinned."""
         protocol, data = plans[0].protocol, self.store.datasets.summary(plans[0].dataset)
         if data.key != self.data.key:
             self.use_data(data)
@@ -103,17 +108,34 @@ class Session:
             self.setup.values |= {name: plans[0].settings[name] for name in ("factors", "layers")}
             st.switch_page("pages/compare.py")
         self.setup.values |= protocol.options
+        self._resolve()
         if known and set_controls:
-            self.setup.values["models"] = tuple(dict.fromkeys(plan.model for plan in known))
-            self.setup.forget("seeds", *SETTING_SPECS)
-            for plan in {plan.model: plan for plan in known}.values():
-                for name, value in plan.changed.items():
-                    self.setup.choose(name, as_text(value))
-        self.settle()
-        now, ids = {plan.id for plan in self.trainings.now}, [plan.id for plan in plans]
-        self.trainings.set_pinned([*self.trainings.pinned, *(run for run in ids if run not in now)])
+            self._set_controls(known)
+        self.setup.forget("before")
+        self.trainings.jump(self.request)
+        now = {plan.id for plan in self.trainings.now}
+        self.trainings.pin(plan.id for plan in plans if plan.id not in now)
         self.pool.submit([Request(data, protocol, ()).baseline()], self.browser)
         st.switch_page("pages/compare.py")
+
+    def _set_controls(self, plans: Sequence[Plan]) -> None:
+        """To the settings of one of the runs: that which leaves the fewest others out."""
+        ids, request = {plan.id for plan in plans}, self.request
+
+        def models_under(settings: dict[str, Any]) -> list[str]:
+            moved = replace(request, chosen=settings)
+            with suppress(InputError):
+                return [m for m in dict.fromkeys(p.model for p in plans) if moved.plan(m).id in ids]
+            return []
+
+        settings = max(
+            (plan.changed for plan in reversed(plans)), key=lambda s: len(models_under(s))
+        )
+        self.setup.forget("seeds", *SETTING_SPECS)
+        self.setup.values["models"] = tuple(models_under(settings) or [plans[-1].model])
+        for name, value in settings.items():
+            self.setup.choose(name, as_text(value))
+        self._resolve()
 
     def _resolve(self) -> None:
         self.data = self._chosen_data()

@@ -3,7 +3,7 @@
 All three are named in the set-up, so that a link shows everyone the same.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -33,6 +33,7 @@ class Trainings:
     before: list[Plan]
     knobs: list[Knob]
     refusal = ""  # why the knobs as they stand cannot be trained
+    _older: str | None = None  # the settings that came before those before
 
     def __init__(self, pool: Pool, selection: Selection, setup: Setup, request: Request) -> None:
         self.store, self.pool, self.selection, self.setup = pool.store, pool, selection, setup
@@ -61,23 +62,37 @@ class Trainings:
             return
         if protocol_key(request.data.key, request.protocol) != self.arena:
             self.request = request
+            self._older = None
             self.setup.forget("before", "metric")
-            self.set_pinned(self.selection.pinned(self.arena))
+            self.show_pinned(self.selection.pinned(self.arena))
         elif self._moves_on_to(request):
+            self._older = self.setup.values.get("before")
             self.setup.values["before"] = settings_text(self.request.chosen)
         self._arrive(request)
+        if self.before and [plan.id for plan in self.before] == [plan.id for plan in self.now]:
+            self.setup.choose("before", self._older)  # back from a position that was never trained
+            self._arrive(request)
 
     def jump(self, request: Request) -> None:
         """The set-up is a whole new one, and says itself what came before."""
+        self._older = None
         self._arrive(request)
-        self.set_pinned(self.pinned)
+        self.show_pinned(self.pinned)
 
-    def set_pinned(self, ids: Iterable[str]) -> None:
+    def show_pinned(self, ids: Iterable[str]) -> None:
+        """The browser's own pins are left alone, so that someone else's link cannot undo them."""
         runs = self.store.runs(ids)
         kept = tuple(run.id for run in runs if run.plan.protocol_key == self.arena)
         self.setup.choose("pinned", kept or None)
-        with suppress(ArenaError):  # a full disk must not keep people from looking
-            self.selection.set_pinned(self.arena, kept)
+
+    def pin(self, ids: Iterable[str]) -> None:
+        ids = list(ids)
+        self.selection.add(ids)
+        self.show_pinned([*self.pinned, *ids])
+
+    def unpin(self, ids: Collection[str]) -> None:
+        self.selection.add(ids, hidden=True)
+        self.show_pinned(run for run in self.pinned if run not in ids)
 
     def clear(self) -> None:
         self.selection.clear(self.arena)

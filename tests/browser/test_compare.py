@@ -272,3 +272,19 @@ def test_a_lesson_runs_from_its_page_while_the_command_shares_the_store(visit, s
     expect(page.locator(".verdict")).to_contain_text(finish(command)["text"])
     press(page, "Continue in Compare")
     expect(page.locator(".leaderboard .name", has_text="25 epochs")).to_have_count(4)
+
+
+def test_back_undoes_opening_a_run_in_compare(visit):
+    page = visit(f"{QUICK}&seed=6&factors=4")
+    wait_until_idle(page, finished=2)
+    move(page, "factors", 16)
+    go_to(page, "Runs")
+    row = page.locator(".runs tr", has_text="GMF, 4 factors").first
+    row.get_by_role("checkbox").check()
+    press(page, "Open in Compare")
+    expect(page.get_by_role("textbox", name="Factors")).to_have_value("4")
+    for _ in range(5):  # a change of page is two steps
+        if link_of(page).get("factors") != "16" or "/runs" in page.url:
+            page.go_back()
+            settle(page)
+    expect(page.locator(".change b")).to_have_text("Factors 4 → 16:")

@@ -113,3 +113,14 @@ def test_nothing_is_claimed_until_both_sides_have_finished(store, pool, ask):
 )
 def test_what_a_knob_shows_can_be_typed_back(name, value, text):
     assert (value_text(value), SPECS[name].parse(name, text)) == (text, value)
+
+
+def test_seeds_that_did_not_finish_are_owned_up_to(store, change):
+    moved = change({}, {"factors": 2}, seeds=2, epochs=1)
+    store.database.change("UPDATE runs SET status = 'stopped' WHERE id = ?", moved.now[1].id)
+    assert moved.text.endswith(", on 1 and 2 of 2 seeds.")
+
+
+def test_diverging_on_both_sides_is_no_change(change):
+    moved = change({"factors": 2}, {"factors": 4}, optimizer="sgd", learning_rate=1000)
+    assert (moved.outcome, moved.clauses[0].text) == ("No clear change", "MF still diverges.")

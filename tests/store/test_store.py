@@ -69,8 +69,8 @@ def test_a_run_is_found_by_the_start_of_its_id_and_never_by_a_pattern(store, ask
 def test_a_run_is_stopped_only_if_no_browser_has_it_pinned_or_as_its_latest(store, ask):
     pinned, latest, earlier, unpinned = plans = store.enqueue(ask("mf,nfm,fm,gmf").plans())
     ann, ben, arena = Selection(store, "ann"), Selection(store, "ben"), pinned.protocol_key
-    ann.set_pinned(arena, [pinned.id, unpinned.id])
-    ann.set_pinned(arena, [pinned.id])
+    ann.add([pinned.id, unpinned.id])
+    ann.add([unpinned.id], hidden=True)
     ben.record(arena, {"models": "fm"}, [earlier.id])
     ben.record(arena, {"models": "nfm"}, [latest.id])
     stop_unwatched(store, [plan.id for plan in plans])

@@ -3,9 +3,11 @@
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
+import recsys_core as rc
 from recsys_core.data.parts import parts_of
 from recsys_core.experiments.predictions import add_predictions
 from recsys_core.server.shared_state import SharedState
@@ -176,3 +178,30 @@ def test_a_loss_that_no_chosen_model_takes_is_said_to_have_no_effect(visit, stor
     Selection(store, "local").remember({})
     app = visit("compare", data="toy", task="ranking", models="mf", loss="softmax")
     assert "No effect on any chosen model" in text_of(app)
+
+
+def test_someone_elses_link_shows_no_pins_of_mine_and_leaves_them_alone(visit, store, pool, ask):
+    (run,) = pool.complete(ask("gmf", epochs=1).plans())
+    Selection(store, "local").add([run.id])
+    Selection(store, "local").remember({"data": run.plan.dataset})
+    assert "(pinned)" not in text_of(visit("compare", data=run.plan.dataset, factors="8"))
+    assert "GMF, 1 epoch (pinned)" in text_of(visit("compare"))
+
+
+def test_opening_runs_in_compare_shows_exactly_those(visit, store, pool, ask, monkeypatch):
+    monkeypatch.setattr("streamlit.switch_page", lambda page: None)
+    plans = [*ask("mf,nfm", factors=4, layers="8").plans(), *ask("gmf", factors=2, seed=5).plans()]
+    pool.complete([*plans, *ask(factors=16).plans()])
+    app = visit("runs", data=plans[0].dataset, models="mf", factors="16")
+    app.session_state["ticked runs"] = [plan.id for plan in plans]
+    next(each for each in app.run().button if each.label == "Open in Compare").click().run()
+    shown = app.session_state["session"].trainings.board().entries
+    roles = {entry.ids[0]: entry.role for entry in shown}
+    assert roles == dict(zip((plan.id for plan in plans), ["now", "now", "pinned"], strict=True))
+
+
+def test_data_that_cannot_be_split_says_so_once(visit, store):
+    data = store.datasets.add(rc.load(pd.DataFrame({"user": [*"aabb"], "item": [*"xyxz"]})))
+    shown = text_of(visit("compare", data=data.key))
+    assert shown.count("There are no validation rows") == 1
+    assert "Press Train" not in shown

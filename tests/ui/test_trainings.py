@@ -39,7 +39,7 @@ def test_only_now_before_and_the_pinned_are_shown_and_the_rest_is_history(tab):
         move(mine, factors=factors)
     history = mine.selection.history(mine.arena)
     assert [training.setup["factors"] for training in history] == ["16", "8", "4", "2", "1"]
-    mine.set_pinned(history[-1].runs)
+    mine.pin(history[-1].runs)
     assert shown(mine) == [("now", 16), ("before", 8), ("pinned", 1)]
 
     theirs = tab("ben", **mine.setup.link())
@@ -71,7 +71,7 @@ def test_a_move_that_changes_no_run_keeps_the_comparison(tab):
 def test_each_task_has_its_own_pins_and_no_before_from_another(tab):
     mine = tab()
     move(mine, factors=2)
-    mine.set_pinned([mine.now[0].id])
+    mine.pin([mine.now[0].id])
     move(mine, factors=4)
     move(mine, task="like")
     assert shown(mine) == [("now", 4)]
@@ -139,3 +139,12 @@ def test_the_verdict_says_when_its_leader_is_not_what_the_knobs_show(tab):
     move(mine)
     move(mine, optimizer="sgd", learning_rate=1000)
     assert "MF, 20 epochs (before)" in mine.board().sentence
+
+
+def test_coming_back_from_an_untrained_position_keeps_the_comparison(tab):
+    mine = tab(live="off")
+    for factors in 2, 32:
+        move(mine, factors=factors)
+    for factors in 128, 32:
+        move(mine, train=False, factors=factors)
+    assert mine.change().headline == "Factors 2 → 32"

@@ -39,9 +39,9 @@ def act(session: Session, action: str) -> bool:
             plans = [session.request.baseline(), *(p for p in plans if p.id not in diverged)]
             session.pool.submit(plans, session.browser, background=True)
         case "pin":
-            trainings.set_pinned([*trainings.pinned, *words])
+            trainings.pin(words)
         case "unpin":
-            trainings.set_pinned(run for run in trainings.pinned if run not in words)
+            trainings.unpin(words)
         case "clear":
             trainings.clear()
         case "replay":

@@ -38,6 +38,8 @@ def change_sentence(session: Session, board: Leaderboard, large: bool) -> None:
         advice = f"Press Train to {'see what that does' if change.settings else 'start'}."
     elif not board.active:
         advice = "" if change.settings else "Move a knob to see what it does."
+        if not any(knob.values for knob in trainings.knobs):
+            advice = "No knob affects these models. Choose another in the sidebar."
         about = describe(board.metric)
         note = f"From {about.label} on validation rows. {about.help}"
         note *= any(run.finished for run in board.runs)
