@@ -20,6 +20,11 @@ _ITEM = (
 # For each role, the best kind of name comes first.
 PATTERNS = {
     "user": (f"{_USER}{_ID}|{_ID}{_USER}|uid", f"{_USER}s?", f"{_USER}{_NAME}|e?mail"),
+    "visitor": (
+        f".*({_USER}|session|visit|anon(ymous)?|pseudo|cookie|device|browser|distinct|guest|"
+        f"sitzung|セッション|訪問者|端末|会话)(uu|gu)?{_ID}|"
+        "session|cookie|sid|cid|vid|uuid|guid|fingerprint|セッション",
+    ),
     "item": (
         f"{_ITEM}{_ID}|{_ID}{_ITEM}|iid|sku|(parent)?asin|isbn(1[03])?|品番",
         f"{_ITEM}s?",

@@ -10,6 +10,7 @@ from recsys_core.data.reading.delimited import SEPARATORS
 from recsys_core.data.reading.headers import has_header, index_column
 from recsys_core.data.reading.numbers import read_numbers
 from recsys_core.data.reading.options import NONE, ReadOptions
+from recsys_core.data.reading.stand_in_ids import check_stand_ins
 from recsys_core.data.reading.times import looks_like_times
 from recsys_core.errors import InputError
 
@@ -71,6 +72,9 @@ def assign_roles(table: pa.Table, options: ReadOptions, notes: Notes) -> dict[st
                 free() or names,
             )
         roles[role] = free()[0]
+    for side in ("user", "item"):
+        if side not in settled:
+            check_stand_ins(table, side, roles[side], free(), notes)
     if "time" not in settled | roles.keys():
         timed = [
             name for name in free() if looks_like_times(table[name]) and not suits(name, "code")

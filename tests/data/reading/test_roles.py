@@ -86,3 +86,33 @@ def test_a_reviews_title_is_not_the_items():
 
 def test_the_manual_lists_every_option():
     assert [name for name in READ_SPECS if f"`{name}`" not in MANUAL] == []
+
+
+def visits(stand_in, nobody, members):
+    """Thirty visitors, of whom the first `members` have signed in."""
+    rows = ratings(users=30)
+    user = rows["user"].astype(str).where(rows["user"] <= members, nobody)
+    return rows.assign(user=user, **{stand_in: "v" + rows["user"].astype(str)})
+
+
+@pytest.mark.parametrize("stand_in", ["user_pseudo_id", "session_id", "anonymousId", "Cookie"])
+@pytest.mark.parametrize(
+    ("nobody", "members"), [("", 4), ("", 0), ("NA", 4), ("NULL", 24), ("0", 9), ("(not set)", 9)]
+)
+def test_a_mostly_anonymous_user_column_is_asked_about(save, stand_in, nobody, members):
+    path = save(csv(visits(stand_in, nobody, members)))
+    error = refusal(path)
+    assert (error.option, error.choices) == ("user_column", [stand_in, "user"])
+    assert load(path, user_column=stand_in).summary.users == 30
+
+
+def test_a_user_column_that_was_chosen_or_is_mostly_filled_is_kept():
+    assert load(visits("session_id", "", 4), user_column="user").summary.users == 4
+    data = load(visits("session_id", "", 24))
+    assert data.summary.users == 24 and "'session_id' is filled" in warnings_of(data)
+    assert load(visits("invoice_no", "", 4)).summary.users == 4
+
+
+def test_a_user_numbered_zero_is_somebody():
+    data = load(ROWS.assign(user=ROWS["user"] - 1, session_id=ROWS.index // 2))
+    assert data.summary.users == 10 and "names no user" not in warnings_of(data)
