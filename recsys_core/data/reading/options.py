@@ -30,7 +30,7 @@ class ReadOptions:
         "Context", "Columns that describe the moment of an interaction, such as the weather.",
         "names")
     value_kind: str | None = option(
-        "Values", "Whether the rating column holds stars or counts.", "choice",
+        "Values", "Whether the rating column holds stars, or counts and amounts.", "choice",
         choices=("stars", "counts"))
     encoding: str | None = option("Encoding", "The text encoding, such as utf-8 or cp932.")
     separator: str | None = option("Separator", "What stands between values, or tab or space.")

@@ -9,11 +9,12 @@ import pyarrow.compute as pc
 
 from recsys_core.data.dataset import Notes
 from recsys_core.data.quality_checks import check_ids, check_ratings
-from recsys_core.data.reading.column_names import suits
+from recsys_core.data.reading.column_names import closeness, suits
 from recsys_core.data.reading.columns import describe_rows
 from recsys_core.data.reading.ids import MISSING, read_ids
 from recsys_core.data.reading.numbers import read_numbers
 from recsys_core.data.reading.options import NONE, ReadOptions
+from recsys_core.data.reading.scales import LARGE_SCALE, has_long_tail, off_the_scale
 from recsys_core.data.reading.tables import Tables
 from recsys_core.data.reading.times import read_times
 from recsys_core.errors import InputError
@@ -21,6 +22,8 @@ from recsys_core.errors import InputError
 MAX_UNREADABLE_SHARE = 0.2
 MAX_RATING = 1e12
 SIDES = ("user", "item")
+BINARY = ([0, 1], [-1, 1])
+PART_NAMES = ("training", "validation", "test")
 
 
 class Rows:
@@ -53,7 +56,7 @@ def read_values(tables: Tables, roles: dict[str, str], options: ReadOptions, not
             rows.drop(f"no {side}", rows.columns[side] == MISSING)
             check_ids(side, rows.ids[side], notes)
         if "rating" in roles:
-            _read_ratings(rows, roles["rating"], options)
+            _read_ratings(rows, roles["rating"], options, tables.part)
         if timed:
             _keep_times(rows, timed, times.result())
     if tables.part is not None:
@@ -61,7 +64,7 @@ def read_values(tables: Tables, roles: dict[str, str], options: ReadOptions, not
     return rows
 
 
-def _read_ratings(rows: Rows, name: str, options: ReadOptions) -> None:
+def _read_ratings(rows: Rows, name: str, options: ReadOptions, part: np.ndarray | None) -> None:
     ratings, unreadable = read_numbers(rows.table[name], name, options.decimal, np.float32)
     unreadable |= (ratings > MAX_RATING) | (ratings < -MAX_RATING)
     if unreadable.mean() > MAX_UNREADABLE_SHARE:
@@ -76,18 +79,69 @@ def _read_ratings(rows: Rows, name: str, options: ReadOptions) -> None:
     rows.drop("rating is not a number", unreadable)
     rows.drop("no rating", np.isnan(ratings))
     rows.columns["rating"] = ratings
-    levels = np.sort(pc.unique(pa.array(ratings, mask=~rows.kept)).drop_null())
-    tallies = suits(name, "count") or (levels[-1] > 100 and not (levels % 1).any())
-    if options.value_kind:
-        rows.value_kind = options.value_kind
-    elif levels.tolist() in ([0, 1], [-1, 1]):
-        rows.value_kind = "binary"
-    else:
-        rows.value_kind = "counts" if tallies else "stars"
+    levels, counts = _levels(ratings, rows.kept)
+    kind = options.value_kind
+    may_be_stars = kind != "counts" and not suits(name, "count")
+    if may_be_stars and (strays := off_the_scale(levels, counts)).any():
+        _drop_strays(rows, name, levels[~strays], kind, part)
+        levels = levels[~strays]
+        kind = "binary" if levels.tolist() in BINARY else "stars"
+    rows.value_kind = kind or _guess_kind(name, levels, counts, rows.notes)
     if rows.value_kind == "counts":
         rows.drop("negative count", ratings < 0)
     else:
         check_ratings(name, levels, rows.notes)
+
+
+def _levels(ratings: np.ndarray, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct ratings in order, and how many rows hold each."""
+    tally = pc.value_counts(pa.array(ratings, mask=~kept))
+    tally = tally.filter(tally.field("values").is_valid())
+    levels, counts = tally.field("values").to_numpy(), tally.field("counts").to_numpy()
+    order = levels.argsort()
+    return levels[order], counts[order]
+
+
+def _drop_strays(
+    rows: Rows, name: str, scale: np.ndarray, kind: str | None, part: np.ndarray | None
+) -> None:
+    """Only once the user has said that the column holds stars."""
+    ratings = rows.columns["rating"]
+    strays = rows.kept & ((ratings < scale[0]) | (ratings > scale[-1]))
+    values = np.unique(ratings[strays])
+    listed = ", ".join(f"{value:g}" for value in values[:3]) + " and more" * (len(values) > 3)
+    where = f"{strays.sum():,} {'row' if strays.sum() == 1 else 'rows'}"
+    if part is not None:
+        parts = (PART_NAMES[code] for code in np.unique(part[strays]))
+        where += f" of the {' and '.join(parts)} data"
+    found = f"{name!r} runs from {scale[0]:g} to {scale[-1]:g}, apart from {listed} in {where}"
+    if kind is None:
+        example = describe_rows(rows.table, strays.nonzero()[0])[0]
+        raise InputError(
+            f"{found} ({example}). Does it hold stars, so that such rows are left out, or counts?",
+            "value_kind",
+            ["stars", "counts"],
+        )
+    rows.notes.warn(f"{found}. Such rows are left out.")
+    rows.drop("rating off the scale", strays)
+
+
+def _guess_kind(name: str, levels: np.ndarray, counts: np.ndarray, notes: Notes) -> str:
+    if levels.tolist() in BINARY:
+        return "binary"
+    if suits(name, "count"):
+        return "counts"
+    if has_long_tail(levels, counts, closeness(name, "rating") == 0):
+        why = f"has a long tail, up to {levels[-1]:g}"
+    elif levels[-1] > LARGE_SCALE and not (levels % 1).any():
+        why = f"holds whole numbers up to {levels[-1]:g}"
+    else:
+        return "stars"
+    notes.warn(
+        f"{name!r} {why}, so it is read as counts or amounts. If it holds ratings, choose stars "
+        "as the kind of value."
+    )
+    return "counts"
 
 
 def _keep_times(rows: Rows, name: str, times: np.ndarray) -> None:
