@@ -7,15 +7,20 @@ import pyarrow as pa
 
 from recsys_core.data.dataset import Catalogue, Dataset, Feature
 from recsys_core.data.extra_columns import assign_sides, commonest
-from recsys_core.data.feature_tables import join_table, title_column
+from recsys_core.data.feature_tables import join_table
 from recsys_core.data.features import context_feature, make_feature
 from recsys_core.data.filters import filter_rows, merge_repeats, renumber
+from recsys_core.data.join_columns import guess_join_column
 from recsys_core.data.reading import limits
+from recsys_core.data.reading.column_names import suits
 from recsys_core.data.reading.columns import distinct, give_back_memory
+from recsys_core.data.reading.headers import has_header, index_column
 from recsys_core.data.reading.options import ReadOptions
+from recsys_core.data.reading.roles import column_called, find_column
 from recsys_core.data.reading.tables import Tables
 from recsys_core.data.reading.values import SIDES, Rows
 from recsys_core.data.summary import make_dataset
+from recsys_core.data.title_columns import guess_title_column
 from recsys_core.errors import InputError
 
 
@@ -34,7 +39,7 @@ def build_dataset(
     filter_rows(rows, options)
     if not rows.kept.all():
         renumber(rows)
-    features, titles = _features_and_titles(rows, sides, tables, options.decimal)
+    features, titles = _features_and_titles(rows, sides, tables, options)
     if len(features := features + context) > limits.MAX_FEATURES:
         raise InputError(f"There are {len(features)} features; the limit is {limits.MAX_FEATURES}.")
     catalogue = Catalogue(rows.ids["user"].tolist(), rows.ids["item"].tolist(), titles, features)
@@ -43,7 +48,7 @@ def build_dataset(
 
 
 def _features_and_titles(
-    rows: Rows, sides: dict[str, list[str]], tables: Tables, decimal: str | None
+    rows: Rows, sides: dict[str, list[str]], tables: Tables, options: ReadOptions
 ) -> tuple[list[Feature], list[str]]:
     def one_each(name: str, side: str) -> pa.ChunkedArray:
         return commonest(rows.table[name].filter(rows.kept), rows.columns[side])[0]
@@ -53,18 +58,61 @@ def _features_and_titles(
     for side in SIDES:
         columns = {name: one_each(name, side) for name in sides[side]}
         if side in tables.features:
-            table = join_table(
-                side, tables.features[side], rows.ids[side], rows.roles[side], rows.notes
-            )
-            columns |= dict(zip(table.column_names, table.columns, strict=True))
-            if side == "item" and (title := title_column(table)):
-                titles = columns.pop(title)
+            joined, own_titles = _joined(side, tables.features[side], rows, options)
+            columns |= joined
+            titles = titles if own_titles is None else own_titles
+        elif getattr(options, f"{side}_join_column"):
+            raise InputError(f"A join column is chosen for the {side} table, but none is given.")
+        unused = []
         for name, column in columns.items():
-            if feature := make_feature(side, name, column, decimal):
+            if feature := make_feature(side, name, column, options.decimal):
                 features.append(feature)
                 rows.roles[feature.name] = name
+            else:
+                unused.append(name)
+        if unused:
+            rows.notes.warn(
+                f"Not used as {side} features, being free text or the same throughout: "
+                f"{', '.join(unused[:12])}."
+            )
     if titles is None:
         return features, rows.ids["item"].tolist()
     codes, texts = distinct(titles)
     named = zip(texts.to_numpy(object)[codes], rows.ids["item"], strict=True)
     return features, [title or item for title, item in named]
+
+
+def _joined(
+    side: str, table: pa.Table, rows: Rows, options: ReadOptions
+) -> tuple[dict[str, pa.ChunkedArray], pa.ChunkedArray | None]:
+    """The table's columns that may be features, and its titles, in the order of the ids."""
+    names, ids, option = table.column_names, rows.ids[side], f"{side}_join_column"
+    if wanted := getattr(options, option):
+        key = find_column(names, wanted, option)
+    else:
+        key = guess_join_column(side, table, ids, rows.roles[side], rows.notes)
+    joined = join_table(side, table, ids, key, rows.notes)
+    others = [name for name in names if name not in (key, index_column(table))]
+    # Row numbers that were nearly taken for the ids describe nothing.
+    if wanted and names[0] in others and has_header(table) and suits(names[0], "row number"):
+        rows.notes.warn(f"Not used: the row numbers in the {side} table's {others.pop(0)!r}.")
+    title = None
+    if side == "item":
+        title, others = _title_among(table, key, others, rows, options.title_column)
+    return {name: joined[name] for name in others}, joined[title] if title else None
+
+
+def _title_among(
+    table: pa.Table, key: str, others: list[str], rows: Rows, wanted: str | None
+) -> tuple[str | None, list[str]]:
+    """The item table's title column, if its titles are to be shown, and the columns left."""
+    title = column_called(table.column_names, wanted) if wanted else None
+    if title is None:
+        # Nothing is guessed from contents where there are titles already.
+        by_contents = not (wanted or "title" in rows.roles or suits(key, "title"))
+        title = guess_title_column(table.select(others), by_contents, rows.notes)
+        if wanted:  # none, or a column of the interactions
+            return None, [name for name in others if name != title]
+    if title:
+        rows.roles["title"] = title
+    return title, [name for name in others if name != title]

@@ -5,8 +5,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import pyarrow as pa
-
 from recsys_core.data import builtin, moods
 from recsys_core.data.dataset import Dataset, Notes
 from recsys_core.data.dataset_builder import build_dataset
@@ -14,7 +12,7 @@ from recsys_core.data.reading.columns import give_back_memory
 from recsys_core.data.reading.options import ReadOptions, parse_read_options
 from recsys_core.data.reading.roles import assign_roles
 from recsys_core.data.reading.sources import Source, lasting_name, open_sources
-from recsys_core.data.reading.tables import read_tables
+from recsys_core.data.reading.tables import Tables, read_tables
 from recsys_core.data.reading.values import read_values
 from recsys_core.data.shop import generate_shop
 from recsys_core.errors import InputError
@@ -58,9 +56,9 @@ def read_dataset(
     given: Mapping[str, Source],
     options: ReadOptions,
     arguments: dict[str, Any],
-    on_table: Callable[[pa.Table], object] = lambda table: None,
+    on_tables: Callable[[Tables], object] = lambda tables: None,
 ) -> Dataset:
-    """The five stages. `on_table` sees the interactions before any question about their roles.
+    """The five stages. `on_tables` sees the tables before any question about their columns.
 
     `given` has the source and any of valid, test, users and items. `arguments` are recorded as
     the call of `load` that gives this data set again.
@@ -69,7 +67,8 @@ def read_dataset(
     with TemporaryDirectory() as scratch:
         name, files = open_sources(given, Path(scratch), notes)  # bytes
         tables = read_tables(files, options, notes)  # table
-    on_table(tables.interactions)
-    notes.columns = assign_roles(tables.interactions, options, notes)  # roles
+    on_tables(tables)
+    items = tables.features.get("item")
+    notes.columns = assign_roles(tables.interactions, options, notes, items)  # roles
     rows = read_values(tables, notes.columns, options, notes)  # values
     return build_dataset(name, rows, tables, options, arguments)  # data set

@@ -51,7 +51,19 @@ PATTERNS = {
         "(created|rated|updated|reviewed)(at|on)?|(購入|注文|評価)日",
     ),
     "title": (f"{_ITEM}?(title|name|名)|タイトル|品名|titel|titre", f"{_ITEM}?description"),
+    "item name": (
+        f"{_ITEM}s?(label)?|({_ITEM}|display|full|short|original|primary|english)(name|title)|"
+        "(name|title)(en|ja|jp|de|fr|es)|label|headline|名称|名前|書名|題名|品目|书名|标题|상품명|제목|"
+        "nom|nome|nombre|naam|t[ií]tulo|titolo|bezeichnung|libell[ée]|d[ée]signation|название",
+    ),
+    "attribute": (
+        ".*(author|director|artist|actor|cast|writer|publisher|brand|maker|manufacturer|seller|"
+        "vendor|supplier|studio|developer|colou?r|size|address|comment|review|note|summary|plot|"
+        "overview|synopsis|tagline|著者|監督|出版社|メーカー|備考)s?(name|名)?",
+    ),
     "id": (_ID,),
+    "key": (f"({_USER}|{_ITEM})?(id|ref|reference|code|key|コード)({_ID})?|sku|ean|upc|品番",),
+    "row number": ("|no|nr|n|(row|line)(no|num|number|id)?|seq|sno|idx|(sort)?order|連番|行",),
     "list": (".*(genres?|tags?|categories|keywords|class|ジャンル|タグ)",),
     "code": (
         f".*{_ID}|zip.*|post(al)?code|郵便番号|"

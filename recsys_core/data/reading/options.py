@@ -25,7 +25,12 @@ class ReadOptions:
     rating_column: str | None = option(
         "Rating", "The column of stars, yes/no values or counts; none if there is none.")
     time_column: str | None = option("Time", "The column of dates or times; none to ignore it.")
-    title_column: str | None = option("Title", "The column of item names; none to show ids.")
+    title_column: str | None = option(
+        "Title", "The column of item names, here or in the item table; none to show ids.")
+    user_join_column: str | None = option(
+        "Join users on", "The column of the user table that holds the user ids.")
+    item_join_column: str | None = option(
+        "Join items on", "The column of the item table that holds the item ids.")
     context_columns: tuple[str, ...] | None = option(
         "Context", "Columns that describe the moment of an interaction, such as the weather.",
         "names")

@@ -1,5 +1,7 @@
 """Stage 3, roles: which column is the user, the item, the rating, the time and the title."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 
@@ -19,15 +21,23 @@ SAMPLE_ROWS = 5000
 RATING_QUESTION = "No column is named as a rating. Which column, if any, is the rating?"
 
 
-def find_column(names: list[str], wanted: str, option: str) -> str:
+def column_called(names: Sequence[str], wanted: str) -> str | None:
     """The column that the user means, whatever its letter case and spacing."""
-    matches = [wanted] if wanted in names else [n for n in names if plain(n) == plain(wanted)]
-    if len(matches) != 1 or not (wanted in names or plain(wanted)):
+    if wanted in names:
+        return wanted
+    matches = [name for name in names if plain(name) == plain(wanted)]
+    return matches[0] if len(matches) == 1 and plain(wanted) else None
+
+
+def find_column(names: list[str], wanted: str, option: str) -> str:
+    if (found := column_called(names, wanted)) is None:
         raise InputError(f"There is no column called {wanted!r}.", option, names)
-    return matches[0]
+    return found
 
 
-def assign_roles(table: pa.Table, options: ReadOptions, notes: Notes) -> dict[str, str]:
+def assign_roles(
+    table: pa.Table, options: ReadOptions, notes: Notes, item_table: pa.Table | None = None
+) -> dict[str, str]:
     """Roles that were given come first, then names, then contents. What is unclear is asked."""
     names = table.column_names
     if len(names) < 2:
@@ -37,7 +47,9 @@ def assign_roles(table: pa.Table, options: ReadOptions, notes: Notes) -> dict[st
             "separator",
             SEPARATORS,
         )
-    roles, settled = _given_roles(names, options)
+    roles, settled = _given_roles(
+        names, options, [] if item_table is None else item_table.column_names
+    )
 
     def free() -> list[str]:
         taken = {name for role, name in roles.items() if role != "title" or "item" in roles}
@@ -90,7 +102,9 @@ def assign_roles(table: pa.Table, options: ReadOptions, notes: Notes) -> dict[st
     return roles
 
 
-def _given_roles(names: list[str], options: ReadOptions) -> tuple[dict[str, str], set[str]]:
+def _given_roles(
+    names: list[str], options: ReadOptions, in_item_table: list[str]
+) -> tuple[dict[str, str], set[str]]:
     roles: dict[str, str] = {}
     settled = set()
     for role in ROLES:
@@ -99,6 +113,9 @@ def _given_roles(names: list[str], options: ReadOptions) -> tuple[dict[str, str]
             continue
         settled.add(role)
         if wanted.lower() != NONE or wanted in names or role in ("user", "item"):
+            if role == "title" and column_called(names, wanted) is None:
+                find_column([*dict.fromkeys(in_item_table + names)], wanted, "title_column")
+                continue  # it is the item table's, which is joined later
             column = find_column(names, wanted, f"{role}_column")
             if column in roles.values() and role != "title":
                 raise InputError(

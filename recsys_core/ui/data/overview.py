@@ -9,6 +9,7 @@ from recsys_core.charts import markup
 from recsys_core.charts.data import overview_figures
 from recsys_core.charts.style import Figure
 from recsys_core.data.dataset import Dataset, Summary
+from recsys_core.data.feature_tables import join_role
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.ui.components import chart, panel, show_errors, show_text
 from recsys_core.ui.session import Session
@@ -40,7 +41,13 @@ def reading_notes(data: Summary, key: str) -> None:
             (why, f"{n:,}", "  ·  ".join(notes.examples[why])) for why, n in notes.dropped.items()
         ]
         panel(markup.table(["Left out or merged", "Rows", "Examples"], rows), f"dropped-{key}")
-    facts = [f"Found in the {table} table: {share:.1%}." for table, share in notes.matched.items()]
+    facts = []
+    for table, share in notes.matched.items():
+        key = notes.columns.get(join_role(table.removesuffix("s")))  # older data sets have none
+        joined = f", joined on {key!r}" if key else ""
+        facts.append(f"Found in the {table} table{joined}: {share:.1%}.")
+    if "title" in notes.columns:
+        facts.append(f"Titles: {notes.columns['title']!r}.")
     if data.features:
         listed = ", ".join(f"{name} ({kind})" for name, kind in data.features.items())
         facts.append(f"Features: {listed}.")

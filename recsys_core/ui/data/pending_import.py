@@ -7,11 +7,11 @@ from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 import pandas as pd
-import pyarrow as pa
 
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.loading import read_dataset
 from recsys_core.data.reading.options import parse_read_options
+from recsys_core.data.reading.tables import Tables
 from recsys_core.errors import InputError, StoreError
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 6, 40
@@ -67,7 +67,8 @@ class PendingImport:
         self.roles = data.summary.notes.columns
         return data
 
-    def _keep_preview(self, table: pa.Table) -> None:
+    def _keep_preview(self, tables: Tables) -> None:
+        table = tables.interactions
         self.columns = table.column_names
         shown = table.slice(0, PREVIEW_ROWS).select(self.columns[:PREVIEW_COLUMNS])
         self.preview = pd.DataFrame(shown.to_pydict()).astype("str")
