@@ -1,6 +1,7 @@
 """The pages with no browser: links, and stores that change or break underneath them."""
 
 import re
+from io import BytesIO
 from pathlib import Path
 
 import pandas as pd
@@ -12,9 +13,12 @@ from recsys_core.data.parts import parts_of
 from recsys_core.experiments.predictions import add_predictions
 from recsys_core.server.shared_state import SharedState
 from recsys_core.store.selections import Selection
+from recsys_core.ui.data import pending_import
+from recsys_core.ui.data.pending_import import PendingImport
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
 from tests.conftest import small_shop
+from tests.data.samples import FILMS, csv, ratings, with_titles
 
 ROOT = Path(__file__).parents[2]
 PAGES = ["compare", "data", "explore", "sweep", "runs", "learn"]
@@ -205,3 +209,74 @@ def test_data_that_cannot_be_split_says_so_once(visit, store):
     shown = text_of(visit("compare", data=data.key))
     assert shown.count("There are no validation rows") == 1
     assert "Press Train" not in shown
+
+
+def upload(app, frame, name="first.csv", field="Interactions"):
+    uploader = next(each for each in app.file_uploader if each.label.startswith(field))
+    return uploader.set_value((name, csv(frame).encode(), "text/csv"))
+
+
+def box(app, label):
+    return next(each for each in app.selectbox if each.label == label)
+
+
+def button(app, label):
+    return next(each for each in app.button if each.label == label)
+
+
+def test_a_choice_that_arrives_with_a_new_upload_is_not_applied_to_it(visit):
+    app = upload(visit("data", data="toy"), ratings()).run()
+    box(app, "Rating").set_value("none")
+    box(app, "User").set_value("item")
+    upload(app, ratings(users=12), "second.csv").run()
+    assert "understood of second.csv" in text_of(app)
+    assert [box(app, role).value for role in ("User", "Item", "Rating")] == [*ratings()][:3]
+
+
+def test_a_slow_reading_does_not_stand_for_the_file_that_replaced_it(monkeypatch):
+    pending, read = PendingImport(), pending_import.read_dataset
+    pending.upload("source", "old.csv", BytesIO(csv(ratings()).encode()))
+
+    def replaced_meanwhile(*arguments):
+        data = read(*arguments)
+        monkeypatch.setattr(pending_import, "read_dataset", read)
+        pending.upload("source", "new.csv", BytesIO(b"customer,sku\na,x\nb,y\n"))
+        return data
+
+    monkeypatch.setattr(pending_import, "read_dataset", replaced_meanwhile)
+    pending.read()
+    assert pending.read().roles == {"user": "customer", "item": "sku"}
+
+
+@pytest.mark.parametrize("back", [("User", "user"), ("Item", "item")])
+@pytest.mark.parametrize("title", ["none", "the item column", "an item table"])
+def test_the_user_and_the_item_swap_and_swap_back(visit, title, back):
+    app = upload(visit("data", data="toy"), with_titles(ratings())).run()
+    if title == "an item table":  # which matches nothing while they are swapped
+        upload(app, pd.DataFrame({"item": FILMS, "shelf": [1, 2] * 4}), field="Item table").run()
+    elif title != "none":
+        box(app, "Title").set_value("item").run()
+    box(app, "User").set_value("item").run()
+    assert (box(app, "User").value, box(app, "Item").value) == ("item", "user")
+    box(app, back[0]).set_value(back[1]).run()
+    assert (box(app, "User").value, box(app, "Item").value) == ("user", "item")
+    assert not button(app, "Use this data").disabled
+
+
+def test_the_join_column_and_the_title_are_chosen_from_the_item_table(visit):
+    items = pd.DataFrame({"No.": range(1, 9), "Ref": range(8, 0, -1), "Name": FILMS, "x": FILMS})
+    app = upload(visit("data", data="toy"), ratings()).run()
+    upload(app, items, "items.csv", "Item table").run()
+    box(app, "Your answer").set_value("Ref").run()
+    assert (box(app, "Join items on").value, box(app, "Title").value) == ("Ref", "Name")
+    box(app, "Title").set_value("x").run()
+    assert "joined on" in text_of(app) and box(app, "Title").value == "x"
+    upload(app, pd.DataFrame({"item": range(1, 9), "title": FILMS}), field="Item table").run()
+    assert (box(app, "Join items on").value, box(app, "Title").value) == ("item", "title")
+
+
+def test_training_waits_while_an_upload_is_under_review(visit):
+    app = upload(visit("data", data="toy"), ratings()).run()
+    assert button(app, "Train on it").disabled and "use or discard first.csv" in text_of(app)
+    button(app, "Discard").click().run()
+    assert not button(app, "Train on it").disabled

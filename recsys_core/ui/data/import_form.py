@@ -8,13 +8,14 @@ import streamlit as st
 from recsys_core.data import downloads
 from recsys_core.data.builtin import GROUPLENS_CREDIT, MIN_SHOP_ROWS
 from recsys_core.data.dataset import Dataset
+from recsys_core.data.feature_tables import join_role
 from recsys_core.data.loading import load
 from recsys_core.data.reading.options import NONE, READ_SPECS
 from recsys_core.data.reading.roles import ROLES
 from recsys_core.errors import ArenaError, InputError
 from recsys_core.ui.components import show_errors, show_text
 from recsys_core.ui.data.overview import counts, reading_notes
-from recsys_core.ui.data.pending_import import PendingImport
+from recsys_core.ui.data.pending_import import SOLE_ROLES, PendingImport, Reading
 from recsys_core.ui.session import Session
 
 FILES = {
@@ -29,6 +30,7 @@ FORMATS = (
     "items; a MovieLens or RecBole zip. Drop it in as it is."
 )
 ROLE_OPTIONS = {f"{role}_column": role for role in ROLES}
+JOIN_OPTIONS = {f"{side}_join_column": side for side in ("user", "item")}
 MOST_SHOP_ROWS = 20_000_000
 
 
@@ -50,6 +52,12 @@ def add_data(session: Session) -> None:
     if "source" in _pending().files:
         with st.container(border=True):
             _review(session, _pending())
+
+
+def under_review() -> str | None:
+    """The name of the file that is neither in use nor discarded yet."""
+    source = _pending().files.get("source")
+    return source.name if source else None
 
 
 def _pending() -> PendingImport:
@@ -132,18 +140,22 @@ def _review(session: Session, pending: PendingImport) -> None:
     ]:
         show_text(f"{' '.join(joined)} Discard starts again without them.")
     with st.spinner("Reading", show_time=True):
-        outcome = pending.read()
+        reading = pending.read()
+    outcome = reading.outcome
     if isinstance(outcome, InputError):
         _question(pending, outcome)
-    if pending.preview is not None:
-        roles = {column: f"{column} → {role}" for role, column in reversed(pending.roles.items())}
-        st.dataframe(pending.preview.rename(columns=roles), hide_index=True)
+    if reading.preview is not None:
+        st.dataframe(reading.preview.rename(columns=_headings(reading)), hide_index=True)
         for column, name in zip(st.columns(len(ROLES)), ROLE_OPTIONS, strict=True):
             with column:
-                _role(pending, name)
+                _role(pending, reading, name)
+        joins = [name for name, side in JOIN_OPTIONS.items() if side in reading.table_columns]
+        for column, name in zip(st.columns(len(ROLES)) if joins else (), joins, strict=False):
+            with column:
+                _join(pending, reading, name)
     with st.expander("Context columns, filters and reading options"), st.grid(4):
-        for name in (name for name in READ_SPECS if name not in ROLE_OPTIONS):
-            _option(pending, name)
+        for name in (name for name in READ_SPECS if name not in ROLE_OPTIONS | JOIN_OPTIONS):
+            _option(pending, reading.columns, name)
     if isinstance(outcome, Dataset):
         counts(outcome.summary)
         reading_notes(outcome.summary, "draft")
@@ -171,19 +183,39 @@ def _question(pending: PendingImport, error: InputError) -> None:
         show_text(error.advice(f"“{READ_SPECS[error.option].label}” in the options below"), "error")
 
 
-def _role(pending: PendingImport, name: str) -> None:
+def _headings(reading: Reading) -> dict[str, str]:
+    """A column of the user or item table may share its name with one of the interactions."""
+    elsewhere = {join_role(side) for side in reading.table_columns}
+    if reading.roles.get("title") in reading.table_columns.get("item", ()):
+        elsewhere.add("title")
+    own = [(role, column) for role, column in reading.roles.items() if role not in elsewhere]
+    return {column: f"{column} → {role}" for role, column in reversed(own)}
+
+
+def _role(pending: PendingImport, reading: Reading, name: str) -> None:
     role = ROLE_OPTIONS[name]
-    choices = [*pending.columns, *([] if role in ("user", "item") else [NONE])]
-    shown = pending.roles.get(role, NONE) if pending.roles else pending.options.get(name)
+    joined = reading.table_columns.get("item", []) if role == "title" else []
+    choices = [*joined, *reading.columns, *([] if role in ("user", "item") else [NONE])]
+    shown = reading.roles.get(role, NONE) if reading.roles else pending.options.get(name)
+    _column_picker(pending, name, [*dict.fromkeys(choices)], shown)
+
+
+def _join(pending: PendingImport, reading: Reading, name: str) -> None:
+    side = JOIN_OPTIONS[name]
+    shown = reading.roles.get(join_role(side), pending.options.get(name))
+    _column_picker(pending, name, reading.table_columns[side], shown)
+
+
+def _column_picker(pending: PendingImport, name: str, choices: list[str], shown: Any) -> None:
     look: dict[str, Any] = {"options": choices, "index": None, "placeholder": "Not settled yet"}
     _bound(pending, name, st.selectbox, shown if shown in choices else None, **look)
 
 
-def _option(pending: PendingImport, name: str) -> None:
+def _option(pending: PendingImport, columns: list[str], name: str) -> None:
     spec, shown = READ_SPECS[name], pending.options.get(name)
     if spec.kind == "names":
-        chosen = [column for column in shown or () if column in pending.columns]
-        _bound(pending, name, st.multiselect, chosen, options=pending.columns, placeholder="None")
+        chosen = [column for column in shown or () if column in columns]
+        _bound(pending, name, st.multiselect, chosen, options=columns, placeholder="None")
     elif spec.kind == "choice":
         _bound(
             pending, name, st.selectbox, shown, options=spec.choices, index=None, placeholder="Auto"
@@ -197,17 +229,18 @@ def _option(pending: PendingImport, name: str) -> None:
 def _bound(
     pending: PendingImport, name: str, widget: Any, shown: Any, place: str = "", **more: Any
 ) -> None:
-    key, spec = _key(f"{name}-{place}"), READ_SPECS[name]
+    # Other files get other widgets, or what the browser still shows would count as a choice.
+    drawn_at = pending.file_changes
+    key, spec = _key(f"{drawn_at}-{name}-{place}"), READ_SPECS[name]
 
     def changed() -> None:
-        value = st.session_state[key]
-        if name in ROLE_OPTIONS and value not in (None, NONE) and name != "title_column":
-            # Another role gives the column up. User and item swap in one step.
-            own = pending.roles.get(ROLE_OPTIONS[name])
-            rivals = [o for o, role in ROLE_OPTIONS.items() if pending.roles.get(role) == value]
-            swaps = {name, *rivals} == {"user_column", "item_column"}
-            pending.override(dict.fromkeys(rivals, own if swaps else None))
-        pending.override({name: None if value in ("", []) else value})
+        if pending.file_changes != drawn_at:
+            return
+        value, role = st.session_state[key], ROLE_OPTIONS.get(name)
+        if role in SOLE_ROLES and value not in (None, NONE):
+            pending.choose_column(role, value)
+        else:
+            pending.override({name: None if value in ("", []) else value})
 
     if key not in st.session_state or st.session_state[key] != shown:
         st.session_state[key] = shown

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
@@ -15,6 +16,27 @@ from recsys_core.data.reading.tables import Tables
 from recsys_core.errors import InputError, StoreError
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 6, 40
+SOLE_ROLES = ("user", "item", "rating", "time")  # the title may share its column
+
+
+@dataclass
+class Reading:
+    """What one set of files and options gave."""
+
+    outcome: Dataset | InputError | None = None
+    preview: pd.DataFrame | None = None
+    columns: list[str] = field(default_factory=list)
+    table_columns: dict[str, list[str]] = field(default_factory=dict)  # by side: user or item
+
+    @property
+    def roles(self) -> dict[str, str]:
+        return self.outcome.summary.notes.columns if isinstance(self.outcome, Dataset) else {}
+
+    def keep_preview(self, tables: Tables) -> None:
+        self.columns = tables.interactions.column_names
+        self.table_columns = {side: table.column_names for side, table in tables.features.items()}
+        shown = tables.interactions.slice(0, PREVIEW_ROWS).select(self.columns[:PREVIEW_COLUMNS])
+        self.preview = pd.DataFrame(shown.to_pydict()).astype("str")
 
 
 class PendingImport:
@@ -23,10 +45,8 @@ class PendingImport:
     def __init__(self) -> None:
         self.files: dict[str, Path] = {}  # source, and any of valid, test, users and items
         self.options: dict[str, Any] = {}
-        self.columns: list[str] = []
-        self.roles: dict[str, str] = {}
-        self.preview: pd.DataFrame | None = None
-        self.outcome: Dataset | InputError | None = None
+        self.file_changes = 0
+        self._reading = Reading()
         self._uploads = TemporaryDirectory(prefix="recsys-upload-")
 
     def upload(self, role: str, name: str, content: BinaryIO) -> None:
@@ -40,38 +60,45 @@ class PendingImport:
         self.point_at(role, path)
 
     def point_at(self, role: str, path: Path | None) -> None:
-        if role == "source":
-            self.options = {}
-        self.files.pop(role, None)
-        if path:
-            self.files[role] = path
-        self.outcome = None
+        """What was chosen for the file before goes with it."""
+        stale = {"source": [*self.options], "users": ["user_join_column"]}.get(role, [])
+        if role == "items":
+            title = self.options.get("title_column")
+            is_its_title = title in self._reading.table_columns.get("item", ())
+            stale = ["item_join_column", *["title_column"] * is_its_title]
+        others = {other: file for other, file in self.files.items() if other != role}
+        self.files = others | ({role: path} if path else {})
+        self.file_changes += 1
+        self.override(dict.fromkeys(stale))
 
     def override(self, options: Mapping[str, Any]) -> None:
         self.options = {n: v for n, v in (self.options | dict(options)).items() if v is not None}
-        self.outcome = None
+        self._reading = Reading()
 
-    def read(self) -> Dataset | InputError:
-        if self.outcome is None:
-            self.preview, self.columns, self.roles = None, [], {}
+    def choose_column(self, role: str, column: str) -> None:
+        """Another role gives the column up, and the user and the item swap in one step."""
+        # The choices count too: a reading that ended in a question has no roles.
+        held = {
+            each: self.options.get(f"{each}_column", self._reading.roles.get(each))
+            for each in SOLE_ROLES
+        }
+        changes: dict[str, str | None] = {f"{role}_column": column}
+        for rival in (each for each in SOLE_ROLES if each != role and held[each] == column):
+            swaps = {role, rival} == {"user", "item"}
+            changes[f"{rival}_column"] = held[role] if swaps else None
+        self.override(changes)
+
+    def read(self) -> Reading:
+        """A superseded rerun goes on reading in its own thread, into a Reading that is let go."""
+        reading, files, options = self._reading, self.files, self.options
+        if reading.outcome is None:
+            names = {role: self._name_for_later(path) for role, path in files.items()}
             try:
-                self.outcome = self._dataset()
+                parsed = parse_read_options(options)
+                reading.outcome = read_dataset(files, parsed, names | options, reading.keep_preview)
             except InputError as error:
-                self.outcome = error.with_traceback(None)  # which would hold on to the tables
-        return self.outcome
-
-    def _dataset(self) -> Dataset:
-        options = parse_read_options(self.options)
-        names = {role: self._name_for_later(path) for role, path in self.files.items()}
-        data = read_dataset(self.files, options, names | self.options, self._keep_preview)
-        self.roles = data.summary.notes.columns
-        return data
-
-    def _keep_preview(self, tables: Tables) -> None:
-        table = tables.interactions
-        self.columns = table.column_names
-        shown = table.slice(0, PREVIEW_ROWS).select(self.columns[:PREVIEW_COLUMNS])
-        self.preview = pd.DataFrame(shown.to_pydict()).astype("str")
+                reading.outcome = error.with_traceback(None)  # which would hold on to the tables
+        return reading
 
     def _name_for_later(self, path: Path) -> str:
         return path.name if path.is_relative_to(self._uploads.name) else str(path.absolute())
