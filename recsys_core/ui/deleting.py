@@ -43,6 +43,18 @@ def undo_notice(session: Session) -> None:
             _restore_button(session, entry, "Undo")
 
 
+def lost_data_notice(session: Session) -> None:
+    """It stays, as a page may be drawn again before anyone has read it."""
+
+    def dismiss() -> None:
+        session.lost_data = ""
+
+    if session.lost_data:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            show_text(session.lost_data, "warning")
+            st.button("Dismiss", on_click=dismiss)
+
+
 def bin_list(session: Session) -> None:
     entries = session.store.bin.entries()
     if not entries:

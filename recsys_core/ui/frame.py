@@ -4,7 +4,7 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from recsys_core.ui.components import ASSETS, own_asset, show_errors, show_text
-from recsys_core.ui.deleting import undo_notice
+from recsys_core.ui.deleting import lost_data_notice, undo_notice
 from recsys_core.ui.session import Session
 
 
@@ -22,6 +22,7 @@ def run_page(page: StreamlitPage) -> None:
         with st.container():
             for notice in session.setup.notices:
                 show_text(notice, "warning")
+            lost_data_notice(session)
             undo_notice(session)
         session.setup.notices.clear()
         page.run()

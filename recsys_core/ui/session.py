@@ -37,6 +37,8 @@ class Session:
         self.setup = Setup(link or self._remembered or {})
         self.wants_training = self.has_moved = False
         self.just_deleted: BinEntry | None = None
+        self.lost_data = ""  # says that the data in use was deleted elsewhere, until dismissed
+        self._in_use: Summary | None = None
         self.restored: set[str] = set()
         self.confirmations = 0
         self.is_first_visit = self._remembered is None
@@ -139,6 +141,18 @@ class Session:
 
     def _resolve(self) -> None:
         self.data = self._chosen_data()
+        before, self._in_use = self._in_use, self.data
+        if before and before.key != self.data.key:
+            is_own_doing = self.just_deleted and self.just_deleted.dataset == before.key
+            is_lost = not is_own_doing and not self.store.datasets.has(before.key)
+            self.lost_data = (
+                (
+                    f"{before.name} has been deleted elsewhere, so this tab now shows "
+                    f"{self.data.name}. To get it back, look in the bin on Runs."
+                )
+                if is_lost
+                else ""
+            )
         self.request = self.setup.request(self.data)
 
     def _chosen_data(self) -> Summary:
@@ -153,7 +167,9 @@ class Session:
         except ArenaError as error:
             if name == default:
                 raise
-            self.setup.refuse("data", str(error))
+            was_in_use = self._in_use and self._in_use.key == name
+            if not was_in_use or self.store.datasets.has(name):  # or `lost_data` says it
+                self.setup.refuse("data", str(error))
             self.use_data(default)
             return self.shared.built_in(default)
 

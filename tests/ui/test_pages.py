@@ -280,3 +280,18 @@ def test_training_waits_while_an_upload_is_under_review(visit):
     assert button(app, "Train on it").disabled and "use or discard first.csv" in text_of(app)
     button(app, "Discard").click().run()
     assert not button(app, "Train on it").disabled
+
+
+def test_data_deleted_elsewhere_is_named_until_that_is_dismissed(visit, store, trained):
+    data = store.datasets.summary(trained()[0].plan.dataset)
+    app = visit("explore", data=data.key)
+    store.bin.delete_dataset(data.key, store.runs_on(data.key))
+    for _ in range(2):
+        assert f"{data.name} has been deleted elsewhere" in text_of(app.run())
+    assert "has been deleted" not in text_of(button(app, "Dismiss").click().run())
+
+
+def test_data_deleted_in_this_tab_is_only_offered_back(visit, ask):
+    app = visit("data", data=ask().data.key)
+    shown = text_of(button(app, "Move to the bin").click().run())
+    assert "Deleted" in shown and "elsewhere" not in shown
