@@ -1,4 +1,4 @@
-"""Real recommendations from the runs on the Compare page."""
+"""Real recommendations from the runs on the Compare page, or else from those in the store."""
 
 import streamlit as st
 
@@ -8,6 +8,7 @@ from recsys_core.ui.explore.downloads import model_downloads
 from recsys_core.ui.explore.new_user import new_user_view
 from recsys_core.ui.explore.similar_items import items_view
 from recsys_core.ui.explore.slices import slices_view
+from recsys_core.ui.explore.stored_runs import MOST_STORED_RUNS, stored_board
 from recsys_core.ui.explore.user import user_view
 from recsys_core.ui.session import Session
 
@@ -21,12 +22,19 @@ VIEWS = {
 
 session = Session.get()
 board = session.trainings.board()
+reasons = board.unusable_reasons()
+if not board.usable_runs() and (stored := stored_board(session)).usable_runs():
+    board = stored
+    reasons.append(
+        "Compare has no run to show here, so these are stored runs on this data and task, "
+        f"from the newest {MOST_STORED_RUNS}."
+    )
 usable = {entry.label: (entry, run) for entry, run in board.usable_runs()}
 
 with st.sidebar:
     controls.protocol_controls(session)
     show_text(board.protocol.description.capitalize())
-for reason in board.unusable_reasons():
+for reason in reasons:
     show_text(reason)
 if not usable:
     show_text("No run on this data and task can recommend yet. Train some on Compare.", "info")
@@ -39,7 +47,7 @@ labels = st.sidebar.multiselect(
     list(usable)[: MOST_RUNS - 1],
     max_selections=MOST_RUNS,
     select_all=False,
-    help="Up to four of the runs on Compare, best on validation first.",
+    help="Up to four runs, best on validation first.",
 )
 view = controls.segments(session, "view", {key: label for key, (label, _) in VIEWS.items()})
 with show_errors():

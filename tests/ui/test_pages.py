@@ -295,3 +295,12 @@ def test_data_deleted_in_this_tab_is_only_offered_back(visit, ask):
     app = visit("data", data=ask().data.key)
     shown = text_of(button(app, "Move to the bin").click().run())
     assert "Deleted" in shown and "elsewhere" not in shown
+
+
+def test_explore_offers_stored_runs_to_a_browser_that_has_none(visit, pool, ask):
+    pool.complete(ask("fm", epochs=2).with_baseline())
+    pool.complete(ask("gmf", epochs=2, split_seed=5).plans())
+    app = visit("explore", data=ask().data.key)
+    offered = " ".join(app.sidebar.multiselect[0].options)
+    assert "stored runs" in text_of(app) and "FM" in offered and "GMF" not in offered
+    assert "No run on this data" in text_of(visit("explore", data=ask().data.key, task="like"))
