@@ -43,8 +43,8 @@ def reading_notes(data: Summary, key: str) -> None:
         panel(markup.table(["Left out or merged", "Rows", "Examples"], rows), f"dropped-{key}")
     facts = []
     for table, share in notes.matched.items():
-        key = notes.columns.get(join_role(table.removesuffix("s")))  # older data sets have none
-        joined = f", joined on {key!r}" if key else ""
+        column = notes.columns.get(join_role(table.removesuffix("s")))  # older sets have none
+        joined = f", joined on {column!r}" if column else ""
         facts.append(f"Found in the {table} table{joined}: {share:.1%}.")
     if "title" in notes.columns:
         facts.append(f"Titles: {notes.columns['title']!r}.")
