@@ -2,10 +2,13 @@
 
 import gzip
 import io
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import chardetng_py
 import charset_normalizer
 
 from recsys_core.data.dataset import Notes
@@ -14,11 +17,19 @@ from recsys_core.errors import InputError
 
 DETECTION_BYTES = 8_000_000
 BLOCK_CHARACTERS = 1_000_000
-# Offered every code page, the detector takes French for Czech.
-NARROW = ["utf-8", "cp1252", "cp932", "euc-jp", "gb18030", "cp949", "cp1251"]
+# The detector's names for the code pages that exports are saved in.
+CODE_PAGES = {
+    "windows-1252": "cp1252",
+    "windows-1250": "cp1252",  # its name for text with little but Š or œ
+    "shift_jis": "cp932",
+    "iso-8859-5": "cp932",  # its name for text that is all half-width katakana
+    "euc-jp": "euc-jp",
+    "gb18030": "gb18030",
+    "euc-kr": "cp949",
+    "windows-1251": "cp1251",
+}
 WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-OFFERED = [*NARROW, "big5", "cp1250", "mac-roman", "utf-16"]
-MOST_CHAOS = 0.2
+OFFERED = ["utf-8", *dict.fromkeys(CODE_PAGES.values()), "big5", "cp1250", "mac-roman", "utf-16"]
 
 
 def read_text_blocks(path: Path, encoding: str | None, notes: Notes) -> Iterator[str]:
@@ -42,26 +53,33 @@ def _open_bytes(path: Path) -> Any:
 
 
 def _detect_encoding(path: Path, notes: Notes) -> str:
-    """The detector's choice, among the code pages that exports are saved in."""
     with _open_bytes(path) as file:
         head = file.read(DETECTION_BYTES)
-        wide = b"\0" in head
-        head += b"" if wide else file.readline(DETECTION_BYTES)  # to end on a whole character
-    # Bytes are not valid UTF-8 by chance, however odd their text looks, so it ranks first.
-    matches = charset_normalizer.from_bytes(
-        head, threshold=100, cp_isolation=WIDE if wide else NARROW
-    )
-    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
-    if wide and (match is None or "\0" in str(match) or "\n" not in str(match).replace("\r", "\n")):
+        if b"\0" in head:
+            return _wide_encoding(path, head)
+        head += file.readline(DETECTION_BYTES)  # to end on a whole character
+    with suppress(UnicodeDecodeError):  # no text is UTF-8 by chance, and the detector is slow
+        head.decode()
+        return "utf-8"
+    encoding = "cp1252" if _is_western(head) else CODE_PAGES.get(chardetng_py.detect(head).lower())
+    if encoding is None:
+        reason = f"{path.name} is not text in a common encoding. Which encoding is it in?"
+        raise InputError(reason, "encoding", OFFERED)
+    notes.warn(f"{path.name} was read as {encoding}. If names look wrong, set the encoding.")
+    return encoding
+
+
+def _is_western(head: bytes) -> bool:
+    """Its special bytes mostly stand alone, as in £5. Detectors take many such for katakana."""
+    runs = re.findall(rb"[\x80-\xff]+", head)
+    return sum(len(run) == 1 and run >= b"\xa0" for run in runs) > sum(map(len, runs)) / 2
+
+
+def _wide_encoding(path: Path, head: bytes) -> str:
+    match = charset_normalizer.from_bytes(head, threshold=100, cp_isolation=WIDE).best()
+    if match is None or "\0" in str(match) or "\n" not in str(match).replace("\r", "\n"):
         raise InputError(
             f"{path.name} is not a table: it holds binary data, not text. If it is a workbook or "
             "an archive, its name must end as theirs do, such as .xlsx or .zip."
-        )
-    if match is None or (match.chaos > MOST_CHAOS and not match.encoding.startswith("utf")):
-        reason = f"{path.name} is not text in a common encoding. Which encoding is it in?"
-        raise InputError(reason, "encoding", OFFERED)
-    if not match.encoding.startswith("utf"):
-        notes.warn(
-            f"{path.name} was read as {match.encoding}. If names look wrong, set the encoding."
         )
     return match.encoding
