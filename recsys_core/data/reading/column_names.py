@@ -47,8 +47,11 @@ PATTERNS = {
     ),
     "time": (
         "(unix)?(timestamp|datetime|date|time)(utc|ms)?|ts|datum|zeit|fecha|日時|日付|タイムスタンプ|时间",
-        "(?!release|birth|signup|publi|day|play|watch|dwell|run).*(timestamp|date|time|日時)|"
-        "(created|rated|updated|reviewed)(at|on)?|(購入|注文|評価)日",
+        "(?!release|birth|signup|publi|day|play|watch|dwell|run|candidate)"
+        ".*(timestamp|date|time|日時)|(created|rated|updated|reviewed)(at|on)?|(購入|注文|評価)日",
+        "date(of|de)?(order|purchase|sale|invoice|visit|commande|achat)(e?d)?|"
+        "(order|purchase|sale|invoice|visit)(day|dt)|(ordered|purchased|sold|viewed)(at|on)|"
+        "(bestell|kauf|rechnungs)datum|(受注|売上|販売|取引|利用|伝票|来店)(日|日付|年月日)|年月日",
     ),
     "title": (f"{_ITEM}?(title|name|名)|タイトル|品名|titel|titre", f"{_ITEM}?description"),
     "item name": (

@@ -60,7 +60,7 @@ def assign_roles(
         candidates = [] if role in settled else best_named(free(), role)
         weak = bool(candidates and closeness(candidates[0], role))
         if role == "time" and (weak or len(candidates) > 1):
-            candidates = [name for name in candidates if looks_like_times(table[name])]
+            candidates = [name for name in candidates if looks_like_times(table[name], named=True)]
         if (
             role == "rating"
             and weak

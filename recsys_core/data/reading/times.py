@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_core.data.reading.columns import chunks_of, distinct, is_text
+from recsys_core.data.reading.japanese_dates import respell
 from recsys_core.data.reading.numbers import BLANK_WORDS, parse_numbers
 from recsys_core.errors import InputError
 
@@ -19,6 +20,8 @@ CLOCK = (
     r"\s*(?:(?P<half>[ap])\.?m\b\.?)?"
 )
 SPREADSHEET_EPOCH_DAYS = 25_569
+LIKELY_DAYS = (32_874, 54_789)  # 1990 to 2050, as a spreadsheet counts
+DIGITS_OF_A_DATE = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?"
 MOST_SECONDS = 1e11  # the year 5138, or 1973 in milliseconds
 NUMBER = r"-?(\d+|\d{1,3}([,. ']\d{3})+)([.,]\d+)?([eE]\+?\d+)?"
 LOOKS = (
@@ -72,19 +75,25 @@ def _spelled_times(
     column: pa.ChunkedArray, name: str, date_order: str | None
 ) -> tuple[np.ndarray, np.ndarray]:
     codes, texts = distinct(column)
-    texts = texts.str.normalize("NFKC").str.strip("'")
+    texts = respell(texts.str.normalize("NFKC").str.strip("'"))
     numeric = texts.str.fullmatch(NUMBER).to_numpy()
     times = _from_text(texts.mask(numeric | texts.str.lower().isin(BLANK_WORDS)), name, date_order)
     times[numeric] = parse_numbers(texts[numeric], name, None)
     return times[codes], numeric[codes]
 
 
-def looks_like_times(column: pa.ChunkedArray) -> bool:
+def looks_like_times(column: pa.ChunkedArray, named: bool = False) -> bool:
+    """In a column `named` as a date, numbers that could as well be ids or prices count too."""
     if pa.types.is_temporal(column.type):
         return True
     texts = distinct(column.slice(0, 1000))[1]
     known = texts[~texts.str.lower().isin(BLANK_WORDS)]
-    return bool(known.str.fullmatch(f"(?:{'|'.join(LOOKS)})").mean() > 0.9)
+    known = respell(known.str.normalize("NFKC"), initials=named)
+    fits = known.str.fullmatch(f"(?:{'|'.join(LOOKS)})")
+    if named:
+        days = pd.to_numeric(known.str.replace(",", "."), errors="coerce")
+        fits |= days.between(*LIKELY_DAYS) | known.str.fullmatch(DIGITS_OF_A_DATE)
+    return bool(fits.mean() > 0.9)
 
 
 def _seconds(moments: pd.Series) -> np.ndarray:
@@ -96,6 +105,10 @@ def _from_numbers(numbers: np.ndarray) -> np.ndarray:
     numbers[np.isinf(numbers)] = np.nan
     if np.isnan(numbers).all():
         return numbers
+    # One stray 0 among day numbers must not make them all seconds since 1970.
+    sample = pd.Series(numbers[:: len(numbers) // 1000 + 1]).dropna()
+    if sample.between(*LIKELY_DAYS).mean() > 0.9:
+        numbers[(numbers < SPREADSHEET_EPOCH_DAYS) | (numbers >= 80_000)] = np.nan
     low, high = np.nanmin(numbers), np.nanmax(numbers)
     for form, scale in ("%Y", 1), ("%Y%m%d", 1e4), ("%Y%m%d%H%M%S", 1e10):
         if low >= 1900 * scale and high < 2200 * scale:
@@ -137,7 +150,6 @@ def _from_clocks(cells: pa.ChunkedArray) -> np.ndarray:
 
 
 def _from_days(texts: pd.Series, name: str, date_order: str | None) -> np.ndarray:
-    texts = texts.str.replace(r"(\d+)年\s*(\d+)月\s*(\d+)日", r"\1-\2-\3 ", regex=True)
     texts = texts.str.replace(r"^(\d{4})[/.](\d{1,2})[/.](\d{1,2})", r"\1-\2-\3", regex=True)
     parts = texts[texts.str.match(YEAR_LAST)].str.extract(YEAR_LAST)
     if len(parts):
