@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading.columns import take
-from recsys_core.data.reading.ids import read_ids
+from recsys_core.data.reading.ids import check_digits, read_ids
 from recsys_core.errors import InputError
 
 
@@ -17,6 +17,7 @@ def join_role(side: str) -> str:
 
 def join_table(side: str, table: pa.Table, ids: pd.Index, key: str, notes: Notes) -> pa.Table:
     """The table with one row for each of `ids`, which its column `key` holds."""
+    check_digits(table[key], key)
     codes, table_ids = read_ids(table[key])
     present, first_rows = np.unique(codes, return_index=True)
     found = table_ids.get_indexer(ids)

@@ -27,7 +27,7 @@ def check_ids(side: str, ids: pd.Index, notes: Notes) -> None:
             f"Some {side} ids span lines, such as {broken[0][:40]!r}. A stray quotation mark may "
             "have joined rows."
         )
-    if len(rounded := ids[ids.str.fullmatch(r"\d[.,]\d+E\+\d+")]):
+    if len(rounded := ids[ids.str.fullmatch(r"\d[.,]\d+[eE]\+\d+")]):
         notes.warn(
             f"Some {side} ids, such as {rounded[0]}, look rounded by a spreadsheet, which makes "
             f"different {side}s one. Export that column as text."

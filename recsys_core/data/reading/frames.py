@@ -1,5 +1,8 @@
 """A DataFrame, an array or an Arrow table to a table of plain columns."""
 
+from contextlib import suppress
+from uuid import UUID
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -10,6 +13,8 @@ from recsys_core.data.reading.headers import unique_names
 from recsys_core.data.reading.matrix import MOST_COLUMNS_OF_BARE_ROWS, layout_question
 from recsys_core.data.reading.options import ReadOptions
 from recsys_core.errors import InputError
+
+FLOAT_DIGITS = 15
 
 
 def from_array(array: np.ndarray, options: ReadOptions) -> pa.Table:
@@ -49,8 +54,9 @@ def _arrow_column(column: pd.Series) -> pa.Array:
     except (pa.ArrowException, OverflowError, TypeError):  # numbers and text in one column
         return pa.array(column.astype("str"))
     kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
-    # Such as intervals and UUIDs, which Arrow cannot write as text.
-    return pa.array(column.astype("str")) if isinstance(kind, pa.BaseExtensionType) else cells
+    if isinstance(kind, pa.BaseExtensionType) and kind != pa.uuid():
+        return pa.array(column.astype("str"))  # such as intervals, which Arrow cannot write as text
+    return cells
 
 
 def from_arrow(table: pa.Table, name: str) -> pa.Table:
@@ -70,8 +76,12 @@ def _plain_column(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
     kind, types = column.type, pa.types
     if types.is_dictionary(kind):
         return _plain_column(column.cast(kind.value_type))
-    if types.is_float16(kind) or types.is_decimal(kind):
-        return column.cast(pa.float64()) if getattr(kind, "scale", 1) else column.cast(pa.string())
+    if types.is_float16(kind):
+        return column.cast(pa.float64())
+    if types.is_decimal(kind):
+        return _from_decimals(column)
+    if kind == pa.uuid():
+        return _from_uuids(column)
     if types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind):
         return column
     if types.is_timestamp(kind) or types.is_date(kind) or types.is_large_string(kind):
@@ -81,4 +91,24 @@ def _plain_column(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
             return pc.binary_join(column.cast(pa.list_(pa.string())), "|")
         return column.cast(pa.string())
     except pa.ArrowException:
-        return None
+        return _from_uuids(column) if kind == pa.binary(16) else None
+
+
+def _from_decimals(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Numbers where a float holds every digit, and otherwise text, since they may be ids."""
+    if not column.type.scale:
+        return column.cast(pa.string())
+    with suppress(pa.ArrowInvalid):  # raised if any has a fraction
+        column = column.cast(pa.decimal256(76, 0))
+    texts = column.cast(pa.string())
+    digits = pc.utf8_trim(pc.replace_substring(texts, ".", ""), "-0")
+    largest = pc.max(pc.abs(numbers := column.cast(pa.float64()))).as_py() or 0
+    if (pc.max(pc.utf8_length(digits)).as_py() or 0) <= FLOAT_DIGITS and largest < 2**53:
+        return numbers
+    return pc.replace_substring_regex(texts, r"\.0+$|(\.\d*[1-9])0+$", r"\1")
+
+
+def _from_uuids(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    encoded = column.cast(pa.binary(16)).combine_chunks().dictionary_encode()
+    texts = [str(UUID(bytes=raw)) for raw in encoded.dictionary.to_pylist()]
+    return pa.chunked_array([pa.array(texts, pa.string()).take(encoded.indices)])

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_core.data.reading.columns import distinct
+from recsys_core.errors import InputError
 
 MISSING = -1
 NO_ID = ("", "\\N", "#N/A", "#REF!", "#VALUE!", "#NAME?")  # what databases and spreadsheets leave
@@ -24,6 +25,20 @@ def read_ids(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
         texts = texts.str.replace(r"^(-?\d+)[.,]0{1,2}$", r"\1", regex=True)
     merged, ids = pd.factorize(texts.mask(texts.isin(NO_ID)))
     return merged.astype(np.int32).take(codes), ids
+
+
+def check_digits(column: pa.ChunkedArray, name: str) -> None:
+    """Past its precision a float stands for several ids, and nothing can tell them apart again."""
+    if not pa.types.is_floating(column.type):
+        return
+    exact_below = 2.0 ** (24 if pa.types.is_float32(column.type) else 53)
+    largest = pc.max(pc.abs(column.filter(pc.is_finite(column)))).as_py()
+    if largest is not None and largest >= exact_below:
+        raise InputError(
+            f"The ids in {name!r} have lost digits: they are floating-point numbers as large as "
+            f"{largest:.0f}, so different ids may have become one. Read that column again from "
+            "its source, as text or whole numbers."
+        )
 
 
 def _whole_if_possible(column: pa.ChunkedArray) -> pa.ChunkedArray:

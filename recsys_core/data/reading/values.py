@@ -11,7 +11,7 @@ from recsys_core.data.dataset import Notes
 from recsys_core.data.quality_checks import check_ids, check_ratings
 from recsys_core.data.reading.column_names import closeness, suits
 from recsys_core.data.reading.columns import describe_rows
-from recsys_core.data.reading.ids import MISSING, read_ids
+from recsys_core.data.reading.ids import MISSING, check_digits, read_ids
 from recsys_core.data.reading.numbers import read_numbers
 from recsys_core.data.reading.options import NONE, ReadOptions
 from recsys_core.data.reading.scales import LARGE_SCALE, has_long_tail, off_the_scale
@@ -52,6 +52,7 @@ def read_values(tables: Tables, roles: dict[str, str], options: ReadOptions, not
         if timed := roles.get("time"):
             times = aside.submit(read_times, table[timed], timed, options.date_order)
         for side in SIDES:
+            check_digits(table[roles[side]], roles[side])
             rows.columns[side], rows.ids[side] = read_ids(table[roles[side]])
             rows.drop(f"no {side}", rows.columns[side] == MISSING)
             check_ids(side, rows.ids[side], notes)

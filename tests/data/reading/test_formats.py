@@ -119,3 +119,56 @@ def test_a_dataframe_is_left_as_it_was():
 )
 def test_what_is_no_source_is_refused(source):
     assert refusal(source).reason.endswith(".")
+
+
+LONG_IDS = ROWS.assign(user=76_561_198_000_000_000 + ROWS["user"])
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        LONG_IDS.astype({"user": float}),
+        LONG_IDS.astype({"user": float}).astype({"user": object}),
+        ROWS.assign(item=ROWS["item"] + 2**24).astype({"item": np.float32}),
+    ],
+)
+def test_ids_that_lost_digits_as_floats_are_refused(frame):
+    assert "have lost digits" in str(refusal(frame))
+
+
+def test_a_user_table_whose_ids_lost_digits_is_refused():
+    users = pd.DataFrame({"user": LONG_IDS["user"].unique().astype(float), "age": 30})
+    assert "have lost digits" in str(refusal(LONG_IDS, users=users))
+
+
+def test_large_floats_are_read_where_they_are_exact_or_no_ids():
+    rows = ROWS.assign(user=ROWS["user"] + 2**52)
+    assert_holds(load(rows.astype({"user": float}).assign(size=rows["item"] * 1e20)), rows)
+
+
+def with_users(tmp_path, users):
+    table = pa.table(ROWS.to_dict("list")).set_column(0, "user", users)
+    pq.write_table(table, tmp_path / "rows.parquet")
+    return tmp_path / "rows.parquet"
+
+
+@pytest.mark.parametrize("form", ["{}", "7656119800000{:04}", "1234567890123.{:08}1", "1{:028}"])
+def test_decimal_ids_keep_every_digit(tmp_path, form):
+    ids = [form.format(user - 1) for user in ROWS["user"]]
+    decimals = [decimal.Decimal(text) for text in ids]
+    path = with_users(tmp_path, pa.array(decimals, pa.decimal128(38, 9)))
+    assert_holds(load(path), ROWS.assign(user=ids))
+    assert_holds(load(ROWS.assign(user=decimals)), ROWS.assign(user=ids))
+
+
+def test_decimal_ratings_are_numbers():
+    stars = [decimal.Decimal(f"{rating:.3f}") for rating in ROWS["rating"]]
+    assert load(ROWS.assign(rating=stars)).summary.key == load(ROWS).summary.key
+
+
+@pytest.mark.parametrize("kind", [pa.uuid(), pa.binary(16)], ids=str)
+def test_uuids_are_ids(tmp_path, kind):
+    ids = [uuid.uuid5(uuid.NAMESPACE_OID, str(user)) for user in ROWS["user"]]
+    path = with_users(tmp_path, pa.array([one.bytes for one in ids], pa.binary(16)).cast(kind))
+    assert_holds(load(path), ROWS.assign(user=ids))
+    assert_holds(load(pd.read_parquet(path, dtype_backend="pyarrow")), ROWS.assign(user=ids))
