@@ -12,10 +12,18 @@ import pyarrow.parquet as pq
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading import delimited, limits, workbooks
 from recsys_core.data.reading.file_errors import file_errors
-from recsys_core.data.reading.frames import from_array, from_arrow, from_frame
+from recsys_core.data.reading.frames import (
+    ArrowStream,
+    from_array,
+    from_arrow,
+    from_frame,
+    from_stored,
+    from_stream,
+)
 from recsys_core.data.reading.headers import find_table
 from recsys_core.data.reading.options import ReadOptions
 from recsys_core.data.reading.sources import Source
+from recsys_core.data.reading.sparse import SparseMatrix
 from recsys_core.data.reading.text import read_text_blocks
 from recsys_core.errors import InputError
 from recsys_core.files import readable_size
@@ -33,6 +41,10 @@ def read_table(
         return from_array(source, options)
     if isinstance(source, pd.DataFrame):
         return from_frame(source)
+    if isinstance(source, ArrowStream):
+        return from_stream(source)
+    if isinstance(source, SparseMatrix):
+        raise InputError(f"The {side} table needs named columns, which a sparse matrix lacks.")
     path = Path(source)
     with file_errors(path):
         if not path.stat().st_size:
@@ -66,9 +78,7 @@ def _from_parquet(path: Path) -> pa.Table:
         groups = map(about.row_group, range(about.num_row_groups))
         limits.check_size(path.name, sum(group.total_byte_size for group in groups))
         table = file.read()
-    if table.schema.pandas_metadata:  # its index may hold the ids
-        return from_frame(table.to_pandas(integer_object_nulls=True), path.name)
-    return from_arrow(table, path.name)
+    return from_stored(table, path.name)
 
 
 def _mapped_array(path: Path) -> np.ndarray:

@@ -1,6 +1,7 @@
 """A DataFrame, an array or an Arrow table to a table of plain columns."""
 
 from contextlib import suppress
+from typing import Protocol, runtime_checkable
 from uuid import UUID
 
 import numpy as np
@@ -15,6 +16,29 @@ from recsys_core.data.reading.options import ReadOptions
 from recsys_core.errors import InputError
 
 FLOAT_DIGITS = 15
+
+
+@runtime_checkable
+class ArrowStream(Protocol):
+    """An Arrow table, a Polars frame, a DuckDB result or any other that hands over its rows so."""
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+
+def from_stream(stream: ArrowStream) -> pa.Table:
+    try:
+        table = pa.RecordBatchReader.from_stream(stream).read_all()
+    except pa.ArrowException as error:
+        cause = str(error).split("\n")[0].rstrip(".")
+        raise InputError(f"The {type(stream).__name__} is not a table: {cause}.") from error
+    return from_stored(table, "The table")
+
+
+def from_stored(table: pa.Table, name: str) -> pa.Table:
+    """An Arrow table that pandas may have written, whose index may then hold the ids."""
+    if table.schema.pandas_metadata:
+        return from_frame(table.to_pandas(integer_object_nulls=True), name)
+    return from_arrow(table, name)
 
 
 def from_array(array: np.ndarray, options: ReadOptions) -> pa.Table:
@@ -75,7 +99,9 @@ def from_arrow(table: pa.Table, name: str) -> pa.Table:
 def _plain_column(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
     kind, types = column.type, pa.types
     if types.is_dictionary(kind):
-        return _plain_column(column.cast(kind.value_type))
+        # Polars's words are views, from which Arrow cannot take.
+        words = pa.large_string() if types.is_string_view(kind.value_type) else kind.value_type
+        return _plain_column(column.cast(pa.dictionary(kind.index_type, words)).cast(words))
     if types.is_float16(kind):
         return column.cast(pa.float64())
     if types.is_decimal(kind):

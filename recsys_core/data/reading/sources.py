@@ -11,10 +11,12 @@ import pandas as pd
 from recsys_core.data import builtin, downloads
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading.folders import find_files
+from recsys_core.data.reading.frames import ArrowStream
+from recsys_core.data.reading.sparse import SparseMatrix
 from recsys_core.errors import InputError
 
-Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | np.ndarray
-InMemory: TypeAlias = pd.DataFrame | np.ndarray
+InMemory: TypeAlias = pd.DataFrame | np.ndarray | ArrowStream | SparseMatrix
+Source: TypeAlias = str | os.PathLike[str] | InMemory
 
 
 def open_sources(
@@ -55,7 +57,8 @@ def lasting_name(source: Source) -> str | None:
 def _existing_path(source: Any) -> Path:
     if not isinstance(source, str | os.PathLike):
         raise InputError(
-            f"Data must be a path, a DataFrame or an array, not {type(source).__name__}."
+            "Data must be a path, a DataFrame, an Arrow table, an array or a sparse matrix, not "
+            f"{type(source).__name__}."
         )
     path = Path(os.path.expanduser(source)).absolute()  # noqa: PTH111 (Path's raises on ~nobody)
     if source == "" or not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)

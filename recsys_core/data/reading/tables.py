@@ -13,6 +13,7 @@ from recsys_core.data.reading.formats import read_table
 from recsys_core.data.reading.matrix import is_matrix, unpivot
 from recsys_core.data.reading.options import ReadOptions
 from recsys_core.data.reading.sources import InMemory
+from recsys_core.data.reading.sparse import SparseMatrix, from_sparse
 from recsys_core.errors import InputError
 
 
@@ -48,6 +49,8 @@ def _read(
 
 
 def _interactions(source: Path | InMemory, options: ReadOptions, notes: Notes) -> pa.Table:
+    if isinstance(source, SparseMatrix):
+        return from_sparse(source, options, notes)
     table = _read(source, options, notes, None)
     saved_array = isinstance(source, Path) and source.suffix.lower() == ".npy"
     if saved_array or isinstance(source, np.ndarray):

@@ -172,3 +172,38 @@ def test_uuids_are_ids(tmp_path, kind):
     path = with_users(tmp_path, pa.array([one.bytes for one in ids], pa.binary(16)).cast(kind))
     assert_holds(load(path), ROWS.assign(user=ids))
     assert_holds(load(pd.read_parquet(path, dtype_backend="pyarrow")), ROWS.assign(user=ids))
+
+
+class OtherFrame:
+    """As a Polars frame: it offers nothing but its stream, where text is held as views."""
+
+    def __init__(self, frame):
+        words = pa.array(frame["user"].astype(str)).cast(pa.string_view())
+        table = pa.table(frame.to_dict("list")).set_column(0, "user", words)
+        items = pa.array(frame["item"].astype(str)).dictionary_encode()
+        views = items.dictionary.cast(pa.string_view())
+        self.table = table.set_column(
+            1, "item", pa.DictionaryArray.from_arrays(items.indices, views)
+        )
+
+    def __arrow_c_stream__(self, requested_schema=None):
+        return self.table.__arrow_c_stream__(requested_schema)
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        pa.table,
+        OtherFrame,
+        lambda frame: pa.table(frame).to_reader(7),
+        lambda frame: pa.table(frame.set_index(["user", "item"])),
+    ],
+)
+def test_any_arrow_stream_reads_as_its_dataframe(convert):
+    data = load(convert(DATED), items=pa.table(FILMS))
+    assert_holds(data, ROWS)
+    assert data.summary.key == load(DATED, items=FILMS).summary.key
+
+
+def test_a_stream_of_one_column_is_no_table():
+    assert "is not a table" in str(refusal(pa.chunked_array([[1, 2]])))

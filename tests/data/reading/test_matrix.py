@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 from recsys_core.data.loading import load
 from tests.data.samples import assert_holds, csv, ratings, refusal, warnings_of
@@ -67,3 +68,28 @@ def test_an_array_without_ratings_is_refused(array):
 def test_a_pickled_array_is_not_opened(tmp_path):
     np.save(tmp_path / "objects.npy", np.array([[{}]]), allow_pickle=True)
     assert "not a NumPy array of numbers" in str(refusal(tmp_path / "objects.npy"))
+
+
+@pytest.mark.parametrize(
+    "form", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array, sparse.dok_array]
+)
+def test_a_sparse_matrix_reads_as_the_dense_one(form):
+    data = load(form(MATRIX.fillna(0).to_numpy()))
+    assert_holds(data, FROM_ZERO)
+    assert data.summary.key == load(MATRIX.to_numpy()).summary.key
+
+
+def test_a_huge_sparse_matrix_tells_of_its_zeros_and_repeats_and_is_left_as_it_was():
+    cells = [1, 2, 0, 5], ([0, 0, 1, 9_999_999], [3, 3, 4, 8_888_888])
+    matrix = sparse.coo_array(cells, shape=(10**7, 10**7))
+    data = load(matrix)
+    assert data.to_frame().values.tolist() == [["0", "3", 3], ["9999999", "8888888", 5]]
+    assert data.summary.notes.dropped == {"zero in the matrix": 1}
+    assert "repeat a cell" in warnings_of(data) and matrix.nnz == 4
+
+
+def test_a_sparse_matrix_that_cannot_be_used_is_refused():
+    assert "no ratings" in str(refusal(sparse.csr_array((3, 3))))
+    assert "must hold numbers" in str(refusal(sparse.eye_array(3, dtype=complex)))
+    assert "named columns" in str(refusal(ROWS, items=sparse.eye_array(3)))
+    assert refusal(sparse.eye_array(3), layout="rows").choices == ["matrix"]
