@@ -13,13 +13,15 @@ from recsys_core.data.reading.file_errors import file_errors
 from recsys_core.errors import InputError
 
 TABLE = r"\.(csv|tsv|txt|dat|parquet|jsonl|ndjson|xlsx|xls|ods|npy)(\.gz)?"
+# Beside a table of the usual kinds, such a file is more often settings or notes.
+RARER_TABLE = r"\.(json|pq|xlsm|xlsb|tab)(\.gz)?"
 FILE_NAMES = {
-    "source": rf"u\.data|(ratings?|interactions){TABLE}|.+\.inter",
-    "train": rf"(.+[._-])?train(ing)?({TABLE}|\.inter)",
-    "valid": rf"(.+[._-])?(val|valid|validation|dev)({TABLE}|\.inter)",
-    "test": rf"(.+[._-])?test({TABLE}|\.inter)",
-    "users": rf"u\.user|(users|customers){TABLE}|.+\.user",
-    "items": rf"u\.item|(movies|items|products){TABLE}|.+\.item",
+    "source": r"u\.data|(ratings?|interactions){0}|.+\.inter",
+    "train": r"(.+[._-])?train(ing)?({0}|\.inter)",
+    "valid": r"(.+[._-])?(val|valid|validation|dev)({0}|\.inter)",
+    "test": r"(.+[._-])?test({0}|\.inter)",
+    "users": r"u\.user|(users|customers){0}|.+\.user",
+    "items": r"u\.item|(movies|items|products){0}|.+\.item",
 }
 
 
@@ -66,33 +68,45 @@ def _inside(folder: Path, name: str) -> Path:
 
 def _choose(origin: str, names: list[str]) -> dict[str, str]:
     names = [name for name in names if not re.search(r"(^|/)(\.[^./]|__MACOSX|~\$)", name)]
+    found = _choose_among(names, TABLE)
+    named = [
+        any(_is_named(name, "source", kind) for name in names) for kind in (TABLE, RARER_TABLE)
+    ]
+    if not found["source"] or named == [False, True]:
+        found = _choose_among(names, f"({TABLE}|{RARER_TABLE})")
+    if len(tables := found["source"]) != 1:
+        held = f"several tables ({', '.join(sorted(tables)[:5])})" if tables else "no table"
+        raise InputError(
+            f"{origin} holds {held}. Give the file of interactions itself, or name it ratings.csv."
+        )
+    return {role: matches[-1] for role, matches in found.items() if matches}
+
+
+def _is_named(name: str, role: str, suffixes: str) -> bool:
+    return bool(re.fullmatch(FILE_NAMES[role].format(suffixes), _last_part(name).lower()))
+
+
+def _choose_among(names: list[str], suffixes: str) -> dict[str, list[str]]:
+    """Each role's files. Unless one file is the source, no other role is looked for."""
     found = {
-        role: [name for name in names if re.fullmatch(pattern, _last_part(name).lower())]
-        for role, pattern in FILE_NAMES.items()
+        role: [name for name in names if _is_named(name, role, suffixes)] for role in FILE_NAMES
     }
     roles = ["users", "items"]
     tables = found["source"] or [
         name
         for name in names
-        if re.search(f"{TABLE}$", name.lower())
+        if re.search(f"{suffixes}$", name.lower())
         and name not in found["users"] + found["items"]
-        and not re.search("readme|licen[sc]e", name.lower())
+        and not re.search(r"readme|licen[sc]e|(metadata|datapackage|manifest)\.json", name.lower())
     ]
     if len(tables) != 1 and all(len(found[part]) == 1 for part in ("train", "valid", "test")):
         tables, roles = found["train"], [*roles, "valid", "test"]
     if len(tables) != 1:
-        held = f"several tables ({', '.join(sorted(tables)[:5])})" if tables else "no table"
-        raise InputError(
-            f"{origin} holds {held}. Give the file of interactions itself, or name it ratings.csv."
-        )
-    beside = {
-        role: name
-        for role in roles
-        for name in found[role]
-        if role in ("valid", "test")
-        or PurePosixPath(name).parent == PurePosixPath(tables[0]).parent
-    }
-    return {"source": tables[0], **beside}
+        return {"source": tables}
+    folder = PurePosixPath(tables[0]).parent
+    for role in ("users", "items"):
+        found[role] = [name for name in found[role] if PurePosixPath(name).parent == folder]
+    return {"source": tables} | {role: found[role] for role in roles}
 
 
 def _last_part(name: str) -> str:

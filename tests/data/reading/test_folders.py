@@ -1,3 +1,4 @@
+import gzip
 import tempfile
 import zipfile
 
@@ -144,3 +145,21 @@ def test_a_linked_folder_is_not_entered_but_a_link_within_is_read(tmp_path, save
     assert "no table" in str(refusal(tmp_path / "shared"))
     link(tmp_path / "shared" / "ratings.csv", save(csv(ROWS), "shared/march.csv"))
     assert_holds(load(tmp_path / "shared"), ROWS)
+
+
+RECORDS = ROWS.to_json(orient="records", lines=True)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"Garden_5.json": RECORDS, "README.txt": "Hello", "dataset-metadata.json": "{}"},
+        {"export/reviews.json.gz": gzip.compress(RECORDS.encode())},
+        {"ratings.json": ROWS.to_json(orient="records"), "tags.csv": "a,b\n1,2\n"},
+        {"export.csv": csv(ROWS), "settings.json": "{}", "items.json": "{}"},
+        {"ratings.csv": csv(ROWS), "ratings.json": "{}"},
+    ],
+    ids=" ".join,
+)
+def test_json_in_an_archive_is_read_unless_a_plainer_table_is_there(tmp_path, files):
+    assert_holds(load(zipped(tmp_path / "export.zip", files)), ROWS)
