@@ -5,11 +5,13 @@ import re
 import shutil
 import zipfile
 from pathlib import Path, PurePosixPath
+from urllib.parse import quote
 
 from recsys_core.data.builtin import GROUPLENS_CREDIT
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading import limits
 from recsys_core.data.reading.file_errors import file_errors
+from recsys_core.data.reading.part_files import DELTA_TABLE, files_below, find_parts, table_folder
 from recsys_core.errors import InputError
 
 TABLE = r"\.(csv|tsv|txt|dat|parquet|jsonl|ndjson|xlsx|xls|ods|npy)(\.gz)?"
@@ -29,17 +31,20 @@ def find_files(path: Path, scratch: Path, notes: Notes) -> dict[str, Path]:
     """The source, and any of valid, test, users and items. A zip's are unpacked into `scratch`."""
     with file_errors(path):
         if path.is_dir():
-            chosen = _choose(path.name, _names_in(path))
-            files = {role: _inside(path, name) for role, name in chosen.items()}
+            chosen, parts = _choose_tables(path.name, files_below(path))
+            files = {
+                role: inside(path, table_folder(parts[name][0]) if name in parts else name)
+                for role, name in chosen.items()
+            }
         elif path.suffix.lower() == ".zip":
             with zipfile.ZipFile(path) as archive:
                 names = [name for name in archive.namelist() if not name.endswith("/")]
-                chosen = _choose(path.name, names)
-                files = _unpack(archive, chosen, path.name, scratch)
+                chosen, parts = _choose_tables(path.name, names)
+                files = _unpack(archive, chosen, parts, path.name, scratch)
         elif path.suffix.lower() == ".inter":
             beside = {f"{side}s": path.with_suffix(f".{side}") for side in ("user", "item")}
             found = {role: file.name for role, file in beside.items() if file.is_file()}
-            return {"source": path} | {role: _inside(path.parent, found[role]) for role in found}
+            return {"source": path} | {role: inside(path.parent, found[role]) for role in found}
         else:
             return {"source": path}
     if re.search(r"(^|/)ml-(\d|latest)", f"{path.name}/{chosen['source']}"):
@@ -47,23 +52,28 @@ def find_files(path: Path, scratch: Path, notes: Notes) -> dict[str, Path]:
     return files
 
 
-def _names_in(folder: Path) -> list[str]:
-    """Its files and those one level down. A link to a folder elsewhere is not entered."""
-    below = (
-        file for file in folder.glob("*/*") if file.parent.resolve().parent == folder.resolve()
-    )
-    entries = [*sorted(folder.iterdir()), *sorted(below)]
-    files = (entry for entry in entries if entry.is_symlink() or entry.is_file())
-    return [file.relative_to(folder).as_posix() for file in files]
-
-
-def _inside(folder: Path, name: str) -> Path:
+def inside(folder: Path, name: str) -> Path:
     if not Path(os.path.realpath(folder / name)).is_relative_to(folder.resolve()):
         raise InputError(
             f"{name} is a link that leads out of {folder.name}, and is not followed. Put the "
             "file itself there."
         )
     return folder / name
+
+
+def _choose_tables(origin: str, names: list[str]) -> tuple[dict[str, str], dict[str, list[str]]]:
+    """Each role's table, and the files of those in parts, which stand under their folder's name."""
+    parts = {
+        (folder or "parts").removesuffix(".parquet") + ".parquet": files
+        for folder, files in find_parts(names).items()
+    }
+    members = {name for files in parts.values() for name in files}
+    whole = [name for name in names if name not in members]
+    if any(_is_named(name, "source", TABLE) for name in whole):
+        parts = {name: parts[name] for name in parts if not _is_named(name, "source", TABLE)}
+    if parts and any("_delta_log" in name.split("/") for name in names):
+        raise InputError(DELTA_TABLE.format(origin))
+    return _choose(origin, [*whole, *parts]), parts
 
 
 def _choose(origin: str, names: list[str]) -> dict[str, str]:
@@ -114,15 +124,24 @@ def _last_part(name: str) -> str:
 
 
 def _unpack(
-    archive: zipfile.ZipFile, chosen: dict[str, str], origin: str, scratch: Path
+    archive: zipfile.ZipFile,
+    chosen: dict[str, str],
+    parts: dict[str, list[str]],
+    origin: str,
+    scratch: Path,
 ) -> dict[str, Path]:
-    limits.check_size(origin, sum(archive.getinfo(name).file_size for name in chosen.values()))
-    files = {}
+    # Only the last part of a member's name and its partitions are used, so nothing lands outside.
+    files = {role: scratch / _last_part(name) for role, name in chosen.items()}
+    targets = {chosen[role]: file for role, file in files.items() if chosen[role] not in parts}
     for role, name in chosen.items():
-        # Only the last part of a member's name is used, so nothing can land outside.
-        files[role] = scratch / _last_part(name)
+        for part in parts.get(name, ()):
+            steps = part.removeprefix(table_folder(part)).strip("/").split("/")
+            targets[part] = files[role].joinpath(*(quote(step, safe="=%") for step in steps))
+    limits.check_size(origin, sum(archive.getinfo(name).file_size for name in targets))
+    for name, target in targets.items():
+        target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with archive.open(name) as member, files[role].open("wb") as copy:
+            with archive.open(name) as member, target.open("wb") as copy:
                 shutil.copyfileobj(member, copy)
         except (RuntimeError, NotImplementedError) as error:
             raise InputError(f"{origin} cannot be unpacked: {error}.") from error

@@ -7,17 +7,15 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from recsys_core.data.dataset import Notes
-from recsys_core.data.reading import delimited, limits, workbooks
+from recsys_core.data.reading import delimited, limits, parquet, workbooks
 from recsys_core.data.reading.file_errors import file_errors
 from recsys_core.data.reading.frames import (
     ArrowStream,
     from_array,
     from_arrow,
     from_frame,
-    from_stored,
     from_stream,
 )
 from recsys_core.data.reading.headers import find_table
@@ -47,6 +45,8 @@ def read_table(
         raise InputError(f"The {side} table needs named columns, which a sparse matrix lacks.")
     path = Path(source)
     with file_errors(path):
+        if path.is_dir():
+            return parquet.read_parts(path, notes)
         if not path.stat().st_size:
             raise InputError(f"{path.name} is empty.")
         limits.check_size(path.name, path.stat().st_size)
@@ -59,7 +59,7 @@ def read_table(
                 f"{path.name} is an archive, not a table of users and items. Unpack it first."
             )
         if suffix in (".parquet", ".pq"):
-            return _from_parquet(path)
+            return parquet.read_file(path)
         if suffix in (".jsonl", ".ndjson", ".json"):
             return _from_json(path, options, notes)
         if suffix == ".npy":
@@ -69,16 +69,6 @@ def read_table(
         else:
             grid = delimited.read_grid(path, options, notes)
     return find_table(grid, path.name, options.header_row, notes)
-
-
-def _from_parquet(path: Path) -> pa.Table:
-    with pq.ParquetFile(path) as file:
-        about = file.metadata
-        limits.check_shape(path.name, about.num_rows, about.num_columns)
-        groups = map(about.row_group, range(about.num_row_groups))
-        limits.check_size(path.name, sum(group.total_byte_size for group in groups))
-        table = file.read()
-    return from_stored(table, path.name)
 
 
 def _mapped_array(path: Path) -> np.ndarray:
