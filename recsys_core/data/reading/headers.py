@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading.column_names import suits
 from recsys_core.data.reading.columns import describe_rows, distinct, filled, holds
+from recsys_core.data.reading.subtotals import find_subtotals
 from recsys_core.errors import InputError
 
 ROWS_SEARCHED = 200
@@ -62,6 +63,9 @@ def find_table(grid: pa.Table, name: str, header_row: int | None, notes: Notes) 
             table = _without_long_rows(table, width, name, notes)
         table = _without_repeated_header(table, header, name, notes)
     table = _without_footer(table, notes)
+    subtotals = find_subtotals(table, header)
+    notes.drop("subtotal", subtotals.sum(), describe_rows(table, subtotals.nonzero()[0]))
+    table = _keep_rows(table, ~subtotals)
     if not len(table):
         raise InputError(f"{name} has a header but no rows.")
     used = [n for n, column in enumerate(table.columns) if header[n] or filled(column).any()]
