@@ -11,11 +11,13 @@ import pyarrow.compute as pc
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading.column_names import suits
 from recsys_core.data.reading.columns import describe_rows, distinct, filled, holds
+from recsys_core.data.reading.numbers import BLANK_WORDS
 from recsys_core.data.reading.subtotals import find_subtotals
 from recsys_core.errors import InputError
 
 ROWS_SEARCHED = 200
 FOOTER_ROWS = 6
+MOST_FULL_TITLES = 5
 MAX_MALFORMED_SHARE = 0.05
 ROLES = ("user", "item", "rating", "time", "title", "id")
 NUMERIC = re.compile(r"[-+]?[\d.,:/ -]*\d[\d.,:/ TZ+-]*")
@@ -125,14 +127,21 @@ def _find_start(rows: list[Cells]) -> tuple[int, bool]:
     widths = [sum(map(bool, row)) for row in rows]
     usual = median_low(widths[len(widths) // 2 :])
     full = [n for n, width in enumerate(widths) if width >= usual]
-    for n in range(min(full[0] + 10, len(rows))):
-        if (
-            is_role_header(rows[n])
-            and widths[n] >= usual - 1
-            and not _recurs(rows[n], rows[n + 1 :])
-        ):
-            return n, True
     start = full[0]
+    named = [
+        n
+        for n in range(min(start + 10, len(rows)))
+        if is_role_header(rows[n])
+        and widths[n] >= usual - 1
+        and not _recurs(rows[n], rows[n + 1 :])
+    ]
+    if named:
+        return _best_named_row(rows, named), True
+    for n in full[1 : MOST_FULL_TITLES + 1]:
+        if _heads_numbers(rows[n], rows[n + 1 :]):
+            titles = [rows[above] for above in full if above < n]
+            if not any(_belongs(title, rows[n + 1 :]) for title in titles):
+                return n, True
     if usual > 3 and rows[start][:usual] == [str(n) for n in range(usual)]:
         return start + 1, False  # pandas numbers the columns of a table that has no names
     # A matrix's header has an empty corner, and is one cell short of its fullest rows.
@@ -153,6 +162,41 @@ def _find_start(rows: list[Cells]) -> tuple[int, bool]:
     if suits(first[0], *ROLES) and not _recurs(first, below):
         return start, True
     return start, not any(numeric) and not _recurs(first, below) and not _alike(first, below)
+
+
+def _best_named_row(rows: list[Cells], named: list[int]) -> int:
+    """A title may name roles too, as in Customer, All, Date, March. Its header comes next."""
+
+    def roles_in(n: int) -> int:
+        return sum(any(suits(cell, role) for cell in rows[n]) for role in ROLES)
+
+    first = named[0]
+    unbroken = [
+        n for n in named if not any(_belongs(row, rows[n + 1 :]) for row in rows[first + 1 : n])
+    ]
+    names_both = all(any(suits(cell, side) for cell in rows[first]) for side in ("user", "item"))
+    if names_both and not any(map(NUMERIC.fullmatch, rows[first])):
+        return first
+    return max(
+        reversed(unbroken), key=lambda n: (roles_in(n), rows[n] != rows[first] or n == first)
+    )
+
+
+def _heads_numbers(row: Cells, below: list[Cells]) -> bool:
+    """Whether it is all words that never come again, and one stands over a column of numbers."""
+    if len(below) < 3 or any(map(NUMERIC.fullmatch, row)) or _recurs(row, below):
+        return False
+    columns = ([other[n] for other in below if other[n]] for n in range(len(row)))
+    return any(
+        cell.lower() not in BLANK_WORDS and column and all(map(NUMERIC.fullmatch, column))
+        for cell, column in zip(row, columns, strict=True)
+    )
+
+
+def _belongs(row: Cells, body: list[Cells]) -> bool:
+    """Whether it has numbers where the body's rows do, and shares a value with them."""
+    shapes = {tuple(bool(NUMERIC.fullmatch(cell)) for cell in other) for other in body}
+    return tuple(bool(NUMERIC.fullmatch(cell)) for cell in row) in shapes and _recurs(row, body)
 
 
 def _recurs(row: Cells, below: list[Cells]) -> bool:

@@ -79,7 +79,7 @@ def assign_roles(
         if has_header(table) or not free() or _holds_no_ids(table[free()[0]]):
             raise InputError(
                 f"No {role} column was found among {', '.join(names[:12])}. "
-                f"Which holds the {role} ids?",
+                f"If the names are in another row, set header_row. Which holds the {role} ids?",
                 f"{role}_column",
                 free() or names,
             )

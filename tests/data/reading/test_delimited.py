@@ -201,3 +201,32 @@ def test_the_separator_and_the_header_row_can_be_given(save):
 )
 def test_an_impossible_option_is_named(save, option):
     assert refusal(save(CLEAN), **option).option in option
+
+
+WIDE_TITLES = [
+    "Sales report,March,All shops,Final\n",
+    "2024,March,export,v2\n",
+    "Customer,All,Date,March\n",
+    "Customer,All,Product,2024\n",
+    "Sales report,March,All shops,Final\nMade by,Ann,on,2024-03-01\n",
+]
+
+
+@pytest.mark.parametrize("title", WIDE_TITLES)
+def test_a_title_as_wide_as_the_table_is_not_the_header(save, title):
+    data = load(save(title + CLEAN))
+    assert_holds(data, ROWS)
+    assert data.summary.notes.dropped == {"above the table": title.count("\n")}
+
+
+@pytest.mark.parametrize("title", [WIDE_TITLES[0], WIDE_TITLES[1], WIDE_TITLES[-1]])
+def test_unknown_names_are_found_under_such_a_title(save, title):
+    path = save(f"{title}who,what,verdict,when\n{BODY}")
+    assert refusal(path).choices == ["who", "what", "verdict", "when"]
+    assert_holds(load(path, user_column="who", item_column="what", rating_column="verdict"), ROWS)
+
+
+def test_where_nothing_tells_the_title_from_the_header_the_question_names_the_option(save):
+    path = save("Report,March\nwho,what\nann,tea\nbob,tea\nann,jam\n")
+    assert "header_row" in str(refusal(path))
+    assert refusal(path, header_row=2).choices == ["who", "what"]
