@@ -30,6 +30,7 @@ CELLS_PER_BATCH = 4_000_000
 SEPARATOR_WORDS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
 SPACED = r' *("[^"]*"|[^\s,;|"]+)( +("[^"]*"|[^\s,;|"]+|-?\d+,\d+))+ *$'
 JOINED_ROWS = "{} spans lines. A stray quotation mark may have joined rows."
+QUOTING_ADVICE = "Mend it, or say how the file quotes its values."
 SEPARATORS = ["comma", "semicolon", "tab", "space", "|", "::"]
 
 
@@ -83,6 +84,10 @@ def read_grid(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
     if one_pass and any(_holds_rows(column, separator, mode(widths)) for column in grid.columns):
         notes.warn(JOINED_ROWS.format(f"A cell of {path.name}"))
     return grid.slice(0, len(grid) - 1)
+
+
+def has_joined_rows(notes: Notes) -> bool:
+    return any(warning.endswith(JOINED_ROWS.format("")) for warning in notes.warnings)
 
 
 def _given_separator(options: ReadOptions) -> str | None:
@@ -162,7 +167,7 @@ def _as_dictionary(cells: pa.Array) -> pa.Array:
 
 
 def _stray_quote(place: str) -> InputError:
-    reason = f"{place} has a stray quotation mark. Mend it, or say how the file quotes its values."
+    reason = f"{place} has a stray quotation mark. {QUOTING_ADVICE}"
     return InputError(reason, "quoting", ["none", "backslash"])
 
 

@@ -1,5 +1,6 @@
 """Stage 2, table: from files to one table of interactions, and any tables of features."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,12 +10,15 @@ import pyarrow as pa
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading import movielens
 from recsys_core.data.reading.column_names import plain
+from recsys_core.data.reading.delimited import QUOTING_ADVICE, has_joined_rows
 from recsys_core.data.reading.formats import read_table
 from recsys_core.data.reading.matrix import is_matrix, unpivot
 from recsys_core.data.reading.options import ReadOptions
 from recsys_core.data.reading.sources import InMemory
 from recsys_core.data.reading.sparse import SparseMatrix, from_sparse
 from recsys_core.errors import InputError
+
+MEND_QUOTES = 'Put that value in quotation marks, and double those inside it: "12"" single".'
 
 
 @dataclass(frozen=True)
@@ -61,15 +65,15 @@ def _interactions(source: Path | InMemory, options: ReadOptions, notes: Notes) -
 def _feature_table(
     side: str, source: Path | InMemory, options: ReadOptions, notes: Notes
 ) -> pa.Table:
-    own = Notes()  # its dropped lines are not interactions
+    # It has a layout of its own, but shares the spelling of its values.
+    options = ReadOptions(encoding=options.encoding, decimal=options.decimal)
     try:
-        # It has a layout of its own, but shares the spelling of its values.
-        table = _read(
-            source, ReadOptions(encoding=options.encoding, decimal=options.decimal), own, side
-        )
+        table, own = _read_however_quoted(side, source, options)
     except InputError as error:
         if error.option in (None, "encoding"):
             raise
+        if error.option == "quoting":
+            raise InputError(error.reason.replace(QUOTING_ADVICE, MEND_QUOTES)) from error
         # The other options speak of the interactions, so no answer could settle this.
         raise InputError(f"{error.reason} Save the {side} table as a file of its own.") from error
     notes.warnings += own.warnings
@@ -78,6 +82,35 @@ def _feature_table(
             f"{count:,} rows of a feature table were left out ({reason}): {own.examples[reason][0]}"
         )
     return table
+
+
+def _read_however_quoted(
+    side: str, source: Path | InMemory, options: ReadOptions
+) -> tuple[pa.Table, Notes]:
+    """No option speaks of a feature table's quoting, so the way that reads every line is taken."""
+
+    def read(quoting: str | None) -> tuple[pa.Table, Notes]:
+        own = Notes()  # its dropped lines are not interactions
+        return _read(source, replace(options, quoting=quoting), own, side), own
+
+    def read_whole(quoting: str, how: str) -> tuple[pa.Table, Notes] | None:
+        with suppress(InputError):
+            table, own = read(quoting)
+            if "malformed line" not in own.dropped and not has_joined_rows(own):
+                own.warn(f"Quotation marks in the {side} table are read as {how}.")
+                return table, own
+        return None
+
+    try:
+        usual = read(None)
+    except InputError as error:
+        if error.option == "quoting" and (
+            other := read_whole("backslash", "escaped by backslashes")
+            or read_whole("none", "part of its text")
+        ):
+            return other
+        raise
+    return (has_joined_rows(usual[1]) and read_whole("none", "part of its text")) or usual
 
 
 def _stack(parts: list[pa.Table]) -> pa.Table:

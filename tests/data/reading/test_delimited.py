@@ -230,3 +230,42 @@ def test_where_nothing_tells_the_title_from_the_header_the_question_names_the_op
     path = save("Report,March\nwho,what\nann,tea\nbob,tea\nann,jam\n")
     assert "header_row" in str(refusal(path))
     assert refusal(path, header_row=2).choices == ["who", "what"]
+
+
+def item_file(separator, cells):
+    cells = [*cells, *(f"Film {n}" for n in range(len(cells), 8))]
+    lines = [f"{n}{separator}{cell}{separator}{1990 + n % 2}" for n, cell in enumerate(cells, 1)]
+    return "\n".join([separator.join(["item", "title", "year"]), *lines, ""])
+
+
+def titles_in_order(data):
+    return [
+        title
+        for _, title in sorted(zip(data.catalogue.item_ids, data.catalogue.titles, strict=True))
+    ]
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", "|"])
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ['"Emma" and more', "Up", '"7 inch single', '"Heroes"'],
+        ["Up", '"7 inch single'],
+        ['"Untitled', "Up", 'Vinyl 12"'],
+    ],
+    ids=["text after a quote", "left open", "closed by another row"],
+)
+def test_an_item_table_that_never_quotes_keeps_its_titles(save, separator, titles):
+    data = load(ROWS, items=save(item_file(separator, titles), "items.txt"))
+    assert titles_in_order(data)[: len(titles)] == titles
+    assert data.summary.notes.matched == {"items": 1} and "part of its text" in warnings_of(data)
+
+
+@pytest.mark.parametrize("cell", ['"""Up"", too"', r'"\"Up\", too"'])
+def test_an_item_table_that_quotes_is_unquoted(save, cell):
+    assert titles_in_order(load(ROWS, items=save(item_file(",", [cell]))))[0] == '"Up", too'
+
+
+def test_an_item_table_that_fits_no_way_of_quoting_says_how_to_mend_it(save):
+    error = refusal(ROWS, items=save(item_file(",", ['"Up, too"', '"Emma" and more'])))
+    assert error.option is None and "Emma" in str(error) and "double those inside" in str(error)
