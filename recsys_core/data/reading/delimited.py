@@ -51,7 +51,7 @@ def read_grid(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
         raise InputError(f"{path.name} is empty.")
     with TemporaryDirectory() as folder, connect() as database:
         copy = Path(folder, "table.csv")
-        separator = _given_separator(options) or _detect_separator(database, lines, copy)
+        separator = given_separator(options) or _detect_separator(database, lines, copy)
         aligned = separator == " "
         widths = [len(line.split(None if aligned else separator)) for line in lines[:ROWS_SEARCHED]]
         width = max(widths)
@@ -90,7 +90,7 @@ def has_joined_rows(notes: Notes) -> bool:
     return any(warning.endswith(JOINED_ROWS.format("")) for warning in notes.warnings)
 
 
-def _given_separator(options: ReadOptions) -> str | None:
+def given_separator(options: ReadOptions) -> str | None:
     separator = SEPARATOR_WORDS.get((options.separator or "").lower(), options.separator)
     if separator and (len(separator.encode()) > 4 or re.search(r'["\r\n\0]', separator)):
         raise InputError(f"{separator!r} cannot be a separator.", "separator", SEPARATORS)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeGuard
 
 import duckdb
 import numpy as np
@@ -20,6 +21,7 @@ from recsys_core.data.reading.frames import (
 )
 from recsys_core.data.reading.headers import find_table
 from recsys_core.data.reading.options import ReadOptions
+from recsys_core.data.reading.part_files import SUFFIXES as PARQUET
 from recsys_core.data.reading.sources import Source
 from recsys_core.data.reading.sparse import SparseMatrix
 from recsys_core.data.reading.text import read_text_blocks
@@ -28,7 +30,17 @@ from recsys_core.files import readable_size
 
 IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".svg")
 DOCUMENTS = (".pdf", ".doc", ".docx", ".rtf", ".html", ".htm", ".xml")
+JSON = (".jsonl", ".ndjson", ".json")
 ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar", ".bz2", ".xz", ".zst")
+
+
+def is_delimited(source: Source) -> TypeGuard[Path]:
+    others = (*IMAGES, *DOCUMENTS, *ARCHIVES, *PARQUET, *JSON, ".npy", *workbooks.SUFFIXES)
+    return isinstance(source, Path) and source.is_file() and _suffix(source) not in others
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def read_table(
@@ -50,7 +62,7 @@ def read_table(
         if not path.stat().st_size:
             raise InputError(f"{path.name} is empty.")
         limits.check_size(path.name, path.stat().st_size)
-        suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+        suffix = _suffix(path)
         if suffix in IMAGES + DOCUMENTS:
             kind = "an image" if suffix in IMAGES else "a document"
             raise InputError(f"{path.name} is {kind}, not a table of users and items.")
@@ -58,9 +70,9 @@ def read_table(
             raise InputError(
                 f"{path.name} is an archive, not a table of users and items. Unpack it first."
             )
-        if suffix in (".parquet", ".pq"):
+        if suffix in PARQUET:
             return parquet.read_file(path)
-        if suffix in (".jsonl", ".ndjson", ".json"):
+        if suffix in JSON:
             return _from_json(path, options, notes)
         if suffix == ".npy":
             return from_array(_mapped_array(path), options)

@@ -50,7 +50,7 @@ def from_array(array: np.ndarray, options: ReadOptions) -> pa.Table:
     if not options.layout and rows > MOST_COLUMNS_OF_BARE_ROWS >= columns:
         raise layout_question("The array has few columns.")
     frame = pd.DataFrame(array)
-    return from_frame(frame if options.layout == "rows" else frame.rename_axis("user"))
+    return from_frame(frame if options.layout in ("rows", "lists") else frame.rename_axis("user"))
 
 
 def from_frame(frame: pd.DataFrame, name: str = "The table") -> pa.Table:

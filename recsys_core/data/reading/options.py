@@ -46,8 +46,8 @@ class ReadOptions:
         "Header row", "The row of column names, counting rows that are not empty; 0 for none.", 0)
     sheet: str | None = option("Sheet", "The name of the sheet in a workbook.")
     layout: str | None = option(
-        "Layout", "One interaction per row, or a matrix of users by items.", "choice",
-        choices=("rows", "matrix"))
+        "Layout", "One interaction per row, a matrix of users by items, or lists: on each line a "
+        "user, then their items.", "choice", choices=("rows", "matrix", "lists"))
     decimal: str | None = option(
         "Decimal mark", "Whether 1.5 is written with a point or a comma.", "choice",
         choices=("point", "comma"))

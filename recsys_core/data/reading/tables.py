@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from recsys_core.data.dataset import Notes
-from recsys_core.data.reading import movielens
+from recsys_core.data.reading import movielens, user_lists
 from recsys_core.data.reading.column_names import plain
 from recsys_core.data.reading.delimited import QUOTING_ADVICE, has_joined_rows
-from recsys_core.data.reading.formats import read_table
+from recsys_core.data.reading.formats import is_delimited, read_table
 from recsys_core.data.reading.matrix import is_matrix, unpivot
 from recsys_core.data.reading.options import ReadOptions
 from recsys_core.data.reading.sources import InMemory
@@ -32,6 +32,10 @@ class Tables:
 
 def read_tables(files: dict[str, Path | InMemory], options: ReadOptions, notes: Notes) -> Tables:
     given = [files[role] for role in ("source", "valid", "test") if role in files]
+    # The training file decides, since a test file with one item for each user looks like rows.
+    if is_delimited(first := given[0]) and user_lists.holds_lists(first, options):
+        notes.warn(f"Each line of {first.name} is read as a user, then their items in order.")
+        options = replace(options, layout="lists")
     parts = [_interactions(file, options, notes) for file in given]
     features = {
         side: _feature_table(side, files[f"{side}s"], options, notes)
@@ -55,6 +59,12 @@ def _read(
 def _interactions(source: Path | InMemory, options: ReadOptions, notes: Notes) -> pa.Table:
     if isinstance(source, SparseMatrix):
         return from_sparse(source, options, notes)
+    if options.layout == "lists":
+        if is_delimited(source):
+            return user_lists.read_lists(source, options, notes)
+        return user_lists.unstack(
+            read_table(source, replace(options, header_row=options.header_row or 0), notes)
+        )
     table = _read(source, options, notes, None)
     saved_array = isinstance(source, Path) and source.suffix.lower() == ".npy"
     if saved_array or isinstance(source, np.ndarray):
