@@ -1,5 +1,7 @@
 """A SciPy sparse matrix to one interaction per row, without ever making it dense."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
@@ -9,7 +11,7 @@ from recsys_core.data.reading import limits
 from recsys_core.data.reading.options import ReadOptions
 from recsys_core.errors import InputError
 
-SparseMatrix = sparse.sparray | sparse.spmatrix
+SparseMatrix: TypeAlias = sparse.sparray | sparse.spmatrix
 
 
 def from_sparse(matrix: SparseMatrix, options: ReadOptions, notes: Notes) -> pa.Table:
