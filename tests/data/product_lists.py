@@ -13,6 +13,7 @@ WORDS = {
         "緑茶 ほうじ茶 セット 国産 詰め合わせ タオル 送料無料 醤油 ギフト",
     ),
     "kanji": ("user,item", "緑茶 国産 醤油 味噌 特選 北海道産 牛乳 食器 洗剤 業務用"),
+    "hiragana": ("user,item", "りんご もも いちご そば うどん みかん"),
     "katakana": ("user,item", "タオル コーヒー シャンプー ボールペン ノート ケース ブラック"),
     "half-width": ("user,item", "ﾀｵﾙ ｺｰﾋｰ ｼｬﾝﾌﾟｰ ﾎﾞｰﾙﾍﾟﾝ ﾉｰﾄ ｹｰｽ ﾌﾞﾗｯｸ ﾁｮｺﾚｰﾄ"),
     "symbols": (
@@ -26,7 +27,7 @@ WORDS = {
 }
 CODE_PAGES = {
     "cp1252": ["pounds", "french", "german", "spanish"],
-    "cp932": ["japanese", "kanji", "katakana", "half-width", "symbols"],
+    "cp932": ["japanese", "kanji", "katakana", "half-width", "symbols", "hiragana"],
     "euc-jp": ["japanese", "kanji", "katakana"],
     "gb18030": ["chinese"],
     "cp949": ["korean"],

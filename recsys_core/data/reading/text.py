@@ -28,6 +28,7 @@ CODE_PAGES = {
     "euc-kr": "cp949",
     "windows-1251": "cp1251",
 }
+HIRAGANA = rb"(\x82[\x9f-\xf1]){2}"  # in Shift-JIS
 WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 OFFERED = ["utf-8", *dict.fromkeys(CODE_PAGES.values()), "big5", "cp1250", "mac-roman", "utf-16"]
 
@@ -61,7 +62,9 @@ def _detect_encoding(path: Path, notes: Notes) -> str:
     with suppress(UnicodeDecodeError):  # no text is UTF-8 by chance, and the detector is slow
         head.decode()
         return "utf-8"
-    encoding = "cp1252" if _is_western(head) else CODE_PAGES.get(chardetng_py.detect(head).lower())
+    hint = b"jp" if re.search(HIRAGANA, head) else None  # alone, it passes for accented letters
+    guess = "windows-1252" if _is_western(head) else chardetng_py.detect(head, tld=hint)
+    encoding = CODE_PAGES.get(guess.lower())
     if encoding is None:
         reason = f"{path.name} is not text in a common encoding. Which encoding is it in?"
         raise InputError(reason, "encoding", OFFERED)
