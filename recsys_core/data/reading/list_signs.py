@@ -34,6 +34,12 @@ def judge(lines: list[list[str]]) -> Verdict:
     alike = _spelled_alike(items)
     if not (alike or pooled) or any(":" in item for item in seconds):
         return Verdict.ROWS
+    if (
+        not alike
+        and len(lists[0]) == max(lengths)
+        and {*lists[0]}.isdisjoint(items[len(lists[0]) :])
+    ):
+        return Verdict.ROWS  # the first line is a header
     if not ragged:
         many = len(lines) >= FEWEST_LINES_OF_ONE_LENGTH and len({*seconds}) > 10
         return Verdict.UNCLEAR if one_each and many and pooled else Verdict.ROWS

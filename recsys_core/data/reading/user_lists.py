@@ -40,6 +40,8 @@ def holds_lists(path: Path, options: ReadOptions) -> bool:
     if gaps or not body or (header and len(header[-1]) > 2):
         return False
     split = _splitter(body, options)
+    if _starts_with_matrix_header(lines, above, max(len(split(line)) for line in body)):
+        return False
     verdict = judge([split(line) for line in body])
     if verdict is Verdict.UNCLEAR and not header:
         raise InputError(
@@ -128,6 +130,13 @@ def _names_in(line: str) -> list[str]:
 
 def _is_header(names: list[str]) -> bool:
     return is_role_header(names) or any(suits(name, "user") for name in names[:1])
+
+
+def _starts_with_matrix_header(lines: list[str], above: int, width: int) -> bool:
+    """Its corner is empty, or it names every column."""
+    titles = [_names_in(line) for line in lines[:above] if not line.startswith("#")]
+    corner = re.match(r'("")?[,;\t]', lines[above])
+    return bool(corner) or any(len(names) >= max(3, width - 1) for names in titles)
 
 
 def _is_numbered(line: str) -> bool:

@@ -113,3 +113,12 @@ def test_lists_in_other_formats(save, tmp_path):
     for source in save("\n".join(records), "lists.jsonl"), wide:
         assert rows_of(load(source, layout="lists")) == pairs(LISTS)
     assert rows_of(load(tmp_path / "lists.xlsx", layout="lists")) == pairs(LISTS)
+
+
+@pytest.mark.parametrize(("corner", "item"), [("", "{}"), ("", "f{}"), ("who", "Film {}")])
+@pytest.mark.parametrize("user", ["{}", "Ann {}"])
+def test_a_full_matrix_of_scores_is_not_taken_for_lists(save, corner, item, user):
+    scores = lists(35, 35, items=40)
+    frame = pd.DataFrame(scores.values(), [*map(user.format, scores)]).astype(int) + 1
+    path = save(frame.rename(columns=item.format).to_csv(index_label=corner))
+    assert len(load(path).coded) == 35 * 40
