@@ -21,7 +21,7 @@ from recsys_core.ui.session import Session
 from recsys_core.ui.setup import SETTING_SPECS
 
 KEY, APPLIED, REPORT_IS_OPEN = "knobs", "knob actions applied", "report"
-RACING_MS, FILLING_MS = 120, 700
+STARTING_MS, RACING_MS, FILLING_MS = 100, 300, 700  # each refresh takes time from the workers
 MS_PER_RUN = 10
 
 
@@ -58,7 +58,8 @@ def knob_panel(session: Session, board: Leaderboard) -> None:
     )
     filling = any(run.active for run in runs.values()) or session.trainings.will_prefetch()
     filling &= not st.session_state.get(REPORT_IS_OPEN)  # a refresh would void its download
-    racing = RACING_MS + MS_PER_RUN * len(board.runs)
+    has_begun = any(any(entry.curves) for entry in board.entries if entry.role == "now")
+    racing = RACING_MS + MS_PER_RUN * len(board.runs) if has_begun else STARTING_MS
     data = {
         "html": markup,
         "applied": st.session_state.get(APPLIED, 0),
