@@ -6,6 +6,7 @@ from recsys_core.ui import controls
 from recsys_core.ui.compare.actions import act, train_if_wanted
 from recsys_core.ui.compare.history import history
 from recsys_core.ui.compare.knobs import knob_panel, new_actions
+from recsys_core.ui.compare.over_time import over_time
 from recsys_core.ui.compare.predictions import upload_predictions
 from recsys_core.ui.compare.race import change_sentence, charts
 from recsys_core.ui.compare.results import differences, verdict
@@ -46,6 +47,11 @@ def loop() -> None:
         with st.expander(about, key="fold-differences", on_change="rerun") as fold:
             if fold.open:
                 differences(board)
+        if protocol.split == "time":
+            about = "Over time: does the winner hold?"
+            with st.expander(about, key="fold-time", on_change="rerun") as fold:
+                if fold.open:
+                    over_time(session)
         about = "The models, as the knobs stand"
         with st.expander(about, key="fold-models", on_change="rerun") as fold, st.grid(2):
             for model, plan in {p.model: p for p in session.trainings.now if fold.open}.items():
@@ -65,7 +71,7 @@ else:
     about = "Bring predictions made elsewhere"
     with st.expander(about, key="fold-predictions", on_change="rerun") as fold:
         if fold.open and (ids := upload_predictions(session.store, session.data, protocol)):
-            session.pool.submit([session.request.baseline()], session.browser)
+            session.pool.submit(session.request.baselines(), session.browser)
             session.trainings.pin(ids)
             session.publish()
             st.rerun()

@@ -52,7 +52,7 @@ labels = st.sidebar.multiselect(
 view = controls.segments(session, "view", {key: label for key, (label, _) in VIEWS.items()})
 with show_errors():
     if labels:
-        split = session.store.datasets.split(board.data.key, board.protocol)
+        split = session.store.datasets.split(board.data.key, board.protocol).final
         VIEWS[view][1](session, board, [usable[label] for label in labels], split)
     else:
         show_text("Choose at least one run in the sidebar.", "info")

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -13,15 +14,18 @@ from recsys_core.data.reading.sources import Source
 from recsys_core.errors import InputError
 from recsys_core.evaluation.verdict import Verdict
 from recsys_core.experiments import tuner
+from recsys_core.experiments.folds import Folds
 from recsys_core.experiments.grid import DEFAULT_MODELS, Grid, preset_axes
 from recsys_core.experiments.leaderboard import Leaderboard, curves_table, recommender_of
 from recsys_core.experiments.options import BUDGET
 from recsys_core.experiments.predictions import add_predictions
 from recsys_core.experiments.request import Request
+from recsys_core.files import default_home
 from recsys_core.models.base import Model
 from recsys_core.models.plugins import key_of
 from recsys_core.models.versions import code_digest
 from recsys_core.serving.recommender import Recommender
+from recsys_core.store.datasets import DatasetStore
 from recsys_core.store.store import Store
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
@@ -33,16 +37,20 @@ Models = ModelName | Sequence[ModelName] | Mapping[Any, Mapping[str, Any] | None
 class Comparison:
     """What `compare` returns. `result["nfm"]`, or a run's id, gives the trained model."""
 
-    def __init__(self, board: Leaderboard) -> None:
+    def __init__(self, board: Leaderboard, folds: Folds | None = None) -> None:
         self._board = board
         self.table: pd.DataFrame = board.table()
         self.curves: pd.DataFrame = curves_table(board.store, board.runs)
         self.verdict: Verdict = board.verdict
+        self.folds: pd.DataFrame | None = None
+        if folds:
+            self.folds = pd.DataFrame(folds.records())
+            self.verdict = replace(self.verdict, text=f"{self.verdict} {folds.sentence}")
 
     def __getitem__(self, model: ModelName) -> Recommender:
         """Of several seeds, the first."""
         model = key_of(model) if isinstance(model, type) else model
-        for run in self._board.runs:
+        for run in (*self._board.runs, *self._board.rules):
             if model in (run.plan.model, run.id) or (run.plan.is_imported and model == run.label):
                 return recommender_of(self._board.store, run)
         known = ", ".join(self.table["model"].unique())
@@ -51,7 +59,8 @@ class Comparison:
     def __repr__(self) -> str:
         metric = self._board.metric
         columns = ["label", "status", f"valid_{metric}", f"test_{metric}", "train_seconds"]
-        return f"{self.verdict}\n\n{self.table[columns].to_string(index=False)}"
+        table = self.table[columns].to_string(index=False)
+        return "\n\n".join([self.verdict.text, table, *self._board.notes])
 
 
 def compare(
@@ -59,6 +68,7 @@ def compare(
     models: Models = None,
     *,
     predictions: Mapping[str, PredictionSource] | None = None,
+    folds: int | None = None,
     **settings: Any,
 ) -> Comparison:
     """Train the models on one split and judge them. A run that is stored is not trained again.
@@ -66,19 +76,21 @@ def compare(
     `models` holds names or classes of your own. A dict gives each of them its own settings.
     `predictions` maps names to tables of user, item and score that were made elsewhere from
     the parts of `split`. They are judged beside the models.
+    `folds` repeats a time split on that many periods, to see whether the winner holds.
     `settings` are those of `recsys compare`, such as task="like", factors=32 or seeds=3. A bad
     one raises `InputError` before any training. A run that fails says so in the table.
     """
     store, request = _prepare(data, models, settings)
     plans, sources = request.plans(), {} if predictions is None else predictions
+    rolling = None if folds is None else Folds(store, request, folds)
     imported = add_predictions(store, request.data, request.protocol, sources)
     for run in imported:
         for warning in run.result["warnings"]:
             warnings.warn(f"{run.label}: {warning}", stacklevel=2)
     with Pool(store, [InlineWorker(store)]) as pool:
-        pool.complete(request.with_baseline())
+        pool.complete(rolling.plans if rolling else request.with_baselines())
     ids = [*(plan.id for plan in plans), *(run.id for run in imported)]
-    return Comparison(Leaderboard(store, request.data, request.protocol, ids))
+    return Comparison(Leaderboard(store, request.data, request.protocol, ids), rolling)
 
 
 def sweep(
@@ -119,7 +131,8 @@ def _prepare(
 ) -> tuple[Store, Request]:
     dataset = data if isinstance(data, Dataset) else load(data)
     code_digest.cache_clear()  # a notebook may have changed a model since the last call
-    request = Request.of(dataset.summary, settings | {"models": models})
+    summary = DatasetStore(default_home()).as_stored(dataset)
+    request = Request.of(summary, settings | {"models": models})
     for warning in request.warnings():
         warnings.warn(warning, stacklevel=3)
     store = Store()

@@ -10,6 +10,7 @@ from typing import Any
 from recsys_core.errors import InputError
 
 MAX_LAYERS = 8
+NAMED_NUMBER = r"([^=]+)=([^=,;]+)(?:[,;]|$)"
 SWITCH_WORDS = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
 
 
@@ -19,7 +20,7 @@ class Spec:
 
     label: str
     help: str
-    kind: str  # whole, number, switch, choice, widths, names or text
+    kind: str  # whole, number, switch, choice, widths, names, weights or text
     low: float = 0
     high: float = 0
     choices: tuple[str, ...] = ()
@@ -38,6 +39,7 @@ class Spec:
             "choice": f"one of {', '.join(self.choices)}",
             "widths": f"none, or up to {MAX_LAYERS} widths {span}, such as 128,64,32",
             "names": "none, all, or a list of names",
+            "weights": f"names with numbers {span}, such as view=1,purchase=5",
             "text": "text",
         }[self.kind]
 
@@ -61,6 +63,9 @@ class Spec:
                 return SWITCH_WORDS[text]
             case "choice":
                 return {choice.lower(): choice for choice in self.choices}[text]
+            case "weights":
+                pairs = value.items() if isinstance(value, Mapping) else _named_numbers(value)
+                return {str(name).strip(): self._number(str(number)) for name, number in pairs}
             case "widths" | "names" if text in ("none", ""):
                 return ()
             case "names":
@@ -77,11 +82,17 @@ class Spec:
         number = float(text)
         if not math.isfinite(number) or not self.low <= number <= self.high:
             raise ValueError
-        if self.kind == "number":
+        if self.kind in ("number", "weights"):
             return number
         if not number.is_integer():
             raise ValueError
         return int(number)
+
+
+def _named_numbers(text: str) -> list[tuple[str, str]]:
+    if not re.fullmatch(f"(?:{NAMED_NUMBER})+", text):
+        raise ValueError
+    return re.findall(NAMED_NUMBER, text)
 
 
 def setting(default: Any, *spec: Any, **more: Any) -> Any:
@@ -214,6 +225,8 @@ class Setting:
 
 def as_text(value: Any) -> str:
     """A setting as it would be typed; `Spec.parse` reads it back."""
+    if isinstance(value, Mapping):
+        return ",".join(f"{name}={as_text(number)}" for name, number in value.items())
     if isinstance(value, tuple | list):
         return ",".join(map(str, value)) or "none"
     if value is None or isinstance(value, bool):

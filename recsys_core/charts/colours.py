@@ -8,14 +8,21 @@ from recsys_core.tasks import TASKS
 
 # The models that most often race together have the colours that are easiest to tell apart.
 FIRST = ("mf", "nfm", "neumf", "two-tower", "wide-deep", "ease")
-BASELINES = {task.baseline for task in TASKS.values()}
+# Simple rules have muted colours, so that models stand out from them.
+RULES = {task.baseline: GREY for task in TASKS.values()} | {
+    "recent": "#6E9AA6",
+    "buy-again": "#A08C78",
+}
 PALETTE = (
     *("#2B7BD6", "#E69F00", "#009E73", "#CC79A7", "#8B6FD6", "#D55E00", "#56B4E9", "#A3A02C"),
     *("#A0694B", "#3FB8AF", "#C2185B", "#5C6BC0", "#7CB342", "#FF7043", "#AB47BC", "#C9A227"),
 )
-BY_MODEL = dict(
-    zip(dict.fromkeys(k for k in (*FIRST, *BUILT_IN) if k not in BASELINES), PALETTE, strict=False)
-) | dict.fromkeys(BASELINES, GREY)
+BY_MODEL = (
+    dict(
+        zip(dict.fromkeys(k for k in (*FIRST, *BUILT_IN) if k not in RULES), PALETTE, strict=False)
+    )
+    | RULES
+)
 
 
 def model_colour(key: str) -> str:

@@ -3,11 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from recsys_core.charts.style import ACCENT, COLOURS, Figure, axis, figure
+from recsys_core.charts.style import ACCENT, COLOURS, GREY, Figure, axis, figure
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.hashing import collision_share, fingerprints
+from recsys_core.data.periods import Periods, date_text
 
 MOST_BARS = 24
+HOUR, DAY = 3600, 86_400
+TIME_STEPS = {"minute": 60, "hour": HOUR, "day": DAY, "week": 7 * DAY, "30 days": 30 * DAY}
+MOST_TIME_BARS = 150
+PERIOD_COLOURS = (GREY, COLOURS[1], ACCENT)
 SIDE_COLOURS = {"Users": ACCENT, "Items": COLOURS[1]}
 
 
@@ -16,7 +21,7 @@ def overview_figures(data: Dataset) -> dict[str, Figure]:
     if "time" in data.coded:
         figures = {"activity": _activity(data.coded["time"].dropna().to_numpy())} | figures
     if "rating" in data.coded:
-        figures = {"values": _values(data.coded["rating"])} | figures
+        figures = {"values": _values(data.coded["rating"].dropna())} | figures
     return figures
 
 
@@ -41,6 +46,23 @@ def _activity(seconds: np.ndarray) -> Figure:
     counts, edges = np.histogram(seconds, 60)
     moments = pd.to_datetime(edges[:-1].round(), unit="s").astype(str).tolist()
     return figure("Activity over time", _bars(moments, counts), axis(type="date"), axis("Rows"))
+
+
+def periods_figure(seconds: np.ndarray, periods: Periods) -> Figure:
+    """A bar that a cut-off falls in is shared by two periods."""
+    span = np.ptp(seconds) / MOST_TIME_BARS
+    unit, step = next(((u, s) for u, s in TIME_STEPS.items() if s >= span), ("year", 365 * DAY))
+    origin = periods.valid // step * step if step <= DAY else periods.valid // DAY * DAY
+    bar, part = (seconds - origin) // step, periods.part_of(seconds)
+    names = "Training", f"Validation, from {date_text(periods.valid)}"
+    traces = []
+    for number, name in enumerate((*names, f"Test, from {date_text(periods.test)}")):
+        bars, counts = np.unique(bar[part == number], return_counts=True)
+        (trace,) = _bars([date_text(origin + each * step) for each in bars], counts)
+        look = {"marker": {"color": PERIOD_COLOURS[number]}, "width": 900 * step, "offset": 0}
+        traces.append(trace | look | {"name": name})
+    y = axis(f"Events per {unit}")
+    return figure("Events over time", traces, axis(type="date"), y, barmode="stack")
 
 
 def _long_tail(data: Dataset) -> Figure:

@@ -8,7 +8,7 @@ from typing import Any
 from recsys_core import __version__
 from recsys_core.data.protocol import PROTOCOL_SPECS
 from recsys_core.data.reading.options import READ_SPECS
-from recsys_core.experiments.options import TRAINING_SPECS
+from recsys_core.experiments.options import FOLDS, TRAINING_SPECS
 from recsys_core.settings import Spec
 
 EXTRA_FILES = {
@@ -18,6 +18,7 @@ EXTRA_FILES = {
     "items": "a table of item titles and features",
 }
 PLACEHOLDERS = {"whole": "N", "number": "X", "widths": "N,N", "names": "A,B", "switch": "on|off"}
+PLACEHOLDERS |= {"weights": "A=X,B=X"}
 RUN_HELP = "a run's id, or the start of one"
 
 
@@ -71,6 +72,7 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
         metavar="NAME=FILE",
         help="judge scores or top lists that were made elsewhere; can be repeated",
     )
+    compare.add_argument("--folds", metavar="N", help=FOLDS.help)
     sweep = command("sweep", "Train a grid of settings, or tune them.")
     mode = sweep.add_mutually_exclusive_group()
     mode.add_argument(
@@ -106,6 +108,8 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     target.add_argument("--user", metavar="ID")
     _add_output(target, "write every user's list to this .csv or .parquet file")
     recommend.add_argument("-k", type=_count, default=10, metavar="N", help="the list's length")
+    about = "which of the user's own items to leave out; by default all, unless it is buy-again"
+    recommend.add_argument("--exclude", choices=("seen", "training", "nothing"), help=about)
 
     export = command("export", "Write a model file for rc.load_model.", False)
     export.add_argument("run", metavar="RUN", help=RUN_HELP)

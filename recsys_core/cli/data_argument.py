@@ -8,6 +8,7 @@ from recsys_core.data import downloads
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.loading import load
 from recsys_core.data.reading.options import READ_SPECS
+from recsys_core.settings import as_text
 
 
 def read(options: Namespace) -> Dataset:
@@ -18,7 +19,9 @@ def read(options: Namespace) -> Dataset:
             )
     data = load(options.data, **given(options, [*EXTRA_FILES, *READ_SPECS]))
     for reason, count in data.summary.notes.dropped.items():
-        print_note(f"Left out or merged: {count:,} ({reason})")
+        print_note(f"Left out: {count:,} ({reason})")
+    if weights := data.summary.event_weights:
+        print_note(f"Event weights: {as_text(weights)}")
     for warning in data.summary.notes.warnings:
         print_note(f"Warning: {warning}")
     return data

@@ -16,7 +16,9 @@ MOST_BARS = 15
 
 def request_from(pool: Pool, options: Namespace, **defaults: Any) -> Request:
     data = read(options)
-    request = Request.of(data.summary, defaults | given(options, options.settings))
+    request = Request.of(
+        pool.store.datasets.as_stored(data), defaults | given(options, options.settings)
+    )
     for warning in request.warnings(flag):
         print_note(f"Warning: {warning}")
     pool.store.datasets.add(data)

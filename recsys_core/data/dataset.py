@@ -2,12 +2,16 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+# Version 1 merged repeats on loading, and keeps the protocol defaults that it was stored under.
+DATASET_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +36,9 @@ class Catalogue:
     item_ids: list[str]
     titles: list[str]
     features: list[Feature]
+    new: "Catalogue | None" = (
+        None  # those that only a feature table has; they take no part in a run
+    )
 
     @cached_property
     def user_codes(self) -> dict[str, int]:
@@ -49,14 +56,35 @@ class Catalogue:
     def key_column(self, feature: Feature) -> int:
         return self.key_columns.index(feature.name if feature.side == "context" else feature.side)
 
+    def with_new(self, sides: Collection[str]) -> "Catalogue":
+        """With the new users or items after the others, whose codes stay as they are."""
+        if not (new := self.new):
+            return self
+        features = [
+            replace(own, values=own.values + more.values * (own.side in sides))
+            for own, more in zip(self.features, new.features, strict=True)
+        ]
+        users, items = "user" in sides, "item" in sides
+        ids = self.user_ids + new.user_ids * users, self.item_ids + new.item_ids * items
+        return Catalogue(*ids, self.titles + new.titles * items, features)
+
     def to_json(self) -> str:
-        lists = {"user_ids": self.user_ids, "item_ids": self.item_ids, "titles": self.titles}
-        return json.dumps(lists | {"features": [vars(feature) for feature in self.features]})
+        return json.dumps(self._to_dict())
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Catalogue":
-        stored = json.loads(text)
-        return cls(**stored | {"features": [Feature(**feature) for feature in stored["features"]]})
+        return cls._from_dict(json.loads(text))
+
+    def _to_dict(self) -> dict[str, Any]:
+        lists = {"user_ids": self.user_ids, "item_ids": self.item_ids, "titles": self.titles}
+        new = {"new": self.new._to_dict()} if self.new else {}
+        return lists | {"features": [vars(feature) for feature in self.features]} | new
+
+    @classmethod
+    def _from_dict(cls, stored: dict[str, Any]) -> "Catalogue":
+        new = cls._from_dict(stored["new"]) if "new" in stored else None
+        lists = stored["user_ids"], stored["item_ids"], stored["titles"]
+        return cls(*lists, [Feature(**feature) for feature in stored["features"]], new)
 
 
 @dataclass
@@ -81,6 +109,14 @@ class Notes:
 
 
 @dataclass(frozen=True)
+class Repeats:
+    """Whether users often come back to an item, in the training rows of any split."""
+
+    by_split: dict[str, bool] = field(default_factory=dict)  # with no cut-off given
+    turns: list[float] = field(default_factory=list)  # after each of these times, the answer flips
+
+
+@dataclass(frozen=True)
 class Summary:
     """The facts about a data set that are needed without its rows."""
 
@@ -99,20 +135,33 @@ class Summary:
     telltale_features: list[str]
     source: dict[str, Any]  # the arguments of `load` that give this data set again
     notes: Notes
+    version: int = DATASET_VERSION
+    is_log: bool = False  # anything but one rating for each pair of a user and an item
+    has_order: bool = False  # of each user's items, though they have no times
+    has_periods: bool = False  # enough different times to split on
+    event_weights: dict[str, float] = field(default_factory=dict)  # by kind, in code order
+    repeated_rows: int = 0  # those whose user and item are in another row too, less one each
+    repeats: dict[str, Repeats] = field(default_factory=dict)  # among "rows" and "positives"
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Summary":
+        repeats = {among: Repeats(**each) for among, each in stored.get("repeats", {}).items()}
+        return replace(cls(**stored), notes=Notes(**stored["notes"]), repeats=repeats)
 
     def to_dict(self) -> dict[str, Any]:
         """What `recsys inspect --json` prints."""
         shown = ("name", "rows", "users", "items", "rating_mean", "value_kind", "features")
-        return {name: getattr(self, name) for name in shown} | vars(self.notes)
+        more = ("event_weights", "repeated_rows")
+        return {name: getattr(self, name) for name in shown + more} | vars(self.notes)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Interactions ready to be split and trained on. Made by `load`."""
+    """Every event, in the order of the file, ready to be split. Made by `load`."""
 
     summary: Summary
     catalogue: Catalogue
-    coded: pd.DataFrame  # the catalogue's key columns, and any of rating, time and part
+    coded: pd.DataFrame  # the catalogue's key columns, and any of rating, time, event, order, part
 
     def to_frame(self) -> pd.DataFrame:
         """The cleaned interactions, in the user's own ids."""
@@ -127,6 +176,8 @@ class Dataset:
             frame["rating"] = self.coded["rating"]
         if "time" in self.coded:
             frame["time"] = pd.to_datetime((self.coded["time"] * 1e6).round(), unit="us")
+        if "event" in self.coded:
+            frame["event"] = pd.Index(self.summary.event_weights).take(self.coded["event"])
         for feature in catalogue.features:
             if feature.side == "context":
                 frame[feature.name] = pd.Index(feature.values).take(self.coded[feature.name])
@@ -142,8 +193,9 @@ class Dataset:
         return f"<Dataset {about.name}: {counts}>"
 
 
-def content_key(catalogue: Catalogue, coded: pd.DataFrame, value_kind: str) -> str:
-    digest = hashlib.sha256((catalogue.to_json() + value_kind).encode())
+def content_key(catalogue: Catalogue, coded: pd.DataFrame, meaning: str) -> str:
+    """`meaning` is whatever else decides how the rows are used."""
+    digest = hashlib.sha256((catalogue.to_json() + meaning).encode())
     for name, column in coded.items():
         digest.update(str(name).encode())
         digest.update(np.ascontiguousarray(column).data)

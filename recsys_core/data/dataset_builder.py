@@ -2,15 +2,17 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from recsys_core.data.dataset import Catalogue, Dataset, Feature
-from recsys_core.data.extra_columns import assign_sides, commonest
+from recsys_core.data.extra_columns import assign_sides, commonest, earliest
 from recsys_core.data.feature_tables import join_table
 from recsys_core.data.features import context_feature, make_feature
-from recsys_core.data.filters import filter_rows, merge_repeats, renumber
+from recsys_core.data.filters import filter_rows, renumber, sort_ids
 from recsys_core.data.join_columns import guess_join_column
+from recsys_core.data.new_ids import describe_new_ids
 from recsys_core.data.reading import limits
 from recsys_core.data.reading.column_names import suits
 from recsys_core.data.reading.columns import distinct, give_back_memory
@@ -19,6 +21,7 @@ from recsys_core.data.reading.options import ReadOptions
 from recsys_core.data.reading.roles import column_called, find_column
 from recsys_core.data.reading.tables import Tables
 from recsys_core.data.reading.values import SIDES, Rows
+from recsys_core.data.repeats import repeats_earlier_row
 from recsys_core.data.summary import make_dataset
 from recsys_core.data.title_columns import guess_title_column
 from recsys_core.errors import InputError
@@ -27,36 +30,51 @@ from recsys_core.errors import InputError
 def build_dataset(
     name: str, rows: Rows, tables: Tables, options: ReadOptions, source: dict[str, Any]
 ) -> Dataset:
+    repeated = repeats_earlier_row(rows.columns["user"], rows.columns["item"], rows.kept)
+    is_log = (
+        rows.value_kind in ("none", "counts") or "event" in rows.columns or bool(repeated.any())
+    )
+    if is_log:  # a table of ratings keeps the codes, and so the figures, of release 1.0.0
+        sort_ids(rows)
     sides = assign_sides(rows, options)
     context = []
     for column in sides["context"]:
-        feature, codes = context_feature(column, rows.table[column], rows.kept, options.decimal)
+        cells = rows.table[column]
+        feature, codes = context_feature(column, cells, rows.kept, options.decimal, is_log)
         if feature:
             context.append(feature)
             rows.columns[feature.name], rows.roles[feature.name] = codes, column
     give_back_memory()
-    merge_repeats(rows, [feature.name for feature in context])
-    filter_rows(rows, options)
+    filter_rows(rows, options, repeated)
     if not rows.kept.all():
-        renumber(rows)
-    features, titles = _features_and_titles(rows, sides, tables, options)
+        renumber(rows, by_id=is_log)
+    features, titles = _features_and_titles(rows, sides, tables, options, is_log)
     if len(features := features + context) > limits.MAX_FEATURES:
         raise InputError(f"There are {len(features)} features; the limit is {limits.MAX_FEATURES}.")
-    catalogue = Catalogue(rows.ids["user"].tolist(), rows.ids["item"].tolist(), titles, features)
-    coded = pd.DataFrame(rows.columns, copy=False)
-    return make_dataset(name, catalogue, coded, rows.value_kind, rows.notes, source)
+    new = describe_new_ids(rows, features, tables, options)
+    ids = rows.ids["user"].tolist(), rows.ids["item"].tolist()
+    catalogue, coded = (
+        Catalogue(*ids, titles, features, new),
+        pd.DataFrame(rows.columns, copy=False),
+    )
+    return make_dataset(
+        name, catalogue, coded, rows.value_kind, rows.notes, source, is_log, rows.event_weights
+    )
 
 
 def _features_and_titles(
-    rows: Rows, sides: dict[str, list[str]], tables: Tables, options: ReadOptions
+    rows: Rows, sides: dict[str, list[str]], tables: Tables, options: ReadOptions, is_log: bool
 ) -> tuple[list[Feature], list[str]]:
-    def one_each(name: str, side: str) -> pa.ChunkedArray:
-        return commonest(rows.table[name].filter(rows.kept), rows.columns[side])[0]
+    when = rows.columns.get("time", rows.columns.get("part")) if is_log else None
+
+    def one_each(name: str, side: str, when: np.ndarray | None = None) -> pa.ChunkedArray:
+        cells, owners = rows.table[name].filter(rows.kept), rows.columns[side]
+        return commonest(cells, owners)[0] if when is None else earliest(cells, owners, when)
 
     features = []
     titles = one_each(rows.roles["title"], "item") if "title" in rows.roles else None
     for side in SIDES:
-        columns = {name: one_each(name, side) for name in sides[side]}
+        columns = {name: one_each(name, side, when) for name in sides[side]}
         if side in tables.features:
             joined, own_titles = _joined(side, tables.features[side], rows, options)
             columns |= joined

@@ -74,3 +74,11 @@ def commonest(column: pa.ChunkedArray, owners: np.ndarray) -> tuple[pa.ChunkedAr
     agreement = (counts[best].sum() - len(best)) / repeat_rows if repeat_rows else 0.0
     first_row = np.unique(codes, return_index=True)[1]
     return take(column, first_row[code[best]]), float(agreement)
+
+
+def earliest(column: pa.ChunkedArray, owners: np.ndarray, when: np.ndarray) -> pa.ChunkedArray:
+    """Each owner's first value, which no later row can change."""
+    codes, texts = distinct(column)
+    alphabetical = texts.rank(method="dense").to_numpy()[codes]
+    order = np.lexsort((alphabetical, np.nan_to_num(when, nan=-np.inf), owners))
+    return take(column, order[np.diff(owners[order], prepend=-1) != 0])

@@ -19,7 +19,6 @@ def join_table(side: str, table: pa.Table, ids: pd.Index, key: str, notes: Notes
     """The table with one row for each of `ids`, which its column `key` holds."""
     check_digits(table[key], key)
     codes, table_ids = read_ids(table[key])
-    present, first_rows = np.unique(codes, return_index=True)
     found = table_ids.get_indexer(ids)
     if (found < 0).all():
         raise InputError(
@@ -34,5 +33,11 @@ def join_table(side: str, table: pa.Table, ids: pd.Index, key: str, notes: Notes
         notes.warn(f"{(found < 0).sum():,} of {len(ids):,} {side}s are not in the {side} table.")
     if repeats := int((codes >= 0).sum()) - len(table_ids):
         notes.warn(f"{repeats:,} rows of the {side} table repeat an id; the first is used.")
-    rows = pa.array(first_rows[present >= 0][found], mask=found < 0)
+    return rows_of(table, codes, found)
+
+
+def rows_of(table: pa.Table, codes: np.ndarray, wanted: np.ndarray) -> pa.Table:
+    """The first row with each wanted code, or an empty one for -1."""
+    present, first_rows = np.unique(codes, return_index=True)
+    rows = pa.array(first_rows[present >= 0][wanted], mask=wanted < 0)
     return pa.table({name: take(table[name], rows) for name in table.column_names})

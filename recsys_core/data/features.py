@@ -37,10 +37,8 @@ def make_feature(
     known = levels[~levels.str.lower().isin(BLANK_WORDS)]
     if len(levels) + (codes < 0).any() < 2 or known.empty:
         return None
-    joiner = " " if name.endswith("_seq") else r"[|;,、]" if suits(name, "list") else r"\|"
-    if known.str.contains(joiner).mean() > 0.1:
-        kind = "multi-valued"
-        levels = levels.str.replace(rf"\s*{joiner}\s*", "|", regex=True)
+    if known.str.contains(_joiner(name)).mean() > 0.1:
+        kind, levels = "multi-valued", _as_lists(levels, name)
     elif (
         len(known) > MOST_LEVELS_OF_A_CODE
         and not (suits(name, "code") or name.endswith(":token"))
@@ -55,6 +53,30 @@ def make_feature(
     return Feature(side, label, kind, list(values[codes]))
 
 
+def more_values(
+    feature: Feature, name: str, column: pa.ChunkedArray, decimal: str | None
+) -> list[Any]:
+    """`column` has the feature's own cells and then more, which are read as those were."""
+    if feature.kind == "numeric":
+        numbers = read_numbers(column, name, decimal)[0][len(feature.values) :]
+        return [None if np.isnan(number) else number for number in numbers.tolist()]
+    codes, ids = read_ids(column)
+    levels, known = pd.Series(ids, dtype="str"), pd.Series(feature.values, dtype="str").dropna()
+    if feature.kind == "multi-valued":
+        levels = _as_lists(levels, name)
+    spellings = dict(zip(folded(known), known, strict=True))
+    levels = levels.where(levels.isin(known), folded(levels).map(spellings).fillna(levels))
+    return list(np.append(levels.to_numpy(object), [None])[codes[len(feature.values) :]])
+
+
+def _joiner(name: str) -> str:
+    return " " if name.endswith("_seq") else r"[|;,、]" if suits(name, "list") else r"\|"
+
+
+def _as_lists(levels: pd.Series, name: str) -> pd.Series:
+    return levels.str.replace(rf"\s*{_joiner(name)}\s*", "|", regex=True)
+
+
 def _as_numbers(column: pa.ChunkedArray, name: str, decimal: str | None) -> list[Any]:
     def unreadable(mark: str) -> float:
         return read_numbers(column, name, mark)[1].mean()
@@ -66,7 +88,7 @@ def _as_numbers(column: pa.ChunkedArray, name: str, decimal: str | None) -> list
 
 
 def context_feature(
-    name: str, column: pa.ChunkedArray, kept: np.ndarray, decimal: str | None
+    name: str, column: pa.ChunkedArray, kept: np.ndarray, decimal: str | None, by_text: bool
 ) -> tuple[Feature | None, np.ndarray]:
     """The feature over the distinct values of the kept rows, and each row's code."""
     codes, ids = read_ids(column)
@@ -74,6 +96,8 @@ def context_feature(
     if len(levels):
         codes = np.append(ids.get_indexer(_one_spelling(levels, codes)), -1).astype(np.int32)[codes]
     firsts = pd.Series(codes)[kept].drop_duplicates()
+    if by_text:  # rather than in the order of the rows
+        firsts = firsts.iloc[np.append(ids.to_numpy(object), "")[firsts].argsort()]
     renumbered = np.zeros(len(ids) + 1, np.int32)
     renumbered[firsts] = np.arange(len(firsts))
     cells = pa.chunked_array([pa.array(ids).take(pa.array(firsts, mask=firsts.to_numpy() < 0))])

@@ -1,25 +1,58 @@
 """Who has already had which items."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+
+# A predicted rating is trusted once the item has this many ratings, or fewer on sparse data.
+TRUSTED_COUNT = 20
+TRUSTED_SHARE_OF_ROWS = 0.8
+FEWEST_CANDIDATES = 200
 
 
 @dataclass(frozen=True, eq=False)
 class History:
     seen: sparse.csr_array  # bool [users, items], each row's items in order
     rankable: np.ndarray  # bool [items]: the items that occur in training
+    weights: np.ndarray | None = (
+        None  # float32, one for each of `seen`, where kinds of event differ
+    )
 
     @classmethod
     def of(
-        cls, users: np.ndarray, items: np.ndarray, user_count: int, rankable: np.ndarray
+        cls,
+        users: np.ndarray,
+        items: np.ndarray,
+        user_count: int,
+        rankable: np.ndarray,
+        weights: np.ndarray | None = None,
     ) -> "History":
+        """A pair's `weights` are the same in each of its rows."""
         marks = np.ones(len(users), bool)
         seen = sparse.csr_array((marks, (users, items)), shape=(user_count, len(rankable)))
         seen.sum_duplicates()
-        return cls(seen, rankable)
+        if weights is not None:
+            pairs = users.astype(np.int64) * len(rankable) + items
+            weights = weights[np.unique(pairs, return_index=True)[1]]
+        return cls(seen, rankable, weights)
+
+    @cached_property
+    def matrix(self) -> sparse.csr_array:
+        """float32 [users, items]: each pair's weight, or 1."""
+        seen = self.seen
+        values = np.ones(seen.nnz, np.float32) if self.weights is None else self.weights
+        return sparse.csr_array((values, seen.indices, seen.indptr), seen.shape)
 
     def excluded(self, users: np.ndarray) -> np.ndarray:
         """bool [users, items]: what must not be recommended to each of these users."""
         return self.seen[users].toarray() | ~self.rankable
+
+
+def trusted_count(item_counts: np.ndarray, k: int) -> int:
+    """The users that an item needs before a list of k trusts its predicted rating."""
+    counts = np.sort(item_counts)[::-1]
+    most_rows = np.searchsorted(counts.cumsum(), TRUSTED_SHARE_OF_ROWS * counts.sum())
+    last = min(max(most_rows, FEWEST_CANDIDATES, 10 * k), len(counts) - 1)
+    return int(np.clip(counts[last], 1, TRUSTED_COUNT))

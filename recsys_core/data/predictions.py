@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from recsys_core.data.dataset import Catalogue, Feature, Notes, Summary
+from recsys_core.data.holdout import TEST, TRAIN, VALID
 from recsys_core.data.reading.columns import describe_rows, distinct
 from recsys_core.data.reading.formats import read_table
 from recsys_core.data.reading.ids import MISSING, folded, read_ids
@@ -18,7 +19,7 @@ from recsys_core.data.reading.numbers import read_numbers
 from recsys_core.data.reading.options import ReadOptions
 from recsys_core.data.reading.prediction_roles import prediction_roles
 from recsys_core.data.reading.values import MAX_UNREADABLE_SHARE, Rows
-from recsys_core.data.splits import TEST, TRAIN, UNKNOWN, VALID
+from recsys_core.data.splits import UNKNOWN
 from recsys_core.errors import InputError
 from recsys_core.spreadsheets import inert
 from recsys_core.tasks import Task

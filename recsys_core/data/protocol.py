@@ -1,12 +1,16 @@
 """What is predicted, and on which split. Only runs under one protocol are ever compared."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import pandas as pd
 
-from recsys_core.data.dataset import Summary
+from recsys_core.data.dataset import Repeats, Summary
+from recsys_core.data.periods import seconds
+from recsys_core.data.reading.event_kinds import find_kind
+from recsys_core.data.repeats import is_common_before
 from recsys_core.errors import InputError
 from recsys_core.settings import Spec, parse_settings, setting, specs_of
 from recsys_core.tasks import TASKS, TASKS_BY_VALUE_KIND, Task
@@ -19,6 +23,7 @@ SPLITS = {
     "given": "given validation and test files",
 }
 SEEDED_SPLITS = ("random", "per-user")
+CUTOFFS = ("cutoff", "test_cutoff")
 WHY_NOT = {
     "binary": "its values are only yes and no",
     "counts": "its values are counts, not ratings",
@@ -40,8 +45,15 @@ class Protocol:
     cutoff: str | None = setting(
         None, "Cut-off", "For the time split: rows from this date (2024-03-01) on are held out. "
         "By default the last fifth is.", "text")
+    test_cutoff: str | None = setting(
+        None, "Test cut-off", "For the time split: rows from this date on are for the test. By "
+        "default the later half of those held out is.", "text")
+    refit: bool = setting(
+        False, "Refit", "Before the test, train again on the training and validation rows "
+        "together, for the chosen number of epochs.", "switch")
     # fmt: on
     split_version: int = SPLIT_VERSION
+    fold: int = 0  # how many test periods back from the latest
 
     @classmethod
     def from_options(cls, data: Summary, options: Mapping[str, Any]) -> Self:
@@ -49,7 +61,7 @@ class Protocol:
         chosen = parse_settings(options, PROTOCOL_SPECS)
         tasks = [task.key for task in TASKS_BY_VALUE_KIND[data.value_kind]]
         splits = possible_splits(data)
-        key, split = chosen.get("task", tasks[0]), chosen.get("split", splits[0])
+        key, split = chosen.get("task", tasks[0]), chosen.get("split", _usual_split(data, chosen))
         if key not in tasks:
             why = WHY_NOT[data.value_kind]
             raise InputError(f"The {key} task does not suit this data: {why}.", "task", tasks)
@@ -57,41 +69,98 @@ class Protocol:
             why = "validation and test files" if split == "given" else "a time column"
             why = "data without its own test file" if data.has_given_split else why
             raise InputError(f"The {split} split needs {why}.", "split", splits)
-        cutoff = _cutoff(chosen["cutoff"], split) if chosen.get("cutoff") else None
-        task = TASKS[key](**{name: chosen[name] for name in TASKS[key].options if name in chosen})
+        cutoff, test_cutoff = (_cutoff(name, chosen.get(name), split) for name in CUTOFFS)
+        if cutoff and test_cutoff and test_cutoff <= cutoff:
+            raise InputError(
+                f"test_cutoff ({test_cutoff}) must be after cutoff ({cutoff}): the rows between "
+                "them are for validation."
+            )
+        own = {name: chosen[name] for name in TASKS[key].options if name in chosen}
+        if "hit_events" in own:
+            own["hit_events"] = _hit_events(data, own["hit_events"])
+        own["repeat_items"] = _repeat_items(
+            data, TASKS[key].ranks, split, cutoff or test_cutoff, own.get("repeat_items")
+        )
         seed = chosen.get("split_seed", 0) if split in SEEDED_SPLITS else 0
-        return cls(task.for_data(data), split, seed, cutoff)
+        refit = chosen.get("refit", split == "time" and data.is_log)
+        return cls(TASKS[key](**own).for_data(data), split, seed, cutoff, test_cutoff, refit)
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
-        task = TASKS[stored["task"]](**{name: stored[name] for name in specs_of(Task)})
-        split = {name: stored[name] for name in specs_of(cls)}
-        return cls(task, **split, split_version=stored.get("split_version", 1))
+        """Whatever an older release did not store is at its default."""
+
+        def given(owner: Any) -> dict[str, Any]:
+            values = {each.name: stored[each.name] for each in fields(owner) if each.name in stored}
+            return {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
+
+        task = TASKS[stored["task"]](**given(Task))
+        values: dict[str, Any] = {"split_version": 1} | given(cls)
+        values["task"] = task
+        return cls(**values)
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | vars(self.task) | {"task": self.task.key}
 
-    @property
-    def options(self) -> dict[str, Any]:
-        """The fewest that give this protocol again."""
-        usual = Protocol(type(self.task)(), "given" if self.split == "given" else "random")
-        own, usual_options = self.to_dict(), usual.to_dict() | {"task": None}
-        return {name: own[name] for name in PROTOCOL_SPECS if own[name] != usual_options[name]}
+    def options(self, data: Summary) -> dict[str, Any]:
+        """The task, and the fewest others that give this protocol again, in its latest fold."""
+        own = self.to_dict()
+        kept = {name: own[name] for name in PROTOCOL_SPECS if own[name] not in (None, ())}
+        with suppress(InputError):  # a lesson's own split cannot be asked for
+            whole = self.from_options(data, kept)
+            for name in list(kept)[:0:-1]:
+                others = {other: value for other, value in kept.items() if other != name}
+                with suppress(InputError):
+                    kept = others if self.from_options(data, others) == whole else kept
+        return kept
 
-    def uses(self, option: str) -> bool:
-        if option == "split_seed":
-            return self.split in SEEDED_SPLITS
-        return option in self.task.options or option not in specs_of(Task)
+    def uses(self, option: str, data: Summary) -> bool:
+        if option in specs_of(Task) and option not in self.task.options:
+            return False
+        return {
+            "split_seed": self.split in SEEDED_SPLITS,
+            "threshold": data.value_kind != "none" or bool(data.event_weights),
+            "hit_events": bool(data.event_weights),
+            "repeat_items": self.task.ranks or data.is_log,
+        }.get(option, True)
+
+    def warnings(
+        self, data: Summary, options: Mapping[str, Any], spell: Callable[[str], str] = str
+    ) -> list[str]:
+        """About the options that this was made from. `spell` names them as the interface does."""
+        given = parse_settings(options, PROTOCOL_SPECS)
+        unused = (name for name in given if not self.uses(name, data))
+        found = [f"{spell(name)} has no effect on this task and split." for name in unused]
+        if given.get("repeat_items") == "include" and self.split in SEEDED_SPLITS:
+            found.append(
+                f"{spell('repeat_items')} has no effect on a random split, which keeps a user's "
+                "rows for an item together. Split in time."
+            )
+        filters = data.source.keys() & {"min_user_interactions", "min_item_interactions"}
+        if filters and self.split == "time":
+            found.append(
+                f"{spell(min(filters))} counts the held-out periods too, so they have a say in "
+                "who is trained on."
+            )
+        return found
+
+    def baselines(self, data: Summary) -> tuple[str, ...]:
+        """The simple rules, of which a model has to beat the best."""
+        return self.task.baselines(data.has_time and self.split not in SEEDED_SPLITS)
 
     @property
     def description(self) -> str:
         """The words that stand beside every result."""
+        details = [
+            self.cutoff,
+            self.test_cutoff and f"test from {self.test_cutoff}",
+            self.fold and f"{self.fold} test period{'s' * (self.fold > 1)} earlier",
+            self.split_seed and f"seed {self.split_seed}",
+        ]
         split = SPLITS.get(self.split, "every row used for training")
-        if self.cutoff:
-            split += f" ({self.cutoff})"
-        if self.split_seed:
-            split += f" (seed {self.split_seed})"
-        return ", ".join(filter(None, [split, self.task.description]))
+        split += f" ({', '.join(map(str, filter(None, details)))})" * any(details)
+        repeats = self.task.repeat_items and f"repeat items {self.task.repeat_items}d"
+        refit = "refitted before the test" * self.refit
+        return ", ".join(filter(None, [split, refit, self.task.description, repeats]))
 
 
 TASK_HELP = "Predict the rating, predict a like, or rank the catalogue."
@@ -102,15 +171,54 @@ PROTOCOL_SPECS |= specs_of(Task) | specs_of(Protocol)
 def possible_splits(data: Summary) -> list[str]:
     if data.has_given_split:
         return ["given"]
-    return [*SEEDED_SPLITS, *(["leave-last-out", "time"] if data.has_time else [])]
+    in_order = ["leave-last-out"] * (data.has_time or data.has_order)
+    return [*SEEDED_SPLITS, *in_order, *["time"] * data.has_time]
 
 
-def _cutoff(value: str, split: str) -> str:
+def _usual_split(data: Summary, chosen: Mapping[str, Any]) -> str:
+    splits = possible_splits(data)
+    is_timed_log = data.has_periods and data.value_kind in ("none", "counts")
+    wants_time = any(map(chosen.get, CUTOFFS)) or (is_timed_log and "split_seed" not in chosen)
+    return "time" if wants_time and "time" in splits else splits[0]
+
+
+def _cutoff(name: str, value: str | None, split: str) -> str | None:
+    if not value:
+        return None
     if split != "time":
         raise InputError("A cut-off date belongs to the time split.", "split", ["time"])
     moment = pd.to_datetime(value, format="ISO8601", utc=True, errors="coerce")
     if pd.isna(moment):
-        raise InputError(f"cutoff must be a date written as 2024-03-01; got {value!r}.")
+        raise InputError(f"{name} must be a date written as 2024-03-01; got {value!r}.")
     if not 1900 <= moment.year < 2200:
-        raise InputError(f"cutoff must lie in the years 1900 to 2199; got {value!r}.")
+        raise InputError(f"{name} must lie in the years 1900 to 2199; got {value!r}.")
     return moment.strftime("%Y-%m-%d %H:%M:%S").removesuffix(" 00:00:00")
+
+
+def _hit_events(data: Summary, wanted: tuple[str, ...]) -> tuple[str, ...]:
+    """Empty for every kind that has a weight."""
+    weights = data.event_weights
+    if not weights or wanted == ("all",):
+        return ()
+    chosen = {find_kind(kind, list(weights), "hit_events") for kind in wanted}
+    if idle := [kind for kind in chosen if not weights[kind]]:
+        raise InputError(f"{idle[0]} has the weight 0, so it cannot be a hit. Give it a weight.")
+    is_all = len(chosen) == sum(map(bool, weights.values()))
+    return () if is_all else tuple(kind for kind in weights if kind in chosen)
+
+
+def _repeat_items(
+    data: Summary, ranks: bool, split: str, cutoff: str | None, chosen: str | None
+) -> str | None:
+    """None where it cannot matter, and by default for what release 1.0.0 stored."""
+    if not ranks and (split in SEEDED_SPLITS or not data.repeated_rows):
+        return None
+    if data.version == 1 and not chosen:
+        return None
+    if split in SEEDED_SPLITS:
+        return "exclude"
+    repeats = data.repeats.get("positives" if ranks else "rows", Repeats())
+    common = (
+        is_common_before(repeats.turns, seconds(cutoff)) if cutoff else repeats.by_split.get(split)
+    )
+    return chosen or ("include" if common else "exclude")

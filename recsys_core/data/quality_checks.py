@@ -40,10 +40,10 @@ def check_ratings(name: str, levels: np.ndarray, notes: Notes) -> None:
         return
     gaps = np.diff(levels)
     for level, gap, others in (levels[0], gaps[0], gaps[1:]), (levels[-1], gaps[-1], gaps[:-1]):
-        if gap > others.sum() or (level == -1 and levels[1] > 0):
+        if gap > others.sum():
             notes.warn(
                 f"The value {level:g} in {name!r} lies apart from the others. If it stands for no "
-                "rating, blank it: it is read as a rating."
+                "rating, give it as unrated: it is read as a rating."
             )
 
 

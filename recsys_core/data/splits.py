@@ -1,6 +1,7 @@
-"""Divide a data set into training, validation and test rows."""
+"""Training, validation and test rows. Repeats are merged after the split, within each part."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,12 +9,12 @@ import pandas as pd
 
 from recsys_core.data.dataset import Catalogue, Dataset
 from recsys_core.data.history import History
+from recsys_core.data.holdout import PART_NAMES, TEST, TRAIN, VALID, hold_out
+from recsys_core.data.periods import Periods
 from recsys_core.data.protocol import Protocol
-from recsys_core.errors import InputError
+from recsys_core.data.repeats import merge_repeats
 
 PARTS = ("train", "valid", "test")
-PART_NAMES = ("training", "validation", "test")
-TRAIN, VALID, TEST = range(3)
 USER, ITEM = 0, 1
 UNKNOWN = -1
 
@@ -21,7 +22,11 @@ UNKNOWN = -1
 @dataclass(frozen=True, eq=False)
 class Rows:
     keys: np.ndarray  # int32 [rows, 2 + context columns]: user, item and context codes
-    ratings: np.ndarray  # float32 [rows]; ones where the data has none
+    ratings: np.ndarray  # float32 [rows]; ones where the data has none, NaN where unrated
+    # Training rows for ranking have whichever of these the data has.
+    weights: np.ndarray | None = None  # float32: of the kind of event, with a mean of 1 per pair
+    times: np.ndarray | None = None  # seconds; NaN where unknown
+    order: np.ndarray | None = None  # rises along each user's list
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -40,6 +45,28 @@ class Split:
     train: Rows
     valid: Rows
     test: Rows
+    unmerged: Rows | None = None  # every training event, where `train` has merged some
+    in_context: Rows | None = None  # like `train`, with a pair once in each of its contexts
+    others: Rows | None = None  # items that users had, in rows that neither train nor are scored
+    refit: "Split | None" = None  # trains on validation too, and so has no validation rows
+    left_out: dict[str, int] = field(default_factory=dict)  # or merged, by reason
+    periods: Periods | None = None
+
+    @property
+    def events(self) -> Rows:
+        return self.train if self.unmerged is None else self.unmerged
+
+    @property
+    def final(self) -> "Split":
+        """What the model that is tested and kept was trained on."""
+        return self.refit or self
+
+    def for_features(self, features: Sequence[str]) -> "Split":
+        """Context tells rows apart only for a model that sees it."""
+        sees_context = any(name in self.catalogue.key_columns for name in features)
+        if sees_context and self.in_context is not None:
+            return replace(self, train=self.in_context)
+        return self
 
     @cached_property
     def user_counts(self) -> np.ndarray:
@@ -53,8 +80,9 @@ class Split:
     @cached_property
     def history(self) -> History:
         """The items that each user has in training."""
-        keys = self.train.keys
-        return History.of(keys[:, USER], keys[:, ITEM], len(self.user_counts), self.item_counts > 0)
+        users, items = self.train.keys[:, USER], self.train.items
+        rankable = self.item_counts > 0
+        return History.of(users, items, len(self.user_counts), rankable, self.train.weights)
 
     def unseen(self, rows: Rows) -> np.ndarray:
         """Which rows have a user or an item with no training row."""
@@ -63,38 +91,22 @@ class Split:
 
 
 def split_dataset(data: Dataset, protocol: Protocol) -> Split:
-    coded, part = assign_rows(data, protocol)
-    columns = [coded[name].to_numpy() for name in data.catalogue.key_columns]
-    ratings = coded["rating"].to_numpy() if "rating" in coded else np.ones(len(coded), np.float32)
-
-    def rows_at(chosen: np.ndarray) -> Rows:
-        positions = chosen.nonzero()[0]
-        keys = np.empty((len(positions), len(columns)), np.int32)
-        for n, column in enumerate(columns):
-            keys[:, n] = column.take(positions)
-        return Rows(keys, ratings.take(positions))
-
+    holdout = hold_out(data, protocol)
+    events, split = holdout.events, _training(holdout.events[holdout.of(TRAIN)], data, protocol)
     if protocol.split == "none":
-        everything = rows_at(part == TRAIN)
-        return Split(data.catalogue, everything, everything, everything)
-    return Split(data.catalogue, *(rows_at(part == p) for p in range(len(PARTS))))
-
-
-def assign_rows(data: Dataset, protocol: Protocol) -> tuple[pd.DataFrame, np.ndarray]:
-    """The rows that the task uses, and the part of each."""
-    coded = data.coded
-    if protocol.task.keeps_positives_only(data.summary.value_kind):
-        coded = coded[coded["rating"] > 0]
-    if protocol.split == "none":
-        return coded, np.full(len(coded), TRAIN, np.int8)
-    part = _assign_parts(coded, protocol)
-    for number, name in enumerate(PART_NAMES):
-        if number not in part:
-            raise InputError(
-                f"There are no {name} rows with this protocol ({protocol.description}): the data "
-                f"has {len(coded):,} rows. Use more data or another split."
-            )
-    return coded, part
+        return replace(split, valid=split.train, test=split.train)
+    valid, test = (
+        _rows(merged_rows(events[holdout.of(part)], data, protocol), data) for part in (VALID, TEST)
+    )
+    others = _rows(holdout.others, data)
+    if protocol.refit:
+        both = _training(events[holdout.part <= VALID], data, protocol)
+        split = replace(split, refit=replace(both, test=test, others=others))
+    merged = int(holdout.counts.sum()) - len(split.train) - len(valid) - len(test)
+    left_out = holdout.left_out | ({"repeat merged within its part": merged} if merged else {})
+    return replace(
+        split, valid=valid, test=test, others=others, left_out=left_out, periods=holdout.periods
+    )
 
 
 def check_split(split: Split, protocol: Protocol) -> None:
@@ -102,55 +114,42 @@ def check_split(split: Split, protocol: Protocol) -> None:
         protocol.task.check_part(getattr(split, part).ratings, name, protocol.description)
 
 
-def _assign_parts(coded: pd.DataFrame, protocol: Protocol) -> np.ndarray:
-    random = np.random.default_rng(protocol.split_seed)
-    if protocol.split == "given":
-        return coded["part"].to_numpy()
-    if protocol.split == "random":
-        held = round(len(coded) / 10)
-        drawn = random.choice(len(coded), 2 * held, replace=False)
-        part = np.full(len(coded), TRAIN, np.int8)
-        part[drawn[:held]], part[drawn[held:]] = VALID, TEST
-        return part
-    users = coded["user"].to_numpy()
-    sizes = np.bincount(users)
-    if protocol.split == "per-user":
-        tenth = np.maximum(np.rint(sizes / 10), sizes >= 3).astype(int)
-        return _hold_out(users, _shuffled(len(users), random), tenth)
-    # A row with no time cannot be shown to lie in the future, so it trains.
-    times = coded["time"].fillna(-np.inf).to_numpy()
-    if protocol.split == "leave-last-out":
-        # Ties go by lot: files are often sorted by item, which would bias "last".
-        order = _shuffled(len(users), random)
-        order = order[times[order].argsort(kind="stable")]
-        part = _hold_out(users, order, (sizes >= 3).astype(int))
-        part[np.isinf(times)] = TRAIN
-        return part
-    return _split_in_time(times, protocol.cutoff)
+def merged_rows(
+    events: pd.DataFrame, data: Dataset, protocol: Protocol, by_context: bool = False
+) -> pd.DataFrame:
+    """One part's events, in the way that the task needs them."""
+    kind = data.summary.value_kind
+    if "pair" not in events or not protocol.task.merges_repeats(kind):
+        return events
+    return merge_repeats(events, kind == "counts", data.catalogue.key_columns[2:] * by_context)
 
 
-def _shuffled(count: int, random: np.random.Generator) -> np.ndarray:
-    order = np.arange(count, dtype=np.int32)
-    random.shuffle(order)
-    return order
+def _training(events: pd.DataFrame, data: Dataset, protocol: Protocol) -> Split:
+    """A split that holds nothing out yet."""
+    pairs = by_context = merged_rows(events, data, protocol)
+    if len(pairs) < len(events) and data.catalogue.key_columns[2:]:
+        by_context = merged_rows(events, data, protocol, by_context=True)
+    # Without `repeat_items` the split is release 1.0.0's, which every task shares.
+    has_details = protocol.task.ranks and protocol.task.repeat_items is not None
+    is_weighted = "weight" in events and events["weight"].nunique() > 1
+
+    def rows(frame: pd.DataFrame) -> Rows:
+        if not has_details:
+            return _rows(frame, data)
+        weights = frame["weight"].to_numpy() / pairs["weight"].mean() if is_weighted else None
+        times, order = (frame[n].to_numpy() if n in frame else None for n in ("time", "order"))
+        return replace(_rows(frame, data), weights=weights, times=times, order=order)
+
+    nothing = _rows(events[:0], data)
+    unmerged = rows(events) if has_details and len(pairs) < len(events) else None
+    in_context = rows(by_context) if len(by_context) > len(pairs) else None
+    return Split(data.catalogue, rows(pairs), nothing, nothing, unmerged, in_context)
 
 
-def _hold_out(users: np.ndarray, order: np.ndarray, held: np.ndarray) -> np.ndarray:
-    """Each user's last `held` rows in this order are for the test, and as many before validate."""
-    # User and place in one number, since sorting numbers is many times faster than argsort.
-    places = users[order].astype(np.int64)
-    places <<= 32
-    places += np.arange(len(order), dtype=np.int32)
-    places.sort()
-    places &= 2**32 - 1
-    counts = np.column_stack([np.bincount(users) - 2 * held, held, held])
-    part = np.empty(len(users), np.int8)
-    part[order[places]] = np.tile(np.arange(3, dtype=np.int8), len(held)).repeat(counts.ravel())
-    return part
-
-
-def _split_in_time(times: np.ndarray, cutoff: str | None) -> np.ndarray:
-    start = pd.Timestamp(cutoff).timestamp() if cutoff else np.quantile(times, 0.8, method="higher")
-    later = times[times >= start]
-    middle = np.quantile(later, 0.5, method="higher") if len(later) else np.inf
-    return (times >= start).astype(np.int8) + (times >= middle)
+def _rows(events: pd.DataFrame, data: Dataset) -> Rows:
+    names = data.catalogue.key_columns
+    keys = np.empty((len(events), len(names)), np.int32)
+    for n, name in enumerate(names):
+        keys[:, n] = events[name]
+    rated = "rating" in events
+    return Rows(keys, np.array(events["rating"]) if rated else np.ones(len(keys), np.float32))

@@ -1,12 +1,19 @@
 """Work out a data set's Summary from its rows."""
 
+import json
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from recsys_core.data.dataset import Catalogue, Dataset, Notes, Summary, content_key
+from recsys_core.data.holdout import usable
+from recsys_core.data.periods import find_periods, known_times
 from recsys_core.data.quality_checks import leakage_warning, leaks_label
+from recsys_core.data.repeats import measure_repeats, repeats_earlier_row
+from recsys_core.errors import InputError
+from recsys_core.tasks import Like, Ranking
 
 LEAKAGE_SAMPLE = 200_000
 
@@ -18,19 +25,24 @@ def make_dataset(
     value_kind: str,
     notes: Notes,
     source: dict[str, Any],
+    is_log: bool = False,
+    event_weights: dict[str, float] | None = None,
 ) -> Dataset:
     mean, span, threshold, leaking = None, [], None, []
     if "rating" in coded:
         counts = coded["rating"].value_counts().sort_index()
+        if counts.empty:
+            raise InputError("No row with a rating is left.", "rating_column", ["none"])
         # Through text, so that a float32 4.1 is shown and compared as 4.1.
         span = [float(str(value)) for value in counts.index.to_numpy()[[0, -1]]]
-        mean = float(coded["rating"].to_numpy().mean(dtype=np.float64))
+        rated = coded if counts.sum() == len(coded) else coded.dropna(subset="rating")
+        mean = float(rated["rating"].to_numpy().mean(dtype=np.float64))
         if len(counts) == 1:
             value_kind = "none"
             notes.warn(f"Every rating is {span[0]:g}, so only the ranking task is possible.")
         else:
             threshold = like_threshold(counts, value_kind)
-            sample = coded.iloc[:: len(coded) // LEAKAGE_SAMPLE + 1]
+            sample = rated.iloc[:: len(rated) // LEAKAGE_SAMPLE + 1]
             leaking = [
                 feature.name
                 for feature in catalogue.features
@@ -39,7 +51,7 @@ def make_dataset(
     for feature_name in leaking:
         notes.warn(leakage_warning(feature_name))
     summary = Summary(
-        key=content_key(catalogue, coded, value_kind),
+        key=content_key(catalogue, coded, value_kind + f"log {json.dumps(event_weights)}" * is_log),
         name=name,
         rows=len(coded),
         users=len(catalogue.user_ids),
@@ -54,8 +66,26 @@ def make_dataset(
         telltale_features=leaking,
         source=source,
         notes=notes,
+        has_order="order" in coded,
+        event_weights=event_weights or {},
     )
-    return Dataset(summary, catalogue, coded)
+    return Dataset(_as_log(summary, coded) if is_log else summary, catalogue, coded)
+
+
+def _as_log(summary: Summary, coded: pd.DataFrame) -> Summary:
+    users, items = coded["user"].to_numpy(), coded["item"].to_numpy()
+    repeated = int(repeats_earlier_row(users, items, np.ones(len(coded), bool)).sum())
+    among = {"positives": coded[usable(coded, summary, Ranking())]}
+    if summary.value_kind != "none":
+        among["rows"] = coded[usable(coded, summary, Like())]
+    repeats = {
+        name: measure_repeats(rows) for name, rows in among.items() if repeated and len(rows)
+    }
+    times = known_times(among["positives"]) if summary.has_time else np.zeros(0)
+    has_periods = len(times) > 0 and np.bincount(find_periods(times).part_of(times), None, 3).all()
+    return replace(
+        summary, is_log=True, has_periods=bool(has_periods), repeated_rows=repeated, repeats=repeats
+    )
 
 
 def like_threshold(counts: pd.Series, value_kind: str) -> float:

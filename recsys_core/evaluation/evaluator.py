@@ -1,6 +1,6 @@
 """The one evaluator that scores every model on held-out rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 LIVE_ROWS = 50_000
 LIVE_PAIRS = 2_000_000
-FEWEST_LIVE_QUERIES = 400
+FEWEST_LIVE_USERS = 400
 SCORES_PER_BLOCK = 2_000_000
 ROWS_PER_BLOCK = 250_000
 USER_GROUPS = 1000
@@ -77,6 +77,8 @@ def _evaluation(
 class PredictionEvaluator:
     """For ratings and likes. `live` keeps a fixed sample, so that curves cost little."""
 
+    warnings: Sequence[str] = ()
+
     def __init__(self, rows: Rows, scale: Scale, live: bool) -> None:
         self.sampled = live and len(rows) > LIVE_ROWS
         if self.sampled:
@@ -90,62 +92,88 @@ class PredictionEvaluator:
         return replace(evaluation, scored_rows=(self.rows, logits), curve_values=drawn)
 
     def of_predictions(self, predictions: np.ndarray) -> Evaluation:
-        estimates = self.scale.task.estimates(self.rows.ratings, predictions)
+        task, ratings = self.scale.task, self.rows.ratings
+        estimates = task.estimates(ratings, predictions)
+        estimates |= task.user_estimates(ratings, predictions, self.rows.keys[:, USER])
         return _evaluation(estimates, self.groups, predictions, bool(np.ptp(predictions) == 0))
 
 
 class RankingEvaluator:
-    """A query is a user, in one context if the data has context. Its earlier items are removed."""
+    """Figures are averaged over users. `live` keeps a fixed sample, of about this many scores.
 
-    def __init__(self, split: Split, part: str, task: Task, live: bool) -> None:
+    With `in_context`, each held-out item is ranked in its own context, so a user can have several
+    queries. For a model that sees no context, that gives the same figures.
+    """
+
+    def __init__(
+        self, split: Split, part: str, task: Task, live: int = 0, in_context: bool = True
+    ) -> None:
         self.task, self.rankable = task, split.item_counts > 0
         rows = getattr(split, part)
         past = [split.train, split.valid] if part == "test" else [split.train]
-        keys = np.concatenate([each.keys for each in (rows, *past)])
-        asker = _query_numbers(keys)
+        masked = [] if task.lists_repeats else past
+        keys = np.concatenate([each.keys for each in (rows, *masked)])
+        asker = keys[:, USER] if task.repeat_items else _with_context(keys[:, USER], keys)
         # A drawn item must not be one of the held-out ones either.
         earlier = slice(0 if task.sampled else len(rows), None)
         self.history = History.of(
             asker[earlier], keys[earlier, ITEM], asker.max() + 1, self.rankable
         )
-        query = np.arange(len(rows)) if task.sampled else asker[: len(rows)]
-        _, first, query = np.unique(query, return_index=True, return_inverse=True)
+        unit = np.arange(len(rows)) if task.sampled else asker[: len(rows)]
+        _, first, unit = np.unique(unit, return_index=True, return_inverse=True)
         candidates = SAMPLED_NEGATIVES * 10 if task.sampled else len(self.rankable)
-        most = max(FEWEST_LIVE_QUERIES, LIVE_PAIRS // candidates) if live else len(first)
+        most = max(FEWEST_LIVE_USERS, live // candidates) if live else len(first)
         self.sampled = most < len(first)
         chosen = np.sort(np.random.default_rng(0).permutation(len(first))[:most])
-        self.queries, self.askers = rows.keys[first[chosen]], asker[first[chosen]]
+        self.groups = user_groups(rows.keys[first[chosen], USER])
+        query = _with_context(unit, rows.keys) if in_context else unit
         in_order = np.argsort(query, kind="stable")
-        self.positions = in_order[np.isin(query[in_order], chosen)]
-        self.target_query = np.searchsorted(chosen, query[self.positions])
+        self.positions = in_order[np.isin(unit[in_order], chosen)]
+        _, starts, self.target_query = np.unique(
+            query[self.positions], return_index=True, return_inverse=True
+        )
+        self.queries, self.askers = rows.keys[self.positions[starts]], asker[self.positions[starts]]
+        self.target_unit = np.searchsorted(chosen, unit[self.positions])
+        self.query_unit = self.target_unit[starts]
         self.target_item, self.row_count = rows.keys[self.positions, ITEM], len(rows)
+        had_by = split.history.seen.sum(axis=0).clip(1) / np.count_nonzero(split.user_counts)
+        self.rarity = -np.log2(had_by)
 
     def __call__(self, model: "Model") -> Evaluation:
         return self.of_scores(partial(score, model), partial(score_catalogue, model))
 
     def of_scores(self, pairs: ScorePairs, catalogue: ScoreCatalogue) -> Evaluation:
         """An item that scores NaN is in no list, however short the list is."""
-        block = max(1, SCORES_PER_BLOCK // len(self.rankable))
-        judged, flat = [], True
+        block, k = max(1, SCORES_PER_BLOCK // len(self.rankable)), self.task.k
+        placed, tops, flat = [], [], True
         for start in range(0, len(self.queries), block):
             queries = slice(start, start + block)
             targets = slice(*np.searchsorted(self.target_query, [start, start + block]))
             scores, items, columns = self._scores(
                 pairs, catalogue, queries, self.target_item[targets]
             )
-            result = ranking.judge(scores, self.target_query[targets] - start, columns, self.task.k)
+            own, top = ranking.place(scores, self.target_query[targets] - start, columns, k)
+            placed.append(own)
             if items is not None:
-                listed = np.take_along_axis(items, result.top, 1)
-                result = result._replace(top=np.where(result.top < 0, -1, listed))
-            judged.append(result)
+                top = np.where(top < 0, -1, np.take_along_axis(items, top, 1))
+            tops.append(top)
             flat = flat and ranking.is_flat(scores)
-        ndcg, recall, hit, found, top = map(np.concatenate, zip(*judged, strict=True))
-        groups = user_groups(self.queries[:, USER])
-        estimates = [*map(mean_of, (ndcg, recall, hit)), self._coverage(top)]
+        places = ranking.Places(*map(np.concatenate, zip(*placed, strict=True)))
+        top, by_user = np.concatenate(tops), ranking.list_metrics(places, self.target_unit, k)
+        estimates = {name: mean_of(values) for name, values in by_user.items()}
+        estimates |= {"coverage": self._coverage(top), "novelty": self._novelty(top)}
+        named = {name: estimates[name.partition("@")[0]] for name in self.task.metrics}
         outcomes = np.zeros(self.row_count, np.float32)
-        outcomes[self.positions] = found
-        named = dict(zip(self.task.metrics, estimates, strict=True))
-        return replace(_evaluation(named, groups, outcomes, flat), list_lengths=(top >= 0).sum(1))
+        outcomes[self.positions] = ranking.chance_listed(places, k)
+        evaluation = _evaluation(named, self.groups, outcomes, flat)
+        return replace(evaluation, list_lengths=(top >= 0).sum(1))
+
+    @property
+    def warnings(self) -> list[str]:
+        drawn = self.candidate_counts().clip(max=SAMPLED_NEGATIVES)
+        if not self.task.sampled or drawn.min() == SAMPLED_NEGATIVES:
+            return []
+        return [f"Too few items to draw {SAMPLED_NEGATIVES}: it is one against {drawn.mean():.3g}."]
 
     def candidate_counts(self) -> np.ndarray:
         """For each query, the items that its list may hold."""
@@ -174,24 +202,34 @@ class RankingEvaluator:
         """A query's influence is the items that only its list holds, as in the jackknife."""
         lists_of = np.bincount(top[top >= 0], minlength=len(self.rankable))
         own = ((lists_of[top] == 1) & (top >= 0)).sum(1) / self.rankable.sum()
+        own = np.bincount(self.query_unit, own)
         return Estimate(float((lists_of > 0).sum() / self.rankable.sum()), own - own.mean())
+
+    def _novelty(self, top: np.ndarray) -> Estimate:
+        bits, listed = (self.rarity[top] * (top >= 0)).sum(1), (top >= 0).sum(1)
+        unit = self.query_unit
+        return mean_of(np.bincount(unit, bits) / np.bincount(unit, listed).clip(1))
 
 
 def _masked(scores: Tensor, excluded: np.ndarray) -> Tensor:
     return scores.nan_to_num_(-torch.inf).masked_fill_(torch.from_numpy(excluded), -torch.inf)
 
 
-def _query_numbers(keys: np.ndarray) -> np.ndarray:
-    numbers = keys[:, USER]
+def _with_context(numbers: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """A number for each of these in each context, in the same order."""
     for context in keys.T[ITEM + 1 :]:
         combined = numbers.astype(np.int64) * (context.max() + 1) + context
         numbers = np.unique(combined, return_inverse=True)[1]
     return numbers
 
 
+Evaluator = PredictionEvaluator | RankingEvaluator
+
+
 def evaluator_for(
-    split: Split, part: str, scale: Scale, live: bool = False
-) -> PredictionEvaluator | RankingEvaluator:
+    split: Split, part: str, scale: Scale, live: int = 0, in_context: bool = True
+) -> Evaluator:
+    """`live` samples the rows, and for ranking is roughly the number of scores to compute."""
     if scale.task.ranks:
-        return RankingEvaluator(split, part, scale.task, live)
-    return PredictionEvaluator(getattr(split, part), scale, live)
+        return RankingEvaluator(split, part, scale.task, live, in_context)
+    return PredictionEvaluator(getattr(split, part), scale, bool(live))

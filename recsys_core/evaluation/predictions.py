@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recsys_core.data.holdout import PART_NAMES
 from recsys_core.data.predictions import Predictions
-from recsys_core.data.splits import PART_NAMES, PARTS, Split
+from recsys_core.data.splits import PARTS, Split
 from recsys_core.errors import InputError
 from recsys_core.evaluation.evaluator import Evaluation, PredictionEvaluator, RankingEvaluator
 from recsys_core.evaluation.score_table import ScoreTable
@@ -38,7 +39,7 @@ def score_predictions(predictions: Predictions, split: Split, task: Task) -> Sco
     if unused and not task.ranks:
         warnings.append(f"Left out: {unused:,} (neither a validation nor a test row).")
     evaluate = _evaluate_lists if task.ranks else _evaluate_rows
-    test = evaluate(tables["test"], split, "test", task, warnings)
+    test = evaluate(tables["test"], split.final, "test", task, warnings)
     valid = evaluate(tables["valid"], split, "valid", task, warnings) if "valid" in tables else None
     return Scored(valid, test, warnings)
 
@@ -95,7 +96,7 @@ def _follows_the_answers(scores: np.ndarray, answers: np.ndarray, task: Task) ->
 def _evaluate_lists(
     table: ScoreTable, split: Split, part: str, task: Task, warnings: list[str]
 ) -> Evaluation:
-    evaluator, name = RankingEvaluator(split, part, task, live=False), NAMES[part]
+    evaluator, name = RankingEvaluator(split, part, task), NAMES[part]
     has_list = table.list_lengths(evaluator.queries) > 0
     if not has_list.any():
         raise InputError(f"No {name} user has a list. {SAME_SPLIT}")
@@ -132,5 +133,6 @@ def _evaluate_lists(
     elif evaluation.values[task.metric] > IMPLAUSIBLE_NDCG:
         warnings.append(f"Too good to be true: its lists start with the {name} items.")
     elif not listed.any():
-        warnings.append(f"No list holds a {name} item. Leave out only a user's training items.")
+        masked = "no items" if task.lists_repeats else "only a user's training items"
+        warnings.append(f"No list holds a {name} item. Leave out {masked}.")
     return evaluation

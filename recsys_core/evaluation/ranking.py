@@ -8,17 +8,20 @@ from scipy.special import gammaln
 from torch import Tensor
 
 
-class Judged(NamedTuple):
-    ndcg: np.ndarray  # per query
-    recall: np.ndarray
-    hit: np.ndarray
-    found: np.ndarray  # per target: its chance of being in the list
-    top: np.ndarray  # [queries, k] columns, -1 where there are too few candidates
+class Places(NamedTuple):
+    """Where each held-out item stands in its list."""
+
+    above: np.ndarray  # the items that score higher; k if it is not in the list
+    tied: np.ndarray  # those that score the same, itself included; at least 1
 
 
-def judge(scores: Tensor, query: np.ndarray, column: np.ndarray, k: int) -> Judged:
-    """`scores` is [queries, candidates], -inf if excluded. Target n is at query[n], column[n]."""
-    queries = len(scores)
+def place(
+    scores: Tensor, query: np.ndarray, column: np.ndarray, k: int
+) -> tuple[Places, np.ndarray]:
+    """`scores` is [queries, candidates], -inf if excluded. Target n is at query[n], column[n].
+
+    Also gives the lists: [queries, k] columns, -1 where there are too few candidates.
+    """
     best, top = (part.numpy() for part in scores.topk(min(k, scores.shape[1])))
     own = scores.numpy()[query, column]
     above, tied = (best[query] > own[:, None]).sum(1), (best[query] == own[:, None]).sum(1)
@@ -26,20 +29,60 @@ def judge(scores: Tensor, query: np.ndarray, column: np.ndarray, k: int) -> Judg
     at_edge = (own == best[query, -1]) & np.isfinite(own)
     edge_queries, edge_of = np.unique(query[at_edge], return_inverse=True)
     tied[at_edge] = (scores.numpy()[edge_queries] == best[edge_queries, -1:]).sum(1)[edge_of]
-    places = np.minimum(tied, k - above) * np.isfinite(own)
-    found = places / np.maximum(tied, 1)
+    places = Places(np.where(np.isfinite(own), above, k), tied.clip(1))
+    return places, np.where(np.isfinite(best), top, -1)
 
-    gains = np.r_[0, (1 / np.log2(np.arange(2, k + 2))).cumsum()]
-    gain = (gains[above + places] - gains[above]) / np.maximum(tied, 1)
-    targets = np.bincount(query, minlength=queries)
-    ndcg = np.bincount(query, gain, queries) / gains[np.minimum(targets, k)]
-    recall = np.bincount(query, found, queries) / targets
 
-    hit = np.zeros(queries)
-    in_tie = np.bincount(query[at_edge], minlength=queries)[query[at_edge]]
-    hit[query[at_edge]] = 1 - _chance_of_none(tied[at_edge], in_tie, places[at_edge])
-    hit[query[found == 1]] = 1
-    return Judged(ndcg, recall, hit, found, np.where(np.isfinite(best), top, -1))
+def chance_listed(places: Places, k: int) -> np.ndarray:
+    return np.minimum(places.tied, k - places.above) / places.tied
+
+
+def list_metrics(places: Places, user: np.ndarray, k: int) -> dict[str, np.ndarray]:
+    """For each user, numbered from 0, given the user of each held-out item.
+
+    With context, a user's items stand in different lists and can share a place, so sums are capped.
+    """
+    targets, found = np.bincount(user), chance_listed(places, k)
+    hits, best_case = np.bincount(user, found), np.minimum(targets, k)
+    # A block is a user's listed items that tie. The best block comes first.
+    blocks, wanted = np.unique(np.c_[user, *places][found > 0], axis=0, return_counts=True)
+    owner, above, tied = blocks.T
+    is_first = np.diff(owner, prepend=-1) != 0
+    earlier = wanted.cumsum() - wanted
+    earlier -= earlier[is_first][is_first.cumsum() - 1]
+    slots, sharing = np.minimum(tied, k - above), np.minimum(wanted, tied)
+
+    def summed(by_block: np.ndarray) -> np.ndarray:
+        return np.bincount(owner, by_block, len(targets))
+
+    ranks = np.arange(1, k + 1)
+    gains, reciprocals = (np.r_[0, each.cumsum()] for each in (1 / np.log2(ranks + 1), 1 / ranks))
+    gain, reciprocal = (each[above + slots] - each[above] for each in (gains, reciprocals))
+    # Each place further into a tie has this many more of the user's items before it.
+    crowding = (sharing - 1) / (tied - 1).clip(1)
+    precisions = (earlier + 1) * reciprocal + crowding * (slots - (above + 1) * reciprocal)
+    missed = np.ones(len(targets))
+    np.multiply.at(missed, owner, _chance_of_none(tied, sharing, slots))
+    return {
+        "ndcg": (summed(wanted * gain / tied) / gains[best_case]).clip(max=1),
+        "recall": hits / targets,
+        "hit": 1 - missed,
+        "precision": (hits / k).clip(max=1),
+        "mrr": summed(_first_reciprocal(above, tied, sharing, slots * is_first)),
+        "map": (summed(wanted * precisions / tied) / best_case).clip(max=1),
+    }
+
+
+def _first_reciprocal(
+    above: np.ndarray, tied: np.ndarray, wanted: np.ndarray, slots: np.ndarray
+) -> np.ndarray:
+    """The mean of 1 / rank of the first wanted item in a tie, or 0 if it is beyond the slots."""
+    total, none_yet = np.zeros(len(above)), np.ones(len(above))
+    for slot in range(slots.max(initial=0)):
+        here = none_yet * (wanted / (tied - slot).clip(1)).clip(max=1) * (slot < slots)
+        total += here / (above + slot + 1)
+        none_yet -= here
+    return total
 
 
 def _chance_of_none(pool: np.ndarray, wanted: np.ndarray, drawn: np.ndarray) -> np.ndarray:

@@ -17,12 +17,12 @@ CALIBRATION_BINS = 10
 
 def by_user_activity(outcomes: np.ndarray, split: Split, task: Task) -> pd.DataFrame:
     """slice, rows, users, value, low and high, by the number of training rows that the user has."""
-    return _sliced(split.user_counts[split.test.keys[:, USER]], outcomes, split, task)
+    return _sliced(split.final.user_counts[split.test.keys[:, USER]], outcomes, split, task)
 
 
 def by_item_popularity(outcomes: np.ndarray, split: Split, task: Task) -> pd.DataFrame:
     """slice, rows, users, value, low and high, by the number of training rows that the item has."""
-    return _sliced(split.item_counts[split.test.keys[:, ITEM]], outcomes, split, task)
+    return _sliced(split.final.item_counts[split.test.keys[:, ITEM]], outcomes, split, task)
 
 
 def _sliced(counts: np.ndarray, outcomes: np.ndarray, split: Split, task: Task) -> pd.DataFrame:

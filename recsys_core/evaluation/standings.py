@@ -48,9 +48,17 @@ class Standing:
 
 
 def rank(
-    scored_runs: Sequence[ScoredRun], baseline: ScoredRun | None, metrics: Sequence[str]
+    scored_runs: Sequence[ScoredRun],
+    baseline: ScoredRun | None,
+    metrics: Sequence[str],
+    other_rules: Sequence[ScoredRun] = (),
 ) -> list[Standing]:
+    """To beat the baseline, a run has to beat the other simple rules too.
+
+    Or it could win merely because validation chose the wrong rule.
+    """
     metric = metrics[0]
+    rules = [_measure([rule], metric) for rule in other_rules]
     groups = _seeds_by_label(scored_runs, metric)
     measured = [_measure(seeds, metric) for seeds in groups]
     leader, reference = measured[0] if groups[0][0].valid else None, None
@@ -71,18 +79,23 @@ def rank(
     for seeds, own_figure in zip(groups, measured, strict=True):
         from_leader = gap(own_figure, leader, len(groups) - 1)
         from_baseline = gap(own_figure, reference, challengers)
-        names = [name for name in metrics if name in seeds[0].test]
+        beats_rules = all(lead((own_figure - rule).interval(challengers)) > 0 for rule in rules)
+        # Seeds that were trained by different releases may not have the same metrics.
+        names = [name for name in metrics if all(name in seed.test for seed in seeds)]
+        validated = [name for name in seeds[0].valid if all(name in seed.valid for seed in seeds)]
         seconds = [seed.train_seconds for seed in seeds if seed.train_seconds is not None]
         standings.append(
             Standing(
                 ids=[seed.id for seed in seeds],
                 label=seeds[0].label,
-                valid={name: fmean(seed.valid[name] for seed in seeds) for name in seeds[0].valid},
+                valid={name: fmean(seed.valid[name] for seed in seeds) for name in validated},
                 test={name: _possible(_measure(seeds, name).interval(), name) for name in names},
                 from_leader=from_leader,
                 from_baseline=from_baseline,
                 tied_with_leader=from_leader is not None and lead(from_leader) == 0,
-                beats_baseline=from_baseline is not None and lead(from_baseline) > 0,
+                beats_baseline=from_baseline is not None
+                and lead(from_baseline) > 0
+                and beats_rules,
                 train_seconds=fmean(seconds) if seconds else None,
                 parameters=seeds[0].parameters,
             )
@@ -114,6 +127,6 @@ def _measure(seeds: Sequence[ScoredRun], metric: str) -> Measurement:
 
 
 def _possible(interval: Interval, metric: str) -> Interval:
-    """No metric is negative, and those for which higher is better are shares."""
-    most = 1.0 if describe(metric).higher_is_better else math.inf
+    """No metric is negative, and those for which higher is better have a top."""
+    most = describe(metric).most if describe(metric).higher_is_better else math.inf
     return Interval(interval.value, max(interval.low, 0.0), min(interval.high, most))

@@ -26,15 +26,18 @@ class Verdict:
 
 
 def judge(
-    scored_runs: Sequence[ScoredRun], baseline: ScoredRun | None, protocol: Protocol
+    scored_runs: Sequence[ScoredRun],
+    baseline: ScoredRun | None,
+    protocol: Protocol,
+    other_rules: Sequence[ScoredRun] = (),
 ) -> Verdict:
     """Validation chooses the leader and test judges it. The baseline may be a contender too."""
     if not scored_runs:
         return Verdict(None, [], "No run has finished yet.", [])
     metrics = protocol.task.metrics
-    standings = rank(scored_runs, baseline, metrics)
+    standings = rank(scored_runs, baseline, metrics, other_rules)
     users = len(scored_runs[0].influence[metrics[0]])
     tied = [run for standing in standings if standing.tied_with_leader for run in standing.ids]
-    text = VerdictText(standings, baseline, protocol, users).text()
+    text = VerdictText(standings, baseline, protocol, users, len(other_rules)).text()
     best = standings[0].ids[0] if standings[0].can_lead else None
     return Verdict(best, tied, text, standings)

@@ -18,6 +18,7 @@ class VerdictText:
     baseline: ScoredRun | None
     protocol: Protocol
     users: int
+    other_rules: int = 0  # that the baseline did better than on validation
 
     def text(self) -> str:
         unvalidated = [standing for standing in self.standings if not standing.can_lead]
@@ -104,13 +105,16 @@ class VerdictText:
         return bool(rival.from_leader and rival.from_leader.sign == direction(self.metric))
 
     def _baseline_holds(self, name: str, figures: Figures) -> str:
-        text = f"Nothing clearly beats the baseline, {name}: {self.protocol.task.quality(figures)}."
-        gap = self.leader.from_baseline
-        if gap is None:
-            return text
-        if gap.sign:
-            return f"{text} The best run on validation, {self.leader.label}, is worse on test."
-        return f"{text} The best run on validation, {self.leader.label}, is too close to call."
+        task, gap = self.protocol.task, self.leader.from_baseline
+        text = f"Nothing clearly beats the baseline, {name}: {task.quality(figures)}."
+        if self.other_rules:
+            best = f"the best of {self.other_rules + 1} simple rules on validation"
+            text = f"No model clearly beats the baseline, {name}, {best}: {task.quality(figures)}."
+        if gap is not None:
+            is_worse = gap.sign == -direction(self.metric)
+            how = "is worse on test" if is_worse else "is too close to call"
+            text += f" The best run on validation, {self.leader.label}, {how}."
+        return text + f" Use {name}." * task.ranks
 
     def _leader_leads(self) -> str:
         leader = self.leader

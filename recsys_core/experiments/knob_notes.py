@@ -10,6 +10,7 @@ from recsys_core.data.hashing import buckets, fingerprints
 from recsys_core.data.protocol import Protocol
 from recsys_core.experiments.changes import effect_of, value_text
 from recsys_core.experiments.knobs import Knob
+from recsys_core.experiments.leaderboard import best_rule
 from recsys_core.models.base import Model
 from recsys_core.models.registry import model_class
 from recsys_core.settings import Settings
@@ -48,12 +49,11 @@ def _layers(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
         without, *tried = (knob.seeds(model, stop, runs) for stop in scores)
         effects = [effect_of(store, without, seeds, len(tried)) for seeds in tried]
         gains = [direction(task.metric) * each.now for each in effects if each and each.gain > 0]
-        baseline = [run for run in store.runs([knob.request.baseline().id]) if run.finished]
+        baseline = best_rule(store.runs(plan.id for plan in knob.request.baselines()))
         if not gains:
             sentence = "No layers tried so far help {} here."
         elif (
-            baseline
-            and max(gains) < direction(task.metric) * baseline[0].result["valid"][task.metric]
+            baseline and max(gains) < direction(task.metric) * baseline.result["valid"][task.metric]
         ):
             sentence = "Layers help {}, but not enough to beat the baseline."
         else:

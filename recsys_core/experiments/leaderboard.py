@@ -12,9 +12,11 @@ import pandas as pd
 from recsys_core.data.dataset import Summary
 from recsys_core.data.protocol import Protocol
 from recsys_core.data.quality_checks import leakage_warning
+from recsys_core.data.split_notes import first_release_notes, left_out_text
 from recsys_core.errors import InputError
 from recsys_core.evaluation.curve_warnings import flags, has_blown_up
 from recsys_core.evaluation.standings import ScoredRun, Standing
+from recsys_core.evaluation.top_lists import ADVICE, TRAILS_POPULARITY
 from recsys_core.evaluation.verdict import Verdict, judge
 from recsys_core.experiments.request import Request
 from recsys_core.models.lesson_models import LESSON_MODELS
@@ -23,6 +25,7 @@ from recsys_core.models.versions import version_of
 from recsys_core.serving.recommender import Recommender, restore
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Curve, Store
+from recsys_core.tasks.metrics import describe, direction
 
 UNKNOWN = (np.nan, np.nan, np.nan)
 STATUS_ORDER = ("running", "queued", "failed", "interrupted", "stopped", "finished")
@@ -74,10 +77,12 @@ class Leaderboard:
         roles: Mapping[str, str] | None = None,
     ) -> None:
         self.store, self.data, self.protocol = store, data, protocol
-        self.metrics = protocol.task.metrics
+        self.metrics, self.main_metrics = protocol.task.metrics, protocol.task.main_metrics
         self.metric = self.metrics[0]
-        baseline = Request(data, protocol, ()).baseline()
-        self.baseline = next(iter(store.runs([baseline.id])), None)
+        rules = Request(data, protocol, ()).baselines()
+        self.rules = store.runs(plan.id for plan in rules)
+        self.baseline = best_rule(self.rules)
+        self.has_baseline = sum(run.finished for run in self.rules) == len(rules)
         self.runs = store.runs(ids)
         families: dict[str, list[Run]] = {}
         for run in self.runs:
@@ -105,7 +110,7 @@ class Leaderboard:
 
     @property
     def active(self) -> bool:
-        return any(run.active for run in [*self.runs, self.baseline] if run)
+        return any(run.active for run in [*self.runs, *self.rules])
 
     def model_of(self, label: str) -> str:
         return next(entry.model for entry in self.entries if entry.label == label)
@@ -127,14 +132,12 @@ class Leaderboard:
     @cached_property
     def verdict(self) -> Verdict:
         found = [self._scored_run(run, e.label) for e in self.entries for run in e.finished]
-        baseline = None
-        if self.baseline and self.baseline.finished:
-            baseline = self._scored_run(self.baseline, self.baseline.label)
-        return judge([each for each in found if each], baseline, self.protocol)
-
-    @property
-    def has_baseline(self) -> bool:
-        return bool(self.baseline and self.baseline.finished)
+        rules = [self._scored_run(run, run.label) for run in self.rules if run.finished]
+        baseline = next(
+            (r for r in rules if r and self.baseline and r.id == self.baseline.id), None
+        )
+        others = [rule for rule in rules if rule and rule is not baseline]
+        return judge([each for each in found if each], baseline, self.protocol, others)
 
     @property
     def sentence(self) -> str:
@@ -142,7 +145,8 @@ class Leaderboard:
         if waiting := sum(run.active for run in self.runs):
             return f"So far, with {waiting} of {len(self.runs)} runs to go: {self.verdict}"
         if not self.has_baseline:
-            return f"{self.verdict} The baseline is not trained yet, and may be just as good."
+            which = "A simple rule" if self.baseline else "The baseline"
+            return f"{self.verdict} {which} is not trained yet, and may be just as good."
         return self.verdict.text
 
     def ranked(self) -> list[tuple[Entry, Standing | None]]:
@@ -163,14 +167,36 @@ class Leaderboard:
         found += {f"a seed failed: {seed.error}" for seed in entry.runs if seed.error}
         return [*found, *run.result["warnings"], *map(leakage_warning, sorted(telltale))]
 
+    def tags(self, entry: Entry) -> list[str]:
+        """What a simple rule is, and what it chose on validation."""
+        run = entry.runs[0]
+        is_best = self.baseline is None or run.id == self.baseline.id
+        role = ["baseline" if is_best else "simple rule"] * run.plan.is_baseline
+        return role + [f"{name}: {value}" for name, value in run.result.get("chosen", {}).items()]
+
     @property
-    def unseen_note(self) -> str:
-        result = next((run.result for run in self.runs if run.finished), None)
-        if not result or not result["unseen_test_rows"]:
-            return ""
+    def notes(self) -> list[str]:
+        """What holds for the whole leaderboard."""
+        results = [run.result for run in self.runs if run.finished]
+        result, notes = results[0] if results else {}, []
+        if result.get("unseen_test_rows"):
+            notes.append(
+                f"{result['unseen_test_rows']:,} of the {result['test_rows']:,} test rows have a "
+                "user or an item that training never saw. Every model is scored on them."
+            )
+        notes += filter(None, [left_out_text(result.get("left_out", {}))])
+        notes += [ADVICE] * any(TRAILS_POPULARITY in each["warnings"] for each in results)
+        return notes + first_release_notes(self.data, self.protocol)
+
+    def more_metrics(self) -> tuple[list[str], list[list[Any]]] | None:
+        """A header and rows, of the test figures that the leaderboard has no room for."""
+        names = [name for name in self.metrics if name not in self.main_metrics]
+        rows = [
+            [standing.label, *(standing.test.get(name, UNKNOWN)[0] for name in names)]
+            for standing in self.verdict.standings
+        ]
         return (
-            f"{result['unseen_test_rows']:,} of the {result['test_rows']:,} test rows have a user "
-            "or an item that training never saw. Every model is scored on them."
+            (["Run", *(describe(name).label for name in names)], rows) if names and rows else None
         )
 
     def table(self) -> pd.DataFrame:
@@ -197,6 +223,8 @@ class Leaderboard:
             "data": self.data.to_dict(),
             "task": self.protocol.task.key,
             "protocol": self.protocol.description,
+            "baseline": self.baseline and self.baseline.id,
+            "notes": self.notes,
             "runs": [run.to_dict(curve_of(self.store, run)) for run in self.runs],
             "verdict": self.verdict.to_dict(),
             "standings": [asdict(standing) for standing in self.verdict.standings],
@@ -205,7 +233,7 @@ class Leaderboard:
     def _intervals(self, standing: Standing | None) -> dict[str, float]:
         columns: dict[str, float] = {}
         for name in self.metrics:
-            _, low, high = standing.test[name] if standing else UNKNOWN
+            _, low, high = standing.test.get(name, UNKNOWN) if standing else UNKNOWN
             columns |= {f"test_{name}_low": low, f"test_{name}_high": high}
         for name in ("from_leader", "from_baseline"):
             gap = getattr(standing, name, None) or UNKNOWN
@@ -218,6 +246,16 @@ class Leaderboard:
             return None
         costs = result["train_seconds"], result["parameters"]
         return ScoredRun(run.id, label, result["valid"], result["test"], influence, *costs)
+
+
+def best_rule(rules: Sequence[Run]) -> Run | None:
+    """Of those that have finished, on validation. Of equals, the first is the simplest."""
+
+    def score(run: Run) -> float:
+        metric = run.plan.protocol.task.metric
+        return direction(metric) * run.result["valid"][metric]
+
+    return max((run for run in rules if run.finished), key=score, default=None)
 
 
 def curve_of(store: Store, run: Run) -> Curve:

@@ -17,3 +17,10 @@ RUN_SPECS = {
 }
 TRAINING_SPECS = PROTOCOL_SPECS | RUN_SPECS | SPECS
 BUDGET = Spec("Seconds per model", "Each model is tuned for this long.", "number", 1, 86_400)
+FOLDS = Spec(
+    "Periods",
+    "For the time split: compare on this many test periods, to see whether the winner holds.",
+    "whole",
+    2,
+    12,
+)

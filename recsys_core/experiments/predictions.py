@@ -69,8 +69,9 @@ def judge_predictions(
     result = dict.fromkeys(("best_epoch", "train_seconds", "parameters")) | {
         "valid": scored.valid.values if scored.valid else {},
         "test": scored.test.values,
-        "unseen_test_rows": int(split.unseen(split.test).sum()),
+        "unseen_test_rows": int(split.final.unseen(split.test).sum()),
         "test_rows": len(split.test),
+        "left_out": split.left_out,
         "warnings": scored.warnings,
     }
     plan = Plan(data.key, protocol, PREDICTIONS, {}, {}, name, version=version)

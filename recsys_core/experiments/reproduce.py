@@ -20,7 +20,7 @@ FILE_ROLES = ("valid", "test", "users", "items")
 def command_line(plan: Plan, data: Summary, private: bool = False) -> str:
     """`private` leaves folders out, for a line that will be sent to others."""
     source, reading = _reading(data, private)
-    training = _training(plan)
+    training = _training(plan, data)
     if plan.is_imported:
         file = Path(_predictions_file(plan))
         training["predictions"] = f"{plan.label}={file.name if private else file}"
@@ -32,7 +32,7 @@ def command_line(plan: Plan, data: Summary, private: bool = False) -> str:
 
 def python_lines(plan: Plan, data: Summary) -> str:
     source, reading = _reading(data)
-    training = _training(plan)
+    training = _training(plan, data)
     imports, model = "import recsys_core as rc\n", repr(training.pop("models")[0])
     if plan.is_imported:
         training["predictions"] = {plan.label: _predictions_file(plan)}
@@ -52,7 +52,7 @@ def python_lines(plan: Plan, data: Summary) -> str:
 
 def split_command(protocol: Protocol, data: Summary) -> str:
     source, reading = _reading(data)
-    flags = _flags(reading | protocol.options)
+    flags = _flags(reading | protocol.options(data))
     return shlex.join(["recsys", "split", source, *flags, "-o", "parts"])
 
 
@@ -64,12 +64,14 @@ def _reading(data: Summary, private: bool = False) -> tuple[str, dict[str, Any]]
     return reading.pop("source"), reading
 
 
-def _training(plan: Plan) -> dict[str, Any]:
+def _training(plan: Plan, data: Summary) -> dict[str, Any]:
     """Every setting is spelled out, as a later release may have other defaults."""
+    protocol = plan.protocol
+    options = protocol.options(data) | ({"folds": protocol.fold + 1} if protocol.fold else {})
     if plan.is_imported:
-        return {"models": [plan.protocol.task.baseline]} | plan.protocol.options
+        return {"models": [protocol.task.baseline]} | options
     settings = {name: value for name, value in plan.settings.items() if value is not None}
-    return {"models": [plan.model]} | plan.protocol.options | settings | {"device": plan.device}
+    return {"models": [plan.model]} | options | settings | {"device": plan.device}
 
 
 def _predictions_file(plan: Plan) -> str:

@@ -28,7 +28,7 @@ class Request:
     chosen: dict[str, Any] = field(default_factory=dict)
     seeds: int = 1
     device: str = "cpu"
-    ignored: tuple[str, ...] = ()  # options that this task or split has no use for
+    asked: dict[str, Any] = field(default_factory=dict)  # the options that gave the protocol
     per_model: dict[str, dict[str, Any]] = field(default_factory=dict)  # these outrank `chosen`
 
     @classmethod
@@ -37,22 +37,20 @@ class Request:
         listed = _listed_models(options.get("models"))
         options = {**options, "models": None if listed is None else list(listed)}
         given = parse_settings(options, TRAINING_SPECS | setting_specs())
-        protocol = Protocol.from_options(
-            data, {name: given[name] for name in given.keys() & PROTOCOL_SPECS}
-        )
-        names = given.get("models", protocol.task.line_up)
+        asked = {name: given[name] for name in PROTOCOL_SPECS if name in given}
+        protocol = Protocol.from_options(data, asked)
+        names = given.get("models", (*protocol.baselines(data), *protocol.task.line_up))
         if not names:
             raise InputError("Choose at least one model.")
         models = tuple(dict.fromkeys(model_key(name, protocol.task) for name in names))
         chosen = {name: given[name] for name in setting_specs() if name in given}
         device = _device(given.get("device", "auto"))
-        ignored = tuple(name for name in given if not protocol.uses(name))
         per_model = {
             model_key(name, protocol.task): parse_settings(own, setting_specs())
             for name, own in (listed or {}).items()
         }
         seeds = given.get("seeds", 1)
-        return cls(data, protocol, models, chosen, seeds, device, ignored, per_model)
+        return cls(data, protocol, models, chosen, seeds, device, asked, per_model)
 
     def chosen_for(self, model: str) -> dict[str, Any]:
         return self.chosen | self.per_model.get(model, {})
@@ -72,7 +70,7 @@ class Request:
         specs, named = setting_specs([model]), [name for name in changed if name != "seed"]
         phrases = (_phrase(name, changed[name], specs[name], self.data) for name in named)
         label = ", ".join([kind.title, *phrases])
-        is_baseline = model == self.protocol.task.baseline and label == kind.title
+        is_baseline = model in self.protocol.baselines(self.data) and label == kind.title
         # So that one baseline serves every comparison on this protocol.
         device = "cpu" if is_baseline else self.device
         check_memory(kind, self.data, Settings.of(settings))
@@ -88,12 +86,13 @@ class Request:
         plans = [self.plan(m, seed=first[m] + n) for n in range(self.seeds) for m in self.models]
         return list({plan.id: plan for plan in plans}.values())
 
-    def baseline(self) -> Plan:
-        return replace(self, chosen={}, per_model={}).plan(self.protocol.task.baseline)
+    def baselines(self) -> list[Plan]:
+        plain = replace(self, chosen={}, per_model={})
+        return [plain.plan(rule) for rule in self.protocol.baselines(self.data)]
 
-    def with_baseline(self) -> list[Plan]:
-        """The baseline is always trained, as every verdict is measured from it."""
-        return list({plan.id: plan for plan in (self.baseline(), *self.plans())}.values())
+    def with_baselines(self) -> list[Plan]:
+        """The simple rules are always trained, as every verdict is measured from the best."""
+        return list({plan.id: plan for plan in (*self.baselines(), *self.plans())}.values())
 
     def unaffected_by(self, name: str) -> list[str]:
         """The models that would not notice this setting, or would put another value for it."""
@@ -107,7 +106,7 @@ class Request:
 
     def warnings(self, spell: Callable[[str], str] = str) -> list[str]:
         """Choices that will have no effect. `spell` names them as the interface does."""
-        found = [f"{spell(name)} has no effect on this task and split." for name in self.ignored]
+        found = self.protocol.warnings(self.data, self.asked, spell)
         for name in [*self.chosen, *["seeds"] * (self.seeds > 1)]:
             models = self.unaffected_by("seed" if name == "seeds" else name)
             # A loss that a model swaps for another could be taken for a like-for-like race.

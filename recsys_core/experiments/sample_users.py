@@ -46,6 +46,11 @@ def draw_users(split: Split, count: int, seed: int | None = None) -> list[str]:
     return [split.catalogue.user_ids[code] for code in drawn]
 
 
+def judged_exclusion(protocol: Protocol) -> str:
+    """What `recommend` must exclude to give the lists that were judged."""
+    return "nothing" if protocol.task.lists_repeats else "training"
+
+
 def moves(now: Sequence[Line], before: Sequence[Line]) -> list[Line]:
     """The list now, each line marked with how far it moved."""
     places = {line.item: place for place, line in enumerate(before)}
@@ -62,7 +67,7 @@ def moves(now: Sequence[Line], before: Sequence[Line]) -> list[Line]:
 def sample(
     user: str, models: Mapping[str, Recommender], split: Split, data: Summary, protocol: Protocol
 ) -> Sample:
-    catalogue = split.catalogue
+    catalogue, split = split.catalogue, split.final
     code, rated = catalogue.user_codes.get(user, -1), data.value_kind != "none"
 
     def values_in(rows: Rows) -> dict[int, float]:
@@ -71,21 +76,27 @@ def sample(
 
     history, held_out = values_in(split.train), values_in(split.valid) | values_in(split.test)
 
+    def shown(value: float) -> str:
+        return f"{value:g}" if rated and not np.isnan(value) else ""
+
     def line(item: str, title: str, score: float) -> Line:
-        value = held_out.get(catalogue.item_codes[item])
+        value = held_out.get(catalogue.item_codes.get(item, -1))
         if value is None:
-            return Line(item, title, protocol.task.score_text(score))
-        mark = f"held out: {value:g}" if rated else "held out"
+            mark = "" if item in catalogue.item_codes else "new item"
+            return Line(item, title, protocol.task.score_text(score), mark)
+        mark = ": ".join(filter(None, ["held out", shown(value)]))
         hit = protocol.task.is_hit(value, data.like_threshold)
         return Line(item, title, protocol.task.score_text(score), mark, hit)
 
     lists = {}
     for label, model in models.items():
-        top = model.recommend(user, LIST_LENGTH, exclude="training")
+        top = model.recommend(user, LIST_LENGTH, exclude=judged_exclusion(protocol))
         lists[label] = [line(*row) for row in top[["item", "title", "score"]].to_numpy()]
-    best = sorted(history, key=lambda item: (-history[item], -split.item_counts[item]))
+    best = sorted(
+        history, key=lambda item: (-np.nan_to_num(history[item]), -split.item_counts[item])
+    )
     lines = [
-        Line(catalogue.item_ids[i], catalogue.titles[i], f"{history[i]:g}" if rated else "")
+        Line(catalogue.item_ids[i], catalogue.titles[i], shown(history[i]))
         for i in best[:LIST_LENGTH]
     ]
     return Sample(user, len(history), lines, len(held_out), lists)

@@ -52,6 +52,7 @@ class Model(nn.Module):
     task_defaults: ClassVar[dict[str, dict[str, Any]]] = {}
     uses_gpu: ClassVar[bool] = False
     has_own_loss: ClassVar[bool] = False  # which then shares no chart with another model's
+    lists_repeats: ClassVar[bool] = False  # whether its point is to list what a user has had
     memory_advice: ClassVar[str] = ""
     score_note: ClassVar[str] = ""  # says all there is to say of a score, given as {}
 
@@ -160,6 +161,10 @@ class Model(nn.Module):
         return None
 
     def parts_of_score(self) -> ScoreParts | None:
+        return None
+
+    def scores_for_anyone(self) -> np.ndarray | None:
+        """[items]: for a user of whom nothing is known, in place of the task's own rule."""
         return None
 
     def score_new_user(self, picks: Picks, items: np.ndarray) -> np.ndarray | None:

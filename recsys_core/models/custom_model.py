@@ -22,6 +22,10 @@ class CustomModel(IdModel):
         """A bare `yield` ends an epoch. A number is the share of the epoch that is done."""
         raise NotImplementedError(f"{self.title} needs a method fit.")
 
+    def warnings(self, data: TrainingData) -> list[str]:
+        """What the leaderboard should say of this fit."""
+        return []
+
     def learner(self, context: TrainingContext) -> Learner:
         return CustomLearner(self, context)
 

@@ -46,7 +46,8 @@ def resolve(
     )
     draws_negatives = task.ranks and settings.loss != "softmax"
     if "batch_size" not in chosen | model.defaults and settings.optimizer != "sgd":
-        rows = 0.8 * data.rows * (1 + settings.negatives * draws_negatives)
+        merged = data.repeated_rows * task.merges_repeats(data.value_kind)
+        rows = 0.8 * (data.rows - merged) * (1 + settings.negatives * draws_negatives)
         largest = 256 if settings.loss == "softmax" else 8192
         size = 2 ** round(math.log2(max(1, rows / STEPS_PER_EPOCH)))
         settings = replace(settings, batch_size=min(max(size, 16), largest))

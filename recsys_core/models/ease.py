@@ -52,7 +52,7 @@ class EASE(CustomModel):
         p.div_(-p.diagonal()).fill_diagonal_(0)
 
     def predict_all(self, users: np.ndarray) -> np.ndarray:
-        return self.history.seen[users].astype(np.float32) @ self.arrays["weights"]
+        return self.history.matrix[users] @ self.arrays["weights"]
 
     def item_weights(self) -> np.ndarray:
         return self.arrays["weights"]

@@ -1,22 +1,29 @@
 """The same list for everyone."""
 
+from collections.abc import Iterator
+from typing import ClassVar
+
 import torch
 from torch import Tensor
 
 from recsys_core.data.splits import ITEM, UNKNOWN
+from recsys_core.models.base import Diagram
 from recsys_core.models.custom_model import CustomModel, TrainingData
 
 
 class Popular(CustomModel):
     title = "Popularity"
-    summary = "Recommends what most people had. The baseline for ranking."
+    summary = "Recommends what most people had. A baseline for ranking."
     equation = r"\hat y = |\{\text{users who had item } i\}|"
-    diagram = (("count",),)
-    score_note = "Users who have it in training: {:,.0f}. This model looks at nothing else."
+    diagram: ClassVar[Diagram] = (("count",),)
+    score_note = (
+        "Users who have it in training, by any event weights: {:,.0f}. Nothing else counts."
+    )
     tasks = ("ranking",)
 
-    def fit(self, data: TrainingData) -> None:
-        self.arrays["counts"] = self.history.seen.sum(axis=0).astype("float32")
+    def fit(self, data: TrainingData) -> Iterator[float] | None:
+        self.arrays["counts"] = self.history.matrix.sum(axis=0)
+        return None
 
     def score(self, keys: Tensor) -> Tensor:
         """Not `predict`, as an unknown user gets these scores too."""

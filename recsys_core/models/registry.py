@@ -20,6 +20,8 @@ from recsys_core.tasks import Task
 BUILT_IN = {
     "bias": "bias:Biases",
     "popular": "popular:Popular",
+    "recent": "recent:Recent",
+    "buy-again": "buy_again:BuyAgain",
     "mf": "mf:MatrixFactorization",
     "fm": "fm:FactorizationMachine",
     "gmf": "gmf:GMF",

@@ -23,13 +23,15 @@ def load_model(path: str | os.PathLike[str]) -> Recommender:
     return Recommender(read_model(Path(path).expanduser()))
 
 
-def write_top_n(recommender: Recommender, path: str | os.PathLike[str], k: int = 10) -> None:
+def write_top_n(
+    recommender: Recommender, path: str | os.PathLike[str], k: int = 10, exclude: str | None = None
+) -> None:
     """What `recommend` gives for every user, as .csv or .parquet."""
     path = Path(path).expanduser()
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".parquet"):
         raise InputError(f"The file's name must end in .csv or .parquet; got {path.name!r}.")
-    blocks = _blocks(recommender, whole_number("k", k))
+    blocks = _blocks(recommender, whole_number("k", k), exclude)
     with atomically(path) as scratch, scratch.open("wb") as file:
         if suffix == ".csv":
             file.writelines(to_csv(block, header=n == 0) for n, block in enumerate(blocks))
@@ -42,8 +44,8 @@ def write_top_n(recommender: Recommender, path: str | os.PathLike[str], k: int =
                     writer.write_table(table)
 
 
-def _blocks(recommender: Recommender, k: int) -> Iterator[pd.DataFrame]:
+def _blocks(recommender: Recommender, k: int, exclude: str | None) -> Iterator[pd.DataFrame]:
     users = recommender._trained.catalogue.user_ids
     size = max(1, ROWS_PER_BLOCK // k)
     for start in range(0, len(users), size):
-        yield recommender.recommend(users[start : start + size], k)
+        yield recommender.recommend(users[start : start + size], k, exclude=exclude)

@@ -19,7 +19,7 @@ from recsys_core.serving.trained_model import RatingRange, TrainedModel, build_m
 from recsys_core.serving.weights import Fitted
 
 MODEL_FILE = Format(
-    "recsys-arena/model", 1, "model file", "`recsys export` writes one.", InputError
+    "recsys-arena/model", 2, "model file", "`recsys export` writes one.", InputError
 )
 LIST_KEYS = ("user_ids", "item_ids", "titles")
 FEATURE_KEYS = ("side", "column", "kind", "values")
@@ -33,12 +33,15 @@ def write_model(trained: TrainedModel, path: Path) -> None:
     about |= {"model": trained.key, "settings": model.settings.to_dict()}
     about |= {"plugin": version_of(type(model))} if is_plugin(type(model)) else {}
     about |= {key: getattr(catalogue, key) for key in LIST_KEYS}
+    about["new_ids"] = [trained.new_users, trained.new_items]
     about["ratings"] = trained.ratings._asdict()
     about["features"] = [
         {key: getattr(feature, key) for key in FEATURE_KEYS} for feature in catalogue.features
     ]
     for name, had in ("training", trained.history.seen), ("held_out", trained.held_out):
         arrays |= {f"{name}/starts": had.indptr, f"{name}/items": had.indices}
+    if trained.history.weights is not None:
+        arrays["training/weights"] = trained.history.weights
     MODEL_FILE.write(path, about, arrays | {"crowd": trained.fallback})
 
 
@@ -49,12 +52,14 @@ def read_model(path: Path) -> TrainedModel:
         features = [Feature(**feature) for feature in about["features"]]
         catalogue = Catalogue(**{name: about[name] for name in LIST_KEYS}, features=features)
         seen, held_out = (_pairs(contents, name, catalogue) for name in ("training", "held_out"))
-        history = History(seen, np.bincount(seen.indices, minlength=seen.shape[1]) > 0)
+        rankable = np.bincount(seen.indices, minlength=seen.shape[1]) > 0
+        history = History(seen, rankable, contents.under("training/").get("weights"))
         fitted = Fitted.unpack(about, contents)
         model = build_model(kind, about["settings"], fitted, history)
         fallback, ratings = contents["crowd"], RatingRange(**about["ratings"])
+        new = about.get("new_ids", ())  # version 1 has none
         return TrainedModel(
-            key, model, fitted.scale, catalogue, history, held_out, fallback, ratings
+            key, model, fitted.scale, catalogue, history, held_out, fallback, ratings, *new
         )
 
 

@@ -1,6 +1,7 @@
 """A trained model that speaks in the user's own ids."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ from recsys_core.serving.similarity import similarities
 from recsys_core.serving.top_k import EXCLUSIONS, Entries, best_of, top_lists
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.serving.weights import read_weights
+
+WITHOUT_REPEATS = "This model was judged on lists that hold repeat items, and these leave them out."
 
 
 class Recommender:
@@ -37,18 +40,23 @@ class Recommender:
         k: int = 10,
         context: lookup.Context = None,
         *,
-        exclude: str = "seen",
+        exclude: str | None = None,
         min_count: int | None = None,
     ) -> pd.DataFrame:
         """The best `k` items for one user or for many: user, rank, item, title, score, fallback.
 
-        `exclude` removes the items that the user has anywhere in the data ("seen"), only those in
-        the training rows ("training"), or "nothing". An item needs `min_count` training users: by
-        default 1 for ranking, and up to 20 for ratings and likes, which would otherwise favour
-        items with a few lucky ratings. A user with no training rows gets what most people liked,
-        with `fallback` true.
+        `exclude` removes the items that the user has anywhere in the data ("seen", the default for
+        all but buy-again), only those in the training rows ("training"), or "nothing". An item
+        needs `min_count` training users: by default 1 for ranking, and up to 20 for ratings and
+        likes, which would otherwise favour items with a few lucky ratings. A user with no training
+        rows gets what most people liked, with `fallback` true. Users and items that only a feature
+        table has are scored by their features, and such items are marked as `new_item`.
         """
         trained, k = self._trained, lookup.whole_number("k", k)
+        if exclude is None:
+            exclude = "nothing" if trained.model.lists_repeats else "seen"
+            if exclude == "seen" and trained.scale.task.lists_repeats:
+                warnings.warn(f'{WITHOUT_REPEATS} Set exclude="nothing" or "seen".', stacklevel=2)
         if exclude not in EXCLUSIONS:
             raise InputError(f"exclude must be one of {', '.join(EXCLUSIONS)}; got {exclude!r}.")
         if min_count is not None:
@@ -61,7 +69,8 @@ class Recommender:
         entries = Entries(*map(np.concatenate, zip(*blocks, strict=True)))
         frame = as_frame(trained, entries)
         frame.insert(0, "user", pd.array(ids[entries.query], "str"))
-        return frame.assign(fallback=~trained.knows_users(codes)[entries.query])
+        frame["fallback"] = ~trained.can_score_users(codes)[entries.query]
+        return frame.assign(new_item=trained.is_new[entries.item]) if trained.new_items else frame
 
     def predict(self, users: Any, items: Any, context: lookup.Context = None) -> pd.DataFrame:
         """The score of each pair: user, item, score, known_user, known_item.

@@ -43,14 +43,14 @@ def top_lists(
     trained: TrainedModel, queries: np.ndarray, k: int, exclude: str, min_count: int | None
 ) -> Iterator[Entries]:
     """Scores are in the user's units, but lists are ordered before any are clipped."""
-    candidates = trained.candidates(k, min_count)
+    candidates = trained.candidates(k, min_count) | (trained.is_new & (min_count is None))
     removed = {"seen": [trained.history.seen, trained.held_out], "training": [trained.history.seen]}
     size = max(1, SCORES_PER_BLOCK // len(candidates))
     for start in range(0, len(queries), size):
         block = queries[start : start + size]
         users = block[:, USER]
-        known = trained.knows_users(users)
-        scores = np.tile(trained.fallback, (len(block), 1))
+        known = trained.can_score_users(users)
+        scores = np.tile(np.where(trained.is_new, -np.inf, trained.fallback), (len(block), 1))
         if known.any():
             scores[known] = score_catalogue(trained.model, block[known]).numpy()
         scores[:, ~candidates] = -np.inf

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,7 +11,8 @@ import torch
 from scipy import sparse
 
 from recsys_core.data.dataset import Catalogue
-from recsys_core.data.history import History
+from recsys_core.data.encoding import encode
+from recsys_core.data.history import History, trusted_count
 from recsys_core.data.splits import ITEM, UNKNOWN, USER, Split
 from recsys_core.evaluation.evaluator import score
 from recsys_core.models.base import Model
@@ -20,11 +21,6 @@ from recsys_core.models.registry import MODELS
 from recsys_core.serving.weights import Fitted
 from recsys_core.settings import Settings
 from recsys_core.tasks.scale import Scale
-
-# A predicted rating is trusted once the item has this many ratings, or fewer on sparse data.
-TRUSTED_COUNT = 20
-TRUSTED_SHARE_OF_ROWS = 0.8
-FEWEST_CANDIDATES = 200
 
 
 class RatingRange(NamedTuple):
@@ -40,26 +36,33 @@ class TrainedModel:
     scale: Scale
     catalogue: Catalogue
     history: History  # the training rows
-    held_out: sparse.csr_array  # bool [users, items]: the validation and test rows
+    held_out: sparse.csr_array  # bool [users, items]: what users had in rows that did not train
     fallback: np.ndarray  # [items]: scores for a user of whom nothing is known
     ratings: RatingRange
+    new_users: int = 0  # the last of the catalogue: they have no rows, and it sees their features
+    new_items: int = 0
 
     @classmethod
     def of(
         cls, key: str, settings: Mapping[str, Any], fitted: Fitted, split: Split
     ) -> "TrainedModel":
-        later = np.concatenate([split.valid.keys, split.test.keys])
-        history = split.history
+        own, scale = split.catalogue, fitted.scale
+        split, fitted = _with_new_ids(split.final, fitted, Settings.of(settings))
+        parts = (rows.keys for rows in (split.valid, split.test, split.others) if rows is not None)
+        later, history, catalogue = np.concatenate([*parts]), split.history, split.catalogue
         held_out = History.of(
             later[:, USER], later[:, ITEM], history.seen.shape[0], history.rankable
-        )
+        ).seen
         model = build_model(MODELS[key], settings, fitted, history)
-        scale = fitted.scale
-        fallback, ratings = (
-            scale.task.fallback_scores(split).astype(np.float32),
-            _rating_range(split, scale),
+        fallback = model.scores_for_anyone()
+        if fallback is None:
+            fallback = scale.task.fallback_scores(split).astype(np.float32)
+        new = (
+            len(catalogue.user_ids) - len(own.user_ids),
+            len(catalogue.item_ids) - len(own.item_ids),
         )
-        return cls(key, model, scale, split.catalogue, history, held_out.seen, fallback, ratings)
+        ratings = _rating_range(split, scale)
+        return cls(key, model, scale, catalogue, history, held_out, fallback, ratings, *new)
 
     @cached_property
     def item_counts(self) -> np.ndarray:
@@ -78,6 +81,9 @@ class TrainedModel:
         starts = self.history.seen.indptr
         return (codes != UNKNOWN) & (starts[codes + 1] > starts[codes])
 
+    def can_score_users(self, codes: np.ndarray) -> np.ndarray:
+        return self.knows_users(codes) | (codes >= len(self.catalogue.user_ids) - self.new_users)
+
     def knows_items(self, codes: np.ndarray) -> np.ndarray:
         return (codes != UNKNOWN) & self.history.rankable[codes]
 
@@ -92,10 +98,12 @@ class TrainedModel:
         return self.item_counts >= max(min_count, 1)
 
     def trusted_count(self, k: int) -> int:
-        counts = np.sort(self.item_counts)[::-1]
-        most_rows = np.searchsorted(counts.cumsum(), TRUSTED_SHARE_OF_ROWS * counts.sum())
-        last = min(max(most_rows, FEWEST_CANDIDATES, 10 * k), len(counts) - 1)
-        return int(np.clip(counts[last], 1, TRUSTED_COUNT))
+        return trusted_count(self.item_counts[~self.is_new], k)
+
+    @cached_property
+    def is_new(self) -> np.ndarray:
+        """bool [items]."""
+        return np.arange(len(self.item_counts)) >= len(self.item_counts) - self.new_items
 
     def keys(self, column: int, codes: np.ndarray) -> np.ndarray:
         """Keys that hold these codes in one column and nothing else."""
@@ -118,8 +126,22 @@ def build_model(
     return model.eval().requires_grad_(False)
 
 
+def _with_new_ids(split: Split, fitted: Fitted, settings: Settings) -> tuple[Split, Fitted]:
+    """The training rows give the same table rows again, which the new ids' features then find."""
+    sides = {name.partition(".")[0] for name in settings.features} - {"context"}
+    if not sides or not split.catalogue.new:
+        return split, fitted
+    split = replace(split, catalogue=split.catalogue.with_new(sides))
+    encoding = encode(
+        split.for_features(settings.features), settings.bucket_size, settings.features
+    )
+    return split, replace(fitted, encoding=encoding)
+
+
 def _rating_range(split: Split, scale: Scale) -> RatingRange:
     ratings = np.concatenate([split.train.ratings, split.valid.ratings, split.test.ratings])
+    ratings = ratings[~np.isnan(ratings)]
+    ratings = ratings if len(ratings) else np.ones(1)
     low, high = float(ratings.min()), float(ratings.max())
     # The middle of the range suits stars, and the median suits counts.
     middle = min((low + high) / 2, float(np.median(ratings)))

@@ -13,7 +13,7 @@ from recsys_core.tasks import TASKS
 from recsys_core.tasks.scale import Scale
 from recsys_core.training.records import Arrays, Outcome
 
-WEIGHTS_FILE = Format("recsys-arena/weights", 1, "weights file", "Train the run again.", StoreError)
+WEIGHTS_FILE = Format("recsys-arena/weights", 2, "weights file", "Train the run again.", StoreError)
 # Spelled out, so that a change to the classes cannot change the format unnoticed.
 SCALE_KEYS = ("squashed", "origin", "unit", "low", "high")
 FIELD_KEYS = ("name", "key_column", "first_row", "row_count")
@@ -31,7 +31,7 @@ class Fitted:
         fields, task = self.encoding.fields, self.scale.task
         about = {
             "scale": {key: getattr(self.scale, key) for key in SCALE_KEYS}
-            | {"task": task.key, "threshold": task.threshold},
+            | {"task": task.key, "threshold": task.threshold, "repeat_items": task.repeat_items},
             "fields": [{key: getattr(field, key) for key in FIELD_KEYS} for field in fields],
         }
         arrays = {f"weights/{name}": array for name, array in self.weights.items()}
@@ -46,7 +46,8 @@ class Fitted:
             for n, field in enumerate(about["fields"])
         ]
         stored = about["scale"]
-        scale = Scale(TASKS[stored["task"]](stored["threshold"]), *(stored[k] for k in SCALE_KEYS))
+        task = TASKS[stored["task"]](stored["threshold"], repeat_items=stored.get("repeat_items"))
+        scale = Scale(task, *(stored[k] for k in SCALE_KEYS))
         return cls(contents.under("weights/"), Encoding(fields), scale)
 
 

@@ -1,24 +1,21 @@
 """Loaded data sets on disk, each in a folder named by its content."""
 
-import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from recsys_core.data.dataset import Catalogue, Dataset, Notes, Summary
+from recsys_core.data.dataset import DATASET_VERSION, Catalogue, Dataset, Summary
 from recsys_core.data.protocol import SPLIT_VERSION, Protocol
-from recsys_core.data.splits import PARTS, Rows, Split, split_dataset
+from recsys_core.data.splits import Split, split_dataset
 from recsys_core.errors import StoreError
 from recsys_core.files import atomically, remove
-
-FORMAT_VERSION = 1
+from recsys_core.store.split_files import folder_name, map_split, write_split
 
 
 class DatasetStore:
@@ -36,13 +33,19 @@ class DatasetStore:
         if folder.exists() and not self._is_whole(key):  # another process may just have added it
             self.release_files()
             remove(folder)
-        about = json.dumps({"version": FORMAT_VERSION} | asdict(summary))
+        about = json.dumps(asdict(summary))
         with atomically(folder) as scratch:
             scratch.mkdir()
             data.coded.to_parquet(scratch / "rows.parquet", index=False, use_dictionary=False)
             (scratch / "catalogue.json").write_text(data.catalogue.to_json(), "utf-8")
             (scratch / "summary.json").write_text(about, "utf-8")
         return summary
+
+    def as_stored(self, data: Dataset) -> Summary:
+        """Rows that an earlier release stored keep its defaults, and so find its runs again."""
+        with suppress(StoreError):
+            return replace(data.summary, version=self.summary(data.summary.key).version)
+        return data.summary
 
     def has(self, key: str) -> bool:
         return (self.folder / key / "summary.json").exists()
@@ -57,9 +60,9 @@ class DatasetStore:
     def summary(self, key: str) -> Summary:
         with self._reading(key) as folder:
             stored = json.loads((folder / "summary.json").read_bytes())
-        if stored.pop("version") > FORMAT_VERSION:
+        if stored["version"] > DATASET_VERSION:
             raise StoreError("This data set was stored by a newer Recsys Arena. Upgrade to use it.")
-        return Summary(**stored | {"notes": Notes(**stored["notes"])})
+        return Summary.from_dict(stored)
 
     def catalogue(self, key: str) -> Catalogue:
         with self._reading(key) as folder:
@@ -72,20 +75,13 @@ class DatasetStore:
 
     def split(self, key: str, protocol: Protocol) -> Split:
         """The split as memory-mapped arrays, so that every process shares one copy."""
-        positives_only = protocol.task.keeps_positives_only(self.summary(key).value_kind)
-        recipe = [protocol.split, protocol.split_seed, protocol.cutoff, positives_only]
-        name = hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:12]
-        name += f"-v{protocol.split_version}" * (protocol.split_version > 1)
-        folder = self.folder / key / "splits" / name
+        folder = self.folder / key / "splits" / folder_name(self.summary(key), protocol)
         if not folder.exists():
             if protocol.split_version != SPLIT_VERSION:
                 raise StoreError("Another release made this run's split. Train the model again.")
             split = split_dataset(self.dataset(key), protocol)
             with atomically(folder) as scratch:
-                scratch.mkdir()
-                for part in PARTS:
-                    np.save(scratch / f"{part}-keys.npy", getattr(split, part).keys)
-                    np.save(scratch / f"{part}-ratings.npy", getattr(split, part).ratings)
+                write_split(split, scratch)
         with self._reading(key):
             return _map_split(folder)
 
@@ -95,7 +91,7 @@ class DatasetStore:
 
     def _is_whole(self, key: str) -> bool:
         with suppress(StoreError), self._reading(key) as folder:
-            if json.loads((folder / "summary.json").read_bytes())["version"] <= FORMAT_VERSION:
+            if json.loads((folder / "summary.json").read_bytes())["version"] <= DATASET_VERSION:
                 json.loads((folder / "catalogue.json").read_bytes())
                 pq.read_metadata(folder / "rows.parquet")
             return True
@@ -119,9 +115,4 @@ def _read_catalogue(folder: Path) -> Catalogue:
 
 @lru_cache(maxsize=2)
 def _map_split(folder: Path) -> Split:
-    def mapped(name: str) -> np.ndarray:
-        # Copy-on-write, because PyTorch only wraps arrays that are writable.
-        return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c"))
-
-    rows = [Rows(mapped(f"{part}-keys"), mapped(f"{part}-ratings")) for part in PARTS]
-    return Split(_read_catalogue(folder.parents[1]), *rows)
+    return map_split(folder, _read_catalogue(folder.parents[1]))

@@ -10,6 +10,7 @@ from recsys_core.data.protocol import Protocol
 
 # Raise this when a change to training alters the numbers, so that old runs are not reused.
 ENGINE_VERSION = 1
+REFIT_PROGRESS = 0.99999  # no point of a curve has it
 ACTIVE = ("queued", "running")
 PREDICTIONS = "predictions"  # in place of a model's key
 
@@ -21,7 +22,9 @@ def digest(*parts: Any) -> str:
 def protocol_key(dataset: str, protocol: Protocol) -> str:
     """Shared by runs that can be compared: the same rows, task and split."""
     options = {name: value for name, value in protocol.to_dict().items() if value}
-    version = options.pop("split_version")
+    version, _ = options.pop("split_version"), options.pop("wording_for_data", None)
+    if protocol.task.ranks and protocol.task.threshold == 0:  # which is not the same as none
+        options["threshold"] = 0.0
     return digest(dataset, options, *[version] * (version != 1))  # 1.0.0's ids have no version
 
 
@@ -107,6 +110,8 @@ class Run:
             return self.status
         if self.progress >= 1:
             return "scoring every held-out row"
+        if self.progress == REFIT_PROGRESS:
+            return f"refitting, about {readable_time(self.seconds_left)} left"
         return f"up to {readable_time(self.seconds_left)} left"
 
     @property
@@ -129,6 +134,7 @@ class Run:
             "parameters": self.result.get("parameters"),
             "unseen_test_rows": self.result.get("unseen_test_rows"),
             "warnings": self.result.get("warnings", []),
+            "chosen": self.result.get("chosen", {}),
             "valid": self.result.get("valid", {}),
             "test": self.result.get("test", {}),
             "curve": curve,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from recsys_core.errors import InputError
-from recsys_core.tasks.metrics import Estimate, like_metrics
+from recsys_core.tasks.metrics import Estimate, like_metrics, user_auc
 from recsys_core.tasks.scale import Scale
 from recsys_core.tasks.task import Figures, Rival, Task, told_apart
 
@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 class Like(Task):
     key, title, label, output = "like", "Predict likes", "Likes", "Chance of a like"
     score_help = "A score is the chance, from 0 to 1, that a validation or test row is a like."
-    options = ("threshold",)
+    options = ("threshold", "repeat_items")
     losses = ("cross-entropy",)
-    metrics = ["auc", "accuracy", "logloss"]
+    metrics = ["auc", "accuracy", "logloss", "user_auc"]
     has_classes = True
     seed_noise = 0.0045
 
@@ -54,6 +54,12 @@ class Like(Task):
 
     def estimates(self, ratings: np.ndarray, predictions: np.ndarray) -> dict[str, Estimate]:
         return like_metrics(self.targets(ratings) > 0, predictions)
+
+    def user_estimates(
+        self, ratings: np.ndarray, predictions: np.ndarray, users: np.ndarray
+    ) -> dict[str, Estimate]:
+        found = user_auc(self.targets(ratings) > 0, predictions, users)
+        return {} if found is None else {"user_auc": found}
 
     def curve_metrics(self, ratings: np.ndarray) -> list[str]:
         return ["accuracy", "auc", "logloss"]

@@ -10,12 +10,16 @@ class Metric(NamedTuple):
     higher_is_better: bool
     help: str
     is_share: bool = False  # and so reads best as a percentage
+    most: float = 1.0
 
 
 METRICS = {
     "rmse": Metric("RMSE", False, "The typical error of a predicted rating; lower is better."),
     "mae": Metric("MAE", False, "The average error of a predicted rating; lower is better."),
     "auc": Metric("AUC", True, "How often a liked item outscores one not liked; 0.5 is chance."),
+    "user_auc": Metric(
+        "Per-user AUC", True, "AUC within each user's own items: whether one list is in order."
+    ),
     "accuracy": Metric("Accuracy", True, "The share of likes and dislikes called correctly.", True),
     "within": Metric("Predictions within ±", True, "The share that come this close.", True),
     "logloss": Metric("Log loss", False, "How far the predicted chances are off; lower is better."),
@@ -23,6 +27,17 @@ METRICS = {
     "recall": Metric("Recall", True, "The share of a user's held-out items that make the list."),
     "hit": Metric("Hit rate", True, "The share of lists that hold at least one held-out item."),
     "coverage": Metric("Coverage", True, "The share of the catalogue that appears in any list."),
+    "precision": Metric(
+        "Precision", True, "The share of a list's places that hold a held-out item."
+    ),
+    "mrr": Metric("MRR", True, "One over the place of a list's first held-out item; 1 is best."),
+    "map": Metric("MAP", True, "Precision at each held-out item's place, averaged; 1 is best."),
+    "novelty": Metric(
+        "Novelty",
+        True,
+        "How rare the listed items are, in bits: one more is half as common.",
+        most=np.inf,
+    ),
 }
 
 
@@ -74,3 +89,24 @@ def auc(likes: np.ndarray, scores: np.ndarray) -> Estimate:
     beaten = mean_of((1 - (liked.cumsum() - liked / 2) / liked.sum())[level[~likes]])
     influence[likes], influence[~likes] = beats.influence, beaten.influence
     return Estimate(beats.value, influence)
+
+
+def user_auc(likes: np.ndarray, scores: np.ndarray, users: np.ndarray) -> Estimate | None:
+    """The mean over the users who have both a like and a dislike. None if nobody has."""
+    order = np.lexsort((scores, users))
+    likes, scores, users = likes[order], scores[order], users[order]
+    starts_user = np.r_[True, users[1:] != users[:-1]]
+    user, level = (
+        starts_user.cumsum() - 1,
+        (starts_user | (np.diff(scores, prepend=0) != 0)).cumsum(),
+    )
+    places = np.arange(1, len(user) + 1) - starts_user.nonzero()[0][user]
+    ranks = (np.bincount(level, places) / np.bincount(level).clip(1))[level]  # ties share theirs
+    liked, rows = np.bincount(user, likes), np.bincount(user)
+    pairs = liked * (rows - liked)
+    if not pairs.any():
+        return None
+    wins = np.bincount(user, ranks * likes) - liked * (liked + 1) / 2
+    mean, influence = mean_of(wins[pairs > 0] / pairs[pairs > 0]), np.zeros(len(user))
+    influence[order[starts_user][pairs > 0]] = mean.influence
+    return Estimate(mean.value, influence)

@@ -1,41 +1,78 @@
 """Rank the catalogue, so that what a user goes on to choose comes first."""
 
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from recsys_core.errors import InputError
 from recsys_core.tasks.metrics import Estimate, Metric, mean_of
 from recsys_core.tasks.scale import Scale
 from recsys_core.tasks.task import Figures, Rival, Task, told_apart
 
 if TYPE_CHECKING:
+    from recsys_core.data.dataset import Summary
     from recsys_core.data.splits import Split
 
 SAMPLED_NEGATIVES = 99
+METRICS = ("ndcg", "recall", "hit", "coverage", "precision", "mrr", "map", "novelty")
 
 
 class Ranking(Task):
     key, title, label, output = "ranking", "Rank items", "Ranking", "Score"
     score_help = "Each user's items are listed by falling score. A rank can take its place."
-    options = ("k", "sampled")
+    options = ("threshold", "k", "sampled", "repeat_items", "hit_events")
     losses = ("cross-entropy", "bpr", "softmax")
     baseline, line_up = "popular", ("popular", "mf", "two-tower", "neumf")
     first_race = ("mf", "two-tower")
     ranks = True
     seed_noise = 0.07
+    unused_rows = "not a positive"
 
     @property
     def metrics(self) -> list[str]:
-        return [f"{name}@{self.k}" for name in ("ndcg", "recall", "hit", "coverage")]
+        return [f"{name}@{self.k}" for name in METRICS]
 
     @property
     def description(self) -> str:
         sampled = f"sampled: one item against {SAMPLED_NEGATIVES}"
-        return sampled if self.sampled else "whole catalogue ranked"
+        return self.wording_for_data or (sampled if self.sampled else "whole catalogue ranked")
 
-    def keeps_positives_only(self, value_kind: str) -> bool:
+    def for_data(self, data: "Summary") -> Self:
+        values = data.rating_range or list(data.event_weights.values())
+        threshold = self.threshold if len(set(values)) > 1 else None
+        if threshold is not None and threshold > max(values):
+            raise InputError(
+                f"threshold must be at most {max(values):g}, or no row is a positive; got "
+                f"{threshold:g}."
+            )
+        words = [replace(self, wording_for_data="").description]
+        if self.sampled and data.items <= SAMPLED_NEGATIVES:
+            words = [f"sampled: one item against at most {data.items - 1}"]
+        if threshold is not None:
+            words.append(f"a positive is {threshold:g} or more")
+        elif data.value_kind == "stars":
+            words.append("every rating counts")
+        if self.hit_events:
+            words.append(f"a hit is {' or '.join(self.hit_events)}")
+        elif len(data.event_weights) > 1 and threshold is None:
+            words.append("any kind of event is a hit")
+        return replace(self, threshold=threshold, wording_for_data=", ".join(words))
+
+    def baselines(self, in_time: bool) -> tuple[str, ...]:
+        recent = ("recent",) * (in_time and self.repeat_items is not None)
+        return (self.baseline, *recent, *("buy-again",) * self.lists_repeats)
+
+    def uses_rows(self, values: np.ndarray, value_kind: str) -> np.ndarray:
         """A "no" or a count of zero is not an interaction to be ranked highly."""
-        return value_kind in ("binary", "counts")
+        if self.threshold is not None:
+            return values >= np.float32(self.threshold)
+        if value_kind == "binary":
+            return ~(values <= 0)  # which an unrated row is not
+        return (values != 0) | (value_kind != "counts")
+
+    def merges_repeats(self, value_kind: str) -> bool:
+        return True
 
     def scale(self, loss: str, ratings: np.ndarray) -> Scale:
         return Scale(self, squashed=False)
@@ -51,7 +88,7 @@ class Ranking(Task):
 
     def fallback_scores(self, split: "Split") -> np.ndarray:
         """Each item's share of the users."""
-        return split.history.seen.sum(axis=0) / np.count_nonzero(split.user_counts)
+        return split.history.matrix.sum(axis=0) / np.count_nonzero(split.user_counts)
 
     def is_hit(self, value: float, usual_threshold: float | None) -> bool:
         return True

@@ -1,7 +1,7 @@
 """What every task declares: its targets, losses, metrics, baseline and units."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -33,34 +33,56 @@ class Task:
     label: ClassVar[str]  # on a button
     output: ClassVar[str]  # what a model's score is
     score_help: ClassVar[str]  # what a score that was made elsewhere has to be
-    options: ClassVar[tuple[str, ...]] = ()  # those of the fields below that it reads
+    options: ClassVar[tuple[str, ...]] = (
+        "repeat_items",
+    )  # those of the fields below that it reads
     losses: ClassVar[tuple[str, ...]]  # the default comes first
-    baseline: ClassVar[str] = "bias"
+    baseline: ClassVar[str] = "bias"  # the simple rule that suits any protocol
     line_up: ClassVar[tuple[str, ...]] = ("bias", "mf", "neumf", "nfm", "wide-deep")
     first_race: ClassVar[tuple[str, ...]] = ("mf", "nfm")  # the app's: few, so that a move is quick
     # A share of the first metric. Smaller changes are put down to the seed; see docs/evaluation.md.
     seed_noise: ClassVar[float] = 0.003
     ranks: ClassVar[bool] = False  # trained against drawn negatives, and judged by top-k lists
     has_classes: ClassVar[bool] = False  # each row is a yes or a no
+    unused_rows: ClassVar[str] = "unrated"  # why `uses_rows` leaves some out
 
     # fmt: off
     threshold: float | None = setting(
-        None, "Like threshold", "A value this high or higher counts as a like.", "number",
-        -1e12, 1e12)
+        None, "Threshold", "A value this high or higher counts as a like or, in ranking, as a "
+        "positive.", "number", -1e12, 1e12)
     k: int = setting(10, "List length", "How many top items are judged.", "whole", 1, 1000)
     sampled: bool = setting(
         False, "Sampled ranking", "Rank each held-out item against 99 drawn items instead of the "
         "whole catalogue, as the NCF paper does. It flatters every model.", "switch")
+    # None ranks as release 1.0.0 did, with a user's items masked only in the context of each.
+    repeat_items: str | None = setting(
+        None, "Repeat items", "Whether an item that the user already had counts when it is held "
+        "out. By default it does if a tenth of the training rows are repeats.", "choice",
+        choices=("include", "exclude"))
+    hit_events: tuple[str, ...] = setting(
+        (), "Hits", "The kinds of event that count as a hit when held out; by default all. The "
+        "others still train.", "names")
     # fmt: on
+    wording_for_data: str = field(default="", compare=False)  # in place of `description`'s own
 
     @property
     def metrics(self) -> list[str]:
         raise NotImplementedError
 
     @property
+    def main_metrics(self) -> list[str]:
+        """Those that the leaderboard has room for."""
+        return self.metrics[:4]
+
+    @property
     def metric(self) -> str:
         """The one that chooses the epoch and the leader."""
         return self.metrics[0]
+
+    @property
+    def lists_repeats(self) -> bool:
+        """Whether the lists that are judged may hold what the user already had."""
+        return self.ranks and self.repeat_items == "include"
 
     @property
     def description(self) -> str:
@@ -71,8 +93,17 @@ class Task:
         """With its options checked, and their defaults filled in."""
         return self
 
-    def keeps_positives_only(self, value_kind: str) -> bool:
-        return False
+    def baselines(self, in_time: bool) -> tuple[str, ...]:
+        """The simple rules. `in_time`: the held-out rows have times, and are the later ones."""
+        return (self.baseline,)
+
+    def uses_rows(self, values: np.ndarray, value_kind: str) -> np.ndarray:
+        """Which events it trains on and scores."""
+        return ~np.isnan(values)
+
+    def merges_repeats(self, value_kind: str) -> bool:
+        """A new rating replaces the old, and counts add up. Each showing is a trial of its own."""
+        return value_kind != "binary"
 
     def check_part(self, ratings: np.ndarray, part: str, protocol: str) -> None:
         """Refuse a part of a split that could be neither learned nor scored."""
@@ -92,9 +123,15 @@ class Task:
         """The metrics of rows that are scored one by one."""
         raise NotImplementedError
 
+    def user_estimates(
+        self, ratings: np.ndarray, predictions: np.ndarray, users: np.ndarray
+    ) -> dict[str, Estimate]:
+        """Those that compare one user's rows with each other, if any user's can be."""
+        return {}
+
     def curve_metrics(self, ratings: np.ndarray) -> list[str]:
         """What the accuracy chart offers for these training values. The first is its default."""
-        return self.metrics
+        return self.main_metrics
 
     def curve_values(
         self, ratings: np.ndarray, predictions: np.ndarray, scale: Scale

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -19,11 +20,18 @@ MOST_ROWS_SHUFFLED_SINGLY = 1_000_000
 ROWS_PER_RUN = 8
 
 
+def draw_by_weight(weights: np.ndarray) -> Tensor:
+    """An epoch's rows, in order. A row of twice the weight comes twice as often."""
+    edges = torch.from_numpy(weights).double().cumsum(0)
+    points = (torch.arange(len(edges)) + torch.rand(1, dtype=torch.float64)) / len(edges)
+    return torch.searchsorted(edges, points * edges[-1]).clamp_(max=len(edges) - 1)
+
+
 class Batches:
     def __init__(self, settings: Settings, context: TrainingContext) -> None:
         self.device, self.scale, ranks = context.device, context.scale, context.scale.task.ranks
         self.keys, self.ratings = self.on_device(context.split.train)
-        history = context.split.history
+        history, self.weights = context.split.history, context.split.train.weights
         self.negatives = Negatives(history, self.device, context.compiled) if ranks else None
         self.group = 1 + settings.negatives * (ranks and settings.loss != "softmax")
         self.size = max(1, settings.batch_size // self.group) * self.group
@@ -38,7 +46,9 @@ class Batches:
 
     def chunks(self, shuffled: bool) -> Iterator[tuple[Tensor, Tensor]]:
         """Keys and targets for a whole number of batches."""
+        drawn = None if self.weights is None else draw_by_weight(self.weights).to(self.device)
         for rows in self._order(shuffled):
+            rows = rows if drawn is None else drawn.index_select(0, rows)
             yield self.examples(self.keys.index_select(0, rows), self.ratings.index_select(0, rows))
 
     def _order(self, shuffled: bool) -> Iterator[Tensor]:

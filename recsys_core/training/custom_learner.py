@@ -1,16 +1,18 @@
 """Lets a model's own `fit` run an epoch at a time."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from scipy import sparse
 
-from recsys_core.data.splits import ITEM, USER
+from recsys_core.data.splits import ITEM, USER, Rows
 from recsys_core.training.learner import Learner, TrainingContext
 
 if TYPE_CHECKING:
     from recsys_core.models.custom_model import CustomModel
+
+T = TypeVar("T")
 
 
 class TrainingData:
@@ -35,8 +37,42 @@ class TrainingData:
 
     @property
     def matrix(self) -> sparse.csr_array:
-        """float32 [users, items]: 1 where the user has the item."""
-        return self._context.split.history.seen.astype(np.float32)
+        """float32 [users, items]: 1 where the user has the item, or the weight of their event."""
+        return self._context.split.history.matrix.copy()
+
+    @property
+    def histories(self) -> list[np.ndarray]:
+        """For ranking: each user's items with their repeats, oldest first if that is known."""
+        events, users = self.events, len(self._context.split.user_counts)
+        when = next((w for w in (events.times, events.order) if w is not None), events.items)
+        order = np.lexsort((np.nan_to_num(when, nan=-np.inf), events.keys[:, USER]))
+        ends = np.bincount(events.keys[:, USER], minlength=users).cumsum()
+        return np.split(events.items[order].astype(np.int64), ends[:-1])
+
+    # The rest is for the built-in models.
+
+    @property
+    def pairs(self) -> Rows:
+        """Each with the time of its last event. Not a copy."""
+        return self._context.split.train
+
+    @property
+    def events(self) -> Rows:
+        """Not a copy."""
+        return self._context.split.events
+
+    def choose(
+        self, model: "CustomModel", name: str, options: Mapping[str, T], fit: Callable[[T], object]
+    ) -> Iterator[float]:
+        """Fit with the option that does best on validation. A refit takes the same one."""
+        chosen, validate, scores = self._context.chosen, self._context.validate, {}
+        if name not in chosen:
+            for label, option in options.items():
+                fit(option)
+                scores[label] = validate(model) if validate and len(options) > 1 else 0
+                yield 0.5
+            chosen[name] = max(scores, key=scores.__getitem__)
+        fit(options[chosen[name]])
 
 
 class CustomLearner(Learner):
@@ -55,7 +91,7 @@ class CustomLearner(Learner):
             yield share
         else:
             self.exhausted = True
-        self.warnings = [
+        self.warnings = self.model.warnings(TrainingData(self.context)) + [
             f"fit sets self.{name}, which is not saved. Keep what it learns in self.arrays."
             for name in sorted(set(dir(self.model)) - self._attributes)
         ]

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+import torch
+
 from recsys_core.settings import Settings
 from recsys_core.tasks import Task
 
@@ -25,3 +28,14 @@ class Job:
         """From the settings that the model uses."""
         settings = Settings.of({"loss": task.losses[0], **used})
         return cls(model, settings, task, device if model.uses_gpu else "cpu")
+
+    @property
+    def phases(self) -> list[type["Model"]]:
+        return [*self.model.pretraining(self.settings), self.model]
+
+    def seed(self, phase: int, epoch: int) -> None:
+        """Each epoch has its own stream, so a checkpoint needs no generator state."""
+        seed = int(np.random.SeedSequence([self.settings.seed, phase, epoch]).generate_state(1)[0])
+        torch.default_generator.manual_seed(seed)
+        if self.device == "cuda":
+            torch.cuda.manual_seed(seed)

@@ -1,7 +1,7 @@
 """The small interface between the loop and a way of fitting a model."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,6 +24,8 @@ class TrainingContext:
     device: str
     compiled: bool  # whether numba's kernels may stand in for plain PyTorch
     pretrained: Sequence["Model"] = ()
+    validate: Callable[["Model"], float] | None = None  # higher is better. None in a refit
+    chosen: dict[str, str] = field(default_factory=dict)  # by `TrainingData.choose`
 
 
 class Learner:

@@ -4,20 +4,22 @@ import math
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from recsys_core.data.encoding import encode
-from recsys_core.data.splits import Split
+from recsys_core.data.splits import ITEM, Split
 from recsys_core.errors import DivergedError
-from recsys_core.evaluation.evaluator import VALID, evaluator_for
+from recsys_core.evaluation.evaluator import LIVE_PAIRS, VALID, Evaluation, Evaluator, evaluator_for
+from recsys_core.evaluation.top_lists import TRAILS_POPULARITY, trails_popularity
 from recsys_core.tasks.metrics import direction
 from recsys_core.training.job import Job
 from recsys_core.training.learner import Learner, TrainingContext
 from recsys_core.training.records import Arrays, Checkpoint, Outcome, Point, Position, Record
+from recsys_core.training.refit import refit
 
 if TYPE_CHECKING:
     from recsys_core.models.base import Model
@@ -27,6 +29,7 @@ REPORT_SECONDS = 0.6
 QUICK_VALIDATION_SECONDS = 0.3
 CHECKPOINT_SECONDS = 3.0
 TRAINING_PER_CHECKPOINT = 20  # a large checkpoint is saved less often, to keep its cost small
+CHOOSING_PAIRS = 10 * LIVE_PAIRS  # a choice rests on one look, and a curve on many
 MAIN_PHASE = "training"
 
 
@@ -34,7 +37,7 @@ def train(
     job: Job, split: Split, resume: Checkpoint | None = None, compiled: bool = True
 ) -> Iterator[Record]:
     """Yield points and checkpoints as they come, and the outcome last."""
-    return _Training(job, split, compiled).run(resume)
+    return _Training(job, split.for_features(job.settings.features), compiled).run(resume)
 
 
 class _Training:
@@ -42,11 +45,11 @@ class _Training:
         self.job, self.split, self.settings, self.metric = job, split, job.settings, job.task.metric
         self.encoding = encode(split, job.settings.bucket_size, job.settings.features)
         self.scale = job.task.scale(job.settings.loss, split.train.ratings)
-        self.context = TrainingContext(
-            split, self.scale, job.device, compiled and job.device == "cpu"
-        )
-        self.validate = evaluator_for(split, "valid", self.scale, live=True)
-        self.phases = [*job.model.pretraining(job.settings), job.model]
+        compiled = compiled and job.device == "cpu"
+        self.context = TrainingContext(split, self.scale, job.device, compiled, (), self._score)
+        self.in_context = any(field.key_column > ITEM for field in self.encoding.fields)
+        self.validate = self._evaluator(split, "valid", LIVE_PAIRS)
+        self.phases = job.phases
         self.epochs = job.settings.epochs if "epochs" in job.model.uses else None
         self.at, self.trained = Position(), list["Model"]()
         self.best: dict[str, Tensor] = {}
@@ -56,7 +59,7 @@ class _Training:
 
     def run(self, resume: Checkpoint | None) -> Iterator[Record]:
         for phase, model_class in enumerate(self.phases):
-            self._seed(phase, 0)
+            self.job.seed(phase, 0)
             model = model_class(self.encoding, self.settings, self.job.task, self.split.history)
             model.to(self.job.device)
             if resume and phase < resume.position.phase:
@@ -69,17 +72,35 @@ class _Training:
                     self._resume(learner, resume)
                 yield from self._fit(learner)
                 model.set_state(self.best)
+                chosen = self.at.best_epoch - self.at.epoch + self.at.epoch_in_phase
+                self.at.chosen_epochs = (*self.at.chosen_epochs, chosen)
                 warnings = learner.warnings
                 del learner  # its optimiser state is as large as two models
             self.trained.append(model)
-        yield self._outcome(model, warnings)
+        full = self._evaluator(self.split, "valid") if self.validate.sampled else self.validate
+        valid = full(model)
+        if not self.job.task.ranks and trails_popularity(model, self.split):
+            warnings = [*warnings, TRAILS_POPULARITY]
+        context = self.context
+        if self.split.refit:
+            split = self.split.refit.for_features(self.settings.features)
+            scale = self.job.task.scale(self.settings.loss, split.train.ratings)
+            context = replace(context, split=split, scale=scale, validate=None)
+            del model  # which frees its memory for the next
+            self.trained, self.best, started = [], {}, time.perf_counter()
+            model = yield from refit(self.job, context, self.at.chosen_epochs)
+            self._clock(started)
+        yield self._outcome(model, context, valid, warnings)
 
-    def _seed(self, phase: int, epoch: int) -> None:
-        """Each epoch has its own stream, so a checkpoint needs no generator state."""
-        seed = int(np.random.SeedSequence([self.settings.seed, phase, epoch]).generate_state(1)[0])
-        torch.default_generator.manual_seed(seed)
-        if self.job.device == "cuda":
-            torch.cuda.manual_seed(seed)
+    def _evaluator(self, split: Split, part: str, live: int = 0) -> Evaluator:
+        return evaluator_for(split, part, self.scale, live, self.in_context)
+
+    @cached_property
+    def _chooser(self) -> Evaluator:
+        return self._evaluator(self.split, "valid", CHOOSING_PAIRS)
+
+    def _score(self, model: "Model") -> float:
+        return direction(self.metric) * self._chooser(model).values[self.metric]
 
     def _fit(self, learner: Learner) -> Iterator[Record]:
         at = self.at
@@ -114,7 +135,7 @@ class _Training:
 
     def _epoch(self, learner: Learner) -> Iterator[Point]:
         """Only the learner's own time counts as training time."""
-        self._seed(self.at.phase, self.at.epoch_in_phase + 1)
+        self.job.seed(self.at.phase, self.at.epoch_in_phase + 1)
         started = time.perf_counter()
         for share in learner.epoch(self.at.epoch_in_phase + 1):
             if time.perf_counter() - started >= REPORT_SECONDS and share < 1:
@@ -194,10 +215,12 @@ class _Training:
         for group, tensors in self._tensors(learner).items():
             _refill(tensors, resume.arrays, group)
 
-    def _outcome(self, model: "Model", warnings: list[str]) -> Outcome:
-        split = self.split
-        full = evaluator_for(split, "valid", self.scale) if self.validate.sampled else self.validate
-        valid, test = full(model), evaluator_for(split, "test", self.scale)(model)
+    def _outcome(
+        self, model: "Model", context: TrainingContext, valid: Evaluation, warnings: list[str]
+    ) -> Outcome:
+        split, scale = context.split, context.scale
+        evaluator = evaluator_for(split, "test", scale, in_context=self.in_context)
+        test, warnings = evaluator(model), [*warnings, *evaluator.warnings]
         if test.flat:
             warnings = [*warnings, "Its scores are constant: the model has learned nothing."]
         result = {
@@ -208,13 +231,15 @@ class _Training:
             "parameters": model.parameter_count(),
             "unseen_test_rows": int(split.unseen(split.test).sum()),
             "test_rows": len(split.test),
+            "left_out": self.split.left_out,
+            "chosen": context.chosen,
             "warnings": warnings,
             "device": self.job.device,
             "threads": torch.get_num_threads(),
         }
         weights = _arrays(model.get_state())
         influence = test.influence | {VALID + name: each for name, each in valid.influence.items()}
-        return Outcome(result, influence, test.outcomes, weights, self.encoding, self.scale)
+        return Outcome(result, influence, test.outcomes, weights, model.encoding, scale)
 
 
 def _arrays(tensors: Mapping[str, Tensor]) -> Arrays:

@@ -11,6 +11,7 @@ from torch import Tensor
 from recsys_core.data.splits import ITEM, USER, Rows
 from recsys_core.errors import TrainingError
 from recsys_core.evaluation.evaluator import LIVE_ROWS, Evaluation
+from recsys_core.training.batches import draw_by_weight
 from recsys_core.training.custom_learner import TrainingData
 from recsys_core.training.learner import Learner, TrainingContext
 from recsys_core.training.negatives import Negatives
@@ -78,7 +79,9 @@ class ModuleLearner(Learner):
         return max(1, settings.batch_size // (1 + settings.negatives * bool(self.negatives)))
 
     def _batches(self, rows: Rows, most: int) -> Iterator[Batch]:
-        for chosen in torch.randperm(len(rows))[:most].split(self._rows_per_batch):
+        order = torch.randperm(len(rows))[:most]
+        order = order if rows.weights is None else draw_by_weight(rows.weights)[order]
+        for chosen in order.split(self._rows_per_batch) if len(order) else ():
             own = rows.take(chosen.numpy())
             keys = torch.from_numpy(own.keys).to(self.context.device).long()
             users, items = keys[:, USER], keys[:, ITEM]

@@ -1,5 +1,6 @@
 """What training yields. Each holds plain values and arrays, so it can cross processes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +21,13 @@ class Point:
     seconds_left: float  # at most
 
 
+@dataclass(frozen=True)
+class Refitting:
+    """A sign of life from the second fit, which draws no curve."""
+
+    seconds_left: float
+
+
 @dataclass
 class Position:
     """How far training has come."""
@@ -30,6 +38,7 @@ class Position:
     seconds: float = 0.0
     best_epoch: int = 0
     best_value: float | None = None
+    chosen_epochs: Sequence[int] = ()  # of each phase that has ended
 
 
 @dataclass(frozen=True)
@@ -50,4 +59,4 @@ class Outcome:
     scale: Scale
 
 
-Record = Point | Checkpoint | Outcome
+Record = Point | Refitting | Checkpoint | Outcome

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -43,7 +44,8 @@ class TableLearner(Learner):
         self.rows_per_turn = size * max(1, min(batches, MOST_BATCHES_PER_TURN))
         self.total: Tensor | float = 0.0
         self.terms: Tensor | float = 0.0
-        frequency = torch.from_numpy(split.item_counts.clip(1) / len(split.train))
+        uses = np.bincount(split.train.items, split.train.weights, len(split.item_counts))
+        frequency = torch.from_numpy(np.where(uses > 0, uses, 1) / len(split.train))
         self.log_frequency = frequency.log().float().to(context.device)
         if negatives := self.batches.negatives:
             sample = torch.randperm(len(split.valid))[: LIVE_ROWS // 5].numpy()

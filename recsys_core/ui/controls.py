@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from recsys_core.data.builtin import available_built_ins
-from recsys_core.data.protocol import SPLITS, possible_splits
+from recsys_core.data.protocol import CUTOFFS, SEEDED_SPLITS, SPLITS, possible_splits
 from recsys_core.data.quality_checks import leakage_warning
 from recsys_core.experiments.request import Request
 from recsys_core.models.defaults import feature_names
@@ -20,6 +20,8 @@ from recsys_core.ui.session import Session, name_in_links
 from recsys_core.ui.setup import LINK_SPECS, REQUEST_SPECS, SETTING_SPECS
 
 AUTO = "Auto"
+TIED_TO_TASK = ("loss", "threshold")
+TIED_TO_SPLIT = (*CUTOFFS, "refit", "repeat_items", "folds")
 
 
 def control(
@@ -69,7 +71,7 @@ def _changed(name: str, key: str, clears: tuple[str, ...]) -> None:
     if name == "data":
         session.use_data(value)
     else:
-        session.setup.choose(name, value)
+        session.setup.choose(name, None if name == "hit_events" and not value else value)
         session.setup.forget(*clears)
     session.publish()  # a control inside a live part reruns only that part
     session.has_moved |= session.page == "Compare" and name in (*REQUEST_SPECS, "data")
@@ -91,29 +93,42 @@ def protocol_controls(session: Session) -> None:
     task, suited = protocol.task, TASKS_BY_VALUE_KIND[data.value_kind]
     labels = {key: each.label for key, each in TASKS.items() if each in suited}
     look: dict[str, Any] = {"format_func": labels.get, "required": True, "width": "stretch"}
-    control("task", st.segmented_control, task.key, ("loss",), options=list(labels), **look)
-    if protocol.uses("threshold"):
+    control("task", st.segmented_control, task.key, TIED_TO_TASK, options=list(labels), **look)
+    if protocol.uses("hit_events", data):
+        kinds = [kind for kind, weight in data.event_weights.items() if weight]
+        control(
+            "hit_events",
+            st.multiselect,
+            list(task.hit_events),
+            options=kinds,
+            placeholder="Any event",
+        )
+    if task.has_classes:
         control("threshold", st.number_input, task.threshold, step=0.5, format="%g")
 
 
 def split_controls(session: Session) -> None:
-    protocol = session.request.protocol
-    splits = {name: SPLITS[name].capitalize() for name in possible_splits(session.data)}
+    data, protocol, task = session.data, session.request.protocol, session.request.protocol.task
+    splits = {name: SPLITS[name].capitalize() for name in possible_splits(data)}
     with st.expander("Split and scoring"):
         look: dict[str, Any] = {"options": list(splits), "format_func": splits.get}
-        control("split", st.selectbox, protocol.split, ("cutoff",), **look)
-        if protocol.uses("split_seed"):
+        control("split", st.selectbox, protocol.split, TIED_TO_SPLIT, **look)
+        if protocol.uses("split_seed", data):
             _number("split_seed", protocol.split_seed)
-        if protocol.split == "time":
-            day = date.fromisoformat(protocol.cutoff[:10]) if protocol.cutoff else None
-            span: dict[str, Any] = {
-                "min_value": date(1900, 1, 1),
-                "max_value": date(2199, 12, 31),
-                "value": None,
-            }
-            control("cutoff", st.date_input, day, **span)
-        if protocol.uses("k"):
-            _number("k", protocol.task.k)
+        for name in CUTOFFS if protocol.split == "time" else ():
+            text = getattr(protocol, name)
+            span: dict[str, Any] = {"min_value": date(1900, 1, 1), "max_value": date(2199, 12, 31)}
+            control(name, st.date_input, text and date.fromisoformat(text[:10]), value=None, **span)
+        control("refit", st.toggle, protocol.refit)
+        can_repeat = data.repeated_rows and protocol.split not in SEEDED_SPLITS
+        if protocol.uses("repeat_items", data) and (can_repeat or data.version == 1):
+            look = {"options": ["include", "exclude"], "format_func": str.capitalize}
+            control("repeat_items", st.segmented_control, task.repeat_items, **look)
+        if task.ranks and protocol.uses("threshold", data):
+            look = {"value": None, "step": 0.5, "format": "%g", "placeholder": "Every row counts"}
+            control("threshold", st.number_input, task.threshold, **look)
+        if protocol.uses("k", data):
+            _number("k", task.k)
             switch(session, "sampled")
 
 

@@ -109,7 +109,10 @@ class Session:
             self.setup.values["models"] = tuple({p.model: 0 for p in known}) or ("mlp",)
             self.setup.values |= {name: plans[0].settings[name] for name in ("factors", "layers")}
             st.switch_page("pages/compare.py")
-        self.setup.values |= protocol.options
+        self.setup.values |= protocol.options(data)
+        if protocol.fold:
+            self.setup.values["folds"] = protocol.fold + 1
+            self.setup.notices.append("That run is of an earlier period. See “Over time” below.")
         self._resolve()
         if known and set_controls:
             self._set_controls(known)
@@ -117,7 +120,7 @@ class Session:
         self.trainings.jump(self.request)
         now = {plan.id for plan in self.trainings.now}
         self.trainings.pin(plan.id for plan in plans if plan.id not in now)
-        self.pool.submit([Request(data, protocol, ()).baseline()], self.browser)
+        self.pool.submit(Request(data, protocol, ()).baselines(), self.browser)
         st.switch_page("pages/compare.py")
 
     def _set_controls(self, plans: Sequence[Plan]) -> None:

@@ -120,7 +120,7 @@ class Trainings:
         plans = [p for p in self.now if not (p.id in stored and stored[p.id].diverged)]
         earlier = [plan for plan in self.before if self.is_small and plan.id not in stored]
         replaced, self._asked = self._asked, [plan.id for plan in self.now]
-        self.pool.submit([self.request.baseline(), *plans, *earlier], self.selection.browser)
+        self.pool.submit([*self.request.baselines(), *plans, *earlier], self.selection.browser)
         if earlier:
             self._record(self.before, _read_settings(self.setup.values["before"]))
         self._record(self.now, self.request.chosen)

@@ -6,6 +6,7 @@ import os
 import socket
 import threading
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache, lru_cache, partial
 from typing import Any
 from urllib.parse import urlsplit
@@ -70,7 +71,7 @@ _task: Any = ray.remote(num_cpus=1, max_retries=0)(_train_on_node)
 
 @lru_cache(maxsize=4)
 def _shared(split: Split) -> Any:
-    return ray.put(Split(split.catalogue, split.train, split.valid, split.test))
+    return ray.put(replace(split))  # without what it has cached
 
 
 class RayWorker(Worker):

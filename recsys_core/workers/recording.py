@@ -18,13 +18,13 @@ from recsys_core.models.registry import model_class, not_loaded
 from recsys_core.models.versions import version_of
 from recsys_core.serving.file_format import Format
 from recsys_core.serving.weights import save_weights
-from recsys_core.store.runs import Lease, Plan
+from recsys_core.store.runs import REFIT_PROGRESS, Lease, Plan
 from recsys_core.store.store import Store
 from recsys_core.training.job import Job
 from recsys_core.training.loop import train
-from recsys_core.training.records import Checkpoint, Point, Position, Record
+from recsys_core.training.records import Checkpoint, Point, Position, Record, Refitting
 
-CHECKPOINT_FILE = Format("recsys-arena/checkpoint", 1, "checkpoint", "", StoreError)
+CHECKPOINT_FILE = Format("recsys-arena/checkpoint", 2, "checkpoint", "", StoreError)
 
 Trainer = Callable[[Job, Split, Checkpoint | None], Iterable[Record]]
 
@@ -88,6 +88,9 @@ def record(store: Store, lease: Lease, trainer: Trainer) -> None:
         if isinstance(step, Point):
             pace = {"progress": step.progress, "seconds_left": step.seconds_left}
             store.add_point(lease, step.values, worker_seconds=seconds, **pace)
+        elif isinstance(step, Refitting):
+            pace = {"progress": REFIT_PROGRESS, "seconds_left": step.seconds_left}
+            store.update(lease, worker_seconds=seconds, **pace)
         elif isinstance(step, Checkpoint):
             state = {f"state/{name}": array for name, array in step.arrays.items()}
             CHECKPOINT_FILE.write(checkpoint_path, asdict(step.position), state)

@@ -1,7 +1,7 @@
 import pandas as pd
 
 from recsys_core.data.loading import load
-from tests.data.samples import assert_holds, ratings, refusal, table, warnings_of
+from tests.data.samples import assert_holds, ratings, refusal, table
 
 ROWS = ratings()
 
@@ -12,25 +12,9 @@ def test_dropped_rows_leave_no_trace():
     assert load(spoiled).summary.key == load(rows).summary.key
 
 
-def test_repeats_are_merged_into_the_latest():
-    data = load(table("user,item,rating,date", "a,x,5,2024-02-01", "a,x,1,2024-01-01"))
-    assert data.to_frame()["rating"].tolist() == [5]
-    assert data.summary.notes.dropped == {"repeat merged": 1}
-
-
-def test_pairs_stay_apart_when_there_are_over_four_billion_possible():
-    ids = [*range(70_000), 69_999]
-    assert load(pd.DataFrame({"user": ids, "item": ids})).summary.notes.dropped == {
-        "repeat merged": 1
-    }
-
-
-def test_context_tells_repeats_apart():
-    frame = table("user,item,weather", "a,x,sun", "a,x,rain", "a,x,RAIN", "a,x,rain")
-    data = load(frame)
-    assert data.to_frame()["context.weather"].tolist() == ["sun", "rain"]
-    assert "in another context" in warnings_of(data)
-    assert load(frame, context_columns="none").summary.rows == 1
+def test_a_minimum_counts_different_items():
+    frame = table("user,item", "a,x", "a,x", "a,x", "b,x", "b,y")
+    assert load(frame, min_user_interactions=2).catalogue.user_ids == ["b"]
 
 
 def test_minimums_hold_together():

@@ -102,7 +102,8 @@ def test_a_context_is_matched_as_loading_reads_it(read):
     )
     data = rc.load(rows, context_columns=["sky"])
     found = read("user,item,sky,score\nu,i,SUN,2\nu,i,,3\nu,i,rain,1\nu,i,fog,4\n", data=data)
-    assert (found.keys["context.sky"].tolist(), found.scores.tolist()) == ([0, 1, 2], [1, 2, 3])
+    skies = [data.catalogue.features[0].values[code] for code in found.keys["context.sky"]]
+    assert dict(zip(skies, found.scores, strict=True)) == {"rain": 1, "sun": 2, None: 3}
     assert "1 (sky is not in the data)" in found.warnings[0]
 
 

@@ -62,7 +62,9 @@ def test_a_rating_equal_to_the_threshold_is_a_like(threshold):
     [
         ({"task": "like", "threshold": 0.5}, "must be above 0.5 and at most 5"),
         ({"split": "given"}, "needs validation and test files"),
-        ({"cutoff": "2024-01-01"}, "belongs to the time split"),
+        ({"split": "random", "cutoff": "2024-01-01"}, "belongs to the time split"),
+        ({"cutoff": "2024-02-01", "test_cutoff": "2024-02-01"}, "must be after cutoff"),
+        ({"task": "ranking", "threshold": 6}, "at most 5"),
         ({"split": "time", "cutoff": "01/02/2024"}, "written as 2024-03-01"),
     ],
 )

@@ -39,7 +39,7 @@ def test_ranking_metrics_agree_with_a_loop_over_users(part, scores_per_block, mo
     monkeypatch.setattr(evaluator, "SCORES_PER_BLOCK", scores_per_block)
     held, catalogue = getattr(SPLIT, part).keys, set(SPLIT.train.keys[:, 1])
     past = np.r_[SPLIT.train.keys, SPLIT.valid.keys] if part == "test" else SPLIT.train.keys
-    figures, shown = [], set()
+    figures, shown, bits = [], set(), []
     for user in set(held[:, 0]):
         wanted = set(held[held[:, 0] == user, 1])
         candidates = catalogue - set(past[past[:, 0] == user, 1])
@@ -48,9 +48,10 @@ def test_ranking_metrics_agree_with_a_loop_over_users(part, scores_per_block, mo
         ideal = sum(1 / np.log2(place + 2) for place in range(min(5, len(wanted))))
         figures.append((gain / ideal, len(wanted & set(top)) / len(wanted), gain > 0))
         shown |= set(top)
+        bits.append(-np.log2(SPLIT.item_counts[top] / len(set(SPLIT.train.keys[:, 0]))).mean())
     found = evaluate(SPLIT, Lookup(SPLIT, SCORES), part, k=5).values
-    assert list(found) == ["ndcg@5", "recall@5", "hit@5", "coverage@5"]
-    assert list(found.values()) == pytest.approx(
+    assert found["novelty@5"] == pytest.approx(np.mean(bits))
+    assert [found[f"{name}@5"] for name in ("ndcg", "recall", "hit", "coverage")] == pytest.approx(
         [*np.mean(figures, 0), len(shown) / len(catalogue)]
     )
 
@@ -114,7 +115,8 @@ def test_the_whole_catalogue_is_the_default_and_sampling_is_labelled():
 @pytest.mark.parametrize(("task", "metric"), [("rating", "rmse"), ("ranking", "ndcg@10")])
 def test_curves_may_use_a_sample_but_final_figures_use_everyone(task, metric, monkeypatch):
     everyone = run("mf", task, epochs=1)[-1].result["valid"]
-    for name in "LIVE_ROWS", "LIVE_PAIRS", "FEWEST_LIVE_QUERIES":
+    for name in "LIVE_ROWS", "FEWEST_LIVE_USERS":
         monkeypatch.setattr(evaluator, name, 30)
+    monkeypatch.setattr("recsys_core.training.loop.LIVE_PAIRS", 30)
     *_, point, outcome = run("mf", task, epochs=1)
     assert point.values[metric] != everyone[metric] and outcome.result["valid"] == everyone

@@ -40,8 +40,8 @@ def scores_of(task, users, noisiness, random):
             estimate = metrics.auc(likes, expit(likes + errors[:, 0]))
         else:
             errors[:, 0] += 1
-            judged = ranking.judge(torch.from_numpy(errors).float(), user, 0 * user, 10)
-            estimate = metrics.mean_of(judged.ndcg)
+            places, _ = ranking.place(torch.from_numpy(errors).float(), user, 0 * user, 10)
+            estimate = metrics.mean_of(ranking.list_metrics(places, user, 10)["ndcg"])
         yield estimate.value, np.bincount(user, estimate.influence)
 
 

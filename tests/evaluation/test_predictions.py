@@ -118,7 +118,7 @@ def test_one_list_serves_both_parts_without_what_the_user_already_has():
 
 def test_an_item_that_is_not_listed_gains_nothing_from_a_short_list():
     _, test, warnings = lists("ann b, ann d", k=10)
-    assert test == {"ndcg@10": 0, "recall@10": 0, "hit@10": 0, "coverage@10": 1 / 6}
+    assert test.items() >= {"ndcg@10": 0, "recall@10": 0, "mrr@10": 0, "coverage@10": 1 / 6}.items()
     assert warnings[0] == "No list for 1 of 2 test queries, which count as misses."
     assert warnings[1].startswith("1 of 2 test lists have under 10 items")
 

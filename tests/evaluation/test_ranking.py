@@ -5,16 +5,23 @@ import pytest
 import torch
 from sklearn.metrics import ndcg_score
 
-from recsys_core.evaluation.ranking import is_flat, judge
+from recsys_core.evaluation.ranking import is_flat, list_metrics, place
+
+
+def judge(scores, query, column, k):
+    return list_metrics(place(scores, query, column, k)[0], query, k)
 
 
 def over_every_order(scores, wanted, k):
-    """NDCG, recall and hit, averaged over every way to break the ties."""
+    """Each metric, averaged over every way to break the ties."""
     gains, figures = 1 / np.log2(np.arange(k) + 2), []
     for order in permutations(np.isfinite(scores).nonzero()[0]):
         hits = np.isin(sorted(order, key=lambda item: -scores[item])[:k], wanted)
         ndcg = gains[: len(hits)] @ hits / gains[: len(wanted)].sum()
-        figures.append((ndcg, hits.sum() / len(wanted), hits.any()))
+        ranks = hits.nonzero()[0] + 1
+        average_precision = (np.arange(1, len(ranks) + 1) / ranks).sum() / min(len(wanted), k)
+        shares = hits.sum() / len(wanted), hits.any(), hits.sum() / k
+        figures.append((ndcg, *shares, (1 / ranks).max(initial=0), average_precision))
     return np.mean(figures, 0)
 
 
@@ -26,19 +33,19 @@ def test_ties_and_exclusions_earn_the_average_over_every_order(k):
     query = np.repeat(np.arange(40), [len(each) for each in wanted])
     judged = judge(torch.from_numpy(scores), query, np.concatenate(wanted), k)
     expected = [over_every_order(*each, k) for each in zip(scores, wanted, strict=True)]
-    np.testing.assert_allclose(np.c_[judged.ndcg, judged.recall, judged.hit], expected, atol=1e-9)
+    np.testing.assert_allclose(np.column_stack([*judged.values()]), expected, atol=1e-9)
 
 
 def test_ndcg_matches_scikit_learn():
     random = np.random.default_rng(0)
     scores, relevant = random.random((30, 200)).round(2), random.random((30, 200)) < 0.08
-    ours = judge(torch.from_numpy(scores), *relevant.nonzero(), 10).ndcg.mean()
+    ours = judge(torch.from_numpy(scores), *relevant.nonzero(), 10)["ndcg"].mean()
     assert ours == pytest.approx(ndcg_score(relevant, scores, k=10))
 
 
 def test_equal_scores_hit_one_time_in_ten_among_a_hundred():
     scores = torch.zeros(2, 100)
-    assert judge(scores, np.arange(2), np.array([0, 99]), 10).hit == pytest.approx([0.1, 0.1])
+    assert judge(scores, np.arange(2), np.array([0, 99]), 10)["hit"] == pytest.approx([0.1, 0.1])
 
 
 def test_flatness_ignores_excluded_items():

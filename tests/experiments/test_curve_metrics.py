@@ -8,7 +8,7 @@ from recsys_core.tasks.rating import tolerance
 
 @pytest.fixture
 def board_of(store, pool):
-    return lambda request: Leaderboard.of(store, pool.complete(request.with_baseline())[1:])
+    return lambda request: Leaderboard.of(store, pool.complete(request.with_baselines())[1:])
 
 
 def parts(board):

@@ -54,7 +54,7 @@ def test_the_reproducing_lines_give_the_same_run(store, ask, options):
 def test_a_verdict_with_no_baseline_or_with_runs_to_go_says_so(store, pool, ask):
     runs = pool.complete(ask("mf,gmf").plans())
     assert "baseline is not trained" in Leaderboard.of(store, runs).sentence
-    pool.complete([ask().baseline()])
+    pool.complete(ask().baselines())
     board = Leaderboard.of(store, runs)
     assert board.sentence == board.verdict.text
     assert (board.table()["from_baseline_low"] < board.table()["from_baseline"]).all()

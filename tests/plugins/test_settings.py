@@ -26,7 +26,7 @@ def test_a_models_own_settings_outrank_the_shared_ones(ask):
 
 
 def test_one_models_settings_leave_the_baseline_alone(ask):
-    assert ask({"bias": {"epochs": 2}}).baseline().id == ask("mf").baseline().id
+    assert ask({"bias": {"epochs": 2}}).baselines()[0].id == ask("mf").baselines()[0].id
 
 
 def test_a_setting_that_its_model_ignores_is_warned_of(ask):

@@ -57,7 +57,7 @@ def spoil(path, how):
     if how == "safetensors":
         save_file({"weight": np.ones(2)}, path)
     elif how != "missing":
-        newer = whole.replace(b'"version":"1"', b'"version":"2"')
+        newer = whole.replace(b'"version":"2"', b'"version":"9"')
         spoiled = {"cut": whole[:-9], "empty": b"", "newer": newer, "text": b"user,item\n1,2\n"}
         path.write_bytes(spoiled[how])
 

@@ -23,7 +23,7 @@ def listed(frame):
 @pytest.mark.parametrize("key", MODELS)
 def test_every_model_lists_its_best_unseen_items(trained, key):
     run = trained(key)
-    top = run.model.recommend(["196", "101"], k=5)
+    top = run.model.recommend(["196", "101"], k=5, exclude="seen")
     assert list(top) == ["user", "rank", "item", "title", "score", "fallback"]
     assert top["rank"].tolist() == [1, 2, 3, 4, 5] * 2 and not top["fallback"].any()
     assert (top["title"].str[-3:] == top["item"]).all()

@@ -61,7 +61,7 @@ def trained(store, pool, ask, link):
     """Runs that the visiting browser has on its charts."""
 
     def train(models="bias,mf", **options):
-        runs = pool.complete(ask(models, epochs=2, **options).with_baseline())
+        runs = pool.complete(ask(models, epochs=2, **options).with_baselines())
         Selection(store, "local").remember({})
         link["pinned"] = ",".join(run.id for run in runs)
         return runs
@@ -298,7 +298,7 @@ def test_data_deleted_in_this_tab_is_only_offered_back(visit, ask):
 
 
 def test_explore_offers_stored_runs_to_a_browser_that_has_none(visit, pool, ask):
-    pool.complete(ask("fm", epochs=2).with_baseline())
+    pool.complete(ask("fm", epochs=2).with_baselines())
     pool.complete(ask("gmf", epochs=2, split_seed=5).plans())
     app = visit("explore", data=ask().data.key)
     offered = " ".join(app.sidebar.multiselect[0].options)

@@ -18,6 +18,12 @@ def main(options: Namespace) -> int:
         print_text(
             f"Values: {about.value_kind} from {low:g} to {high:g}, mean {about.rating_mean:.4f}"
         )
+    if about.repeated_rows:
+        print_text(f"Rows that repeat a user and an item, all kept: {about.repeated_rows:,}")
+    if about.event_weights:
+        print_table(
+            ["Kind of event", "Weight"], [(k, f"{w:g}") for k, w in about.event_weights.items()]
+        )
     print_table(["Role", "Column"], notes.columns.items())
     if about.features:
         print_table(["Feature", "Kind"], about.features.items())
@@ -25,7 +31,7 @@ def main(options: Namespace) -> int:
         print_text(f"Found in the {table} table: {share:.1%}")
     if notes.dropped:
         rows = [(why, f"{n:,}", "\n".join(notes.examples[why])) for why, n in notes.dropped.items()]
-        print_table(["Left out or merged", "Rows", "Examples"], rows)
+        print_table(["Left out", "Rows", "Examples"], rows)
     if notes.credit:
         print_text(notes.credit)
     return 0

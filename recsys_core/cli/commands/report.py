@@ -27,7 +27,7 @@ def main(options: Namespace) -> int:
         raise InputError("There is no finished run to report on. Try: recsys compare shop")
     board = Leaderboard.of(store, chosen)
     with Pool(store, [InlineWorker(store)]) as pool:  # a sweep's runs come with no baseline
-        pool.complete([Request(board.data, board.protocol, ()).baseline()])
+        pool.complete(Request(board.data, board.protocol, ()).baselines())
     page = render_report(Leaderboard.of(store, chosen), sample_users=not options.no_users)
     path = options.output or Path("report.html")
     with atomically(path.absolute()) as scratch:

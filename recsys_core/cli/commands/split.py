@@ -10,7 +10,7 @@ from recsys_core.cli.arguments import flag, given
 from recsys_core.cli.data_argument import read
 from recsys_core.cli.output import print_note
 from recsys_core.data.dataset import Catalogue
-from recsys_core.data.parts import parts_of, unused_options
+from recsys_core.data.parts import parts_of
 from recsys_core.data.protocol import PROTOCOL_SPECS, Protocol
 from recsys_core.data.splits import PARTS
 from recsys_core.errors import InputError
@@ -26,7 +26,7 @@ def main(options: Namespace) -> int:
         raise InputError(f"{path} exists, and is left as it is. Choose another folder.")
     data, chosen = read(options), given(options, PROTOCOL_SPECS)
     protocol = Protocol.from_options(data.summary, chosen)
-    for warning in [*unused_options(protocol, chosen, flag), *_guarded_ids(data.catalogue)]:
+    for warning in [*protocol.warnings(data.summary, chosen, flag), *_guarded_ids(data.catalogue)]:
         print_note(f"Warning: {warning}")
     frames: dict[str, pd.DataFrame] = vars(parts_of(data, protocol))
     with ExitStack() as stack:  # no file appears until all three are whole

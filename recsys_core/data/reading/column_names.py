@@ -45,6 +45,15 @@ PATTERNS = {
         "quantity|qty|count|cnt|plays|playcount|listens|views|clicks|purchases|weight|menge|"
         "数量|個数|回数|再生回数|購入数",
     ),
+    "quantity": (
+        f"(order(ed)?|line|sales?|purchased?|{_ITEM})?(quantity|qty|units)(sold|ordered|purchased)?|"
+        "menge|anzahl|stückzahl|quantit[ée]|qt[ée]|cantidad|(購入|販売|売上|注文)?(数量|個数)|購入数",
+    ),
+    "event": (
+        "(user)?(event|action|behaviou?r|interaction|activity)(type|name|kind)?|"
+        "(type|kind)of(event|action|interaction)|ereignis|aktion|[ée]v[ée]nement|evento|acci[oó]n|"
+        "(イベント|アクション|行動)(名|種別|種類|タイプ)?|行为(类型)?",
+    ),
     "time": (
         "(unix)?(timestamp|datetime|date|time)(utc|ms)?|ts|datum|zeit|fecha|日時|日付|タイムスタンプ|时间",
         "(?!release|birth|signup|publi|day|play|watch|dwell|run|candidate)"

@@ -1,5 +1,6 @@
 """Everything about reading that can be overridden. What is left at None is worked out."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -25,6 +26,8 @@ class ReadOptions:
     rating_column: str | None = option(
         "Rating", "The column of stars, yes/no values or counts; none if there is none.")
     time_column: str | None = option("Time", "The column of dates or times; none to ignore it.")
+    event_column: str | None = option(
+        "Event", "The column that says what happened, such as view or purchase; or none.")
     title_column: str | None = option(
         "Title", "The column of item names, here or in the item table; none to show ids.")
     user_join_column: str | None = option(
@@ -37,6 +40,14 @@ class ReadOptions:
     value_kind: str | None = option(
         "Values", "Whether the rating column holds stars, or counts and amounts.", "choice",
         choices=("stars", "counts"))
+    event_weights: Mapping[str, float] | None = option(
+        "Event weights", "How much each kind of event counts in training; 0 leaves it out.",
+        "weights", high=1_000_000)
+    unrated: str | None = option(
+        "Unrated", "The value that stands for no rating, such as 0 or -1; none if all are ratings.")
+    returns: str | None = option(
+        "Returns", "Whether rows with a negative quantity are left out, or count as purchases.",
+        "choice", choices=("drop", "keep"))
     encoding: str | None = option("Encoding", "The text encoding, such as utf-8 or cp932.")
     separator: str | None = option("Separator", "What stands between values, or tab or space.")
     quoting: str | None = option(

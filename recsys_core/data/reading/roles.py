@@ -1,4 +1,4 @@
-"""Stage 3, roles: which column is the user, the item, the rating, the time and the title."""
+"""Stage 3, roles: which column is the user, the item, the rating, the time, and so on."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,7 @@ from recsys_core.data.dataset import Notes
 from recsys_core.data.reading.column_names import best_named, closeness, plain, suits
 from recsys_core.data.reading.columns import distinct
 from recsys_core.data.reading.delimited import SEPARATORS
+from recsys_core.data.reading.event_kinds import guess_event_column
 from recsys_core.data.reading.headers import has_header, index_column
 from recsys_core.data.reading.numbers import read_numbers
 from recsys_core.data.reading.options import NONE, ReadOptions
@@ -16,7 +17,7 @@ from recsys_core.data.reading.stand_in_ids import check_stand_ins
 from recsys_core.data.reading.times import looks_like_times
 from recsys_core.errors import InputError
 
-ROLES = ("user", "item", "rating", "time", "title")
+ROLES = ("user", "item", "rating", "time", "event", "title")
 SAMPLE_ROWS = 5000
 RATING_QUESTION = "No column is named as a rating. Which column, if any, is the rating?"
 
@@ -57,7 +58,7 @@ def assign_roles(
         return [name for name in names if name not in taken]
 
     for role in ROLES:
-        candidates = [] if role in settled else best_named(free(), role)
+        candidates = [] if role in (*settled, "event") else best_named(free(), role)
         weak = bool(candidates and closeness(candidates[0], role))
         if role == "time" and (weak or len(candidates) > 1):
             candidates = [name for name in candidates if looks_like_times(table[name], named=True)]
@@ -93,7 +94,12 @@ def assign_roles(
         ]
         if len(timed) == 1:
             roles["time"] = timed[0]
-    if "rating" not in settled | roles.keys():
+    may_be_events = "rating" not in roles or suits(roles["rating"], "count")
+    if "event" not in settled and (may_be_events or options.event_weights):
+        roles |= {"event": name} if (name := guess_event_column(table, free())) else {}
+    if options.event_weights and "event" not in roles:
+        raise InputError("Which column holds the kinds of event?", "event_column", free())
+    if "rating" not in settled | roles.keys() and "event" not in roles:
         roles |= _rating_by_contents(table, free(), notes)
     roles = {role: roles[role] for role in ROLES if role in roles}
     if not has_header(table) and not {"user", "item"} <= settled:
@@ -152,12 +158,10 @@ def _star_like(numbers: np.ndarray | None) -> bool:
 def _rating_by_contents(table: pa.Table, free: list[str], notes: Notes) -> dict[str, str]:
     numeric = {name: found for name in free if (found := _numbers(table[name])) is not None}
     for name in numeric:
-        if suits(name, "count"):
-            returns = " Its negative values, perhaps returns, count as interactions too."
+        if suits(name, "count", "quantity"):
             notes.warn(
                 f"There is no rating column, so each row counts as one interaction. To use "
                 f"{name!r} as a count, choose it as the rating column."
-                + (returns if numeric[name].min() < 0 else "")
             )
             return {}
     star_like = [name for name in numeric if _star_like(numeric[name]) and not suits(name, "code")]

@@ -69,3 +69,17 @@ def _is_scale(levels: np.ndarray, rows: np.ndarray) -> bool:
     # Counts start with a pile of ones and thin out.
     thins_out = len(levels) > 5 and rows[:2].sum() > total / 2 and rows[-1] < RARE_SHARE * total
     return not thins_out and not has_long_tail(levels, rows)
+
+
+def unrated_mark(levels: np.ndarray, rows: np.ndarray) -> float | None:
+    """The lowest value, if it is 0 or -1 and does not seem to belong to the scale above it."""
+    if len(levels) <= 3 or levels[-1] > LARGE_SCALE:
+        return None
+    if levels[0] == -1 and levels[-1] > 2:
+        return -1 if levels[1] >= 0 else None
+    if levels[0] != 0 or rows[0] < FEWEST_ROWS:
+        return None
+    has_gap = levels[1] > 1 and levels[1] >= 2 * np.diff(levels[1:]).max()
+    # Counts start with a pile of zeros too, but thin out from there.
+    is_pile = rows[0] == rows.max() and 2 * rows[1] < rows[2:].max()
+    return 0 if is_pile or (has_gap and rows[0] > RARE_SHARE * rows.sum()) else None

@@ -28,6 +28,7 @@ class Tables:
     interactions: pa.Table
     part: np.ndarray | None  # with a given split: 0 for a training row, 1 validation, 2 test
     features: dict[str, pa.Table]  # by side: user or item
+    is_ordered: bool = False  # whether the layout lists each user's items in the order had
 
 
 def read_tables(files: dict[str, Path | InMemory], options: ReadOptions, notes: Notes) -> Tables:
@@ -43,9 +44,9 @@ def read_tables(files: dict[str, Path | InMemory], options: ReadOptions, notes: 
         if f"{side}s" in files
     }
     if len(parts) == 1:
-        return Tables(parts[0], None, features)
+        return Tables(parts[0], None, features, options.layout == "lists")
     part = np.repeat(np.arange(3, dtype=np.int8), [len(table) for table in parts])
-    return Tables(_stack(parts), part, features)
+    return Tables(_stack(parts), part, features, options.layout == "lists")
 
 
 def _read(

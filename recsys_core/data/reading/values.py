@@ -1,4 +1,4 @@
-"""Stage 4, values: from the columns that have a role to ids, ratings and times."""
+"""Stage 4, values: from the columns that have a role to ids, ratings, times and kinds of event."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,10 +11,11 @@ from recsys_core.data.dataset import Notes
 from recsys_core.data.quality_checks import check_ids, check_ratings
 from recsys_core.data.reading.column_names import closeness, suits
 from recsys_core.data.reading.columns import describe_rows
+from recsys_core.data.reading.event_kinds import read_kinds
 from recsys_core.data.reading.ids import MISSING, check_digits, read_ids
 from recsys_core.data.reading.numbers import read_numbers
 from recsys_core.data.reading.options import NONE, ReadOptions
-from recsys_core.data.reading.scales import LARGE_SCALE, has_long_tail, off_the_scale
+from recsys_core.data.reading.scales import LARGE_SCALE, has_long_tail, off_the_scale, unrated_mark
 from recsys_core.data.reading.tables import Tables
 from recsys_core.data.reading.times import read_times
 from recsys_core.errors import InputError
@@ -35,6 +36,7 @@ class Rows:
         self.columns: dict[str, np.ndarray] = {}
         self.ids: dict[str, pd.Index] = {}
         self.value_kind = "none"
+        self.event_weights: dict[str, float] = {}
 
     def drop(self, reason: str, mask: np.ndarray) -> None:
         positions = (mask & self.kept).nonzero()[0]
@@ -58,8 +60,19 @@ def read_values(tables: Tables, roles: dict[str, str], options: ReadOptions, not
             check_ids(side, rows.ids[side], notes)
         if "rating" in roles:
             _read_ratings(rows, roles["rating"], options, tables.part)
+        elif options.unrated not in (None, NONE):
+            raise InputError(
+                "unrated needs a column of ratings.", "rating_column", table.column_names
+            )
+        if rows.value_kind in ("none", "counts") or options.returns:
+            _drop_returns(rows, options)
         if timed:
             _keep_times(rows, timed, times.result())
+    if name := roles.get("event"):
+        given = options.event_weights or {}
+        rows.columns["event"], rows.event_weights = read_kinds(table[name], name, given, notes)
+    if tables.is_ordered:
+        rows.columns["order"] = np.arange(len(table), dtype=np.int32)
     if tables.part is not None:
         rows.columns["part"] = tables.part
     return rows
@@ -80,18 +93,62 @@ def _read_ratings(rows: Rows, name: str, options: ReadOptions, part: np.ndarray 
     rows.drop("rating is not a number", unreadable)
     rows.drop("no rating", np.isnan(ratings))
     rows.columns["rating"] = ratings
-    levels, counts = _levels(ratings, rows.kept)
+    if options.unrated is not None:
+        rows.columns["rating"] = ratings = _without_unrated(rows, name, options)
+    levels, counts = _levels(ratings, rows.kept & ~np.isnan(ratings))
     kind = options.value_kind
-    may_be_stars = kind != "counts" and not suits(name, "count")
+    may_be_stars = kind != "counts" and not suits(name, "count", "quantity")
     if may_be_stars and (strays := off_the_scale(levels, counts)).any():
         _drop_strays(rows, name, levels[~strays], kind, part)
-        levels = levels[~strays]
+        levels, counts = levels[~strays], counts[~strays]
         kind = "binary" if levels.tolist() in BINARY else "stars"
     rows.value_kind = kind or _guess_kind(name, levels, counts, rows.notes)
-    if rows.value_kind == "counts":
+    if rows.value_kind == "counts" and options.returns != "keep":
         rows.drop("negative count", ratings < 0)
-    else:
+    if rows.value_kind == "stars" and options.unrated is None:
+        _ask_about_unrated(name, levels, counts)
         check_ratings(name, levels, rows.notes)
+    if len(levels) == 1:
+        rows.value_kind = "none"
+
+
+def _ask_about_unrated(name: str, levels: np.ndarray, counts: np.ndarray) -> None:
+    if (mark := unrated_mark(levels, counts)) is not None:
+        raise InputError(
+            f"{counts[0] / counts.sum():.0%} of {name!r} is {mark:g}, and the rest runs from "
+            f"{levels[1]:g} to {levels[-1]:g}. Does {mark:g} stand for no rating, or does none?",
+            "unrated",
+            [f"{mark:g}", NONE],
+        )
+
+
+def _without_unrated(rows: Rows, name: str, options: ReadOptions) -> np.ndarray:
+    """The ratings, with NaN for the mark. Its rows stay, as the user did have those items."""
+    ratings, text = rows.columns["rating"], str(options.unrated).strip()
+    if text.lower() == NONE:
+        return ratings
+    mark = read_numbers(pa.chunked_array([[text]]), "unrated", options.decimal, np.float32)[0][0]
+    if np.isnan(mark):
+        raise InputError(f"unrated must be a number, or none; got {text!r}.", "unrated")
+    count = np.count_nonzero(rows.kept & (ratings == mark))
+    if count == rows.kept.sum():
+        raise InputError(f"Every row of {name!r} is {mark:g}.", "rating_column", [NONE])
+    rows.notes.warn(
+        f"{count:,} rows have {mark:g} in {name!r}, which stands for no rating. They count for "
+        "ranking, and are left out of the rating and like tasks."
+    )
+    return np.where(ratings == mark, np.nan, ratings)
+
+
+def _drop_returns(rows: Rows, options: ReadOptions) -> None:
+    """A return is no purchase. It cancels none either, or the future would change the past."""
+    others = (name for name in rows.table.column_names if name not in rows.roles.values())
+    for name in (name for name in others if suits(name, "quantity", "count")):
+        signed = read_numbers(rows.table[name], name, options.decimal or "point")[0]
+        if options.returns != "keep":
+            rows.drop(f"return: negative {name}", signed < 0)
+        elif count := np.count_nonzero(rows.kept & (signed < 0)):
+            rows.notes.warn(f"{count:,} rows with a negative {name!r} count as purchases.")
 
 
 def _levels(ratings: np.ndarray, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -130,7 +187,7 @@ def _drop_strays(
 def _guess_kind(name: str, levels: np.ndarray, counts: np.ndarray, notes: Notes) -> str:
     if levels.tolist() in BINARY:
         return "binary"
-    if suits(name, "count"):
+    if suits(name, "count", "quantity"):
         return "counts"
     if has_long_tail(levels, counts, closeness(name, "rating") == 0):
         why = f"has a long tail, up to {levels[-1]:g}"

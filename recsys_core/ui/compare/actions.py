@@ -36,7 +36,7 @@ def act(session: Session, action: str) -> bool:
             (knob,) = (knob for knob in trainings.knobs if knob.name == rest)
             plans = knob.plans_at(knob.stops)
             diverged = {run.id for run in session.store.runs(p.id for p in plans) if run.diverged}
-            plans = [session.request.baseline(), *(p for p in plans if p.id not in diverged)]
+            plans = [*session.request.baselines(), *(p for p in plans if p.id not in diverged)]
             session.pool.submit(plans, session.browser, background=True)
         case "pin":
             trainings.pin(words)
@@ -100,14 +100,14 @@ def _stop_or_resume(session: Session, verb: str, key: str) -> None:
     if verb == "stop":
         session.store.stop(run.id for run in runs)
     else:
-        plans = [session.request.baseline(), *(run.plan for run in runs if not run.diverged)]
+        plans = [*session.request.baselines(), *(run.plan for run in runs if not run.diverged)]
         session.pool.submit(plans, session.browser)
 
 
 def _stop_all(session: Session) -> None:
     """What is on the charts, and what is filling in the knobs' curves."""
     board = session.trainings.board()
-    session.store.stop(run.id for run in (board.baseline, *board.runs) if run)
+    session.store.stop(run.id for run in (*board.rules, *board.runs))
     ids = [run for knob in session.trainings.knobs for seeds in knob.ids.values() for run in seeds]
     stop_unwatched(session.store, (r.id for r in session.store.runs(ids) if not r.prefetched))
 

@@ -1,8 +1,9 @@
 """What the test rows say: the verdict, the leaderboard, and how sure they are."""
 
-from recsys_core.charts.markup import render
+from recsys_core.charts.markup import render, table
 from recsys_core.charts.standings import cost_figure, difference_figures, differences_height
 from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.tasks.metrics import describe
 from recsys_core.ui.components import chart, chart_row, panel, show_text
 from recsys_core.ui.session import Session
 
@@ -22,6 +23,10 @@ def differences(board: Leaderboard) -> None:
     if gaps := difference_figures(board):
         chart_row(list(gaps.items()), differences_height(board))
     chart(cost_figure(board), "cost")
+    if more := board.more_metrics():
+        panel(table(*more), "more-metrics")
+        abouts = map(describe, board.metrics[len(board.main_metrics) :])
+        show_text(" ".join(["On test rows.", *(f"{a.label}: {a.help}" for a in abouts)]))
 
 
 def _verdict_text(board: Leaderboard) -> str:

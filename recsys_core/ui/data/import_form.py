@@ -1,5 +1,6 @@
 """The Data page's ways in: an upload, a path, a download or a generated shop."""
 
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -13,7 +14,7 @@ from recsys_core.data.loading import load
 from recsys_core.data.reading.options import NONE, READ_SPECS
 from recsys_core.data.reading.roles import ROLES
 from recsys_core.errors import ArenaError, InputError
-from recsys_core.ui.components import show_errors, show_text
+from recsys_core.ui.components import plain, show_errors, show_text
 from recsys_core.ui.data.overview import counts, reading_notes
 from recsys_core.ui.data.pending_import import SOLE_ROLES, PendingImport, Reading
 from recsys_core.ui.session import Session
@@ -31,6 +32,7 @@ FORMATS = (
 )
 ROLE_OPTIONS = {f"{role}_column": role for role in ROLES}
 JOIN_OPTIONS = {f"{side}_join_column": side for side in ("user", "item")}
+OWN_WIDGETS = (*ROLE_OPTIONS, *JOIN_OPTIONS, "event_weights")
 MOST_SHOP_ROWS = 20_000_000
 
 
@@ -153,8 +155,9 @@ def _review(session: Session, pending: PendingImport) -> None:
         for column, name in zip(st.columns(len(ROLES)) if joins else (), joins, strict=False):
             with column:
                 _join(pending, reading, name)
+    _event_weights(pending, outcome)
     with st.expander("Context columns, filters and reading options"), st.grid(4):
-        for name in (name for name in READ_SPECS if name not in ROLE_OPTIONS | JOIN_OPTIONS):
+        for name in (name for name in READ_SPECS if name not in OWN_WIDGETS):
             _option(pending, reading.columns, name)
     if isinstance(outcome, Dataset):
         counts(outcome.summary)
@@ -204,6 +207,24 @@ def _join(pending: PendingImport, reading: Reading, name: str) -> None:
     side = JOIN_OPTIONS[name]
     shown = reading.roles.get(join_role(side), pending.options.get(name))
     _column_picker(pending, name, reading.table_columns[side], shown)
+
+
+def _event_weights(pending: PendingImport, outcome: Dataset | InputError | None) -> None:
+    # Weights that were refused stay on show, so that they can be changed.
+    read = outcome.summary.event_weights if isinstance(outcome, Dataset) else {}
+    weights, spec = pending.options.get("event_weights", read), READ_SPECS["event_weights"]
+
+    def changed(kind: str, key: str) -> None:
+        pending.override({"event_weights": weights | {kind: st.session_state[key]}})
+
+    with st.grid(len(ROLES)) if weights else nullcontext():
+        for kind, weight in weights.items():
+            key = _key(
+                f"{pending.file_changes}-{pending.options.get('event_column')}-weight-{kind}"
+            )
+            look: dict[str, Any] = {"step": 1.0, "format": "%g", "help": spec.help, "key": key}
+            label, change = f"Weight of {plain(kind)}", partial(changed, kind, key)
+            st.number_input(label, 0.0, float(spec.high), weight, on_change=change, **look)
 
 
 def _column_picker(pending: PendingImport, name: str, choices: list[str], shown: Any) -> None:

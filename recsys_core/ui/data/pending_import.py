@@ -16,7 +16,8 @@ from recsys_core.data.reading.tables import Tables
 from recsys_core.errors import InputError, StoreError
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 6, 40
-SOLE_ROLES = ("user", "item", "rating", "time")  # the title may share its column
+SOLE_ROLES = ("user", "item", "rating", "time", "event")  # the title may share its column
+VALUES_OF = {"event_column": "event_weights", "rating_column": "unrated"}
 
 
 @dataclass
@@ -72,7 +73,10 @@ class PendingImport:
         self.override(dict.fromkeys(stale))
 
     def override(self, options: Mapping[str, Any]) -> None:
-        self.options = {n: v for n, v in (self.options | dict(options)).items() if v is not None}
+        # These speak of a column's values, and so go with it.
+        stale = {VALUES_OF[name]: None for name in options if name in VALUES_OF}
+        chosen = self.options | stale | dict(options)
+        self.options = {name: value for name, value in chosen.items() if value is not None}
         self._reading = Reading()
 
     def choose_column(self, role: str, column: str) -> None:

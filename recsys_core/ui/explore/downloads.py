@@ -24,9 +24,10 @@ def model_downloads(store: Store, run: Run) -> None:
     model, stem = model_of(store, run), Path(run.file_name).stem
     about = "One file for `rc.load_model`. It holds your ids and who had which items."
     download("Model", partial(_written, model.save, run.file_name), run.file_name, about)
+    exclude = "nothing" if run.plan.protocol.task.lists_repeats else "seen"
     for kind in ("CSV", "Parquet"):
         name = f"{stem}-top-10.{kind.lower()}"
-        make = partial(_written, partial(write_top_n, model), name)
+        make = partial(_written, partial(write_top_n, model, exclude=exclude), name)
         download(f"Top ten for all ({kind})", make, name)
     for side in ("item", "user") if model._trained.model.has_embeddings else ():
 

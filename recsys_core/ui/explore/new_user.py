@@ -63,4 +63,4 @@ def new_user_view(session: Session, board: Leaderboard, chosen: Chosen, split: S
             for item, title, score, pick in top[columns].fillna("").to_numpy()
         ]
     panel(markup.render("lists.html", board=board, sample=None, lists=lists), "newcomer")
-    show_text(f"{SHORTLIST_NOTE} A baseline gives everyone the same list.")
+    show_text(f"{SHORTLIST_NOTE} A simple rule gives everyone the same list.")

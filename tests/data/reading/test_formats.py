@@ -78,7 +78,7 @@ def test_a_workbooks_numbers_are_never_taken_for_thousands(tmp_path):
 def test_json_keeps_ids_of_mixed_types_and_joins_lists(save):
     lines = ['{"user":7,"item":1,"tags":["a","b"]}', '{"user":"007","item":2,"tags":["c"]}']
     data = load(save("\n".join(lines), "rows.jsonl"), context_columns="tags")
-    assert data.catalogue.user_ids == ["7", "007"]
+    assert data.catalogue.user_ids == ["007", "7"]
     assert data.catalogue.features[0].values == ["a|b", "c"]
 
 

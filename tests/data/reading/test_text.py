@@ -21,7 +21,7 @@ def test_a_product_list_is_read_in_its_code_page(save, page, language, rows, see
 )
 def test_one_sign_in_a_long_western_file(save, name):
     text = "user,item\n" + "".join(f"u{n},{'Mug' if n % 3 else name}\n" for n in range(3000))
-    assert load(save(text.encode("cp1252"))).catalogue.item_ids == [name, "Mug"]
+    assert load(save(text.encode("cp1252"))).catalogue.item_ids == sorted([name, "Mug"])
 
 
 def test_a_code_page_that_is_not_recognised_is_asked_for(save):

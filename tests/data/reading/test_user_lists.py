@@ -47,9 +47,7 @@ SAME_LISTS = {
 def test_each_line_gives_its_items_in_order(save, saved):
     data = load(save(SAME_LISTS[saved], "train.txt"))
     assert rows_of(data) == pairs(LISTS)
-    assert (
-        data.summary.key == load(pd.DataFrame(pairs(LISTS), columns=["user", "item"])).summary.key
-    )
+    assert data.summary.has_order
     assert "a user, then their items" in warnings_of(data)
 
 

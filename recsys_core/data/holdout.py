@@ -1,0 +1,151 @@
+"""Which part each event falls in, and which of the held-out ones are scored."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from recsys_core.data.dataset import Dataset, Summary
+from recsys_core.data.periods import Periods, find_periods, known_times
+from recsys_core.data.protocol import SEEDED_SPLITS, Protocol
+from recsys_core.errors import InputError
+from recsys_core.tasks import Ranking, Task
+
+PART_NAMES = ("training", "validation", "test")
+TRAIN, VALID, TEST = range(3)
+
+
+@dataclass(frozen=True, eq=False)
+class Holdout:
+    events: pd.DataFrame  # those that the task uses. With repeats, `pair` numbers them
+    part: np.ndarray
+    counts: np.ndarray  # bool: every training event, and the held-out ones that are scored
+    others: pd.DataFrame  # items that users had, in rows that neither train nor are scored
+    left_out: dict[str, int]
+    periods: Periods | None
+
+    def of(self, part: int) -> np.ndarray:
+        return (self.part == part) & self.counts
+
+
+def usable(coded: pd.DataFrame, data: Summary, task: Task) -> np.ndarray:
+    weights = _weights(coded, data)
+    values = coded["rating"].to_numpy() if "rating" in coded else weights
+    if values is None:
+        return np.ones(len(coded), bool)
+    return task.uses_rows(values, data.value_kind) & (True if weights is None else weights > 0)
+
+
+def hold_out(data: Dataset, protocol: Protocol) -> Holdout:
+    task, summary, events = protocol.task, data.summary, data.coded
+    used = usable(events, summary, task)
+    others = events[~used & usable(events, summary, Ranking())]
+    left_out = {task.unused_rows: int((~used).sum())}
+    events = events if used.all() else events[used]
+    events = _in_order(events, summary) if summary.is_log else events
+    periods = None
+    if protocol.split == "time":
+        times = known_times(events)
+        periods = find_periods(times, protocol.cutoff, protocol.test_cutoff, protocol.fold)
+        part = periods.part_of(times)
+    elif protocol.split == "given":
+        part = events["part"].to_numpy()
+    elif protocol.split == "none" or events.empty:
+        part = np.full(len(events), TRAIN, np.int8)
+    else:
+        part = _drawn_parts(events, protocol)
+    counts = part <= TEST
+    for reason, unscored in _unscored(events, part, summary, task).items():
+        left_out[reason] = int((unscored & counts).sum())
+        counts &= ~unscored
+    others = pd.concat([others, events[~counts]])
+    left_out = {reason: count for reason, count in left_out.items() if count}
+    found = Holdout(events, part, counts, others, left_out, periods)
+    for number, name in enumerate(PART_NAMES[: 1 if protocol.split == "none" else None]):
+        if not found.of(number).any():
+            why = "".join(f" Left out: {count:,} ({why})." for why, count in left_out.items())
+            raise InputError(
+                f"There are no {name} rows with this protocol ({protocol.description}): the data "
+                f"has {len(data.coded):,} rows.{why} Use more data or another split."
+            )
+    return found
+
+
+def _weights(coded: pd.DataFrame, data: Summary) -> np.ndarray | None:
+    if "event" not in coded:
+        return None
+    return np.array(list(data.event_weights.values()), np.float32)[coded["event"]]
+
+
+def _in_order(events: pd.DataFrame, data: Summary) -> pd.DataFrame:
+    """By user, item and time, so that the order of the file changes nothing."""
+    pairs = events["user"].to_numpy().astype(np.int64) * data.items + events["item"].to_numpy()
+    keys = [known_times(events) if name == "time" else events[name] for name in _ties(events, data)]
+    order = np.lexsort([*keys[::-1], pairs])
+    events = events.iloc[order].reset_index(drop=True)
+    if data.repeated_rows:
+        events["pair"] = (np.diff(pairs[order], prepend=-1) != 0).cumsum() - 1
+    if (weights := _weights(events, data)) is not None:
+        events["weight"] = weights
+    return events
+
+
+def _ties(events: pd.DataFrame, data: Summary) -> list[str]:
+    """What orders a pair's rows. Of two ratings at one time, the later in the file stands."""
+    names = ["part", "time", "order"]
+    if data.value_kind != "stars":
+        names += ["event", "rating", *(name for name in events if name.startswith("context."))]
+    return [name for name in names if name in events and data.repeated_rows]
+
+
+def _unscored(
+    events: pd.DataFrame, part: np.ndarray, data: Summary, task: Task
+) -> dict[str, np.ndarray]:
+    found = {}
+    if task.hit_events:
+        is_hit = np.isin(list(data.event_weights), task.hit_events)[events["event"]]
+        found["held out, and not a kind that is a hit"] = (part != TRAIN) & ~is_hit
+    if "pair" in events and task.repeat_items == "exclude":
+        earliest = pd.Series(part).groupby(events["pair"]).transform("min").to_numpy()
+        found["held out, and an item that the user already had"] = part > earliest
+    return found
+
+
+def _drawn_parts(events: pd.DataFrame, protocol: Protocol) -> np.ndarray:
+    """A pair's events go together, where its first falls, unless a repeat is to be predicted."""
+    by_pair = protocol.split in SEEDED_SPLITS or protocol.task.repeat_items == "exclude"
+    if by_pair and "pair" in events:
+        firsts = events.drop_duplicates("pair").drop(columns="pair")
+        return _drawn_parts(firsts, protocol)[events["pair"]]
+    random = np.random.default_rng(protocol.split_seed)
+    if protocol.split == "random":
+        held = round(len(events) / 10)
+        drawn = random.choice(len(events), 2 * held, replace=False)
+        part = np.full(len(events), TRAIN, np.int8)
+        part[drawn[:held]], part[drawn[held:]] = VALID, TEST
+        return part
+    users = events["user"].to_numpy()
+    sizes, order = np.bincount(users), np.arange(len(users), dtype=np.int32)
+    random.shuffle(order)
+    if protocol.split == "per-user":
+        return _last_of_each(users, order, np.maximum(np.rint(sizes / 10), sizes >= 3).astype(int))
+    # Ties go by lot: files are often sorted by item, which would bias "last".
+    times = known_times(events) if "time" in events else events["order"].to_numpy()
+    order = order[times[order].argsort(kind="stable")]
+    part = _last_of_each(users, order, (sizes >= 3).astype(int))
+    part[np.isinf(times)] = TRAIN
+    return part
+
+
+def _last_of_each(users: np.ndarray, order: np.ndarray, held: np.ndarray) -> np.ndarray:
+    """Each user's last `held` rows in this order are for the test, and as many before validate."""
+    # User and place in one number, since sorting numbers is many times faster than argsort.
+    places = users[order].astype(np.int64)
+    places <<= 32
+    places += np.arange(len(order), dtype=np.int32)
+    places.sort()
+    places &= 2**32 - 1
+    counts = np.column_stack([np.bincount(users) - 2 * held, held, held])
+    part = np.empty(len(users), np.int8)
+    part[order[places]] = np.tile(np.arange(3, dtype=np.int8), len(held)).repeat(counts.ravel())
+    return part

@@ -1,0 +1,86 @@
+"""Kinds of event, such as a view or a purchase, and how much each counts."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from recsys_core.data.dataset import Notes
+from recsys_core.data.reading.column_names import plain, suits
+from recsys_core.data.reading.ids import folded, read_ids
+from recsys_core.errors import InputError
+
+MOST_KINDS = 50
+SAMPLE_ROWS = 200_000
+BLANK = "(blank)"
+OTHER_WEIGHT = 1.0
+# The first that matches the kind's plain name.
+USUAL_WEIGHTS = {
+    r".*(remove|refund|return|cancel|dislike|unlike|impression).*|skip(ped)?|shown|返品|削除": 0.0,
+    r".*(purchase|transaction|bought).*|buy|order(ed)?|sale|paid|kauf|achat|compra|"
+    r"購入|注文|购买": 5.0,
+    r".*(cart|basket|wishlist|checkout|favou?rite|warenkorb|panier|カート|お気に入り).*|"
+    r"fav|liked?|saved?|bookmark|加购|收藏": 3.0,
+    r".*(view|click).*|pv|detail|visit|play(ed)?|watch(ed)?|閲覧|クリック|浏览|点击": 1.0,
+}
+
+
+def guess_event_column(table: pa.Table, free: list[str]) -> str | None:
+    """One that is named so, or else one that holds words such as view and purchase."""
+    for name in sorted(free, key=lambda name: not suits(name, "event")):
+        column = table[name]
+        if pa.types.is_temporal(column.type):
+            continue
+        kinds = _kinds(column.slice(0, SAMPLE_ROWS))[1]
+        known = sum(_usual_weight(kind) is not None for kind in kinds[:MOST_KINDS])
+        by_contents = known >= max(2, len(kinds) * 0.6)
+        if len(kinds) <= MOST_KINDS and (by_contents or suits(name, "event")):
+            return name
+    return None
+
+
+def read_kinds(
+    column: pa.ChunkedArray, name: str, given: Mapping[str, float], notes: Notes
+) -> tuple[np.ndarray, dict[str, float]]:
+    """Each row's code, and the kinds' weights in the order of their codes, the lightest first."""
+    codes, kinds = _kinds(column)
+    if len(kinds) > MOST_KINDS:
+        raise InputError(
+            f"{name!r} has {len(kinds):,} different values, and there can be {MOST_KINDS} kinds of "
+            "event. Choose another column, or none.",
+            "event_column",
+        )
+    chosen = {find_kind(kind, kinds, "event_weights"): weight for kind, weight in given.items()}
+    usual = {kind: _usual_weight(kind) for kind in kinds}
+    weights = {kind: OTHER_WEIGHT if weight is None else weight for kind, weight in usual.items()}
+    weights = dict(sorted((weights | chosen).items(), key=lambda pair: pair[::-1]))
+    if not any(weights.values()):
+        raise InputError(f"Every kind of event in {name!r} has the weight 0.", "event_weights")
+    if chosen and (rest := [f"{k} {weights[k]:g}" for k in weights if k not in chosen]):
+        notes.warn(f"Kinds of event with no given weight keep the usual one: {', '.join(rest)}.")
+    return pd.Index(weights).get_indexer(kinds).astype(np.int8)[codes], weights
+
+
+def find_kind(wanted: str, kinds: list[str], option: str) -> str:
+    """The kind that the user means, whatever its letter case and spacing."""
+    exact = [kind for kind in kinds if kind == wanted.lower()]
+    found = exact or [kind for kind in kinds if plain(kind) == plain(wanted)]
+    if len(found) != 1:
+        raise InputError(
+            f"{option} names {wanted!r}, but the kinds of event are: {', '.join(kinds)}.", option
+        )
+    return found[0]
+
+
+def _kinds(column: pa.ChunkedArray) -> tuple[np.ndarray, list[str]]:
+    codes, ids = read_ids(column)
+    texts = [*folded(pd.Series(ids, dtype="str")), *[BLANK] * bool((codes < 0).any())]
+    merged, kinds = pd.factorize(pd.Series(texts, dtype="str"))
+    return merged[codes], kinds.tolist()
+
+
+def _usual_weight(kind: str) -> float | None:
+    matches = (w for pattern, w in USUAL_WEIGHTS.items() if re.fullmatch(pattern, plain(kind)))
+    return next(matches, None)

@@ -1,0 +1,56 @@
+"""Whether the top lists of a rating or like model are worse than listing what is popular.
+
+A model can predict the ratings that people gave, and still not know what they will choose.
+"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+
+from recsys_core.data.history import trusted_count
+from recsys_core.data.splits import ITEM, UNKNOWN, USER, Split
+from recsys_core.evaluation import ranking
+from recsys_core.evaluation.evaluator import score
+from recsys_core.evaluation.intervals import Measurement
+from recsys_core.evaluation.standings import FEWEST_USERS
+from recsys_core.tasks.metrics import mean_of
+
+if TYPE_CHECKING:
+    from recsys_core.models.base import Model
+
+LENGTH = 10
+PAIRS, FEWEST_SAMPLED = 200_000, 60
+TRAILS_POPULARITY = "its top lists do worse than popularity"
+ADVICE = (
+    "Predicting ratings or likes is not choosing what to show: on validation, the most popular "
+    "items make better top tens than the flagged runs do. To recommend, use the ranking task."
+)
+
+
+def trails_popularity(model: "Model", split: Split) -> bool:
+    """By NDCG of the items rated above the mean, for a sample of validation users."""
+    targets, seen = model.task.targets, split.history.seen
+    liked = split.valid.keys[targets(split.valid.ratings) > targets(split.train.ratings).mean()]
+    counts = seen.sum(axis=0)
+    items = np.flatnonzero(counts >= trusted_count(counts, LENGTH))  # as `recommend` has it
+    users = np.unique(liked[split.user_counts[liked[:, USER]] > 0, USER])
+    most = max(FEWEST_SAMPLED, PAIRS // len(items))
+    users = np.sort(np.random.default_rng(0).permutation(users)[:most])
+    if len(users) < FEWEST_USERS:
+        return False
+    keys = np.full((len(users), len(items), liked.shape[1]), UNKNOWN, np.int32)
+    keys[:, :, USER], keys[:, :, ITEM] = users[:, None], items
+    liked = liked[np.isin(liked[:, USER], users)]
+    user = np.searchsorted(users, liked[:, USER])
+    column = np.where(np.isin(liked[:, ITEM], items), np.searchsorted(items, liked[:, ITEM]), -1)
+    had = seen[users][:, items].toarray()
+
+    def ndcg(scores: np.ndarray) -> np.ndarray:
+        # The extra last column stands for the items that no list may hold.
+        scores = np.pad(np.where(had, -np.inf, scores), ((0, 0), (0, 1)), constant_values=-np.inf)
+        places, _ = ranking.place(torch.from_numpy(scores), user, column, LENGTH)
+        return ranking.list_metrics(places, user, LENGTH)["ndcg"]
+
+    own = score(model, keys.reshape(-1, liked.shape[1])).reshape(had.shape)
+    return Measurement(*mean_of(ndcg(own) - ndcg(counts[items]))).interval().sign < 0

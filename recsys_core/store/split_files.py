@@ -1,0 +1,60 @@
+"""A split on disk: one file for each array, so that every process can map the same copy."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recsys_core.data.dataset import Catalogue, Summary
+from recsys_core.data.periods import Periods
+from recsys_core.data.protocol import Protocol
+from recsys_core.data.splits import PARTS, Rows, Split
+
+ROWS = (*PARTS, "unmerged", "in_context", "others")
+
+
+def folder_name(data: Summary, protocol: Protocol) -> str:
+    """Protocols that hold out the same rows share a folder."""
+    task = protocol.task
+    positives_only = task.ranks and data.value_kind in ("binary", "counts")
+    recipe: list[Any] = [protocol.split, protocol.split_seed, protocol.cutoff, positives_only]
+    threshold = str(task.threshold) if task.ranks and task.threshold is not None else None
+    more = protocol.test_cutoff, protocol.refit, protocol.fold, task.repeat_items, task.hit_events
+    more_options = [*more, threshold]
+    recipe += [task.ranks, *more_options] * any(
+        more_options
+    )  # the others keep the names of release 1.0.0
+    name = hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:12]
+    return name + f"-v{protocol.split_version}" * (protocol.split_version > 1)
+
+
+def write_split(split: Split, folder: Path) -> None:
+    folder.mkdir()
+    for name in ROWS:
+        rows = getattr(split, name)
+        for column, array in {} if rows is None else vars(rows).items():
+            if array is not None:
+                np.save(folder / f"{name}-{column}.npy", array)
+    about = {"left_out": split.left_out, "periods": split.periods}
+    (folder / "about.json").write_text(json.dumps(about), "utf-8")
+    if split.refit:
+        write_split(split.refit, folder / "refit")
+
+
+def map_split(folder: Path, catalogue: Catalogue) -> Split:
+    def rows(name: str) -> Rows:
+        paths = {folder / f"{name}-{column}.npy" for column in ("keys", "ratings")}
+        paths.update(folder.glob(f"{name}-*.npy"))
+        # Copy-on-write, because PyTorch only wraps arrays that are writable.
+        return Rows(**{p.stem.partition("-")[2]: np.asarray(np.load(p, "c")) for p in paths})
+
+    stored = (name for name in ROWS if name in PARTS or (folder / f"{name}-keys.npy").exists())
+    found: dict[str, Any] = {name: rows(name) for name in stored}
+    if (path := folder / "about.json").exists():  # release 1.0.0 wrote none
+        about = json.loads(path.read_bytes())
+        found |= about | {"periods": about["periods"] and Periods(*about["periods"])}
+    if (folder / "refit").exists():
+        found["refit"] = map_split(folder / "refit", catalogue)
+    return Split(catalogue, **found)
