@@ -11,7 +11,7 @@ from recsys_core.data.dataset import Summary
 from recsys_core.data.protocol import PROTOCOL_SPECS, Protocol
 from recsys_core.errors import InputError
 from recsys_core.experiments.options import TRAINING_SPECS
-from recsys_core.models.defaults import check_memory, resolve
+from recsys_core.models.defaults import check_installed, check_memory, resolve
 from recsys_core.models.registry import model_class, model_key, register, setting_specs
 from recsys_core.models.versions import version_of
 from recsys_core.settings import Settings, Spec, as_text, parse_settings
@@ -73,6 +73,7 @@ class Request:
         is_baseline = model in self.protocol.baselines(self.data) and label == kind.title
         # So that one baseline serves every comparison on this protocol.
         device = "cpu" if is_baseline else self.device
+        check_installed(kind)
         check_memory(kind, self.data, Settings.of(settings))
         return Plan(
             *(self.data.key, self.protocol, model, settings, changed, label, device, is_baseline),

@@ -43,6 +43,8 @@ class Model(nn.Module):
 
     title: ClassVar[str]
     summary: ClassVar[str] = ""
+    family: ClassVar[str] = "Your own"  # its group in the picker
+    worth_trying: ClassVar[str] = ""  # when, in a line
     equation: ClassVar[str] = ""
     diagram: ClassVar[Diagram] = ()  # branches of stages; see charts/diagram.py
     version: ClassVar[int] = 1  # raise it when a change alters the numbers
@@ -50,6 +52,7 @@ class Model(nn.Module):
     uses: ClassVar[frozenset[str]] = frozenset()  # of the shared settings
     defaults: ClassVar[dict[str, Any]] = {}
     task_defaults: ClassVar[dict[str, dict[str, Any]]] = {}
+    extra: ClassVar[str] = ""  # an optional package that it imports, named as its pip extra is
     uses_gpu: ClassVar[bool] = False
     has_own_loss: ClassVar[bool] = False  # which then shares no chart with another model's
     lists_repeats: ClassVar[bool] = False  # whether its point is to list what a user has had
@@ -60,6 +63,7 @@ class Model(nn.Module):
         if "title" not in vars(cls):  # another model's description would mislead
             summary = " ".join((cls.__doc__ or "").strip().partition("\n\n")[0].split())
             own = {"title": cls.__name__, "summary": summary, "equation": "", "diagram": ()}
+            own |= {"family": Model.family, "worth_trying": ""}
             for name, value in own.items():
                 setattr(cls, name, vars(cls).get(name, value))
         read_source(cls)

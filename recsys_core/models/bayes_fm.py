@@ -19,6 +19,8 @@ class BayesianFM(FactorizationMachine):
 
     title = "Bayesian FM"
     summary = "A factorization machine averaged over Gibbs samples. It needs no tuning."
+    family = "Factorization"
+    worth_trying = "For the lowest error on ratings, with or without features."
     equation = (
         r"\hat y = \frac{1}{S} \sum_{s=1}^{S} \mathrm{FM}(x \mid \theta_s),"
         r"\quad \theta_s \sim p(\theta \mid \text{data})"

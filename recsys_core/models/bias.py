@@ -7,6 +7,8 @@ from recsys_core.settings import Settings
 class Biases(MatrixFactorization):
     title = "Biases"
     summary = "The average, plus how generous the user is and how good the item is. The baseline."
+    family = "Simple rules"
+    worth_trying = "Always: a model that cannot beat it has learned no tastes."
     equation = r"\hat y = \mu + b_u + b_i"
     diagram = (("biases",),)
     uses = MatrixFactorization.uses - {"factors"}

@@ -17,6 +17,8 @@ FIRST_HALF_LIFE = 90 * 86_400  # while the window is being chosen
 class BuyAgain(Recent):
     title = "Buy again"
     summary = "Recommends the user's own items, the frequent and recent first, then best-sellers."
+    family = "Simple rules"
+    worth_trying = "When people come back to the same items."
     equation = r"\hat y = \sum_{\text{events of } u \text{ with } i} 2^{-\text{age} / h}"
     diagram = (("history", "count"),)
     score_note = "The times that this user had it, older ones counting less: {:,.2f}."
@@ -41,7 +43,7 @@ class BuyAgain(Recent):
         return super().warnings(data) + masked * (not self.task.lists_repeats)
 
     def score(self, keys: Tensor) -> Tensor:
-        users, items = keys[:, USER].numpy(), keys[:, ITEM].numpy()
+        users, items = self.codes(keys[:, USER]).copy(), self.codes(keys[:, ITEM]).copy()
         scores = self._own[users, items] * (users != UNKNOWN) + self.scores_for_anyone()[items]
         return torch.from_numpy(scores * (items != UNKNOWN))
 

@@ -11,6 +11,8 @@ from recsys_core.models.layers import Tower
 class DeepFM(EmbeddingModel):
     title = "DeepFM"
     summary = "A factorization machine plus layers that read the same vectors."
+    family = "Features and context"
+    worth_trying = "For click data with many fields."
     equation = r"\hat y = \mathrm{FM}(x) + h^\top \mathrm{layers}([v_1, \dots, v_n])"
     diagram = (("biases",), ("vectors", "pairs"), ("vectors", "join", "layers"))
     uses = EmbeddingModel.uses | LAYER_SETTINGS | {"features"}

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import Any
 
 import psutil
@@ -70,6 +71,13 @@ def feature_names(data: Summary, wanted: tuple[str, ...]) -> tuple[str, ...]:
             raise InputError(f"There is no feature called {name!r}. This data has: {known}.")
         found.update(matches)
     return tuple(feature for feature in data.features if feature in found)
+
+
+def check_installed(model: type[Model]) -> None:
+    if model.extra and not find_spec(model.extra):
+        raise InputError(
+            f"{model.title} needs an optional package. Install it with: pip install {model.extra}"
+        )
 
 
 def check_memory(model: type[Model], data: Summary, settings: Settings) -> None:

@@ -16,6 +16,8 @@ ROWS_PER_BLOCK = 128
 class EASE(CustomModel):
     title = "EASE"
     summary = "Item-to-item weights, solved in one step. Neural models often lose to it."
+    family = "Item to item"
+    worth_trying = "First, for ranking. It often wins, and has one setting."
     equation = (
         r"\hat y = (XB)_{ui},\quad P = (X^\top X + \lambda I)^{-1},"
         r"\quad B_{ij} = -P_{ij} / P_{jj},\ B_{jj} = 0"

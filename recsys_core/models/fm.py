@@ -12,6 +12,8 @@ from recsys_core.models.layers import bi_interaction
 class FactorizationMachine(EmbeddingModel):
     title = "FM"
     summary = "Factorization machine: a dot product between every pair of ids and features."
+    family = "Features and context"
+    worth_trying = "When you have features, and few rows for each user or item."
     equation = r"\hat y = w_0 + \sum_i w_i x_i + \sum_{i<j} \langle v_i, v_j \rangle x_i x_j"
     diagram: ClassVar[Diagram] = (("biases",), ("vectors", "pairs"))
     compiled_step = "fm"

@@ -9,6 +9,8 @@ from recsys_core.models.layers import WeightedProduct
 class GMF(EmbeddingModel):
     title = "GMF"
     summary = "Generalised matrix factorization: a dot product with a learned weight per factor."
+    family = "Neural collaborative filtering"
+    worth_trying = "To see what one half of NeuMF does alone."
     equation = r"\hat y = h^\top (p_u \odot q_i) + b"
     diagram = (("vectors", "multiply"),)
     has_biases = False

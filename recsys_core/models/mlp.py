@@ -9,6 +9,8 @@ from recsys_core.models.layers import Tower
 class MLP(EmbeddingModel):
     title = "MLP"
     summary = "Neural collaborative filtering: layers learn how a user and an item vector match."
+    family = "Neural collaborative filtering"
+    worth_trying = "To see whether layers can learn what a dot product does."
     equation = r"\hat y = h^\top \mathrm{layers}([p_u, q_i]) + b"
     diagram = (("vectors", "join", "layers"),)
     compiled_step = "tower"

@@ -19,6 +19,8 @@ RANKING_SPREAD = 0.05  # from a smaller start, ranking lingers on popularity alo
 class NeuMF(EmbeddingModel):
     title = "NeuMF"
     summary = "Neural matrix factorization: GMF and MLP side by side, each with its own vectors."
+    family = "Neural collaborative filtering"
+    worth_trying = "With many rows for each user, once MF has been tried."
     equation = r"\hat y = h^\top [\,p^G_u \odot q^G_i,\ \mathrm{layers}([p^M_u, q^M_i])\,] + b"
     diagram = (("vectors", "multiply"), ("vectors", "join", "layers"))
     compiled_step = "product and tower"

@@ -16,6 +16,8 @@ from recsys_core.settings import Settings
 class NFM(EmbeddingModel):
     title = "NFM"
     summary = "Neural factorization machine: layers on top of an FM's pairwise products."
+    family = "Features and context"
+    worth_trying = "When context changes tastes in ways that pairs cannot express."
     equation = (
         r"\hat y = w_0 + \sum_i w_i x_i"
         r" + h^\top \mathrm{layers}\Big(\sum_{i<j} x_i v_i \odot x_j v_j\Big)"

@@ -14,6 +14,8 @@ from recsys_core.models.custom_model import CustomModel, TrainingData
 class Popular(CustomModel):
     title = "Popularity"
     summary = "Recommends what most people had. A baseline for ranking."
+    family = "Simple rules"
+    worth_trying = "Always: a model that cannot beat it has learned no tastes."
     equation = r"\hat y = |\{\text{users who had item } i\}|"
     diagram: ClassVar[Diagram] = (("count",),)
     score_note = (

@@ -34,6 +34,8 @@ def spans_for(data: TrainingData) -> dict[str, float]:
 class Recent(Popular):
     title = "Recent best-sellers"
     summary = "Recommends what most people had lately, over a window chosen on validation."
+    family = "Simple rules"
+    worth_trying = "When what sells changes from week to week."
     equation = r"\hat y = |\{\text{users who had item } i \text{ within the window}\}|"
     diagram = Popular.diagram
     score_note = "Users who had it lately, by any event weights: {:,.0f}. Nothing else counts."

@@ -32,6 +32,8 @@ class Side(nn.Module):
 class TwoTower(EmbeddingModel):
     title = "Two-tower"
     summary = "One network for the user and one for the item, joined by a dot product."
+    family = "Neural collaborative filtering"
+    worth_trying = "For large catalogues, and for new items that have features."
     equation = r"\hat y = \mathrm{user\ tower}(x_u) \cdot \mathrm{item\ tower}(x_i)"
     diagram = (("user side", "layers", "tower"), ("item side", "layers", "tower"))
     uses = EmbeddingModel.uses | LAYER_SETTINGS | {"features"}

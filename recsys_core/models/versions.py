@@ -21,7 +21,8 @@ import numpy as np
 
 RECORD = Path(__file__).with_name("versions.json")
 PACKAGE = "recsys_core.models."
-NOT_CODE = ("title", "summary", "equation", "diagram", "_fields", "_field_defaults")
+WORDS = ("title", "summary", "family", "worth_trying", "equation", "diagram")
+NOT_CODE = (*WORDS, "_fields", "_field_defaults")
 SPECIAL_METHODS = ("__init__", "__post_init__", "__call__", "__getitem__", "__iter__", "__len__")
 
 

@@ -15,6 +15,8 @@ MIXER = 2_654_435_761
 class WideAndDeep(EmbeddingModel):
     title = "Wide & Deep"
     summary = "A linear model over features and their crosses, plus layers over their vectors."
+    family = "Features and context"
+    worth_trying = "When particular pairs of values recur and are worth remembering."
     equation = (
         r"\hat y = b + w^\top [x, \mathrm{crosses}(x)] + h^\top \mathrm{layers}([v_1, \dots, v_n])"
     )
