@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
+import recsys_core as rc
 from recsys_core.data.encoding import encode
 from recsys_core.data.protocol import Protocol
 from recsys_core.evaluation import evaluator
@@ -120,3 +122,24 @@ def test_curves_may_use_a_sample_but_final_figures_use_everyone(task, metric, mo
     monkeypatch.setattr("recsys_core.training.loop.LIVE_PAIRS", 30)
     *_, point, outcome = run("mf", task, epochs=1)
     assert point.values[metric] != everyone[metric] and outcome.result["valid"] == everyone
+
+
+def test_a_users_items_are_masked_in_every_context_and_users_count_alike():
+    split = split_of(
+        [(0, 0, 0), (1, 1, 0), (1, 2, 0), (1, 3, 0)],
+        [(1, 0, 0)],
+        [(0, 1, 1), (0, 2, 0)],
+        context_columns=1,
+    )
+    model = Lookup(split, [[9, 3, 2, 1], [0, 0, 0, 0]])
+    found = evaluate(split, model, repeat_items="exclude", k=2)
+    assert found.values["ndcg@2"] == pytest.approx(1) and len(found.influence["ndcg@2"]) == 1
+    assert {tuple(keys) for keys in model.asked[0][:, [0, 2]].tolist()} == {(0, 0), (0, 1)}
+    assert evaluate(split, model, repeat_items="include", k=2).values["recall@2"] == 0.5
+
+
+def test_sampling_from_too_few_items_gives_the_real_count():
+    rows = [(user, (user + n) % 12) for user in range(40) for n in range(5)]
+    table = rc.compare(pd.DataFrame(rows, columns=["user", "item"]), "popular", sampled=True).table
+    assert "against at most 11" in table["protocol"][0]
+    assert "it is one against 7" in table["flags"][0]

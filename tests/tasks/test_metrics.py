@@ -3,7 +3,7 @@ import pytest
 from sklearn import metrics as sk
 
 from recsys_core.tasks import Like, Rating
-from recsys_core.tasks.metrics import auc, describe, like_metrics, rating_metrics
+from recsys_core.tasks.metrics import auc, describe, like_metrics, rating_metrics, user_auc
 
 RANDOM = np.random.default_rng(0)
 RATINGS = RANDOM.integers(1, 6, 500).astype(np.float32)
@@ -63,3 +63,15 @@ def test_predictions_come_back_in_the_users_units_and_range(loss):
 def test_a_rating_equal_to_the_threshold_is_a_like():
     scale = Like(threshold=3.3).scale("cross-entropy", RATINGS)
     assert scale.targets(np.float32([3.2, 3.3, 3.4])).tolist() == [0, 1, 1]
+
+
+def test_per_user_auc_is_the_mean_over_users_who_have_both_classes():
+    random = np.random.default_rng(0)
+    users, likes = random.integers(40, size=200), random.random(200) < 0.6
+    scores = random.integers(4, size=200) + 10.0 * users
+    own = [(likes[users == user], scores[users == user]) for user in range(40)]
+    expected = [sk.roc_auc_score(*each) for each in own if 0 < each[0].sum() < len(each[0])]
+    found = user_auc(likes, scores, users)
+    assert found.value == pytest.approx(np.mean(expected)) and len(expected) < 40
+    assert (found.influence**2).sum() == pytest.approx(np.var(expected) / len(expected))
+    assert user_auc(likes, scores, np.arange(200)) is None

@@ -1,0 +1,112 @@
+"""How often something is said to beat the baseline, on logs whose items are pure chance.
+
+python -m benchmarks.chance [TRIALS]
+"""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import recsys_core as rc
+
+USERS, ITEMS, EACH, DAYS = 150, 80, 10, 90
+START = pd.Timestamp("2024-01-01")
+STEPS = np.array(["view", "addtocart", "transaction"])
+Random = np.random.Generator
+
+
+def pairs(random: Random, skew: float = 0) -> pd.DataFrame:
+    """Every user draws from the same urn, in which `skew` makes some items commoner."""
+    chances = np.arange(1, ITEMS + 1.0) ** -skew
+    drawn = random.choice(ITEMS, (USERS, EACH), p=chances / chances.sum())
+    frame = pd.DataFrame({"user": np.arange(USERS).repeat(EACH), "item": drawn.ravel()})
+    return frame.drop_duplicates(ignore_index=True)
+
+
+def timed(random: Random, skew: float = 0) -> pd.DataFrame:
+    frame = pairs(random, skew)
+    return frame.assign(time=START + pd.to_timedelta(random.integers(DAYS, size=len(frame)), "D"))
+
+
+def funnel(random: Random, gap: str = "min") -> pd.DataFrame:
+    """Each view may lead to a basket, and that to a purchase."""
+    frame = timed(random)
+    frame = frame.loc[frame.index.repeat(random.choice([1, 1, 2, 3], len(frame)))]
+    step = frame.groupby(level=0).cumcount().to_numpy()
+    later = frame["time"] + pd.to_timedelta(step, gap)  # type: ignore[call-overload]
+    return frame.assign(event=STEPS[step], time=later).reset_index(drop=True)
+
+
+def staples(random: Random) -> pd.DataFrame:
+    """Each user keeps buying their own few items."""
+    frame = pairs(random).groupby("user").head(4)
+    frame = frame.loc[frame.index.repeat(random.integers(1, 8, len(frame)))].reset_index(drop=True)
+    return frame.assign(time=START + pd.to_timedelta(random.integers(DAYS, size=len(frame)), "D"))
+
+
+def with_device(frame: pd.DataFrame, random: Random) -> pd.DataFrame:
+    return frame.assign(device=random.choice(["phone", "tablet", "desktop", "tv"], len(frame)))
+
+
+def impressions(random: Random) -> pd.DataFrame:
+    frame = timed(random)
+    frame = frame.loc[frame.index.repeat(3)].reset_index(drop=True)
+    return frame.assign(clicked=(random.random(len(frame)) < 0.2).astype(int))
+
+
+def with_column(random: Random, name: str, values: Sequence[float]) -> pd.DataFrame:
+    frame = timed(random)
+    return frame.assign(**{name: random.choice(values, len(frame))})
+
+
+Shape = tuple[Callable[[Random], pd.DataFrame], dict[str, Any], dict[str, Any]]
+# By name: the rows, the options of `load`, and those of `compare`.
+SHAPES: dict[str, Shape] = {
+    "pairs": (pairs, {}, {}),
+    "pairs, with context": (lambda r: with_device(pairs(r), r), {}, {"features": "all"}),
+    "timed, with best-sellers": (lambda r: timed(r, skew=1), {}, {}),
+    "funnel": (funnel, {}, {}),
+    "funnel over days, with context": (
+        lambda r: with_device(funnel(r, "D"), r),
+        {},
+        {"features": "all"},
+    ),
+    "funnel with no times": (lambda r: funnel(r).drop(columns="time"), {}, {}),
+    "repeats": (staples, {}, {}),
+    "repeats, with context": (lambda r: with_device(staples(r), r), {}, {"features": "all"}),
+    "impressions": (impressions, {}, {}),
+    "returns": (lambda r: with_column(r, "quantity", [-1, 1, 1, 2, 6]), {}, {}),
+    "amounts": (lambda r: with_column(r, "plays", [1, 2, 40]), {"rating_column": "plays"}, {}),
+    "unrated and disliked": (
+        lambda r: with_column(r, "rating", [0, 0, 0, 1, 2, 3, 4, 5]),
+        {"unrated": 0},
+        {"task": "ranking", "threshold": 3},
+    ),
+}
+MODELS = {"ranking": ("mf", "two-tower", "ease"), "like": ("mf", "fm", "nfm")}
+
+
+def beats_baseline(shape: str, seed: int) -> bool:
+    make, reading, training = SHAPES[shape]
+    data = rc.load(make(np.random.default_rng([seed, list(SHAPES).index(shape)])), **reading)
+    models = MODELS["like" if data.summary.value_kind == "binary" else "ranking"]
+    result = rc.compare(data, models, device="cpu", factors=16, batch_size=256, **training)
+    assert set(result.table["status"]) == {"finished"}, result.table["flags"]
+    return any(standing.beats_baseline for standing in result.verdict.standings)
+
+
+def main(trials: int) -> None:
+    for shape in SHAPES:
+        with TemporaryDirectory(ignore_cleanup_errors=True) as home:
+            os.environ["RECSYS_HOME"] = home
+            wins = sum(beats_baseline(shape, seed) for seed in range(trials))
+        print(f"{shape}: {wins} of {trials}", flush=True)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 100)

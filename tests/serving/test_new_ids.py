@@ -1,0 +1,47 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import recsys_core as rc
+
+USERS = pd.DataFrame({"user": range(64), "taste": ["odd", "even"] * 32})
+ITEMS = pd.DataFrame({"item": range(46), "genre": ["Drama", "Comedy"] * 22 + ["DRAMA", "comedy"]})
+ITEMS = ITEMS.assign(title="Film " + ITEMS["item"].astype(str), price=np.arange(46) * 1.5)
+PAIRS = np.random.default_rng(0).permutation(60 * 40)[:1200]
+ROWS = pd.DataFrame({"user": PAIRS // 40, "item": PAIRS % 40})
+ROWS["rating"] = np.where(ROWS["user"] % 2 == ROWS["item"] % 2, 5, 1) + PAIRS % 3 / 10
+SETTINGS = {"features": "all", "factors": 4, "epochs": 20, "learning_rate": 0.03, "device": "cpu"}
+
+
+@pytest.mark.parametrize("key", ["fm", "two-tower", "wide-deep"])
+def test_features_score_users_and_items_that_have_no_rows(key, tmp_path):
+    data = rc.load(ROWS, users=USERS, items=ITEMS)
+    assert (data.summary.users, data.summary.items) == (60, 40)
+    trained = rc.compare(data, [key], **SETTINGS)[key]
+    trained.save(tmp_path / "model")
+    for model in trained, rc.load_model(tmp_path / "model"):
+        scores = model.predict(0, range(40, 46))
+        assert scores["score"][::2].min() > scores["score"][1::2].max()
+        assert not scores["known_item"].any()
+        top = model.recommend(0, k=46)
+        assert set(top.loc[top["new_item"], "title"]) == {f"Film {n}" for n in range(40, 46)}
+        assert not model.recommend(0, k=46, min_count=1)["new_item"].any()
+        new_user = model.recommend(61, k=5)
+        assert not new_user["fallback"].any() and (new_user["item"].astype(int) % 2).all()
+        assert not model.recommend("nobody", k=46)["new_item"].any()
+
+
+def test_they_change_no_figure_and_a_model_of_ids_never_lists_them():
+    whole, cut = rc.load(ROWS, items=ITEMS), rc.load(ROWS, items=ITEMS[:40])
+    results = [rc.compare(data, ["fm", "mf"], **SETTINGS) for data in (whole, cut)]
+    assert results[0].table["test_rmse"].tolist() == results[1].table["test_rmse"].tolist()
+    lists = [result["mf"].recommend(0, k=46) for result in results]
+    pd.testing.assert_frame_equal(*lists)
+    scores = [result["fm"].predict(ROWS["user"], ROWS["item"]) for result in results]
+    pd.testing.assert_frame_equal(*scores)
+
+
+def test_a_filter_keeps_them_out_and_says_so():
+    data = rc.load(ROWS, items=ITEMS, min_item_interactions=2)
+    assert data.catalogue.new is None
+    assert any("have no rows, and are left out" in w for w in data.summary.notes.warnings)
