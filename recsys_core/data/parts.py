@@ -47,7 +47,7 @@ def parts_of(data: Dataset, protocol: Protocol) -> Parts:
     for number, name in enumerate(PART_NAMES):
         events = holdout.events[holdout.of(number)]
         if not task.ranks:
-            events = merged_rows(events, data, protocol, by_context=number == TRAIN)
+            events = merged_rows(events, data, protocol, number, by_context=number == TRAIN)
         if in_time := [column for column in ("time", "order") if column in events]:
             events = events.sort_values(in_time, kind="stable") if data.summary.is_log else events
         frame = replace(data, coded=events.reset_index(drop=True)).to_frame()

@@ -96,7 +96,8 @@ def split_dataset(data: Dataset, protocol: Protocol) -> Split:
     if protocol.split == "none":
         return replace(split, valid=split.train, test=split.train)
     valid, test = (
-        _rows(merged_rows(events[holdout.of(part)], data, protocol), data) for part in (VALID, TEST)
+        _rows(merged_rows(events[holdout.of(part)], data, protocol, part), data)
+        for part in (VALID, TEST)
     )
     others = _rows(holdout.others, data)
     if protocol.refit:
@@ -115,20 +116,20 @@ def check_split(split: Split, protocol: Protocol) -> None:
 
 
 def merged_rows(
-    events: pd.DataFrame, data: Dataset, protocol: Protocol, by_context: bool = False
+    events: pd.DataFrame, data: Dataset, protocol: Protocol, part: int, by_context: bool = False
 ) -> pd.DataFrame:
     """One part's events, in the way that the task needs them."""
     kind = data.summary.value_kind
-    if "pair" not in events or not protocol.task.merges_repeats(kind):
+    if "pair" not in events or not protocol.task.merges_repeats(kind, part == TRAIN):
         return events
     return merge_repeats(events, kind == "counts", data.catalogue.key_columns[2:] * by_context)
 
 
 def _training(events: pd.DataFrame, data: Dataset, protocol: Protocol) -> Split:
     """A split that holds nothing out yet."""
-    pairs = by_context = merged_rows(events, data, protocol)
+    pairs = by_context = merged_rows(events, data, protocol, TRAIN)
     if len(pairs) < len(events) and data.catalogue.key_columns[2:]:
-        by_context = merged_rows(events, data, protocol, by_context=True)
+        by_context = merged_rows(events, data, protocol, TRAIN, by_context=True)
     # Without `repeat_items` the split is release 1.0.0's, which every task shares.
     has_details = protocol.task.ranks and protocol.task.repeat_items is not None
     is_weighted = "weight" in events and events["weight"].nunique() > 1

@@ -71,7 +71,7 @@ class Ranking(Task):
             return ~(values <= 0)  # which an unrated row is not
         return (values != 0) | (value_kind != "counts")
 
-    def merges_repeats(self, value_kind: str) -> bool:
+    def merges_repeats(self, value_kind: str, trains: bool = True) -> bool:
         return True
 
     def scale(self, loss: str, ratings: np.ndarray) -> Scale:

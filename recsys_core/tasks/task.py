@@ -101,9 +101,12 @@ class Task:
         """Which events it trains on and scores."""
         return ~np.isnan(values)
 
-    def merges_repeats(self, value_kind: str) -> bool:
-        """A new rating replaces the old, and counts add up. Each showing is a trial of its own."""
-        return value_kind != "binary"
+    def merges_repeats(self, value_kind: str, trains: bool = True) -> bool:
+        """Counts add up, and a new rating replaces the old in training.
+
+        Each showing, and each held-out rating, is an answer of its own to be predicted.
+        """
+        return value_kind == "counts" or (trains and value_kind == "stars")
 
     def check_part(self, ratings: np.ndarray, part: str, protocol: str) -> None:
         """Refuse a part of a split that could be neither learned nor scored."""
