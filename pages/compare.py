@@ -3,6 +3,7 @@
 import streamlit as st
 
 from recsys_core.ui import controls
+from recsys_core.ui.compare import try_everything
 from recsys_core.ui.compare.actions import act, train_if_wanted
 from recsys_core.ui.compare.history import history
 from recsys_core.ui.compare.knobs import knob_panel, new_actions
@@ -23,7 +24,7 @@ presenting, protocol = session.setup.values.get("present", False), session.reque
 def loop() -> None:
     """A move or a refresh draws this alone, and from the top down."""
     session.store.datasets.split(session.data.key, protocol)  # or say why nothing can be trained
-    pressed = filter(None, map(pressed_in, ("board", "history", "top-five")))
+    pressed = filter(None, map(pressed_in, ("board", "history", "top-five", try_everything.KEY)))
     was_asked = False
     with st.container(), show_errors():
         # All of them, before any rerun.
@@ -34,8 +35,11 @@ def loop() -> None:
         train_if_wanted(session)
         if session.pool.store_error:
             show_text(session.pool.store_error, "error")
+    try_everything.pin_finalists(session)
     board = session.trainings.board()
     knob_panel(session, board)
+    with st.container():  # which keeps the place of all below it, whether or not it is empty
+        try_everything.progress(session, presenting)
     change_sentence(session, board, presenting)
     charts(session, board, presenting)
     verdict(session, board, presenting)
@@ -57,7 +61,11 @@ def loop() -> None:
             for model, plan in {p.model: p for p in session.trainings.now if fold.open}.items():
                 network_card(plan, f"network-{model}")
     # Not straight after a move, when the browser needs the processor to draw it.
-    if not was_asked and session.trainings.will_prefetch():
+    if (
+        not was_asked
+        and not try_everything.is_trying(session)
+        and session.trainings.will_prefetch()
+    ):
         session.trainings.prefetch()
 
 
@@ -79,6 +87,6 @@ else:
         controls.protocol_controls(session)
         controls.model_picker(session, "models", session.request.models)
         controls.feature_picker(session, session.request)
-        controls.advanced_controls(session, session.request)
+        controls.advanced_controls(session, session.request, has_auto=True)
         controls.split_controls(session)
         show_text(session.data.notes.credit)

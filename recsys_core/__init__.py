@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from recsys_core.errors import ArenaError, InputError
 
 if TYPE_CHECKING:
-    from recsys_core.api import compare, sweep, tune
+    from recsys_core.api import auto, compare, sweep, tune
     from recsys_core.data.loading import load
     from recsys_core.data.parts import split
     from recsys_core.models.contract import check_model
@@ -27,6 +27,7 @@ __all__ = [
     "InputError",
     "ModuleModel",
     "Setting",
+    "auto",
     "check_model",
     "compare",
     "load",
@@ -40,6 +41,7 @@ __all__ = [
 _HOMES = {
     "load": "data.loading",
     "split": "data.parts",
+    "auto": "api",
     "compare": "api",
     "sweep": "api",
     "tune": "api",

@@ -1,5 +1,6 @@
 """Comparing, sweeping and tuning from Python. Runs go into the store that the app reads."""
 
+import time
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -14,10 +15,11 @@ from recsys_core.data.reading.sources import Source
 from recsys_core.errors import InputError
 from recsys_core.evaluation.verdict import Verdict
 from recsys_core.experiments import tuner
+from recsys_core.experiments.auto import Auto
 from recsys_core.experiments.folds import Folds
 from recsys_core.experiments.grid import DEFAULT_MODELS, Grid, preset_axes
 from recsys_core.experiments.leaderboard import Leaderboard, curves_table, recommender_of
-from recsys_core.experiments.options import BUDGET
+from recsys_core.experiments.options import AUTO_SECONDS, BUDGET, USUAL_AUTO_SECONDS
 from recsys_core.experiments.predictions import add_predictions
 from recsys_core.experiments.request import Request
 from recsys_core.files import default_home
@@ -37,15 +39,15 @@ Models = ModelName | Sequence[ModelName] | Mapping[Any, Mapping[str, Any] | None
 class Comparison:
     """What `compare` returns. `result["nfm"]`, or a run's id, gives the trained model."""
 
-    def __init__(self, board: Leaderboard, folds: Folds | None = None) -> None:
+    def __init__(self, board: Leaderboard, remarks: Sequence[str] = ()) -> None:
         self._board = board
         self.table: pd.DataFrame = board.table()
         self.curves: pd.DataFrame = curves_table(board.store, board.runs)
-        self.verdict: Verdict = board.verdict
+        self.verdict: Verdict = replace(
+            board.verdict, text=" ".join([board.verdict.text, *remarks])
+        )
         self.folds: pd.DataFrame | None = None
-        if folds:
-            self.folds = pd.DataFrame(folds.records())
-            self.verdict = replace(self.verdict, text=f"{self.verdict} {folds.sentence}")
+        self.tried: pd.DataFrame | None = None
 
     def __getitem__(self, model: ModelName) -> Recommender:
         """Of several seeds, the first."""
@@ -82,6 +84,8 @@ def compare(
     """
     store, request = _prepare(data, models, settings)
     plans, sources = request.plans(), {} if predictions is None else predictions
+    for warning in request.skipped:
+        warnings.warn(warning, stacklevel=2)
     rolling = None if folds is None else Folds(store, request, folds)
     imported = add_predictions(store, request.data, request.protocol, sources)
     for run in imported:
@@ -90,7 +94,33 @@ def compare(
     with Pool(store, [InlineWorker(store)]) as pool:
         pool.complete(rolling.plans if rolling else request.with_baselines())
     ids = [*(plan.id for plan in plans), *(run.id for run in imported)]
-    return Comparison(Leaderboard(store, request.data, request.protocol, ids), rolling)
+    remarks = [*request.skipped, *([rolling.sentence] if rolling else [])]
+    result = Comparison(Leaderboard(store, request.data, request.protocol, ids), remarks)
+    result.folds = pd.DataFrame(rolling.records()) if rolling else None
+    return result
+
+
+def auto(
+    data: Dataset | Source,
+    seconds: float = USUAL_AUTO_SECONDS,
+    *,
+    models: Models = None,
+    **settings: Any,
+) -> Comparison:
+    """Race every model that suits the data, tune the best few, and judge the finalists on test.
+
+    `models` narrows the field, and given `settings` stay fixed. `result.tried` lists every attempt.
+    """
+    began, seconds = time.monotonic(), AUTO_SECONDS.parse("seconds", seconds)
+    store, request = _prepare(data, models, settings, every_model=True)
+    if request.seeds > 1:
+        warnings.warn("seeds has no effect on auto.", stacklevel=2)
+    with Pool(store, [InlineWorker(store)]) as pool:
+        search = Auto(pool, request, seconds, began=began)
+        search.wait()
+    result = Comparison(search.board(), [search.summary])
+    result.tried = pd.DataFrame(search.records())
+    return result
 
 
 def sweep(
@@ -127,12 +157,12 @@ def tune(
 
 
 def _prepare(
-    data: Dataset | Source, models: Models, settings: dict[str, Any]
+    data: Dataset | Source, models: Models, settings: dict[str, Any], every_model: bool = False
 ) -> tuple[Store, Request]:
     dataset = data if isinstance(data, Dataset) else load(data)
     code_digest.cache_clear()  # a notebook may have changed a model since the last call
     summary = DatasetStore(default_home()).as_stored(dataset)
-    request = Request.of(summary, settings | {"models": models})
+    request = Request.of(summary, settings | {"models": models}, every_model)
     for warning in request.warnings():
         warnings.warn(warning, stacklevel=3)
     store = Store()

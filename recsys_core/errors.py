@@ -22,6 +22,10 @@ class InputError(ArenaError, ValueError):
         return f"{self.reason} Set {option_name}{choices}."
 
 
+class UnavailableError(InputError):
+    """A model needs more memory, or another package, than this machine has."""
+
+
 class StoreError(ArenaError):
     """The home folder cannot be read or written."""
 

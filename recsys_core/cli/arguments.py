@@ -8,7 +8,7 @@ from typing import Any
 from recsys_core import __version__
 from recsys_core.data.protocol import PROTOCOL_SPECS
 from recsys_core.data.reading.options import READ_SPECS
-from recsys_core.experiments.options import FOLDS, TRAINING_SPECS
+from recsys_core.experiments.options import AUTO_SECONDS, FOLDS, TRAINING_SPECS, USUAL_AUTO_SECONDS
 from recsys_core.settings import Spec
 
 EXTRA_FILES = {
@@ -83,7 +83,9 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
         "By default, factors by bucket size",
     )
     mode.add_argument("--tune", metavar="SECONDS", help="search for this long for each model")
-    for each in compare, sweep:
+    auto = command("auto", "Try every model within a time budget, and judge the best.")
+    auto.add_argument("--seconds", metavar="X", default=USUAL_AUTO_SECONDS, help=AUTO_SECONDS.help)
+    for each in compare, sweep, auto:
         _add_data(each)
         _add_specs(each, "training (a setting left out takes each model's default)", settings)
         each.set_defaults(settings=list(settings))
@@ -122,7 +124,7 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     _add_output(report, "by default report.html")
     report.add_argument("--no-users", action="store_true", help="leave the sample users out")
     parser.set_defaults(plugin=[])
-    for each in app, compare, sweep, recommend, export, report:
+    for each in app, compare, sweep, auto, recommend, export, report:
         add_plugin(each)
     return parser
 

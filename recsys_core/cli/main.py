@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import time
 import traceback
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
@@ -19,7 +20,9 @@ INTERRUPTED = 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
+        began = time.monotonic()
         options = parse(list(sys.argv[1:] if arguments is None else arguments))
+        options.began = began
         if arguments is None:
             _take_over_the_process(options)
         # Workers start before this process imports PyTorch, so that both wait for it at once.
@@ -50,7 +53,7 @@ def parse(words: list[str]) -> Namespace:
         from recsys_core.models.registry import load_plugins
 
         load_plugins(plugins)
-    takes_settings = words[:1] in (["compare"], ["sweep"])
+    takes_settings = words[:1] in (["compare"], ["sweep"], ["auto"])
     if takes_settings and ({"-h", "--help"} & {*words} or parser.parse_known_args(words)[1]):
         from recsys_core.models.registry import setting_specs
 

@@ -14,10 +14,14 @@ from recsys_core.workers.pool import Pool
 MOST_BARS = 15
 
 
-def request_from(pool: Pool, options: Namespace, **defaults: Any) -> Request:
+def request_from(
+    pool: Pool, options: Namespace, every_model: bool = False, **defaults: Any
+) -> Request:
     data = read(options)
     request = Request.of(
-        pool.store.datasets.as_stored(data), defaults | given(options, options.settings)
+        pool.store.datasets.as_stored(data),
+        defaults | given(options, options.settings),
+        every_model,
     )
     for warning in request.warnings(flag):
         print_note(f"Warning: {warning}")

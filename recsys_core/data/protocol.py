@@ -102,12 +102,12 @@ class Protocol:
         return vars(self) | vars(self.task) | {"task": self.task.key}
 
     def options(self, data: Summary) -> dict[str, Any]:
-        """The task, and the fewest others that give this protocol again, in its latest fold."""
+        """The task and its threshold, and the fewest others that give this protocol again."""
         own = self.to_dict()
         kept = {name: own[name] for name in PROTOCOL_SPECS if own[name] not in (None, ())}
         with suppress(InputError):  # a lesson's own split cannot be asked for
             whole = self.from_options(data, kept)
-            for name in list(kept)[:0:-1]:
+            for name in [name for name in kept if name not in ("task", "threshold")][::-1]:
                 others = {other: value for other, value in kept.items() if other != name}
                 with suppress(InputError):
                     kept = others if self.from_options(data, others) == whole else kept

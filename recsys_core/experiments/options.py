@@ -24,3 +24,11 @@ FOLDS = Spec(
     2,
     12,
 )
+AUTO_SECONDS = Spec(
+    "Seconds to try everything",
+    "The time for the race, the tuning and the test.",
+    "number",
+    1,
+    86_400,
+)
+USUAL_AUTO_SECONDS = 60.0

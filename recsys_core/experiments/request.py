@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,10 @@ import torch
 
 from recsys_core.data.dataset import Summary
 from recsys_core.data.protocol import PROTOCOL_SPECS, Protocol
-from recsys_core.errors import InputError
+from recsys_core.errors import InputError, UnavailableError
 from recsys_core.experiments.options import TRAINING_SPECS
 from recsys_core.models.defaults import check_installed, check_memory, resolve
-from recsys_core.models.registry import model_class, model_key, register, setting_specs
+from recsys_core.models.registry import model_class, model_key, models_for, register, setting_specs
 from recsys_core.models.versions import version_of
 from recsys_core.settings import Settings, Spec, as_text, parse_settings
 from recsys_core.store.runs import Plan
@@ -32,14 +33,18 @@ class Request:
     per_model: dict[str, dict[str, Any]] = field(default_factory=dict)  # these outrank `chosen`
 
     @classmethod
-    def of(cls, data: Summary, options: Mapping[str, Any]) -> "Request":
-        """Options are values or typed text, named as in `rc.compare`."""
+    def of(cls, data: Summary, options: Mapping[str, Any], every_model: bool = False) -> "Request":
+        """Options are values or typed text, named as in `rc.compare`.
+
+        With no models named it has the task's line-up, or `every_model` that suits.
+        """
         listed = _listed_models(options.get("models"))
         options = {**options, "models": None if listed is None else list(listed)}
         given = parse_settings(options, TRAINING_SPECS | setting_specs())
         asked = {name: given[name] for name in PROTOCOL_SPECS if name in given}
         protocol = Protocol.from_options(data, asked)
-        names = given.get("models", (*protocol.baselines(data), *protocol.task.line_up))
+        usual = (*protocol.baselines(data), *protocol.task.line_up)
+        names = given.get("models", suitable_models(data, protocol) if every_model else usual)
         if not names:
             raise InputError("Choose at least one model.")
         models = tuple(dict.fromkeys(model_key(name, protocol.task) for name in names))
@@ -81,10 +86,22 @@ class Request:
             has_own_loss=kind.has_own_loss,
         )
 
+    @cached_property
+    def unavailable(self) -> dict[str, str]:
+        """By model, why it cannot be trained on this machine."""
+        found = {}
+        for model in self.models:
+            try:
+                self.plan(model)
+            except UnavailableError as error:
+                found[model] = error.reason
+        return found
+
     def plans(self) -> list[Plan]:
-        """Every model's first seed comes before any second one."""
-        first = {model: self.chosen_for(model).get("seed", 0) for model in self.models}
-        plans = [self.plan(m, seed=first[m] + n) for n in range(self.seeds) for m in self.models]
+        """Every model's first seed comes before any second one. Unavailable ones are skipped."""
+        models = [model for model in self.models if model not in self.unavailable] or self.models
+        first = {model: self.chosen_for(model).get("seed", 0) for model in models}
+        plans = [self.plan(m, seed=first[m] + n) for n in range(self.seeds) for m in models]
         return list({plan.id: plan for plan in plans}.values())
 
     def baselines(self) -> list[Plan]:
@@ -94,6 +111,10 @@ class Request:
     def with_baselines(self) -> list[Plan]:
         """The simple rules are always trained, as every verdict is measured from the best."""
         return list({plan.id: plan for plan in (*self.baselines(), *self.plans())}.values())
+
+    @property
+    def skipped(self) -> list[str]:
+        return [f"Skipped: {reason}" for reason in self.unavailable.values()]
 
     def unaffected_by(self, name: str) -> list[str]:
         """The models that would not notice this setting, or would put another value for it."""
@@ -118,6 +139,12 @@ class Request:
             idle = (name for name in own if self.varied(model, {}).unaffected_by(name))
             found += [f"{spell(name)} has no effect on {model}." for name in idle]
         return found
+
+
+def suitable_models(data: Summary, protocol: Protocol) -> tuple[str, ...]:
+    """Without the simple rules that the protocol has no use for."""
+    idle = set(protocol.task.rules) - set(protocol.baselines(data))
+    return tuple(key for key in models_for(protocol.task) if key not in idle)
 
 
 def _listed_models(models: Any) -> dict[str, Mapping[str, Any]] | None:

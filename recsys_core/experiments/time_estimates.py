@@ -18,17 +18,17 @@ SECONDS_PER_STEP = 3e-4
 def estimate_seconds(store: Store, plans: Sequence[Plan], data: Summary, workers: int) -> float:
     recent = store.runs(store.runs_on(data.key)[-200:])
     past = [run for run in recent if run.finished and not run.plan.is_imported]
-    pace = [(run.plan.model, run.worker_seconds / _guess(run.plan, data)) for run in past]
+    pace = [(run.plan.model, run.worker_seconds / guess_seconds(run.plan, data)) for run in past]
 
     def seconds(plan: Plan) -> float:
         alike = [ratio for model, ratio in pace if model == plan.model]
-        return _guess(plan, data) * median(alike or [ratio for _, ratio in pace] or [1.0])
+        return guess_seconds(plan, data) * median(alike or [ratio for _, ratio in pace] or [1.0])
 
     each = [seconds(plan) for plan in plans]
     return max([sum(each) / workers, *each])
 
 
-def _guess(plan: Plan, data: Summary) -> float:
+def guess_seconds(plan: Plan, data: Summary) -> float:
     settings = plan.settings
     rows = 0.8 * data.rows * (1 + settings.get("negatives", 0))
     widths = [(2 + len(settings.get("features", ()))) * settings.get("factors", 1)]

@@ -43,7 +43,7 @@ class Tuner(threading.Thread):
         optimiser = study.optimiser(trials)
         while study.progress(trials) < 1:
             proposal = optimiser.ask(study.space) if trials else None
-            settings = {n: _tidy(v) for n, v in proposal.params.items()} if proposal else {}
+            settings = {n: tidy(v) for n, v in proposal.params.items()} if proposal else {}
             try:
                 plan = plan_of(study, settings)
             except InputError:  # too large for this machine
@@ -128,6 +128,6 @@ def tune(
     on_progress()
 
 
-def _tidy(value: Any) -> Any:
+def tidy(value: Any) -> Any:
     """Two digits are all that matter, and they make a label that can be read."""
     return float(f"{value:.2g}") if isinstance(value, float) else value

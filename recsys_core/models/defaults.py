@@ -9,7 +9,7 @@ from typing import Any
 import psutil
 
 from recsys_core.data.dataset import Summary
-from recsys_core.errors import InputError
+from recsys_core.errors import InputError, UnavailableError
 from recsys_core.files import readable_size
 from recsys_core.models.base import Model, Size
 from recsys_core.settings import SPECS, Settings, parse_settings
@@ -75,7 +75,7 @@ def feature_names(data: Summary, wanted: tuple[str, ...]) -> tuple[str, ...]:
 
 def check_installed(model: type[Model]) -> None:
     if model.extra and not find_spec(model.extra):
-        raise InputError(
+        raise UnavailableError(
             f"{model.title} needs an optional package. Install it with: pip install {model.extra}"
         )
 
@@ -87,7 +87,7 @@ def check_memory(model: type[Model], data: Summary, settings: Settings) -> None:
     usable = USABLE_MEMORY_SHARE * psutil.virtual_memory().total
     if needed > usable:
         advice = model.memory_advice.format(items=data.items)
-        raise InputError(
+        raise UnavailableError(
             f"{model.title} would need about {readable_size(needed)} of memory, and "
             f"{readable_size(usable)} is usable here. {advice}"
         )

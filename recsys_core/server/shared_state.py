@@ -11,6 +11,7 @@ from recsys_core.store.store import Store
 from recsys_core.workers.pool import Pool
 
 if TYPE_CHECKING:
+    from recsys_core.experiments.auto import Auto
     from recsys_core.experiments.tuner import Tuner
 
 
@@ -23,6 +24,7 @@ class SharedState:
         config = self.config
         self.pool = Pool.start(self.store, config.workers, config.ray, config.plugins)
         self.tuners: dict[str, Tuner] = {}  # by study
+        self.autos: dict[str, Auto] = {}  # by browser
         self._built_ins: dict[str, str] = {}
         self._loading = threading.Lock()
 

@@ -12,6 +12,8 @@ from recsys_core.data.protocol import Protocol
 ENGINE_VERSION = 1
 REFIT_PROGRESS = 0.99999  # no point of a curve has it
 ACTIVE = ("queued", "running")
+# A temporary run may be discarded. A trial also stops before the test, until someone asks for it.
+TEMPORARY, TRIAL = 1, 2
 PREDICTIONS = "predictions"  # in place of a model's key
 
 
@@ -86,6 +88,7 @@ class Run:
     note: str
     created: float
     prefetched: bool = False  # trained in case someone asks for it, and listed nowhere until then
+    temporary: int = 0
 
     @property
     def active(self) -> bool:

@@ -18,7 +18,7 @@ from recsys_core.files import default_home, remove
 from recsys_core.store.bin import Bin
 from recsys_core.store.database import AMONG, Database
 from recsys_core.store.datasets import DatasetStore
-from recsys_core.store.runs import Lease, Plan, Run
+from recsys_core.store.runs import TRIAL, Lease, Plan, Run
 
 Curve = list[dict[str, Any]]
 
@@ -79,13 +79,14 @@ class Store:
 
     # The life of a run
 
-    def enqueue(self, plans: Sequence[Plan], temporary: bool = False) -> list[Plan]:
+    def enqueue(self, plans: Sequence[Plan], temporary: int = 0) -> list[Plan]:
         """Returns the plans that this process now has to train: not finished, not under way."""
         self.recover()
         with self.database.transaction():
             self.keep(plan.id for plan in plans if not temporary)
-            sql = f"UPDATE runs SET prefetched = 0 WHERE prefetched AND id {AMONG}"
-            self.database.change(sql, json.dumps([plan.id for plan in plans]))
+            sql = f"UPDATE runs SET prefetched = 0, temporary = min(temporary, ?) WHERE {UNASKED}"
+            ids = json.dumps([plan.id for plan in plans])
+            self.database.change(f"{sql} AND id {AMONG}", temporary, ids)
             return [
                 plan for plan in plans if self._insert(plan, temporary) or self._reopen(plan.id)
             ]
@@ -143,6 +144,13 @@ class Store:
         with self.database.transaction():
             if self.update(lease, status="finished", **columns):
                 self.database.change("REPLACE INTO influences VALUES (?, ?)", lease.run, arrays)
+
+    def end_trial(self, lease: Lease, result: dict[str, Any], seconds: float) -> bool:
+        """It is left stopped, with its validation figures. False if it is no longer a trial."""
+        with self.database.transaction():
+            columns = {"status": "stopped", "result": json.dumps(result), "worker_seconds": seconds}
+            is_trial = any(run.temporary == TRIAL for run in self.runs([lease.run]))
+            return is_trial and self.update(lease, **columns)
 
     def add_finished(
         self, plan: Plan, result: dict[str, Any], influence: dict[str, np.ndarray]
@@ -207,7 +215,7 @@ class Store:
         )
         return [run for run, n, size in rows if n > MOST_PREFETCHED or size > MOST_PREFETCHED_BYTES]
 
-    def _insert(self, plan: Plan, temporary: bool, prefetched: bool = False) -> bool:
+    def _insert(self, plan: Plan, temporary: int, prefetched: bool = False) -> bool:
         if self.database.query("SELECT 1 FROM runs WHERE id = ?", plan.id):
             return False
         self.database.change(

@@ -38,7 +38,8 @@ class Task:
     )  # those of the fields below that it reads
     losses: ClassVar[tuple[str, ...]]  # the default comes first
     baseline: ClassVar[str] = "bias"  # the simple rule that suits any protocol
-    line_up: ClassVar[tuple[str, ...]] = ("bias", "mf", "neumf", "nfm", "wide-deep")
+    rules: ClassVar[tuple[str, ...]] = ("bias",)  # all of them
+    line_up: ClassVar[tuple[str, ...]] = ("bias", "mf", "bayes-fm", "neumf", "nfm", "wide-deep")
     first_race: ClassVar[tuple[str, ...]] = ("mf", "nfm")  # the app's: few, so that a move is quick
     # A share of the first metric. Smaller changes are put down to the seed; see docs/evaluation.md.
     seed_noise: ClassVar[float] = 0.003

@@ -20,6 +20,7 @@ class Job:
     settings: Settings
     task: Task
     device: str = "cpu"
+    validates_only: bool = False  # stop before the refit and the test
 
     @classmethod
     def of(

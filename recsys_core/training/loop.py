@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -18,7 +18,15 @@ from recsys_core.evaluation.top_lists import TRAILS_POPULARITY, trails_popularit
 from recsys_core.tasks.metrics import direction
 from recsys_core.training.job import Job
 from recsys_core.training.learner import Learner, TrainingContext
-from recsys_core.training.records import Arrays, Checkpoint, Outcome, Point, Position, Record
+from recsys_core.training.records import (
+    Arrays,
+    Checkpoint,
+    Outcome,
+    Point,
+    Position,
+    Record,
+    Validated,
+)
 from recsys_core.training.refit import refit
 
 if TYPE_CHECKING:
@@ -58,6 +66,29 @@ class _Training:
         self.validation_seconds: list[float] = []
 
     def run(self, resume: Checkpoint | None) -> Iterator[Record]:
+        if resume and resume.position.phase == len(self.phases):
+            model = self._validated_model(resume)
+        else:
+            model = yield from self._fit_phases(resume)
+        started = time.perf_counter()
+        full = self._evaluator(self.split, "valid") if self.validate.sampled else self.validate
+        valid, warnings, context = full(model), list(self.at.warnings), self.context
+        if self.job.validates_only:
+            yield self._validated(model, valid, time.perf_counter() - started)
+            return
+        if not self.job.task.ranks and trails_popularity(model, self.split):
+            warnings.append(TRAILS_POPULARITY)
+        if self.split.refit:
+            split = self.split.refit.for_features(self.settings.features)
+            scale = self.job.task.scale(self.settings.loss, split.train.ratings)
+            context = replace(context, split=split, scale=scale, validate=None)
+            del model  # which frees its memory for the next
+            self.trained, self.best, started = [], {}, time.perf_counter()
+            model = yield from refit(self.job, context, self.at.chosen_epochs)
+            self._clock(started)
+        yield self._outcome(model, context, valid, warnings)
+
+    def _fit_phases(self, resume: Checkpoint | None) -> Generator[Record, None, "Model"]:
         for phase, model_class in enumerate(self.phases):
             self.job.seed(phase, 0)
             model = model_class(self.encoding, self.settings, self.job.task, self.split.history)
@@ -74,23 +105,25 @@ class _Training:
                 model.set_state(self.best)
                 chosen = self.at.best_epoch - self.at.epoch + self.at.epoch_in_phase
                 self.at.chosen_epochs = (*self.at.chosen_epochs, chosen)
-                warnings = learner.warnings
+                self.at.warnings = learner.warnings
                 del learner  # its optimiser state is as large as two models
             self.trained.append(model)
-        full = self._evaluator(self.split, "valid") if self.validate.sampled else self.validate
-        valid = full(model)
-        if not self.job.task.ranks and trails_popularity(model, self.split):
-            warnings = [*warnings, TRAILS_POPULARITY]
-        context = self.context
-        if self.split.refit:
-            split = self.split.refit.for_features(self.settings.features)
-            scale = self.job.task.scale(self.settings.loss, split.train.ratings)
-            context = replace(context, split=split, scale=scale, validate=None)
-            del model  # which frees its memory for the next
-            self.trained, self.best, started = [], {}, time.perf_counter()
-            model = yield from refit(self.job, context, self.at.chosen_epochs)
-            self._clock(started)
-        yield self._outcome(model, context, valid, warnings)
+        return model
+
+    def _validated(self, model: "Model", valid: Evaluation, scoring_seconds: float) -> Validated:
+        at = replace(self.at, phase=len(self.phases), chosen=self.context.chosen)
+        refitting = at.seconds * sum(at.chosen_epochs) / at.epoch * bool(self.split.refit)
+        costs = {"train_seconds": at.seconds, "seconds_to_finish": refitting + 2 * scoring_seconds}
+        return Validated(
+            Checkpoint(at, _arrays(model.get_state())), costs | {"valid": valid.values}
+        )
+
+    def _validated_model(self, resume: Checkpoint) -> "Model":
+        self.at = replace(resume.position)
+        self.context.chosen.update(self.at.chosen)
+        model = self.job.model(self.encoding, self.settings, self.job.task, self.split.history)
+        model.set_state({name: torch.tensor(array) for name, array in resume.arrays.items()})
+        return model.to(self.job.device)
 
     def _evaluator(self, split: Split, part: str, live: int = 0) -> Evaluator:
         return evaluator_for(split, part, self.scale, live, self.in_context)

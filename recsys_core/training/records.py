@@ -39,6 +39,8 @@ class Position:
     best_epoch: int = 0
     best_value: float | None = None
     chosen_epochs: Sequence[int] = ()  # of each phase that has ended
+    warnings: Sequence[str] = ()
+    chosen: dict[str, str] = field(default_factory=dict)  # by a model itself, on validation
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,14 @@ class Checkpoint:
 
     position: Position
     arrays: Arrays
+
+
+@dataclass(frozen=True)
+class Validated:
+    """The end of a job that is only to be validated. From the checkpoint, only the test is left."""
+
+    checkpoint: Checkpoint
+    result: dict[str, Any]  # valid, train_seconds, and seconds_to_finish
 
 
 @dataclass(frozen=True)
@@ -59,4 +69,4 @@ class Outcome:
     scale: Scale
 
 
-Record = Point | Refitting | Checkpoint | Outcome
+Record = Point | Refitting | Checkpoint | Validated | Outcome

@@ -10,9 +10,10 @@ import streamlit as st
 from recsys_core.data.builtin import available_built_ins
 from recsys_core.data.protocol import CUTOFFS, SEEDED_SPLITS, SPLITS, possible_splits
 from recsys_core.data.quality_checks import leakage_warning
+from recsys_core.experiments.options import USUAL_AUTO_SECONDS
 from recsys_core.experiments.request import Request
 from recsys_core.models.defaults import feature_names
-from recsys_core.models.registry import MODELS, models_for
+from recsys_core.models.registry import MODELS, models_for, needs_plugin
 from recsys_core.settings import KNOBS, SPECS, as_text
 from recsys_core.tasks import TASKS, TASKS_BY_VALUE_KIND
 from recsys_core.ui.components import plain, show_text
@@ -133,11 +134,32 @@ def split_controls(session: Session) -> None:
 
 
 def model_picker(session: Session, name: str, chosen: tuple[str, ...]) -> None:
-    options = models_for(session.request.protocol.task)
-    titles = {key: plain(MODELS[key].title) for key in options}
-    look: dict[str, Any] = {"format_func": titles.get, "selection_mode": "multi"}
-    about = "\n".join(f"- **{titles[key]}**: {plain(MODELS[key].summary)}" for key in options)
-    control(name, st.pills, list(chosen), options=options, help=about, wrap=True, **look)
+    """The usual few and the chosen ones are at hand, and the rest in a list by family."""
+    task = session.request.protocol.task
+    offered = models_for(task)
+    usual = {*task.line_up, *task.first_race, *chosen, *filter(needs_plugin, offered)}
+    titles = {key: plain(MODELS[key].title) for key in offered if key in usual}
+    look: dict[str, Any] = {"format_func": titles.get, "selection_mode": "multi", "wrap": True}
+    control(name, st.pills, list(chosen), options=list(titles), **look)
+    label, key = f"All {len(offered)} models, by family", f"all-{name}"
+    with st.popover(label, key=key, on_change="rerun", width="stretch") as popover:
+        for family in dict.fromkeys(MODELS[model].family for model in offered if popover.open):
+            st.markdown(f"**{plain(family)}**")
+            for model in (model for model in offered if MODELS[model].family == family):
+                _model_checkbox(name, model, chosen)
+
+
+def _model_checkbox(name: str, model: str, chosen: tuple[str, ...]) -> None:
+    about, key = MODELS[model], f"setup-{name}-{model}"
+
+    def changed() -> None:
+        others = [each for each in chosen if each != model]
+        st.session_state[f"{key}-list"] = others + [model] * st.session_state[key]
+        _changed(name, f"{key}-list", ())
+
+    st.session_state[key] = model in chosen
+    label = f"{plain(about.title)} :gray[{plain(about.worth_trying or about.summary)}]"
+    st.checkbox(label, key=key, on_change=changed, help=plain(about.summary))
 
 
 def feature_picker(session: Session, request: Request) -> None:
@@ -152,10 +174,12 @@ def feature_picker(session: Session, request: Request) -> None:
         show_text(leakage_warning(name), "warning")
 
 
-def advanced_controls(session: Session, request: Request) -> None:
+def advanced_controls(session: Session, request: Request, has_auto: bool = False) -> None:
     values = session.setup.values
     _number("seeds", request.seeds)
     with st.expander("Advanced"):
+        if has_auto:
+            _number("seconds", values.get("seconds", USUAL_AUTO_SECONDS), step=15.0)
         for name, spec in SETTING_SPECS.items():
             if name in (*KNOBS, "features") or not (name in values or _is_offered(name, request)):
                 continue

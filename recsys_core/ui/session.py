@@ -41,6 +41,7 @@ class Session:
         self._in_use: Summary | None = None
         self.restored: set[str] = set()
         self.confirmations = 0
+        self.auto_shown: object = None  # the search whose finalists this tab has pinned
         self.is_first_visit = self._remembered is None
         # Its links did not name the runs on the charts, and it recorded no trainings.
         is_from_first_release = link == self._remembered and not self.selection.has_trained()

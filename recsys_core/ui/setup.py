@@ -8,7 +8,7 @@ from recsys_core.data.dataset import Summary
 from recsys_core.data.protocol import PROTOCOL_SPECS
 from recsys_core.errors import InputError
 from recsys_core.experiments.lessons.registry import LESSONS
-from recsys_core.experiments.options import BUDGET, FOLDS, RUN_SPECS, TRAINING_SPECS
+from recsys_core.experiments.options import AUTO_SECONDS, BUDGET, FOLDS, RUN_SPECS, TRAINING_SPECS
 from recsys_core.experiments.request import Request
 from recsys_core.models.defaults import resolve
 from recsys_core.models.registry import MODELS, models_for, setting_specs
@@ -32,6 +32,7 @@ LINK_SPECS = REQUEST_SPECS | {
     "before": Spec("Before", "The settings that the knobs were moved from.", "text"),
     "pinned": Spec("Pinned", "The ids of runs that stay on the charts.", "names"),
     "folds": FOLDS,
+    "seconds": AUTO_SECONDS,
     "present": Spec("Present", "Hide the sidebar and enlarge the result.", "switch"),
     "view": _choice("View", "What to look at.", "user", "try", "items", "wins"),
     "user": Spec("User", "A user's id, as it is in your data.", "text"),

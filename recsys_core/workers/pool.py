@@ -53,7 +53,7 @@ class Pool:
         plans: Sequence[Plan],
         client: str = "",
         background: bool = False,
-        temporary: bool = False,
+        temporary: int = 0,
     ) -> None:
         """Queue whichever of the plans are neither finished nor under way."""
         for dataset, protocol in {(plan.dataset, plan.protocol) for plan in plans}:

@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import torch
@@ -18,11 +18,11 @@ from recsys_core.models.registry import model_class, not_loaded
 from recsys_core.models.versions import version_of
 from recsys_core.serving.file_format import Format
 from recsys_core.serving.weights import save_weights
-from recsys_core.store.runs import REFIT_PROGRESS, Lease, Plan
+from recsys_core.store.runs import REFIT_PROGRESS, TRIAL, Lease, Plan
 from recsys_core.store.store import Store
 from recsys_core.training.job import Job
 from recsys_core.training.loop import train
-from recsys_core.training.records import Checkpoint, Point, Position, Record, Refitting
+from recsys_core.training.records import Checkpoint, Point, Position, Record, Refitting, Validated
 
 CHECKPOINT_FILE = Format("recsys-arena/checkpoint", 2, "checkpoint", "", StoreError)
 
@@ -77,13 +77,14 @@ def attempt(store: Store, lease: Lease, trainer: Trainer = train_here) -> str | 
 def record(store: Store, lease: Lease, trainer: Trainer) -> None:
     found = store.runs([lease.run])
     if not found:
-        return
+        return None
     (run,), checkpoint_path = found, store.folder(lease.run) / "checkpoint.safetensors"
     resume = _read_checkpoint(checkpoint_path)
     store.rewind(lease, resume.position.epoch if resume else 0)
     began = time.perf_counter() - (run.worker_seconds if resume else 0)
     split = store.datasets.split(run.plan.dataset, run.plan.protocol)
-    for step in trainer(job_of(run.plan), split, resume):
+    job = replace(job_of(run.plan), validates_only=run.temporary == TRIAL)
+    for step in trainer(job, split, resume):
         seconds = time.perf_counter() - began
         if isinstance(step, Point):
             pace = {"progress": step.progress, "seconds_left": step.seconds_left}
@@ -92,8 +93,11 @@ def record(store: Store, lease: Lease, trainer: Trainer) -> None:
             pace = {"progress": REFIT_PROGRESS, "seconds_left": step.seconds_left}
             store.update(lease, worker_seconds=seconds, **pace)
         elif isinstance(step, Checkpoint):
-            state = {f"state/{name}": array for name, array in step.arrays.items()}
-            CHECKPOINT_FILE.write(checkpoint_path, asdict(step.position), state)
+            _write_checkpoint(checkpoint_path, step)
+        elif isinstance(step, Validated):
+            _write_checkpoint(checkpoint_path, step.checkpoint)
+            if not store.end_trial(lease, step.result, seconds) and store.holds(lease):
+                return record(store, lease, trainer)  # someone has asked for it meanwhile
         elif store.holds(lease):
             save_weights(store.weights_path(run.id), step)
             store.finish(lease, step.result, step.influence, time.perf_counter() - began)
@@ -102,6 +106,12 @@ def record(store: Store, lease: Lease, trainer: Trainer) -> None:
             break
     if not store.runs([run.id]):  # deleted while a file was being written
         remove(store.folder(run.id))
+    return None
+
+
+def _write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
+    state = {f"state/{name}": array for name, array in checkpoint.arrays.items()}
+    CHECKPOINT_FILE.write(path, asdict(checkpoint.position), state)
 
 
 def _read_checkpoint(path: Path) -> Checkpoint | None:

@@ -18,14 +18,17 @@ from tests.conftest import small_shop
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")
 
 
-def in_context():
+def in_context(given=False):
     """Pairs repeat, in other weather and at other temperatures."""
     random, rows = np.random.default_rng(0), 1500
     frame = pd.DataFrame({name: random.integers(30, size=rows) for name in ("user", "item")})
     frame["weather"] = random.choice(["rain", "sun", "-10 and snow", None], rows)
     frame["degrees"] = random.integers(12, size=rows) / 7
     frame["rating"] = 1 + frame["item"] % 3 + 2 * (frame["weather"] == "sun")
-    return rc.load(frame, context_columns=["weather", "degrees"])
+    parts = {"valid": frame[-300:-150], "test": frame[-150:]} if given else {}
+    return rc.load(
+        frame[: -300 if given else None], context_columns=["weather", "degrees"], **parts
+    )
 
 
 def held_out(data, **options):
@@ -99,7 +102,7 @@ def test_test_scores_alone_are_judged_and_never_lead():
 
 
 def test_a_test_pair_that_is_also_a_validation_pair_does_not_validate():
-    parts = rc.split(data := in_context())
+    parts = rc.split(data := in_context(given=True))
     pairs = parts.test[["user", "item"]].drop_duplicates()
     assert len(pairs.merge(parts.valid))
     table = rc.compare(data, "bias", predictions={"mine": pairs.assign(score=3)}).table

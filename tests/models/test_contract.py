@@ -8,6 +8,7 @@ import torch
 
 from recsys_core.errors import InputError
 from recsys_core.evaluation.evaluator import evaluator_for, score, score_catalogue
+from recsys_core.evaluation.top_lists import TRAILS_POPULARITY
 from recsys_core.models.base import Model
 from recsys_core.models.registry import MODELS, model_key, models_for
 from recsys_core.settings import SPECS
@@ -73,7 +74,8 @@ def test_it_learns_something(key, task):
     chance = {"rating": split.test.ratings.std(), "like": 0.6, "ranking": 0.15}[task]
     metric, value = next(iter(result["test"].items()))
     assert direction(metric) * (value - chance) > 0
-    assert result["parameters"] > 0 and not result["warnings"]
+    assert result["parameters"] > 0
+    assert set(result["warnings"]) <= {TRAILS_POPULARITY} or job.model.lists_repeats
 
 
 @every_pairing

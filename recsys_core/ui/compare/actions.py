@@ -10,6 +10,7 @@ from recsys_core.experiments.presets import PRESETS
 from recsys_core.experiments.sample_users import draw_users
 from recsys_core.settings import KNOBS, as_text
 from recsys_core.store.selections import stop_unwatched
+from recsys_core.ui.compare import try_everything
 from recsys_core.ui.session import Session
 from recsys_core.ui.setup import TRAINING_OPTIONS
 from recsys_core.ui.trainings import settings_text
@@ -38,6 +39,8 @@ def act(session: Session, action: str) -> bool:
             diverged = {run.id for run in session.store.runs(p.id for p in plans) if run.diverged}
             plans = [*session.request.baselines(), *(p for p in plans if p.id not in diverged)]
             session.pool.submit(plans, session.browser, background=True)
+        case "auto":
+            try_everything.act(session, rest)
         case "pin":
             trainings.pin(words)
         case "unpin":
@@ -106,6 +109,7 @@ def _stop_or_resume(session: Session, verb: str, key: str) -> None:
 
 def _stop_all(session: Session) -> None:
     """What is on the charts, and what is filling in the knobs' curves."""
+    try_everything.act(session, "stop")
     board = session.trainings.board()
     session.store.stop(run.id for run in (*board.rules, *board.runs))
     ids = [run for knob in session.trainings.knobs for seeds in knob.ids.values() for run in seeds]

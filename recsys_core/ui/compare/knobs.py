@@ -12,10 +12,12 @@ from recsys_core.experiments.changes import value_text
 from recsys_core.experiments.knob_notes import note_on
 from recsys_core.experiments.knobs import Knob
 from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.experiments.options import USUAL_AUTO_SECONDS
 from recsys_core.experiments.presets import PRESETS
 from recsys_core.settings import KNOBS, SPECS
 from recsys_core.store.runs import Run
 from recsys_core.tasks.metrics import describe
+from recsys_core.ui.compare.try_everything import is_trying
 from recsys_core.ui.components import ignore, own_asset
 from recsys_core.ui.session import Session
 from recsys_core.ui.setup import SETTING_SPECS
@@ -52,11 +54,14 @@ def knob_panel(session: Session, board: Leaderboard) -> None:
         presets=PRESETS,
         knobs=[_shown(session, knob, runs, axis, baseline) for knob in knobs],
         presenting=presenting,
+        is_trying=is_trying(session),
+        auto_seconds=session.setup.values.get("seconds", USUAL_AUTO_SECONDS),
         is_live=session.trainings.is_live,
         can_stop=board.active or any(run.active and not run.prefetched for run in runs.values()),
         can_replay=not board.active and any(run.finished for run in board.runs),
     )
     filling = any(run.active for run in runs.values()) or session.trainings.will_prefetch()
+    filling |= is_trying(session)
     filling &= not st.session_state.get(REPORT_IS_OPEN)  # a refresh would void its download
     has_begun = any(any(entry.curves) for entry in board.entries if entry.role == "now")
     racing = RACING_MS + MS_PER_RUN * len(board.runs) if has_begun else STARTING_MS

@@ -1,0 +1,35 @@
+"""`recsys auto`: try every model within a time budget, and judge the best."""
+
+from argparse import Namespace
+
+from recsys_core.cli.leaderboard import print_board
+from recsys_core.cli.output import Bars, print_json, print_note, print_text
+from recsys_core.cli.training import exit_status, request_from
+from recsys_core.experiments.auto import Auto
+from recsys_core.experiments.options import AUTO_SECONDS
+
+
+def main(options: Namespace) -> int:
+    seconds = AUTO_SECONDS.parse("seconds", options.seconds)
+    request = request_from(options.pool, options, every_model=True)
+    if request.seeds > 1:
+        print_note("Warning: --seeds has no effect on auto.")
+    search, shown = Auto(options.pool, request, seconds, began=options.began), [""]
+
+    def show() -> None:
+        bars.set("", "Trying everything", min(search.elapsed / seconds, 1), search.activity)
+        if search.leader_text != shown[-1]:
+            shown.append(search.leader_text)
+            print_note(f"{search.elapsed:.0f} s: {search.leader_text}")
+
+    with Bars() as bars:
+        search.wait(show)
+    board = search.board()
+    if options.json:
+        printed = board.to_dict() | {"tried": search.records()}
+        printed["verdict"]["text"] += f" {search.summary}"
+        print_json(printed)
+    else:
+        print_board(board)
+        print_text(search.summary)
+    return exit_status(board.runs)
