@@ -174,7 +174,7 @@ def test_a_refit_is_the_same_model_trained_on_both_parts():
     pd.testing.assert_frame_equal(refitted["mf"].predict(*pairs), direct["mf"].predict(*pairs))
 
 
-def test_rolling_folds_say_when_the_winner_changes():
+def test_rolling_folds_move_back_by_one_test_period():
     rows = log("repeats")
     rows = rows.assign(time=rows["time"] + pd.Timedelta(days=90))
     fashion = log("timed", 1).assign(item=lambda rows: rows["item"] % 8)
@@ -184,8 +184,18 @@ def test_rolling_folds_say_when_the_winner_changes():
     winners = result.folds[result.folds["is_winner"]]
     assert winners["test_from"].tolist() == ["2024-01-21", "2024-03-01", "2024-04-10", "2024-05-20"]
     assert winners["label"].iloc[-1] == "Buy again" != winners["label"].iloc[0]
-    assert "The winner changes over time" in result.verdict.text
+    assert "In none of the 4 periods does a model clearly beat" in result.verdict.text
     with pytest.raises(rc.InputError, match="fewer folds"):
         rc.compare(data, ["popular"], folds=6, **cuts)
     with pytest.raises(rc.InputError, match="time split"):
         rc.compare(log("pairs"), ["popular"], folds=2)
+
+
+@pytest.mark.parametrize(("tastes_from", "words"), [(0, "holds over time: EASE"), (81, "changes")])
+def test_rolling_folds_say_whether_the_winner_holds(tastes_from, words):
+    random = np.random.default_rng(0)
+    rows = pd.concat([chance.timed(random) for _ in range(2)], ignore_index=True)
+    is_chance = rows["time"].between("2024-03-12", chance.START + pd.Timedelta(days=tastes_from))
+    rows["item"] = rows["item"].where(is_chance, rows["item"] // 2 + 40 * (rows["user"] % 2))
+    cuts = {"cutoff": "2024-03-13", "test_cutoff": "2024-03-22", "repeat_items": "exclude"}
+    assert words in rc.compare(rows, ["ease"], folds=2, **cuts).verdict.text

@@ -130,7 +130,12 @@ class Auto(threading.Thread):
                     title, reason = model_class(model).title, error.reason
                     found.setdefault(model, Attempt(None, title, Outcome.UNAVAILABLE, reason))
         own = [each for each in found.values() if not (each.plan and each.plan.is_baseline)]
-        return sorted(own, key=lambda each: guess_seconds(each.plan, data) if each.plan else 0)
+        stored = {run.id for run in self.store.runs(found) if run.finished}
+
+        def cost(plan: Plan | None) -> float:
+            return guess_seconds(plan, data) if plan and plan.id not in stored else 0
+
+        return sorted(own, key=lambda attempt: cost(attempt.plan))
 
     def _search(self) -> None:
         proposals = self._tuning_attempts()

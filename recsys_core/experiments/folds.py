@@ -70,23 +70,28 @@ class Folds:
         ]
 
     def table(self) -> tuple[list[str], list[list[Any]]]:
-        """The test figures, with a column for each period and the winners last."""
+        """The test figures, with a column for each period and what each verdict chose."""
         metric, labels = self.boards[-1].metric, self.boards[-1].verdict.standings
         figures = [
             {s.label: s.test[metric].value for s in b.verdict.standings} for b in self.boards
         ]
         rows = [[s.label, *(period.get(s.label) for period in figures)] for s in labels]
         header = [f"From {start}" for start in self.starts]
-        return ["Run", *header], [*rows, ["Winner", *map(_winner, self.boards)]]
+        return ["Run", *header], [*rows, ["The verdict", *map(_winner, self.boards)]]
 
     @property
     def sentence(self) -> str:
         wins, count = Counter(map(_winner, self.boards[::-1])), len(self.boards)
         if list(wins) == [NO_WINNER]:
             return f"None of the {count} periods has a clear winner."
+        shares = ", ".join(f"{name} in {won}" for name, won in wins.most_common())
+        if not any(s.beats_baseline for board in self.boards for s in board.verdict.standings):
+            return (
+                f"In none of the {count} periods does a model clearly beat the baseline, which "
+                f"is {shares}."
+            )
         if len(wins) == 1:
             return f"The winner holds over time: {next(iter(wins))}, in all {count} periods."
-        shares = ", ".join(f"{name} in {won}" for name, won in wins.most_common())
         return f"The winner changes over time. Of {count} periods: {shares}."
 
 

@@ -137,14 +137,15 @@ def model_picker(session: Session, name: str, chosen: tuple[str, ...]) -> None:
     """The usual few and the chosen ones are at hand, and the rest in a list by family."""
     task = session.request.protocol.task
     offered = models_for(task)
-    usual = {*task.line_up, *task.first_race, *chosen, *filter(needs_plugin, offered)}
+    rules = session.request.protocol.baselines(session.data)
+    usual = {*rules, *task.line_up, *task.first_race, *chosen, *filter(needs_plugin, offered)}
     titles = {key: plain(MODELS[key].title) for key in offered if key in usual}
     look: dict[str, Any] = {"format_func": titles.get, "selection_mode": "multi", "wrap": True}
     control(name, st.pills, list(chosen), options=list(titles), **look)
     label, key = f"All {len(offered)} models, by family", f"all-{name}"
     with st.popover(label, key=key, on_change="rerun", width="stretch") as popover:
         for family in dict.fromkeys(MODELS[model].family for model in offered if popover.open):
-            st.markdown(f"**{plain(family)}**")
+            show_text(family, "heading")
             for model in (model for model in offered if MODELS[model].family == family):
                 _model_checkbox(name, model, chosen)
 
@@ -158,7 +159,7 @@ def _model_checkbox(name: str, model: str, chosen: tuple[str, ...]) -> None:
         _changed(name, f"{key}-list", ())
 
     st.session_state[key] = model in chosen
-    label = f"{plain(about.title)} :gray[{plain(about.worth_trying or about.summary)}]"
+    label = f"**{plain(about.title)}** · :gray[{plain(about.worth_trying or about.summary)}]"
     st.checkbox(label, key=key, on_change=changed, help=plain(about.summary))
 
 

@@ -59,7 +59,7 @@ def progress(session: Session, large: bool) -> None:
         "search": search,
         "is_done": is_done,
         "elsewhere": "" if _is_here(session, search) else search.request.data.name,
-        "verdict": search.board().sentence if is_done and not search.error else "",
+        "verdict": search.board().sentence if is_done and search.finalists else "",
         "metric": search.request.protocol.task.metric,
     }
     panel(render("auto.html", **shown), KEY, large)
