@@ -142,7 +142,7 @@ def test_pairs_stay_apart_when_there_are_over_four_billion_possible():
 @pytest.mark.parametrize("name", ["Quantity", "qty", "Units Sold", "Menge", "数量"])
 @pytest.mark.parametrize("as_count", [False, True])
 def test_a_return_is_no_purchase_unless_it_is_kept(name, as_count):
-    rows = table(f"user,item,{name}", "a,x,2", "b,x,1", "a,never,-1", "b,never,(2)")
+    rows = table(f"user,item,{name}", "a,x,2", "b,x,1", "a,never,1-", "b,never,(2)")
     options = {"rating_column": name} if as_count else {}
     data = rc.load(rows, **options)
     assert data.catalogue.item_ids == ["x"] and sum(data.summary.notes.dropped.values()) == 2

@@ -1,14 +1,17 @@
 """The pages with no browser: links, and stores that change or break underneath them."""
 
 import re
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
 import recsys_core as rc
+from benchmarks import chance
 from recsys_core.data.parts import parts_of
 from recsys_core.experiments.predictions import add_predictions
 from recsys_core.server.shared_state import SharedState
@@ -304,3 +307,30 @@ def test_explore_offers_stored_runs_to_a_browser_that_has_none(visit, pool, ask)
     offered = " ".join(app.sidebar.multiselect[0].options)
     assert "stored runs" in text_of(app) and "FM" in offered and "GMF" not in offered
     assert "No run on this data" in text_of(visit("explore", data=ask().data.key, task="like"))
+
+
+def test_a_logs_weights_and_hits_are_chosen_on_the_page(visit):
+    app = upload(visit("data", data="toy"), chance.funnel(np.random.default_rng(0))).run()
+    weight = next(each for each in app.number_input if each.label == "Weight of view")
+    assert "view 0.5, addtocart 3" in text_of(weight.set_value(0.5).run())
+    shown = text_of(button(app, "Use this data").click().run())
+    assert "Events over time" in shown and "Validation, from 2024-03" in shown
+    app.sidebar.multiselect[0].set_value(["transaction"]).run()
+    assert "not a kind that is a hit" in text_of(app)
+    assert app.query_params["hit_events"] in ("transaction", ["transaction"])
+
+
+def test_a_mark_for_no_rating_is_asked_about_on_the_page(visit):
+    rows = chance.with_column(np.random.default_rng(0), "rating", [-1, 2, 3, 4, 5])
+    app = upload(visit("data", data="toy"), rows).run()
+    assert "Does -1 stand for no rating" in text_of(app)
+    assert "They count for ranking" in text_of(box(app, "Your answer").set_value("-1").run())
+
+
+def test_a_merged_data_set_of_the_first_release_says_that_loading_again_gives_more(visit, store):
+    data = rc.load(ratings())
+    notes = replace(data.summary.notes, dropped={"repeat merged": 7})
+    stored = store.datasets.add(
+        replace(data, summary=replace(data.summary, version=1, notes=notes))
+    )
+    assert "Load the file again to keep every event" in text_of(visit("data", data=stored.key))

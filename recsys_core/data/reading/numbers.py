@@ -58,6 +58,9 @@ def _without_units(texts: pd.Series) -> pd.Series:
     texts = texts.mask(stars, counted.astype(str)).replace(YES_NO)
     texts = texts.str.replace(r"^(\d+) ?[-–=:(] ?[a-z][a-z ]*\)?$", r"\1", regex=True)  # 5 - great
     texts = texts.str.replace("−", "-").str.replace(r"^\((.*\d)\)$", r"-\1", regex=True)
+    texts = texts.str.replace(
+        r"^(\d[\d., ]*)-$", r"-\1", regex=True
+    )  # as accounting systems write it
     units = r"[$€£¥円点%'’★]|\s*((/|out of )\s*(5|10|100))?(\s*stars?)?$"
     texts = texts.str.replace(units, "", regex=True).str.strip()
     # Any other word is a unit if most values end in it. In 5 kg beside 5 g, it is not ours to drop.
