@@ -48,6 +48,7 @@ class Split:
     unmerged: Rows | None = None  # every training event, where `train` has merged some
     in_context: Rows | None = None  # like `train`, with a pair once in each of its contexts
     others: Rows | None = None  # items that users had, in rows that neither train nor are scored
+    valid_others: Rows | None = None  # those of them that are in the validation period
     refit: "Split | None" = None  # trains on validation too, and so has no validation rows
     left_out: dict[str, int] = field(default_factory=dict)  # or merged, by reason
     periods: Periods | None = None
@@ -100,6 +101,9 @@ def split_dataset(data: Dataset, protocol: Protocol) -> Split:
         for part in (VALID, TEST)
     )
     others = _rows(holdout.others, data)
+    if protocol.task.hit_events:
+        unscored = events[(holdout.part == VALID) & ~holdout.counts]
+        split = replace(split, valid_others=_rows(unscored, data))
     if protocol.refit:
         both = _training(events[holdout.part <= VALID], data, protocol)
         split = replace(split, refit=replace(both, test=test, others=others))

@@ -30,13 +30,18 @@ def make_dataset(
 ) -> Dataset:
     mean, span, threshold, leaking = None, [], None, []
     if "rating" in coded:
-        counts = coded["rating"].value_counts().sort_index()
+        values = coded["rating"]
+        if value_kind == "counts" and is_log:  # a like is judged on a pair's total
+            values = values.groupby([coded["user"], coded["item"]]).sum(min_count=1)
+        counts = values.value_counts().sort_index()
         if counts.empty:
             raise InputError("No row with a rating is left.", "rating_column", ["none"])
         # Through text, so that a float32 4.1 is shown and compared as 4.1.
         span = [float(str(value)) for value in counts.index.to_numpy()[[0, -1]]]
         rated = coded if counts.sum() == len(coded) else coded.dropna(subset="rating")
-        mean = float(rated["rating"].to_numpy().mean(dtype=np.float64))
+        mean = float(
+            (values if rated is coded else values.dropna()).to_numpy().mean(dtype=np.float64)
+        )
         if len(counts) == 1:
             value_kind = "none"
             notes.warn(f"Every rating is {span[0]:g}, so only the ranking task is possible.")

@@ -110,9 +110,9 @@ class RankingEvaluator:
     ) -> None:
         self.task, self.rankable = task, split.item_counts > 0
         rows = getattr(split, part)
-        past = [split.train, split.valid] if part == "test" else [split.train]
+        past = [split.train, split.valid, split.valid_others] if part == "test" else [split.train]
         masked = [] if task.lists_repeats else past
-        keys = np.concatenate([each.keys for each in (rows, *masked)])
+        keys = np.concatenate([each.keys for each in (rows, *masked) if each is not None])
         asker = keys[:, USER] if task.repeat_items else _with_context(keys[:, USER], keys)
         # A drawn item must not be one of the held-out ones either.
         earlier = slice(0 if task.sampled else len(rows), None)

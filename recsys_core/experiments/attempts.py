@@ -116,7 +116,7 @@ def summary_of(attempts: Sequence[Attempt], finalists: int) -> str:
         f"Tried on validation: {len(tried) - tuned} at their defaults and {tuned} tuned, of which "
         f"{dropped} dropped early. Finalists, which alone are tested: {finalists}."
     ]
-    if not finalists:
+    if not finalists and not all(attempt.is_rule for attempt in attempts):
         sentences = ["No model finished in the time, so nothing is known of them. Give it longer."]
     untuned = [attempt for attempt in attempts if attempt.origin is None]
     if late := [attempt.label for attempt in untuned if attempt.outcome is Outcome.NO_TIME]:

@@ -8,11 +8,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
+from weakref import WeakSet
 
 import optuna
 
-from recsys_core.errors import ArenaError, InputError, UnavailableError
+from recsys_core.errors import InputError, UnavailableError
 from recsys_core.experiments.attempts import Attempt, Outcome, summary_of
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.request import Request
@@ -35,6 +36,8 @@ TUNING_TURNS = (0, 1, 0, 2)  # places among the best: the leader gets every othe
 class Auto(threading.Thread):
     """`request.models` are those to try, and `request.chosen` is held fixed."""
 
+    _searches: ClassVar[WeakSet["Auto"]] = WeakSet()
+
     def __init__(
         self,
         pool: Pool,
@@ -51,7 +54,7 @@ class Auto(threading.Thread):
         self.attempts = [*self.rules, *self._candidates()]
         self.finalists: list[Plan] = []
         self.stopping = threading.Event()  # end early, with the best so far
-        self.error: ArenaError | None = None
+        self.error: Exception | None = None
         self._studies: dict[Attempt, tuple[Study, optuna.Study]] = {}
 
     @property
@@ -102,6 +105,7 @@ class Auto(threading.Thread):
             raise self.error
 
     def run(self) -> None:
+        self._searches.add(self)
         try:
             self._search()
             self.finalists = [each.plan for each in self._finalists() if each.plan]
@@ -110,7 +114,8 @@ class Auto(threading.Thread):
             self.pool.submit(self.finalists, self.client)
             while not self.pool.closed and self.board().active:
                 time.sleep(POLL_SECONDS)
-        except ArenaError as error:
+                self._take_over(self.finalists, 0)
+        except Exception as error:  # for whoever waits, who would otherwise see a short result
             self.error = error
 
     def _candidates(self) -> list[Attempt]:
@@ -188,6 +193,8 @@ class Auto(threading.Thread):
         return True
 
     def _follow(self, attempt: Attempt) -> None:
+        assert attempt.plan
+        self._take_over([attempt.plan], 0 if attempt.is_rule else TRIAL)
         attempt.update(self.store)
         if attempt.outcome is Outcome.RUNNING and not attempt.is_rule:
             rivals = [each for each in self.best() if not each.is_rule]
@@ -197,7 +204,7 @@ class Auto(threading.Thread):
             elif rivals and attempt.is_hopeless(rivals[0], left):
                 attempt.outcome = Outcome.DROPPED
             if attempt.outcome is not Outcome.RUNNING:
-                stop_unwatched(self.store, attempt.ids)
+                stop_unwatched(self.store, set(attempt.ids) - self._held_by_others())
         if attempt.outcome is not Outcome.RUNNING:
             self._teach(attempt)
             self._discard(
@@ -208,7 +215,21 @@ class Auto(threading.Thread):
         """Dozens of trials would bury the runs that people chose, and fill the disk."""
         ids = (run for attempt in self.attempts if attempt not in keep for run in attempt.ids)
         trials = (run.id for run in self.store.runs(ids) if run.temporary == TRIAL)
-        self.store.discard_temporary(trials)
+        self.store.discard_temporary(set(trials) - self._held_by_others())
+
+    def _held_by_others(self) -> set[str]:
+        """Two browsers may be trying everything on the same data. The later one clears up."""
+        others = (each for each in list(self._searches) if each is not self and each.is_alive())
+        searching = (each for each in others if not each.finalists)
+        return {run for each in searching for tried in list(each.attempts) for run in tried.ids}
+
+    def _take_over(self, plans: list[Plan], temporary: int) -> None:
+        """Another process may have been training these, and ended or cleared up."""
+        self.store.recover()
+        stored = {run.id: run.status for run in self.store.runs(plan.id for plan in plans)}
+        lost = "interrupted" if temporary else None  # only a trial is taken to be cleared up
+        if orphans := [plan for plan in plans if stored.get(plan.id, lost) == "interrupted"]:
+            self.pool.submit(orphans, self.client, background=True, temporary=temporary)
 
     def _tuning_attempts(self) -> Iterator[Attempt | None]:
         """None when no further trial of the best few would fit in the time."""

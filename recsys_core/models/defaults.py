@@ -68,7 +68,13 @@ def feature_names(data: Summary, wanted: tuple[str, ...]) -> tuple[str, ...]:
         ]
         if not matches and name != "all":
             known = ", ".join(data.features) or "none"
-            raise InputError(f"There is no feature called {name!r}. This data has: {known}.")
+            is_event = data.notes.columns.get("event", "").casefold() == name.removeprefix(
+                "context."
+            )
+            hint = " That column is read as the kind of event, unless context_columns names it."
+            raise InputError(
+                f"There is no feature called {name!r}. This data has: {known}.{hint * is_event}"
+            )
         found.update(matches)
     return tuple(feature for feature in data.features if feature in found)
 

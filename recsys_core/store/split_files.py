@@ -12,7 +12,7 @@ from recsys_core.data.periods import Periods
 from recsys_core.data.protocol import Protocol
 from recsys_core.data.splits import PARTS, Rows, Split
 
-ROWS = (*PARTS, "unmerged", "in_context", "others")
+ROWS = (*PARTS, "unmerged", "in_context", "others", "valid_others")
 
 
 def folder_name(data: Summary, protocol: Protocol) -> str:

@@ -6,6 +6,8 @@ import recsys_core as rc
 from benchmarks import chance
 from recsys_core.data.protocol import Protocol
 from recsys_core.data.splits import split_dataset
+from recsys_core.evaluation.evaluator import RankingEvaluator
+from recsys_core.tasks import Ranking
 from recsys_core.training.batches import draw_by_weight
 from tests.data.samples import refusal, table, warnings_of
 
@@ -30,9 +32,10 @@ def test_the_kind_of_event_is_found_by_its_name_or_its_words(name):
     assert data.to_frame()["event"].tolist() == FUNNEL["event"].tolist()
 
 
-def test_numbered_kinds_are_no_ratings_and_a_column_can_stay_context():
+def test_numbered_kinds_are_asked_about_and_a_column_can_stay_context():
     numbered = FUNNEL.assign(event=pd.factorize(FUNNEL["event"])[0] + 1)
-    assert rc.load(numbered).summary.event_weights == {"1": 1, "2": 1, "3": 1}
+    assert refusal(numbered).option == "rating_column"
+    assert rc.load(numbered, rating_column="none").summary.event_weights == dict.fromkeys("123", 1)
     assert "context.event" in rc.load(FUNNEL, context_columns=["event"]).summary.features
 
 
@@ -142,7 +145,7 @@ def test_pairs_stay_apart_when_there_are_over_four_billion_possible():
 @pytest.mark.parametrize("name", ["Quantity", "qty", "Units Sold", "Menge", "数量"])
 @pytest.mark.parametrize("as_count", [False, True])
 def test_a_return_is_no_purchase_unless_it_is_kept(name, as_count):
-    rows = table(f"user,item,{name}", "a,x,2", "b,x,1", "a,never,1-", "b,never,(2)")
+    rows = table(f"user,item,{name}", "a,x,2", "b,x,1", "a,never,1-", "b,never,▲2")
     options = {"rating_column": name} if as_count else {}
     data = rc.load(rows, **options)
     assert data.catalogue.item_ids == ["x"] and sum(data.summary.notes.dropped.values()) == 2
@@ -199,3 +202,40 @@ def test_a_list_of_items_is_split_in_its_order(tmp_path):
     (tmp_path / "lists.txt").write_text("u1 c a b e\nu2 b d a\nu3 e d c b a\n")
     parts = rc.split(rc.load(tmp_path / "lists.txt", layout="lists"), split="leave-last-out")
     assert [parts.valid["item"].tolist(), parts.test["item"].tolist()] == [[*"bdb"], [*"eaa"]]
+
+
+@pytest.mark.parametrize("name", ["interaction", "Action", "activity"])
+def test_a_name_alone_does_not_take_a_rating_for_a_kind_of_event(name):
+    assert refusal(STAPLES.assign(**{name: STAPLES.index % 2})).option == "rating_column"
+
+
+def test_the_column_with_known_kinds_is_taken_also_beside_a_rating():
+    rows = FUNNEL.rename(columns={"event": "type"}).assign(event=np.resize([*"abc"], len(FUNNEL)))
+    assert rc.load(rows).summary.notes.columns["event"] == "type"
+    assert rc.load(FUNNEL.assign(rating=1)).summary.notes.columns["event"] == "event"
+
+
+def test_an_undoing_has_no_weight_and_an_unknown_kind_is_named():
+    weights = dict.fromkeys(["purchase_failed", "delete_from_cart", "unfavorite", "storno"], 0)
+    weights |= {"order completed": 5, "購入完了": 5, "returning_visit": 1, "share": 1}
+    data = rc.load(FUNNEL.assign(event=np.resize(list(weights), len(FUNNEL))))
+    assert data.summary.event_weights == weights and "which get: share 1." in warnings_of(data)
+
+
+def test_returns_are_found_with_either_decimal_mark():
+    rows = pd.DataFrame({"user": [*"abcd"], "item": "x", "Menge": ["2,5", "-1,5", "-1", "1,0"]})
+    assert rc.load(rows).catalogue.user_ids == ["a", "d"]
+
+
+def test_the_like_threshold_of_counts_suits_their_sums():
+    data = rc.load(STAPLES.assign(plays=1), rating_column="plays")
+    assert 0.3 < rc.split(data, task="like", split="random").valid["like"].mean() < 0.7
+
+
+def test_what_was_only_viewed_in_validation_is_masked_on_test():
+    split = split_of(rc.load(FUNNEL), hit_events="transaction", refit=False)
+    user, item = split.valid_others.keys[
+        np.isin(split.valid_others.keys[:, 0], split.test.keys[:, 0])
+    ][0]
+    evaluator = RankingEvaluator(split, "test", Ranking(repeat_items="exclude"))
+    assert evaluator.history.seen[user, item]

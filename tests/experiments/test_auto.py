@@ -125,3 +125,26 @@ def test_a_model_that_cannot_be_trained_here_does_not_cancel_the_others(monkeypa
     assert result.table["model"].tolist() == ["mf"] and "Skipped: EASE" in result.verdict.text
     with pytest.raises(rc.InputError, match="pip install absent"):
         rc.compare(small_shop(), ["ease"], task="ranking")
+
+
+def test_it_takes_over_a_run_whose_process_has_ended(clock, ask, store, pool):
+    request = ask(epochs=1)
+    store.enqueue(request.baselines())
+    search = auto.Auto(pool, request, 15)
+    submit, pool.submit = pool.submit, lambda *given, **more: die(submit, *given, **more)
+
+    def die(submit, *given, **more):
+        submit(*given, **more)
+        store.database.change("UPDATE runs SET owner = '1 0'")
+        pool.submit = submit
+
+    search.wait()
+    assert search.board().has_baseline and search.finalists
+
+
+def test_two_searches_on_the_same_data_leave_each_others_trials(clock, ask, store, pool):
+    searches = [auto.Auto(pool, ask("mf,gmf,mlp,fm", epochs=1), 100) for _ in range(2)]
+    searches[0].start()
+    searches[1].wait()
+    searches[0].join()
+    assert not any(a.outcome is Outcome.FAILED for search in searches for a in search.attempts)

@@ -329,8 +329,6 @@ def test_a_mark_for_no_rating_is_asked_about_on_the_page(visit):
 
 def test_a_merged_data_set_of_the_first_release_says_that_loading_again_gives_more(visit, store):
     data = rc.load(ratings())
-    notes = replace(data.summary.notes, dropped={"repeat merged": 7})
-    stored = store.datasets.add(
-        replace(data, summary=replace(data.summary, version=1, notes=notes))
-    )
+    data.summary.notes.drop("repeat merged", 7, ["1, 2, 3"])
+    stored = store.datasets.add(replace(data, summary=replace(data.summary, version=1)))
     assert "Load the file again to keep every event" in text_of(visit("data", data=stored.key))

@@ -18,27 +18,38 @@ BLANK = "(blank)"
 OTHER_WEIGHT = 1.0
 # The first that matches the kind's plain name.
 USUAL_WEIGHTS = {
-    r".*(remove|refund|return|cancel|dislike|unlike|impression).*|skip(ped)?|shown|返品|削除": 0.0,
-    r".*(purchase|transaction|bought).*|buy|order(ed)?|sale|paid|kauf|achat|compra|"
-    r"購入|注文|购买": 5.0,
+    r".*(remove|delete|refund|return(?!ing)|cancel|fail|abandon|dislike|thumbsdown|impression).*|"
+    r"un(like|favou?rite|save|follow).*|skip(ped)?|shown|retoure?|storno|devoluci[oó]n|"
+    r".*(返品|削除|キャンセル|取消|退货|退款).*": 0.0,
+    r".*(purchase|transaction|bought|購入|注文|购买).*|buy|sale|paid|kauf|bestellung|achat|compra|"
+    r"(place)?order(ed|placed|completed?)?": 5.0,
     r".*(cart|basket|wishlist|checkout|favou?rite|warenkorb|panier|カート|お気に入り).*|"
-    r"fav|liked?|saved?|bookmark|加购|收藏": 3.0,
-    r".*(view|click).*|pv|detail|visit|play(ed)?|watch(ed)?|閲覧|クリック|浏览|点击": 1.0,
+    r"fav|liked?|thumbsup|saved?|bookmark|加购|收藏": 3.0,
+    r".*(view|click|visit).*|pv|detail|play(ed)?|watch(ed)?|ansicht|閲覧|クリック|浏览|点击": 1.0,
 }
+SURE_NAME = r"(event|behaviou?r)(type|name)?|.*(type|kind).*"  # an `action` may be a genre
 
 
-def guess_event_column(table: pa.Table, free: list[str]) -> str | None:
-    """One that is named so, or else one that holds words such as view and purchase."""
-    for name in sorted(free, key=lambda name: not suits(name, "event")):
-        column = table[name]
-        if pa.types.is_temporal(column.type):
-            continue
-        kinds = _kinds(column.slice(0, SAMPLE_ROWS))[1]
-        known = sum(_usual_weight(kind) is not None for kind in kinds[:MOST_KINDS])
-        by_contents = known >= max(2, len(kinds) * 0.6)
-        if len(kinds) <= MOST_KINDS and (by_contents or suits(name, "event")):
-            return name
-    return None
+def column_of_known_kinds(table: pa.Table, free: list[str]) -> str | None:
+    """One that holds words such as view and purchase. Fewer will do under a name such as event."""
+    shares = {}
+    for name in free:
+        kinds = _sampled_kinds(table[name])
+        known = sum(_usual_weight(kind) is not None for kind in kinds)
+        if known >= (1 if suits(name, "event") else max(2, len(kinds) * 0.6)):
+            shares[name] = suits(name, "event"), known / len(kinds)
+    return max(shares, key=shares.__getitem__, default=None)
+
+
+def column_named_as_kinds(table: pa.Table, free: list[str]) -> str | None:
+    named = (name for name in free if suits(name, "event") and re.fullmatch(SURE_NAME, plain(name)))
+    return next((name for name in named if _sampled_kinds(table[name])), None)
+
+
+def _sampled_kinds(column: pa.ChunkedArray) -> list[str]:
+    """None of a column that has too many."""
+    kinds = [] if pa.types.is_temporal(column.type) else _kinds(column.slice(0, SAMPLE_ROWS))[1]
+    return kinds if len(kinds) <= MOST_KINDS else []
 
 
 def read_kinds(
@@ -58,8 +69,10 @@ def read_kinds(
     weights = dict(sorted((weights | chosen).items(), key=lambda pair: pair[::-1]))
     if not any(weights.values()):
         raise InputError(f"Every kind of event in {name!r} has the weight 0.", "event_weights")
-    if chosen and (rest := [f"{k} {weights[k]:g}" for k in weights if k not in chosen]):
-        notes.warn(f"Kinds of event with no given weight keep the usual one: {', '.join(rest)}.")
+    rest = [kind for kind in weights if kind not in chosen and (chosen or usual[kind] is None)]
+    if rest and len(kinds) > 1:
+        listed = ", ".join(f"{kind} {weights[kind]:g}" for kind in rest)
+        notes.warn(f"No weight is given for these kinds of event, which get: {listed}.")
     return pd.Index(weights).get_indexer(kinds).astype(np.int8)[codes], weights
 
 

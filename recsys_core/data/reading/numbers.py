@@ -57,7 +57,9 @@ def _without_units(texts: pd.Series) -> pd.Series:
     counted = texts.str.count("[★⭐]") + texts.str.contains("1⁄2") / 2
     texts = texts.mask(stars, counted.astype(str)).replace(YES_NO)
     texts = texts.str.replace(r"^(\d+) ?[-–=:(] ?[a-z][a-z ]*\)?$", r"\1", regex=True)  # 5 - great
-    texts = texts.str.replace("−", "-").str.replace(r"^\((.*\d)\)$", r"-\1", regex=True)
+    texts = texts.str.replace("[−▲△]", "-", regex=True).str.replace(
+        r"^\((.*\d)\)$", r"-\1", regex=True
+    )
     texts = texts.str.replace(
         r"^(\d[\d., ]*)-$", r"-\1", regex=True
     )  # as accounting systems write it

@@ -9,7 +9,7 @@ from recsys_core.data.dataset import Notes
 from recsys_core.data.reading.column_names import best_named, closeness, plain, suits
 from recsys_core.data.reading.columns import distinct
 from recsys_core.data.reading.delimited import SEPARATORS
-from recsys_core.data.reading.event_kinds import guess_event_column
+from recsys_core.data.reading.event_kinds import column_named_as_kinds, column_of_known_kinds
 from recsys_core.data.reading.headers import has_header, index_column
 from recsys_core.data.reading.numbers import read_numbers
 from recsys_core.data.reading.options import NONE, ReadOptions
@@ -94,13 +94,21 @@ def assign_roles(
         ]
         if len(timed) == 1:
             roles["time"] = timed[0]
-    may_be_events = "rating" not in roles or suits(roles["rating"], "count")
-    if "event" not in settled and (may_be_events or options.event_weights):
-        roles |= {"event": name} if (name := guess_event_column(table, free())) else {}
+    if "event" not in settled:
+        # Beside ratings, such words may be context.
+        is_rated = "rating" in roles and not suits(roles["rating"], "count", "quantity")
+        able = [name for name in free() if not is_rated or suits(name, "event")]
+        roles |= {"event": name} if (name := column_of_known_kinds(table, able)) else {}
+    if (
+        "rating" not in settled | roles.keys()
+        and "event" not in roles
+        and not options.event_weights
+    ):
+        roles |= _rating_by_contents(table, free(), notes)
+    if "event" not in settled | roles.keys() and ("rating" not in roles or options.event_weights):
+        roles |= {"event": name} if (name := column_named_as_kinds(table, free())) else {}
     if options.event_weights and "event" not in roles:
         raise InputError("Which column holds the kinds of event?", "event_column", free())
-    if "rating" not in settled | roles.keys() and "event" not in roles:
-        roles |= _rating_by_contents(table, free(), notes)
     roles = {role: roles[role] for role in ROLES if role in roles}
     if not has_header(table) and not {"user", "item"} <= settled:
         taken = ", ".join(f"{column} as the {role}" for role, column in roles.items())

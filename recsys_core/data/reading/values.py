@@ -108,7 +108,7 @@ def _read_ratings(rows: Rows, name: str, options: ReadOptions, part: np.ndarray 
     if rows.value_kind == "stars" and options.unrated is None:
         _ask_about_unrated(name, levels, counts)
         check_ratings(name, levels, rows.notes)
-    if len(levels) == 1:
+    if len(levels) == 1 and rows.value_kind != "counts":  # repeats may yet add up
         rows.value_kind = "none"
 
 
@@ -144,10 +144,12 @@ def _drop_returns(rows: Rows, options: ReadOptions) -> None:
     """A return is no purchase. It cancels none either, or the future would change the past."""
     others = (name for name in rows.table.column_names if name not in rows.roles.values())
     for name in (name for name in others if suits(name, "quantity", "count")):
-        signed = read_numbers(rows.table[name], name, options.decimal or "point")[0]
+        # The sign is the same whichever the decimal mark is.
+        point, comma = (read_numbers(rows.table[name], name, m)[0] for m in ("point", "comma"))
+        returned = (point < 0) | (comma < 0)
         if options.returns != "keep":
-            rows.drop(f"return: negative {name}", signed < 0)
-        elif count := np.count_nonzero(rows.kept & (signed < 0)):
+            rows.drop(f"return: negative {name}", returned)
+        elif count := np.count_nonzero(rows.kept & returned):
             rows.notes.warn(f"{count:,} rows with a negative {name!r} count as purchases.")
 
 
