@@ -2,8 +2,10 @@
 
 import streamlit as st
 
+from recsys_core.experiments.lessons.lesson import NO_TABLES
 from recsys_core.experiments.lessons.registry import LESSONS
 from recsys_core.ui import controls
+from recsys_core.ui.components import show_text
 from recsys_core.ui.learn.lesson import experiment
 from recsys_core.ui.model_card import network_card
 from recsys_core.ui.session import Session
@@ -23,6 +25,9 @@ st.header(lesson.question, anchor=False)
 left, right = st.columns([2, 3], gap="large")
 left.markdown(lesson.explanation)
 data = session.data if on_own_data else session.shared.built_in(lesson.default_source())
+if data.is_table:
+    show_text(NO_TABLES.format(data.name), "info")
+    st.stop()
 steps = lesson.steps(data, session.store.datasets)
 with right:
     drawn = st.selectbox("Network of", list(steps), lesson.drawn % len(steps))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from recsys_core.experiments.grid import DEFAULT_MODELS
+from recsys_core.experiments.grid import default_models
 from recsys_core.ui import controls
 from recsys_core.ui.components import show_text
 from recsys_core.ui.session import Session
@@ -12,7 +12,9 @@ from recsys_core.ui.sweep.grid import grid_view
 from recsys_core.ui.sweep.search import tuning_view
 
 session = Session.get()
-models = session.setup.models("sweep_models", DEFAULT_MODELS, session.request.protocol.task)
+models = session.setup.models(
+    "sweep_models", default_models(session.data), session.request.protocol.task
+)
 request = replace(session.request, models=models)
 
 with st.sidebar:

@@ -17,7 +17,7 @@ from recsys_core.evaluation.verdict import Verdict
 from recsys_core.experiments import tuner
 from recsys_core.experiments.auto import Auto
 from recsys_core.experiments.folds import Folds
-from recsys_core.experiments.grid import DEFAULT_MODELS, Grid, preset_axes
+from recsys_core.experiments.grid import DEFAULT_MODELS, Grid, default_models, preset_axes
 from recsys_core.experiments.leaderboard import Leaderboard, curves_table, recommender_of
 from recsys_core.experiments.options import AUTO_SECONDS, BUDGET, USUAL_AUTO_SECONDS
 from recsys_core.experiments.predictions import add_predictions
@@ -162,6 +162,7 @@ def _prepare(
     dataset = data if isinstance(data, Dataset) else load(data)
     code_digest.cache_clear()  # a notebook may have changed a model since the last call
     summary = DatasetStore(default_home()).as_stored(dataset)
+    models = default_models(summary) if models is DEFAULT_MODELS else models
     request = Request.of(summary, settings | {"models": models}, every_model)
     for warning in request.warnings():
         warnings.warn(warning, stacklevel=3)

@@ -113,6 +113,12 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     about = "which of the user's own items to leave out; by default all, unless it is buy-again"
     recommend.add_argument("--exclude", choices=("seen", "training", "nothing"), help=about)
 
+    predict = command("predict", "Score a new table with a run on a click table.", False)
+    predict.add_argument("run", metavar="RUN", help=RUN_HELP)
+    predict.add_argument("table", type=Path, metavar="TABLE", help="it needs no label")
+    about = "the .csv or .parquet file for the table with its scores"
+    predict.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help=about)
+
     export = command("export", "Write a model file for rc.load_model.", False)
     export.add_argument("run", metavar="RUN", help=RUN_HELP)
     _add_output(export, "by default MODEL-RUN.safetensors")
@@ -124,7 +130,7 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     _add_output(report, "by default report.html")
     report.add_argument("--no-users", action="store_true", help="leave the sample users out")
     parser.set_defaults(plugin=[])
-    for each in app, compare, sweep, auto, recommend, export, report:
+    for each in app, compare, sweep, auto, recommend, predict, export, report:
         add_plugin(each)
     return parser
 

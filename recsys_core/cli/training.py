@@ -7,6 +7,7 @@ from typing import Any
 from recsys_core.cli.arguments import flag, given
 from recsys_core.cli.data_argument import read
 from recsys_core.cli.output import Bars, print_note
+from recsys_core.experiments.grid import DEFAULT_MODELS, default_models
 from recsys_core.experiments.request import Request
 from recsys_core.store.runs import Plan, Run
 from recsys_core.workers.pool import Pool
@@ -18,6 +19,8 @@ def request_from(
     pool: Pool, options: Namespace, every_model: bool = False, **defaults: Any
 ) -> Request:
     data = read(options)
+    if defaults.get("models") is DEFAULT_MODELS:
+        defaults["models"] = default_models(data.summary)
     request = Request.of(
         pool.store.datasets.as_stored(data),
         defaults | given(options, options.settings),

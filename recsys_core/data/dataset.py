@@ -12,13 +12,15 @@ import pandas as pd
 
 # Version 1 merged repeats on loading, and keeps the protocol defaults that it was stored under.
 DATASET_VERSION = 2
+# In a click table: the side of every feature, and the kind of value.
+FIELD, LABEL = "field", "label"
 
 
 @dataclass(frozen=True, eq=False)
 class Feature:
     """One value for each user, each item, or each distinct value of a context column."""
 
-    side: str  # user, item or context
+    side: str  # user, item, context or field
     column: str
     kind: str  # categorical, multi-valued (joined by "|") or numeric
     values: list[Any]  # None where missing
@@ -26,6 +28,11 @@ class Feature:
     @property
     def name(self) -> str:
         return f"{self.side}.{self.column}"
+
+    @property
+    def has_own_key(self) -> bool:
+        """Whether it varies by row, and so has a column of the keys to itself."""
+        return self.side in ("context", FIELD)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,12 +56,16 @@ class Catalogue:
         return {item: code for code, item in enumerate(self.item_ids)}
 
     @property
+    def is_table(self) -> bool:
+        return any(feature.side == FIELD for feature in self.features)
+
+    @property
     def key_columns(self) -> list[str]:
         """The columns of codes that say which row of each list an interaction refers to."""
-        return ["user", "item", *(f.name for f in self.features if f.side == "context")]
+        return ["user", "item", *(f.name for f in self.features if f.has_own_key)]
 
     def key_column(self, feature: Feature) -> int:
-        return self.key_columns.index(feature.name if feature.side == "context" else feature.side)
+        return self.key_columns.index(feature.name if feature.has_own_key else feature.side)
 
     def with_new(self, sides: Collection[str]) -> "Catalogue":
         """With the new users or items after the others, whose codes stay as they are."""
@@ -125,7 +136,7 @@ class Summary:
     rows: int
     users: int
     items: int
-    value_kind: str  # stars, binary, counts or none
+    value_kind: str  # stars, binary, counts or none; label for a click table
     rating_mean: float | None
     rating_range: list[float]
     like_threshold: float | None
@@ -142,6 +153,29 @@ class Summary:
     event_weights: dict[str, float] = field(default_factory=dict)  # by kind, in code order
     repeated_rows: int = 0  # those whose user and item are in another row too, less one each
     repeats: dict[str, Repeats] = field(default_factory=dict)  # among "rows" and "positives"
+    # Of a click table. By column: its kind, how many values it has, and why it is of that kind.
+    fields: dict[str, dict[str, Any]] = field(default_factory=dict)
+    groups: int = 0
+
+    @property
+    def is_table(self) -> bool:
+        """A click table: a label and fields, with no user or item."""
+        return self.value_kind == LABEL
+
+    @property
+    def id_counts(self) -> list[int]:
+        """What the bucket size applies to: users and items, or each field of categories."""
+        sizes = [
+            about["values"] for about in self.fields.values() if about["kind"] == "categorical"
+        ]
+        return sizes if self.is_table else [self.users, self.items]
+
+    @property
+    def size_text(self) -> str:
+        if not self.is_table:
+            return f"{self.rows:,} rows, {self.users:,} users, {self.items:,} items"
+        fields = f"{len(self.features)} field{'s' * (len(self.features) > 1)}"
+        return f"{self.rows:,} rows, {fields}" + f", {self.groups:,} groups" * bool(self.groups)
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Summary":
@@ -151,7 +185,7 @@ class Summary:
     def to_dict(self) -> dict[str, Any]:
         """What `recsys inspect --json` prints."""
         shown = ("name", "rows", "users", "items", "rating_mean", "value_kind", "features")
-        more = ("event_weights", "repeated_rows")
+        more = ("event_weights", "repeated_rows", *("fields", "groups") * self.is_table)
         return {name: getattr(self, name) for name in shown + more} | vars(self.notes)
 
 
@@ -166,6 +200,8 @@ class Dataset:
     def to_frame(self) -> pd.DataFrame:
         """The cleaned interactions, in the user's own ids."""
         catalogue = self.catalogue
+        if catalogue.is_table:
+            return self._table_frame()
         frame = pd.DataFrame(
             {
                 "user": pd.Index(catalogue.user_ids).take(self.coded["user"]),
@@ -183,14 +219,25 @@ class Dataset:
                 frame[feature.name] = pd.Index(feature.values).take(self.coded[feature.name])
         return frame
 
+    def _table_frame(self) -> pd.DataFrame:
+        """Under the file's own column names. Groups are numbered."""
+        coded, names = self.coded, self.summary.notes.columns
+        columns = {names["label"]: coded["rating"].astype(int)}
+        if "group" in coded:
+            columns[names["group"]] = coded["group"]
+        if "time" in coded:
+            columns[names["time"]] = pd.to_datetime((coded["time"] * 1e6).round(), unit="us")
+        for feature in self.catalogue.features:
+            values = pd.Index(feature.values, float if feature.kind == "numeric" else "str")
+            columns[feature.column] = values.take(coded[feature.name])
+        return pd.DataFrame(columns)
+
     def to_dict(self) -> dict[str, Any]:
         """Counts, column roles, dropped rows and warnings."""
         return self.summary.to_dict()
 
     def __repr__(self) -> str:
-        about = self.summary
-        counts = f"{about.rows:,} rows, {about.users:,} users, {about.items:,} items"
-        return f"<Dataset {about.name}: {counts}>"
+        return f"<Dataset {self.summary.name}: {self.summary.size_text}>"
 
 
 def content_key(catalogue: Catalogue, coded: pd.DataFrame, meaning: str) -> str:

@@ -4,6 +4,8 @@ An interaction fills a fixed number of slots, each a table row and a weight. Slo
 into fields: the user id, the item id, then one per feature. An id or a category takes one slot
 of weight 1, a number one slot weighted by its standard score, a list of n values n slots of 1/n.
 Whatever training never saw takes the neutral row, with weight 0.
+
+A click table has no ids, so its first two fields are always neutral. Its numbers are binned.
 """
 
 from collections import Counter
@@ -12,6 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recsys_core.data.clicks.slots import field_slots
 from recsys_core.data.dataset import Feature
 from recsys_core.data.hashing import buckets, fingerprints
 from recsys_core.data.splits import ITEM, USER, Split
@@ -42,6 +45,10 @@ class Encoding:
         return self.fields[-1].first_row + self.fields[-1].row_count
 
     @property
+    def has_ids(self) -> bool:
+        return bool(self.fields[ITEM].weight.any())
+
+    @property
     def item_count(self) -> int:
         return len(self.fields[ITEM].index) - 1
 
@@ -64,12 +71,18 @@ def encode(split: Split, bucket_size: int | None, features: Sequence[str]) -> En
     trained = {USER: split.user_counts > 0, ITEM: split.item_counts > 0}
     for column, name, ids in (USER, "user", catalogue.user_ids), (ITEM, "item", catalogue.item_ids):
         known = trained[column]
+        if catalogue.is_table:
+            add(name, column, 1, np.zeros((1, 1), int), np.zeros((1, 1)))
+            continue
         index = buckets(fingerprints(ids), bucket_size) if bucket_size else known.cumsum() - 1
         add(name, column, bucket_size or int(known.sum()), index[:, None], known[:, None])
     for feature in catalogue.features:
         if feature.name in features:
             column = catalogue.key_column(feature)
             counts = np.bincount(split.train.keys[:, column], minlength=len(feature.values))
+            if catalogue.is_table:
+                add(feature.name, column, *field_slots(feature, counts, bucket_size))
+                continue
             slots = _numeric_slots if feature.kind == "numeric" else _category_slots
             add(feature.name, column, *slots(feature, counts))
     return Encoding(fields)

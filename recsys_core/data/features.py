@@ -18,7 +18,7 @@ MOST_LEVELS_OF_GUESSED_CONTEXT = 50
 MOST_STRAY_WORDS = 0.1
 
 
-def _one_spelling(levels: pd.Series, codes: np.ndarray) -> pd.Series:
+def one_spelling(levels: pd.Series, codes: np.ndarray) -> pd.Series:
     """Each level as it is most often typed. Among many levels, case may tell codes apart."""
     if len(levels) > MOST_LEVELS_OF_GUESSED_CONTEXT:
         return levels
@@ -48,7 +48,7 @@ def make_feature(
     elif side != "context" and len(known) > max(50, 0.9 * len(column)):
         return None
     else:
-        kind, levels = "categorical", _one_spelling(levels, codes)
+        kind, levels = "categorical", one_spelling(levels, codes)
     values = np.append(levels.to_numpy(object), [None])
     return Feature(side, label, kind, list(values[codes]))
 
@@ -94,7 +94,7 @@ def context_feature(
     codes, ids = read_ids(column)
     levels = pd.Series(ids, dtype="str")
     if len(levels):
-        codes = np.append(ids.get_indexer(_one_spelling(levels, codes)), -1).astype(np.int32)[codes]
+        codes = np.append(ids.get_indexer(one_spelling(levels, codes)), -1).astype(np.int32)[codes]
     firsts = pd.Series(codes)[kept].drop_duplicates()
     if by_text:  # rather than in the order of the rows
         firsts = firsts.iloc[np.append(ids.to_numpy(object), "")[firsts].argsort()]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from recsys_core.data.clicks.rows import in_own_order, parts_by_group
 from recsys_core.data.dataset import Dataset, Summary
 from recsys_core.data.periods import Periods, find_periods, known_times
 from recsys_core.data.protocol import SEEDED_SPLITS, Protocol
@@ -43,6 +44,7 @@ def hold_out(data: Dataset, protocol: Protocol) -> Holdout:
     left_out = {task.unused_rows: int((~used).sum())}
     events = events if used.all() else events[used]
     events = _in_order(events, summary) if summary.is_log else events
+    events = in_own_order(events, data.catalogue) if summary.is_table else events
     periods = None
     if protocol.split == "time":
         times = known_times(events)
@@ -58,7 +60,7 @@ def hold_out(data: Dataset, protocol: Protocol) -> Holdout:
     for reason, unscored in _unscored(events, part, summary, task).items():
         left_out[reason] = int((unscored & counts).sum())
         counts &= ~unscored
-    others = pd.concat([others, events[~counts]])
+    others = events[~counts] if summary.is_table else pd.concat([others, events[~counts]])
     left_out = {reason: count for reason, count in left_out.items() if count}
     found = Holdout(events, part, counts, others, left_out, periods)
     for number, name in enumerate(PART_NAMES[: 1 if protocol.split == "none" else None]):
@@ -117,6 +119,8 @@ def _drawn_parts(events: pd.DataFrame, protocol: Protocol) -> np.ndarray:
     if by_pair and "pair" in events:
         firsts = events.drop_duplicates("pair").drop(columns="pair")
         return _drawn_parts(firsts, protocol)[events["pair"]]
+    if "group" in events:
+        return parts_by_group(events["group"].to_numpy(), protocol.split_seed)
     random = np.random.default_rng(protocol.split_seed)
     if protocol.split == "random":
         held = round(len(events) / 10)

@@ -6,6 +6,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from recsys_core.data import builtin, moods
+from recsys_core.data.clicks.builder import build_click_table
+from recsys_core.data.clicks.roles import find_label
 from recsys_core.data.dataset import Dataset, Notes
 from recsys_core.data.dataset_builder import build_dataset
 from recsys_core.data.reading.columns import give_back_memory
@@ -31,6 +33,7 @@ def load(
 
     With `valid` and `test`, `source` is the training part. `users` and `items` are tables of
     features, joined by id. `options` override what is guessed; docs/data.md lists them.
+    With `label_column`, it is a click table: that label and fields, with no user or item.
     Raises `InputError`, whose message says what to change.
     """
     parsed = parse_read_options(options)
@@ -68,6 +71,8 @@ def read_dataset(
         name, files = open_sources(given, Path(scratch), notes)  # bytes
         tables = read_tables(files, options, notes)  # table
     on_tables(tables)
+    if label := find_label(tables, options, notes):
+        return build_click_table(name, tables, label, options, notes, arguments)
     items = tables.features.get("item")
     notes.columns = assign_roles(tables.interactions, options, notes, items)  # roles
     rows = read_values(tables, notes.columns, options, notes)  # values

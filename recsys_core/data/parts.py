@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from recsys_core.data.clicks.rows import row_column
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.holdout import PART_NAMES, TRAIN, hold_out
 from recsys_core.data.loading import load
@@ -16,7 +17,10 @@ from recsys_core.data.splits import merged_rows
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Parts:
-    """Each has user and item, and any of rating, time, event, the context columns and like."""
+    """Each has user and item, and any of rating, time, event, the context columns and like.
+
+    Those of a click table have `row`, a number to give back with each score, and its own columns.
+    """
 
     train: pd.DataFrame
     valid: pd.DataFrame
@@ -50,8 +54,12 @@ def parts_of(data: Dataset, protocol: Protocol) -> Parts:
             events = merged_rows(events, data, protocol, number, by_context=number == TRAIN)
         if in_time := [column for column in ("time", "order") if column in events]:
             events = events.sort_values(in_time, kind="stable") if data.summary.is_log else events
+        events = events.sort_values("row") if data.summary.is_table else events
         frame = replace(data, coded=events.reset_index(drop=True)).to_frame()
-        if task.has_classes:
+        if data.summary.is_table:
+            task.check_part(events["rating"].to_numpy(), name, protocol.description)
+            frame.insert(0, row_column([*frame]), events["row"].to_numpy())
+        elif task.has_classes:
             ratings = frame["rating"].to_numpy()
             task.check_part(ratings, name, protocol.description)
             frame["like"] = task.targets(ratings).astype(int)

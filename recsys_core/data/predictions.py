@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from recsys_core.data.clicks.predictions import numbered_rows
 from recsys_core.data.dataset import Catalogue, Feature, Notes, Summary
 from recsys_core.data.holdout import TEST, TRAIN, VALID
 from recsys_core.data.reading.columns import describe_rows, distinct
@@ -34,7 +35,7 @@ PART_WORDS |= dict.fromkeys(("valid", "validation", "val", "dev"), VALID)
 class Predictions:
     """One row for each key, in the order of the keys. A higher score is better."""
 
-    keys: pd.DataFrame  # codes: user, item, and any of part and the context features
+    keys: pd.DataFrame  # codes: user, item, and any of part and the context features; or row
     scores: np.ndarray
     warnings: list[str]
 
@@ -52,9 +53,12 @@ def read_predictions(
 ) -> Predictions:
     notes = Notes()
     table = read_table(_checked(source), ReadOptions(), notes)
-    rows = Rows(table, prediction_roles(table, data, catalogue, task, notes), notes)
-    _read_side(rows, "user", catalogue.user_ids)
-    _read_side(rows, "item", catalogue.item_ids)
+    if data.is_table:
+        rows = numbered_rows(table, data, notes)
+    else:
+        rows = Rows(table, prediction_roles(table, data, catalogue, task, notes), notes)
+        _read_side(rows, "user", catalogue.user_ids)
+        _read_side(rows, "item", catalogue.item_ids)
     for feature in catalogue.features:
         if feature.side == "context" and feature.name in rows.roles:
             _read_context(rows, feature)

@@ -13,7 +13,7 @@ from recsys_core.data.reading.event_kinds import find_kind
 from recsys_core.data.repeats import is_common_before
 from recsys_core.errors import InputError
 from recsys_core.settings import Spec, parse_settings, setting, specs_of
-from recsys_core.tasks import TASKS, TASKS_BY_VALUE_KIND, Task
+from recsys_core.tasks import TASKS, TASKS_BY_VALUE_KIND, Task, stored_task
 
 SPLITS = {
     "random": "random 80/10/10 split",
@@ -28,6 +28,7 @@ WHY_NOT = {
     "binary": "its values are only yes and no",
     "counts": "its values are counts, not ratings",
     "none": "it has no ratings, or they are all the same",
+    "label": "a click table has a yes-or-no label, and no users or items",
 }
 # Raise this when the same options would hold out other rows. Older runs keep their stored split.
 SPLIT_VERSION = 1
@@ -59,7 +60,8 @@ class Protocol:
     def from_options(cls, data: Summary, options: Mapping[str, Any]) -> Self:
         """Check the options against the data. Those that cannot matter are left out."""
         chosen = parse_settings(options, PROTOCOL_SPECS)
-        tasks = [task.key for task in TASKS_BY_VALUE_KIND[data.value_kind]]
+        suited = {task.key: task for task in TASKS_BY_VALUE_KIND[data.value_kind]}
+        tasks = list(suited)
         splits = possible_splits(data)
         key, split = chosen.get("task", tasks[0]), chosen.get("split", _usual_split(data, chosen))
         if key not in tasks:
@@ -67,6 +69,7 @@ class Protocol:
             raise InputError(f"The {key} task does not suit this data: {why}.", "task", tasks)
         if split not in splits:
             why = "validation and test files" if split == "given" else "a time column"
+            why = "users" if data.is_table and split in ("per-user", "leave-last-out") else why
             why = "data without its own test file" if data.has_given_split else why
             raise InputError(f"The {split} split needs {why}.", "split", splits)
         cutoff, test_cutoff = (_cutoff(name, chosen.get(name), split) for name in CUTOFFS)
@@ -83,7 +86,7 @@ class Protocol:
         )
         seed = chosen.get("split_seed", 0) if split in SEEDED_SPLITS else 0
         refit = chosen.get("refit", split == "time" and data.is_log)
-        return cls(TASKS[key](**own).for_data(data), split, seed, cutoff, test_cutoff, refit)
+        return cls(suited[key](**own).for_data(data), split, seed, cutoff, test_cutoff, refit)
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
@@ -93,7 +96,7 @@ class Protocol:
             values = {each.name: stored[each.name] for each in fields(owner) if each.name in stored}
             return {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
 
-        task = TASKS[stored["task"]](**given(Task))
+        task = stored_task(stored["task"], **given(Task))
         values: dict[str, Any] = {"split_version": 1} | given(cls)
         values["task"] = task
         return cls(**values)
@@ -171,6 +174,8 @@ PROTOCOL_SPECS |= specs_of(Task) | specs_of(Protocol)
 def possible_splits(data: Summary) -> list[str]:
     if data.has_given_split:
         return ["given"]
+    if data.is_table:
+        return ["random", *["time"] * data.has_time]
     in_order = ["leave-last-out"] * (data.has_time or data.has_order)
     return [*SEEDED_SPLITS, *in_order, *["time"] * data.has_time]
 

@@ -11,6 +11,12 @@ def left_out_text(left_out: Mapping[str, int]) -> str:
     return listed and f"Rows that this task and split leave out or merge: {listed}."
 
 
+def click_table_notes(data: Summary) -> list[str]:
+    return [
+        "A click table has no users, so there is no per-user AUC and no check of top lists."
+    ] * data.is_table
+
+
 def first_release_notes(data: Summary, protocol: Protocol) -> list[str]:
     """What a data set that release 1.0.0 stored lacks. Its runs and links keep their meaning."""
     if data.version > 1:

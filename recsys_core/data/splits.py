@@ -27,6 +27,9 @@ class Rows:
     weights: np.ndarray | None = None  # float32: of the kind of event, with a mean of 1 per pair
     times: np.ndarray | None = None  # seconds; NaN where unknown
     order: np.ndarray | None = None  # rises along each user's list
+    # A click table's rows have both of these.
+    numbers: np.ndarray | None = None  # their places in the data, from 1
+    units: np.ndarray | None = None  # what intervals resample: a code for each row, or each group
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -36,7 +39,8 @@ class Rows:
         return self.keys[:, ITEM]
 
     def take(self, positions: np.ndarray) -> "Rows":
-        return Rows(self.keys[positions], self.ratings[positions])
+        units = None if self.units is None else self.units[positions]
+        return Rows(self.keys[positions], self.ratings[positions], units=units)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +90,12 @@ class Split:
         return History.of(users, items, len(self.user_counts), rankable, self.train.weights)
 
     def unseen(self, rows: Rows) -> np.ndarray:
-        """Which rows have a user or an item with no training row."""
+        """Which rows have a user or an item with no training row, or in a table a category."""
+        if self.catalogue.is_table:
+            fields = (f for f in self.catalogue.features if f.kind != "numeric")
+            columns = map(self.catalogue.key_column, fields)
+            seen = (np.isin(rows.keys[:, n], self.train.keys[:, n]) for n in columns)
+            return ~np.all([np.ones(len(rows), bool), *seen], axis=0)
         users, items = rows.keys[:, USER], rows.keys[:, ITEM]
         return (self.user_counts[users] == 0) | (self.item_counts[items] == 0)
 
@@ -157,4 +166,9 @@ def _rows(events: pd.DataFrame, data: Dataset) -> Rows:
     for n, name in enumerate(names):
         keys[:, n] = events[name]
     rated = "rating" in events
-    return Rows(keys, np.array(events["rating"]) if rated else np.ones(len(keys), np.float32))
+    rows = Rows(keys, np.array(events["rating"]) if rated else np.ones(len(keys), np.float32))
+    if data.summary.is_table:
+        return replace(
+            rows, numbers=np.array(events["row"], int), units=np.array(events["unit"], int)
+        )
+    return rows

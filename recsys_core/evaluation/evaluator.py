@@ -83,7 +83,8 @@ class PredictionEvaluator:
         self.sampled = live and len(rows) > LIVE_ROWS
         if self.sampled:
             rows = rows.take(np.sort(np.random.default_rng(0).choice(len(rows), LIVE_ROWS, False)))
-        self.rows, self.scale, self.groups = rows, scale, user_groups(rows.keys[:, USER])
+        units = rows.keys[:, USER] if rows.units is None else rows.units
+        self.rows, self.scale, self.groups = rows, scale, user_groups(units)
 
     def __call__(self, model: "Model") -> Evaluation:
         logits = score(model, self.rows.keys)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from recsys_core.data.holdout import PART_NAMES
 from recsys_core.data.predictions import Predictions
@@ -17,6 +18,8 @@ NEARLY_ALL = 0.99
 IMPLAUSIBLE_NDCG = 0.9
 FEWEST_ROWS_TO_DOUBT = 20
 NAMES = dict(zip(PARTS, PART_NAMES, strict=True))
+CANNOT_LEAD = "It has no validation rows, so it cannot be the leader."
+UNUSED = "Left out: {:,} (neither a validation nor a test row)."
 SAME_SPLIT = "Make them for the split with the same data, task and options."
 
 
@@ -28,29 +31,48 @@ class Scored:
 
 
 def score_predictions(predictions: Predictions, split: Split, task: Task) -> Scored:
+    if split.catalogue.is_table:
+        return _score_numbered_rows(predictions, split, task)
     tables = {part: ScoreTable(predictions, split.catalogue, part) for part in ("valid", "test")}
     valid_rows, test_rows = (tables[part].rows(getattr(split, part).keys) for part in tables)
     warnings = list(predictions.warnings)
     # Without its context, a pair that is meant for the test can be a validation row as well.
     if not np.setdiff1d(valid_rows, np.r_[0, test_rows]).size:
         del tables["valid"]
-        warnings.append("It has no validation rows, so it cannot be the leader.")
+        warnings.append(CANNOT_LEAD)
     unused = len(predictions.scores) - np.count_nonzero(np.union1d(valid_rows, test_rows))
     if unused and not task.ranks:
-        warnings.append(f"Left out: {unused:,} (neither a validation nor a test row).")
-    evaluate = _evaluate_lists if task.ranks else _evaluate_rows
+        warnings.append(UNUSED.format(unused))
+    evaluate = _evaluate_lists if task.ranks else _evaluate_pairs
     test = evaluate(tables["test"], split.final, "test", task, warnings)
     valid = evaluate(tables["valid"], split, "valid", task, warnings) if "valid" in tables else None
     return Scored(valid, test, warnings)
 
 
-def _evaluate_rows(
+def _score_numbered_rows(predictions: Predictions, split: Split, task: Task) -> Scored:
+    by_row = pd.Series(predictions.scores, predictions.keys["row"])
+    valid, test = (by_row.reindex(rows.numbers).to_numpy() for rows in (split.valid, split.test))
+    has_valid = not np.isnan(valid).all()
+    warnings = [*predictions.warnings, *[CANNOT_LEAD] * (not has_valid)]
+    if unused := len(by_row) - np.isfinite(np.r_[valid, test]).sum():
+        warnings.append(UNUSED.format(unused))
+    on_test = _evaluate_rows(test, split.final, "test", task, warnings)
+    on_valid = _evaluate_rows(valid, split, "valid", task, warnings) if has_valid else None
+    return Scored(on_valid, on_test, warnings)
+
+
+def _evaluate_pairs(
     table: ScoreTable, split: Split, part: str, task: Task, warnings: list[str]
+) -> Evaluation:
+    return _evaluate_rows(table.score(getattr(split, part).keys), split, part, task, warnings)
+
+
+def _evaluate_rows(
+    scores: np.ndarray, split: Split, part: str, task: Task, warnings: list[str]
 ) -> Evaluation:
     rows, name = getattr(split, part), NAMES[part]
     scale, trained_on = task.scale(task.losses[0], split.train.ratings), split.train.ratings
     mean, spread = task.targets(trained_on).mean(dtype=float), task.targets(trained_on).std()
-    scores = table.score(rows.keys)
     given = ~np.isnan(scores)
     if not given.any():
         raise InputError(f"No {name} row has a score. {SAME_SPLIT}")

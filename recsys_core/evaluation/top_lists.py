@@ -30,6 +30,8 @@ ADVICE = (
 
 def trails_popularity(model: "Model", split: Split) -> bool:
     """By NDCG of the items rated above the mean, for a sample of validation users."""
+    if not model.task.has_ids:
+        return False
     targets, seen = model.task.targets, split.history.seen
     liked = split.valid.keys[targets(split.valid.ratings) > targets(split.train.ratings).mean()]
     counts = seen.sum(axis=0)

@@ -17,7 +17,7 @@ class VerdictText:
     standings: Sequence[Standing]
     baseline: ScoredRun | None
     protocol: Protocol
-    users: int
+    users: int  # or whatever else the intervals resample
     other_rules: int = 0  # that the baseline did better than on validation
 
     def text(self) -> str:
@@ -34,15 +34,16 @@ class VerdictText:
                 f"{self.leader.label} fits the training rows best. Nothing was held out, so this "
                 "does not say which model predicts well."
             )
+        unit = self.protocol.task.resampled or "user"
         if self.users < FEWEST_USERS and (self.rivals or self.leader.from_baseline):
-            users = "1 test user is" if self.users == 1 else f"{self.users} test users are"
+            users = f"1 test {unit} is" if self.users == 1 else f"{self.users} test {unit}s are"
             if not self.leader.can_lead:
                 return f"{users} too few to tell any model from another or from the baseline."
             return (
                 f"{self.leader.label} comes first on validation, but {users} too few to tell "
                 "any model from another or from the baseline. Use more data."
             )
-        noun = "user" if self.users == 1 else "users"
+        noun = unit if self.users == 1 else f"{unit}s"
         caution = f" This rests on only {self.users} test {noun}." if self.users < FEW_USERS else ""
         return self._finding() + caution
 

@@ -9,16 +9,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from recsys_core.data.dataset import Summary
 from recsys_core.errors import InputError
 from recsys_core.experiments.request import Request
 from recsys_core.models.registry import model_class, setting_specs
 from recsys_core.settings import as_text, parse_settings
 from recsys_core.store.runs import Plan, Run
 from recsys_core.store.store import Store
+from recsys_core.tasks.click import Click
 from recsys_core.tasks.metrics import direction
 from recsys_core.workers.fair_queue import MOST_PER_CLIENT
 
 DEFAULT_MODELS = ("mf", "nfm")
+
+
+def default_models(data: Summary) -> tuple[str, ...]:
+    return Click.first_race if data.is_table else DEFAULT_MODELS
 
 
 @dataclass(frozen=True)
@@ -99,7 +105,7 @@ class Grid:
 
 def preset_axes(request: Request) -> dict[str, list[Any]]:
     """Factors by bucket size, with buckets that suit the number of ids."""
-    ids = max(request.data.users, request.data.items)
+    ids = max([*request.data.id_counts, 1])
     return {"factors": [16, 64], "bucket_size": [_round(ids / 8), _round(ids * 2)]}
 
 

@@ -1,6 +1,6 @@
 """What a knob's value means for these models and this data."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -85,9 +85,41 @@ def _phase(model: type[Model], settings: Settings) -> str:
 
 def _buckets(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
     request, size = knob.request, knob.stops[knob.position]
+    if request.data.is_table:
+        return _hashed_fields(
+            store.datasets,
+            request.data.key,
+            request.protocol,
+            size,
+            knob.plans[0].settings["features"],
+        )
     if not size:
         return Note("Every user and item has an embedding of its own.")
     return collisions(store.datasets, request.data.key, request.protocol, size)
+
+
+def _hashed_fields(
+    datasets: DatasetStore, dataset: str, protocol: Protocol, size: int | None, used: Sequence[str]
+) -> Note:
+    if not size:
+        return Note("Every category has an embedding of its own.")
+    counts = _trained_values(datasets, dataset, protocol)
+    hashed = {name: count for name, count in counts.items() if count > size and name in used}
+    if not hashed:
+        return Note(f"No field has more than {size:,} categories, so none is hashed.")
+    lines = tuple(f"{name.partition('.')[2]}: {count:,} values" for name, count in hashed.items())
+    fields = f"{len(hashed)} fields have" if len(hashed) > 1 else "1 field has"
+    return Note(f"{fields} more than {size:,} categories, which share buckets.", "Which?", lines)
+
+
+@lru_cache(maxsize=4)
+def _trained_values(datasets: DatasetStore, dataset: str, protocol: Protocol) -> dict[str, int]:
+    split = datasets.split(dataset, protocol)
+    return {
+        f.name: np.count_nonzero(np.bincount(split.train.keys[:, split.catalogue.key_column(f)]))
+        for f in split.catalogue.features
+        if f.kind != "numeric"
+    }
 
 
 @lru_cache(maxsize=64)

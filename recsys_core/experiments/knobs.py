@@ -39,8 +39,10 @@ class Knob:
         """A value from a link, or typed in, gets a stop of its own."""
         usual = STOPS[self.name]
         if self.name == "bucket_size":
-            ids = max(self.request.data.users, self.request.data.items, 10)
-            useful = [size for size in usual if size and size <= BUCKETS_PER_ID * ids]
+            data = self.request.data
+            # A click table's field is hashed only where it has more values than there are buckets.
+            most = max([*data.id_counts, 10]) * (1 if data.is_table else BUCKETS_PER_ID)
+            useful = [size for size in usual if size and size <= most]
             usual = (*useful[-MOST_BUCKET_STOPS:], None)
         return sorted({*usual, *self.values.values(), *self.other_values}, key=_size)
 

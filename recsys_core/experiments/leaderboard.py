@@ -12,7 +12,7 @@ import pandas as pd
 from recsys_core.data.dataset import Summary
 from recsys_core.data.protocol import Protocol
 from recsys_core.data.quality_checks import leakage_warning
-from recsys_core.data.split_notes import first_release_notes, left_out_text
+from recsys_core.data.split_notes import click_table_notes, first_release_notes, left_out_text
 from recsys_core.errors import InputError
 from recsys_core.evaluation.curve_warnings import flags, has_blown_up
 from recsys_core.evaluation.standings import ScoredRun, Standing
@@ -181,12 +181,12 @@ class Leaderboard:
         result, notes = results[0] if results else {}, []
         if result.get("unseen_test_rows"):
             notes.append(
-                f"{result['unseen_test_rows']:,} of the {result['test_rows']:,} test rows have a "
-                "user or an item that training never saw. Every model is scored on them."
+                f"{result['unseen_test_rows']:,} of the {result['test_rows']:,} test rows "
+                f"{self.protocol.task.unseen_rows}. Every model is scored on them."
             )
         notes += filter(None, [left_out_text(result.get("left_out", {}))])
         notes += [ADVICE] * any(TRAILS_POPULARITY in each["warnings"] for each in results)
-        return notes + first_release_notes(self.data, self.protocol)
+        return notes + click_table_notes(self.data) + first_release_notes(self.data, self.protocol)
 
     def more_metrics(self) -> tuple[list[str], list[list[Any]]] | None:
         """A header and rows, of the test figures that the leaderboard has no room for."""

@@ -30,7 +30,7 @@ def resolve(
     """The value of each setting that the model uses: as chosen, or its default for this data."""
     defaults = model.defaults | model.task_defaults.get(task.key, {})
     shared = parse_settings({name: defaults[name] for name in defaults.keys() & SPECS})
-    values = {"loss": task.losses[0], **shared}
+    values = {"loss": task.losses[0], **shared} | ({"features": ("all",)} if data.is_table else {})
     own = {
         name: setting.spec.parse(name, chosen.get(name, defaults.get(name, setting.default)))
         for name, setting in model.own_settings().items()
@@ -53,6 +53,8 @@ def resolve(
         size = 2 ** round(math.log2(max(1, rows / STEPS_PER_EPOCH)))
         settings = replace(settings, batch_size=min(max(size, 16), largest))
     settings = replace(settings, features=feature_names(data, settings.features))
+    if data.is_table and not settings.features:
+        raise InputError("A click table has no ids to learn from, so choose at least one field.")
     used = set(model.uses) - (set() if draws_negatives else {"negatives"})
     return {name: getattr(settings, name) for name in SPECS if name in used} | own
 
@@ -88,6 +90,8 @@ def check_installed(model: type[Model]) -> None:
 
 def check_memory(model: type[Model], data: Summary, settings: Settings) -> None:
     id_rows = 2 * settings.bucket_size if settings.bucket_size else data.users + data.items
+    if data.is_table:
+        id_rows = sum(min(count, settings.bucket_size or count) for count in data.id_counts)
     size = Size(data.users, data.items, data.rows, id_rows, 2 + len(settings.features))
     needed = model.bytes_to_train(size, settings)
     usable = USABLE_MEMORY_SHARE * psutil.virtual_memory().total

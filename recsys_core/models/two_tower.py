@@ -37,6 +37,7 @@ class TwoTower(EmbeddingModel):
     equation = r"\hat y = \mathrm{user\ tower}(x_u) \cdot \mathrm{item\ tower}(x_i)"
     diagram = (("user side", "layers", "tower"), ("item side", "layers", "tower"))
     uses = EmbeddingModel.uses | LAYER_SETTINGS | {"features"}
+    needs_ids = True
     has_biases = False
     defaults = {"layers": (32,), "learning_rate": 0.003, "patience": 3}
     task_defaults = {

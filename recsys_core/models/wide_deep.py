@@ -1,5 +1,7 @@
 """Cheng et al. 2016, Wide & Deep Learning for Recommender Systems."""
 
+from itertools import combinations
+
 import torch
 from torch import Tensor, nn
 
@@ -9,6 +11,7 @@ from recsys_core.models.embedding_model import LAYER_SETTINGS, EmbeddingModel, F
 from recsys_core.models.layers import Tower
 
 CROSS_BUCKETS = 65_521
+MOST_CROSSED_FIELDS = 40
 MIXER = 2_654_435_761
 
 
@@ -55,7 +58,10 @@ def crossed_slots(encoding: Encoding) -> list[tuple[int, int]]:
     """Each of the item's slots with each of the others'.
 
     The two ids are not crossed: a pair that was trained on is never asked for again.
+    A click table has no item, so its first fields are each crossed with the others.
     """
+    if not encoding.has_ids:
+        return list(combinations(range(ITEM + 1, len(encoding.fields))[:MOST_CROSSED_FIELDS], 2))
     on_item = [encoding.fields[field].key_column == ITEM for field in encoding.field_of_slot]
     slots = range(len(on_item))
     return [(a, b) for a in slots for b in slots if on_item[b] > on_item[a] and (a, b) != (0, 1)]

@@ -1,4 +1,4 @@
-"""Taking a model away: its file, and everyone's recommendations as a table."""
+"""Taking a model away: its file, and everyone's recommendations or a table's scores as a table."""
 
 import os
 from collections.abc import Iterator
@@ -8,11 +8,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from recsys_core.data.reading.sources import Source
 from recsys_core.errors import InputError
 from recsys_core.files import atomically
 from recsys_core.serving.lookup import whole_number
 from recsys_core.serving.model_file import read_model
 from recsys_core.serving.recommender import Recommender
+from recsys_core.serving.table_scores import score_table, with_scores
 from recsys_core.spreadsheets import to_csv
 
 ROWS_PER_BLOCK = 200_000
@@ -28,10 +30,20 @@ def write_top_n(
 ) -> None:
     """What `recommend` gives for every user, as .csv or .parquet."""
     path = Path(path).expanduser()
+    _write(_blocks(recommender, whole_number("k", k), exclude), path)
+
+
+def write_scores(recommender: Recommender, table: Source, path: Path) -> list[str]:
+    """A click table with its scores, as .csv or .parquet. Returns any warnings."""
+    rows, scores = score_table(recommender._trained, table)
+    _write(iter([with_scores(rows, scores)]), path.expanduser())
+    return rows.warnings
+
+
+def _write(blocks: Iterator[pd.DataFrame], path: Path) -> None:
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".parquet"):
         raise InputError(f"The file's name must end in .csv or .parquet; got {path.name!r}.")
-    blocks = _blocks(recommender, whole_number("k", k), exclude)
     with atomically(path) as scratch, scratch.open("wb") as file:
         if suffix == ".csv":
             file.writelines(to_csv(block, header=n == 0) for n, block in enumerate(blocks))

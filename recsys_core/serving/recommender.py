@@ -16,11 +16,16 @@ from recsys_core.evaluation.evaluator import score
 from recsys_core.serving import lookup
 from recsys_core.serving.model_file import write_model
 from recsys_core.serving.similarity import similarities
+from recsys_core.serving.table_scores import score_table
 from recsys_core.serving.top_k import EXCLUSIONS, Entries, best_of, top_lists
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.serving.weights import read_weights
 
 WITHOUT_REPEATS = "This model was judged on lists that hold repeat items, and these leave them out."
+NO_IDS = (
+    "This model learned from a click table, which has no users or items. It scores rows: use "
+    "predict(table) in Python, or `recsys predict`."
+)
 
 
 class Recommender:
@@ -33,6 +38,11 @@ class Recommender:
 
     def __init__(self, trained: TrainedModel) -> None:
         self._trained = trained
+
+    def _with_ids(self) -> TrainedModel:
+        if self._trained.catalogue.is_table:
+            raise InputError(NO_IDS)
+        return self._trained
 
     def recommend(
         self,
@@ -52,7 +62,7 @@ class Recommender:
         rows gets what most people liked, with `fallback` true. Users and items that only a feature
         table has are scored by their features, and such items are marked as `new_item`.
         """
-        trained, k = self._trained, lookup.whole_number("k", k)
+        trained, k = self._with_ids(), lookup.whole_number("k", k)
         if exclude is None:
             exclude = "nothing" if trained.model.lists_repeats else "seen"
             if exclude == "seen" and trained.scale.task.lists_repeats:
@@ -72,13 +82,23 @@ class Recommender:
         frame["fallback"] = ~trained.can_score_users(codes)[entries.query]
         return frame.assign(new_item=trained.is_new[entries.item]) if trained.new_items else frame
 
-    def predict(self, users: Any, items: Any, context: lookup.Context = None) -> pd.DataFrame:
+    def predict(
+        self, users: Any, items: Any = None, context: lookup.Context = None
+    ) -> pd.DataFrame:
         """The score of each pair: user, item, score, known_user, known_item.
 
         One user goes with many items, and one item with many users. What training never saw is
         scored as neutral and marked; with `context`, there is a `known_context` column too.
+
+        A model of a click table takes one argument, a DataFrame or a file. Each row gets its
+        `score`, and in `unseen` the number of its values that training never saw.
         """
-        trained, catalogue = self._trained, self._trained.catalogue
+        if items is None and context is None:
+            rows, scores = score_table(self._trained, users)
+            for warning in rows.warnings:
+                warnings.warn(warning, stacklevel=2)
+            return scores.set_axis(users.index) if isinstance(users, pd.DataFrame) else scores
+        trained, catalogue = self._with_ids(), self._trained.catalogue
         user_ids, user_codes = lookup.find(users, catalogue.user_codes)
         item_ids, item_codes = lookup.find(items, catalogue.item_codes)
         if len(user_ids) != len(item_ids) and 1 not in (len(user_ids), len(item_ids)):
@@ -106,7 +126,7 @@ class Recommender:
         The score is the cosine of their embeddings, or EASE's weight from one to the other.
         Rare items, whose embeddings are mostly noise, are not listed.
         """
-        trained, k = self._trained, lookup.whole_number("k", k)
+        trained, k = self._with_ids(), lookup.whole_number("k", k)
         text, code = lookup.find_one(item, trained.catalogue.item_codes, "item")
         if not trained.knows_items(np.array(code)):
             raise InputError(f"The training rows have no item {text!r}.")
@@ -123,7 +143,7 @@ class Recommender:
         """
         if side not in ("user", "item"):
             raise InputError(f"side must be item or user; got {side!r}.")
-        trained = self._trained
+        trained = self._with_ids()
         if side == "item":
             column, ids, knows = ITEM, trained.catalogue.item_ids, trained.knows_items
         else:
@@ -139,6 +159,9 @@ class Recommender:
 
     def __repr__(self) -> str:
         trained = self._trained
+        if trained.catalogue.is_table:
+            fields = len(trained.model.settings.features)
+            return f"<Recommender {trained.key} for a click table: {fields} fields>"
         users, items = trained.history.seen.shape
         task = trained.scale.task.key
         return f"<Recommender {trained.key} for {task}: {users:,} users, {items:,} items>"

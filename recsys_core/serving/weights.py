@@ -9,7 +9,7 @@ import numpy as np
 from recsys_core.data.encoding import Encoding, Field
 from recsys_core.errors import StoreError
 from recsys_core.serving.file_format import Contents, Format
-from recsys_core.tasks import TASKS
+from recsys_core.tasks import stored_task
 from recsys_core.tasks.scale import Scale
 from recsys_core.training.records import Arrays, Outcome
 
@@ -31,7 +31,8 @@ class Fitted:
         fields, task = self.encoding.fields, self.scale.task
         about = {
             "scale": {key: getattr(self.scale, key) for key in SCALE_KEYS}
-            | {"task": task.key, "threshold": task.threshold, "repeat_items": task.repeat_items},
+            | {"task": task.key, "threshold": task.threshold, "repeat_items": task.repeat_items}
+            | ({"resampled": task.resampled} if task.resampled else {}),
             "fields": [{key: getattr(field, key) for key in FIELD_KEYS} for field in fields],
         }
         arrays = {f"weights/{name}": array for name, array in self.weights.items()}
@@ -46,7 +47,8 @@ class Fitted:
             for n, field in enumerate(about["fields"])
         ]
         stored = about["scale"]
-        task = TASKS[stored["task"]](stored["threshold"], repeat_items=stored.get("repeat_items"))
+        options = {k: stored[k] for k in ("threshold", "repeat_items", "resampled") if k in stored}
+        task = stored_task(stored["task"], **options)
         scale = Scale(task, *(stored[k] for k in SCALE_KEYS))
         return cls(contents.under("weights/"), Encoding(fields), scale)
 

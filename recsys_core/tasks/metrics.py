@@ -16,11 +16,11 @@ class Metric(NamedTuple):
 METRICS = {
     "rmse": Metric("RMSE", False, "The typical error of a predicted rating; lower is better."),
     "mae": Metric("MAE", False, "The average error of a predicted rating; lower is better."),
-    "auc": Metric("AUC", True, "How often a liked item outscores one not liked; 0.5 is chance."),
+    "auc": Metric("AUC", True, "How often a like or yes outscores a no; 0.5 is chance."),
     "user_auc": Metric(
         "Per-user AUC", True, "AUC within each user's own items: whether one list is in order."
     ),
-    "accuracy": Metric("Accuracy", True, "The share of likes and dislikes called correctly.", True),
+    "accuracy": Metric("Accuracy", True, "The share of yeses and noes called correctly.", True),
     "within": Metric("Predictions within ±", True, "The share that come this close.", True),
     "logloss": Metric("Log loss", False, "How far the predicted chances are off; lower is better."),
     "ndcg": Metric("NDCG", True, "How near the top of the list the held-out items are; 1 is best."),

@@ -45,6 +45,8 @@ class Task:
     seed_noise: ClassVar[float] = 0.003
     ranks: ClassVar[bool] = False  # trained against drawn negatives, and judged by top-k lists
     has_classes: ClassVar[bool] = False  # each row is a yes or a no
+    has_ids: ClassVar[bool] = True  # each row has a user and an item
+    unseen_rows: ClassVar[str] = "have a user or an item that training never saw"
     unused_rows: ClassVar[str] = "unrated"  # why `uses_rows` leaves some out
 
     # fmt: off
@@ -65,6 +67,7 @@ class Task:
         "others still train.", "names")
     # fmt: on
     wording_for_data: str = field(default="", compare=False)  # in place of `description`'s own
+    resampled: str = ""  # what intervals resample where there are no users: row or group
 
     @property
     def metrics(self) -> list[str]:

@@ -80,7 +80,10 @@ class GibbsLearner(Learner):
     def _centred_sample(self) -> tuple[float, Tensor]:
         """The same scores, from ids centred on zero: an unseen id then counts as an average one."""
         offset, table = float(self.offset), self.table.clone()
-        for field in self.model.encoding.fields[: ITEM + 1]:
+        encoding = self.model.encoding  # every row of a click table has a value in every field
+        for field in (
+            encoding.fields[: ITEM + 1] if encoding.has_ids else encoding.fields[ITEM + 1 :]
+        ):
             own = slice(field.first_row, field.first_row + field.row_count)
             mean = table[own][self.used[own]].mean(0)
             through_mean = table[:, 1:] @ mean[1:]

@@ -12,8 +12,10 @@ def main(options: Namespace) -> int:
         print_json(about.to_dict())
         return 0
     notes = about.notes
-    print_text(f"{about.name}: {about.rows:,} rows, {about.users:,} users, {about.items:,} items")
-    if about.rating_mean is not None:
+    print_text(f"{about.name}: {about.size_text}")
+    if about.is_table:
+        print_text(f"Share of yeses: {about.rating_mean:.4f}")
+    elif about.rating_mean is not None:
         low, high = about.rating_range
         print_text(
             f"Values: {about.value_kind} from {low:g} to {high:g}, mean {about.rating_mean:.4f}"
@@ -25,7 +27,12 @@ def main(options: Namespace) -> int:
             ["Kind of event", "Weight"], [(k, f"{w:g}") for k, w in about.event_weights.items()]
         )
     print_table(["Role", "Column"], notes.columns.items())
-    if about.features:
+    if about.is_table:
+        fields = [
+            (name, f["kind"], f"{f['values']:,}", f["why"]) for name, f in about.fields.items()
+        ]
+        print_table(["Field", "Kind", "Values", "Why"], fields)
+    elif about.features:
         print_table(["Feature", "Kind"], about.features.items())
     for table, share in notes.matched.items():
         print_text(f"Found in the {table} table: {share:.1%}")

@@ -34,6 +34,18 @@ class ReadOptions:
         "Join users on", "The column of the user table that holds the user ids.")
     item_join_column: str | None = option(
         "Join items on", "The column of the item table that holds the item ids.")
+    label_column: str | None = option(
+        "Label", "The yes/no column of a click table, which has fields and no user or item.")
+    group_column: str | None = option(
+        "Group", "In a click table: rows that share its value, such as a session, stay together in "
+        "a random split and are resampled together for intervals.")
+    numeric_columns: tuple[str, ...] | None = option(
+        "Numeric columns", "In a click table: columns of quantities, which are binned.", "names")
+    category_columns: tuple[str, ...] | None = option(
+        "Category columns", "In a click table: columns of codes, even if written as numbers.",
+        "names")
+    ignored_columns: tuple[str, ...] | None = option(
+        "Ignored columns", "In a click table: columns that are not to be fields.", "names")
     context_columns: tuple[str, ...] | None = option(
         "Context", "Columns that describe the moment of an interaction, such as the weather.",
         "names")
@@ -58,7 +70,8 @@ class ReadOptions:
     sheet: str | None = option("Sheet", "The name of the sheet in a workbook.")
     layout: str | None = option(
         "Layout", "One interaction per row, a matrix of users by items, or lists: on each line a "
-        "user, then their items.", "choice", choices=("rows", "matrix", "lists"))
+        "user, then their items. Or a click table as libFM or Criteo writes it.", "choice",
+        choices=("rows", "matrix", "lists", "libfm", "criteo"))
     decimal: str | None = option(
         "Decimal mark", "Whether 1.5 is written with a point or a comma.", "choice",
         choices=("point", "comma"))
@@ -74,6 +87,14 @@ class ReadOptions:
     # fmt: on
 
 
+CLICK_OPTIONS = (
+    "label_column", "group_column", "numeric_columns", "category_columns", "ignored_columns"
+)
+# Those that suit both a click table and interactions.
+SHARED_OPTIONS = (
+    *("time_column", "encoding", "separator", "quoting", "header_row", "sheet", "layout"),
+    *("decimal", "date_order"),
+)
 READ_SPECS: dict[str, Spec] = {part.name: part.metadata["spec"] for part in fields(ReadOptions)}
 
 

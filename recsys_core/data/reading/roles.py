@@ -80,7 +80,8 @@ def assign_roles(
         if has_header(table) or not free() or _holds_no_ids(table[free()[0]]):
             raise InputError(
                 f"No {role} column was found among {', '.join(names[:12])}. "
-                f"If the names are in another row, set header_row. Which holds the {role} ids?",
+                f"If the names are in another row, set header_row. If the rows have no {role}, "
+                f"name their label column, to read a click table. Which holds the {role} ids?",
                 f"{role}_column",
                 free() or names,
             )

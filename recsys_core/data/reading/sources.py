@@ -38,11 +38,11 @@ def open_sources(
         name = str(source)
         files |= find_files(downloads.download(name), scratch, notes)
     else:
-        name = (path := _existing_path(source)).name
+        name = (path := existing_path(source)).name
         files |= find_files(path, scratch, notes)
     for role, extra in given.items():
         if role != "source":
-            files[role] = extra if isinstance(extra, InMemory) else _existing_path(extra)
+            files[role] = extra if isinstance(extra, InMemory) else existing_path(extra)
     return name, files
 
 
@@ -51,10 +51,10 @@ def lasting_name(source: Source) -> str | None:
     if isinstance(source, InMemory):
         return None
     is_name = isinstance(source, str) and source in builtin.BUILT_IN | downloads.ARCHIVES
-    return str(source) if is_name else str(_existing_path(source))
+    return str(source) if is_name else str(existing_path(source))
 
 
-def _existing_path(source: Any) -> Path:
+def existing_path(source: Any) -> Path:
     if not isinstance(source, str | os.PathLike):
         raise InputError(
             "Data must be a path, a DataFrame, an Arrow table, an array or a sparse matrix, not "

@@ -9,11 +9,14 @@ import pyarrow as pa
 
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading import movielens, user_lists
+from recsys_core.data.reading.click_layouts import CLICK_LAYOUTS, LIBFM, click_layout
 from recsys_core.data.reading.column_names import plain
+from recsys_core.data.reading.criteo import read_criteo
 from recsys_core.data.reading.delimited import QUOTING_ADVICE, has_joined_rows
 from recsys_core.data.reading.formats import is_delimited, read_table
+from recsys_core.data.reading.libfm import read_libfm
 from recsys_core.data.reading.matrix import is_matrix, unpivot
-from recsys_core.data.reading.options import ReadOptions
+from recsys_core.data.reading.options import NONE, ReadOptions
 from recsys_core.data.reading.sources import InMemory
 from recsys_core.data.reading.sparse import SparseMatrix, from_sparse
 from recsys_core.errors import InputError
@@ -28,25 +31,55 @@ class Tables:
     interactions: pa.Table
     part: np.ndarray | None  # with a given split: 0 for a training row, 1 validation, 2 test
     features: dict[str, pa.Table]  # by side: user or item
-    is_ordered: bool = False  # whether the layout lists each user's items in the order had
+    layout: str | None = None  # where it was given, or told from the text
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether it lists each user's items in the order had."""
+        return self.layout == "lists"
 
 
 def read_tables(files: dict[str, Path | InMemory], options: ReadOptions, notes: Notes) -> Tables:
     given = [files[role] for role in ("source", "valid", "test") if role in files]
+    if is_delimited(first := given[0]) and (layout := click_layout(first, options)):
+        options = replace(options, layout=layout)
+    elif options.label_column not in (None, NONE):
+        options = replace(options, layout=options.layout or "rows")
     # The training file decides, since a test file with one item for each user looks like rows.
-    if is_delimited(first := given[0]) and user_lists.holds_lists(first, options):
+    if is_delimited(first) and user_lists.holds_lists(first, options):
         notes.warn(f"Each line of {first.name} is read as a user, then their items in order.")
         options = replace(options, layout="lists")
-    parts = [_interactions(file, options, notes) for file in given]
+    if options.layout in CLICK_LAYOUTS:
+        parts = _click_parts(given, options, notes)
+    else:
+        parts = [_interactions(file, options, notes) for file in given]
     features = {
         side: _feature_table(side, files[f"{side}s"], options, notes)
         for side in ("user", "item")
         if f"{side}s" in files
     }
     if len(parts) == 1:
-        return Tables(parts[0], None, features, options.layout == "lists")
+        return Tables(parts[0], None, features, options.layout)
     part = np.repeat(np.arange(3, dtype=np.int8), [len(table) for table in parts])
-    return Tables(_stack(parts), part, features, options.layout == "lists")
+    return Tables(_stack(parts), part, features, options.layout)
+
+
+def _click_parts(
+    given: list[Path | InMemory], options: ReadOptions, notes: Notes
+) -> list[pa.Table]:
+    paths = [file for file in given if is_delimited(file)]
+    if len(paths) < len(given):
+        raise InputError(f"The {options.layout} layout is one of text files.", "layout", ["rows"])
+    if options.layout == LIBFM:
+        table, sizes = read_libfm(paths, options, notes)
+        return [table.slice(sum(sizes[:n]), size) for n, size in enumerate(sizes)]
+    parts = [read_criteo(path, options, notes) for path in paths]
+    for path, part in zip(paths, parts, strict=True):
+        if "label" not in part.column_names:
+            raise InputError(
+                f"{path.name} has Criteo's fields and no label, so it can only be scored."
+            )
+    return parts
 
 
 def _read(

@@ -3,7 +3,7 @@
 import gzip
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -33,7 +33,7 @@ WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 OFFERED = ["utf-8", *dict.fromkeys(CODE_PAGES.values()), "big5", "cp1250", "mac-roman", "utf-16"]
 
 
-def read_text_blocks(path: Path, encoding: str | None, notes: Notes) -> Iterator[str]:
+def read_text_blocks(path: Path, encoding: str | None, notes: Notes) -> Generator[str, None, None]:
     encoding = encoding or _detect_encoding(path, notes)
     size = 0
     try:

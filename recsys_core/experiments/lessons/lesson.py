@@ -19,6 +19,10 @@ from recsys_core.tasks.metrics import describe, direction
 
 Steps = dict[str, Plan]  # by the name that the lesson gives each run
 SLIGHT_SHARE = 0.005
+NO_TABLES = (
+    "The lessons ask what models learn about users and items, and {} is a click table, which has "
+    "neither. Choose other data, or move the knobs on Compare."
+)
 STANDING_WORDS = {
     1: "clearly better than",
     0: "not clearly different from",

@@ -1,0 +1,1 @@
+"""Click tables: a label and fields, with no user or item."""

@@ -1,0 +1,21 @@
+"""A factorization machine with no factors."""
+
+from recsys_core.models.fm import FactorizationMachine
+from recsys_core.settings import Settings
+
+
+class LogisticRegression(FactorizationMachine):
+    title = "Logistic regression"
+    summary = "One weight for each value of each field, added up. The baseline on a click table."
+    family = "Simple rules"
+    worth_trying = "On a click table: a model that cannot beat it has found no pair that matters."
+    equation = r"\hat y = w_0 + \sum_i w_i x_i"
+    diagram = (("biases",),)
+    tasks = ("like",)
+    uses = FactorizationMachine.uses - {"factors"}
+    defaults = {"learning_rate": 0.01, "l2": 0.01}
+    task_defaults = {}
+
+    @classmethod
+    def width(cls, settings: Settings) -> int:
+        return 0

@@ -1,0 +1,38 @@
+"""Scores for new rows, from a model that was trained on a click table."""
+
+import numpy as np
+import pandas as pd
+
+from recsys_core.data.clicks.new_rows import NewRows, read_new_rows
+from recsys_core.data.reading.sources import Source
+from recsys_core.data.splits import ITEM
+from recsys_core.errors import InputError
+from recsys_core.evaluation.evaluator import score
+from recsys_core.serving.trained_model import TrainedModel
+
+FEWEST_ROWS_TO_DOUBT = 20
+
+
+def score_table(trained: TrainedModel, source: Source) -> tuple[NewRows, pd.DataFrame]:
+    """The rows as they were read, and for each its `score` and its count of `unseen` values."""
+    if not trained.catalogue.is_table:
+        raise InputError("This model scores users and items: give it both, or ask it to recommend.")
+    fields = trained.model.encoding.fields[ITEM + 1 :]
+    rows = read_new_rows(source, trained.catalogue, [field.name for field in fields])
+    unseen = np.zeros(len(rows.keys), int)
+    for field in fields:
+        is_unseen = field.weight[rows.keys[:, field.key_column], 0] == 0
+        unseen += is_unseen
+        if is_unseen.all() and len(unseen) >= FEWEST_ROWS_TO_DOUBT:
+            name = field.name.partition(".")[2]
+            rows.warnings.append(f"Training saw none of the values in {name!r}.")
+    chances = trained.scale.predictions(score(trained.model, rows.keys)).astype(float)
+    return rows, pd.DataFrame({"score": chances, "unseen": unseen})
+
+
+def with_scores(rows: NewRows, scores: pd.DataFrame) -> pd.DataFrame:
+    """The table's own columns, then the new ones."""
+    frame = rows.table.to_pandas(integer_object_nulls=True)
+    for name in scores.columns.intersection(frame.columns):
+        scores = scores.rename(columns={name: f"model_{name}"})
+    return frame.assign(**scores)
