@@ -10,6 +10,7 @@ from recsys_core.tasks import TASKS
 FIRST = ("mf", "nfm", "neumf", "two-tower", "wide-deep", "ease")
 # Simple rules have muted colours, so that models stand out from them.
 RULES = {task.baseline: GREY for task in TASKS.values()} | {
+    "logistic": GREY,
     "recent": "#6E9AA6",
     "buy-again": "#A08C78",
 }

@@ -53,6 +53,7 @@ class Model(nn.Module):
     defaults: ClassVar[dict[str, Any]] = {}
     task_defaults: ClassVar[dict[str, dict[str, Any]]] = {}
     extra: ClassVar[str] = ""  # an optional package that it imports, named as its pip extra is
+    needs_ids: ClassVar[bool] = False  # though it takes features, it cannot do with them alone
     uses_gpu: ClassVar[bool] = False
     has_own_loss: ClassVar[bool] = False  # which then shares no chart with another model's
     lists_repeats: ClassVar[bool] = False  # whether its point is to list what a user has had

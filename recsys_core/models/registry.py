@@ -22,6 +22,7 @@ BUILT_IN = {
     "popular": "popular:Popular",
     "recent": "recent:Recent",
     "buy-again": "buy_again:BuyAgain",
+    "logistic": "logistic:LogisticRegression",
     "mf": "mf:MatrixFactorization",
     "fm": "fm:FactorizationMachine",
     "gmf": "gmf:GMF",
@@ -92,7 +93,13 @@ def not_loaded(key: str) -> str:
 
 
 def models_for(task: Task) -> list[str]:
-    return [key for key, model in MODELS.items() if task.key in model.tasks]
+    """Those that suit a protocol's task, and so its data: a click table has a task of its own."""
+    able = [key for key, model in MODELS.items() if task.key in model.tasks]
+    return [key for key in able if task.has_ids or _works_without_ids(MODELS[key])]
+
+
+def _works_without_ids(model: type[Model]) -> bool:
+    return "features" in model.uses and not model.needs_ids
 
 
 def model_key(name: str, task: Task) -> str:
@@ -101,7 +108,10 @@ def model_key(name: str, task: Task) -> str:
     if key not in MODELS:
         raise InputError(f"There is no model called {name!r}. There are: {', '.join(MODELS)}.")
     if key not in (able := models_for(task)):
-        raise InputError(f"{key} cannot do the {task.key} task. These can: {', '.join(able)}.")
+        why = f"cannot do the {task.key} task"
+        if not (task.has_ids or _works_without_ids(MODELS[key])):
+            why = "needs users and items, so it cannot learn from a click table"
+        raise InputError(f"{key} {why}. These can: {', '.join(able)}.")
     return key
 
 
