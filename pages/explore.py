@@ -4,6 +4,7 @@ import streamlit as st
 
 from recsys_core.ui import controls
 from recsys_core.ui.components import show_errors, show_text
+from recsys_core.ui.explore.click_table import click_table_view
 from recsys_core.ui.explore.downloads import model_downloads
 from recsys_core.ui.explore.new_user import new_user_view
 from recsys_core.ui.explore.similar_items import items_view
@@ -37,7 +38,8 @@ with st.sidebar:
 for reason in reasons:
     show_text(reason)
 if not usable:
-    show_text("No run on this data and task can recommend yet. Train some on Compare.", "info")
+    able = "score rows" if board.data.is_table else "recommend"
+    show_text(f"No run on this data and task can {able} yet. Train some on Compare.", "info")
     st.page_link("pages/compare.py", label="Go to Compare", icon=":material/monitoring:")
     st.stop()
 
@@ -49,11 +51,14 @@ labels = st.sidebar.multiselect(
     select_all=False,
     help="Up to four runs, best on validation first.",
 )
-view = controls.segments(session, "view", {key: label for key, (label, _) in VIEWS.items()})
+view = click_table_view
+if not board.data.is_table:
+    titles = {key: title for key, (title, _) in VIEWS.items()}
+    view = VIEWS[controls.segments(session, "view", titles)][1]
 with show_errors():
     if labels:
         split = session.store.datasets.split(board.data.key, board.protocol).final
-        VIEWS[view][1](session, board, [usable[label] for label in labels], split)
+        view(session, board, [usable[label] for label in labels], split)
     else:
         show_text("Choose at least one run in the sidebar.", "info")
 

@@ -117,7 +117,8 @@ class Settings:
         None, "Bucket size", "Hash ids into this many rows: less memory, but ids that collide "
         "are treated as one.", "whole", 1, 1_000_000_000, can_be_off=True, phrase="{} buckets")
     features: tuple[str, ...] = setting(
-        (), "Features", "User, item and context columns to use beside the two ids.", "names",
+        (), "Features", "User, item and context columns to use beside the two ids, or a click "
+        "table's fields.", "names",
         phrase="with {}")
     epochs: int = setting(
         60, "Epochs", "The most passes over the training rows, in each phase.", "whole", 1, 10_000,

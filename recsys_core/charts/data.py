@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from recsys_core.charts.style import ACCENT, COLOURS, GREY, Figure, axis, figure
+from recsys_core.charts.style import ACCENT, COLOURS, GREY, Figure, axis, figure, literal
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.hashing import collision_share, fingerprints
 from recsys_core.data.periods import Periods, date_text
 
 MOST_BARS = 24
+RARE_ROWS = 5
 HOUR, DAY = 3600, 86_400
 TIME_STEPS = {"minute": 60, "hour": HOUR, "day": DAY, "week": 7 * DAY, "30 days": 30 * DAY}
 MOST_TIME_BARS = 150
@@ -17,10 +18,13 @@ SIDE_COLOURS = {"Users": ACCENT, "Items": COLOURS[1]}
 
 
 def overview_figures(data: Dataset) -> dict[str, Figure]:
-    figures = {"tail": _long_tail(data), "collisions": _collisions(data)}
+    if data.summary.is_table:
+        figures = _fields(data)
+    else:
+        figures = {"tail": _long_tail(data), "collisions": _collisions(data)}
     if "time" in data.coded:
         figures = {"activity": _activity(data.coded["time"].dropna().to_numpy())} | figures
-    if "rating" in data.coded:
+    if "rating" in data.coded and not data.summary.is_table:
         figures = {"values": _values(data.coded["rating"].dropna())} | figures
     return figures
 
@@ -28,6 +32,30 @@ def overview_figures(data: Dataset) -> dict[str, Figure]:
 def _bars(x: list[object], counts: np.ndarray) -> list[dict[str, object]]:
     bars = {"type": "bar", "x": x, "y": counts.tolist(), "marker": {"color": ACCENT}}
     return [bars | {"hovertemplate": "%{x}: %{y:,} rows<extra></extra>"}]
+
+
+def _fields(data: Dataset) -> dict[str, Figure]:
+    """Those with the most values, which decide a model's size and what the bucket size does."""
+    features = sorted(data.catalogue.features, key=lambda f: -len(f.values))
+    features = [feature for feature in features if feature.kind != "numeric"][:MOST_BARS]
+    if not features:
+        return {}
+    names = [literal(feature.column) for feature in features]
+    counts = [np.bincount(data.coded[feature.name]) for feature in features]
+    (sizes,) = _bars([*names], np.array([len(each) for each in counts]))
+    (rare,) = _bars([*names], np.array([c[c < RARE_ROWS].sum() / c.sum() for c in counts]))
+    sizes["hovertemplate"] = "%{x}: %{y:,} categories<extra></extra>"
+    rare["hovertemplate"] = "%{x}: %{y:.1%} of rows<extra></extra>"
+    x, shares = (
+        axis(type="category"),
+        axis("Share of rows", tickformat=".0%", rangemode="nonnegative"),
+    )
+    return {
+        "categories": figure(
+            "Categories in each field", [sizes], x, axis("Categories", type="log", dtick=1)
+        ),
+        "rare": figure(f"Rows whose category has under {RARE_ROWS} rows", [rare], x, shares),
+    }
 
 
 def _values(values: pd.Series) -> Figure:

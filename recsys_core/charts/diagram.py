@@ -29,6 +29,12 @@ def network_diagram(plan: Plan) -> str:
     features, buckets = len(settings.get("features", ())), settings.get("bucket_size")
     inputs = "Ids" + (f", {features} feature{'s' * (features > 1)}" if features else "")
     start = Box(inputs, f"{buckets:,} buckets" if buckets else "user and item", "end")
+    if not plan.protocol.task.has_ids:
+        start = Box(
+            f"{features} field{'s' * (features > 1)}",
+            f"{buckets:,} buckets" if buckets else "",
+            "end",
+        )
     joined = "dot product" if any("tower" in stages for stages in stated) else "summed"
     end = Box(plan.protocol.task.output, joined, "end")
     columns, height = 2 + max(map(len, branches)), ROW * len(branches)

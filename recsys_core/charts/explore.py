@@ -93,24 +93,24 @@ def slices_figure(tables: Tables, title: str, x_title: str, metric: Metric) -> F
     return figure(title, traces, x, y, scattermode="group", scattergap=0.5)
 
 
-def roc_figure(tables: Tables) -> Figure:
+def roc_figure(tables: Tables, yes: str = "like") -> Figure:
     traces = [
         _of(entry, tables, "lines")
         | {"x": _numbers(table["false_positive_rate"]), "y": _numbers(table["true_positive_rate"])}
         for entry, table in tables
     ]
-    x, y = axis("Dislikes called a like"), axis("Likes found")
+    x, y = axis(f"Other rows called a {yes}"), axis(f"Rows with a {yes} found")
     return figure("ROC: nearer the top left is better", traces, x, y, shapes=[DIAGONAL])
 
 
-def calibration_figure(tables: Tables) -> Figure:
+def calibration_figure(tables: Tables, yes: str = "like") -> Figure:
     traces = [
         _of(entry, tables, "lines+markers")
         | {"x": _numbers(table["predicted"]), "y": _numbers(table["observed"])}
         | {"text": [f"{rows:,} rows" for rows in table["rows"]]}
         for entry, table in tables
     ]
-    x, y = axis("Predicted chance of a like"), axis("Share really liked")
+    x, y = axis(f"Predicted chance of a {yes}"), axis(f"Share really a {yes}")
     return figure("Calibration: on the diagonal is right", traces, x, y, shapes=[DIAGONAL])
 
 

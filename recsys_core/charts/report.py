@@ -17,6 +17,7 @@ from recsys_core.experiments.sample_users import Sample, draw_users, sample
 
 SAMPLE_USERS = 3
 SAMPLE_RUNS = 3
+NO_USERS = "There are no sample lists: a click table has no users or items."
 
 
 def render_report(
@@ -29,8 +30,12 @@ def render_report(
         curves.metric_curves(series, x, metric, references(board, metric)),
     ]
     figures = [*gaps, standings.cost_figure(board)]
+    has_users = not board.data.is_table
     try:
-        samples, no_samples = _samples(board) if sample_users else [], ""
+        samples, no_samples = (
+            _samples(board) if sample_users and has_users else [],
+            NO_USERS * (not has_users),
+        )
     except ArenaError:
         samples, no_samples = [], "There are no sample lists: a run's weights cannot be read."
     versions = {"Recsys Arena": __version__, "Python": platform.python_version()}

@@ -84,6 +84,9 @@ def confusion_matrix(outcomes: np.ndarray, split: Split, task: Task) -> pd.DataF
     cells = 2 * ~_likes(split.test.ratings, task) + (outcomes < 0.5)
     return pd.DataFrame(
         np.bincount(cells, minlength=4).reshape(2, 2),
-        index=["Liked", "Not liked"],
-        columns=["Predicted a like", "Predicted no like"],
+        index=["Liked", "Not liked"] if task.has_ids else ["Yes", "No"],
+        columns=[
+            f"Predicted a {task.yes}",
+            "Predicted no like" if task.has_ids else "Predicted a no",
+        ],
     )

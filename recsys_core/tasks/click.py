@@ -24,7 +24,7 @@ class Click(Like):
     baseline = "logistic"
     line_up = ("logistic", "fm", "nfm", "wide-deep", "deepfm")
     first_race = ("fm", "deepfm")
-    has_ids = False
+    has_ids, yes = False, "yes"
     unseen_rows = "have a category that training never saw"
 
     @property

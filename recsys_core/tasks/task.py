@@ -45,6 +45,7 @@ class Task:
     seed_noise: ClassVar[float] = 0.003
     ranks: ClassVar[bool] = False  # trained against drawn negatives, and judged by top-k lists
     has_classes: ClassVar[bool] = False  # each row is a yes or a no
+    yes: ClassVar[str] = "like"  # what a yes is called
     has_ids: ClassVar[bool] = True  # each row has a user and an item
     unseen_rows: ClassVar[str] = "have a user or an item that training never saw"
     unused_rows: ClassVar[str] = "unrated"  # why `uses_rows` leaves some out

@@ -72,7 +72,8 @@ def _changed(name: str, key: str, clears: tuple[str, ...]) -> None:
     if name == "data":
         session.use_data(value)
     else:
-        session.setup.choose(name, None if name == "hit_events" and not value else value)
+        means_all = name == "hit_events" or (name == "features" and session.data.is_table)
+        session.setup.choose(name, None if means_all and not value else value)
         session.setup.forget(*clears)
     session.publish()  # a control inside a live part reruns only that part
     session.has_moved |= session.page == "Compare" and name in (*REQUEST_SPECS, "data")
@@ -92,7 +93,7 @@ def protocol_controls(session: Session) -> None:
     data, protocol = session.data, session.request.protocol
     data_picker(session)
     task, suited = protocol.task, TASKS_BY_VALUE_KIND[data.value_kind]
-    labels = {key: each.label for key, each in TASKS.items() if each in suited}
+    labels = {each.key: each.label for key in TASKS for each in suited if each.key == key}
     look: dict[str, Any] = {"format_func": labels.get, "required": True, "width": "stretch"}
     control("task", st.segmented_control, task.key, TIED_TO_TASK, options=list(labels), **look)
     if protocol.uses("hit_events", data):
@@ -104,7 +105,7 @@ def protocol_controls(session: Session) -> None:
             options=kinds,
             placeholder="Any event",
         )
-    if task.has_classes:
+    if task.has_classes and protocol.uses("threshold", data):
         control("threshold", st.number_input, task.threshold, step=0.5, format="%g")
 
 
@@ -168,7 +169,8 @@ def feature_picker(session: Session, request: Request) -> None:
     if not data.features:
         return
     chosen = list(feature_names(data, session.request.chosen.get("features", ())))
-    control("features", st.multiselect, chosen, options=list(data.features), placeholder="Ids only")
+    empty = "All fields" if data.is_table else "Ids only"
+    control("features", st.multiselect, chosen, options=list(data.features), placeholder=empty)
     if chosen and (note := unaffected("features", request)):
         show_text(note)
     for name in set(chosen) & set(data.telltale_features):

@@ -176,7 +176,7 @@ def _numbers(
         example = str(column[int(unreadable.argmax())].as_py())[:40]
         found = f"{unreadable.sum():,} cells of {name!r} are not numbers, such as {example!r}"
         if unreadable.mean() > MAX_UNREADABLE_SHARE:
-            raise InputError(f"{found}. Read it as categories.", "category_columns", [name])
+            raise InputError(f"{found}. Take it out of the numeric columns.")
         notes.warn(f"{found}, and count as blank.")
     codes, values = pd.factorize(numbers + 0.0, sort=True)
     return _with_blank(codes, values.tolist())

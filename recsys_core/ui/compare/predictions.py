@@ -18,7 +18,8 @@ from recsys_core.ui.components import show_errors, show_text
 
 def upload_predictions(store: Store, data: Summary, protocol: Protocol) -> list[str]:
     """Draws the form. Returns the id of the run that it stored in this rerun, if any."""
-    show_text(f"Upload a table of user, item and score. {protocol.task.score_help}")
+    columns = "row" if data.is_table else "user, item"
+    show_text(f"Upload a table of {columns} and score. {protocol.task.score_help}")
     show_text("Train on train.csv alone, which this command writes:")
     st.code(split_command(protocol, data), "shell", wrap_lines=True)
     with st.form("predictions", border=False):

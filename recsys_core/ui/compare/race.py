@@ -82,7 +82,8 @@ def _report_button(board: Leaderboard, metric: str, x: str) -> None:
     ready = board.verdict.standings and not board.active
     look: dict[str, Any] = {"icon": ":material/description:", "disabled": not ready}
     with st.popover("Report", key=REPORT_IS_OPEN, on_change="rerun", **look):
-        users = st.checkbox("Include sample users", True, help="Their ids and their histories.")
+        about = "Their ids and their histories."
+        users = board.data.is_table or st.checkbox("Include sample users", True, help=about)
         st.download_button(
             "Download report",
             partial(render_report, board, users, metric, x),

@@ -19,6 +19,9 @@ LENGTH = 5
 
 
 def top_five(session: Session, board: Leaderboard) -> None:
+    if board.data.is_table:
+        panel(render("no_top_five.html"), "top-five")
+        return
     first = {(entry.role, entry.model): entry.runs[0] for entry in board.entries}
     models = {model: model_class(model).title for role, model in first if role == "now"}
     moved = [model for model in models if ("before", model) in first]

@@ -11,12 +11,12 @@ from recsys_core.data.builtin import GROUPLENS_CREDIT, MIN_SHOP_ROWS
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.feature_tables import join_role
 from recsys_core.data.loading import load
-from recsys_core.data.reading.options import NONE, READ_SPECS
+from recsys_core.data.reading.options import CLICK_OPTIONS, NONE, READ_SPECS, SHARED_OPTIONS
 from recsys_core.data.reading.roles import ROLES
 from recsys_core.errors import ArenaError, InputError
 from recsys_core.ui.components import plain, show_errors, show_text
 from recsys_core.ui.data.overview import counts, reading_notes
-from recsys_core.ui.data.pending_import import SOLE_ROLES, PendingImport, Reading
+from recsys_core.ui.data.pending_import import KIND_OPTIONS, SOLE_ROLES, PendingImport, Reading
 from recsys_core.ui.session import Session
 
 FILES = {
@@ -28,11 +28,12 @@ FILES = {
 }
 FORMATS = (
     "CSV or other delimited text, also gzipped; Excel; Parquet; JSON Lines; a matrix of users by "
-    "items; a MovieLens or RecBole zip. Drop it in as it is."
+    "items; a MovieLens or RecBole zip; a click table of a label and fields, also in libFM's or "
+    "Criteo's layout. Drop it in as it is."
 )
 ROLE_OPTIONS = {f"{role}_column": role for role in ROLES}
 JOIN_OPTIONS = {f"{side}_join_column": side for side in ("user", "item")}
-OWN_WIDGETS = (*ROLE_OPTIONS, *JOIN_OPTIONS, "event_weights")
+OWN_WIDGETS = (*ROLE_OPTIONS, *JOIN_OPTIONS, *CLICK_OPTIONS, "event_weights")
 MOST_SHOP_ROWS = 20_000_000
 
 
@@ -148,16 +149,18 @@ def _review(session: Session, pending: PendingImport) -> None:
         _question(pending, outcome)
     if reading.preview is not None:
         st.dataframe(reading.preview.rename(columns=_headings(reading)), hide_index=True)
-        for column, name in zip(st.columns(len(ROLES)), ROLE_OPTIONS, strict=True):
-            with column:
-                _role(pending, reading, name)
+        (_table_roles if pending.is_table else _roles)(pending, reading)
         joins = [name for name, side in JOIN_OPTIONS.items() if side in reading.table_columns]
         for column, name in zip(st.columns(len(ROLES)) if joins else (), joins, strict=False):
             with column:
                 _join(pending, reading, name)
     _event_weights(pending, outcome)
-    with st.expander("Context columns, filters and reading options"), st.grid(4):
-        for name in (name for name in READ_SPECS if name not in OWN_WIDGETS):
+    about = (
+        "Reading options" if pending.is_table else "Context columns, filters and reading options"
+    )
+    with st.expander(about), st.grid(4):
+        offered = SHARED_OPTIONS if pending.is_table else READ_SPECS
+        for name in (name for name in offered if name not in OWN_WIDGETS):
             _option(pending, reading.columns, name)
     if isinstance(outcome, Dataset):
         counts(outcome.summary)
@@ -193,6 +196,31 @@ def _headings(reading: Reading) -> dict[str, str]:
         elsewhere.add("title")
     own = [(role, column) for role, column in reading.roles.items() if role not in elsewhere]
     return {column: f"{column} → {role}" for role, column in reversed(own)}
+
+
+def _roles(pending: PendingImport, reading: Reading) -> None:
+    *columns, last = st.columns(len(ROLES) + 1)
+    for column, name in zip(columns, ROLE_OPTIONS, strict=True):
+        with column:
+            _role(pending, reading, name)
+    with last:
+        _table_role(pending, reading, "label")
+
+
+def _table_roles(pending: PendingImport, reading: Reading) -> None:
+    columns = st.columns([2, 2, 2, 3, 3, 3])
+    for column, role in zip(columns, ("label", "group", "time"), strict=False):
+        with column:
+            _table_role(pending, reading, role)
+    for column, name in zip(columns[3:], KIND_OPTIONS, strict=True):
+        with column:
+            _option(pending, reading.columns, name)
+
+
+def _table_role(pending: PendingImport, reading: Reading, role: str) -> None:
+    name = f"{role}_column"
+    shown = reading.roles.get(role, NONE) if reading.roles else pending.options.get(name)
+    _column_picker(pending, name, [*dict.fromkeys([*reading.columns, NONE])], shown)
 
 
 def _role(pending: PendingImport, reading: Reading, name: str) -> None:
@@ -236,7 +264,8 @@ def _option(pending: PendingImport, columns: list[str], name: str) -> None:
     spec, shown = READ_SPECS[name], pending.options.get(name)
     if spec.kind == "names":
         chosen = [column for column in shown or () if column in columns]
-        _bound(pending, name, st.multiselect, chosen, options=columns, placeholder="None")
+        empty = "Auto" if name in KIND_OPTIONS else "None"
+        _bound(pending, name, st.multiselect, chosen, options=columns, placeholder=empty)
     elif spec.kind == "choice":
         _bound(
             pending, name, st.selectbox, shown, options=spec.choices, index=None, placeholder="Auto"

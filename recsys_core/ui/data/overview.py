@@ -15,6 +15,7 @@ from recsys_core.data.protocol import Protocol
 from recsys_core.data.split_notes import first_release_notes, left_out_text
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.ui.components import chart, panel, show_errors, show_text
+from recsys_core.ui.data.click_fields import fields_table
 from recsys_core.ui.session import Session
 
 PREVIEW_ROWS = 6
@@ -22,6 +23,9 @@ VALUE_KINDS = {"stars": "Mean rating", "binary": "Share of yeses", "counts": "Me
 
 
 def counts(data: Summary, unseen: tuple[float, str] | None = None) -> None:
+    if data.is_table:
+        _table_counts(data, unseen)
+        return
     with st.container(horizontal=True):
         st.metric("Rows", f"{data.rows:,}", help="Interactions, after cleaning.")
         if data.repeated_rows:
@@ -37,6 +41,18 @@ def counts(data: Summary, unseen: tuple[float, str] | None = None) -> None:
             st.metric(VALUE_KINDS[data.value_kind], f"{data.rating_mean:.2f}")
         if unseen:
             about = f"Test rows whose user or item has no training row ({unseen[1]})."
+            st.metric("Unseen in test", f"{unseen[0]:.1%}", help=about)
+
+
+def _table_counts(data: Summary, unseen: tuple[float, str] | None) -> None:
+    with st.container(horizontal=True):
+        st.metric("Rows", f"{data.rows:,}", help="After cleaning.")
+        st.metric("Fields", len(data.features))
+        if data.groups:
+            st.metric("Groups", f"{data.groups:,}")
+        st.metric("Share of yeses", f"{data.rating_mean:.1%}")
+        if unseen:
+            about = f"Test rows with a category that no training row has ({unseen[1]})."
             st.metric("Unseen in test", f"{unseen[0]:.1%}", help=about)
 
 
@@ -59,7 +75,9 @@ def reading_notes(data: Summary, key: str) -> None:
         facts.append(f"Weights of the events: {weights}.")
     if "title" in notes.columns:
         facts.append(f"Titles: {notes.columns['title']!r}.")
-    if data.features:
+    if data.is_table:
+        fields_table(data, key)
+    elif data.features:
         listed = ", ".join(f"{name} ({kind})" for name, kind in data.features.items())
         facts.append(f"Features: {listed}.")
     if facts:
@@ -79,6 +97,8 @@ def describe_data(session: Session) -> None:
     preview, figures = _drawn(datasets, data.key)
     columns = data.notes.columns
     headings = {role: f"{name} → {role}" for role, name in columns.items()}
+    if data.is_table:  # its columns keep the file's names
+        headings = {columns[role]: heading for role, heading in headings.items()}
     st.dataframe(preview.rename(columns=headings), hide_index=True)
     reading_notes(data, "stored")
     show_text(left_out)

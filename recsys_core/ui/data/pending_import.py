@@ -11,12 +11,13 @@ import pandas as pd
 
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.loading import read_dataset
-from recsys_core.data.reading.options import parse_read_options
+from recsys_core.data.reading.options import CLICK_OPTIONS, NONE, SHARED_OPTIONS, parse_read_options
 from recsys_core.data.reading.tables import Tables
 from recsys_core.errors import InputError, StoreError
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 6, 40
 SOLE_ROLES = ("user", "item", "rating", "time", "event")  # the title may share its column
+KIND_OPTIONS = ("numeric_columns", "category_columns", "ignored_columns")
 VALUES_OF = {"event_column": "event_weights", "rating_column": "unrated"}
 
 
@@ -38,6 +39,19 @@ class Reading:
         self.table_columns = {side: table.column_names for side, table in tables.features.items()}
         shown = tables.interactions.slice(0, PREVIEW_ROWS).select(self.columns[:PREVIEW_COLUMNS])
         self.preview = pd.DataFrame(shown.to_pydict()).astype("str")
+
+
+def _given_up(held: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The data is either a click table or interactions, and a column is of one kind."""
+    if changes.get("label_column") not in (None, NONE):
+        return {name: None for name in held if name not in (*CLICK_OPTIONS, *SHARED_OPTIONS)}
+    if changes.get("label_column") or changes.get("user_column") or changes.get("item_column"):
+        return dict.fromkeys(CLICK_OPTIONS)
+    moved = {column for name in KIND_OPTIONS for column in changes.get(name) or ()}
+    moved.add(changes.get("group_column"))
+    return {
+        name: [c for c in held.get(name, ()) if c not in moved] or None for name in KIND_OPTIONS
+    }
 
 
 class PendingImport:
@@ -75,9 +89,14 @@ class PendingImport:
     def override(self, options: Mapping[str, Any]) -> None:
         # These speak of a column's values, and so go with it.
         stale = {VALUES_OF[name]: None for name in options if name in VALUES_OF}
-        chosen = self.options | stale | dict(options)
+        chosen = self.options | stale | _given_up(self.options, options) | dict(options)
         self.options = {name: value for name, value in chosen.items() if value is not None}
         self._reading = Reading()
+
+    @property
+    def is_table(self) -> bool:
+        """Whether it is read as a click table, even if that reading ended in a question."""
+        return "label" in self._reading.roles or self.options.get("label_column", NONE) != NONE
 
     def choose_column(self, role: str, column: str) -> None:
         """Another role gives the column up, and the user and the item swap in one step."""

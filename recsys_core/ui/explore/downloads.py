@@ -23,7 +23,11 @@ def download(label: str, make: Callable[[], bytes], name: str, about: str | None
 def model_downloads(store: Store, run: Run) -> None:
     model, stem = model_of(store, run), Path(run.file_name).stem
     about = "One file for `rc.load_model`. It holds your ids and who had which items."
+    if not run.plan.protocol.task.has_ids:
+        about = "One file for `rc.load_model`. It holds the values of every field."
     download("Model", partial(_written, model.save, run.file_name), run.file_name, about)
+    if not run.plan.protocol.task.has_ids:
+        return
     exclude = "nothing" if run.plan.protocol.task.lists_repeats else "seen"
     for kind in ("CSV", "Parquet"):
         name = f"{stem}-top-10.{kind.lower()}"

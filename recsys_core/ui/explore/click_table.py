@@ -1,0 +1,53 @@
+"""Explore on a click table: how good the chances are, and scores for a new table."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from recsys_core.data.splits import Split
+from recsys_core.errors import StoreError
+from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.serving.recommender import Recommender
+from recsys_core.serving.table_scores import score_table, with_scores
+from recsys_core.spreadsheets import to_csv
+from recsys_core.ui.components import show_text
+from recsys_core.ui.explore.chosen_runs import Chosen, model_of
+from recsys_core.ui.explore.downloads import download
+from recsys_core.ui.explore.slices import classes_view
+from recsys_core.ui.session import Session
+
+NO_VIEWS = (
+    "A click table has no users or items, so there are no lists for one user, no trying it "
+    "yourself, no similar items, and no slices by activity or popularity."
+)
+PREVIEW_ROWS = 8
+
+
+def click_table_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
+    show_text(NO_VIEWS, "info")
+    classes_view(session, board, chosen, split)
+    entry, run = chosen[0]
+    st.subheader("Score a new table", anchor=False)
+    show_text(f"With {entry.label}, the first run in the sidebar. The table needs no label.")
+    if file := st.file_uploader("New rows", key="rows-to-score"):
+        with st.spinner("Scoring"):
+            scored = _scored(model_of(session.store, run), file)
+        st.dataframe(scored.head(PREVIEW_ROWS), hide_index=True)
+        name = f"{Path(run.file_name).stem}-scores.csv"
+        download(f"All {len(scored):,} rows (CSV)", lambda: to_csv(scored), name)
+
+
+def _scored(model: Recommender, file: UploadedFile) -> pd.DataFrame:
+    with TemporaryDirectory(prefix="recsys-upload-") as folder:
+        path = Path(folder, Path(file.name).name[-100:].lstrip(".") or "rows")
+        try:
+            path.write_bytes(file.getbuffer())
+        except (OSError, ValueError) as error:
+            raise StoreError(f"The upload cannot be saved: {error}") from error
+        rows, scores = score_table(model._trained, path)
+    for warning in rows.warnings:
+        show_text(warning, "warning")
+    return with_scores(rows, scores)
