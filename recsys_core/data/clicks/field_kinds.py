@@ -79,7 +79,8 @@ def _by_contents(
 
 def _are_numbers(levels: pd.Series) -> bool:
     sample = levels.iloc[:: len(levels) // SAMPLE_LEVELS + 1]
-    if sample.str.contains(r"\d").mean() < 1 - MOST_STRAY_WORDS:  # yes and no would pass as 1 and 0
+    # Yes and no would pass as 1 and 0. Hashes would fail too, but slowly.
+    if sample.str.contains(r"^[^\d]*$|^[a-z]|[a-df-z]\d").mean() > MOST_STRAY_WORDS:
         return False
     cells = pa.chunked_array([pa.array(sample)])
     return any(read_numbers(cells, "", m)[1].mean() <= MOST_STRAY_WORDS for m in ("point", "comma"))

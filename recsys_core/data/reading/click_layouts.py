@@ -1,5 +1,6 @@
 """Whether a text file is in one of the two layouts that only click tables have."""
 
+import re
 from contextlib import closing
 from pathlib import Path
 
@@ -23,4 +24,5 @@ def click_layout(path: Path, options: ReadOptions) -> str | None:
     if is_libfm(lines):
         return LIBFM
     # Under a header, the same rows are an ordinary table.
-    return CRITEO if is_criteo(lines) and is_criteo(lines[:1]) else None
+    is_headed = bool(lines and re.match(r"\W*[^\W\d]", lines[0]))
+    return CRITEO if is_criteo(lines) and not is_headed else None

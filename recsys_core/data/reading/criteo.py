@@ -1,7 +1,6 @@
 """Criteo's layout: no header, then a label, 13 counts and 26 hashed categories on each line."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -21,13 +20,14 @@ LINE = re.compile(
 
 def is_criteo(lines: list[str]) -> bool:
     """Its files for scoring have no label."""
+    lines = [re.sub('[" ]', "", line) for line in lines]
     fits = sum(bool(LINE.fullmatch(line) and re.search("[0-9a-f]{8}", line)) for line in lines)
     return fits > len(lines) / 2
 
 
 def read_criteo(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
     with file_errors(path):
-        grid = delimited.read_grid(path, replace(options, quoting="none"), notes)
+        grid = delimited.read_grid(path, options, notes)
     if grid.num_columns not in (len(FIELDS), len(FIELDS) + 1):
         raise InputError(
             f"{path.name} has {grid.num_columns} columns, and Criteo's layout has a label and "

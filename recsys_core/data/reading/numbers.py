@@ -40,6 +40,8 @@ def _finite(numbers: np.ndarray, kind: type) -> tuple[np.ndarray, np.ndarray]:
 
 
 def parse_numbers(texts: pd.Series, name: str, decimal: str | None) -> np.ndarray:
+    if texts.str.fullmatch(r"(0|-?[1-9][0-9]{0,14})?").all():
+        return np.asarray(pa.array(texts.mask(texts == "")).cast(pa.float64()))
     # Most columns are plain, and a fraction such as 4.5 shows that no point stands for thousands.
     if decimal != "comma" and texts.str.contains(r"\.(?:\d\d?|\d{4,})$").any():
         with suppress(pa.ArrowInvalid):

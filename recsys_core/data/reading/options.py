@@ -35,7 +35,7 @@ class ReadOptions:
     item_join_column: str | None = option(
         "Join items on", "The column of the item table that holds the item ids.")
     label_column: str | None = option(
-        "Label", "The yes/no column of a click table, which has fields and no user or item.")
+        "Click label", "The yes/no column of a click table, which has fields and no user or item.")
     group_column: str | None = option(
         "Group", "In a click table: rows that share its value, such as a session, stay together in "
         "a random split and are resampled together for intervals.")
