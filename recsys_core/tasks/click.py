@@ -23,7 +23,7 @@ class Click(Like):
     metrics = ["auc", "logloss", "accuracy"]
     baseline = "logistic"
     line_up = ("logistic", "fm", "nfm", "wide-deep", "deepfm")
-    first_race = ("fm", "deepfm")
+    first_race = ("fm", "nfm")
     has_ids, yes = False, "yes"
     unseen_rows = "have a category that training never saw"
 

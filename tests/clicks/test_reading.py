@@ -41,6 +41,7 @@ def test_a_label_is_taken_by_its_name_and_otherwise_asked_for():
     asked = refusal(TABLE.rename(columns={"label": "granted"}))
     assert (asked.option, asked.choices) == ("label_column", ["granted", "none"])
     assert refusal(TABLE, label_column="none").option == "user_column"
+    assert refusal(TABLE, rating_column="label").option == "user_column"
     assert "name their label column" in str(refusal(TABLE.rename(columns={"ad": "user"})))
 
 

@@ -168,6 +168,17 @@ def test_a_new_number_falls_in_the_bin_that_its_value_would_have_had():
     pd.testing.assert_frame_equal(*(result["logistic"].predict(moved) for result in results))
 
 
+def test_a_few_rows_are_read_as_the_whole_table_was(tmp_path):
+    table = TABLE.rename(columns={"ad": "C1"})
+    result = rc.compare(table, {"logistic": {"features": "C1"}, "fm": {"epochs": 1}})
+    (path := tmp_path / "new.csv").write_text("C1,C2\nad-1,a1\nad-2,b2\n")
+    assert result["logistic"].predict(path)["unseen"].tolist() == [0, 0]
+    few = table[:2].assign(price=["1.234", "5"])
+    with pytest.warns(UserWarning, match="taken to be the point"):
+        scores = result["fm"].predict(few)
+    pd.testing.assert_frame_equal(scores, result["fm"].predict(few.assign(price=[1.234, 5])))
+
+
 def test_files_in_libfm_and_criteo_layout_are_scored(tmp_path):
     def save(name, text):
         (tmp_path / name).write_text(text)

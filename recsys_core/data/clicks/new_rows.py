@@ -1,5 +1,6 @@
 """A table that is to be scored, read into the codes of the one that was trained on."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from recsys_core.data.features import MOST_LEVELS_OF_GUESSED_CONTEXT
 from recsys_core.data.reading.click_layouts import CRITEO, LIBFM, click_layout
 from recsys_core.data.reading.criteo import read_criteo
 from recsys_core.data.reading.formats import is_delimited, read_table
+from recsys_core.data.reading.headers import has_header
 from recsys_core.data.reading.ids import check_digits, folded, read_ids
 from recsys_core.data.reading.libfm import read_libfm_as
 from recsys_core.data.reading.numbers import BLANK_WORDS, read_numbers
@@ -22,7 +24,7 @@ from recsys_core.data.splits import ITEM, UNKNOWN
 from recsys_core.errors import InputError
 
 # No reading option speaks of this table, so the file has to settle these itself.
-REMEDY = "Save it as a UTF-8 CSV file with decimal points, or give a DataFrame."
+REMEDY = "Save it as a UTF-8 CSV file, or give a DataFrame."
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +72,12 @@ def _read(source: Source, catalogue: Catalogue, notes: Notes) -> pa.Table:
             return read_libfm_as(file, catalogue.features, notes)
         if layout == CRITEO:
             return read_criteo(file, options, notes)
-    return read_table(file, ReadOptions(layout="rows"), notes)
+    table = read_table(file, ReadOptions(layout="rows"), first := Notes())
+    is_named = any(not re.fullmatch(r"column \d+", each.column) for each in catalogue.features)
+    if is_named and not has_header(table):  # names such as C1 pass for values above other codes
+        return read_table(file, ReadOptions(layout="rows", header_row=1), notes)
+    vars(notes).update(vars(first))
+    return table
 
 
 def _blank_code(feature: Feature) -> int:
@@ -79,7 +86,11 @@ def _blank_code(feature: Feature) -> int:
 
 def _number_codes(feature: Feature, cells: pa.ChunkedArray, notes: Notes) -> np.ndarray:
     """Every bin starts at a value of the data, so the nearest value below is in the same bin."""
-    numbers, unreadable = read_numbers(cells, feature.column, None)
+    try:
+        numbers, unreadable = read_numbers(cells, feature.column, None)
+    except InputError as error:  # a few rows may not show which the decimal mark is
+        numbers, unreadable = read_numbers(cells, feature.column, "point")
+        notes.warn(f"{error.reason} It is taken to be the point.")
     if unreadable.any():
         example = str(cells[int(unreadable.argmax())].as_py())[:40]
         notes.warn(

@@ -29,7 +29,7 @@ def find_label(tables: Tables, options: ReadOptions, notes: Notes) -> str | None
         return find_column(names, wanted, "label_column")
     if tables.layout in CLICK_LAYOUTS and "label" in names:
         return "label"
-    if wanted is None and not (options.user_column or options.item_column or tables.features):
+    if wanted is None and not _for_interactions(tables, options):
         has_ids = any(suits(name, "user", "item") for name in names)
         if not has_ids and (label := _guess_label(table, notes)):
             return label
@@ -72,7 +72,11 @@ def _is_yes_or_no(column: pa.ChunkedArray) -> bool:
 def click_roles(tables: Tables, label: str, options: ReadOptions, notes: Notes) -> dict[str, str]:
     """The label, and any of the group and the time."""
     table, roles = tables.interactions, {"label": label}
-    _refuse_other_options(tables, options)
+    if idle := _for_interactions(tables, options):
+        raise InputError(
+            f"{idle[0]} does not go with a label column, which makes this a click table: a label "
+            "and fields, with no user or item. For users and items, give the label as the rating."
+        )
     for role in ("group", "time"):
         wanted, option = getattr(options, f"{role}_column"), f"{role}_column"
         if wanted is not None and (wanted.lower() != NONE or wanted in table.column_names):
@@ -91,12 +95,8 @@ def click_roles(tables: Tables, label: str, options: ReadOptions, notes: Notes) 
     return roles
 
 
-def _refuse_other_options(tables: Tables, options: ReadOptions) -> None:
+def _for_interactions(tables: Tables, options: ReadOptions) -> list[str]:
+    """What was given that only users and items could use."""
     given = [name for name, value in vars(options).items() if value not in (None, NONE, ())]
     idle = [name for name in given if name not in (*CLICK_OPTIONS, *SHARED_OPTIONS)]
-    idle += [f"A table of {side}s" for side in tables.features]
-    if idle:
-        raise InputError(
-            f"{idle[0]} does not go with a label column, which makes this a click table: a label "
-            "and fields, with no user or item. For users and items, give the label as the rating."
-        )
+    return idle + [f"A table of {side}s" for side in tables.features]
