@@ -116,7 +116,7 @@ def _hashed_fields(
 def _trained_values(datasets: DatasetStore, dataset: str, protocol: Protocol) -> dict[str, int]:
     split = datasets.split(dataset, protocol)
     return {
-        f.name: np.count_nonzero(np.bincount(split.train.keys[:, split.catalogue.key_column(f)]))
+        f.name: len(np.unique(split.train.keys[:, split.catalogue.key_column(f)]))
         for f in split.catalogue.features
         if f.kind != "numeric"
     }

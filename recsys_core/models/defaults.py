@@ -30,7 +30,9 @@ def resolve(
     """The value of each setting that the model uses: as chosen, or its default for this data."""
     defaults = model.defaults | model.task_defaults.get(task.key, {})
     shared = parse_settings({name: defaults[name] for name in defaults.keys() & SPECS})
-    values = {"loss": task.losses[0], **shared} | ({"features": ("all",)} if data.is_table else {})
+    values = {"loss": task.losses[0], **shared}
+    if data.is_table:
+        values["features"] = ("all",)
     own = {
         name: setting.spec.parse(name, chosen.get(name, defaults.get(name, setting.default)))
         for name, setting in model.own_settings().items()

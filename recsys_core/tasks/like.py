@@ -1,7 +1,7 @@
 """Predict whether a rating reaches a threshold."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class Like(Task):
     key, title, label, output = "like", "Predict likes", "Likes", "Chance of a like"
     score_help = "A score is the chance, from 0 to 1, that a validation or test row is a like."
-    options = ("threshold", "repeat_items")
+    options: ClassVar[tuple[str, ...]] = ("threshold", "repeat_items")
     losses = ("cross-entropy",)
     metrics = ["auc", "accuracy", "logloss", "user_auc"]
     has_classes = True

@@ -147,7 +147,7 @@ def _chosen(free: list[str], options: ReadOptions) -> dict[str, Decision]:
     named, rest = dict[str, Decision](), dict[str, Decision]()
     for kind, option in KIND_OPTIONS.items():
         names, decision = getattr(options, option) or (), Decision(kind, "your choice")
-        is_all = [name.lower() for name in names] == ["all"] and names[0] not in free
+        is_all = [name.lower() for name in names] == ["all"] and not {*names} & {*free}
         found = rest if is_all else named
         for column in free if is_all else (find_column(free, name, option) for name in names):
             if found.setdefault(column, decision) != decision:
