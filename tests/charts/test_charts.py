@@ -71,7 +71,7 @@ def test_colour_means_model_and_dash_means_now_before_or_pinned(store, pool, ask
 
 
 def test_no_two_models_that_can_race_share_a_colour():
-    racers = [key for key in MODELS if key not in ("bias", "popular")]
+    racers = [key for key in MODELS if key not in ("bias", "popular", "logistic")]
     assert len({model_colour(key) for key in [*racers, "bias", "predictions"]}) == len(racers) + 2
 
 

@@ -7,7 +7,9 @@ from recsys_core.models.registry import MODELS
 from recsys_core.serving.new_user import recommend_for_new_user
 
 CARTOONS = dict.fromkeys(["501", "504", 507])
-PERSONAL = [key for key in MODELS if key not in ("bias", "popular", "recent", "buy-again")]
+PERSONAL = [
+    key for key in MODELS if key not in ("bias", "logistic", "popular", "recent", "buy-again")
+]
 
 
 @pytest.mark.parametrize("key", PERSONAL)

@@ -50,7 +50,8 @@ def run(model, task="rating", compiled=True, **chosen):
 
 def run_on(split, model, task, protocol=None, compiled=True, **values):
     values = {"loss": "squared" if task == "rating" else "cross-entropy"} | values
-    job = Job(MODELS[model], Settings.of(values), protocol.task if protocol else TASKS[task]())
+    plain = TASKS[task](threshold=4 if task == "like" else None)
+    job = Job(MODELS[model], Settings.of(values), protocol.task if protocol else plain)
     return list(train(job, split, compiled=compiled))
 
 

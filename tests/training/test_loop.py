@@ -163,7 +163,9 @@ def test_unseen_users_items_and_categories_are_scored_and_counted(key):
         assert not outcome.weights["vectors"][0].any() and outcome.weights["biases"][0] == 0
 
 
-@pytest.mark.parametrize("key", [key for key, model in MODELS.items() if "features" in model.uses])
+@pytest.mark.parametrize(
+    "key", [key for key, m in MODELS.items() if {"features", "factors"} <= m.uses]
+)
 def test_users_with_equal_features_and_opposite_tastes_get_different_lists(key):
     rows = [
         (u, i, 5 if (u + i) % 2 else 1) for u in range(12) for i in range(12) if u // 2 != i // 2
