@@ -281,4 +281,7 @@ def _arrays(tensors: Mapping[str, Tensor]) -> Arrays:
 
 def _refill(tensors: Mapping[str, Tensor], arrays: Arrays, group: str) -> None:
     for name, tensor in tensors.items():
-        tensor.copy_(torch.tensor(arrays[f"{group}/{name}"]).view_as(tensor))
+        saved = torch.tensor(arrays[f"{group}/{name}"])
+        if not tensor.numel():  # it starts empty, and training settles its size
+            tensor.resize_as_(saved)
+        tensor.copy_(saved.view_as(tensor))
