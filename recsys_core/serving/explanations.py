@@ -18,6 +18,7 @@ from recsys_core.serving.similarity import relates_items, similarities
 from recsys_core.serving.trained_model import TrainedModel
 
 NEIGHBOURS = 5
+MOST_TERMS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,9 @@ def explain(
         names = _field_names(trained, keys[0], user_id)
         terms = _terms(trained.model, parts, keys, names, float(logit[0]))
         return _in_users_units(trained, terms, shown)
+    if by_fields := trained.model.terms_of_score(keys[0]):
+        names = _field_names(trained, keys[0], user_id)
+        return _in_users_units(trained, _largest_terms(by_fields, names), shown)
     return _neighbours(trained, user_code, item_code, shown)
 
 
@@ -79,6 +83,18 @@ def _terms(
     if parts.rest:
         terms.append((parts.rest, "layers", logit - sum(value for *_, value in terms)))
     return pd.DataFrame(terms, columns=["term", "kind", "value"])
+
+
+def _largest_terms(by_fields: dict[tuple[int, ...], float], names: list[str]) -> pd.DataFrame:
+    terms = [
+        (" × ".join(names[n] for n in fields), "pair" if len(fields) > 1 else "bias", value)
+        for fields, value in sorted(by_fields.items(), key=lambda term: -abs(term[1]))
+        if fields and value
+    ]
+    if len(rest := terms[MOST_TERMS:]) > 1:
+        terms[MOST_TERMS:] = [(f"{len(rest)} smaller terms", "rest", sum(t[2] for t in rest))]
+    start = ("Starting point", "start", by_fields[()])
+    return pd.DataFrame([start, *terms], columns=["term", "kind", "value"])
 
 
 def _in_users_units(trained: TrainedModel, terms: pd.DataFrame, shown: float) -> Explanation:

@@ -1,0 +1,150 @@
+"""Ke et al. 2017, LightGBM, on counts and out-of-fold target means."""
+
+import math
+from collections.abc import Generator, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.special import expit
+from torch import Tensor
+
+from recsys_core.data.splits import ITEM
+from recsys_core.evaluation.evaluator import LIVE_ROWS
+from recsys_core.models.base import Model, Size
+from recsys_core.models.target_means import FOLDS, Group, TargetMeans
+from recsys_core.settings import Setting, Settings
+from recsys_core.training.boosting_learner import BoostingLearner, import_lightgbm
+from recsys_core.training.fold_in import Picks
+from recsys_core.training.learner import Learner, TrainingContext
+
+ONE_THREAD = {"num_threads": 1, "verbosity": -1}
+END_OF_BOOSTER = "\0"
+
+
+class LightGBM(Model):
+    title = "LightGBM"
+    summary = "Boosted trees on counts and target means, of fields and of pairs of fields."
+    family = "Features and context"
+    worth_trying = "First, for a click table or any data with many fields."
+    equation = (
+        r"\hat y = b + \sum_t \mathrm{tree}_t(\mathrm{counts}(x),\ \mathrm{target\ means}(x))"
+    )
+    diagram = (("target means", "trees"),)
+    extra = "lightgbm"
+    tasks = ("rating", "like")
+    uses = frozenset(
+        {"factors", "learning_rate", "bucket_size", "features", "epochs", "patience", "seed"}
+    )
+    defaults = {"factors": 16, "learning_rate": 0.1, "patience": 8}
+    memory_advice = "Use fewer features, or fewer field pairs."
+    leaves = Setting(31, "The most leaves in each of LightGBM's trees.", 2, 4096, search=(7, 127))
+    field_pairs = Setting(45, "The most pairs of fields that LightGBM is given.", 0, 5000)
+    offset: Tensor
+    trees: Tensor  # each epoch's booster, as the bytes of LightGBM's text format
+
+    def build(self) -> None:
+        self.means = TargetMeans(self.encoding)
+        self.register_buffer("offset", torch.zeros((), dtype=torch.float64))
+        self.register_buffer("trees", torch.zeros(0, dtype=torch.uint8))
+        self._parsed: tuple[int, list[Any]] = 0, []
+        self._last: tuple[Tensor, np.ndarray, np.ndarray | float, int] | None = None
+
+    def learner(self, context: TrainingContext) -> Learner:
+        return BoostingLearner(self, context)
+
+    def booster_options(self) -> dict[str, Any]:
+        return ONE_THREAD | {
+            "learning_rate": self.settings.learning_rate,
+            "num_leaves": self.leaves,
+            "feature_fraction": 0.4,
+            "extra_trees": True,  # exact cuts learn which fold a mean comes from
+            "max_bin": 63,
+            "lambda_l2": 10,
+            "deterministic": True,
+            "force_col_wise": True,
+        }
+
+    def fit_columns(
+        self, keys: np.ndarray, targets: np.ndarray
+    ) -> Generator[float, None, np.ndarray]:
+        own = self.settings
+        centred = targets - targets.mean()
+        return self.means.fit(keys, centred, own.factors, self.field_pairs, own.seed)
+
+    def add_trees(self, booster: Any, columns: np.ndarray) -> np.ndarray:
+        """Returns what they add to these rows' logits."""
+        text = bytearray(booster.model_to_string() + END_OF_BOOSTER, "ascii")
+        self.trees = torch.cat([self.trees, torch.frombuffer(text, dtype=torch.uint8)])
+        return self.boosters()[-1].predict(columns, raw_score=True, **ONE_THREAD)
+
+    def boosters(self) -> list[Any]:
+        read, boosters = self._parsed
+        texts = self.trees[read:].numpy().tobytes().decode().split(END_OF_BOOSTER)[:-1]
+        boosters = boosters + [import_lightgbm().Booster(model_str=text) for text in texts]
+        self._parsed = len(self.trees), boosters
+        return boosters
+
+    def get_state(self) -> dict[str, Tensor]:
+        return dict(self.named_buffers())  # themselves, which a checkpoint resizes
+
+    def set_state(self, state: Mapping[str, Tensor]) -> None:
+        for name in self.get_state():  # only training settles their sizes
+            owner, _, own = name.rpartition(".")
+            setattr(self.get_submodule(owner), own, state[name])
+        self._parsed, self._last = (0, []), None
+
+    def parameter_count(self) -> int:
+        leaves = self.trees.numpy().tobytes().split(b"\nnum_leaves=")[1:]
+        tables = self.means.means, self.means.item_vectors, self.means.tastes
+        return sum(int(each.partition(b"\n")[0]) for each in leaves) + sum(map(torch.numel, tables))
+
+    @classmethod
+    def bytes_to_train(cls, size: Size, settings: Settings) -> int:
+        most_pairs = settings.own.get("field_pairs", cls.field_pairs.default)
+        pairs = min(most_pairs, math.comb(size.fields, 2))
+        # For each row: its columns twice, an entry in each pair's table thrice, and the folds.
+        row = 16 * size.fields + 16 * (2 + 3) * pairs + 32 * FOLDS
+        return size.rows * row + 24 * size.table_rows * settings.factors
+
+    def score(self, keys: Tensor) -> Tensor:
+        """Validation asks for the same rows every epoch, and then only the new trees are run."""
+        last, boosters = self._last, self.boosters()
+        if not (last and torch.equal(keys, last[0])):
+            last = keys.clone(), self.means.columns(keys.numpy()), float(self.offset), 0
+        keys, columns, start, done = last
+        logits = _summed(start, boosters[done:], columns)
+        self._last = (keys, columns, logits, len(boosters)) if len(keys) <= LIVE_ROWS else None
+        return torch.from_numpy(logits).float()
+
+    def score_new_user(self, picks: Picks, items: np.ndarray) -> np.ndarray:
+        targets, offset = picks.scale.targets(picks.ratings), float(self.offset)
+        centred = targets - (expit(offset) if picks.scale.squashed else offset)
+        keys, picked = (self.keys_of(ITEM, codes).numpy() for codes in (items, picks.items))
+        return _summed(offset, self.boosters(), self.means.columns(keys, (picked, centred)))
+
+    def terms_of_score(self, key: np.ndarray) -> dict[Group, float]:
+        """LightGBM's SHAP values, summed over the columns of each field or pair."""
+        columns = self.means.columns(key[None])
+        each = (b.predict(columns, pred_contrib=True, **ONE_THREAD)[0] for b in self.boosters())
+        *values, start = sum(each, np.zeros(columns.shape[1] + 1))
+        terms: dict[Group, float] = {(): float(self.offset) + start}
+        for group, value in zip(self.means.sources, values, strict=False):
+            terms[group] = terms.get(group, 0) + value
+        return terms
+
+    @property
+    def has_embeddings(self) -> bool:
+        return self.means.tastes.numel() > 0
+
+    def embed(self, side: int, codes: np.ndarray) -> np.ndarray:
+        if not self.has_embeddings:
+            return super().embed(side, codes)
+        return self.means.vectors_of(side, self.keys_of(side, codes).numpy())
+
+
+def _summed(start: np.ndarray | float, boosters: list[Any], columns: np.ndarray) -> np.ndarray:
+    logits = start + np.zeros(len(columns))
+    for booster in boosters if len(columns) else ():
+        logits += booster.predict(columns, raw_score=True, **ONE_THREAD)
+    return logits
