@@ -168,6 +168,10 @@ class Model(nn.Module):
     def parts_of_score(self) -> ScoreParts | None:
         return None
 
+    def terms_of_score(self, key: np.ndarray) -> dict[tuple[int, ...], float] | None:
+        """One row's logit as a sum: by field or pair of fields, after the starting point `()`."""
+        return None
+
     def scores_for_anyone(self) -> np.ndarray | None:
         """[items]: for a user of whom nothing is known, in place of the task's own rule."""
         return None

@@ -31,9 +31,11 @@ BUILT_IN = {
     "nfm": "nfm:NFM",
     "wide-deep": "wide_deep:WideAndDeep",
     "deepfm": "deepfm:DeepFM",
+    "dcn-v2": "dcn_v2:DCNv2",
     "two-tower": "two_tower:TwoTower",
     "ease": "ease:EASE",
     "bayes-fm": "bayes_fm:BayesianFM",
+    "lightgbm": "lightgbm:LightGBM",
 }
 MODELS: dict[str, type[Model]] = {
     key: resolve_name(f"recsys_core.models.{place}") for key, place in BUILT_IN.items()

@@ -44,6 +44,8 @@ OTHER_VALUES = {
     "loss": "bpr",
     "negatives": 2,
     "ridge": 3.0,
+    "cross_layers": 1,
+    "leaves": 2,
     "seed": 1,
 }
 
@@ -126,7 +128,8 @@ def test_each_setting_that_it_claims_changes_the_result(key):
     base |= {"batch_size": 100} if task == "like" else {}  # 400 rows, with no negatives
     usual = curve(run(key, task, **base))
     others = OTHER_VALUES | {"pretrain": not model.defaults.get("pretrain")}
-    for name in (model.uses | model.own_settings().keys()) - {"patience"}:
+    # Pairs of fields need features; test_lightgbm.py has them.
+    for name in (model.uses | model.own_settings().keys()) - {"patience", "field_pairs"}:
         assert curve(run(key, task, **base | {name: others[name]})) != usual, name
 
 

@@ -17,6 +17,7 @@ GENRE = {"features": ("item.genre",)}
         ("nfm", {"layers": ()}, {"start", "bias", "pair"}),
         ("nfm", {}, {"start", "bias", "layers"}),
         ("deepfm", {}, {"start", "bias", "pair", "layers"}),
+        ("lightgbm", GENRE, {"start", "bias", "pair"}),
     ],
 )
 @pytest.mark.parametrize("user", [196, "nobody"])

@@ -67,6 +67,9 @@ def test_pretraining_is_a_phase_of_its_own_and_counts_in_the_time():
         ("two-tower", "ranking", {}),
         ("bayes-fm", "rating", {}),
         ("bayes-fm", "like", {}),
+        ("dcn-v2", "like", {"features": ("all",)}),
+        ("lightgbm", "rating", {"features": ("all",)}),
+        ("lightgbm", "like", {"learning_rate": 1.0, "epochs": 6, "patience": 2}),
     ],
 )
 def test_resuming_from_any_checkpoint_gives_the_unbroken_result(key, task, chosen, monkeypatch):
