@@ -1,4 +1,4 @@
-"""Five models on Frappe under log loss, beside the BARS benchmark's Frappe_x1.
+"""Six models on Frappe under log loss, beside the BARS benchmark's Frappe_x1.
 
 DATA is frappe.csv, or the zip that holds it.
 """
@@ -21,6 +21,7 @@ TRIALS = [
     Trial("Two-tower", "two-tower", 0.9832, GENTLE | {"learning_rate": 0.02, "dropout": 0.2}),
     Trial("Wide & Deep", "wide-deep", 0.9841, GENTLE),
     Trial("DeepFM", "deepfm", 0.9842, GENTLE),
+    Trial("DCNv2", "dcn-v2", 0.9845, GENTLE | {"learning_rate": 0.01, "l2": 0.1, "dropout": 0.2}),
 ]
 
 

@@ -4,9 +4,11 @@ import sys
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from benchmarks.reproductions import (
+    employee_access,
     frappe_auc,
     frappe_rmse,
     frappe_rows,
@@ -80,3 +82,12 @@ def test_ml20m(tmp_path, rows, monkeypatch):
     header = ["userId", "movieId", "rating", "timestamp"]
     rows.to_csv(tmp_path / "ratings.csv", header=header, index=False)
     assert_scored(ml20m_buckets.reproduce(tmp_path, epochs=1), ml20m_buckets)
+
+
+def test_employee_access_reads_its_columns_as_codes(tmp_path, rows):
+    table = pd.DataFrame({"ACTION": rows["user"] % 2, "ROLE": rows["user"], "ASKED": rows["item"]})
+    for n, part in enumerate(("train", "valid", "test")):
+        table[n::3].to_csv(tmp_path / f"{part}.csv.gz", index=False)
+    features = employee_access.employee_access(tmp_path).catalogue.features
+    assert [feature.kind for feature in features] == ["categorical"] * 2
+    assert (employee_access.reproduce(tmp_path, epochs=3)["test"] < 0.4).all()

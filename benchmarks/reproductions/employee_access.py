@@ -1,0 +1,39 @@
+"""LightGBM on Amazon's Employee Access Challenge, beside CatBoost's benchmark.
+
+DATA is a folder with train.csv.gz, valid.csv.gz and test.csv.gz.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import recsys_core as rc
+from benchmarks.reproductions.running import Trial, main, run_trials
+from recsys_core.data.dataset import Dataset
+
+LABEL = "ACTION"
+TRIALS = [
+    Trial("LightGBM", "lightgbm", None),
+    Trial("LightGBM, refitted", "lightgbm", 0.1377, {"refit": True}),  # CatBoost's own figure
+]
+
+
+def employee_access(folder: Path) -> Dataset:
+    """Every column is a code, and must not be read as a quantity."""
+    parts = [pd.read_csv(folder / f"{part}.csv.gz") for part in ("train", "valid", "test")]
+    fields = list(parts[0].columns.drop(LABEL))
+    train, valid, test = (
+        ("code " + rows[fields].astype(str)).assign(user="all", item="all", rating=rows[LABEL])
+        for rows in parts
+    )
+    return rc.load(train, valid=valid, test=test, context_columns=fields)
+
+
+def reproduce(path: Path, **settings: Any) -> pd.DataFrame:
+    shared = {"task": "like", "features": "all"}
+    return run_trials(employee_access(path), TRIALS, "logloss", **shared | settings)
+
+
+if __name__ == "__main__":
+    main(reproduce, __doc__)
