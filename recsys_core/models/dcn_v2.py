@@ -31,13 +31,13 @@ class DCNv2(EmbeddingModel):
     def build(self) -> None:
         factors, fields = self.settings.factors, self.field_count
         width = fields * factors
-        self.crosses = nn.ModuleList(nn.Linear(width, width) for _ in range(self.cross_layers))
+        first, *others = (nn.Linear(width, width) for _ in range(self.cross_layers))
+        self.crosses = nn.ModuleList([first, *others])
         self.h = nn.Parameter(torch.full((width,), 0.5))
         self.tower = Tower(width, self.settings)
         # It starts as an FM: from random weights, ids alone do no better than biases.
         for weights in self.crosses.parameters():
             nn.init.zeros_(weights)
-        first = self.crosses[0]
         first.weight.data.copy_(torch.kron(1 - torch.eye(fields), torch.eye(factors)))
         first.bias.data.fill_(-1)
 
