@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.ui import controls
 from recsys_core.ui.components import show_errors, show_text
 from recsys_core.ui.explore.click_table import click_table_view
@@ -30,6 +31,10 @@ if not board.usable_runs() and (stored := stored_board(session)).usable_runs():
         "Compare has no run to show here, so these are stored runs on this data and task, "
         f"from the newest {MOST_STORED_RUNS}."
     )
+if board.usable_runs() and board.baseline and board.rules[1:]:  # the verdict may recommend it
+    ids = [*(run.id for run in board.runs), board.baseline.id]
+    roles = {run: entry.role for entry in board.entries for run in entry.ids}
+    board = Leaderboard(session.store, board.data, board.protocol, ids, roles)
 usable = {entry.label: (entry, run) for entry, run in board.usable_runs()}
 
 with st.sidebar:

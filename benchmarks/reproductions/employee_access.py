@@ -21,18 +21,12 @@ TRIALS = [
 
 def employee_access(folder: Path) -> Dataset:
     """Every column is a code, and must not be read as a quantity."""
-    parts = [pd.read_csv(folder / f"{part}.csv.gz") for part in ("train", "valid", "test")]
-    fields = list(parts[0].columns.drop(LABEL))
-    train, valid, test = (
-        ("code " + rows[fields].astype(str)).assign(user="all", item="all", rating=rows[LABEL])
-        for rows in parts
-    )
-    return rc.load(train, valid=valid, test=test, context_columns=fields)
+    train, valid, test = (folder / f"{part}.csv.gz" for part in ("train", "valid", "test"))
+    return rc.load(train, valid=valid, test=test, label_column=LABEL, category_columns="all")
 
 
 def reproduce(path: Path, **settings: Any) -> pd.DataFrame:
-    shared = {"task": "like", "features": "all"}
-    return run_trials(employee_access(path), TRIALS, "logloss", **shared | settings)
+    return run_trials(employee_access(path), TRIALS, "logloss", **settings)
 
 
 if __name__ == "__main__":

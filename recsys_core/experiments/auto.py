@@ -124,10 +124,10 @@ class Auto(threading.Thread):
         features = tuple(name for name in data.features if name not in data.telltale_features)
         found: dict[str, Attempt] = {}
         for model in request.models:
-            choices = (
-                [{}] if "features" in request.chosen_for(model) else [{}, {"features": features}]
-            )
-            for choice in choices if features else [{}]:
+            is_open = features and "features" not in request.chosen_for(model)
+            # A click table has nothing but features.
+            choices: list[dict[str, Any]] = [{}] * (not data.is_table) + [{"features": features}]
+            for choice in choices if is_open else [{}]:
                 try:
                     plan = request.plan(model, **choice)
                     found.setdefault(plan.id, Attempt(plan, plan.label))

@@ -12,7 +12,7 @@ from recsys_core.data.dataset import Summary
 from recsys_core.data.protocol import PROTOCOL_SPECS, Protocol
 from recsys_core.errors import InputError, UnavailableError
 from recsys_core.experiments.options import TRAINING_SPECS
-from recsys_core.models.defaults import check_installed, check_memory, resolve
+from recsys_core.models.defaults import check_installed, check_memory, is_installed, resolve
 from recsys_core.models.registry import model_class, model_key, models_for, register, setting_specs
 from recsys_core.models.versions import version_of
 from recsys_core.settings import Settings, Spec, as_text, parse_settings
@@ -43,7 +43,8 @@ class Request:
         given = parse_settings(options, TRAINING_SPECS | setting_specs())
         asked = {name: given[name] for name in PROTOCOL_SPECS if name in given}
         protocol = Protocol.from_options(data, asked)
-        usual = (*protocol.baselines(data), *protocol.task.line_up)
+        line_up = (key for key in protocol.task.line_up if is_installed(model_class(key)))
+        usual = (*protocol.baselines(data), *line_up)
         names = given.get("models", suitable_models(data, protocol) if every_model else usual)
         if not names:
             raise InputError("Choose at least one model.")

@@ -19,7 +19,7 @@ from optuna.distributions import (
 from optuna.trial import TrialState
 
 from recsys_core.experiments.request import Request
-from recsys_core.models.registry import setting_specs
+from recsys_core.models.registry import model_class, setting_specs
 from recsys_core.settings import Spec, as_text
 from recsys_core.store.runs import digest
 from recsys_core.store.store import Store
@@ -56,8 +56,12 @@ class Study:
     def space(self) -> dict[str, BaseDistribution]:
         fixed = self.request.chosen_for(self.model)
         free = self.request.plan(self.model).settings.keys() - fixed.keys()
+        own = model_class(self.model).search
         specs = setting_specs([self.model]).items()
-        return {name: _distribution(spec) for name, spec in specs if name in free and spec.search}
+        ranges = {
+            n: replace(spec, search=own.get(n, spec.search)) for n, spec in specs if n in free
+        }
+        return {name: _distribution(spec) for name, spec in ranges.items() if spec.search}
 
     @property
     def metric(self) -> str:

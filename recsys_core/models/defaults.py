@@ -83,8 +83,12 @@ def feature_names(data: Summary, wanted: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(feature for feature in data.features if feature in found)
 
 
+def is_installed(model: type[Model]) -> bool:
+    return not model.extra or bool(find_spec(model.extra))
+
+
 def check_installed(model: type[Model]) -> None:
-    if model.extra and not find_spec(model.extra):
+    if not is_installed(model):
         raise UnavailableError(
             f"{model.title} needs an optional package. Install it with: pip install {model.extra}"
         )

@@ -22,7 +22,8 @@ class Click(Like):
     options = ()
     metrics = ["auc", "logloss", "accuracy"]
     baseline = "logistic"
-    line_up = ("logistic", "fm", "nfm", "wide-deep", "deepfm")
+    rules = ("logistic",)
+    line_up = ("logistic", "lightgbm", "fm", "nfm", "wide-deep", "deepfm")
     first_race = ("fm", "nfm")
     has_ids, yes = False, "yes"
     unseen_rows = "have a category that training never saw"
