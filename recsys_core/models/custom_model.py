@@ -1,6 +1,6 @@
 """Models that fit themselves: solved, sampled, or wrapped round another library."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 
 import numpy as np
 import torch
@@ -8,7 +8,7 @@ from torch import Tensor
 
 from recsys_core.errors import TrainingError
 from recsys_core.models.id_model import IdModel
-from recsys_core.training.custom_learner import CustomLearner, TrainingData
+from recsys_core.training.custom_learner import CustomLearner, ResumableLearner, TrainingData
 from recsys_core.training.learner import Learner, TrainingContext
 
 
@@ -44,3 +44,24 @@ class CustomModel(IdModel):
 
     def codes(self, column: Tensor) -> np.ndarray:
         return column.long().numpy()
+
+
+class ResumableModel(CustomModel):
+    """One whose next epoch depends on `self.arrays` alone, so that a stopped run can go on.
+
+    It has these two methods in place of `fit`, and draws its random numbers from torch.
+    """
+
+    uses = frozenset({"epochs", "patience", "seed"})
+    has_own_loss = True
+
+    def start(self, data: TrainingData) -> None:
+        """Make every one of `self.arrays`, in the shape that it will keep."""
+        raise NotImplementedError
+
+    def fit_epoch(self, data: TrainingData) -> Generator[float, None, float]:
+        """Yield the share that is done, and return the training loss."""
+        raise NotImplementedError
+
+    def learner(self, context: TrainingContext) -> Learner:
+        return ResumableLearner(self, context)

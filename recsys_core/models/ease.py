@@ -5,12 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
+from recsys_core.files import readable_size
 from recsys_core.models.base import Size
 from recsys_core.models.custom_model import CustomModel, TrainingData
 from recsys_core.models.inverting import blocks, invert_in_place
 from recsys_core.settings import Setting, Settings
 
 ROWS_PER_BLOCK = 128
+# 1.6 GB of weights. Not a share of the machine's memory, since a run's id does not cover that.
+MOST_ITEMS = 20_000
 
 
 class EASE(CustomModel):
@@ -25,15 +28,19 @@ class EASE(CustomModel):
     diagram = (("history", "item weights"),)
     tasks = ("ranking",)
     memory_advice = (
-        "It grows with the square of the {items:,} items: set a minimum of interactions per item "
-        "when loading, or choose another model."
+        f"It grows with the square of the items, up to {MOST_ITEMS:,} of them: set a minimum of "
+        "interactions per item when loading, or choose item-knn or rp3beta."
     )
     ridge = Setting(
         250.0, "EASE's penalty on its item-to-item weights.", 0.01, 1e7, search=(10, 5000)
     )
 
     def fit(self, data: TrainingData) -> Iterator[float]:
-        x, p = data.matrix, torch.zeros(self.item_count, self.item_count)
+        x = data.matrix
+        if self.item_count > MOST_ITEMS:
+            self.arrays["items"] = np.sort(np.argsort(-x.sum(axis=0), kind="stable")[:MOST_ITEMS])
+            x = x[:, self.arrays["items"]]
+        p = torch.zeros(x.shape[1], x.shape[1])
         self.arrays["weights"] = p.numpy()
         # With few users, Woodbury's identity gives lambda P from the smaller inverse.
         few_users = x.shape[0] < x.shape[1] / 2
@@ -53,12 +60,37 @@ class EASE(CustomModel):
             p.diagonal().add_(1)
         p.div_(-p.diagonal()).fill_diagonal_(0)
 
-    def predict_all(self, users: np.ndarray) -> np.ndarray:
-        return self.history.matrix[users] @ self.arrays["weights"]
+    def warnings(self, data: TrainingData) -> list[str]:
+        seen = self.history.seen
+        left_out = ~np.isin(seen.indices, self._kept)
+        if not left_out.any():
+            return []
+        size = readable_size(self.arrays["weights"].nbytes)
+        return [
+            f"To stay within {size}, it keeps the {len(self._kept):,} most popular of "
+            f"{self.history.rankable.sum():,} items. The others, with {left_out.mean():.1%} of the "
+            "training pairs, score 0 and add to no score."
+        ]
 
-    def item_weights(self) -> np.ndarray:
-        return self.arrays["weights"]
+    def predict_all(self, users: np.ndarray) -> np.ndarray:
+        had, weights = self.history.matrix[users], self.arrays["weights"]
+        if "items" not in self.arrays:
+            return had @ weights
+        scores = np.zeros(had.shape, np.float32)
+        scores[:, self._kept] = had[:, self._kept] @ weights
+        return scores
+
+    def item_weights(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        place = np.full(self.item_count, -1)
+        place[self._kept] = np.arange(len(self._kept))
+        rows, columns = np.ix_(place[sources], place[targets])
+        return np.where((rows < 0) | (columns < 0), 0, self.arrays["weights"][rows, columns])
+
+    @property
+    def _kept(self) -> np.ndarray:
+        return self.arrays.get("items", np.arange(self.item_count))
 
     @classmethod
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:
-        return 4 * 3 * size.items**2  # the weights, and two copies while they are saved
+        # The weights, and two copies while older releases of safetensors save them.
+        return 4 * 3 * min(size.items, MOST_ITEMS) ** 2

@@ -117,12 +117,16 @@ def _neighbours(trained: TrainedModel, user: int, item: int, shown: float) -> Ex
     elif not trained.knows_items(np.array(item)):
         text = "This item has no training rows, so there is nothing to compare."
     else:
-        had = trained.history.seen[[user]].indices
-        had = had[had != item]
-        if (weights := model.item_weights()) is not None:
-            likeness = weights[had, item]
+        history = trained.history.matrix[[user]]
+        had = history.indices
+        if (weights := model.item_weights(had, np.array([item]))) is not None:
+            added = history.data * weights[:, 0]
+            had, likeness = had[added != 0], added[added != 0]
             text = "The items in this user's history that add most to the score."
+            if not len(had):
+                text = "The model links no item in this user's history to this one."
         else:
+            had = had[had != item]
             likeness = similarities(model, item, had)
             text = (
                 "The nearest items in this user's history, by the model's embeddings. They "

@@ -40,8 +40,7 @@ def item_map(recommender: Recommender, most: int = 1500) -> pd.DataFrame:
 
 
 def _likeness(trained: TrainedModel, items: np.ndarray) -> np.ndarray:
-    if (weights := trained.model.item_weights()) is not None:
-        weights = weights[np.ix_(items, items)]
+    if (weights := trained.model.item_weights(items, items)) is not None:
         return weights + weights.T
     vectors = trained.model.embed(ITEM, items)
     vectors = unit_length(vectors - vectors.mean(0))
@@ -58,8 +57,9 @@ def layout(likeness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     np.fill_diagonal(likeness, -np.inf)
     k = min(NEIGHBOURS, max(1, count // 4))
     own, near = np.arange(count).repeat(k), np.argpartition(-likeness, k, 1)[:, :k].ravel()
+    linked = likeness[own, near] != 0  # sparse weights can give an item fewer than k neighbours
     # Each pair pulls on both of its ends.
-    own, near = np.r_[own, near], np.r_[near, own]
+    own, near = np.r_[own[linked], near[linked]], np.r_[near[linked], own[linked]]
     for rate in np.linspace(1, 0, STEPS, endpoint=False):
         gaps = points[near] - points[own]
         pulls = gaps / (1 + _squared(gaps))

@@ -10,7 +10,7 @@ from recsys_core.data.splits import ITEM, USER, Rows
 from recsys_core.training.learner import Learner, TrainingContext
 
 if TYPE_CHECKING:
-    from recsys_core.models.custom_model import CustomModel
+    from recsys_core.models.custom_model import CustomModel, ResumableModel
 
 T = TypeVar("T")
 
@@ -95,3 +95,20 @@ class CustomLearner(Learner):
             f"fit sets self.{name}, which is not saved. Keep what it learns in self.arrays."
             for name in sorted(set(dir(self.model)) - self._attributes)
         ]
+
+
+class ResumableLearner(Learner):
+    model: "ResumableModel"
+    _loss: float | None
+
+    def __init__(self, model: "ResumableModel", context: TrainingContext) -> None:
+        super().__init__(model, context)
+        self._data, self._loss = TrainingData(context), None
+        model.start(self._data)  # so that a checkpoint has arrays to refill
+        self.warnings = model.warnings(self._data)
+
+    def epoch(self, number: int) -> Iterator[float]:
+        self._loss = yield from self.model.fit_epoch(self._data)
+
+    def train_loss(self) -> float | None:
+        return self._loss

@@ -1,0 +1,97 @@
+"""Hu, Koren and Volinsky 2008, Collaborative Filtering for Implicit Feedback Datasets."""
+
+from collections.abc import Generator
+
+import numpy as np
+import torch
+
+from recsys_core.data.splits import ITEM, USER
+from recsys_core.models.base import Size
+from recsys_core.models.custom_model import ResumableModel, TrainingData
+from recsys_core.models.inverting import blocks
+from recsys_core.settings import Setting, Settings
+from recsys_core.training.fold_in import Picks
+from recsys_core.training.kernels.least_squares import solve_rows
+from recsys_core.training.penalty import TYPICAL_USES
+
+SIDES = {USER: "users", ITEM: "items"}
+ROWS_PER_BLOCK = 2048
+GRADIENT_STEPS = 3
+LEAST_PENALTY = 1e-3  # with none, more factors than users or items would have no one solution
+
+
+class IALS(ResumableModel):
+    title = "iALS"
+    summary = "Matrix factorization over every pair, solved for users and for items in turn."
+    family = "Factorization"
+    worth_trying = "For ranking at any size. It needs no learning rate and few epochs."
+    equation = (
+        r"\hat y = p_u \cdot q_i,\quad \min \sum_{u, i} (1 + \alpha x_{ui})"
+        r"\,([x_{ui} > 0] - \hat y)^2"
+    )
+    diagram = (("vectors", "dot"),)
+    tasks = ("ranking",)
+    uses = ResumableModel.uses | {"factors", "l2"}
+    defaults = {"factors": 64, "l2": 0.1, "epochs": 20, "patience": 3}
+    memory_advice = "Use fewer factors."
+    confidence = Setting(
+        8.0, "iALS's alpha: the extra weight of a pair that was observed.", 0, 1e4, search=(1, 100)
+    )
+
+    def start(self, data: TrainingData) -> None:
+        factors = self.settings.factors
+        items = 0.1 * torch.randn(self.item_count, factors).numpy() / factors**0.5
+        self.arrays["items"] = items * self.history.rankable[:, None]
+        self.arrays["users"] = np.zeros((self.user_count, factors), np.float32)
+
+    def fit_epoch(self, data: TrainingData) -> Generator[float, None, float]:
+        x, users, items = data.matrix, self.arrays["users"], self.arrays["items"]
+        for half, (pairs, moved, fixed) in enumerate([(x, users, items), (x.T, items, users)]):
+            # Turning both tables changes no score, and makes the fixed one's factors orthogonal.
+            gram, axes = np.linalg.eigh(fixed.T @ fixed)
+            for table in users, items:
+                for rows in blocks(len(table), ROWS_PER_BLOCK):
+                    table[rows] = table[rows] @ axes
+                    yield half / 2
+            pairs, error = pairs.tocsr(), 0.0
+            extras, penalties = self.confidence * pairs.data, self._penalty(pairs.sum(axis=1))
+            for rows in blocks(len(moved), ROWS_PER_BLOCK):
+                observed = pairs.indptr[rows.start : rows.stop + 1], pairs.indices, extras
+                error += solve_rows(
+                    moved[rows], fixed, gram.clip(0), observed, penalties[rows], GRADIENT_STEPS
+                )
+                yield (half + rows.stop / len(moved)) / 2
+        return error / (x.nnz + float(extras.sum()))  # so that scores of 0 have a loss of 1
+
+    def _penalty(self, uses: np.ndarray) -> np.ndarray:
+        """As for the other models, half grows with a row's uses and half is the same for all."""
+        return self.settings.l2 * (1 + self.confidence) * (uses + TYPICAL_USES) / 2 + LEAST_PENALTY
+
+    def predict(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
+        return np.einsum("rf,rf->r", self.arrays["users"][users], self.arrays["items"][items])
+
+    def predict_all(self, users: np.ndarray) -> np.ndarray:
+        return self.arrays["users"][users] @ self.arrays["items"].T
+
+    @property
+    def has_embeddings(self) -> bool:
+        return True
+
+    def embed(self, side: int, codes: np.ndarray) -> np.ndarray:
+        return self.arrays[SIDES[side]][codes]
+
+    def score_new_user(self, picks: Picks, items: np.ndarray) -> np.ndarray | None:
+        """The least-squares vector of a user who had the liked items."""
+        table = self.arrays["items"]
+        liked = table[picks.items[picks.liked]].astype(float)
+        if not len(liked):
+            return None
+        system = table.T @ table + self.confidence * liked.T @ liked
+        system += self._penalty(np.array(len(liked))) * np.eye(len(system))
+        return table[items] @ np.linalg.solve(system, (1 + self.confidence) * liked.sum(0))
+
+    @classmethod
+    def bytes_to_train(cls, size: Size, settings: Settings) -> int:
+        # The tables, those of the best epoch, and a checkpoint of both.
+        tables = 4 * 4 * (size.users + size.items) * settings.factors
+        return tables + 32 * size.rows + 32 * settings.factors**2

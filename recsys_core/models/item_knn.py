@@ -1,0 +1,30 @@
+"""Deshpande and Karypis 2004, Item-Based Top-N Recommendation Algorithms."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from recsys_core.models.custom_model import TrainingData
+from recsys_core.models.neighbour_model import NeighbourModel
+from recsys_core.settings import Setting
+
+
+class ItemKNN(NeighbourModel):
+    title = "Item kNN"
+    summary = "Each item that a user has had votes for the items most like it."
+    family = "Item to item"
+    worth_trying = "When the catalogue is large, or each suggestion needs a plain reason."
+    equation = (
+        r"\hat y = \sum_j x_{uj} W_{ji},\quad W_{ji} \propto"
+        r" \frac{x_j \cdot x_i}{\|x_j\| \|x_i\| + \text{shrinkage}}"
+        r"\ \text{for the } k \text{ nearest } i"
+    )
+    diagram = (("history", "item weights"),)
+    shrinkage = Setting(
+        20.0, "Holds back the similarity of items that few users have had.", 0, 1e6, search=(1, 300)
+    )
+
+    def fit(self, data: TrainingData) -> Iterator[float]:
+        x = data.matrix
+        lengths = np.sqrt(x.power(2).sum(axis=0))
+        return self.link(x, lambda dots, j, i: dots / (lengths[j] * lengths[i] + self.shrinkage))

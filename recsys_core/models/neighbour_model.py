@@ -1,0 +1,75 @@
+"""Models in which each item votes for a few neighbours, found from the users that they share."""
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+
+from recsys_core.models.base import Size
+from recsys_core.models.custom_model import CustomModel
+from recsys_core.settings import Setting, Settings
+
+PAIRS_PER_BLOCK = 2_000_000
+
+# From the sums over shared users, their source items and their target items.
+Similarity = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+
+
+class NeighbourModel(CustomModel):
+    tasks = ("ranking",)
+    memory_advice = "Use fewer neighbours for each of the {items:,} items."
+    neighbours = Setting(
+        200, "The similar items that are kept for each item.", 1, 100_000, search=(20, 1000)
+    )
+
+    def link(self, x: sparse.csr_array, similarity: Similarity) -> Iterator[float]:
+        """Keep the best of each row of `similarity(x' x)`, scaled to add up to 1."""
+        by_item, items, weights = x.T.tocsr(), [], []
+        most_pairs = (by_item.astype(bool) @ np.diff(x.indptr).astype(int)).clip(max=x.shape[1])
+        edges = np.flatnonzero(np.diff(most_pairs.cumsum() // PAIRS_PER_BLOCK, prepend=-1))
+        for first, end in pairwise([*edges, self.item_count]):
+            shared = by_item[first:end] @ x
+            sources = np.arange(first, end).repeat(np.diff(shared.indptr))
+            values = similarity(shared.data, sources, shared.indices).astype(np.float32)
+            if not self.task.lists_repeats:  # or else an item is its own neighbour
+                values[sources == shared.indices] = 0
+            for start, stop in pairwise(shared.indptr):
+                best = start + _largest(values[start:stop], self.neighbours)
+                items.append(shared.indices[best])
+                weights.append(values[best] / values[best].sum())
+            yield end / self.item_count
+        starts = np.cumsum([0, *map(len, items)])
+        index = sparse.get_index_dtype(maxval=starts[-1])  # or SciPy would convert at every use
+        self.arrays = {
+            "weights": np.concatenate(weights),
+            "items": np.concatenate(items, dtype=index),
+            "starts": starts.astype(index),
+        }
+
+    def predict_all(self, users: np.ndarray) -> np.ndarray:
+        return (self.history.matrix[users] @ self._weights).toarray()
+
+    def item_weights(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        return self._weights[sources][:, targets].toarray()
+
+    @property
+    def _weights(self) -> sparse.csr_array:
+        parts = tuple(self.arrays[name] for name in ("weights", "items", "starts"))
+        return sparse.csr_array(parts, (self.item_count, self.item_count))
+
+    def parameter_count(self) -> int:
+        return len(self.arrays["weights"])
+
+    @classmethod
+    def bytes_to_train(cls, size: Size, settings: Settings) -> int:
+        kept = size.items * min(size.items, settings.own.get("neighbours", cls.neighbours.default))
+        return 3 * 8 * kept + 32 * size.rows + 48 * PAIRS_PER_BLOCK
+
+
+def _largest(values: np.ndarray, count: int) -> np.ndarray:
+    """The places of up to `count` of the positive values."""
+    best = (
+        np.argpartition(-values, count)[:count] if len(values) > count else np.arange(len(values))
+    )
+    return best[values[best] > 0]
