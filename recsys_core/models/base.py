@@ -162,8 +162,8 @@ class Model(nn.Module):
         """[codes, factors]: the vectors of users or of items."""
         raise InputError(f"{self.title} learns no embeddings. Choose a model such as MF.")
 
-    def item_weights(self) -> np.ndarray | None:
-        """[items, items]: what having the first adds to the second's score."""
+    def item_weights(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray | None:
+        """[sources, targets]: what having the first item adds to the second's score."""
         return None
 
     def parts_of_score(self) -> ScoreParts | None:
@@ -179,5 +179,5 @@ class Model(nn.Module):
 
     def score_new_user(self, picks: Picks, items: np.ndarray) -> np.ndarray | None:
         """Logits for someone who is known by their picks alone."""
-        weights, liked = self.item_weights(), picks.items[picks.liked]
-        return weights[liked].sum(0)[items] if weights is not None and len(liked) else None
+        weights = self.item_weights(picks.items[picks.liked], items)
+        return weights.sum(0) if weights is not None and weights.any() else None

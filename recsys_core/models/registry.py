@@ -36,6 +36,9 @@ BUILT_IN = {
     "ease": "ease:EASE",
     "bayes-fm": "bayes_fm:BayesianFM",
     "lightgbm": "lightgbm:LightGBM",
+    "item-knn": "item_knn:ItemKNN",
+    "rp3beta": "rp3beta:RP3Beta",
+    "ials": "ials:IALS",
 }
 MODELS: dict[str, type[Model]] = {
     key: resolve_name(f"recsys_core.models.{place}") for key, place in BUILT_IN.items()

@@ -46,6 +46,11 @@ OTHER_VALUES = {
     "ridge": 3.0,
     "cross_layers": 1,
     "leaves": 2,
+    "neighbours": 2,
+    "shrinkage": 0.0,
+    "walk_power": 2.0,
+    "popularity_discount": 0.0,
+    "confidence": 50.0,
     "seed": 1,
 }
 

@@ -142,7 +142,7 @@ def test_ease_is_the_closed_form_with_many_users_or_few(users, items):
     assert len(shares) > 5 and shares == sorted(shares) and shares[-1] <= 1
     p = np.linalg.inv(x.T.astype(float) @ x + 5 * np.eye(items))
     b = np.eye(items) - p / p.diagonal()
-    np.testing.assert_allclose(model.item_weights(), b, atol=1e-5)
+    np.testing.assert_allclose(model.item_weights(*[np.arange(items)] * 2), b, atol=1e-5)
     np.testing.assert_allclose(score_catalogue(model, np.int32([[2, 0]]))[0], x[2] @ b, atol=1e-4)
 
 

@@ -59,8 +59,8 @@ def test_a_model_too_large_for_memory_is_refused_with_the_estimate():
     check_memory(MODELS["nfm"], shop().summary, Settings())
     with pytest.raises(InputError, match=r"NFM would need about [\d.,]+ [GT]B.*fewer factors"):
         check_memory(MODELS["nfm"], shop().summary, Settings(factors=4096, bucket_size=10**9))
-    with pytest.raises(InputError, match=r"EASE would need about .* 1,000,000 items"):
-        check_memory(MODELS["ease"], replace(shop().summary, items=10**6), Settings())
+    with pytest.raises(InputError, match=r"kNN would need about .* 1,000,000,000 items"):
+        check_memory(MODELS["item-knn"], replace(shop().summary, items=10**9), Settings())
 
 
 def test_a_rows_whole_penalty_is_half_by_its_uses_and_half_fixed():
