@@ -108,7 +108,9 @@ class Settings:
         32, "Factors", "How many numbers describe each user and each item.", "whole", 1, 4096,
         phrase="{} factors", search=(8, 192))
     layers: tuple[int, ...] = setting(
-        (64, 32), "Layers", "The width of each hidden layer, first to last.", "widths", 1, 8192,
+        (64, 32), "Layers", "The width of each hidden layer, first to last. For LightGCN and "
+        "SASRec, how many propagation steps or blocks: 3, or one for each width.",
+        "widths", 1, 8192,
         search=("32", "64", "64,32", "128,64", "128,64,32"), examples="none, 64, 128-64-32")
     learning_rate: float = setting(
         0.005, "Learning rate", "How far each step moves the weights.", "number", 1e-7, 1000,

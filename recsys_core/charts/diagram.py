@@ -60,6 +60,11 @@ def _boxes(stage: str, plan: Plan) -> list[Box]:
             Box(f"{width:,} units", detail, "layer", min(ROW - 6, 26 + 5.5 * math.log2(width + 4)))
             for width in widths
         ]
+    if stage == "counted layers":
+        model = model_class(plan.model)
+        kind, _, unit = model.layer_name.capitalize().rpartition(" ")
+        numbers = range(1, model.layer_count(settings["layers"]) + 1)
+        return [Box(kind, f"{unit} {number}", "layer") for number in numbers]
     if stage == "crosses" and not features:
         return []
     words = {
@@ -77,6 +82,7 @@ def _boxes(stage: str, plan: Plan) -> list[Box]:
         "pool": ("Pool pairs", f"{factors} numbers"),
         "collapse": ("Pool everything", "1 number"),
         "tower": ("Vector", f"{factors} numbers"),
+        "cosine": ("Cosine", "1 number"),
         "dot": ("Dot product", "1 number"),
         "pairs": ("Dot products", "of every pair"),
         "samples": ("Average", "of Gibbs samples"),

@@ -36,5 +36,5 @@ def guess_seconds(plan: Plan, data: Summary) -> float:
     per_row = SECONDS_PER_ROW + SECONDS_PER_FACTOR * widths[0]
     if "layers" in settings:
         per_row += SECONDS_PER_WEIGHT * sum(a * b for a, b in itertools.pairwise(widths))
-        per_row += SECONDS_PER_STEP / settings["batch_size"]
+        per_row += SECONDS_PER_STEP / settings.get("batch_size", rows)
     return 0.1 + rows * per_row * min(settings.get("epochs", 1), USUAL_EPOCHS)

@@ -13,7 +13,7 @@ from recsys_core.data.history import History
 from recsys_core.data.splits import ITEM, UNKNOWN, USER
 from recsys_core.errors import InputError
 from recsys_core.models.versions import read_source
-from recsys_core.settings import Setting, Settings
+from recsys_core.settings import MAX_LAYERS, Setting, Settings
 from recsys_core.tasks import TASKS, Task
 from recsys_core.training.fold_in import Picks
 from recsys_core.training.learner import Learner, TrainingContext
@@ -58,6 +58,7 @@ class Model(nn.Module):
     uses_gpu: ClassVar[bool] = False
     has_own_loss: ClassVar[bool] = False  # which then shares no chart with another model's
     lists_repeats: ClassVar[bool] = False  # whether its point is to list what a user has had
+    layer_name: ClassVar[str] = ""  # what one is called, if its layers have no width of their own
     memory_advice: ClassVar[str] = ""
     score_note: ClassVar[str] = ""  # says all there is to say of a score, given as {}
 
@@ -104,6 +105,18 @@ class Model(nn.Module):
     def losses(cls, task: Task) -> tuple[str, ...]:
         """Those of the task's that it can be trained with."""
         return task.losses
+
+    @staticmethod
+    def layer_count(layers: tuple[int, ...]) -> int:
+        """For layers with no width: one small number is their count, and else each width is one."""
+        return layers[0] if len(layers) == 1 and layers[0] <= MAX_LAYERS else len(layers)
+
+    @classmethod
+    def as_used(cls, setting: str, value: Any) -> Any:
+        """One spelling for values that mean the same to it, so that they are one run."""
+        if setting == "layers" and cls.layer_name and value:
+            return (cls.layer_count(value),)
+        return value
 
     @classmethod
     def pretraining(cls, settings: Settings) -> list[type["Model"]]:
