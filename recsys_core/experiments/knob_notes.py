@@ -13,7 +13,7 @@ from recsys_core.experiments.knobs import Knob
 from recsys_core.experiments.leaderboard import best_rule
 from recsys_core.models.base import Model
 from recsys_core.models.registry import model_class
-from recsys_core.settings import Settings
+from recsys_core.settings import MAX_LAYERS, Settings
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Store
@@ -34,19 +34,45 @@ def note_on(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
     own = NOTES[knob.name](knob, store, runs) if knob.name in NOTES else Note()
     idle = [_title(model) for model in knob.request.models if model not in knob.values]
     parts = [own.text, f"No effect on {', '.join(idle)}." * bool(idle)]
-    if len(set(knob.values.values())) > 1:
-        each = (f"{_title(model)} {value_text(value)}" for model, value in knob.values.items())
+    each = [
+        f"{_title(model)} {value_text(value)}"
+        for model, value in knob.values.items()
+        if not (knob.name == "layers" and model_class(model).layer_name)  # `own` has those
+    ]
+    if each and len(set(knob.values.values())) > 1:
         parts.insert(0, f"{', '.join(each)}.")
     return own._replace(text=" ".join(filter(None, parts)))
 
 
 def _layers(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
+    """Layers that have no widths are counted, and the details say how."""
+    counted = {
+        kind: kind.layer_count(value)
+        for model, value in knob.values.items()
+        if (kind := model_class(model)).layer_name
+    }
+    parts = [f"{kind.title} has {_count(n, kind.layer_name)}." for kind, n in counted.items()]
+    text = " ".join(filter(None, [*parts, _whether_layers_help(knob, store, runs)]))
+    details = tuple(
+        f"{kind.title}: one number up to {MAX_LAYERS} counts its {kind.layer_name}s. Widths "
+        f"count as one each, so 64-32 is {_count(2, kind.layer_name)}, as wide as the factors."
+        for kind in counted
+    )
+    return Note(text, "How are they counted?" * bool(details), details)
+
+
+def _count(number: int, name: str) -> str:
+    return f"{number or 'no'} {name}{'s' * (number != 1)}"
+
+
+def _whether_layers_help(knob: Knob, store: Store, runs: Mapping[str, Run]) -> str:
     """Of the layers tried so far, against none."""
     task, found = knob.request.protocol.task, dict[str, list[str]]()
     for model, scores in knob.scores(runs).items():
         if () not in scores or len(scores) < 2:
             continue
-        without, *tried = (knob.seeds(model, stop, runs) for stop in scores)
+        distinct = {model_class(model).as_used(knob.name, stop): stop for stop in scores}
+        without, *tried = (knob.seeds(model, stop, runs) for stop in distinct.values())
         effects = [effect_of(store, without, seeds, len(tried)) for seeds in tried]
         gains = [direction(task.metric) * each.now for each in effects if each and each.gain > 0]
         baseline = best_rule(store.runs(plan.id for plan in knob.request.baselines()))
@@ -60,7 +86,7 @@ def _layers(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
             sentence = "Layers help {} here."
         if all(effects):
             found.setdefault(sentence, []).append(_title(model))
-    return Note(" ".join(sentence.format(", ".join(titles)) for sentence, titles in found.items()))
+    return " ".join(sentence.format(", ".join(titles)) for sentence, titles in found.items())
 
 
 def _rates(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:

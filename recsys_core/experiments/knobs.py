@@ -9,6 +9,7 @@ from typing import Any
 
 from recsys_core.errors import InputError
 from recsys_core.experiments.request import Request
+from recsys_core.models.registry import model_class
 from recsys_core.settings import KNOBS
 from recsys_core.store.runs import Plan, Run
 
@@ -18,6 +19,7 @@ STOPS: dict[str, tuple[Any, ...]] = {
     "learning_rate": (0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0),
     "bucket_size": (*(step * 10**power for power in range(1, 9) for step in (1, 3)), None),
 }
+LAYER_COUNTS = ((), (1,), (2,), (3,), (4,))  # where no chosen model's layers have widths
 MOST_BUCKET_STOPS = 8
 BUCKETS_PER_ID = 4  # with more, hardly any ids collide
 
@@ -27,7 +29,7 @@ class Knob:
     name: str
     request: Request
     plans: Sequence[Plan]  # as the knobs stand, for the models that take this one
-    other_values: Sequence[Any] = ()  # such as the one before
+    before: Sequence[Plan] = ()  # whose values keep their stops
 
     @cached_property
     def values(self) -> dict[str, Any]:
@@ -44,11 +46,25 @@ class Knob:
             most = max([*data.id_counts, 10]) * (1 if data.is_table else BUCKETS_PER_ID)
             useful = [size for size in usual if size and size <= most]
             usual = (*useful[-MOST_BUCKET_STOPS:], None)
-        return sorted({*usual, *self.values.values(), *self.other_values}, key=_size)
+        if self.name == "layers" and {bool(model_class(m).layer_name) for m in self.values} == {
+            True
+        }:
+            usual = LAYER_COUNTS
+        stops = {*usual}
+        for plan in (*self.plans, *self.before):
+            value = plan.settings[self.name]
+            if all(self._as_used(plan.model, stop) != value for stop in stops):
+                stops.add(value)
+        return sorted(stops, key=_size)
 
     @property
     def position(self) -> int:
-        return next((self.stops.index(value) for value in self.values.values()), 0)
+        """A stop with the first model's value, and with the others' too if there is one."""
+
+        def matches(place: int) -> list[bool]:
+            return [self._as_used(m, self.stops[place]) == own for m, own in self.values.items()]
+
+        return max(self._places, key=matches)
 
     @cached_property
     def ids(self) -> dict[tuple[str, Any], list[str]]:
@@ -56,7 +72,8 @@ class Knob:
         found: dict[tuple[str, Any], list[str]] = {}
         for plan in self.plans:
             for stop in self.stops:
-                moved = replace(plan, settings=plan.settings | {self.name: stop})
+                value = self._as_used(plan.model, stop)
+                moved = replace(plan, settings=plan.settings | {self.name: value})
                 found.setdefault((plan.model, stop), []).append(moved.id)
         return found
 
@@ -92,6 +109,9 @@ class Knob:
                     found.append(self.request.plan(plan.model, **moved))
         return found
 
+    def _as_used(self, model: str, stop: Any) -> Any:
+        return model_class(model).as_used(self.name, stop)
+
     @property
     def _places(self) -> range:
         return range(len(self.stops))
@@ -103,7 +123,7 @@ def knobs_of(request: Request, now: Sequence[Plan], before: Sequence[Plan] = ())
             name,
             request,
             [plan for plan in now if name in plan.settings],
-            [plan.settings[name] for plan in before if name in plan.settings],
+            [plan for plan in before if name in plan.settings],
         )
         for name in KNOBS
     ]
