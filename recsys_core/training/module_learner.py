@@ -34,10 +34,11 @@ class ModuleLearner(Learner):
     improves_within_epoch = True
     diverged_loss = math.inf  # nothing is known of its scale
 
-    def __init__(self, model: "ModuleModel", context: TrainingContext) -> None:
+    def __init__(self, model: "ModuleModel", context: TrainingContext, fused: bool = False) -> None:
+        """A `fused` optimiser is faster on large tables, and rounds differently."""
         super().__init__(model, context)
         self.loss_unit, self.losses = 1.0, list[Tensor]()
-        self.optimizer = _optimizer(model)
+        self.optimizer = _optimizer(model, fused)
         self.negatives = None
         if context.scale.task.ranks:
             self.negatives = Negatives(context.split.history, context.device, context.compiled)
@@ -95,12 +96,13 @@ class ModuleLearner(Learner):
                 yield Batch(users[usable], items[usable], ones, drawn[usable].long())
 
 
-def _optimizer(model: "ModuleModel") -> torch.optim.Optimizer:
+def _optimizer(model: "ModuleModel", fused: bool) -> torch.optim.Optimizer:
     """With its moments made at once, so that a checkpoint has tensors to refill."""
     trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
     if not trained:
         raise TrainingError(f"{model.title} has no parameter to train. Make its layers in build.")
-    optimizer = OPTIMIZERS[model.settings.optimizer](trained, model.settings.learning_rate)
+    kind = OPTIMIZERS[model.settings.optimizer]
+    optimizer = kind(trained, model.settings.learning_rate, fused=fused or None)
     for parameter in trained:
         parameter.grad = torch.zeros_like(parameter)
     optimizer.step()

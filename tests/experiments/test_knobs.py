@@ -7,6 +7,7 @@ from recsys_core.data.encoding import encode
 from recsys_core.experiments.changes import value_text
 from recsys_core.experiments.knob_notes import note_on
 from recsys_core.experiments.knobs import knobs_of
+from recsys_core.experiments.time_estimates import estimate_seconds
 from recsys_core.models.registry import MODELS
 from recsys_core.training.optimizers import Optimizer
 
@@ -76,3 +77,32 @@ def test_titles_that_are_said_to_collide_share_an_embedding(store, ask):
         titles = [title for title in line.split(" + ") if not title.endswith(" more")]
         assert len(titles) > 1 == len({int(rows[title][0]) for title in titles} - {0})
     assert 1 < float(re.search(r"([\d.]+) items", note.text)[1]) / (request.data.items / 100) < 1.2
+
+
+@pytest.mark.parametrize(
+    ("typed", "used"),
+    [("none", ()), ("3", (3,)), ("8", (8,)), ("64", (1,)), ("64,32", (2,)), ("3,3", (2,))],
+)
+@pytest.mark.parametrize("model", ["lightgcn", "sasrec"])
+def test_layers_without_widths_are_counted(ask, model, typed, used):
+    plan = ask(model, task="ranking", layers=typed).plan(model)
+    assert plan.settings["layers"] == used
+    assert plan.id == ask(model, task="ranking", layers=used).plan(model).id
+
+
+def test_the_layers_knob_counts_unless_a_model_needs_widths(store, ask):
+    counting = knob(ask(["lightgcn", "sasrec"], task="ranking"), "layers")
+    assert (counting.stops, counting.position) == ([(), (1,), (2,), (3,), (4,)], 3)
+    text = "LightGCN has 3 propagation steps. SASRec has 2 attention blocks."
+    assert note_on(counting, store, {}).text == text
+    mixed = knob(ask(["lightgcn", "nfm"], task="ranking", layers="64"), "layers")
+    assert mixed.stops == knob(ask("nfm"), "layers").stops
+    assert mixed.stops[mixed.position] == (64,)
+    note = note_on(mixed, store, {})
+    assert note.text == "NFM 64. LightGCN has 1 propagation step."
+    assert "64-32 is 2 propagation steps" in note.details[0]
+
+
+def test_counted_layers_have_a_time_estimate(store, ask):
+    request = ask("lightgcn", task="ranking")
+    assert estimate_seconds(store, request.plans(), request.data, 1) > 0

@@ -1,0 +1,69 @@
+"""Rankers whose score is the cosine of a user's vector and an item's, over a temperature."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from recsys_core.data.splits import ITEM
+from recsys_core.models.module_model import ModuleModel
+from recsys_core.settings import Setting
+from recsys_core.training.fold_in import Picks
+from recsys_core.training.learner import Learner, TrainingContext
+from recsys_core.training.module_learner import ModuleLearner
+
+
+class CosineModel(ModuleModel):
+    """Every vector has length 1, or is zero for an id that training never saw."""
+
+    tasks = ("ranking",)
+    uses = frozenset(
+        {"factors", "layers", "learning_rate", "bucket_size", "epochs", "patience", "seed"}
+    )
+    temperature = Setting(
+        0.1,
+        "Divides the cosine of a user and an item. The lower it is, the more training heeds the "
+        "wrong items that score highest.",
+        0.02,
+        10,
+        search=(0.05, 0.3),
+    )
+
+    def user_vectors(self, users: Tensor) -> Tensor:
+        """[users, factors]."""
+        raise NotImplementedError
+
+    def item_vectors(self) -> Tensor:
+        """[items, factors], for the whole catalogue."""
+        raise NotImplementedError
+
+    def new_user_vector(self, liked: Tensor) -> Tensor:
+        """[factors], from item codes in the order that they were picked."""
+        return normalize(self.item_vectors()[liked].sum(0), dim=0)
+
+    def learner(self, context: TrainingContext) -> Learner:
+        return ModuleLearner(self, context, fused=True)
+
+    def predict(self, users: Tensor, items: Tensor) -> Tensor:
+        distinct, row = users.unique(return_inverse=True)
+        products = self.user_vectors(distinct)[row] * self.item_vectors()[items]
+        return products.sum(1) / self.temperature
+
+    def predict_all(self, users: Tensor) -> Tensor:
+        return self.user_vectors(users) / self.temperature @ self.item_vectors().T
+
+    @property
+    def has_embeddings(self) -> bool:
+        return True
+
+    @torch.no_grad()
+    def embed(self, side: int, codes: np.ndarray) -> np.ndarray:
+        chosen = torch.tensor(codes).long()
+        return (self.item_vectors()[chosen] if side == ITEM else self.user_vectors(chosen)).numpy()
+
+    @torch.no_grad()
+    def score_new_user(self, picks: Picks, items: np.ndarray) -> np.ndarray | None:
+        if not picks.liked.any():
+            return None
+        user = self.new_user_vector(torch.tensor(picks.items[picks.liked]).long())
+        return self.embed(ITEM, items) @ user.numpy() / self.temperature

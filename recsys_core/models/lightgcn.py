@@ -1,0 +1,112 @@
+"""He et al. 2020, LightGCN: Simplifying and Powering Graph Convolution Network."""
+
+from collections.abc import Mapping
+from typing import Self
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from recsys_core.data.encoding import NEUTRAL_ROW
+from recsys_core.data.splits import ITEM, USER
+from recsys_core.models.base import Size
+from recsys_core.models.cosine_model import CosineModel
+from recsys_core.models.sparse_product import LinearMap, SparseMatrix
+from recsys_core.settings import Settings
+from recsys_core.training.custom_learner import TrainingData
+
+STEPS_PER_EPOCH = 10  # propagation costs the same for any batch, so each step takes every row
+DRAWN_ITEMS = 512
+START_SPREAD = 0.1
+
+
+class LightGCN(CosineModel):
+    title = "LightGCN"
+    summary = "Embeddings smoothed over the graph of who had what, joined by their cosine."
+    family = "Graph and sequence"
+    worth_trying = "For ranking sparse data, where most users and items have few interactions."
+    equation = (
+        r"\hat y = \cos(z_u, z_i) / \tau,\quad"
+        r" Z = \textstyle\sum_{k=0}^{K} (D^{-1/2} A D^{-1/2})^k E"
+    )
+    diagram = (("vectors", "counted layers", "cosine"),)
+    layer_name = "propagation step"
+    defaults = {"factors": 64, "layers": (3,), "learning_rate": 0.1}
+    rows: Tensor
+    _scoring: tuple[Tensor, ...] = ()  # the propagated users and items, until the weights change
+
+    def build(self) -> None:
+        had, fields = self.history.matrix, self.encoding.fields
+        edges = sparse.block_array([[None, had], [had.T, None]], format="csr")
+        degrees = edges.sum(axis=1)
+        scaling = sparse.diags_array(np.where(degrees > 0, degrees, 1) ** -0.5)
+        self.graph = SparseMatrix(scaling @ edges @ scaling)
+        self.by_user, self.by_item = SparseMatrix(had), SparseMatrix(had.T)
+        rows = np.concatenate([fields[side].index[:-1, 0] for side in (USER, ITEM)])
+        self.register_buffer("rows", torch.from_numpy(rows).long(), persistent=False)
+        self.table = nn.Embedding(self.encoding.table_rows, self.settings.factors, NEUTRAL_ROW)
+        self.table.weight.data *= START_SPREAD
+
+    def forward(self) -> tuple[Tensor, ...]:
+        """Every user's vector, and every item's. The graph is symmetric: its own transpose."""
+        summed = LinearMap.apply(self.table(self.rows), self._propagate, self._propagate)
+        return normalize(summed).split([self.user_count, self.item_count])
+
+    def _propagate(self, start: Tensor) -> Tensor:
+        total = start
+        for _ in range(self.layer_count(self.settings.layers)):
+            total = self.graph(total).add_(start)
+        return total
+
+    def batches(self, data: TrainingData) -> list[tuple[Tensor, Tensor]]:
+        weights = self.history.matrix.sum(axis=1), self.history.rankable.nonzero()[0]
+        user_weights, known_items = (torch.from_numpy(each).to(self.device) for each in weights)
+        return [(user_weights, known_items)] * STEPS_PER_EPOCH
+
+    def loss(self, batch: tuple[Tensor, Tensor]) -> Tensor:
+        """Softmax over the catalogue, whose denominator all of a user's rows share.
+
+        Users and items are dealt into groups, and a group's items stand for the catalogue.
+        """
+        (weights, known), (users, items) = batch, self()
+        had = LinearMap.apply(items, self.by_user, self.by_item)  # each user's items, summed
+        total = -(users * had).sum() / self.temperature
+        groups = -(-len(known) // DRAWN_ITEMS)
+        askers, drawn = torch.randperm(len(users)), known[torch.randperm(len(known))]
+        dealt = (users, askers), (weights, askers), (items, drawn)
+        for own, weight, rivals in zip(*(_dealt(*each, groups) for each in dealt), strict=True):
+            sums = (own / self.temperature @ rivals.T).exp_().sum(1) * (len(known) / len(rivals))
+            total = total + weight @ sums.log()
+        return total / weights.sum()
+
+    def train(self, mode: bool = True) -> Self:
+        self._scoring = () if mode else self._scoring
+        return super().train(mode)
+
+    def set_state(self, state: Mapping[str, Tensor]) -> None:
+        super().set_state(state)
+        self._scoring = ()
+
+    @torch.no_grad()
+    def _side(self, side: int) -> Tensor:
+        self._scoring = self._scoring or self()
+        return self._scoring[side]
+
+    def user_vectors(self, users: Tensor) -> Tensor:
+        return self._side(USER)[users]
+
+    def item_vectors(self) -> Tensor:
+        return self._side(ITEM)
+
+    @classmethod
+    def bytes_to_train(cls, size: Size, settings: Settings) -> int:
+        vectors = settings.factors * (6 * size.table_rows + 10 * (size.users + size.items))
+        return 4 * (vectors + size.users * min(size.items, DRAWN_ITEMS) + 25 * size.rows)
+
+
+def _dealt(values: Tensor, order: Tensor, groups: int) -> tuple[Tensor, ...]:
+    """`tensor_split` would make a gradient of the whole size for each group."""
+    sizes = [len(part) for part in order.tensor_split(groups)]
+    return values.index_select(0, order.to(values.device)).split(sizes)

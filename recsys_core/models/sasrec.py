@@ -1,0 +1,115 @@
+"""Kang and McAuley 2018, Self-Attentive Sequential Recommendation."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from recsys_core.data.encoding import NEUTRAL_ROW
+from recsys_core.data.splits import ITEM, UNKNOWN
+from recsys_core.models.base import Size
+from recsys_core.models.cosine_model import CosineModel
+from recsys_core.settings import Setting, Settings
+from recsys_core.training.custom_learner import TrainingData
+from recsys_core.training.learner import Learner, TrainingContext
+from recsys_core.training.sequences import Sequences, Windows
+
+DRAWN_ITEMS = 512
+START_SPREAD = 0.1
+USERS_PER_READ = 64
+NO_ORDER = (
+    "The data gives no order to a user's items, so SASRec read them in a random one. "
+    "Add a time column, or choose another model."
+)
+
+
+class SASRec(CosineModel):
+    title = "SASRec"
+    summary = "Reads a user's latest items in order, with self-attention, to predict the next one."
+    family = "Graph and sequence"
+    worth_trying = "When order matters. Split by time or leave-last-out, and turn on refit."
+    equation = r"\hat y = \cos(\mathrm{blocks}(q_{s_1} + t_1, \dots, q_{s_n} + t_n)_n,\ q_i) / \tau"
+    diagram = (("history", "vectors", "counted layers", "cosine"),)
+    layer_name = "attention block"
+    uses = CosineModel.uses | {"batch_size", "dropout"}
+    defaults = {"factors": 64, "layers": (2,), "learning_rate": 0.005, "dropout": 0.3}
+    defaults |= {"batch_size": 1024, "patience": 10}
+    max_history = Setting(50, "How many of a user's latest items SASRec reads.", 1, 1000)
+    rows: Tensor  # of the item table, by code
+    known: Tensor  # the rows of the items that occur in training
+    latest: Tensor  # [users, max_history]: what scoring reads, and so part of the saved state
+
+    def build(self) -> None:
+        field, width = self.encoding.fields[ITEM], self.settings.factors
+        rows = torch.from_numpy(field.index[:, 0] - field.first_row + 1).clamp(min=NEUTRAL_ROW)
+        self.register_buffer("rows", rows, persistent=False)
+        self.register_buffer("known", rows[:-1][self.history.rankable], persistent=False)
+        self.register_buffer("latest", torch.full((self.user_count, self.max_history), -1).int())
+        self.item = nn.Embedding(field.row_count + 1, width, padding_idx=NEUTRAL_ROW)
+        self.position = nn.Embedding(self.max_history, width)
+        for table in self.item, self.position:
+            table.weight.data *= START_SPREAD
+        self.entry = nn.Sequential(nn.LayerNorm(width), nn.Dropout(self.settings.dropout))
+        self.blocks = nn.ModuleList(
+            nn.TransformerEncoderLayer(
+                width, 1, width, self.settings.dropout, batch_first=True, norm_first=True
+            )
+            for _ in range(self.layer_count(self.settings.layers))
+        )
+
+    def forward(self, items: Tensor) -> Tensor:
+        """[windows, places, factors]: what should follow each place, given it and those before."""
+        width = items.shape[1]
+        age = (items != UNKNOWN).sum(1, keepdim=True) - 1 - torch.arange(width, device=items.device)
+        states = self.entry(self.item(self.rows[items]) + self.position(age.clamp(min=0)))
+        later = nn.Transformer.generate_square_subsequent_mask(width, items.device)
+        for block in self.blocks:
+            states = block(states, later, is_causal=True)
+        return normalize(states, dim=2)
+
+    def learner(self, context: TrainingContext) -> Learner:
+        sequences, learner = Sequences(context.split.events), super().learner(context)
+        self.latest.copy_(sequences.latest(self.user_count, self.max_history))
+        advice = " Set repeat_items, if the data has times." * (self.task.repeat_items is None)
+        learner.warnings = [] if sequences.has_order else [NO_ORDER + advice]
+        return learner
+
+    def batches(self, data: TrainingData) -> list[Windows]:
+        size = self.settings.batch_size
+        return Sequences(data.events).batches(self.max_history, size, self.device)
+
+    def loss(self, batch: Windows) -> Tensor:
+        """Softmax over the next item and a draw from the catalogue, which stands for the rest."""
+        real, known = batch.items != UNKNOWN, len(self.known)
+        states = self(batch.items)[real] / self.temperature
+        wanted = self.rows[batch.following[real]]
+        drawn = self.known[torch.randperm(known)[:DRAWN_ITEMS]]
+        right = (states * normalize(self.item(wanted))).sum(1)
+        wrong = (states @ normalize(self.item(drawn)).T).exp_()
+        wrong = wrong.masked_fill(wanted[:, None] == drawn, 0).sum(1) * (known / len(drawn))
+        return (torch.log1p(wrong / right.exp()) * batch.weights[real]).mean()
+
+    def user_vectors(self, users: Tensor) -> Tensor:
+        items = self.latest[users]
+        lengths = (items != UNKNOWN).sum(1)
+        vectors = torch.zeros(len(users), self.settings.factors, device=items.device)
+        by_length = lengths.argsort()[int((lengths == 0).sum()) :]
+        for group in by_length.split(USERS_PER_READ) if len(by_length) else ():
+            states = self(items[group, : int(lengths[group[-1]])])
+            vectors[group] = states[torch.arange(len(group)), lengths[group] - 1]
+        return vectors
+
+    def item_vectors(self) -> Tensor:
+        return normalize(self.item(self.rows[:-1]))
+
+    def new_user_vector(self, liked: Tensor) -> Tensor:
+        return self(liked[None, -self.max_history :])[0, -1]
+
+    @classmethod
+    def bytes_to_train(cls, size: Size, settings: Settings) -> int:
+        width, blocks = settings.factors, cls.layer_count(settings.layers)
+        length = settings.own.get("max_history", cls.max_history.default)
+        weights = width * ((settings.bucket_size or size.items) + length + 6 * blocks * width)
+        step = min(settings.batch_size + length, size.rows) * (
+            4 * DRAWN_ITEMS + (1 + blocks) * (20 * width + 4 * length)
+        )
+        return 4 * (8 * weights + 8 * size.users * length + 20 * size.rows + step)
