@@ -34,6 +34,8 @@ BUILT_IN = {
     "dcn-v2": "dcn_v2:DCNv2",
     "two-tower": "two_tower:TwoTower",
     "ease": "ease:EASE",
+    "lightgcn": "lightgcn:LightGCN",
+    "sasrec": "sasrec:SASRec",
     "bayes-fm": "bayes_fm:BayesianFM",
     "lightgbm": "lightgbm:LightGBM",
     "item-knn": "item_knn:ItemKNN",

@@ -140,5 +140,7 @@ def test_a_diagram_shows_the_settings_that_the_model_uses(ask, model):
     plan = ask(task=task, factors=23, layers="41,17", bucket_size=1234).plan(model)
     diagram = network_diagram(plan)
     shown = {"factors": "23 factors", "layers": "17 units", "bucket_size": "1,234 buckets"}
+    if counted := (MODELS | LESSON_MODELS)[model].layer_name:
+        shown["layers"] = f"{counted.split()[-1]} 2"
     for name, words in shown.items():
         assert (words in diagram) == (name in plan.settings)

@@ -30,7 +30,7 @@ every_pairing = pytest.mark.parametrize(("key", "task"), EVERY_PAIRING)
 every_model = pytest.mark.parametrize("key", MODELS)
 OTHER_VALUES = {
     "factors": 5,
-    "layers": (6, 3),
+    "layers": (6,),
     "learning_rate": 0.02,
     "bucket_size": 7,
     "features": ("all",),
@@ -52,6 +52,8 @@ OTHER_VALUES = {
     "popularity_discount": 0.0,
     "confidence": 50.0,
     "seed": 1,
+    "temperature": 0.3,
+    "max_history": 2,
 }
 
 

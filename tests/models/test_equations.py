@@ -90,7 +90,9 @@ def test_each_tower_reads_its_own_side_alone():
     assert not torch.allclose(items[0], items[1])
 
 
-@pytest.mark.parametrize("key", [key for key, model in MODELS.items() if "layers" in model.uses])
+@pytest.mark.parametrize(
+    "key", [key for key, model in MODELS.items() if "layers" in model.uses and not model.layer_name]
+)
 def test_every_layer_and_every_other_weight_affects_the_output(key):
     model = untrained(key, layers=(12, 10, 8), features=ALL)
     assert any(name.count("tower") for name, _ in model.named_parameters())

@@ -65,6 +65,8 @@ def test_pretraining_is_a_phase_of_its_own_and_counts_in_the_time():
         ("neumf", "ranking", {"pretrain": True, "epochs": 2, "optimizer": "adagrad"}),
         ("wide-deep", "rating", {"batch_norm": True, "dropout": 0.2, "features": ("all",)}),
         ("two-tower", "ranking", {}),
+        ("lightgcn", "ranking", {}),
+        ("sasrec", "ranking", {}),
         ("bayes-fm", "rating", {}),
         ("bayes-fm", "like", {}),
         ("dcn-v2", "like", {"features": ("all",)}),
@@ -88,7 +90,7 @@ def test_resuming_from_any_checkpoint_gives_the_unbroken_result(key, task, chose
         assert_same_weights(resumed[-1], records[-1])
 
 
-@pytest.mark.parametrize("key", ["mf", "mlp", "deepfm", "bayes-fm", "ease"])
+@pytest.mark.parametrize("key", ["mf", "mlp", "deepfm", "bayes-fm", "ease", "lightgcn", "sasrec"])
 def test_reports_within_an_epoch_change_nothing(key, monkeypatch):
     monkeypatch.setattr(table_learner, "MOST_BATCHES_PER_TURN", 1)
     task = MODELS[key].tasks[0]
