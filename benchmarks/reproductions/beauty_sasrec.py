@@ -13,7 +13,7 @@ import recsys_core as rc
 from benchmarks.reproductions.running import Trial, main, run_trials
 
 PUBLISHED = 0.0531
-SHARED = {"split": "leave-last-out", "refit": True}
+SHARED = {"split": "leave-last-out", "refit": True, "epochs": 12}
 
 
 def shuffled(events: pd.DataFrame) -> pd.DataFrame:

@@ -28,6 +28,10 @@ class CosineModel(ModuleModel):
         10,
         search=(0.05, 0.3),
     )
+    bonus: Tensor  # [items]: added to every score, but not in training
+
+    def prepare(self) -> None:
+        self.register_buffer("bonus", torch.zeros(self.item_count), persistent=False)
 
     def user_vectors(self, users: Tensor) -> Tensor:
         """[users, factors]."""
@@ -47,10 +51,11 @@ class CosineModel(ModuleModel):
     def predict(self, users: Tensor, items: Tensor) -> Tensor:
         distinct, row = users.unique(return_inverse=True)
         products = self.user_vectors(distinct)[row] * self.item_vectors()[items]
-        return products.sum(1) / self.temperature
+        return products.sum(1) / self.temperature + self.bonus[items]
 
     def predict_all(self, users: Tensor) -> Tensor:
-        return self.user_vectors(users) / self.temperature @ self.item_vectors().T
+        scaled = self.user_vectors(users) / self.temperature
+        return torch.addmm(self.bonus, scaled, self.item_vectors().T)
 
     @property
     def has_embeddings(self) -> bool:
@@ -66,4 +71,4 @@ class CosineModel(ModuleModel):
         if not picks.liked.any():
             return None
         user = self.new_user_vector(torch.tensor(picks.items[picks.liked]).long())
-        return self.embed(ITEM, items) @ user.numpy() / self.temperature
+        return self.embed(ITEM, items) @ user.numpy() / self.temperature + self.bonus.numpy()[items]

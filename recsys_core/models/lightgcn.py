@@ -14,7 +14,7 @@ from recsys_core.data.splits import ITEM, USER
 from recsys_core.models.base import Size
 from recsys_core.models.cosine_model import CosineModel
 from recsys_core.models.sparse_product import LinearMap, SparseMatrix
-from recsys_core.settings import Settings
+from recsys_core.settings import Setting, Settings
 from recsys_core.training.custom_learner import TrainingData
 
 STEPS_PER_EPOCH = 10  # propagation costs the same for any batch, so each step takes every row
@@ -28,12 +28,20 @@ class LightGCN(CosineModel):
     family = "Graph and sequence"
     worth_trying = "For ranking sparse data, where most users and items have few interactions."
     equation = (
-        r"\hat y = \cos(z_u, z_i) / \tau,\quad"
+        r"\hat y = \cos(z_u, z_i) / \tau + \beta \log d_i,\quad"
         r" Z = \textstyle\sum_{k=0}^{K} (D^{-1/2} A D^{-1/2})^k E"
     )
     diagram = (("vectors", "counted layers", "cosine"),)
     layer_name = "propagation step"
-    defaults = {"factors": 64, "layers": (3,), "learning_rate": 0.1}
+    defaults = {"factors": 64, "layers": (3,), "learning_rate": 0.1, "patience": 15}
+    popularity_bonus = Setting(
+        0.3,
+        "Times the log of an item's users, added to LightGCN's score. A cosine alone lists too "
+        "many rare items.",
+        0,
+        10,
+        search=(0.0, 0.8),
+    )
     rows: Tensor
     _scoring: tuple[Tensor, ...] = ()  # the propagated users and items, until the weights change
 
@@ -41,7 +49,9 @@ class LightGCN(CosineModel):
         had, fields = self.history.matrix, self.encoding.fields
         edges = sparse.block_array([[None, had], [had.T, None]], format="csr")
         degrees = edges.sum(axis=1)
-        scaling = sparse.diags_array(np.where(degrees > 0, degrees, 1) ** -0.5)
+        degrees[degrees == 0] = 1
+        scaling = sparse.diags_array(degrees**-0.5)
+        self.bonus += self.popularity_bonus * torch.from_numpy(degrees[self.user_count :]).log()
         self.graph = SparseMatrix(scaling @ edges @ scaling)
         self.by_user, self.by_item = SparseMatrix(had), SparseMatrix(had.T)
         rows = np.concatenate([fields[side].index[:-1, 0] for side in (USER, ITEM)])

@@ -39,7 +39,9 @@ def loss_of(model):
 def test_scores_loss_and_gradient_are_those_of_the_dense_equation(steps, buckets):
     model = weighted(layers=(steps,) if steps else (), bucket_size=buckets)
     had, scores = dense_scores(model, steps)
-    torch.testing.assert_close(model.predict_all(torch.arange(len(had))), scores, atol=1e-4, rtol=0)
+    bonus = 0.3 * had.sum(0).log().nan_to_num(neginf=0)
+    given = model.predict_all(torch.arange(len(had)))
+    torch.testing.assert_close(given, scores + bonus, atol=1e-4, rtol=0)
     known = torch.from_numpy(model.history.rankable)
     expected = -(had[:, known] * scores[:, known].log_softmax(1)).sum() / had.sum()
     loss = loss_of(model)
@@ -57,7 +59,7 @@ def test_groups_of_items_estimate_the_whole_softmax(monkeypatch):
 
 
 def test_scores_follow_the_weights_after_training_and_after_loading():
-    model, keys = weighted(), np.array([[1, 2], [3, 4]], np.int32)
+    model, keys = weighted(popularity_bonus=0), np.array([[1, 2], [3, 4]], np.int32)
     first, saved = score(model, keys), {n: t.clone() for n, t in model.get_state().items()}
     model.train().table.weight.data.normal_()
     assert not np.allclose(score(model, keys), first)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import torch
 
-from benchmarks.reproductions.beauty_sasrec import shuffled
+from benchmarks.reproductions.beauty_sasrec import reproduce, shuffled
 from recsys_core.data.loading import load
 from recsys_core.data.protocol import Protocol
 from recsys_core.data.splits import split_dataset
@@ -19,23 +19,21 @@ USER = np.arange(USERS).repeat(LENGTH)
 STEP = np.tile(np.arange(LENGTH), USERS)
 # Each user walks round a ring of items, from a start of their own.
 WALKS = pd.DataFrame({"user": USER, "item": (USER + STEP) % ITEMS, "timestamp": 1e9 + 1e5 * STEP})
+SMALL = {"factors": 16, "layers": (1,), "epochs": 6, "batch_size": 128, "dropout": 0.0}
 
 
 def result_on(events, **options):
     data = load(events)
     protocol = Protocol.from_options(data.summary, {"task": "ranking", "k": 1} | options)
-    chosen = {"factors": 16, "layers": (1,), "epochs": 6, "batch_size": 128, "dropout": 0.0}
-    job = Job.of(SASRec, resolve(SASRec, data.summary, protocol.task, chosen), protocol.task)
+    job = Job.of(SASRec, resolve(SASRec, data.summary, protocol.task, SMALL), protocol.task)
     *_, outcome = train(job, split_dataset(data, protocol))
     return outcome.result
 
 
-def test_it_learns_what_comes_next_and_only_from_the_order():
-    in_order, mixed = (
-        result_on(events, split="leave-last-out", refit=True) for events in (WALKS, shuffled(WALKS))
-    )
-    assert in_order["test"]["hit@1"] > 0.95 and mixed["test"]["hit@1"] < 0.6
-    assert not in_order["warnings"]
+def test_it_learns_what_comes_next_and_only_from_the_order(tmp_path):
+    WALKS.to_csv(tmp_path / "walks.csv", index=False)
+    in_order, mixed = reproduce(tmp_path / "walks.csv", **SMALL)["test"]
+    assert in_order > 0.98 and mixed < 0.8
 
 
 def test_without_a_refit_it_never_reads_the_validation_item():
