@@ -35,7 +35,7 @@ OTHER_VALUES = {
     "bucket_size": 7,
     "features": ("all",),
     "epochs": 2,
-    "batch_size": 700,
+    "batch_size": 100,
     "l2": 3.0,
     "dropout": 0.4,
     "activation": "tanh",
@@ -53,6 +53,7 @@ OTHER_VALUES = {
     "confidence": 50.0,
     "seed": 1,
     "temperature": 0.3,
+    "popularity_bonus": 2.0,
     "max_history": 2,
 }
 
