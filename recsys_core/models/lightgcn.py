@@ -85,8 +85,8 @@ class LightGCN(CosineModel):
         total = -(users * had).sum() / self.temperature
         groups = -(-len(known) // DRAWN_ITEMS)
         askers, drawn = torch.randperm(len(users)), known[torch.randperm(len(known))]
-        dealt = (users, askers), (weights, askers), (items, drawn)
-        for own, weight, rivals in zip(*(_dealt(*each, groups) for each in dealt), strict=True):
+        dealt = (_dealt(values, askers, groups) for values in (users, weights))
+        for own, weight, rivals in zip(*dealt, _dealt(items, drawn, groups), strict=True):
             sums = (own / self.temperature @ rivals.T).exp_().sum(1) * (len(known) / len(rivals))
             total = total + weight @ sums.log()
         return total / weights.sum()
