@@ -138,7 +138,9 @@ class Auto(threading.Thread):
         stored = {run.id for run in self.store.runs(found) if run.finished}
 
         def cost(plan: Plan | None) -> float:
-            return guess_seconds(plan, data) if plan and plan.id not in stored else 0
+            if not plan or plan.id in stored:
+                return 0
+            return guess_seconds(plan, data) * model_class(plan.model).relative_cost
 
         return sorted(own, key=lambda attempt: cost(attempt.plan))
 

@@ -12,6 +12,7 @@ from recsys_core.data.dataset import Summary
 from recsys_core.data.protocol import PROTOCOL_SPECS, Protocol
 from recsys_core.errors import InputError, UnavailableError
 from recsys_core.experiments.options import TRAINING_SPECS
+from recsys_core.models.base import Model
 from recsys_core.models.defaults import check_installed, check_memory, is_installed, resolve
 from recsys_core.models.registry import model_class, model_key, models_for, register, setting_specs
 from recsys_core.models.versions import version_of
@@ -74,7 +75,7 @@ class Request:
                 changed = others
         changed = {name: settings[name] for name in settings if name in changed}
         specs, named = setting_specs([model]), [name for name in changed if name != "seed"]
-        phrases = (_phrase(name, changed[name], specs[name], self.data) for name in named)
+        phrases = (_phrase(name, changed[name], specs[name], self.data, kind) for name in named)
         label = ", ".join([kind.title, *phrases])
         is_baseline = model in self.protocol.baselines(self.data) and label == kind.title
         # So that one baseline serves every comparison on this protocol.
@@ -170,8 +171,10 @@ def _device(name: str) -> str:
     return "cuda" if name != "cpu" and torch.cuda.is_available() else "cpu"
 
 
-def _phrase(name: str, value: Any, spec: Spec, data: Summary) -> str:
+def _phrase(name: str, value: Any, spec: Spec, data: Summary, model: type[Model]) -> str:
     text = as_text(value)
+    if name == "layers" and model.layer_name:
+        return f"{value[0] if value else 'no'} {model.layer_name}" + "s" * (value != (1,))
     if name == "layers":
         return f"layers {text.replace(',', '-')}" if value else "no layers"
     if name == "features":

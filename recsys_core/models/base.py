@@ -52,6 +52,7 @@ class Model(nn.Module):
     uses: ClassVar[frozenset[str]] = frozenset()  # of the shared settings
     defaults: ClassVar[dict[str, Any]] = {}
     task_defaults: ClassVar[dict[str, dict[str, Any]]] = {}
+    relative_cost: ClassVar[float] = 1  # beside a step-trained model of its size; orders `auto`
     search: ClassVar[dict[str, tuple[Any, ...]]] = {}  # its own ranges for shared settings
     extra: ClassVar[str] = ""  # an optional package that it imports, named as its pip extra is
     needs_ids: ClassVar[bool] = False  # though it takes features, it cannot do with them alone

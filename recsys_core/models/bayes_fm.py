@@ -30,6 +30,7 @@ class BayesianFM(FactorizationMachine):
     uses = frozenset({"factors", "bucket_size", "features", "epochs", "patience", "seed"})
     defaults = {"factors": 10, "epochs": 60, "patience": 10}
     task_defaults = {}
+    relative_cost = 3
     search = {"factors": (4, 32)}  # a sweep costs their square
     uses_gpu = False
     initial_spread = 0.0

@@ -123,7 +123,7 @@ class Recommender:
     def similar_items(self, item: Any, k: int = 10) -> pd.DataFrame:
         """The `k` items nearest to this one: rank, item, title, score.
 
-        The score is the cosine of their embeddings, or EASE's weight from one to the other.
+        The score is the cosine of their embeddings, or a model's weight from one to the other.
         Rare items, whose embeddings are mostly noise, are not listed.
         """
         trained, k = self._with_ids(), lookup.whole_number("k", k)

@@ -23,7 +23,7 @@ class Ranking(Task):
     score_help = "Each user's items are listed by falling score. A rank can take its place."
     options = ("threshold", "k", "sampled", "repeat_items", "hit_events")
     losses = ("cross-entropy", "bpr", "softmax")
-    baseline, line_up = "popular", ("popular", "ease", "mf", "two-tower", "neumf")
+    baseline, line_up = "popular", ("popular", "ease", "ials", "mf", "two-tower", "neumf")
     rules = ("popular", "recent", "buy-again")
     first_race = ("mf", "two-tower")
     ranks = True
