@@ -33,6 +33,7 @@ class LightGCN(CosineModel):
     )
     diagram = (("vectors", "counted layers", "cosine"),)
     layer_name = "propagation step"
+    relative_cost = 4
     defaults = {"factors": 64, "layers": (3,), "learning_rate": 0.1, "patience": 15}
     popularity_bonus = Setting(
         0.3,

@@ -30,6 +30,7 @@ class SASRec(CosineModel):
     equation = r"\hat y = \cos(\mathrm{blocks}(q_{s_1} + t_1, \dots, q_{s_n} + t_n)_n,\ q_i) / \tau"
     diagram = (("history", "vectors", "counted layers", "cosine"),)
     layer_name = "attention block"
+    relative_cost = 20
     uses = CosineModel.uses | {"batch_size", "dropout"}
     defaults = {"factors": 64, "layers": (2,), "learning_rate": 0.005, "dropout": 0.3}
     defaults |= {"batch_size": 1024, "patience": 10}
