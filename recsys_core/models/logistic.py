@@ -12,7 +12,7 @@ class LogisticRegression(FactorizationMachine):
     equation = r"\hat y = w_0 + \sum_i w_i x_i"
     diagram = (("biases",),)
     tasks = ("like",)
-    uses = FactorizationMachine.uses - {"factors"}
+    uses = FactorizationMachine.uses - {"factors", "negatives", "loss"}
     defaults = {"learning_rate": 0.01, "l2": 0.01}
     task_defaults = {}
 
