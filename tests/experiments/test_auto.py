@@ -109,8 +109,8 @@ def test_a_run_is_dropped_once_it_has_had_its_time_and_cannot_catch_up(
     assert own.is_hopeless(replace(own, points=[0.9, 0.8]), seconds_left=30) == hopeless
 
 
-def test_the_command_prints_what_compare_does_and_the_attempts(capsys):
-    command = "auto toy --seconds 1 --models mf --epochs 1 --workers 1 --json"
+def test_the_command_prints_what_compare_does_and_the_attempts(clock, capsys):
+    command = "auto toy --seconds 15 --models mf --epochs 1 --workers 1 --json"
     assert main(command.split()) == 0
     printed = json.loads(capsys.readouterr().out)
     assert printed["verdict"]["best"] and "Tried on validation" in printed["verdict"]["text"]
