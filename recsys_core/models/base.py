@@ -52,6 +52,7 @@ class Model(nn.Module):
     uses: ClassVar[frozenset[str]] = frozenset()  # of the shared settings
     defaults: ClassVar[dict[str, Any]] = {}
     task_defaults: ClassVar[dict[str, dict[str, Any]]] = {}
+    id_settings: ClassVar[frozenset[str]] = frozenset()  # of `uses`: idle where there are no ids
     relative_cost: ClassVar[float] = 1  # beside a step-trained model of its size; orders `auto`
     search: ClassVar[dict[str, tuple[Any, ...]]] = {}  # its own ranges for shared settings
     extra: ClassVar[str] = ""  # an optional package that it imports, named as its pip extra is

@@ -58,6 +58,7 @@ def resolve(
     if data.is_table and not settings.features:
         raise InputError("A click table has no ids to learn from, so choose at least one field.")
     used = set(model.uses) - (set() if draws_negatives else {"negatives"})
+    used -= model.id_settings if data.is_table else frozenset()
     return {n: model.as_used(n, getattr(settings, n)) for n in SPECS if n in used} | own
 
 

@@ -11,7 +11,6 @@ from recsys_core.models.custom_model import ResumableModel, TrainingData
 from recsys_core.models.inverting import blocks
 from recsys_core.settings import Setting, Settings
 from recsys_core.training.fold_in import Picks
-from recsys_core.training.kernels.least_squares import solve_rows
 from recsys_core.training.penalty import TYPICAL_USES
 
 SIDES = {USER: "users", ITEM: "items"}
@@ -45,6 +44,8 @@ class IALS(ResumableModel):
         self.arrays["users"] = np.zeros((self.user_count, factors), np.float32)
 
     def fit_epoch(self, data: TrainingData) -> Generator[float, None, float]:
+        from recsys_core.training.kernels.least_squares import solve_rows  # it needs numba
+
         x, users, items = data.matrix, self.arrays["users"], self.arrays["items"]
         for half, (pairs, moved, fixed) in enumerate([(x, users, items), (x.T, items, users)]):
             # Turning both tables changes no score, and makes the fixed one's factors orthogonal.

@@ -31,6 +31,7 @@ class LightGBM(Model):
         r"\hat y = b + \sum_t \mathrm{tree}_t(\mathrm{counts}(x),\ \mathrm{target\ means}(x))"
     )
     diagram = (("target means", "trees"),)
+    id_settings = frozenset({"factors"})
     relative_cost = 3
     search = {"learning_rate": (0.02, 0.2), "factors": (4, 64)}
     extra = "lightgbm"

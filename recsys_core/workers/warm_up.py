@@ -15,6 +15,7 @@ WARM_UP_RUNS = (
     ("neumf", "ranking"),
     ("two-tower", "ranking"),
     ("bayes-fm", "like"),
+    ("ials", "ranking"),
 )
 
 

@@ -191,3 +191,10 @@ def test_files_in_libfm_and_criteo_layout_are_scored(tmp_path):
     model = rc.compare(save("train.txt", criteo(200)), "logistic")["logistic"]
     files = tmp_path / "train.txt", save("test.txt", criteo(200, labelled=False))
     pd.testing.assert_frame_equal(*map(model.predict, files))
+
+
+def test_lightgbms_factors_are_said_to_have_no_effect_on_a_table():
+    rows = pd.DataFrame({"label": [0, 1] * 50, "site": list("abcd") * 25})
+    request = Request.of(rc.load(rows).summary, {"models": "lightgbm", "factors": 8})
+    assert request.plan("lightgbm").label == "LightGBM"
+    assert request.warnings() == ["factors has no effect on lightgbm."]

@@ -10,11 +10,12 @@ run("nfm", "ranking", compiled=False, epochs=1)
 assert "numba" not in sys.modules, "the plain path imported numba"
 
 from numba.core.dispatcher import Dispatcher
-from recsys_core.training.kernels import gibbs, layers, sampling, steps
+from recsys_core.training.kernels import gibbs, layers, least_squares, sampling, steps
 from recsys_core.workers.warm_up import warm_up
 
 def loaded():
-    found = (each for module in (gibbs, layers, sampling, steps) for each in vars(module).values())
+    modules = gibbs, layers, least_squares, sampling, steps
+    found = (each for module in modules for each in vars(module).values())
     return {(k.__name__, s) for k in found if isinstance(k, Dispatcher) for s in k.signatures}
 
 warm_up()
