@@ -168,9 +168,14 @@ class Auto(threading.Thread):
         finals = max([sum(costs) / len(self.pool.workers), *costs])
         return self.seconds - self.elapsed - finals
 
+    def _best_models(self) -> list[Attempt]:
+        """Two with the very same score are one model by two names, as MF and FM are on ids."""
+        by_score = {each.score: each for each in reversed(self.best()) if not each.is_rule}
+        return list(by_score.values())[::-1]
+
     def _finalists(self) -> list[Attempt]:
         found, spare = list[Attempt](), MOST_FOR_FINALS * self.seconds * len(self.pool.workers)
-        for attempt in [attempt for attempt in self.best() if not attempt.is_rule][:FINALISTS]:
+        for attempt in self._best_models()[:FINALISTS]:
             spare -= attempt.seconds_to_finish * bool(found)
             found += [attempt] * (spare >= 0)
         return found
@@ -199,7 +204,7 @@ class Auto(threading.Thread):
         self._take_over([attempt.plan], 0 if attempt.is_rule else TRIAL)
         attempt.update(self.store)
         if attempt.outcome is Outcome.RUNNING and not attempt.is_rule:
-            rivals = [each for each in self.best() if not each.is_rule]
+            rivals = self._best_models()
             left = self._time_left() - attempt.refit_seconds
             if left <= 0:
                 attempt.outcome = Outcome.NO_TIME
@@ -209,9 +214,7 @@ class Auto(threading.Thread):
                 stop_unwatched(self.store, set(attempt.ids) - self._held_by_others())
         if attempt.outcome is not Outcome.RUNNING:
             self._teach(attempt)
-            self._discard(
-                keep=[*self.best()[: FINALISTS + len(self.rules)], *self._with(Outcome.RUNNING)]
-            )
+            self._discard(keep=[*self._best_models()[:FINALISTS], *self._with(Outcome.RUNNING)])
 
     def _discard(self, keep: list[Attempt]) -> None:
         """Dozens of trials would bury the runs that people chose, and fill the disk."""
@@ -237,10 +240,8 @@ class Auto(threading.Thread):
         """None when no further trial of the best few would fit in the time."""
         turn = 0
         while True:
-            best, found = (
-                [a for a in self.best() if not a.is_rule and self._study(a)[0].space],
-                None,
-            )
+            best = [each for each in self._best_models() if self._study(each)[0].space]
+            found = None
             for _ in range(2 * len(TUNING_TURNS) * bool(best)):
                 place, turn = TUNING_TURNS[turn % len(TUNING_TURNS)], turn + 1
                 if found := self._propose(best[place % len(best)]):
