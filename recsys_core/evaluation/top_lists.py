@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from recsys_core.models.base import Model
 
 LENGTH = 10
-PAIRS, FEWEST_SAMPLED = 200_000, 60
+PAIRS, FEWEST_SAMPLED, FIRST_LOOK = 400_000, 100, 50
 TRAILS_POPULARITY = "its top lists do worse than popularity"
 ADVICE = (
     "Predicting ratings or likes is not choosing what to show: on validation, the most popular "
@@ -32,21 +32,31 @@ def trails_popularity(model: "Model", split: Split) -> bool:
     """By NDCG of the items rated above the mean, for a sample of validation users."""
     if not model.task.has_ids:
         return False
-    targets, seen = model.task.targets, split.history.seen
+    targets, counts = model.task.targets, split.item_counts
     liked = split.valid.keys[targets(split.valid.ratings) > targets(split.train.ratings).mean()]
-    counts = seen.sum(axis=0)
     items = np.flatnonzero(counts >= trusted_count(counts, LENGTH))  # as `recommend` has it
     users = np.unique(liked[split.user_counts[liked[:, USER]] > 0, USER])
-    most = max(FEWEST_SAMPLED, PAIRS // len(items))
-    users = np.sort(np.random.default_rng(0).permutation(users)[:most])
-    if len(users) < FEWEST_USERS:
-        return False
+    users = np.random.default_rng(0).permutation(users)[: max(FEWEST_SAMPLED, PAIRS // len(items))]
+    gaps = np.zeros(0)
+    # The first few mostly settle it, and every run's end waits for this.
+    for some in np.split(users, [FIRST_LOOK]) if len(users) >= FEWEST_USERS else ():
+        if len(some):
+            gaps = np.r_[gaps, _gains(model, split, liked, np.sort(some), items)]
+            if Measurement(*mean_of(gaps)).interval(comparisons=2).sign < 0:
+                return True
+    return False
+
+
+def _gains(
+    model: "Model", split: Split, liked: np.ndarray, users: np.ndarray, items: np.ndarray
+) -> np.ndarray:
+    """For each user, the model's NDCG less that of popularity."""
     keys = np.full((len(users), len(items), liked.shape[1]), UNKNOWN, np.int32)
     keys[:, :, USER], keys[:, :, ITEM] = users[:, None], items
     liked = liked[np.isin(liked[:, USER], users)]
     user = np.searchsorted(users, liked[:, USER])
     column = np.where(np.isin(liked[:, ITEM], items), np.searchsorted(items, liked[:, ITEM]), -1)
-    had = seen[users][:, items].toarray()
+    had = split.history.seen[users][:, items].toarray()
 
     def ndcg(scores: np.ndarray) -> np.ndarray:
         # The extra last column stands for the items that no list may hold.
@@ -55,4 +65,4 @@ def trails_popularity(model: "Model", split: Split) -> bool:
         return ranking.list_metrics(places, user, LENGTH)["ndcg"]
 
     own = score(model, keys.reshape(-1, liked.shape[1])).reshape(had.shape)
-    return Measurement(*mean_of(ndcg(own) - ndcg(counts[items]))).interval().sign < 0
+    return ndcg(own) - ndcg(split.item_counts[items])

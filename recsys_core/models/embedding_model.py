@@ -113,8 +113,8 @@ class EmbeddingModel(Model):
         for n, field in enumerate(self.encoding.fields):
             codes = keys[:, field.key_column]
             codes = torch.where(codes == UNKNOWN, len(field.index) - 1, codes)
-            index.append(getattr(self, f"index_{n}").index_select(0, codes))
-            weight.append(getattr(self, f"weight_{n}").index_select(0, codes))
+            index.append(_rows_at(getattr(self, f"index_{n}"), codes))
+            weight.append(_rows_at(getattr(self, f"weight_{n}"), codes))
         return torch.cat(index, 1), torch.cat(weight, 1)
 
     def gather(self, index: Tensor, weight: Tensor) -> Fields:
@@ -202,3 +202,10 @@ class EmbeddingModel(Model):
         return 4 * (
             copies * table + 6 * dense + 5 * min(settings.batch_size, 5 * size.rows) * sum(widths)
         )
+
+
+def _rows_at(lookup: Tensor, codes: Tensor) -> Tensor:
+    """Most fields have one slot, and single numbers are picked twice as fast as rows of one."""
+    if lookup.shape[1] == 1:
+        return lookup[:, 0].index_select(0, codes)[:, None]
+    return lookup.index_select(0, codes)
