@@ -37,7 +37,7 @@ def loss_curves(
             for row in rows
         ]
         columns.append({"heading": kind if kinds[1:] else "", "panels": panels})
-    title = f"Loss{': ' + kinds[0].lower() if kinds[0] and not kinds[1:] else ''}, lower is better"
+    title = f"Loss{': ' + _in_a_sentence(kinds[0]) if kinds[0] and not kinds[1:] else ''}, lower is better"
     if solved := [each.name for each in series if each.best_epoch and each not in drawn]:
         title += f". No loss curve for {', '.join(solved)}"
     return {"title": title + _lost(series), "x": X_TITLES[x], "columns": columns}
@@ -133,3 +133,8 @@ def _values(series: Series, y: str) -> list[float]:
 
 def _is_number(value: float | None) -> bool:
     return value is not None and math.isfinite(value)
+
+
+def _in_a_sentence(kind: str) -> str:
+    """A name such as BPR or iALS keeps its capitals."""
+    return kind.lower() if kind[1:].islower() else kind

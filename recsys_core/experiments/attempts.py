@@ -69,6 +69,10 @@ class Attempt:
     def best_point(self) -> float | None:
         return max(self.points, key=lambda point: self._sign * point, default=None)
 
+    @property
+    def has_trend(self) -> bool:
+        return len(self.points) > 1
+
     def update(self, store: Store) -> None:
         assert self.plan
         runs, metric = store.runs(self.ids), self.plan.protocol.task.metric
@@ -86,7 +90,7 @@ class Attempt:
         """Once it has had its share of the time, it must be on course to catch the leader."""
         if not self.run or self.seconds < self.fair_seconds or self.run.progress >= 1:
             return False
-        if len(self.points) < 2:  # too slow to show a trend, unless it is nearly done
+        if not self.has_trend:  # too slow, unless it is nearly done
             is_near_end = (self.run.seconds_left or 0) < seconds_left / 4
             return not is_near_end and self.seconds > 2 * self.fair_seconds
         merits = [self._sign * point for point in self.points]

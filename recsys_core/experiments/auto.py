@@ -209,7 +209,7 @@ class Auto(threading.Thread):
             if left <= 0:
                 attempt.outcome = Outcome.NO_TIME
             elif rivals and attempt.is_hopeless(rivals[0], left):
-                attempt.outcome = Outcome.DROPPED
+                attempt.outcome = Outcome.DROPPED if attempt.has_trend else Outcome.NO_TIME
             if attempt.outcome is not Outcome.RUNNING:
                 stop_unwatched(self.store, set(attempt.ids) - self._held_by_others())
         if attempt.outcome is not Outcome.RUNNING:
