@@ -37,7 +37,8 @@ def loss_curves(
             for row in rows
         ]
         columns.append({"heading": kind if kinds[1:] else "", "panels": panels})
-    title = f"Loss{': ' + _in_a_sentence(kinds[0]) if kinds[0] and not kinds[1:] else ''}, lower is better"
+    named = f": {_in_a_sentence(kinds[0])}" if kinds[0] and not kinds[1:] else ""
+    title = f"Loss{named}, lower is better"
     if solved := [each.name for each in series if each.best_epoch and each not in drawn]:
         title += f". No loss curve for {', '.join(solved)}"
     return {"title": title + _lost(series), "x": X_TITLES[x], "columns": columns}
