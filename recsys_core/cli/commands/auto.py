@@ -26,7 +26,8 @@ def main(options: Namespace) -> int:
         search.wait(show)
     board = search.board()
     if options.json:
-        printed = board.to_dict() | {"tried": search.records()}
+        printed = board.to_dict()
+        printed["tried"] = search.records()
         printed["verdict"]["text"] += f" {search.summary}"
         print_json(printed)
     else:
