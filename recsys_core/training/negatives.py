@@ -41,7 +41,8 @@ class Negatives:
         if self.compiled:
             from recsys_core.training.kernels.sampling import skip_seen
 
-            skip_seen(self.starts.numpy(), self.gaps.numpy(), users.long().numpy(), ranks.numpy())
+            codes = users.long().contiguous().numpy()  # or numba compiles another kernel
+            skip_seen(self.starts.numpy(), self.gaps.numpy(), codes, ranks.numpy())
         else:
             wanted = users[:, None].long() * len(self.history.rankable) + ranks
             ranks += torch.searchsorted(self.gaps, wanted, right=True) - self.starts[users, None]

@@ -1,6 +1,7 @@
 """One browser tab: its set-up, its data, and the runs on its charts."""
 
 import re
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -28,6 +29,8 @@ class Session:
     page = ""
 
     def __init__(self) -> None:
+        # A superseded rerun goes on in its own thread, and must not see a link half opened.
+        self._changing = threading.RLock()
         self.shared = SharedState.get()
         self.store, self.pool = self.shared.store, self.shared.pool
         self.browser = str(st.context.cookies.get(BROWSER_COOKIE, "local"))
@@ -66,9 +69,10 @@ class Session:
 
     def settle(self) -> None:
         """Make the data, the request, the charts and the URL agree with the set-up."""
-        self._resolve()
-        self.trainings.follow(self.request)
-        self.publish()
+        with self._changing:
+            self._resolve()
+            self.trainings.follow(self.request)
+            self.publish()
 
     def follow_url(self) -> None:
         """The browser's Back and Forward change the URL, and a change of page empties it."""
@@ -79,10 +83,11 @@ class Session:
 
     def open_link(self, link: Mapping[str, str]) -> None:
         opened = Setup(link)
-        self.setup.values, self.setup.notices = opened.values, opened.notices
-        self._resolve()
-        self.trainings.jump(self.request)
-        self.publish()
+        with self._changing:
+            self.setup.values, self.setup.notices = opened.values, opened.notices
+            self._resolve()
+            self.trainings.jump(self.request)
+            self.publish()
 
     def publish(self) -> None:
         link = self.setup.link()

@@ -133,7 +133,7 @@ def test_the_same_seed_gives_the_same_numbers(key):
 def test_each_setting_that_it_claims_changes_the_result(key):
     model, task = MODELS[key], MODELS[key].tasks[-1]
     base = {"size": (500, 40, 30), "epochs": 1, "factors": 4, "loss": "cross-entropy", "l2": 0.01}
-    base |= {"batch_size": 100} if task == "like" else {}  # 400 rows, with no negatives
+    base |= {"batch_size": 50} if task == "like" else {}  # 400 rows, with no negatives
     usual = curve(run(key, task, **base))
     others = OTHER_VALUES | {"pretrain": not model.defaults.get("pretrain")}
     # Pairs of fields need features; test_lightgbm.py has them.
