@@ -93,7 +93,11 @@ def test_after_twenty_moves_there_are_two_curves_a_model_and_the_sentence_is_tru
     for _ in range(18):  # at a hand's pace, which leaves some runs unfinished
         step_knob(page, lots.choice(knobs), lots.choice(["ArrowLeft", "ArrowRight"]))
         page.wait_for_timeout(lots.choice([0, 100, 700]))
-    move(page, "bucket_size", 300)
+    # The last position that finished may have had any bucket size, so this need not be a change.
+    set_knob(page, "bucket_size", 300)
+    page.wait_for_url(re.compile("[?&]bucket_size=300(&|$)"))
+    settle(page)
+    wait_until_idle(page, finished=4)
     move(page, "bucket_size", 10)
 
     assert len(curves(page)) == len(curves(page, "loss")) == 4
