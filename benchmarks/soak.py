@@ -18,7 +18,7 @@ import psutil
 from playwright.sync_api import Browser, Page
 
 from benchmarks.memory import MemoryWatch
-from recsys_core.experiments.leaderboard import recommender_of
+from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Store
 from tests.driving import Server, chromium, open_page, wait_for

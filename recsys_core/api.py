@@ -18,10 +18,11 @@ from recsys_core.experiments import tuner
 from recsys_core.experiments.auto import Auto
 from recsys_core.experiments.folds import Folds
 from recsys_core.experiments.grid import DEFAULT_MODELS, Grid, default_models, preset_axes
-from recsys_core.experiments.leaderboard import Leaderboard, curves_table, recommender_of
+from recsys_core.experiments.leaderboard import Leaderboard, curves_table
 from recsys_core.experiments.options import AUTO_SECONDS, BUDGET, USUAL_AUTO_SECONDS
 from recsys_core.experiments.predictions import add_predictions
 from recsys_core.experiments.request import Request
+from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.files import default_home
 from recsys_core.models.base import Model
 from recsys_core.models.plugins import key_of

@@ -11,9 +11,10 @@ from recsys_core.charts.series import series_of
 from recsys_core.charts.style import plotly_script
 from recsys_core.errors import ArenaError
 from recsys_core.experiments.curve_metrics import SAMPLED, references, uses_a_sample
-from recsys_core.experiments.leaderboard import Leaderboard, recommender_of
+from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.reproduce import command_line
 from recsys_core.experiments.sample_users import Sample, draw_users, sample
+from recsys_core.experiments.trained_runs import recommender_of
 
 SAMPLE_USERS = 3
 SAMPLE_RUNS = 3

@@ -19,10 +19,7 @@ from recsys_core.evaluation.standings import ScoredRun, Standing
 from recsys_core.evaluation.top_lists import ADVICE, TRAILS_POPULARITY
 from recsys_core.evaluation.verdict import Verdict, judge
 from recsys_core.experiments.request import Request
-from recsys_core.models.lesson_models import LESSON_MODELS
-from recsys_core.models.registry import MODELS, not_loaded
-from recsys_core.models.versions import version_of
-from recsys_core.serving.recommender import Recommender, restore
+from recsys_core.experiments.trained_runs import why_unusable
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Curve, Store
 from recsys_core.tasks.metrics import describe, direction
@@ -120,14 +117,12 @@ class Leaderboard:
         return [
             (entry, entry.runs[entry.ids.index(standing.ids[0])])
             for entry, standing in self.ranked()
-            if standing and _why_unusable(entry.runs[0]) is None
+            if standing and why_unusable(entry.runs[0]) is None
         ]
 
     def unusable_reasons(self) -> list[str]:
         """Why `usable_runs` leaves finished runs out."""
-        return list(
-            dict.fromkeys(filter(None, (_why_unusable(r) for r in self.runs if r.finished)))
-        )
+        return list(dict.fromkeys(filter(None, (why_unusable(r) for r in self.runs if r.finished))))
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -277,32 +272,6 @@ def curves_table(store: Store, runs: Sequence[Run]) -> pd.DataFrame:
         for run in runs
         for point in curve_of(store, run)
     )
-
-
-def _why_unusable(run: Run) -> str | None:
-    if run.plan.is_imported:
-        return f"{run.label} holds predictions that were made elsewhere, so it has no model to use."
-    if run.plan.model in LESSON_MODELS:
-        return f"{run.label} exists for a lesson only, and makes no recommendations."
-    if run.plan.model not in MODELS:
-        return not_loaded(run.plan.model)
-    # A raised version still reads its older weights. Edited code promises nothing.
-    versions = {run.plan.version, version_of(MODELS[run.plan.model])}
-    if len(versions) > 1 and not "".join(versions).isdecimal():
-        return f"{run.label} was trained with other code than {run.plan.model} has now."
-    return None
-
-
-def recommender_of(store: Store, run: Run) -> Recommender:
-    if not run.finished:
-        raise InputError(
-            f"Run {run.id} has no model: it is {run.status}. {run.error or ''}".strip()
-        )
-    if reason := _why_unusable(run):
-        raise InputError(reason)
-    plan = run.plan
-    split = store.datasets.split(plan.dataset, plan.protocol)
-    return restore(store.weights_path(run.id), plan.model, plan.settings, plan.protocol, split)
 
 
 def _label(seeds: Sequence[Run], role: str) -> str:

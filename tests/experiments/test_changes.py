@@ -7,7 +7,7 @@ from scipy import stats
 
 from recsys_core.data.parts import parts_of
 from recsys_core.experiments.changes import Change, effect_of, value_text
-from recsys_core.experiments.leaderboard import recommender_of
+from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.settings import SPECS
 
 

@@ -2,7 +2,7 @@
 
 import shlex
 
-from recsys_core.experiments.leaderboard import recommender_of
+from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.store.store import Store
 from tests.faults.commands import finish, start
 from tests.faults.namespaces import needs

@@ -4,8 +4,8 @@ import signal
 import pytest
 
 import recsys_core as rc
-from recsys_core.experiments.leaderboard import recommender_of
 from recsys_core.experiments.request import Request
+from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.store.store import Store
 from recsys_core.training import loop
 from recsys_core.workers.pool import Pool

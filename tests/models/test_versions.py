@@ -3,7 +3,7 @@ import json
 import pytest
 
 import recsys_core as rc
-from recsys_core.experiments.leaderboard import recommender_of
+from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.models import fm, layers, two_tower
 from recsys_core.models.lesson_models import LESSON_MODELS
 from recsys_core.models.registry import MODELS

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from recsys_core.errors import InputError, StoreError
-from recsys_core.experiments.leaderboard import recommender_of
+from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.store import bin as bin_module
 from recsys_core.store.selections import Selection
 from recsys_core.store.store import Store

@@ -13,7 +13,8 @@ import pytest
 
 import recsys_core as rc
 from recsys_core.charts.report import render_report
-from recsys_core.experiments.leaderboard import Leaderboard, recommender_of
+from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.store.database import MIGRATIONS
 from recsys_core.store.selections import Selection
 from recsys_core.store.store import Store

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from recsys_core.cli.output import print_note
 from recsys_core.errors import InputError
-from recsys_core.experiments.leaderboard import recommender_of
+from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.serving.export import write_scores
 from recsys_core.store.store import Store
 

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from recsys_core.cli.output import print_json, print_note, print_table
-from recsys_core.experiments.leaderboard import recommender_of
+from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.serving.export import write_top_n
 from recsys_core.serving.recommender import WITHOUT_REPEATS
 from recsys_core.store.store import Store
