@@ -177,6 +177,10 @@ class Model(nn.Module):
         """[codes, factors]: the vectors of users or of items."""
         raise InputError(f"{self.title} learns no embeddings. Choose a model such as MF.")
 
+    def score_vectors(self, side: int, keys: Tensor) -> Tensor | None:
+        """[keys, width] for queries (USER) or for items (ITEM). Their inner product is the logit."""
+        return None
+
     def item_weights(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray | None:
         """[sources, targets]: what having the first item adds to the second's score."""
         return None

@@ -5,7 +5,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from recsys_core.data.splits import ITEM
+from recsys_core.data.splits import ITEM, UNKNOWN
+from recsys_core.models.layers import with_biases
 from recsys_core.models.module_model import ModuleModel
 from recsys_core.settings import Setting
 from recsys_core.training.fold_in import Picks
@@ -65,6 +66,15 @@ class CosineModel(ModuleModel):
     def embed(self, side: int, codes: np.ndarray) -> np.ndarray:
         chosen = torch.tensor(codes).long()
         return (self.item_vectors()[chosen] if side == ITEM else self.user_vectors(chosen)).numpy()
+
+    def score_vectors(self, side: int, keys: Tensor) -> Tensor:
+        codes = keys[:, side].long()
+        if side == ITEM:
+            vectors = with_biases(side, self.item_vectors()[codes], self.bonus[codes])
+        else:
+            scaled = self.user_vectors(codes) / self.temperature
+            vectors = with_biases(side, scaled, torch.zeros(len(codes)))
+        return vectors * (codes != UNKNOWN)[:, None]
 
     @torch.no_grad()
     def score_new_user(self, picks: Picks, items: np.ndarray) -> np.ndarray | None:

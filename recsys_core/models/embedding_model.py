@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from recsys_core.data.encoding import NEUTRAL_ROW
 from recsys_core.data.splits import ITEM, UNKNOWN
 from recsys_core.models.base import Model, ScoreParts, Size
+from recsys_core.models.layers import with_biases
 from recsys_core.models.versions import is_edited
 from recsys_core.settings import Settings
 from recsys_core.tasks import Task
@@ -154,6 +155,20 @@ class EmbeddingModel(Model):
     def towers(self, query: Fields, item: Fields) -> tuple[Tensor, Tensor]:
         """Optional: a vector for each side, whose dot product is the score less the offset."""
         raise NotImplementedError
+
+    def side_terms(self, side: int, fields: Fields) -> tuple[Tensor, Tensor] | None:
+        """Optional: a side's vector, and what the side adds to the offset and the dot product."""
+        return None
+
+    def score_vectors(self, side: int, keys: Tensor) -> Tensor | None:
+        fields = self.fields_of(keys)
+        if self.offers("towers"):
+            vectors, own = self.towers(fields, fields)[side], torch.zeros(len(keys))
+        elif self.offers("side_terms") and (terms := self.side_terms(side, fields)):
+            vectors, own = terms
+        else:
+            return None
+        return with_biases(side, vectors, own if side == ITEM else own + self.offset)
 
     def sum_of(self) -> ScoreParts:
         """Optional: how the score can be taken apart."""

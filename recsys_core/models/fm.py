@@ -31,6 +31,9 @@ class FactorizationMachine(EmbeddingModel):
     def score_sides(self, query: Fields, item: Fields) -> Tensor:
         return fm_on_every_pair(query, item).add_(self.offset)
 
+    def side_terms(self, side: int, fields: Fields) -> tuple[Tensor, Tensor]:
+        return fields.vectors.sum(1), fm(fields)
+
     def sum_of(self) -> ScoreParts:
         return ScoreParts(pairs=self.has_embeddings)
 

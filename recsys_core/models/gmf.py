@@ -1,7 +1,9 @@
 """He et al. 2017, Neural Collaborative Filtering: generalised matrix factorization."""
 
+import torch
 from torch import Tensor
 
+from recsys_core.data.splits import ITEM
 from recsys_core.models.embedding_model import EmbeddingModel, Fields
 from recsys_core.models.layers import WeightedProduct
 
@@ -25,3 +27,7 @@ class GMF(EmbeddingModel):
 
     def score_sides(self, query: Fields, item: Fields) -> Tensor:
         return self.offset + self.product.on_every_pair(query.vectors[:, 0], item.vectors[:, 1])
+
+    def side_terms(self, side: int, fields: Fields) -> tuple[Tensor, Tensor]:
+        vectors = fields.vectors[:, side] + self.product.typical[side]
+        return vectors if side == ITEM else vectors * self.product.h, torch.zeros(len(vectors))

@@ -4,8 +4,9 @@ from collections.abc import Generator
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from recsys_core.data.splits import ITEM, USER
+from recsys_core.data.splits import ITEM, UNKNOWN, USER
 from recsys_core.models.base import Size
 from recsys_core.models.custom_model import ResumableModel, TrainingData
 from recsys_core.models.inverting import blocks
@@ -80,6 +81,10 @@ class IALS(ResumableModel):
 
     def embed(self, side: int, codes: np.ndarray) -> np.ndarray:
         return self.arrays[SIDES[side]][codes]
+
+    def score_vectors(self, side: int, keys: Tensor) -> Tensor:
+        codes = keys[:, side]
+        return torch.from_numpy(self.embed(side, codes.numpy())) * (codes != UNKNOWN)[:, None]
 
     def score_new_user(self, picks: Picks, items: np.ndarray) -> np.ndarray | None:
         """The least-squares vector of a user who had the liked items."""

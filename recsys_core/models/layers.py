@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor, nn
 
+from recsys_core.data.splits import ITEM
 from recsys_core.settings import Settings
 
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh, "sigmoid": nn.Sigmoid, "gelu": nn.GELU}
@@ -17,6 +18,12 @@ def bi_interaction(vectors: Tensor) -> Tensor:
     if vectors.shape[1] == 2:
         return torch.mul(*vectors.unbind(1))
     return (vectors.sum(1).square() - vectors.square().sum(1)) / 2
+
+
+def with_biases(side: int, vectors: Tensor, biases: Tensor) -> Tensor:
+    """Two more columns, so that an inner product with the other side adds both sides' biases."""
+    ones = torch.ones_like(biases)
+    return torch.column_stack([vectors, *((ones, biases) if side == ITEM else (biases, ones))])
 
 
 def typical_vectors(factors: int) -> Tensor:

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from recsys_core.data.splits import ITEM
 from recsys_core.models.base import Model, ScoreParts
 from recsys_core.models.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
 from recsys_core.models.fm import FactorizationMachine
@@ -47,6 +48,16 @@ class NFM(EmbeddingModel):
         each = zip(bi_interaction(query.vectors), query.vectors.sum(1), strict=True)
         pairs = [self.read(within.addcmul(own, total).add_(pooled)) for pooled, own in each]
         return self.offset + query.linear[:, None] + item.linear + torch.stack(pairs)
+
+    def side_terms(self, side: int, fields: Fields) -> tuple[Tensor, Tensor] | None:
+        """With no layers, `read` is a weighted sum and a constant."""
+        if self.tower:
+            return None
+        vectors, unit = fields.vectors.sum(1), torch.eye(self.settings.factors)
+        own, constant = self.read(bi_interaction(fields.vectors)), self.read(0 * unit[:1])
+        if side == ITEM:
+            return vectors, fields.linear + own - constant
+        return vectors * (self.read(unit) - constant), fields.linear + own
 
     def sum_of(self) -> ScoreParts:
         if self.settings.layers or self.settings.batch_norm:
