@@ -129,6 +129,9 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     )
     _add_output(report, "by default report.html")
     report.add_argument("--no-users", action="store_true", help="leave the sample users out")
+    for each in compare, report:
+        about = "measure the time for one user's list, and the size of each model's file"
+        each.add_argument("--serving-cost", action="store_true", help=about)
     parser.set_defaults(plugin=[])
     for each in app, compare, sweep, auto, recommend, predict, export, report:
         add_plugin(each)
