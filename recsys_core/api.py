@@ -3,67 +3,37 @@
 import time
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from recsys_core.comparison import Comparison, ModelName
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.loading import load
 from recsys_core.data.predictions import PredictionSource
 from recsys_core.data.reading.sources import Source
-from recsys_core.errors import InputError
-from recsys_core.evaluation.verdict import Verdict
 from recsys_core.experiments import tuner
 from recsys_core.experiments.auto import Auto
 from recsys_core.experiments.folds import Folds
-from recsys_core.experiments.grid import DEFAULT_MODELS, Grid, default_models, preset_axes
-from recsys_core.experiments.leaderboard import Leaderboard, curves_table
+from recsys_core.experiments.grid import DEFAULT_MODELS, Grid, preset_axes, request_of
+from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.options import AUTO_SECONDS, BUDGET, USUAL_AUTO_SECONDS
 from recsys_core.experiments.predictions import add_predictions
+from recsys_core.experiments.progress import (
+    NotebookBars,
+    auto_bar,
+    complete_with_progress,
+    study_bar,
+)
 from recsys_core.experiments.request import Request
-from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.files import default_home
-from recsys_core.models.base import Model
-from recsys_core.models.plugins import key_of
 from recsys_core.models.versions import code_digest
-from recsys_core.serving.recommender import Recommender
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.store.store import Store
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
 
-ModelName = str | type[Model]
 Models = ModelName | Sequence[ModelName] | Mapping[Any, Mapping[str, Any] | None] | None
-
-
-class Comparison:
-    """What `compare` returns. `result["nfm"]`, or a run's id, gives the trained model."""
-
-    def __init__(self, board: Leaderboard, remarks: Sequence[str] = ()) -> None:
-        self._board = board
-        self.table: pd.DataFrame = board.table()
-        self.curves: pd.DataFrame = curves_table(board.store, board.runs)
-        self.verdict: Verdict = replace(
-            board.verdict, text=" ".join([board.verdict.text, *remarks])
-        )
-        self.folds: pd.DataFrame | None = None
-        self.tried: pd.DataFrame | None = None
-
-    def __getitem__(self, model: ModelName) -> Recommender:
-        """Of several seeds, the first."""
-        model = key_of(model) if isinstance(model, type) else model
-        for run in (*self._board.runs, *self._board.rules):
-            if model in (run.plan.model, run.id) or (run.plan.is_imported and model == run.label):
-                return recommender_of(self._board.store, run)
-        known = ", ".join(self.table["model"].unique())
-        raise InputError(f"This comparison has no model {model!r}. It has: {known}.")
-
-    def __repr__(self) -> str:
-        metric = self._board.metric
-        columns = ["label", "status", f"valid_{metric}", f"test_{metric}", "train_seconds"]
-        table = self.table[columns].to_string(index=False)
-        return "\n\n".join([self.verdict.text, table, *self._board.notes])
 
 
 def compare(
@@ -93,7 +63,7 @@ def compare(
         for warning in run.result["warnings"]:
             warnings.warn(f"{run.label}: {warning}", stacklevel=2)
     with Pool(store, [InlineWorker(store)]) as pool:
-        pool.complete(rolling.plans if rolling else request.with_baselines())
+        complete_with_progress(pool, rolling.plans if rolling else request.with_baselines())
     ids = [*(plan.id for plan in plans), *(run.id for run in imported)]
     remarks = [*request.skipped, *([rolling.sentence] if rolling else [])]
     result = Comparison(Leaderboard(store, request.data, request.protocol, ids), remarks)
@@ -116,9 +86,9 @@ def auto(
     store, request = _prepare(data, models, settings, every_model=True)
     if request.seeds > 1:
         warnings.warn("seeds has no effect on auto.", stacklevel=2)
-    with Pool(store, [InlineWorker(store)]) as pool:
+    with Pool(store, [InlineWorker(store)]) as pool, NotebookBars() as bars:
         search = Auto(pool, request, seconds, began=began)
-        search.wait()
+        search.wait(lambda: bars.show([auto_bar(search)]))
     result = Comparison(search.board(), [search.summary])
     result.tried = pd.DataFrame(search.records())
     return result
@@ -139,7 +109,7 @@ def sweep(
     for warning in cells.warnings():
         warnings.warn(warning, stacklevel=2)
     with Pool(store, [InlineWorker(store)]) as pool:
-        pool.complete(cells.plans)
+        complete_with_progress(pool, cells.plans)
     return cells.table(cells.runs(store))
 
 
@@ -151,9 +121,9 @@ def tune(
     Returns one row per model, with the best settings on validation.
     """
     store, request = _prepare(data, models, settings)
-    with Pool(store, [InlineWorker(store)]) as pool:
+    with Pool(store, [InlineWorker(store)]) as pool, NotebookBars() as bars:
         studies = tuner.studies_of(pool, request, BUDGET.parse("seconds", seconds))
-        tuner.tune(pool, studies)
+        tuner.tune(pool, studies, lambda: bars.show(map(study_bar, studies)))
     return pd.DataFrame(study.summary(study.trials()) for study in studies)
 
 
@@ -163,8 +133,7 @@ def _prepare(
     dataset = data if isinstance(data, Dataset) else load(data)
     code_digest.cache_clear()  # a notebook may have changed a model since the last call
     summary = DatasetStore(default_home()).as_stored(dataset)
-    models = default_models(summary) if models is DEFAULT_MODELS else models
-    request = Request.of(summary, settings | {"models": models}, every_model)
+    request = request_of(summary, settings | {"models": models}, every_model)
     for warning in request.warnings():
         warnings.warn(warning, stacklevel=3)
     store = Store()

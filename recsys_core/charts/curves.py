@@ -24,22 +24,30 @@ def loss_curves(
     guides: Mapping[str, float] | None = None,
     validated: bool = True,
 ) -> Curves:
-    """Validation above training. Losses of different kinds stand side by side."""
+    """Validation above training. Losses of different kinds stand side by side.
+
+    A panel is empty only while there is nothing to draw yet. There are no columns if the runs
+    have ended, and were solved without a loss.
+    """
     rows = list(LOSS_ROWS)[not validated :]
     drawn = [each for each in series if any(_values(each, row) for row in rows)]
-    kinds = list(dict.fromkeys(each.loss for each in drawn)) or [""]
-    columns = []
+    solved = [each.name for each in series if each.best_epoch and each not in drawn]
+    is_waiting = not solved or any(each.active for each in series)
+    kinds = list(dict.fromkeys(each.loss for each in drawn)) or [""] * is_waiting
+    columns, rows_to_the_left = [], list[str]()
     for kind in kinds:
         own = [each for each in drawn if each.loss == kind]
+        own_rows = [row for row in rows if any(_values(each, row) for each in own)] or rows
         panels = [
             _panel(own, x, row, False, guides if row == rows[-1] else None)
-            | {"label": LOSS_ROWS[row] * (kind == kinds[0])}
-            for row in rows
+            | {"label": LOSS_ROWS[row] * (own_rows != rows_to_the_left)}
+            for row in own_rows
         ]
         columns.append({"heading": kind if kinds[1:] else "", "panels": panels})
-    named = f": {_in_a_sentence(kinds[0])}" if kinds[0] and not kinds[1:] else ""
+        rows_to_the_left = own_rows
+    named = f": {_in_a_sentence(kinds[0])}" if drawn and not kinds[1:] else ""
     title = f"Loss{named}, lower is better"
-    if solved := [each.name for each in series if each.best_epoch and each not in drawn]:
+    if solved:
         title += f". No loss curve for {', '.join(solved)}"
     return {"title": title + _lost(series), "x": X_TITLES[x], "columns": columns}
 
@@ -72,6 +80,10 @@ def legend(series: Sequence[Series], metric: str) -> str:
     marks += ["Dots: pre-training."] * any(point["phase"] != MAIN_PHASE for point in points)
     marks += ["Band: the range over seeds."] * any("seconds_range" in point for point in points)
     return " ".join(marks)
+
+
+def points_of(line: Mapping[str, Any]) -> list[list[float]]:
+    return [point for phase in line["phases"] for point in phase["points"]]
 
 
 def _lost(series: Sequence[Series]) -> str:

@@ -9,11 +9,13 @@ from recsys_core.charts import curves, standings
 from recsys_core.charts.markup import asset, render
 from recsys_core.charts.series import series_of
 from recsys_core.charts.style import plotly_script
+from recsys_core.data.split_notes import left_out_text
 from recsys_core.errors import ArenaError
 from recsys_core.experiments.curve_metrics import SAMPLED, references, uses_a_sample
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.reproduce import command_line
 from recsys_core.experiments.sample_users import Sample, draw_users, sample
+from recsys_core.experiments.serving_cost import ServingCosts
 from recsys_core.experiments.trained_runs import recommender_of
 
 SAMPLE_USERS = 3
@@ -22,7 +24,11 @@ NO_USERS = "There are no sample lists: a click table has no users or items."
 
 
 def render_report(
-    board: Leaderboard, sample_users: bool = True, metric: str | None = None, x: str = "epoch"
+    board: Leaderboard,
+    sample_users: bool = True,
+    metric: str | None = None,
+    x: str = "epoch",
+    costs: ServingCosts | None = None,
 ) -> str:
     series, metric = series_of(board.entries), metric or board.metric
     gaps = list(standings.difference_figures(board).values())[:1]
@@ -44,7 +50,9 @@ def render_report(
         "report.html",
         board=board,
         task=board.protocol.task.title,
-        race=race,
+        costs=costs,
+        left_out=left_out_text(board.data.notes.dropped, "reading the data leaves out or merges"),
+        race=[chart for chart in race if chart["columns"]],
         figures=figures,
         height=max(330, standings.differences_height(board)),
         legend=f"{curves.legend(series, board.metric)} {SAMPLED * uses_a_sample(board)}",

@@ -28,6 +28,7 @@ class Series:
     points: Curve  # over several seeds: means, each with a `NAME_range`
     best_epoch: float | None
     diverged: bool
+    active: bool  # so more points may come
 
 
 def series_of(entries: Sequence[Entry]) -> list[Series]:
@@ -40,7 +41,8 @@ def series_of(entries: Sequence[Entry]) -> list[Series]:
             dash, drawn[entry.model] = DASHES[turn % len(DASHES)], turn + 1
         name = _name(entry, [other for other in entries if other.model == entry.model])
         look = model_colour(entry.model), entry.role, dash, loss_kind(entry.runs[0].plan)
-        found.append(Series(entry.key, entry.label, name, *look, *_points(entry), entry.diverged))
+        state = entry.diverged, any(run.active for run in entry.runs)
+        found.append(Series(entry.key, entry.label, name, *look, *_points(entry), *state))
     return found
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from recsys_core import __version__
-from recsys_core.data.protocol import PROTOCOL_SPECS
+from recsys_core.data.protocol import EXCLUSIONS, PROTOCOL_SPECS
 from recsys_core.data.reading.options import READ_SPECS
 from recsys_core.experiments.options import AUTO_SECONDS, FOLDS, TRAINING_SPECS, USUAL_AUTO_SECONDS
 from recsys_core.settings import Spec
@@ -19,6 +19,11 @@ EXTRA_FILES = {
 }
 PLACEHOLDERS = {"whole": "N", "number": "X", "widths": "N,N", "names": "A,B", "switch": "on|off"}
 PLACEHOLDERS |= {"weights": "A=X,B=X"}
+FILTERS = {
+    "only": ("A,B", "list none but these items"),
+    "without": ("A,B", "never list these items"),
+    "where": ("COLUMN=A,B", "list items with one of these values, or in a range such as 5..10"),
+}
 RUN_HELP = "a run's id, or the start of one"
 
 
@@ -108,10 +113,14 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     recommend.add_argument("run", metavar="RUN", help=RUN_HELP)
     target = recommend.add_mutually_exclusive_group(required=True)
     target.add_argument("--user", metavar="ID")
+    about = "the items of someone new, oldest first; write a rating as ITEM=4"
+    target.add_argument("--history", action="append", metavar="A,B", help=about)
     _add_output(target, "write every user's list to this .csv or .parquet file")
     recommend.add_argument("-k", type=_count, default=10, metavar="N", help="the list's length")
-    about = "which of the user's own items to leave out; by default all, unless it is buy-again"
-    recommend.add_argument("--exclude", choices=("seen", "training", "nothing"), help=about)
+    about = "which of the user's own items to leave out: all, those trained on, or none"
+    recommend.add_argument("--exclude", choices=EXCLUSIONS, help=about)
+    for name, (placeholder, about) in FILTERS.items():
+        recommend.add_argument(flag(name), action="append", metavar=placeholder, help=about)
 
     predict = command("predict", "Score a new table with a run on a click table.", False)
     predict.add_argument("run", metavar="RUN", help=RUN_HELP)
@@ -119,9 +128,12 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     about = "the .csv or .parquet file for the table with its scores"
     predict.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help=about)
 
-    export = command("export", "Write a model file for rc.load_model.", False)
+    export = command("export", "Write a model file for rc.load_model, or ONNX.", False)
     export.add_argument("run", metavar="RUN", help=RUN_HELP)
-    _add_output(export, "by default MODEL-RUN.safetensors")
+    _add_output(export, "by default MODEL-RUN.safetensors; a name that ends in .onnx gives ONNX")
+    for each in recommend, predict, export:
+        about = "first train the run's configuration again on every row"
+        each.add_argument("--refit", action="store_true", help=about)
 
     report = command("report", "Write one offline HTML report.", prints_json=False)
     report.add_argument(

@@ -7,25 +7,18 @@ from typing import Any
 from recsys_core.cli.arguments import flag, given
 from recsys_core.cli.data_argument import read
 from recsys_core.cli.output import Bars, print_note
-from recsys_core.experiments.grid import DEFAULT_MODELS, default_models
+from recsys_core.experiments.grid import request_of
+from recsys_core.experiments.progress import run_bars
 from recsys_core.experiments.request import Request
 from recsys_core.store.runs import Plan, Run
 from recsys_core.workers.pool import Pool
-
-MOST_BARS = 15
 
 
 def request_from(
     pool: Pool, options: Namespace, every_model: bool = False, **defaults: Any
 ) -> Request:
-    data = read(options)
-    if defaults.get("models") is DEFAULT_MODELS:
-        defaults["models"] = default_models(data.summary)
-    request = Request.of(
-        pool.store.datasets.as_stored(data),
-        defaults | given(options, options.settings),
-        every_model,
-    )
+    data, chosen = read(options), defaults | given(options, options.settings)
+    request = request_of(pool.store.datasets.as_stored(data), chosen, every_model)
     for warning in request.warnings(flag):
         print_note(f"Warning: {warning}")
     pool.store.datasets.add(data)
@@ -34,12 +27,8 @@ def request_from(
 
 def train_with_bars(pool: Pool, plans: Sequence[Plan]) -> list[Run]:
     def show(runs: list[Run]) -> None:
-        if len(runs) > MOST_BARS:
-            done = sum(not run.active for run in runs)
-            bars.set("", "Runs", done / len(runs), f"{done} of {len(runs)}")
-            return
-        for run in runs:
-            bars.set(run.id, run.label, run.progress, run.state)
+        for bar in run_bars(runs):
+            bars.set(*bar)
 
     with Bars() as bars:
         runs = pool.complete(plans, show)

@@ -52,7 +52,7 @@ def hold_out(data: Dataset, protocol: Protocol) -> Holdout:
         part = periods.part_of(times)
     elif protocol.split == "given":
         part = events["part"].to_numpy()
-    elif protocol.split == "none" or events.empty:
+    elif not protocol.holds_out or events.empty:
         part = np.full(len(events), TRAIN, np.int8)
     else:
         part = _drawn_parts(events, protocol)
@@ -63,7 +63,7 @@ def hold_out(data: Dataset, protocol: Protocol) -> Holdout:
     others = events[~counts] if summary.is_table else pd.concat([others, events[~counts]])
     left_out = {reason: count for reason, count in left_out.items() if count}
     found = Holdout(events, part, counts, others, left_out, periods)
-    for number, name in enumerate(PART_NAMES[: 1 if protocol.split == "none" else None]):
+    for number, name in enumerate(PART_NAMES[: None if protocol.holds_out else 1]):
         if not found.of(number).any():
             why = "".join(f" Left out: {count:,} ({why})." for why, count in left_out.items())
             raise InputError(

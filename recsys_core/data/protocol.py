@@ -22,7 +22,11 @@ SPLITS = {
     "time": "split at a moment in time",
     "given": "given validation and test files",
 }
+# No one chooses these. A lesson scores its own training rows, and a refit scores nothing.
+EVERY_ROW_SCORED, EVERY_ROW = "none", "all"
 SEEDED_SPLITS = ("random", "per-user")
+# Which of a user's own items a list leaves out: all, those of the training rows, or none.
+EXCLUSIONS = ("seen", "training", "nothing")
 CUTOFFS = ("cutoff", "test_cutoff")
 WHY_NOT = {
     "binary": "its values are only yes and no",
@@ -146,6 +150,10 @@ class Protocol:
             )
         return found
 
+    @property
+    def holds_out(self) -> bool:
+        return self.split not in (EVERY_ROW_SCORED, EVERY_ROW)
+
     def baselines(self, data: Summary) -> tuple[str, ...]:
         """The simple rules, of which a model has to beat the best."""
         return self.task.baselines(data.has_time and self.split not in SEEDED_SPLITS)
@@ -169,6 +177,10 @@ class Protocol:
 TASK_HELP = "Predict the rating, predict a like, or rank the catalogue."
 PROTOCOL_SPECS = {"task": Spec("Task", TASK_HELP, "choice", choices=tuple(TASKS))}
 PROTOCOL_SPECS |= specs_of(Task) | specs_of(Protocol)
+
+
+def refit_text(run: str) -> str:
+    return f"refitted on every row, so it has no test figures of its own: run {run} earned them"
 
 
 def possible_splits(data: Summary) -> list[str]:

@@ -6,9 +6,11 @@ from recsys_core.data.dataset import Summary
 from recsys_core.data.protocol import Protocol
 
 
-def left_out_text(left_out: Mapping[str, int]) -> str:
+def left_out_text(
+    left_out: Mapping[str, int], by: str = "this task and split leave out or merge"
+) -> str:
     listed = "; ".join(f"{count:,} ({reason})" for reason, count in left_out.items())
-    return listed and f"Rows that this task and split leave out or merge: {listed}."
+    return listed and f"Rows that {by}: {listed}."
 
 
 def click_table_notes(data: Summary) -> list[str]:

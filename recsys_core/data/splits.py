@@ -11,7 +11,7 @@ from recsys_core.data.dataset import Catalogue, Dataset
 from recsys_core.data.history import History
 from recsys_core.data.holdout import PART_NAMES, TEST, TRAIN, VALID, hold_out
 from recsys_core.data.periods import Periods
-from recsys_core.data.protocol import Protocol
+from recsys_core.data.protocol import EVERY_ROW, EVERY_ROW_SCORED, Protocol
 from recsys_core.data.repeats import merge_repeats
 
 PARTS = ("train", "valid", "test")
@@ -103,8 +103,10 @@ class Split:
 def split_dataset(data: Dataset, protocol: Protocol) -> Split:
     holdout = hold_out(data, protocol)
     events, split = holdout.events, _training(holdout.events[holdout.of(TRAIN)], data, protocol)
-    if protocol.split == "none":
+    if protocol.split == EVERY_ROW_SCORED:
         return replace(split, valid=split.train, test=split.train)
+    if protocol.split == EVERY_ROW:
+        return replace(split, others=_rows(holdout.others, data), left_out=holdout.left_out)
     valid, test = (
         _rows(merged_rows(events[holdout.of(part)], data, protocol, part), data)
         for part in (VALID, TEST)
@@ -124,7 +126,7 @@ def split_dataset(data: Dataset, protocol: Protocol) -> Split:
 
 
 def check_split(split: Split, protocol: Protocol) -> None:
-    for name, part in zip(PART_NAMES, PARTS, strict=True):
+    for name, part in zip(PART_NAMES, PARTS if protocol.holds_out else PARTS[:1], strict=False):
         protocol.task.check_part(getattr(split, part).ratings, name, protocol.description)
 
 

@@ -27,6 +27,13 @@ def default_models(data: Summary) -> tuple[str, ...]:
     return Click.first_race if data.is_table else DEFAULT_MODELS
 
 
+def request_of(data: Summary, options: Mapping[str, Any], every_model: bool = False) -> Request:
+    """`Request.of`, where `DEFAULT_MODELS` itself stands for the pair that suits the data."""
+    if options.get("models") is DEFAULT_MODELS:
+        options = {**options, "models": default_models(data)}
+    return Request.of(data, options, every_model)
+
+
 @dataclass(frozen=True)
 class Cell:
     model: str

@@ -98,6 +98,8 @@ class Leaderboard:
 
     @classmethod
     def of(cls, store: Store, runs: Sequence[Run]) -> "Leaderboard":
+        if refit := next((run for run in runs if run.plan.refit_of), None):
+            raise InputError(f"Run {refit.id} is {refit.plan.description}. Name that one.")
         if len({run.plan.protocol_key for run in runs}) != 1:
             raise InputError(
                 "These runs differ in their data, task or split, so they cannot be compared."

@@ -1,9 +1,10 @@
 """How far training has got, as bars, and those bars in a notebook. A script prints nothing."""
 
 import html
+import math
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from recsys_core.store.runs import Plan, Run
@@ -62,12 +63,12 @@ class NotebookBars:
     def __init__(self) -> None:
         self._display = _notebook_display()
         self._output: Any = None
-        self._drawn_at = 0.0
+        self._drawn_at = -math.inf
 
-    def show(self, bars: Sequence[Bar]) -> None:
+    def show(self, bars: Iterable[Bar]) -> None:
         if not self._display or time.monotonic() - self._drawn_at < REDRAW_SECONDS:
             return
-        self._drawn_at = time.monotonic()
+        self._drawn_at, bars = time.monotonic(), list(bars)
         text = "\n".join(f"{bar.label}: {bar.share:.0%}, {bar.state}" for bar in bars)
         content = {"text/plain": text, "text/html": _as_html(bars)}
         if self._output:

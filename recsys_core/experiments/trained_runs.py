@@ -1,12 +1,18 @@
 """From a finished run to its model."""
 
+from collections.abc import Callable
+
 from recsys_core.errors import InputError
+from recsys_core.experiments.progress import complete_with_progress
+from recsys_core.experiments.refits import refit_plan
 from recsys_core.models.lesson_models import LESSON_MODELS
 from recsys_core.models.registry import MODELS, not_loaded
 from recsys_core.models.versions import version_of
 from recsys_core.serving.recommender import Recommender, restore
-from recsys_core.store.runs import Run
+from recsys_core.store.runs import Plan, Run
 from recsys_core.store.store import Store
+from recsys_core.workers.local import InlineWorker
+from recsys_core.workers.pool import Pool
 
 
 def why_unusable(run: Run) -> str | None:
@@ -24,12 +30,29 @@ def why_unusable(run: Run) -> str | None:
 
 
 def recommender_of(store: Store, run: Run) -> Recommender:
+    _check_usable(run)
+    plan = run.plan
+    split = store.datasets.split(plan.dataset, plan.protocol)
+    recipe = plan.model, plan.settings, plan.protocol, split
+
+    def refit() -> Recommender:
+        return recommender_of(store, refitted(store, run, complete_with_progress))
+
+    return restore(store.weights_path(run.id), *recipe, plan.refit_of, refit)
+
+
+def refitted(store: Store, run: Run, train: Callable[[Pool, list[Plan]], list[Run]]) -> Run:
+    """The run's refit on every row, trained in this process unless the store has it."""
+    _check_usable(run)
+    store.keep([run.id])  # which the refit points to
+    with Pool(store, [InlineWorker(store)]) as pool:
+        return train(pool, [refit_plan(store, run)])[0]
+
+
+def _check_usable(run: Run) -> None:
     if not run.finished:
         raise InputError(
             f"Run {run.id} has no model: it is {run.status}. {run.error or ''}".strip()
         )
     if reason := why_unusable(run):
         raise InputError(reason)
-    plan = run.plan
-    split = store.datasets.split(plan.dataset, plan.protocol)
-    return restore(store.weights_path(run.id), plan.model, plan.settings, plan.protocol, split)

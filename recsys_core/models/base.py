@@ -178,7 +178,7 @@ class Model(nn.Module):
         raise InputError(f"{self.title} learns no embeddings. Choose a model such as MF.")
 
     def score_vectors(self, side: int, keys: Tensor) -> Tensor | None:
-        """[keys, width] for queries (USER) or for items (ITEM). Their inner product is the logit."""
+        """[keys, width] for queries (USER) or items (ITEM). Their inner product is the logit."""
         return None
 
     def item_weights(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray | None:
@@ -198,5 +198,5 @@ class Model(nn.Module):
 
     def score_new_user(self, picks: Picks, items: np.ndarray) -> np.ndarray | None:
         """Logits for someone who is known by their picks alone."""
-        weights = self.item_weights(picks.items[picks.liked], items)
+        weights = self.item_weights(picks.chosen, items)
         return weights.sum(0) if weights is not None and weights.any() else None

@@ -10,6 +10,7 @@ from torch import Tensor
 from recsys_core.data.splits import ITEM, UNKNOWN, USER
 from recsys_core.models.custom_model import TrainingData
 from recsys_core.models.recent import TIE_BREAK, Recent, ages_of, spans_for
+from recsys_core.training.fold_in import Picks
 
 FIRST_HALF_LIFE = 90 * 86_400  # while the window is being chosen
 
@@ -54,6 +55,11 @@ class BuyAgain(Recent):
 
     def scores_for_anyone(self) -> np.ndarray:
         return TIE_BREAK * self.arrays["counts"] / self.arrays["counts"].max()
+
+    def score_new_user(self, picks: Picks, items: np.ndarray) -> np.ndarray | None:
+        """A history has no times, so every event in it counts in full."""
+        own = np.bincount(picks.items[picks.liked], minlength=self.item_count)
+        return (own + self.scores_for_anyone())[items] if own.any() else None
 
     @property
     def _own(self) -> sparse.csr_array:

@@ -44,7 +44,7 @@ class CosineModel(ModuleModel):
 
     def new_user_vector(self, liked: Tensor) -> Tensor:
         """[factors], from item codes in the order that they were picked."""
-        return normalize(self.item_vectors()[liked].sum(0), dim=0)
+        return normalize(self.item_vectors()[liked.unique()].sum(0), dim=0)
 
     def learner(self, context: TrainingContext) -> Learner:
         return ModuleLearner(self, context, fused=True)

@@ -89,7 +89,7 @@ class IALS(ResumableModel):
     def score_new_user(self, picks: Picks, items: np.ndarray) -> np.ndarray | None:
         """The least-squares vector of a user who had the liked items."""
         table = self.arrays["items"]
-        liked = table[picks.items[picks.liked]].astype(float)
+        liked = table[picks.chosen].astype(float)
         if not len(liked):
             return None
         system = table.T @ table + self.confidence * liked.T @ liked

@@ -9,7 +9,6 @@ import torch
 from scipy.special import expit
 from torch import Tensor
 
-from recsys_core.data.splits import ITEM
 from recsys_core.evaluation.evaluator import LIVE_ROWS
 from recsys_core.models.base import Model, Size
 from recsys_core.models.target_means import FOLDS, Group, TargetMeans
@@ -123,7 +122,7 @@ class LightGBM(Model):
     def score_new_user(self, picks: Picks, items: np.ndarray) -> np.ndarray:
         targets, offset = picks.scale.targets(picks.ratings), float(self.offset)
         centred = targets - (expit(offset) if picks.scale.squashed else offset)
-        keys, picked = (self.keys_of(ITEM, codes).numpy() for codes in (items, picks.items))
+        keys, picked = (picks.keys(self, codes).numpy() for codes in (items, picks.items))
         return _summed(offset, self.boosters(), self.means.columns(keys, (picked, centred)))
 
     def terms_of_score(self, key: np.ndarray) -> dict[Group, float]:

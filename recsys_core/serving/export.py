@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from recsys_core.data.reading.sources import Source
 from recsys_core.errors import InputError
 from recsys_core.files import atomically
-from recsys_core.serving.lookup import whole_number
+from recsys_core.serving.lists import ListRules, user_lists
 from recsys_core.serving.model_file import read_model
 from recsys_core.serving.recommender import Recommender
 from recsys_core.serving.table_scores import score_table, with_scores
@@ -25,12 +25,11 @@ def load_model(path: str | os.PathLike[str]) -> Recommender:
     return Recommender(read_model(Path(path).expanduser()))
 
 
-def write_top_n(
-    recommender: Recommender, path: str | os.PathLike[str], k: int = 10, exclude: str | None = None
-) -> None:
+def write_top_n(rules: ListRules, path: Path) -> None:
     """What `recommend` gives for every user, as .csv or .parquet."""
-    path = Path(path).expanduser()
-    _write(_blocks(recommender, whole_number("k", k), exclude), path)
+    users, size = rules.trained.catalogue.user_ids, max(1, ROWS_PER_BLOCK // rules.k)
+    blocks = (user_lists(rules, users[n : n + size]) for n in range(0, len(users), size))
+    _write(blocks, path.expanduser())
 
 
 def write_scores(recommender: Recommender, table: Source, path: Path) -> list[str]:
@@ -54,10 +53,3 @@ def _write(blocks: Iterator[pd.DataFrame], path: Path) -> None:
                 writer.write_table(first)
                 for table in tables:
                     writer.write_table(table)
-
-
-def _blocks(recommender: Recommender, k: int, exclude: str | None) -> Iterator[pd.DataFrame]:
-    users = recommender._trained.catalogue.user_ids
-    size = max(1, ROWS_PER_BLOCK // k)
-    for start in range(0, len(users), size):
-        yield recommender.recommend(users[start : start + size], k, exclude=exclude)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -14,6 +14,7 @@ from recsys_core.data.splits import UNKNOWN
 from recsys_core.errors import InputError
 
 Context: TypeAlias = Mapping[str, Any] | pd.DataFrame | None
+MOST_NAMED = 3
 WHOLE_WITH_ZEROS = re.compile(r"(-?\d+)[.,]0{1,2}")
 
 
@@ -26,12 +27,16 @@ def listed(given: Any) -> list[Any]:
         return given.ravel().tolist()
     if isinstance(given, pd.DataFrame):
         raise InputError("Give one column of ids, not a whole table.")
+    if isinstance(given, Mapping):
+        raise InputError(
+            "Give a list of ids, not a dict. For someone's ratings, use recommend_for."
+        )
     return list(given) if is_many(given) else [given]
 
 
 def find(given: Any, codes: Mapping[str, int]) -> tuple[np.ndarray, np.ndarray]:
     """Each id as text, and its code. It is read as loading reads it, so 196.0 finds "196"."""
-    texts = [_as_id(value, codes) for value in listed(given)]
+    texts = [as_id(value, codes) for value in listed(given)]
     found = np.fromiter((codes.get(text, UNKNOWN) for text in texts), np.int32, len(texts))
     return np.array(texts, object), found
 
@@ -43,7 +48,7 @@ def find_one(given: Any, codes: Mapping[str, int], side: str) -> tuple[str, int]
     return texts[0], int(found[0])
 
 
-def _as_id(value: Any, codes: Mapping[str, int]) -> str:
+def as_id(value: Any, codes: Container[str]) -> str:
     text = str(value)
     if text in codes:
         return text
@@ -52,6 +57,20 @@ def _as_id(value: Any, codes: Mapping[str, int]) -> str:
     text = unicodedata.normalize("NFC", text.strip())
     whole = WHOLE_WITH_ZEROS.fullmatch(text)
     return whole[1] if whole and text not in codes else text
+
+
+def some_items(ids: Sequence[str]) -> str:
+    more = f" and {len(ids) - MOST_NAMED:,} more" * (len(ids) > MOST_NAMED)
+    return f"item{'s' * (len(ids) > 1)} {', '.join(map(repr, ids[:MOST_NAMED]))}{more}"
+
+
+def no_such_items(ids: Sequence[str], catalogue: Catalogue) -> str:
+    """People know an item by its title, so that is the likeliest slip."""
+    text = f"the data has no {some_items(ids)}."
+    if ids[0] in catalogue.titles:
+        item = catalogue.item_ids[catalogue.titles.index(ids[0])]
+        return f"{text} {ids[0]!r} is a title: its id is {item!r}."
+    return text
 
 
 def whole_number(name: str, value: Any) -> int:

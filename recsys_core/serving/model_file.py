@@ -34,6 +34,7 @@ def write_model(trained: TrainedModel, path: Path) -> None:
     about |= {"plugin": version_of(type(model))} if is_plugin(type(model)) else {}
     about |= {key: getattr(catalogue, key) for key in LIST_KEYS}
     about["new_ids"] = [trained.new_users, trained.new_items]
+    about["refit_of"] = trained.refit_of
     about["ratings"] = trained.ratings._asdict()
     about["features"] = [
         {key: getattr(feature, key) for key in FEATURE_KEYS} for feature in catalogue.features
@@ -57,9 +58,9 @@ def read_model(path: Path) -> TrainedModel:
         fitted = Fitted.unpack(about, contents)
         model = build_model(kind, about["settings"], fitted, history)
         fallback, ratings = contents["crowd"], RatingRange(**about["ratings"])
-        new = about.get("new_ids", ())  # version 1 has none
+        later = *about.get("new_ids", (0, 0)), about.get("refit_of")  # version 1 has neither
         return TrainedModel(
-            key, model, fitted.scale, catalogue, history, held_out, fallback, ratings, *new
+            key, model, fitted.scale, catalogue, history, held_out, fallback, ratings, *later
         )
 
 

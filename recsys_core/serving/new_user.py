@@ -1,86 +1,78 @@
-"""Recommendations for someone who is not in the data, from a few items that they like or rate."""
+"""Lists for people who are not in the data, from the items that they have had or rated."""
 
-import math
-from collections.abc import Mapping
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 
+from recsys_core.data.splits import UNKNOWN
 from recsys_core.errors import InputError
 from recsys_core.serving import lookup
-from recsys_core.serving.recommender import Recommender, as_frame
-from recsys_core.serving.related_items import relatedness
-from recsys_core.serving.similarity import relates_items
-from recsys_core.serving.top_k import best_of
+from recsys_core.serving.histories import Histories, History, read_histories
+from recsys_core.serving.lists import ListRules, as_frame
+from recsys_core.serving.top_k import Entries
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.training.fold_in import Picks
 
-SHORTLIST_PER_PLACE = 3
 LIKE_BELOW_TOP = 0.3  # a like is a good rating, not a perfect one: about 4.4 of 5
-SHORTLIST_NOTE = (
-    "The data gives a shortlist: items chosen by the same people, and of the same genre if known. "
-    "Each model is fitted to your picks and ranks that shortlist."
-)
 
 
-def recommend_for_new_user(
-    recommender: Recommender,
-    ratings: Mapping[Any, float | None],
-    k: int = 10,
-    shortlist: bool = True,
-) -> pd.DataFrame:
-    """rank, item, title, score, and `because`: the liked title that put it on the shortlist.
-
-    A rating of None means liked. A few ratings hardly move a model off what everyone rates
-    highly, so it ranks a shortlist of related items. The baselines keep their one list for all.
-    `fallback` is true if the model cannot fold in a new user, and the list is what most liked.
-    """
-    trained, k = recommender._trained, lookup.whole_number("k", k)
-    picked, values = _read_picks(trained, ratings)
-    allowed = trained.candidates(k)
-    allowed[picked] = False
-    known = trained.knows_items(picked)
-    items, values, candidates = picked[known], values[known], allowed.nonzero()[0]
-    liked = values >= trained.ratings.liked_from
-    because = np.full(len(allowed), "", object)
-    if shortlist and liked.any() and relates_items(trained.model) and len(candidates):
-        links = relatedness(trained, items, candidates)
-        reasons = trained.titles[items[liked]][links[liked].argmax(0)]
-        because[candidates] = np.where(links[liked].any(0), reasons, "")
-        order = np.lexsort((-trained.item_counts[candidates], -np.where(liked, 1, -0.5) @ links))
-        candidates = candidates[order[: SHORTLIST_PER_PLACE * k]]
-    scores = np.full((1, len(allowed)), -np.inf, np.float32)
-    logits = trained.model.score_new_user(Picks(items, values, liked, trained.scale), candidates)
-    scores[0, candidates] = trained.fallback[candidates] if logits is None else logits
-    entries = best_of(scores, k, trained.item_counts)
-    if logits is not None:
-        entries = entries._replace(score=trained.scale.predictions(entries.score))
-    reasons = pd.array(because[entries.item], "str")
-    return as_frame(trained, entries).assign(because=reasons, fallback=logits is None)
+def new_user_lists(
+    rules: ListRules, history: Any, context: lookup.Context = None
+) -> tuple[pd.DataFrame, list[str]]:
+    """The lists for a history or a batch of them, and any warnings."""
+    trained, size, histories = rules.trained, rules.block_size, read_histories(history)
+    queries = trained.queries(np.full(len(histories.each), UNKNOWN), context)
+    codes = _item_codes(trained, histories)
+    every = [_picks(trained, *each) for each in zip(histories.each, codes, queries, strict=True)]
+    items, personal, blocks = np.arange(len(trained.item_counts)), np.zeros(len(every), bool), []
+    for start in range(0, len(every), size):
+        numbers = range(start, min(start + size, len(every)))
+        logits = np.tile(trained.logits_for_anyone, (len(numbers), 1))
+        for row, n in zip(logits, numbers, strict=True):
+            with torch.no_grad():
+                own = trained.model.score_new_user(every[n], items) if len(every[n].items) else None
+            if own is not None:
+                row[:], personal[n] = own, True
+            if rules.exclude != "nothing":
+                row[codes[n][codes[n] != UNKNOWN]] = -np.inf
+        entries = rules.cut(logits, personal[start:])
+        blocks.append(entries._replace(query=entries.query + start))
+    users = None if histories.users is None else np.array(histories.users, object)
+    return as_frame(trained, Entries.joined(blocks), users, personal), histories.warnings
 
 
-def _read_picks(
-    trained: TrainedModel, ratings: Mapping[Any, float | None]
-) -> tuple[np.ndarray, np.ndarray]:
-    if not ratings:
-        raise InputError("Like or rate at least one item.")
-    ids, items = lookup.find(list(ratings), trained.catalogue.item_codes)
-    if (items < 0).any():
-        raise InputError(f"The data has no item {ids[items.argmin()]!r}.")
-    if not trained.knows_items(items).any():
-        raise InputError("No training row has any of these items. Pick a better-known one too.")
-    low, liked_from, high = trained.ratings
-    # A ranking run has dropped the noes and zeros, so its range proves nothing.
-    bounded = not trained.scale.task.ranks
-    for rating in ratings.values():
-        if rating is None:
-            continue
-        if not isinstance(rating, Real) or not math.isfinite(rating):
-            raise InputError(f"A rating must be a number, or None for a like; got {rating!r}.")
-        if bounded and not low <= np.float32(rating) <= high:
-            raise InputError(f"Ratings in this data run from {low:g} to {high:g}; got {rating}.")
-    liked = high - LIKE_BELOW_TOP * (high - liked_from)
-    values = [liked if rating is None else rating for rating in ratings.values()]
-    return items, np.array(values, np.float32)
+def _item_codes(trained: TrainedModel, histories: Histories) -> list[np.ndarray]:
+    """A basket may hold something newer than the model, which must not cost the visitor a list."""
+    codes, unknown, untrained = [], dict[str, None](), dict[str, None]()
+    for history in histories.each:
+        ids, own = lookup.find(history.items, trained.catalogue.item_codes)
+        unknown |= dict.fromkeys(ids[own == UNKNOWN])
+        untrained |= dict.fromkeys(ids[(own != UNKNOWN) & ~trained.can_score_items(own)])
+        codes.append(own)
+    if unknown:
+        missing = lookup.no_such_items(list(unknown), trained.catalogue)
+        histories.warnings.append(f"Left out of the history: {missing}")
+    if untrained:
+        rows = f"the training rows have no {lookup.some_items(list(untrained))}."
+        histories.warnings.append(f"Left out of the history: {rows}")
+    return codes
+
+
+def _picks(trained: TrainedModel, history: History, codes: np.ndarray, query: np.ndarray) -> Picks:
+    (low, liked_from, high), task = trained.ratings, trained.scale.task
+    ratings, usable = history.ratings, trained.can_score_items(codes)
+    if task.ranks:  # as in training: with no threshold, all but a no or a zero is a positive
+        least = min(low, np.finfo(np.float32).tiny) if task.threshold is None else task.threshold
+        liked = ~(ratings < np.float32(least))
+        return Picks(codes[usable], ratings[usable], liked[usable], trained.scale, query)
+    if (outside := (ratings < low) | (ratings > high)).any():
+        raise InputError(
+            f"Ratings in this data run from {low:g} to {high:g}; got {ratings[outside][0]:g}."
+        )
+    like = np.float32(high - LIKE_BELOW_TOP * (high - liked_from))
+    last = np.sort(len(codes) - 1 - np.unique(codes[::-1], return_index=True)[1])
+    kept = last[usable[last]]  # of two ratings for one item, the later stands
+    ratings = np.nan_to_num(ratings[kept], nan=like)
+    return Picks(codes[kept], ratings, ratings >= liked_from, trained.scale, query)

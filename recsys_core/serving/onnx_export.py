@@ -1,16 +1,143 @@
-"""A model as ONNX, with the tables that turn ids into its codes."""
+"""A model as ONNX, with the tables that turn ids into its codes. See docs/onnx.md."""
 
+import hashlib
+import os
+from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
-from recsys_core.errors import InputError
+import numpy as np
+import torch
+
+from recsys_core.data.splits import UNKNOWN, USER
+from recsys_core.errors import InputError, StoreError, UnavailableError
+from recsys_core.evaluation.evaluator import score
+from recsys_core.serving.onnx_graph import INPUTS, OUTPUTS, to_graph
+from recsys_core.serving.onnx_scorer import Scorer, column_sizes, is_network
+from recsys_core.serving.onnx_tables import write_ids, write_seen
 from recsys_core.serving.trained_model import TrainedModel
+
+if TYPE_CHECKING:
+    import onnx_ir as ir
+
+FORMAT, VERSION = "recsys-arena/onnx", 1
+PACKAGES = ("onnx", "onnxscript", "onnxruntime")
+MOST_BYTES_INSIDE = 1_900_000_000  # one ONNX file holds 2 GB; larger weights get their own
+CHECKED_ROWS, TRACED_ROWS, TOLERANCE = 200, 7, 1e-4
 
 
 def onnx_refusal(trained: TrainedModel) -> str | None:
     """Why it cannot be exported, if that can be told without trying."""
-    return "ONNX export is not built yet."
+    if not is_network(trained.model):
+        reason = f"{trained.model.title} is not a PyTorch network, so it has no ONNX form."
+        return f"{reason} {_instead(trained)}"
+    if not all(map(find_spec, PACKAGES)):
+        return f"ONNX needs optional packages. Install them with: pip install {' '.join(PACKAGES)}"
+    return None
 
 
 def write_onnx(trained: TrainedModel, path: Path) -> list[Path]:
-    """Returns the files written, the model first."""
-    raise InputError(str(onnx_refusal(trained)))
+    """Returns the files written, the model first. None appears until its scores are checked."""
+    if refusal := onnx_refusal(trained):
+        raise (UnavailableError if is_network(trained.model) else InputError)(refusal)
+    if path.suffix.lower() != ".onnx":
+        raise InputError(f"The file's name must end in .onnx; got {path.name!r}.")
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or onnxruntime reports to its makers
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # In a folder, under their final names: the model refers to a file of weights by its name.
+        with TemporaryDirectory(".partial", ".", path.parent) as folder:
+            drafts = _write_files(trained, Path(folder, path.name))
+            targets = [path.with_name(draft.name) for draft in drafts]
+            if taken := next(filter(Path.is_dir, targets), None):
+                raise StoreError(f"Cannot write {taken}: it is a folder.")
+            for draft, target in reversed([*zip(drafts, targets, strict=True)]):
+                draft.replace(target)
+    except OSError as error:
+        raise StoreError(f"Cannot write {path}: {error.strerror or error}.") from error
+    return targets
+
+
+def _write_files(trained: TrainedModel, path: Path) -> list[Path]:
+    codes = _sample_codes(trained)
+    try:
+        graph = to_graph(Scorer(trained), torch.from_numpy(codes[:TRACED_ROWS]))
+    except Exception as error:  # a plug-in may use any of PyTorch, and ONNX has only part
+        raise _failure(trained, _first_line(error)) from error
+    about = {"format": FORMAT, "version": str(VERSION)}
+    about |= {"model": trained.key, "task": trained.scale.task.key}
+    writers = {"ids": write_ids} | ({} if trained.catalogue.is_table else {"seen": write_seen})
+    tables = [path.with_suffix(f".{name}.json") for name in writers]
+    for (name, write), table in zip(writers.items(), tables, strict=True):
+        write(trained, table)
+        with table.open("rb") as file:  # codes from another export would score without complaint
+            about[f"{name}_sha256"] = hashlib.file_digest(file, "sha256").hexdigest()
+    graph.metadata_props.update(about)
+    files = _save(graph, path)
+    _check(trained, path, codes)
+    return [*files, *tables]
+
+
+def _save(graph: "ir.Model", path: Path) -> list[Path]:
+    import onnx_ir as ir
+
+    weights = (value.const_value for value in graph.graph.initializers.values())
+    if sum(each.nbytes for each in weights if each is not None) <= MOST_BYTES_INSIDE:
+        ir.save(graph, path, "protobuf")
+        return [path]
+    outside = path.with_name(f"{path.name}.data")
+    ir.save(graph, path, "protobuf", external_data=outside.name)
+    return [path, outside]
+
+
+def _sample_codes(trained: TrainedModel) -> np.ndarray:
+    """[rows, columns], a tenth of them unknown."""
+    sizes, random = [*column_sizes(trained.model).values()], np.random.default_rng(0)
+    codes = random.integers(0, sizes, (CHECKED_ROWS, len(sizes)))
+    return np.where(random.random(codes.shape) < 0.1, UNKNOWN, codes)
+
+
+def _check(trained: TrainedModel, path: Path, codes: np.ndarray) -> None:
+    """A trace records one way through the code, and a plug-in may take others."""
+    import onnxruntime
+
+    keys = trained.keys(USER, np.full(len(codes), UNKNOWN))
+    keys[:, [*column_sizes(trained.model)]] = codes
+    logits = score(trained.model, keys)
+    expected = np.stack([trained.scale.predictions(logits), logits])
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    try:
+        session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        outputs = [session.run(OUTPUTS, {INPUTS[0]: rows}) for rows in (codes[:1], codes[1:])]
+        errors = np.abs(np.hstack(outputs) - expected)
+    except Exception as error:  # onnxruntime's errors have no base class of their own
+        raise _failure(trained, _first_line(error)) from error
+    # float32 cannot hold a large score to four decimals.
+    allowed = TOLERANCE * np.abs(expected).max(1, keepdims=True).clip(min=10) / 10
+    if not (errors <= allowed).all():
+        raise _failure(trained, f"its scores there differ by up to {errors.max():.2g}")
+
+
+def _failure(trained: TrainedModel, why: str) -> InputError:
+    return InputError(
+        f"{trained.model.title} cannot be written as ONNX: {why}. {_instead(trained)}"
+    )
+
+
+def _first_line(error: BaseException) -> str:
+    """Of the first cause. The exporter wraps it in pages of advice for its own developers."""
+    while error.__cause__:
+        error = error.__cause__
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:200].rstrip(".")
+
+
+def _instead(trained: TrainedModel) -> str:
+    model = trained.model
+    advice = 'Use model.save("model.safetensors"), and serve it with rc.load_model.'
+    with torch.no_grad():
+        has_vectors = model.score_vectors(USER, model.keys_of(USER, np.zeros(1, int))) is not None
+    if has_vectors and not trained.catalogue.is_table:
+        return f'{advice} Or put model.vectors("item") in a nearest-neighbour index.'
+    return advice

@@ -2,26 +2,36 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from recsys_core.data.protocol import Protocol
+from recsys_core.data.protocol import Protocol, refit_text
 from recsys_core.data.splits import ITEM, USER, Split
 from recsys_core.errors import InputError, StoreError
 from recsys_core.evaluation.evaluator import score
 from recsys_core.serving import lookup
+from recsys_core.serving.filters import Filter
+from recsys_core.serving.lists import ListRules, as_frame, user_lists
 from recsys_core.serving.model_file import write_model
+from recsys_core.serving.new_user import new_user_lists
+from recsys_core.serving.onnx_export import write_onnx
 from recsys_core.serving.similarity import similarities
 from recsys_core.serving.table_scores import score_table
-from recsys_core.serving.top_k import EXCLUSIONS, Entries, best_of, top_lists
+from recsys_core.serving.top_k import best_of
 from recsys_core.serving.trained_model import TrainedModel
+from recsys_core.serving.vectors import embedding_table, vector_table
 from recsys_core.serving.weights import read_weights
 
 WITHOUT_REPEATS = "This model was judged on lists that hold repeat items, and these leave them out."
+NO_ROWS = (
+    "A model file does not hold the rows that a refit trains on. Refit the run that it came from: "
+    "result[model].refit() in Python, or `recsys export RUN --refit`."
+)
 NO_IDS = (
     "This model learned from a click table, which has no users or items. It scores rows: use "
     "predict(table) in Python, or `recsys predict`."
@@ -36,13 +46,31 @@ class Recommender:
     for each row. A column that is left out, or that the model was not trained with, has no effect.
     """
 
-    def __init__(self, trained: TrainedModel) -> None:
-        self._trained = trained
+    def __init__(
+        self, trained: TrainedModel, refit: Callable[[], "Recommender"] | None = None
+    ) -> None:
+        self._trained, self._refit = trained, refit
 
     def _with_ids(self) -> TrainedModel:
         if self._trained.catalogue.is_table:
             raise InputError(NO_IDS)
         return self._trained
+
+    @property
+    def refit_of(self) -> str | None:
+        """For a refitted model, which has no test figures: the id of the run that earned them."""
+        return self._trained.refit_of
+
+    def refit(self) -> "Recommender":
+        """The same configuration, trained on every row for the epochs that validation chose.
+
+        It is stored as a run of its own, so asking again trains nothing.
+        """
+        if self.refit_of:
+            return self
+        if self._refit is None:
+            raise InputError(NO_ROWS)
+        return self._refit()
 
     def recommend(
         self,
@@ -52,35 +80,59 @@ class Recommender:
         *,
         exclude: str | None = None,
         min_count: int | None = None,
+        only: Any = None,
+        without: Any = None,
+        where: Mapping[str, Any] | None = None,
     ) -> pd.DataFrame:
         """The best `k` items for one user or for many: user, rank, item, title, score, fallback.
 
-        `exclude` removes the items that the user has anywhere in the data ("seen", the default for
-        all but buy-again), only those in the training rows ("training"), or "nothing". An item
-        needs `min_count` training users: by default 1 for ranking, and up to 20 for ratings and
-        likes, which would otherwise favour items with a few lucky ratings. A user with no training
-        rows gets what most people liked, with `fallback` true. Users and items that only a feature
-        table has are scored by their features, and such items are marked as `new_item`.
+        `exclude` removes the items that the user has anywhere in the data ("seen"), only those in
+        the training rows ("training"), or "nothing". The default is "seen", but "nothing" for
+        buy-again and for a refitted model that was judged with repeat items.
+
+        `only` and `without` take item ids. `where` maps item columns to a value, a list of values
+        or a range such as "5..10". All apply before the list is cut, so it stays full.
+
+        An item needs `min_count` training users: by default 1 for ranking, and up to 20 for
+        ratings and likes, which would otherwise favour items with a few lucky ratings. A user with
+        no training rows gets what most people liked, with `fallback` true. Users and items that
+        only a feature table has are scored by their features; such items are marked `new_item`.
         """
-        trained, k = self._with_ids(), lookup.whole_number("k", k)
-        if exclude is None:
-            exclude = "nothing" if trained.model.lists_repeats else "seen"
-            if exclude == "seen" and trained.scale.task.lists_repeats:
-                warnings.warn(f'{WITHOUT_REPEATS} Set exclude="nothing" or "seen".', stacklevel=2)
-        if exclude not in EXCLUSIONS:
-            raise InputError(f"exclude must be one of {', '.join(EXCLUSIONS)}; got {exclude!r}.")
-        if min_count is not None:
-            min_count = lookup.whole_number("min_count", min_count)
-        ids, codes = lookup.find(users, trained.catalogue.user_codes)
-        queries = trained.keys(USER, codes)
-        lookup.fill_context(queries, context, trained.catalogue, strict=True)
-        nothing = Entries(*np.zeros((4, 0), int))
-        blocks = [nothing, *top_lists(trained, queries, k, exclude, min_count)]
-        entries = Entries(*map(np.concatenate, zip(*blocks, strict=True)))
-        frame = as_frame(trained, entries)
-        frame.insert(0, "user", pd.array(ids[entries.query], "str"))
-        frame["fallback"] = ~trained.can_score_users(codes)[entries.query]
-        return frame.assign(new_item=trained.is_new[entries.item]) if trained.new_items else frame
+        trained = self._with_ids()
+        if exclude is None and (exclude := trained.usual_exclusion) != trained.judged_exclusion:
+            warnings.warn(f'{WITHOUT_REPEATS} Set exclude="nothing" or "seen".', stacklevel=2)
+        rules = ListRules(trained, k, exclude, min_count, Filter(only, without, where))
+        _warn(rules.warnings)
+        return user_lists(rules, users, context)
+
+    def recommend_for(
+        self,
+        history: Any,
+        k: int = 10,
+        context: lookup.Context = None,
+        *,
+        exclude: str | None = None,
+        min_count: int | None = None,
+        only: Any = None,
+        without: Any = None,
+        where: Mapping[str, Any] | None = None,
+    ) -> pd.DataFrame:
+        """The best `k` items for someone new: rank, item, title, score, fallback.
+
+        `history` is a list of item ids, oldest first, or a dict of item ids and ratings. A batch is
+        a list or a dict of those, or a table of user, item and any of rating and time; its lists
+        have a `user` column. No weight of the model changes.
+
+        The other arguments are those of `recommend`. The history's own items are left out, unless
+        the model was judged with repeat items. `fallback` is true where the model could tell
+        nothing from a history, and the list is what most people liked.
+        """
+        trained = self._with_ids()
+        exclude = trained.judged_exclusion if exclude is None else exclude
+        rules = ListRules(trained, k, exclude, min_count, Filter(only, without, where))
+        lists, notes = new_user_lists(rules, history, context)
+        _warn([*rules.warnings, *notes])
+        return lists
 
     def predict(
         self, users: Any, items: Any = None, context: lookup.Context = None
@@ -95,8 +147,7 @@ class Recommender:
         """
         if items is None and context is None:
             rows, scores = score_table(self._trained, users)
-            for warning in rows.warnings:
-                warnings.warn(warning, stacklevel=2)
+            _warn(rows.warnings)
             return scores.set_axis(users.index) if isinstance(users, pd.DataFrame) else scores
         trained, catalogue = self._with_ids(), self._trained.catalogue
         user_ids, user_codes = lookup.find(users, catalogue.user_codes)
@@ -140,42 +191,42 @@ class Recommender:
         """One row for each trained "item" or "user", indexed by id, with a column for each factor.
 
         The vectors of a side's own features are added in. Two-tower gives its towers' outputs.
+        Biases are left out: see `vectors`.
         """
-        if side not in ("user", "item"):
-            raise InputError(f"side must be item or user; got {side!r}.")
-        trained = self._with_ids()
-        if side == "item":
-            column, ids, knows = ITEM, trained.catalogue.item_ids, trained.knows_items
-        else:
-            column, ids, knows = USER, trained.catalogue.user_ids, trained.knows_users
-        codes = knows(np.arange(len(ids))).nonzero()[0]
-        vectors = trained.model.embed(column, codes)
-        names = [f"factor_{n + 1}" for n in range(vectors.shape[1])]
-        return pd.DataFrame(vectors, pd.Index(ids, name=side).take(codes), names)
+        return embedding_table(self._with_ids(), side)
+
+    def vectors(
+        self, side: str = "item", context: lookup.Context = None, *, min_count: int | None = None
+    ) -> pd.DataFrame:
+        """For a nearest-neighbour index: a user's inner product with an item is the score.
+
+        That is the score before a rating is clipped or a chance is squashed. The items are those
+        that `recommend` may list with this `min_count`. `context` is part of a user's vector.
+        """
+        return vector_table(self._with_ids(), side, context, min_count)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file for `load_model`. It holds ids, features and who had which items."""
         write_model(self._trained, Path(path).expanduser())
 
+    def to_onnx(self, path: str | os.PathLike[str]) -> list[Path]:
+        """Write the model for `onnxruntime`, with its id tables beside it. Returns the files."""
+        return write_onnx(self._trained, Path(path).expanduser())
+
     def __repr__(self) -> str:
         trained = self._trained
+        refit = f"; {refit_text(self.refit_of)}" if self.refit_of else ""
         if trained.catalogue.is_table:
             fields = len(trained.model.settings.features)
-            return f"<Recommender {trained.key} for a click table: {fields} fields>"
+            return f"<Recommender {trained.key} for a click table: {fields} fields{refit}>"
         users, items = trained.history.seen.shape
         task = trained.scale.task.key
-        return f"<Recommender {trained.key} for {task}: {users:,} users, {items:,} items>"
+        return f"<Recommender {trained.key} for {task}: {users:,} users, {items:,} items{refit}>"
 
 
-def as_frame(trained: TrainedModel, entries: Entries) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "rank": entries.rank,
-            "item": pd.array(trained.item_ids[entries.item], "str"),
-            "title": pd.array(trained.titles[entries.item], "str"),
-            "score": entries.score.astype(float),
-        }
-    )
+def _warn(messages: Iterable[str]) -> None:
+    for message in messages:
+        warnings.warn(message, stacklevel=3)
 
 
 def restore(
@@ -184,6 +235,8 @@ def restore(
     settings: Mapping[str, Any],
     protocol: Protocol,
     split: Split,
+    refit_of: str | None = None,
+    refit: Callable[[], Recommender] | None = None,
 ) -> Recommender:
     """The model of a finished run."""
     fitted = read_weights(weights_path)
@@ -193,6 +246,7 @@ def restore(
     if fitted.scale.task.key != protocol.task.key or sizes != expected:
         raise mismatch
     try:
-        return Recommender(TrainedModel.of(model_key, settings, fitted, split))
+        trained = TrainedModel.of(model_key, settings, fitted, split)
     except RuntimeError as error:
         raise mismatch from error
+    return Recommender(replace(trained, refit_of=refit_of), refit)

@@ -1,17 +1,11 @@
-"""Top-k lists, a block of users at a time."""
+"""The best k of each row of scores."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from recsys_core.data.splits import USER
-from recsys_core.evaluation.evaluator import score_catalogue
-from recsys_core.serving.trained_model import TrainedModel
-
-SCORES_PER_BLOCK = 2_000_000
-EXCLUSIONS = ("seen", "training", "nothing")
+GROUP_SIZE = 32
 
 
 class Entries(NamedTuple):
@@ -22,42 +16,46 @@ class Entries(NamedTuple):
     item: np.ndarray
     score: np.ndarray
 
+    @classmethod
+    def joined(cls, parts: list["Entries"]) -> "Entries":
+        return cls(*map(np.concatenate, zip(np.zeros((4, 0), int), *parts, strict=True)))
+
+    def take(self, positions: np.ndarray) -> "Entries":
+        return Entries(*(column[positions] for column in self))
+
 
 def best_of(scores: np.ndarray, k: int, counts: np.ndarray) -> Entries:
     """`scores` is [queries, items], -inf where excluded. Of equals, the better known goes first."""
-    k = min(k, scores.shape[1])
-    by_fame = np.argsort(-counts, kind="stable")
-    scores = np.nan_to_num(scores[:, by_fame], copy=False, nan=-np.inf, neginf=-np.inf)
-    best, top = (part.numpy() for part in torch.from_numpy(scores).topk(k))
-    # topk settles a tie for the last places at will.
-    spills = np.isfinite(best[:, -1]) & ((scores >= best[:, -1:]).sum(1) > k)
-    for row in spills.nonzero()[0]:
-        tied = best[row] == best[row, -1]
-        top[row, tied] = (scores[row] == best[row, -1]).nonzero()[0][: tied.sum()]
-    top = np.take_along_axis(top, np.lexsort((top, -best)), 1)
+    best, top = largest(scores, min(k + 1, scores.shape[1]))
+    # Rows with a tie for the last place, or with a score that is no number.
+    is_tied = (best[:, k:] == best[:, k - 1 : k]).any(1) & np.isfinite(best[:, -1])
+    unsettled = (is_tied | ~(best < np.inf).all(1)).nonzero()[0]
+    best, top = best[:, :k], top[:, :k]
+    for row in unsettled:
+        own = np.nan_to_num(scores[row], nan=-np.inf, neginf=-np.inf)
+        last = np.partition(own, -top.shape[1])[-top.shape[1]]
+        above, tied = (own > last).nonzero()[0], (own == last).nonzero()[0]
+        top[row] = np.r_[above, tied[np.argsort(-counts[tied], kind="stable")]][:k]
+        best[row] = own[top[row]]
+    order = np.lexsort((top, -counts[top], -best))
+    best, top = (np.take_along_axis(each, order, 1) for each in (best, top))
     query, place = np.isfinite(best).nonzero()
-    return Entries(query, place + 1, by_fame[top[query, place]], best[query, place])
+    return Entries(query, place + 1, top[query, place], best[query, place])
 
 
-def top_lists(
-    trained: TrainedModel, queries: np.ndarray, k: int, exclude: str, min_count: int | None
-) -> Iterator[Entries]:
-    """Scores are in the user's units, but lists are ordered before any are clipped."""
-    candidates = trained.candidates(k, min_count) | (trained.is_new & (min_count is None))
-    removed = {"seen": [trained.history.seen, trained.held_out], "training": [trained.history.seen]}
-    size = max(1, SCORES_PER_BLOCK // len(candidates))
-    for start in range(0, len(queries), size):
-        block = queries[start : start + size]
-        users = block[:, USER]
-        known = trained.can_score_users(users)
-        scores = np.tile(np.where(trained.is_new, -np.inf, trained.fallback), (len(block), 1))
-        if known.any():
-            scores[known] = score_catalogue(trained.model, block[known]).numpy()
-        scores[:, ~candidates] = -np.inf
-        present = (users >= 0).nonzero()[0]
-        for had in removed.get(exclude, []):
-            rows, items = had[users[present]].nonzero()
-            scores[present[rows], items] = -np.inf
-        query, rank, item, score = best_of(scores, k, trained.item_counts)
-        shown = np.where(known[query], trained.scale.predictions(score), score)
-        yield Entries(query + start, rank, item, shown)
+def largest(scores: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """What `torch.topk` gives, several times sooner on wide rows.
+
+    The k best lie in the k groups of columns with the highest maxima, and maxima are quick.
+    """
+    values, groups = torch.from_numpy(scores), scores.shape[1] // GROUP_SIZE
+    if groups < 4 * k:
+        best, top = values.topk(k)
+        return best.numpy(), top.numpy()
+    grouped = groups * GROUP_SIZE
+    chosen = values[:, :grouped].unflatten(1, (GROUP_SIZE, groups)).amax(1).topk(k).indices
+    members = (chosen[:, :, None] + torch.arange(0, grouped, groups)).flatten(1)
+    rest = torch.arange(grouped, scores.shape[1]).expand(len(scores), -1)
+    columns = torch.cat([members, rest], 1)
+    best, places = values.gather(1, columns).topk(k)
+    return best.numpy(), columns.gather(1, places).numpy()

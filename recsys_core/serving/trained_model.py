@@ -7,20 +7,26 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import torch
+from pandas.api.extensions import ExtensionArray
 from scipy import sparse
 
 from recsys_core.data.dataset import Catalogue
 from recsys_core.data.encoding import encode
 from recsys_core.data.history import History, trusted_count
 from recsys_core.data.splits import ITEM, UNKNOWN, USER, Split
-from recsys_core.evaluation.evaluator import score
+from recsys_core.evaluation.evaluator import score, score_catalogue
 from recsys_core.models.base import Model
 from recsys_core.models.plugins import is_plugin, own_errors
 from recsys_core.models.registry import MODELS
+from recsys_core.serving import lookup
+from recsys_core.serving.filters import ItemColumn, item_columns
 from recsys_core.serving.weights import Fitted
 from recsys_core.settings import Settings
 from recsys_core.tasks.scale import Scale
+
+KEYS_PER_BLOCK = 20_000
 
 
 class RatingRange(NamedTuple):
@@ -41,6 +47,7 @@ class TrainedModel:
     ratings: RatingRange
     new_users: int = 0  # the last of the catalogue: they have no rows, and it sees their features
     new_items: int = 0
+    refit_of: str | None = None  # the run that earned the test figures, if this saw every row
 
     @classmethod
     def of(
@@ -70,12 +77,58 @@ class TrainedModel:
         return np.bincount(self.history.seen.indices, minlength=len(self.catalogue.item_ids))
 
     @cached_property
-    def item_ids(self) -> np.ndarray:
-        return np.array(self.catalogue.item_ids, object)
+    def item_ids(self) -> ExtensionArray:
+        return pd.array(self.catalogue.item_ids, "str")
 
     @cached_property
-    def titles(self) -> np.ndarray:
-        return np.array(self.catalogue.titles, object)
+    def titles(self) -> ExtensionArray:
+        return pd.array(self.catalogue.titles, "str")
+
+    @cached_property
+    def item_columns(self) -> dict[str, ItemColumn]:
+        return item_columns(self.catalogue)
+
+    @cached_property
+    def logits_for_anyone(self) -> np.ndarray:
+        return np.where(self.is_new, -np.inf, self.fallback).astype(np.float32)
+
+    @cached_property
+    def item_vectors(self) -> torch.Tensor | None:
+        """[items, width], if the model's score is an inner product."""
+        return self.score_vectors(ITEM, self.keys(ITEM, np.arange(len(self.item_counts))))
+
+    @torch.no_grad()
+    def score_vectors(self, side: int, keys: np.ndarray) -> torch.Tensor | None:
+        blocks = []
+        for block in torch.from_numpy(keys).split(KEYS_PER_BLOCK):
+            if (vectors := self.model.score_vectors(side, block)) is None:
+                return None
+            blocks.append(vectors)
+        return torch.cat(blocks)
+
+    def score_catalogue(self, queries: np.ndarray, out: np.ndarray) -> None:
+        """Write every item's logit for each query."""
+        items = self.item_vectors
+        if items is not None and (users := self.score_vectors(USER, queries)) is not None:
+            torch.matmul(users, items.T, out=torch.from_numpy(out))
+        else:
+            out[:] = score_catalogue(self.model, queries).numpy()
+
+    @property
+    def judged_exclusion(self) -> str:
+        """What a list leaves out to be of the kind that was judged."""
+        return "nothing" if self.scale.task.lists_repeats or self.model.lists_repeats else "seen"
+
+    @property
+    def usual_exclusion(self) -> str:
+        """Release 1.0.0 always left a user's own items out, and its calls still do."""
+        return self.judged_exclusion if self.refit_of or self.model.lists_repeats else "seen"
+
+    def had(self, exclude: str) -> list[sparse.csr_array]:
+        """bool [users, items] each: what this exclusion leaves out. A refit holds nothing out."""
+        if exclude == "nothing":
+            return []
+        return [self.history.seen, *[self.held_out] * (exclude == "seen" or bool(self.refit_of))]
 
     def knows_users(self, codes: np.ndarray) -> np.ndarray:
         starts = self.history.seen.indptr
@@ -87,8 +140,15 @@ class TrainedModel:
     def knows_items(self, codes: np.ndarray) -> np.ndarray:
         return (codes != UNKNOWN) & self.history.rankable[codes]
 
+    def can_score_items(self, codes: np.ndarray) -> np.ndarray:
+        return self.knows_items(codes) | ((codes != UNKNOWN) & self.is_new[codes])
+
+    def listable(self, k: int, min_count: int | None = None) -> np.ndarray:
+        """bool [items]: the candidates, and by default those that have features alone."""
+        return self.candidates(k, min_count) | (self.is_new & (min_count is None))
+
     def candidates(self, k: int, min_count: int | None = None) -> np.ndarray:
-        """bool [items]: what may be listed.
+        """bool [items]: those with enough training users.
 
         Predicted ratings say nothing of how well known an item is, so their top would be items
         with one or two lucky ratings.
@@ -109,6 +169,12 @@ class TrainedModel:
         """Keys that hold these codes in one column and nothing else."""
         keys = np.full((len(codes), len(self.catalogue.key_columns)), UNKNOWN, np.int32)
         keys[:, column] = codes
+        return keys
+
+    def queries(self, users: np.ndarray, context: lookup.Context) -> np.ndarray:
+        """Keys of users in a context."""
+        keys = self.keys(USER, users)
+        lookup.fill_context(keys, context, self.catalogue, strict=True)
         return keys
 
 

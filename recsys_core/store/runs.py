@@ -2,18 +2,19 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from recsys_core.data.protocol import Protocol
+from recsys_core.data.protocol import Protocol, refit_text
 
 # Raise this when a change to training alters the numbers, so that old runs are not reused.
 ENGINE_VERSION = 1
 REFIT_PROGRESS = 0.99999  # no point of a curve has it
 ACTIVE = ("queued", "running")
-# A temporary run may be discarded. A trial also stops before the test, until someone asks for it.
-TEMPORARY, TRIAL = 1, 2
+# A run whose `temporary` is set may be discarded. A trial also stops before the test.
+TRIAL = 2
 PREDICTIONS = "predictions"  # in place of a model's key
 
 
@@ -43,6 +44,10 @@ class Plan:
     engine: int = ENGINE_VERSION
     version: str = "1"  # of the model's code, or of imported predictions
     has_own_loss: bool = False
+    # For a refit on every row: the run that was tested, and what its validation chose.
+    refit_of: str | None = None
+    refit_epochs: Sequence[int] = ()  # for each phase
+    refit_choices: dict[str, str] = field(default_factory=dict)
 
     @property
     def is_imported(self) -> bool:
@@ -62,7 +67,12 @@ class Plan:
 
     @cached_property
     def id(self) -> str:
-        return digest(self.configuration, self.settings.get("seed"))
+        return digest(self.configuration, self.settings.get("seed"), *filter(None, [self.refit_of]))
+
+    @property
+    def description(self) -> str:
+        """The words that stand beside its figures, or in their place."""
+        return refit_text(self.refit_of) if self.refit_of else self.protocol.description
 
     def to_json(self) -> str:
         stored = {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -119,7 +129,7 @@ class Run:
 
     @property
     def file_name(self) -> str:
-        return f"{self.plan.model}-{self.id}.safetensors"
+        return f"{self.plan.model}-{'refit-' * bool(self.plan.refit_of)}{self.id}.safetensors"
 
     def to_dict(self, curve: list[dict[str, Any]]) -> dict[str, Any]:
         """What `--json` prints."""
@@ -131,7 +141,8 @@ class Run:
             "status": self.status,
             "error": self.error,
             "task": plan.protocol.task.key,
-            "protocol": plan.protocol.description,
+            "protocol": plan.description,
+            "refit_of": plan.refit_of,
             "settings": plan.settings,
             **{name: self.result.get(name) for name in ("best_epoch", "train_seconds")},
             "parameters": self.result.get("parameters"),

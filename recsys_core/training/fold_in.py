@@ -15,6 +15,7 @@ from recsys_core.tasks.scale import Scale
 from recsys_core.training.fields import Fields
 
 if TYPE_CHECKING:
+    from recsys_core.models.base import Model
     from recsys_core.models.embedding_model import EmbeddingModel
 
 MOST_USERS_IN_PRIOR = 2000
@@ -29,17 +30,30 @@ ITEMS_PER_BLOCK = 10_000
 class Picks(NamedTuple):
     """What is known of someone new."""
 
-    items: np.ndarray
+    items: np.ndarray  # oldest first. For ranking, an item may come more than once
     ratings: np.ndarray
     liked: np.ndarray  # bool
     scale: Scale
+    query: np.ndarray | None = None  # a key that holds their context
+
+    @property
+    def chosen(self) -> np.ndarray:
+        """Each liked item once."""
+        return np.unique(self.items[self.liked])
+
+    def keys(self, model: "Model", items: np.ndarray) -> Tensor:
+        """These items in their context."""
+        keys = model.keys_of(ITEM, items)
+        if self.query is not None:
+            keys[:, ITEM + 1 :] = torch.from_numpy(self.query[ITEM + 1 : keys.shape[1]])
+        return keys
 
 
 class NewUser:
     """A place among the trained users, in standard deviations along their main directions."""
 
     def __init__(self, model: "EmbeddingModel", picks: Picks) -> None:
-        self.model, self.seen = model, model.history.seen
+        self.model, self.picks, self.seen = model, picks, model.history.seen
         users = np.diff(self.seen.indptr).nonzero()[0]
         self.users = users = users[:: len(users) // MOST_USERS_IN_PRIOR + 1]
         rows = torch.from_numpy(model.encoding.fields[USER].index[users, 0])
@@ -52,7 +66,7 @@ class NewUser:
 
     def _most_probable_place(self, picks: Picks) -> Tensor:
         """The trained users are a normal prior."""
-        misfit, start = self._misfit(picks), self._among_fans(picks.items[picks.liked])
+        misfit, start = self._misfit(picks), self._among_fans(picks.chosen)
 
         def objective(values: np.ndarray) -> tuple[float, np.ndarray]:
             place = torch.tensor(values, dtype=torch.float32, requires_grad=True)
@@ -74,7 +88,7 @@ class NewUser:
         return torch.cat([self._logits(self._fields(part), self.place) for part in blocks]).numpy()
 
     def _fields(self, items: np.ndarray) -> Fields:
-        return self.model.fields_of(self.model.keys_of(ITEM, items))
+        return self.model.fields_of(self.picks.keys(self.model, items))
 
     def _logits(self, fields: Fields, place: Tensor) -> Tensor:
         own = self.centre + place @ self.axes
@@ -83,10 +97,10 @@ class NewUser:
 
     def _misfit(self, picks: Picks) -> Callable[[Tensor], Tensor]:
         """The negative log-likelihood of the ratings, as a function of the place."""
-        items, ratings, _, scale = picks
+        items, ratings, scale = picks.items, picks.ratings, picks.scale
         if scale.task.ranks:
             # A liked item was chosen from among the items that most people choose.
-            liked, counts = items[picks.liked], self.seen.sum(axis=0)
+            liked, counts = picks.chosen, self.seen.sum(axis=0)
             rivals = np.argsort(-counts, kind="stable")[:RIVALS]
             rivals = np.setdiff1d(rivals[counts[rivals] > 0], liked)
             logits = partial(self._logits, self._fields(np.r_[liked, rivals]))

@@ -1,7 +1,7 @@
 """Everything that decides a run's numbers, beside its data."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,6 +21,9 @@ class Job:
     task: Task
     device: str = "cpu"
     validates_only: bool = False  # stop before the refit and the test
+    # With these it is a refit alone: the epochs of each phase, and the model's own choices.
+    refit_epochs: Sequence[int] = ()
+    refit_choices: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(

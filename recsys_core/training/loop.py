@@ -26,8 +26,9 @@ from recsys_core.training.records import (
     Position,
     Record,
     Validated,
+    as_arrays,
 )
-from recsys_core.training.refit import refit
+from recsys_core.training.refit import refit, refit_alone
 
 if TYPE_CHECKING:
     from recsys_core.models.base import Model
@@ -45,7 +46,10 @@ def train(
     job: Job, split: Split, resume: Checkpoint | None = None, compiled: bool = True
 ) -> Iterator[Record]:
     """Yield points and checkpoints as they come, and the outcome last."""
-    return _Training(job, split.for_features(job.settings.features), compiled).run(resume)
+    split, compiled = split.for_features(job.settings.features), compiled and job.device == "cpu"
+    if job.refit_epochs:
+        return refit_alone(job, split, compiled)
+    return _Training(job, split, compiled).run(resume)
 
 
 class _Training:
@@ -53,7 +57,6 @@ class _Training:
         self.job, self.split, self.settings, self.metric = job, split, job.settings, job.task.metric
         self.encoding = encode(split, job.settings.bucket_size, job.settings.features)
         self.scale = job.task.scale(job.settings.loss, split.train.ratings)
-        compiled = compiled and job.device == "cpu"
         self.context = TrainingContext(split, self.scale, job.device, compiled, (), self._score)
         self.in_context = any(field.key_column > ITEM for field in self.encoding.fields)
         self.validate = self._evaluator(split, "valid", LIVE_PAIRS)
@@ -84,7 +87,7 @@ class _Training:
             context = replace(context, split=split, scale=scale, validate=None)
             del model  # which frees its memory for the next
             self.trained, self.best, started = [], {}, time.perf_counter()
-            model = yield from refit(self.job, context, self.at.chosen_epochs)
+            model, _ = yield from refit(self.job, context, self.at.chosen_epochs)
             self._clock(started)
         yield self._outcome(model, context, valid, warnings)
 
@@ -115,7 +118,7 @@ class _Training:
         refitting = at.seconds * sum(at.chosen_epochs) / at.epoch * bool(self.split.refit)
         costs = {"train_seconds": at.seconds, "seconds_to_finish": refitting + 2 * scoring_seconds}
         return Validated(
-            Checkpoint(at, _arrays(model.get_state())), costs | {"valid": valid.values}
+            Checkpoint(at, as_arrays(model.get_state())), costs | {"valid": valid.values}
         )
 
     def _validated_model(self, resume: Checkpoint) -> "Model":
@@ -235,7 +238,7 @@ class _Training:
         arrays = {
             f"{group}/{name}": array
             for group, tensors in self._tensors(learner).items()
-            for name, array in _arrays(tensors).items()
+            for name, array in as_arrays(tensors).items()
         }
         yield Checkpoint(replace(self.at), arrays)
         took = time.perf_counter() - started
@@ -270,13 +273,9 @@ class _Training:
             "device": self.job.device,
             "threads": torch.get_num_threads(),
         }
-        weights = _arrays(model.get_state())
+        weights = as_arrays(model.get_state())
         influence = test.influence | {VALID + name: each for name, each in valid.influence.items()}
         return Outcome(result, influence, test.outcomes, weights, model.encoding, scale)
-
-
-def _arrays(tensors: Mapping[str, Tensor]) -> Arrays:
-    return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
 
 
 def _refill(tensors: Mapping[str, Tensor], arrays: Arrays, group: str) -> None:

@@ -1,13 +1,16 @@
 """What training yields. Each holds plain values and arrays, so it can cross processes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from recsys_core.data.encoding import Encoding
 from recsys_core.tasks.scale import Scale
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 Arrays = dict[str, np.ndarray]
 
@@ -25,6 +28,7 @@ class Point:
 class Refitting:
     """A sign of life from the second fit, which draws no curve."""
 
+    progress: float
     seconds_left: float
 
 
@@ -67,6 +71,10 @@ class Outcome:
     weights: Arrays = field(repr=False)
     encoding: Encoding = field(repr=False)
     scale: Scale
+
+
+def as_arrays(tensors: Mapping[str, "Tensor"]) -> Arrays:
+    return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
 
 
 Record = Point | Refitting | Checkpoint | Validated | Outcome

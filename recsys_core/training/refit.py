@@ -1,15 +1,18 @@
-"""The second fit: on the training and validation rows together, for the epochs that were chosen."""
+"""A second fit on more rows, for the epochs that were chosen: before the test, or for use."""
 
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from recsys_core.data.encoding import encode
+from recsys_core.data.splits import Split
 from recsys_core.errors import DivergedError
 from recsys_core.training.job import Job
 from recsys_core.training.learner import TrainingContext
-from recsys_core.training.records import Refitting
+from recsys_core.training.records import Outcome, Record, Refitting, as_arrays
 
 if TYPE_CHECKING:
     from recsys_core.models.base import Model
@@ -19,8 +22,8 @@ REPORT_SECONDS = 0.5
 
 def refit(
     job: Job, context: TrainingContext, epochs: Sequence[int]
-) -> Generator[Refitting, None, "Model"]:
-    """From fresh weights, with `epochs` for each phase. Nothing is scored on the way."""
+) -> Generator[Refitting, None, tuple["Model", list[str]]]:
+    """From fresh weights, with `epochs` for each phase. Also returns the learner's warnings."""
     split, settings, trained = context.split, job.settings, list["Model"]()
     encoding = encode(split, settings.bucket_size, settings.features)
     began = reported = time.perf_counter()
@@ -34,10 +37,30 @@ def refit(
             for share in learner.epoch(epoch + 1):
                 if (now := time.perf_counter()) - reported >= REPORT_SECONDS:
                     done, reported = max(sum(epochs[:phase]) + epoch + share, 1e-3), now
-                    yield Refitting((now - began) * (sum(epochs) / done - 1))
+                    progress = min(done / sum(epochs), 0.999)
+                    yield Refitting(progress, (now - began) * (1 / progress - 1))
             if learner.exhausted:
                 break
         if not (learner.train_loss() or 0) < learner.diverged_loss:
             raise DivergedError("The loss blew up in the refit. Try a lower learning rate.")
         trained.append(model)
-    return model
+    return model, learner.warnings
+
+
+def refit_alone(job: Job, split: Split, compiled: bool) -> Iterator[Record]:
+    """On a split that holds nothing out. Nothing is scored, so the outcome has no figures."""
+    scale, began = job.task.scale(job.settings.loss, split.train.ratings), time.perf_counter()
+    context = TrainingContext(split, scale, job.device, compiled, chosen=dict(job.refit_choices))
+    model, warnings = yield from refit(job, context, job.refit_epochs)
+    result = {
+        "best_epoch": sum(job.refit_epochs),
+        "train_seconds": time.perf_counter() - began,
+        "valid": {},
+        "test": {},
+        "parameters": model.parameter_count(),
+        "left_out": split.left_out,
+        "chosen": context.chosen,
+        "warnings": warnings,
+        "device": job.device,
+    }
+    yield Outcome(result, {}, np.zeros(0), as_arrays(model.get_state()), model.encoding, scale)

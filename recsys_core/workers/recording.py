@@ -39,7 +39,8 @@ def job_of(plan: Plan) -> Job:
             f"The code of {plan.model} has changed since this run was asked for. Restart Recsys "
             "Arena if it was running then, and train the model again."
         )
-    return Job.of(model, plan.settings, plan.protocol.task, plan.device)
+    job = Job.of(model, plan.settings, plan.protocol.task, plan.device)
+    return replace(job, refit_epochs=plan.refit_epochs, refit_choices=plan.refit_choices)
 
 
 def train_here(job: Job, split: Split, resume: Checkpoint | None) -> Iterable[Record]:
@@ -90,7 +91,8 @@ def record(store: Store, lease: Lease, trainer: Trainer) -> None:
             pace = {"progress": step.progress, "seconds_left": step.seconds_left}
             store.add_point(lease, step.values, worker_seconds=seconds, **pace)
         elif isinstance(step, Refitting):
-            pace = {"progress": REFIT_PROGRESS, "seconds_left": step.seconds_left}
+            progress = step.progress if job.refit_epochs else REFIT_PROGRESS
+            pace = {"progress": progress, "seconds_left": step.seconds_left}
             store.update(lease, worker_seconds=seconds, **pace)
         elif isinstance(step, Checkpoint):
             _write_checkpoint(checkpoint_path, step)

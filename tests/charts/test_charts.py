@@ -5,6 +5,7 @@ from dataclasses import replace
 import plotly.graph_objects as go
 import pytest
 
+import recsys_core as rc
 from recsys_core.charts import curves, standings
 from recsys_core.charts.colours import model_colour
 from recsys_core.charts.data import overview_figures
@@ -17,6 +18,7 @@ from recsys_core.experiments.grid import Grid
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.models.lesson_models import LESSON_MODELS
 from recsys_core.models.registry import MODELS
+from tests.conftest import small_shop
 
 
 @pytest.fixture
@@ -144,3 +146,23 @@ def test_a_diagram_shows_the_settings_that_the_model_uses(ask, model):
         shown["layers"] = f"{counted.split()[-1]} 2"
     for name, words in shown.items():
         assert (words in diagram) == (name in plan.settings)
+
+
+def test_no_loss_panel_is_empty_once_there_is_something_to_draw(board_of, ask):
+    def labels(models):
+        board = board_of(ask(models, task="ranking", epochs=1).plans())
+        chart = curves.loss_curves(series_of(board.entries), "epoch")
+        assert all(panel["lines"] for panel in panels(chart))
+        return [[panel["label"] for panel in column["panels"]] for column in chart["columns"]]
+
+    assert labels("ials,lightgcn,sasrec") == [["Training loss"], [""], [""]]
+    assert labels("ials,mf") == [["Training loss"], ["Validation loss", "Training loss"]]
+    assert labels("ease") == []
+    assert len(panels(curves.loss_curves([], "epoch"))) == 2  # the page keeps its shape
+
+
+def test_the_report_words_what_reading_left_out_as_the_leaderboard_does():
+    frame = small_shop().to_frame()
+    frame.loc[:2, "user"] = None
+    page = render_report(rc.compare(frame, ["bias"])._board, sample_users=False)
+    assert "Rows that reading the data leaves out or merges: 3 (no user)." in page

@@ -7,6 +7,7 @@ from recsys_core.cli.output import Bars, print_json, print_note, print_text
 from recsys_core.cli.training import exit_status, request_from
 from recsys_core.experiments.auto import Auto
 from recsys_core.experiments.options import AUTO_SECONDS
+from recsys_core.experiments.progress import auto_bar
 
 
 def main(options: Namespace) -> int:
@@ -17,7 +18,7 @@ def main(options: Namespace) -> int:
     search, shown = Auto(options.pool, request, seconds, began=options.began), [""]
 
     def show() -> None:
-        bars.set("", "Trying everything", min(search.elapsed / seconds, 1), search.activity)
+        bars.set(*auto_bar(search))
         if search.leader_text != shown[-1]:
             shown.append(search.leader_text)
             print_note(f"{search.elapsed:.0f} s: {search.leader_text}")

@@ -9,6 +9,7 @@ from recsys_core.errors import InputError
 from recsys_core.experiments.folds import Folds
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.predictions import add_predictions
+from recsys_core.experiments.serving_cost import ServingCosts
 from recsys_core.tasks.metrics import describe
 
 
@@ -26,15 +27,22 @@ def main(options: Namespace) -> int:
     train_with_bars(pool, folds.plans if folds else request.with_baselines())
     ids = [*(plan.id for plan in plans), *(run.id for run in imported)]
     board = Leaderboard(pool.store, request.data, request.protocol, ids)
+    costs = None
+    if options.serving_cost:
+        pool.close()  # a worker that is still starting would share the cores
+        costs = ServingCosts.measure(board)
     if options.json:
         printed = board.to_dict()
         printed["notes"] += request.skipped
+        if costs:
+            printed["serving_cost"] = costs.records()
+            printed["notes"].append(costs.method)
         if folds:
             printed["folds"] = folds.records()
             printed["verdict"]["text"] += f" {folds.sentence}"
         print_json(printed)
     else:
-        print_board(board)
+        print_board(board, costs)
         if folds:
             print_text(f"\nTest {describe(board.metric).label} in each period\n")
             print_table(*folds.table())

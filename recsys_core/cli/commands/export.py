@@ -1,17 +1,20 @@
-"""`recsys export`: a model file."""
+"""`recsys export`: a model file, or the model as ONNX."""
 
 from argparse import Namespace
 from pathlib import Path
 
+from recsys_core.cli.model_argument import read_model
 from recsys_core.cli.output import print_note
-from recsys_core.experiments.trained_runs import recommender_of
-from recsys_core.store.store import Store
 
 
 def main(options: Namespace) -> int:
-    store = Store()
-    run = store.find(options.run)
-    path = options.output or Path(run.file_name)
-    recommender_of(store, run).save(path)
-    print_note(f"Wrote {path}")
+    run, model = read_model(options)
+    written = [path := options.output or Path(run.file_name)]
+    if path.suffix.lower() == ".onnx":
+        written = model.to_onnx(path)
+    else:
+        model.save(path)
+    print_note(f"Wrote {', '.join(map(str, written))}")
+    if run.plan.protocol.holds_out:
+        print_note("It has not seen the test rows. For a model to put to use, add --refit.")
     return 0

@@ -1,34 +1,53 @@
-"""`recsys recommend`: one user's list, or everyone's."""
+"""`recsys recommend`: the list of one user, of someone new, or of everyone."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 
+import pandas as pd
+
+from recsys_core.cli.list_arguments import read_filter, read_history
+from recsys_core.cli.model_argument import read_model
 from recsys_core.cli.output import print_json, print_note, print_table
-from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.serving.export import write_top_n
+from recsys_core.serving.lists import ListRules, user_lists
+from recsys_core.serving.new_user import new_user_lists
 from recsys_core.serving.recommender import WITHOUT_REPEATS
-from recsys_core.store.store import Store
 
 
 def main(options: Namespace) -> int:
-    store = Store()
-    run, exclude = store.find(options.run), options.exclude
-    model = recommender_of(store, run)
-    if not exclude and not model._trained.model.lists_repeats:
-        exclude = "seen"
-        if run.plan.protocol.task.lists_repeats:
-            print_note(f"Warning: {WITHOUT_REPEATS} Add --exclude nothing to keep them.")
+    trained = read_model(options)[1]._with_ids()
+    exclude = options.exclude or trained.judged_exclusion
+    if not (options.exclude or options.history) and exclude != trained.usual_exclusion:
+        exclude = trained.usual_exclusion
+        _warn([f"{WITHOUT_REPEATS} Add --exclude nothing to keep them."])
+    rules = ListRules(trained, options.k, exclude, None, read_filter(options, trained))
+    _warn(rules.warnings)
     if options.output:
-        write_top_n(model, options.output, options.k, exclude)
+        write_top_n(rules, options.output)
         print_note(f"Wrote {options.output}")
-        return 0
-    items = model.recommend(options.user, options.k, exclude=exclude)
+    elif options.history:
+        history = read_history(options.history, trained.catalogue.item_codes)
+        items, warnings = new_user_lists(rules, history)
+        _warn(warnings)
+        _show(items, "The model can tell nothing from this history", options)
+    else:
+        items = user_lists(rules, options.user)
+        _show(items, f"Training never saw the user {options.user!r}", options)
+    return 0
+
+
+def _show(items: pd.DataFrame, why_fallback: str, options: Namespace) -> None:
     if items["fallback"].any():
-        print_note(
-            f"Training never saw the user {options.user!r}, so this is what most people liked."
-        )
+        print_note(f"{why_fallback}, so this is what most people liked.")
+    if len(items) < options.k:
+        print_note(f"Items that can be listed: {len(items):,}.")
     if options.json:
         print_json(items[["item", "title", "score", "fallback"]].to_dict("records"))
     else:
         rows = items[["rank", "item", "title", "score"]].itertuples(index=False)
         print_table(["Rank", "Item", "Title", "Score"], rows)
-    return 0
+
+
+def _warn(warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        print_note(f"Warning: {warning}")

@@ -8,6 +8,7 @@ from recsys_core.cli.output import print_note
 from recsys_core.errors import InputError
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.request import Request
+from recsys_core.experiments.serving_cost import ServingCosts
 from recsys_core.files import atomically
 from recsys_core.store.store import Store
 from recsys_core.workers.local import InlineWorker
@@ -19,7 +20,7 @@ def main(options: Namespace) -> int:
     chosen = [store.find(prefix) for prefix in options.runs]
     if not chosen:
         finished = [run for run in store.all_runs() if run.finished]
-        finished = [run for run in finished if run.plan.protocol.split != "none"]
+        finished = [run for run in finished if run.plan.protocol.holds_out]
         chosen = [
             run for run in finished[::-1] if run.plan.protocol_key == finished[0].plan.protocol_key
         ]
@@ -28,7 +29,9 @@ def main(options: Namespace) -> int:
     board = Leaderboard.of(store, chosen)
     with Pool(store, [InlineWorker(store)]) as pool:  # a sweep's runs come with no baseline
         pool.complete(Request(board.data, board.protocol, ()).baselines())
-    page = render_report(Leaderboard.of(store, chosen), sample_users=not options.no_users)
+    board = Leaderboard.of(store, chosen)
+    costs = ServingCosts.measure(board) if options.serving_cost else None
+    page = render_report(board, sample_users=not options.no_users, costs=costs)
     path = options.output or Path("report.html")
     with atomically(path.absolute()) as scratch:
         scratch.write_text(page, "utf-8")

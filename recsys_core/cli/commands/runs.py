@@ -32,4 +32,4 @@ def _row(run: Run, data: str | None) -> list[object]:
     protocol = run.plan.protocol
     metric = protocol.task.metric
     scores = [run.result.get(part, {}).get(metric) for part in ("valid", "test")]
-    return [run.id, run.label, data, protocol.description, run.status, metric, *scores]
+    return [run.id, run.label, data, run.plan.description, run.status, metric, *scores]

@@ -9,6 +9,7 @@ from recsys_core.errors import InputError
 from recsys_core.experiments.grid import DEFAULT_MODELS, Grid, preset_axes
 from recsys_core.experiments.leaderboard import curve_of
 from recsys_core.experiments.options import BUDGET
+from recsys_core.experiments.progress import study_bar
 from recsys_core.experiments.request import Request
 from recsys_core.experiments.time_estimates import estimate_seconds
 from recsys_core.experiments.tuner import studies_of, tune
@@ -57,8 +58,7 @@ def run_tuning(pool: Pool, options: Namespace) -> int:
 
     def show() -> None:
         for study in studies:
-            trials = study.trials()
-            bars.set(study.id, study.model, study.progress(trials), f"{len(trials)} trials")
+            bars.set(*study_bar(study))
 
     with Bars() as bars:
         tune(pool, studies, show)

@@ -10,7 +10,7 @@ from recsys_core.experiments.presets import PRESETS
 from recsys_core.experiments.sample_users import draw_users
 from recsys_core.settings import KNOBS, as_text
 from recsys_core.store.selections import stop_unwatched
-from recsys_core.ui.compare import try_everything
+from recsys_core.ui.compare import serving_cost, try_everything
 from recsys_core.ui.session import Session
 from recsys_core.ui.setup import TRAINING_OPTIONS
 from recsys_core.ui.trainings import settings_text
@@ -41,6 +41,10 @@ def act(session: Session, action: str) -> bool:
             session.pool.submit(plans, session.browser, background=True)
         case "auto":
             try_everything.act(session, rest)
+        case "measure":
+            serving_cost.measure(session)
+        case "hide-costs":
+            serving_cost.hide()
         case "pin":
             trainings.pin(words)
         case "unpin":

@@ -1,6 +1,5 @@
 """What a move did: the sentence, both charts and one user's top five."""
 
-from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -16,8 +15,10 @@ from recsys_core.experiments.curve_metrics import (
     uses_a_sample,
 )
 from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.experiments.serving_cost import ServingCosts
 from recsys_core.tasks.metrics import describe
 from recsys_core.ui.compare.knobs import REPORT_IS_OPEN
+from recsys_core.ui.compare.serving_cost import shown_costs
 from recsys_core.ui.compare.top_five import top_five
 from recsys_core.ui.components import curves_chart, panel, show_text
 from recsys_core.ui.controls import segments
@@ -54,9 +55,11 @@ def charts(session: Session, board: Leaderboard, large: bool) -> None:
     values, offered, series = session.setup.values, offered_metrics(board), series_of(board.entries)
     metric = values["metric"] if values.get("metric") in offered else offered[0]
     x = values.get("x", "epoch")
-    left, middle, right = st.columns([19, 20, 10])
-    with left:
-        curves_chart(curves.loss_curves(series, x), "loss", large, _replay(session, board, "loss"))
+    losses = curves.loss_curves(series, x)
+    *left, middle, right = st.columns([19, 20, 10] if losses["columns"] else [39, 10])
+    if left:
+        with left[0]:
+            curves_chart(losses, "loss", large, _replay(session, board, "loss"))
     with middle:
         scores = curves.metric_curves(series, x, metric, references(board, metric))
         curves_chart(scores, "score", large, _replay(session, board, "score"))
@@ -84,9 +87,20 @@ def _report_button(board: Leaderboard, metric: str, x: str) -> None:
     with st.popover("Report", key=REPORT_IS_OPEN, on_change="rerun", **look):
         about = "Their ids and their histories."
         users = board.data.is_table or st.checkbox("Include sample users", True, help=about)
+        shown = shown_costs(board)
+        about = "The time for one answer, and the size of each model's file."
+        with_costs = st.checkbox("Include serving cost", bool(shown), help=about)
+
+        def report() -> str:
+            """With the costs that are on the page, if it has them all."""
+            costs = shown if with_costs else None
+            if with_costs and not (shown and shown.is_whole):
+                costs = ServingCosts.measure(board)
+            return render_report(board, users, metric, x, costs)
+
         st.download_button(
             "Download report",
-            partial(render_report, board, users, metric, x),
+            report,
             "recsys-arena-report.html",
             "text/html",
             type="primary",

@@ -4,6 +4,7 @@ from recsys_core.charts.markup import render, table
 from recsys_core.charts.standings import cost_figure, difference_figures, differences_height
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.tasks.metrics import describe
+from recsys_core.ui.compare.serving_cost import shown_costs
 from recsys_core.ui.components import chart, chart_row, panel, show_text
 from recsys_core.ui.session import Session
 
@@ -12,8 +13,9 @@ def verdict(session: Session, board: Leaderboard, large: bool) -> None:
     eyebrow = f"The verdict, on test rows · {board.data.name} · {board.protocol.description}"
     panel(render("verdict.html", eyebrow=eyebrow, text=_verdict_text(board)), "verdict", large)
     if board.entries:
-        pinned = session.trainings.pinned
-        panel(render("leaderboard.html", board=board, interactive=True, pinned=pinned), "board")
+        shown = {"pinned": session.trainings.pinned, "costs": shown_costs(board)}
+        markup = render("leaderboard.html", board=board, interactive=True, **shown)
+        panel(markup + ("" if large else render("measure.html", board=board, **shown)), "board")
 
 
 def differences(board: Leaderboard) -> None:

@@ -1,0 +1,61 @@
+"""What charts/curves.py describes, as a Plotly figure for `result.plot()`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from recsys_core.charts.curves import Curves, points_of
+from recsys_core.charts.style import GREY, faded, literal
+
+
+def curves_figure(chart: Curves) -> go.Figure:
+    columns = chart["columns"]
+    height = max(len(column["panels"]) for column in columns)
+    cells: list[list[dict[str, int] | None]] = [[None] * len(columns) for _ in range(height)]
+    for n, column in enumerate(columns):
+        for row in range(len(column["panels"])):
+            cells[row][n] = {"rowspan": height // len(column["panels"])}
+    headings = [literal(column["heading"]) for column in columns]
+    figure = make_subplots(height, len(columns), specs=cells, subplot_titles=headings)
+    in_legend = set()
+    for n, column in enumerate(columns, 1):
+        for row, panel in enumerate(column["panels"], 1):
+            for line in panel["lines"]:
+                for trace in _traces(line, is_listed=line["key"] not in in_legend):
+                    figure.add_trace(trace, row, n)
+                in_legend.add(line["key"])
+            for name, level in panel["levels"].items():
+                look = {"color": GREY, "dash": "dot", "width": 1.2}
+                figure.add_hline(level, row, n, line=look, annotation_text=literal(name))
+            form = ".1~%" if panel.get("percent") else None
+            axis = {"title_text": panel["label"], "range": panel["range"], "tickformat": form}
+            figure.update_yaxes(axis, row=row, col=n)
+        figure.update_xaxes(title_text=chart["x"], row=len(column["panels"]), col=n)
+    return figure.update_layout(title_text=literal(chart["title"]), showlegend=True)
+
+
+def _traces(line: dict[str, Any], is_listed: bool) -> Iterator[go.Scatter]:
+    """The band over seeds, each phase, and the best epoch. The legend switches them together."""
+    colour, points = line["colour"], points_of(line)
+    shared = {"name": literal(line["label"]), "legendgroup": line["key"], "showlegend": False}
+    if len(points[0]) > 2:
+        x, _, low, high = map(list, zip(*points, strict=True))
+        band = {"fill": "toself", "fillcolor": faded(colour, 0.16), "hoverinfo": "skip"}
+        yield go.Scatter(shared | band, x=x + x[::-1], y=low + high[::-1], mode="none")
+    last: list[list[float]] = []
+    for phase in line["phases"]:
+        own, last = [*last, *phase["points"]], phase["points"][-1:]
+        yield go.Scatter(
+            shared | {"showlegend": is_listed and phase is line["phases"][-1]},
+            x=[point[0] for point in own],
+            y=[point[1] for point in own],
+            mode="lines+markers" if phase["name"] or len(points) == 1 else "lines",
+            line={"color": colour, "dash": line["dash"], "width": 0.6 if phase["name"] else 2.4},
+            hovertext=literal(phase["name"]),
+        )
+    if line["best"]:
+        star = {"symbol": "star", "size": 12, "color": colour}
+        x, y = line["best"][:1], line["best"][1:]
+        yield go.Scatter(shared, x=x, y=y, mode="markers", marker=star, hovertext="Best epoch")

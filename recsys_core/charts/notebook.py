@@ -1,0 +1,55 @@
+"""A leaderboard in a notebook.
+
+A notebook that is not trusted loses its scripts, stylesheets and inline SVG. So this has inline
+styles and images, and takes its colours from the page around it.
+"""
+
+from base64 import b64encode
+from contextlib import suppress
+
+from recsys_core.charts import curves
+from recsys_core.charts.colours import model_colour
+from recsys_core.charts.curves_image import curves_image
+from recsys_core.charts.markup import render
+from recsys_core.charts.plain_board import plain_board
+from recsys_core.charts.series import series_of
+from recsys_core.errors import ArenaError
+from recsys_core.experiments.curve_metrics import SAMPLED, references, uses_a_sample
+from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.experiments.progress import NO_MATHS
+
+LOSS = "loss"
+
+
+def chart_of(board: Leaderboard, metric: str, x: str) -> curves.Curves:
+    """`metric` is one of the validation metrics, or `LOSS`."""
+    series = series_of(board.entries)
+    if metric == LOSS:
+        return curves.loss_curves(series, x)
+    levels = {}
+    with suppress(ArenaError):  # a result outlives its data set
+        levels = references(board, metric)
+    return curves.metric_curves(series, x, metric, levels)
+
+
+def has_lines(chart: curves.Curves) -> bool:
+    return any(panel["lines"] for column in chart["columns"] for panel in column["panels"])
+
+
+def render_result(board: Leaderboard, verdict: str) -> str:
+    header, rows = plain_board(board)
+    charts = filter(has_lines, (chart_of(board, name, "epoch") for name in (board.metric, LOSS)))
+    legend = curves.legend(series_of(board.entries), board.metric)
+    return render(
+        "notebook.html",
+        board=board,
+        verdict=verdict,
+        header=header[1:],
+        rows=[
+            (model_colour(entry.model), row[1:], None if standing else entry.runs[0].error)
+            for (entry, standing), row in zip(board.ranked(), rows, strict=True)
+        ],
+        images=[(c["title"], b64encode(curves_image(c).encode()).decode()) for c in charts],
+        legend=f"{legend} {SAMPLED * uses_a_sample(board)}",
+        no_maths=NO_MATHS,
+    )

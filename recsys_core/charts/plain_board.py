@@ -1,0 +1,36 @@
+"""A leaderboard as a header and rows, for a terminal or a notebook."""
+
+from typing import Any
+
+from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.experiments.serving_cost import ServingCosts
+from recsys_core.tasks.metrics import describe
+
+
+def plain_board(
+    board: Leaderboard, costs: ServingCosts | None = None
+) -> tuple[list[str], list[list[Any]]]:
+    labels = [describe(name).label for name in board.main_metrics]
+    scores = [f"Valid {labels[0]}", f"Test {labels[0]}", "95% interval", *labels[1:]]
+    figures = [*scores, "Parameters", "Seconds", *(costs.headers if costs else ())]
+    rows: list[list[Any]] = []
+    for entry, standing in board.ranked():
+        if standing is None:
+            rows.append([entry.ids[0], entry.label, *[None] * len(figures), entry.status])
+            continue
+        first, cost = standing.test[board.metric], costs.of(entry) if costs else None
+        rows.append(
+            [
+                standing.ids[0],
+                entry.label + (f" ({len(standing.ids)} seeds)" if standing.ids[1:] else ""),
+                standing.valid.get(board.metric, "–"),
+                first.value,
+                f"{first.low:.3f}–{first.high:.3f}",
+                *(standing.test.get(name, [None])[0] for name in board.main_metrics[1:]),
+                "–" if standing.parameters is None else f"{standing.parameters:,}",
+                "–" if standing.train_seconds is None else f"{standing.train_seconds:.1f}",
+                *((cost.time_text, cost.size_text) if cost else ()),
+                "; ".join([*board.tags(entry), *board.flags(entry, standing)]),
+            ]
+        )
+    return ["Id", "Run", *figures, "Notes"], rows

@@ -1,0 +1,187 @@
+"""What a model costs to serve: the time for one answer, and the size of its file.
+
+It is measured when someone asks, and never stored: a time belongs to a machine and a moment.
+"""
+
+import os
+import platform
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import pandas as pd
+import torch
+
+from recsys_core.data.splits import USER, Split
+from recsys_core.errors import ArenaError
+from recsys_core.experiments.leaderboard import Entry, Leaderboard
+from recsys_core.experiments.trained_runs import recommender_of
+from recsys_core.files import readable_size
+from recsys_core.serving.recommender import Recommender
+from recsys_core.store.runs import Run
+from recsys_core.store.store import Store
+
+LIST_LENGTH = 10
+WARM_UP_CALLS, FEWEST_CALLS, MOST_CALLS = 2, 5, 25
+SECONDS_PER_MODEL = 0.5  # after which a slow model is spared further calls
+SECONDS_TO_WAIT = 2.0  # for training to end
+DISTURBED = "was under way, so the time may be too high. Measure again when it has ended."
+
+
+@dataclass(frozen=True)
+class Cost:
+    run: str
+    milliseconds: float | None = None
+    file_bytes: int | None = None
+    threads: int | None = None
+    disturbed: bool = False  # by training
+    missing: str = ""  # why there are no figures
+
+    @property
+    def time_text(self) -> str:
+        if self.milliseconds is None:
+            return "–"
+        return f"{self.milliseconds:,.{int(self.milliseconds < 10)}f} ms" + "*" * self.disturbed
+
+    @property
+    def size_text(self) -> str:
+        return "–" if self.file_bytes is None else readable_size(self.file_bytes)
+
+    @property
+    def note(self) -> str:
+        return self.missing or f"Training {DISTURBED}" * self.disturbed
+
+
+@dataclass(frozen=True)
+class ServingCosts:
+    """Of a leaderboard's lines, by their keys. It may lack some, or hold lines that have gone."""
+
+    board: Leaderboard
+    measured: dict[str, Cost]
+
+    @classmethod
+    def measure(cls, board: Leaderboard) -> "ServingCosts":
+        """Each finished line's best seed, one after another."""
+        deadline = time.monotonic() + SECONDS_TO_WAIT
+        while _is_training(board.store) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        measured = {
+            entry.key: _measure(board.store, entry.runs[entry.ids.index(standing.ids[0])])
+            for entry, standing in board.ranked()
+            if standing
+        }
+        return cls(board, measured)
+
+    def of(self, entry: Entry) -> Cost:
+        return self.measured.get(entry.key) or Cost(entry.ids[0], missing="Not measured.")
+
+    @property
+    def is_whole(self) -> bool:
+        return all(entry.key in self.measured for entry in self.board.entries if entry.finished)
+
+    @property
+    def headers(self) -> list[str]:
+        return ["One row" if self.board.data.is_table else "One list", "Model file"]
+
+    @property
+    def warnings(self) -> list[str]:
+        is_disturbed = any(self.of(entry).disturbed for entry in self.board.entries)
+        return [f"* Training {DISTURBED}"] * is_disturbed
+
+    @property
+    def method(self) -> str:
+        """What was measured, and where."""
+        threads = max((self.of(entry).threads or 0 for entry in self.board.entries), default=0)
+        if not threads:
+            return "None of these runs has a serving cost."
+        if self.board.data.is_table:
+            answer, asked, held = "score one row", "rows", "field values"
+        else:
+            answer, asked = f"list one user's top {LIST_LENGTH}", "users"
+            held = "ids, titles and histories"
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return (
+            f"{self.headers[0]}: the median time to {answer} in Python, over up to {MOST_CALLS} "
+            f"{asked}, with the model loaded and warm. Measured on the CPU of a "
+            f"{platform.system()} {platform.machine()} machine with {_count(cores or 1, 'core')}, "
+            f"with PyTorch on {_count(threads, 'thread')}. "
+            f"{self.headers[1]}: the exported file, {held} included."
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        return [self.method, *self.warnings]
+
+    def records(self) -> list[dict[str, Any]]:
+        """In the leaderboard's order."""
+        costs = ((entry, self.of(entry)) for entry, _ in self.board.ranked())
+        return [
+            {"id": cost.run, "model": entry.model, "label": entry.label}
+            | {n: getattr(cost, n) for n in ("milliseconds", "file_bytes", "threads", "note")}
+            for entry, cost in costs
+        ]
+
+
+def _measure(store: Store, run: Run) -> Cost:
+    try:
+        model = recommender_of(store, run)
+        calls = _calls(model, store.datasets.split(run.plan.dataset, run.plan.protocol), run)
+        disturbed = _is_training(store)
+        milliseconds = 1000 * _median_seconds(calls)
+        disturbed |= _is_training(store)
+        with tempfile.TemporaryDirectory() as folder:
+            model.save(path := Path(folder) / run.file_name)
+            size = path.stat().st_size
+    except ArenaError as error:
+        return Cost(run.id, missing=str(error))
+    return Cost(run.id, milliseconds, size, torch.get_num_threads(), disturbed)
+
+
+def _calls(model: Recommender, split: Split, run: Run) -> list[Callable[[], object]]:
+    """The same for every model of a leaderboard."""
+    catalogue = split.catalogue
+    if catalogue.is_table:
+        keys = pd.DataFrame(split.train.keys).sample(MOST_CALLS, replace=True, random_state=0)
+        rows = pd.DataFrame(
+            {
+                field.column: [field.values[code] for code in keys[catalogue.key_column(field)]]
+                for field in catalogue.features
+            }
+        )
+        return [partial(model.predict, rows.iloc[[n]]) for n in range(len(rows))]
+    # Users with training rows: anyone else gets the fallback list, which costs next to nothing.
+    known = pd.Series(split.train.keys[:, USER]).drop_duplicates()
+    users = known.sample(min(MOST_CALLS, len(known)), random_state=0)
+    exclude = "nothing" if run.plan.protocol.task.lists_repeats else None  # or it would warn
+    return [
+        partial(model.recommend, catalogue.user_ids[user], LIST_LENGTH, exclude=exclude)
+        for user in users
+    ]
+
+
+def _median_seconds(calls: Sequence[Callable[[], object]]) -> float:
+    for call in calls[-WARM_UP_CALLS:]:
+        call()
+    seconds: list[float] = []
+    for call in calls:
+        began = time.perf_counter()
+        call()
+        seconds.append(time.perf_counter() - began)
+        if len(seconds) >= FEWEST_CALLS and sum(seconds) > SECONDS_PER_MODEL:
+            break
+    return median(seconds)
+
+
+def _is_training(store: Store) -> bool:
+    """In any process, and also what is trained ahead of a knob's move, which no list shows."""
+    store.recover()
+    return bool(store.database.query("SELECT 1 FROM runs WHERE status = 'running' LIMIT 1"))
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,119 @@
+"""Which items a list may hold: `only`, `without`, and `where` on the item columns."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recsys_core.data.dataset import Catalogue, Feature
+from recsys_core.data.splits import UNKNOWN
+from recsys_core.errors import InputError
+from recsys_core.serving import lookup
+
+RANGE_MARK = ".."
+MOST_EXAMPLES = 20
+
+
+@dataclass(frozen=True)
+class ItemColumn:
+    """One column of the item table, ready to be searched."""
+
+    feature: Feature
+    numbers: np.ndarray  # [items], if it is numeric
+    items: dict[str, np.ndarray]  # or else the items that have each value
+
+    @classmethod
+    def of(cls, feature: Feature) -> "ItemColumn":
+        if feature.kind == "numeric":
+            return cls(feature, np.array(feature.values, float), {})
+        cells = pd.Series(feature.values, dtype="str")
+        cells = cells.str.split("|").explode() if feature.kind == "multi-valued" else cells
+        places = cells.groupby(cells.to_numpy()).indices
+        return cls(
+            feature, np.zeros(0), {str(v): cells.index.to_numpy()[places[v]] for v in places}
+        )
+
+    def matches(self, wanted: Any) -> np.ndarray:
+        """bool [items]: those with this value, or with any of these."""
+        found = np.zeros(len(self.feature.values), bool)
+        for value in lookup.listed(wanted):
+            found[self._within(value) if len(self.numbers) else self._having(value)] = True
+        return found
+
+    def _within(self, value: Any) -> np.ndarray:
+        low, mark, high = (part.strip() for part in str(value).partition(RANGE_MARK))
+        try:
+            ends = (float(low or "-inf"), float(high or "inf")) if mark else (float(low),) * 2
+        except ValueError:
+            ends = math.nan, math.nan
+        if not ends[0] <= ends[1]:
+            raise InputError(
+                f"{self.feature.column!r} holds numbers: give one, or a range such as 5..10, "
+                f"5.. or ..10; got {value!r}."
+            )
+        return (self.numbers >= ends[0]) & (self.numbers <= ends[1])
+
+    def _having(self, value: Any) -> np.ndarray:
+        text = lookup.as_id(value, self.items)
+        names = [text] if text in self.items else []
+        names = names or [name for name in self.items if name.casefold() == text.casefold()]
+        if not names:
+            hint = " A range needs a column of numbers." * (RANGE_MARK in text)
+            raise InputError(
+                f"No item's {self.feature.column!r} is {value!r}.{hint} Its values include: "
+                f"{', '.join(list(self.items)[:MOST_EXAMPLES])}."
+            )
+        return np.concatenate([self.items[name] for name in names])
+
+
+def item_columns(catalogue: Catalogue) -> dict[str, ItemColumn]:
+    return {f.column: ItemColumn.of(f) for f in catalogue.features if f.side == "item"}
+
+
+@dataclass(frozen=True)
+class Filter:
+    only: Any = None
+    without: Any = None
+    where: Mapping[str, Any] | None = None
+
+    @property
+    def is_set(self) -> bool:
+        return any(each is not None for each in (self.only, self.without, self.where))
+
+    def allows(
+        self, catalogue: Catalogue, columns: Mapping[str, ItemColumn]
+    ) -> tuple[np.ndarray, list[str]]:
+        """bool [items], and warnings. A stock list may well hold ids that were never sold."""
+        allowed, warnings = np.ones(len(catalogue.item_ids), bool), []
+        for name, given, is_wanted in ("only", self.only, True), ("without", self.without, False):
+            if given is not None:
+                ids, codes = lookup.find(given, catalogue.item_codes)
+                if unknown := list(dict.fromkeys(ids[codes == UNKNOWN])):
+                    warnings.append(f"{name}: {lookup.no_such_items(unknown, catalogue)}")
+                named = np.zeros(len(allowed), bool)
+                named[codes[codes != UNKNOWN]] = True
+                allowed &= named == is_wanted
+        if self.where is not None and not isinstance(self.where, Mapping):
+            raise InputError("where must map item columns to values, such as {'genre': 'Drama'}.")
+        for name, wanted in (self.where or {}).items():
+            allowed &= _column(str(name), columns).matches(wanted)
+        return allowed, warnings
+
+
+def _column(name: str, columns: Mapping[str, ItemColumn]) -> ItemColumn:
+    if name in columns:
+        return columns[name]
+    for column in columns.values():
+        if name.strip().casefold() in map(
+            str.casefold, (column.feature.column, column.feature.name)
+        ):
+            return column
+    if not columns:
+        raise InputError(
+            f"There is no item column called {name!r}: this model's data had none. Load the data "
+            "with an item table, or give ids to only or without."
+        )
+    raise InputError(f"There is no item column called {name!r}. It has: {', '.join(columns)}.")

@@ -1,0 +1,53 @@
+"""A model's embeddings, and the vectors that give its scores, as tables indexed by id."""
+
+import numpy as np
+import pandas as pd
+
+from recsys_core.data.splits import ITEM, USER
+from recsys_core.errors import InputError
+from recsys_core.serving import lookup
+from recsys_core.serving.trained_model import TrainedModel
+
+USUAL_K = 10
+
+
+def embedding_table(trained: TrainedModel, side: str) -> pd.DataFrame:
+    column, ids = _side(trained, side)
+    knows = trained.knows_items if column == ITEM else trained.knows_users
+    codes = knows(np.arange(len(ids))).nonzero()[0]
+    return _table(trained.model.embed(column, codes), ids.take(codes), "factor")
+
+
+def vector_table(
+    trained: TrainedModel, side: str, context: lookup.Context, min_count: int | None
+) -> pd.DataFrame:
+    column, ids = _side(trained, side)
+    if column == ITEM:
+        least = None if min_count is None else lookup.whole_number("min_count", min_count)
+        codes = trained.listable(USUAL_K, least).nonzero()[0]
+    else:
+        codes = trained.can_score_users(np.arange(len(ids))).nonzero()[0]
+    keys = trained.queries(codes, context) if column == USER else trained.keys(ITEM, codes)
+    found, scale = trained.score_vectors(column, keys), trained.scale
+    if found is None:
+        raise InputError(
+            f"{trained.model.title}'s score is no inner product of two vectors. Use recommend, or "
+            "choose a model such as MF, iALS or two-tower."
+        )
+    vectors = found.numpy()
+    if scale.is_linear:  # from standard scores to ratings
+        unit, last = (1, 1) if column == ITEM else (scale.unit, scale.origin)
+        vectors = np.c_[vectors * unit, np.full(len(codes), last)].astype(np.float32)
+    return _table(vectors, ids.take(codes), "value")
+
+
+def _side(trained: TrainedModel, side: str) -> tuple[int, pd.Index]:
+    if side not in ("user", "item"):
+        raise InputError(f"side must be item or user; got {side!r}.")
+    catalogue = trained.catalogue
+    column, ids = (ITEM, catalogue.item_ids) if side == "item" else (USER, catalogue.user_ids)
+    return column, pd.Index(ids, name=side)
+
+
+def _table(vectors: np.ndarray, ids: pd.Index, prefix: str) -> pd.DataFrame:
+    return pd.DataFrame(vectors, ids, [f"{prefix}_{n + 1}" for n in range(vectors.shape[1])])
