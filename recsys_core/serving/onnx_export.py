@@ -67,6 +67,7 @@ def _write_files(trained: TrainedModel, path: Path) -> list[Path]:
         raise _failure(trained, _first_line(error)) from error
     about = {"format": FORMAT, "version": str(VERSION)}
     about |= {"model": trained.key, "task": trained.scale.task.key}
+    about |= {"refit_of": trained.refit_of} if trained.refit_of else {}
     writers = {"ids": write_ids} | ({} if trained.catalogue.is_table else {"seen": write_seen})
     tables = [path.with_suffix(f".{name}.json") for name in writers]
     for (name, write), table in zip(writers.items(), tables, strict=True):

@@ -1,7 +1,10 @@
 """The JSON files beside an ONNX model: from ids and values to codes, and what a list needs."""
 
 import json
+import math
+from functools import reduce
 from itertools import pairwise
+from operator import add
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +34,8 @@ def write_ids(trained: TrainedModel, path: Path) -> None:
 
 def write_seen(trained: TrainedModel, path: Path) -> None:
     """A user at a time: as Python lists, all the rows would take ten times their memory."""
-    parts = {'{"training":[': trained.history.seen, '],"held_out":[': trained.held_out}
+    training = reduce(add, trained.had("training"))
+    parts = {'{"training":[': training, '],"held_out":[': trained.held_out}
     with path.open("w", encoding="ascii") as file:
         for opening, had in parts.items():
             file.write(opening)
@@ -46,7 +50,6 @@ def _json(value: Any) -> str:
 
 def _users_and_items(trained: TrainedModel) -> dict[str, Any]:
     catalogue = trained.catalogue
-    has_fallback = np.isfinite(trained.fallback) & ~trained.is_new
     users = {
         "id": catalogue.user_ids,
         "scored": trained.can_score_users(np.arange(len(catalogue.user_ids))).tolist(),
@@ -54,14 +57,11 @@ def _users_and_items(trained: TrainedModel) -> dict[str, Any]:
     items = {
         "id": catalogue.item_ids,
         "title": catalogue.titles,
-        "listed": (trained.candidates(LIST_LENGTH) | trained.is_new).tolist(),
+        "listed": trained.listable(LIST_LENGTH).tolist(),
         "training_users": trained.item_counts.tolist(),
-        "fallback": np.where(
-            has_fallback, trained.fallback.astype(object), np.array(None)
-        ).tolist(),
+        "fallback": [s if math.isfinite(s) else None for s in trained.logits_for_anyone.tolist()],
     }
-    exclude = "nothing" if trained.model.lists_repeats else "seen"
-    return {"users": users, "items": items, "exclude": exclude}
+    return {"users": users, "items": items, "exclude": trained.usual_exclusion}
 
 
 def _column(feature: Feature, field: Field, is_table: bool) -> dict[str, Any]:
