@@ -60,7 +60,7 @@ def test_a_name_stays_text(store):
 
 
 def test_a_result_with_no_curves_says_why():
-    result = rc.compare(small_shop(), ["nfm"], optimizer="sgd", learning_rate=1e9)
+    result = rc.compare(small_shop(), ["nfm"], optimizer="sgd", learning_rate=1000)
     assert result.table["flags"][0] in unescape(result._repr_html_())
     assert images(result._repr_html_()) == []
     with pytest.raises(rc.InputError, match="no rmse curve"):

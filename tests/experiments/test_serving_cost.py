@@ -69,7 +69,8 @@ def test_a_slow_model_is_asked_only_a_few_times(lists_take):
 
 
 def test_lists_with_repeats_are_measured_without_a_warning():
-    result = rc.compare(small_shop(), ["item-knn"], task="ranking", repeat_items="include")
+    protocol = {"task": "ranking", "split": "time", "repeat_items": "include"}
+    result = rc.compare(small_shop(), ["item-knn"], **protocol)
     assert result.serving_cost()["milliseconds"].notna().all()
 
 
@@ -85,7 +86,7 @@ def test_a_click_table_is_measured_by_the_row(tmp_path, layout):
 
 
 def test_runs_with_no_model_have_a_dash_and_a_reason(store, monkeypatch):
-    scores = rc.split(small_shop()).test.assign(score=3.5)
+    scores = rc.split(small_shop()).test.assign(score=lambda rows: rows.index % 5 + 1)
     with pytest.warns(UserWarning, match="no validation rows"):
         result = rc.compare(
             small_shop(), ["bias", "mf", "fm"], epochs=1, predictions={"old": scores}

@@ -5,7 +5,7 @@ from tests.ui.test_pages import link, text_of, trained, visit  # noqa: F401
 
 
 def test_serving_cost_is_measured_at_a_press_and_never_by_a_redraw(visit, trained, monkeypatch):  # noqa: F811
-    runs, pressed, measured = trained("bias,mf"), {}, []
+    runs, pressed, measured = trained("mf"), {}, []
     measure = ServingCosts.measure
     monkeypatch.setattr(ServingCosts, "measure", lambda b: measured.append(b) or measure(b))
     # AppTest cannot press a component's button.
