@@ -6,11 +6,12 @@ from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.ui import controls
 from recsys_core.ui.components import show_errors, show_text
 from recsys_core.ui.explore.click_table import click_table_view
-from recsys_core.ui.explore.downloads import model_downloads
+from recsys_core.ui.explore.list_options import exclusion_control, filter_controls, filter_summary
 from recsys_core.ui.explore.new_user import new_user_view
 from recsys_core.ui.explore.similar_items import items_view
 from recsys_core.ui.explore.slices import slices_view
 from recsys_core.ui.explore.stored_runs import MOST_STORED_RUNS, stored_board
+from recsys_core.ui.explore.use_model import use_view
 from recsys_core.ui.explore.user import user_view
 from recsys_core.ui.session import Session
 
@@ -20,7 +21,10 @@ VIEWS = {
     "try": ("Try it yourself", new_user_view),
     "items": ("Similar items", items_view),
     "wins": ("Where each model wins", slices_view),
+    "use": ("Use it", use_view),
 }
+TABLE_VIEWS = {"wins": ("Scores", click_table_view), "use": VIEWS["use"]}
+VIEWS_WITH_LISTS = ("user", "try", "use")
 
 session = Session.get()
 board = session.trainings.board()
@@ -56,18 +60,21 @@ labels = st.sidebar.multiselect(
     select_all=False,
     help="Up to four runs, best on validation first.",
 )
-view = click_table_view
-if not board.data.is_table:
-    titles = {key: title for key, (title, _) in VIEWS.items()}
-    view = VIEWS[controls.segments(session, "view", titles)][1]
+views = TABLE_VIEWS if board.data.is_table else VIEWS
+view = session.setup.values.get("view")
+titles = {key: title for key, (title, _) in views.items()}
+view = controls.segments(session, "view", titles, view if view in views else next(iter(views)))
 with show_errors():
+    split = session.store.datasets.split(board.data.key, board.protocol).final
+    if view in VIEWS_WITH_LISTS and not board.data.is_table:
+        with st.sidebar:
+            exclusion_control(session, board.protocol)
+            filter_controls(session, split)
+        filter_summary(session, split)
     if labels:
-        split = session.store.datasets.split(board.data.key, board.protocol).final
-        view(session, board, [usable[label] for label in labels], split)
+        views[view][1](session, board, [usable[label] for label in labels], split)
     else:
         show_text("Choose at least one run in the sidebar.", "info")
 
-with st.sidebar, st.expander("Take a model away"), show_errors():
-    model_downloads(session.store, usable[st.selectbox("Run", list(usable))][1])
 with st.sidebar:
     show_text(board.data.notes.credit)

@@ -40,7 +40,7 @@ def _rated(entry: str, ids: Container[str]) -> tuple[str, float | None]:
 
 
 def _listed(texts: Sequence[str], known: Container[str]) -> list[str]:
-    """Separated by commas or line ends, and quoted as in CSV. A known value is never taken apart."""
+    """Separated by commas or line ends, and quoted as in CSV. A known value is never split."""
     lines = [line for text in texts for line in text.splitlines()]
     rows = ([ln] if ln in known else next(csv.reader([ln], skipinitialspace=True)) for ln in lines)
     return [cell for row in rows for cell in row if cell.strip()]

@@ -2,13 +2,15 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from recsys_core.data.dataset import Summary
 from recsys_core.data.protocol import Protocol
 from recsys_core.data.splits import ITEM, USER, Rows, Split
+from recsys_core.serving.filters import Filter
+from recsys_core.serving.lists import ListRules, user_lists
 from recsys_core.serving.recommender import Recommender
 
 LIST_LENGTH = 10
@@ -22,14 +24,21 @@ class Line:
     figure: str = ""
     mark: str = ""  # what the user really did with it, in the held-out rows
     hit: bool = False
-    hint: str = ""
+
+
+@dataclass(frozen=True)
+class ListOptions:
+    exclude: str
+    wanted: Filter = field(default_factory=Filter)
+
+    def rules(self, model: Recommender) -> ListRules:
+        return ListRules(model._with_ids(), LIST_LENGTH, self.exclude, None, self.wanted)
 
 
 @dataclass(frozen=True)
 class Sample:
     user: str
-    history_rows: int
-    history: list[Line]  # the best-rated ones
+    history: list[Line]  # the best-rated first
     held_out_rows: int
     lists: dict[str, list[Line]]  # by the run's label
 
@@ -65,8 +74,14 @@ def moves(now: Sequence[Line], before: Sequence[Line]) -> list[Line]:
 
 
 def sample(
-    user: str, models: Mapping[str, Recommender], split: Split, data: Summary, protocol: Protocol
+    user: str,
+    models: Mapping[str, Recommender],
+    split: Split,
+    data: Summary,
+    protocol: Protocol,
+    options: ListOptions | None = None,
 ) -> Sample:
+    options = options or ListOptions(judged_exclusion(protocol))
     catalogue, split = split.catalogue, split.final
     code, rated = catalogue.user_codes.get(user, -1), data.value_kind != "none"
 
@@ -90,13 +105,10 @@ def sample(
 
     lists = {}
     for label, model in models.items():
-        top = model.recommend(user, LIST_LENGTH, exclude=judged_exclusion(protocol))
+        top = user_lists(options.rules(model), user)
         lists[label] = [line(*row) for row in top[["item", "title", "score"]].to_numpy()]
     best = sorted(
         history, key=lambda item: (-np.nan_to_num(history[item]), -split.item_counts[item])
     )
-    lines = [
-        Line(catalogue.item_ids[i], catalogue.titles[i], shown(history[i]))
-        for i in best[:LIST_LENGTH]
-    ]
-    return Sample(user, len(history), lines, len(held_out), lists)
+    lines = [Line(catalogue.item_ids[i], catalogue.titles[i], shown(history[i])) for i in best]
+    return Sample(user, lines, len(held_out), lists)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from recsys_core.data.dataset import Summary
-from recsys_core.data.protocol import PROTOCOL_SPECS
+from recsys_core.data.protocol import EXCLUSIONS, PROTOCOL_SPECS
 from recsys_core.errors import InputError
 from recsys_core.experiments.lessons.registry import LESSONS
 from recsys_core.experiments.options import AUTO_SECONDS, BUDGET, FOLDS, RUN_SPECS, TRAINING_SPECS
@@ -24,6 +24,10 @@ SETTING_SPECS = setting_specs()
 REQUEST_SPECS = TRAINING_SPECS | SETTING_SPECS
 SWEEPABLE = tuple(name for name in SETTING_SPECS if name not in ("features", "seed"))
 VALUES_HELP = "Separate values with commas, and write layers as 128-64."
+EXCLUDE_HELP = (
+    "For the lists on this page and for their downloads alike. With training items left out, a "
+    "list may hold held-out items, which are marked. A refitted model has trained on all of them."
+)
 LINK_SPECS = REQUEST_SPECS | {
     "data": Spec("Data", "The data set to train on. Add your own on the Data page.", "text"),
     "x": _choice("Horizontal axis", "Race by epoch, or by training time.", "epoch", "seconds"),
@@ -34,7 +38,9 @@ LINK_SPECS = REQUEST_SPECS | {
     "folds": FOLDS,
     "seconds": AUTO_SECONDS,
     "present": Spec("Present", "Hide the sidebar and enlarge the result.", "switch"),
-    "view": _choice("View", "What to look at.", "user", "try", "items", "wins"),
+    "view": _choice("View", "What to look at.", "user", "try", "items", "wins", "use"),
+    "exclude": _choice("Leave out", EXCLUDE_HELP, *EXCLUSIONS),
+    "filter": Spec("Filter", "The items that lists may hold, as JSON.", "text"),
     "user": Spec("User", "A user's id, as it is in your data.", "text"),
     "mode": _choice("Kind of sweep", "Try every combination, or search.", "grid", "tune"),
     "sweep_models": RUN_SPECS["models"],
@@ -46,7 +52,8 @@ LINK_SPECS = REQUEST_SPECS | {
     "lesson": _choice("Lesson", "A question that real runs answer.", *LESSONS),
     "own_data": Spec("On my data", "Run the lesson on the data set that Compare has.", "switch"),
 }
-TIED_TO_DATA = (*PROTOCOL_SPECS, "features", "loss", "user", "values", "against_values", "folds")
+TIED_TO_DATA = (*PROTOCOL_SPECS, "features", "loss", "values", "against_values", "folds")
+TIED_TO_DATA += ("user", "exclude", "filter")
 TRAINING_OPTIONS = (*SETTING_SPECS, "models", "seeds", "device")
 
 

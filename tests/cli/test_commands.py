@@ -131,3 +131,21 @@ def test_what_ray_prints_after_the_results_stays_out_of_them():
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (json.loads(done.stdout), done.stderr) == ([1], "node marked dead\n")
+
+
+def test_a_run_is_refitted_filtered_and_given_a_history(recsys):
+    result = rc.compare(DATA, ["ease"], task="ranking")
+    run, final = result.table.loc["EASE", "id"], result["ease"].refit()
+    items = final.recommend("nobody")["item"].tolist()
+
+    def listed(flags):
+        return [row["item"] for row in recsys(f"recommend {run} --refit {flags} --json")]
+
+    basket = final.recommend_for(items[:2], without=items[2:4])["item"].tolist()
+    assert listed(f"--history {items[0]},{items[1]} --without {items[2]},{items[3]}") == basket
+    assert listed(f"--user nobody --only {items[5]} --only {items[1]}") == [items[1], items[5]]
+    assert "COLUMN=VALUE" in recsys(f"recommend {run} --user nobody --where genre", status=2)
+    assert "add --refit" in recsys(f"export {run} -o tested.safetensors")
+    assert f"run {run} earned them" in recsys(f"export {run} --refit -o final.safetensors")
+    assert rc.load_model("final.safetensors").refit_of == run
+    assert "no test figures" in recsys("runs")

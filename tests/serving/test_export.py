@@ -14,6 +14,8 @@ from recsys_core.errors import InputError, StoreError
 from recsys_core.models.registry import MODELS
 from recsys_core.serving import export, model_file, weights
 from recsys_core.serving.export import load_model, write_top_n
+from recsys_core.serving.filters import Filter
+from recsys_core.serving.lists import ListRules
 from recsys_core.serving.recommender import restore
 
 FRESH_PROCESS = """
@@ -109,7 +111,7 @@ def test_a_place_that_cannot_be_written_is_named(trained, tmp_path):
 def test_everyones_lists_are_written_in_blocks(trained, tmp_path, monkeypatch, name):
     monkeypatch.setattr(export, "ROWS_PER_BLOCK", 100)
     run, path = trained("ease"), tmp_path / name
-    write_top_n(run.model, path, 3)
+    write_top_n(ListRules(run.model._trained, 3, "seen", None, Filter()), path)
     text = {"user": str, "item": str}
     written = pd.read_csv(path, dtype=text) if name.endswith("csv") else pd.read_parquet(path)
     pd.testing.assert_frame_equal(written, run.model.recommend(run.split.catalogue.user_ids, 3))
@@ -124,7 +126,8 @@ def test_titles_stay_text(fit, tmp_path):
     fit(data, "popular", "ranking").model.save(tmp_path / "model")
     model = load_model(tmp_path / "model")
     assert set(model.recommend("nobody")["title"]) == set(titles)
-    write_top_n(model, tmp_path / "top.csv")
+    rules = ListRules(model._trained, 10, "seen", None, Filter())
+    write_top_n(rules, tmp_path / "top.csv")
     assert set(pd.read_csv(tmp_path / "top.csv")["title"]) == {"'=1+1", *titles[1:]}
     with pytest.raises(InputError, match=r"\.csv or \.parquet"):
-        write_top_n(model, tmp_path / "top.xlsx")
+        write_top_n(rules, tmp_path / "top.xlsx")

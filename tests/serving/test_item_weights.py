@@ -6,7 +6,6 @@ import pytest
 from recsys_core.models import ease
 from recsys_core.serving.explanations import explain
 from recsys_core.serving.item_map import item_map
-from recsys_core.serving.new_user import recommend_for_new_user
 
 sparse_models = pytest.mark.parametrize("key", ["item-knn", "rp3beta"])
 
@@ -49,6 +48,6 @@ def test_an_item_beyond_the_budget_of_ease_is_linked_to_nothing(fit, camps, monk
     common, rare = min(kept), min(set(ids) - kept)
     assert set(model.similar_items(common, 60)["item"]) == kept - {common}
     assert model.similar_items(rare).empty and explain(model, 196, rare).table.empty
-    assert recommend_for_new_user(model, {rare: None})["fallback"].all()
-    assert not recommend_for_new_user(model, {common: None})["fallback"].any()
+    assert model.recommend_for([rare])["fallback"].all()
+    assert not model.recommend_for([common])["fallback"].any()
     assert np.isfinite(item_map(model)[["x", "y"]]).all(axis=None)

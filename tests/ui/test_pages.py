@@ -1,5 +1,6 @@
 """The pages with no browser: links, and stores that change or break underneath them."""
 
+import json
 import re
 from dataclasses import replace
 from io import BytesIO
@@ -22,6 +23,7 @@ from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
 from tests.conftest import small_shop
 from tests.data.samples import FILMS, csv, ratings, with_titles
+from tests.driving import wait_for
 
 ROOT = Path(__file__).parents[2]
 PAGES = ["compare", "data", "explore", "sweep", "runs", "learn"]
@@ -332,3 +334,56 @@ def test_a_merged_data_set_of_the_first_release_says_that_loading_again_gives_mo
     data.summary.notes.drop("repeat merged", 7, ["1, 2, 3"])
     stored = store.datasets.add(replace(data, summary=replace(data.summary, version=1)))
     assert "Load the file again to keep every event" in text_of(visit("data", data=stored.key))
+
+
+@pytest.fixture
+def downloads(monkeypatch):
+    """What each download button would make, by its label."""
+    made = {}
+    monkeypatch.setattr(
+        "streamlit.download_button", lambda label, make, *_, **__: made.update({label: make})
+    )
+    return made
+
+
+@pytest.mark.parametrize("exclude", ["auto", "seen", "nothing"])
+def test_the_downloaded_lists_are_those_on_the_page(visit, store, trained, downloads, exclude):
+    run = trained("ease", task="ranking")[0]
+    catalogue = store.datasets.catalogue(run.plan.dataset)
+    without = json.dumps({"without": catalogue.item_ids[:40]})
+    link = {"data": run.plan.dataset, "task": "ranking", "exclude": exclude, "filter": without}
+    app = visit("explore", view="use", **link)
+    assert "Filtered: without" in text_of(app) and not downloads
+    app.get_by_key("model-version").set_value("tested").run()
+    table = pd.read_csv(BytesIO(downloads["Top ten for all (CSV)"]()), dtype=str)
+    assert len(table) == 10 * len(catalogue.user_ids)
+    assert not set(table["item"]) & set(catalogue.item_ids[:40])
+    for user in catalogue.user_ids[:3]:
+        page = text_of(visit("explore", user=user, **link)).partition("</span>EASE</h4>")[2]
+        shown = re.findall(r"title\S+>(.*?)</span>", page)[:10]
+        assert shown == table["title"][table["user"] == user].tolist()
+
+
+def test_downloads_are_of_the_refit_which_only_a_button_starts(
+    visit, store, trained, downloads, tmp_path
+):
+    run = trained("mf")[0]
+    app = visit("explore", data=run.plan.dataset, view="use")
+    assert not any(each.plan.refit_of for each in store.all_runs())
+    next(button for button in app.button if button.label == "Refit on everything").click().run()
+    refit = wait_for(lambda: [r for r in store.all_runs() if r.plan.refit_of and r.finished])[0]
+    assert "no test figures of its own" in text_of(app.run())
+    (tmp_path / "model").write_bytes(downloads["Model"]())
+    assert rc.load_model(tmp_path / "model").refit_of == refit.plan.refit_of
+
+    app = visit("runs")
+    app.session_state["ticked runs"] = [refit.id]
+    assert "no test figures of its own" in text_of(app.run())
+    assert next(button for button in app.button if button.label == "Open in Compare").disabled
+
+
+@pytest.mark.parametrize("bad", ["[", "[1]", '{"colour": []}', '{"only": "7"}', '{"where": [1]}'])
+def test_a_filter_that_cannot_be_read_is_dropped_with_a_word(visit, trained, bad):
+    app = visit("explore", data=trained()[0].plan.dataset, filter=bad)
+    assert "filter cannot be read" in text_of(app) + text_of(app.run())
+    assert "filter" not in app.query_params

@@ -1,5 +1,7 @@
 """Downloads of a finished run. Each file is made only when it is asked for."""
 
+import io
+import zipfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,37 +10,85 @@ from typing import Any
 
 import streamlit as st
 
+from recsys_core.charts import markup
+from recsys_core.experiments.sample_users import ListOptions
 from recsys_core.serving.export import write_top_n
+from recsys_core.serving.lists import ListRules, user_lists
+from recsys_core.serving.onnx_export import onnx_refusal
+from recsys_core.serving.recommender import Recommender
 from recsys_core.spreadsheets import to_csv
 from recsys_core.store.runs import Run
-from recsys_core.store.store import Store
+from recsys_core.ui.components import panel, plain, show_text
 from recsys_core.ui.explore.chosen_runs import model_of
+from recsys_core.ui.session import Session
+
+ABOUT_VECTORS = "For a nearest-neighbour index: a user's inner product with an item is the score."
+ABOUT_EMBEDDINGS = "For clustering and plots. They leave out the biases, so they give other lists."
 
 
-def download(label: str, make: Callable[[], bytes], name: str, about: str | None = None) -> None:
+def download(
+    label: str, make: Callable[[], bytes], name: str, about: str | None = None, **more: Any
+) -> None:
     look: dict[str, Any] = {"icon": ":material/download:", "help": about, "key": f"download-{name}"}
-    st.download_button(label, make, name, on_click="ignore", **look)
+    st.download_button(label, make, name, on_click="ignore", **look | more)
 
 
-def model_downloads(store: Store, run: Run) -> None:
-    model, stem = model_of(store, run), Path(run.file_name).stem
-    about = "One file for `rc.load_model`. It holds your ids and who had which items."
-    if not run.plan.protocol.task.has_ids:
-        about = "One file for `rc.load_model`. It holds the values of every field."
-    download("Model", partial(_written, model.save, run.file_name), run.file_name, about)
-    if not run.plan.protocol.task.has_ids:
-        return
-    exclude = "nothing" if run.plan.protocol.task.lists_repeats else "seen"
-    for kind in ("CSV", "Parquet"):
-        name = f"{stem}-top-10.{kind.lower()}"
-        make = partial(_written, partial(write_top_n, model, exclude=exclude), name)
-        download(f"Top ten for all ({kind})", make, name)
-    for side in ("item", "user") if model._trained.model.has_embeddings else ():
+def model_downloads(session: Session, run: Run, options: ListOptions) -> None:
+    model, stem = model_of(session.store, run), Path(run.file_name).stem
+    has_ids = run.plan.protocol.task.has_ids
+    held = "your ids and who had which items" if has_ids else "the values of every field"
+    with st.container(horizontal=True):
+        about = f"One file for `rc.load_model`. It holds {held}."
+        download("Model", partial(_written, model.save, run.file_name), run.file_name, about)
+        refusal = onnx_refusal(model._trained)
+        about = plain(refusal or "For onnxruntime, with its id tables. It applies no filter.")
+        make = partial(_onnx, model, stem)
+        download("ONNX", make, f"{stem}-onnx.zip", about, disabled=bool(refusal))
+        if has_ids:
+            _tables(model, stem)
+    if has_ids:
+        _top_ten(session, options.rules(model), stem)
 
-        def table(side: str = side) -> bytes:
-            return to_csv(model.embeddings(side).reset_index())
 
-        download(f"{side.capitalize()} embeddings", table, f"{stem}-{side}s.csv")
+def _tables(model: Recommender, stem: str) -> None:
+    trained = model._trained
+    if trained.item_vectors is not None:
+        for side in "item", "user":
+            table, name = partial(_table, model.vectors, side), f"{stem}-{side}-vectors.csv"
+            download(f"{side.capitalize()} vectors", table, name, ABOUT_VECTORS)
+    for side in ("item", "user") if trained.model.has_embeddings else ():
+        table = partial(_table, model.embeddings, side)
+        download(f"{side.capitalize()} embeddings", table, f"{stem}-{side}s.csv", ABOUT_EMBEDDINGS)
+
+
+def _top_ten(session: Session, rules: ListRules, stem: str) -> None:
+    catalogue, task = rules.trained.catalogue, rules.trained.scale.task
+    st.subheader("Everyone's top ten", anchor=False)
+    for warning in rules.warnings:
+        show_text(warning, "warning")
+    with st.container(horizontal=True):
+        for kind in "CSV", "Parquet":
+            name = f"{stem}-top-10.{kind.lower()}"
+            make = partial(_written, partial(write_top_n, rules), name)
+            download(f"Top ten for all ({kind})", make, name)
+    user = session.setup.values.get("user")
+    user = user if user in catalogue.user_codes else catalogue.user_ids[0]
+    show_text(f"For {len(catalogue.user_ids):,} users. These are the file's rows for {user}.")
+    own = user_lists(rules, user)[["rank", "item", "title", "score"]].to_numpy()
+    rows = [[str(rank), item, title, task.score_text(score)] for rank, item, title, score in own]
+    panel(markup.table(["Rank", "Item", "Title", "Score"], rows), "top-ten")
+
+
+def _table(of_side: Callable[[str], Any], side: str) -> bytes:
+    return to_csv(of_side(side).reset_index())
+
+
+def _onnx(model: Recommender, stem: str) -> bytes:
+    packed = io.BytesIO()
+    with TemporaryDirectory() as folder, zipfile.ZipFile(packed, "w") as archive:
+        for path in model.to_onnx(Path(folder, f"{stem}.onnx")):
+            archive.write(path, path.name)
+    return packed.getvalue()
 
 
 def _written(write: Callable[[Path], None], name: str) -> bytes:

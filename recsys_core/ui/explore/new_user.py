@@ -8,10 +8,16 @@ from recsys_core.charts import markup
 from recsys_core.data.splits import Split
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.sample_users import Line
-from recsys_core.serving.new_user import SHORTLIST_NOTE, recommend_for_new_user
+from recsys_core.serving.new_user import new_user_lists
 from recsys_core.ui.components import panel, show_text
 from recsys_core.ui.explore.chosen_runs import MOST_SEARCHED, Chosen, item_titles, model_of
+from recsys_core.ui.explore.list_options import list_options
 from recsys_core.ui.session import Session
+
+FAVOURS_CLASSICS = (
+    "A model of ratings or likes lists what you would rate highest, which after a few picks is "
+    "mostly what everyone rates highly. For what goes with your picks, train for ranking."
+)
 
 
 def new_user_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
@@ -29,10 +35,7 @@ def new_user_view(session: Session, board: Leaderboard, chosen: Chosen, split: S
         persist_state="session",
     )
     if not picked:
-        show_text(
-            "Each model fits one new user to your picks, and leaves its other weights alone.",
-            "info",
-        )
+        show_text("Each model makes a list from your picks, and is not trained again.", "info")
         return
     ratings: dict[str, float | None] = dict.fromkeys(picked)
     stars = board.data.value_kind == "stars" and not board.protocol.task.ranks
@@ -46,21 +49,14 @@ def new_user_view(session: Session, board: Leaderboard, chosen: Chosen, split: S
                     ratings[item] = st.slider(
                         "Rating", low, high, high, label_visibility="collapsed", **look
                     )
-    lists, columns = {}, ["item", "title", "score", "because"]
+    options, task, lists = list_options(session, board.protocol), board.protocol.task, {}
     for entry, run in chosen:
-        top = recommend_for_new_user(model_of(session.store, run), ratings)
+        top, _ = new_user_lists(options.rules(model_of(session.store, run)), ratings)
         if top["fallback"].any():
-            show_text(
-                f"{entry.label} cannot fit a new user, so its list is what most people liked."
-            )
-        lists[entry.label] = [
-            Line(
-                item,
-                title,
-                board.protocol.task.score_text(score),
-                hint=pick and f"Goes with {pick}",
-            )
-            for item, title, score, pick in top[columns].fillna("").to_numpy()
-        ]
+            show_text(f"{entry.label} can tell nothing from these, so it lists what most liked.")
+        rows = top[["item", "title", "score"]].to_numpy()
+        lists[entry.label] = [Line(item, title, task.score_text(s)) for item, title, s in rows]
     panel(markup.render("lists.html", board=board, sample=None, lists=lists), "newcomer")
-    show_text(f"{SHORTLIST_NOTE} A simple rule gives everyone the same list.")
+    show_text("Each model ranks the whole catalogue. A simple rule may give everyone one list.")
+    if not task.ranks:
+        show_text(FAVOURS_CLASSICS)

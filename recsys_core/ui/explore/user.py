@@ -11,6 +11,7 @@ from recsys_core.serving.explanations import explain
 from recsys_core.ui.components import chart, panel, show_text
 from recsys_core.ui.controls import control
 from recsys_core.ui.explore.chosen_runs import Chosen, model_of
+from recsys_core.ui.explore.list_options import list_options
 from recsys_core.ui.session import Session
 
 
@@ -29,8 +30,10 @@ def user_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split
         )
         return
     models = {entry.label: model_of(session.store, run) for entry, run in chosen}
-    found = sample(user, models, split, board.data, board.protocol)
-    panel(markup.render("lists.html", board=board, sample=found, lists=found.lists), "lists")
+    options = list_options(session, board.protocol)
+    found = sample(user, models, split, board.data, board.protocol, options)
+    shown = {"sample": found, "lists": found.lists, "whole_history": True}
+    panel(markup.render("lists.html", board=board, **shown), "lists")
 
     st.subheader("Why this item?", anchor=False)
     left, right = st.columns([1, 2], gap="large")

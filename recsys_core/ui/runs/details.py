@@ -8,6 +8,7 @@ from recsys_core.charts import markup
 from recsys_core.data.dataset import Summary
 from recsys_core.experiments.leaderboard import curves_table
 from recsys_core.experiments.reproduce import command_line, python_lines
+from recsys_core.experiments.sample_users import ListOptions
 from recsys_core.models.lesson_models import LESSON_MODELS
 from recsys_core.models.registry import MODELS, not_loaded
 from recsys_core.settings import as_text
@@ -15,7 +16,9 @@ from recsys_core.spreadsheets import to_csv
 from recsys_core.store.runs import Run, digest
 from recsys_core.ui.components import panel, show_errors, show_text
 from recsys_core.ui.deleting import delete_runs_button
-from recsys_core.ui.explore.downloads import download, model_downloads
+from recsys_core.ui.explore.downloads import download
+from recsys_core.ui.explore.list_options import exclusion_control
+from recsys_core.ui.explore.use_model import use_model
 from recsys_core.ui.session import Session
 from recsys_core.ui.setup import SETTING_SPECS
 
@@ -23,10 +26,13 @@ MOST_DIFFED = 8
 
 
 def actions(session: Session, runs: Sequence[Run]) -> None:
-    comparable = len({run.plan.protocol_key for run in runs}) == 1
+    about = None
+    if any(run.plan.refit_of for run in runs):
+        about = "A refit has no figures to compare. Tick the run that earned them."
+    elif len({run.plan.protocol_key for run in runs}) > 1:
+        about = "These differ in their data, task or split."
     with st.container(horizontal=True):
-        about = None if comparable else "These differ in their data, task or split."
-        if st.button("Open in Compare", type="primary", disabled=not comparable, help=about):
+        if st.button("Open in Compare", type="primary", disabled=bool(about), help=about):
             session.open_in_compare([run.plan for run in reversed(runs)])
         download("Curves", lambda: to_csv(curves_table(session.store, runs)), "curves.csv")
         delete_runs_button(session, runs)
@@ -34,7 +40,7 @@ def actions(session: Session, runs: Sequence[Run]) -> None:
 
 def settings_diff(runs: Sequence[Run]) -> None:
     runs = runs[:MOST_DIFFED]
-    rows = [["Protocol", *(run.plan.protocol.description for run in runs)]]
+    rows = [["Protocol", *(run.plan.description for run in runs)]]
     for name, spec in SETTING_SPECS.items():
         own = (run.plan.settings for run in runs)
         rows.append([spec.label, *(as_text(s[name]) if name in s else "–" for s in own)])
@@ -57,12 +63,19 @@ def details(session: Session, run: Run, data: Summary | None) -> None:
     elif run.plan.model not in MODELS:
         show_text(not_loaded(run.plan.model))
         return
-    if data:
+    if run.plan.refit_of:
+        show_text(f"This model was {run.plan.description}.")
+        st.code(f"recsys export {run.plan.refit_of} --refit", "shell")
+    elif data:
         st.code(command_line(run.plan, data), "shell", wrap_lines=True)
         st.code(python_lines(run.plan, data), "python", wrap_lines=True)
     if run.finished and not run.plan.is_imported:
-        with st.container(horizontal=True), show_errors():
-            model_downloads(session.store, run)
+        st.subheader("Use it", anchor=False)
+        protocol, exclude = run.plan.protocol, "nothing"
+        if protocol.task.has_ids:
+            exclude = exclusion_control(session, protocol, width=260)
+        with show_errors():
+            use_model(session, run, ListOptions(exclude))
 
 
 def _name_and_note(session: Session, run: Run) -> None:

@@ -63,7 +63,7 @@ def overview(runs: Sequence[Run], datasets: Mapping[str, Summary]) -> pd.DataFra
                 "Metric": describe(metric).label,
                 "Validation": result.get("valid", {}).get(metric),
                 "Test": result.get("test", {}).get(metric),
-                "Protocol": plan.protocol.description,
+                "Protocol": plan.description,
                 "Seed": plan.settings.get("seed"),
                 "Seconds": result.get("train_seconds"),
                 "Disk": result.get("bytes"),

@@ -1,0 +1,72 @@
+"""Putting a run to use: its refit on every row, a look at its lists, and its downloads."""
+
+from typing import Any
+
+import streamlit as st
+
+from recsys_core.data.splits import Split
+from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.experiments.refits import refit_plan
+from recsys_core.experiments.sample_users import ListOptions
+from recsys_core.store.runs import Plan, Run
+from recsys_core.ui.components import live, show_text
+from recsys_core.ui.explore.chosen_runs import Chosen
+from recsys_core.ui.explore.downloads import model_downloads
+from recsys_core.ui.explore.list_options import list_options
+from recsys_core.ui.session import Session
+
+VERSIONS = {"refit": "Refitted on every row", "tested": "As it was tested"}
+
+
+def use_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
+    runs = {entry.label: run for entry, run in chosen}
+    run = runs[st.selectbox("Run", list(runs), width=520)]
+    use_model(session, run, list_options(session, board.protocol))
+
+
+def use_model(session: Session, run: Run, options: ListOptions) -> None:
+    version = "tested"
+    if run.plan.protocol.holds_out:
+        look: dict[str, Any] = {"format_func": VERSIONS.get, "label_visibility": "collapsed"}
+        look |= {"required": True, "key": "model-version"}
+        version = st.segmented_control("Model", list(VERSIONS), default="refit", **look)
+    if version == "refit":
+        if refit := _refit(session, run):
+            model_downloads(session, refit, options)
+        return
+    if run.plan.protocol.holds_out:
+        show_text("This model earned the run's test figures, so it has not seen the test rows.")
+    model_downloads(session, run, options)
+
+
+def _refit(session: Session, run: Run) -> Run | None:
+    """None until it is finished. Only the button starts it, as it may take long."""
+    store = session.store
+    plan = refit_plan(store, run)
+    refit = next(iter(store.runs([plan.id])), None)
+    if refit and refit.finished:
+        show_text(f"This model was {plan.description}.")
+        return refit
+    if refit and refit.active:
+        live(lambda: _progress(session, plan), True)
+        return None
+    if refit and refit.error:
+        show_text(refit.error, "error")
+    show_text(
+        f"{run.label} has not seen the rows that were held out to judge it. A refit trains it "
+        "again on every row, for as long as validation chose. Its downloads appear here."
+    )
+    if st.button("Refit on everything", type="primary", key=f"refit-{run.id}"):
+        store.keep([run.id])  # which the refit points to
+        session.pool.submit([plan], session.browser)
+        st.rerun()
+    return None
+
+
+def _progress(session: Session, plan: Plan) -> bool:
+    refit = next(iter(session.store.runs([plan.id])), None)
+    if refit is None or not refit.active:
+        return False
+    st.progress(min(refit.progress, 1.0), f"Refit: {refit.state}")
+    st.button("Stop", key=f"stop-{plan.id}", on_click=session.store.stop, args=([plan.id],))
+    return True

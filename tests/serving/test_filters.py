@@ -1,0 +1,82 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from recsys_core.data.loading import load
+from recsys_core.errors import InputError
+from recsys_core.serving.export import load_model
+from recsys_core.serving.top_k import best_of
+
+ITEMS = pd.DataFrame(
+    {
+        "item": range(40),
+        "tags": ["new|sale", "sale", "plain", "new"] * 10,
+        "price": np.arange(40) + 0.5,
+    }
+)
+
+
+@pytest.fixture(scope="module")
+def shop(fit):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(np.argwhere(random.random((80, 40)) < 0.2), columns=["user", "item"])
+    return fit(load(rows, items=ITEMS), "ease", "ranking").model
+
+
+@pytest.mark.parametrize(
+    ("wanted", "allowed"),
+    [
+        ({"only": range(12)}, range(12)),
+        ({"without": [*range(25)]}, range(25, 40)),
+        ({"without": "7"}, {*range(40)} - {7}),
+        ({"where": {"tags": "sale"}}, [n for n in range(40) if n % 4 < 2]),
+        ({"where": {"TAGS": ["Plain", "NEW"]}}, [n for n in range(40) if n % 4 != 1]),
+        ({"where": {"price": "10..20"}}, range(10, 20)),
+        ({"where": {"price": "..9", "tags": "new"}, "without": [0]}, [3, 4, 7, 8]),
+        ({"only": []}, []),
+    ],
+)
+def test_a_filter_applies_before_the_list_is_cut(shop, wanted, allowed):
+    for call, who in (shop.recommend, 3), (shop.recommend, "nobody"), (shop.recommend_for, [1, 2]):
+        whole = call(who, 40, exclude="nothing")["item"]
+        expected = [item for item in whole if int(item) in allowed][:4]
+        assert call(who, 4, exclude="nothing", **wanted)["item"].tolist() == expected
+        assert len(expected) == min(4, len(allowed))
+
+
+def test_a_model_file_keeps_the_columns_that_its_model_does_not_use(shop, tmp_path):
+    shop.save(tmp_path / "model")
+    wanted = {"where": {"tags": "sale", "price": "5.."}}
+    assert load_model(tmp_path / "model").recommend(3, **wanted).equals(shop.recommend(3, **wanted))
+
+
+def test_an_id_that_the_data_lacks_is_named(shop):
+    with pytest.warns(UserWarning, match="without: the data has no item 'POST'"):
+        assert shop.recommend(3, without=["POST"]).equals(shop.recommend(3))
+
+
+@pytest.mark.parametrize(
+    ("where", "words"),
+    [
+        ({"colour": "red"}, "It has: tags, price"),
+        ({"tags": "old"}, "Its values include: new, plain, sale"),
+        ({"price": "cheap"}, "holds numbers"),
+        ({"price": "9..2"}, "holds numbers"),
+        ("tags=new", "must map item columns"),
+    ],
+)
+def test_a_slip_in_where_is_an_error_and_not_an_empty_list(shop, where, words):
+    with pytest.raises(InputError, match=words):
+        shop.recommend(3, where=where)
+
+
+@pytest.mark.parametrize("k", [1, 10, 3000])
+def test_the_top_k_is_that_of_a_full_sort_with_ties_to_the_popular(k):
+    random = np.random.default_rng(0)
+    scores = random.integers(0, 50, (7, 2500)).astype(np.float32)
+    scores[random.random(scores.shape) < 0.3], scores[3] = -np.inf, -np.inf
+    counts = random.permutation(2500)
+    found = best_of(scores.copy(), k, counts)
+    for query, row in enumerate(scores):
+        order = np.lexsort((-counts, -row))[:k]
+        assert found.item[found.query == query].tolist() == order[row[order] > -np.inf].tolist()

@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+
+from recsys_core.errors import InputError
+from recsys_core.models.registry import MODELS
+
+INNER_PRODUCTS = {"bias", "logistic", "mf", "fm", "gmf", "bayes-fm", "two-tower", "ials"}
+INNER_PRODUCTS |= {"lightgcn", "sasrec"}
+
+
+@pytest.mark.parametrize("key", MODELS)
+def test_vectors_give_the_top_ten_or_are_refused(trained, key):
+    uses = {"features": ("all",)} if MODELS[key].takes("features") else {}
+    model = trained(key, **uses).model
+    if key not in INNER_PRODUCTS:
+        with pytest.raises(InputError, match="no inner product"):
+            model.vectors()
+        return
+    users, items = model.vectors("user"), model.vectors("item")
+    products = users.to_numpy() @ items.to_numpy().T
+    top = model.recommend(users.index, exclude="nothing")
+    listed = products[users.index.get_indexer(top["user"]), items.index.get_indexer(top["item"])]
+    assert listed.reshape(-1, 10) == pytest.approx(-np.sort(-products)[:, :10], abs=1e-4)
+    predicted = model.predict(users.index[0], items.index)["score"]
+    scale = model._trained.scale
+    own = products[0].clip(scale.low, scale.high) if scale.is_linear else products[0]
+    assert own == pytest.approx(predicted.to_numpy(), abs=1e-4)
+
+
+def test_the_released_embeddings_keep_their_columns(trained):
+    assert list(trained("mf").model.embeddings()) == [f"factor_{n}" for n in range(1, 9)]
