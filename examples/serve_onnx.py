@@ -52,7 +52,7 @@ class Model:
         return json.loads(content)
 
     def predict(self, rows):
-        """A score for each dict: of `user`, `item` and any context, or of a click table's fields."""
+        """A score for each dict of `user`, `item` and any context, or of a click table's fields."""
         codes = np.array([self._codes(row) for row in rows], np.int64)
         return self.session.run(["score"], {"codes": codes})[0] if len(codes) else np.zeros(0)
 

@@ -6,7 +6,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor, nn
@@ -51,10 +51,12 @@ def _tidy(model: "ir.Model") -> None:
     """The exporter notes each node's stack trace, with file paths and lines of source."""
     import onnx_ir as ir
 
-    for graph in (*model.graphs(), *model.functions.values()):
+    graphs: list[ir.Graph | ir.Function] = [*model.graphs(), *model.functions.values()]
+    for graph in graphs:
         made = [value for node in graph for value in node.outputs]
         held = graph.initializers.values() if isinstance(graph, ir.Graph) else ()
-        for part in (model, graph, *graph, *graph.inputs, *held, *made):
+        parts: list[Any] = [model, graph, *graph, *graph.inputs, *held, *made]
+        for part in parts:
             part.metadata_props.clear()
             part.doc_string = None
         for value in made:

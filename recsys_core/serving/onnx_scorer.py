@@ -170,12 +170,12 @@ def _all_vectors(model: Model, side: int) -> Tensor | None:
 
 
 def _twin(module: Any) -> Any:
-    """Shares the weights. Tracing swaps a module's own for fakes, and it may be serving meanwhile."""
+    """Shares the weights. Tracing swaps a module's own for fakes, while it may be serving."""
     twin = copy(module)
     twin._parameters, twin._buffers = dict(module._parameters), dict(module._buffers)
     twin._modules = {
         name: None if child is None else _twin(child) for name, child in module._modules.items()
     }
-    if type(twin) is BatchNorm:  # it asks for the number of rows, which only matters in training
+    if type(module) is BatchNorm:  # it asks for the number of rows, which only matters in training
         twin.__class__ = nn.BatchNorm1d
     return twin
