@@ -13,6 +13,7 @@ from recsys_core.charts.colours import model_colour
 from recsys_core.files import remove
 from tests.clicks.tables import clicks
 from tests.conftest import small_shop
+from tests.test_docs import code_in
 
 
 def images(page):
@@ -99,3 +100,9 @@ def test_plot_gives_the_recorded_points():
     assert len({trace.yaxis for trace in losses.data}) == 3
     with pytest.raises(rc.InputError, match="epoch, seconds"):
         result.plot(x="steps")
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec("".join(code_in("docs/notebooks.md", "python")).replace('"shop"', '"shop:4000"'), {})
+    assert "Validation loss" in (tmp_path / "loss.html").read_text("utf-8")

@@ -23,6 +23,7 @@ from recsys_core.models.registry import BUILT_IN, MODELS, load_plugins, register
 from recsys_core.serving import onnx_export
 from recsys_core.serving.onnx_export import onnx_refusal, write_onnx
 from recsys_core.serving.onnx_scorer import is_network
+from tests.test_docs import code_in
 
 ROOT = Path(__file__).parents[2]
 ODD_IDS = ["007", "7", "=1+1", 'a,"b"', "東京", "NA", "12345678901234567890"]
@@ -310,3 +311,13 @@ def test_a_missing_package_or_a_bad_path_is_explained(exported, tmp_path, monkey
     monkeypatch.setitem(sys.modules, "onnxscript", None)
     with pytest.raises(rc.InputError, match="pip install onnx onnxscript onnxruntime"):
         write_onnx(trained, tmp_path / "model.onnx")
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(sys.modules, "serve_onnx", serve_onnx)
+    names = {}
+    for example in code_in("docs/onnx.md", "python"):
+        exec(example.replace('"shop"', '"shop:4000"'), names)
+    items = [item for item, _, _ in names["served"].recommend("C1")]
+    assert items == names["model"].recommend("C1")["item"].tolist()
