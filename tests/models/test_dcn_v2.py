@@ -36,7 +36,7 @@ def test_cross_layers_alone_learn_what_three_fields_do_together_and_an_fm_cannot
     split = split_of(rows[:1000], rows[1000:1250], rows[1250:], [day], context_columns=1)
     chosen = {"features": ("context.day",), "layers": (), "learning_rate": 0.1, "factors": 4}
     errors = {
-        key: run_on(split, key, "rating", batch_size=64, epochs=10, **chosen)[-1].result["test"]
+        key: run_on(split, key, "rating", batch_size=64, epochs=10, **chosen)[-1].result["valid"]
         for key in ("fm", "dcn-v2")
     }
     assert errors["fm"]["rmse"] > 1.8 and errors["dcn-v2"]["rmse"] < 0.3

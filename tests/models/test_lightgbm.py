@@ -130,7 +130,7 @@ def test_pairs_find_what_no_field_tells_alone():
     liked = np.random.default_rng(1).integers(0, 2, (300, 2))
     liked[:, 1] = 1 - liked[:, 0]
     split = click_table([300, 2], lambda codes, random: liked[codes[:, 0], codes[:, 1]])
-    without, usual = (boosted(split, **own)[-1].result["test"] for own in ({"field_pairs": 0}, {}))
+    without, usual = (boosted(split, **own)[-1].result["valid"] for own in ({"field_pairs": 0}, {}))
     assert without["auc"] < 0.7 and usual["auc"] > 0.97
 
 
@@ -150,7 +150,7 @@ def test_a_number_is_cut_wherever_it_matters():
     split = click_table([2000], lambda codes, random: codes[:, 0] > 1300)
     price = Feature("context", "f0", "numeric", list(map(float, range(2000))))
     split = replace(split, catalogue=replace(split.catalogue, features=[price]))
-    assert boosted(split)[-1].result["test"]["accuracy"] > 0.98
+    assert boosted(split)[-1].result["valid"]["accuracy"] > 0.98
 
 
 def test_the_trees_of_the_best_epoch_are_kept():

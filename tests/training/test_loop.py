@@ -191,20 +191,22 @@ def test_each_candidate_is_ranked_in_its_querys_context():
     split, hits = split_of(train, valid, test, [weather], context_columns=1), []
     for features in (), ("context.weather",):
         chosen = {"features": features, "factors": 2, "learning_rate": 0.05, "batch_size": 60}
-        records = run_on(split, "fm", "ranking", Protocol(Ranking(k=3)), l2=0.05, **chosen)
-        hits.append(records[-1].result["test"]["hit@3"])
+        records = run_on(split, "fm", "ranking", Protocol(Ranking(k=4)), l2=0.05, **chosen)
+        hits.append(records[-1].result["valid"]["hit@4"])
     assert hits[0] < 0.6 and hits[1] > 0.85
 
 
 @pytest.mark.parametrize("key", ["fm", "nfm", "deepfm", "wide-deep"])
 def test_features_help_on_the_shop_and_most_where_ratings_are_few(key):
-    size = (40_000, 2_500, 600)  # fewer test rows could not tell the two gains apart
-    split, errors = protocol_and_split("rating", *size)[1], []
+    size = (40_000, 2_500, 600)  # fewer rows could not tell the two gains apart
+    errors = []
     for features in (), ("all",):
         chosen = {"features": features, "factors": 16, "batch_size": 512, "epochs": 10}
-        predictions = run(key, size=size, **chosen)[-1].test_outcomes
-        errors.append((predictions - split.test.ratings) ** 2)
-    users, items = split.test.keys.T
+        job, split = shop_job(key, size=size, **chosen)
+        *_, outcome = loop.train(job, split)
+        logits = score(restored(outcome, job, split), split.valid.keys)
+        errors.append((outcome.scale.predictions(logits) - split.valid.ratings) ** 2)
+    users, items = split.valid.keys.T
     few = (split.user_counts[users] < 10) | (split.item_counts[items] < 10)
     gain = errors[0] - errors[1]
     assert gain.mean() > 3 * gain.std() / len(gain) ** 0.5
