@@ -7,12 +7,12 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-import torch
-
+from benchmarks.peers.parts import part_path
+from benchmarks.peers.torch_sides import use_threads
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.loading import load
 from recsys_core.data.protocol import Protocol
-from recsys_core.data.splits import split_dataset
+from recsys_core.data.splits import Split, split_dataset
 from recsys_core.models.defaults import resolve
 from recsys_core.models.registry import MODELS, models_for
 from recsys_core.tasks import TASKS
@@ -31,17 +31,21 @@ BARS = {
 OTHER_BARS = {"rating": 0.945, "like": 0.772, "ranking": None}
 
 
-def load_split(folder: Path) -> Dataset:
-    return load(folder / "train.csv", valid=folder / "valid.csv", test=folder / "test.csv")
+def load_split(folder: Path | str) -> Dataset:
+    train, valid, test = (part_path(folder, part) for part in ("train", "valid", "test"))
+    return load(train, valid=valid, test=test)
+
+
+def job_and_split(data: Dataset, task: str, model: str, **chosen: Any) -> tuple[Job, Split]:
+    protocol = Protocol.from_options(data.summary, {"task": task})
+    used = resolve(MODELS[model], data.summary, protocol.task, chosen)
+    return Job.of(MODELS[model], used, protocol.task), split_dataset(data, protocol)
 
 
 def fit(data: Dataset, task: str, model: str, **chosen: Any) -> list[Record]:
     """Train as a worker process does. The outcome is last."""
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-    protocol = Protocol.from_options(data.summary, {"task": task})
-    used = resolve(MODELS[model], data.summary, protocol.task, chosen)
-    return list(train(Job.of(MODELS[model], used, protocol.task), split_dataset(data, protocol)))
+    use_threads(1)
+    return list(train(*job_and_split(data, task, model, **chosen)))
 
 
 def measure(split_dir: Path) -> list[dict[str, Any]]:

@@ -1,1 +1,1 @@
-"""Other libraries, each run in an environment of its own. None is a dependency."""
+"""Each side of a comparison, ours too, as a script for a fresh process. No peer is a dependency."""

@@ -1,102 +1,139 @@
-"""What the peers' scripts share: the order, the data, the metrics and the report. NumPy only."""
+"""How every side is timed, ours too: the order, the stopwatch and the report. NumPy only."""
 
 import json
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-LIKE_FROM = 4
-PATIENCE = 4
-# Scores for equally long arrays of user and item ids.
-Scorer = Callable[[np.ndarray, np.ndarray], np.ndarray]
+from benchmarks.peers.parts import Parts
+from benchmarks.peers.validation import Catalogue, Pairs, judge
+
+FEWEST_TIMED_SECONDS = 1.5  # or a fast side's rate would rest on a moment of the machine's load
+
+
+class Finished(Exception):
+    """Ends a run, even from within a library's callback."""
+
+
+class Watch:
+    """The clock of one run. It counts building and training, and stands still for validation."""
+
+    def __init__(
+        self, is_over: Callable[["Watch"], bool], judge: Callable[..., float] | None
+    ) -> None:
+        self.is_over, self.judge = is_over, judge
+        self.seconds: list[float] = []
+        self.values: list[float] = []
+        self.parameters = self.rows = 0
+        self.restart()
+
+    def restart(self) -> None:
+        self.spent, self.resumed = 0.0, time.perf_counter()
+
+    def after_epoch(
+        self,
+        parameters: int,
+        pairs: Pairs | None = None,
+        catalogue: Catalogue | None = None,
+        rows: int = 0,
+    ) -> None:
+        """Raises `Finished` after the last. `rows` is for an epoch that is cut short."""
+        self.spent += time.perf_counter() - self.resumed
+        self.seconds.append(self.spent)
+        self.parameters, self.rows = parameters, rows
+        if self.judge:
+            self.values.append(self.judge(pairs, catalogue))
+        if self.is_over(self):
+            raise Finished
+        self.resumed = time.perf_counter()
+
+
+# Builds a new model from a seed, and trains it until the watch says that it is finished.
+Fit = Callable[[int, Watch], None]
 
 
 @dataclass
 class Trial:
-    """Train until the test `metric` reaches `goal`, or for `epochs` if there is no metric."""
+    """What one process measures: "rate", "start" or "goal"."""
 
     split_dir: str
     launched: float
     threads: int
-    seed: int = 0
+    measure: str
     model: str = ""
     options: dict[str, Any] = field(default_factory=dict)
-    epochs: int = 60
-    metric: str | None = None
+    repeats: int = 3
+    metric: str = ""
     goal: float = 0.0
+    # A run that is short of its goal ends at any of these.
+    most_epochs: int = 60
+    most_seconds: float = 90.0
+    patience: int = 4
 
     def __post_init__(self) -> None:
-        self.parts = {name: self._read(name) for name in ("train", "valid", "test")}
-        self.train, self.test = self.parts["train"], self.parts["test"]
-        highest = np.concatenate(list(self.parts.values())).max(0)
-        self.user_count, self.item_count = int(highest[0]) + 1, int(highest[1]) + 1
-        self.seconds: list[float] = []
-        self.values: list[float] = []
-        self.first_epoch_at = 0.0
+        self.parts = Parts(self.split_dir)
 
-    @classmethod
-    def from_stdin(cls) -> "Trial":
-        return cls(**json.load(sys.stdin))
+    def report(self, fit: Fit) -> dict[str, Any]:
+        return {"rate": self._rate, "start": self._start, "goal": self._goal}[self.measure](fit)
 
-    def _read(self, part: str) -> np.ndarray:
-        """User, item and rating, which are whole numbers in MovieLens-100K."""
-        path = Path(self.split_dir) / f"{part}.csv"
-        return np.loadtxt(path, int, delimiter=",", skiprows=1, usecols=range(3))
+    def _rate(self, fit: Fit) -> dict[str, Any]:
+        """From the median epoch after the first."""
 
-    def is_over_after(self, seconds: float, scorer: Scorer) -> bool:
-        """Note the training time so far and the quality it has bought."""
-        self.first_epoch_at = self.first_epoch_at or time.time()
-        self.seconds.append(seconds)
-        if self.metric:
-            self.values.append(self._measure(scorer))
-            if self._margins()[-1] >= 0:
-                return True
-        return len(self.seconds) >= self.epochs
+        def is_over(watch: Watch) -> bool:
+            timed = watch.seconds[-1] - watch.seconds[0]
+            return len(watch.seconds) > self.repeats and timed >= FEWEST_TIMED_SECONDS
 
-    @property
-    def is_past_its_best(self) -> bool:
-        return bool(self.values) and len(self.values) - 1 - self._margins().argmax() >= PATIENCE
+        watch = _run(fit, 0, is_over)
+        rate = (watch.rows or len(self.parts.train)) / np.median(np.diff(watch.seconds))
+        return {"parameters": watch.parameters, "rows_per_second": float(rate)}
 
-    def _margins(self) -> np.ndarray:
-        return (np.array(self.values) - self.goal) * (-1 if self.metric == "rmse" else 1)
+    def _start(self, fit: Fit) -> dict[str, Any]:
+        """To the end of a first epoch: from the launch, and then for a second model."""
+        _run(fit, 0)
+        cold, warm = time.time() - self.launched, _run(fit, 1)
+        return {"parameters": warm.parameters, "cold": cold, "warm": warm.seconds[0]}
 
-    def report(self) -> None:
-        """A peer that never reaches the goal is charged only the time to its best figure."""
-        found: dict[str, Any] = {"start_seconds": self.first_epoch_at - self.launched}
-        if self.metric:
-            best = int(self._margins().argmax())
-            found |= {"seconds": self.seconds[best], "value": self.values[best]}
-            found |= {"epochs": best + 1, "reached": bool(self._margins()[best] >= 0)}
-        elif len(self.seconds) > 1:
-            found["rows_per_second"] = len(self.train) / np.median(np.diff(self.seconds))
-        print("\n" + json.dumps(found))
+    def _goal(self, fit: Fit) -> dict[str, Any]:
+        """A run that falls short is reported at its best epoch."""
+        _run(fit, 0)  # pays for compilation and first calls
+        runs = []
+        for seed in range(self.repeats):
+            watch = _run(fit, seed, self._is_settled, lambda *s: judge(self.metric, self.parts, *s))
+            margins = self._margins(watch)
+            best = int(margins.argmax())
+            run = {"seconds": watch.seconds[best], "value": watch.values[best]}
+            runs.append(run | {"reached": bool(margins[best] >= 0), "curve": watch.values})
+        return {"parameters": watch.parameters, "runs": runs}
 
-    def _measure(self, scorer: Scorer) -> float:
-        if self.metric == "ndcg@10":
-            return self._ndcg(scorer)
-        users, items, ratings = self.test.T
-        scores = np.asarray(scorer(users, items), float).ravel()
-        if self.metric == "rmse":
-            return float(np.sqrt(np.mean(np.square(scores.clip(1, 5) - ratings))))
-        _, level, sizes = np.unique(scores, return_inverse=True, return_counts=True)
-        ranks, liked = (sizes.cumsum() - (sizes - 1) / 2)[level], ratings >= LIKE_FROM
-        return float((ranks[liked].mean() - (liked.sum() + 1) / 2) / (~liked).sum())
+    def _margins(self, watch: Watch) -> np.ndarray:
+        margins = (np.array(watch.values) - self.goal) * (-1 if self.metric == "rmse" else 1)
+        return np.nan_to_num(margins, nan=-np.inf)
 
-    def _ndcg(self, scorer: Scorer) -> float:
-        catalogue = np.unique(self.train[:, 1])
-        earlier = np.concatenate([self.train, self.parts["valid"]])
-        discounts, figures = 1 / np.log2(np.arange(10) + 2), []
-        for user in np.unique(self.test[:, 0]):
-            candidates = np.setdiff1d(catalogue, earlier[earlier[:, 0] == user, 1])
-            wanted = self.test[self.test[:, 0] == user, 1]
-            scores = scorer(np.full(len(candidates), user), candidates)
-            listed = candidates[np.argsort(-scores)[:10]]
-            figures.append(
-                discounts[np.isin(listed, wanted)].sum() / discounts[: len(wanted)].sum()
-            )
-        return float(np.mean(figures))
+    def _is_settled(self, watch: Watch) -> bool:
+        margins = self._margins(watch)
+        is_stale = len(margins) - 1 - margins.argmax() >= self.patience
+        is_spent = len(margins) >= self.most_epochs or watch.spent >= self.most_seconds
+        return bool(margins[-1] >= 0 or is_stale or is_spent)
+
+
+def _run(
+    fit: Fit,
+    seed: int,
+    is_over: Callable[[Watch], bool] = lambda _: True,
+    judge: Callable[..., float] | None = None,
+) -> Watch:
+    watch = Watch(is_over, judge)
+    with suppress(Finished):
+        fit(seed, watch)
+    return watch
+
+
+def serve(prepare: Callable[[Trial], Fit]) -> None:
+    """Take an order on standard input, and print the report as the last line."""
+    trial = Trial(**json.load(sys.stdin))
+    print("\n" + json.dumps(trial.report(prepare(trial))))

@@ -1,13 +1,13 @@
 """One trial of Cornac's MF. It cannot pause, so each number of epochs is a fit of its own."""
 
-import time
+import itertools
 from functools import partial
 
 import numpy as np
 from cornac.data import Dataset
 from cornac.models import MF
 
-from benchmarks.peers.trial import Trial
+from benchmarks.peers.trial import Fit, Trial, Watch, serve
 
 
 def predict(model: MF, data: Dataset, users: np.ndarray, items: np.ndarray) -> np.ndarray:
@@ -16,19 +16,21 @@ def predict(model: MF, data: Dataset, users: np.ndarray, items: np.ndarray) -> n
     return np.array(list(map(model.rate, user_codes, item_codes)))
 
 
-def run(trial: Trial) -> None:
-    data = Dataset.from_uir(trial.train.tolist(), seed=trial.seed)
-    seed = trial.seed if trial.threads == 1 else None  # given a seed, it keeps to one thread
-    for epochs in range(2, trial.epochs + 1, 2):
-        model = MF(max_iter=epochs, num_threads=trial.threads, seed=seed, **trial.options)
-        started = time.perf_counter()
-        model.fit(data)
-        seconds = time.perf_counter() - started
-        if trial.is_over_after(seconds, partial(predict, model, data)) or trial.is_past_its_best:
-            break
+def prepare(trial: Trial) -> Fit:
+    data = Dataset.from_uir(trial.parts.train.tolist(), seed=0)
+
+    def fit(seed: int, watch: Watch) -> None:
+        chosen = seed if trial.threads == 1 else None  # given a seed, it keeps to one thread
+        for epochs in itertools.count(2, 2):
+            watch.restart()
+            model = MF(max_iter=epochs, num_threads=trial.threads, seed=chosen, **trial.options)
+            model.fit(data)
+            parts = ("u_factors", "i_factors", "u_biases", "i_biases", "global_mean")
+            count = sum(np.size(getattr(model, part)) for part in parts)
+            watch.after_epoch(count, partial(predict, model, data))
+
+    return fit
 
 
 if __name__ == "__main__":
-    ordered = Trial.from_stdin()
-    run(ordered)
-    ordered.report()
+    serve(prepare)

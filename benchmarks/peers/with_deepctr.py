@@ -1,38 +1,37 @@
-"""One trial of DeepCTR-Torch's NFM or WDL."""
+"""One trial of DeepCTR-Torch's NFM or WDL. `options` are its own, with factors and batch_size."""
 
 import sys
-import time
 from unittest.mock import Mock
 
 import numpy as np
 
-from benchmarks.peers.trial import LIKE_FROM, Trial
+from benchmarks.peers.parts import LIKE_FROM
+from benchmarks.peers.torch_sides import trained_parameters, use_threads
+from benchmarks.peers.trial import Fit, Trial, Watch, serve
 
 
-def run(trial: Trial) -> None:
+def prepare(trial: Trial) -> Fit:
     sys.modules["deepctr_torch.utils"] = Mock()  # on import it would look for updates online
     from deepctr_torch import inputs, models
 
-    options, sizes = trial.options, {"user": trial.user_count, "item": trial.item_count}
-    fields = [inputs.SparseFeat(name, size, options["factors"]) for name, size in sizes.items()]
-    layers = {"dnn_hidden_units": options["layers"], "dnn_dropout": options["dropout"]}
-    model = getattr(models, trial.model)(fields, fields, seed=trial.seed, **layers)
-    model.compile("adam", "binary_crossentropy")
+    use_threads(trial.threads)
+    options, parts = dict(trial.options), trial.parts
+    factors, batch = options.pop("factors"), options.pop("batch_size")
+    sizes = zip(("user", "item"), parts.shape, strict=True)
+    fields = [inputs.SparseFeat(name, size, factors) for name, size in sizes]
+    users, items, ratings = parts.train.T
+    likes = np.float32(ratings >= LIKE_FROM)
 
-    def scorer(users: np.ndarray, items: np.ndarray) -> np.ndarray:
-        return model.predict({"user": users, "item": items}, len(users))
+    def fit(seed: int, watch: Watch) -> None:
+        model = getattr(models, trial.model)(fields, fields, seed=seed, **options)
+        model.compile("adam", "binary_crossentropy")
+        count = trained_parameters(model, sum(parts.shape), parts.trained_ids)
+        while True:
+            model.fit({"user": users, "item": items}, likes, batch, verbose=0)
+            watch.after_epoch(count, lambda u, i: model.predict({"user": u, "item": i}, len(u)))
 
-    users, items, ratings = trial.train.T
-    likes, seconds = np.float32(ratings >= LIKE_FROM), 0.0
-    while True:
-        started = time.perf_counter()
-        model.fit({"user": users, "item": items}, likes, options["batch_size"], verbose=0)
-        seconds += time.perf_counter() - started
-        if trial.is_over_after(seconds, scorer) or trial.is_past_its_best:
-            break
+    return fit
 
 
 if __name__ == "__main__":
-    ordered = Trial.from_stdin()
-    run(ordered)
-    ordered.report()
+    serve(prepare)
