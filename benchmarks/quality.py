@@ -1,4 +1,4 @@
-"""Each model's test figure with default settings on a given split, beside the bar it must clear.
+"""Each model's validation figure at its defaults, beside its bar and its test figure.
 
 python -m benchmarks.quality SPLIT_DIR
 """
@@ -22,13 +22,13 @@ from recsys_core.training.loop import train
 from recsys_core.training.records import Record
 
 METRIC_OF = {"rating": "rmse", "like": "auc", "ranking": "ndcg@10"}
-# For MovieLens-100K split 80/10/10. A model that is not named has the task's "other" bar.
+# On the validation part of MovieLens-100K split 80/10/10. Models not named have the "other" bar.
 BARS = {
-    "rating": {"bias": 0.950, "mf": 0.915, "fm": 0.915, "nfm": 0.920, "bayes-fm": 0.897},
-    "like": {"bias": 0.768, "mf": 0.785, "fm": 0.785, "nfm": 0.785, "bayes-fm": 0.791},
-    "ranking": {"popular": 0.146, "ease": 0.325, "mf": 0.305, "two-tower": 0.305, "neumf": 0.275},
+    "rating": {"bias": 0.947, "mf": 0.915, "fm": 0.915, "nfm": 0.920, "bayes-fm": 0.895},
+    "like": {"bias": 0.781, "mf": 0.795, "fm": 0.795, "nfm": 0.795, "bayes-fm": 0.802},
+    "ranking": {"popular": 0.134, "ease": 0.273, "mf": 0.257, "two-tower": 0.257, "neumf": 0.240},
 }
-OTHER_BARS = {"rating": 0.945, "like": 0.772, "ranking": None}
+OTHER_BARS = {"rating": 0.942, "like": 0.783, "ranking": None}
 
 
 def load_split(folder: Path | str) -> Dataset:
@@ -52,17 +52,18 @@ def measure(split_dir: Path) -> list[dict[str, Any]]:
     data, rows = load_split(split_dir), []
     for task, metric in METRIC_OF.items():
         for model in models_for(TASKS[task]()):
-            value = fit(data, task, model)[-1].result["test"][metric]
+            result = fit(data, task, model)[-1].result
+            figures = {part: result[part][metric] for part in ("valid", "test")}
             bar = BARS[task].get(model, OTHER_BARS[task])
-            met = bar is None or direction(metric) * (value - bar) >= 0
-            rows.append({"model": model, "metric": metric, "test": value, "bar": bar, "met": met})
+            met = bar is None or direction(metric) * (figures["valid"] - bar) >= 0
+            rows.append({"model": model, "metric": metric, **figures, "bar": bar, "met": met})
     return rows
 
 
 def as_table(rows: list[dict[str, Any]]) -> str:
     cells = {(row["model"], row["metric"]): row for row in rows}
-    labels = [f"{describe(metric).label} | Bar" for metric in METRIC_OF.values()]
-    lines = [f"| Model | {' | '.join(labels)} |", "|---" * (1 + 2 * len(labels)) + "|"]
+    labels = [f"Validation {describe(metric).label} | Bar | Test" for metric in METRIC_OF.values()]
+    lines = [f"| Model | {' | '.join(labels)} |", "|---" * (1 + 3 * len(labels)) + "|"]
     for model in MODELS:
         shown = [_cell(cells.get((model, metric))) for metric in METRIC_OF.values()]
         lines.append(f"| `{model}` | {' | '.join(shown)} |")
@@ -71,9 +72,9 @@ def as_table(rows: list[dict[str, Any]]) -> str:
 
 def _cell(row: dict[str, Any] | None) -> str:
     if row is None:
-        return " | "
+        return " |  | "
     bar = "" if row["bar"] is None else f"{row['bar']:.3f}"
-    return f"{row['test']:.4f} | {bar}{'' if row['met'] else ' (missed)'}"
+    return f"{row['valid']:.4f} | {bar}{'' if row['met'] else ' (missed)'} | {row['test']:.4f}"
 
 
 def main() -> None:

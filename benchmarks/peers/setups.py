@@ -15,7 +15,7 @@ class Setup(NamedTuple):
 
 
 class Goal(NamedTuple):
-    """A validation figure, which both sides' curves pass before they level off."""
+    """A validation figure, a little short of where the peer's curve levels off."""
 
     metric: str
     value: float
@@ -35,7 +35,7 @@ class Contest(NamedTuple):
     alike: bool = True  # the same network, loss and batch, with parameter counts that must agree
     peer_extra: int = 0  # parameters of the peer's that `differs` accounts for
     threaded: bool = True
-    most_repeats: int | None = None
+    most_repeats: int | None = None  # of our side, where a run is long
 
 
 def ours(task: str, model: str, **options: Any) -> Setup:
@@ -101,7 +101,7 @@ HASHED_RATES = [
 
 # RecBole's and Cornac's are those that reached a goal soonest in a short search.
 NEUMF = {
-    "mf_embedding_size": 8,
+    "mf_embedding_size": 32,
     "mlp_embedding_size": 32,
     "mlp_hidden_size": [32, 16, 8],
     "dropout_prob": 0.0,
@@ -111,7 +111,7 @@ NEUMF = {
 }
 FM = {"embedding_size": 64, "train_batch_size": 2048, "learning_rate": 0.005, "weight_decay": 3e-5}
 MF = {"k": 100, "lambda_reg": 0.1, "learning_rate": 0.015}
-NDCG, AUC, RMSE = Goal("ndcg@10", 0.22), Goal("auc", 0.795), Goal("rmse", 0.915)
+NDCG, AUC, RMSE = Goal("ndcg@10", 0.23), Goal("auc", 0.795), Goal("rmse", 0.915, patience=10)
 SAMPLED_RMSE = Goal("rmse", 0.897, most_epochs=300, patience=40)
 OWN_PENALTY = "Each side has its own start and its own kind of L2 penalty."
 GOALS = [
@@ -119,8 +119,7 @@ GOALS = [
         "NeuMF, 32 factors, batch 4096",
         ours("ranking", "neumf", factors=32, layers=(32, 16, 8), batch_size=4096, negatives=4,
              learning_rate=0.005),
-        # Our two halves have one width, so its product is widened to match.
-        Setup("recbole", "NeuMF", NEUMF | {"mf_embedding_size": 32}), 5.0,
+        Setup("recbole", "NeuMF", NEUMF), 5.0,
         f"We add a fixed vector to each side of the product. {OWN_PENALTY} {DENSE_ADAM}", NDCG),
     Contest(
         "FM, 64 factors, batch 2048",
@@ -129,9 +128,9 @@ GOALS = [
     Contest(
         "MF, 100 factors, SGD on single rows",
         ours("rating", "mf", factors=100, optimizer="sgd", batch_size=1, learning_rate=0.0075),
-        Setup("cornac", "MF", MF), 1.0,
+        Setup("cornac", "MF", MF), None,
         "Its global mean is fixed, and ours is learned. We fit standardised ratings, at half its "
-        f"rate since our gradient is twice its own. {OWN_PENALTY}", RMSE),
+        f"rate since our gradient is twice its own. {OWN_PENALTY}", RMSE, most_repeats=1),
     Contest(
         "Bayesian FM, 10 factors", ours("rating", "bayes-fm", factors=10),
         Setup("myfm", "MyFMRegressor", {"rank": 10}), 2.0,

@@ -14,7 +14,7 @@ from benchmarks.peers.torch_sides import use_threads
 from benchmarks.peers.trial import Fit, Trial, Watch, serve
 
 # A whole epoch would take dense Adam a minute, and its steps all cost the same.
-STEPS_PER_EPOCH = {"dense": 6, "fused": 20, "sparse": 200}
+STEPS_PER_EPOCH = {"dense": 6, "fused": 20, "sparse": 100}
 
 
 class PlainNFM(nn.Module):
