@@ -3,6 +3,7 @@
 The names in `__all__` are the public interface. Every module is private.
 """
 
+import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from recsys_core.models.module_model import ModuleModel
     from recsys_core.serving.export import load_model
     from recsys_core.settings import Setting
+
+# Optuna and pooch import tqdm, which warns in a notebook about a bar that is never shown.
+warnings.filterwarnings("ignore", "IProgress not found")
 
 __version__ = "1.0.0"
 __all__ = [

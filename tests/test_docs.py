@@ -13,10 +13,11 @@ def code_in(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
-def test_the_python_examples_run(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["cli-and-python", "serving"])
+def test_the_python_examples_run(tmp_path, monkeypatch, page):
     monkeypatch.chdir(tmp_path)
     names = {}
-    for example in code_in("docs/cli-and-python.md", "python"):
+    for example in code_in(f"docs/{page}.md", "python"):
         exec(example.replace('"shop"', '"shop:4000"').replace("seconds=60", "seconds=1"), names)
     assert len(names["model"].recommend("C1")) == 10
 

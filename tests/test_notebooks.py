@@ -41,7 +41,7 @@ def test_the_example_goes_from_a_dataframe_to_a_model_file(tmp_path, monkeypatch
         return [output.data for output in outputs if "data" in output]
 
     printed = [output.text for cell in cells for output in cell.outputs if "text" in output]
-    assert [text for text in printed if "IProgress" not in text] == []  # tqdm's, under Optuna
+    assert printed == []
     assert any("rc.compare(" in code and "<progress" in page for code, page in client.displayed)
     bars, result = shown_by("rc.compare(")
     assert bars["text/html"] == ""

@@ -1,19 +1,26 @@
 """The RUN argument of the commands that use a model, with --refit."""
 
 from argparse import Namespace
+from collections.abc import Callable
 
 from recsys_core.cli.output import print_note
 from recsys_core.cli.training import train_with_bars
 from recsys_core.experiments.trained_runs import recommender_of, refitted
 from recsys_core.serving.recommender import Recommender
+from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Store
 
 
-def read_model(options: Namespace) -> tuple[Run, Recommender]:
+def read_model(
+    options: Namespace, check: Callable[[TrainedModel], None] | None = None
+) -> tuple[Run, Recommender]:
+    """`check` may refuse the model before time is spent on its refit."""
     store = Store()
     run = store.find(options.run)
     if options.refit:
+        if check:
+            check(recommender_of(store, run)._trained)
         run = refitted(store, run, train_with_bars)
     model = recommender_of(store, run)
     if run.plan.refit_of:

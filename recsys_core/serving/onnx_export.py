@@ -37,10 +37,14 @@ def onnx_refusal(trained: TrainedModel) -> str | None:
     return None
 
 
-def write_onnx(trained: TrainedModel, path: Path) -> list[Path]:
-    """Returns the files written, the model first. None appears until its scores are checked."""
+def check_onnx(trained: TrainedModel) -> None:
     if refusal := onnx_refusal(trained):
         raise (UnavailableError if is_network(trained.model) else InputError)(refusal)
+
+
+def write_onnx(trained: TrainedModel, path: Path) -> list[Path]:
+    """Returns the files written, the model first. None appears until its scores are checked."""
+    check_onnx(trained)
     if path.suffix.lower() != ".onnx":
         raise InputError(f"The file's name must end in .onnx; got {path.name!r}.")
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or onnxruntime reports to its makers

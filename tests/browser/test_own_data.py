@@ -77,7 +77,9 @@ def test_from_an_upload_to_a_report(visit, archive, tmp_path):
     go_to(page, "Explore")
     expect(page.locator(".list")).to_have_count(3)
     assert set(page.locator(".title").all_inner_texts()) == set(TITLES)
-    page.get_by_text("Take a model away").click()
+    page.get_by_text("Use it").click()
+    press(page, "Refit on everything")
+    choose(page, "Leave out", "Nothing")
     top = downloaded(page, "Top ten for all (CSV)").path().read_text("utf-8-sig")
     assert "'=2+2" in top
     model = downloaded(page, "Model").path()

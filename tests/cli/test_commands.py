@@ -134,8 +134,8 @@ def test_what_ray_prints_after_the_results_stays_out_of_them():
 
 
 def test_a_run_is_refitted_filtered_and_given_a_history(recsys):
-    result = rc.compare(DATA, ["ease"], task="ranking")
-    run, final = result.table.loc["EASE", "id"], result["ease"].refit()
+    result = rc.compare(DATA, ["ease", "popular"], task="ranking")
+    run, final = result.table.set_index("model").loc["ease", "id"], result["ease"].refit()
     items = final.recommend("nobody")["item"].tolist()
 
     def listed(flags):
@@ -149,3 +149,6 @@ def test_a_run_is_refitted_filtered_and_given_a_history(recsys):
     assert f"run {run} earned them" in recsys(f"export {run} --refit -o final.safetensors")
     assert rc.load_model("final.safetensors").refit_of == run
     assert "no test figures" in recsys("runs")
+    rule = result.table.set_index("model").loc["popular", "id"]
+    assert "no ONNX form" in recsys(f"export {rule} --refit -o rule.onnx", status=2)
+    assert [each["refit_of"] for each in recsys("runs --json") if each["refit_of"]] == [run]

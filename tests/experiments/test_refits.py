@@ -24,7 +24,7 @@ def log():
 
 @pytest.mark.parametrize("key", [key for key in MODELS if "ranking" in MODELS[key].tasks])
 def test_after_a_refit_nobody_gets_the_fallback(log, key):
-    tested = rc.compare(log, [key], **QUICK)[key]
+    tested = rc.compare(log, [key], **{n: QUICK[n] for n in QUICK if MODELS[key].takes(n)})[key]
     final, users = tested.refit(), log["user"].unique()
     assert tested.recommend(users, exclude="nothing")["fallback"].any()
     assert not final.recommend(users, exclude="nothing")["fallback"].any()
@@ -32,7 +32,7 @@ def test_after_a_refit_nobody_gets_the_fallback(log, key):
 
 
 def test_a_refit_has_no_figures_and_points_to_the_run_that_earned_them(store, pool, ask, tmp_path):
-    (run,) = pool.complete(ask("mf", epochs=40, learning_rate=0.1).plans())
+    (run,) = pool.complete(ask("mf", epochs=40, learning_rate=0.02).plans())
     refit = refitted(store, run, Pool.complete)
     assert 0 < run.result["best_epoch"] < 40
     assert list(refit.plan.refit_epochs) == [run.result["best_epoch"]]
@@ -67,7 +67,7 @@ def test_a_click_table_is_refitted_with_every_value():
         {"site": random.integers(0, 400, 1000).astype(str), "hour": ["am", "pm"] * 500}
     )
     rows = rows.assign(site="s" + rows["site"], clicked=random.integers(0, 2, 1000))
-    tested = rc.compare(rc.load(rows, label="clicked"), ["fm"], **QUICK)["fm"]
+    tested = rc.compare(rc.load(rows, label_column="clicked"), ["fm"], epochs=2)["fm"]
     assert tested.predict(rows)["unseen"].any() and not tested.refit().predict(rows)["unseen"].any()
 
 

@@ -6,7 +6,7 @@ import torch
 from recsys_core.data.loading import load
 from recsys_core.errors import InputError
 from recsys_core.models.registry import MODELS
-from recsys_core.serving import top_k
+from recsys_core.serving import lists, top_k
 from recsys_core.serving.recommender import restore
 
 
@@ -82,7 +82,7 @@ def test_internal_indices_never_pass_for_ids(trained):
 def test_blocks_do_not_change_the_lists(trained, monkeypatch):
     model, users = trained("ease").model, [*range(95, 130), 100]
     whole = model.recommend(users)
-    monkeypatch.setattr(top_k, "SCORES_PER_BLOCK", 200)
+    monkeypatch.setattr(lists, "SCORES_PER_BLOCK", 200)
     pd.testing.assert_frame_equal(model.recommend(users), whole)
 
 

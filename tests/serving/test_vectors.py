@@ -23,7 +23,11 @@ def test_vectors_give_the_top_ten_or_are_refused(trained, key):
     assert listed.reshape(-1, 10) == pytest.approx(-np.sort(-products)[:, :10], abs=1e-4)
     predicted = model.predict(users.index[0], items.index)["score"]
     scale = model._trained.scale
-    own = products[0].clip(scale.low, scale.high) if scale.is_linear else products[0]
+    own = (
+        products[0].clip(scale.low, scale.high)
+        if scale.is_linear
+        else scale.predictions(products[0])
+    )
     assert own == pytest.approx(predicted.to_numpy(), abs=1e-4)
 
 

@@ -359,8 +359,8 @@ def test_the_downloaded_lists_are_those_on_the_page(visit, store, trained, downl
     assert len(table) == 10 * len(catalogue.user_ids)
     assert not set(table["item"]) & set(catalogue.item_ids[:40])
     for user in catalogue.user_ids[:3]:
-        page = text_of(visit("explore", user=user, **link)).partition("</span>EASE</h4>")[2]
-        shown = re.findall(r"title\S+>(.*?)</span>", page)[:10]
+        page = json.loads(visit("explore", user=user, **link).get("bidi_component")[0].proto.json)
+        shown = re.findall('"title">(.*?)</span>', page["html"].partition("</span>EASE")[2])[:10]
         assert shown == table["title"][table["user"] == user].tolist()
 
 
