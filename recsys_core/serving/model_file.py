@@ -58,7 +58,8 @@ def read_model(path: Path) -> TrainedModel:
         fitted = Fitted.unpack(about, contents)
         model = build_model(kind, about["settings"], fitted, history)
         fallback, ratings = contents["crowd"], RatingRange(**about["ratings"])
-        later = *about.get("new_ids", (0, 0)), about.get("refit_of")  # version 1 has neither
+        new_users, new_items = about.get("new_ids", (0, 0))  # version 1 has none of these
+        later = new_users, new_items, about.get("refit_of")
         return TrainedModel(
             key, model, fitted.scale, catalogue, history, held_out, fallback, ratings, *later
         )

@@ -15,6 +15,7 @@ from recsys_core.serving.top_k import Entries
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.training.fold_in import Picks
 
+ABOVE_ZERO = float(np.finfo(np.float32).tiny)
 LIKE_BELOW_TOP = 0.3  # a like is a good rating, not a perfect one: about 4.4 of 5
 
 
@@ -64,14 +65,14 @@ def _picks(trained: TrainedModel, history: History, codes: np.ndarray, query: np
     (low, liked_from, high), task = trained.ratings, trained.scale.task
     ratings, usable = history.ratings, trained.can_score_items(codes)
     if task.ranks:  # as in training: with no threshold, all but a no or a zero is a positive
-        least = min(low, np.finfo(np.float32).tiny) if task.threshold is None else task.threshold
+        least = min(low, ABOVE_ZERO) if task.threshold is None else task.threshold
         liked = ~(ratings < np.float32(least))
         return Picks(codes[usable], ratings[usable], liked[usable], trained.scale, query)
     if (outside := (ratings < low) | (ratings > high)).any():
         raise InputError(
             f"Ratings in this data run from {low:g} to {high:g}; got {ratings[outside][0]:g}."
         )
-    like = np.float32(high - LIKE_BELOW_TOP * (high - liked_from))
+    like = high - LIKE_BELOW_TOP * (high - liked_from)
     last = np.sort(len(codes) - 1 - np.unique(codes[::-1], return_index=True)[1])
     kept = last[usable[last]]  # of two ratings for one item, the later stands
     ratings = np.nan_to_num(ratings[kept], nan=like)

@@ -99,8 +99,10 @@ class Recommender:
         only a feature table has are scored by their features; such items are marked `new_item`.
         """
         trained = self._with_ids()
-        if exclude is None and (exclude := trained.usual_exclusion) != trained.judged_exclusion:
-            warnings.warn(f'{WITHOUT_REPEATS} Set exclude="nothing" or "seen".', stacklevel=2)
+        if exclude is None:
+            exclude = trained.usual_exclusion
+            if exclude != trained.judged_exclusion:
+                _warn([f'{WITHOUT_REPEATS} Set exclude="nothing" or "seen".'])
         rules = ListRules(trained, k, exclude, min_count, Filter(only, without, where))
         _warn(rules.warnings)
         return user_lists(rules, users, context)

@@ -78,10 +78,22 @@ def test_a_first_visit_trains_by_itself_and_the_loop_fits_on_one_screen(visit):
     expect(page.locator("#more-bucket_size")).to_contain_text("Forrest Gump (1994) + ")
 
     go_to(page, "Explore")
+    figure = chart(page, "terms").locator(".waterfalllayer text").first
+    expect(figure).to_be_visible()
+    page.emulate_media(color_scheme="dark")  # after the chart was drawn
+    expect(figure).to_have_css("fill", re.compile(r"rgb\(2\d\d, 2\d\d, 2\d\d\)"))
+    page.locator(".list summary").click()
+    expect(page.locator(".list").first.locator("li").nth(10)).to_be_visible()
+
     page.get_by_role("radio", name="Try it yourself").click()
     for title in ("Toy Story (1995)", "Lion King, The (1994)", "Finding Nemo (2003)"):
         choose(page, "What do you like?", title)
-    expect(page.locator(".list").first).to_contain_text("Monsters, Inc.")
+    expect(page.get_by_text("For what goes with your picks, train for ranking.")).to_be_visible()
+    press(page, "Filter the lists")
+    choose(page, "genres", "Animation")
+    expect(page.get_by_text("Filtered: genres is Animation.")).to_be_visible()
+    expect(page.locator(".list").first).to_contain_text("Wallace & Gromit")
+    expect(page.locator(".list").first.locator("li")).to_have_count(10)
 
 
 def test_after_twenty_moves_there_are_two_curves_a_model_and_the_sentence_is_true(visit, server):

@@ -62,7 +62,7 @@ def _tables(model: Recommender, stem: str) -> None:
 
 
 def _top_ten(session: Session, rules: ListRules, stem: str) -> None:
-    catalogue, task = rules.trained.catalogue, rules.trained.scale.task
+    catalogue = rules.trained.catalogue
     st.subheader("Everyone's top ten", anchor=False)
     for warning in rules.warnings:
         show_text(warning, "warning")
@@ -73,9 +73,9 @@ def _top_ten(session: Session, rules: ListRules, stem: str) -> None:
             download(f"Top ten for all ({kind})", make, name)
     user = session.setup.values.get("user")
     user = user if user in catalogue.user_codes else catalogue.user_ids[0]
-    show_text(f"For {len(catalogue.user_ids):,} users. These are the file's rows for {user}.")
+    show_text(f"For {len(catalogue.user_ids):,} users. These are the file's rows for user {user}.")
     own = user_lists(rules, user)[["rank", "item", "title", "score"]].to_numpy()
-    rows = [[str(rank), item, title, task.score_text(score)] for rank, item, title, score in own]
+    rows = [[str(rank), item, title, f"{score:.3f}"] for rank, item, title, score in own]
     panel(markup.table(["Rank", "Item", "Title", "Score"], rows), "top-ten")
 
 

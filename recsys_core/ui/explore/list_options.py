@@ -30,7 +30,7 @@ def list_options(session: Session, protocol: Protocol) -> ListOptions:
 
 
 def exclusion_control(session: Session, protocol: Protocol, **more: Any) -> str:
-    look = {"options": list(LEFT_OUT), "format_func": LEFT_OUT.get} | more
+    look: dict[str, Any] = {"options": list(LEFT_OUT), "format_func": LEFT_OUT.get} | more
     return str(control("exclude", st.selectbox, list_options(session, protocol).exclude, **look))
 
 

@@ -41,7 +41,7 @@ def items_view(session: Session, board: Leaderboard, chosen: Chosen, split: Spli
             show_text(f"{entry.label} has no embeddings, so it is left out here.")
             continue
         rows = near[["item", "title", "score"]].to_numpy()
-        lists[entry.label] = [Line(other, title, f"{score:.2f}") for other, title, score in rows]
+        lists[entry.label] = [Line(other, title, f"{score:#.2g}") for other, title, score in rows]
         runs[entry.label] = run
     panel(markup.render("lists.html", board=board, sample=None, lists=lists), "similar")
     if runs:
