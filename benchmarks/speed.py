@@ -16,14 +16,14 @@ from benchmarks.peers import setups
 from benchmarks.peers.environments import CORES
 from recsys_core.workers.warm_up import warm_up
 
-BOTH, ALL = sorted({1, CORES}), [CORES]
 GOWALLA_HELP = "a folder with Gowalla's train, valid and test files of user and item"
+# A title, the contests, what is measured, and on how many threads.
 PARTS = {
-    "rates": ("Rows per second on MovieLens-100K", setups.RATES, Referee.rate, BOTH),
-    "hashed": ("Rows per second with hashed ids", setups.HASHED_RATES, Referee.rate, BOTH),
-    "goals": ("Time to a validation figure", setups.GOALS, Referee.time_to_goal, ALL),
-    "starts": ("Time to the end of the first epoch", setups.STARTS, Referee.start, ALL),
-    "gowalla": ("Ranking on Gowalla", setups.GOWALLA_GOALS, Referee.time_to_goal, ALL),
+    "rates": ("Rows per second on MovieLens-100K", setups.RATES, Referee.rate, 1),
+    "hashed": ("Rows per second with hashed ids", setups.HASHED_RATES, Referee.rate, 1),
+    "goals": ("Time to a validation figure", setups.GOALS, Referee.time_to_goal, CORES),
+    "starts": ("Time to the end of the first epoch", setups.STARTS, Referee.start, CORES),
+    "gowalla": ("Ranking on Gowalla", setups.GOWALLA_GOALS, Referee.time_to_goal, CORES),
 }
 
 
@@ -41,8 +41,11 @@ def tables(
         if not (split := _split_for(part, folder, gowalla)):
             yield f"{title}: not measured without --gowalla.\n"
             continue
-        referee, counts = Referee(split, folder / "peers", repeats), thread_counts or usual_threads
-        rows = [row for each in contests for n in counts for row in measure(referee, each, n)]
+        referee, rows = Referee(split, folder / "peers", repeats), []
+        for contest in contests:
+            usual = sorted({1, CORES}) if contest.headline else [usual_threads]
+            for threads in thread_counts or usual:
+                rows += measure(referee, contest, threads)
         yield f"{title}\n\n{as_table(rows)}\n"
 
 

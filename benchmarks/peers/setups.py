@@ -35,6 +35,7 @@ class Contest(NamedTuple):
     alike: bool = True  # the same network, loss and batch, with parameter counts that must agree
     peer_extra: int = 0  # parameters of the peer's that `differs` accounts for
     threaded: bool = True
+    headline: bool = False  # measured on one thread and on all cores
     most_repeats: int | None = None  # of our side, where a run is long
 
 
@@ -76,7 +77,8 @@ def _rates() -> Iterator[Contest]:
         yield Contest(
             f"NFM with batch normalisation and sigmoids, batch {batch}", _normalised_nfm(batch),
             _in_recbole("NFM", batch), nfm_target,
-            f"{RECBOLE_DROPOUT} and after the pooling, which is once more. {DENSE_ADAM}")
+            f"{RECBOLE_DROPOUT} and after the pooling, which is once more. {DENSE_ADAM}",
+            headline=True)
         yield Contest(
             f"NFM with ReLU and no normalisation, batch {batch}", nfm,
             _in_deepctr("NFM", batch, bi_dropout=SHAPE["dropout"]), nfm_target, DENSE_ADAM)
@@ -94,7 +96,8 @@ HASHED_WORK = "NFM, 256 factors, 20,000 buckets, batch 256"
 MODULO = "It takes ids modulo the buckets, and we hash them; both do so before the timed epochs."
 HASHED_RATES = [
     Contest(f"{HASHED_WORK}, against {name}", plain("nfm", **HASHED), Setup("torch", kind, HASHED),
-            target, MODULO if kind == "sparse" else f"{MODULO} {DENSE_ADAM}")
+            target, MODULO if kind == "sparse" else f"{MODULO} {DENSE_ADAM}",
+            headline=kind == "sparse")
     for kind, name, target in [
         ("sparse", "SparseAdam", 5.0), ("dense", "Adam", 30.0), ("fused", "fused Adam", 30.0)]
 ]
@@ -164,6 +167,5 @@ GOWALLA_GOALS = [
 STARTS = [
     Contest("FM, batch 256", plain("fm", factors=SHAPE["factors"], batch_size=256),
             _in_recbole("FM", 256), None, DENSE_ADAM),
-    RATES[0]._replace(target=None),
 ]
 # fmt: on
