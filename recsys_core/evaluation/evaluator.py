@@ -1,6 +1,6 @@
 """The one evaluator that scores every model on held-out rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from torch import Tensor
 from recsys_core.data.history import History
 from recsys_core.data.splits import ITEM, USER, Rows, Split
 from recsys_core.evaluation import ranking
+from recsys_core.evaluation.inner_products import InnerProducts
 from recsys_core.tasks import Task
 from recsys_core.tasks.metrics import Estimate, mean_of
 from recsys_core.tasks.ranking import SAMPLED_NEGATIVES
@@ -41,6 +42,17 @@ class Evaluation:
     scored_rows: tuple[Rows, np.ndarray] | None = None  # with their logits, unless lists are judged
     curve_values: dict[str, float] = field(default_factory=dict)  # drawn, but never judged by
     list_lengths: np.ndarray | None = None  # per query, where lists are judged
+
+
+Steps = Generator[float, None, Evaluation]  # yields the share that is done
+
+
+def _result(steps: Steps) -> Evaluation:
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        return end.value
 
 
 def score(model: "Model", keys: np.ndarray) -> np.ndarray:
@@ -92,6 +104,10 @@ class PredictionEvaluator:
         drawn = self.scale.task.curve_values(self.rows.ratings, evaluation.outcomes, self.scale)
         return replace(evaluation, scored_rows=(self.rows, logits), curve_values=drawn)
 
+    def in_steps(self, model: "Model") -> Steps:
+        yield from ()  # rows are scored in seconds at most
+        return self(model)
+
     def of_predictions(self, predictions: np.ndarray) -> Evaluation:
         task, ratings = self.scale.task, self.rows.ratings
         estimates = task.estimates(ratings, predictions)
@@ -110,6 +126,7 @@ class RankingEvaluator:
         self, split: Split, part: str, task: Task, live: int = 0, in_context: bool = True
     ) -> None:
         self.task, self.rankable = task, split.item_counts > 0
+        self.unrankable = torch.from_numpy((~self.rankable).nonzero()[0])
         rows = getattr(split, part)
         past = [split.train, split.valid, split.valid_others] if part == "test" else [split.train]
         masked = [] if task.lists_repeats else past
@@ -141,13 +158,29 @@ class RankingEvaluator:
         self.rarity = -np.log2(had_by)
 
     def __call__(self, model: "Model") -> Evaluation:
-        return self.of_scores(partial(score, model), partial(score_catalogue, model))
+        return _result(self.in_steps(model))
+
+    def in_steps(self, model: "Model") -> Steps:
+        catalogue: ScoreCatalogue = partial(score_catalogue, model)
+        repeats_work = len(self.queries) > self.block and not self.task.sampled
+        if repeats_work and (products := InnerProducts.of(model)):
+            catalogue = partial(products, out=torch.empty(self.block, len(self.rankable)))
+        return self._steps(partial(score, model), catalogue)
 
     def of_scores(self, pairs: ScorePairs, catalogue: ScoreCatalogue) -> Evaluation:
+        return _result(self._steps(pairs, catalogue))
+
+    @property
+    def block(self) -> int:
+        return max(1, SCORES_PER_BLOCK // len(self.rankable))
+
+    def _steps(self, pairs: ScorePairs, catalogue: ScoreCatalogue) -> Steps:
         """An item that scores NaN is in no list, however short the list is."""
-        block, k = max(1, SCORES_PER_BLOCK // len(self.rankable)), self.task.k
+        block, k = self.block, self.task.k
         placed, tops, flat = [], [], True
         for start in range(0, len(self.queries), block):
+            if start:
+                yield start / len(self.queries)
             queries = slice(start, start + block)
             targets = slice(*np.searchsorted(self.target_query, [start, start + block]))
             scores, items, columns = self._scores(
@@ -184,9 +217,12 @@ class RankingEvaluator:
         self, pairs: ScorePairs, catalogue: ScoreCatalogue, queries: slice, targets: np.ndarray
     ) -> tuple[Tensor, np.ndarray | None, np.ndarray]:
         """Scores, their items (None for the whole catalogue), and the targets' columns."""
-        excluded = self.history.excluded(self.askers[queries])
         if not self.task.sampled:
-            return _masked(catalogue(self.queries[queries]), excluded), None, targets
+            scores = catalogue(self.queries[queries]).nan_to_num_(-torch.inf)
+            scores.index_fill_(1, self.unrankable, -torch.inf)
+            scores.numpy()[self.history.seen[self.askers[queries]].nonzero()] = -np.inf
+            return scores, None, targets
+        excluded = self.history.excluded(self.askers[queries])
         lots = np.random.default_rng(queries.start).random(excluded.shape, np.float32) + excluded
         count = min(SAMPLED_NEGATIVES, excluded.shape[1])
         drawn = np.argpartition(lots, count - 1, axis=1)[:, :count]

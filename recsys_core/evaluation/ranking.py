@@ -7,6 +7,8 @@ import torch
 from scipy.special import gammaln
 from torch import Tensor
 
+from recsys_core.evaluation.top_k import largest
+
 
 class Places(NamedTuple):
     """Where each held-out item stands in its list."""
@@ -22,7 +24,7 @@ def place(
 
     Also gives the lists: [queries, k] columns, -1 where there are too few candidates.
     """
-    best, top = (part.numpy() for part in scores.topk(min(k, scores.shape[1])))
+    best, top = _lists(scores, k)
     own = scores.numpy()[query, column]
     above, tied = (best[query] > own[:, None]).sum(1), (best[query] == own[:, None]).sum(1)
     # A tie with the last of the list may go on beyond it.
@@ -31,6 +33,14 @@ def place(
     tied[at_edge] = (scores.numpy()[edge_queries] == best[edge_queries, -1:]).sum(1)[edge_of]
     places = Places(np.where(np.isfinite(own), above, k), tied.clip(1))
     return places, np.where(np.isfinite(best), top, -1)
+
+
+def _lists(scores: Tensor, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """`torch.topk` settles a tie for the last place, so coverage does not depend on the route."""
+    best, top = largest(scores.numpy(), min(k + 1, scores.shape[1]))
+    if len(tied := (best[:, k:] == best[:, k - 1 : k]).any(1).nonzero()[0]):
+        top[tied, :k] = scores[tied].topk(k).indices.numpy()
+    return best[:, :k], top[:, :k]
 
 
 def chance_listed(places: Places, k: int) -> np.ndarray:

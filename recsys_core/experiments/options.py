@@ -10,7 +10,7 @@ RUN_SPECS = {
     ),
     "device": Spec(
         "Device",
-        "Auto takes a CUDA GPU if there is one.",
+        "Auto takes a CUDA GPU if a trial step works on it, for the models that fit its memory.",
         "choice",
         choices=("auto", "cpu", "cuda"),
     ),

@@ -6,14 +6,20 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import torch
 
 from recsys_core.data.dataset import Summary
 from recsys_core.data.protocol import PROTOCOL_SPECS, Protocol
 from recsys_core.errors import InputError, UnavailableError
+from recsys_core.experiments.devices import chosen_device, passed_over_gpu, usable_gpu_bytes
 from recsys_core.experiments.options import TRAINING_SPECS
 from recsys_core.models.base import Model
-from recsys_core.models.defaults import check_installed, check_memory, is_installed, resolve
+from recsys_core.models.defaults import (
+    bytes_needed,
+    check_installed,
+    check_memory,
+    is_installed,
+    resolve,
+)
 from recsys_core.models.registry import model_class, model_key, models_for, register, setting_specs
 from recsys_core.models.versions import version_of
 from recsys_core.settings import Settings, Spec, as_text, parse_settings
@@ -32,6 +38,7 @@ class Request:
     device: str = "cpu"
     asked: dict[str, Any] = field(default_factory=dict)  # the options that gave the protocol
     per_model: dict[str, dict[str, Any]] = field(default_factory=dict)  # these outrank `chosen`
+    may_leave_gpu: bool = False  # nobody asked for it by name
 
     @classmethod
     def of(cls, data: Summary, options: Mapping[str, Any], every_model: bool = False) -> "Request":
@@ -51,13 +58,14 @@ class Request:
             raise InputError("Choose at least one model.")
         models = tuple(dict.fromkeys(model_key(name, protocol.task) for name in names))
         chosen = {name: given[name] for name in setting_specs() if name in given}
-        device = _device(given.get("device", "auto"))
+        device = given.get("device", "auto")
         per_model = {
             model_key(name, protocol.task): parse_settings(own, setting_specs())
             for name, own in (listed or {}).items()
         }
-        seeds = given.get("seeds", 1)
-        return cls(data, protocol, models, chosen, seeds, device, asked, per_model)
+        seeds, is_auto = given.get("seeds", 1), device == "auto"
+        device = chosen_device(device)
+        return cls(data, protocol, models, chosen, seeds, device, asked, per_model, is_auto)
 
     def chosen_for(self, model: str) -> dict[str, Any]:
         return self.chosen | self.per_model.get(model, {})
@@ -79,7 +87,7 @@ class Request:
         label = ", ".join([kind.title, *phrases])
         is_baseline = model in self.protocol.baselines(self.data) and label == kind.title
         # So that one baseline serves every comparison on this protocol.
-        device = "cpu" if is_baseline else self.device
+        device = "cpu" if is_baseline or self._outgrows_gpu(kind, settings) else self.device
         check_installed(kind)
         check_memory(kind, self.data, Settings.of(settings))
         return Plan(
@@ -87,6 +95,23 @@ class Request:
             version=version_of(kind),
             has_own_loss=kind.has_own_loss,
         )
+
+    def _outgrows_gpu(self, kind: type[Model], settings: Mapping[str, Any]) -> bool:
+        if self.device != "cuda" or not self.may_leave_gpu or not kind.uses_gpu:
+            return False
+        return bytes_needed(kind, self.data, Settings.of(settings)) > usable_gpu_bytes()
+
+    @property
+    def device_notes(self) -> list[str]:
+        """Where `auto` passes over a GPU, and why."""
+        if self.device == "cpu":
+            return passed_over_gpu() if self.may_leave_gpu else []
+        kinds, task = map(model_class, self.models), self.protocol.task
+        return [
+            f"{kind.title} trains on the CPU, as it would not fit in the GPU's memory."
+            for model, kind in zip(self.models, kinds, strict=True)
+            if self._outgrows_gpu(kind, resolve(kind, self.data, task, self.chosen_for(model)))
+        ]
 
     @cached_property
     def unavailable(self) -> dict[str, str]:
@@ -130,7 +155,7 @@ class Request:
 
     def warnings(self, spell: Callable[[str], str] = str) -> list[str]:
         """Choices that will have no effect. `spell` names them as the interface does."""
-        found = self.protocol.warnings(self.data, self.asked, spell)
+        found = self.protocol.warnings(self.data, self.asked, spell) + self.device_notes
         for name in [*self.chosen, *["seeds"] * (self.seeds > 1)]:
             models = self.unaffected_by("seed" if name == "seeds" else name)
             # A loss that a model swaps for another could be taken for a like-for-like race.
@@ -163,12 +188,6 @@ def _listed_models(models: Any) -> dict[str, Mapping[str, Any]] | None:
         if not isinstance(own, Mapping):
             raise InputError(f"Give the settings of {name} as a dict; got {own!r}.")
     return listed
-
-
-def _device(name: str) -> str:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise InputError("PyTorch finds no CUDA device here.", "device", ["auto", "cpu"])
-    return "cuda" if name != "cpu" and torch.cuda.is_available() else "cpu"
 
 
 def _phrase(name: str, value: Any, spec: Spec, data: Summary, model: type[Model]) -> str:

@@ -95,12 +95,16 @@ def check_installed(model: type[Model]) -> None:
         )
 
 
-def check_memory(model: type[Model], data: Summary, settings: Settings) -> None:
+def bytes_needed(model: type[Model], data: Summary, settings: Settings) -> int:
     id_rows = 2 * settings.bucket_size if settings.bucket_size else data.users + data.items
     if data.is_table:
         id_rows = sum(min(count, settings.bucket_size or count) for count in data.id_counts)
     size = Size(data.users, data.items, data.rows, id_rows, 2 + len(settings.features))
-    needed = model.bytes_to_train(size, settings)
+    return model.bytes_to_train(size, settings)
+
+
+def check_memory(model: type[Model], data: Summary, settings: Settings) -> None:
+    needed = bytes_needed(model, data, settings)
     usable = USABLE_MEMORY_SHARE * psutil.virtual_memory().total
     if needed > usable:
         advice = model.memory_advice.format(items=data.items)

@@ -17,6 +17,7 @@ from recsys_core.data.encoding import encode
 from recsys_core.data.history import History, trusted_count
 from recsys_core.data.splits import ITEM, UNKNOWN, USER, Split
 from recsys_core.evaluation.evaluator import score, score_catalogue
+from recsys_core.evaluation.inner_products import InnerProducts
 from recsys_core.models.base import Model
 from recsys_core.models.plugins import is_plugin, own_errors
 from recsys_core.models.registry import MODELS
@@ -25,8 +26,6 @@ from recsys_core.serving.filters import ItemColumn, item_columns
 from recsys_core.serving.weights import Fitted
 from recsys_core.settings import Settings
 from recsys_core.tasks.scale import Scale
-
-KEYS_PER_BLOCK = 20_000
 
 
 class RatingRange(NamedTuple):
@@ -93,24 +92,13 @@ class TrainedModel:
         return np.where(self.is_new, -np.inf, self.fallback).astype(np.float32)
 
     @cached_property
-    def item_vectors(self) -> torch.Tensor | None:
-        """[items, width], if the model's score is an inner product."""
-        return self.score_vectors(ITEM, self.keys(ITEM, np.arange(len(self.item_counts))))
-
-    @torch.no_grad()
-    def score_vectors(self, side: int, keys: np.ndarray) -> torch.Tensor | None:
-        blocks = []
-        for block in torch.from_numpy(keys).split(KEYS_PER_BLOCK):
-            if (vectors := self.model.score_vectors(side, block)) is None:
-                return None
-            blocks.append(vectors)
-        return torch.cat(blocks)
+    def inner_products(self) -> InnerProducts | None:
+        return InnerProducts.of(self.model)
 
     def score_catalogue(self, queries: np.ndarray, out: np.ndarray) -> None:
         """Write every item's logit for each query."""
-        items = self.item_vectors
-        if items is not None and (users := self.score_vectors(USER, queries)) is not None:
-            torch.matmul(users, items.T, out=torch.from_numpy(out))
+        if self.inner_products:
+            self.inner_products(queries, torch.from_numpy(out))
         else:
             out[:] = score_catalogue(self.model, queries).numpy()
 

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pandas as pd
+import torch
 
 from recsys_core.data.splits import ITEM, USER
 from recsys_core.errors import InputError
+from recsys_core.evaluation.inner_products import score_vectors
 from recsys_core.serving import lookup
 from recsys_core.serving.trained_model import TrainedModel
 
@@ -28,7 +30,7 @@ def vector_table(
     else:
         codes = trained.can_score_users(np.arange(len(ids))).nonzero()[0]
     keys = trained.queries(codes, context) if column == USER else trained.keys(ITEM, codes)
-    found, scale = trained.score_vectors(column, keys), trained.scale
+    found, scale = score_vectors(trained.model, column, torch.from_numpy(keys)), trained.scale
     if found is None:
         raise InputError(
             f"{trained.model.title}'s score is no inner product of two vectors. Use recommend, or "

@@ -122,7 +122,8 @@ class Run:
         if self.status != "running" or self.seconds_left is None:
             return self.status
         if self.progress >= 1:
-            return "scoring every held-out row"
+            left = f"scoring, about {readable_time(self.seconds_left)} left"
+            return left if self.seconds_left else "scoring every held-out row"
         if self.progress == REFIT_PROGRESS:
             return f"refitting, about {readable_time(self.seconds_left)} left"
         return f"up to {readable_time(self.seconds_left)} left"

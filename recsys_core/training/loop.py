@@ -25,6 +25,7 @@ from recsys_core.training.records import (
     Point,
     Position,
     Record,
+    Scoring,
     Validated,
     as_arrays,
 )
@@ -75,7 +76,8 @@ class _Training:
             model = yield from self._fit_phases(resume)
         started = time.perf_counter()
         full = self._evaluator(self.split, "valid") if self.validate.sampled else self.validate
-        valid, warnings, context = full(model), list(self.at.warnings), self.context
+        valid = yield from _scored(full, model, passes=1 if self.job.validates_only else 2)
+        warnings, context = list(self.at.warnings), self.context
         if self.job.validates_only:
             yield self._validated(model, valid, time.perf_counter() - started)
             return
@@ -89,7 +91,7 @@ class _Training:
             self.trained, self.best, started = [], {}, time.perf_counter()
             model, _ = yield from refit(self.job, context, self.at.chosen_epochs)
             self._clock(started)
-        yield self._outcome(model, context, valid, warnings)
+        yield from self._outcome(model, context, valid, warnings)
 
     def _fit_phases(self, resume: Checkpoint | None) -> Generator[Record, None, "Model"]:
         for phase, model_class in enumerate(self.phases):
@@ -253,10 +255,11 @@ class _Training:
 
     def _outcome(
         self, model: "Model", context: TrainingContext, valid: Evaluation, warnings: list[str]
-    ) -> Outcome:
+    ) -> Iterator[Record]:
         split, scale = context.split, context.scale
         evaluator = evaluator_for(split, "test", scale, in_context=self.in_context)
-        test, warnings = evaluator(model), [*warnings, *evaluator.warnings]
+        test = yield from _scored(evaluator, model)
+        warnings = [*warnings, *evaluator.warnings]
         if test.flat:
             warnings = [*warnings, "Its scores are constant: the model has learned nothing."]
         result = {
@@ -275,7 +278,23 @@ class _Training:
         }
         weights = as_arrays(model.get_state())
         influence = test.influence | {VALID + name: each for name, each in valid.influence.items()}
-        return Outcome(result, influence, test.outcomes, weights, model.encoding, scale)
+        yield Outcome(result, influence, test.outcomes, weights, model.encoding, scale)
+
+
+def _scored(
+    evaluator: Evaluator, model: "Model", passes: int = 1
+) -> Generator[Scoring, None, Evaluation]:
+    """`passes` counts this one, and those of its size that will follow."""
+    steps, began = evaluator.in_steps(model), time.perf_counter()
+    reported = began
+    while True:
+        try:
+            done = next(steps)
+        except StopIteration as end:
+            return end.value
+        if (now := time.perf_counter()) - reported >= REPORT_SECONDS:
+            yield Scoring((now - began) * (passes / done - 1))
+            reported = now
 
 
 def _refill(tensors: Mapping[str, Tensor], arrays: Arrays, group: str) -> None:

@@ -32,6 +32,13 @@ class Refitting:
     seconds_left: float
 
 
+@dataclass(frozen=True)
+class Scoring:
+    """A sign of life while every held-out row is scored."""
+
+    seconds_left: float
+
+
 @dataclass
 class Position:
     """How far training has come."""
@@ -77,4 +84,4 @@ def as_arrays(tensors: Mapping[str, "Tensor"]) -> Arrays:
     return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
 
 
-Record = Point | Refitting | Checkpoint | Validated | Outcome
+Record = Point | Refitting | Scoring | Checkpoint | Validated | Outcome

@@ -102,6 +102,9 @@ def _stream(
 ) -> Iterator[Record]:
     with _putting:
         data = _shared(split)
+    # A task that asks for a GPU would wait for ever on a cluster that has none.
+    if not ray.cluster_resources().get("GPU"):
+        job = replace(job, device="cpu")
     records = _task.options(num_gpus=int(job.device == "cuda")).remote(job, data, resume)
     try:
         while wanted():

@@ -22,7 +22,15 @@ from recsys_core.store.runs import REFIT_PROGRESS, TRIAL, Lease, Plan
 from recsys_core.store.store import Store
 from recsys_core.training.job import Job
 from recsys_core.training.loop import train
-from recsys_core.training.records import Checkpoint, Point, Position, Record, Refitting, Validated
+from recsys_core.training.records import (
+    Checkpoint,
+    Point,
+    Position,
+    Record,
+    Refitting,
+    Scoring,
+    Validated,
+)
 
 CHECKPOINT_FILE = Format("recsys-arena/checkpoint", 2, "checkpoint", "", StoreError)
 
@@ -94,6 +102,8 @@ def record(store: Store, lease: Lease, trainer: Trainer) -> None:
             progress = step.progress if job.refit_epochs else REFIT_PROGRESS
             pace = {"progress": progress, "seconds_left": step.seconds_left}
             store.update(lease, worker_seconds=seconds, **pace)
+        elif isinstance(step, Scoring):
+            store.update(lease, worker_seconds=seconds, progress=1, seconds_left=step.seconds_left)
         elif isinstance(step, Checkpoint):
             _write_checkpoint(checkpoint_path, step)
         elif isinstance(step, Validated):

@@ -51,3 +51,10 @@ def test_equal_scores_hit_one_time_in_ten_among_a_hundred():
 def test_flatness_ignores_excluded_items():
     assert is_flat(torch.tensor([[1, 1, -np.inf], [2, 2, 2], [-np.inf] * 3]))
     assert not is_flat(torch.tensor([[1, 1.5, -np.inf]]))
+
+
+@pytest.mark.parametrize("levels", [3, 2000, 10**6])
+def test_a_wide_catalogue_gives_the_lists_of_a_plain_top_k(levels):
+    scores = torch.randint(levels, (50, 3001), generator=torch.Generator().manual_seed(0)).float()
+    _, top = place(scores, np.arange(50), np.zeros(50, int), 10)
+    assert np.array_equal(np.sort(top), scores.topk(10).indices.sort().values)

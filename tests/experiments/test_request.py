@@ -1,7 +1,11 @@
+from functools import cache
+from unittest.mock import Mock
+
 import pytest
 import torch
 
 from recsys_core import InputError
+from recsys_core.experiments import devices
 from recsys_core.store.runs import Plan
 
 
@@ -59,3 +63,30 @@ def test_cuda_is_refused_where_there_is_none(ask, monkeypatch):
     assert ask(device="auto").device == "cpu"
     with pytest.raises(InputError, match="no CUDA device"):
         ask(device="cuda")
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    """PyTorch lists a card. Nothing runs on it, so the trial step really fails."""
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "synchronize", Mock(side_effect=RuntimeError("No kernel.")))
+    devices.gpu_fault.cache_clear()
+    yield
+    devices.gpu_fault.cache_clear()
+
+
+def test_auto_passes_over_a_gpu_that_fails_a_step_and_says_so(ask, gpu):
+    assert [plan.device for plan in ask().plans()] == ["cpu"]
+    assert "a trial step failed on the GPU" in ask().warnings()[0]
+    assert ask(device="cpu").warnings() == [] and ask(device="cuda").plans()[0].device == "cuda"
+
+
+def test_auto_keeps_a_model_that_outgrows_the_gpu_on_the_cpu(ask, gpu, monkeypatch):
+    monkeypatch.setattr(devices, "gpu_fault", cache(lambda: ""))
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda _: Mock(total_memory=2e7))
+    models = {"mf": {"factors": 2}, "fm": {"factors": 4096}}
+    assert [plan.device for plan in ask(models).plans()] == ["cuda", "cpu"]
+    assert ask(models).warnings() == [
+        "FM trains on the CPU, as it would not fit in the GPU's memory."
+    ]
+    assert {plan.device for plan in ask(models, device="cuda").plans()} == {"cuda"}

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from recsys_core.errors import InputError
+from recsys_core.evaluation import evaluator
 from recsys_core.models.registry import MODELS
 
 INNER_PRODUCTS = {"bias", "logistic", "mf", "fm", "gmf", "bayes-fm", "two-tower", "ials"}
@@ -33,3 +34,15 @@ def test_vectors_give_the_top_ten_or_are_refused(trained, key):
 
 def test_the_released_embeddings_keep_their_columns(trained):
     assert list(trained("mf").model.embeddings()) == [f"factor_{n}" for n in range(1, 9)]
+
+
+@pytest.mark.parametrize(
+    "key", [key for key in sorted(INNER_PRODUCTS) if "ranking" in MODELS[key].tasks]
+)
+def test_judging_by_vectors_gives_the_figures_of_judging_by_scores(trained, key, monkeypatch):
+    run = trained(key, "ranking", **{"features": ("all",)} if MODELS[key].takes("features") else {})
+    model = run.model._trained
+    monkeypatch.setattr(evaluator, "SCORES_PER_BLOCK", 1000)
+    monkeypatch.setattr(evaluator, "score_catalogue", lambda *_: pytest.fail("Not by vectors"))
+    judged = evaluator.evaluator_for(run.split, "test", model.scale)(model.model)
+    assert judged.values == pytest.approx(run.outcome.result["test"], abs=1e-6)

@@ -44,8 +44,9 @@ def change_sentence(session: Session, board: Leaderboard, large: bool) -> None:
         about = describe(board.metric)
         note = f"From {about.label} on validation rows. {about.help}"
         note *= any(run.finished for run in board.runs)
-    if trainings.now and trainings.request.unavailable:
-        advice = " ".join([*trainings.request.skipped, advice])
+    if trainings.now:
+        request = trainings.request
+        advice = " ".join([*request.skipped, *request.device_notes, advice])
     shown = {"change": change, "clauses": clauses, "advice": advice, "note": note}
     panel(render("change.html", **shown), "change", large)
 

@@ -52,7 +52,7 @@ def model_downloads(session: Session, run: Run, options: ListOptions) -> None:
 
 def _tables(model: Recommender, stem: str) -> None:
     trained = model._trained
-    if trained.item_vectors is not None:
+    if trained.inner_products:
         for side in "item", "user":
             table, name = partial(_table, model.vectors, side), f"{stem}-{side}-vectors.csv"
             download(f"{side.capitalize()} vectors", table, name, ABOUT_VECTORS)
