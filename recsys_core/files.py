@@ -20,7 +20,7 @@ def default_home() -> Path:
 @contextmanager
 def atomically(target: Path) -> Iterator[Path]:
     """Yield a scratch path for a file or folder, which becomes `target` once it is whole."""
-    scratch = target.with_name(f".{uuid.uuid4().hex}.partial")
+    scratch = target.parent / f".{uuid.uuid4().hex}.partial"
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         yield scratch

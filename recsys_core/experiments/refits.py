@@ -22,13 +22,17 @@ def refit_plan(store: Store, run: Run) -> Plan:
             f"{run.label} earned its figures with other code than a refit would use. Train it "
             "again first."
         )
+    if not (epochs := chosen_epochs(store.curve(run.id), plan.protocol.task.metric)):
+        raise InputError(
+            f"Run {run.id} has been deleted. Restore it from the bin, or train it again."
+        )
     return replace(
         plan,
         protocol=Protocol(plan.protocol.task, EVERY_ROW),
         label=f"{run.label}, refitted",
         is_baseline=False,
         refit_of=run.id,
-        refit_epochs=chosen_epochs(store.curve(run.id), plan.protocol.task.metric),
+        refit_epochs=epochs,
         refit_choices=run.result.get("chosen", {}),
     )
 

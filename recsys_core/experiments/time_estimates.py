@@ -17,7 +17,9 @@ SECONDS_PER_STEP = 3e-4
 
 def estimate_seconds(store: Store, plans: Sequence[Plan], data: Summary, workers: int) -> float:
     recent = store.runs(store.runs_on(data.key)[-200:])
-    past = [run for run in recent if run.finished and not run.plan.is_imported]
+    past = [
+        run for run in recent if run.finished and not (run.plan.is_imported or run.plan.refit_of)
+    ]
     pace = [(run.plan.model, run.worker_seconds / guess_seconds(run.plan, data)) for run in past]
 
     def seconds(plan: Plan) -> float:

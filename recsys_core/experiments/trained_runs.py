@@ -38,7 +38,9 @@ def recommender_of(store: Store, run: Run) -> Recommender:
     def refit() -> Recommender:
         return recommender_of(store, refitted(store, run, complete_with_progress))
 
-    return restore(store.weights_path(run.id), *recipe, plan.refit_of, refit)
+    weights = store.datasets.summary(plan.dataset).event_weights
+    about = {"refit_of": plan.refit_of, "event_weights": weights}
+    return restore(store.weights_path(run.id), *recipe, refit, **about)
 
 
 def refitted(store: Store, run: Run, train: Callable[[Pool, list[Plan]], list[Run]]) -> Run:

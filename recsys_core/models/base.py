@@ -199,4 +199,4 @@ class Model(nn.Module):
     def score_new_user(self, picks: Picks, items: np.ndarray) -> np.ndarray | None:
         """Logits for someone who is known by their picks alone."""
         weights = self.item_weights(picks.chosen, items)
-        return weights.sum(0) if weights is not None and weights.any() else None
+        return picks.chosen_weights @ weights if weights is not None and weights.any() else None

@@ -33,7 +33,10 @@ class BuyAgain(Recent):
 
         def decay(half_life: float) -> None:
             own = np.bincount(pair, weights * 0.5 ** (ages / half_life))
-            self.arrays["own"] = own.astype(np.float32)
+            self.arrays |= {
+                "own": own.astype(np.float32),
+                "half_life": np.array([half_life], float),
+            }
 
         decay(FIRST_HALF_LIFE)
         yield from super().fit(data)
@@ -57,8 +60,8 @@ class BuyAgain(Recent):
         return TIE_BREAK * self.arrays["counts"] / self.arrays["counts"].max()
 
     def score_new_user(self, picks: Picks, items: np.ndarray) -> np.ndarray | None:
-        """A history has no times, so every event in it counts in full."""
-        own = np.bincount(picks.items[picks.liked], minlength=self.item_count)
+        counted = picks.liked * picks.weights * 0.5 ** (picks.ages / self.arrays["half_life"][0])
+        own = np.bincount(picks.items, counted, self.item_count)
         return (own + self.scores_for_anyone())[items] if own.any() else None
 
     @property

@@ -92,9 +92,10 @@ class IALS(ResumableModel):
         liked = table[picks.chosen].astype(float)
         if not len(liked):
             return None
-        system = table.T @ table + self.confidence * liked.T @ liked
-        system += self._penalty(np.array(len(liked))) * np.eye(len(system))
-        return table[items] @ np.linalg.solve(system, (1 + self.confidence) * liked.sum(0))
+        extras = self.confidence * picks.chosen_weights
+        system = table.T @ table + (liked.T * extras) @ liked
+        system += self._penalty(picks.chosen_weights.sum()) * np.eye(len(system))
+        return table[items] @ np.linalg.solve(system, (1 + extras) @ liked)
 
     @classmethod
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:

@@ -22,8 +22,8 @@ class ItemColumn:
     """One column of the item table, ready to be searched."""
 
     feature: Feature
-    numbers: np.ndarray  # [items], if it is numeric
-    items: dict[str, np.ndarray]  # or else the items that have each value
+    numbers: np.ndarray  # [items], if it holds numbers
+    items: dict[str, np.ndarray]  # the items that have each category
 
     @classmethod
     def of(cls, feature: Feature) -> "ItemColumn":
@@ -32,15 +32,18 @@ class ItemColumn:
         cells = pd.Series(feature.values, dtype="str")
         cells = cells.str.split("|").explode() if feature.kind == "multi-valued" else cells
         places = cells.groupby(cells.to_numpy()).indices
-        return cls(
-            feature, np.zeros(0), {str(v): cells.index.to_numpy()[places[v]] for v in places}
-        )
+        items = {str(value): cells.index.to_numpy()[places[value]] for value in places}
+        # A column of a few different numbers is loaded as categories, and still has ranges.
+        numbers = pd.to_numeric(pd.Series(feature.values, dtype="str"), errors="coerce")
+        are_numbers = numbers.count() == cells.count()
+        return cls(feature, numbers.to_numpy(float) if are_numbers else np.zeros(0), items)
 
     def matches(self, wanted: Any) -> np.ndarray:
         """bool [items]: those with this value, or with any of these."""
         found = np.zeros(len(self.feature.values), bool)
         for value in lookup.listed(wanted):
-            found[self._within(value) if len(self.numbers) else self._having(value)] = True
+            is_number = len(self.numbers) and (not self.items or RANGE_MARK in str(value))
+            found[self._within(value) if is_number else self._having(value)] = True
         return found
 
     def _within(self, value: Any) -> np.ndarray:
@@ -54,7 +57,12 @@ class ItemColumn:
                 f"{self.feature.column!r} holds numbers: give one, or a range such as 5..10, "
                 f"5.. or ..10; got {value!r}."
             )
-        return (self.numbers >= ends[0]) & (self.numbers <= ends[1])
+        found = (self.numbers >= ends[0]) & (self.numbers <= ends[1])
+        if not (mark or found.any()):
+            raise InputError(
+                f"No item's {self.feature.column!r} is {value!r}. Write a range as text: '5..10'."
+            )
+        return found
 
     def _having(self, value: Any) -> np.ndarray:
         text = lookup.as_id(value, self.items)
@@ -116,4 +124,7 @@ def _column(name: str, columns: Mapping[str, ItemColumn]) -> ItemColumn:
             f"There is no item column called {name!r}: this model's data had none. Load the data "
             "with an item table, or give ids to only or without."
         )
-    raise InputError(f"There is no item column called {name!r}. It has: {', '.join(columns)}.")
+    raise InputError(
+        f"There is no item column called {name!r}. It has: {', '.join(columns)}. For a column that "
+        "loading left out, give ids to only or without."
+    )

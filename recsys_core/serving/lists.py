@@ -32,12 +32,27 @@ class ListRules:
         listed = trained.listable(self.k, min_count)
         self.spare = np.zeros(0, int)  # rare items, for a list that a filter would leave short
         self.warnings: list[str] = []
+        self.logits_for_anyone = trained.logits_for_anyone
         if wanted.is_set:
             allowed, self.warnings = wanted.allows(trained.catalogue, trained.item_columns)
             listed = listed & allowed
             if min_count is None:
                 self.spare = (allowed & ~listed & trained.history.rankable).nonzero()[0]
+            if trained.new_items:  # nobody has liked them yet, so they come last
+                least = trained.fallback[trained.history.rankable].min()
+                self.logits_for_anyone = np.where(trained.is_new, least, self.logits_for_anyone)
+            self.warnings += self._shortfall(allowed, wanted)
         self.barred = torch.from_numpy((~listed).nonzero()[0])
+
+    def _shortfall(self, allowed: np.ndarray, wanted: Filter) -> list[str]:
+        trained = self.trained
+        if not allowed.any():
+            return ["No item passes the filter."]
+        lost = allowed & ~(trained.history.rankable | trained.is_new)
+        if not lost.any() or (wanted.only is None and (allowed & ~lost).sum() >= self.k):
+            return []
+        items = lookup.some_items(trained.item_ids[lost].tolist())
+        return [f"Left out of the lists: the training rows have no {items}."]
 
     @property
     def block_size(self) -> int:
@@ -77,11 +92,11 @@ def _top_lists(rules: ListRules, queries: np.ndarray) -> Iterator[Entries]:
             trained.score_catalogue(block[known], logits[: known.sum()])
         if not known.all():
             logits[known] = logits[: known.sum()].copy()
-            logits[~known] = trained.logits_for_anyone
+            logits[~known] = rules.logits_for_anyone
         present = (users >= 0).nonzero()[0]
         for had in trained.had(rules.exclude):
-            own = had[users[present]]
-            logits[present.repeat(np.diff(own.indptr)), own.indices] = -np.inf
+            for row, user in zip(present.tolist(), users[present].tolist(), strict=True):
+                logits[row, had.indices[had.indptr[user] : had.indptr[user + 1]]] = -np.inf
         entries = rules.cut(logits, known)
         yield entries._replace(query=entries.query + start)
 
@@ -103,4 +118,4 @@ def as_frame(
     if personal is not None:
         columns["fallback"] = ~personal[entries.query]
         columns |= {"new_item": trained.is_new[entries.item]} if trained.new_items else {}
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, copy=False)

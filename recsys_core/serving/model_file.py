@@ -34,7 +34,7 @@ def write_model(trained: TrainedModel, path: Path) -> None:
     about |= {"plugin": version_of(type(model))} if is_plugin(type(model)) else {}
     about |= {key: getattr(catalogue, key) for key in LIST_KEYS}
     about["new_ids"] = [trained.new_users, trained.new_items]
-    about["refit_of"] = trained.refit_of
+    about |= {"refit_of": trained.refit_of, "event_weights": trained.event_weights}
     about["ratings"] = trained.ratings._asdict()
     about["features"] = [
         {key: getattr(feature, key) for key in FEATURE_KEYS} for feature in catalogue.features
@@ -59,7 +59,7 @@ def read_model(path: Path) -> TrainedModel:
         model = build_model(kind, about["settings"], fitted, history)
         fallback, ratings = contents["crowd"], RatingRange(**about["ratings"])
         new_users, new_items = about.get("new_ids", (0, 0))  # version 1 has none of these
-        later = new_users, new_items, about.get("refit_of")
+        later = new_users, new_items, about.get("refit_of"), about.get("event_weights", {})
         return TrainedModel(
             key, model, fitted.scale, catalogue, history, held_out, fallback, ratings, *later
         )

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from recsys_core.data.reading.event_kinds import find_kind
 from recsys_core.data.splits import UNKNOWN
 from recsys_core.errors import InputError
 from recsys_core.serving import lookup
@@ -30,14 +31,15 @@ def new_user_lists(
     items, personal, blocks = np.arange(len(trained.item_counts)), np.zeros(len(every), bool), []
     for start in range(0, len(every), size):
         numbers = range(start, min(start + size, len(every)))
-        logits = np.tile(trained.logits_for_anyone, (len(numbers), 1))
+        logits = np.tile(rules.logits_for_anyone, (len(numbers), 1))
         for row, n in zip(logits, numbers, strict=True):
             with torch.no_grad():
                 own = trained.model.score_new_user(every[n], items) if len(every[n].items) else None
             if own is not None:
                 row[:], personal[n] = own, True
             if rules.exclude != "nothing":
-                row[codes[n][codes[n] != UNKNOWN]] = -np.inf
+                had = (codes[n] != UNKNOWN) & (_event_weights(trained, histories.each[n]) > 0)
+                row[codes[n][had]] = -np.inf
         entries = rules.cut(logits, personal[start:])
         blocks.append(entries._replace(query=entries.query + start))
     users = None if histories.users is None else np.array(histories.users, object)
@@ -61,17 +63,42 @@ def _item_codes(trained: TrainedModel, histories: Histories) -> list[np.ndarray]
     return codes
 
 
+def _event_weights(trained: TrainedModel, history: History) -> np.ndarray:
+    if history.events is None:
+        return np.ones(len(history.items), np.float32)
+    if not (weights := trained.event_weights):
+        raise InputError(
+            "This model knows no kinds of event. Leave the histories' event column out."
+        )
+    kinds = {
+        each: find_kind(str(each), list(weights), "The history") for each in set(history.events)
+    }
+    return np.array([weights[kinds[each]] for each in history.events], np.float32)
+
+
+def _is_positive(trained: TrainedModel, history: History, weights: np.ndarray) -> np.ndarray:
+    """As in training. With no threshold, that is all but a no or a zero."""
+    (low, _, high), threshold = trained.ratings, trained.scale.task.threshold
+    least = min(low, ABOVE_ZERO) if threshold is None else threshold
+    values = weights if low == high and history.events is not None else history.ratings
+    return ~(values < np.float32(least)) & (weights > 0)
+
+
 def _picks(trained: TrainedModel, history: History, codes: np.ndarray, query: np.ndarray) -> Picks:
     (low, liked_from, high), task = trained.ratings, trained.scale.task
     ratings, usable = history.ratings, trained.can_score_items(codes)
-    if task.ranks:  # as in training: with no threshold, all but a no or a zero is a positive
-        least = min(low, ABOVE_ZERO) if task.threshold is None else task.threshold
-        liked = ~(ratings < np.float32(least))
-        return Picks(codes[usable], ratings[usable], liked[usable], trained.scale, query)
+    weights = _event_weights(trained, history)
+    if task.ranks:
+        liked = _is_positive(trained, history, weights)[usable]
+        usual = trained.usual_event_weight if history.events is not None else None
+        scaled = weights[usable] / usual if usual else 1.0
+        ages = 0.0 if history.ages is None else history.ages[usable]
+        return Picks(codes[usable], ratings[usable], liked, trained.scale, query, scaled, ages)
     if (outside := (ratings < low) | (ratings > high)).any():
         raise InputError(
             f"Ratings in this data run from {low:g} to {high:g}; got {ratings[outside][0]:g}."
         )
+    usable &= weights > 0
     like = high - LIKE_BELOW_TOP * (high - liked_from)
     last = np.sort(len(codes) - 1 - np.unique(codes[::-1], return_index=True)[1])
     kept = last[usable[last]]  # of two ratings for one item, the later stands

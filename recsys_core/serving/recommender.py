@@ -122,8 +122,8 @@ class Recommender:
         """The best `k` items for someone new: rank, item, title, score, fallback.
 
         `history` is a list of item ids, oldest first, or a dict of item ids and ratings. A batch is
-        a list or a dict of those, or a table of user, item and any of rating and time; its lists
-        have a `user` column. No weight of the model changes.
+        a list or a dict of those, or a table of user, item and any of rating, event and time; its
+        lists have a `user` column. No weight of the model changes.
 
         The other arguments are those of `recommend`. The history's own items are left out, unless
         the model was judged with repeat items. `fallback` is true where the model could tell
@@ -237,10 +237,10 @@ def restore(
     settings: Mapping[str, Any],
     protocol: Protocol,
     split: Split,
-    refit_of: str | None = None,
     refit: Callable[[], Recommender] | None = None,
+    **about: Any,
 ) -> Recommender:
-    """The model of a finished run."""
+    """The model of a finished run. `about` has what its split does not tell."""
     fitted = read_weights(weights_path)
     sizes = [len(field.index) - 1 for field in fitted.encoding.fields[: ITEM + 1]]
     expected = [len(split.catalogue.user_ids), len(split.catalogue.item_ids)]
@@ -251,4 +251,4 @@ def restore(
         trained = TrainedModel.of(model_key, settings, fitted, split)
     except RuntimeError as error:
         raise mismatch from error
-    return Recommender(replace(trained, refit_of=refit_of), refit)
+    return Recommender(replace(trained, **about), refit)

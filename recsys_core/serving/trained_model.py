@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -47,6 +47,7 @@ class TrainedModel:
     new_users: int = 0  # the last of the catalogue: they have no rows, and it sees their features
     new_items: int = 0
     refit_of: str | None = None  # the run that earned the test figures, if this saw every row
+    event_weights: Mapping[str, float] = field(default_factory=dict)  # by kind
 
     @classmethod
     def of(
@@ -90,6 +91,13 @@ class TrainedModel:
     @cached_property
     def logits_for_anyone(self) -> np.ndarray:
         return np.where(self.is_new, -np.inf, self.fallback).astype(np.float32)
+
+    @cached_property
+    def usual_event_weight(self) -> float | None:
+        """What training divided the kinds' weights by. None if it saw only one weight."""
+        if self.history.weights is None or not self.event_weights:
+            return None
+        return max(self.event_weights.values()) / float(self.history.weights.max())
 
     @cached_property
     def inner_products(self) -> InnerProducts | None:

@@ -25,6 +25,7 @@ def vector_table(
 ) -> pd.DataFrame:
     column, ids = _side(trained, side)
     if column == ITEM:
+        trained.queries(np.zeros(1, int), context)  # which checks it, though items do not use it
         least = None if min_count is None else lookup.whole_number("min_count", min_count)
         codes = trained.listable(USUAL_K, least).nonzero()[0]
     else:

@@ -36,11 +36,20 @@ class Picks(NamedTuple):
     liked: np.ndarray  # bool
     scale: Scale
     query: np.ndarray | None = None  # a key that holds their context
+    weights: np.ndarray | float = 1.0  # of each one's kind of event, on the scale of training
+    ages: np.ndarray | float = 0.0  # seconds before the last
 
     @property
     def chosen(self) -> np.ndarray:
         """Each liked item once."""
         return np.unique(self.items[self.liked])
+
+    @property
+    def chosen_weights(self) -> np.ndarray:
+        """As in training, an item has the weight of its weightiest event."""
+        weights = np.zeros(self.items.max(initial=0) + 1, np.float32)
+        np.maximum.at(weights, self.items, self.liked * self.weights)
+        return weights[self.chosen]
 
     def keys(self, model: "Model", items: np.ndarray) -> Tensor:
         """These items in their context."""

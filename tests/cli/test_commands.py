@@ -145,6 +145,7 @@ def test_a_run_is_refitted_filtered_and_given_a_history(recsys):
     assert listed(f"--history {items[0]},{items[1]} --without {items[2]},{items[3]}") == basket
     assert listed(f"--user nobody --only {items[5]} --only {items[1]}") == [items[1], items[5]]
     assert "COLUMN=VALUE" in recsys(f"recommend {run} --user nobody --where genre", status=2)
+    assert "Cannot write" in recsys(f"export {run} -o .", status=2)
     assert "add --refit" in recsys(f"export {run} -o tested.safetensors")
     assert f"run {run} earned them" in recsys(f"export {run} --refit -o final.safetensors")
     assert rc.load_model("final.safetensors").refit_of == run

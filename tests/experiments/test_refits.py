@@ -6,6 +6,7 @@ import recsys_core as rc
 from recsys_core.errors import InputError
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.refits import chosen_epochs, refit_plan
+from recsys_core.experiments.time_estimates import estimate_seconds
 from recsys_core.experiments.trained_runs import recommender_of, refitted
 from recsys_core.models.registry import MODELS
 from recsys_core.workers.pool import Pool
@@ -81,3 +82,14 @@ def test_a_released_model_file_serves_histories_and_says_what_it_lacks(path):
         model.refit()
     with pytest.raises(InputError, match="no item column called 'colour'"):
         model.recommend("nobody", where={"colour": "red"})
+
+
+def test_a_deleted_run_is_refitted_only_once_it_is_restored(store, pool, ask):
+    (run,) = pool.complete(ask("mf", epochs=1).plans())
+    model, entry = recommender_of(store, run), store.bin.delete_runs([run.id])
+    with pytest.raises(InputError, match="has been deleted"):
+        model.refit()
+    store.bin.restore(entry)
+    estimate = estimate_seconds(store, [run.plan], ask().data, 1)
+    assert model.refit().refit_of == run.id
+    assert estimate_seconds(store, [run.plan], ask().data, 1) == estimate

@@ -12,6 +12,7 @@ ITEMS = pd.DataFrame(
         "item": range(40),
         "tags": ["new|sale", "sale", "plain", "new"] * 10,
         "price": np.arange(40) + 0.5,
+        "size": np.arange(40) % 5,
     }
 )
 
@@ -33,7 +34,8 @@ def shop(fit):
         ({"where": {"TAGS": ["Plain", "NEW"]}}, [n for n in range(40) if n % 4 != 1]),
         ({"where": {"price": "10..20"}}, range(10, 20)),
         ({"where": {"price": "..9", "tags": "new"}, "without": [0]}, [3, 4, 7, 8]),
-        ({"only": []}, []),
+        ({"where": {"size": "..2"}}, [n for n in range(40) if n % 5 < 3]),
+        ({"where": {"size": 4.0}}, range(4, 40, 5)),
     ],
 )
 def test_a_filter_applies_before_the_list_is_cut(shop, wanted, allowed):
@@ -61,6 +63,7 @@ def test_an_id_that_the_data_lacks_is_named(shop):
         ({"colour": "red"}, "It has: tags, price"),
         ({"tags": "old"}, "Its values include: new, plain, sale"),
         ({"price": "cheap"}, "holds numbers"),
+        ({"price": (5, 10)}, "Write a range as text"),
         ({"price": "9..2"}, "holds numbers"),
         ("tags=new", "must map item columns"),
     ],
@@ -80,3 +83,9 @@ def test_the_top_k_is_that_of_a_full_sort_with_ties_to_the_popular(k):
     for query, row in enumerate(scores):
         order = np.lexsort((-counts, -row))[:k]
         assert found.item[found.query == query].tolist() == order[row[order] > -np.inf].tolist()
+
+
+def test_a_filter_that_leaves_nothing_says_so(shop):
+    for wanted in {"only": []}, {"where": {"price": "900.."}}:
+        with pytest.warns(UserWarning, match="No item passes"):
+            assert shop.recommend(3, **wanted).empty

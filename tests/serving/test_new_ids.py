@@ -29,6 +29,8 @@ def test_features_score_users_and_items_that_have_no_rows(key, tmp_path):
         new_user = model.recommend(61, k=5)
         assert not new_user["fallback"].any() and (new_user["item"].astype(int) % 2).all()
         assert not model.recommend("nobody", k=46)["new_item"].any()
+        new = model._trained.catalogue.item_ids[-2:]
+        assert sorted(model.recommend("nobody", only=new)["item"]) == sorted(new)
 
 
 def test_they_change_no_figure_and_a_model_of_ids_never_lists_them():

@@ -60,8 +60,9 @@ def test_every_form_of_a_batch_gives_the_lists_of_its_histories(trained, monkeyp
     model, baskets = trained("ease").model, {"0": [501, 504], "1": [502], "2": [503, 506]}
     alone = pd.concat([model.recommend_for(each) for each in baskets.values()], ignore_index=True)
     table = pd.DataFrame([(u, i) for u in baskets for i in baskets[u]], columns=["User", "ITEM"])
+    indexed = table.set_axis(["user_id", "movieId"], axis=1).set_index("user_id")
     monkeypatch.setattr(lists, "SCORES_PER_BLOCK", 120)
-    for batch in baskets, list(baskets.values()), table, pd.Series(baskets):
+    for batch in baskets, list(baskets.values()), table, pd.Series(baskets), indexed:
         top = model.recommend_for(batch)
         assert top["user"].tolist() == np.repeat(list(baskets), 10).tolist()
         pd.testing.assert_frame_equal(top.drop(columns="user"), alone)
@@ -89,8 +90,11 @@ def test_an_unknown_item_costs_nobody_their_list(trained):
         ({501: 50}, "from 1 to 5"),
         ({501: "good"}, "must be a number"),
         ([(501, 5), (502, 1)], "could be ratings"),
+        (pd.DataFrame([[501, 502]], columns=["item", "item"]), "several columns"),
+        (pd.DataFrame({"item": [[501, 502]]}), "one item in each row"),
+        (pd.DataFrame({"item": [501], "event": ["view"]}), "no kinds of event"),
         ([[501], 502], "A history is a list"),
-        (pd.DataFrame({"film": [501]}), "needs the column item"),
+        (pd.DataFrame({"thing": [501]}), "needs the column item"),
         (pd.DataFrame({"item": [501], "time": ["May"]}), "numbers or datetimes"),
     ],
 )

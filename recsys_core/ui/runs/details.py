@@ -65,7 +65,9 @@ def details(session: Session, run: Run, data: Summary | None) -> None:
         return
     if run.plan.refit_of:
         show_text(f"This model was {run.plan.description}.")
-        st.code(f"recsys export {run.plan.refit_of} --refit", "shell")
+        if not session.store.runs([run.plan.refit_of]):
+            show_text("That run has been deleted, and its figures with it.", "warning")
+        st.code(f"recsys export {run.id}", "shell")
     elif data:
         st.code(command_line(run.plan, data), "shell", wrap_lines=True)
         st.code(python_lines(run.plan, data), "python", wrap_lines=True)
