@@ -28,7 +28,8 @@ class InnerProducts:
     """Holds the items' vectors, so it is good only until the model's weights move."""
 
     def __init__(self, model: "Model", items: Tensor) -> None:
-        self.model, self.items = model, items
+        # [width, items]: one user's scores then come twice as fast.
+        self.model, self.items = model, items.T.contiguous()
 
     @classmethod
     def of(cls, model: "Model") -> "InnerProducts | None":
@@ -43,4 +44,4 @@ class InnerProducts:
         keys[:, ITEM] = UNKNOWN
         users = score_vectors(self.model, USER, keys)
         assert users is not None
-        return torch.matmul(users, self.items.T, out=out[: len(keys)])
+        return torch.matmul(users, self.items, out=out[: len(keys)])

@@ -15,6 +15,10 @@ def largest(scores: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     if groups < 4 * k:
         best, top = values.topk(k)
         return best.numpy(), top.numpy()
+    if len(scores) == 1:  # a few calls of NumPy cost less than many of PyTorch
+        columns_of_one = np.argpartition(scores[0], -k)[-k:]
+        columns_of_one = columns_of_one[np.argsort(scores[0, columns_of_one])[::-1]]
+        return scores[:, columns_of_one], columns_of_one[None]
     grouped = groups * GROUP_SIZE
     chosen = values[:, :grouped].unflatten(1, (GROUP_SIZE, groups)).amax(1).topk(k).indices
     members = (chosen[:, :, None] + torch.arange(0, grouped, groups)).flatten(1)

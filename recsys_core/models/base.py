@@ -60,6 +60,7 @@ class Model(nn.Module):
     uses_gpu: ClassVar[bool] = False
     has_own_loss: ClassVar[bool] = False  # which then shares no chart with another model's
     lists_repeats: ClassVar[bool] = False  # whether its point is to list what a user has had
+    encodes_history: ClassVar[bool] = False  # a user's vector is computed, and not looked up
     layer_name: ClassVar[str] = ""  # what one is called, if its layers have no width of their own
     memory_advice: ClassVar[str] = ""
     score_note: ClassVar[str] = ""  # says all there is to say of a score, given as {}

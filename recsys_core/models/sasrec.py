@@ -26,6 +26,7 @@ class SASRec(CosineModel):
     title = "SASRec"
     summary = "Reads a user's latest items in order, with self-attention, to predict the next one."
     family = "Graph and sequence"
+    encodes_history = True
     worth_trying = "When order matters. Split by time or leave-last-out, and turn on refit."
     equation = r"\hat y = \cos(\mathrm{blocks}(q_{s_1} + t_1, \dots, q_{s_n} + t_n)_n,\ q_i) / \tau"
     diagram = (("history", "vectors", "counted layers", "cosine"),)

@@ -1,11 +1,15 @@
 """From a model's scores to its top lists, a block of users at a time."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import torch
+from pandas.api.internals import create_dataframe_from_blocks
+from pandas.arrays import ArrowStringArray
 
 from recsys_core.data.protocol import EXCLUSIONS
 from recsys_core.data.splits import USER
@@ -16,6 +20,7 @@ from recsys_core.serving.top_k import Entries, best_of
 from recsys_core.serving.trained_model import TrainedModel
 
 SCORES_PER_BLOCK = 4_000_000
+TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 class ListRules:
@@ -61,7 +66,8 @@ class ListRules:
     def cut(self, logits: np.ndarray, personal: np.ndarray) -> Entries:
         """Scores are in the user's units, but lists are ordered before any are clipped."""
         counts, spare_logits = self.trained.item_counts, logits[:, self.spare]
-        torch.from_numpy(logits).index_fill_(1, self.barred, -np.inf)
+        if len(self.barred):
+            torch.from_numpy(logits).index_fill_(1, self.barred, -np.inf)
         entries = best_of(logits, self.k, counts)
         lengths = np.bincount(entries.query, minlength=len(logits))
         if len(self.spare) and (lengths < self.k).any():
@@ -108,7 +114,7 @@ def as_frame(
     personal: np.ndarray | None = None,
 ) -> pd.DataFrame:
     """`users` and `personal` have a value for each query."""
-    columns = {} if users is None else {"user": pd.array(users, "str").take(entries.query)}
+    columns: dict[str, Any] = {} if users is None else {"user": _texts(users, entries.query)}
     columns |= {
         "rank": entries.rank,
         "item": trained.item_ids.take(entries.item),
@@ -118,4 +124,20 @@ def as_frame(
     if personal is not None:
         columns["fallback"] = ~personal[entries.query]
         columns |= {"new_item": trained.is_new[entries.item]} if trained.new_items else {}
-    return pd.DataFrame(columns, copy=False)
+    # `pd.DataFrame` would check and copy for as long as one user's scores take.
+    blocks = [
+        (values[None] if isinstance(values, np.ndarray) else values, np.array([place]))
+        for place, values in enumerate(columns.values())
+    ]
+    return create_dataframe_from_blocks(
+        blocks, pd.RangeIndex(len(entries.item)), _names(*columns).view()
+    )
+
+
+def _texts(texts: np.ndarray, positions: np.ndarray) -> ArrowStringArray:
+    return ArrowStringArray(pa.array(texts, pa.large_string()).take(positions), dtype=TEXT)
+
+
+@cache
+def _names(*names: str) -> pd.Index:
+    return pd.Index(names)

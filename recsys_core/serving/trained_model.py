@@ -17,7 +17,7 @@ from recsys_core.data.encoding import encode
 from recsys_core.data.history import History, trusted_count
 from recsys_core.data.splits import ITEM, UNKNOWN, USER, Split
 from recsys_core.evaluation.evaluator import score, score_catalogue
-from recsys_core.evaluation.inner_products import InnerProducts
+from recsys_core.evaluation.inner_products import InnerProducts, score_vectors
 from recsys_core.models.base import Model
 from recsys_core.models.plugins import is_plugin, own_errors
 from recsys_core.models.registry import MODELS
@@ -26,6 +26,8 @@ from recsys_core.serving.filters import ItemColumn, item_columns
 from recsys_core.serving.weights import Fitted
 from recsys_core.settings import Settings
 from recsys_core.tasks.scale import Scale
+
+MOST_CACHED_USERS = 500_000
 
 
 class RatingRange(NamedTuple):
@@ -103,10 +105,23 @@ class TrainedModel:
     def inner_products(self) -> InnerProducts | None:
         return InnerProducts.of(self.model)
 
+    @cached_property
+    def user_vectors(self) -> np.ndarray | None:
+        """Everyone's, with no context. Making one takes longer than scoring the catalogue."""
+        users = np.arange(len(self.catalogue.user_ids))
+        if self.model.encodes_history or len(users) > MOST_CACHED_USERS:
+            return None
+        found = score_vectors(self.model, USER, torch.from_numpy(self.keys(USER, users)))
+        return None if found is None else found.numpy()
+
     def score_catalogue(self, queries: np.ndarray, out: np.ndarray) -> None:
         """Write every item's logit for each query."""
-        if self.inner_products:
-            self.inner_products(queries, torch.from_numpy(out))
+        products, has_context = self.inner_products, (queries[:, ITEM + 1 :] != UNKNOWN).any()
+        if products and not has_context and self.user_vectors is not None:
+            users = torch.from_numpy(self.user_vectors[queries[:, USER]])
+            torch.mm(users, products.items, out=torch.from_numpy(out))
+        elif products:
+            products(queries, torch.from_numpy(out))
         else:
             out[:] = score_catalogue(self.model, queries).numpy()
 
@@ -141,7 +156,8 @@ class TrainedModel:
 
     def listable(self, k: int, min_count: int | None = None) -> np.ndarray:
         """bool [items]: the candidates, and by default those that have features alone."""
-        return self.candidates(k, min_count) | (self.is_new & (min_count is None))
+        listed = self.candidates(k, min_count)
+        return listed | self.is_new if self.new_items and min_count is None else listed
 
     def candidates(self, k: int, min_count: int | None = None) -> np.ndarray:
         """bool [items]: those with enough training users.
@@ -151,7 +167,7 @@ class TrainedModel:
         """
         if min_count is None:
             min_count = 1 if self.scale.task.ranks else self.trusted_count(k)
-        return self.item_counts >= max(min_count, 1)
+        return self.history.rankable if min_count <= 1 else self.item_counts >= min_count
 
     def trusted_count(self, k: int) -> int:
         return trusted_count(self.item_counts[~self.is_new], k)

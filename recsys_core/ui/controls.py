@@ -42,7 +42,8 @@ def control(
         | _as_default(widget, shown, more)
         | more
     )
-    return widget(key=key, on_change=_changed, args=(name, key, clears), **options)
+    st.session_state[f"{key}-last"] = shown
+    return widget(key=key, on_change=_reported, args=(name, key, clears), **options)
 
 
 def _as_default(widget: Callable[..., Any], shown: Any, more: dict[str, Any]) -> dict[str, Any]:
@@ -65,6 +66,14 @@ def segments(session: Session, name: str, labels: dict[str, str], shown: str | N
         "required": True,
     }
     return str(control(name, st.segmented_control, shown, options=list(labels), **look))
+
+
+def _reported(name: str, key: str, clears: tuple[str, ...]) -> None:
+    """A busy browser may still send a control that has left the page. Streamlit calls that new."""
+    state, last = st.session_state, f"{key}-last"
+    if state[key] != state[last]:
+        state[last] = state[key]
+        _changed(name, key, clears)
 
 
 def _changed(name: str, key: str, clears: tuple[str, ...]) -> None:

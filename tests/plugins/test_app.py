@@ -72,8 +72,8 @@ def test_explore_shows_each_kind_and_says_which_cannot_fit_a_new_user(mine, visi
             app.main.multiselect[0].set_value(["P1", "P2"]).run()
         shown = text_of(app)
         assert all(title in shown for title in ("Distance", "Hinge", "PureSVD"))
-    assert "PureSVD (pinned) cannot fit a new user" in shown
-    assert "Distance, 2 epochs (pinned) cannot" not in shown
+    assert "PureSVD (pinned) can tell nothing" in shown
+    assert "Distance, 2 epochs (pinned) can tell nothing" not in shown
 
 
 def test_a_stored_run_whose_plugin_is_not_loaded_says_so(mine, visit, trained):  # noqa: F811

@@ -79,9 +79,12 @@ def test_the_top_k_is_that_of_a_full_sort_with_ties_to_the_popular(k):
     scores = random.integers(0, 50, (7, 2500)).astype(np.float32)
     scores[random.random(scores.shape) < 0.3], scores[3] = -np.inf, -np.inf
     counts = random.permutation(2500)
+    scores[5], scores[6, :3] = random.permutation(2500), np.nan
     found = best_of(scores.copy(), k, counts)
-    for query, row in enumerate(scores):
+    for query, row in enumerate(np.nan_to_num(scores, nan=-np.inf, neginf=-np.inf)):
         order = np.lexsort((-counts, -row))[:k]
+        alone = best_of(scores[[query]], k, counts)
+        assert alone.item.tolist() == found.item[found.query == query].tolist()
         assert found.item[found.query == query].tolist() == order[row[order] > -np.inf].tolist()
 
 

@@ -387,3 +387,13 @@ def test_a_filter_that_cannot_be_read_is_dropped_with_a_word(visit, trained, bad
     app = visit("explore", data=trained()[0].plan.dataset, filter=bad)
     assert "filter cannot be read" in text_of(app) + text_of(app.run())
     assert "filter" not in app.query_params
+
+
+def test_a_control_that_reports_the_value_it_showed_changes_nothing(visit, store, monkeypatch):
+    """As the sidebar's do when a busy browser sends them after Present has taken them away."""
+    Selection(store, "local").remember({})
+    app = visit("compare", data="toy", task="ranking", live="off")
+    link = dict(app.query_params)
+    changed = "streamlit.runtime.state.session_state.SessionState._widget_changed"
+    monkeypatch.setattr(changed, lambda self, widget: "-setup-" in widget)
+    assert dict(app.run().query_params) == link and not app.exception
