@@ -15,11 +15,14 @@ def largest(scores: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     if groups < 4 * k:
         best, top = values.topk(k)
         return best.numpy(), top.numpy()
-    if len(scores) == 1:  # a few calls of NumPy cost less than many of PyTorch
-        columns_of_one = np.argpartition(scores[0], -k)[-k:]
-        columns_of_one = columns_of_one[np.argsort(scores[0, columns_of_one])[::-1]]
-        return scores[:, columns_of_one], columns_of_one[None]
     grouped = groups * GROUP_SIZE
+    if len(scores) == 1:  # NumPy's calls cost less than PyTorch's, which for one row is most of it
+        row = scores[0]
+        highest = np.argpartition(row[:grouped].reshape(GROUP_SIZE, groups).max(0), -k)[-k:]
+        near = (highest[:, None] + np.arange(0, grouped, groups)).ravel()
+        near = np.concatenate([near, np.arange(grouped, len(row))])
+        near = near[np.argsort(row[near])[: -k - 1 : -1]]
+        return row[near][None], near[None]
     chosen = values[:, :grouped].unflatten(1, (GROUP_SIZE, groups)).amax(1).topk(k).indices
     members = (chosen[:, :, None] + torch.arange(0, grouped, groups)).flatten(1)
     rest = torch.arange(grouped, scores.shape[1]).expand(len(scores), -1)

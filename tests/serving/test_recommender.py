@@ -102,7 +102,7 @@ def test_of_equal_scores_the_better_known_item_goes_first():
 def test_clipping_does_not_decide_the_order(trained):
     run = trained("bias")
     model = restore(run.path, *run.recipe)
-    before = model.recommend(196)
+    before = run.model.recommend(196)
     model._trained.model.offset += 100
     after = model.recommend(196)
     assert (after["score"] == 5).all() and after["item"].equals(before["item"])
