@@ -39,8 +39,8 @@ def recommender_of(store: Store, run: Run) -> Recommender:
         return recommender_of(store, refitted(store, run, complete_with_progress))
 
     weights = store.datasets.summary(plan.dataset).event_weights
-    about = {"refit_of": plan.refit_of, "event_weights": weights}
-    return restore(store.weights_path(run.id), *recipe, refit, **about)
+    path = store.weights_path(run.id)
+    return restore(path, *recipe, refit, refit_of=plan.refit_of, event_weights=weights)
 
 
 def refitted(store: Store, run: Run, train: Callable[[Pool, list[Plan]], list[Run]]) -> Run:

@@ -104,7 +104,7 @@ def _columns(table: pd.DataFrame) -> tuple[dict[str, pd.Series], list[str]]:
     """By role, under the names that loading knows. A named index counts as a column."""
     if any(table.index.names):
         table = table.reset_index(allow_duplicates=True)
-    names, places = [str(name) for name in table.columns], {}
+    names, places = [str(name) for name in table.columns], dict[str, int]()
     for role in ROLES:
         found = [name for name in names if name.strip().casefold() == role]
         found = found or best_named(names, role)
