@@ -11,7 +11,8 @@ from recsys_core.serving.trained_model import TrainedModel
 
 def read_filter(options: Namespace, trained: TrainedModel) -> Filter:
     ids, where = trained.catalogue.item_codes, dict[str, list[str]]()
-    values = {value for column in trained.item_columns.values() for value in column.items}
+    columns = trained.item_columns if options.where else {}  # indexing them takes time
+    values = {value for column in columns.values() for value in column.items}
     for text in options.where or ():
         column, _, wanted = text.partition("=")
         if not (listed := _listed([wanted], values)):

@@ -27,7 +27,9 @@ def new_user_lists(
     trained, size, histories = rules.trained, rules.block_size, read_histories(history)
     queries = trained.queries(np.full(len(histories.each), UNKNOWN), context)
     codes = _item_codes(trained, histories)
-    every = [_picks(trained, *each) for each in zip(histories.each, codes, queries, strict=True)]
+    weights = [_event_weights(trained, each) for each in histories.each]
+    parts = zip(histories.each, codes, weights, queries, strict=True)
+    every = [_picks(trained, *each) for each in parts]
     items, personal, blocks = np.arange(len(trained.item_counts)), np.zeros(len(every), bool), []
     for start in range(0, len(every), size):
         numbers = range(start, min(start + size, len(every)))
@@ -38,8 +40,7 @@ def new_user_lists(
             if own is not None:
                 row[:], personal[n] = own, True
             if rules.exclude != "nothing":
-                had = (codes[n] != UNKNOWN) & (_event_weights(trained, histories.each[n]) > 0)
-                row[codes[n][had]] = -np.inf
+                row[codes[n][(codes[n] != UNKNOWN) & (weights[n] > 0)]] = -np.inf
         entries = rules.cut(logits, personal[start:])
         blocks.append(entries._replace(query=entries.query + start))
     users = None if histories.users is None else np.array(histories.users, object)
@@ -84,10 +85,15 @@ def _is_positive(trained: TrainedModel, history: History, weights: np.ndarray) -
     return ~(values < np.float32(least)) & (weights > 0)
 
 
-def _picks(trained: TrainedModel, history: History, codes: np.ndarray, query: np.ndarray) -> Picks:
+def _picks(
+    trained: TrainedModel,
+    history: History,
+    codes: np.ndarray,
+    weights: np.ndarray,
+    query: np.ndarray,
+) -> Picks:
     (low, liked_from, high), task = trained.ratings, trained.scale.task
     ratings, usable = history.ratings, trained.can_score_items(codes)
-    weights = _event_weights(trained, history)
     if task.ranks:
         liked = _is_positive(trained, history, weights)[usable]
         usual = trained.usual_event_weight if history.events is not None else None
