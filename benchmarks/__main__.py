@@ -9,7 +9,7 @@ import argparse
 import json
 from pathlib import Path
 
-from benchmarks import clicks, loading, products, scale, serving, speed, splits
+from benchmarks import clicks, loading, products, scale, scoring, serving, speed, splits
 
 
 def show(name: str, figures: object) -> None:
@@ -28,8 +28,9 @@ def main() -> None:
         print(table, flush=True)
     if gowalla:
         print(serving.as_table(serving.measure(gowalla, folder / "peers", repeats)), end="\n\n")
+        print(scoring.as_table(scoring.measure(gowalla, folder / "peers", repeats)), end="\n\n")
     else:
-        print("Top lists on Gowalla: not measured without --gowalla.\n")
+        print("Top lists and scoring on Gowalla: not measured without --gowalla.\n")
     print(products.as_table(products.measure(split, repeats)), flush=True)
     show("The page", clicks.measure(split, repeats))
     show("Loading", loading.measure(folder, repeats))

@@ -1,4 +1,4 @@
-"""Each network's training speed as a share of its matrix products' alone, on one thread.
+"""Each network's training speed as a share of its matrix products' alone, and on two cores.
 
 python -m benchmarks.products SPLIT_DIR [--repeats N]
 """
@@ -6,80 +6,113 @@ python -m benchmarks.products SPLIT_DIR [--repeats N]
 import argparse
 import itertools
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-import numpy as np
 import torch
 from torch import nn
 
+from benchmarks.copy_of_deepfm import CopyOfDeepFM
 from benchmarks.peers.setups import BATCHES, SHAPE
-from benchmarks.quality import fit, load_split
+from benchmarks.quality import job_and_split, load_split
+from recsys_core import parallel
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.encoding import encode
-from recsys_core.data.protocol import Protocol
-from recsys_core.data.splits import split_dataset
+from recsys_core.models.base import Model
 from recsys_core.models.registry import MODELS
-from recsys_core.settings import Settings
-from recsys_core.tasks import Like
-from recsys_core.training.records import Point
-from recsys_core.workers.warm_up import warm_up
+from recsys_core.training.learner import Learner, TrainingContext
 
 Row = dict[str, Any]
-NEURAL_MODELS = ("mlp", "neumf", "nfm", "wide-deep", "deepfm", "two-tower")
-
-
-def rows_per_second(data: Dataset, model: str, **chosen: Any) -> float:
-    """The median epoch after the first, with shuffling and without validation."""
-    records = fit(data, "like", model, epochs=3, patience=0, pretrain=False, **chosen)
-    points = [record.values for record in records if isinstance(record, Point)]
-    ends = [point["seconds"] for point in points if point["epoch"] % 1 == 0]
-    rows = len(split_dataset(data, Protocol.from_options(data.summary, {})).train)
-    return rows / float(np.median(np.diff(ends)))
+BUILT_IN = ("mlp", "neumf", "nfm", "wide-deep", "deepfm", "dcn-v2", "two-tower")
+NETWORKS = (*(MODELS[key] for key in BUILT_IN), CopyOfDeepFM)
+PRODUCT_ROWS = 41_000
 
 
 def measure(split_dir: Path, repeats: int = 3) -> list[Row]:
-    """Each neural model's rows per second, beside those of its layers' matrix products alone."""
-    data, rows = load_split(Path(split_dir)), []
-    warm_up()
-    split = split_dataset(data, Protocol.from_options(data.summary, {}))
-    encoding = encode(split, None, ())
-    for model, batch in itertools.product(NEURAL_MODELS, BATCHES):
-        network = MODELS[model](encoding, Settings(**SHAPE), Like(), split.history)
-        linears = [layer for layer in network.modules() if isinstance(layer, nn.Linear)]
-        ours = median(
-            rows_per_second(data, model, batch_size=batch, **SHAPE) for _ in range(repeats)
-        )
-        # A large batch may go faster in blocks that fit the cache, and the limit allows for that.
-        limit = max(
-            median(_products_per_second(linears, block) for _ in range(repeats))
-            for block in {256, min(batch, 1024), batch}
-        )
-        work = f"{MODELS[model].title}, batch {batch}"
-        rows.append({"work": work, "ours": ours, "products": limit, "share": ours / limit})
-    return rows
+    parallel.keep_pytorch_to_one_thread()
+    data = load_split(Path(split_dir))
+    return [
+        _row(data, model, batch, 2 * repeats + 1)
+        for batch, model in itertools.product(BATCHES, NETWORKS)
+    ]
 
 
-@torch.no_grad()
-def _products_per_second(linears: list[nn.Linear], batch: int) -> float:
-    """Rows per second for each layer's three products: outputs, and the two gradients."""
-    products = []
+def _row(data: Dataset, model: type[Model], batch: int, rounds: int) -> Row:
+    """Each round takes every measure once, so that a change in the machine's load falls on all."""
+    job, split = job_and_split(data, "like", model, batch_size=batch, pretrain=False, **SHAPE)
+    network = model(encode(split, None, ()), job.settings, job.task, split.history)
+    scale = job.task.scale(job.settings.loss, split.train.ratings)
+    learner = network.learner(TrainingContext(split, scale, "cpu", compiled=True))
+    epoch = partial(_epoch, learner, itertools.count(1))
+    linears = [layer for layer in network.modules() if isinstance(layer, nn.Linear)]
+    # A large batch may go faster in blocks that fit the cache, and the limit allows for that.
+    products = [_products(linears, block) for block in sorted({256, min(batch, 1024), batch})]
+    twice = [_products(linears, min(batch, 1024)) for _ in range(2)]
+    side_by_side = partial(_side_by_side, twice)
+    measures = [(epoch, 1), (epoch, 2), (side_by_side, 1), (side_by_side, 2)]
+    measures += [(each, 1) for each in products]
+    _, *rates = ([_rate(*each) for each in measures] for _ in range(1 + rounds))
+    one, two, bare_one, bare_two, *limits = zip(*rates, strict=True)
+    limit = max(limits, key=median)
+    return {
+        "work": f"{model.title}, batch {batch}",
+        "ours": median(one),
+        "products": median(limit),
+        "share": _ratio(one, limit),
+        "two_cores": _ratio(two, one),
+        "products_two_cores": _ratio(bare_two, bare_one),
+    }
+
+
+def _ratio(above: tuple[float, ...], below: tuple[float, ...]) -> float:
+    return median(a / b for a, b in zip(above, below, strict=True))
+
+
+def _rate(work: Callable[[], int], threads: int) -> float:
+    parallel.set_threads(threads)
+    started = time.perf_counter()
+    rate = work() / (time.perf_counter() - started)
+    parallel.set_threads(1)
+    return rate
+
+
+def _epoch(learner: Learner, numbers: "itertools.count[int]") -> int:
+    """With shuffling, and without validation."""
+    list(learner.epoch(next(numbers)))
+    return len(learner.context.split.train)
+
+
+def _side_by_side(works: list[Callable[[], int]]) -> int:
+    return sum(parallel.in_parallel(lambda work: work(), works))
+
+
+def _products(linears: list[nn.Linear], batch: int) -> Callable[[], int]:
+    """Each layer's three products: outputs, and the two gradients."""
+    products, steps = [], PRODUCT_ROWS // batch
     for layer in linears:
         inputs, outputs = (torch.randn(batch, n) for n in (layer.in_features, layer.out_features))
-        for a, b in (inputs, layer.weight.T), (outputs, layer.weight), (outputs.T, inputs):
+        weight = layer.weight.detach()
+        for a, b in (inputs, weight.T), (outputs, weight), (outputs.T, inputs):
             products.append(partial(torch.mm, a, b, out=a @ b))
-    steps, started = 41_000 // batch, time.perf_counter()
-    for product in products * steps:
-        product()
-    return steps * batch / (time.perf_counter() - started)
+
+    def work() -> int:
+        for product in products * steps:
+            product()
+        return steps * batch
+
+    return work
 
 
 def as_table(shares: list[Row]) -> str:
-    lines = ["| Work | Rows/s | Matrix products alone | Share |", "|---" * 4 + "|"]
-    line = "| {work} | {ours:,.0f} | {products:,.0f} | {share:.0%} |"
-    return "\n".join([*lines, *(line.format(**row) for row in shares)])
+    names = "Work | Rows/s | Matrix products alone | Share | On two cores | Products on two cores"
+    line = (
+        "| {work} | {ours:,.0f} | {products:,.0f} | {share:.0%} | {two_cores:.2f}x "
+        "| {products_two_cores:.2f}x |"
+    )
+    return "\n".join([f"| {names} |", "|---" * 6 + "|", *(line.format(**row) for row in shares)])
 
 
 if __name__ == "__main__":

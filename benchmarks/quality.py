@@ -36,10 +36,12 @@ def load_split(folder: Path | str) -> Dataset:
     return load(train, valid=valid, test=test)
 
 
-def job_and_split(data: Dataset, task: str, model: str, **chosen: Any) -> tuple[Job, Split]:
+def job_and_split(data: Dataset, task: str, model: Any, **chosen: Any) -> tuple[Job, Split]:
+    """`model` is a key or a class."""
+    model = MODELS.get(model, model)
     protocol = Protocol.from_options(data.summary, {"task": task})
-    used = resolve(MODELS[model], data.summary, protocol.task, chosen)
-    return Job.of(MODELS[model], used, protocol.task), split_dataset(data, protocol)
+    used = resolve(model, data.summary, protocol.task, chosen)
+    return Job.of(model, used, protocol.task), split_dataset(data, protocol)
 
 
 def fit(data: Dataset, task: str, model: str, **chosen: Any) -> list[Record]:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from recsys_core.models.contract import check_model
     from recsys_core.models.custom_model import CustomModel
     from recsys_core.models.embedding_model import EmbeddingModel
+    from recsys_core.models.layers import Tower, bi_interaction
     from recsys_core.models.module_model import ModuleModel
     from recsys_core.serving.export import load_model
     from recsys_core.settings import Setting
@@ -31,7 +32,9 @@ __all__ = [
     "InputError",
     "ModuleModel",
     "Setting",
+    "Tower",
     "auto",
+    "bi_interaction",
     "check_model",
     "compare",
     "load",
@@ -53,6 +56,8 @@ _HOMES = {
     "EmbeddingModel": "models.embedding_model",
     "ModuleModel": "models.module_model",
     "CustomModel": "models.custom_model",
+    "Tower": "models.layers",
+    "bi_interaction": "models.layers",
     "Setting": "settings",
     "check_model": "models.contract",
 }

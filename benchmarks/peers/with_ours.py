@@ -7,7 +7,6 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from benchmarks.peers.torch_sides import use_threads
 from benchmarks.peers.trial import Fit, Trial, Watch, serve
 from benchmarks.quality import job_and_split, load_split
 from recsys_core.data.encoding import encode
@@ -15,6 +14,7 @@ from recsys_core.data.splits import ITEM, USER
 from recsys_core.evaluation.evaluator import score, score_catalogue
 from recsys_core.models.base import Model
 from recsys_core.models.bayes_fm import BayesianFM
+from recsys_core.parallel import keep_pytorch_to_one_thread, set_threads
 from recsys_core.training.learner import TrainingContext
 
 
@@ -26,7 +26,8 @@ def parameter_count(model: Model) -> int:
 
 
 def prepare(trial: Trial) -> Fit:
-    use_threads(trial.threads)
+    keep_pytorch_to_one_thread()
+    set_threads(trial.threads)
     data = load_split(trial.split_dir)
     job, split = job_and_split(data, model=trial.model, **trial.options)
     if len(job.phases) > 1:

@@ -13,6 +13,7 @@ from recsys_core.data.history import History
 from recsys_core.data.splits import ITEM, USER, Rows, Split
 from recsys_core.evaluation import ranking
 from recsys_core.evaluation.inner_products import InnerProducts
+from recsys_core.parallel import in_parallel, thread_count
 from recsys_core.tasks import Task
 from recsys_core.tasks.metrics import Estimate, mean_of
 from recsys_core.tasks.ranking import SAMPLED_NEGATIVES
@@ -23,8 +24,9 @@ if TYPE_CHECKING:
 
 LIVE_ROWS = 50_000
 LIVE_PAIRS = 2_000_000
-FEWEST_LIVE_USERS = 400
+FEWEST_LIVE_USERS, MOST_LIVE_USERS, LIVE_SHARE = 1000, 4000, 0.1
 SCORES_PER_BLOCK = 2_000_000
+BLOCKS_PER_THREAD = 4  # between two reports
 ROWS_PER_BLOCK = 250_000
 USER_GROUPS = 1000
 VALID = "valid/"  # before a metric's name, in a run's stored influences
@@ -116,7 +118,7 @@ class PredictionEvaluator:
 
 
 class RankingEvaluator:
-    """Figures are averaged over users. `live` keeps a fixed sample, of about this many scores.
+    """Figures are averaged over users. `live` keeps a fixed sample, of at least this many scores.
 
     With `in_context`, each held-out item is ranked in its own context, so a user can have several
     queries. For a model that sees no context, that gives the same figures.
@@ -140,7 +142,8 @@ class RankingEvaluator:
         unit = np.arange(len(rows)) if task.sampled else asker[: len(rows)]
         _, first, unit = np.unique(unit, return_index=True, return_inverse=True)
         candidates = SAMPLED_NEGATIVES * 10 if task.sampled else len(self.rankable)
-        most = max(FEWEST_LIVE_USERS, live // candidates) if live else len(first)
+        share = min(int(LIVE_SHARE * len(first)), MOST_LIVE_USERS)
+        most = max(FEWEST_LIVE_USERS, share, live // candidates) if live else len(first)
         self.sampled = most < len(first)
         chosen = np.sort(np.random.default_rng(0).permutation(len(first))[:most])
         self.groups = user_groups(rows.keys[first[chosen], USER])
@@ -161,11 +164,10 @@ class RankingEvaluator:
         return _result(self.in_steps(model))
 
     def in_steps(self, model: "Model") -> Steps:
-        catalogue: ScoreCatalogue = partial(score_catalogue, model)
         repeats_work = len(self.queries) > self.block and not self.task.sampled
         if repeats_work and (products := InnerProducts.of(model)):
-            catalogue = partial(products, out=torch.empty(self.block, len(self.rankable)))
-        return self._steps(partial(score, model), catalogue)
+            return self._steps(partial(score, model), products.for_threads(self.block), True)
+        return self._steps(partial(score, model), partial(score_catalogue, model))
 
     def of_scores(self, pairs: ScorePairs, catalogue: ScoreCatalogue) -> Evaluation:
         return _result(self._steps(pairs, catalogue))
@@ -174,24 +176,31 @@ class RankingEvaluator:
     def block(self) -> int:
         return max(1, SCORES_PER_BLOCK // len(self.rankable))
 
-    def _steps(self, pairs: ScorePairs, catalogue: ScoreCatalogue) -> Steps:
+    def _steps(self, pairs: ScorePairs, catalogue: ScoreCatalogue, threaded: bool = False) -> Steps:
         """An item that scores NaN is in no list, however short the list is."""
-        block, k = self.block, self.task.k
-        placed, tops, flat = [], [], True
-        for start in range(0, len(self.queries), block):
-            if start:
-                yield start / len(self.queries)
+        block, k, flat = self.block, self.task.k, True
+
+        def judge(start: int) -> tuple[ranking.Places, np.ndarray, bool]:
             queries = slice(start, start + block)
             targets = slice(*np.searchsorted(self.target_query, [start, start + block]))
             scores, items, columns = self._scores(
                 pairs, catalogue, queries, self.target_item[targets]
             )
             own, top = ranking.place(scores, self.target_query[targets] - start, columns, k)
-            placed.append(own)
             if items is not None:
                 top = np.where(top < 0, -1, np.take_along_axis(items, top, 1))
-            tops.append(top)
-            flat = flat and ranking.is_flat(scores)
+            return own, top, flat and ranking.is_flat(scores)
+
+        starts = range(0, len(self.queries), block)
+        judged: list[tuple[ranking.Places, np.ndarray, bool]] = []
+        while turn := starts[len(judged) :][
+            : BLOCKS_PER_THREAD * thread_count() if threaded else 1
+        ]:
+            if judged:
+                yield turn[0] / len(self.queries)
+            judged += in_parallel(judge, turn)
+            flat = all(each[-1] for each in judged[-len(turn) :])
+        placed, tops, _ = zip(*judged, strict=True)
         places = ranking.Places(*map(np.concatenate, zip(*placed, strict=True)))
         top, by_user = np.concatenate(tops), ranking.list_metrics(places, self.target_unit, k)
         estimates = {name: mean_of(values) for name, values in by_user.items()}

@@ -1,5 +1,7 @@
 """Scoring the catalogue with one matrix product, for models whose score is an inner product."""
 
+import threading
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -40,8 +42,24 @@ class InnerProducts:
 
     def __call__(self, queries: np.ndarray, out: Tensor) -> Tensor:
         """Fills the first rows of `out`: fresh memory would cost as much as the scores do."""
+        return torch.matmul(self._users(queries), self.items, out=out[: len(queries)])
+
+    def for_threads(self, most_queries: int) -> Callable[[np.ndarray], Tensor]:
+        """Each thread has scores of its own, and they take turns at the model's code."""
+        own, turn = threading.local(), threading.Lock()
+
+        def scores(queries: np.ndarray) -> Tensor:
+            if not hasattr(own, "out"):
+                own.out = torch.empty(most_queries, self.items.shape[1])
+            with turn:
+                users = self._users(queries)
+            return torch.matmul(users, self.items, out=own.out[: len(queries)])
+
+        return scores
+
+    def _users(self, queries: np.ndarray) -> Tensor:
         keys = torch.tensor(queries)
         keys[:, ITEM] = UNKNOWN
         users = score_vectors(self.model, USER, keys)
         assert users is not None
-        return torch.matmul(users, self.items, out=out[: len(keys)])
+        return users

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from recsys_core.data.dataset import Summary
 from recsys_core.data.encoding import Encoding
 from recsys_core.data.history import History
 from recsys_core.data.splits import ITEM, UNKNOWN, USER
@@ -52,6 +53,7 @@ class Model(nn.Module):
     uses: ClassVar[frozenset[str]] = frozenset()  # of the shared settings
     defaults: ClassVar[dict[str, Any]] = {}
     task_defaults: ClassVar[dict[str, dict[str, Any]]] = {}
+    largest_softmax_batch: ClassVar[int] = 256  # of Auto: the work grows with the batch's square
     id_settings: ClassVar[frozenset[str]] = frozenset()  # of `uses`: idle where there are no ids
     relative_cost: ClassVar[float] = 1  # beside a step-trained model of its size; orders `auto`
     search: ClassVar[dict[str, tuple[Any, ...]]] = {}  # its own ranges for shared settings
@@ -103,6 +105,10 @@ class Model(nn.Module):
     @classmethod
     def takes(cls, setting: str) -> bool:
         return setting in cls.uses or setting in cls.own_settings()
+
+    @classmethod
+    def defaults_for(cls, data: Summary, task: Task, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        return cls.defaults | cls.task_defaults.get(task.key, {})
 
     @classmethod
     def losses(cls, task: Task) -> tuple[str, ...]:

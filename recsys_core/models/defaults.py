@@ -6,8 +6,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
-import psutil
-
+from recsys_core import machine
 from recsys_core.data.dataset import Summary
 from recsys_core.errors import InputError, UnavailableError
 from recsys_core.files import readable_size
@@ -28,7 +27,7 @@ def resolve(
     model: type[Model], data: Summary, task: Task, chosen: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The value of each setting that the model uses: as chosen, or its default for this data."""
-    defaults = model.defaults | model.task_defaults.get(task.key, {})
+    defaults = model.defaults_for(data, task, chosen)
     shared = parse_settings({name: defaults[name] for name in defaults.keys() & SPECS})
     values = {"loss": task.losses[0], **shared}
     if data.is_table:
@@ -51,7 +50,7 @@ def resolve(
     if "batch_size" not in chosen | model.defaults and settings.optimizer != "sgd":
         merged = data.repeated_rows * task.merges_repeats(data.value_kind)
         rows = 0.8 * (data.rows - merged) * (1 + settings.negatives * draws_negatives)
-        largest = 256 if settings.loss == "softmax" else 8192
+        largest = model.largest_softmax_batch if settings.loss == "softmax" else 8192
         size = 2 ** round(math.log2(max(1, rows / STEPS_PER_EPOCH)))
         settings = replace(settings, batch_size=min(max(size, 16), largest))
     settings = replace(settings, features=feature_names(data, settings.features))
@@ -105,7 +104,7 @@ def bytes_needed(model: type[Model], data: Summary, settings: Settings) -> int:
 
 def check_memory(model: type[Model], data: Summary, settings: Settings) -> None:
     needed = bytes_needed(model, data, settings)
-    usable = USABLE_MEMORY_SHARE * psutil.virtual_memory().total
+    usable = USABLE_MEMORY_SHARE * machine.memory_bytes()
     if needed > usable:
         advice = model.memory_advice.format(items=data.items)
         raise UnavailableError(

@@ -28,6 +28,7 @@ GRADIENT_SETTINGS = frozenset(
 LAYER_SETTINGS = frozenset({"layers", "dropout", "activation", "batch_norm"})
 VALUES_PER_BLOCK = 500_000  # scoring works in blocks that stay in the processor's cache
 CODES_PER_BLOCK = 20_000
+NEEDED_TO_TRAIN = ("towers", "softmax_vectors")  # so they hold for an edited model too
 DEFINE_THE_SCORE = frozenset(
     {"__init__", "prepare", "build", "__call__", "forward", "slots", "gather", "fields_of", "score"}
 )
@@ -39,9 +40,11 @@ class EmbeddingModel(Model):
     uses = GRADIENT_SETTINGS | {"factors"}
     uses_gpu = True
     memory_advice = "Use fewer factors, narrower layers, a smaller batch or a smaller bucket size."
-    compiled_step: str | None = None  # a whole step that computes `forward`; see tower_steps.py
+    is_fm: ClassVar[bool] = False  # whose whole steps one kernel takes, without `forward`
+    replays: ClassVar[bool] = True  # whether `forward` may be recorded; see training/replay.py
     has_biases: ClassVar[bool] = True
     initial_spread: ClassVar[float] = 0.01
+    softmax_rows: ClassVar[int | None] = None  # whose items compete; None for the whole batch
     shuffles: ClassVar[bool] = True
     # Shares of the learning rate, for the table's rows and for every other weight.
     rate_shares: ClassVar[tuple[float, float]] = (1.0, 1.0)
@@ -76,7 +79,7 @@ class EmbeddingModel(Model):
         """Whether an optional method holds: it does only for the score that it was written for."""
         for kind in cls.__mro__[: cls.__mro__.index(EmbeddingModel)]:
             if name in vars(kind):
-                return name == "towers" or not is_edited(kind)
+                return name in NEEDED_TO_TRAIN or not is_edited(kind)
             replaced = {n for n in vars(kind) if callable(getattr(super(kind, cls), n, None))}
             if replaced - (set(dir(EmbeddingModel)) - DEFINE_THE_SCORE):
                 break
@@ -84,8 +87,9 @@ class EmbeddingModel(Model):
 
     @classmethod
     def losses(cls, task: Task) -> tuple[str, ...]:
-        """Only separate towers can score every pair in a batch."""
-        return tuple(loss for loss in task.losses if loss != "softmax" or cls.offers("towers"))
+        """Only a vector for each side can score every pair in a batch."""
+        has_sides = cls.offers("towers") or cls.offers("softmax_vectors")
+        return tuple(loss for loss in task.losses if loss != "softmax" or has_sides)
 
     def learner(self, context: TrainingContext) -> Learner:
         if context.pretrained:
@@ -155,6 +159,10 @@ class EmbeddingModel(Model):
     def towers(self, query: Fields, item: Fields) -> tuple[Tensor, Tensor]:
         """Optional: a vector for each side, whose dot product is the score less the offset."""
         raise NotImplementedError
+
+    def softmax_vectors(self, fields: Fields) -> tuple[Tensor, Tensor]:
+        """Optional: each row's user and item, as the softmax loss multiplies them."""
+        return self.towers(fields, fields)
 
     def side_terms(self, side: int, fields: Fields) -> tuple[Tensor, Tensor] | None:
         """Optional: a side's vector, and what the side adds to the offset and the dot product."""

@@ -16,7 +16,7 @@ class FactorizationMachine(EmbeddingModel):
     worth_trying = "When you have features, and few rows for each user or item."
     equation = r"\hat y = w_0 + \sum_i w_i x_i + \sum_{i<j} \langle v_i, v_j \rangle x_i x_j"
     diagram: ClassVar[Diagram] = (("biases",), ("vectors", "pairs"))
-    compiled_step = "fm"
+    is_fm = True
     uses = EmbeddingModel.uses | {"features"}
     defaults = {"factors": 64, "learning_rate": 0.003}
     task_defaults = {

@@ -1,21 +1,24 @@
 """Hu, Koren and Volinsky 2008, Collaborative Filtering for Implicit Feedback Datasets."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
+from functools import partial
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor
 
 from recsys_core.data.splits import ITEM, UNKNOWN, USER
 from recsys_core.models.base import Size
 from recsys_core.models.custom_model import ResumableModel, TrainingData
 from recsys_core.models.inverting import blocks
+from recsys_core.parallel import in_parallel
 from recsys_core.settings import Setting, Settings
 from recsys_core.training.fold_in import Picks
 from recsys_core.training.penalty import TYPICAL_USES
 
 SIDES = {USER: "users", ITEM: "items"}
-ROWS_PER_BLOCK = 2048
+ROWS_PER_BLOCK, BLOCKS_PER_TURN = 512, 8
 GRADIENT_STEPS = 3
 LEAST_PENALTY = 1e-3  # with none, more factors than users or items would have no one solution
 
@@ -45,25 +48,33 @@ class IALS(ResumableModel):
         self.arrays["users"] = np.zeros((self.user_count, factors), np.float32)
 
     def fit_epoch(self, data: TrainingData) -> Generator[float, None, float]:
-        from recsys_core.training.kernels.least_squares import solve_rows  # it needs numba
-
         x, users, items = data.matrix, self.arrays["users"], self.arrays["items"]
         for half, (pairs, moved, fixed) in enumerate([(x, users, items), (x.T, items, users)]):
             # Turning both tables changes no score, and makes the fixed one's factors orthogonal.
             gram, axes = np.linalg.eigh(fixed.T @ fixed)
             for table in users, items:
-                for rows in blocks(len(table), ROWS_PER_BLOCK):
-                    table[rows] = table[rows] @ axes
+                for turn in _turns(len(table)):
+                    in_parallel(partial(_rotate, table, axes), turn)
                     yield half / 2
-            pairs, error = pairs.tocsr(), 0.0
-            extras, penalties = self.confidence * pairs.data, self._penalty(pairs.sum(axis=1))
-            for rows in blocks(len(moved), ROWS_PER_BLOCK):
-                observed = pairs.indptr[rows.start : rows.stop + 1], pairs.indices, extras
-                error += solve_rows(
-                    moved[rows], fixed, gram.clip(0), observed, penalties[rows], GRADIENT_STEPS
-                )
-                yield (half + rows.stop / len(moved)) / 2
-        return error / (x.nnz + float(extras.sum()))  # so that scores of 0 have a loss of 1
+            solve, error = self._solver(pairs.tocsr(), moved, fixed, gram.clip(0)), 0.0
+            for turn in _turns(len(moved)):
+                error += sum(in_parallel(solve, turn))
+                yield (half + turn[-1].stop / len(moved)) / 2
+        return error / (x.nnz + self.confidence * float(x.sum()))  # scores of 0 have a loss of 1
+
+    def _solver(
+        self, pairs: csr_array, moved: np.ndarray, fixed: np.ndarray, gram: np.ndarray
+    ) -> Callable[[slice], float]:
+        """It solves some rows of `moved`, and gives their error."""
+        from recsys_core.training.kernels.least_squares import solve_rows  # it needs numba
+
+        extras, penalties = self.confidence * pairs.data, self._penalty(pairs.sum(axis=1))
+
+        def solve(rows: slice) -> float:
+            observed = pairs.indptr[rows.start : rows.stop + 1], pairs.indices, extras
+            return solve_rows(moved[rows], fixed, gram, observed, penalties[rows], GRADIENT_STEPS)
+
+        return solve
 
     def _penalty(self, uses: np.ndarray) -> np.ndarray:
         """As for the other models, half grows with a row's uses and half is the same for all."""
@@ -102,3 +113,13 @@ class IALS(ResumableModel):
         # The tables, those of the best epoch, and a checkpoint of both.
         tables = 4 * 4 * (size.users + size.items) * settings.factors
         return tables + 32 * size.rows + 32 * settings.factors**2
+
+
+def _turns(rows: int) -> list[list[slice]]:
+    """Blocks of rows, in lists between which progress is reported."""
+    every = list(blocks(rows, ROWS_PER_BLOCK))
+    return [every[turn] for turn in blocks(len(every), BLOCKS_PER_TURN)]
+
+
+def _rotate(table: np.ndarray, axes: np.ndarray, rows: slice) -> None:
+    table[rows] = table[rows] @ axes

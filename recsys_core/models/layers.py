@@ -1,12 +1,14 @@
-"""Layers that several models share."""
+"""Layers that several models share. While training on the CPU, kernels stand in for them."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from recsys_core.data.splits import ITEM
 from recsys_core.settings import Settings
+from recsys_core.training.layer_stages import COMPILED, Stage
 
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh, "sigmoid": nn.Sigmoid, "gelu": nn.GELU}
 TYPICAL_LENGTH = 2.0
@@ -15,9 +17,16 @@ HIDDEN_VALUES_PER_BLOCK = 150_000  # stays in the processor's cache
 
 def bi_interaction(vectors: Tensor) -> Tensor:
     """[rows, fields, factors] to [rows, factors]: the sum of v_i * v_j over all pairs i < j."""
+    if (compiled := COMPILED.get()) and _suits_kernels(vectors, 3) and vectors.shape[1] > 1:
+        return compiled.pool(vectors)
     if vectors.shape[1] == 2:
         return torch.mul(*vectors.unbind(1))
     return (vectors.sum(1).square() - vectors.square().sum(1)) / 2
+
+
+def _suits_kernels(inputs: Tensor, axes: int) -> bool:
+    """A lone row has no batch statistics, and nothing to gain."""
+    return inputs.dim() == axes and inputs.dtype == torch.float32 and len(inputs) > 1
 
 
 def with_biases(side: int, vectors: Tensor, biases: Tensor) -> Tensor:
@@ -46,6 +55,9 @@ class WeightedProduct(nn.Module):
         self.register_buffer("typical", typical_vectors(factors))
 
     def forward(self, vectors: Tensor) -> Tensor:
+        suits = _suits_kernels(vectors, 3) and vectors.shape[1:] == self.typical.shape
+        if (compiled := COMPILED.get()) and suits:
+            return compiled.weighted_product(vectors, self.typical, self.h)
         return bi_interaction(vectors + self.typical) @ self.h
 
     def on_every_pair(self, users: Tensor, items: Tensor) -> Tensor:
@@ -80,7 +92,44 @@ def regularisers(width: int, settings: Settings) -> list[nn.Module]:
     return [*norm, *([nn.Dropout(settings.dropout)] if settings.dropout else [])]
 
 
-class Tower(nn.Sequential):
+class Layers(nn.Sequential):
+    """A sequence that runs on kernels, if it holds only the kinds of layer that a Tower does."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        compiled = COMPILED.get()
+        if compiled and _suits_kernels(inputs, 2) and (stages := self._stages()):
+            return compiled.stages(stages, inputs)
+        return super().forward(inputs)
+
+    def _stages(self) -> list[Stage] | None:
+        names = {kind: name for name, kind in ACTIVATIONS.items()}
+        places = {nn.Linear: 0, BatchNorm: 1, **dict.fromkeys(names, 2), nn.Dropout: 3}
+        stages: list[list[Any]] = []
+        for layer in self:
+            place = places.get(type(layer))
+            if place is None or _is_altered(layer):
+                return None
+            if not stages or any(stages[-1][place:]):
+                stages.append([None] * len(Stage._fields))
+            stages[-1][place] = names.get(type(layer), layer)
+        return [Stage(*stage) for stage in stages]
+
+
+def _is_altered(layer: nn.Module) -> bool:
+    """By a hook, by `eval`, or by an option that a Tower does not set."""
+    if (
+        not layer.training
+        or layer._forward_hooks
+        or layer._forward_pre_hooks
+        or layer._backward_hooks
+    ):
+        return True
+    if isinstance(layer, BatchNorm):
+        return not (layer.affine and layer.track_running_stats and layer.momentum)
+    return getattr(layer, "approximate", "none") != "none" or getattr(layer, "p", 0) == 1
+
+
+class Tower(Layers):
     """Per hidden layer: linear, batch-norm, activation, dropout. Then a linear output."""
 
     def __init__(self, inputs: int, settings: Settings, outputs: int = 1) -> None:

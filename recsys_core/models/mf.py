@@ -1,9 +1,24 @@
 """Koren, Bell and Volinsky 2009: a factorization machine over the two ids alone."""
 
-from typing import ClassVar
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
+import numpy as np
+import torch
+from torch import Tensor
+
+from recsys_core.data.dataset import Summary
+from recsys_core.data.splits import ITEM
 from recsys_core.models.base import Diagram
+from recsys_core.models.embedding_model import Fields
 from recsys_core.models.fm import FactorizationMachine
+from recsys_core.tasks import Task
+from recsys_core.training.learner import Learner, TrainingContext
+
+# Among this many items, a few drawn negatives are nearly always too easy.
+LARGE_CATALOGUE = 2000
+SOFTMAX_DEFAULTS = {"loss": "softmax", "learning_rate": 0.015, "l2": 0.07, "patience": 3}
+TIE_BREAK = 1e-3
 
 
 class MatrixFactorization(FactorizationMachine):
@@ -14,3 +29,24 @@ class MatrixFactorization(FactorizationMachine):
     equation = r"\hat y = \mu + b_u + b_i + p_u \cdot q_i"
     diagram: ClassVar[Diagram] = (("biases",), ("vectors", "dot"))
     uses = FactorizationMachine.uses - {"features"}
+    softmax_rows, largest_softmax_batch = 256, 2048
+
+    @classmethod
+    def defaults_for(cls, data: Summary, task: Task, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        suits = data.items >= LARGE_CATALOGUE and "negatives" not in chosen
+        loss = chosen.get("loss", "softmax" if suits else None)
+        with_softmax = loss == "softmax" and loss in cls.losses(task)
+        return super().defaults_for(data, task, chosen) | (SOFTMAX_DEFAULTS if with_softmax else {})
+
+    def learner(self, context: TrainingContext) -> Learner:
+        if self.settings.loss == "softmax":
+            # It trains no bias. With these, a user who has no vector gets the popular items.
+            counts = context.split.item_counts
+            rows = self.encoding.fields[ITEM].index[: len(counts), 0]
+            uses = np.bincount(rows, counts, len(self.biases))
+            self.biases.copy_(torch.from_numpy(TIE_BREAK * np.log1p(uses)))
+        return super().learner(context)
+
+    def softmax_vectors(self, fields: Fields) -> tuple[Tensor, Tensor]:
+        users, items = fields.vectors.unbind(1)
+        return users, items

@@ -13,7 +13,6 @@ class MLP(EmbeddingModel):
     worth_trying = "To see whether layers can learn what a dot product does."
     equation = r"\hat y = h^\top \mathrm{layers}([p_u, q_i]) + b"
     diagram = (("vectors", "join", "layers"),)
-    compiled_step = "tower"
     uses = EmbeddingModel.uses | LAYER_SETTINGS
     has_biases = False
     defaults = {"patience": 3}

@@ -23,7 +23,6 @@ class NeuMF(EmbeddingModel):
     worth_trying = "With many rows for each user, once MF has been tried."
     equation = r"\hat y = h^\top [\,p^G_u \odot q^G_i,\ \mathrm{layers}([p^M_u, q^M_i])\,] + b"
     diagram = (("vectors", "multiply"), ("vectors", "join", "layers"))
-    compiled_step = "product and tower"
     uses = EmbeddingModel.uses | LAYER_SETTINGS | {"pretrain"}
     has_biases = False
     defaults = {"layers": (32, 16), "patience": 3}

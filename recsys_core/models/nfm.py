@@ -4,13 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from recsys_core.data.splits import ITEM
 from recsys_core.models.base import Model, ScoreParts
 from recsys_core.models.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
 from recsys_core.models.fm import FactorizationMachine
-from recsys_core.models.layers import Tower, bi_interaction, regularisers, start_norms_as_identity
+from recsys_core.models.layers import (
+    Layers,
+    Tower,
+    bi_interaction,
+    regularisers,
+    start_norms_as_identity,
+)
 from recsys_core.settings import Settings
 
 
@@ -24,7 +30,6 @@ class NFM(EmbeddingModel):
         r" + h^\top \mathrm{layers}\Big(\sum_{i<j} x_i v_i \odot x_j v_j\Big)"
     )
     diagram = (("biases",), ("vectors", "pool", "layers"))
-    compiled_step = "pooled tower"
     uses = FactorizationMachine.uses | LAYER_SETTINGS | {"pretrain"}
     # From scratch, on ids alone, it does no better than biases.
     defaults = FactorizationMachine.defaults | {"layers": (64,), "pretrain": True, "patience": 3}
@@ -32,7 +37,7 @@ class NFM(EmbeddingModel):
 
     def build(self) -> None:
         settings = self.settings
-        self.after_pooling = nn.Sequential(*regularisers(settings.factors, settings))
+        self.after_pooling = Layers(*regularisers(settings.factors, settings))
         self.tower = Tower(settings.factors, settings) if settings.layers else None
 
     def forward(self, fields: Fields) -> Tensor:

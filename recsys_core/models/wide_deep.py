@@ -24,7 +24,6 @@ class WideAndDeep(EmbeddingModel):
         r"\hat y = b + w^\top [x, \mathrm{crosses}(x)] + h^\top \mathrm{layers}([v_1, \dots, v_n])"
     )
     diagram = (("biases", "crosses"), ("vectors", "join", "layers"))
-    compiled_step: str | None = "tower"
     uses = EmbeddingModel.uses | LAYER_SETTINGS | {"features"}
     defaults = {"patience": 3}
     task_defaults = {"rating": {"l2": 0.2}, "like": {"l2": 0.004}, "ranking": {"l2": 0.002}}
@@ -35,8 +34,6 @@ class WideAndDeep(EmbeddingModel):
         pairs = crossed_slots(self.encoding)
         self.register_buffer("crossed", torch.tensor(pairs).view(-1, 2).T, persistent=False)
         self.crosses = nn.Parameter(torch.zeros(CROSS_BUCKETS)) if pairs else None
-        if pairs:
-            self.compiled_step = None
 
     def forward(self, fields: Fields) -> Tensor:
         wide = self.offset + fields.linear

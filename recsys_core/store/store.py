@@ -52,6 +52,9 @@ class Store:
         sql = "SELECT * FROM runs WHERE NOT prefetched ORDER BY created DESC, rowid DESC"
         return [_run(row) for row in self.database.query(sql)]
 
+    def running_count(self) -> int:
+        return self.database.query("SELECT count(*) FROM runs WHERE status = 'running'")[0][0]
+
     def find(self, prefix: str) -> Run:
         """The run whose id starts so."""
         if not prefix:  # as from a script's unset variable; it would match any run

@@ -15,6 +15,7 @@ from recsys_core.data.splits import ITEM, Split
 from recsys_core.errors import DivergedError
 from recsys_core.evaluation.evaluator import LIVE_PAIRS, VALID, Evaluation, Evaluator, evaluator_for
 from recsys_core.evaluation.top_lists import TRAILS_POPULARITY, trails_popularity
+from recsys_core.parallel import one_core_clock
 from recsys_core.tasks.metrics import direction
 from recsys_core.training.job import Job
 from recsys_core.training.learner import Learner, TrainingContext
@@ -88,7 +89,7 @@ class _Training:
             scale = self.job.task.scale(self.settings.loss, split.train.ratings)
             context = replace(context, split=split, scale=scale, validate=None)
             del model  # which frees its memory for the next
-            self.trained, self.best, started = [], {}, time.perf_counter()
+            self.trained, self.best, started = [], {}, one_core_clock()
             model, _ = yield from refit(self.job, context, self.at.chosen_epochs)
             self._clock(started)
         yield from self._outcome(model, context, valid, warnings)
@@ -174,20 +175,20 @@ class _Training:
     def _epoch(self, learner: Learner) -> Iterator[Point]:
         """Only the learner's own time counts as training time."""
         self.job.seed(self.at.phase, self.at.epoch_in_phase + 1)
-        started = time.perf_counter()
+        started, reported = one_core_clock(), time.perf_counter()
         for share in learner.epoch(self.at.epoch_in_phase + 1):
-            if time.perf_counter() - started >= REPORT_SECONDS and share < 1:
+            if time.perf_counter() - reported >= REPORT_SECONDS and share < 1:
                 self._clock(started)
                 stream = torch.get_rng_state()  # when a report falls must not change the result
                 yield self._point(learner, min(max(share, 0.0001), 0.9999))  # no whole epoch
                 torch.set_rng_state(stream)
-                started = time.perf_counter()
+                started, reported = one_core_clock(), time.perf_counter()
         self._clock(started)
 
     def _clock(self, started: float) -> None:
         if self.job.device == "cuda":
             torch.cuda.synchronize()
-        self.at.seconds += time.perf_counter() - started
+        self.at.seconds += one_core_clock() - started
 
     def _point(self, learner: Learner, share: float) -> Point:
         at, main = self.at, self.at.phase == len(self.phases) - 1

@@ -8,8 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from recsys_core.training.layer_stages import COMPILED
+
 SKIPPED = -1.0
-MASKING_PENALTY = 1e4  # as good as infinite, and several times quicker than masked_fill
 LOSS_LABELS = {
     "squared": "Squared error",
     "cross-entropy": "Cross-entropy",
@@ -19,6 +20,8 @@ LOSS_LABELS = {
 
 
 def summed_loss(name: str, logits: Tensor, targets: Tensor, group: int) -> Tensor:
+    if (compiled := COMPILED.get()) and logits.dtype == torch.float32:
+        return compiled.summed_loss(name, logits, targets)
     if name == "squared":
         return functional.mse_loss(logits, targets, reduction="sum")
     if name == "cross-entropy":
@@ -33,16 +36,3 @@ def terms_in(name: str, targets: Tensor) -> Tensor:
     if name == "squared":
         return targets.new_full((), len(targets))
     return (targets == 0).sum() if name == "bpr" else (targets != SKIPPED).sum()
-
-
-def in_batch_softmax(users: Tensor, items: Tensor, log_frequency: Tensor, liked: Tensor) -> Tensor:
-    """Row n's user must pick row n's item out of the batch's items.
-
-    Popular items are in more batches, which `log_frequency` corrects for. `liked` [rows, rows]
-    marks the items that each user has in training, which are not negatives.
-    """
-    logits = torch.addmm(-log_frequency, users, items.T)
-    with torch.no_grad():  # the softmax already gives a masked logit no gradient
-        logits.sub_(liked.fill_diagonal_(False).view(torch.uint8), alpha=MASKING_PENALTY)
-    own = torch.arange(len(users), device=users.device)
-    return functional.cross_entropy(logits, own, reduction="sum")

@@ -44,7 +44,8 @@ class Optimizer:
     def __init__(self, model: "EmbeddingModel", l2_shares: Tensor) -> None:
         self.model, self.l2_shares = model, l2_shares
         self.row_rate, self.rate = model.learning_rates(model.settings)
-        self.bias_rate = BIAS_RATE_GAIN * self.row_rate
+        # The softmax loss reads no bias, so only the penalty would move one.
+        self.bias_rate = BIAS_RATE_GAIN * self.row_rate * (model.settings.loss != "softmax")
         self.name, self.l2 = model.settings.optimizer, model.settings.l2
         self.steps = 0
         # One flat tensor behind all dense parameters makes their update one call.
@@ -59,29 +60,22 @@ class Optimizer:
         self.row_moments = large_zeros(rows, 2 * width + 2).to(self.dense.device)
         self.totals: Tensor | None = None
 
-    def gather(self, index: Tensor, weight: Tensor) -> Fields:
-        return self.model.gather(index, weight)
+    def gradients(self, fields: Fields, loss: Tensor, slope: Tensor) -> tuple[Tensor, ...]:
+        """Of each parameter, then `linear` and `vectors`. `slope` is the objective's at `loss`."""
+        inputs = [*self.parameters, fields.linear, fields.vectors]
+        return torch.autograd.grad(loss, inputs, slope, materialize_grads=True)
 
-    def step(self, fields: Fields, logits_or_loss: Tensor, slope: Tensor) -> None:
-        """Back-propagate `slope`, the objective's gradient at that tensor, and move the weights."""
-        d_linear, d_vectors, *d_parameters = torch.autograd.grad(
-            logits_or_loss,
-            [fields.linear, fields.vectors, *self.parameters],
-            slope,
-            materialize_grads=True,
-        )
+    def step(self, fields: Fields, loss: Tensor, slope: Tensor) -> None:
+        *d_parameters, d_linear, d_vectors = self.gradients(fields, loss, slope)
         self.steps += 1
-        self.move_dense(self._flat(d_parameters))
-        self.move_rows(fields, d_linear, d_vectors)
+        first, second = self.dense_moments
+        move(self.name, self.dense, self._flat(d_parameters), first, second, self.rate, self.steps)
+        self._move_rows(fields, d_linear, d_vectors)
 
     def _flat(self, tensors: Sequence[Tensor]) -> Tensor:
         return torch.cat([each.flatten() for each in tensors] or [self.model.biases[:0]])
 
-    def move_dense(self, gradient: Tensor) -> None:
-        first, second = self.dense_moments
-        move(self.name, self.dense, gradient, first, second, self.rate, self.steps)
-
-    def move_rows(self, fields: Fields, d_linear: Tensor, d_vectors: Tensor) -> None:
+    def _move_rows(self, fields: Fields, d_linear: Tensor, d_vectors: Tensor) -> None:
         model, rows, x = self.model, fields.index.flatten().long(), fields.weight[:, :, None]
         vectors, biases = model.vectors[rows], model.biases[rows, None]
         width = vectors.shape[1]

@@ -10,6 +10,7 @@ import numpy as np
 from recsys_core.data.encoding import encode
 from recsys_core.data.splits import Split
 from recsys_core.errors import DivergedError
+from recsys_core.parallel import one_core_clock
 from recsys_core.training.job import Job
 from recsys_core.training.learner import TrainingContext
 from recsys_core.training.records import Outcome, Record, Refitting, as_arrays
@@ -49,12 +50,12 @@ def refit(
 
 def refit_alone(job: Job, split: Split, compiled: bool) -> Iterator[Record]:
     """On a split that holds nothing out. Nothing is scored, so the outcome has no figures."""
-    scale, began = job.task.scale(job.settings.loss, split.train.ratings), time.perf_counter()
+    scale, began = job.task.scale(job.settings.loss, split.train.ratings), one_core_clock()
     context = TrainingContext(split, scale, job.device, compiled, chosen=dict(job.refit_choices))
     model, warnings = yield from refit(job, context, job.refit_epochs)
     result = {
         "best_epoch": sum(job.refit_epochs),
-        "train_seconds": time.perf_counter() - began,
+        "train_seconds": one_core_clock() - began,
         "valid": {},
         "test": {},
         "parameters": model.parameter_count(),

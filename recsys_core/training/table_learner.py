@@ -1,21 +1,21 @@
 """Mini-batch gradient descent that moves only the table rows a batch touches."""
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from recsys_core.data.splits import ITEM, USER
 from recsys_core.errors import TrainingError
 from recsys_core.evaluation.evaluator import LIVE_ROWS, Evaluation
 from recsys_core.training.batches import Batches
 from recsys_core.training.fields import Fields
 from recsys_core.training.learner import Learner, TrainingContext
-from recsys_core.training.losses import in_batch_softmax, summed_loss, terms_in
+from recsys_core.training.losses import summed_loss, terms_in
 from recsys_core.training.optimizers import Optimizer
 from recsys_core.training.penalty import l2_shares
+from recsys_core.training.softmax import InBatchSoftmax
 
 if TYPE_CHECKING:
     from recsys_core.models.embedding_model import EmbeddingModel
@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 WORK_PER_TURN = 200_000_000  # multiply-adds of the forward pass, roughly
 WORK_PER_GATHERED_VALUE = 20
 MOST_BATCHES_PER_TURN = 32
+
+# Steps on keys, table rows, their weights and targets, in batches of a size. Gives the summed loss.
+Train = Callable[[Sequence[Tensor], int], Tensor | float]
 
 
 class TableLearner(Learner):
@@ -36,21 +39,18 @@ class TableLearner(Learner):
         self.batches = Batches(model.settings, context)
         group, size = self.batches.group, self.batches.size
         shares = torch.from_numpy(l2_shares(model.encoding, split, group - 1)).to(context.device)
-        self.optimizer: Any
-        self.optimizer, self.whole_steps = _optimizer(model, shares, group, self.compiled)
+        self.optimizer, self._train = self._way_to_train(shares)
         gathered = len(model.field_of_slot) * model.vectors.shape[1]
         row_work = len(self.optimizer.dense) + WORK_PER_GATHERED_VALUE * gathered
         batches = WORK_PER_TURN // (size * row_work)
         self.rows_per_turn = size * max(1, min(batches, MOST_BATCHES_PER_TURN))
         self.total: Tensor | float = 0.0
         self.terms: Tensor | float = 0.0
-        uses = np.bincount(split.train.items, split.train.weights, len(split.item_counts))
-        frequency = torch.from_numpy(np.where(uses > 0, uses, 1) / len(split.train))
-        self.log_frequency = frequency.log().float().to(context.device)
         if negatives := self.batches.negatives:
             sample = torch.randperm(len(split.valid))[: LIVE_ROWS // 5].numpy()
             self.held_out = self.batches.examples(*self.batches.on_device(split.valid.take(sample)))
             self.warnings += negatives.warnings
+            self.softmax = InBatchSoftmax(split, negatives, model.softmax_rows)
 
     def epoch(self, number: int) -> Iterator[float]:
         before = self.optimizer.steps = (number - 1) * self.batches.per_epoch
@@ -59,27 +59,35 @@ class TableLearner(Learner):
             columns = (keys, *self.model.slots(keys), targets)
             parts = (column.split(self.rows_per_turn) for column in columns)
             for turn in zip(*parts, strict=True):
-                self.total += self._train(*turn)
+                if not self.model.training:  # it was scored since the last step
+                    self.model.train()
+                self.total += self._train(turn, self.batches.size)
                 self.terms += terms_in(self.loss, turn[-1])
                 yield (self.optimizer.steps - before) / self.batches.per_epoch
 
-    def _train(self, keys: Tensor, *slots_and_targets: Tensor) -> Tensor | float:
-        if self.whole_steps:
-            return self.whole_steps(*slots_and_targets, self.batches.size)
-        if not self.model.training:  # it was scored since the last step
-            self.model.train()
-        columns = (column.split(self.batches.size) for column in (keys, *slots_and_targets))
-        return sum(self._step(*batch) for batch in zip(*columns, strict=True))
+    def _way_to_train(self, shares: Tensor) -> tuple[Optimizer, Train]:
+        if not self.compiled:
+            return Optimizer(self.model, shares), self._plain_steps
+        # The plain path needs no numba.
+        from recsys_core.training.compiled_optimizer import CompiledOptimizer
+        from recsys_core.training.compiled_steps import CompiledSteps
 
-    def _step(self, keys: Tensor, index: Tensor, weight: Tensor, targets: Tensor) -> Tensor | float:
-        fields = self.optimizer.gather(index, weight)
-        fields.linear.requires_grad_()
-        fields.vectors.requires_grad_()
-        if self.compiled and self.loss != "softmax":
-            return self.optimizer.step_on_logits(fields, self._logits(fields), targets)
-        loss = self._summed_loss(fields, keys, targets)
-        self.optimizer.step(fields, loss, torch.full_like(loss, 1 / len(keys)))
-        return loss.detach()
+        model, optimizer = self.model, CompiledOptimizer(self.model, shares)
+        is_fm = model.offers("is_fm") and model.is_fm and model.offset.requires_grad
+        if is_fm and self.loss != "softmax":
+            return optimizer, partial(optimizer.train_fm, group=self.batches.group)
+        return optimizer, CompiledSteps(optimizer, self._summed_loss, self.batches.group).train
+
+    def _plain_steps(self, columns: Sequence[Tensor], size: int) -> Tensor | float:
+        total: Tensor | float = 0.0
+        for keys, index, weight, targets in zip(*(c.split(size) for c in columns), strict=True):
+            fields = self.model.gather(index, weight)
+            fields.linear.requires_grad_()
+            fields.vectors.requires_grad_()
+            loss = self._summed_loss(fields, keys, targets)
+            self.optimizer.step(fields, loss, torch.full_like(loss, 1 / len(keys)))
+            total += loss.detach()
+        return total
 
     def _logits(self, fields: Fields) -> Tensor:
         logits = self.model(fields)
@@ -93,12 +101,7 @@ class TableLearner(Learner):
     def _summed_loss(self, fields: Fields, keys: Tensor, targets: Tensor) -> Tensor:
         if self.loss != "softmax":
             return summed_loss(self.loss, self._logits(fields), targets, self.batches.group)
-        assert self.batches.negatives
-        items = keys[:, ITEM]
-        liked = self.batches.negatives.seen_among(keys[:, USER], items)
-        return in_batch_softmax(
-            *self.model.towers(fields, fields), self.log_frequency[items], liked
-        )
+        return self.softmax(*self.model.softmax_vectors(fields), keys)
 
     def train_loss(self) -> float | None:
         return float(self.total / self.terms) if self.terms else None
@@ -118,17 +121,3 @@ class TableLearner(Learner):
 
     def state(self) -> dict[str, Tensor]:
         return {"dense": self.optimizer.dense_moments, "rows": self.optimizer.row_moments}
-
-
-def _optimizer(
-    model: "EmbeddingModel", shares: Tensor, group: int, compiled: bool
-) -> tuple[Optimizer, Callable[..., float] | None]:
-    """And, where there is one, a function that takes many steps without autograd."""
-    if not compiled:
-        return Optimizer(model, shares), None
-    # The plain path needs no numba.
-    from recsys_core.training.compiled_optimizer import CompiledOptimizer
-    from recsys_core.training.tower_steps import whole_steps
-
-    optimizer = CompiledOptimizer(model, shares)
-    return optimizer, whole_steps(optimizer, group)

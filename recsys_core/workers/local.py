@@ -11,8 +11,7 @@ from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
-import psutil
-
+from recsys_core import machine
 from recsys_core.store.runs import Lease
 from recsys_core.store.store import Store
 from recsys_core.workers.process_main import receive, send
@@ -25,9 +24,8 @@ DIED = "Its worker process died, perhaps for lack of memory. Train it again to r
 
 
 def default_worker_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     # Each holds its own copy of PyTorch.
-    return max(1, min(cores or 1, MOST_WORKERS, psutil.virtual_memory().total // 2_000_000_000))
+    return max(1, min(machine.cores(), MOST_WORKERS, machine.memory_bytes() // 2_000_000_000))
 
 
 class Worker:

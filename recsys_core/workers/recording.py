@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -10,12 +11,14 @@ from pathlib import Path
 
 import torch
 
+from recsys_core import machine
 from recsys_core.data.splits import Split
-from recsys_core.errors import ArenaError, DivergedError, StoreError, TrainingError
+from recsys_core.errors import ArenaError, DivergedError, InputError, StoreError, TrainingError
 from recsys_core.files import remove
 from recsys_core.models.plugins import is_plugin, own_traceback
 from recsys_core.models.registry import model_class, not_loaded
 from recsys_core.models.versions import version_of
+from recsys_core.parallel import MOST_THREADS, keep_pytorch_to_one_thread, set_threads
 from recsys_core.serving.file_format import Format
 from recsys_core.serving.weights import save_weights
 from recsys_core.store.runs import REFIT_PROGRESS, TRIAL, Lease, Plan
@@ -52,9 +55,7 @@ def job_of(plan: Plan) -> Job:
 
 
 def train_here(job: Job, split: Split, resume: Checkpoint | None) -> Iterable[Record]:
-    # One thread holds its speed beside other work, and gives the same digits everywhere.
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
+    keep_pytorch_to_one_thread()
     try:
         yield from train(job, split, resume)
     except (ArenaError, MemoryError, torch.OutOfMemoryError):
@@ -93,6 +94,7 @@ def record(store: Store, lease: Lease, trainer: Trainer) -> None:
     began = time.perf_counter() - (run.worker_seconds if resume else 0)
     split = store.datasets.split(run.plan.dataset, run.plan.protocol)
     job = replace(job_of(run.plan), validates_only=run.temporary == TRIAL)
+    _share_cores(store)
     for step in trainer(job, split, resume):
         seconds = time.perf_counter() - began
         if isinstance(step, Point):
@@ -116,9 +118,18 @@ def record(store: Store, lease: Lease, trainer: Trainer) -> None:
             remove(checkpoint_path)
         if not store.holds(lease):
             break
+        _share_cores(store)
     if not store.runs([run.id]):  # deleted while a file was being written
         remove(store.folder(run.id))
     return None
+
+
+def _share_cores(store: Store) -> None:
+    """Equally among the runs in training, whichever process they are in."""
+    most = os.environ.get("RECSYS_THREADS") or str(MOST_THREADS)
+    if not most.isdecimal() or not int(most):
+        raise InputError(f"RECSYS_THREADS must be a whole number of 1 or more; got {most!r}.")
+    set_threads(min(int(most), machine.cores() // max(1, store.running_count())))
 
 
 def _write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:

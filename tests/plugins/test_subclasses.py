@@ -11,7 +11,7 @@ from recsys_core.models.nfm import NFM
 from recsys_core.serving.explanations import explain
 from recsys_core.training.compiled_optimizer import CompiledOptimizer
 from tests.plugins.examples import DATA
-from tests.training.builders import assert_same_weights, run
+from tests.training.builders import run
 
 
 class Renamed(FactorizationMachine):
@@ -37,25 +37,14 @@ class Frozen(rc.EmbeddingModel):
         return self.fixed * self.free * fields.linear
 
 
-@pytest.fixture
-def no_autograd(monkeypatch):
-    monkeypatch.delattr(CompiledOptimizer, "step_on_logits")
-
-
-def test_an_empty_subclass_of_nfm_takes_the_compiled_steps(no_autograd):
-    class Empty(NFM):
-        pass
-
-    assert_same_weights(run(Empty)[-1], run("nfm")[-1])
-
-
-def test_a_subclass_that_changes_a_part_of_the_score_does_not(no_autograd):
-    class Halved(NFM):
-        def read(self, pooled):
-            return super().read(pooled) / 2
-
-    with pytest.raises(AttributeError, match="step_on_logits"):
-        run(Halved)
+@pytest.mark.parametrize(("model", "in_one_kernel"), [(Renamed, True), (Doubled, False)])
+def test_a_subclass_of_fm_keeps_its_kernel_until_it_changes_the_score(
+    model, in_one_kernel, monkeypatch
+):
+    calls = []
+    monkeypatch.setattr(CompiledOptimizer, "train_fm", lambda *_, **__: calls.append(1) or 0.0)
+    run(model)
+    assert bool(calls) == in_one_kernel
 
 
 def test_a_subclass_of_fm_with_the_same_score_is_explained_by_its_terms():

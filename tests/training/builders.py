@@ -1,5 +1,6 @@
 """Small splits, models and runs for the engine's tests."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -20,6 +21,7 @@ from recsys_core.training.job import Job
 from recsys_core.training.learner import TrainingContext
 from recsys_core.training.loop import train
 from recsys_core.training.records import Point
+from recsys_core.training.table_learner import TableLearner
 
 EVERY_PAIRING = [(key, task) for key, model in MODELS.items() for task in model.tasks]
 
@@ -94,6 +96,18 @@ def untrained(model, task="rating", **chosen):
         for weights in (built.vectors[1:], built.biases[1:], *built.parameters()):
             weights.data.normal_(0, 0.3)
     return built
+
+
+def learner_of(model, compiled=True, task="rating", **chosen):
+    """For an `untrained` model."""
+    built, (job, split) = untrained(model, task, **chosen), shop_job(model, task, **chosen)
+    return TableLearner(built.train(), replace(context_of(job, split), compiled=compiled))
+
+
+def take_step(learner, keys):
+    """One, on all of these rows. Returns the mean loss."""
+    columns = (keys, *learner.model.slots(keys), torch.linspace(-1, 1, len(keys)))
+    return float(learner._train(columns, len(keys))) / len(keys)
 
 
 def restored(outcome, job, split):

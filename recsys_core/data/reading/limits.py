@@ -1,7 +1,6 @@
 """How much can be read. Past a limit, reading stops at once."""
 
-import psutil
-
+from recsys_core import machine
 from recsys_core.errors import InputError
 from recsys_core.files import readable_size
 
@@ -26,7 +25,7 @@ def check_size(name: str, unpacked_bytes: int) -> None:
     if unpacked_bytes > MAX_UNPACKED_BYTES:
         limit = readable_size(MAX_UNPACKED_BYTES)
         raise InputError(f"{name} is larger than {limit} when unpacked, which is the limit.")
-    needed, memory = unpacked_bytes * MEMORY_PER_BYTE, psutil.virtual_memory().total
+    needed, memory = unpacked_bytes * MEMORY_PER_BYTE, machine.memory_bytes()
     if needed > memory:
         raise InputError(
             f"Reading {name} needs at least {readable_size(needed)} of memory, and this machine "

@@ -13,7 +13,8 @@ LOSSES = ("squared", "cross-entropy", "bpr")
 ADAM, ADAGRAD, SGD = range(3)
 SQUARED, CROSS_ENTROPY, BPR = range(3)
 FM_ROWS_PER_BLOCK = 64  # their vectors stay in the cache
-CACHE_LINE_BYTES, ROWS_AHEAD, CACHED_VALUES = 64, 4, 500_000
+ROWS_OWNED_TOGETHER, OWNED_RUNS = uint64(16), uint64(256)  # a cache line of biases has one owner
+CACHE_LINE_BYTES, ROWS_AHEAD, CACHED_VALUES = 64, 4, 50_000
 
 # biases [rows], vectors [rows, width], moments [rows, 2 * (width + 1)], and L2 shares [rows]
 Table = tuple[ndarray, ndarray, ndarray, ndarray]
@@ -69,9 +70,9 @@ def update_dense(
 @kernel
 def gather(
     table: Table,
+    field_of_slot: ndarray,
     index: ndarray,
     weight: ndarray,
-    field_of_slot: ndarray,
     linear: ndarray,
     out: ndarray,
 ) -> None:
@@ -101,14 +102,19 @@ def add_up(
     d_vectors: ndarray,
     scratch: Scratch,
     touched: int,
+    owners: ndarray,
+    thread: int,
 ) -> int:
-    """Add these examples' gradients to their rows' totals. Returns how many rows now have one."""
+    """Add these examples' gradients to their rows' totals. Returns how many rows now have one.
+
+    A thread takes only the rows that it owns, so each total is summed in one order.
+    """
     place, rows, totals, sums = scratch
     width = totals.shape[1]
     for n in range(len(index)):
         for slot in range(index.shape[1]):
             row, x, field = uint64(index[n, slot]), weight[n, slot], uint64(field_of_slot[slot])
-            if x == 0:
+            if x == 0 or owners[row // ROWS_OWNED_TOGETHER % OWNED_RUNS] != thread:
                 continue
             if place[row] < 0:
                 place[row], rows[touched] = touched, row
@@ -204,6 +210,7 @@ def train_fm(
     block_rows = max(1, FM_ROWS_PER_BLOCK // group) * group  # BPR needs whole groups
     logits, slopes = np.empty(block_rows, float32), np.empty(block_rows, float32)
     vectors, others = np.empty((block_rows, fields, width), float32), np.empty(width, float32)
+    owners = np.zeros(np.int64(OWNED_RUNS), np.int64)
     total, step, d_offset = 0.0, steps_done, np.empty(1, float32)
     for batch in range(0, len(index), batch_size):
         rows, step = min(batch_size, len(index) - batch), step + 1
@@ -211,7 +218,7 @@ def train_fm(
         for start in range(batch, batch + rows, block_rows):
             end = min(start + block_rows, batch + rows)
             own_index, own_weight = index[start:end], weight[start:end]
-            gather(table, own_index, own_weight, field_of_slot, logits, vectors)
+            gather(table, field_of_slot, own_index, own_weight, logits, vectors)
             for n in range(end - start):
                 logits[n] += offset[0][0] + _pairs_then_partners(vectors, n, others)
             total += loss_and_gradient(
@@ -224,7 +231,7 @@ def train_fm(
                     for k in range(width):
                         vectors[n, field, k] *= slope
             touched = add_up(
-                own_index, own_weight, field_of_slot, slopes, vectors, scratch, touched
+                own_index, own_weight, field_of_slot, slopes, vectors, scratch, touched, owners, 0
             )
         move_touched(table, rule, step, scratch, touched, rows)
         update_dense(offset[0], d_offset, offset[1], rule[0], rule[3], step)

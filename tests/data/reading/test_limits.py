@@ -1,6 +1,5 @@
 import gzip
 import zipfile
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -32,7 +31,7 @@ def test_what_unpacks_past_the_limit_is_refused(tmp_path, save, monkeypatch):
 
 
 def test_a_file_too_large_for_this_machine_is_refused_with_the_estimate(save, monkeypatch):
-    monkeypatch.setattr(limits.psutil, "virtual_memory", lambda: SimpleNamespace(total=1000))
+    monkeypatch.setattr(limits.machine, "memory_bytes", lambda: 1000)
     assert "this machine has 1 kB" in str(refusal(save(csv(ROWS))))
 
 

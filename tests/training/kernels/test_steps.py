@@ -6,11 +6,16 @@ import torch
 from recsys_core.models.fm import FactorizationMachine
 from recsys_core.models.nfm import NFM
 from recsys_core.models.registry import MODELS
-from recsys_core.training import tower_steps
-from recsys_core.training.compiled_optimizer import CompiledOptimizer
-from recsys_core.training.losses import summed_loss
 from recsys_core.training.optimizers import BIAS_L2_SHARE, Optimizer
-from tests.training.builders import assert_same_weights, curve, protocol_and_split, run, untrained
+from tests.training.builders import (
+    assert_same_weights,
+    curve,
+    learner_of,
+    protocol_and_split,
+    run,
+    take_step,
+    untrained,
+)
 
 ALL = ("all",)
 DESCENDING = [key for key, model in MODELS.items() if "optimizer" in model.uses]
@@ -47,46 +52,9 @@ def test_every_optimiser_trains_alike_on_both_paths(key, optimizer):
 
 def test_the_other_losses_train_alike_on_both_paths():
     assert_both_paths_agree("two-tower", "ranking", optimizer="sgd", learning_rate=0.001)
+    assert_both_paths_agree("mf", "ranking", loss="softmax", optimizer="sgd")
     assert_both_paths_agree("mf", "ranking", loss="cross-entropy", optimizer="sgd")
     assert_both_paths_agree("mf", "rating", loss="cross-entropy", optimizer="sgd")
-
-
-@pytest.mark.parametrize("key", ["nfm", "neumf", "mlp", "wide-deep"])
-def test_a_direct_step_has_autograds_gradient_at_any_weights(key, monkeypatch):
-    monkeypatch.setattr(tower_steps, "ROWS_PER_BLOCK", 64)
-    chosen = {"optimizer": "sgd", "learning_rate": 1.0, "layers": (9, 5), "factors": 7}
-    ours, theirs = (untrained(key, pretrain=False, **chosen).train() for _ in range(2))
-    index, weight = ours.slots(torch.from_numpy(protocol_and_split("rating")[1].train.keys[:150]))
-    targets, shares = torch.linspace(-1, 1, 150), torch.ones(len(ours.vectors))
-    tower_steps.whole_steps(CompiledOptimizer(ours, shares), 1)(index, weight, targets, 150)
-    fields = theirs.gather(index, weight)
-    fields.linear.requires_grad_(), fields.vectors.requires_grad_()
-    optimizer = Optimizer(theirs, shares)
-    optimizer.step(
-        fields, summed_loss("squared", theirs(fields), targets, 1), torch.tensor(1 / 150)
-    )
-    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
-
-
-@pytest.mark.parametrize("key", ["nfm", "mlp"])
-def test_a_direct_step_with_dropout_has_the_gradient_of_its_own_loss(key):
-    chosen = {"optimizer": "sgd", "dropout": 0.4, "l2": 0.0, "factors": 8, "layers": (8, 8)}
-    model = untrained(key, pretrain=False, learning_rate=1e-3, **chosen)
-    optimizer = CompiledOptimizer(model, torch.ones(len(model.vectors)))
-    steps = tower_steps.STEPS[model.compiled_step](optimizer, 1)
-    batch = (
-        *model.slots(torch.from_numpy(protocol_and_split("rating")[1].train.keys[:9])),
-        torch.ones(9),
-    )
-    model.vectors *= 3
-    steps.optimizer.rate, steps.optimizer.rule = 0.0, (2, 1e-2, 0.0, 0.0, 0.0, 0.0)
-    before, losses = model.vectors.clone(), []
-    for _ in range(2):
-        torch.manual_seed(0)
-        moved = (model.vectors - before).square().sum().item()
-        losses.append(steps.train(*batch, 9) / 9)
-    # A small step of rate r along the gradient lowers the loss by its squared length over r.
-    assert losses[0] - losses[1] == pytest.approx(moved / 1e-2, rel=0.03)
 
 
 @pytest.mark.parametrize("name", ["adam", "adagrad", "sgd"])
@@ -112,14 +80,14 @@ def test_when_every_row_is_touched_the_steps_are_those_of_torch_optim(name):
     torch.testing.assert_close((model.vectors, model.biases, model.offset), (v, b, offset))
 
 
-@pytest.mark.parametrize("kind", [Optimizer, CompiledOptimizer])
-def test_a_step_moves_only_the_rows_that_it_touches(kind):
-    model = untrained("mf")
-    before, optimizer = model.vectors.clone(), kind(model, torch.ones(len(model.vectors)))
-    fields = optimizer.gather(*model.slots(torch.tensor([[3, 5], [3, -1]])))
-    fields.linear.requires_grad_(), fields.vectors.requires_grad_()
-    optimizer.step(fields, model(fields), torch.ones(2))
-    assert (model.vectors != before).any(1).nonzero().flatten().tolist() == fields.index[0].tolist()
+@pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.parametrize("key", ["mf", "mlp"])
+def test_a_step_moves_only_the_rows_that_it_touches(key, compiled):
+    learner, keys = learner_of(key, compiled), torch.tensor([[3, 5], [3, -1]], dtype=torch.int32)
+    before = learner.model.vectors.clone()
+    take_step(learner, keys)
+    moved = (learner.model.vectors != before).any(1).nonzero().flatten()
+    assert moved.tolist() == learner.model.slots(keys)[0][0].tolist()
 
 
 @pytest.mark.parametrize("parent", [FactorizationMachine, NFM])
@@ -134,14 +102,3 @@ def test_a_subclass_with_its_own_forward_is_trained_and_ranked_by_it(parent):
     queries = torch.tensor([[1, 0]])
     doubled, single = (untrained(model).score_catalogue(queries) for model in (Doubled, parent))
     torch.testing.assert_close(doubled, 2 * single)
-
-
-@pytest.mark.parametrize("key", ["fm", "nfm", "neumf", "mlp", "wide-deep"])
-def test_a_subclass_keeps_the_compiled_step_until_it_changes_the_score(key):
-    def step_of(**methods):
-        model = untrained(type("Mine", (MODELS[key],), methods))
-        return tower_steps.whole_steps(CompiledOptimizer(model, torch.ones(len(model.vectors))), 1)
-
-    assert step_of() and step_of(defaults={"factors": 3}, helper=lambda self: 0)
-    assert not step_of(forward=lambda self, fields: fields.linear)
-    assert bool(step_of(read=lambda self, pooled: pooled.sum(1))) == (key != "nfm")
