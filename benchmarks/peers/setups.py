@@ -160,8 +160,8 @@ GOWALLA_GOALS = [
               GROWING_PENALTY, RECALL) for peer in ALS_PEERS),
     *(Contest("iALS", ours("ranking", "ials"), peer, 1 / 1.1, UNTUNED, RECALL, alike=False)
       for peer in ALS_PEERS),
-    *(Contest("MF, against iALS", ours("ranking", "mf"), peer, 1 / 4, UNTUNED, RECALL, alike=False,
-              most_repeats=1) for peer in ALS_PEERS),
+    *(Contest("MF, against iALS", ours("ranking", "mf"), peer, 1 / 4, UNTUNED, RECALL, alike=False)
+      for peer in ALS_PEERS),
 ]
 
 STARTS = [

@@ -10,7 +10,7 @@ from typing import Any
 from recsys_core.data.protocol import Protocol, refit_text
 
 # Raise this when a change to training alters the numbers, so that old runs are not reused.
-ENGINE_VERSION = 2
+ENGINE_VERSION = 1
 REFIT_PROGRESS = 0.99999  # no point of a curve has it
 ACTIVE = ("queued", "running")
 # A run whose `temporary` is set may be discarded. A trial also stops before the test.

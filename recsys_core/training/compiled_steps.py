@@ -66,7 +66,10 @@ class CompiledSteps:
         arrays, total = [column.numpy() for column in columns], 0.0
         self.may = may = self.may or self._try_out(arrays)
         for start in range(0, len(arrays[0]), batch_size):
-            total += self._step([each[start : start + batch_size] for each in arrays], may)
+            batch = [each[start : start + batch_size] for each in arrays]
+            # An epoch's short last batch is not worth a second whole batch's buffers.
+            is_kept = may.split or len(batch[0]) == batch_size
+            total += self._step(batch, may._replace(replay=may.replay and is_kept))
         return total
 
     def _step(self, batch: Columns, may: Freedom) -> float:
@@ -85,7 +88,8 @@ class CompiledSteps:
                     recorded.append(free.recording)
                 else:
                     self._compute(passes[-1], may.replay)
-                    kept += passes[-1:] * may.replay
+                    if may.replay and passes[-1].recording.replayable:
+                        kept.append(passes[-1])
             in_parallel(Recording.replay, recorded)
             is_last = first + threads >= len(blocks)
             self.optimizer.add([each.gradients for each in passes], rows, is_last)

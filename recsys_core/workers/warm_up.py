@@ -1,5 +1,7 @@
 """Pay for compilation and first calls before anyone is waiting."""
 
+from typing import Any
+
 from recsys_core.data.protocol import Protocol
 from recsys_core.data.shop import generate_shop
 from recsys_core.data.splits import split_dataset
@@ -10,12 +12,12 @@ from recsys_core.training.job import Job
 from recsys_core.training.loop import train
 
 # Between them these reach every kernel.
-WARM_UP_RUNS = (
-    ("nfm", "rating"),
-    ("neumf", "ranking"),
-    ("two-tower", "ranking"),
-    ("bayes-fm", "like"),
-    ("ials", "ranking"),
+WARM_UP_RUNS: tuple[tuple[str, str, dict[str, Any]], ...] = (
+    ("nfm", "rating", {"batch_norm": True, "dropout": 0.1}),
+    ("neumf", "ranking", {"batch_norm": True, "negatives": 12, "batch_size": 4096}),
+    ("two-tower", "ranking", {}),
+    ("bayes-fm", "like", {}),
+    ("ials", "ranking", {}),
 )
 
 
@@ -24,8 +26,9 @@ def warm_up() -> None:
     for model in MODELS.values():
         version_of(model)  # now, while the files are still those that were imported
     data = generate_shop(200)
-    for key, task in WARM_UP_RUNS:
+    for key, task, own in WARM_UP_RUNS:
         protocol = Protocol.from_options(data.summary, {"task": task})
-        used = resolve(MODELS[key], data.summary, protocol.task, {"epochs": 1, "batch_size": 256})
+        chosen = {"epochs": 1, "batch_size": 256} | own
+        used = resolve(MODELS[key], data.summary, protocol.task, chosen)
         for _ in train(Job.of(MODELS[key], used, protocol.task), split_dataset(data, protocol)):
             pass

@@ -20,8 +20,10 @@ CONTEST = Contest("Work", Setup("ours", "fm", {}), Setup("recbole", "FM", {}), 3
 
 @pytest.fixture(autouse=True)
 def keep_the_process_as_it_is(monkeypatch):
-    for module in quality, with_ours, with_torch, lists_of_ours:
+    for module in quality, with_torch, lists_of_ours:
         monkeypatch.setattr(module, "use_threads", lambda _: None)
+    for name in "keep_pytorch_to_one_thread", "set_threads":
+        monkeypatch.setattr(with_ours, name, lambda *_: None)
 
 
 @pytest.fixture(scope="module")

@@ -124,6 +124,17 @@ def test_curves_may_use_a_sample_but_final_figures_use_everyone(task, metric, mo
     assert point.values[metric] != everyone[metric] and outcome.result["valid"] == everyone
 
 
+@pytest.mark.parametrize(
+    ("users", "live"), [(900, 900), (5000, 1000), (30_000, 3000), (50_000, 4000)]
+)
+def test_a_ranking_curve_rests_on_a_tenth_of_the_users_within_bounds(users, live):
+    train, valid = ([(user, (user + n) % 9) for user in range(users)] for n in (0, 1))
+    sample = evaluator.RankingEvaluator(
+        split_of(train, valid, valid), "valid", TASKS["ranking"](), 1
+    )
+    assert len(sample.queries) == live
+
+
 def test_a_users_items_are_masked_in_every_context_and_users_count_alike():
     split = split_of(
         [(0, 0, 0), (1, 1, 0), (1, 2, 0), (1, 3, 0)],

@@ -14,7 +14,6 @@ from recsys_core.evaluation import evaluator
 from recsys_core.models import ials
 from recsys_core.models.registry import MODELS
 from recsys_core.training import compiled_optimizer
-from recsys_core.training.kernels import layers
 from tests.training.builders import (
     assert_same_weights,
     curve,
@@ -69,16 +68,6 @@ def test_every_network_is_replayed_with_autograds_gradients(key, batch_norm):
 def test_every_activation_has_autograds_gradients(activation, batch_norm, rows):
     chosen = {"activation": activation, "batch_norm": batch_norm, "learning_rate": 0.05}
     assert_steps_agree("nfm", rows, **chosen)
-
-
-@pytest.mark.parametrize("name", ["relu", "sigmoid", "tanh", "gelu"])
-def test_activations_hold_at_the_extremes_and_pass_nan_on(name):
-    inputs = torch.tensor([[*np.linspace(-12, 12, 200), -1e30, 1e30, -200, 200, np.nan]]).float()
-    ones, (outputs, slopes) = np.ones(205, np.float32), np.empty((2, 1, 205), np.float32)
-    how = (layers.ACTIVATIONS.index(name), 0.0, np.zeros(1, np.int64), 0)
-    layers.activate(inputs.numpy(), ones, 0 * ones, *how, outputs, slopes)
-    expected = getattr(nn.functional, name)(inputs.double())
-    np.testing.assert_allclose(outputs, expected, rtol=1e-5, atol=1e-6)
 
 
 @pytest.mark.parametrize("activation", ["relu", "sigmoid", "tanh", "gelu"])

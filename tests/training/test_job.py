@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from recsys_core.data.dataset import Feature
 from recsys_core.data.encoding import encode
@@ -10,9 +11,11 @@ from recsys_core.errors import InputError
 from recsys_core.models.defaults import check_memory, resolve
 from recsys_core.models.registry import MODELS
 from recsys_core.settings import Settings
+from recsys_core.tasks import TASKS
 from recsys_core.training.job import Job
+from recsys_core.training.loop import train
 from recsys_core.training.penalty import l2_shares
-from tests.training.builders import protocol_and_split, shop, split_of
+from tests.training.builders import protocol_and_split, restored, run, shop, shop_job, split_of
 
 
 def resolved(key, task="rating", data=None, **chosen):
@@ -42,11 +45,36 @@ def test_another_optimiser_brings_its_own_rate_unless_one_is_chosen():
     assert resolved("mf", optimizer="sgd", learning_rate=0.01)["learning_rate"] == 0.01
 
 
-def test_a_loss_must_suit_the_task_and_softmax_needs_towers():
+def test_a_loss_must_suit_the_task_and_softmax_needs_a_vector_for_each_side():
     with pytest.raises(InputError, match="loss must be squared or cross-entropy"):
         resolved("mf", loss="bpr")
     assert resolved("two-tower", "ranking")["loss"] == "softmax"
-    assert resolved("mf", "ranking", loss="softmax")["loss"] == "cross-entropy"
+    assert resolved("fm", "ranking", loss="softmax")["loss"] == "cross-entropy"
+
+
+def test_mf_ranks_a_large_catalogue_with_softmax_unless_negatives_are_asked_for():
+    small = shop().summary
+
+    def used(data, task="ranking", **chosen):
+        values = resolve(MODELS["mf"], data, TASKS[task](), chosen)
+        return values["loss"], values["l2"], values.get("negatives")
+
+    large = replace(small, items=2000)
+    assert used(large) == used(small, loss="softmax") == ("softmax", 0.07, None)
+    assert used(small) == used(large, loss="cross-entropy") == ("cross-entropy", 0.012, 4)
+    assert used(large, negatives=2) == ("cross-entropy", 0.012, 2)
+    assert used(large, "rating") == ("squared", 0.1, None)
+
+
+def test_with_softmax_mf_beats_popularity_and_gives_it_to_a_user_that_it_does_not_know():
+    size = (6000, 300, 100)
+    job, split = shop_job("mf", "ranking", size, loss="softmax")
+    *_, outcome = train(job, split)
+    popular = run("popular", "ranking", size=size)[-1].result["valid"]["ndcg@10"]
+    assert outcome.result["valid"]["ndcg@10"] > 1.1 * popular
+    scores = restored(outcome, job, split).score_catalogue(torch.tensor([[-1, 0]]))[0]
+    ranked = split.item_counts[scores.argsort(descending=True).numpy()]
+    assert ranked.tolist() == sorted(split.item_counts, reverse=True)
 
 
 def test_features_go_by_short_or_full_name():

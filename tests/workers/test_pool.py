@@ -66,3 +66,26 @@ def test_a_run_that_another_pool_abandons_is_taken_over(store, ask):
     with Pool(store, [InlineWorker(store)]) as pool:
         (run,) = pool.complete(plans, lambda runs: other.closed or other.close())
     assert run.finished
+
+
+def test_a_run_takes_the_cores_that_other_runs_leave_idle(store, monkeypatch):
+    monkeypatch.setattr("recsys_core.machine.cores", lambda: 4)
+    own, other = plans(store, ("mf", "nfm"), epochs=3)[-2:]
+    seen = []
+
+    def trainer(job, split, resume):
+        for record in train_here(job, split, resume):
+            seen.append(parallel.thread_count())
+            if len(seen) == 1:
+                store.claim(other.id)
+            if len(seen) == 2:
+                monkeypatch.setenv("RECSYS_THREADS", "1")
+            yield record
+
+    store.enqueue([own, other])
+    assert attempt(store, store.claim(own.id), trainer) is None
+    assert seen[:3] == [4, 2, 1]
+    monkeypatch.setenv("RECSYS_THREADS", "all")
+    store.stop([other.id])
+    store.enqueue([other])
+    assert "RECSYS_THREADS must be a whole number" in attempt(store, store.claim(other.id))

@@ -95,7 +95,7 @@ def activate(
 ) -> None:
     """dropout(activation(scale * source + shift)). With no source, `outputs` holds it."""
     rows, width = outputs.shape
-    values, flat_slopes = outputs.reshape(-1), slopes.reshape(-1)
+    values, flat_slopes = outputs.ravel(), slopes.ravel()
     step = max(1, VALUES_PER_PASS // width)
     for first in range(0, rows, step):
         last = min(first + step, rows)
@@ -125,13 +125,13 @@ def activate_backward(
     (rows, width), total = outputs.shape, sums[0]
     step = max(1, VALUES_PER_PASS // width)
     gain, kept = float32(1 / (1 - rate)), float32(1 - rate)
-    sums[:] = 0
+    sums.fill(0)
     for first in range(0, rows, step):
         last = min(first + step, rows)
         own = slice(first * width, last * width)
-        values, after = gradient.reshape(-1)[own], outputs.reshape(-1)[own]
+        values, after = gradient.ravel()[own], outputs.ravel()[own]
         if source is not None:
-            given = source.reshape(-1)[own]
+            given = source.ravel()[own]
             for n in range(len(values)):
                 values[n] = given[n]
         if kind == RELU:  # an output is positive exactly where ReLU and dropout let it through
@@ -141,7 +141,7 @@ def activate_backward(
             for n in range(len(values)):
                 values[n] *= after[n] * (ONE - kept * after[n])
         else:
-            factors = slopes.reshape(-1)[own]
+            factors = slopes.ravel()[own]
             for n in range(len(factors)):
                 values[n] *= factors[n]
             if rate:
@@ -164,7 +164,7 @@ def add_to_first(parts: ndarray) -> None:
 def column_sums(values: ndarray, sums: ndarray) -> None:
     """Of the values and of their squares, in enough digits to take one from the other."""
     totals, squares = sums[0], sums[1]
-    sums[:] = 0
+    sums.fill(0)
     for n in range(len(values)):
         for k in range(len(totals)):
             value = float64(values[n, k])
@@ -207,7 +207,7 @@ def norm_weight_gradient(
     gradient: ndarray, inputs: ndarray, statistics: ndarray, d_weight: ndarray
 ) -> None:
     mean, inverse = statistics[0], statistics[1]
-    d_weight[:] = 0
+    d_weight.fill(0)
     for n in range(len(gradient)):
         for k in range(len(d_weight)):
             d_weight[k] += gradient[n, k] * (inputs[n, k] - mean[k]) * inverse[k]
@@ -219,11 +219,12 @@ def normalise_backward(
 ) -> None:
     """In place. `sums` are the whole batch's gradients of the norm's bias and weight."""
     mean, inverse, scale = statistics[0], statistics[1], statistics[2]
-    level, tilt = sums[0] / float32(rows), sums[1] * inverse / float32(rows)
+    share = float32(1 / rows)
     for n in range(len(gradient)):
         for k in range(len(mean)):
-            own = gradient[n, k] - level[k] - tilt[k] * (inputs[n, k] - mean[k])
-            gradient[n, k] = scale[k] * own
+            normalised = (inputs[n, k] - mean[k]) * inverse[k]
+            shared = share * (sums[0, k] + sums[1, k] * normalised)
+            gradient[n, k] = scale[k] * (gradient[n, k] - shared)
 
 
 @kernel
@@ -274,7 +275,7 @@ def weigh_product_backward(
     d_vectors: ndarray,
     d_h: ndarray,
 ) -> None:
-    d_h[:] = 0
+    d_h.fill(0)
     for n in range(len(vectors)):
         slope = slopes[n]
         for k in range(len(h)):
@@ -290,7 +291,9 @@ def softmax(
     logits: ndarray, log_frequency: ndarray, items: ndarray, liked: ndarray, losses: ndarray
 ) -> None:
     """Row n must pick column n. Each row's loss, and in place of the logits their gradient."""
-    correction = log_frequency[items]
+    correction = np.empty(len(items), float32)
+    for m in range(len(items)):
+        correction[m] = log_frequency[items[m]]
     for n in range(len(logits)):
         row, masked = logits[n], liked[n]
         masked[n], highest = False, int32(-(2**31))

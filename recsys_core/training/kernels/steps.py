@@ -210,7 +210,7 @@ def train_fm(
     block_rows = max(1, FM_ROWS_PER_BLOCK // group) * group  # BPR needs whole groups
     logits, slopes = np.empty(block_rows, float32), np.empty(block_rows, float32)
     vectors, others = np.empty((block_rows, fields, width), float32), np.empty(width, float32)
-    owners = np.zeros(np.int64(OWNED_RUNS), np.int64)
+    owners, thread = np.zeros(np.int64(OWNED_RUNS), np.int64), np.int64(0)
     total, step, d_offset = 0.0, steps_done, np.empty(1, float32)
     for batch in range(0, len(index), batch_size):
         rows, step = min(batch_size, len(index) - batch), step + 1
@@ -231,7 +231,15 @@ def train_fm(
                     for k in range(width):
                         vectors[n, field, k] *= slope
             touched = add_up(
-                own_index, own_weight, field_of_slot, slopes, vectors, scratch, touched, owners, 0
+                own_index,
+                own_weight,
+                field_of_slot,
+                slopes,
+                vectors,
+                scratch,
+                touched,
+                owners,
+                thread,
             )
         move_touched(table, rule, step, scratch, touched, rows)
         update_dense(offset[0], d_offset, offset[1], rule[0], rule[3], step)
