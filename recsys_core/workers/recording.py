@@ -81,6 +81,8 @@ def attempt(store: Store, lease: Lease, trainer: Trainer = train_here) -> str | 
     except Exception as error:  # one model's fault must leave the others going
         logging.getLogger(__name__).exception("Run %s failed", lease.run)
         return f"An unexpected {type(error).__name__}: {error}"
+    finally:
+        set_threads(1)
     return None
 
 

@@ -1,10 +1,11 @@
 import pytest
 
-from recsys_core import InputError
+from recsys_core import InputError, parallel
 from recsys_core.workers import fair_queue
 from recsys_core.workers.fair_queue import FairQueue, Priority, QueuedRun
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
+from recsys_core.workers.recording import attempt, train_here
 from tests.driving import wait_for
 
 ENDLESS = {"epochs": 10_000, "patience": 0}
@@ -68,9 +69,9 @@ def test_a_run_that_another_pool_abandons_is_taken_over(store, ask):
     assert run.finished
 
 
-def test_a_run_takes_the_cores_that_other_runs_leave_idle(store, monkeypatch):
+def test_a_run_takes_the_cores_that_other_runs_leave_idle(store, ask, monkeypatch):
     monkeypatch.setattr("recsys_core.machine.cores", lambda: 4)
-    own, other = plans(store, ("mf", "nfm"), epochs=3)[-2:]
+    own, other = ask("mf,nfm", epochs=3).plans()[-2:]
     seen = []
 
     def trainer(job, split, resume):
@@ -84,7 +85,7 @@ def test_a_run_takes_the_cores_that_other_runs_leave_idle(store, monkeypatch):
 
     store.enqueue([own, other])
     assert attempt(store, store.claim(own.id), trainer) is None
-    assert seen[:3] == [4, 2, 1]
+    assert seen[:3] == [4, 2, 1] and parallel.thread_count() == 1
     monkeypatch.setenv("RECSYS_THREADS", "all")
     store.stop([other.id])
     store.enqueue([other])

@@ -4,6 +4,7 @@ import torch
 
 from recsys_core.models.layers import bi_interaction
 from recsys_core.training.kernels import layers
+from recsys_core.training.kernels.jit import kernel
 
 
 def normal(*shape):
@@ -47,3 +48,11 @@ def test_dropout_is_unbiased_and_independent_across_units_rows_and_seeds(rate):
     assert np.abs(np.corrcoef(first.T) - np.eye(64)).max() < 0.08
     for one, other in (first[1:], first[:-1]), (first[16:], first[:-16]), (first, second):
         assert abs(np.corrcoef(one.ravel(), other.ravel())[0, 1]) < 0.01
+
+
+def test_a_kernel_runs_where_its_cache_cannot_be_written(monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError("Read-only file system")
+
+    monkeypatch.setattr("tempfile.TemporaryFile", refuse)
+    assert kernel(lambda number: number + 1)(1) == 2
