@@ -32,6 +32,7 @@ class Buckets(Lesson):
         "same number of users per bucket."
     )
     task = "like"
+    metric = "accuracy"
     drawn = 0
 
     def steps(self, data: Summary, datasets: DatasetStore) -> Steps:
@@ -54,9 +55,16 @@ class Buckets(Lesson):
         memory = [readable_size(4 * r.run.result["parameters"]) for r in (cells[1], unhashed)]
         standing = unhashed.against(cells[1], metric="accuracy")
         cost = {1: "clearly above", 0: "about the same as", -1: "clearly below"}[standing]
+        # The step in buckets at each size of model, and in factors at each number of buckets.
+        helps = {
+            name: any(cells[more].against(cells[fewer], 4, "accuracy") > 0 for fewer, more in pairs)
+            for name, pairs in (("Buckets", [(0, 1), (2, 3)]), ("Factors", [(0, 2), (1, 3)]))
+        }
+        larger = "Buckets" if from_buckets > from_factors else "Factors"
+        answer = f"{larger}." if helps[larger] else "Neither clearly helps here."
         return (
-            f"Doubling the buckets moves accuracy by {100 * from_buckets:+.1f} points, and "
-            f"doubling the factors by {100 * from_factors:+.1f}. With {sizes[0]:,} and "
+            f"{answer} Doubling the buckets moves accuracy by {100 * from_buckets:+.1f} points, "
+            f"and doubling the factors by {100 * from_factors:+.1f}. With {sizes[0]:,} and "
             f"{sizes[1]:,} buckets, {listed(shares)} of users share theirs. With no hashing, "
             f"accuracy is {unhashed.run.result['test']['accuracy']:.1%}, {cost} "
             f"{accuracy[1]:.1%} with {sizes[1]:,} buckets, and the model takes {memory[1]} "

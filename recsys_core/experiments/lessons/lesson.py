@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from recsys_core.data.builtin import available_built_ins
 from recsys_core.data.dataset import Summary
@@ -80,6 +81,7 @@ class Lesson:
     takes_own_data: ClassVar[bool] = True
     source: ClassVar[str | None] = None  # the built-in data; None for the usual one
     task: ClassVar[str | None] = None
+    metric: ClassVar[str | None] = None  # that it draws and speaks of; None for the task's
 
     def default_source(self) -> str:
         return self.source or available_built_ins()[0]
@@ -91,20 +93,28 @@ class Lesson:
         raise NotImplementedError
 
     def conclusion(self, results: Mapping[str, Result], data: Summary) -> str:
-        """Plain text, computed from the finished runs."""
+        """Plain text, computed from the finished runs. It starts with the answer."""
         raise NotImplementedError
 
     def guides(self) -> dict[str, float]:
         """Levels of the loss to draw across its chart."""
         return {}
 
-    def read(self, store: Store, steps: Steps, data: Summary) -> str | None:
-        """The conclusion; None until every run has finished."""
+    def slices(self, results: Mapping[str, Result]) -> dict[str, list[pd.DataFrame]]:
+        """To draw beside the conclusion: by "user" or "item", each run's figures by their rows."""
+        return {}
+
+    def results(self, store: Store, steps: Steps) -> dict[str, Result] | None:
+        """None until every run has finished."""
         runs = {run.id: run for run in store.runs(plan.id for plan in steps.values())}
         if not all(plan.id in runs and runs[plan.id].finished for plan in steps.values()):
             return None
-        results = {name: Result.of(store, runs[plan.id]) for name, plan in steps.items()}
-        return self.conclusion(results, data)
+        return {name: Result.of(store, runs[plan.id]) for name, plan in steps.items()}
+
+    def read(self, store: Store, steps: Steps, data: Summary) -> str | None:
+        """The conclusion, once there is one."""
+        results = self.results(store, steps)
+        return self.conclusion(results, data) if results else None
 
 
 def listed(words: Sequence[str]) -> str:

@@ -37,8 +37,11 @@ class NFMIsFM(Lesson):
         epochs = [epoch for epoch in fm_curve.keys() & bare_curve if float(epoch).is_integer()]
         gap = max(abs(fm_curve[epoch] - bare_curve[epoch]) for epoch in epochs)
         traces = "traces FM's curve" if gap < SAME_CURVE else "strays from FM's curve"
+        helps = any(layered.against(fm, 2) > 0 for layered in (scratch, pretrained))
+        answer = "Here they add some accuracy." if helps else "Nothing clear here."
         return (
-            f"With no layers NFM {traces}: the largest gap in {len(epochs)} epochs is {gap:.5f}. "
+            f"{answer} With no layers NFM {traces}: the largest gap in {len(epochs)} epochs is "
+            f"{gap:.5f}. "
             f"With layers trained from scratch it is {scratch.versus(fm, 2)} FM on test "
             f"({scratch.figure} against {fm.score:.3f}). Started from a trained FM it is "
             f"{pretrained.versus(fm, 2)} FM ({pretrained.score:.3f})."

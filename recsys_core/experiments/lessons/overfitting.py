@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 from recsys_core.data.dataset import Summary
-from recsys_core.experiments.lessons.lesson import Lesson, Result, Steps
+from recsys_core.experiments.lessons.lesson import SLIGHT_SHARE, Lesson, Result, Steps, listed
 from recsys_core.store.datasets import DatasetStore
+from recsys_core.store.store import Curve
 
 FACTORS = (2, 16, 128)
 EPOCHS = 25
@@ -27,19 +28,36 @@ class Overfitting(Lesson):
         return steps | {f"{FACTORS[-1]} factors with L2": request.plan("mf", factors=FACTORS[-1])}
 
     def conclusion(self, results: Mapping[str, Result], data: Summary) -> str:
-        small, *_, large, penalised = (result.curve[-1] for result in results.values())
-        fits = "better" if large["train_loss"] < small["train_loss"] else "no better"
-        unseen = "worse" if large["rmse"] > small["rmse"] else "no worse"
-        if penalised["rmse"] < min(small["rmse"], large["rmse"]):
-            cure = "better than either: the factors help once they are held in check"
-        elif penalised["rmse"] < large["rmse"]:
-            cure = f"better than without it, but no better than {FACTORS[0]} factors"
+        *plain, penalised = curves = [_whole_epochs(result) for result in results.values()]
+        best = [min(curve, key=lambda point: point["rmse"]) for curve in curves]
+        lowest = [point["rmse"] for point in best]
+        n = max(range(len(plain)), key=lambda n: plain[n][-1]["rmse"] - lowest[n])
+        turn, end = best[n], plain[n][-1]
+        if min(lowest[1:-1]) < lowest[0] * (1 - SLIGHT_SHARE):
+            answer = "Yes, if training stops in time."
+        elif lowest[-1] < lowest[0] * (1 - SLIGHT_SHARE):
+            answer = "Only with a penalty."
         else:
-            cure = "so the penalty did not help here"
-        return (
-            f"After {EPOCHS} epochs, {FACTORS[-1]} factors fit the training ratings {fits} than "
-            f"{FACTORS[0]} (squared error {large['train_loss']:.3f} against "
-            f"{small['train_loss']:.3f}) and unseen ones {unseen} (validation RMSE "
-            f"{large['rmse']:.3f} against {small['rmse']:.3f}). With L2 the large model ends at "
-            f"{penalised['rmse']:.3f}, {cure}."
+            answer = "Not here."
+        course = "No model gets clearly worse on unseen ratings as it trains."
+        if end["rmse"] > turn["rmse"] * (1 + SLIGHT_SHARE):
+            course = (
+                f"With {FACTORS[n]} factors, validation RMSE falls to {turn['rmse']:.3f} at epoch "
+                f"{turn['epoch']:g} and then rises to {end['rmse']:.3f}, while the training error "
+                f"goes from {turn['train_loss']:.3f} to {end['train_loss']:.3f}. That turn from "
+                "better to worse is overfitting."
+            )
+        sizes = listed([str(size) for size in FACTORS])
+        bests, ends = (
+            listed([f"{value:.3f}" for value in values])
+            for values in (lowest[:-1], [curve[-1]["rmse"] for curve in plain])
         )
+        return (
+            f"{answer} {course} With {sizes} factors the best validation RMSE is {bests}, and "
+            f"after {EPOCHS} epochs it is {ends}. With L2, {FACTORS[-1]} factors reach "
+            f"{lowest[-1]:.3f} and end at {penalised[-1]['rmse']:.3f}."
+        )
+
+
+def _whole_epochs(result: Result) -> Curve:
+    return [point for point in result.curve if point["epoch"] % 1 == 0]

@@ -75,8 +75,10 @@ class ToyNCF(Lesson):
         verdict = "almost nothing" if learned(random) < NOTABLE_SHARE else "part of the matrix"
         blame = "the data, not the network" if learned(fast) > 0.5 else "the network as well"
         first = next(p for p in results["Random ratings"].curve if p["epoch"] == 1)["train_loss"]
+        answer = "No." if learned(random) < NOTABLE_SHARE else "Only by rote."
         return (
-            f"On random ratings the loss goes from {first:.4f} to {random[-1]:.4f} (published: "
+            f"{answer} On random ratings the loss goes from {first:.4f} to {random[-1]:.4f} "
+            "(published: "
             f"{PUBLISHED_FIRST} to {PUBLISHED_LAST}). That is {learned(random):.1%} of the way "
             f"from ln 2 = {CHANCE:.4f} to the floor of {floor():.3f}: it has learned {verdict}. "
             f"With structure the same set-up gets {learned(slow):.0%} of the way, and with larger "

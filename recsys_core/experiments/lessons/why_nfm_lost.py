@@ -43,8 +43,16 @@ class WhyNFMLost(Lesson):
         largest = max(gains, key=lambda name: gains[name])
         listing, mended, last = (results[names[n]] for n in (0, len(LISTINGS) - 1, -1))
         additions = "pre-training and features" if "With features" in names else "pre-training"
+        if listing.against(fm, 3) >= 0:
+            answer = "On this data it does not clearly lose."
+        elif mended.against(fm, 3) >= 0:
+            answer = "Because of the faults in its listing."
+        elif last.against(fm, 3) >= 0:
+            answer = f"Not for its four faults alone: it also needs {additions}."
+        else:
+            answer = "Not for its faults alone: here FM stays ahead whatever is mended."
         return (
-            f"The listing ({listing.figure} on test) is {listing.versus(fm, 3)} FM "
+            f"{answer} The listing ({listing.figure} on test) is {listing.versus(fm, 3)} FM "
             f"({fm.score:.3f}). With all four faults mended it reaches {mended.score:.3f}, "
             f"{mended.versus(fm, 3)} FM. With {additions} it reaches {last.score:.3f}, "
             f"{last.versus(fm, 3)} FM. The largest single step was “{largest}” "

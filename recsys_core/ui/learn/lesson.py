@@ -3,9 +3,11 @@
 from functools import partial
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from recsys_core.charts import curves, markup
+from recsys_core.charts.explore import slices_figure
 from recsys_core.charts.series import series_of
 from recsys_core.data.dataset import Summary
 from recsys_core.experiments.leaderboard import Entry, curve_of
@@ -13,8 +15,8 @@ from recsys_core.experiments.lessons.lesson import Lesson, Steps
 from recsys_core.files import readable_size
 from recsys_core.store.runs import Run
 from recsys_core.store.selections import stop_unwatched
-from recsys_core.tasks.metrics import describe
-from recsys_core.ui.components import curves_chart, live, panel, show_text
+from recsys_core.tasks.metrics import Metric, describe
+from recsys_core.ui.components import chart_row, curves_chart, live, panel, show_text
 from recsys_core.ui.session import Session
 
 
@@ -30,8 +32,9 @@ def _runs(session: Session, steps: Steps) -> dict[str, Run]:
 
 def _progress(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> bool:
     store, runs = session.store, _runs(session, steps)
-    active, conclusion = any(r.active for r in runs.values()), lesson.read(store, steps, data)
-    protocol = next(iter(steps.values())).protocol
+    active, results = any(r.active for r in runs.values()), lesson.results(store, steps)
+    conclusion, first = results and lesson.conclusion(results, data), next(iter(steps.values()))
+    protocol, name = first.protocol, store.datasets.summary(first.dataset).name
     with st.container(horizontal=True, vertical_alignment="center"):
         if active and st.button("Stop", icon=":material/stop:"):
             stop_unwatched(store, (run.id for run in runs.values()))
@@ -41,8 +44,8 @@ def _progress(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> 
             session.pool.submit(list(steps.values()), session.browser)
             st.rerun()
         if conclusion and st.button("Continue in Compare", icon=":material/monitoring:"):
-            session.open_in_compare([plan for plan in steps.values() if plan.dataset == data.key])
-        show_text(f"{len(steps)} runs on {data.name}: {protocol.description}.")
+            session.open_in_compare([p for p in steps.values() if p.dataset == first.dataset])
+        show_text(f"{len(steps)} runs on {name}: {protocol.description}.")
     if (
         not active
         and not conclusion
@@ -54,16 +57,31 @@ def _progress(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> 
         markup.render("verdict.html", eyebrow="What these runs show", text=text),
         "conclusion",
     )
-    series = series_of([Entry(name, [run], [curve_of(store, run)]) for name, run in runs.items()])
-    metric, validated = protocol.task.metric, protocol.split != "none"
+    entries = [Entry(step, [run], [curve_of(store, run)]) for step, run in runs.items()]
+    if results and (slices := lesson.slices(results)):
+        _by_training_rows(entries, slices, protocol.task.slice_metric)
+    series = series_of(entries)
+    metric, validated = lesson.metric or protocol.task.metric, protocol.split != "none"
     drawn = {"lesson-loss": curves.loss_curves(series, "epoch", lesson.guides(), validated)}
     if validated:
         drawn["lesson-score"] = curves.metric_curves(series, "epoch", metric)
     for column, (key, each) in zip(st.columns(len(drawn)), drawn.items(), strict=True):
         with column:
             curves_chart(each, key)
-    _results(runs, protocol.task.metrics[:2] if validated else [])
+    metrics = list(dict.fromkeys([metric, *protocol.task.metrics]))[:2]
+    _results(runs, metrics if validated else [])
     return active
+
+
+def _by_training_rows(
+    entries: list[Entry], slices: dict[str, list[pd.DataFrame]], metric: Metric
+) -> None:
+    figures = []
+    for side, tables in slices.items():
+        own = list(zip(entries, tables, strict=True))
+        titles = f"Test rows, by {side}", f"The {side}'s training rows"
+        figures.append((f"lesson-by-{side}", slices_figure(own, *titles, metric)))
+    chart_row(figures)
 
 
 def _results(runs: dict[str, Run], metrics: list[str]) -> None:

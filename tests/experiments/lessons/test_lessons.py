@@ -5,6 +5,7 @@ import torch
 
 import recsys_core as rc
 from recsys_core.data.encoding import encode
+from recsys_core.evaluation.slices import COLD
 from recsys_core.experiments.lessons import buckets, toy_ncf
 from recsys_core.experiments.lessons.lesson import Result
 from recsys_core.experiments.lessons.registry import LESSONS
@@ -70,7 +71,8 @@ def test_the_toy_ends_where_the_published_one_does(store, pool):
     assert last["epoch"] == 10
     assert 0.690 < last["train_loss"] < 0.696
     assert toy_ncf.floor() == pytest.approx(0.364, abs=0.01)
-    assert "learned almost nothing" in lesson.conclusion(results, data)
+    text = lesson.conclusion(results, data)
+    assert text.startswith("No.") and "learned almost nothing" in text
     assert results["fast"].curve[-1]["train_loss"] < 0.45
 
 
@@ -111,3 +113,44 @@ def test_each_listing_has_exactly_the_faults_not_yet_mended(store, ask, variant)
         torch.equal(scores(1), scores(2)),
     ]
     assert mended == [fault < variant.mended for fault in range(4)]
+
+
+@pytest.mark.parametrize(
+    ("best", "answer"),
+    [
+        ((0.90, 0.88, 0.89, 0.86), "Yes, if training stops in time."),
+        ((0.90, 0.90, 0.91, 0.86), "Only with a penalty."),
+        ((0.90, 0.91, 0.92, 0.90), "Not here."),
+    ],
+)
+def test_overfitting_is_answered_first_and_named_on_the_curve_that_turns_most(best, answer):
+    def result(lowest, rise):
+        figures = enumerate([1.0, lowest, lowest + rise], 1)
+        return Result(
+            None, [{"epoch": n, "rmse": v, "train_loss": 1 / n} for n, v in figures], {}, None
+        )
+
+    results = dict(enumerate(map(result, best, (0.01, 0.1, 0.02, 0))))
+    text = LESSONS["overfitting"].conclusion(results, None)
+    assert text.startswith(
+        f"{answer} With 16 factors, validation RMSE falls to {best[1]:.3f} at epoch 2"
+    )
+
+
+def test_cold_start_has_new_users_and_items_and_words_what_it_draws(store, pool, monkeypatch):
+    lesson = LESSONS["cold-start"]
+    monkeypatch.setattr(lesson, "source", "shop:6000")
+    data = store.datasets.add(rc.load(lesson.source))
+    results = results_of(pool, lesson.steps(data, store.datasets))
+    drawn = lesson.slices(results)
+    assert [drawn[side][0]["slice"].iloc[0] for side in ("user", "item")] == [COLD, COLD]
+
+    def tables(gains):
+        ids_only = drawn["user"][0].iloc[:4].assign(value=[1.0, 0.9, 0.85, 0.8])
+        return [ids_only, *[ids_only.assign(value=ids_only["value"] - gains)] * 2]
+
+    gains = {"user": [0.017, 0.055, 0.013, 0.033], "item": [0.1, 0.05, 0.01, 0]}
+    monkeypatch.setattr(lesson, "slices", lambda _: {s: tables(g) for s, g in gains.items()})
+    text = lesson.conclusion(results, data)
+    assert text.startswith("With ids alone, such users and items get worse predictions.")
+    assert "no more than some other users" in text and "more than any other items" in text
