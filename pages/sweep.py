@@ -12,6 +12,7 @@ from recsys_core.ui.sweep.grid import grid_view
 from recsys_core.ui.sweep.search import tuning_view
 
 session = Session.get()
+session.resume_sweep()
 models = session.setup.models(
     "sweep_models", default_models(session.data), session.request.protocol.task
 )

@@ -53,8 +53,8 @@ def is_listening(port):
 
 
 class Server:
-    def __init__(self, home, *flags, command=RECSYS, **environment):
-        self.home, self.port = Path(home), free_port()
+    def __init__(self, home, *flags, command=RECSYS, port=None, **environment):
+        self.home, self.port = Path(home), port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = self.home.with_name(f"server-{self.port}.log")
         with self.log.open("w") as log:

@@ -105,7 +105,7 @@ def test_buying_again_wins_where_people_do_and_is_recommended():
     table = result.table.set_index("model")
     assert set(table.index) >= {"popular", "recent", "buy-again", "mf", "two-tower", "neumf"}
     assert "repeat items included" in table["protocol"].iloc[0]
-    assert table["test_ndcg@10"].idxmax() == "buy-again"
+    assert table["valid_ndcg@10"].idxmax() == "buy-again"
     assert "Use Buy again." in result.verdict.text
     own = set(rows.loc[rows["user"] == 7, "item"].astype(str))
     assert result["buy-again"].recommend(7, 1)["item"][0] in own

@@ -1,5 +1,6 @@
 """A leaderboard as a header and rows, for a terminal or a notebook."""
 
+import math
 from typing import Any
 
 from recsys_core.experiments.leaderboard import Leaderboard
@@ -25,7 +26,7 @@ def plain_board(
                 entry.label + (f" ({len(standing.ids)} seeds)" if standing.ids[1:] else ""),
                 standing.valid.get(board.metric, "–"),
                 first.value,
-                f"{first.low:.3f}–{first.high:.3f}",
+                f"{first.low:.3f}–{first.high:.3f}" if math.isfinite(first.high) else "–",
                 *(standing.test.get(name, [None])[0] for name in board.main_metrics[1:]),
                 "–" if standing.parameters is None else f"{standing.parameters:,}",
                 "–" if standing.train_seconds is None else f"{standing.train_seconds:.1f}",

@@ -15,7 +15,8 @@ from recsys_core.models.registry import model_class, setting_specs
 from recsys_core.settings import as_text
 from recsys_core.tasks.metrics import describe, direction
 
-HEAT = [[0, "#E3EEFA"], [1, "#1B5FAE"]]
+HEAT = [[0, "#EEF4FC"], [1, "#62A0E4"]]
+HEAT_TEXT = "#10151F"  # over 6 to 1 against every cell, in either theme and on paper
 
 
 def grid_figures(grid: Grid, table: pd.DataFrame) -> dict[str, Figure]:
@@ -72,7 +73,7 @@ def _heat_panel(grid: Grid, model: str, rows: pd.DataFrame, span: tuple[float, f
         "z": scores,
         "text": texts,
         "texttemplate": "%{text}",
-        "textfont": {"size": 15},
+        "textfont": {"size": 15, "color": HEAT_TEXT},
         "customdata": runs,
         "zmin": span[0] - 1e-9,
         "zmax": span[1],

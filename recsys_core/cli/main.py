@@ -11,7 +11,13 @@ from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 
 from recsys_core.cli.arguments import add_plugin, build_parser, flag
-from recsys_core.cli.output import STDOUT, keep_stdout_for_results, print_note, visible
+from recsys_core.cli.output import (
+    STDOUT,
+    keep_stdout_for_results,
+    print_note,
+    spell_out_what_cannot_be_encoded,
+    visible,
+)
 from recsys_core.errors import ArenaError, InputError, PluginError
 from recsys_core.experiments.options import TRAINING_SPECS
 
@@ -65,6 +71,7 @@ def parse(words: list[str]) -> Namespace:
 
 
 def _take_over_the_process(options: Namespace) -> None:
+    spell_out_what_cannot_be_encoded()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.excepthook = lambda *error: print_note("".join(traceback.format_exception(*error)).rstrip())
     if getattr(options, "json", False):

@@ -1,10 +1,13 @@
 """Results go to stdout and progress to stderr. Users' text is never markup or a control code."""
 
+import codecs
+import io
 import json
 import math
 import os
 import re
 import sys
+import time
 from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
@@ -14,6 +17,8 @@ from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Table
 
 PIPED_WIDTH = 200
+SECONDS_BETWEEN_LINES = 15
+PLAIN_SIGNS = str.maketrans({"–": "-", "−": "-", "→": "->", "·": "-", "“": '"', "”": '"'})
 STDOUT, STDERR = 1, 2
 # C0, DEL, C1, line separators, bidi overrides and isolates, and a file name's undecodable bytes.
 CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -25,11 +30,26 @@ def visible(text: str, keep: str = "") -> str:
     return CONTROLS.sub(lambda found: found[0] if found[0] in keep else repr(found[0])[1:-1], text)
 
 
+def spell_out_what_cannot_be_encoded() -> None:
+    """As in a Japanese console, whose code page has no en dash and no accented letters."""
+
+    def spelled(error: Any) -> tuple[str, int]:
+        text = error.object[error.start : error.end].translate(PLAIN_SIGNS)
+        return text.encode("ascii", "backslashreplace").decode(), error.end
+
+    codecs.register_error("spelled", spelled)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="spelled")
+
+
 def keep_stdout_for_results() -> None:
     """Ray and native libraries print whenever they like, which would spoil the JSON."""
     global _results
     if not _results and sys.stdout and sys.stderr:
-        _results = os.fdopen(os.dup(STDOUT), "w", encoding=sys.stdout.encoding)
+        _results = os.fdopen(
+            os.dup(STDOUT), "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors
+        )
         os.dup2(STDERR, STDOUT)
         sys.stdout = sys.stderr
 
@@ -70,7 +90,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 
 class Bars(Progress):
-    """Progress bars by name, which appear as they are first set."""
+    """Progress bars by name, which appear as they are first set. A log gets a line now and then."""
 
     def __init__(self) -> None:
         label, state = (
@@ -80,11 +100,17 @@ class Bars(Progress):
             label, BarColumn(), state, console=console(stderr=True), refresh_per_second=5
         )
         self._named: dict[str, Any] = {}
+        self._logged = time.monotonic()
 
     def set(self, name: str, label: str, share: float, state: str) -> None:
         if name not in self._named:
             self._named[name] = self.add_task("", total=1, label=visible(label), state="")
         self.update(self._named[name], completed=share, state=visible(state))
+        if not self.console.is_terminal and time.monotonic() > self._logged + SECONDS_BETWEEN_LINES:
+            self._logged = time.monotonic()
+            for task in self.tasks:
+                if task.completed < 1 and task.fields["state"] != "queued":
+                    print_note("{label}: {state}".format(**task.fields))
 
     def __enter__(self) -> "Bars":
         self.start()

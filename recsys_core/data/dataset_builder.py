@@ -24,7 +24,7 @@ from recsys_core.data.reading.values import SIDES, Rows
 from recsys_core.data.repeats import repeats_earlier_row
 from recsys_core.data.summary import make_dataset
 from recsys_core.data.title_columns import guess_title_column
-from recsys_core.errors import InputError
+from recsys_core.errors import InputError, listed
 
 
 def build_dataset(
@@ -91,7 +91,7 @@ def _features_and_titles(
         if unused:
             rows.notes.warn(
                 f"Not used as {side} features, being free text or the same throughout: "
-                f"{', '.join(unused[:12])}."
+                f"{listed(unused)}."
             )
     if titles is None:
         return features, rows.ids["item"].tolist()

@@ -9,7 +9,7 @@ from recsys_core.data.reading.columns import distinct, take
 from recsys_core.data.reading.options import ReadOptions
 from recsys_core.data.reading.roles import find_column
 from recsys_core.data.reading.values import Rows
-from recsys_core.errors import InputError
+from recsys_core.errors import InputError, listed
 
 SAMPLE_ROWS = 500_000
 STEADY_SHARE = 0.98
@@ -33,7 +33,7 @@ def assign_sides(rows: Rows, options: ReadOptions) -> dict[str, list[str]]:
         else:
             unused.append(name)
     if unused:
-        rows.notes.warn(f"Not used: {', '.join(unused[:12])}. Any column can be chosen as context.")
+        rows.notes.warn(f"Not used: {listed(unused)}. Any column can be chosen as context.")
     return sides
 
 

@@ -142,6 +142,11 @@ class Protocol:
                 f"{spell('repeat_items')} has no effect on a random split, which keeps a user's "
                 "rows for an item together. Split in time."
             )
+        if self.task.ranks and self.task.k >= (items := self.task.most_candidates(data)):
+            found.append(
+                f"{spell('k')} is {self.task.k:,}, and a list is drawn from {items:,} items. Every "
+                "list then holds them all, so recall and hit rate cannot tell models apart."
+            )
         filters = data.source.keys() & {"min_user_interactions", "min_item_interactions"}
         if filters and self.split == "time":
             found.append(

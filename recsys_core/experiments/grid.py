@@ -1,6 +1,7 @@
 """A grid over one or two settings. Its cells are ordinary runs, so it keeps no state of its own."""
 
 import itertools
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -13,7 +14,7 @@ from recsys_core.data.dataset import Summary
 from recsys_core.errors import InputError
 from recsys_core.experiments.request import Request
 from recsys_core.models.registry import model_class, setting_specs
-from recsys_core.settings import as_text, parse_settings
+from recsys_core.settings import Spec, as_text, parse_settings
 from recsys_core.store.runs import Plan, Run
 from recsys_core.store.store import Store
 from recsys_core.tasks.click import Click
@@ -32,6 +33,23 @@ def request_of(data: Summary, options: Mapping[str, Any], every_model: bool = Fa
     if options.get("models") is DEFAULT_MODELS:
         options = {**options, "models": default_models(data)}
     return Request.of(data, options, every_model)
+
+
+def values_in(text: str, spec: Spec | None) -> list[str]:
+    """Commas set off the values, and may also mark thousands, as in `1,000, 20,000`."""
+    parts = [part.strip(" ,") for part in re.split(r",\s+", text)]
+    whole = [part for part in parts if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", part)]
+    if spec is None or spec.kind != "whole":
+        return [value.strip() for value in text.split(",") if value.strip()]
+    if len(parts) == 1 or any(int(part.replace(",", "")) > spec.high for part in whole):
+        whole = []
+    if whole and not any(",0" in part for part in whole):
+        raise InputError(
+            f"{whole[0]} could be one value or several. Write each value without commas in it."
+        )
+    # No value starts with a zero and has three digits.
+    cut = ([part] if part in whole else re.split(r",(?!0\d\d\b)", part) for part in parts)
+    return [value.strip() for values in cut for value in values if value.strip()]
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from recsys_core.charts.markup import render
 from recsys_core.server.config import ADVICE, ServerConfig
 
 BROWSER_COOKIE, PASS_COOKIE = "arena_browser", "arena_pass"
+HEALTH = "/_stcore/health"  # it answers "ok" and nothing else
 YEAR = 365 * 86_400
 SECONDS_PER_WRONG_GUESS = 1.0
 LONGEST_FORM = 4096
@@ -40,10 +41,12 @@ class Authentication:
         else:
             admitted = self.public or _is_from_this_machine(connection)
         if scope["type"] == "websocket":
+            if self.password or self.public:
+                connection = HTTPConnection(scope := _with_forwarded_host(scope))
             # For a foreign origin, Streamlit would look up this machine's public address.
             handler = self.app if admitted and _is_same_origin(connection) else WebSocketClose()
             return await handler(scope, receive, send)
-        if not admitted:
+        if not admitted and not (self.password and scope["path"] == HEALTH):
             response = await self._sign_in(Request(scope, receive))
             return await response(scope, receive, send)
         is_page = "text/html" in connection.headers.get("accept", "")
@@ -87,6 +90,14 @@ def _is_from_this_machine(connection: HTTPConnection) -> bool:
 
 def _same(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.encode(), secret.encode())
+
+
+def _with_forwarded_host(scope: Scope) -> Scope:
+    """The name that the browser used, if a proxy has changed it. No page can set that header."""
+    headers = MutableHeaders(raw=list(scope["headers"]))
+    if forwarded := headers.get("x-forwarded-host"):
+        headers["host"] = forwarded.partition(",")[0].strip()
+    return {**scope, "headers": headers.raw}
 
 
 def _is_same_origin(connection: HTTPConnection) -> bool:

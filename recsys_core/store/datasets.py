@@ -76,12 +76,16 @@ class DatasetStore:
     def split(self, key: str, protocol: Protocol) -> Split:
         """The split as memory-mapped arrays, so that every process shares one copy."""
         folder = self.folder / key / "splits" / folder_name(self.summary(key), protocol)
-        if not folder.exists():
-            if protocol.split_version != SPLIT_VERSION:
-                raise StoreError("Another release made this run's split. Train the model again.")
-            split = split_dataset(self.dataset(key), protocol)
-            with atomically(folder) as scratch:
-                write_split(split, scratch)
+        if was_stored := folder.exists():
+            with suppress(OSError, ValueError, EOFError):  # damaged, and so made again
+                return _map_split(folder)
+        if protocol.split_version != SPLIT_VERSION:
+            raise StoreError("Another release made this run's split. Train the model again.")
+        split = split_dataset(self.dataset(key), protocol)
+        if was_stored:
+            remove(folder)
+        with atomically(folder) as scratch:
+            write_split(split, scratch)
         with self._reading(key):
             return _map_split(folder)
 

@@ -15,6 +15,7 @@ import safetensors.numpy
 
 from recsys_core.errors import InputError
 from recsys_core.files import default_home, remove
+from recsys_core.store import reserve
 from recsys_core.store.bin import Bin
 from recsys_core.store.database import AMONG, Database
 from recsys_core.store.datasets import DatasetStore
@@ -31,7 +32,9 @@ IS_LEASED = "id = ? AND lease = ? AND status = 'running'"
 class Store:
     def __init__(self, home: Path | None = None) -> None:
         self.home = home or default_home()
+        reserve.release_if_disk_is_full(self.home)
         self.database = Database(self.home / "store.sqlite")
+        reserve.hold_back(self.home)
         self.datasets = DatasetStore(self.home)
         self.bin = Bin(self.home, self.database, self.datasets)
         self.owner = _process_name(psutil.Process())

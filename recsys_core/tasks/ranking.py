@@ -60,6 +60,9 @@ class Ranking(Task):
             words.append("any kind of event is a hit")
         return replace(self, threshold=threshold, wording_for_data=", ".join(words))
 
+    def most_candidates(self, data: "Summary") -> int:
+        return min(data.items, SAMPLED_NEGATIVES + 1) if self.sampled else data.items
+
     def baselines(self, in_time: bool) -> tuple[str, ...]:
         recent = ("recent",) * (in_time and self.repeat_items is not None)
         return (self.baseline, *recent, *("buy-again",) * self.lists_repeats)

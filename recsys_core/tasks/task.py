@@ -123,6 +123,10 @@ class Task:
     def scale(self, loss: str, ratings: np.ndarray) -> Scale:
         raise NotImplementedError
 
+    def most_candidates(self, data: "Summary") -> int:
+        """The items that a list is drawn from."""
+        return data.items
+
     def l2_divisor(self, loss: str) -> float:
         """Brings a model's default L2 to what suits this loss."""
         return 1

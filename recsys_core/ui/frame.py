@@ -3,6 +3,7 @@
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
+from recsys_core.server.config import ServerConfig
 from recsys_core.ui.components import ASSETS, own_asset, show_errors, show_text
 from recsys_core.ui.deleting import lost_data_notice, undo_notice
 from recsys_core.ui.session import Session
@@ -26,3 +27,5 @@ def run_page(page: StreamlitPage) -> None:
             undo_notice(session)
         session.setup.notices.clear()
         page.run()
+    if ServerConfig.from_environment().password:
+        st.html(f"<script>{own_asset('signed_out.js')}</script>", unsafe_allow_javascript=True)

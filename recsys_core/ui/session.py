@@ -21,7 +21,7 @@ from recsys_core.settings import as_text
 from recsys_core.store.bin import BinEntry
 from recsys_core.store.runs import Plan
 from recsys_core.store.selections import Selection
-from recsys_core.ui.setup import SETTING_SPECS, TIED_TO_DATA, Setup
+from recsys_core.ui.setup import REQUEST_SPECS, SETTING_SPECS, TIED_TO_DATA, Setup
 from recsys_core.ui.trainings import Trainings
 
 
@@ -44,6 +44,8 @@ class Session:
         self._in_use: Summary | None = None
         self.restored: set[str] = set()
         self.confirmations = 0
+        self._sweep_link: dict[str, str] | None = None
+        self._as_opened: dict[str, str] | None = None  # the controls, as `open_in_compare` set them
         self.auto_shown: object = None  # the search whose finalists this tab has pinned
         self.is_first_visit = self._remembered is None
         # Its links did not name the runs on the charts, and it recorded no trainings.
@@ -114,7 +116,12 @@ class Session:
         if protocol.split == "none":  # a lesson's own: nothing is held out to compare on
             self.setup.values["models"] = tuple({p.model: 0 for p in known}) or ("mlp",)
             self.setup.values |= {name: plans[0].settings[name] for name in ("factors", "layers")}
-            st.switch_page("pages/compare.py")
+            self.setup.notices.append(
+                "The lesson trained on every rating, so its runs have nothing held out to compare "
+                "on. Here the same network is trained with some ratings held out."
+            )
+            self.wants_training = True
+            self._go_to_compare()
         self.setup.values |= protocol.options(data)
         if protocol.fold:
             self.setup.values["folds"] = protocol.fold + 1
@@ -127,7 +134,21 @@ class Session:
         now = {plan.id for plan in self.trainings.now}
         self.trainings.pin(plan.id for plan in plans if plan.id not in now)
         self.pool.submit(Request(data, protocol, ()).baselines(), self.browser)
+        self._go_to_compare()
+
+    def resume_sweep(self) -> None:
+        """Looking at a run moves the controls that a sweep holds. Coming back moves them back."""
+        if self._sweep_link and self._as_opened == self._controls():
+            self.open_link(self._sweep_link)
+        self._sweep_link, self._as_opened = self.setup.link(), None
+
+    def _go_to_compare(self) -> None:
+        self._as_opened = self._controls()
         st.switch_page("pages/compare.py")
+
+    def _controls(self) -> dict[str, str]:
+        link = self.setup.link()
+        return {name: link[name] for name in ("data", *REQUEST_SPECS) if name in link}
 
     def _set_controls(self, plans: Sequence[Plan]) -> None:
         """To the settings of one of the runs: that which leaves the fewest others out."""

@@ -88,9 +88,13 @@ class Pool:
             self._changed.notify_all()
 
     def prefetching(self, client: str) -> list[str]:
+        return self.asked_by(client, Priority.PREFETCH)
+
+    def asked_by(self, client: str, priority: Priority) -> list[str]:
+        """The runs that are waiting or in training, and perhaps some that were stopped."""
         with self._changed:
             tickets = [*self._queue.tickets.values(), *self._busy.values()]
-        return [t.run for t in tickets if t.client == client and t.priority == Priority.PREFETCH]
+        return [t.run for t in tickets if t.client == client and t.priority == priority]
 
     def complete(
         self, plans: Sequence[Plan], on_progress: Callable[[list[Run]], object] | None = None

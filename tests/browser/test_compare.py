@@ -112,7 +112,7 @@ def test_after_twenty_moves_there_are_two_curves_a_model_and_the_sentence_is_tru
     wait_until_idle(page, finished=4)
     move(page, "bucket_size", 10)
 
-    assert len(curves(page)) == len(curves(page, "loss")) == 4
+    wait_for(lambda: len(curves(page)) == len(curves(page, "loss")) == 4)
     names = chart(page, "score").locator(".name").all_text_contents()
     assert {"MF now", "MF before", "GMF now", "GMF before"} <= set(names)
     link, valid = link_of(page), rc.split(data).valid
@@ -278,13 +278,14 @@ def test_a_sweep_fills_live_survives_a_reload_and_opens_in_compare(visit):
     expect(page.locator(".leaderboard .name").first).to_contain_text("buckets")
     go_to(page, "Sweep")
     expect(page.get_by_text("4 of 4 runs finished")).to_be_visible()
+    assert not {"factors", "bucket_size"} & link_of(page).keys()  # as the opened cell had set
 
 
 def test_a_lesson_runs_from_its_page_while_the_command_shares_the_store(visit, server):
     page = visit("/learn?lesson=overfitting")
     command = start(server.home, "learn overfitting --json --workers 1")
     press(page, "Run the experiment")
-    expect(page.locator(".verdict")).to_contain_text("After 25 epochs")
+    expect(page.locator(".verdict")).to_contain_text("from better to worse is overfitting")
     expect(page.locator(".verdict")).to_contain_text(finish(command)["text"])
     press(page, "Continue in Compare")
     expect(page.locator(".leaderboard .name", has_text="25 epochs")).to_have_count(4)

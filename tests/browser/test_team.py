@@ -43,8 +43,9 @@ def sign_in(page, password=PASSWORD):
 
 
 def test_the_password_guards_every_route(team):
-    paths = ("/", "/runs", "/plotly.min.js", "/media/a.csv", "/_stcore/health", "/static/a.js")
+    paths = ("/", "/runs", "/plotly.min.js", "/media/a.csv", "/_stcore/metrics", "/static/a.js")
     assert {status_of(team, path, Cookie="arena_pass=") for path in paths} == {401}
+    assert status_of(team, "/_stcore/health") == 200
     assert status_of(team, "/_stcore/upload_file/a/b", "PUT") == 401
     assert status_of(team, "/_stcore/stream", **SOCKET) == 403
 
@@ -82,3 +83,6 @@ def test_a_team_has_own_charts_and_one_folder_and_survives_a_kill(team, visit):
     assert kill_leaving_no_worker(team.process)
     statuses = [run.status for run in Store(team.home).all_runs()]
     assert statuses == ["interrupted", "finished", "finished"]
+
+    with Server(team.home, "--workers", 1, port=team.port, RECSYS_PASSWORD=PASSWORD):
+        expect(ann.get_by_label("password")).to_be_visible()

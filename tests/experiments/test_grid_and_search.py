@@ -1,10 +1,11 @@
 import pytest
 
 from recsys_core import InputError
-from recsys_core.experiments.grid import Grid
+from recsys_core.experiments.grid import Grid, values_in
 from recsys_core.experiments.search import Study, Trial
 from recsys_core.experiments.time_estimates import estimate_seconds
 from recsys_core.experiments.tuner import Tuner, tune
+from recsys_core.settings import SPECS
 from recsys_core.store.selections import Selection
 from tests.driving import wait_for
 
@@ -142,3 +143,24 @@ def test_a_search_discards_only_the_runs_that_nobody_wanted(store, pool, ask, wa
     assert len(found) >= 3
     kept = {found[0], found[-1]} | ({found[1]} if wanted_by != "nobody" else set())
     assert {run.id for run in store.all_runs()} == kept
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "values"),
+    [
+        ("bucket_size", "1,000, 20,000", [1000, 20_000]),
+        ("bucket_size", "1,000,20,000,off", [1000, 20_000, None]),
+        ("bucket_size", "12,500, 1,000,000, 300", [12_500, 1_000_000, 300]),
+        ("bucket_size", "100,200,400", [100, 200, 400]),
+        ("factors", "64,128, 256,", [64, 128, 256]),
+        ("factors", "512,1,024", [512, 1024]),
+        ("l2", "0,0.1, 1", [0, 0.1, 1]),
+    ],
+)
+def test_a_grids_values_may_have_commas_in_their_thousands(ask, name, text, values):
+    assert Grid(ask(), {name: values_in(text, SPECS[name])}).axes[name] == values
+
+
+def test_a_comma_that_could_mean_either_is_asked_about():
+    with pytest.raises(InputError, match="12,500 could be one value or several"):
+        values_in("12,500, 300", SPECS["bucket_size"])

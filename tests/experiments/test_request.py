@@ -90,3 +90,11 @@ def test_auto_keeps_a_model_that_outgrows_the_gpu_on_the_cpu(ask, gpu, monkeypat
         "FM trains on the CPU, as it would not fit in the GPU's memory."
     ]
     assert {plan.device for plan in ask(models, device="cuda").plans()} == {"cuda"}
+
+
+@pytest.mark.parametrize(
+    ("options", "warns"), [({"k": 5000}, True), ({"k": 100, "sampled": True}, True), ({}, False)]
+)
+def test_a_list_as_long_as_the_catalogue_is_warned_of(ask, options, warns):
+    warnings = " ".join(ask(task="ranking", **options).warnings())
+    assert ("cannot tell models apart" in warnings) == warns

@@ -43,3 +43,17 @@ def test_a_read_only_home_is_named(home):
     folder = shlex.quote(str(home))
     script = f'mount --bind {folder} {folder} && mount -o remount,ro,bind {folder} && "$@"'
     assert "read-only" in finish(start(home, "compare toy", mounted(script)), status=2)
+
+
+def test_a_disk_with_no_byte_free_can_be_listed_and_freed(home, store, pool, ask, tmp_path):
+    large, small = pool.complete([ask().plan("mf", factors=1024, epochs=1), ask().plan("bias")])
+    store.database.query("PRAGMA wal_checkpoint(TRUNCATE)")
+    (disk := tmp_path / "disk").mkdir()
+    source, full = (shlex.quote(str(path)) for path in (home, disk))
+    script = (
+        f"mount -t tmpfs -o size=20m none {full} && cp -r {source}/. {full}; rm {full}/*-shm; "
+        f'cat /dev/zero > {full}/other 2> /dev/null; "$@" runs --delete {large.id} && '
+        f'"$@" bin --empty && "$@" runs >&2 && ! test -e {full}/runs/{large.id}'
+    )
+    output = finish(start(disk, "", mounted(script)))
+    assert "Deleted for good" in output and small.id in output

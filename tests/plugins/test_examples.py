@@ -36,7 +36,7 @@ def test_it_is_judged_beside_a_built_in_model_and_saved(model, tmp_path):
     rows = result.table.set_index("model")
     own = rows.loc[model.__name__.lower()]
     assert own["test_ndcg@10_low"] < own["test_ndcg@10"] < own["test_ndcg@10_high"]
-    assert own["test_ndcg@10"] > 0.7 * rows.loc["popular", "test_ndcg@10"]
+    assert own["valid_ndcg@10"] > 0.7 * rows.loc["popular", "valid_ndcg@10"]
     result[model].save(tmp_path / "own.safetensors")
     loaded = rc.load_model(tmp_path / "own.safetensors")
     pd.testing.assert_frame_equal(loaded.recommend("C1"), result[model].recommend("C1"))

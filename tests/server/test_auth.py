@@ -34,7 +34,7 @@ def gate(monkeypatch):
     return build
 
 
-def answers(app, client, headers=None):
+def answers(app, client, headers=None, path="/"):
     """A page's status and text, and whether a socket is accepted."""
     sent = []
 
@@ -43,7 +43,7 @@ def answers(app, client, headers=None):
 
     pairs = ({"host": "localhost:8501"} | (headers or {})).items()
     for kind in "http", "websocket":
-        scope = {"type": kind, "method": "GET", "path": "/", "client": client and (client, 4321)}
+        scope = {"type": kind, "method": "GET", "path": path, "client": client and (client, 4321)}
         scope["headers"] = [(name.encode(), value.encode()) for name, value in pairs if value]
         with ThreadPoolExecutor(1) as thread:  # Playwright may be running a loop in this one
             thread.submit(asyncio.run, app(scope, None, send)).result()
@@ -92,3 +92,16 @@ def test_a_stranger_cannot_claim_to_be_this_machine_through_uvicorn(gate):
 )
 def test_strangers_are_served_only_if_the_app_is_public(gate, environment, expected):
     assert answers(gate(**environment), STRANGER, {"host": "arena.invalid"})[::2] == expected
+
+
+def test_only_the_health_route_answers_without_the_password(gate):
+    app = gate(RECSYS_PASSWORD="a long phrase")
+    assert answers(app, STRANGER, path="/_stcore/health") == (200, "the app", False)
+    for path in "/_stcore/host-config", "/_stcore/health/../stream", "/_stcore/metrics":
+        assert answers(app, STRANGER, path=path)[0] == 401
+
+
+@pytest.mark.parametrize(("origin", "accepted"), [("arena.invalid", True), ("x.invalid", False)])
+def test_a_socket_passes_a_proxy_that_changes_the_host(gate, origin, accepted):
+    headers = {"origin": f"https://{origin}", "x-forwarded-host": "arena.invalid, inner.invalid"}
+    assert answers(gate(RECSYS_PUBLIC="true"), STRANGER, headers)[2] == accepted

@@ -82,3 +82,16 @@ def test_a_new_way_of_splitting_does_not_get_the_cached_split(home, shelved, mon
     assert protocol_key(key, new) != protocol_key(key, old)
     with pytest.raises(StoreError, match="Another release"):
         DatasetStore(home).split(key, replace(old, split_seed=1))
+
+
+@pytest.mark.parametrize("kept", [0, 200])
+@pytest.mark.parametrize("name", ["train-keys.npy", "test-ratings.npy"])
+def test_a_split_that_was_cut_short_is_made_again(store, ask, name, kept):
+    request = ask()
+    whole = store.datasets.split(request.data.key, request.protocol).train.keys.copy()
+    store.datasets.release_files()
+    (path,) = store.home.rglob(name)
+    before = path.read_bytes()
+    path.write_bytes(before[:kept])
+    assert (store.datasets.split(request.data.key, request.protocol).train.keys == whole).all()
+    assert path.read_bytes() == before

@@ -19,6 +19,7 @@ from recsys_core.server.shared_state import SharedState
 from recsys_core.store.selections import Selection
 from recsys_core.ui.data import pending_import
 from recsys_core.ui.data.pending_import import PendingImport
+from recsys_core.ui.runs import details
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
 from tests.conftest import small_shop
@@ -185,7 +186,7 @@ def test_a_browser_that_missed_the_first_drawing_still_gets_every_value(visit):
 
 def test_a_loss_that_no_chosen_model_takes_is_said_to_have_no_effect(visit, store):
     Selection(store, "local").remember({})
-    app = visit("compare", data="toy", task="ranking", models="mf", loss="softmax")
+    app = visit("compare", data="toy", task="ranking", models="gmf", loss="softmax")
     assert "No effect on any chosen model" in text_of(app)
 
 
@@ -397,3 +398,24 @@ def test_a_control_that_reports_the_value_it_showed_changes_nothing(visit, store
     changed = "streamlit.runtime.state.session_state.SessionState._widget_changed"
     monkeypatch.setattr(changed, lambda self, widget: "-setup-" in widget)
     assert dict(app.run().query_params) == link and not app.exception
+
+
+def test_a_grid_that_is_edited_while_it_runs_can_still_be_stopped(visit, store, ask):
+    Selection(store, "local").remember({})
+    endless = {"epochs": "10000", "patience": "0", "sweep_models": "mf", "against": "nothing"}
+    app = visit("sweep", data=ask().data.key, values="2, 3", **endless)
+    next(button for button in app.button if button.label == "Start").click().run()
+    for typed in "4, 5", "4, five":
+        next(box for box in app.text_input if box.label == "Values").set_value(typed).run()
+        assert "has 2 more to train" in text_of(app)
+    next(button for button in app.button if button.label == "Stop the earlier grid").click().run()
+    assert [run.status for run in store.all_runs()] == ["stopped"] * 2
+    assert "more to train" not in text_of(app)
+
+
+def test_the_differences_of_any_number_of_runs_are_shown(store, ask, monkeypatch):
+    plans, shown = [ask(factors=n).plan("mf") for n in range(101, 112)], []
+    store.enqueue(plans)
+    monkeypatch.setattr(details, "panel", lambda html, _: shown.append(html))
+    details.settings_diff(store.runs(plan.id for plan in plans))
+    assert all(f">{n}<" in shown[0] for n in range(101, 112)) and "Learning rate" not in shown[0]

@@ -6,13 +6,14 @@ from typing import Any
 from recsys_core.cli.output import Bars, print_json, print_note, print_table, print_text
 from recsys_core.cli.training import exit_status, request_from, train_with_bars
 from recsys_core.errors import InputError
-from recsys_core.experiments.grid import DEFAULT_MODELS, Grid, preset_axes
+from recsys_core.experiments.grid import DEFAULT_MODELS, Grid, preset_axes, values_in
 from recsys_core.experiments.leaderboard import curve_of
 from recsys_core.experiments.options import BUDGET
 from recsys_core.experiments.progress import study_bar
 from recsys_core.experiments.request import Request
 from recsys_core.experiments.time_estimates import estimate_seconds
 from recsys_core.experiments.tuner import studies_of, tune
+from recsys_core.models.registry import setting_specs
 from recsys_core.settings import as_text
 from recsys_core.store.runs import readable_time
 from recsys_core.tasks.metrics import describe
@@ -94,7 +95,8 @@ def _axis(text: str) -> tuple[str, list[str]]:
         raise InputError(
             f"--grid takes a setting and its values, as in factors=16,64; got {text!r}."
         )
-    return name.strip().replace("-", "_"), values.split(",")
+    name = name.strip().replace("-", "_")
+    return name, values_in(values, setting_specs().get(name))
 
 
 def _about(request: Request) -> dict[str, Any]:

@@ -25,14 +25,13 @@ from recsys_core.data.reading.tables import Tables
 from recsys_core.data.reading.times import read_times
 from recsys_core.data.reading.values import MAX_UNREADABLE_SHARE, Rows
 from recsys_core.data.summary import make_dataset
-from recsys_core.errors import InputError
+from recsys_core.errors import InputError, listed
 
 KIND_OPTIONS = {
     NUMERIC: "numeric_columns",
     CATEGORICAL: "category_columns",
     UNUSED: "ignored_columns",
 }
-MOST_NAMES = 12
 
 
 def build_click_table(
@@ -102,7 +101,7 @@ def _read_label(rows: Rows, name: str, options: ReadOptions) -> np.ndarray:
     if len(levels) != 2 or unreadable.mean() > MAX_UNREADABLE_SHARE:
         texts = _sorted_levels(column)[1].str[:20].tolist()
         raise InputError(
-            f"The label {name!r} holds {_listed(texts) or 'nothing'}. A click table's label has "
+            f"The label {name!r} holds {listed(texts) or 'nothing'}. A click table's label has "
             "two values: 1 and 0, 1 and -1, yes and no, or true and false."
         )
     if levels.tolist() not in ([0, 1], [-1, 1]):
@@ -195,13 +194,8 @@ def _report(decisions: dict[str, Decision], notes: Notes) -> None:
     ):
         if names := [name for name, d in decisions.items() if d.is_guess and d.kind == kind]:
             notes.warn(
-                f"Whole numbers that are read as {read_as}: {_listed(names)}. If one is not, list "
+                f"Whole numbers that are read as {read_as}: {listed(names)}. If one is not, list "
                 f"it among the {other} columns."
             )
     if unused := [f"{name} ({d.why})" for name, d in decisions.items() if d.kind == UNUSED]:
-        notes.warn(f"Not used: {_listed(unused)}.")
-
-
-def _listed(names: list[str]) -> str:
-    more = len(names) - MOST_NAMES
-    return ", ".join(names[:MOST_NAMES]) + f" and {more:,} more" * (more > 0)
+        notes.warn(f"Not used: {listed(unused)}.")

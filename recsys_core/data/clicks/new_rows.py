@@ -21,7 +21,7 @@ from recsys_core.data.reading.options import ReadOptions
 from recsys_core.data.reading.roles import column_called
 from recsys_core.data.reading.sources import InMemory, Source, existing_path
 from recsys_core.data.splits import ITEM, UNKNOWN
-from recsys_core.errors import InputError
+from recsys_core.errors import InputError, listed
 
 # No reading option speaks of this table, so the file has to settle these itself.
 REMEDY = "Save it as a UTF-8 CSV file, or give a DataFrame."
@@ -45,8 +45,8 @@ def read_new_rows(source: Source, catalogue: Catalogue, used: list[str]) -> NewR
         names = {f.column: column_called(table.column_names, f.column) for f in features}
         if missing := [name for name, found in names.items() if found is None]:
             raise InputError(
-                f"The table lacks columns that the model uses: {', '.join(missing[:12])}. "
-                f"It has: {', '.join(table.column_names[:12])}."
+                f"The table lacks columns that the model uses: {listed(missing)}. "
+                f"It has: {listed(table.column_names)}."
             )
         for feature in features:
             find = _number_codes if feature.kind == "numeric" else _category_codes

@@ -10,7 +10,7 @@ from recsys_core.data.reading.column_names import best_named
 from recsys_core.data.reading.numbers import read_numbers
 from recsys_core.data.reading.roles import column_called
 from recsys_core.data.reading.values import Rows
-from recsys_core.errors import InputError
+from recsys_core.errors import InputError, listed
 
 
 def numbered_rows(table: pa.Table, data: Summary, notes: Notes) -> Rows:
@@ -23,7 +23,7 @@ def numbered_rows(table: pa.Table, data: Summary, notes: Notes) -> Rows:
     if row is None or len(scores) != 1:
         raise InputError(
             f"For a click table they need the column {wanted!r}, as the split's parts have it, and "
-            f"one column called score. They have: {', '.join(table.column_names[:12])}."
+            f"one column called score. They have: {listed(table.column_names)}."
         )
     rows = Rows(table, {"row": row, "score": scores[0]}, notes)
     numbers = read_numbers(table[row], row, "point")[0]

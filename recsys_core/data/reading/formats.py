@@ -94,7 +94,7 @@ def _from_json(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
     with TemporaryDirectory() as folder, delimited.connect() as database:
         copy, longest = Path(folder, "records.json"), limits.MAX_JSON_RECORD_BYTES
         with copy.open("w", encoding="utf-8") as out:
-            out.writelines(read_text_blocks(path, options.encoding, notes))
+            out.writelines(read_text_blocks(path, options.encoding, notes, in_lines=False))
         # As raw JSON values, so that a key holding both 7 and "007" loses neither.
         query = """SELECT CASE json_type(COLUMNS(*))
                 WHEN 'ARRAY' THEN array_to_string(COLUMNS(*)::JSON ->> '$[*]', '|')

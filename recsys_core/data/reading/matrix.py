@@ -9,7 +9,7 @@ from recsys_core.data.reading.columns import distinct, is_text, take
 from recsys_core.data.reading.headers import has_header
 from recsys_core.data.reading.numbers import read_numbers
 from recsys_core.data.reading.options import ReadOptions
-from recsys_core.errors import InputError
+from recsys_core.errors import InputError, listed
 
 MIN_ITEMS = 3
 MOST_COLUMNS_OF_BARE_ROWS = 5
@@ -100,7 +100,7 @@ def unpivot(table: pa.Table, options: ReadOptions, notes: Notes) -> pa.Table:
         down, across = table[label], _item_columns(table, label)
         cells = table.select(across)
         if left_out := sorted({*table.column_names} - {label, *across}):
-            notes.warn(f"Not read as items: {', '.join(left_out[:12])}.")
+            notes.warn(f"Not read as items: {listed(left_out)}.")
     if not across:
         raise InputError("A matrix needs a column of numbers for each item, and this has none.")
     stacked = _stacked(cells)

@@ -15,7 +15,7 @@ from recsys_core.data.reading.numbers import read_numbers
 from recsys_core.data.reading.options import NONE, ReadOptions
 from recsys_core.data.reading.stand_in_ids import check_stand_ins
 from recsys_core.data.reading.times import looks_like_times
-from recsys_core.errors import InputError
+from recsys_core.errors import InputError, listed
 
 ROLES = ("user", "item", "rating", "time", "event", "title")
 SAMPLE_ROWS = 5000
@@ -79,7 +79,7 @@ def assign_roles(
             continue
         if has_header(table) or not free() or _holds_no_ids(table[free()[0]]):
             raise InputError(
-                f"No {role} column was found among {', '.join(names[:12])}. "
+                f"No {role} column was found among {listed(names)}. "
                 f"If the names are in another row, set header_row. If the rows have no {role}, "
                 f"name their label column, to read a click table. Which holds the {role} ids?",
                 f"{role}_column",

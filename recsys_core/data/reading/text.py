@@ -33,13 +33,17 @@ WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 OFFERED = ["utf-8", *dict.fromkeys(CODE_PAGES.values()), "big5", "cp1250", "mac-roman", "utf-16"]
 
 
-def read_text_blocks(path: Path, encoding: str | None, notes: Notes) -> Generator[str, None, None]:
+def read_text_blocks(
+    path: Path, encoding: str | None, notes: Notes, in_lines: bool = True
+) -> Generator[str, None, None]:
     encoding = encoding or _detect_encoding(path, notes)
-    size = 0
+    size = line = 0
     try:
         with _open_bytes(path) as file, io.TextIOWrapper(file, encoding) as text:
             while block := text.read(BLOCK_CHARACTERS) + text.readline(BLOCK_CHARACTERS):
                 limits.check_size(path.name, size := size + len(block))
+                line = len(block.rpartition("\n")[2]) + line * ("\n" not in block)
+                limits.check_line(path.name, line * in_lines)
                 yield block.replace("\ufeff", "")
     except LookupError:
         reason = f"There is no text encoding called {encoding!r}."

@@ -1,5 +1,6 @@
 """How every kernel is compiled."""
 
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -9,7 +10,15 @@ from numba.extending import intrinsic
 # Sums may be reordered so that they vectorise. NaN keeps its meaning: it signals divergence.
 FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
-kernel: Any = njit(cache=True, nogil=True, fastmath=FAST_MATH, error_model="numpy")
+
+def kernel(function: Any) -> Any:
+    compile_with = partial(njit, nogil=True, fastmath=FAST_MATH, error_model="numpy")
+    try:
+        return compile_with(cache=True)(function)
+    except RuntimeError:  # no folder can be written, so each process compiles for itself
+        return compile_with()(function)
+
+
 inlined: Any = njit(inline="always", fastmath=FAST_MATH, error_model="numpy")
 
 

@@ -22,8 +22,6 @@ from recsys_core.ui.explore.use_model import use_model
 from recsys_core.ui.session import Session
 from recsys_core.ui.setup import SETTING_SPECS
 
-MOST_DIFFED = 8
-
 
 def actions(session: Session, runs: Sequence[Run]) -> None:
     about = None
@@ -39,14 +37,14 @@ def actions(session: Session, runs: Sequence[Run]) -> None:
 
 
 def settings_diff(runs: Sequence[Run]) -> None:
-    runs = runs[:MOST_DIFFED]
-    rows = [["Protocol", *(run.plan.description for run in runs)]]
+    columns = [["Protocol", *(run.plan.description for run in runs)]]
     for name, spec in SETTING_SPECS.items():
         own = (run.plan.settings for run in runs)
-        rows.append([spec.label, *(as_text(s[name]) if name in s else "–" for s in own)])
-    differing = [row for row in rows if len(set(row[1:])) > 1]
+        columns.append([spec.label, *(as_text(s[name]) if name in s else "–" for s in own)])
+    differing = [column for column in columns if len(set(column[1:])) > 1]
+    header, *rows = zip(["Run", *(run.label for run in runs)], *differing, strict=True)
     st.subheader("Settings that differ", anchor=False)
-    panel(markup.table(["", *(run.label for run in runs)], differing), "diff")
+    panel(markup.table(header, rows), "diff")
 
 
 def details(session: Session, run: Run, data: Summary | None) -> None:

@@ -8,7 +8,7 @@ import streamlit as st
 
 from recsys_core.charts import markup
 from recsys_core.charts.sweep import grid_figures
-from recsys_core.experiments.grid import Grid, preset_axes
+from recsys_core.experiments.grid import Grid, preset_axes, values_in
 from recsys_core.experiments.request import Request
 from recsys_core.experiments.time_estimates import estimate_seconds
 from recsys_core.settings import as_text
@@ -21,19 +21,43 @@ from recsys_core.ui.controls import control, held_settings
 from recsys_core.ui.explore.downloads import download
 from recsys_core.ui.session import Session
 from recsys_core.ui.setup import SETTING_SPECS, SWEEPABLE
+from recsys_core.workers.fair_queue import Priority
 
 NOTHING = "nothing"
 BEST_LISTED = 12
 
 
 def grid_view(session: Session, request: Request) -> None:
-    axes = _axes(session, request)
-    grid = Grid(request, axes)
+    shown: set[str] = set()
+    try:
+        axes = _axes(session, request)
+        grid = Grid(request, axes)
+        shown = {plan.id for plan in grid.plans}
+    finally:  # Stop must be there even while the grid is half typed
+        with st.container():
+            if _earlier_runs(session, shown):
+                live(partial(_stop_earlier, session, shown), True, seconds=1)
     held_settings(request, axes)
     for warning in grid.warnings():
         show_text(warning, "warning")
     active = any(run.active for run in grid.runs(session.store).values())
     live(partial(_progress, session, grid), active, seconds=0.5 + 0.003 * len(grid.plans))
+
+
+def _earlier_runs(session: Session, shown: set[str]) -> list[str]:
+    """This browser's, of a grid that has been edited since. A search's trials are temporary."""
+    runs = session.store.runs(session.pool.asked_by(session.browser, Priority.SWEEP))
+    return [run.id for run in runs if run.active and not run.temporary and run.id not in shown]
+
+
+def _stop_earlier(session: Session, shown: set[str]) -> bool:
+    if runs := _earlier_runs(session, shown):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.button("Stop the earlier grid", icon=":material/stop:"):
+                stop_unwatched(session.store, runs)
+                st.rerun()
+            show_text(f"The grid as it was before has {len(runs):,} more to train.")
+    return bool(runs)
 
 
 def _axes(session: Session, request: Request) -> dict[str, list[str]]:
@@ -51,7 +75,7 @@ def _axes(session: Session, request: Request) -> dict[str, list[str]]:
         if name != NOTHING:
             with next(columns):
                 text = control(field, st.text_input, values.get(field) or _suggested(name, request))
-            axes[name] = [value.strip() for value in text.split(",") if value.strip()]
+            axes[name] = values_in(text, SETTING_SPECS[name])
     return axes
 
 

@@ -2,8 +2,10 @@ import gzip
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import recsys_core as rc
 from recsys_core.data.reading import limits
 from tests.data.samples import csv, ratings, refusal
 
@@ -44,3 +46,18 @@ def test_too_many_features_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "MAX_FEATURES", 1)
     users = ROWS[["user"]].drop_duplicates().eval("a = user % 2").eval("b = user % 3")
     assert "2 features; the limit is 1" in str(refusal(ROWS, users=users))
+
+
+def test_an_endless_line_is_refused_early_unless_it_is_json(save, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_LINE_CHARACTERS", 1000)
+    monkeypatch.setattr("recsys_core.data.reading.text.BLOCK_CHARACTERS", 300)
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 100_000)
+    endless = gzip.compress(b"user,item\n1,2\n" + b"1" * 200_000)
+    assert "the limit for a row is 2 MB" in str(refusal(save(endless, "endless.csv.gz")))
+    one_line = pd.concat([ROWS] * 5).to_json(orient="records")
+    assert len(one_line) > 2000 and rc.load(save(one_line, "rows.json")).summary.rows
+
+
+def test_unused_columns_are_counted_where_they_are_too_many_to_name():
+    wide = pd.concat([ROWS, pd.DataFrame({f"x{n}": ["a"] * len(ROWS) for n in range(150)})], axis=1)
+    assert "x111 and 38 more" in " ".join(rc.load(wide).summary.notes.warnings)
