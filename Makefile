@@ -21,11 +21,8 @@ soak: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks .benchmarks $(ARGS)
 
-# The last line compiles the kernels once, so that the first start does not have to.
 .venv/installed: requirements.txt pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -r requirements.txt -e .
-	$(BIN)/python -c "from recsys_core.workers.warm_up import warm_up; warm_up()"
+	$(PYTHON) scripts/install.py
 	touch $@
 
 .venv/installed-dev: .venv/installed requirements-dev.txt

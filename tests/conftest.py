@@ -20,7 +20,7 @@ small_shop = cache(lambda: generate_shop(4000))
 def home(tmp_path, monkeypatch):
     """No test touches the user's own store."""
     monkeypatch.setenv("RECSYS_HOME", str(tmp_path / "home"))
-    for name in "RECSYS_PASSWORD", "RECSYS_PUBLIC", "RECSYS_THREADS":
+    for name in "RECSYS_PASSWORD", "RECSYS_PUBLIC", "RECSYS_DEMO", "RECSYS_THREADS":
         monkeypatch.delenv(name, raising=False)
     return tmp_path / "home"
 

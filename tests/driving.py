@@ -56,16 +56,20 @@ class Server:
     def __init__(self, home, *flags, command=RECSYS, port=None, **environment):
         self.home, self.port = Path(home), port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
+        words = self.command_line(command, *map(str, flags))
         self.log = self.home.with_name(f"server-{self.port}.log")
         with self.log.open("w") as log:
             self.process = psutil.Popen(
-                [*command, "app", "--no-browser", "--port", str(self.port), *map(str, flags)],
+                words,
                 env=os.environ | {"RECSYS_HOME": str(home)} | environment,
                 stdout=log,
                 stderr=subprocess.STDOUT,
             )
         wait_for(lambda: is_listening(self.port) or self.process.poll() is not None)
         assert self.process.poll() is None, self.log.read_text()
+
+    def command_line(self, command, *flags):
+        return [*command, "app", "--no-browser", "--port", str(self.port), *flags]
 
     def __enter__(self):
         return self
@@ -89,7 +93,7 @@ def open_page(browser, url, **context):
     page = browser.new_page(**{"viewport": {"width": 1440, "height": 900}} | context)
     page.set_default_timeout(PATIENCE * 1000)
     page.faults = []
-    local = ("http://127.0.0.1", "data:", "blob:", "file:", "about:")
+    local = ("http://127.0.0.1", "https://arena.localhost", "data:", "blob:", "file:", "about:")
     page.on("pageerror", lambda error: page.faults.append(str(error)))
     page.on("request", lambda sent: sent.url.startswith(local) or page.faults.append(sent.url))
     page.goto(url)

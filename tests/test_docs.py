@@ -1,6 +1,8 @@
 import re
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from recsys_core.cli.main import parse
@@ -20,6 +22,19 @@ def test_the_python_examples_run(tmp_path, monkeypatch, page):
     for example in code_in(f"docs/{page}.md", "python"):
         exec(example.replace('"shop"', '"shop:4000"').replace("seconds=60", "seconds=1"), names)
     assert len(names["model"].recommend("C1")) == 10
+
+
+def test_the_walkthrough_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lots, products = np.random.default_rng(0), [*(f"P{n}" for n in range(60)), "POSTAGE"]
+    orders = {"customer": [f"C{n % 80}" for n in range(900)], "product": lots.choice(products, 900)}
+    times = pd.date_range("2024-01-01", periods=900, freq="h")
+    pd.DataFrame(orders | {"time": times}).to_csv("orders.csv", index=False)
+    categories = lots.choice(["Kitchen", "Toys"], len(products))
+    pd.DataFrame({"product": products, "category": categories}).to_csv("products.csv", index=False)
+    names = {}
+    exec("".join(code_in("docs/walkthrough.md", "python")).replace("=60", "=1"), names)
+    assert names["model"].refit_of == names["result"].verdict.best
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

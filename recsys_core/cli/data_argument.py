@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from recsys_core.cli.arguments import EXTRA_FILES, given
-from recsys_core.cli.output import Bars, print_note
+from recsys_core.cli.output import Bars, print_note, slow_step
 from recsys_core.data import downloads
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.loading import load
@@ -17,7 +17,8 @@ def read(options: Namespace) -> Dataset:
             downloads.download(
                 options.data, lambda share: bars.set("", options.data, share, f"{share:.0%}")
             )
-    data = load(options.data, **given(options, [*EXTRA_FILES, *READ_SPECS]))
+    with slow_step(f"Reading {options.data}"):
+        data = load(options.data, **given(options, [*EXTRA_FILES, *READ_SPECS]))
     for reason, count in data.summary.notes.dropped.items():
         print_note(f"Left out: {count:,} ({reason})")
     if weights := data.summary.event_weights:

@@ -7,8 +7,10 @@ import math
 import os
 import re
 import sys
+import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TextIO
 
 from rich import box
@@ -17,7 +19,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Table
 
 PIPED_WIDTH = 200
-SECONDS_BETWEEN_LINES = 15
+SECONDS_OF_SILENCE, SECONDS_BETWEEN_LINES = 3, 15
 PLAIN_SIGNS = str.maketrans({"–": "-", "−": "-", "→": "->", "·": "-", "“": '"', "”": '"'})
 STDOUT, STDERR = 1, 2
 # C0, DEL, C1, line separators, bidi overrides and isolates, and a file name's undecodable bytes.
@@ -87,6 +89,24 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     for row in rows:
         table.add_row(*map(visible, map(_cell, row), keep))
     console().print(table)
+
+
+@contextmanager
+def slow_step(doing: str) -> Iterator[None]:
+    """For work with no measure of its progress: a line now and then, unless it is soon over."""
+    began, over = time.monotonic(), threading.Event()
+
+    def report() -> None:
+        wait = SECONDS_OF_SILENCE
+        while not over.wait(wait):
+            print_note(f"{doing}: {time.monotonic() - began:.0f} s")
+            wait = SECONDS_BETWEEN_LINES
+
+    threading.Thread(target=report, daemon=True).start()
+    try:
+        yield
+    finally:
+        over.set()
 
 
 class Bars(Progress):

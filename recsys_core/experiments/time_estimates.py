@@ -1,13 +1,15 @@
 """A rough idea of how long plans will take, scaled by what this machine has already done."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Sequence
-from statistics import median
+from statistics import fmean
 
 from recsys_core.data.dataset import Summary
 from recsys_core.store.runs import Plan
 from recsys_core.store.store import Store
 
+FEWEST_TIMED = 2
 USUAL_EPOCHS = 15
 SECONDS_PER_ROW = 1e-7
 SECONDS_PER_FACTOR = 3e-9
@@ -15,18 +17,18 @@ SECONDS_PER_WEIGHT = 2e-10
 SECONDS_PER_STEP = 3e-4
 
 
-def estimate_seconds(store: Store, plans: Sequence[Plan], data: Summary, workers: int) -> float:
-    recent = store.runs(store.runs_on(data.key)[-200:])
-    past = [
-        run for run in recent if run.finished and not (run.plan.is_imported or run.plan.refit_of)
-    ]
-    pace = [(run.plan.model, run.worker_seconds / guess_seconds(run.plan, data)) for run in past]
-
-    def seconds(plan: Plan) -> float:
-        alike = [ratio for model, ratio in pace if model == plan.model]
-        return guess_seconds(plan, data) * median(alike or [ratio for _, ratio in pace] or [1.0])
-
-    each = [seconds(plan) for plan in plans]
+def estimate_seconds(
+    store: Store, plans: Sequence[Plan], data: Summary, workers: int
+) -> float | None:
+    """None until each of the models has been timed on this data, task and split."""
+    wanted, pace = {(plan.model, plan.protocol_key) for plan in plans}, defaultdict(list)
+    for run in store.runs(store.runs_on(data.key)[-200:]):
+        if run.finished and not (run.plan.is_imported or run.plan.refit_of):
+            ratio = run.worker_seconds / guess_seconds(run.plan, data)
+            pace[run.plan.model, run.plan.protocol_key].append(ratio)
+    if not plans or any(len(pace[kind]) < FEWEST_TIMED for kind in wanted):
+        return None
+    each = [guess_seconds(p, data) * fmean(pace[p.model, p.protocol_key]) for p in plans]
     return max([sum(each) / workers, *each])
 
 

@@ -12,11 +12,12 @@ from streamlit import config
 
 from recsys_core.errors import InputError
 
-PASSWORD, PUBLIC = "RECSYS_PASSWORD", "RECSYS_PUBLIC"
+PASSWORD, PUBLIC, DEMO = "RECSYS_PASSWORD", "RECSYS_PUBLIC", "RECSYS_DEMO"
 MISPLACED_PASSWORD = re.compile(r"password|(.*\.)?recsys.?password(\..*)?", re.IGNORECASE)
 ADVICE = (
     "To serve other machines, set RECSYS_PASSWORD in the environment or in "
-    ".streamlit/secrets.toml, or set RECSYS_PUBLIC=true to let anyone in. Then start the app again."
+    ".streamlit/secrets.toml. RECSYS_PUBLIC=true lets anyone in, and RECSYS_DEMO=true also keeps "
+    "them apart. Then start the app again."
 )
 
 
@@ -28,6 +29,7 @@ class ServerConfig:
     ray: str | None
     public: bool = False
     plugins: tuple[Path, ...] = ()
+    demo: bool = False
     # Streamlit reloads secrets into the environment, and the gate and the pages must not disagree.
     in_force: ClassVar["ServerConfig | None"] = None
 
@@ -35,9 +37,9 @@ class ServerConfig:
     def from_environment(cls) -> "ServerConfig":
         if cls.in_force:
             return cls.in_force
-        given = {name: value for name in (PASSWORD, PUBLIC) if (value := os.environ.get(name))}
+        given = {n: value for n in (PASSWORD, PUBLIC, DEMO) if (value := os.environ.get(n))}
         values = _secrets() | given  # in this order: reading the secrets overwrites the environment
-        password, public = values.get(PASSWORD), str(values.get(PUBLIC, "false")).lower()
+        password = values.get(PASSWORD)
         if password is None:
             for key in filter(MISPLACED_PASSWORD.fullmatch, _keys(values)):
                 raise InputError(
@@ -46,15 +48,15 @@ class ServerConfig:
                 )
         elif not (password and isinstance(password, str)):
             raise InputError(f"{PASSWORD} in secrets.toml must be text in quotes, and not empty.")
-        if public not in ("true", "1", "false", "0"):
-            raise InputError(f"{PUBLIC} must be true or false; got {public!r}.")
+        public, demo = (_is_on(name, values) for name in (PUBLIC, DEMO))
         folder, workers = (os.environ.get(f"RECSYS_{n}") for n in ("DATA_FOLDER", "WORKERS"))
         return cls(
             password or "",
             Path(folder).resolve() if folder else None,
             int(workers) if workers else None,
             os.environ.get("RECSYS_RAY"),
-            public in ("true", "1"),
+            public or demo,
+            demo=demo,
         )
 
     @property
@@ -63,14 +65,14 @@ class ServerConfig:
 
     @property
     def reads_paths(self) -> bool:
-        return not self.serves_others or self.data_folder is not None
+        return not self.serves_others or (self.data_folder is not None and not self.demo)
 
     def readable(self, typed: str) -> Path:
         """The path that someone typed, if they may read it."""
         typed = typed.strip().strip("\"'")  # as file managers copy it
         if not self.serves_others:
             return Path(typed)
-        if self.data_folder and "\0" not in typed:
+        if self.reads_paths and self.data_folder and "\0" not in typed:
             path = Path(os.path.realpath(self.data_folder / typed))
             if path.is_relative_to(self.data_folder):
                 return path
@@ -81,6 +83,13 @@ def app_script() -> Path:
     """A wheel carries the app inside the package; a checkout has it beside it."""
     package = Path(__file__).parents[1]
     return next(p for p in (package / "_app/app.py", package.parent / "app.py") if p.exists())
+
+
+def _is_on(name: str, values: dict[str, Any]) -> bool:
+    text = str(values.get(name, "false")).lower()
+    if text not in ("true", "1", "false", "0"):
+        raise InputError(f"{name} must be true or false; got {text!r}.")
+    return text in ("true", "1")
 
 
 def _secrets() -> dict[str, Any]:

@@ -18,6 +18,7 @@ from recsys_core.data.builtin import available_built_ins
 from recsys_core.errors import ArenaError
 from recsys_core.server.auth import Authentication, is_loopback
 from recsys_core.server.config import ADVICE, ServerConfig
+from recsys_core.server.demo import UPLOAD_MEGABYTES
 from recsys_core.server.shared_state import SharedState
 
 SHIPPED_HOSTS = ["localhost", "127.0.0.1"]  # in .streamlit/config.toml
@@ -32,6 +33,8 @@ def server_options() -> dict[str, Any]:
         raise SystemExit(ADVICE)
     if config.serves_others and st.get_option("server.allowedHosts") == SHIPPED_HOSTS:
         streamlit_config.set_option("server.allowedHosts", ["*"])  # others come by any name
+    if config.demo:
+        streamlit_config.set_option("server.maxUploadSize", UPLOAD_MEGABYTES)
     return {
         "lifespan": _lifespan,
         "routes": [Route("/plotly.min.js", _plotly)],

@@ -89,7 +89,7 @@ class Bin:
             rows = self.database.query(sql, key)
             if any(run not in shown_runs and not temporary for run, temporary in rows):
                 raise InputError(f"Nothing was deleted: {name} has new runs since you last looked.")
-            self.datasets.release_files()
+            self.datasets.forget_splits()
             return self._put(name_dataset(name, len(shown_runs)), [row[0] for row in rows], key)
 
     def restore(self, entry: BinEntry) -> bool:

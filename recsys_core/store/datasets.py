@@ -31,7 +31,7 @@ class DatasetStore:
         with suppress(StoreError):
             summary = self.summary(key)
         if folder.exists() and not self._is_whole(key):  # another process may just have added it
-            self.release_files()
+            self.forget_splits()
             remove(folder)
         about = json.dumps(asdict(summary))
         with atomically(folder) as scratch:
@@ -89,8 +89,8 @@ class DatasetStore:
         with self._reading(key):
             return _map_split(folder)
 
-    def release_files(self) -> None:
-        """Windows cannot move or remove a file that is mapped."""
+    def forget_splits(self) -> None:
+        """Or a deleted split would go on taking memory and disk space."""
         _map_split.cache_clear()
 
     def _is_whole(self, key: str) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from recsys_core.data.protocol import Protocol
 from recsys_core.data.splits import PARTS, Rows, Split
 
 ROWS = (*PARTS, "unmerged", "in_context", "others", "valid_others")
+CAN_DELETE_MAPPED_FILES = sys.platform != "win32"
 
 
 def folder_name(data: Summary, protocol: Protocol) -> str:
@@ -47,8 +49,7 @@ def map_split(folder: Path, catalogue: Catalogue) -> Split:
     def rows(name: str) -> Rows:
         paths = {folder / f"{name}-{column}.npy" for column in ("keys", "ratings")}
         paths.update(folder.glob(f"{name}-*.npy"))
-        # Copy-on-write, because PyTorch only wraps arrays that are writable.
-        return Rows(**{p.stem.partition("-")[2]: np.asarray(np.load(p, "c")) for p in paths})
+        return Rows(**{p.stem.partition("-")[2]: _read(p) for p in paths})
 
     stored = (name for name in ROWS if name in PARTS or (folder / f"{name}-keys.npy").exists())
     found: dict[str, Any] = {name: rows(name) for name in stored}
@@ -58,3 +59,8 @@ def map_split(folder: Path, catalogue: Catalogue) -> Split:
     if (folder / "refit").exists():
         found["refit"] = map_split(folder / "refit", catalogue)
     return Split(catalogue, **found)
+
+
+def _read(path: Path) -> np.ndarray:
+    # Copy-on-write, because PyTorch only wraps arrays that are writable.
+    return np.asarray(np.load(path, "c" if CAN_DELETE_MAPPED_FILES else None))

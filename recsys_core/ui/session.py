@@ -1,7 +1,9 @@
 """One browser tab: its set-up, its data, and the runs on its charts."""
 
 import re
+import secrets
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -31,9 +33,12 @@ class Session:
     def __init__(self) -> None:
         # A superseded rerun goes on in its own thread, and must not see a link half opened.
         self._changing = threading.RLock()
-        self.shared = SharedState.get()
+        server = SharedState.get()
+        # Some hosts pass on no cookies, and a demo's visitors must not then be taken for one.
+        unnamed = secrets.token_hex(16) if server.config.demo else "local"
+        self.browser = str(st.context.cookies.get(BROWSER_COOKIE) or unnamed)
+        self.shared = server.for_browser(self.browser)
         self.store, self.pool = self.shared.store, self.shared.pool
-        self.browser = str(st.context.cookies.get(BROWSER_COOKIE, "local"))
         self.selection = Selection(self.store, self.browser)
         self._remembered = self.selection.last_setup()
         link = st.query_params.to_dict()
@@ -65,9 +70,11 @@ class Session:
 
     @classmethod
     def get(cls) -> "Session":
-        if "session" not in st.session_state:
-            st.session_state["session"] = cls()
-        return st.session_state["session"]
+        session = st.session_state.get("session")
+        if not session or session.pool.closed:  # as a demo's is, when its visitor stays away
+            st.session_state["session"] = session = cls()
+        session.shared.last_seen = time.monotonic()
+        return session
 
     def settle(self) -> None:
         """Make the data, the request, the charts and the URL agree with the set-up."""

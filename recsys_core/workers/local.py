@@ -86,7 +86,7 @@ class ProcessWorker(Worker):
     def train(self, lease: Lease, wanted: Callable[[], bool]) -> str | None:
         if not self._warm:
             return "A worker process could not start. The terminal shows why."
-        send(self._channel, run=lease.run, token=lease.token)
+        send(self._channel, home=str(self.store.home), run=lease.run, token=lease.token)
         last_wanted = time.monotonic()
         with suppress(BrokenPipeError):  # how Windows polls a dead worker's channel
             while time.monotonic() - last_wanted < SECONDS_TO_LET_GO:
@@ -116,9 +116,7 @@ class ProcessWorker(Worker):
                 env=os.environ | ONE_THREAD,
                 **_handing_down(theirs.fileno()),
             )
-        send(
-            self._channel, home=str(self.store.home), plugins=self._plugins, folder=str(Path.cwd())
-        )
+        send(self._channel, plugins=self._plugins, folder=str(Path.cwd()))
 
     def _end(self) -> None:
         self.process.kill()

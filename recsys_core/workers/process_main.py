@@ -1,7 +1,7 @@
 """A warm worker. Messages are JSON objects, on a channel that no standard stream touches.
 
-The first order is {"home", "plugins", "folder"}, and each later one a lease. Each is answered
-with {"failure"}.
+The first order is {"plugins", "folder"}, and each later one a lease and its store's "home". Each
+is answered with {"failure"}.
 """
 
 import json
@@ -11,6 +11,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from functools import lru_cache
 from multiprocessing import connection
 from pathlib import Path
 from typing import Any
@@ -67,10 +68,14 @@ def main(handle: int) -> None:
         except ArenaError as error:  # broken since the start: its runs fail, and the others go on
             print(error)
     warm_up()
-    store, failure = Store(Path(start["home"])), None
+    store_at, failure = lru_cache(maxsize=1)(Store), None
     while True:
         send(channel, failure=failure)
-        failure = attempt(store, Lease(**orders.get()))
+        order = orders.get()
+        try:
+            failure = attempt(store_at(Path(order.pop("home"))), Lease(**order))
+        except ArenaError as error:
+            failure = str(error)
 
 
 if __name__ == "__main__":

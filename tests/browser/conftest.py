@@ -6,11 +6,16 @@ from recsys_core.store.store import Store
 from tests import driving
 
 
+def required(path, reason):
+    if not path:
+        (pytest.fail if os.environ.get("RECSYS_REQUIRE_BROWSER") else pytest.skip)(reason)
+    return path
+
+
 @pytest.fixture(scope="session")
 def browser():
-    if not driving.browser_path():
-        reason = "no Chromium on PATH; install it, or set RECSYS_BROWSER to its path"
-        (pytest.fail if os.environ.get("RECSYS_REQUIRE_BROWSER") else pytest.skip)(reason)
+    advice = "install it, or set RECSYS_BROWSER to its path"
+    required(driving.browser_path(), f"no Chromium on PATH; {advice}")
     with driving.chromium() as launched:
         yield launched
 

@@ -3,6 +3,7 @@ import io
 import recsys_core as rc
 from recsys_core.cli import output
 from tests.data.samples import ratings
+from tests.driving import wait_for
 
 
 def test_a_japanese_console_gets_every_character_in_some_form(monkeypatch):
@@ -27,3 +28,11 @@ def test_one_user_gives_no_interval():
     rows = ratings().assign(user="ann", item=lambda rows: range(len(rows)))
     result = rc.compare(rows, "bias")
     assert "inf" not in str(result) + result._repr_html_() and "0.000–" not in str(result)
+
+
+def test_a_slow_step_speaks_and_a_quick_one_does_not(capsys, monkeypatch):
+    with output.slow_step("Reading quick.csv"):
+        pass
+    monkeypatch.setattr(output, "SECONDS_OF_SILENCE", 0)
+    with output.slow_step("Reading wide.csv"):
+        assert wait_for(lambda: capsys.readouterr().err).startswith("Reading wide.csv: ")

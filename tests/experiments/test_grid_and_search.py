@@ -47,10 +47,12 @@ def test_a_bad_grid_is_refused(ask, axes, message):
         Grid(ask(), axes)
 
 
-def test_the_estimate_follows_the_pace_of_past_runs(store, pool, ask):
-    (past,) = pool.complete(ask().plans())
-    alike = ask(seed=1, seeds=4).plans()
-    assert estimate_seconds(store, alike, ask().data, 2) == pytest.approx(2 * past.worker_seconds)
+def test_there_is_an_estimate_only_from_runs_of_the_same_model_and_task(store, pool, ask):
+    alike, data = ask(seed=2, seeds=4).plans(), ask().data
+    pool.complete([*ask("bias", seeds=2).plans(), *ask(task="like", seeds=2, epochs=1).plans()])
+    assert estimate_seconds(store, alike, data, 2) is None
+    both = sum(run.worker_seconds for run in pool.complete(ask(seeds=2).plans()))
+    assert estimate_seconds(store, alike, data, 2) == pytest.approx(both)
 
 
 def test_tuning_starts_from_the_defaults_and_keeps_only_them_and_the_best(store, pool, ask):
@@ -109,8 +111,8 @@ def test_a_hopeless_trial_is_pruned(store, ask, score, pruned):
 
 
 def test_a_cell_is_never_labelled_with_a_loss_that_it_was_not_trained_with(ask):
-    with pytest.raises(InputError, match="mf cannot be trained with the softmax loss"):
-        Grid(ask(task="ranking"), {"loss": ["bpr", "softmax"]})
+    with pytest.raises(InputError, match="gmf cannot be trained with the softmax loss"):
+        Grid(ask("gmf", task="ranking"), {"loss": ["bpr", "softmax"]})
 
 
 def test_an_axis_that_the_task_has_no_use_for_is_named(ask):

@@ -7,7 +7,7 @@ from recsys_core.data.encoding import encode
 from recsys_core.experiments.changes import value_text
 from recsys_core.experiments.knob_notes import note_on
 from recsys_core.experiments.knobs import knobs_of
-from recsys_core.experiments.time_estimates import estimate_seconds
+from recsys_core.experiments.time_estimates import guess_seconds
 from recsys_core.models.registry import MODELS
 from recsys_core.training.optimizers import Optimizer
 
@@ -103,6 +103,6 @@ def test_the_layers_knob_counts_unless_a_model_needs_widths(store, ask):
     assert "64-32 is 2 propagation steps" in note.details[0]
 
 
-def test_counted_layers_have_a_time_estimate(store, ask):
+def test_counted_layers_have_a_time_estimate(ask):
     request = ask("lightgcn", task="ranking")
-    assert estimate_seconds(store, request.plans(), request.data, 1) > 0
+    assert guess_seconds(request.plans()[0], request.data) > 0

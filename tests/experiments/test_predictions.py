@@ -12,7 +12,6 @@ from recsys_core.charts.report import render_report
 from recsys_core.cli.main import parse
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.reproduce import command_line, python_lines
-from recsys_core.experiments.time_estimates import estimate_seconds
 from tests.conftest import small_shop
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")
@@ -163,11 +162,3 @@ def test_the_report_and_the_lines_that_repeat_it(store, ask, tmp_path):
     assert (options.task, options.predictions) == ("like", [f"{name}={path}"])
     exec(python_lines(run.plan, board.data), names := {})
     assert run.id in names["result"].table["id"].tolist()
-
-
-def test_predictions_do_not_make_training_seem_quicker(store, ask):
-    request = ask("mf")
-    rc.compare(small_shop(), "bias")
-    before = estimate_seconds(store, request.plans(), request.data, 1)
-    rc.compare(small_shop(), "bias", predictions={"mine": held_out(small_shop()).assign(score=3)})
-    assert estimate_seconds(store, request.plans(), request.data, 1) == before

@@ -85,11 +85,11 @@ def test_a_released_model_file_serves_histories_and_says_what_it_lacks(path):
 
 
 def test_a_deleted_run_is_refitted_only_once_it_is_restored(store, pool, ask):
-    (run,) = pool.complete(ask("mf", epochs=1).plans())
+    run, _ = pool.complete(ask("mf", epochs=1, seeds=2).plans())
     model, entry = recommender_of(store, run), store.bin.delete_runs([run.id])
     with pytest.raises(InputError, match="has been deleted"):
         model.refit()
     store.bin.restore(entry)
     estimate = estimate_seconds(store, [run.plan], ask().data, 1)
     assert model.refit().refit_of == run.id
-    assert estimate_seconds(store, [run.plan], ask().data, 1) == estimate
+    assert estimate_seconds(store, [run.plan], ask().data, 1) == estimate > 0

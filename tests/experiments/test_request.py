@@ -93,7 +93,7 @@ def test_auto_keeps_a_model_that_outgrows_the_gpu_on_the_cpu(ask, gpu, monkeypat
 
 
 @pytest.mark.parametrize(
-    ("options", "warns"), [({"k": 5000}, True), ({"k": 100, "sampled": True}, True), ({}, False)]
+    ("options", "warns"), [({"k": 1000}, True), ({"k": 100, "sampled": True}, True), ({}, False)]
 )
 def test_a_list_as_long_as_the_catalogue_is_warned_of(ask, options, warns):
     warnings = " ".join(ask(task="ranking", **options).warnings())

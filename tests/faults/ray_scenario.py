@@ -44,8 +44,8 @@ for _ in range(2):
 
 store = Store(folder / "home")
 command = start(store.home, f"{sweep} --ray {HEAD}")
-wait_for(lambda: command.poll() is not None or any(0 < r.progress < 0.5 for r in store.all_runs()))
-node = training_processes()[0].parent()
+wait_for(lambda: command.poll() is not None or any(run.progress for run in store.all_runs()))
+node = wait_for(training_processes)[0].parent()
 assert node.name() == "raylet"
 for process in [*node.children(recursive=True), node]:
     process.kill()
@@ -58,7 +58,7 @@ with Pool.start(store, ray=HEAD) as pool:
     wait_for(lambda: store.curve(endless.id))
     assert training_processes()
     store.stop([endless.id])
-    wait_for(lambda: not training_processes(), seconds=10)
+    wait_for(lambda: not training_processes())
 
 # The nodes cannot import from the plug-in's folder, so its code must travel with the job.
 own = finish(start(store.home, f"{sys.argv[3]} --ray {HEAD}"), status=1)

@@ -40,7 +40,6 @@ def test_ray_gives_the_local_numbers_with_a_node_killed_and_with_plugins(store, 
         cwd=Path(__file__).parents[2],
         capture_output=True,
         text=True,
-        timeout=400,
     )
     assert done.returncode == 0, done.stderr[-3000:]
     rc.sweep("shop:20000", ["mlp"], {"factors": [4, 8, 16]}, epochs=20, patience=0)

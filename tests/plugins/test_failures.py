@@ -113,7 +113,7 @@ class Unseeded(Constant):
     [
         (Raises, ["KeyError: 'missing'", "test_failures.py", "in forward", '{"here": 1}']),
         (Exits, ["SystemExit: 3", "in fit"]),
-        (Column, ["one number for each row, (32,); got (32, 1)"]),
+        (Column, ["one number for each row, (4,); got (4, 1)"]),
         (NoReturn, ["one number for each row", "NoneType"]),
         (NoForward, ["NoForward needs a method forward"]),
         (OneScore, ["predict must give the shape"]),

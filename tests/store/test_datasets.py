@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 
 import pandas as pd
+import psutil
 import pytest
 
 from recsys_core.data.protocol import Protocol
@@ -89,9 +90,18 @@ def test_a_new_way_of_splitting_does_not_get_the_cached_split(home, shelved, mon
 def test_a_split_that_was_cut_short_is_made_again(store, ask, name, kept):
     request = ask()
     whole = store.datasets.split(request.data.key, request.protocol).train.keys.copy()
-    store.datasets.release_files()
+    store.datasets.forget_splits()
     (path,) = store.home.rglob(name)
     before = path.read_bytes()
     path.write_bytes(before[:kept])
     assert (store.datasets.split(request.data.key, request.protocol).train.keys == whole).all()
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("can_delete", [True, False])
+def test_no_split_is_mapped_where_that_would_lock_its_files(store, ask, monkeypatch, can_delete):
+    monkeypatch.setattr("recsys_core.store.split_files.CAN_DELETE_MAPPED_FILES", can_delete)
+    request = ask()
+    assert len(store.datasets.split(request.data.key, request.protocol).train)
+    mapped = [m.path for m in psutil.Process().memory_maps() if str(store.home) in m.path]
+    assert any(path.endswith(".npy") for path in mapped) == can_delete

@@ -35,9 +35,8 @@ def run_grid(pool: Pool, options: Namespace) -> int:
     missing = grid.missing(grid.runs(pool.store))
     if missing:
         seconds = estimate_seconds(pool.store, missing, request.data, len(pool.workers))
-        print_note(
-            f"{len(missing)} of {len(grid.plans)} runs to train: roughly {readable_time(seconds)}."
-        )
+        estimate = f": roughly {readable_time(seconds)}" if seconds else ""
+        print_note(f"{len(missing)} of {len(grid.plans)} runs to train{estimate}.")
     runs = train_with_bars(pool, grid.plans)
     table = grid.table({run.id: run for run in runs})
     if options.json:

@@ -1,5 +1,6 @@
 """One file, DataFrame or array to one table with named columns."""
 
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeGuard
@@ -105,6 +106,9 @@ def _from_json(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
         except duckdb.InvalidInputException as error:
             if "maximum_object_size" in str(error):
                 reason = f"{path.name} has a record over the limit of {readable_size(longest)}."
+                raise InputError(reason) from error
+            if depth := re.search(r"recursion depth of (\d+)", str(error)):
+                reason = f"{path.name} is nested over the limit of {depth[1]} levels."
                 raise InputError(reason) from error
             cause = str(error).split("\n")[0].rpartition(f'{copy.name}"')[2].strip(", ")
             raise InputError(f"{path.name} is not valid JSON: {cause}") from error

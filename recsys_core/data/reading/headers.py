@@ -69,7 +69,8 @@ def find_table(grid: pa.Table, name: str, header_row: int | None, notes: Notes) 
     notes.drop("subtotal", subtotals.sum(), describe_rows(table, subtotals.nonzero()[0]))
     table = _keep_rows(table, ~subtotals)
     if not len(table):
-        raise InputError(f"{name} has a header but no rows.")
+        apart = f", apart from those left out: {', '.join(notes.dropped)}" * bool(notes.dropped)
+        raise InputError(f"{name} has a header but no rows{apart}.")
     used = [n for n, column in enumerate(table.columns) if header[n] or filled(column).any()]
     return table.select(used).rename_columns(unique_names([header[n] for n in used]))
 

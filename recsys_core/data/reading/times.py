@@ -30,6 +30,8 @@ LOOKS = (
     r".*\b(19|20)\d\d\b.*\d:\d\d.*|.*\d:\d\d.*\b(19|20)\d\d",
     r"(\d\d?[ -][A-Za-z]{3,9}\.?[ -]|[A-Za-z]{3,9}\.? \d\d?,? |\d\d? \d\d?, )(19|20)\d\d",
 )
+# Anything but a short whole number or a small decimal.
+MAY_BE_A_TIME = r"^\d{9}|^[^\d-]|.[^\d.]|\..*\."
 
 
 def read_times(column: pa.ChunkedArray, name: str, date_order: str | None) -> np.ndarray:
@@ -86,7 +88,12 @@ def looks_like_times(column: pa.ChunkedArray, named: bool = False) -> bool:
     """In a column `named` as a date, numbers that could as well be ids or prices count too."""
     if pa.types.is_temporal(column.type):
         return True
-    texts = distinct(column.slice(0, 1000))[1]
+    cells = column.slice(0, 1000)
+    if not named and is_text(cells):  # a wide table has thousands of columns to rule out
+        possible = pc.match_substring_regex(cells.cast(pa.string()), MAY_BE_A_TIME)
+        if not pc.any(possible).as_py():
+            return False
+    texts = distinct(cells)[1]
     known = texts[~texts.str.lower().isin(BLANK_WORDS)]
     known = respell(known.str.normalize("NFKC"), initials=named)
     fits = known.str.fullmatch(f"(?:{'|'.join(LOOKS)})")

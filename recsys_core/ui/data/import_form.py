@@ -14,6 +14,7 @@ from recsys_core.data.loading import load
 from recsys_core.data.reading.options import CLICK_OPTIONS, NONE, READ_SPECS, SHARED_OPTIONS
 from recsys_core.data.reading.roles import ROLES
 from recsys_core.errors import ArenaError, InputError
+from recsys_core.server import demo
 from recsys_core.ui.components import plain, show_errors, show_text
 from recsys_core.ui.data.overview import counts, reading_notes
 from recsys_core.ui.data.pending_import import KIND_OPTIONS, SOLE_ROLES, PendingImport, Reading
@@ -38,6 +39,19 @@ MOST_SHOP_ROWS = 20_000_000
 
 
 def add_data(session: Session) -> None:
+    (_upload_only if session.shared.config.demo else _every_way_in)(session)
+    if "source" in _pending().files:
+        with st.container(border=True):
+            _review(session, _pending())
+
+
+def _upload_only(session: Session) -> None:
+    show_text(demo.TERMS, "info")
+    _file_fields(_uploader)
+    show_text(FORMATS)
+
+
+def _every_way_in(session: Session) -> None:
     upload, path, other = st.tabs(["Upload", "Path", "Download or generate"])
     with upload:
         _file_fields(_uploader)
@@ -52,9 +66,6 @@ def add_data(session: Session) -> None:
             )
     with other, show_errors():
         _ready_made(session)
-    if "source" in _pending().files:
-        with st.container(border=True):
-            _review(session, _pending())
 
 
 def under_review() -> str | None:
@@ -128,7 +139,7 @@ def _ready_made(session: Session) -> None:
 def _use(session: Session, data: Dataset | str) -> None:
     with st.spinner("Storing the data"):
         data = load(data) if isinstance(data, str) else data
-        stored = session.store.datasets.add(data)
+        stored = session.shared.add_data(data)
     if stored.name != data.summary.name:
         session.setup.notices.append(f"The same rows are stored already, as {stored.name}.")
     session.use_data(stored)

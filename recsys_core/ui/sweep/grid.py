@@ -102,7 +102,9 @@ def _progress(session: Session, grid: Grid) -> bool:
         if not active and st.button(start, type="primary", **look):
             session.pool.submit(grid.plans, session.browser, background=True)
             st.rerun()
-        left = f"; the other {len(missing)} take roughly {readable_time(seconds)}" * bool(missing)
+        left = (
+            f"; the other {len(missing)} take roughly {readable_time(seconds)}" if seconds else ""
+        )
         st.progress(done / total, f"{done} of {total} runs finished{left}.")
     table = grid.table(runs)
     picked = []

@@ -59,5 +59,14 @@ def test_an_endless_line_is_refused_early_unless_it_is_json(save, monkeypatch):
 
 
 def test_unused_columns_are_counted_where_they_are_too_many_to_name():
-    wide = pd.concat([ROWS, pd.DataFrame({f"x{n}": ["a"] * len(ROWS) for n in range(150)})], axis=1)
-    assert "x111 and 38 more" in " ".join(rc.load(wide).summary.notes.warnings)
+    wide = pd.concat([ROWS, pd.DataFrame({f"x{n}": ["a"] * len(ROWS) for n in range(250)})], axis=1)
+    assert "x111 and 138 more" in " ".join(rc.load(wide).summary.notes.warnings)
+
+
+def test_json_that_is_nested_too_deep_is_refused_with_the_limit(save):
+    record = '{"user": 1, "item": 2, "more": ' + "[" * 200 + "]" * 200 + "}\n"
+    assert "nested over the limit of 128 levels" in str(refusal(save(record * 9, "deep.jsonl")))
+
+
+def test_a_file_whose_only_row_is_too_long_names_the_limit(save):
+    assert "row over 2 MB" in str(refusal(save(f"user,item\n1,{'x' * 3_000_000}\n")))
