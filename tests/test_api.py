@@ -60,8 +60,8 @@ def test_reading_data_and_starting_workers_need_neither_torch_nor_streamlit():
 @pytest.mark.parametrize(
     ("models", "options", "warning"),
     [
-        ("mf", {"task": "ranking", "loss": "softmax"}, "loss has no effect on mf"),
-        ("mf,two-tower", {"task": "ranking", "loss": "softmax"}, "loss has no effect on mf."),
+        ("gmf", {"task": "ranking", "loss": "softmax"}, "loss has no effect on gmf"),
+        ("gmf,two-tower", {"task": "ranking", "loss": "softmax"}, "loss has no effect on gmf."),
         ("mf", {"dropout": 0.2}, "dropout has no effect on mf"),
         ("mf", {"negatives": 2}, "negatives has no effect on mf"),
         ("mf", {"k": 5}, "k has no effect on this task"),

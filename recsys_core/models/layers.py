@@ -55,8 +55,8 @@ class WeightedProduct(nn.Module):
         self.register_buffer("typical", typical_vectors(factors))
 
     def forward(self, vectors: Tensor) -> Tensor:
-        suits = _suits_kernels(vectors, 3) and vectors.shape[1:] == self.typical.shape
-        if (compiled := COMPILED.get()) and suits:
+        compiled = COMPILED.get()  # first, or an export would fix the number of rows
+        if compiled and _suits_kernels(vectors, 3) and vectors.shape[1:] == self.typical.shape:
             return compiled.weighted_product(vectors, self.typical, self.h)
         return bi_interaction(vectors + self.typical) @ self.h
 

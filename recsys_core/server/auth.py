@@ -13,7 +13,6 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from recsys_core.charts.markup import render
 from recsys_core.server.config import ADVICE, ServerConfig
 
 BROWSER_COOKIE, PASS_COOKIE = "arena_browser", "arena_pass"
@@ -55,6 +54,8 @@ class Authentication:
         return await self.app(scope, receive, send)
 
     async def _sign_in(self, request: Request) -> Response:
+        from recsys_core.charts.markup import render  # not at the start, as it loads PyTorch
+
         if not self.password:
             return PlainTextResponse(f"Recsys Arena is serving only its own machine. {ADVICE}", 403)
         length = request.headers.get("content-length", "")

@@ -15,7 +15,7 @@ from recsys_core.training.optimizers import BIAS_L2_SHARE, Optimizer
 if TYPE_CHECKING:
     from recsys_core.models.embedding_model import EmbeddingModel
 
-VALUES_PER_THREAD = 65_536  # fewer are done before another thread has woken
+VALUES_PER_THREAD = 131_072  # fewer are done before another thread has woken
 
 
 class Gradients(NamedTuple):

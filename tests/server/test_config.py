@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 from recsys_core import InputError
@@ -26,3 +30,8 @@ def test_a_team_reads_inside_it_by_either_kind_of_path(team):
 def test_with_no_folder_named_a_team_reads_no_path():
     with pytest.raises(InputError):
         ServerConfig("secret", None, None, None).readable("ratings.csv")
+
+
+def test_the_server_starts_without_loading_pytorch():
+    code = "import sys, app; sys.exit('torch' in sys.modules)"
+    assert subprocess.call([sys.executable, "-c", code], cwd=Path(__file__).parents[2]) == 0

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 import torch
 
-from recsys_core.training.losses import SKIPPED, in_batch_softmax, summed_loss, terms_in
+from recsys_core.training.losses import SKIPPED, summed_loss, terms_in
 from recsys_core.training.negatives import Negatives
+from recsys_core.training.softmax import InBatchSoftmax
 from tests.training.builders import assert_same_weights, protocol_and_split, run_on, split_of
 
 both_paths = pytest.mark.parametrize("compiled", [True, False])
@@ -72,8 +73,9 @@ def test_training_does_not_know_which_items_are_held_out(key, loss):
 def test_a_batchs_own_positives_are_not_its_negatives(compiled):
     rows = [(0, 0), (1, 0), (0, 1)]  # a,x  b,x  a,y
     users, items = torch.tensor(rows).T
-    liked = Negatives(split_of(rows, rows, rows).history, "cpu", compiled).seen_among(users, items)
-    assert liked.tolist() == [[1, 1, 1], [1, 1, 0], [1, 1, 1]]
+    split = split_of(rows, rows, rows)
+    negatives = Negatives(split.history, "cpu", compiled)
+    assert negatives.seen_among(users, items).tolist() == [[1, 1, 1], [1, 1, 0], [1, 1, 1]]
     # Only b has a rival: y, which is half as frequent as x and so counts double.
-    vectors, frequency = torch.zeros(3, 2), torch.tensor([2 / 3, 2 / 3, 1 / 3])
-    assert in_batch_softmax(vectors, vectors, frequency.log(), liked) == pytest.approx(np.log(3))
+    vectors, loss = torch.zeros(3, 2), InBatchSoftmax(split, negatives, None)
+    assert loss(vectors, vectors, torch.tensor(rows)) == pytest.approx(np.log(3))

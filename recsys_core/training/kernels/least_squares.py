@@ -3,7 +3,9 @@
 import numpy as np
 from numpy import float32, ndarray
 
-from recsys_core.training.kernels.jit import kernel
+from recsys_core.training.kernels.jit import kernel, prefetch
+
+CACHE_LINE_BYTES, PAIRS_AHEAD = 64, 8
 
 
 @kernel
@@ -22,7 +24,7 @@ def solve_rows(
     ones: starts, rows of `fixed`, confidences beyond 1. Returns the weighted squared error.
     """
     starts, others, extras = pairs
-    size, error = vectors.shape[1], 0.0
+    size, last, error = vectors.shape[1], len(others) - 1, 0.0
     diagonal, residual = np.empty(size, float32), np.empty(size, float32)
     direction, product = np.empty(size, float32), np.empty(size, float32)
     for row in range(len(vectors)):
@@ -31,6 +33,12 @@ def solve_rows(
             diagonal[k], direction[k] = gram[k] + penalties[row], 0
             residual[k] = -diagonal[k] * vector[k]
         for n in range(starts[row], starts[row + 1]):
+            # The rows of `fixed` are all over memory, and waiting for them would take the longest.
+            ahead = (
+                np.int64(fixed.ctypes.data) + fixed.strides[0] * others[min(n + PAIRS_AHEAD, last)]
+            )
+            for address in range(ahead, ahead + fixed.strides[0], CACHE_LINE_BYTES):
+                prefetch(address)
             other = fixed[others[n]]
             _add(residual, other, float32(1) + extras[n] * (float32(1) - _dot(other, vector)))
         for _ in range(steps):

@@ -3,7 +3,9 @@
 import numpy as np
 from numpy import int64, ndarray, uint64
 
-from recsys_core.training.kernels.jit import kernel
+from recsys_core.training.kernels.jit import kernel, prefetch
+
+USERS_AHEAD = 4
 
 
 @kernel
@@ -25,9 +27,15 @@ def mark_seen(
     starts: ndarray, seen: ndarray, item_count: int, users: ndarray, items: ndarray, out: ndarray
 ) -> None:
     """out[n, m]: whether users[n] has items[m]."""
-    last_owner = np.full(item_count, -1, np.int32)
+    last_column = np.zeros(item_count, np.int32)  # counted from 1, as is each one's earlier twin
+    earlier = np.empty(len(items), np.int32)
+    for m in range(len(items)):
+        earlier[m], last_column[items[m]] = last_column[items[m]], m + 1
+    out[:] = False
     for n in range(len(users)):
+        if n + USERS_AHEAD < len(users):
+            prefetch(int64(seen.ctypes.data) + starts[users[n + USERS_AHEAD]] * seen.itemsize)
         for place in range(starts[users[n]], starts[users[n] + 1]):
-            last_owner[uint64(seen[uint64(place)])] = n
-        for m in range(len(items)):
-            out[n, m] = last_owner[uint64(items[m])] == n
+            column = last_column[uint64(seen[uint64(place)])]
+            while column:
+                out[n, column - 1], column = True, earlier[column - 1]
