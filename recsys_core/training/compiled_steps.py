@@ -58,7 +58,7 @@ class CompiledSteps:
         # A kernel stands in for a method only where no subclass has changed that method.
         self.gathers = sum("gather" in vars(kind) for kind in type(self.model).__mro__) == 1
         self.may: Freedom | None = None if self.model.replays else Freedom(False, False)
-        self.passes: dict[int, list[Pass]] = defaultdict(list)  # by rows; one for each thread
+        self.passes: dict[int, list[Pass]] = defaultdict(list)  # by rows
         self.seeds = hash((self.model.settings.seed, 1)) % 2**32
 
     def train(self, columns: Sequence[Tensor], batch_size: int) -> float:
@@ -74,12 +74,14 @@ class CompiledSteps:
 
     def _step(self, batch: Columns, may: Freedom) -> float:
         """Gradients are added up in the blocks' order, however many threads compute them."""
-        rows, total, threads = len(batch[0]), 0.0, thread_count()
+        rows, total = len(batch[0]), 0.0
+        # Threads wait less for each other with two blocks each. A lone block stays in the cache.
+        at_once = 2 * thread_count() if thread_count() > 1 else 1
         blocks = row_blocks(rows, group=self.group) if may.split else (slice(0, rows),)
-        for first in range(0, len(blocks), threads):
+        for first in range(0, len(blocks), at_once):
             passes: list[Pass] = []
             recorded = []
-            for n, block in enumerate(blocks[first : first + threads], first):
+            for n, block in enumerate(blocks[first : first + at_once], first):
                 own, kept = [each[block] for each in batch], self.passes[block.stop - block.start]
                 free = next((each for each in kept if each not in passes), None)
                 seed = self.seeds + self.optimizer.steps * MOST_BLOCKS + n
@@ -91,7 +93,7 @@ class CompiledSteps:
                     if may.replay and passes[-1].recording.replayable:
                         kept.append(passes[-1])
             in_parallel(Recording.replay, recorded)
-            is_last = first + threads >= len(blocks)
+            is_last = first + at_once >= len(blocks)
             self.optimizer.add([each.gradients for each in passes], rows, is_last)
             for each in passes:
                 total += float(each.loss)
