@@ -24,7 +24,9 @@ from recsys_core.store.store import Store
 from tests.driving import Server, chromium, open_page, wait_for
 from tests.faults.commands import finish, kill_leaving_no_worker, start
 
-MODELS, DATA = "mf,nfm,wide-deep,gmf", "shop:20000"
+DATA = "shop:20000"
+# Between them: whole-step kernels, replayed steps, modules, and models solved, sampled or boosted.
+LINE_UPS = (("rating", "mf,nfm,bayes-fm,lightgbm"), ("ranking", "ials,two-tower,lightgcn,ease"))
 SERVER_EVERY, EARLY_EVERY = 10, 7
 PAGES = ("Data", "Explore", "Sweep", "Runs", "Learn")
 
@@ -36,11 +38,11 @@ def kills(count: int, home: Path, browser: Browser) -> dict[str, Any]:
     for number in range(count):
         page, seed = None, 100 * number
         if number % SERVER_EVERY == SERVER_EVERY - 1:
-            server = Server(home)
-            page = open_page(browser, f"{server.url}/?data=shop&seed={seed}&patience=0")
+            server, link = Server(home), _link(number // SERVER_EVERY, seed)
+            page = open_page(browser, f"{server.url}/?data=shop&{link}")
             process: psutil.Popen = server.process
         else:
-            process = start(home, f"compare {DATA} --models {MODELS} --seed {seed} --seeds 9")
+            process = start(home, f"compare {DATA} {_flags(number, seed)}")
         if number % EARLY_EVERY:
             wait_for(lambda: any(run.status == "running" for run in watcher.all_runs()[:40]))
         time.sleep(lots.uniform(0, 1 if number % EARLY_EVERY else 4))
@@ -49,9 +51,20 @@ def kills(count: int, home: Path, browser: Browser) -> dict[str, Any]:
         if page:
             page.close()
         interrupted |= _check(home, finished)
-    again = finish(start(home, f"compare {DATA} --models {MODELS} --seed 100 --seeds 9 --json"))
-    assert {run["status"] for run in again["runs"]} == {"finished"}
+    for number in range(len(LINE_UPS)):
+        again = finish(start(home, f"compare {DATA} {_flags(number, 100 * number)} --json"))
+        assert {run["status"] for run in again["runs"]} == {"finished"}
     return {"kills": count, "finished_runs": len(finished), "interrupted_runs": len(interrupted)}
+
+
+def _flags(number: int, seed: int) -> str:
+    task, models = LINE_UPS[number % len(LINE_UPS)]
+    return f"--task {task} --models {models} --seed {seed} --seeds 9"
+
+
+def _link(number: int, seed: int) -> str:
+    task, models = LINE_UPS[number % len(LINE_UPS)]
+    return f"task={task}&models={models}&seed={seed}"
 
 
 def _check(home: Path, finished: dict[str, Run]) -> set[str]:
@@ -75,7 +88,7 @@ def crowd(count: int, minutes: float, home: Path, browser: Browser) -> dict[str,
     """Browsers act in turn without waiting for their runs, so all are live at once."""
     lots, actions = random.Random(0), Counter[str]()
     with Server(home) as server, MemoryWatch(server.process, seconds=2) as memory:
-        pages = [open_page(browser, f"{server.url}/?models=mf,nfm&seed={n}") for n in range(count)]
+        pages = [open_page(browser, f"{server.url}/?{_link(n, n)}") for n in range(count)]
         for page in pages:
             page.wait_for_selector(".leaderboard")
         before, deadline = len(memory.own), time.monotonic() + 60 * minutes
@@ -85,11 +98,19 @@ def crowd(count: int, minutes: float, home: Path, browser: Browser) -> dict[str,
                 assert not (page.faults or shown), (page.faults, shown, server.log.read_text())
                 actions[_act(page, lots)] += 1
         statuses = Counter(run.status for run in Store(home).all_runs())
+        ahead = _trained_ahead(home)
     assert "Traceback" not in server.log.read_text() and not statuses["failed"]
     samples = memory.own[before:]
     fifths = [samples[len(samples) * n // 5 : len(samples) * (n + 1) // 5] for n in range(5)]
     megabytes = [round(median(fifth) / 1e6) for fifth in fifths]
-    return {"actions": actions, "runs": statuses, "server_megabytes_by_fifth": megabytes}
+    return {"actions": actions, "runs": statuses, "ahead": ahead, "server_megabytes": megabytes}
+
+
+def _trained_ahead(home: Path) -> int:
+    """The runs that were trained ahead, or are waiting to be. There must be some."""
+    count = Store(home).database.query("SELECT count(*) FROM runs WHERE prefetched")[0][0]
+    assert count
+    return count
 
 
 def _act(page: Page, lots: random.Random) -> str:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 # Optuna and pooch import tqdm, which warns in a notebook about a bar that is never shown.
 warnings.filterwarnings("ignore", "IProgress not found")
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 __all__ = [
     "ArenaError",
     "CustomModel",

@@ -40,9 +40,3 @@ class DivergedError(TrainingError):
 
 class PluginError(InputError):
     """A fault in the user's own code. Its message holds a traceback, of several lines."""
-
-
-def listed(names: Sequence[str], most: int = 12) -> str:
-    """For a message. Those that are not named are counted."""
-    more = len(names) - most
-    return ", ".join(names[:most]) + f" and {more:,} more" * (more > 0)

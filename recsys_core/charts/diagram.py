@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from recsys_core.charts.markup import render
 from recsys_core.models.registry import model_class
+from recsys_core.phrases import counted
 from recsys_core.store.runs import Plan
 
 COLUMN, ROW, BOX_WIDTH, BOX_HEIGHT = 126, 84, 104, 46
@@ -27,11 +28,11 @@ def network_diagram(plan: Plan) -> str:
         [box for stage in stages for box in _boxes(stage, plan)] for stages in stated or plain
     ]
     features, buckets = len(settings.get("features", ())), settings.get("bucket_size")
-    inputs = "Ids" + (f", {features} feature{'s' * (features > 1)}" if features else "")
+    inputs = "Ids" + (f", {counted(features, 'feature')}" if features else "")
     start = Box(inputs, f"{buckets:,} buckets" if buckets else "user and item", "end")
     if not plan.protocol.task.has_ids:
         start = Box(
-            f"{features} field{'s' * (features > 1)}",
+            counted(features, "field"),
             f"{buckets:,} buckets" if buckets else "",
             "end",
         )

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from recsys_core.phrases import counted
+
 # Version 1 merged repeats on loading, and keeps the protocol defaults that it was stored under.
 DATASET_VERSION = 2
 # In a click table: the side of every feature, and the kind of value.
@@ -174,7 +176,7 @@ class Summary:
     def size_text(self) -> str:
         if not self.is_table:
             return f"{self.rows:,} rows, {self.users:,} users, {self.items:,} items"
-        fields = f"{len(self.features)} field{'s' * (len(self.features) > 1)}"
+        fields = counted(len(self.features), "field")
         return f"{self.rows:,} rows, {fields}" + f", {self.groups:,} groups" * bool(self.groups)
 
     @classmethod

@@ -24,7 +24,8 @@ from recsys_core.data.reading.values import SIDES, Rows
 from recsys_core.data.repeats import repeats_earlier_row
 from recsys_core.data.summary import make_dataset
 from recsys_core.data.title_columns import guess_title_column
-from recsys_core.errors import InputError, listed
+from recsys_core.errors import InputError
+from recsys_core.phrases import listed
 
 
 def build_dataset(

@@ -9,7 +9,8 @@ from recsys_core.data.reading.columns import distinct, take
 from recsys_core.data.reading.options import ReadOptions
 from recsys_core.data.reading.roles import find_column
 from recsys_core.data.reading.values import Rows
-from recsys_core.errors import InputError, listed
+from recsys_core.errors import InputError
+from recsys_core.phrases import listed
 
 SAMPLE_ROWS = 500_000
 STEADY_SHARE = 0.98

@@ -12,6 +12,7 @@ from recsys_core.data.periods import seconds
 from recsys_core.data.reading.event_kinds import find_kind
 from recsys_core.data.repeats import is_common_before
 from recsys_core.errors import InputError
+from recsys_core.phrases import counted
 from recsys_core.settings import Spec, parse_settings, setting, specs_of
 from recsys_core.tasks import TASKS, TASKS_BY_VALUE_KIND, Task, stored_task
 
@@ -169,7 +170,7 @@ class Protocol:
         details = [
             self.cutoff,
             self.test_cutoff and f"test from {self.test_cutoff}",
-            self.fold and f"{self.fold} test period{'s' * (self.fold > 1)} earlier",
+            self.fold and f"{counted(self.fold, 'test period')} earlier",
             self.split_seed and f"seed {self.split_seed}",
         ]
         split = SPLITS.get(self.split, "every row used for training")

@@ -13,6 +13,7 @@ from recsys_core.experiments.knobs import Knob
 from recsys_core.experiments.leaderboard import best_rule
 from recsys_core.models.base import Model
 from recsys_core.models.registry import model_class
+from recsys_core.phrases import counted
 from recsys_core.settings import MAX_LAYERS, Settings
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.store.runs import Run
@@ -62,7 +63,7 @@ def _layers(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
 
 
 def _count(number: int, name: str) -> str:
-    return f"{number or 'no'} {name}{'s' * (number != 1)}"
+    return counted(number, name) if number else f"no {name}s"
 
 
 def _whether_layers_help(knob: Knob, store: Store, runs: Mapping[str, Run]) -> str:

@@ -55,7 +55,7 @@ def draw_users(split: Split, count: int, seed: int | None = None) -> list[str]:
     return [split.catalogue.user_ids[code] for code in drawn]
 
 
-def judged_exclusion(protocol: Protocol) -> str:
+def exclusion_on_test(protocol: Protocol) -> str:
     """What `recommend` must exclude to give the lists that were judged."""
     return "nothing" if protocol.task.lists_repeats else "training"
 
@@ -81,7 +81,7 @@ def sample(
     protocol: Protocol,
     options: ListOptions | None = None,
 ) -> Sample:
-    options = options or ListOptions(judged_exclusion(protocol))
+    options = options or ListOptions(exclusion_on_test(protocol))
     catalogue, split = split.catalogue, split.final
     code, rated = catalogue.user_codes.get(user, -1), data.value_kind != "none"
 

@@ -23,6 +23,7 @@ from recsys_core.experiments.leaderboard import Entry, Leaderboard
 from recsys_core.experiments.sample_users import LIST_LENGTH
 from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.files import readable_size
+from recsys_core.phrases import counted
 from recsys_core.serving.recommender import Recommender
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Store
@@ -108,8 +109,8 @@ class ServingCosts:
         return (
             f"{self.headers[0]}: the median time to {answer} in Python, over up to {MOST_CALLS} "
             f"{asked}, with the model loaded and warm. Measured on the CPU of a "
-            f"{platform.system()} {platform.machine()} machine with {_count(cores or 1, 'core')}, "
-            f"with PyTorch on {_count(threads, 'thread')}. "
+            f"{platform.system()} {platform.machine()} machine with {counted(cores or 1, 'core')}, "
+            f"with PyTorch on {counted(threads, 'thread')}. "
             f"{self.headers[1]}: the exported file, {held} included."
         )
 
@@ -181,7 +182,3 @@ def _is_training(store: Store) -> bool:
     """In any process, and also what is trained ahead of a knob's move, which no list shows."""
     store.recover()
     return bool(store.database.query("SELECT 1 FROM runs WHERE status = 'running' LIMIT 1"))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

@@ -12,7 +12,7 @@ import pandas as pd
 
 from recsys_core.data.reading.column_names import best_named
 from recsys_core.errors import InputError
-from recsys_core.serving.lookup import as_id, is_many, listed
+from recsys_core.serving.lookup import as_id, as_list, is_many
 
 FORMS = (
     "A history is a list of item ids, or a dict of item ids and ratings. For a batch, give a list "
@@ -59,7 +59,7 @@ def read_histories(given: Any) -> Histories:
 
 
 def _history(given: Any) -> History:
-    items = listed(list(given) if isinstance(given, Mapping) else given)
+    items = as_list(list(given) if isinstance(given, Mapping) else given)
     if any(map(is_many, items)):
         raise InputError(FORMS)
     ratings = given.values() if isinstance(given, Mapping) else [None] * len(items)

@@ -22,7 +22,7 @@ def is_many(given: Any) -> bool:
     return isinstance(given, Iterable) and not isinstance(given, str | bytes)
 
 
-def listed(given: Any) -> list[Any]:
+def as_list(given: Any) -> list[Any]:
     if isinstance(given, np.ndarray):
         return given.ravel().tolist()
     if isinstance(given, pd.DataFrame):
@@ -36,7 +36,7 @@ def listed(given: Any) -> list[Any]:
 
 def find(given: Any, codes: Mapping[str, int]) -> tuple[np.ndarray, np.ndarray]:
     """Each id as text, and its code. It is read as loading reads it, so 196.0 finds "196"."""
-    texts = [as_id(value, codes) for value in listed(given)]
+    texts = [as_id(value, codes) for value in as_list(given)]
     found = np.fromiter((codes.get(text, UNKNOWN) for text in texts), np.int32, len(texts))
     return np.array(texts, object), found
 
@@ -91,7 +91,7 @@ def fill_context(
         raise InputError("context must map columns to values, such as {'weather': 'rain'}.")
     for name, given in context.items():
         feature = _context_feature(str(name), catalogue)
-        values = listed(given)
+        values = as_list(given)
         if len(values) not in (1, len(keys)):
             raise InputError(
                 f"The context {feature.column!r} has {len(values):,} values for {len(keys):,} rows."

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from recsys_core.errors import InputError, StoreError
 from recsys_core.files import atomically, move, remove
+from recsys_core.phrases import counted
 from recsys_core.store import reserve
 from recsys_core.store.database import AMONG, Database
 from recsys_core.store.datasets import DatasetStore
@@ -47,7 +48,7 @@ def name_runs(labels: dict[str, str]) -> str:
 
 
 def name_dataset(name: str, runs: int) -> str:
-    return f"the data set {name} and its {runs:,} run{'s' * (runs != 1)}"
+    return f"the data set {name} and its {counted(runs, 'run')}"
 
 
 class Bin:

@@ -24,10 +24,8 @@ def folder_name(data: Summary, protocol: Protocol) -> str:
     recipe: list[Any] = [protocol.split, protocol.split_seed, protocol.cutoff, positives_only]
     threshold = str(task.threshold) if task.ranks and task.threshold is not None else None
     more = protocol.test_cutoff, protocol.refit, protocol.fold, task.repeat_items, task.hit_events
-    more_options = [*more, threshold]
-    recipe += [task.ranks, *more_options] * any(
-        more_options
-    )  # the others keep the names of release 1.0.0
+    if any([*more, threshold]):  # the others keep the names of release 1.0.0
+        recipe += [task.ranks, *more, threshold]
     name = hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:12]
     return name + f"-v{protocol.split_version}" * (protocol.split_version > 1)
 

@@ -25,7 +25,8 @@ from recsys_core.data.reading.tables import Tables
 from recsys_core.data.reading.times import read_times
 from recsys_core.data.reading.values import MAX_UNREADABLE_SHARE, Rows
 from recsys_core.data.summary import make_dataset
-from recsys_core.errors import InputError, listed
+from recsys_core.errors import InputError
+from recsys_core.phrases import listed
 
 KIND_OPTIONS = {
     NUMERIC: "numeric_columns",

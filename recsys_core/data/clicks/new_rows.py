@@ -21,7 +21,8 @@ from recsys_core.data.reading.options import ReadOptions
 from recsys_core.data.reading.roles import column_called
 from recsys_core.data.reading.sources import InMemory, Source, existing_path
 from recsys_core.data.splits import ITEM, UNKNOWN
-from recsys_core.errors import InputError, listed
+from recsys_core.errors import InputError
+from recsys_core.phrases import listed
 
 # No reading option speaks of this table, so the file has to settle these itself.
 REMEDY = "Save it as a UTF-8 CSV file, or give a DataFrame."

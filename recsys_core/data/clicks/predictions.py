@@ -10,7 +10,8 @@ from recsys_core.data.reading.column_names import best_named
 from recsys_core.data.reading.numbers import read_numbers
 from recsys_core.data.reading.roles import column_called
 from recsys_core.data.reading.values import Rows
-from recsys_core.errors import InputError, listed
+from recsys_core.errors import InputError
+from recsys_core.phrases import listed
 
 
 def numbered_rows(table: pa.Table, data: Summary, notes: Notes) -> Rows:

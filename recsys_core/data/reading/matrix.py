@@ -9,7 +9,8 @@ from recsys_core.data.reading.columns import distinct, is_text, take
 from recsys_core.data.reading.headers import has_header
 from recsys_core.data.reading.numbers import read_numbers
 from recsys_core.data.reading.options import ReadOptions
-from recsys_core.errors import InputError, listed
+from recsys_core.errors import InputError
+from recsys_core.phrases import listed
 
 MIN_ITEMS = 3
 MOST_COLUMNS_OF_BARE_ROWS = 5

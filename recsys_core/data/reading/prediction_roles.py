@@ -7,7 +7,8 @@ from recsys_core.data.dataset import Catalogue, Notes, Summary
 from recsys_core.data.reading.column_names import best_named, plain, suits
 from recsys_core.data.reading.headers import has_header, index_column
 from recsys_core.data.reading.numbers import read_numbers
-from recsys_core.errors import InputError, listed
+from recsys_core.errors import InputError
+from recsys_core.phrases import listed
 from recsys_core.tasks import Task
 
 SAMPLE_ROWS = 1000

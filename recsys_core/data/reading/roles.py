@@ -15,7 +15,8 @@ from recsys_core.data.reading.numbers import read_numbers
 from recsys_core.data.reading.options import NONE, ReadOptions
 from recsys_core.data.reading.stand_in_ids import check_stand_ins
 from recsys_core.data.reading.times import looks_like_times
-from recsys_core.errors import InputError, listed
+from recsys_core.errors import InputError
+from recsys_core.phrases import listed
 
 ROLES = ("user", "item", "rating", "time", "event", "title")
 SAMPLE_ROWS = 5000

@@ -5,8 +5,9 @@ from statistics import fmean
 
 from recsys_core.data.dataset import Summary
 from recsys_core.data.hashing import collision_share, fingerprints
-from recsys_core.experiments.lessons.lesson import Lesson, Result, Steps, listed
+from recsys_core.experiments.lessons.lesson import Lesson, Result, Steps
 from recsys_core.files import readable_size
+from recsys_core.phrases import with_and
 from recsys_core.store.datasets import DatasetStore
 
 ML20M_USERS, ML20M_ROWS = 138_493, 20_000_263
@@ -65,7 +66,7 @@ class Buckets(Lesson):
         return (
             f"{answer} Doubling the buckets moves accuracy by {100 * from_buckets:+.1f} points, "
             f"and doubling the factors by {100 * from_factors:+.1f}. With {sizes[0]:,} and "
-            f"{sizes[1]:,} buckets, {listed(shares)} of users share theirs. With no hashing, "
+            f"{sizes[1]:,} buckets, {with_and(shares)} of users share theirs. With no hashing, "
             f"accuracy is {unhashed.run.result['test']['accuracy']:.1%}, {cost} "
             f"{accuracy[1]:.1%} with {sizes[1]:,} buckets, and the model takes {memory[1]} "
             f"instead of {memory[0]}. {_beside_published(accuracy, data)}"
@@ -79,6 +80,5 @@ def _beside_published(accuracy: list[float], data: Summary) -> str:
             "so the published accuracies do not apply."
         )
     pairs = zip(accuracy, PUBLISHED_ACCURACY, strict=True)
-    return (
-        f"Ours, with the published: {listed([f'{ours:.4f} ({theirs})' for ours, theirs in pairs])}."
-    )
+    both = [f"{ours:.4f} ({theirs})" for ours, theirs in pairs]
+    return f"Ours, with the published: {with_and(both)}."

@@ -12,7 +12,8 @@ from recsys_core.data.loading import load
 from recsys_core.data.summary import make_dataset
 from recsys_core.errors import InputError
 from recsys_core.evaluation import slices
-from recsys_core.experiments.lessons.lesson import Lesson, Result, Steps, listed, usable_features
+from recsys_core.experiments.lessons.lesson import Lesson, Result, Steps, usable_features
+from recsys_core.phrases import with_and
 from recsys_core.serving.weights import read_test_outcomes
 from recsys_core.store.datasets import DatasetStore
 
@@ -96,7 +97,7 @@ class ColdStart(Lesson):
             )
         answer = "Here they fare no worse than the busiest."
         if suffering:
-            answer = f"With ids alone, such {listed(suffering)} get worse predictions."
+            answer = f"With ids alone, such {with_and(suffering)} get worse predictions."
         return " ".join([answer, *sentences])
 
 

@@ -1,6 +1,6 @@
 """What every lesson declares, and the results from which it draws its conclusion."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -115,10 +115,6 @@ class Lesson:
         """The conclusion, once there is one."""
         results = self.results(store, steps)
         return self.conclusion(results, data) if results else None
-
-
-def listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def usable_features(data: Summary) -> tuple[str, ...]:

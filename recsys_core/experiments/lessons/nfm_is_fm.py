@@ -41,8 +41,7 @@ class NFMIsFM(Lesson):
         answer = "Here they add some accuracy." if helps else "Nothing clear here."
         return (
             f"{answer} With no layers NFM {traces}: the largest gap in {len(epochs)} epochs is "
-            f"{gap:.5f}. "
-            f"With layers trained from scratch it is {scratch.versus(fm, 2)} FM on test "
-            f"({scratch.figure} against {fm.score:.3f}). Started from a trained FM it is "
+            f"{gap:.5f}. With layers trained from scratch it is {scratch.versus(fm, 2)} FM on "
+            f"test ({scratch.figure} against {fm.score:.3f}). Started from a trained FM it is "
             f"{pretrained.versus(fm, 2)} FM ({pretrained.score:.3f})."
         )

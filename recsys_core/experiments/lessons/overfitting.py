@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from recsys_core.data.dataset import Summary
-from recsys_core.experiments.lessons.lesson import SLIGHT_SHARE, Lesson, Result, Steps, listed
+from recsys_core.experiments.lessons.lesson import SLIGHT_SHARE, Lesson, Result, Steps
+from recsys_core.phrases import with_and
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.store.store import Curve
 
@@ -47,9 +48,9 @@ class Overfitting(Lesson):
                 f"goes from {turn['train_loss']:.3f} to {end['train_loss']:.3f}. That turn from "
                 "better to worse is overfitting."
             )
-        sizes = listed([str(size) for size in FACTORS])
+        sizes = with_and([str(size) for size in FACTORS])
         bests, ends = (
-            listed([f"{value:.3f}" for value in values])
+            with_and([f"{value:.3f}" for value in values])
             for values in (lowest[:-1], [curve[-1]["rmse"] for curve in plain])
         )
         return (

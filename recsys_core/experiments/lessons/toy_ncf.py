@@ -78,9 +78,8 @@ class ToyNCF(Lesson):
         answer = "No." if learned(random) < NOTABLE_SHARE else "Only by rote."
         return (
             f"{answer} On random ratings the loss goes from {first:.4f} to {random[-1]:.4f} "
-            "(published: "
-            f"{PUBLISHED_FIRST} to {PUBLISHED_LAST}). That is {learned(random):.1%} of the way "
-            f"from ln 2 = {CHANCE:.4f} to the floor of {floor():.3f}: it has learned {verdict}. "
-            f"With structure the same set-up gets {learned(slow):.0%} of the way, and with larger "
-            f"steps {learned(fast):.0%}, so the limit was {blame}."
+            f"(published: {PUBLISHED_FIRST} to {PUBLISHED_LAST}). That is {learned(random):.1%} "
+            f"of the way from ln 2 = {CHANCE:.4f} to the floor of {floor():.3f}: it has learned "
+            f"{verdict}. With structure the same set-up gets {learned(slow):.0%} of the way, and "
+            f"with larger steps {learned(fast):.0%}, so the limit was {blame}."
         )

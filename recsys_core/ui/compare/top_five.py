@@ -8,7 +8,7 @@ from recsys_core.charts.markup import render
 from recsys_core.data.protocol import Protocol
 from recsys_core.errors import ArenaError
 from recsys_core.experiments.leaderboard import Leaderboard
-from recsys_core.experiments.sample_users import Line, draw_users, judged_exclusion, moves
+from recsys_core.experiments.sample_users import Line, draw_users, exclusion_on_test, moves
 from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.models.registry import model_class
 from recsys_core.store.runs import Run
@@ -69,6 +69,6 @@ def _top(store: Store, run: Run, user: str) -> list[Line]:
 def _stored_top(store: Store, run: str, worker_seconds: float, user: str) -> list[Line]:
     """`worker_seconds` tells a run from the same one trained again."""
     found = store.find(run)
-    exclude = judged_exclusion(found.plan.protocol)
+    exclude = exclusion_on_test(found.plan.protocol)
     top = recommender_of(store, found).recommend(user, LENGTH, exclude=exclude)
     return [Line(item, title) for item, title in zip(top["item"], top["title"], strict=True)]

@@ -9,7 +9,7 @@ import streamlit as st
 
 from recsys_core.data.protocol import Protocol
 from recsys_core.data.splits import Split
-from recsys_core.experiments.sample_users import ListOptions, judged_exclusion
+from recsys_core.experiments.sample_users import ListOptions, exclusion_on_test
 from recsys_core.serving.filters import RANGE_MARK, Filter, ItemColumn, item_columns
 from recsys_core.ui.components import plain, show_text
 from recsys_core.ui.controls import control
@@ -25,7 +25,7 @@ MOST_NAMED = 5
 
 
 def list_options(session: Session, protocol: Protocol) -> ListOptions:
-    exclude = session.setup.values.get("exclude", judged_exclusion(protocol))
+    exclude = session.setup.values.get("exclude", exclusion_on_test(protocol))
     return ListOptions(exclude, _filter(session))
 
 
