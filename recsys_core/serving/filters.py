@@ -41,7 +41,7 @@ class ItemColumn:
     def matches(self, wanted: Any) -> np.ndarray:
         """bool [items]: those with this value, or with any of these."""
         found = np.zeros(len(self.feature.values), bool)
-        for value in lookup.listed(wanted):
+        for value in lookup.as_list(wanted):
             is_number = len(self.numbers) and (not self.items or RANGE_MARK in str(value))
             found[self._within(value) if is_number else self._having(value)] = True
         return found

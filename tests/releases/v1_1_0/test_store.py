@@ -1,0 +1,77 @@
+"""The store and the model files that 1.1.0 wrote open whole in every later release."""
+
+import json
+import time
+
+import pytest
+from playwright.sync_api import expect
+
+import recsys_core as rc
+from tests import driving
+from tests.releases.v1_0_0.frozen import assert_holds
+from tests.releases.v1_1_0.frozen import SAMPLES, answers_of, load
+
+EXPECTED = json.loads((SAMPLES / "expected.json").read_bytes())
+KEPT = ("id", "model", "status", "settings", "best_epoch", "train_seconds", "parameters")
+KEPT += ("valid", "test", "curve", "chosen", "refit_of")
+TOLERANCE = 1e-3  # another CPU rounds differently, and a new user's vector is searched for
+
+
+def assert_as_released(found, runs=EXPECTED["runs"]):
+    for run in runs:
+        assert_holds(found[run["id"]], {name: run[name] for name in KEPT}, where=run["id"])
+
+
+def test_every_run_is_there_with_its_figures(recsys):
+    found = recsys.runs()
+    assert list(found) == [run["id"] for run in EXPECTED["runs"]]
+    assert_as_released(found)
+    assert {"Production", "The <favourite>"} <= {run["label"] for run in found.values()}
+
+
+@pytest.mark.parametrize("name", EXPECTED["comparisons"])
+def test_the_same_comparison_and_its_refits_reuse_their_runs(name, recsys):
+    expected = EXPECTED["comparisons"][name]
+    result = rc.compare(load(name), **expected["call"])
+    assert set(result.table["id"]) >= set(expected["ids"])
+    for key in expected["call"]["models"]:
+        answers = answers_of(result[key].refit(), name)
+        assert_holds(answers, EXPECTED["model_files"][key]["answers"], TOLERANCE, key)
+    assert_as_released(recsys.runs())
+
+
+@pytest.mark.parametrize("key", EXPECTED["model_files"])
+def test_a_model_file_gives_what_it_did(key, recsys, tmp_path):
+    expected = EXPECTED["model_files"][key]
+    recsys("export", expected["run"], "-o", tmp_path / "again.safetensors")
+    for path in SAMPLES / f"{key}.safetensors", tmp_path / "again.safetensors":
+        model = rc.load_model(path)
+        assert model.refit_of == expected["refit_of"]
+        assert_holds(answers_of(model, expected["data"]), expected["answers"], TOLERANCE)
+
+
+def test_the_stopped_run_resumes_from_its_checkpoint(recsys):
+    stopped = EXPECTED["stopped"]
+    before = recsys.runs()[stopped["id"]]["curve"][: stopped["checkpoint_epoch"]]
+    rc.compare(load("clicks"), **stopped["call"])
+    run = recsys.runs()[stopped["id"]]
+    assert run["status"] == "finished"
+    assert_holds(run["curve"][: len(before)], before)  # down to their seconds
+
+
+def test_the_bin_gives_its_run_back(recsys, home, monkeypatch):
+    deleted = json.loads(next(home.glob("bin/*/entry.json")).read_bytes())["deleted"]
+    monkeypatch.setattr(time, "time", lambda: deleted + 60)
+    recsys("bin", "--restore", EXPECTED["bin"]["id"])
+    assert_as_released(recsys.runs(), [EXPECTED["bin"]["run"]])
+
+
+@pytest.mark.skipif(not driving.browser_path(), reason="no Chromium")
+def test_a_browser_finds_its_set_up_and_its_pin(home):
+    with driving.Server(home, "--workers", 1) as server, driving.chromium() as browser:
+        page = driving.open_page(browser, "about:blank")
+        cookie = {"name": "arena_browser", "value": EXPECTED["browser"]["id"], "url": server.url}
+        page.context.add_cookies([cookie])
+        page.goto(server.url)
+        for name in EXPECTED["browser"]["names"]:
+            expect(page.locator(".leaderboard")).to_contain_text(name)
