@@ -35,8 +35,11 @@ def lower_bounds() -> str:
 def use(home: Path, default_data: str) -> None:
     os.environ["RECSYS_HOME"] = str(home)
     recsys = (SCRIPTS / "recsys").absolute()
+    # The first command compiles the kernels, which would take all of the second one's time.
+    subprocess.run([recsys, "compare", "toy", "--workers", "1"], check=True, capture_output=True)
     found = subprocess.check_output([recsys, "auto", "shop:5000", "--seconds", "20", "--json"])
-    assert {run["status"] for run in json.loads(found)["runs"]} == {"finished"}
+    runs = json.loads(found)["runs"]
+    assert len(runs) > 1 and {run["status"] for run in runs} == {"finished"}
     subprocess.run([recsys, "report"], check=True)
     with Server(home, command=[recsys]) as server, chromium() as browser:
         page = open_page(browser, f"{server.url}/?models=mf")
@@ -52,7 +55,7 @@ with tempfile.TemporaryDirectory() as scratch:
     Path("versions.txt").write_text(lower_bounds() if is_lowest else pins, "utf-8")
     subprocess.run([sys.executable, "-m", "build", "-q", "--wheel", "-o", ".", ROOT], check=True)
     (wheel,) = Path().glob("*.whl")
-    sources = {"a wheel": wheel.absolute().as_uri(), "a git URL": f"git+{ROOT.as_uri()}"}
+    sources = {"a wheel": wheel.absolute().as_uri(), "a git URL": f"git+file://localhost{ROOT}"}
     venv.create("venv", with_pip=True)
     for extras, default_data in ("", "shop"), (f"[{','.join(EXTRAS)}]", "movielens-small"):
         for number, (name, source) in enumerate(sources.items()):

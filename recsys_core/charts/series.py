@@ -52,7 +52,8 @@ def loss_kind(plan: Plan) -> str:
         return f"{plan.label.partition(', ')[0]}'s own loss"
     name = settings.get("loss", plan.protocol.task.losses[0])
     if name == "softmax":
-        return f"{LOSS_LABELS[name]}, batch {settings['batch_size']}"
+        size, block = settings["batch_size"], getattr(MODELS.get(plan.model), "softmax_rows", None)
+        return f"{LOSS_LABELS[name]}, {min(size, block or size):,} items"
     if name == "cross-entropy" and "negatives" in settings:
         return f"{LOSS_LABELS[name]}, {settings['negatives']} negatives"
     return LOSS_LABELS[name]

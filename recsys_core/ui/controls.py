@@ -188,8 +188,8 @@ def feature_picker(session: Session, request: Request) -> None:
 
 def advanced_controls(session: Session, request: Request, has_auto: bool = False) -> None:
     values = session.setup.values
-    _number("seeds", request.seeds)
     with st.expander("Advanced"):
+        _number("seeds", request.seeds)
         if has_auto:
             _number("seconds", values.get("seconds", USUAL_AUTO_SECONDS), step=15.0)
         for name, spec in SETTING_SPECS.items():

@@ -274,6 +274,12 @@ def test_a_sweep_fills_live_survives_a_reload_and_opens_in_compare(visit):
     expect(filled).to_have_count(4)
     expect(page.get_by_text("4 of 4 runs finished")).to_be_visible()
     settle(page)
+    page.emulate_media(media="print")
+    expect(
+        page.locator(".st-key-cells td", has_text=filled.first.text_content()).first
+    ).to_be_visible()
+    expect(page.locator(".st-key-heat-maps")).to_have_css("display", "block")
+    page.emulate_media(media="screen")
     filled.first.click(force=True)
     expect(page.locator(".leaderboard .name").first).to_contain_text("buckets")
     go_to(page, "Sweep")

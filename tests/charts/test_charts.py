@@ -166,3 +166,10 @@ def test_the_report_words_what_reading_left_out_as_the_leaderboard_does():
     frame.loc[:2, "user"] = None
     page = render_report(rc.compare(frame, ["bias"])._board, sample_users=False)
     assert "Rows that reading the data leaves out or merges: 3 (no user)." in page
+
+
+def test_softmax_losses_share_an_axis_when_as_many_items_compete(ask):
+    def kind(model, size):
+        return loss_kind(ask(model, task="ranking", loss="softmax", batch_size=size).plans()[0])
+
+    assert kind("mf", 2048) == kind("two-tower", 256) != kind("two-tower", 2048)

@@ -36,7 +36,7 @@ def top_five(session: Session, board: Leaderboard) -> None:
     if now and now.finished and (session.trainings.is_small or not board.active):
         try:
             user = _user(session, board)
-            lines, note = _top(session.store, now, user), "The user was drawn by lot, not picked."
+            lines, note = _top(session.store, now, user), "A user drawn by lot."
             note *= "user" not in session.setup.values
             if before and before.finished:
                 earlier = _top(session.store, before, user)

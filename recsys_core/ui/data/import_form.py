@@ -36,6 +36,7 @@ ROLE_OPTIONS = {f"{role}_column": role for role in ROLES}
 JOIN_OPTIONS = {f"{side}_join_column": side for side in ("user", "item")}
 OWN_WIDGETS = (*ROLE_OPTIONS, *JOIN_OPTIONS, *CLICK_OPTIONS, "event_weights")
 MOST_SHOP_ROWS = 20_000_000
+PICKERS_ACROSS = 4  # more would cut off the columns' names on a laptop
 
 
 def add_data(session: Session) -> None:
@@ -161,15 +162,11 @@ def _review(session: Session, pending: PendingImport) -> None:
     if reading.preview is not None:
         st.dataframe(reading.preview.rename(columns=_headings(reading)), hide_index=True)
         (_table_roles if pending.is_table else _roles)(pending, reading)
-        joins = [name for name, side in JOIN_OPTIONS.items() if side in reading.table_columns]
-        for column, name in zip(st.columns(len(ROLES)) if joins else (), joins, strict=False):
-            with column:
-                _join(pending, reading, name)
     _event_weights(pending, outcome)
     about = (
         "Reading options" if pending.is_table else "Context columns, filters and reading options"
     )
-    with st.expander(about), st.grid(4):
+    with st.expander(about), st.grid(PICKERS_ACROSS):
         offered = SHARED_OPTIONS if pending.is_table else READ_SPECS
         for name in (name for name in offered if name not in OWN_WIDGETS):
             _option(pending, reading.columns, name)
@@ -210,21 +207,19 @@ def _headings(reading: Reading) -> dict[str, str]:
 
 
 def _roles(pending: PendingImport, reading: Reading) -> None:
-    *columns, last = st.columns(len(ROLES) + 1)
-    for column, name in zip(columns, ROLE_OPTIONS, strict=True):
-        with column:
+    with st.grid(PICKERS_ACROSS):
+        for name in ROLE_OPTIONS:
             _role(pending, reading, name)
-    with last:
         _table_role(pending, reading, "label")
+        for name in (name for name, side in JOIN_OPTIONS.items() if side in reading.table_columns):
+            _join(pending, reading, name)
 
 
 def _table_roles(pending: PendingImport, reading: Reading) -> None:
-    columns = st.columns([2, 2, 2, 3, 3, 3])
-    for column, role in zip(columns, ("label", "group", "time"), strict=False):
-        with column:
+    with st.grid(len(KIND_OPTIONS)):
+        for role in "label", "group", "time":
             _table_role(pending, reading, role)
-    for column, name in zip(columns[3:], KIND_OPTIONS, strict=True):
-        with column:
+        for name in KIND_OPTIONS:
             _option(pending, reading.columns, name)
 
 
@@ -256,7 +251,7 @@ def _event_weights(pending: PendingImport, outcome: Dataset | InputError | None)
     def changed(kind: str, key: str) -> None:
         pending.override({"event_weights": weights | {kind: st.session_state[key]}})
 
-    with st.grid(len(ROLES)) if weights else nullcontext():
+    with st.grid(PICKERS_ACROSS) if weights else nullcontext():
         for kind, weight in weights.items():
             key = _key(
                 f"{pending.file_changes}-{pending.options.get('event_column')}-weight-{kind}"

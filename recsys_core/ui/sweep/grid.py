@@ -108,7 +108,7 @@ def _progress(session: Session, grid: Grid) -> bool:
         st.progress(done / total, f"{done} of {total} runs finished{left}.")
     table = grid.table(runs)
     picked = []
-    with st.grid(min(2, len(grid.request.models))):
+    with st.grid(min(2, len(grid.request.models)), key="heat-maps"):
         for model, figure in grid_figures(grid, table).items():
             picked.append(chart(figure, f"grid-{model}", height=320))
     picked.append(_best_cells(grid, table))
