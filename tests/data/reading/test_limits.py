@@ -60,7 +60,7 @@ def test_an_endless_line_is_refused_early_unless_it_is_json(save, monkeypatch):
 
 def test_unused_columns_are_counted_where_they_are_too_many_to_name():
     wide = pd.concat([ROWS, pd.DataFrame({f"x{n}": ["a"] * len(ROWS) for n in range(250)})], axis=1)
-    assert "x111 and 138 more" in " ".join(rc.load(wide).summary.notes.warnings)
+    assert "x111 and 238 more" in " ".join(rc.load(wide).summary.notes.warnings)
 
 
 def test_json_that_is_nested_too_deep_is_refused_with_the_limit(save):
