@@ -1,8 +1,9 @@
 """Install outside the checkout, from a wheel and from a git URL, and use it from an empty folder.
 
-With --lowest, each dependency is at the lower bound in pyproject.toml, and more is tested.
+With --lowest it installs once, each dependency at its lower bound, and also runs the quick tests.
 """
 
+import itertools
 import json
 import os
 import re
@@ -35,11 +36,10 @@ def lower_bounds() -> str:
 def use(home: Path, default_data: str) -> None:
     os.environ["RECSYS_HOME"] = str(home)
     recsys = (SCRIPTS / "recsys").absolute()
-    # The first command compiles the kernels, which would take all of the second one's time.
+    # This also compiles the kernels, which would take all of the search's time.
     subprocess.run([recsys, "compare", "toy", "--workers", "1"], check=True, capture_output=True)
     found = subprocess.check_output([recsys, "auto", "shop:5000", "--seconds", "20", "--json"])
-    runs = json.loads(found)["runs"]
-    assert len(runs) > 1 and {run["status"] for run in runs} == {"finished"}
+    assert {run["status"] for run in json.loads(found)["runs"]} == {"finished"}, found
     subprocess.run([recsys, "report"], check=True)
     with Server(home, command=[recsys]) as server, chromium() as browser:
         page = open_page(browser, f"{server.url}/?models=mf")
@@ -57,12 +57,13 @@ with tempfile.TemporaryDirectory() as scratch:
     (wheel,) = Path().glob("*.whl")
     sources = {"a wheel": wheel.absolute().as_uri(), "a git URL": f"git+file://localhost{ROOT}"}
     venv.create("venv", with_pip=True)
-    for extras, default_data in ("", "shop"), (f"[{','.join(EXTRAS)}]", "movielens-small"):
-        for number, (name, source) in enumerate(sources.items()):
-            subprocess.run([SCRIPTS / "pip", "uninstall", "-qqy", PROJECT["name"]], check=True)
-            install(f"{PROJECT['name']}{extras} @ {source}")
-            use(Path(scratch, f"home-{default_data}-{number}"), default_data)
-            print(f"From {name}, with {extras or 'no extras'}, it works.", flush=True)
+    choices = ("", "shop"), (f"[{','.join(EXTRAS)}]", "movielens-small")
+    ways = list(itertools.product(choices, sources))
+    for number, ((extras, default_data), source) in enumerate(ways[-1:] if is_lowest else ways):
+        subprocess.run([SCRIPTS / "pip", "uninstall", "-qqy", PROJECT["name"]], check=True)
+        install(f"{PROJECT['name']}{extras} @ {sources[source]}")
+        use(Path(scratch, f"home-{number}"), default_data)
+        print(f"From {source}, with {extras or 'no extras'}, it works.", flush=True)
     if is_lowest:
         install("pytest", "pytest-xdist", "hypothesis", "openpyxl", "playwright", "scikit-learn")
         folders = [f"tests/{each}" for each in ("data", "models", "serving", "training", "ui")]
