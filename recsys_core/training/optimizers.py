@@ -69,8 +69,10 @@ class Optimizer:
         *d_parameters, d_linear, d_vectors = self.gradients(fields, loss, slope)
         self.steps += 1
         first, second = self.dense_moments
-        move(self.name, self.dense, self._flat(d_parameters), first, second, self.rate, self.steps)
-        self._move_rows(fields, d_linear, d_vectors)
+        with torch.no_grad():  # in PyTorch 2.9, an unused input's gradient itself needs one
+            d_dense = self._flat(d_parameters)
+            move(self.name, self.dense, d_dense, first, second, self.rate, self.steps)
+            self._move_rows(fields, d_linear, d_vectors)
 
     def _flat(self, tensors: Sequence[Tensor]) -> Tensor:
         return torch.cat([each.flatten() for each in tensors] or [self.model.biases[:0]])
