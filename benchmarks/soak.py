@@ -118,7 +118,7 @@ def _act(page: Page, lots: random.Random) -> str:
     if knobs.count() and lots.random() < 0.6:
         knob = knobs.get_by_role("slider").nth(lots.randrange(3))
         knob.press(lots.choice(["ArrowRight", "ArrowRight", "ArrowLeft"]))
-        knobs.locator("button[kind=primary]").dispatch_event("click")
+        knobs.get_by_role("button", name="Train", exact=True).dispatch_event("click")
         return "train"
     name = lots.choice(PAGES) if knobs.count() else "Compare"
     page.get_by_test_id("stTopNavLink").filter(has_text=name).dispatch_event("click")
