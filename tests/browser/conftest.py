@@ -12,8 +12,9 @@ def required(path, reason):
     return path
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Closed after each file, since a thread can drive only one Playwright at a time."""
     advice = "install it, or set RECSYS_BROWSER to its path"
     required(driving.browser_path(), f"no Chromium on PATH; {advice}")
     with driving.chromium() as launched:
@@ -21,7 +22,7 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def server(browser, tmp_path_factory):
+def server(tmp_path_factory):
     with driving.Server(tmp_path_factory.mktemp("app") / "home", "--workers", 2) as started:
         yield started
     assert "Traceback" not in started.log.read_text()
