@@ -1,3 +1,4 @@
+import gc
 import sys
 from functools import cache
 
@@ -14,6 +15,10 @@ from tests.plugins.examples import EXAMPLES
 
 torch.set_num_threads(1)
 small_shop = cache(lambda: generate_shop(4000))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection visits all that the tests import
 
 
 @pytest.fixture(autouse=True)

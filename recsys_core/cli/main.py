@@ -20,6 +20,7 @@ from recsys_core.cli.output import (
 )
 from recsys_core.errors import ArenaError, InputError, PluginError
 from recsys_core.experiments.options import TRAINING_SPECS
+from recsys_core.startup import lasting_imports
 
 INTERRUPTED = 130
 
@@ -33,7 +34,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             _take_over_the_process(options)
         # Workers start before this process imports PyTorch, so that both wait for it at once.
         with _pool(options) as options.pool:
-            return int(import_module(f"recsys_core.cli.commands.{options.command}").main(options))
+            with lasting_imports() if arguments is None else nullcontext():
+                command = import_module(f"recsys_core.cli.commands.{options.command}")
+            return int(command.main(options))
     except PluginError as error:
         print_note(f"recsys: {error}")
         return 2

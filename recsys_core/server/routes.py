@@ -20,6 +20,7 @@ from recsys_core.server.auth import Authentication, is_loopback
 from recsys_core.server.config import ADVICE, ServerConfig
 from recsys_core.server.demo import UPLOAD_MEGABYTES
 from recsys_core.server.shared_state import SharedState
+from recsys_core.startup import lasting_imports
 
 SHIPPED_HOSTS = ["localhost", "127.0.0.1"]  # in .streamlit/config.toml
 
@@ -56,7 +57,8 @@ def _prepare() -> None:
     with suppress(ArenaError):  # the page will show it
         shared = SharedState.get()
         # The same module that the pages import first, so that one import waits for the other.
-        import_module("recsys_core.ui.frame")
+        with lasting_imports():
+            import_module("recsys_core.ui.frame")
         shared.built_in(available_built_ins()[0])
 
 

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from recsys_core.errors import ArenaError
+from recsys_core.startup import lasting_imports
 
 Message = dict[str, Any]
 
@@ -55,11 +56,12 @@ def main(handle: int) -> None:
     threading.Thread(target=_listen, args=(channel, orders), daemon=True).start()
     start = orders.get()
 
-    from recsys_core.models.registry import load_plugins
-    from recsys_core.store.runs import Lease
-    from recsys_core.store.store import Store
-    from recsys_core.workers.recording import attempt
-    from recsys_core.workers.warm_up import warm_up
+    with lasting_imports():
+        from recsys_core.models.registry import load_plugins
+        from recsys_core.store.runs import Lease
+        from recsys_core.store.store import Store
+        from recsys_core.workers.recording import attempt
+        from recsys_core.workers.warm_up import warm_up
 
     os.chdir(start["folder"])  # a plug-in's relative paths mean what they do in the command
     for plugin in start["plugins"]:
