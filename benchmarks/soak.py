@@ -27,23 +27,27 @@ from tests.faults.commands import finish, kill_leaving_no_worker, start
 DATA = "shop:20000"
 # Between them: whole-step kernels, replayed steps, modules, and models solved, sampled or boosted.
 LINE_UPS = (("rating", "mf,nfm,bayes-fm,lightgbm"), ("ranking", "ials,two-tower,lightgcn,ease"))
-SERVER_EVERY, EARLY_EVERY = 10, 7
+SERVER_EVERY, EARLY_EVERY, AHEAD_EVERY = 10, 7, 20
+CROWD_EPOCHS, QUEUE_SECONDS = 3, 600  # short runs, so that many start and end
 PAGES = ("Data", "Explore", "Sweep", "Runs", "Learn")
+ERRORS = "[data-testid=stException], .arena-error"
 
 
 def kills(count: int, home: Path, browser: Browser) -> dict[str, Any]:
-    """Most kills fall while runs are being trained and saved; some fall during start-up."""
+    """Most kills fall while runs are trained and saved, and some in start-up or training ahead."""
     lots, finished, interrupted = random.Random(0), dict[str, Run](), set[str]()
     watcher = Store(home)
     for number in range(count):
         page, seed = None, 100 * number
         if number % SERVER_EVERY == SERVER_EVERY - 1:
             server, link = Server(home), _link(number // SERVER_EVERY, seed)
-            page = open_page(browser, f"{server.url}/?data=shop&{link}")
+            page = open_page(browser, f"{server.url}/?{link}")
             process: psutil.Popen = server.process
         else:
             process = start(home, f"compare {DATA} {_flags(number, seed)}")
-        if number % EARLY_EVERY:
+        if page and number % AHEAD_EVERY < SERVER_EVERY:
+            _wait_for_training_ahead(watcher)
+        elif number % EARLY_EVERY:
             wait_for(lambda: any(run.status == "running" for run in watcher.all_runs()[:40]))
         time.sleep(lots.uniform(0, 1 if number % EARLY_EVERY else 4))
         with suppress(psutil.NoSuchProcess):
@@ -64,13 +68,14 @@ def _flags(number: int, seed: int) -> str:
 
 def _link(number: int, seed: int) -> str:
     task, models = LINE_UPS[number % len(LINE_UPS)]
-    return f"task={task}&models={models}&seed={seed}"
+    return f"data=shop&task={task}&models={models}&seed={seed}"
 
 
 def _check(home: Path, finished: dict[str, Run]) -> set[str]:
     """Returns the interrupted runs, and adds to `finished` those that newly are."""
     store = Store(home)
     assert store.database.query("PRAGMA integrity_check")[0][0] == "ok"
+    assert not store.database.query("SELECT id FROM runs WHERE status = 'running'")
     runs = {run.id: run for run in store.all_runs()}
     assert {run.status for run in runs.values()} <= {"finished", "interrupted"}
     for earlier in finished.values():
@@ -84,33 +89,37 @@ def _check(home: Path, finished: dict[str, Run]) -> set[str]:
     return runs.keys() - finished.keys()
 
 
-def crowd(count: int, minutes: float, home: Path, browser: Browser) -> dict[str, Any]:
-    """Browsers act in turn without waiting for their runs, so all are live at once."""
+def crowd(count: int, minutes: int, home: Path, browser: Browser) -> dict[str, Any]:
+    """Browsers act in turn without waiting for their runs, so all are live at once.
+
+    That leaves no worker idle, so after each minute they pause until one trains ahead.
+    """
     lots, actions = random.Random(0), Counter[str]()
     with Server(home) as server, MemoryWatch(server.process, seconds=2) as memory:
-        pages = [open_page(browser, f"{server.url}/?{_link(n, n)}") for n in range(count)]
+        links = [f"{server.url}/?{_link(n, n)}&epochs={CROWD_EPOCHS}" for n in range(count)]
+        pages = [open_page(browser, link) for link in links]
         for page in pages:
             page.wait_for_selector(".leaderboard")
-        before, deadline = len(memory.own), time.monotonic() + 60 * minutes
-        while time.monotonic() < deadline:
-            for page in pages:
-                shown = page.locator("[data-testid=stException], .arena-error").all_inner_texts()
-                assert not (page.faults or shown), (page.faults, shown, server.log.read_text())
-                actions[_act(page, lots)] += 1
-        statuses = Counter(run.status for run in Store(home).all_runs())
-        ahead = _trained_ahead(home)
+        watcher, megabytes = Store(home), []
+        for _ in range(minutes):
+            before, deadline = len(memory.own), time.monotonic() + 60
+            while time.monotonic() < deadline:
+                for page in pages:
+                    shown = page.locator(ERRORS).all_inner_texts()
+                    assert not (page.faults or shown), (page.faults, shown, server.log.read_text())
+                    actions[_act(page, lots)] += 1
+            megabytes.append(round(median(memory.own[before:]) / 1e6))
+            while _act(pages[0], lots) != "train":  # only Compare trains ahead
+                pass
+            _wait_for_training_ahead(watcher)
+        statuses = Counter(run.status for run in watcher.all_runs())
     assert "Traceback" not in server.log.read_text() and not statuses["failed"]
-    samples = memory.own[before:]
-    fifths = [samples[len(samples) * n // 5 : len(samples) * (n + 1) // 5] for n in range(5)]
-    megabytes = [round(median(fifth) / 1e6) for fifth in fifths]
-    return {"actions": actions, "runs": statuses, "ahead": ahead, "server_megabytes": megabytes}
+    return {"actions": actions, "runs": statuses, "server_megabytes": megabytes}
 
 
-def _trained_ahead(home: Path) -> int:
-    """The runs that were trained ahead, or are waiting to be. There must be some."""
-    count = Store(home).database.query("SELECT count(*) FROM runs WHERE prefetched")[0][0]
-    assert count
-    return count
+def _wait_for_training_ahead(store: Store) -> None:
+    sql = "SELECT id FROM runs WHERE prefetched AND status = 'running'"
+    wait_for(lambda: store.database.query(sql), QUEUE_SECONDS)
 
 
 def _act(page: Page, lots: random.Random) -> str:
@@ -130,7 +139,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=100)
     parser.add_argument("--browsers", type=int, default=10)
-    parser.add_argument("--minutes", type=float, default=5)
+    parser.add_argument("--minutes", type=int, default=5)
     given = parser.parse_args()
     with TemporaryDirectory() as scratch, chromium() as chrome:
         if given.kills:

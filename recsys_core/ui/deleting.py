@@ -11,14 +11,12 @@ from recsys_core.store.runs import Run, digest
 from recsys_core.ui.components import show_text
 from recsys_core.ui.session import Session
 
-KEPT = f"for everyone who uses this store? The bin on Runs keeps it for {DAYS_KEPT} days."
-
 
 def delete_runs_button(session: Session, runs: Sequence[Run]) -> None:
     labels = {run.id: run.label for run in runs}
     what, delete = name_runs(labels), partial(session.store.bin.delete_runs, labels)
     action = partial(_delete, session, what, delete)
-    _confirm(session, "Delete", f"Delete {what}, {KEPT}", "Move to the bin", list(labels), action)
+    _confirm(session, "Delete", _question(session, what), "Move to the bin", list(labels), action)
 
 
 def delete_dataset_button(session: Session) -> None:
@@ -30,16 +28,14 @@ def delete_dataset_button(session: Session) -> None:
         if session.data.key == data.key:
             session.use_data(None)
 
-    question = f"Delete {what}, {KEPT} Your own files are not touched."
+    question = f"{_question(session, what)} Your own files are not touched."
     _confirm(session, "Delete this data", question, "Move to the bin", [data.key], action)
 
 
 def undo_notice(session: Session) -> None:
     if entry := session.just_deleted:
         with st.container(horizontal=True, vertical_alignment="center"):
-            show_text(
-                f"Deleted {entry.label}. The bin on Runs keeps it for {DAYS_KEPT} days.", "info"
-            )
+            show_text(f"Deleted {entry.label}. {_how_long_kept(session)}", "info")
             _restore_button(session, entry, "Undo")
 
 
@@ -62,7 +58,8 @@ def bin_list(session: Session) -> None:
     with st.expander("Bin", icon=":material/delete:"):
         for entry in entries:
             with st.container(horizontal=True, vertical_alignment="center"):
-                show_text(f"Kept until {entry.expiry}: {entry.label}")
+                until = "you leave" if session.shared.config.demo else entry.expiry
+                show_text(f"Kept until {until}: {entry.label}")
                 _restore_button(session, entry, "Restore")
         listed = "".join(f"\n• {entry.label}" for entry in entries)
 
@@ -72,6 +69,16 @@ def bin_list(session: Session) -> None:
 
         question, ids = f"Delete these for good? There is no undo.{listed}", [e.id for e in entries]
         _confirm(session, "Empty the bin", question, "Delete for good", ids, empty)
+
+
+def _question(session: Session, what: str) -> str:
+    whom = "" if session.shared.config.demo else ", for everyone who uses this store"
+    return f"Delete {what}{whom}? {_how_long_kept(session)}"
+
+
+def _how_long_kept(session: Session) -> str:
+    time = "until you leave" if session.shared.config.demo else f"for {DAYS_KEPT} days"
+    return f"The bin on Runs keeps it {time}."
 
 
 def _confirm(

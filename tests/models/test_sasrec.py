@@ -22,11 +22,11 @@ WALKS = pd.DataFrame({"user": USER, "item": (USER + STEP) % ITEMS, "timestamp": 
 SMALL = {"factors": 16, "layers": (1,), "epochs": 6, "batch_size": 128, "dropout": 0.0}
 
 
-def result_on(events, **options):
+def result_on(events, epochs=SMALL["epochs"], **options):
     data = load(events)
     protocol = Protocol.from_options(data.summary, {"task": "ranking", "k": 1} | options)
-    job = Job.of(SASRec, resolve(SASRec, data.summary, protocol.task, SMALL), protocol.task)
-    *_, outcome = train(job, split_dataset(data, protocol))
+    used = resolve(SASRec, data.summary, protocol.task, SMALL | {"epochs": epochs})
+    *_, outcome = train(Job.of(SASRec, used, protocol.task), split_dataset(data, protocol))
     return outcome.result
 
 
@@ -59,8 +59,9 @@ def test_it_says_when_the_data_has_no_order(events):
 
 def test_it_learns_repeats():
     events = WALKS.assign(item=(USER + 7 * (STEP % 2)) % ITEMS)
-    options = {"split": "leave-last-out", "repeat_items": "include", "refit": True}
-    assert result_on(events, **options)["test"]["hit@1"] > 0.9
+    uneven = events[STEP >= USER // ITEMS % 3]  # or the place alone would tell what comes next
+    result = result_on(uneven, epochs=25, split="leave-last-out", repeat_items="include")
+    assert result["valid"]["hit@1"] > 0.8
 
 
 def test_shuffling_keeps_each_users_items_and_their_last():

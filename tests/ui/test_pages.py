@@ -347,6 +347,28 @@ def downloads(monkeypatch):
     return made
 
 
+def test_every_view_with_lists_names_an_id_of_the_filter_that_the_data_lacks(visit, store, trained):
+    data = trained("ease", task="ranking")[0].plan.dataset
+    link = {"data": data, "task": "ranking", "filter": json.dumps({"without": ["no-such"]})}
+    user, newcomer, use = (visit("explore", view=view, **link) for view in ("user", "try", "use"))
+    newcomer.get_by_key(f"picks-{data}").set_value(store.datasets.catalogue(data).item_ids[:1])
+    use.get_by_key("model-version").set_value("tested")
+    for app in user, newcomer, use:
+        assert text_of(app.run()).count("without: ") == 1
+
+
+@pytest.mark.parametrize(
+    ("demo", "words"),
+    [
+        ("false", "this store? The bin on Runs keeps it for 7 days."),
+        ("true", "it until you leave."),
+    ],
+)
+def test_deleting_says_how_long_the_bin_keeps_it(visit, store, monkeypatch, demo, words):
+    monkeypatch.setenv("RECSYS_DEMO", demo)
+    assert words in text_of(visit("data", data="toy"))
+
+
 @pytest.mark.parametrize("exclude", ["auto", "seen", "nothing"])
 def test_the_downloaded_lists_are_those_on_the_page(visit, store, trained, downloads, exclude):
     run = trained("ease", task="ranking")[0]

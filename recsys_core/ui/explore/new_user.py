@@ -11,7 +11,7 @@ from recsys_core.experiments.sample_users import Line
 from recsys_core.serving.new_user import new_user_lists
 from recsys_core.ui.components import panel, show_text
 from recsys_core.ui.explore.chosen_runs import MOST_SEARCHED, Chosen, item_titles, model_of
-from recsys_core.ui.explore.list_options import list_options
+from recsys_core.ui.explore.list_options import filter_warnings, list_options
 from recsys_core.ui.session import Session
 
 FAVOURS_CLASSICS = (
@@ -50,6 +50,7 @@ def new_user_view(session: Session, board: Leaderboard, chosen: Chosen, split: S
                         "Rating", low, high, high, label_visibility="collapsed", **look
                     )
     options, task, lists = list_options(session, board.protocol), board.protocol.task, {}
+    filter_warnings(options, model_of(session.store, chosen[0][1]))
     for entry, run in chosen:
         top, _ = new_user_lists(options.rules(model_of(session.store, run)), ratings)
         if top["fallback"].any():

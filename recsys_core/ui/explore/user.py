@@ -11,7 +11,7 @@ from recsys_core.serving.explanations import explain
 from recsys_core.ui.components import chart, panel, show_text
 from recsys_core.ui.controls import control
 from recsys_core.ui.explore.chosen_runs import Chosen, model_of
-from recsys_core.ui.explore.list_options import list_options
+from recsys_core.ui.explore.list_options import filter_warnings, list_options
 from recsys_core.ui.session import Session
 
 
@@ -31,6 +31,7 @@ def user_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split
         return
     models = {entry.label: model_of(session.store, run) for entry, run in chosen}
     options = list_options(session, board.protocol)
+    filter_warnings(options, next(iter(models.values())))
     found = sample(user, models, split, board.data, board.protocol, options)
     shown = {"sample": found, "lists": found.lists, "whole_history": True}
     panel(markup.render("lists.html", board=board, **shown), "lists")
