@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from recsys_core.charts.colours import model_colour
@@ -16,6 +17,7 @@ from recsys_core.settings import as_text
 from recsys_core.tasks.metrics import describe, direction
 
 HEAT = [[0, "#EEF4FC"], [1, "#62A0E4"]]
+NO_SCORE = [[0, "#C9CDD4"], [1, "#C9CDD4"]]
 HEAT_TEXT = "#10151F"  # over 6 to 1 against every cell, in either theme and on paper
 
 
@@ -34,7 +36,7 @@ def _cell(rows: pd.DataFrame, key: Any, metric: str) -> tuple[float | None, str,
     row = rows.loc[key]
     score = float(row[f"valid_{metric}"])
     if math.isnan(score):
-        return None, "" if row["status"] == "not started" else row["status"], row["id"]
+        return None, row["status"], row["id"]
     return score, f"{score:.4f}", row["id"]
 
 
@@ -66,27 +68,37 @@ def _heat_panel(grid: Grid, model: str, rows: pd.DataFrame, span: tuple[float, f
     cells = [[_cell(rows, (as_text(h), as_text(w)), grid.metric) for w in widths] for h in heights]
     scores, texts, runs = ([[cell[n] for cell in row] for row in cells] for n in range(3))
     x, y = _setting_axis(grid, across), _setting_axis(grid, down)
-    trace = {
-        "type": "heatmap",
-        "x": x["categoryarray"],
-        "y": y["categoryarray"],
-        "z": scores,
-        "text": texts,
-        "texttemplate": "%{text}",
-        "textfont": {"size": 15, "color": HEAT_TEXT},
+    # The cells with no score lie in a grey map of their own, so their status can be read.
+    gaps = [[0 if score is None else None for score in row] for row in scores]
+    unscored = _heat_map(x, y, gaps, texts) | {"colorscale": NO_SCORE, "hoverinfo": "skip"}
+    trace = _heat_map(x, y, scores, texts) | {
         "customdata": runs,
         "zmin": span[0] - 1e-9,
         "zmax": span[1],
-        "xgap": 3,
-        "ygap": 3,
-        "showscale": False,
         "colorscale": HEAT,
         "reversescale": direction(grid.metric) < 0,
         "hoverongaps": False,
         "hovertemplate": "%{text}: click for its curves<extra></extra>",
     }
     title = f"{model_class(model).title}: {_score_title(grid.metric)}, darker is better"
-    return figure(title, [trace], x, y)
+    return figure(title, [unscored, trace], x, y)
+
+
+def _heat_map(
+    x: dict[str, Any], y: dict[str, Any], values: list[list[Any]], texts: list[list[Any]]
+) -> dict[str, Any]:
+    return {
+        "type": "heatmap",
+        "x": x["categoryarray"],
+        "y": y["categoryarray"],
+        "z": values,
+        "text": np.where(pd.isna(np.array(values)), "", texts).tolist(),
+        "texttemplate": "%{text}",
+        "textfont": {"size": 15, "color": HEAT_TEXT},
+        "xgap": 3,
+        "ygap": 3,
+        "showscale": False,
+    }
 
 
 def tuning_figure(searches: Sequence[tuple[Study, list[Trial]]]) -> Figure:

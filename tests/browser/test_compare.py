@@ -267,6 +267,7 @@ def test_predictions_that_are_uploaded_join_the_leaderboard_and_the_link(visit, 
 
 def test_a_sweep_fills_live_survives_a_reload_and_opens_in_compare(visit):
     page = visit("/sweep?data=shop&sweep_models=mlp&values=4,8&epochs=4&patience=0")
+    expect(chart(page, "grid-mlp").get_by_text("not started")).to_have_count(4)
     press(page, "Start")
     filled = chart(page, "grid-mlp").locator(".heatmap-label text", has_text="0.")
     expect(filled.first).to_be_visible()
