@@ -28,7 +28,8 @@ DATA = "shop:20000"
 # Between them: whole-step kernels, replayed steps, modules, and models solved, sampled or boosted.
 LINE_UPS = (("rating", "mf,nfm,bayes-fm,lightgbm"), ("ranking", "ials,two-tower,lightgcn,ease"))
 SERVER_EVERY, EARLY_EVERY, AHEAD_EVERY = 10, 7, 20
-CROWD_EPOCHS, QUEUE_SECONDS = 3, 600  # short runs, so that many start and end
+APP_EPOCHS = 3  # the app trains ahead only where runs are short
+QUEUE_SECONDS = 300
 PAGES = ("Data", "Explore", "Sweep", "Runs", "Learn")
 ERRORS = "[data-testid=stException], .arena-error"
 
@@ -68,7 +69,7 @@ def _flags(number: int, seed: int) -> str:
 
 def _link(number: int, seed: int) -> str:
     task, models = LINE_UPS[number % len(LINE_UPS)]
-    return f"data=shop&task={task}&models={models}&seed={seed}"
+    return f"data=shop&task={task}&models={models}&seed={seed}&epochs={APP_EPOCHS}"
 
 
 def _check(home: Path, finished: dict[str, Run]) -> set[str]:
@@ -96,8 +97,7 @@ def crowd(count: int, minutes: int, home: Path, browser: Browser) -> dict[str, A
     """
     lots, actions = random.Random(0), Counter[str]()
     with Server(home) as server, MemoryWatch(server.process, seconds=2) as memory:
-        links = [f"{server.url}/?{_link(n, n)}&epochs={CROWD_EPOCHS}" for n in range(count)]
-        pages = [open_page(browser, link) for link in links]
+        pages = [open_page(browser, f"{server.url}/?{_link(n, n)}") for n in range(count)]
         for page in pages:
             page.wait_for_selector(".leaderboard")
         watcher, megabytes = Store(home), []
