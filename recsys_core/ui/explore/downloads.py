@@ -20,6 +20,7 @@ from recsys_core.spreadsheets import to_csv
 from recsys_core.store.runs import Run
 from recsys_core.ui.components import panel, plain, show_text
 from recsys_core.ui.explore.chosen_runs import model_of
+from recsys_core.ui.explore.list_options import filter_warnings
 from recsys_core.ui.session import Session
 
 ABOUT_VECTORS = "For a nearest-neighbour index: a user's inner product with an item is the score."
@@ -64,8 +65,7 @@ def _tables(model: Recommender, stem: str) -> None:
 def _top_ten(session: Session, rules: ListRules, stem: str) -> None:
     catalogue = rules.trained.catalogue
     st.subheader("Everyone's top ten", anchor=False)
-    for warning in rules.warnings:
-        show_text(warning, "warning")
+    filter_warnings(rules)
     with st.container(horizontal=True):
         for kind in "CSV", "Parquet":
             name = f"{stem}-top-10.{kind.lower()}"

@@ -11,7 +11,7 @@ from recsys_core.data.protocol import Protocol
 from recsys_core.data.splits import Split
 from recsys_core.experiments.sample_users import ListOptions, exclusion_on_test
 from recsys_core.serving.filters import RANGE_MARK, Filter, ItemColumn, item_columns
-from recsys_core.serving.recommender import Recommender
+from recsys_core.serving.lists import ListRules
 from recsys_core.ui.components import plain, show_text
 from recsys_core.ui.controls import control
 from recsys_core.ui.explore.chosen_runs import MOST_SEARCHED, item_titles
@@ -69,10 +69,9 @@ def filter_summary(session: Session, split: Split) -> None:
         st.button("Clear the filter", on_click=session.setup.forget, args=("filter",))
 
 
-def filter_warnings(options: ListOptions, model: Recommender) -> None:
-    if options.wanted.is_set:
-        for warning in options.rules(model).warnings:
-            show_text(warning, "warning")
+def filter_warnings(rules: ListRules) -> None:
+    for warning in rules.warnings:
+        show_text(warning, "warning")
 
 
 def _some(texts: list[str], joint: str = ", ") -> str:

@@ -50,9 +50,10 @@ def new_user_view(session: Session, board: Leaderboard, chosen: Chosen, split: S
                         "Rating", low, high, high, label_visibility="collapsed", **look
                     )
     options, task, lists = list_options(session, board.protocol), board.protocol.task, {}
-    filter_warnings(options, model_of(session.store, chosen[0][1]))
-    for entry, run in chosen:
-        top, _ = new_user_lists(options.rules(model_of(session.store, run)), ratings)
+    rules = [options.rules(model_of(session.store, run)) for _, run in chosen]
+    filter_warnings(rules[0])
+    for (entry, _), own in zip(chosen, rules, strict=True):
+        top, _ = new_user_lists(own, ratings)
         if top["fallback"].any():
             show_text(f"{entry.label} can tell nothing from these, so it lists what most liked.")
         rows = top[["item", "title", "score"]].to_numpy()

@@ -31,7 +31,8 @@ def user_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split
         return
     models = {entry.label: model_of(session.store, run) for entry, run in chosen}
     options = list_options(session, board.protocol)
-    filter_warnings(options, next(iter(models.values())))
+    if options.wanted.is_set:
+        filter_warnings(options.rules(next(iter(models.values()))))
     found = sample(user, models, split, board.data, board.protocol, options)
     shown = {"sample": found, "lists": found.lists, "whole_history": True}
     panel(markup.render("lists.html", board=board, **shown), "lists")
