@@ -29,7 +29,6 @@ BARS = {
     "ranking": {"popular": 0.134, "ease": 0.273, "mf": 0.257, "two-tower": 0.257, "neumf": 0.240},
 }
 OTHER_BARS = {"rating": 0.942, "like": 0.783, "ranking": None}
-BARS["like"]["logistic"] = BARS["like"]["bias"]  # on ids alone they are the same function
 
 
 def load_split(folder: Path | str) -> Dataset:
