@@ -5,6 +5,7 @@ python -m benchmarks.soak [--kills N] [--browsers N] [--minutes N]
 
 import argparse
 import json
+import math
 import random
 import time
 from collections import Counter
@@ -90,7 +91,7 @@ def _check(home: Path, finished: dict[str, Run]) -> set[str]:
     return runs.keys() - finished.keys()
 
 
-def crowd(count: int, minutes: int, home: Path, browser: Browser) -> dict[str, Any]:
+def crowd(count: int, minutes: float, home: Path, browser: Browser) -> dict[str, Any]:
     """Browsers act in turn without waiting for their runs, so all are live at once.
 
     That leaves no worker idle, so after each minute they pause until one trains ahead.
@@ -101,8 +102,8 @@ def crowd(count: int, minutes: int, home: Path, browser: Browser) -> dict[str, A
         for page in pages:
             page.wait_for_selector(".leaderboard")
         watcher, megabytes = Store(home), []
-        for _ in range(minutes):
-            before, deadline = len(memory.own), time.monotonic() + 60
+        for done in range(math.ceil(minutes)):
+            before, deadline = len(memory.own), time.monotonic() + 60 * min(1, minutes - done)
             while time.monotonic() < deadline:
                 for page in pages:
                     shown = page.locator(ERRORS).all_inner_texts()
@@ -139,7 +140,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=100)
     parser.add_argument("--browsers", type=int, default=10)
-    parser.add_argument("--minutes", type=int, default=5)
+    parser.add_argument("--minutes", type=float, default=5)
     given = parser.parse_args()
     with TemporaryDirectory() as scratch, chromium() as chrome:
         if given.kills:

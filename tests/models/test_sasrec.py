@@ -60,8 +60,9 @@ def test_it_says_when_the_data_has_no_order(events):
 def test_it_learns_repeats():
     events = WALKS.assign(item=(USER + 7 * (STEP % 2)) % ITEMS)
     uneven = events[STEP >= USER // ITEMS % 3]  # or the place alone would tell what comes next
-    result = result_on(uneven, epochs=25, split="leave-last-out", repeat_items="include")
-    assert result["valid"]["hit@1"] > 0.8
+    options = {"split": "leave-last-out", "repeat_items": "include", "refit": True}
+    result = result_on(uneven, epochs=25, **options)
+    assert result["valid"]["hit@1"] > 0.8 and result["test"]["hit@1"] > 0.9
 
 
 def test_shuffling_keeps_each_users_items_and_their_last():
