@@ -3,11 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from recsys_core.data.dataset import Catalogue, Feature, Notes
+from recsys_core.data.dataset import Notes
 from recsys_core.data.reading.ids import folded
 from recsys_core.data.reading.numbers import BLANK_WORDS
-
-LEAKAGE_SHARE = 0.8
 
 
 def check_ids(side: str, ids: pd.Index, notes: Notes) -> None:
@@ -45,30 +43,3 @@ def check_ratings(name: str, levels: np.ndarray, notes: Notes) -> None:
                 f"The value {level:g} in {name!r} lies apart from the others. If it stands for no "
                 "rating, give it as unrated: it is read as a rating."
             )
-
-
-def leaks_label(
-    feature: Feature, catalogue: Catalogue, rows: pd.DataFrame, threshold: float
-) -> bool:
-    """Whether the feature's group means, from half the rows, explain most of the other half."""
-    values = pd.Series(feature.values)
-    if feature.kind == "numeric" and values.nunique() > 20:
-        values = pd.qcut(values, 20, duplicates="drop")
-    keys = rows[catalogue.key_columns[catalogue.key_column(feature)]]
-    groups = pd.factorize(values)[0][keys]
-    fitted = np.random.default_rng(0).random(len(rows)) < 0.5
-    if len(rows) < 40:
-        return False
-    for label in (rows["rating"].astype(float), (rows["rating"] >= threshold).astype(float)):
-        means = label[fitted].groupby(groups[fitted]).mean()
-        guess = means.reindex(groups[~fitted]).fillna(label[fitted].mean()).to_numpy()
-        if np.mean((label[~fitted] - guess) ** 2) < (1 - LEAKAGE_SHARE) * label.var():
-            return True
-    return False
-
-
-def leakage_warning(feature_name: str) -> str:
-    return (
-        f"The feature {feature_name} all but gives away the label. If it is only known after "
-        "the rating, scores that use it are too good to be true."
-    )

@@ -9,13 +9,11 @@ import pandas as pd
 
 from recsys_core.data.dataset import Catalogue, Dataset, Notes, Summary, content_key
 from recsys_core.data.holdout import usable
+from recsys_core.data.leaks import find_leaks, leakage_warning
 from recsys_core.data.periods import find_periods, known_times
-from recsys_core.data.quality_checks import leakage_warning, leaks_label
 from recsys_core.data.repeats import measure_repeats, repeats_earlier_row
 from recsys_core.errors import InputError
 from recsys_core.tasks import Like, Ranking
-
-LEAKAGE_SAMPLE = 200_000
 
 
 def make_dataset(
@@ -47,12 +45,7 @@ def make_dataset(
             notes.warn(f"Every rating is {span[0]:g}, so only the ranking task is possible.")
         else:
             threshold = like_threshold(counts, value_kind)
-            sample = rated.iloc[:: len(rated) // LEAKAGE_SAMPLE + 1]
-            leaking = [
-                feature.name
-                for feature in catalogue.features
-                if leaks_label(feature, catalogue, sample, threshold)
-            ]
+            leaking = find_leaks(catalogue, rated, threshold)
     for feature_name in leaking:
         notes.warn(leakage_warning(feature_name))
     summary = Summary(

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from recsys_core.data.dataset import Summary
+from recsys_core.data.leaks import leakage_warning
 from recsys_core.data.protocol import Protocol
-from recsys_core.data.quality_checks import leakage_warning
 from recsys_core.data.split_notes import click_table_notes, first_release_notes, left_out_text
 from recsys_core.errors import InputError
 from recsys_core.evaluation.curve_warnings import flags, has_blown_up

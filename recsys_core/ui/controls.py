@@ -8,8 +8,8 @@ from typing import Any
 import streamlit as st
 
 from recsys_core.data.builtin import available_built_ins
+from recsys_core.data.leaks import leakage_warning
 from recsys_core.data.protocol import CUTOFFS, SEEDED_SPLITS, SPLITS, possible_splits
-from recsys_core.data.quality_checks import leakage_warning
 from recsys_core.experiments.options import USUAL_AUTO_SECONDS
 from recsys_core.experiments.request import Request
 from recsys_core.models.defaults import feature_names
