@@ -20,6 +20,12 @@ import onnxruntime
 
 FORMAT, VERSION = "recsys-arena/onnx", "1"
 UNKNOWN = -1
+LEFT_OUT = {
+    "judged": {"judged"},
+    "seen": {"training", "held_out"},
+    "training": {"training", "disliked"},
+    "nothing": set(),
+}
 
 
 class Model:
@@ -33,7 +39,7 @@ class Model:
         self.columns, self.has_ids = tables["columns"], "items" in tables
         if self.has_ids:
             self.users, self.items = tables["users"], tables["items"]
-            self.exclude = tables["exclude"]
+            self.exclude = tables["exclude"]  # for an export that has no lists as judged
             self.user_codes = {user: code for code, user in enumerate(self.users["id"])}
             self.item_codes = {item: code for code, item in enumerate(self.items["id"])}
             self.listed = np.array(self.items["listed"])
@@ -57,13 +63,13 @@ class Model:
         return self.session.run(["score"], {"codes": codes})[0] if len(codes) else np.zeros(0)
 
     def recommend(self, user, k=10, context=None, exclude=None):
-        """The best items, each as (id, title, score). `exclude` is seen, training or nothing."""
+        """The best items, each as (id, title, score). `exclude` is as in `recommend`."""
         if not self.has_ids:
             raise ValueError("This model has no users or items. It scores rows: use predict.")
         query = self._codes({**(context or {}), "user": user, "item": None})
         code, allowed = query[0], self.listed.copy()
-        parts = {"seen": ["training", "held_out"], "training": ["training"], "nothing": []}
-        for part in parts[exclude or self.exclude] if code != UNKNOWN else []:
+        exclude = exclude or ("judged" if "judged" in self.seen else self.exclude)
+        for part in LEFT_OUT[exclude] & self.seen.keys() if code != UNKNOWN else []:
             allowed[self.seen[part][code]] = False
         items = allowed.nonzero()[0]
         if code != UNKNOWN and self.users["scored"][code] and len(items):

@@ -26,9 +26,7 @@ from recsys_core.experiments.progress import (
     study_bar,
 )
 from recsys_core.experiments.request import Request
-from recsys_core.files import default_home
 from recsys_core.models.versions import code_digest
-from recsys_core.store.datasets import DatasetStore
 from recsys_core.store.store import Store
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
@@ -132,8 +130,7 @@ def _prepare(
 ) -> tuple[Store, Request]:
     dataset = data if isinstance(data, Dataset) else load(data)
     code_digest.cache_clear()  # a notebook may have changed a model since the last call
-    summary = DatasetStore(default_home()).as_stored(dataset)
-    request = request_of(summary, settings | {"models": models}, every_model)
+    request = request_of(dataset.summary, settings | {"models": models}, every_model)
     for warning in request.warnings():
         warnings.warn(warning, stacklevel=3)
     store = Store()

@@ -11,10 +11,11 @@ from benchmarks.peers.trial import Fit, Trial, Watch, serve
 from benchmarks.quality import job_and_split, load_split
 from recsys_core.data.encoding import encode
 from recsys_core.data.splits import ITEM, USER
-from recsys_core.evaluation.evaluator import score, score_catalogue
+from recsys_core.evaluation.evaluator import score_catalogue
 from recsys_core.models.base import Model
 from recsys_core.models.bayes_fm import BayesianFM
 from recsys_core.parallel import keep_pytorch_to_one_thread, set_threads
+from recsys_core.scoring.scorers import score
 from recsys_core.training.learner import TrainingContext
 
 

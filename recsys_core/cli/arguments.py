@@ -1,6 +1,6 @@
 """Commands and flags. Those for settings are built from the settings' own descriptions."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -117,7 +117,7 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     target.add_argument("--history", action="append", metavar="A,B", help=about)
     _add_output(target, "write every user's list to this .csv or .parquet file")
     recommend.add_argument("-k", type=_count, default=10, metavar="N", help="the list's length")
-    about = "which of the user's own items to leave out: all, those trained on, or none"
+    about = "the user's items to leave out: as judged (the default), all, those trained on, or none"
     recommend.add_argument("--exclude", choices=EXCLUSIONS, help=about)
     for name, (placeholder, about) in FILTERS.items():
         recommend.add_argument(flag(name), action="append", metavar=placeholder, help=about)
@@ -132,8 +132,8 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     export.add_argument("run", metavar="RUN", help=RUN_HELP)
     _add_output(export, "by default MODEL-RUN.safetensors; a name that ends in .onnx gives ONNX")
     for each in recommend, predict, export:
-        about = "first train the run's configuration again on every row"
-        each.add_argument("--refit", action="store_true", help=about)
+        about = "use the run's refit on every row (the default), or the model that was tested"
+        each.add_argument("--refit", action=BooleanOptionalAction, default=True, help=about)
 
     report = command("report", "Write one offline HTML report.", prints_json=False)
     report.add_argument(

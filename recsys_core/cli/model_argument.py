@@ -1,4 +1,4 @@
-"""The RUN argument of the commands that use a model, with --refit."""
+"""The RUN argument of the commands that use a model, which is its refit unless --no-refit."""
 
 from argparse import Namespace
 from collections.abc import Callable
@@ -13,16 +13,18 @@ from recsys_core.store.store import Store
 
 
 def read_model(
-    options: Namespace, check: Callable[[TrainedModel], None] | None = None
+    options: Namespace, check: Callable[[TrainedModel], object] | None = None
 ) -> tuple[Run, Recommender]:
     """`check` may refuse the model before time is spent on its refit."""
     store = Store()
     run = store.find(options.run)
-    if options.refit:
+    if options.refit and run.plan.protocol.holds_out:
         if check:
             check(recommender_of(store, run)._trained)
         run = refitted(store, run, train_with_bars)
     model = recommender_of(store, run)
     if run.plan.refit_of:
         print_note(f"Run {run.id} is {run.plan.description}.")
+    elif run.plan.protocol.holds_out:
+        print_note("This is the model that was tested, so it has not seen the test rows.")
     return run, model

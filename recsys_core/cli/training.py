@@ -18,7 +18,7 @@ def request_from(
     pool: Pool, options: Namespace, every_model: bool = False, **defaults: Any
 ) -> Request:
     data, chosen = read(options), defaults | given(options, options.settings)
-    request = request_of(pool.store.datasets.as_stored(data), chosen, every_model)
+    request = request_of(data.summary, chosen, every_model)
     for warning in request.warnings(flag):
         print_note(f"Warning: {warning}")
     pool.store.datasets.add(data)

@@ -12,8 +12,8 @@ import pandas as pd
 
 from recsys_core.phrases import counted
 
-# Version 1 merged repeats on loading, and keeps the protocol defaults that it was stored under.
-DATASET_VERSION = 2
+# Raise this when `summary.with_findings` changes. The store then works them out again.
+DATASET_VERSION = 3
 # In a click table: the side of every feature, and the kind of value.
 FIELD, LABEL = "field", "label"
 
@@ -151,7 +151,9 @@ class Summary:
     version: int = DATASET_VERSION
     is_log: bool = False  # anything but one rating for each pair of a user and an item
     has_order: bool = False  # of each user's items, though they have no times
-    has_periods: bool = False  # enough different times to split on
+    is_sorted: bool = False  # its codes and splits follow the ids, and not the file's order
+    usual_split: str = "random"
+    outsized_users: list[int] = field(default_factory=list)  # codes
     event_weights: dict[str, float] = field(default_factory=dict)  # by kind, in code order
     repeated_rows: int = 0  # those whose user and item are in another row too, less one each
     repeats: dict[str, Repeats] = field(default_factory=dict)  # among "rows" and "positives"
@@ -182,6 +184,7 @@ class Summary:
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Summary":
         repeats = {among: Repeats(**each) for among, each in stored.get("repeats", {}).items()}
+        stored = {name: value for name, value in stored.items() if name != "has_periods"}
         return replace(cls(**stored), notes=Notes(**stored["notes"]), repeats=repeats)
 
     def to_dict(self) -> dict[str, Any]:

@@ -35,20 +35,23 @@ def build_dataset(
     is_log = (
         rows.value_kind in ("none", "counts") or "event" in rows.columns or bool(repeated.any())
     )
-    if is_log:  # a table of ratings keeps the codes, and so the figures, of release 1.0.0
+    # Times or files settle the split of any other table. Its codes follow the file, which keeps
+    # the runs that are stored for it.
+    is_sorted = is_log or not rows.columns.keys() & {"time", "part"}
+    if is_sorted:
         sort_ids(rows)
     sides = assign_sides(rows, options)
     context = []
     for column in sides["context"]:
         cells = rows.table[column]
-        feature, codes = context_feature(column, cells, rows.kept, options.decimal, is_log)
+        feature, codes = context_feature(column, cells, rows.kept, options.decimal, is_sorted)
         if feature:
             context.append(feature)
             rows.columns[feature.name], rows.roles[feature.name] = codes, column
     give_back_memory()
     filter_rows(rows, options, repeated)
     if not rows.kept.all():
-        renumber(rows, by_id=is_log)
+        renumber(rows, by_id=is_sorted)
     features, titles = _features_and_titles(rows, sides, tables, options, is_log)
     if len(features := features + context) > limits.MAX_FEATURES:
         raise InputError(f"There are {len(features)} features; the limit is {limits.MAX_FEATURES}.")
@@ -58,9 +61,8 @@ def build_dataset(
         Catalogue(*ids, titles, features, new),
         pd.DataFrame(rows.columns, copy=False),
     )
-    return make_dataset(
-        name, catalogue, coded, rows.value_kind, rows.notes, source, is_log, rows.event_weights
-    )
+    about = rows.value_kind, rows.notes, source
+    return make_dataset(name, catalogue, coded, *about, is_log, rows.event_weights, is_sorted)
 
 
 def _features_and_titles(

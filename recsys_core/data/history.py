@@ -45,6 +45,11 @@ class History:
         values = np.ones(seen.nnz, np.float32) if self.weights is None else self.weights
         return sparse.csr_array((values, seen.indices, seen.indptr), seen.shape)
 
+    def knows(self, users: np.ndarray) -> np.ndarray:
+        """bool: whether each of these codes has an item. -1 has none."""
+        starts = self.seen.indptr
+        return (users >= 0) & (starts[users + 1] > starts[users])
+
     def excluded(self, users: np.ndarray) -> np.ndarray:
         """bool [users, items]: what must not be recommended to each of these users."""
         return self.seen[users].toarray() | ~self.rankable

@@ -6,8 +6,17 @@ import numpy as np
 import pandas as pd
 
 from recsys_core.data.clicks.rows import in_own_order, parts_by_group
-from recsys_core.data.dataset import Dataset, Summary
-from recsys_core.data.periods import Periods, find_periods, known_times
+from recsys_core.data.dataset import Catalogue, Dataset, Summary
+from recsys_core.data.dislikes import find_dislikes
+from recsys_core.data.hashing import fingerprints
+from recsys_core.data.outsized_users import without_users
+from recsys_core.data.periods import (
+    FEWEST_ROWS_TO_HOLD_OUT,
+    Periods,
+    find_periods,
+    known_times,
+    tenth_of,
+)
 from recsys_core.data.protocol import SEEDED_SPLITS, Protocol
 from recsys_core.errors import InputError
 from recsys_core.tasks import Ranking, Task
@@ -22,6 +31,7 @@ class Holdout:
     part: np.ndarray
     counts: np.ndarray  # bool: every training event, and the held-out ones that are scored
     others: pd.DataFrame  # items that users had, in rows that neither train nor are scored
+    dislikes: pd.DataFrame  # with `period`, the part in whose time each falls
     left_out: dict[str, int]
     periods: Periods | None
 
@@ -40,29 +50,35 @@ def usable(coded: pd.DataFrame, data: Summary, task: Task) -> np.ndarray:
 def hold_out(data: Dataset, protocol: Protocol) -> Holdout:
     task, summary, events = protocol.task, data.summary, data.coded
     used = usable(events, summary, task)
-    others = events[~used & usable(events, summary, Ranking())]
+    disliked = find_dislikes(events, summary, task)
+    others = events[disliked | (~used & usable(events, summary, Ranking()))]
+    dislikes = events[disliked]
     left_out = {task.unused_rows: int((~used).sum())}
     events = events if used.all() else events[used]
-    events = _in_order(events, summary) if summary.is_log else events
+    events = _in_order(events, summary) if summary.is_log or summary.is_sorted else events
     events = in_own_order(events, data.catalogue) if summary.is_table else events
     periods = None
     if protocol.split == "time":
-        times = known_times(events)
-        periods = find_periods(times, protocol.cutoff, protocol.test_cutoff, protocol.fold)
-        part = periods.part_of(times)
+        usual = without_users(events, summary.outsized_users if protocol.revision else ())
+        cutoffs = protocol.cutoff, protocol.test_cutoff
+        periods = find_periods(known_times(usual), *cutoffs, protocol.fold)
+        part = periods.part_of(known_times(events))
     elif protocol.split == "given":
         part = events["part"].to_numpy()
     elif not protocol.holds_out or events.empty:
         part = np.full(len(events), TRAIN, np.int8)
+    elif protocol.split == "latest":
+        part = _latest_parts(events, data.catalogue)
     else:
         part = _drawn_parts(events, protocol)
+    dislikes = dislikes.assign(period=_period_of(dislikes, events, part, periods, protocol))
     counts = part <= TEST
     for reason, unscored in _unscored(events, part, summary, task).items():
         left_out[reason] = int((unscored & counts).sum())
         counts &= ~unscored
     others = events[~counts] if summary.is_table else pd.concat([others, events[~counts]])
     left_out = {reason: count for reason, count in left_out.items() if count}
-    found = Holdout(events, part, counts, others, left_out, periods)
+    found = Holdout(events, part, counts, others, dislikes, left_out, periods)
     for number, name in enumerate(PART_NAMES[: None if protocol.holds_out else 1]):
         if not found.of(number).any():
             why = "".join(f" Left out: {count:,} ({why})." for why, count in left_out.items())
@@ -113,6 +129,41 @@ def _unscored(
     return found
 
 
+def _period_of(
+    rows: pd.DataFrame,
+    events: pd.DataFrame,
+    part: np.ndarray,
+    periods: Periods | None,
+    protocol: Protocol,
+) -> np.ndarray:
+    """For rows that the split did not deal. Where it has no order, all are known from the start."""
+    if periods:
+        return periods.part_of(known_times(rows))
+    if protocol.split == "given":
+        return rows["part"].to_numpy()
+    found = np.full(len(rows), TRAIN)
+    if protocol.split in ("latest", "leave-last-out") and len(rows):
+        for later in VALID, TEST:
+            held_out = events[part == later]
+            starts = pd.Series(_moments(held_out)).groupby(held_out["user"].to_numpy()).min()
+            found[_moments(rows) >= starts.reindex(rows["user"]).to_numpy()] = later
+    return found
+
+
+def _moments(events: pd.DataFrame) -> np.ndarray:
+    return known_times(events) if "time" in events else events["order"].to_numpy()
+
+
+def _latest_parts(events: pd.DataFrame, catalogue: Catalogue) -> np.ndarray:
+    """Ties go by a hash of the ids, so that the order of the file changes nothing."""
+    users, times = events["user"].to_numpy(), _moments(events)
+    of_user, of_item = map(fingerprints, (catalogue.user_ids, catalogue.item_ids))
+    lots = pd.util.hash_array(of_user[users] ^ pd.util.hash_array(of_item)[events["item"]])
+    part = _last_of_each(users, np.lexsort((lots, times)), tenth_of(np.bincount(users)))
+    part[np.isinf(times)] = TRAIN
+    return part
+
+
 def _drawn_parts(events: pd.DataFrame, protocol: Protocol) -> np.ndarray:
     """A pair's events go together, where its first falls, unless a repeat is to be predicted."""
     by_pair = protocol.split in SEEDED_SPLITS or protocol.task.repeat_items == "exclude"
@@ -132,11 +183,11 @@ def _drawn_parts(events: pd.DataFrame, protocol: Protocol) -> np.ndarray:
     sizes, order = np.bincount(users), np.arange(len(users), dtype=np.int32)
     random.shuffle(order)
     if protocol.split == "per-user":
-        return _last_of_each(users, order, np.maximum(np.rint(sizes / 10), sizes >= 3).astype(int))
+        return _last_of_each(users, order, tenth_of(sizes))
     # Ties go by lot: files are often sorted by item, which would bias "last".
-    times = known_times(events) if "time" in events else events["order"].to_numpy()
+    times = _moments(events)
     order = order[times[order].argsort(kind="stable")]
-    part = _last_of_each(users, order, (sizes >= 3).astype(int))
+    part = _last_of_each(users, order, (sizes >= FEWEST_ROWS_TO_HOLD_OUT).astype(int))
     part[np.isinf(times)] = TRAIN
     return part
 

@@ -1,4 +1,4 @@
-"""The three periods of the time split."""
+"""The three periods of a split in time: everyone's, or each user's own."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 HELD_OUT_SHARE = 0.2
+FEWEST_ROWS_TO_HOLD_OUT = 3  # of one user: one for each part
 
 
 class Periods(NamedTuple):
@@ -31,6 +32,11 @@ def date_text(moment: float) -> str:
 def known_times(events: pd.DataFrame) -> np.ndarray:
     """A row with no time cannot be shown to lie in the future, so it counts as the earliest."""
     return events["time"].fillna(-np.inf).to_numpy()
+
+
+def tenth_of(rows: np.ndarray) -> np.ndarray:
+    """Of each user's rows, how many are for the test. As many are for validation."""
+    return np.maximum(np.rint(rows / 10), rows >= FEWEST_ROWS_TO_HOLD_OUT).astype(int)
 
 
 def find_periods(

@@ -8,6 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from recsys_core.data.dataset import Repeats, Summary
+from recsys_core.data.dislikes import with_dislikes
 from recsys_core.data.periods import seconds
 from recsys_core.data.reading.event_kinds import find_kind
 from recsys_core.data.repeats import is_common_before
@@ -19,6 +20,7 @@ from recsys_core.tasks import TASKS, TASKS_BY_VALUE_KIND, Task, stored_task
 SPLITS = {
     "random": "random 80/10/10 split",
     "per-user": "80/10/10 split within each user",
+    "latest": "each user's latest fifth held out",
     "leave-last-out": "each user's last two interactions held out",
     "time": "split at a moment in time",
     "given": "given validation and test files",
@@ -26,8 +28,9 @@ SPLITS = {
 # No one chooses these. A lesson scores its own training rows, and a refit scores nothing.
 EVERY_ROW_SCORED, EVERY_ROW = "none", "all"
 SEEDED_SPLITS = ("random", "per-user")
-# Which of a user's own items a list leaves out: all, those of the training rows, or none.
-EXCLUSIONS = ("seen", "training", "nothing")
+# Which of a user's own items a list leaves out: those that the test did, all, those of the
+# training rows, or none.
+EXCLUSIONS = ("judged", "seen", "training", "nothing")
 CUTOFFS = ("cutoff", "test_cutoff")
 WHY_NOT = {
     "binary": "its values are only yes and no",
@@ -37,6 +40,8 @@ WHY_NOT = {
 }
 # Raise this when the same options would hold out other rows. Older runs keep their stored split.
 SPLIT_VERSION = 1
+EARLIER_JUDGING = "judged by an earlier release, with new users on neutral scores"
+FIRST_JUDGING = "a user's items left out only in the context of each"
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,8 @@ class Protocol:
     # fmt: on
     split_version: int = SPLIT_VERSION
     fold: int = 0  # how many test periods back from the latest
+    # 1 wherever releases up to 1.1.0 judged in another way, so that their runs are not reused.
+    revision: int = 0
 
     @classmethod
     def from_options(cls, data: Summary, options: Mapping[str, Any]) -> Self:
@@ -74,7 +81,7 @@ class Protocol:
             raise InputError(f"The {key} task does not suit this data: {why}.", "task", tasks)
         if split not in splits:
             why = "validation and test files" if split == "given" else "a time column"
-            why = "users" if data.is_table and split in ("per-user", "leave-last-out") else why
+            why = "users" if data.is_table and split not in ("given", "time") else why
             why = "data without its own test file" if data.has_given_split else why
             raise InputError(f"The {split} split needs {why}.", "split", splits)
         cutoff, test_cutoff = (_cutoff(name, chosen.get(name), split) for name in CUTOFFS)
@@ -91,7 +98,9 @@ class Protocol:
         )
         seed = chosen.get("split_seed", 0) if split in SEEDED_SPLITS else 0
         refit = chosen.get("refit", split == "time" and data.is_log)
-        return cls(suited[key](**own).for_data(data), split, seed, cutoff, test_cutoff, refit)
+        task = with_dislikes(suited[key](**own).for_data(data), data)
+        is_revised = task.ranks or (split == "time" and bool(data.outsized_users))
+        return cls(task, split, seed, cutoff, test_cutoff, refit, revision=int(is_revised))
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
@@ -160,6 +169,17 @@ class Protocol:
     def holds_out(self) -> bool:
         return self.split not in (EVERY_ROW_SCORED, EVERY_ROW)
 
+    @property
+    def is_outdated(self) -> bool:
+        """An earlier release judged its lists, in a way that this one cannot."""
+        return self.task.ranks and self.holds_out and not self.revision
+
+    def is_ordered(self, data: Summary) -> bool:
+        """Whether a user's validation rows come after their training rows, and before the test."""
+        return (
+            self.holds_out and self.split not in SEEDED_SPLITS and (data.has_time or data.has_order)
+        )
+
     def baselines(self, data: Summary) -> tuple[str, ...]:
         """The simple rules, of which a model has to beat the best."""
         return self.task.baselines(data.has_time and self.split not in SEEDED_SPLITS)
@@ -177,7 +197,12 @@ class Protocol:
         split += f" ({', '.join(map(str, filter(None, details)))})" * any(details)
         repeats = self.task.repeat_items and f"repeat items {self.task.repeat_items}d"
         refit = "refitted before the test" * self.refit
-        return ", ".join(filter(None, [split, refit, self.task.description, repeats]))
+        words = [split, refit, self.task.description, repeats]
+        if self.task.ranks and self.task.dislikes:
+            words.append("dislikes not listed")
+        if self.is_outdated:
+            words += [EARLIER_JUDGING, None if repeats else FIRST_JUDGING]
+        return ", ".join(filter(None, words))
 
 
 TASK_HELP = "Predict the rating, predict a like, or rank the catalogue."
@@ -194,15 +219,17 @@ def possible_splits(data: Summary) -> list[str]:
         return ["given"]
     if data.is_table:
         return ["random", *["time"] * data.has_time]
-    in_order = ["leave-last-out"] * (data.has_time or data.has_order)
-    return [*SEEDED_SPLITS, *in_order, *["time"] * data.has_time]
+    if data.has_time:
+        return [*SEEDED_SPLITS, "latest", "leave-last-out", "time"]
+    return [*SEEDED_SPLITS, "latest", "leave-last-out"] if data.has_order else [*SEEDED_SPLITS]
 
 
 def _usual_split(data: Summary, chosen: Mapping[str, Any]) -> str:
+    """A cut-off or a seed asks for the split that has one."""
     splits = possible_splits(data)
-    is_timed_log = data.has_periods and data.value_kind in ("none", "counts")
-    wants_time = any(map(chosen.get, CUTOFFS)) or (is_timed_log and "split_seed" not in chosen)
-    return "time" if wants_time and "time" in splits else splits[0]
+    if any(map(chosen.get, CUTOFFS)) and "time" in splits:
+        return "time"
+    return splits[0] if "split_seed" in chosen else data.usual_split
 
 
 def _cutoff(name: str, value: str | None, split: str) -> str | None:
@@ -233,10 +260,8 @@ def _hit_events(data: Summary, wanted: tuple[str, ...]) -> tuple[str, ...]:
 def _repeat_items(
     data: Summary, ranks: bool, split: str, cutoff: str | None, chosen: str | None
 ) -> str | None:
-    """None where it cannot matter, and by default for what release 1.0.0 stored."""
+    """None where it cannot matter."""
     if not ranks and (split in SEEDED_SPLITS or not data.repeated_rows):
-        return None
-    if data.version == 1 and not chosen:
         return None
     if split in SEEDED_SPLITS:
         return "exclude"

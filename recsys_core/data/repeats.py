@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from recsys_core.data.dataset import Repeats
-from recsys_core.data.periods import find_periods, known_times
+from recsys_core.data.periods import find_periods, known_times, tenth_of
 
 COMMON_SHARE = 0.1
 SAME_VISIT_SECONDS = 3600
@@ -55,7 +55,9 @@ def measure_repeats(events: pd.DataFrame) -> Repeats:
     if "part" in events:
         by_split["given"] = _is_common(again[events["part"] == 0])
     elif times is not None:
-        from_last = pd.Series(times).groupby(events["user"].to_numpy()).rank(ascending=False)
+        users = events["user"].to_numpy()
+        from_last = pd.Series(times).groupby(users).rank(ascending=False)
+        by_split["latest"] = _is_common(again[from_last > 2 * tenth_of(np.bincount(users))[users]])
         by_split["leave-last-out"] = _is_common(again[from_last > 2])
     return Repeats(by_split, turns.tolist())
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from recsys_core.data.dataset import Summary
-from recsys_core.data.protocol import Protocol
 
 
 def left_out_text(
@@ -19,21 +18,11 @@ def click_table_notes(data: Summary) -> list[str]:
     ] * data.is_table
 
 
-def first_release_notes(data: Summary, protocol: Protocol) -> list[str]:
-    """What a data set that release 1.0.0 stored lacks. Its runs and links keep their meaning."""
-    if data.version > 1:
-        return []
+def first_release_notes(data: Summary) -> list[str]:
+    """What a data set that release 1.0.0 stored lacks."""
     if merged := data.notes.dropped.get("repeat merged"):
         return [
             f"Release 1.0.0 merged {merged:,} repeats when it stored this data. Load the file "
             "again to keep every event, which gives more: repeat items, and a sound time split."
-        ]
-    if data.value_kind in ("none", "counts"):
-        return ["Release 1.0.0 stored this log. Load the file again for a sounder protocol."]
-    has_context = any(name.startswith("context.") for name in data.features)
-    if has_context and protocol.task.ranks and protocol.task.repeat_items is None:
-        return [
-            "As in release 1.0.0, a user's own items stay in the lists for other contexts, which "
-            "lowers every figure. Set repeat items to exclude to correct that."
         ]
     return []

@@ -53,9 +53,15 @@ class Split:
     in_context: Rows | None = None  # like `train`, with a pair once in each of its contexts
     others: Rows | None = None  # items that users had, in rows that neither train nor are scored
     valid_others: Rows | None = None  # those of them that are in the validation period
+    dislikes: Rows | None = None  # those of `others` that are dislikes, up to the validation period
+    valid_dislikes: Rows | None = None  # and within it
     refit: "Split | None" = None  # trains on validation too, and so has no validation rows
+    # With no refit: the training and validation events, which a model reads as histories on test.
+    up_to_test: "Split | None" = None
     left_out: dict[str, int] = field(default_factory=dict)  # or merged, by reason
     periods: Periods | None = None
+    new_users: int = 0  # the last of the catalogue, which only a feature table has
+    new_items: int = 0
 
     @property
     def events(self) -> Rows:
@@ -66,12 +72,29 @@ class Split:
         """What the model that is tested and kept was trained on."""
         return self.refit or self
 
+    @property
+    def at_test(self) -> "Split":
+        """Its training rows are the histories that the model which is tested and kept may read."""
+        return self.up_to_test or self.final
+
     def for_features(self, features: Sequence[str]) -> "Split":
         """Context tells rows apart only for a model that sees it."""
         sees_context = any(name in self.catalogue.key_columns for name in features)
         if sees_context and self.in_context is not None:
             return replace(self, train=self.in_context)
         return self
+
+    def with_new_ids(self, features: Sequence[str]) -> "Split":
+        """With the users and items that have no rows, where these features describe them."""
+        sides, own = {name.partition(".")[0] for name in features} - {"context"}, self.catalogue
+        if not sides or not own.new:
+            return self
+        more = own.with_new(sides)
+        users, items = (
+            len(more.user_ids) - len(own.user_ids),
+            len(more.item_ids) - len(own.item_ids),
+        )
+        return replace(self, catalogue=more, new_users=users, new_items=items)
 
     @cached_property
     def user_counts(self) -> np.ndarray:
@@ -105,24 +128,28 @@ def split_dataset(data: Dataset, protocol: Protocol) -> Split:
     events, split = holdout.events, _training(holdout.events[holdout.of(TRAIN)], data, protocol)
     if protocol.split == EVERY_ROW_SCORED:
         return replace(split, valid=split.train, test=split.train)
+    others, dislikes = _rows(holdout.others, data), holdout.dislikes
+    split = replace(split, others=others, dislikes=_rows(dislikes[dislikes.period == TRAIN], data))
     if protocol.split == EVERY_ROW:
-        return replace(split, others=_rows(holdout.others, data), left_out=holdout.left_out)
+        return replace(split, left_out=holdout.left_out)
     valid, test = (
         _rows(merged_rows(events[holdout.of(part)], data, protocol, part), data)
         for part in (VALID, TEST)
     )
-    others = _rows(holdout.others, data)
+    split = replace(split, valid_dislikes=_rows(dislikes[dislikes.period == VALID], data))
     if protocol.task.hit_events:
         unscored = events[(holdout.part == VALID) & ~holdout.counts]
         split = replace(split, valid_others=_rows(unscored, data))
     if protocol.refit:
         both = _training(events[holdout.part <= VALID], data, protocol)
-        split = replace(split, refit=replace(both, test=test, others=others))
+        known = _rows(dislikes[dislikes.period <= VALID], data)
+        split = replace(split, refit=replace(both, test=test, others=others, dislikes=known))
+    elif protocol.task.ranks and protocol.revision and protocol.is_ordered(data.summary):
+        readable = (holdout.part <= VALID) & (split.item_counts > 0)[events["item"]]
+        split = replace(split, up_to_test=_training(events[readable], data, protocol))
     merged = int(holdout.counts.sum()) - len(split.train) - len(valid) - len(test)
     left_out = holdout.left_out | ({"repeat merged within its part": merged} if merged else {})
-    return replace(
-        split, valid=valid, test=test, others=others, left_out=left_out, periods=holdout.periods
-    )
+    return replace(split, valid=valid, test=test, left_out=left_out, periods=holdout.periods)
 
 
 def check_split(split: Split, protocol: Protocol) -> None:
@@ -145,8 +172,7 @@ def _training(events: pd.DataFrame, data: Dataset, protocol: Protocol) -> Split:
     pairs = by_context = merged_rows(events, data, protocol, TRAIN)
     if len(pairs) < len(events) and data.catalogue.key_columns[2:]:
         by_context = merged_rows(events, data, protocol, TRAIN, by_context=True)
-    # Without `repeat_items` the split is release 1.0.0's, which every task shares.
-    has_details = protocol.task.ranks and protocol.task.repeat_items is not None
+    has_details = protocol.task.ranks
     is_weighted = "weight" in events and events["weight"].nunique() > 1
 
     def rows(frame: pd.DataFrame) -> Rows:

@@ -9,8 +9,10 @@ from recsys_core.data.holdout import PART_NAMES
 from recsys_core.data.predictions import Predictions
 from recsys_core.data.splits import PARTS, Split
 from recsys_core.errors import InputError
-from recsys_core.evaluation.evaluator import Evaluation, PredictionEvaluator, RankingEvaluator
-from recsys_core.evaluation.score_table import ScoreTable
+from recsys_core.evaluation.evaluator import PredictionEvaluator
+from recsys_core.evaluation.figures import Evaluation
+from recsys_core.evaluation.ranking_evaluator import RankingEvaluator
+from recsys_core.evaluation.score_table import ScoreTable, TableScorer
 from recsys_core.tasks import Task
 
 MOST_CLIPPED_SHARE = 0.5
@@ -122,7 +124,7 @@ def _evaluate_lists(
     has_list = table.list_lengths(evaluator.queries) > 0
     if not has_list.any():
         raise InputError(f"No {name} user has a list. {SAME_SPLIT}")
-    evaluation = evaluator.of_scores(table.score, table.score_catalogue)
+    evaluation = evaluator.of_scores(table.rank, TableScorer(table))
     rows = getattr(split, part)
     listed, lengths = table.rows(rows.keys) > 0, table.list_lengths(rows.keys)
     findable = evaluator.rankable[rows.items] & (lengths > 0)

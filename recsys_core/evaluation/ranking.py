@@ -1,13 +1,12 @@
-"""Judge top-k lists. Tied scores earn what a random order among them would earn on average."""
+"""The metrics of top-k lists."""
 
 from typing import NamedTuple
 
 import numpy as np
-import torch
+from scipy import sparse
 from scipy.special import gammaln
-from torch import Tensor
 
-from recsys_core.evaluation.top_k import largest
+from recsys_core.scoring.lists import Entries
 
 
 class Places(NamedTuple):
@@ -18,29 +17,22 @@ class Places(NamedTuple):
 
 
 def place(
-    scores: Tensor, query: np.ndarray, column: np.ndarray, k: int
-) -> tuple[Places, np.ndarray]:
-    """`scores` is [queries, candidates], -inf if excluded. Target n is at query[n], column[n].
+    lists: Entries, query: np.ndarray, item: np.ndarray, k: int, shares_ties: bool = False
+) -> Places:
+    """Of the held-out `item` of each `query`.
 
-    Also gives the lists: [queries, k] columns, -1 where there are too few candidates.
+    With `shares_ties`, equal scores earn what a random order among them would earn on average.
     """
-    best, top = _lists(scores, k)
-    own = scores.numpy()[query, column]
-    above, tied = (best[query] > own[:, None]).sum(1), (best[query] == own[:, None]).sum(1)
-    # A tie with the last of the list may go on beyond it.
-    at_edge = (own == best[query, -1]) & np.isfinite(own)
-    edge_queries, edge_of = np.unique(query[at_edge], return_inverse=True)
-    tied[at_edge] = (scores.numpy()[edge_queries] == best[edge_queries, -1:]).sum(1)[edge_of]
-    places = Places(np.where(np.isfinite(own), above, k), tied.clip(1))
-    return places, np.where(np.isfinite(best), top, -1)
-
-
-def _lists(scores: Tensor, k: int) -> tuple[np.ndarray, np.ndarray]:
-    """`torch.topk` settles a tie for the last place, so coverage does not depend on the route."""
-    best, top = largest(scores.numpy(), min(k + 1, scores.shape[1]))
-    if len(tied := (best[:, k:] == best[:, k - 1 : k]).any(1).nonzero()[0]):
-        top[tied, :k] = scores[tied].topk(k).indices.numpy()
-    return best[:, :k], top[:, :k]
+    starts_tie = np.ones(len(lists.rank), bool)
+    if shares_ties:
+        starts_tie[1:] = (lists.rank[1:] == 1) | (lists.score[1:] != lists.score[:-1])
+    tie = starts_tie.cumsum()  # from 1, as 0 stands for an item that is not listed
+    above, tied = np.append(k, lists.rank[starts_tie] - 1), np.bincount(tie, minlength=1).clip(1)
+    shape = [
+        1 + max(a.max(initial=0), b.max()) for a, b in ((lists.query, query), (lists.item, item))
+    ]
+    own = sparse.csr_array((tie, (lists.query, lists.item)), tuple(shape))[query, item]
+    return Places(above[own], tied[own])
 
 
 def chance_listed(places: Places, k: int) -> np.ndarray:
@@ -100,9 +92,3 @@ def _chance_of_none(pool: np.ndarray, wanted: np.ndarray, drawn: np.ndarray) -> 
     spare = pool - wanted - drawn
     ways = gammaln(pool - wanted + 1) - gammaln(spare.clip(0) + 1)
     return np.where(spare < 0, 0, np.exp(ways - gammaln(pool + 1) + gammaln(pool - drawn + 1)))
-
-
-def is_flat(scores: Tensor) -> bool:
-    """Whether no query tells any two of its candidates apart."""
-    lowest = scores.nan_to_num(neginf=torch.inf).amin(1)
-    return bool((scores.amax(1) <= lowest).all())

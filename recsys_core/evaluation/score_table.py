@@ -1,14 +1,15 @@
 """Predictions that were made elsewhere, looked up where a model would compute its scores."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
-import torch
 from scipy import sparse
-from torch import Tensor
 
 from recsys_core.data.dataset import Catalogue
 from recsys_core.data.predictions import Predictions, context_codes
 from recsys_core.data.splits import ITEM, PARTS, USER
+from recsys_core.scoring.scorers import Scorer
 
 
 class ScoreTable:
@@ -20,6 +21,9 @@ class ScoreTable:
     def __init__(self, predictions: Predictions, catalogue: Catalogue, part: str) -> None:
         keys = predictions.keys
         self._scores = np.r_[np.nan, predictions.scores]
+        # Lists are cut in single precision, which would make ties of scores that differ.
+        by_user = pd.Series(predictions.scores).groupby(keys["user"].to_numpy())
+        self._ranks = np.r_[np.nan, by_user.rank(method="dense")].astype(np.float32)
         if "part" in keys:
             keys = keys[keys["part"] == PARTS.index(part)]
         contexts = [f for f in catalogue.features if f.side == "context" and f.name in keys]
@@ -38,8 +42,14 @@ class ScoreTable:
     def score(self, keys: np.ndarray) -> np.ndarray:
         return self._scores[self.rows(keys)]
 
-    def score_catalogue(self, queries: np.ndarray) -> Tensor:
-        return torch.from_numpy(self._scores[self._rows[self._query_numbers(queries)].toarray()])
+    def rank(self, keys: np.ndarray) -> np.ndarray:
+        """Numbers in the order of one user's scores."""
+        return self._ranks[self.rows(keys)]
+
+    def candidates(self, queries: np.ndarray) -> sparse.csr_array:
+        """[queries, items], with the numbers of `rank`."""
+        own = self._rows[self._query_numbers(queries)]
+        return sparse.csr_array((self._ranks[own.data], own.indices, own.indptr), own.shape)
 
     def list_lengths(self, queries: np.ndarray) -> np.ndarray:
         return np.diff(self._rows.indptr)[self._query_numbers(queries)]
@@ -48,3 +58,15 @@ class ScoreTable:
         columns = [keys[:, USER], *(codes[keys[:, column]] for column, codes in self._contexts)]
         numbers = self._queries.get_indexer(pd.MultiIndex.from_arrays(columns))
         return np.where(numbers < 0, len(self._queries), numbers)
+
+
+@dataclass(frozen=True, eq=False)
+class TableScorer(Scorer):
+    is_thread_safe = False
+    table: ScoreTable
+
+    def scores(self, queries: np.ndarray) -> sparse.csr_array:
+        return self.table.candidates(queries)
+
+    def sizes(self, queries: np.ndarray) -> np.ndarray:
+        return self.table.list_lengths(queries)

@@ -6,14 +6,14 @@ A model can predict the ratings that people gave, and still not know what they w
 from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 
 from recsys_core.data.history import trusted_count
 from recsys_core.data.splits import ITEM, UNKNOWN, USER, Split
 from recsys_core.evaluation import ranking
-from recsys_core.evaluation.evaluator import score
 from recsys_core.evaluation.intervals import Measurement
 from recsys_core.evaluation.standings import FEWEST_USERS
+from recsys_core.scoring.lists import Cut, TieOrder
+from recsys_core.scoring.scorers import score
 from recsys_core.tasks.metrics import mean_of
 
 if TYPE_CHECKING:
@@ -55,14 +55,13 @@ def _gains(
     keys[:, :, USER], keys[:, :, ITEM] = users[:, None], items
     liked = liked[np.isin(liked[:, USER], users)]
     user = np.searchsorted(users, liked[:, USER])
-    column = np.where(np.isin(liked[:, ITEM], items), np.searchsorted(items, liked[:, ITEM]), -1)
-    had = split.history.seen[users][:, items].toarray()
+    cut = Cut(LENGTH, np.ones(len(items), bool), TieOrder(split.item_counts[items]))
+    had = split.history.seen[users][:, items]
 
     def ndcg(scores: np.ndarray) -> np.ndarray:
-        # The extra last column stands for the items that no list may hold.
-        scores = np.pad(np.where(had, -np.inf, scores), ((0, 0), (0, 1)), constant_values=-np.inf)
-        places, _ = ranking.place(torch.from_numpy(scores), user, column, LENGTH)
+        lists = cut(scores.astype(np.float32), had)
+        places = ranking.place(lists._replace(item=items[lists.item]), user, liked[:, ITEM], LENGTH)
         return ranking.list_metrics(places, user, LENGTH)["ndcg"]
 
     own = score(model, keys.reshape(-1, liked.shape[1])).reshape(had.shape)
-    return ndcg(own) - ndcg(split.item_counts[items])
+    return ndcg(own) - ndcg(np.tile(split.item_counts[items], (len(users), 1)))

@@ -183,7 +183,7 @@ class Leaderboard:
             )
         notes += filter(None, [left_out_text(result.get("left_out", {}))])
         notes += [ADVICE] * any(TRAILS_POPULARITY in each["warnings"] for each in results)
-        return notes + click_table_notes(self.data) + first_release_notes(self.data, self.protocol)
+        return notes + click_table_notes(self.data) + first_release_notes(self.data)
 
     def more_metrics(self) -> tuple[list[str], list[list[Any]]] | None:
         """A header and rows, of the test figures that the leaderboard has no room for."""

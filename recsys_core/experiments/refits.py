@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import groupby
 
+from recsys_core.data.dislikes import with_dislikes
 from recsys_core.data.protocol import EVERY_ROW, Protocol
 from recsys_core.errors import InputError
 from recsys_core.models.registry import MODELS
@@ -20,15 +21,18 @@ def refit_plan(store: Store, run: Run) -> Plan:
     if (plan.version, plan.engine) != (version_of(MODELS[plan.model]), ENGINE_VERSION):
         raise InputError(
             f"{run.label} earned its figures with other code than a refit would use. Train it "
-            "again first."
+            "again first, or use the model that was tested, which --no-refit gives."
         )
     if not (epochs := chosen_epochs(store.curve(run.id), plan.protocol.task.metric)):
         raise InputError(
             f"Run {run.id} has been deleted. Restore it from the bin, or train it again."
         )
+    task = plan.protocol.task
+    if plan.protocol.is_outdated:  # its release did not look for dislikes
+        task = with_dislikes(task, store.datasets.summary(plan.dataset))
     return replace(
         plan,
-        protocol=Protocol(plan.protocol.task, EVERY_ROW),
+        protocol=Protocol(task, EVERY_ROW),
         label=f"{run.label}, refitted",
         is_baseline=False,
         refit_of=run.id,

@@ -56,8 +56,8 @@ def draw_users(split: Split, count: int, seed: int | None = None) -> list[str]:
 
 
 def exclusion_on_test(protocol: Protocol) -> str:
-    """What `recommend` must exclude to give the lists that were judged."""
-    return "nothing" if protocol.task.lists_repeats else "training"
+    """What `recommend` must exclude for a list to be able to hold the test items."""
+    return "judged" if protocol.task.ranks else "training"
 
 
 def moves(now: Sequence[Line], before: Sequence[Line]) -> list[Line]:

@@ -131,7 +131,7 @@ class ServingCosts:
 def _measure(store: Store, run: Run) -> Cost:
     try:
         model = recommender_of(store, run)
-        calls = _calls(model, store.datasets.split(run.plan.dataset, run.plan.protocol), run)
+        calls = _calls(model, store.datasets.split(run.plan.dataset, run.plan.protocol))
         disturbed = _is_training(store)
         milliseconds = 1000 * _median_seconds(calls)
         disturbed |= _is_training(store)
@@ -143,7 +143,7 @@ def _measure(store: Store, run: Run) -> Cost:
     return Cost(run.id, milliseconds, size, torch.get_num_threads(), disturbed)
 
 
-def _calls(model: Recommender, split: Split, run: Run) -> list[Callable[[], object]]:
+def _calls(model: Recommender, split: Split) -> list[Callable[[], object]]:
     """The same for every model of a leaderboard."""
     catalogue = split.catalogue
     if catalogue.is_table:
@@ -158,11 +158,7 @@ def _calls(model: Recommender, split: Split, run: Run) -> list[Callable[[], obje
     # Users with training rows: anyone else gets the fallback list, which costs next to nothing.
     known = pd.Series(split.train.keys[:, USER]).drop_duplicates()
     users = known.sample(min(MOST_CALLS, len(known)), random_state=0)
-    exclude = "nothing" if run.plan.protocol.task.lists_repeats else None  # or it would warn
-    return [
-        partial(model.recommend, catalogue.user_ids[user], LIST_LENGTH, exclude=exclude)
-        for user in users
-    ]
+    return [partial(model.recommend, catalogue.user_ids[user], LIST_LENGTH) for user in users]
 
 
 def _median_seconds(calls: Sequence[Callable[[], object]]) -> float:

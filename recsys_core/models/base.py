@@ -11,12 +11,12 @@ from torch import Tensor, nn
 from recsys_core.data.dataset import Summary
 from recsys_core.data.encoding import Encoding
 from recsys_core.data.history import History
-from recsys_core.data.splits import ITEM, UNKNOWN, USER
+from recsys_core.data.splits import UNKNOWN, USER, Split
 from recsys_core.errors import InputError
 from recsys_core.models.versions import read_source
+from recsys_core.scoring.scorers import EveryItem, Scorer
 from recsys_core.settings import MAX_LAYERS, Setting, Settings
 from recsys_core.tasks import TASKS, Task
-from recsys_core.training.fold_in import Picks
 from recsys_core.training.learner import Learner, TrainingContext
 
 Diagram = tuple[tuple[str, ...], ...]
@@ -61,8 +61,7 @@ class Model(nn.Module):
     needs_ids: ClassVar[bool] = False  # though it takes features, it cannot do with them alone
     uses_gpu: ClassVar[bool] = False
     has_own_loss: ClassVar[bool] = False  # which then shares no chart with another model's
-    lists_repeats: ClassVar[bool] = False  # whether its point is to list what a user has had
-    encodes_history: ClassVar[bool] = False  # a user's vector is computed, and not looked up
+    reads_history: ClassVar[bool] = False  # it scores from a user's items, and not from their id
     layer_name: ClassVar[str] = ""  # what one is called, if its layers have no width of their own
     memory_advice: ClassVar[str] = ""
     score_note: ClassVar[str] = ""  # says all there is to say of a score, given as {}
@@ -161,11 +160,18 @@ class Model(nn.Module):
         """[rows] logits."""
         raise NotImplementedError
 
-    def score_catalogue(self, queries: Tensor) -> Tensor:
-        """[queries, items] logits: every item in each query's context."""
-        keys = queries[:, None, :].repeat(1, self.item_count, 1)
-        keys[:, :, ITEM] = torch.arange(self.item_count, device=keys.device)
-        return self.score(keys.flatten(0, 1)).view(len(queries), self.item_count)
+    def scorer(self) -> Scorer:
+        """The same logits, in the form from which lists are made soonest."""
+        return EveryItem(self)
+
+    @classmethod
+    def history_on_test(cls, split: Split) -> History:
+        """The `history` of the model that is tested and kept."""
+        return (split.at_test if cls.reads_history else split.final).history
+
+    def read_history(self, past: Split) -> None:
+        """If it `reads_history`: take these training rows for what its users have had."""
+        self.history = past.history
 
     def keys_of(self, column: int, codes: np.ndarray) -> Tensor:
         """Keys that hold these codes in one column and nothing else."""
@@ -184,26 +190,9 @@ class Model(nn.Module):
         """[codes, factors]: the vectors of users or of items."""
         raise InputError(f"{self.title} learns no embeddings. Choose a model such as MF.")
 
-    def score_vectors(self, side: int, keys: Tensor) -> Tensor | None:
-        """[keys, width] for queries (USER) or items (ITEM). Their inner product is the logit."""
-        return None
-
-    def item_weights(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray | None:
-        """[sources, targets]: what having the first item adds to the second's score."""
-        return None
-
     def parts_of_score(self) -> ScoreParts | None:
         return None
 
     def terms_of_score(self, key: np.ndarray) -> dict[tuple[int, ...], float] | None:
         """One row's logit as a sum: by field or pair of fields, after the starting point `()`."""
         return None
-
-    def scores_for_anyone(self) -> np.ndarray | None:
-        """[items]: for a user of whom nothing is known, in place of the task's own rule."""
-        return None
-
-    def score_new_user(self, picks: Picks, items: np.ndarray) -> np.ndarray | None:
-        """Logits for someone who is known by their picks alone."""
-        weights = self.item_weights(picks.chosen, items)
-        return picks.chosen_weights @ weights if weights is not None and weights.any() else None

@@ -12,10 +12,11 @@ from recsys_core.data.protocol import Protocol
 from recsys_core.data.shop import generate_shop
 from recsys_core.data.splits import UNKNOWN, split_dataset
 from recsys_core.errors import PluginError
-from recsys_core.evaluation.evaluator import evaluator_for, score, score_catalogue
+from recsys_core.evaluation.evaluator import evaluator_for
 from recsys_core.models.base import Model
 from recsys_core.models.defaults import resolve
 from recsys_core.models.plugins import check_declarations, own_errors
+from recsys_core.scoring.scorers import EveryItem, score
 from recsys_core.training.job import Job
 from recsys_core.training.loop import train
 from recsys_core.training.records import Outcome
@@ -81,7 +82,8 @@ class _Trial:
         job, outcome = self.job, self.outcome
         arrays = {name: np.asarray(array, order="C") for name, array in outcome.weights.items()}
         saved = safetensors.numpy.load(safetensors.numpy.save(arrays))
-        model = job.model(outcome.encoding, job.settings, job.task, self.split.history)
+        history = job.model.history_on_test(self.split)
+        model = job.model(outcome.encoding, job.settings, job.task, history)
         model.set_state({name: torch.tensor(array) for name, array in saved.items()})
         return model.eval()
 
@@ -91,14 +93,13 @@ class _Trial:
         return outcome
 
     def _reports_truly(self) -> bool:
-        again = evaluator_for(self.split, "test", self.outcome.scale)(self.restored).values
+        again = evaluator_for(self.split.final, "test", self.outcome.scale)(self.restored).values
         return _close(list(again.values()), list(self.outcome.result["test"].values()))
 
     def _catalogue_agrees(self) -> bool:
         queries = self.split.test.keys[:3]
-        with torch.no_grad():
-            pairs = Model.score_catalogue(self.restored, torch.from_numpy(queries))
-        return _close(score_catalogue(self.restored, queries).numpy(), pairs.numpy())
+        own, by_pairs = self.restored.scorer(), EveryItem(self.restored)
+        return _close(own.every_score(queries), by_pairs.every_score(queries))
 
 
 def _close(one: np.typing.ArrayLike, other: np.typing.ArrayLike) -> bool:

@@ -6,10 +6,11 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from recsys_core.data.splits import ITEM, UNKNOWN
-from recsys_core.models.layers import with_biases
 from recsys_core.models.module_model import ModuleModel
+from recsys_core.models.sides import with_biases
+from recsys_core.scoring.picks import Picks
+from recsys_core.scoring.scorers import Scorer, Vectors
 from recsys_core.settings import Setting
-from recsys_core.training.fold_in import Picks
 from recsys_core.training.learner import Learner, TrainingContext
 from recsys_core.training.module_learner import ModuleLearner
 
@@ -54,10 +55,6 @@ class CosineModel(ModuleModel):
         products = self.user_vectors(distinct)[row] * self.item_vectors()[items]
         return products.sum(1) / self.temperature + self.bonus[items]
 
-    def predict_all(self, users: Tensor) -> Tensor:
-        scaled = self.user_vectors(users) / self.temperature
-        return torch.addmm(self.bonus, scaled, self.item_vectors().T)
-
     @property
     def has_embeddings(self) -> bool:
         return True
@@ -67,18 +64,21 @@ class CosineModel(ModuleModel):
         chosen = torch.tensor(codes).long()
         return (self.item_vectors()[chosen] if side == ITEM else self.user_vectors(chosen)).numpy()
 
-    def score_vectors(self, side: int, keys: Tensor) -> Tensor:
+    def scorer(self) -> Scorer:
+        return Vectors(self, self._vectors, new_user=self._new_user)
+
+    def _vectors(self, side: int, keys: Tensor) -> Tensor:
         codes = keys[:, side].long()
         if side == ITEM:
             vectors = with_biases(side, self.item_vectors()[codes], self.bonus[codes])
         else:
             scaled = self.user_vectors(codes) / self.temperature
-            vectors = with_biases(side, scaled, torch.zeros(len(codes)))
+            vectors = with_biases(side, scaled, scaled.new_zeros(len(codes)))
         return vectors * (codes != UNKNOWN)[:, None]
 
     @torch.no_grad()
-    def score_new_user(self, picks: Picks, items: np.ndarray) -> np.ndarray | None:
+    def _new_user(self, picks: Picks) -> np.ndarray | None:
         if not picks.liked.any():
             return None
         user = self.new_user_vector(torch.tensor(picks.items[picks.liked]).long())
-        return self.embed(ITEM, items) @ user.numpy() / self.temperature + self.bonus.numpy()[items]
+        return (self.item_vectors() @ user / self.temperature + self.bonus).numpy()

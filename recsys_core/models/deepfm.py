@@ -4,8 +4,10 @@ from torch import Tensor
 
 from recsys_core.models.base import ScoreParts
 from recsys_core.models.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
-from recsys_core.models.fm import FactorizationMachine, fm, fm_on_every_pair
+from recsys_core.models.fm import FactorizationMachine, fm
 from recsys_core.models.layers import Tower
+from recsys_core.models.sides import by_sides
+from recsys_core.scoring.scorers import Scorer
 
 
 class DeepFM(EmbeddingModel):
@@ -26,9 +28,18 @@ class DeepFM(EmbeddingModel):
     def forward(self, fields: Fields) -> Tensor:
         return self.offset + fm(fields) + self.tower(fields.vectors.flatten(1)).squeeze(1)
 
-    def score_sides(self, query: Fields, item: Fields) -> Tensor:
+    def quick_scorer(self) -> Scorer:
+        return by_sides(self, self._on_every_pair)
+
+    def _on_every_pair(self, query: Fields, item: Fields) -> Tensor:
         deep = self.tower.on_every_sum(query.vectors.flatten(1), item.vectors.flatten(1))
         return self.offset + fm_on_every_pair(query, item) + deep
 
     def sum_of(self) -> ScoreParts:
         return ScoreParts(pairs=True, rest="Hidden layers")
+
+
+def fm_on_every_pair(query: Fields, item: Fields) -> Tensor:
+    """Pairs of fields lie within the query, within the item, or across: one matrix product."""
+    across = query.vectors.sum(1) @ item.vectors.sum(1).T
+    return across.add_(fm(query)[:, None]).add_(fm(item))

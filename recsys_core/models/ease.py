@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
+from scipy import sparse
 
 from recsys_core.files import readable_size
 from recsys_core.models.base import Size
 from recsys_core.models.custom_model import CustomModel, TrainingData
 from recsys_core.models.inverting import blocks, invert_in_place
+from recsys_core.scoring.scorers import ItemToItem, Scorer
 from recsys_core.settings import Setting, Settings
 
 ROWS_PER_BLOCK = 128
@@ -27,6 +29,7 @@ class EASE(CustomModel):
     )
     diagram = (("history", "item weights"),)
     tasks = ("ranking",)
+    reads_history = True
     memory_advice = (
         f"It grows with the square of the items, up to {MOST_ITEMS:,} of them: set a minimum of "
         "interactions per item when loading, or choose item-knn or rp3beta."
@@ -73,18 +76,17 @@ class EASE(CustomModel):
         ]
 
     def predict_all(self, users: np.ndarray) -> np.ndarray:
-        had, weights = self.history.matrix[users], self.arrays["weights"]
-        if "items" not in self.arrays:
-            return had @ weights
-        scores = np.zeros(had.shape, np.float32)
-        scores[:, self._kept] = had[:, self._kept] @ weights
-        return scores
+        return self._of_histories(self.history.matrix[users])
 
-    def item_weights(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        place = np.full(self.item_count, -1)
-        place[self._kept] = np.arange(len(self._kept))
-        rows, columns = np.ix_(place[sources], place[targets])
-        return np.where((rows < 0) | (columns < 0), 0, self.arrays["weights"][rows, columns])
+    def scorer(self) -> Scorer:
+        return ItemToItem(self.history.matrix, self._of_histories)
+
+    def _of_histories(self, had: sparse.csr_array) -> np.ndarray:
+        if "items" not in self.arrays:
+            return had @ self.arrays["weights"]
+        scores = np.zeros(had.shape, np.float32)
+        scores[:, self._kept] = had[:, self._kept] @ self.arrays["weights"]
+        return scores
 
     @property
     def _kept(self) -> np.ndarray:

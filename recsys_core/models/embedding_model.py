@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any, ClassVar
 
@@ -12,12 +13,13 @@ from torch import Tensor, nn
 from recsys_core.data.encoding import NEUTRAL_ROW
 from recsys_core.data.splits import ITEM, UNKNOWN
 from recsys_core.models.base import Model, ScoreParts, Size
-from recsys_core.models.layers import with_biases
 from recsys_core.models.versions import is_edited
+from recsys_core.scoring.picks import Picks
+from recsys_core.scoring.scorers import EveryItem, Scorer
 from recsys_core.settings import Settings
 from recsys_core.tasks import Task
 from recsys_core.training.fields import Fields, large_zeros
-from recsys_core.training.fold_in import NewUser, Picks
+from recsys_core.training.fold_in import NewUser
 from recsys_core.training.learner import Learner, TrainingContext
 from recsys_core.training.table_learner import TableLearner
 
@@ -28,7 +30,7 @@ GRADIENT_SETTINGS = frozenset(
 LAYER_SETTINGS = frozenset({"layers", "dropout", "activation", "batch_norm"})
 VALUES_PER_BLOCK = 500_000  # scoring works in blocks that stay in the processor's cache
 CODES_PER_BLOCK = 20_000
-NEEDED_TO_TRAIN = ("towers", "softmax_vectors")  # so they hold for an edited model too
+NEEDED_TO_TRAIN = ("softmax_vectors",)  # so it holds for an edited model too
 DEFINE_THE_SCORE = frozenset(
     {"__init__", "prepare", "build", "__call__", "forward", "slots", "gather", "fields_of", "score"}
 )
@@ -88,7 +90,7 @@ class EmbeddingModel(Model):
     @classmethod
     def losses(cls, task: Task) -> tuple[str, ...]:
         """Only a vector for each side can score every pair in a batch."""
-        has_sides = cls.offers("towers") or cls.offers("softmax_vectors")
+        has_sides = cls.offers("softmax_vectors")
         return tuple(loss for loss in task.losses if loss != "softmax" or has_sides)
 
     def learner(self, context: TrainingContext) -> Learner:
@@ -142,41 +144,17 @@ class EmbeddingModel(Model):
         blocks = zip(index.split(block), weight.split(block), strict=True)
         return torch.cat([self(self.gather(*slots)) for slots in blocks])
 
-    def score_catalogue(self, queries: Tensor) -> Tensor:
-        if self.offers("score_sides"):
-            without_item = queries.clone()
-            without_item[:, ITEM] = UNKNOWN
-            items = self.keys_of(ITEM, np.arange(self.item_count)).to(queries.device)
-            scores = self.score_sides(self.fields_of(without_item), self.fields_of(items))
-            if scores is not None:
-                return scores
-        return super().score_catalogue(queries)
+    def scorer(self) -> Scorer:
+        quick = self.quick_scorer() if self.offers("quick_scorer") else None
+        return replace(quick or EveryItem(self), new_user=self._new_user)
 
-    def score_sides(self, query: Fields, item: Fields) -> Tensor | None:
-        """Optional: [queries, items] logits, sooner than by scoring every pair."""
+    def quick_scorer(self) -> Scorer | None:
+        """Optional: one that need not score every pair. See models/sides.py."""
         return None
-
-    def towers(self, query: Fields, item: Fields) -> tuple[Tensor, Tensor]:
-        """Optional: a vector for each side, whose dot product is the score less the offset."""
-        raise NotImplementedError
 
     def softmax_vectors(self, fields: Fields) -> tuple[Tensor, Tensor]:
         """Optional: each row's user and item, as the softmax loss multiplies them."""
-        return self.towers(fields, fields)
-
-    def side_terms(self, side: int, fields: Fields) -> tuple[Tensor, Tensor] | None:
-        """Optional: a side's vector, and what the side adds to the offset and the dot product."""
-        return None
-
-    def score_vectors(self, side: int, keys: Tensor) -> Tensor | None:
-        fields = self.fields_of(keys)
-        if self.offers("towers"):
-            vectors, own = self.towers(fields, fields)[side], torch.zeros(len(keys))
-        elif self.offers("side_terms") and (terms := self.side_terms(side, fields)):
-            vectors, own = terms
-        else:
-            return None
-        return with_biases(side, vectors, own if side == ITEM else own + self.offset)
+        raise NotImplementedError
 
     def sum_of(self) -> ScoreParts:
         """Optional: how the score can be taken apart."""
@@ -191,16 +169,17 @@ class EmbeddingModel(Model):
 
     @torch.no_grad()
     def embed(self, side: int, codes: np.ndarray) -> np.ndarray:
-        """The id's vector plus those of its own features, or the output of its tower."""
+        """The id's vector plus those of its own features."""
         if not self.has_embeddings:
             return super().embed(side, codes)
         blocks = map(self.fields_of, self.keys_of(side, codes).split(CODES_PER_BLOCK))
-        if self.offers("towers"):
-            return torch.cat([self.towers(fields, fields)[side] for fields in blocks]).numpy()
-        return torch.cat([fields.vectors.sum(1) for fields in blocks]).numpy()
+        return torch.cat([self.side_vectors(side, fields) for fields in blocks]).numpy()
 
-    def score_new_user(self, picks: Picks, items: np.ndarray) -> np.ndarray:
-        return NewUser(self, picks).scores(items)
+    def side_vectors(self, side: int, fields: Fields) -> Tensor:
+        return fields.vectors.sum(1)
+
+    def _new_user(self, picks: Picks) -> np.ndarray:
+        return NewUser(self, picks).scores(np.arange(self.item_count))
 
     def random_keys(self, rows: int) -> Tensor:
         keys = self.keys_of(ITEM, np.zeros(rows, int))

@@ -7,6 +7,8 @@ from torch import Tensor
 from recsys_core.models.base import Diagram, ScoreParts
 from recsys_core.models.embedding_model import EmbeddingModel, Fields
 from recsys_core.models.layers import bi_interaction
+from recsys_core.models.sides import by_vectors
+from recsys_core.scoring.scorers import Scorer
 
 
 class FactorizationMachine(EmbeddingModel):
@@ -28,11 +30,8 @@ class FactorizationMachine(EmbeddingModel):
     def forward(self, fields: Fields) -> Tensor:
         return self.offset + fm(fields)
 
-    def score_sides(self, query: Fields, item: Fields) -> Tensor:
-        return fm_on_every_pair(query, item).add_(self.offset)
-
-    def side_terms(self, side: int, fields: Fields) -> tuple[Tensor, Tensor]:
-        return fields.vectors.sum(1), fm(fields)
+    def quick_scorer(self) -> Scorer:
+        return by_vectors(self, lambda _, fields: (fields.vectors.sum(1), fm(fields)))
 
     def sum_of(self) -> ScoreParts:
         return ScoreParts(pairs=self.has_embeddings)
@@ -40,9 +39,3 @@ class FactorizationMachine(EmbeddingModel):
 
 def fm(fields: Fields) -> Tensor:
     return fields.linear + bi_interaction(fields.vectors).sum(1)
-
-
-def fm_on_every_pair(query: Fields, item: Fields) -> Tensor:
-    """Pairs of fields lie within the query, within the item, or across: one matrix product."""
-    across = query.vectors.sum(1) @ item.vectors.sum(1).T
-    return across.add_(fm(query)[:, None]).add_(fm(item))

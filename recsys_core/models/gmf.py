@@ -1,11 +1,12 @@
 """He et al. 2017, Neural Collaborative Filtering: generalised matrix factorization."""
 
-import torch
 from torch import Tensor
 
 from recsys_core.data.splits import ITEM
 from recsys_core.models.embedding_model import EmbeddingModel, Fields
 from recsys_core.models.layers import WeightedProduct
+from recsys_core.models.sides import by_vectors
+from recsys_core.scoring.scorers import Scorer
 
 
 class GMF(EmbeddingModel):
@@ -25,9 +26,9 @@ class GMF(EmbeddingModel):
     def forward(self, fields: Fields) -> Tensor:
         return self.offset + self.product(fields.vectors)
 
-    def score_sides(self, query: Fields, item: Fields) -> Tensor:
-        return self.offset + self.product.on_every_pair(query.vectors[:, 0], item.vectors[:, 1])
+    def quick_scorer(self) -> Scorer:
+        return by_vectors(self, self._terms)
 
-    def side_terms(self, side: int, fields: Fields) -> tuple[Tensor, Tensor]:
+    def _terms(self, side: int, fields: Fields) -> tuple[Tensor, None]:
         vectors = fields.vectors[:, side] + self.product.typical[side]
-        return vectors if side == ITEM else vectors * self.product.h, torch.zeros(len(vectors))
+        return vectors if side == ITEM else vectors * self.product.h, None

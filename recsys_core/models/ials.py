@@ -13,8 +13,9 @@ from recsys_core.models.base import Size
 from recsys_core.models.custom_model import ResumableModel, TrainingData
 from recsys_core.models.inverting import blocks
 from recsys_core.parallel import in_parallel
+from recsys_core.scoring.picks import Picks
+from recsys_core.scoring.scorers import Scorer, Vectors
 from recsys_core.settings import Setting, Settings
-from recsys_core.training.fold_in import Picks
 from recsys_core.training.penalty import TYPICAL_USES
 
 SIDES = {USER: "users", ITEM: "items"}
@@ -83,9 +84,6 @@ class IALS(ResumableModel):
     def predict(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
         return np.einsum("rf,rf->r", self.arrays["users"][users], self.arrays["items"][items])
 
-    def predict_all(self, users: np.ndarray) -> np.ndarray:
-        return self.arrays["users"][users] @ self.arrays["items"].T
-
     @property
     def has_embeddings(self) -> bool:
         return True
@@ -93,11 +91,14 @@ class IALS(ResumableModel):
     def embed(self, side: int, codes: np.ndarray) -> np.ndarray:
         return self.arrays[SIDES[side]][codes]
 
-    def score_vectors(self, side: int, keys: Tensor) -> Tensor:
+    def scorer(self) -> Scorer:
+        return Vectors(self, self._vectors, new_user=self._new_user)
+
+    def _vectors(self, side: int, keys: Tensor) -> Tensor:
         codes = keys[:, side]
         return torch.from_numpy(self.embed(side, codes.numpy())) * (codes != UNKNOWN)[:, None]
 
-    def score_new_user(self, picks: Picks, items: np.ndarray) -> np.ndarray | None:
+    def _new_user(self, picks: Picks) -> np.ndarray | None:
         """The least-squares vector of a user who had the liked items."""
         table = self.arrays["items"]
         liked = table[picks.chosen].astype(float)
@@ -106,7 +107,7 @@ class IALS(ResumableModel):
         extras = self.confidence * picks.chosen_weights
         system = table.T @ table + (liked.T * extras) @ liked
         system += self._penalty(picks.chosen_weights.sum()) * np.eye(len(system))
-        return table[items] @ np.linalg.solve(system, (1 + extras) @ liked)
+        return table @ np.linalg.solve(system, (1 + extras) @ liked)
 
     @classmethod
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:

@@ -8,6 +8,7 @@ from torch import Tensor
 from recsys_core.data.splits import ITEM, UNKNOWN, USER
 from recsys_core.errors import TrainingError
 from recsys_core.models.base import Model
+from recsys_core.scoring.scorers import EveryItem, Scorer
 
 USERS_PER_BLOCK = 128
 
@@ -33,15 +34,16 @@ class IdModel(Model):
         if type(self).predict is IdModel.predict and self._predicts_all:
             for block in known[keys[known, USER].argsort()].split(USERS_PER_BLOCK):
                 users, row = keys[block, USER].unique(return_inverse=True)
-                scores[block] = self.score_catalogue(users[:, None])[row, keys[block, ITEM]]
+                scores[block] = self._of_queries(users[:, None])[row, keys[block, ITEM]]
         elif len(known):
             given = self.predict(self.codes(keys[known, USER]), self.codes(keys[known, ITEM]))
             scores[known] = self._checked(given, "predict", len(known))
         return scores
 
-    def score_catalogue(self, queries: Tensor) -> Tensor:
-        if not self._predicts_all:
-            return super().score_catalogue(queries)
+    def scorer(self) -> Scorer:
+        return EveryItem(self, self._of_queries if self._predicts_all else None)
+
+    def _of_queries(self, queries: Tensor) -> Tensor:
         given = self.predict_all(self.codes(queries[:, USER].clamp(min=0)))
         scores = self._checked(given, "predict_all", len(queries), self.item_count)
         return scores * (queries[:, USER, None] != UNKNOWN)

@@ -25,6 +25,6 @@ class ItemKNN(NeighbourModel):
     )
 
     def fit(self, data: TrainingData) -> Iterator[float]:
-        x = data.matrix
+        x = self.rows_to_link(data)
         lengths = np.sqrt(x.power(2).sum(axis=0))
         return self.link(x, lambda dots, j, i: dots / (lengths[j] * lengths[i] + self.shrinkage))

@@ -6,7 +6,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from recsys_core.data.splits import ITEM
 from recsys_core.settings import Settings
 from recsys_core.training.layer_stages import COMPILED, Stage
 
@@ -27,12 +26,6 @@ def bi_interaction(vectors: Tensor) -> Tensor:
 def _suits_kernels(inputs: Tensor, axes: int) -> bool:
     """A lone row has no batch statistics, and nothing to gain."""
     return inputs.dim() == axes and inputs.dtype == torch.float32 and len(inputs) > 1
-
-
-def with_biases(side: int, vectors: Tensor, biases: Tensor) -> Tensor:
-    """Two more columns, so that an inner product with the other side adds both sides' biases."""
-    ones = torch.ones_like(biases)
-    return torch.column_stack([vectors, *((ones, biases) if side == ITEM else (biases, ones))])
 
 
 def typical_vectors(factors: int) -> Tensor:

@@ -12,9 +12,10 @@ from torch import Tensor
 from recsys_core.evaluation.evaluator import LIVE_ROWS
 from recsys_core.models.base import Model, Size
 from recsys_core.models.target_means import FOLDS, Group, TargetMeans
+from recsys_core.scoring.picks import Picks
+from recsys_core.scoring.scorers import EveryItem, Scorer
 from recsys_core.settings import Setting, Settings
 from recsys_core.training.boosting_learner import BoostingLearner, import_lightgbm
-from recsys_core.training.fold_in import Picks
 from recsys_core.training.learner import Learner, TrainingContext
 
 ONE_THREAD = {"num_threads": 1, "verbosity": -1}
@@ -119,7 +120,11 @@ class LightGBM(Model):
         self._last = (keys, columns, logits, len(boosters)) if len(keys) <= LIVE_ROWS else None
         return torch.from_numpy(logits).float()
 
-    def score_new_user(self, picks: Picks, items: np.ndarray) -> np.ndarray:
+    def scorer(self) -> Scorer:
+        return EveryItem(self, new_user=self._new_user)
+
+    def _new_user(self, picks: Picks) -> np.ndarray:
+        items = np.arange(self.item_count)
         targets, offset = picks.scale.targets(picks.ratings), float(self.offset)
         centred = targets - (expit(offset) if picks.scale.squashed else offset)
         keys, picked = (picks.keys(self, codes).numpy() for codes in (items, picks.items))

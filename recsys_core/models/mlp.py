@@ -4,6 +4,8 @@ from torch import Tensor
 
 from recsys_core.models.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
 from recsys_core.models.layers import Tower
+from recsys_core.models.sides import by_sides
+from recsys_core.scoring.scorers import Scorer
 
 
 class MLP(EmbeddingModel):
@@ -28,6 +30,9 @@ class MLP(EmbeddingModel):
     def forward(self, fields: Fields) -> Tensor:
         return self.offset + self.tower(fields.vectors.flatten(1)).squeeze(1)
 
-    def score_sides(self, query: Fields, item: Fields) -> Tensor:
+    def quick_scorer(self) -> Scorer:
+        return by_sides(self, self._on_every_pair)
+
+    def _on_every_pair(self, query: Fields, item: Fields) -> Tensor:
         deep = self.tower.on_every_sum(query.vectors.flatten(1), item.vectors.flatten(1))
         return self.offset + deep

@@ -7,10 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from recsys_core.models.base import Size
-from recsys_core.models.custom_model import CustomModel
+from recsys_core.models.custom_model import CustomModel, TrainingData
+from recsys_core.phrases import counted
+from recsys_core.scoring.scorers import ItemToItem, Scorer
 from recsys_core.settings import Setting, Settings
 
 PAIRS_PER_BLOCK = 2_000_000
+PAIRS_THAT_COST_LITTLE = 2000**2
 
 # From the sums over shared users, their source items and their target items.
 Similarity = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
@@ -18,10 +21,26 @@ Similarity = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 class NeighbourModel(CustomModel):
     tasks = ("ranking",)
+    reads_history = True
     memory_advice = "Use fewer neighbours for each of the {items:,} items."
     neighbours = Setting(
         200, "The similar items that are kept for each item.", 1, 100_000, search=(20, 1000)
     )
+
+    def rows_to_link(self, data: TrainingData) -> sparse.csr_array:
+        x = data.matrix
+        x.data[_has_too_many_pairs(x).repeat(np.diff(x.indptr))] = 0
+        x.eliminate_zeros()
+        return x
+
+    def warnings(self, data: TrainingData) -> list[str]:
+        seen = self.history.seen
+        if not len(lengths := np.diff(seen.indptr)[_has_too_many_pairs(seen)]):
+            return []
+        return [
+            f"Its neighbours come from all but {counted(len(lengths), 'user')} with "
+            f"{lengths.min():,} items or more, who would link more items than everyone else."
+        ]
 
     def link(self, x: sparse.csr_array, similarity: Similarity) -> Iterator[float]:
         """Keep the best of each row of `similarity(x' x)`, scaled to add up to 1."""
@@ -50,8 +69,10 @@ class NeighbourModel(CustomModel):
     def predict_all(self, users: np.ndarray) -> np.ndarray:
         return (self.history.matrix[users] @ self._weights).toarray()
 
-    def item_weights(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        return self._weights[sources][:, targets].toarray()
+    def scorer(self) -> Scorer:
+        weights, nothing = self._weights, np.zeros(self.item_count, np.float32)
+        each = weights.nnz / max(1, np.count_nonzero(np.diff(weights.indptr)))
+        return ItemToItem(self.history.matrix, lambda had: had @ weights, each, others=nothing)
 
     @property
     def _weights(self) -> sparse.csr_array:
@@ -65,6 +86,15 @@ class NeighbourModel(CustomModel):
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:
         kept = size.items * min(size.items, settings.own.get("neighbours", cls.neighbours.default))
         return 3 * 8 * kept + 32 * size.rows + 48 * PAIRS_PER_BLOCK
+
+
+def _has_too_many_pairs(x: sparse.csr_array) -> np.ndarray:
+    """bool [users]. The work is the square of a user's items, so one bot could be most of it."""
+    lengths = np.diff(x.indptr)
+    pairs = np.sort(lengths).astype(float) ** 2
+    too_many = pairs > np.maximum(pairs.cumsum() - pairs, PAIRS_THAT_COST_LITTLE)
+    too_many[: len(pairs) // 2 + 1] = False  # or they would be the usual ones
+    return lengths.astype(float) ** 2 >= pairs[too_many].min(initial=np.inf)
 
 
 def _largest(values: np.ndarray, count: int) -> np.ndarray:

@@ -11,6 +11,8 @@ from recsys_core.models.embedding_model import LAYER_SETTINGS, EmbeddingModel, F
 from recsys_core.models.gmf import GMF
 from recsys_core.models.layers import Tower, WeightedProduct
 from recsys_core.models.mlp import MLP
+from recsys_core.models.sides import by_sides
+from recsys_core.scoring.scorers import Scorer
 from recsys_core.settings import Settings
 
 RANKING_SPREAD = 0.05  # from a smaller start, ranking lingers on popularity alone
@@ -44,7 +46,10 @@ class NeuMF(EmbeddingModel):
         gmf, mlp = fields.vectors.chunk(2, dim=2)
         return self.offset + self.product(gmf) + self.tower(mlp.flatten(1)).squeeze(1)
 
-    def score_sides(self, query: Fields, item: Fields) -> Tensor:
+    def quick_scorer(self) -> Scorer:
+        return by_sides(self, self._on_every_pair)
+
+    def _on_every_pair(self, query: Fields, item: Fields) -> Tensor:
         (p_gmf, p_mlp), (q_gmf, q_mlp) = (side.vectors.chunk(2, 2) for side in (query, item))
         deep = self.tower.on_every_sum(p_mlp.flatten(1), q_mlp.flatten(1))
         return self.offset + self.product.on_every_pair(p_gmf[:, 0], q_gmf[:, 1]) + deep

@@ -17,6 +17,8 @@ from recsys_core.models.layers import (
     regularisers,
     start_norms_as_identity,
 )
+from recsys_core.models.sides import by_sides, by_vectors
+from recsys_core.scoring.scorers import Scorer
 from recsys_core.settings import Settings
 
 
@@ -48,17 +50,18 @@ class NFM(EmbeddingModel):
         # With no layers h is all ones, and this is FM.
         return self.tower(pooled).squeeze(1) if self.tower else pooled.sum(1)
 
-    def score_sides(self, query: Fields, item: Fields) -> Tensor:
+    def quick_scorer(self) -> Scorer:
+        return by_sides(self, self._on_every_pair) if self.tower else by_vectors(self, self._terms)
+
+    def _on_every_pair(self, query: Fields, item: Fields) -> Tensor:
         within, total = bi_interaction(item.vectors), item.vectors.sum(1)
         each = zip(bi_interaction(query.vectors), query.vectors.sum(1), strict=True)
         pairs = [self.read(within.addcmul(own, total).add_(pooled)) for pooled, own in each]
         return self.offset + query.linear[:, None] + item.linear + torch.stack(pairs)
 
-    def side_terms(self, side: int, fields: Fields) -> tuple[Tensor, Tensor] | None:
+    def _terms(self, side: int, fields: Fields) -> tuple[Tensor, Tensor]:
         """With no layers, `read` is a weighted sum and a constant."""
-        if self.tower:
-            return None
-        vectors, unit = fields.vectors.sum(1), torch.eye(self.settings.factors)
+        vectors, unit = fields.vectors.sum(1), torch.eye(self.settings.factors, device=self.device)
         own, constant = self.read(bi_interaction(fields.vectors)), self.read(0 * unit[:1])
         if side == ITEM:
             return vectors, fields.linear + own - constant

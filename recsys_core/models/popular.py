@@ -9,6 +9,7 @@ from torch import Tensor
 from recsys_core.data.splits import ITEM, UNKNOWN
 from recsys_core.models.base import Diagram
 from recsys_core.models.custom_model import CustomModel, TrainingData
+from recsys_core.scoring.scorers import Candidates, Scorer
 
 
 class Popular(CustomModel):
@@ -31,5 +32,5 @@ class Popular(CustomModel):
         """Not `predict`, as an unknown user gets these scores too."""
         return torch.from_numpy(self.arrays["counts"])[keys[:, ITEM]] * (keys[:, ITEM] != UNKNOWN)
 
-    def score_catalogue(self, queries: Tensor) -> Tensor:
-        return torch.from_numpy(self.arrays["counts"]).repeat(len(queries), 1)
+    def scorer(self) -> Scorer:
+        return Candidates(others=self.arrays["counts"])

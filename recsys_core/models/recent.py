@@ -8,6 +8,7 @@ import numpy as np
 from recsys_core.data.splits import Rows
 from recsys_core.models.custom_model import TrainingData
 from recsys_core.models.popular import Popular
+from recsys_core.scoring.scorers import Candidates, Scorer
 
 HOUR, DAY = 3600, 86_400
 # The longest first: where two do equally well, it is the steadier.
@@ -53,8 +54,7 @@ class Recent(Popular):
     def warnings(self, data: TrainingData) -> list[str]:
         if data.pairs.times is not None:
             return []
-        advice = " Set repeat_items, if the data has any." * (self.task.repeat_items is None)
-        return [f"It has no times, so old events count as much as new ones.{advice}"]
+        return ["It has no times, so old events count as much as new ones."]
 
-    def scores_for_anyone(self) -> np.ndarray:
-        return self.arrays["counts"]
+    def scorer(self) -> Scorer:
+        return Candidates(others=self.arrays["counts"], for_anyone=self.arrays["counts"])

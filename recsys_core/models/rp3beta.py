@@ -29,7 +29,7 @@ class RP3Beta(NeighbourModel):
     )
 
     def fit(self, data: TrainingData) -> Iterator[float]:
-        x = data.matrix
+        x = self.rows_to_link(data)
         popularity = x.sum(axis=0) ** self.popularity_discount
         # Each side of x' x takes half of the division by the user's total. That by the source
         # item's total would cancel when its row is scaled.

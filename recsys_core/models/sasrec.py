@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from recsys_core.data.encoding import NEUTRAL_ROW
-from recsys_core.data.splits import ITEM, UNKNOWN
+from recsys_core.data.splits import ITEM, UNKNOWN, Split
 from recsys_core.models.base import Size
 from recsys_core.models.cosine_model import CosineModel
 from recsys_core.settings import Setting, Settings
@@ -26,8 +26,8 @@ class SASRec(CosineModel):
     title = "SASRec"
     summary = "Reads a user's latest items in order, with self-attention, to predict the next one."
     family = "Graph and sequence"
-    encodes_history = True
-    worth_trying = "When order matters. Split by time or leave-last-out, and turn on refit."
+    reads_history = True
+    worth_trying = "When order matters. It reads the latest items, so it needs times or an order."
     equation = r"\hat y = \cos(\mathrm{blocks}(q_{s_1} + t_1, \dots, q_{s_n} + t_n)_n,\ q_i) / \tau"
     diagram = (("history", "vectors", "counted layers", "cosine"),)
     layer_name = "attention block"
@@ -71,9 +71,12 @@ class SASRec(CosineModel):
     def learner(self, context: TrainingContext) -> Learner:
         sequences, learner = Sequences(context.split.events), super().learner(context)
         self.latest.copy_(sequences.latest(self.user_count, self.max_history))
-        advice = " Set repeat_items, if the data has times." * (self.task.repeat_items is None)
-        learner.warnings = [] if sequences.has_order else [NO_ORDER + advice]
+        learner.warnings = [] if sequences.has_order else [NO_ORDER]
         return learner
+
+    def read_history(self, past: Split) -> None:
+        super().read_history(past)
+        self.latest.copy_(Sequences(past.events).latest(self.user_count, self.max_history))
 
     def batches(self, data: TrainingData) -> list[Windows]:
         size = self.settings.batch_size

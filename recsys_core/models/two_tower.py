@@ -3,9 +3,11 @@
 import torch
 from torch import Tensor, nn
 
-from recsys_core.data.splits import ITEM
+from recsys_core.data.splits import ITEM, USER
 from recsys_core.models.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
 from recsys_core.models.layers import Tower, typical_vectors
+from recsys_core.models.sides import by_vectors
+from recsys_core.scoring.scorers import Scorer
 from recsys_core.settings import Settings
 
 TEMPERATURE = 0.15
@@ -55,16 +57,20 @@ class TwoTower(EmbeddingModel):
         self.item = Side([n for n, is_item in enumerate(on_item) if is_item], settings)
         self.register_buffer("typical", typical_vectors(settings.factors))
 
-    def towers(self, query: Fields, item: Fields) -> tuple[Tensor, Tensor]:
-        users, items = self.user(query.vectors), self.item(item.vectors)
+    def side_vectors(self, side: int, fields: Fields) -> Tensor:
+        """The output of that side's tower."""
+        vectors = (self.item if side == ITEM else self.user)(fields.vectors)
         if not self.task.ranks:
-            return users + self.typical[0], items + self.typical[1]
-        return nn.functional.normalize(users) / TEMPERATURE, nn.functional.normalize(items)
+            return vectors + self.typical[side]
+        vectors = nn.functional.normalize(vectors)
+        return vectors if side == ITEM else vectors / TEMPERATURE
+
+    def softmax_vectors(self, fields: Fields) -> tuple[Tensor, Tensor]:
+        return self.side_vectors(USER, fields), self.side_vectors(ITEM, fields)
 
     def forward(self, fields: Fields) -> Tensor:
-        users, items = self.towers(fields, fields)
+        users, items = (self.side_vectors(side, fields) for side in (USER, ITEM))
         return self.offset + (users * items).sum(1)
 
-    def score_sides(self, query: Fields, item: Fields) -> Tensor:
-        users, items = self.towers(query, item)
-        return self.offset + users @ items.T
+    def quick_scorer(self) -> Scorer:
+        return by_vectors(self, lambda side, fields: (self.side_vectors(side, fields), None))

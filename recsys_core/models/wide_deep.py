@@ -9,6 +9,8 @@ from recsys_core.data.encoding import Encoding
 from recsys_core.data.splits import ITEM
 from recsys_core.models.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
 from recsys_core.models.layers import Tower
+from recsys_core.models.sides import by_sides
+from recsys_core.scoring.scorers import Scorer
 
 CROSS_BUCKETS = 65_521
 MOST_CROSSED_FIELDS = 40
@@ -44,9 +46,10 @@ class WideAndDeep(EmbeddingModel):
             wide = wide + (weights * fields.weight[:, left] * fields.weight[:, right]).mean(1)
         return wide + self.tower(fields.vectors.flatten(1)).squeeze(1)
 
-    def score_sides(self, query: Fields, item: Fields) -> Tensor | None:
-        if self.crosses is not None:
-            return None
+    def quick_scorer(self) -> Scorer | None:
+        return by_sides(self, self._on_every_pair) if self.crosses is None else None
+
+    def _on_every_pair(self, query: Fields, item: Fields) -> Tensor:
         deep = self.tower.on_every_sum(query.vectors.flatten(1), item.vectors.flatten(1))
         return self.offset + query.linear[:, None] + item.linear + deep
 

@@ -10,8 +10,8 @@ import torch
 
 from recsys_core.data.splits import ITEM, UNKNOWN, USER
 from recsys_core.errors import InputError
-from recsys_core.evaluation.evaluator import score
 from recsys_core.models.base import ScoreParts
+from recsys_core.scoring.scorers import ItemToItem, score
 from recsys_core.serving import lookup
 from recsys_core.serving.recommender import Recommender
 from recsys_core.serving.similarity import relates_items, similarities
@@ -110,24 +110,24 @@ def _in_users_units(trained: TrainedModel, terms: pd.DataFrame, shown: float) ->
 
 def _neighbours(trained: TrainedModel, user: int, item: int, shown: float) -> Explanation:
     had, likeness, model = np.zeros(0, int), np.zeros(0), trained.model
-    if model.score_note or not relates_items(model):
+    if model.score_note or not relates_items(trained):
         text = model.score_note.format(shown) or "This model does not say why it gives a score."
     elif not trained.knows_users(np.array(user)):
         text = "This user has no training rows, so there is no history to compare it with."
     elif not trained.knows_items(np.array(item)):
         text = "This item has no training rows, so there is nothing to compare."
     else:
-        history = trained.history.matrix[[user]]
+        history = model.history.matrix[[user]]
         had = history.indices
-        if (weights := model.item_weights(had, np.array([item]))) is not None:
-            added = history.data * weights[:, 0]
+        if isinstance(trained.scorer, ItemToItem):
+            added = history.data * trained.scorer.weights(had, np.array([item]))[:, 0]
             had, likeness = had[added != 0], added[added != 0]
             text = "The items in this user's history that add most to the score."
             if not len(had):
                 text = "The model links no item in this user's history to this one."
         else:
             had = had[had != item]
-            likeness = similarities(model, item, had)
+            likeness = similarities(trained, item, had)
             text = (
                 "The nearest items in this user's history, by the model's embeddings. They "
                 "show a likeness, and are not parts of the score."

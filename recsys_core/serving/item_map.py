@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.linalg import eigh
 
 from recsys_core.data.splits import ITEM
+from recsys_core.scoring.scorers import ItemToItem
 from recsys_core.serving.genres import genre_feature, genres_of
 from recsys_core.serving.lookup import whole_number
 from recsys_core.serving.recommender import Recommender
@@ -40,7 +41,8 @@ def item_map(recommender: Recommender, most: int = 1500) -> pd.DataFrame:
 
 
 def _likeness(trained: TrainedModel, items: np.ndarray) -> np.ndarray:
-    if (weights := trained.model.item_weights(items, items)) is not None:
+    if isinstance(trained.scorer, ItemToItem):
+        weights = trained.scorer.weights(items, items)
         return weights + weights.T
     vectors = trained.model.embed(ITEM, items)
     vectors = unit_length(vectors - vectors.mean(0))

@@ -14,14 +14,17 @@ from recsys_core.models.base import Model
 from recsys_core.models.plugins import defined_models, is_plugin, key_of
 from recsys_core.models.registry import MODELS
 from recsys_core.models.versions import version_of
+from recsys_core.scoring.exclusions import Exclusions
 from recsys_core.serving.file_format import Contents, Format
 from recsys_core.serving.trained_model import RatingRange, TrainedModel, build_model
 from recsys_core.serving.weights import Fitted
+from recsys_core.tasks import Task
 
 MODEL_FILE = Format(
-    "recsys-arena/model", 2, "model file", "`recsys export` writes one.", InputError
+    "recsys-arena/model", 3, "model file", "`recsys export` writes one.", InputError
 )
 LIST_KEYS = ("user_ids", "item_ids", "titles")
+PAIRS = ("held_out", "before_test", "disliked")
 FEATURE_KEYS = ("side", "column", "kind", "values")
 
 
@@ -39,10 +42,13 @@ def write_model(trained: TrainedModel, path: Path) -> None:
     about["features"] = [
         {key: getattr(feature, key) for key in FEATURE_KEYS} for feature in catalogue.features
     ]
-    for name, had in ("training", trained.history.seen), ("held_out", trained.held_out):
+    histories = {"training": trained.history}
+    if model.history is not trained.history:
+        histories["read"] = model.history
+    pairs = {name: history.seen for name, history in histories.items()}
+    for name, had in (pairs | {name: getattr(trained.exclusions, name) for name in PAIRS}).items():
         arrays |= {f"{name}/starts": had.indptr, f"{name}/items": had.indices}
-    if trained.history.weights is not None:
-        arrays["training/weights"] = trained.history.weights
+    arrays |= {f"{n}/weights": h.weights for n, h in histories.items() if h.weights is not None}
     MODEL_FILE.write(path, about, arrays | {"crowd": trained.fallback})
 
 
@@ -52,16 +58,16 @@ def read_model(path: Path) -> TrainedModel:
         key, kind = about["model"], _model_class(about, path)
         features = [Feature(**feature) for feature in about["features"]]
         catalogue = Catalogue(**{name: about[name] for name in LIST_KEYS}, features=features)
-        seen, held_out = (_pairs(contents, name, catalogue) for name in ("training", "held_out"))
-        rankable = np.bincount(seen.indices, minlength=seen.shape[1]) > 0
-        history = History(seen, rankable, contents.under("training/").get("weights"))
+        history = _history(contents, "training", catalogue)
+        read = _history(contents, "read", catalogue) if "read/items" in contents else history
         fitted = Fitted.unpack(about, contents)
-        model = build_model(kind, about["settings"], fitted, history)
+        model = build_model(kind, about["settings"], fitted, read)
+        exclusions = _exclusions(contents, catalogue, history, fitted.scale.task)
         fallback, ratings = contents["crowd"], RatingRange(**about["ratings"])
         new_users, new_items = about.get("new_ids", (0, 0))  # version 1 has none of these
         later = new_users, new_items, about.get("refit_of"), about.get("event_weights", {})
         return TrainedModel(
-            key, model, fitted.scale, catalogue, history, held_out, fallback, ratings, *later
+            key, model, fitted.scale, catalogue, history, exclusions, fallback, ratings, *later
         )
 
 
@@ -81,6 +87,22 @@ def _model_class(about: dict[str, Any], path: Path) -> type[Model]:
         return same[-1]
     warnings.warn(f"The code of {key} has changed since {path} was trained.", stacklevel=4)
     return defined[-1]
+
+
+def _history(contents: Contents, name: str, catalogue: Catalogue) -> History:
+    seen, weights = _pairs(contents, name, catalogue)
+    rankable = np.bincount(seen.indices, minlength=seen.shape[1]) > 0
+    return History(seen, rankable, contents.under(f"{name}/").get("weights"))
+
+
+def _exclusions(
+    contents: Contents, catalogue: Catalogue, history: History, task: Task
+) -> Exclusions:
+    """Before version 3, a file did not tell its held-out rows apart."""
+    pairs = {n: _pairs(contents, n, catalogue) for n in PAIRS if f"{n}/items" in contents}
+    nothing = sparse.csr_array(history.seen.shape, dtype=bool)
+    older = {"before_test": pairs["held_out"], "disliked": nothing}
+    return Exclusions(task.lists_repeats, history.seen, **older | pairs)
 
 
 def _pairs(contents: Contents, name: str, catalogue: Catalogue) -> sparse.csr_array:

@@ -1,20 +1,22 @@
 """Lists for people who are not in the data, from the items that they have had or rated."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
+from scipy import sparse
 
-from recsys_core.data.reading.event_kinds import find_kind
+from recsys_core.data.reading import event_kinds
 from recsys_core.data.splits import UNKNOWN
 from recsys_core.errors import InputError
+from recsys_core.scoring.lists import Entries
+from recsys_core.scoring.picks import Picks
 from recsys_core.serving import lookup
 from recsys_core.serving.histories import Histories, History, read_histories
 from recsys_core.serving.lists import ListRules, as_frame
-from recsys_core.serving.top_k import Entries
 from recsys_core.serving.trained_model import TrainedModel
-from recsys_core.training.fold_in import Picks
 
 ABOVE_ZERO = float(np.finfo(np.float32).tiny)
 LIKE_BELOW_TOP = 0.3  # a like is a good rating, not a perfect one: about 4.4 of 5
@@ -24,27 +26,44 @@ def new_user_lists(
     rules: ListRules, history: Any, context: lookup.Context = None
 ) -> tuple[pd.DataFrame, list[str]]:
     """The lists for a history or a batch of them, and any warnings."""
-    trained, size, histories = rules.trained, rules.block_size, read_histories(history)
+    trained, histories = rules.trained, read_histories(history)
     queries = trained.queries(np.full(len(histories.each), UNKNOWN), context)
     codes = _item_codes(trained, histories)
     weights = [_event_weights(trained, each) for each in histories.each]
     parts = zip(histories.each, codes, weights, queries, strict=True)
     every = [_picks(trained, *each) for each in parts]
-    items, personal, blocks = np.arange(len(trained.item_counts)), np.zeros(len(every), bool), []
-    for start in range(0, len(every), size):
-        numbers = range(start, min(start + size, len(every)))
-        logits = np.tile(rules.logits_for_anyone, (len(numbers), 1))
-        for row, n in zip(logits, numbers, strict=True):
-            with torch.no_grad():
-                own = trained.model.score_new_user(every[n], items) if len(every[n].items) else None
-            if own is not None:
-                row[:], personal[n] = own, True
-            if rules.exclude != "nothing":
-                row[codes[n][(codes[n] != UNKNOWN) & (weights[n] > 0)]] = -np.inf
-        entries = rules.cut(logits, personal[start:])
-        blocks.append(entries._replace(query=entries.query + start))
+    excluded = map(partial(_excluded, rules), histories.each, codes, weights)
+    personal, blocks = np.zeros(len(every), bool), []
+    for n, (picks, left_out) in enumerate(zip(every, excluded, strict=True)):
+        with torch.no_grad():
+            own = trained.scorer.new_user(picks) if len(picks.items) else None
+        personal[n] = own is not None
+        logits = np.array([rules.logits_for_anyone if own is None else own], np.float32)
+        entries = rules.cut(logits, left_out)
+        blocks.append(entries._replace(query=entries.query + n))
     users = None if histories.users is None else np.array(histories.users, object)
     return as_frame(trained, Entries.joined(blocks), users, personal), histories.warnings
+
+
+def _excluded(
+    rules: ListRules, history: History, codes: np.ndarray, weights: np.ndarray
+) -> sparse.csr_array | None:
+    """bool [1, items]."""
+    trained = rules.trained
+    if rules.exclude == "nothing":
+        return None
+    wanted = weights > 0
+    if rules.exclude == "judged" and trained.exclusions.lists_repeats:
+        is_dislike = "rating" in trained.scale.task.dislikes and ~np.isnan(history.ratings)
+        wanted &= is_dislike & ~_is_positive(trained, history, weights)
+    if history.events is not None:
+        wanted |= (weights == 0) & np.array(
+            [*map(event_kinds.is_dislike, map(str, history.events))], bool
+        )
+    items = np.unique(codes[wanted & (codes != UNKNOWN)])
+    return sparse.csr_array(
+        (np.ones(len(items), bool), items, [0, len(items)]), (1, trained.model.item_count)
+    )
 
 
 def _item_codes(trained: TrainedModel, histories: Histories) -> list[np.ndarray]:
@@ -72,7 +91,8 @@ def _event_weights(trained: TrainedModel, history: History) -> np.ndarray:
             "This model knows no kinds of event. Leave the histories' event column out."
         )
     kinds = {
-        each: find_kind(str(each), list(weights), "The history") for each in set(history.events)
+        each: event_kinds.find_kind(str(each), list(weights), "The history")
+        for each in set(history.events)
     }
     return np.array([weights[kinds[each]] for each in history.events], np.float32)
 

@@ -12,7 +12,7 @@ import torch
 
 from recsys_core.data.splits import UNKNOWN, USER
 from recsys_core.errors import InputError, StoreError, UnavailableError
-from recsys_core.evaluation.evaluator import score
+from recsys_core.scoring.scorers import Vectors, score
 from recsys_core.serving.onnx_graph import INPUTS, OUTPUTS, to_graph
 from recsys_core.serving.onnx_scorer import Scorer, column_sizes, is_network
 from recsys_core.serving.onnx_tables import write_ids, write_seen
@@ -139,10 +139,7 @@ def _first_line(error: BaseException) -> str:
 
 
 def _instead(trained: TrainedModel) -> str:
-    model = trained.model
     advice = 'Use model.save("model.safetensors"), and serve it with rc.load_model.'
-    with torch.no_grad():
-        has_vectors = model.score_vectors(USER, model.keys_of(USER, np.zeros(1, int))) is not None
-    if has_vectors and not trained.catalogue.is_table:
+    if isinstance(trained.scorer, Vectors) and not trained.catalogue.is_table:
         return f'{advice} Or put model.vectors("item") in a nearest-neighbour index.'
     return advice

@@ -9,10 +9,11 @@ from torch import Tensor, nn
 
 from recsys_core.data.splits import ITEM, UNKNOWN, USER
 from recsys_core.models.base import Model
-from recsys_core.models.embedding_model import CODES_PER_BLOCK, EmbeddingModel, Fields
+from recsys_core.models.embedding_model import EmbeddingModel, Fields
 from recsys_core.models.id_model import IdModel
 from recsys_core.models.layers import BatchNorm
 from recsys_core.models.module_model import ModuleModel
+from recsys_core.scoring.scorers import Vectors
 from recsys_core.serving.trained_model import TrainedModel
 
 
@@ -65,8 +66,9 @@ def _logits_of(model: Model) -> nn.Module:
         return Gathered(model) if is_usual else OwnSteps(model)
     if kind.score is not IdModel.score:
         return OwnSteps(model)
-    users, items = (_all_vectors(model, side) for side in (USER, ITEM))
-    return Predicted(model) if users is None or items is None else InnerProduct(users, items)
+    if isinstance(scorer := model.scorer(), Vectors):
+        return InnerProduct(*(_all_vectors(scorer, side) for side in (USER, ITEM)))
+    return Predicted(model)
 
 
 class Gathered(nn.Module):
@@ -158,15 +160,9 @@ class OwnSteps(nn.Module):
         return model.score(keys) if self.has_own_score else model(model.fields_of(keys))
 
 
-@torch.no_grad()
-def _all_vectors(model: Model, side: int) -> Tensor | None:
-    codes = np.append(np.arange(len(model.encoding.fields[side].index) - 1), UNKNOWN)
-    blocks = []
-    for keys in model.keys_of(side, codes).split(CODES_PER_BLOCK):
-        if (vectors := model.score_vectors(side, keys)) is None:
-            return None
-        blocks.append(vectors)
-    return torch.cat(blocks)
+def _all_vectors(scorer: Vectors, side: int) -> Tensor:
+    codes = np.append(np.arange(len(scorer.model.encoding.fields[side].index) - 1), UNKNOWN)
+    return scorer.of(side, scorer.model.keys_of(side, codes))
 
 
 def _twin(module: Any) -> Any:

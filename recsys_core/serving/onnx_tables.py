@@ -2,9 +2,7 @@
 
 import json
 import math
-from functools import reduce
 from itertools import pairwise
-from operator import add
 from pathlib import Path
 from typing import Any
 
@@ -34,11 +32,14 @@ def write_ids(trained: TrainedModel, path: Path) -> None:
 
 def write_seen(trained: TrainedModel, path: Path) -> None:
     """A user at a time: as Python lists, all the rows would take ten times their memory."""
-    training = reduce(add, trained.had("training"))
-    parts = {'{"training":[': training, '],"held_out":[': trained.held_out}
+    own = trained.exclusions
+    # A refit holds nothing out.
+    training = own.matrix("seen") if trained.refit_of else own.training
+    parts = {"training": training, "held_out": own.held_out}
+    parts |= {"judged": own.matrix("judged"), "disliked": own.disliked}
     with path.open("w", encoding="ascii") as file:
-        for opening, had in parts.items():
-            file.write(opening)
+        for n, (name, had) in enumerate(parts.items()):
+            file.write(f'{"]," if n else "{"}"{name}":[')
             for user, (start, end) in enumerate(pairwise(had.indptr)):
                 file.write("," * (user > 0) + _json(had.indices[start:end].tolist()))
         file.write("]}")
@@ -61,7 +62,8 @@ def _users_and_items(trained: TrainedModel) -> dict[str, Any]:
         "training_users": trained.item_counts.tolist(),
         "fallback": [s if math.isfinite(s) else None for s in trained.logits_for_anyone.tolist()],
     }
-    return {"users": users, "items": items, "exclude": trained.usual_exclusion}
+    exclude = "nothing" if trained.exclusions.lists_repeats else "seen"
+    return {"users": users, "items": items, "exclude": exclude}
 
 
 def _column(feature: Feature, field: Field, is_table: bool) -> dict[str, Any]:

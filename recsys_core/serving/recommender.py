@@ -13,7 +13,8 @@ import pandas as pd
 from recsys_core.data.protocol import Protocol, refit_text
 from recsys_core.data.splits import ITEM, USER, Split
 from recsys_core.errors import InputError, StoreError
-from recsys_core.evaluation.evaluator import score
+from recsys_core.scoring.lists import Cut
+from recsys_core.scoring.scorers import score
 from recsys_core.serving import lookup
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.lists import ListRules, as_frame, user_lists
@@ -22,15 +23,13 @@ from recsys_core.serving.new_user import new_user_lists
 from recsys_core.serving.onnx_export import write_onnx
 from recsys_core.serving.similarity import similarities
 from recsys_core.serving.table_scores import score_table
-from recsys_core.serving.top_k import best_of
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.serving.vectors import embedding_table, vector_table
 from recsys_core.serving.weights import read_weights
 
-WITHOUT_REPEATS = "This model was judged on lists that hold repeat items, and these leave them out."
 NO_ROWS = (
     "A model file does not hold the rows that a refit trains on. Refit the run that it came from: "
-    "result[model].refit() in Python, or `recsys export RUN --refit`."
+    "result[model].refit() in Python, or `recsys export RUN`."
 )
 NO_IDS = (
     "This model learned from a click table, which has no users or items. It scores rows: use "
@@ -52,8 +51,7 @@ class Recommender:
         self._trained, self._refit = trained, refit
 
     def _with_ids(self) -> TrainedModel:
-        if self._trained.catalogue.is_table:
-            raise InputError(NO_IDS)
+        check_has_ids(self._trained)
         return self._trained
 
     @property
@@ -86,9 +84,10 @@ class Recommender:
     ) -> pd.DataFrame:
         """The best `k` items for one user or for many: user, rank, item, title, score, fallback.
 
-        `exclude` removes the items that the user has anywhere in the data ("seen"), only those in
-        the training rows ("training"), or "nothing". The default is "seen", but "nothing" for
-        buy-again and for a refitted model that was judged with repeat items.
+        By default these are the lists that were judged. They hold repeat items if those counted,
+        and otherwise leave out what the model has seen of the user. They hold no dislike. `exclude`
+        removes instead the items that the user has anywhere in the data ("seen"), only those in
+        the training rows and the dislikes ("training"), or "nothing".
 
         `only` and `without` take item ids. `where` maps item columns to a value, a list of values
         or a range such as "5..10". All apply before the list is cut, so it stays full.
@@ -98,12 +97,7 @@ class Recommender:
         no training rows gets what most people liked, with `fallback` true. Users and items that
         only a feature table has are scored by their features; such items are marked `new_item`.
         """
-        trained = self._with_ids()
-        if exclude is None:
-            exclude = trained.usual_exclusion
-            if exclude != trained.judged_exclusion:
-                _warn([f'{WITHOUT_REPEATS} Set exclude="nothing" or "seen".'])
-        rules = ListRules(trained, k, exclude, min_count, Filter(only, without, where))
+        rules = ListRules(self._with_ids(), k, exclude, min_count, Filter(only, without, where))
         _warn(rules.warnings)
         return user_lists(rules, users, context)
 
@@ -129,9 +123,7 @@ class Recommender:
         the model was judged with repeat items. `fallback` is true where the model could tell
         nothing from a history, and the list is what most people liked.
         """
-        trained = self._with_ids()
-        exclude = trained.judged_exclusion if exclude is None else exclude
-        rules = ListRules(trained, k, exclude, min_count, Filter(only, without, where))
+        rules = ListRules(self._with_ids(), k, exclude, min_count, Filter(only, without, where))
         lists, notes = new_user_lists(rules, history, context)
         _warn([*rules.warnings, *notes])
         return lists
@@ -183,11 +175,10 @@ class Recommender:
         text, code = lookup.find_one(item, trained.catalogue.item_codes, "item")
         if not trained.knows_items(np.array(code)):
             raise InputError(f"The training rows have no item {text!r}.")
-        others = trained.candidates(k, trained.trusted_count(k)).nonzero()[0]
-        scores = np.full((1, len(trained.item_counts)), -np.inf, np.float32)
-        scores[0, others] = similarities(trained.model, code, others)
-        scores[0, code] = -np.inf
-        return as_frame(trained, best_of(scores, k, trained.item_counts))
+        scores = similarities(trained, code, np.arange(trained.model.item_count))
+        scores[code] = -np.inf
+        cut = Cut(k, trained.candidates(k, trained.trusted_count(k)), trained.ties)
+        return as_frame(trained, cut(scores[None]))
 
     def embeddings(self, side: str = "item") -> pd.DataFrame:
         """One row for each trained "item" or "user", indexed by id, with a column for each factor.
@@ -224,6 +215,11 @@ class Recommender:
         users, items = trained.history.seen.shape
         task = trained.scale.task.key
         return f"<Recommender {trained.key} for {task}: {users:,} users, {items:,} items{refit}>"
+
+
+def check_has_ids(trained: TrainedModel) -> None:
+    if trained.catalogue.is_table:
+        raise InputError(NO_IDS)
 
 
 def _warn(messages: Iterable[str]) -> None:

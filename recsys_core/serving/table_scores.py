@@ -7,16 +7,20 @@ from recsys_core.data.clicks.new_rows import NewRows, read_new_rows
 from recsys_core.data.reading.sources import Source
 from recsys_core.data.splits import ITEM
 from recsys_core.errors import InputError
-from recsys_core.evaluation.evaluator import score
+from recsys_core.scoring.scorers import score
 from recsys_core.serving.trained_model import TrainedModel
 
 FEWEST_ROWS_TO_DOUBT = 20
 
 
-def score_table(trained: TrainedModel, source: Source) -> tuple[NewRows, pd.DataFrame]:
-    """The rows as they were read, and for each its `score` and its count of `unseen` values."""
+def check_is_table(trained: TrainedModel) -> None:
     if not trained.catalogue.is_table:
         raise InputError("This model scores users and items: give it both, or ask it to recommend.")
+
+
+def score_table(trained: TrainedModel, source: Source) -> tuple[NewRows, pd.DataFrame]:
+    """The rows as they were read, and for each its `score` and its count of `unseen` values."""
+    check_is_table(trained)
     fields = trained.model.encoding.fields[ITEM + 1 :]
     rows = read_new_rows(source, trained.catalogue, [field.name for field in fields])
     unseen = np.zeros(len(rows.keys), int)

@@ -10,17 +10,17 @@ import numpy as np
 import pandas as pd
 import torch
 from pandas.api.extensions import ExtensionArray
-from scipy import sparse
 
 from recsys_core.data.dataset import Catalogue
 from recsys_core.data.encoding import encode
 from recsys_core.data.history import History, trusted_count
-from recsys_core.data.splits import ITEM, UNKNOWN, USER, Split
-from recsys_core.evaluation.evaluator import score, score_catalogue
-from recsys_core.evaluation.inner_products import InnerProducts, score_vectors
+from recsys_core.data.splits import UNKNOWN, USER, Split
 from recsys_core.models.base import Model
 from recsys_core.models.plugins import is_plugin, own_errors
 from recsys_core.models.registry import MODELS
+from recsys_core.scoring.exclusions import Exclusions
+from recsys_core.scoring.lists import TieOrder, fallback_scores
+from recsys_core.scoring.scorers import Scorer, Vectors, score
 from recsys_core.serving import lookup
 from recsys_core.serving.filters import ItemColumn, item_columns
 from recsys_core.serving.weights import Fitted
@@ -42,8 +42,8 @@ class TrainedModel:
     model: Model
     scale: Scale
     catalogue: Catalogue
-    history: History  # the training rows
-    held_out: sparse.csr_array  # bool [users, items]: what users had in rows that did not train
+    history: History  # the training rows. The model may read more than these
+    exclusions: Exclusions
     fallback: np.ndarray  # [items]: scores for a user of whom nothing is known
     ratings: RatingRange
     new_users: int = 0  # the last of the catalogue: they have no rows, and it sees their features
@@ -55,23 +55,21 @@ class TrainedModel:
     def of(
         cls, key: str, settings: Mapping[str, Any], fitted: Fitted, split: Split
     ) -> "TrainedModel":
-        own, scale = split.catalogue, fitted.scale
-        split, fitted = _with_new_ids(split.final, fitted, Settings.of(settings))
-        parts = (rows.keys for rows in (split.valid, split.test, split.others) if rows is not None)
-        later, history, catalogue = np.concatenate([*parts]), split.history, split.catalogue
-        held_out = History.of(
-            later[:, USER], later[:, ITEM], history.seen.shape[0], history.rankable
-        ).seen
-        model = build_model(MODELS[key], settings, fitted, history)
-        fallback = model.scores_for_anyone()
-        if fallback is None:
-            fallback = scale.task.fallback_scores(split).astype(np.float32)
-        new = (
-            len(catalogue.user_ids) - len(own.user_ids),
-            len(catalogue.item_ids) - len(own.item_ids),
+        chosen, kind = Settings.of(settings), MODELS[key]
+        final = split.final.with_new_ids(chosen.features)
+        if final is not split.final:  # the same table rows again, which new ids' features then find
+            encoding = encode(
+                final.for_features(chosen.features), chosen.bucket_size, chosen.features
+            )
+            fitted, split = replace(fitted, encoding=encoding), replace(final, up_to_test=None)
+        model, scale = (
+            build_model(kind, settings, fitted, kind.history_on_test(split)),
+            fitted.scale,
         )
-        ratings = _rating_range(split, scale)
-        return cls(key, model, scale, catalogue, history, held_out, fallback, ratings, *new)
+        exclusions = Exclusions.of(final, scale.task)
+        fallback = fallback_scores(model.scorer(), scale.task, final)
+        later = _rating_range(final, scale), final.new_users, final.new_items
+        return cls(key, model, scale, final.catalogue, final.history, exclusions, fallback, *later)
 
     @cached_property
     def item_counts(self) -> np.ndarray:
@@ -102,48 +100,22 @@ class TrainedModel:
         return max(self.event_weights.values()) / float(self.history.weights.max())
 
     @cached_property
-    def inner_products(self) -> InnerProducts | None:
-        return InnerProducts.of(self.model)
+    def scorer(self) -> Scorer:
+        return self.model.scorer()
 
     @cached_property
-    def user_vectors(self) -> np.ndarray | None:
-        """Everyone's, with no context. Making one takes longer than scoring the catalogue."""
-        users = np.arange(len(self.catalogue.user_ids))
-        if self.model.encodes_history or len(users) > MOST_CACHED_USERS:
-            return None
-        found = score_vectors(self.model, USER, torch.from_numpy(self.keys(USER, users)))
-        return None if found is None else found.numpy()
+    def list_scorer(self) -> Scorer:
+        """The same, made ready for many calls."""
+        scorer, model = self.scorer, self.model
+        is_worth_it = not model.reads_history and model.user_count <= MOST_CACHED_USERS
+        return scorer.with_users() if isinstance(scorer, Vectors) and is_worth_it else scorer
 
-    def score_catalogue(self, queries: np.ndarray, out: np.ndarray) -> None:
-        """Write every item's logit for each query."""
-        products, has_context = self.inner_products, (queries[:, ITEM + 1 :] != UNKNOWN).any()
-        if products and not has_context and self.user_vectors is not None:
-            users = torch.from_numpy(self.user_vectors[queries[:, USER]])
-            torch.mm(users, products.items, out=torch.from_numpy(out))
-        elif products:
-            products(queries, torch.from_numpy(out))
-        else:
-            out[:] = score_catalogue(self.model, queries).numpy()
-
-    @property
-    def judged_exclusion(self) -> str:
-        """What a list leaves out to be of the kind that was judged."""
-        return "nothing" if self.scale.task.lists_repeats or self.model.lists_repeats else "seen"
-
-    @property
-    def usual_exclusion(self) -> str:
-        """Release 1.0.0 always left a user's own items out, and its calls still do."""
-        return self.judged_exclusion if self.refit_of or self.model.lists_repeats else "seen"
-
-    def had(self, exclude: str) -> list[sparse.csr_array]:
-        """bool [users, items] each: what this exclusion leaves out. A refit holds nothing out."""
-        if exclude == "nothing":
-            return []
-        return [self.history.seen, *[self.held_out] * (exclude == "seen" or bool(self.refit_of))]
+    @cached_property
+    def ties(self) -> TieOrder:
+        return TieOrder(self.item_counts)
 
     def knows_users(self, codes: np.ndarray) -> np.ndarray:
-        starts = self.history.seen.indptr
-        return (codes != UNKNOWN) & (starts[codes + 1] > starts[codes])
+        return self.model.history.knows(codes)
 
     def can_score_users(self, codes: np.ndarray) -> np.ndarray:
         return self.knows_users(codes) | (codes >= len(self.catalogue.user_ids) - self.new_users)
@@ -202,18 +174,6 @@ def build_model(
         if is_plugin(kind):  # so that it fails here, and not in the middle of a page or a report
             score(model, model.keys_of(USER, np.zeros(2, int)).clamp(min=0).numpy())
     return model.eval().requires_grad_(False)
-
-
-def _with_new_ids(split: Split, fitted: Fitted, settings: Settings) -> tuple[Split, Fitted]:
-    """The training rows give the same table rows again, which the new ids' features then find."""
-    sides = {name.partition(".")[0] for name in settings.features} - {"context"}
-    if not sides or not split.catalogue.new:
-        return split, fitted
-    split = replace(split, catalogue=split.catalogue.with_new(sides))
-    encoding = encode(
-        split.for_features(settings.features), settings.bucket_size, settings.features
-    )
-    return split, replace(fitted, encoding=encoding)
 
 
 def _rating_range(split: Split, scale: Scale) -> RatingRange:

@@ -6,7 +6,7 @@ import torch
 
 from recsys_core.data.splits import ITEM, USER
 from recsys_core.errors import InputError
-from recsys_core.evaluation.inner_products import score_vectors
+from recsys_core.scoring.scorers import Vectors
 from recsys_core.serving import lookup
 from recsys_core.serving.trained_model import TrainedModel
 
@@ -31,13 +31,13 @@ def vector_table(
     else:
         codes = trained.can_score_users(np.arange(len(ids))).nonzero()[0]
     keys = trained.queries(codes, context) if column == USER else trained.keys(ITEM, codes)
-    found, scale = score_vectors(trained.model, column, torch.from_numpy(keys)), trained.scale
-    if found is None:
+    scorer, scale = trained.scorer, trained.scale
+    if not isinstance(scorer, Vectors):
         raise InputError(
             f"{trained.model.title}'s score is no inner product of two vectors. Use recommend, or "
             "choose a model such as MF, iALS or two-tower."
         )
-    vectors = found.numpy()
+    vectors = scorer.of(column, torch.from_numpy(keys)).numpy()
     if scale.is_linear:  # from standard scores to ratings
         unit, last = (1, 1) if column == ITEM else (scale.unit, scale.origin)
         vectors = np.c_[vectors * unit, np.full(len(codes), last)].astype(np.float32)

@@ -32,6 +32,7 @@ class Fitted:
         about = {
             "scale": {key: getattr(self.scale, key) for key in SCALE_KEYS}
             | {"task": task.key, "threshold": task.threshold, "repeat_items": task.repeat_items}
+            | {"dislikes": task.dislikes}
             | ({"resampled": task.resampled} if task.resampled else {}),
             "fields": [{key: getattr(field, key) for key in FIELD_KEYS} for field in fields],
         }
@@ -48,7 +49,7 @@ class Fitted:
         ]
         stored = about["scale"]
         options = {k: stored[k] for k in ("threshold", "repeat_items", "resampled") if k in stored}
-        task = stored_task(stored["task"], **options)
+        task = stored_task(stored["task"], dislikes=tuple(stored.get("dislikes", ())), **options)
         scale = Scale(task, *(stored[k] for k in SCALE_KEYS))
         return cls(contents.under("weights/"), Encoding(fields), scale)
 

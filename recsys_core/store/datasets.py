@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
 
@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from recsys_core.data.dataset import DATASET_VERSION, Catalogue, Dataset, Summary
 from recsys_core.data.protocol import SPLIT_VERSION, Protocol
 from recsys_core.data.splits import Split, split_dataset
+from recsys_core.data.summary import with_findings
 from recsys_core.errors import StoreError
 from recsys_core.files import atomically, remove
 from recsys_core.store.split_files import folder_name, map_split, write_split
@@ -41,12 +42,6 @@ class DatasetStore:
             (scratch / "summary.json").write_text(about, "utf-8")
         return summary
 
-    def as_stored(self, data: Dataset) -> Summary:
-        """Rows that an earlier release stored keep its defaults, and so find its runs again."""
-        with suppress(StoreError):
-            return replace(data.summary, version=self.summary(data.summary.key).version)
-        return data.summary
-
     def has(self, key: str) -> bool:
         return (self.folder / key / "summary.json").exists()
 
@@ -62,16 +57,27 @@ class DatasetStore:
             stored = json.loads((folder / "summary.json").read_bytes())
         if stored["version"] > DATASET_VERSION:
             raise StoreError("This data set was stored by a newer Recsys Arena. Upgrade to use it.")
-        return Summary.from_dict(stored)
+        summary = Summary.from_dict(stored)
+        return summary if summary.version == DATASET_VERSION else self._upgraded(summary)
+
+    def _upgraded(self, summary: Summary) -> Summary:
+        """The rows stay as they are, and so do the runs on them."""
+        data = with_findings(Dataset(summary, self.catalogue(summary.key), self._rows(summary.key)))
+        path = self.folder / summary.key / "summary.json"
+        with suppress(StoreError), atomically(path) as scratch:  # it opens on a full disk too
+            scratch.write_text(json.dumps(asdict(data.summary)), "utf-8")
+        return data.summary
 
     def catalogue(self, key: str) -> Catalogue:
         with self._reading(key) as folder:
             return _read_catalogue(folder)
 
     def dataset(self, key: str) -> Dataset:
+        return Dataset(self.summary(key), self.catalogue(key), self._rows(key))
+
+    def _rows(self, key: str) -> pd.DataFrame:
         with self._reading(key) as folder:
-            coded = pd.read_parquet(folder / "rows.parquet")
-        return Dataset(self.summary(key), self.catalogue(key), coded)
+            return pd.read_parquet(folder / "rows.parquet")
 
     def split(self, key: str, protocol: Protocol) -> Split:
         """The split as memory-mapped arrays, so that every process shares one copy."""

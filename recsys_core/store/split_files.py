@@ -13,7 +13,8 @@ from recsys_core.data.periods import Periods
 from recsys_core.data.protocol import Protocol
 from recsys_core.data.splits import PARTS, Rows, Split
 
-ROWS = (*PARTS, "unmerged", "in_context", "others", "valid_others")
+ROWS = (*PARTS, "unmerged", "in_context", "others", "valid_others", "dislikes", "valid_dislikes")
+INNER_SPLITS = ("refit", "up_to_test")
 CAN_DELETE_MAPPED_FILES = sys.platform != "win32"
 
 
@@ -26,6 +27,8 @@ def folder_name(data: Summary, protocol: Protocol) -> str:
     more = protocol.test_cutoff, protocol.refit, protocol.fold, task.repeat_items, task.hit_events
     if any([*more, threshold]):  # the others keep the names of release 1.0.0
         recipe += [task.ranks, *more, threshold]
+    if protocol.revision or task.dislikes:
+        recipe += [protocol.revision, task.dislikes]
     name = hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:12]
     return name + f"-v{protocol.split_version}" * (protocol.split_version > 1)
 
@@ -39,8 +42,9 @@ def write_split(split: Split, folder: Path) -> None:
                 np.save(folder / f"{name}-{column}.npy", array)
     about = {"left_out": split.left_out, "periods": split.periods}
     (folder / "about.json").write_text(json.dumps(about), "utf-8")
-    if split.refit:
-        write_split(split.refit, folder / "refit")
+    for name in INNER_SPLITS:
+        if inner := getattr(split, name):
+            write_split(inner, folder / name)
 
 
 def map_split(folder: Path, catalogue: Catalogue) -> Split:
@@ -54,8 +58,9 @@ def map_split(folder: Path, catalogue: Catalogue) -> Split:
     if (path := folder / "about.json").exists():  # release 1.0.0 wrote none
         about = json.loads(path.read_bytes())
         found |= about | {"periods": about["periods"] and Periods(*about["periods"])}
-    if (folder / "refit").exists():
-        found["refit"] = map_split(folder / "refit", catalogue)
+    for name in INNER_SPLITS:
+        if (folder / name).exists():
+            found[name] = map_split(folder / name, catalogue)
     return Split(catalogue, **found)
 
 

@@ -64,7 +64,7 @@ class Ranking(Task):
         return min(data.items, SAMPLED_NEGATIVES + 1) if self.sampled else data.items
 
     def baselines(self, in_time: bool) -> tuple[str, ...]:
-        recent = ("recent",) * (in_time and self.repeat_items is not None)
+        recent = ("recent",) * in_time
         return (self.baseline, *recent, *("buy-again",) * self.lists_repeats)
 
     def uses_rows(self, values: np.ndarray, value_kind: str) -> np.ndarray:

@@ -58,7 +58,6 @@ class Task:
     sampled: bool = setting(
         False, "Sampled ranking", "Rank each held-out item against 99 drawn items instead of the "
         "whole catalogue, as the NCF paper does. It flatters every model.", "switch")
-    # None ranks as release 1.0.0 did, with a user's items masked only in the context of each.
     repeat_items: str | None = setting(
         None, "Repeat items", "Whether an item that the user already had counts when it is held "
         "out. By default it does if a tenth of the training rows are repeats.", "choice",
@@ -67,6 +66,7 @@ class Task:
         (), "Hits", "The kinds of event that count as a hit when held out; by default all. The "
         "others still train.", "names")
     # fmt: on
+    dislikes: tuple[str, ...] = ()  # the columns, of rating and event, that can hold one
     wording_for_data: str = field(default="", compare=False)  # in place of `description`'s own
     resampled: str = ""  # what intervals resample where there are no users: row or group
 

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from recsys_core.data.encoding import NEUTRAL_ROW
 from recsys_core.data.splits import ITEM
-from recsys_core.evaluation.evaluator import score
+from recsys_core.scoring.scorers import score
 from recsys_core.training.kernels.gibbs import sweep
 from recsys_core.training.learner import Learner, TrainingContext
 

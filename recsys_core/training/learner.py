@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from recsys_core.data.splits import Rows, Split
-from recsys_core.evaluation.evaluator import Evaluation
+from recsys_core.evaluation.figures import Evaluation
 from recsys_core.tasks.scale import Scale
 from recsys_core.training.losses import summed_loss
 

@@ -13,7 +13,8 @@ from torch import Tensor
 from recsys_core.data.encoding import encode
 from recsys_core.data.splits import ITEM, Split
 from recsys_core.errors import DivergedError
-from recsys_core.evaluation.evaluator import LIVE_PAIRS, VALID, Evaluation, Evaluator, evaluator_for
+from recsys_core.evaluation.evaluator import LIVE_PAIRS, VALID, Evaluator, evaluator_for
+from recsys_core.evaluation.figures import Evaluation
 from recsys_core.evaluation.top_lists import TRAILS_POPULARITY, trails_popularity
 from recsys_core.parallel import one_core_clock
 from recsys_core.tasks.metrics import direction
@@ -76,8 +77,11 @@ class _Training:
         else:
             model = yield from self._fit_phases(resume)
         started = time.perf_counter()
-        full = self._evaluator(self.split, "valid") if self.validate.sampled else self.validate
-        valid = yield from _scored(full, model, passes=1 if self.job.validates_only else 2)
+        served, split = self._as_served(model, self.split)
+        is_whole = split is self.split and not self.validate.sampled
+        full = self.validate if is_whole else self._evaluator(split, "valid")
+        valid = yield from _scored(full, served, passes=1 if self.job.validates_only else 2)
+        del served
         warnings, context = list(self.at.warnings), self.context
         if self.job.validates_only:
             yield self._validated(model, valid, time.perf_counter() - started)
@@ -92,6 +96,9 @@ class _Training:
             self.trained, self.best, started = [], {}, one_core_clock()
             model, _ = yield from refit(self.job, context, self.at.chosen_epochs)
             self._clock(started)
+        elif self.split.up_to_test and model.reads_history:
+            self.job.seed(len(self.phases), 0)  # as a resumed run must draw the same lots
+            model.read_history(self.split.up_to_test)
         yield from self._outcome(model, context, valid, warnings)
 
     def _fit_phases(self, resume: Checkpoint | None) -> Generator[Record, None, "Model"]:
@@ -130,6 +137,17 @@ class _Training:
         model = self.job.model(self.encoding, self.settings, self.job.task, self.split.history)
         model.set_state({name: torch.tensor(array) for name, array in resume.arrays.items()})
         return model.to(self.job.device)
+
+    def _as_served(self, model: "Model", split: Split) -> tuple["Model", Split]:
+        """Items that only the item table has take places in the lists too."""
+        settings, task = self.settings, self.job.task
+        wider = split.with_new_ids(settings.features) if task.ranks and not task.sampled else split
+        if not wider.new_items:
+            return model, split
+        encoding = encode(wider, settings.bucket_size, settings.features)
+        served = type(model)(encoding, settings, task, wider.history)
+        served.set_state(model.get_state())
+        return served.to(self.job.device), wider
 
     def _evaluator(self, split: Split, part: str, live: int = 0) -> Evaluator:
         return evaluator_for(split, part, self.scale, live, self.in_context)
@@ -258,8 +276,9 @@ class _Training:
         self, model: "Model", context: TrainingContext, valid: Evaluation, warnings: list[str]
     ) -> Iterator[Record]:
         split, scale = context.split, context.scale
-        evaluator = evaluator_for(split, "test", scale, in_context=self.in_context)
-        test = yield from _scored(evaluator, model)
+        served, wider = self._as_served(model, split)
+        evaluator = evaluator_for(wider, "test", scale, in_context=self.in_context)
+        test = yield from _scored(evaluator, served)
         warnings = [*warnings, *evaluator.warnings]
         if test.flat:
             warnings = [*warnings, "Its scores are constant: the model has learned nothing."]

@@ -10,7 +10,8 @@ from torch import Tensor
 
 from recsys_core.data.splits import ITEM, USER, Rows
 from recsys_core.errors import TrainingError
-from recsys_core.evaluation.evaluator import LIVE_ROWS, Evaluation
+from recsys_core.evaluation.evaluator import LIVE_ROWS
+from recsys_core.evaluation.figures import Evaluation
 from recsys_core.training.batches import draw_by_weight
 from recsys_core.training.custom_learner import TrainingData
 from recsys_core.training.learner import Learner, TrainingContext

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from recsys_core.errors import TrainingError
-from recsys_core.evaluation.evaluator import LIVE_ROWS, Evaluation
+from recsys_core.evaluation.evaluator import LIVE_ROWS
+from recsys_core.evaluation.figures import Evaluation
 from recsys_core.training.batches import Batches
 from recsys_core.training.fields import Fields
 from recsys_core.training.learner import Learner, TrainingContext

@@ -132,7 +132,7 @@ def split_controls(session: Session) -> None:
             control(name, st.date_input, text and date.fromisoformat(text[:10]), value=None, **span)
         control("refit", st.toggle, protocol.refit)
         can_repeat = data.repeated_rows and protocol.split not in SEEDED_SPLITS
-        if protocol.uses("repeat_items", data) and (can_repeat or data.version == 1):
+        if protocol.uses("repeat_items", data) and can_repeat:
             look = {"options": ["include", "exclude"], "format_func": str.capitalize}
             control("repeat_items", st.segmented_control, task.repeat_items, **look)
         if task.ranks and protocol.uses("threshold", data):

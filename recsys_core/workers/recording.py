@@ -50,6 +50,11 @@ def job_of(plan: Plan) -> Job:
             f"The code of {plan.model} has changed since this run was asked for. Restart Recsys "
             "Arena if it was running then, and train the model again."
         )
+    if plan.protocol.is_outdated:
+        raise TrainingError(
+            "An earlier release asked for this run, and judged lists in another way. Train the "
+            "model again."
+        )
     job = Job.of(model, plan.settings, plan.protocol.task, plan.device)
     return replace(job, refit_epochs=plan.refit_epochs, refit_choices=plan.refit_choices)
 

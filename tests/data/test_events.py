@@ -6,7 +6,7 @@ import recsys_core as rc
 from benchmarks import chance
 from recsys_core.data.protocol import Protocol
 from recsys_core.data.splits import split_dataset
-from recsys_core.evaluation.evaluator import RankingEvaluator
+from recsys_core.evaluation.ranking_evaluator import RankingEvaluator
 from recsys_core.tasks import Ranking
 from recsys_core.training.batches import draw_by_weight
 from tests.data.samples import refusal, table, warnings_of

@@ -7,10 +7,11 @@ import pytest
 import torch
 
 from recsys_core.errors import InputError
-from recsys_core.evaluation.evaluator import evaluator_for, score, score_catalogue
+from recsys_core.evaluation.evaluator import evaluator_for, score_catalogue
 from recsys_core.evaluation.top_lists import TRAILS_POPULARITY
 from recsys_core.models.base import Model
 from recsys_core.models.registry import MODELS, model_key, models_for
+from recsys_core.scoring.scorers import score
 from recsys_core.settings import SPECS
 from recsys_core.tasks import TASKS, Like, Rating
 from recsys_core.tasks.metrics import direction

@@ -7,11 +7,12 @@ import pytest
 import torch
 
 from recsys_core.data.encoding import encode
-from recsys_core.evaluation.evaluator import score, score_catalogue
+from recsys_core.evaluation.evaluator import score_catalogue
 from recsys_core.models.ease import EASE
 from recsys_core.models.inverting import invert_in_place
 from recsys_core.models.layers import ACTIVATIONS, Tower, bi_interaction
 from recsys_core.models.registry import MODELS
+from recsys_core.scoring.scorers import score
 from recsys_core.settings import Settings
 from recsys_core.tasks import Ranking, Rating
 from recsys_core.tasks.scale import Scale

@@ -12,10 +12,10 @@ from recsys_core.evaluation.evaluator import score_catalogue
 from recsys_core.models import ease, ials, neighbour_model
 from recsys_core.models.base import Size
 from recsys_core.models.registry import MODELS
+from recsys_core.scoring.picks import Picks
 from recsys_core.settings import Settings
 from recsys_core.tasks import Ranking
 from recsys_core.training import loop
-from recsys_core.training.fold_in import Picks
 from recsys_core.training.job import Job
 from recsys_core.training.records import Checkpoint
 from tests.training.builders import (

@@ -17,6 +17,4 @@ def main(options: Namespace) -> int:
     else:
         model.save(path)
     print_note(f"Wrote {', '.join(map(str, written))}")
-    if run.plan.protocol.holds_out:
-        print_note("It has not seen the test rows. For a model to put to use, add --refit.")
     return 0

@@ -6,12 +6,13 @@ from recsys_core.cli.model_argument import read_model
 from recsys_core.cli.output import print_note
 from recsys_core.errors import InputError
 from recsys_core.serving.export import write_scores
+from recsys_core.serving.table_scores import check_is_table
 
 
 def main(options: Namespace) -> int:
     if options.output.exists() and options.output.resolve() == options.table.resolve():
         raise InputError(f"{options.output} is the table itself. Write the scores to another file.")
-    _, model = read_model(options)
+    _, model = read_model(options, check_is_table)
     for warning in write_scores(model, options.table, options.output):
         print_note(f"Warning: {warning}")
     print_note(f"Wrote {options.output}")

@@ -11,16 +11,12 @@ from recsys_core.cli.output import print_json, print_note, print_table
 from recsys_core.serving.export import write_top_n
 from recsys_core.serving.lists import ListRules, user_lists
 from recsys_core.serving.new_user import new_user_lists
-from recsys_core.serving.recommender import WITHOUT_REPEATS
+from recsys_core.serving.recommender import check_has_ids
 
 
 def main(options: Namespace) -> int:
-    trained = read_model(options)[1]._with_ids()
-    exclude = options.exclude or trained.judged_exclusion
-    if not (options.exclude or options.history) and exclude != trained.usual_exclusion:
-        exclude = trained.usual_exclusion
-        _warn([f"{WITHOUT_REPEATS} Add --exclude nothing to keep them."])
-    rules = ListRules(trained, options.k, exclude, None, read_filter(options, trained))
+    trained = read_model(options, check_has_ids)[1]._with_ids()
+    rules = ListRules(trained, options.k, options.exclude, None, read_filter(options, trained))
     _warn(rules.warnings)
     if options.output:
         write_top_n(rules, options.output)

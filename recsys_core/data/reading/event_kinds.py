@@ -16,9 +16,11 @@ MOST_KINDS = 50
 SAMPLE_ROWS = 200_000
 BLANK = "(blank)"
 OTHER_WEIGHT = 1.0
+DISLIKE = r".*(dislike|thumbs?down|downvote|notinterested|低評価|興味なし|不喜欢).*"
 # The first that matches the kind's plain name.
 USUAL_WEIGHTS = {
-    r".*(remove|delete|refund|return(?!ing)|cancel|fail|abandon|dislike|thumbsdown|impression).*|"
+    DISLIKE: 0.0,
+    r".*(remove|delete|refund|return(?!ing)|cancel|fail|abandon|impression).*|"
     r"un(like|favou?rite|save|follow).*|skip(ped)?|shown|retoure?|storno|devoluci[oó]n|"
     r".*(返品|削除|キャンセル|取消|退货|退款).*": 0.0,
     r".*(purchase|transaction|bought|購入|注文|购买).*|buy|sale|paid|kauf|bestellung|achat|compra|"
@@ -85,6 +87,10 @@ def find_kind(wanted: str, kinds: list[str], option: str) -> str:
             f"{option} names {wanted!r}, but the kinds of event are: {', '.join(kinds)}.", option
         )
     return found[0]
+
+
+def is_dislike(kind: str) -> bool:
+    return bool(re.fullmatch(DISLIKE, plain(kind)))
 
 
 def _kinds(column: pa.ChunkedArray) -> tuple[np.ndarray, list[str]]:

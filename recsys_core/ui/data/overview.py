@@ -86,7 +86,7 @@ def reading_notes(data: Summary, key: str) -> None:
 
 def describe_data(session: Session) -> None:
     data, datasets, protocol = session.data, session.store.datasets, session.request.protocol
-    for note in first_release_notes(data, protocol):
+    for note in first_release_notes(data):
         show_text(note, "warning")
     unseen, left_out = None, ""
     with show_errors():

@@ -17,6 +17,7 @@ from recsys_core.ui.components import show_text
 from recsys_core.ui.explore.chosen_runs import Chosen, model_of
 from recsys_core.ui.explore.downloads import download
 from recsys_core.ui.explore.slices import classes_view
+from recsys_core.ui.explore.use_model import refit_or_tested
 from recsys_core.ui.session import Session
 
 NO_VIEWS = (
@@ -29,10 +30,12 @@ PREVIEW_ROWS = 8
 def click_table_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
     show_text(NO_VIEWS, "info")
     classes_view(session, board, chosen, split)
-    entry, run = chosen[0]
+    entry, tested = chosen[0]
     st.subheader("Score a new table", anchor=False)
     show_text(f"With {entry.label}, the first run in the sidebar. The table needs no label.")
-    if file := st.file_uploader("New rows", key="rows-to-score"):
+    file = st.file_uploader("New rows", key="rows-to-score")
+    run = refit_or_tested(session, tested, "It then scores the new rows.")
+    if file and run:
         with st.spinner("Scoring"):
             scored = _scored(model_of(session.store, run), file)
         st.dataframe(scored.head(PREVIEW_ROWS), hide_index=True)

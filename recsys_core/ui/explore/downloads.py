@@ -12,6 +12,7 @@ import streamlit as st
 
 from recsys_core.charts import markup
 from recsys_core.experiments.sample_users import ListOptions
+from recsys_core.scoring.scorers import Vectors
 from recsys_core.serving.export import write_top_n
 from recsys_core.serving.lists import ListRules, user_lists
 from recsys_core.serving.onnx_export import onnx_refusal
@@ -53,7 +54,7 @@ def model_downloads(session: Session, run: Run, options: ListOptions) -> None:
 
 def _tables(model: Recommender, stem: str) -> None:
     trained = model._trained
-    if trained.inner_products:
+    if isinstance(trained.scorer, Vectors):
         for side in "item", "user":
             table, name = partial(_table, model.vectors, side), f"{stem}-{side}-vectors.csv"
             download(f"{side.capitalize()} vectors", table, name, ABOUT_VECTORS)

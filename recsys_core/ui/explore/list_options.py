@@ -18,6 +18,7 @@ from recsys_core.ui.explore.chosen_runs import MOST_SEARCHED, item_titles
 from recsys_core.ui.session import Session
 
 LEFT_OUT = {
+    "judged": "What the test left out",
     "training": "A user's training items",
     "seen": "All of a user's items",
     "nothing": "Nothing",
@@ -27,11 +28,14 @@ MOST_NAMED = 5
 
 def list_options(session: Session, protocol: Protocol) -> ListOptions:
     exclude = session.setup.values.get("exclude", exclusion_on_test(protocol))
+    if exclude == "judged" and not protocol.task.ranks:  # which is the same, and is not offered
+        exclude = "seen"
     return ListOptions(exclude, _filter(session))
 
 
 def exclusion_control(session: Session, protocol: Protocol, **more: Any) -> str:
-    look: dict[str, Any] = {"options": list(LEFT_OUT), "format_func": LEFT_OUT.get} | more
+    offered = [name for name in LEFT_OUT if name != "judged" or protocol.task.ranks]
+    look: dict[str, Any] = {"options": offered, "format_func": LEFT_OUT.get} | more
     return str(control("exclude", st.selectbox, list_options(session, protocol).exclude, **look))
 
 

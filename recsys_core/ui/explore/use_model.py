@@ -25,21 +25,23 @@ def use_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split)
 
 
 def use_model(session: Session, run: Run, options: ListOptions) -> None:
-    version = "tested"
-    if run.plan.protocol.holds_out:
-        look: dict[str, Any] = {"format_func": VERSIONS.get, "label_visibility": "collapsed"}
-        look |= {"required": True, "key": "model-version"}
-        version = st.segmented_control("Model", list(VERSIONS), default="refit", **look)
-    if version == "refit":
-        if refit := _refit(session, run):
-            model_downloads(session, refit, options)
-        return
-    if run.plan.protocol.holds_out:
-        show_text("This model earned the run's test figures, so it has not seen the test rows.")
-    model_downloads(session, run, options)
+    if chosen := refit_or_tested(session, run, "Its downloads appear here."):
+        model_downloads(session, chosen, options)
 
 
-def _refit(session: Session, run: Run) -> Run | None:
+def refit_or_tested(session: Session, run: Run, promise: str) -> Run | None:
+    """The run's refit, unless the tested model is picked. None while the refit is not there."""
+    if not run.plan.protocol.holds_out:
+        return run
+    look: dict[str, Any] = {"format_func": VERSIONS.get, "label_visibility": "collapsed"}
+    look |= {"required": True, "key": "model-version"}
+    if st.segmented_control("Model", list(VERSIONS), default="refit", **look) == "refit":
+        return _refit(session, run, promise)
+    show_text("This model earned the run's test figures, so it has not seen the test rows.")
+    return run
+
+
+def _refit(session: Session, run: Run, promise: str) -> Run | None:
     """None until it is finished. Only the button starts it, as it may take long."""
     store = session.store
     plan = refit_plan(store, run)
@@ -54,7 +56,7 @@ def _refit(session: Session, run: Run) -> Run | None:
         show_text(refit.error, "error")
     show_text(
         f"{run.label} has not seen the rows that were held out to judge it. A refit trains it "
-        "again on every row, for as long as validation chose. Its downloads appear here."
+        f"again on every row, for as long as validation chose. {promise}"
     )
     if st.button("Refit on everything", type="primary", key=f"refit-{run.id}"):
         store.keep([run.id])  # which the refit points to

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from recsys_core.evaluation.evaluator import score
 from recsys_core.models.fm import FactorizationMachine
+from recsys_core.scoring.scorers import score
 from recsys_core.training import gibbs_learner as gibbs
 from recsys_core.training.kernels.gibbs import sweep
 from recsys_core.training.learner import TrainingContext

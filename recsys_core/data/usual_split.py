@@ -1,0 +1,39 @@
+"""The split that a data set gets by default. With times, nobody is judged on their own past."""
+
+import numpy as np
+import pandas as pd
+
+from recsys_core.data.dataset import Summary
+from recsys_core.data.dislikes import holds_showings
+from recsys_core.data.periods import FEWEST_ROWS_TO_HOLD_OUT, find_periods, known_times
+
+KNOWN_SHARE = 0.5
+
+
+def usual_split(events: pd.DataFrame, data: Summary) -> str:
+    """From the events that count: the positives, or a click table's rows."""
+    if data.has_given_split:
+        return "given"
+    if not data.has_time or events["time"].min() == events["time"].max():
+        return "random"
+    times, users = known_times(events), events["user"].to_numpy()
+    part = find_periods(times).part_of(times)
+    has_periods = np.bincount(part, minlength=3).all()
+    are_opinions = data.value_kind in ("stars", "binary") and not holds_showings(data)
+    if has_periods and (not are_opinions or _knows_enough(users, part)):
+        return "time"
+    timed_rows = np.bincount(users[np.isfinite(times)]).max(initial=0)
+    if not data.is_table and timed_rows >= FEWEST_ROWS_TO_HOLD_OUT:
+        return "latest"
+    return "time" if has_periods else "random"
+
+
+def _knows_enough(users: np.ndarray, part: np.ndarray) -> bool:
+    """Many people rate all in one sitting, and a later period then tests only newcomers."""
+    rows = [np.bincount(users[part == n], minlength=users.max() + 1) for n in range(3)]
+    known = rows[0] > 0
+    return all(
+        np.average(known, weights=weights) >= KNOWN_SHARE
+        for held_out in rows[1:]
+        for weights in (held_out, held_out > 0)
+    )

@@ -1,0 +1,179 @@
+"""Judges the lists that `recommend` gives by default."""
+
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import sparse
+
+from recsys_core.data.history import History
+from recsys_core.data.splits import ITEM, USER, Split
+from recsys_core.evaluation import ranking
+from recsys_core.evaluation.figures import Evaluation, Steps, evaluation_of, to_the_end, user_groups
+from recsys_core.scoring.exclusions import Exclusions
+from recsys_core.scoring.lists import Cut, Entries, Lister, TieOrder, fallback_scores
+from recsys_core.scoring.scorers import Scorer, score
+from recsys_core.tasks import Task
+from recsys_core.tasks.metrics import Estimate, mean_of
+from recsys_core.tasks.ranking import SAMPLED_NEGATIVES
+
+if TYPE_CHECKING:
+    from recsys_core.models.base import Model
+
+FEWEST_LIVE_USERS, MOST_LIVE_USERS, LIVE_SHARE = 1000, 4000, 0.1
+LOTS_PER_BLOCK = 2_000_000
+QUERIES_TO_TELL_FLAT = 20
+
+ScorePairs = Callable[[np.ndarray], np.ndarray]
+Blocks = Iterator[tuple[Entries, int]]  # some of the lists, and the number of their queries
+
+
+class RankingEvaluator:
+    """Figures are averaged over users. `live` keeps a fixed sample, of at least this many scores.
+
+    With `in_context`, each held-out item is ranked in its own context, so a user can have several
+    queries. For a model that sees no context, that gives the same figures.
+    """
+
+    def __init__(
+        self, split: Split, part: str, task: Task, live: int = 0, in_context: bool = True
+    ) -> None:
+        self.split, self.task, self.rankable = split, task, split.item_counts > 0
+        rows, had_by = (
+            getattr(split, part),
+            np.bincount(split.history.seen.indices, None, len(self.rankable)),
+        )
+        self.rarity = -np.log2(had_by.clip(1) / np.count_nonzero(split.user_counts))
+        is_new = np.arange(len(had_by)) >= len(had_by) - split.new_items
+        self.cut = Cut(task.k, self.rankable | is_new, TieOrder(had_by))
+        self.excluded = Exclusions.of(split, task, part).matrix("judged")
+        users = rows.keys[:, USER]
+        if task.sampled:  # a drawn item must not be one of the held-out ones either
+            held_out = History.of(users, rows.items, len(split.user_counts), self.rankable)
+            self.excluded = self.excluded + held_out.seen
+        unit = np.arange(len(rows)) if task.sampled else users
+        _, first, unit = np.unique(unit, return_index=True, return_inverse=True)
+        candidates = SAMPLED_NEGATIVES * 10 if task.sampled else len(self.rankable)
+        share = min(int(LIVE_SHARE * len(first)), MOST_LIVE_USERS)
+        most = max(FEWEST_LIVE_USERS, share, live // candidates) if live else len(first)
+        self.sampled = most < len(first)
+        chosen = np.sort(np.random.default_rng(0).permutation(len(first))[:most])
+        self.groups = user_groups(users[first[chosen]])
+        query = _with_context(unit, rows.keys) if in_context else unit
+        in_order = np.argsort(query, kind="stable")
+        self.positions = in_order[np.isin(unit[in_order], chosen)]
+        _, starts, self.target_query = np.unique(
+            query[self.positions], return_index=True, return_inverse=True
+        )
+        self.queries = rows.keys[self.positions[starts]]
+        self.target_unit = np.searchsorted(chosen, unit[self.positions])
+        self.query_unit = self.target_unit[starts]
+        self.target_item, self.row_count = rows.keys[self.positions, ITEM], len(rows)
+
+    def __call__(self, model: "Model") -> Evaluation:
+        return to_the_end(self.in_steps(model))
+
+    def in_steps(self, model: "Model") -> Steps:
+        scorer, known = model.scorer(), model.history.knows(self.queries[:, USER])
+        fallback = np.where(self.rankable, fallback_scores(scorer, self.task, self.split), -np.inf)
+
+        def pairs(keys: np.ndarray) -> np.ndarray:
+            is_known = model.history.knows(keys[:, USER])
+            return np.where(is_known, score(model, keys), fallback[keys[:, ITEM]])
+
+        if self.task.sampled:
+            blocks = self._sampled_lists(pairs)
+        else:
+            blocks = Lister(scorer, self.cut, self.excluded, fallback).in_steps(self.queries, known)
+        evaluation, lists = yield from self._judged(blocks, shares_ties=self.task.sampled)
+        return replace(evaluation, flat=self._is_flat(scorer, lists, known))
+
+    def of_scores(self, pairs: ScorePairs, scorer: Scorer) -> Evaluation:
+        """For scores that were made elsewhere. Nobody knows how their ties would be served."""
+        if self.task.sampled:
+            blocks = self._sampled_lists(pairs)
+        else:
+            lister = Lister(scorer, replace(self.cut, keeps_ties=True), self.excluded)
+            blocks = lister.in_steps(self.queries, np.ones(len(self.queries), bool))
+        return to_the_end(self._judged(blocks, shares_ties=True))[0]
+
+    @property
+    def warnings(self) -> list[str]:
+        if not self.task.sampled:
+            return []
+        drawn = self.candidate_counts().clip(max=SAMPLED_NEGATIVES)
+        if drawn.min() == SAMPLED_NEGATIVES:
+            return []
+        return [f"Too few items to draw {SAMPLED_NEGATIVES}: it is one against {drawn.mean():.3g}."]
+
+    def candidate_counts(self) -> np.ndarray:
+        """For each query, the items that its list may hold."""
+        left_out = self.excluded @ self.rankable.astype(int)
+        return self.rankable.sum() - left_out[self.queries[:, USER]]
+
+    def _judged(
+        self, blocks: Blocks, shares_ties: bool
+    ) -> Generator[float, None, tuple[Evaluation, Entries]]:
+        parts, done, k = [], 0, self.task.k
+        for entries, count in blocks:
+            parts.append(entries)
+            if (done := done + count) < len(self.queries):
+                yield done / len(self.queries)
+        lists = Entries.joined(parts)
+        places = ranking.place(lists, self.target_query, self.target_item, k, shares_ties)
+        lists = lists.take(lists.rank <= k)
+        by_user = ranking.list_metrics(places, self.target_unit, k)
+        estimates = {name: mean_of(values) for name, values in by_user.items()}
+        estimates |= {"coverage": self._coverage(lists), "novelty": self._novelty(lists)}
+        named = {name: estimates[name.partition("@")[0]] for name in self.task.metrics}
+        outcomes = np.zeros(self.row_count, np.float32)
+        outcomes[self.positions] = ranking.chance_listed(places, k)
+        lengths = np.bincount(lists.query, minlength=len(self.queries))
+        evaluation = evaluation_of(named, self.groups, outcomes, flat=False)
+        return replace(evaluation, list_lengths=lengths), lists
+
+    def _sampled_lists(self, pairs: ScorePairs) -> Blocks:
+        """Each query's one held-out item, among drawn ones."""
+        cut, width = replace(self.cut, keeps_ties=True), len(self.rankable)
+        size, count = max(1, LOTS_PER_BLOCK // width), min(SAMPLED_NEGATIVES, width)
+        for start in range(0, len(self.queries), size):
+            queries, targets = self.queries[start:][:size], self.target_item[start:][:size]
+            barred = self.excluded[queries[:, USER]].toarray() | ~self.rankable
+            lots = np.random.default_rng(start).random(barred.shape, np.float32) + barred
+            drawn = np.argpartition(lots, count - 1, axis=1)[:, :count]
+            keys = queries.repeat(1 + count, axis=0)
+            keys[:, ITEM] = np.column_stack([targets, drawn]).ravel()
+            scores = pairs(keys).astype(np.float32).reshape(len(queries), -1)
+            scores[:, 1:][np.take_along_axis(barred, drawn, 1)] = -np.inf
+            starts = np.arange(0, len(keys) + 1, 1 + count)
+            entries = cut(sparse.csr_array((scores.ravel(), keys[:, ITEM], starts), barred.shape))
+            yield entries._replace(query=entries.query + start), len(queries)
+
+    def _is_flat(self, scorer: Scorer, lists: Entries, known: np.ndarray) -> bool:
+        """Whether the model tells no two items apart. A list alone may be too short to show it."""
+        falls = (lists.score[1:] < lists.score[:-1]) & (lists.rank[1:] > 1)
+        if not known.any() or known[lists.query[1:][falls]].any():
+            return False
+        scores = scorer.every_score(self.queries[known][:QUERIES_TO_TELL_FLAT])[:, self.rankable]
+        return not (scores.max(1) > scores.min(1)).any()
+
+    def _coverage(self, lists: Entries) -> Estimate:
+        """A query's influence is the items that only its list holds, as in the jackknife."""
+        lists_of, items = np.bincount(lists.item), self.cut.listable.sum()
+        own = self._by_unit(lists, lists_of[lists.item] == 1) / items
+        return Estimate(float(np.count_nonzero(lists_of) / items), own - own.mean())
+
+    def _novelty(self, lists: Entries) -> Estimate:
+        return mean_of(self._by_unit(lists, self.rarity[lists.item]) / self._by_unit(lists).clip(1))
+
+    def _by_unit(self, lists: Entries, values: np.ndarray | None = None) -> np.ndarray:
+        return np.bincount(self.query_unit[lists.query], values, len(self.groups))
+
+
+def _with_context(numbers: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """A number for each of these in each context, in the same order."""
+    for context in keys.T[ITEM + 1 :]:
+        combined = numbers.astype(np.int64) * (context.max() + 1) + context
+        numbers = np.unique(combined, return_inverse=True)[1]
+    return numbers

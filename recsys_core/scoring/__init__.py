@@ -1,0 +1,1 @@
+"""From a model to its top lists. The evaluator and `recommend` both come through here."""

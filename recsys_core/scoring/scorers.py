@@ -1,0 +1,195 @@
+"""The forms in which a model gives its scores for lists. What a list costs follows the form.
+
+A scorer holds on to what it has worked out, so it is good only until the model's weights move.
+A query is a row of keys whose item does not count.
+"""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar, TypeAlias
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from recsys_core.data.splits import ITEM, UNKNOWN, USER
+from recsys_core.scoring.picks import Picks
+
+if TYPE_CHECKING:
+    from recsys_core.models.base import Model
+
+ROWS_PER_BLOCK = 250_000
+KEYS_PER_BLOCK = 20_000
+
+# float32 [queries, items]. A sparse one holds each query's candidates.
+Scores: TypeAlias = np.ndarray | sparse.csr_array
+NewUser = Callable[[Picks], np.ndarray | None]
+
+
+@torch.no_grad()
+def score(model: "Model", keys: np.ndarray) -> np.ndarray:
+    """The logits of pairs, with dropout off."""
+    device, blocks = model.device, torch.from_numpy(keys).split(ROWS_PER_BLOCK)
+    return torch.cat([model.eval().score(block.to(device)) for block in blocks]).cpu().numpy()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scorer:
+    is_thread_safe: ClassVar[bool] = True
+    # [items] logits for someone who is known by their picks alone, or None if they tell nothing.
+    new_user: NewUser = lambda picks: None
+    # [items]: for a user of whom nothing is known, in place of the task's own rule.
+    for_anyone: np.ndarray | None = None
+    # [items], beside sparse scores: of an item that is no candidate, and at most a candidate's own.
+    # Without them, only candidates are listed.
+    others: np.ndarray | None = None
+
+    def scores(self, queries: np.ndarray) -> Scores:
+        """The caller may write to them, and must be done with them before it asks again."""
+        raise NotImplementedError
+
+    def sizes(self, queries: np.ndarray) -> np.ndarray | None:
+        """About how many scores each query has. None if it has one for every item."""
+        return None
+
+    def every_score(self, queries: np.ndarray) -> np.ndarray:
+        """[queries, items], whatever the form. For a few queries."""
+        scores = self.scores(queries)
+        if isinstance(scores, np.ndarray):
+            return scores.copy()
+        filled, own = np.full(scores.shape, -np.inf, np.float32), scores.tocoo()
+        if self.others is not None:
+            filled[:] = self.others
+        filled[own.coords] = own.data
+        return filled
+
+
+@dataclass(frozen=True, eq=False)
+class EveryItem(Scorer):
+    """A score for each item: pair by pair, unless `of_queries` gives them sooner."""
+
+    is_thread_safe = False
+    model: "Model"
+    of_queries: Callable[[Tensor], Tensor] | None = None
+
+    @torch.no_grad()
+    def scores(self, queries: np.ndarray) -> np.ndarray:
+        model = self.model.eval()
+        asked = torch.from_numpy(queries).to(model.device)
+        if self.of_queries:
+            return self.of_queries(asked).cpu().numpy()
+        keys = asked[:, None, :].repeat(1, model.item_count, 1)
+        keys[:, :, ITEM] = torch.arange(model.item_count, device=keys.device)
+        return model.score(keys.flatten(0, 1)).view(len(queries), model.item_count).cpu().numpy()
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors(Scorer):
+    """A vector for each query (USER) and each item (ITEM), whose inner product is the logit."""
+
+    model: "Model"
+    of_keys: Callable[[int, Tensor], Tensor]
+    users: Tensor | None = None  # everyone's, with no context
+    _turn: threading.RLock = field(default_factory=threading.RLock)  # at the model's own code
+    _own: threading.local = field(default_factory=threading.local)
+
+    @torch.no_grad()
+    def of(self, side: int, keys: Tensor) -> Tensor:
+        """[keys, width], on the model's device."""
+        with self._turn:
+            device = self.model.eval().device
+            return torch.cat([self.of_keys(side, b.to(device)) for b in keys.split(KEYS_PER_BLOCK)])
+
+    def with_users(self) -> "Vectors":
+        """Making one user's vector takes longer than scoring the catalogue with it."""
+        return replace(self, users=self._everyone(USER, self.model.user_count))
+
+    def scores(self, queries: np.ndarray) -> np.ndarray:
+        with self._turn:
+            items = self._items
+        if self.users is not None and (queries[:, ITEM + 1 :] == UNKNOWN).all():
+            users = self.users[torch.from_numpy(queries[:, USER])]
+        else:
+            keys = torch.tensor(queries)
+            keys[:, ITEM] = UNKNOWN
+            users = self.of(USER, keys)
+        # Each thread keeps its memory, since fresh memory costs as much as the scores do.
+        if len(getattr(self._own, "out", ())) < len(users) or not len(users):
+            self._own.out = items.new_empty(len(users), items.shape[1])
+        return torch.mm(users, items, out=self._own.out[: len(users)]).cpu().numpy()
+
+    @cached_property
+    def _items(self) -> Tensor:
+        """[width, items]: one user's scores then come twice as fast."""
+        return self._everyone(ITEM, self.model.item_count).T.contiguous()
+
+    def _everyone(self, side: int, count: int) -> Tensor:
+        return self.of(side, self.model.keys_of(side, np.arange(count)))
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates(Scorer):
+    """A few items for each user, with their scores. With none, all get the list of `others`."""
+
+    own: sparse.csr_array | None = None  # [users, items]
+
+    def scores(self, queries: np.ndarray) -> sparse.csr_array:
+        if self.own is None:
+            assert self.others is not None
+            return sparse.csr_array((len(queries), len(self.others)), dtype=np.float32)
+        return self.own[queries[:, USER]]
+
+    def sizes(self, queries: np.ndarray) -> np.ndarray:
+        if self.own is None:
+            return np.zeros(len(queries), int)
+        return row_lengths(self.own, queries[:, USER])
+
+
+@dataclass(frozen=True, eq=False)
+class ItemToItem(Scorer):
+    """Each item that a user has had adds its weights to the others' scores."""
+
+    had: sparse.csr_array  # float32 [users, items]
+    # From rows like those of `had`. Sparse scores come from sparse weights.
+    of_histories: Callable[[sparse.csr_array], Scores]
+    weights_per_item: float | None = None  # if they are sparse
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "new_user", self._of_picks)
+
+    def scores(self, queries: np.ndarray) -> Scores:
+        return self.of_histories(self.had[queries[:, USER]])
+
+    def sizes(self, queries: np.ndarray) -> np.ndarray | None:
+        if self.weights_per_item is None:
+            return None
+        most = row_lengths(self.had, queries[:, USER]) * self.weights_per_item
+        return most.clip(max=self.had.shape[1])
+
+    def weights(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """[sources, targets]: what having the first item adds to the second's score."""
+        found, step = np.empty((len(sources), len(targets)), np.float32), 256
+        for start in range(0, len(sources), step):
+            some = sources[start : start + step]
+            added = self._of_items(np.ones(len(some)), some, np.arange(len(some) + 1))[:, targets]
+            found[start : start + step] = added.toarray() if sparse.issparse(added) else added
+        return found
+
+    def _of_picks(self, picks: Picks) -> np.ndarray | None:
+        added = self._of_items(picks.chosen_weights, picks.chosen, [0, len(picks.chosen)])
+        logits = (added.toarray() if sparse.issparse(added) else added)[0]
+        return logits if logits.any() else None
+
+    def _of_items(
+        self, weights: np.ndarray, items: np.ndarray, starts: np.typing.ArrayLike
+    ) -> Scores:
+        # Wider indices than the model's would have SciPy convert all of its own.
+        rows = weights.astype(np.float32), items.astype(np.int32), np.array(starts, np.int32)
+        return self.of_histories(sparse.csr_array(rows, (len(rows[2]) - 1, self.had.shape[1])))
+
+
+def row_lengths(matrix: sparse.csr_array, rows: np.ndarray) -> np.ndarray:
+    return matrix.indptr[rows + 1] - matrix.indptr[rows]
