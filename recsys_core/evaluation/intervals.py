@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 ERROR_RATE = 0.05
+FEWEST_USERS = 10  # with fewer, no difference is called clear
 DOUBT = 2  # the least that keeps coverage near 95% with two seeds, in simulation
 ROUNDING = 1e-12  # equal models can differ by this much
 
@@ -40,6 +41,7 @@ class Measurement:
     value: float
     influence: np.ndarray  # per group of users
     between_seeds: tuple[Variance, ...] = ()
+    seeds: int = 1
 
     @classmethod
     def of_seeds(cls, values: Sequence[float], influences: Sequence[np.ndarray]) -> "Measurement":
@@ -47,7 +49,7 @@ class Measurement:
         if seeds == 1:
             return cls(float(values[0]), np.asarray(influences[0], float))
         spread = Variance(float(np.var(values, ddof=1)) / seeds, seeds - 1)
-        return cls(float(np.mean(values)), np.mean(influences, 0, dtype=float), (spread,))
+        return cls(float(np.mean(values)), np.mean(influences, 0, dtype=float), (spread,), seeds)
 
     def __sub__(self, other: "Measurement") -> "Measurement":
         """Paired: what a user does to both figures cancels."""

@@ -5,8 +5,7 @@ import pandas as pd
 
 from recsys_core.data.splits import ITEM, USER, Split
 from recsys_core.errors import InputError
-from recsys_core.evaluation.intervals import Measurement
-from recsys_core.evaluation.standings import FEWEST_USERS
+from recsys_core.evaluation.intervals import FEWEST_USERS, Measurement
 from recsys_core.tasks import Task
 
 SLICES = 4

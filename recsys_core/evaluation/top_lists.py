@@ -10,8 +10,7 @@ import numpy as np
 from recsys_core.data.history import trusted_count
 from recsys_core.data.splits import ITEM, UNKNOWN, USER, Split
 from recsys_core.evaluation import ranking
-from recsys_core.evaluation.intervals import Measurement
-from recsys_core.evaluation.standings import FEWEST_USERS
+from recsys_core.evaluation.intervals import FEWEST_USERS, Measurement
 from recsys_core.scoring.lists import Cut, TieOrder
 from recsys_core.scoring.scorers import score
 from recsys_core.tasks.metrics import mean_of

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from recsys_core.evaluation.effects import effect
-from recsys_core.evaluation.intervals import Measurement
-from recsys_core.evaluation.standings import FEWEST_USERS
+from recsys_core.evaluation.intervals import FEWEST_USERS, Measurement
 from recsys_core.tasks import TASKS
 
 RATING = TASKS["rating"]()
@@ -54,3 +53,13 @@ def test_more_comparisons_ask_for_more_evidence():
 @pytest.mark.parametrize(("users", "gain"), [(FEWEST_USERS - 1, 0), (FEWEST_USERS, 1)])
 def test_too_few_users_make_nothing_clear(users, gain):
     assert effect(measurement(0.9, users=users), measurement(0.5, users=users), RATING).gain == gain
+
+
+@pytest.mark.parametrize(("before", "now", "share"), [(1, 1, 1), (4, 4, 0.5), (1, 8, 0.75)])
+def test_the_floor_falls_with_the_seeds_on_each_side(before, now, share):
+    def of_seeds(value, seeds):
+        return Measurement.of_seeds([value] * seeds, [measurement(value).influence] * seeds)
+
+    lower = (1 - part * share * RATING.seed_noise for part in (0.98, 1.02))
+    gains = [effect(of_seeds(1, before), of_seeds(value, now), RATING).gain for value in lower]
+    assert gains == [0, 1]

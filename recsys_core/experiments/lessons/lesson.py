@@ -9,8 +9,7 @@ import pandas as pd
 
 from recsys_core.data.builtin import available_built_ins
 from recsys_core.data.dataset import Summary
-from recsys_core.evaluation.intervals import Measurement
-from recsys_core.evaluation.standings import FEWEST_USERS
+from recsys_core.evaluation.intervals import FEWEST_USERS, Measurement
 from recsys_core.experiments.leaderboard import curve_of
 from recsys_core.experiments.request import Request
 from recsys_core.store.datasets import DatasetStore
