@@ -2,9 +2,12 @@ import gc
 import sys
 from functools import cache
 
+import numpy as np
+import pandas as pd
 import pytest
 import torch
 
+from recsys_core.data.loading import load
 from recsys_core.data.shop import generate_shop
 from recsys_core.experiments.request import Request
 from recsys_core.models import plugins, registry
@@ -15,6 +18,17 @@ from tests.plugins.examples import EXAMPLES
 
 torch.set_num_threads(1)
 small_shop = cache(lambda: generate_shop(4000))
+
+
+@cache
+def leaky_ratings():
+    """Ratings by chance, with a column that gives them away."""
+    random = np.random.default_rng(0)
+    users, items = np.divmod(random.permutation(60 * 40)[:1500], 40)
+    ratings = random.integers(1, 6, 1500)
+    rows = pd.DataFrame({"user": users, "item": items, "rating": ratings})
+    rows["time"] = pd.date_range("2024-01-01", periods=1500, freq="h")
+    return load(rows.assign(mood=np.array(list("abcde"))[ratings - 1]), context_columns="mood")
 
 
 def pytest_collection_finish():

@@ -180,11 +180,14 @@ def test_rolling_folds_move_back_by_one_test_period():
     fashion = log("timed", 1).assign(item=lambda rows: rows["item"] % 8)
     data = rc.load(pd.concat([fashion.assign(user=1000 + np.arange(len(fashion))), rows]))
     cuts = {"cutoff": "2024-05-10", "test_cutoff": "2024-05-20", "repeat_items": "include"}
-    result = rc.compare(data, ["popular"], folds=4, **cuts)
+    result = rc.compare(data, {"popular": {}, "mf": {"epochs": 1}}, folds=4, **cuts)
     winners = result.folds[result.folds["is_winner"]]
     assert winners["test_from"].tolist() == ["2024-01-21", "2024-03-01", "2024-04-10", "2024-05-20"]
     assert winners["label"].iloc[-1] == "Buy again" != winners["label"].iloc[0]
     assert "In none of the 4 periods does a model clearly beat" in result.verdict.text
+    rules = rc.compare(data, ["popular"], folds=4, **cuts)
+    assert not rules.folds["is_winner"].any() and "beat" not in rules.verdict.text
+    assert rules.verdict.text.endswith("has a model to judge, so there is no advice.")
     with pytest.raises(rc.InputError, match="fewer folds"):
         rc.compare(data, ["popular"], folds=6, **cuts)
     with pytest.raises(rc.InputError, match="time split"):

@@ -21,6 +21,7 @@ IMPLAUSIBLE_NDCG = 0.9
 FEWEST_ROWS_TO_DOUBT = 20
 NAMES = dict(zip(PARTS, PART_NAMES, strict=True))
 CANNOT_LEAD = "It has no validation rows, so it cannot be the leader."
+TOO_GOOD = "Too good to be true"
 UNUSED = "Left out: {:,} (neither a validation nor a test row)."
 SAME_SPLIT = "Make them for the split with the same data, task and options."
 
@@ -99,7 +100,7 @@ def _evaluate_rows(
     evaluation = PredictionEvaluator(rows, scale, live=False).of_predictions(filled)
     if len(own) >= FEWEST_ROWS_TO_DOUBT:
         if _follows_the_answers(filled[given], task.targets(rows.ratings[given]), task):
-            warnings.append(f"Too good to be true: its {name} scores give the held-out answers.")
+            warnings.append(f"{TOO_GOOD}: its {name} scores give the held-out answers.")
         elif abs(filled[given].mean() - mean) > spread:
             warnings.append(
                 f"Its {name} scores average {filled[given].mean():.3g}, and the training rows "
@@ -151,11 +152,11 @@ def _evaluate_lists(
     is_selective = np.median(lengths[findable]) < evaluator.rankable.sum() / 2
     if is_selective and listed[findable].mean() > NEARLY_ALL:
         warnings.append(
-            f"Too good to be true: its lists hold nearly every {name} item. Rank the whole "
+            f"{TOO_GOOD}: its lists hold nearly every {name} item. Rank the whole "
             "catalogue, not the held-out pairs."
         )
     elif evaluation.values[task.metric] > IMPLAUSIBLE_NDCG:
-        warnings.append(f"Too good to be true: its lists start with the {name} items.")
+        warnings.append(f"{TOO_GOOD}: its lists start with the {name} items.")
     elif not listed.any():
         masked = "no items" if task.lists_repeats else "only a user's training items"
         warnings.append(f"No list holds a {name} item. Leave out {masked}.")

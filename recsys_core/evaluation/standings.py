@@ -7,10 +7,12 @@ from statistics import fmean
 
 import numpy as np
 
+from recsys_core.evaluation.effects import gain_on
 from recsys_core.evaluation.intervals import Interval, Measurement
+from recsys_core.tasks import Task
 from recsys_core.tasks.metrics import describe, direction
 
-FEWEST_USERS = 10  # with fewer, no difference is called clear
+Gains = dict[str, int]  # by quoted metric: 1 if clearly better on test, -1 if clearly worse, else 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,8 @@ class ScoredRun:
     influence: dict[str, np.ndarray]
     train_seconds: float | None  # None for predictions, like the parameters
     parameters: int | None
+    is_rule: bool = False  # a simple rule, and so no model
+    doubt: str = ""  # why its figures are too good to be true, if they are
 
 
 @dataclass(frozen=True)
@@ -36,52 +40,50 @@ class Standing:
     test: dict[str, Interval]
     from_leader: Interval | None  # this minus the leader; None for the leader, or with none
     from_baseline: Interval | None  # None for the baseline, and when there is none
+    gains_on_leader: Gains  # empty where there is no difference, or the run is in doubt
+    gains_on_baseline: Gains
     tied_with_leader: bool  # False for the leader itself
-    beats_baseline: bool
+    beats_leader: bool
+    beats_baseline: bool  # and every other simple rule
+    trails_baseline: bool
     train_seconds: float | None
     parameters: int | None
+    is_rule: bool
+    doubt: str
 
     @property
     def can_lead(self) -> bool:
         """Choosing by test figures would leave nothing to judge the choice by."""
-        return bool(self.valid)
+        return bool(self.valid) and not self.doubt
 
 
 def rank(
     scored_runs: Sequence[ScoredRun],
     baseline: ScoredRun | None,
-    metrics: Sequence[str],
+    task: Task,
     other_rules: Sequence[ScoredRun] = (),
 ) -> list[Standing]:
     """To beat the baseline, a run has to beat the other simple rules too.
 
-    Or it could win merely because validation chose the wrong rule.
+    Or it could win merely because validation chose the wrong rule. Runs in doubt come last, and
+    change nothing for the others.
     """
-    metric = metrics[0]
-    rules = [_measure([rule], metric) for rule in other_rules]
-    groups = _seeds_by_label(scored_runs, metric)
-    measured = [_measure(seeds, metric) for seeds in groups]
-    leader, reference = measured[0] if groups[0][0].valid else None, None
+    metric, groups = task.metric, _seeds_by_label(scored_runs, task.metric)
+    trusted = [seeds for seeds in groups if not _doubt(seeds)]
+    leader = trusted[0] if trusted and trusted[0][0].valid else None
+    reference = None
     if baseline:
-        own = (n for n, seeds in enumerate(groups) if _holds(seeds, baseline))
-        place = next(own, None)
-        reference = _measure([baseline], metric) if place is None else measured[place]
-    challengers = sum(each is not reference for each in measured)
-    enough_users = len(measured[0].influence) >= FEWEST_USERS
-
-    def gap(one: Measurement, other: Measurement | None, comparisons: int) -> Interval | None:
-        return None if other is None or other is one else (one - other).interval(comparisons)
-
-    def lead(difference: Interval) -> int:
-        return direction(metric) * difference.sign * enough_users
+        reference = next((seeds for seeds in groups if _holds(seeds, baseline)), [baseline])
+    rivals, challengers = len(trusted) - 1, sum(seeds is not reference for seeds in trusted)
 
     standings = []
-    for seeds, own_figure in zip(groups, measured, strict=True):
-        from_leader = gap(own_figure, leader, len(groups) - 1)
-        from_baseline = gap(own_figure, reference, challengers)
-        beats_rules = all(lead((own_figure - rule).interval(challengers)) > 0 for rule in rules)
+    for seeds in groups:
+        from_leader, on_leader = _compare(seeds, leader, task, rivals)
+        from_baseline, on_baseline = _compare(seeds, reference, task, challengers)
+        on_rules = (_compare(seeds, [rule], task, challengers)[1] for rule in other_rules)
+        beats_all = on_baseline.get(metric) == 1 and all(each[metric] == 1 for each in on_rules)
         # Seeds that were trained by different releases may not have the same metrics.
-        names = [name for name in metrics if all(name in seed.test for seed in seeds)]
+        names = [name for name in task.metrics if all(name in seed.test for seed in seeds)]
         validated = [name for name in seeds[0].valid if all(name in seed.valid for seed in seeds)]
         seconds = [seed.train_seconds for seed in seeds if seed.train_seconds is not None]
         standings.append(
@@ -92,29 +94,51 @@ def rank(
                 test={name: _possible(_measure(seeds, name).interval(), name) for name in names},
                 from_leader=from_leader,
                 from_baseline=from_baseline,
-                tied_with_leader=from_leader is not None and lead(from_leader) == 0,
-                beats_baseline=from_baseline is not None
-                and lead(from_baseline) > 0
-                and beats_rules,
+                gains_on_leader=on_leader,
+                gains_on_baseline=on_baseline,
+                tied_with_leader=on_leader.get(metric) == 0,
+                beats_leader=on_leader.get(metric) == 1,
+                beats_baseline=beats_all,
+                trails_baseline=on_baseline.get(metric) == -1,
                 train_seconds=fmean(seconds) if seconds else None,
                 parameters=seeds[0].parameters,
+                is_rule=seeds[0].is_rule or seeds is reference,
+                doubt=_doubt(seeds),
             )
         )
     return standings
 
 
+def _compare(
+    own: list[ScoredRun], other: list[ScoredRun] | None, task: Task, comparisons: int
+) -> tuple[Interval | None, Gains]:
+    if other is None or other is own:
+        return None, {}
+    gap = (_measure(own, task.metric) - _measure(other, task.metric)).interval(comparisons)
+    if _doubt(own):
+        return gap, {}
+    return gap, {
+        name: gain_on(_measure(own, name), _measure(other, name), task, comparisons, name)
+        for name in task.quoted_metrics
+    }
+
+
 def _seeds_by_label(scored_runs: Sequence[ScoredRun], metric: str) -> list[list[ScoredRun]]:
     """Best first, both within a configuration and among them. Ties keep the order given."""
 
-    def shortfall(*runs: ScoredRun) -> tuple[bool, float]:
+    def shortfall(*runs: ScoredRun) -> tuple[bool, bool, float]:
         mean = -direction(metric) * fmean(run.valid.get(metric, math.nan) for run in runs)
-        return not runs[0].valid, math.inf if math.isnan(mean) else mean
+        return bool(_doubt(runs)), not runs[0].valid, math.inf if math.isnan(mean) else mean
 
     groups: dict[str, list[ScoredRun]] = {}
     for scored_run in scored_runs:
         groups.setdefault(scored_run.label, []).append(scored_run)
     in_order = [sorted(seeds, key=shortfall) for seeds in groups.values()]
     return sorted(in_order, key=lambda seeds: shortfall(*seeds))
+
+
+def _doubt(seeds: Sequence[ScoredRun]) -> str:
+    return next((seed.doubt for seed in seeds if seed.doubt), "")
 
 
 def _holds(seeds: list[ScoredRun], run: ScoredRun) -> bool:

@@ -6,12 +6,15 @@ from typing import Any
 
 from recsys_core.data.protocol import Protocol
 from recsys_core.evaluation.standings import ScoredRun, Standing, rank
-from recsys_core.evaluation.verdict_text import VerdictText
+from recsys_core.evaluation.verdict_text import VerdictText, unusable_baseline
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`best` is the id of the run that leads on validation; `text` says how far to trust it."""
+    """`best` is the id of the run that leads on validation; `text` says how far to trust it.
+
+    A run that is too good to be true is never `best`.
+    """
 
     best: str | None
     tied_with: list[str]
@@ -34,10 +37,16 @@ def judge(
     """Validation chooses the leader and test judges it. The baseline may be a contender too."""
     if not scored_runs:
         return Verdict(None, [], "No run has finished yet.", [])
-    metrics = protocol.task.metrics
-    standings = rank(scored_runs, baseline, metrics, other_rules)
-    users = len(scored_runs[0].influence[metrics[0]])
+    remarks = []
+    if baseline and baseline.doubt:  # every honest run would look worse than it
+        remarks.append(unusable_baseline(baseline))
+        baseline, other_rules = None, ()
+    standings = rank(scored_runs, baseline, protocol.task, other_rules)
+    users = len(scored_runs[0].influence[protocol.task.metric])
     tied = [run for standing in standings if standing.tied_with_leader for run in standing.ids]
-    text = VerdictText(standings, baseline, protocol, users, len(other_rules)).text()
+    trusted = [standing for standing in standings if not standing.doubt]
+    doubted = [standing for standing in standings if standing.doubt]
+    found = VerdictText(trusted, doubted, baseline, protocol, users, len(other_rules))
+    text = " ".join([found.text(), *remarks])
     best = standings[0].ids[0] if standings[0].can_lead else None
     return Verdict(best, tied, text, standings)

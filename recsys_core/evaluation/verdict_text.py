@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from recsys_core.data.protocol import Protocol
-from recsys_core.evaluation.standings import FEWEST_USERS, ScoredRun, Standing
+from recsys_core.evaluation.intervals import FEWEST_USERS
+from recsys_core.evaluation.standings import Gains, ScoredRun, Standing
 from recsys_core.tasks.metrics import direction
 from recsys_core.tasks.task import Figures, Rival
 
@@ -14,19 +15,26 @@ MOST_WORDS_OF_NAMES = 8
 
 @dataclass(frozen=True)
 class VerdictText:
-    standings: Sequence[Standing]
+    standings: Sequence[Standing]  # without those in doubt
+    doubted: Sequence[Standing]
     baseline: ScoredRun | None
     protocol: Protocol
     users: int  # or whatever else the intervals resample
     other_rules: int = 0  # that the baseline did better than on validation
 
     def text(self) -> str:
-        unvalidated = [standing for standing in self.standings if not standing.can_lead]
-        if not unvalidated:
-            return self._judgement()
-        have, they = ("have", "they") if unvalidated[1:] else ("has", "it")
-        why = f"{_names(unvalidated)} {have} no validation rows, so {they} cannot be the leader."
-        return f"{self._judgement()} {why}"
+        sentences = [self._judgement() if self.standings else "No run can be named the leader."]
+        if unvalidated := [standing for standing in self.standings if not standing.can_lead]:
+            have, they = ("have", "they") if unvalidated[1:] else ("has", "it")
+            sentences.append(
+                f"{_names(unvalidated)} {have} no validation rows, so {they} cannot be the leader."
+            )
+        for doubt in dict.fromkeys(standing.doubt for standing in self.doubted):
+            runs = [standing for standing in self.doubted if standing.doubt == doubt]
+            names = _names(runs, "other runs" if len(runs) < self._count else "runs")
+            are = "are" if runs[1:] else "is"
+            sentences.append(f"{names} {are} too good to be true and cannot lead: {doubt}.")
+        return " ".join(sentences)
 
     def _judgement(self) -> str:
         if self.protocol.split == "none":
@@ -59,6 +67,10 @@ class VerdictText:
     def metric(self) -> str:
         return self.protocol.task.metric
 
+    @property
+    def _count(self) -> int:
+        return len(self.standings) + len(self.doubted)
+
     def _finding(self) -> str:
         leader = self.leader
         if not leader.can_lead:
@@ -66,34 +78,76 @@ class VerdictText:
         if not self.rivals and not leader.from_baseline:
             alone = f"the baseline, {leader.label}," if self.baseline else leader.label
             quality = self.protocol.task.quality(_figures(leader))
-            return f"Only {alone} has finished: {quality}. Train another model to compare."
+            return f"Only {alone} {self._counts('has')}: {quality}. Train another model to compare."
+        if all(standing.is_rule and not standing.beats_baseline for standing in self.standings):
+            return self._rules_alone()
+        return " ".join([self._contest(), *self._worse_than_baseline()])
+
+    def _counts(self, has: str) -> str:
+        return "can be trusted" if self.doubted else f"{has} finished"
+
+    def _rules_alone(self) -> str:
+        """No model was measured, so nothing is said of whether one would beat them."""
+        name, figures = self.leader.label, _figures(self.leader)
+        if self.baseline:
+            name, figures = self._baseline(self.baseline)
+            name = f"The baseline is {name}"
+        else:
+            name = f"The best on validation is {name}"
+        return (
+            f"Only simple rules {self._counts('have')}, so there is no advice. {name}: "
+            f"{self.protocol.task.quality(figures)}. Train a model to compare."
+        )
+
+    def _contest(self) -> str:
+        leader = self.leader
         winners = [standing for standing in self.standings if standing.beats_baseline]
         if self.baseline and not winners:
             return self._baseline_holds(*self._baseline(self.baseline))
-        if better := [rival for rival in self.rivals if self._outscores_leader(rival)]:
+        if better := [rival for rival in self.rivals if rival.beats_leader]:
             best = max(better, key=lambda s: direction(self.metric) * s.test[self.metric].value)
-            quality = self.protocol.task.quality(_figures(best), (leader.label, _figures(leader)))
+            other = _outscored(leader.label, _figures(leader), best.gains_on_leader)
             return (
                 f"There is no clear winner. {leader.label} leads on validation, but {best.label} "
-                f"is clearly better on test: {quality}."
+                f"is clearly better on test: {self.protocol.task.quality(_figures(best), other)}."
             )
         if self.baseline and not leader.beats_baseline:
+            beaten = f"the baseline, {self._baseline(self.baseline)[0]}"
+            if any(map(self._beats_some_rules, self.standings)):
+                beaten = "every simple rule"
             return (
                 f"There is no clear winner. {leader.label} leads on validation, but on test only "
-                f"{_names(winners)} clearly {'beat' if winners[1:] else 'beats'} "
-                f"the baseline, {self._baseline(self.baseline)[0]}."
+                f"{_names(winners)} clearly {'beat' if winners[1:] else 'beats'} {beaten}."
             )
         return self._leader_leads()
+
+    def _worse_than_baseline(self) -> list[str]:
+        """Where nothing beats the baseline, the leader has a sentence of its own."""
+        has_winner = any(standing.beats_baseline for standing in self.standings)
+        runs = self.standings if has_winner else self.rivals
+        worse = [standing for standing in runs if standing.trails_baseline and not standing.is_rule]
+        if not worse:
+            return []
+        return [f"{_names(worse)} {'are' if worse[1:] else 'is'} clearly worse than the baseline."]
+
+    def _beats_some_rules(self, standing: Standing) -> bool:
+        """It is clearly ahead of the baseline, but not of another simple rule."""
+        return standing.gains_on_baseline.get(self.metric) == 1 and not standing.beats_baseline
 
     def _on_test(self, standing: Standing) -> str:
         quality, figures = self.protocol.task.quality, _figures(standing)
         if not self.baseline:
             return f"{standing.label} on test: {quality(figures)}."
-        name, theirs = self._baseline(self.baseline)
         if standing.beats_baseline:
-            other = (f"the baseline, {name}", theirs)
+            other = self._beaten_baseline(self.baseline, standing)
             return f"{standing.label} on test: {quality(figures, other)}."
-        return f"{standing.label} does not clearly beat the baseline, {name}: {quality(figures)}."
+        name, _ = self._baseline(self.baseline)
+        how = f"does not clearly beat the baseline, {name}"
+        if standing.trails_baseline:
+            how = f"is clearly worse than the baseline, {name}"
+        elif self._beats_some_rules(standing):
+            how = "does not clearly beat every simple rule"
+        return f"{standing.label} {how}: {quality(figures)}."
 
     def _baseline(self, baseline: ScoredRun) -> tuple[str, Figures]:
         """Its name and figures as the leaderboard shows them, if it is there."""
@@ -102,47 +156,68 @@ class VerdictText:
                 return standing.label, _figures(standing)
         return baseline.label, baseline.test
 
-    def _outscores_leader(self, rival: Standing) -> bool:
-        return bool(rival.from_leader and rival.from_leader.sign == direction(self.metric))
+    def _beaten_baseline(self, baseline: ScoredRun, winner: Standing) -> Rival:
+        name, figures = self._baseline(baseline)
+        return _outscored(f"the baseline, {name}", figures, winner.gains_on_baseline)
 
     def _baseline_holds(self, name: str, figures: Figures) -> str:
-        task, gap = self.protocol.task, self.leader.from_baseline
-        text = f"Nothing clearly beats the baseline, {name}: {task.quality(figures)}."
+        task, leader = self.protocol.task, self.leader
+        claim = f"Nothing clearly beats the baseline, {name}"
         if self.other_rules:
-            best = f"the best of {self.other_rules + 1} simple rules on validation"
-            text = f"No model clearly beats the baseline, {name}, {best}: {task.quality(figures)}."
-        if gap is not None:
-            is_worse = gap.sign == -direction(self.metric)
-            how = "is worse on test" if is_worse else "is too close to call"
-            text += f" The best run on validation, {self.leader.label}, {how}."
-        return text + f" Use {name}." * task.ranks
+            rules = f"{self.other_rules + 1} simple rules"
+            claim = (
+                f"No model clearly beats the baseline, {name}, the best of {rules} on validation"
+            )
+            if any(map(self._beats_some_rules, self.standings)):
+                claim = f"No model clearly beats each of the {rules}. The baseline is {name}"
+        sentences = [f"{claim}: {task.quality(figures)}."]
+        if leader.from_baseline is not None:
+            how = "is worse on test" if leader.trails_baseline else "is too close to call"
+            if self._beats_some_rules(leader):
+                how = "beats it on test, but not another rule"
+            sentences.append(f"The best run on validation, {leader.label}, {how}.")
+        if task.ranks:
+            sentences.append(f"Use {name}.")
+        return " ".join(sentences)
 
     def _leader_leads(self) -> str:
         leader = self.leader
         tied = [rival for rival in self.rivals if rival.tied_with_leader]
+        behind = [rival for rival in self.rivals if not rival.tied_with_leader]
+        other: Rival = None
         if self.baseline:
-            name, figures = self._baseline(self.baseline)
-            other: Rival = (f"the baseline, {name}", figures)
-        else:
-            behind = [rival for rival in self.rivals if not rival.tied_with_leader]
-            other = (behind[0].label, _figures(behind[0])) if behind else None
+            other = self._beaten_baseline(self.baseline, leader)
+        elif behind:
+            gains = {name: -gain for name, gain in behind[0].gains_on_leader.items()}
+            other = _outscored(behind[0].label, _figures(behind[0]), gains)
         text = f"{leader.label} leads: {self.protocol.task.quality(_figures(leader), other)}."
         if tied:
             return f"{text} {_names(tied)} cannot be told apart from it{_fastest([leader, *tied])}."
-        others = sum(rival.from_baseline is not None or not self.baseline for rival in self.rivals)
-        return f"{text} It is clearly ahead of every other run." if others else text
+        if self.baseline and all(rival.from_baseline is None for rival in self.rivals):
+            return text
+        others = "every other run that can be trusted" if self.doubted else "every other run"
+        return f"{text} It is clearly ahead of {others}."
+
+
+def unusable_baseline(baseline: ScoredRun) -> str:
+    return f"Nothing is measured from the baseline, {baseline.label}, as {baseline.doubt}."
 
 
 def _figures(standing: Standing) -> Figures:
     return {name: interval.value for name, interval in standing.test.items()}
 
 
-def _names(standings: Sequence[Standing]) -> str:
+def _outscored(name: str, figures: Figures, gains: Gains) -> Rival:
+    """With only the figures whose gap was tested and is clear, so that no other is quoted."""
+    return name, {metric: figures[metric] for metric, gain in gains.items() if gain == 1}
+
+
+def _names(standings: Sequence[Standing], many: str = "other runs") -> str:
     labels = [standing.label for standing in standings]
     if len(labels) == 1:
         return labels[0]
     if len(" ".join(labels).split()) > MOST_WORDS_OF_NAMES or any("," in each for each in labels):
-        return f"{len(labels)} other runs"
+        return f"{len(labels)} {many}"
     return f"{', '.join(labels[:-1])} and {labels[-1]}"
 
 

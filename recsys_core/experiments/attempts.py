@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
+from recsys_core.evaluation.predictions import TOO_GOOD
+from recsys_core.experiments.doubts import doubt_about
 from recsys_core.store.runs import Plan, Run
 from recsys_core.store.store import Store
 from recsys_core.tasks.metrics import direction
@@ -38,6 +40,7 @@ class Attempt:
     score: float | None = None  # on all validation rows
     points: list[float] = field(default_factory=list)  # each epoch's score on the curve
     run: Run | None = None
+    doubt: str = ""  # why its score is too good to be true, if it is
 
     @property
     def model(self) -> str:
@@ -62,8 +65,8 @@ class Attempt:
 
     @property
     def merit(self) -> float:
-        """Higher is better."""
-        return -math.inf if self.score is None else self._sign * self.score
+        """Higher is better. One that is too good to be true has none."""
+        return -math.inf if self.score is None or self.doubt else self._sign * self.score
 
     @property
     def best_point(self) -> float | None:
@@ -83,6 +86,9 @@ class Attempt:
         self.points = [point[metric] for point in curve if float(point["epoch"]).is_integer()]
         if "valid" in self.run.result:
             self.outcome, self.score = Outcome.VALIDATED, self.run.result["valid"][metric]
+            self.doubt = doubt_about(self.run, store.datasets.summary(self.plan.dataset))
+            if self.doubt:
+                self.reason = f"{TOO_GOOD}: {self.doubt}."
         elif not self.run.active:
             self.outcome, self.reason = Outcome.FAILED, self.run.error or "Someone stopped it."
 
@@ -93,6 +99,8 @@ class Attempt:
         if not self.has_trend:  # too slow, unless it is nearly done
             is_near_end = (self.run.seconds_left or 0) < seconds_left / 4
             return not is_near_end and self.seconds > 2 * self.fair_seconds
+        if leader.doubt:
+            return False
         merits = [self._sign * point for point in self.points]
         gain = max(merits) - max(merits[: max(1, len(merits) - TREND_EPOCHS)])
         return max(merits) + TRENDS_AHEAD * gain < self._sign * (leader.best_point or 0)
@@ -121,7 +129,11 @@ def summary_of(attempts: Sequence[Attempt], finalists: int) -> str:
         f"{dropped} dropped early. Finalists, which alone are tested: {finalists}."
     ]
     if not finalists and not all(attempt.is_rule for attempt in attempts):
-        sentences = ["No model finished in the time, so nothing is known of them. Give it longer."]
+        sentences = ["No model finished, so nothing is known of them."]
+        if any(attempt.outcome is Outcome.NO_TIME for attempt in attempts):
+            sentences = [
+                "No model finished in the time, so nothing is known of them. Give it longer."
+            ]
     untuned = [attempt for attempt in attempts if attempt.origin is None]
     if late := [attempt.label for attempt in untuned if attempt.outcome is Outcome.NO_TIME]:
         more = f", and {len(late) - MOST_NAMED} more" * (len(late) > MOST_NAMED)

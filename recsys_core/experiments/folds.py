@@ -14,6 +14,7 @@ from recsys_core.store.runs import Plan
 from recsys_core.store.store import Store
 
 NO_WINNER = "no clear winner"
+NO_MODEL = "no model to judge"
 
 
 class Folds:
@@ -82,10 +83,15 @@ class Folds:
     @property
     def sentence(self) -> str:
         wins, count = Counter(map(_winner, self.boards[::-1])), len(self.boards)
+        if list(wins) == [NO_MODEL]:
+            return f"None of the {count} periods has a model to judge, so there is no advice."
         if list(wins) == [NO_WINNER]:
             return f"None of the {count} periods has a clear winner."
         shares = ", ".join(f"{name} in {won}" for name, won in wins.most_common())
-        if not any(s.beats_baseline for board in self.boards for s in board.verdict.standings):
+        if NO_MODEL in wins:
+            return f"It is not known whether a winner holds. Of {count} periods: {shares}."
+        is_beaten = any(s.beats_baseline for board in self.boards for s in board.verdict.standings)
+        if NO_WINNER not in wins and not is_beaten:
             return (
                 f"In none of the {count} periods does a model clearly beat the baseline, which "
                 f"is {shares}."
@@ -97,9 +103,11 @@ class Folds:
 
 def _winner(board: Leaderboard) -> str:
     """As its verdict has it: the leader if it beats the baseline, or that if nothing does."""
-    standings = board.verdict.standings
-    if standings and standings[0].beats_baseline:
+    standings = [standing for standing in board.verdict.standings if not standing.doubt]
+    if not any(standing.beats_baseline for standing in standings):
+        if all(standing.is_rule for standing in standings):
+            return NO_MODEL
+        return board.baseline.label if board.baseline and board.trusts_baseline else NO_WINNER
+    if standings[0].beats_baseline and not any(rival.beats_leader for rival in standings):
         return standings[0].label
-    if board.baseline and not any(standing.beats_baseline for standing in standings):
-        return board.baseline.label
     return NO_WINNER

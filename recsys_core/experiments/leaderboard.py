@@ -18,6 +18,7 @@ from recsys_core.evaluation.curve_warnings import flags, has_blown_up
 from recsys_core.evaluation.standings import ScoredRun, Standing
 from recsys_core.evaluation.top_lists import ADVICE, TRAILS_POPULARITY
 from recsys_core.evaluation.verdict import Verdict, judge
+from recsys_core.experiments.doubts import doubt_about, telltale_features_of
 from recsys_core.experiments.request import Request
 from recsys_core.experiments.trained_runs import why_unusable
 from recsys_core.store.runs import Run
@@ -108,6 +109,13 @@ class Leaderboard:
         return cls(store, store.datasets.summary(plan.dataset), plan.protocol, [r.id for r in runs])
 
     @property
+    def trusts_baseline(self) -> bool:
+        return self.baseline is not None and not self.doubt(self.baseline)
+
+    def doubt(self, run: Run) -> str:
+        return doubt_about(run, self.data)
+
+    @property
     def active(self) -> bool:
         return any(run.active for run in [*self.runs, *self.rules])
 
@@ -147,7 +155,7 @@ class Leaderboard:
         return self.verdict.text
 
     def ranked(self) -> list[tuple[Entry, Standing | None]]:
-        """Best on validation first, then whatever has no result."""
+        """Best on validation first, then those in doubt, then whatever has no result."""
         entries = {entry.label: entry for entry in self.entries}
         judged = [(entries.pop(s.label), s) for s in self.verdict.standings]
         return [*judged, *((entry, None) for entry in entries.values())]
@@ -158,11 +166,16 @@ class Leaderboard:
         first = entry.ids.index(standing.ids[0])
         run, curve = entry.runs[first], entry.curves[first]
         found = flags(curve, run.result["best_epoch"], run.plan.settings, self.metric)
-        if standing.from_baseline and not standing.beats_baseline:
+        gain = standing.gains_on_baseline.get(self.metric)
+        if standing.trails_baseline:
+            found.append("worse than the baseline")
+        elif gain == 0:
             found.append("no better than the baseline")
-        telltale = set(run.plan.settings.get("features", ())) & set(self.data.telltale_features)
+        elif gain == 1 and not standing.beats_baseline and not standing.is_rule:
+            found.append("no better than a simple rule")
+        telltale = telltale_features_of(run, self.data)
         found += {f"a seed failed: {seed.error}" for seed in entry.runs if seed.error}
-        return [*found, *run.result["warnings"], *map(leakage_warning, sorted(telltale))]
+        return [*found, *run.result["warnings"], *map(leakage_warning, telltale)]
 
     def tags(self, entry: Entry) -> list[str]:
         """What a simple rule is, and what it chose on validation."""
@@ -242,7 +255,9 @@ class Leaderboard:
         if influence is None:  # deleted a moment ago
             return None
         costs = result["train_seconds"], result["parameters"]
-        return ScoredRun(run.id, label, result["valid"], result["test"], influence, *costs)
+        figures = result["valid"], result["test"], influence
+        is_rule = run.plan.model in self.protocol.task.rules
+        return ScoredRun(run.id, label, *figures, *costs, is_rule, self.doubt(run))
 
 
 def best_rule(rules: Sequence[Run]) -> Run | None:

@@ -35,6 +35,10 @@ class Ranking(Task):
         return [f"{name}@{self.k}" for name in METRICS]
 
     @property
+    def quoted_metrics(self) -> list[str]:
+        return [self.metric, f"hit@{self.k}"]
+
+    @property
     def description(self) -> str:
         sampled = f"sampled: one item against {SAMPLED_NEGATIVES}"
         return self.wording_for_data or (sampled if self.sampled else "whole catalogue ranked")
@@ -99,7 +103,7 @@ class Ranking(Task):
 
     def quality(self, own: Figures, rival: Rival = None) -> str:
         (name, theirs), hit = rival or ("", own), f"hit@{self.k}"
-        if not rival or own[hit] > theirs[hit]:
+        if hit in theirs:  # the easier to follow
             mine, rest = told_apart(own[hit], theirs[hit], "%", 0 if own[hit] >= 0.1 else 1)
             lists = f"{'sampled ' * self.sampled}top-{self.k} lists"
             text = f"{mine} of its {lists} hold an item the user really chose"

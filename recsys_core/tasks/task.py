@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from recsys_core.data.splits import Split
 
 Figures = Mapping[str, float]
-Rival = tuple[str, Figures] | None  # a name, and figures that are worse
+Rival = tuple[str, Figures] | None  # a name, and only those figures that are clearly worse
 FALLBACK_PRIOR_ROWS = 20
 
 
@@ -83,6 +83,11 @@ class Task:
     def metric(self) -> str:
         """The one that chooses the epoch and the leader."""
         return self.metrics[0]
+
+    @property
+    def quoted_metrics(self) -> list[str]:
+        """Those that `quality` may quote, whose gaps the verdict therefore tests."""
+        return [self.metric]
 
     @property
     def lists_repeats(self) -> bool:

@@ -75,14 +75,17 @@ def rates(task, users, models, seeds, trials):
         rivals = verdict.standings[1:]
         ahead = -metrics.direction(metric)
         intervals = [standing.test[metric] for standing in verdict.standings]
+        gaps = [standing.from_baseline for standing in verdict.standings]
         counted.append(
             {
-                "winner": all(rival.from_leader.sign == ahead for rival in rivals),
+                "winner": all(rival.gains_on_leader[metric] == -1 for rival in rivals),
+                "winner, no floor": all(rival.from_leader.sign == ahead for rival in rivals),
                 "beats baseline": any(standing.beats_baseline for standing in verdict.standings),
+                "beats baseline, no floor": any(gap.sign == -ahead for gap in gaps if gap),
                 "metric covered": np.mean(
                     [low <= truth(task) <= high for _, low, high in intervals]
                 ),
-                "all differences covered": len(verdict.tied_with) == len(rivals) * seeds,
+                "all differences covered": not any(rival.from_leader.sign for rival in rivals),
             }
         )
     return {name: float(np.mean([each[name] for each in counted])) for name in counted[0]}
@@ -94,8 +97,8 @@ def rates(task, users, models, seeds, trials):
 )
 def test_equally_good_models_rarely_give_a_winner_and_intervals_cover(task, models, seeds):
     found = rates(task, 150, models, seeds, trials=250)
-    assert found["winner"] <= 0.05
-    assert found["beats baseline"] <= 0.05
+    assert found["winner"] <= found["winner, no floor"] <= 0.05
+    assert found["beats baseline"] <= found["beats baseline, no floor"] <= 0.05
     assert 0.92 <= found["metric covered"] <= 0.98
     assert found["all differences covered"] >= 0.92
 
@@ -148,5 +151,7 @@ if __name__ == "__main__":
         ("ranking", 300, 5, 1),
         ("ranking", 30, 5, 1),
     ]:
-        shares = " | ".join(f"{r:.1%}" for r in rates(task, users, models, seeds, 2000).values())
+        found = rates(task, users, models, seeds, 2000)
+        del found["winner"], found["beats baseline"]  # the floor can only lower them
+        shares = " | ".join(f"{rate:.1%}" for rate in found.values())
         print(f"| {task} | {users} | {models} | {seeds} | {shares} |", flush=True)

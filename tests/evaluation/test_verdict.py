@@ -7,6 +7,8 @@ import pytest
 from recsys_core.data.loading import load
 from recsys_core.data.protocol import Protocol
 from recsys_core.data.splits import split_dataset
+from recsys_core.evaluation.effects import effect
+from recsys_core.evaluation.intervals import Measurement
 from recsys_core.evaluation.verdict import ScoredRun, judge
 from recsys_core.models.defaults import resolve
 from recsys_core.models.registry import MODELS
@@ -14,7 +16,7 @@ from recsys_core.tasks import Like, Ranking, Rating
 from recsys_core.training.job import Job
 from recsys_core.training.loop import train
 
-RATING = Protocol(Rating())
+RATING, RANKING = Protocol(Rating()), Protocol(Ranking())
 
 
 def run(label, test, valid=None, seconds=1.0, seed=0, users=400, protocol=RATING, **figures):
@@ -195,9 +197,160 @@ def test_with_no_validated_run_nothing_leads():
     assert [standing.from_leader for standing in verdict.standings] == [None, None]
     assert verdict.text == (
         "old on test: its ratings are typically off by 0.900, 5.3% less than with the baseline, "
-        "Biases (0.950). older does not clearly beat the baseline, Biases: its ratings are "
+        "Biases (0.950). older is clearly worse than the baseline, Biases: its ratings are "
         "typically off by 0.960. old and older have no validation rows, so they cannot be the "
         "leader."
     )
+    close = judge([imported("old", 0.949, validated=False)], BIASES, RATING)
+    assert close.text.startswith("old does not clearly beat the baseline, Biases: its ratings")
     few = judge([imported("old", 0.9, False, users=5)], run("Biases", 1, users=5), RATING)
     assert few.text.startswith("5 test users are too few")
+
+
+def lists(label, ndcg, hits, valid=None, hit_spread=1):
+    made = run(label, ndcg, valid, protocol=RANKING, **{"hit@10": hits})
+    spread = {"hit@10": made.influence["hit@10"] * hit_spread}
+    return replace(made, influence=made.influence | spread)
+
+
+@pytest.mark.parametrize(
+    ("hits", "hit_spread", "quoted"),
+    [
+        (0.815, 1, "scoring 0.400 out of 1, against 0.300"),
+        (0.9, 50, "scoring 0.400 out of 1, against 0.300"),
+        (0.9, 1, "90% of its top-10 lists hold an item the user really chose, against 81%"),
+    ],
+    ids=["under the floor", "within its interval", "clear"],
+)
+def test_a_hit_rate_is_quoted_only_where_its_own_gap_is_clear(hits, hit_spread, quoted):
+    better, worse = lists("EASE", 0.4, hits, hit_spread=hit_spread), lists("MF", 0.3, 0.806)
+    for runs, baseline in [
+        ([better], worse),
+        ([better, worse], None),
+        ([better, lists("MF", 0.3, 0.806, valid=0.5)], None),
+        ([replace(better, valid={})], worse),
+    ]:
+        assert quoted in judge(runs, baseline, RANKING).text
+
+
+def sure(label, test, **more):
+    """Its interval is far narrower than the floor."""
+    made = run(label, test, **more)
+    return replace(made, influence={name: each / 100 for name, each in made.influence.items()})
+
+
+@pytest.mark.parametrize("others", [[], [run("MLP", 0.88)]])
+def test_a_lead_that_a_seed_could_give_is_a_tie_whatever_else_is_on_the_board(others):
+    verdict = judge([sure("MF", 0.8591), sure("NFM", 0.8601), *others], BIASES, RATING)
+    assert verdict.standings[1].from_leader.low > 0
+    assert verdict.tied_with == ["NFM-0"]
+    assert "NFM cannot be told apart" in verdict.text and "clearly ahead" not in verdict.text
+
+
+def test_the_floor_holds_for_a_reversal_on_test():
+    verdict = judge([sure("MF", 0.8601, valid=0.8), sure("NFM", 0.8591)], BIASES, RATING)
+    assert verdict.standings[1].from_leader.high < 0
+    assert verdict.text.startswith("MF leads") and verdict.tied_with == ["NFM-0"]
+
+
+@pytest.mark.parametrize("value", [0.949, 0.951])
+def test_the_floor_holds_on_both_sides_of_the_baseline(value):
+    verdict = judge([sure("MF", value)], sure("Biases", 0.95), RATING)
+    (mf,) = verdict.standings
+    assert mf.from_baseline.sign and not mf.beats_baseline and not mf.trails_baseline
+    assert verdict.text.endswith("MF, is too close to call.")
+
+
+def test_the_floor_holds_for_every_simple_rule():
+    popular, recent, mf, ease = (
+        sure(label, test, valid=valid, protocol=RANKING)
+        for label, test, valid in [
+            ("Popularity", 0.2, 0.2),
+            ("Recent", 0.29, 0.1),
+            ("MF", 0.3, 0.5),
+            ("EASE", 0.312, 0.4),
+        ]
+    )
+    text = judge([mf], popular, RANKING, [recent]).text
+    assert text.startswith("No model clearly beats each of the 2 simple rules.")
+    assert text.endswith("MF, beats it on test, but not another rule. Use Popularity.")
+    text = judge([mf, ease], popular, RANKING, [recent]).text
+    assert text.endswith("only EASE clearly beats every simple rule.")
+
+
+@pytest.mark.parametrize("value", np.linspace(0.2, 0.23, 16))
+def test_the_verdict_and_the_knobs_agree_and_so_do_both_sides_of_a_gap(value):
+    rule, mf = sure("Popularity", 0.2, protocol=RANKING), sure("MF", value, protocol=RANKING)
+    leader, other = judge([mf, rule], rule, RANKING).standings
+    pair = (Measurement(each.test["ndcg@10"], each.influence["ndcg@10"]) for each in (rule, mf))
+    assert leader.beats_baseline == bool(effect(*pair, RANKING.task).gain) != other.tied_with_leader
+
+
+@pytest.mark.parametrize(("seeds", "is_tied"), [(1, True), (4, False)])
+def test_more_seeds_can_settle_a_small_lead(seeds, is_tied):
+    runs = [
+        sure(label, value + n * 1e-5, seed=n)
+        for label, value in [("MF", 0.858), ("NFM", 0.86)]
+        for n in range(seeds)
+    ]
+    assert bool(judge(runs, BIASES, RATING).tied_with) == is_tied
+
+
+def doubted(label, test, **more):
+    return replace(run(label, test, **more), doubt="it saw the answers")
+
+
+@pytest.mark.parametrize(
+    "honest", [[run("MF", 0.91)], [run("MF", 0.99)], [BIASES, run("MF", 0.91), run("FM", 0.911)]]
+)
+@pytest.mark.parametrize("valid", [0.1, 0.97])
+def test_a_run_in_doubt_comes_last_and_changes_nothing_for_the_others(honest, valid):
+    alone = judge(honest, BIASES, RATING)
+    verdict = judge([doubted("Leak", 0.1, valid=valid), *honest], BIASES, RATING)
+    *others, leak = verdict.standings
+    assert (verdict.best, verdict.tied_with, others) == (
+        alone.best,
+        alone.tied_with,
+        alone.standings,
+    )
+    assert not (leak.can_lead or leak.beats_baseline or leak.beats_leader)
+    why = "Leak is too good to be true and cannot lead: it saw the answers."
+    assert verdict.text == f"{alone.text} {why}"
+
+
+def test_a_leader_is_not_said_to_be_ahead_of_a_run_in_doubt():
+    text = judge([doubted("Leak", 0.1), run("MF", 0.9), run("FM", 0.93)], BIASES, RATING).text
+    assert "clearly ahead of every other run that can be trusted." in text
+
+
+def test_where_every_run_is_in_doubt_nothing_leads():
+    verdict = judge([doubted("A", 0.1), doubted("B", 0.1)], BIASES, RATING)
+    assert (verdict.best, verdict.tied_with) == (None, [])
+    assert verdict.text.startswith("No run can be named the leader. A and B are too good to be")
+
+
+def test_nothing_is_called_worse_than_a_baseline_in_doubt():
+    verdict = judge([run("MF", 0.9), run("FM", 0.93)], doubted("Biases", 0.1), RATING)
+    assert verdict.text.startswith("MF leads") and "worse" not in verdict.text
+    assert verdict.text.endswith("from the baseline, Biases, as it saw the answers.")
+
+
+@pytest.mark.parametrize("others", [[BIASES], [run("FM", 0.9)], [run("FM", 0.949)]])
+def test_a_run_that_is_clearly_worse_than_the_baseline_is_called_so(others):
+    verdict = judge([run("MF", 0.99), *others], BIASES, RATING)
+    assert verdict.standings[-1].trails_baseline
+    assert verdict.text.endswith("MF is clearly worse than the baseline.")
+
+
+def test_simple_rules_alone_give_no_advice():
+    popular, recent = (
+        replace(lists(label, ndcg, 0.5), is_rule=True)
+        for label, ndcg in [("Popularity", 0.3), ("Recent", 0.2)]
+    )
+    leak = doubted("Leak", 0.99, protocol=RANKING)
+    for runs in [popular, recent], [recent], [popular, recent, leak]:
+        text = judge(runs, popular, RANKING, [recent]).text
+        assert "there is no advice. The baseline is Popularity" in text
+        assert "Use " not in text and "beats" not in text
+    text = judge([popular, recent, lists("MF", 0.1, 0.2)], popular, RANKING, [recent]).text
+    assert text.endswith("Use Popularity. MF is clearly worse than the baseline.")

@@ -61,6 +61,17 @@ def test_it_says_what_it_skipped_for_time_and_for_memory(clock, monkeypatch):
     assert "Skipped: EASE would need" in result.verdict.text
 
 
+def test_with_no_time_for_a_model_it_gives_no_advice(clock):
+    text = rc.auto(small_shop(), 15, models=["mf"], task="ranking", split="time").verdict.text
+    assert "there is no advice" in text and "No model finished in the time" in text
+    assert "Use " not in text and "beats" not in text
+
+
+def test_more_time_is_not_asked_for_where_every_model_failed(clock):
+    text = rc.auto(small_shop(), 100, models="mf", optimizer="sgd", learning_rate=1000).verdict.text
+    assert "No model finished, so" in text and "Give it longer" not in text
+
+
 @pytest.mark.parametrize("model", ["nfm", "ease", "buy-again"])
 def test_a_trial_goes_on_to_the_figures_of_an_unbroken_run(model, store, pool, tested):
     data = store.datasets.add(rc.load(chance.staples(np.random.default_rng(0))))
@@ -107,6 +118,8 @@ def test_a_run_is_dropped_once_it_has_had_its_time_and_cannot_catch_up(
     run = Run(plan.id, plan, "running", 0.1, 100, seconds, {}, None, None, "", 0)
     own = Attempt(plan, "MF", fair_seconds=1, points=points, run=run)
     assert own.is_hopeless(replace(own, points=[0.9, 0.8]), seconds_left=30) == hopeless
+    if points:
+        assert not own.is_hopeless(replace(own, points=[0.1], doubt="it leaks"), seconds_left=30)
 
 
 def test_the_command_prints_what_compare_does_and_the_attempts(clock, capsys):

@@ -60,3 +60,24 @@ def test_a_verdict_with_no_baseline_or_with_runs_to_go_says_so(store, pool, ask)
     assert (board.table()["from_baseline_low"] < board.table()["from_baseline"]).all()
     store.enqueue(ask("fm").plans())
     assert Leaderboard.of(store, store.all_runs()).sentence.startswith("So far, with 1 of 4")
+
+
+def test_a_run_that_is_clearly_worse_than_the_baseline_is_flagged_so(store, pool, ask):
+    board = Leaderboard.of(store, pool.complete(ask(bucket_size=2, epochs=2).with_baselines()))
+    flags = board.flags(*board.ranked()[-1])
+    assert "worse than the baseline" in flags and "no better than the baseline" not in flags
+    assert board.sentence.endswith("is clearly worse than the baseline.")
+
+
+@pytest.mark.parametrize("status", ["failed", "stopped", "absent"])
+def test_where_no_model_finished_there_is_no_advice(status, store, pool, ask):
+    request = ask(task="ranking", split="time", optimizer="sgd", learning_rate=1000)
+    plans = request.baselines() if status == "absent" else request.with_baselines()
+    pool.complete(request.baselines() if status == "stopped" else plans)
+    if status == "stopped":
+        store.enqueue(request.plans())
+        store.stop([plan.id for plan in request.plans()])
+    board = Leaderboard.of(store, store.runs(plan.id for plan in plans))
+    assert {run.status for run in board.runs} - {"finished"} == {status} - {"absent"}
+    assert board.sentence.startswith("Only simple rules have finished, so there is no advice.")
+    assert "Use " not in board.sentence and "beats" not in board.sentence
