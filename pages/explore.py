@@ -52,10 +52,13 @@ if not usable:
     st.page_link("pages/compare.py", label="Go to Compare", icon=":material/monitoring:")
     st.stop()
 
+trusted = [label for label, (_, run) in usable.items() if not board.doubt(run)]
+if not trusted:
+    show_text("Every run here is too good to be true, so none is chosen for you.", "warning")
 labels = st.sidebar.multiselect(
     "Runs",
     list(usable),
-    list(usable)[: MOST_RUNS - 1],
+    trusted[: MOST_RUNS - 1],
     max_selections=MOST_RUNS,
     select_all=False,
     help="Up to four runs, best on validation first.",

@@ -14,7 +14,7 @@ def difference_figures(board: Leaderboard) -> dict[str, Figure]:
     gaps = (gap for s in board.verdict.standings for gap in (s.from_baseline, s.from_leader))
     if not all(math.isfinite(gap.high) for gap in gaps if gap):
         return {}
-    others = ["baseline", "leader"] if board.has_baseline else ["leader"]
+    others = ["baseline", "leader"] if board.has_baseline and board.trusts_baseline else ["leader"]
     others = others if board.verdict.best else others[:-1]
     return {f"from-{other}": differences_figure(board, other) for other in others}
 
@@ -31,6 +31,8 @@ def differences_figure(board: Leaderboard, versus: str) -> Figure:
         if standing is None:
             continue
         gap = standing.from_baseline if versus == "baseline" else standing.from_leader
+        gains = standing.gains_on_baseline if versus == "baseline" else standing.gains_on_leader
+        symbol = "circle-open" if gap and not gains.get(board.metric) else "circle"
         margin = gap.high - gap.value if gap else 0
         colour = model_colour(entry.model)
         names.append(wrapped(entry.label, 22, most_lines=2))
@@ -40,7 +42,7 @@ def differences_figure(board: Leaderboard, versus: str) -> Figure:
                 "y": [len(traces)],
                 "name": literal(entry.label),
                 "mode": "markers",
-                "marker": {"color": colour, "size": 11},
+                "marker": {"color": colour, "size": 11, "symbol": symbol},
                 "error_x": {"array": [margin], "color": colour, "thickness": 2, "width": 5},
                 "hovertemplate": f"%{{fullData.name}}<br>%{{x:+.4f}} ± {margin:.4f}<extra></extra>",
             }
@@ -49,7 +51,7 @@ def differences_figure(board: Leaderboard, versus: str) -> Figure:
     return figure(
         f"Difference from the {versus}, with 95% intervals",
         traces,
-        axis(f"Gain in test {label}. A bar that crosses zero could be luck"),
+        axis(f"Gain in test {label}. A hollow dot is no clear difference"),
         axis(tickvals=list(range(len(names))), ticktext=names, range=[len(names) - 0.5, -0.5]),
         shapes=[level(0, "", along="y")],
         showlegend=False,

@@ -173,3 +173,9 @@ def test_softmax_losses_share_an_axis_when_as_many_items_compete(ask):
         return loss_kind(ask(model, task="ranking", loss="softmax", batch_size=size).plans()[0])
 
     assert kind("mf", 2048) == kind("two-tower", 256) != kind("two-tower", 2048)
+
+
+def test_a_difference_that_is_not_clear_is_a_hollow_dot(board_of, ask):
+    plans = [*ask("mf,fm", epochs=2).plans(), *ask(bucket_size=2, epochs=2).plans()]
+    dots = standings.differences_figure(board_of(plans), "leader")["data"]
+    assert [dot["marker"]["symbol"] for dot in dots] == ["circle", "circle-open", "circle"]

@@ -15,6 +15,7 @@ import recsys_core as rc
 from benchmarks import chance
 from recsys_core.data.parts import parts_of
 from recsys_core.experiments.predictions import add_predictions
+from recsys_core.experiments.request import Request
 from recsys_core.server.shared_state import SharedState
 from recsys_core.store.selections import Selection
 from recsys_core.ui.data import pending_import
@@ -22,7 +23,7 @@ from recsys_core.ui.data.pending_import import PendingImport
 from recsys_core.ui.runs import details
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
-from tests.conftest import small_shop
+from tests.conftest import leaky_ratings, small_shop
 from tests.data.samples import FILMS, csv, ratings, with_titles
 from tests.driving import wait_for
 
@@ -79,6 +80,14 @@ def text_of(app):
     assert not app.exception
     parts = [*app.get("html"), *app.get("bidi_component")]
     return " ".join(str(part.proto) for part in parts)
+
+
+def test_explore_does_not_choose_a_run_that_is_too_good_to_be_true(visit, store, pool):
+    data = store.datasets.add(leaky_ratings())
+    leaky = Request.of(data, {"models": "fm", "features": "context.mood", "epochs": 2})
+    _, fm = pool.complete(leaky.with_baselines())
+    runs = next(w for w in visit("explore", data=data.key).multiselect if w.label == "Runs")
+    assert (runs.options, runs.value) == (["Biases", fm.label], ["Biases"])
 
 
 def test_a_link_sets_the_controls_and_shows_its_stored_runs(visit, store, pool, ask):
