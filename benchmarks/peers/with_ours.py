@@ -11,7 +11,6 @@ from benchmarks.peers.trial import Fit, Trial, Watch, serve
 from benchmarks.quality import job_and_split, load_split
 from recsys_core.data.encoding import encode
 from recsys_core.data.splits import ITEM, USER
-from recsys_core.evaluation.evaluator import score_catalogue
 from recsys_core.models.base import Model
 from recsys_core.models.bayes_fm import BayesianFM
 from recsys_core.parallel import keep_pytorch_to_one_thread, set_threads
@@ -56,7 +55,7 @@ def prepare(trial: Trial) -> Fit:
 
         def catalogue(users: np.ndarray) -> np.ndarray:
             queries = model.keys_of(USER, codes(USER)[users]).numpy()
-            return score_catalogue(model, queries).numpy().take(codes(ITEM), axis=1)
+            return model.scorer().every_score(queries).take(codes(ITEM), axis=1)
 
         for epoch in itertools.count(1):
             seeded.seed(0, epoch)

@@ -195,7 +195,7 @@ def _rows(events: pd.DataFrame, data: Dataset) -> Rows:
         keys[:, n] = events[name]
     rated = "rating" in events
     rows = Rows(keys, np.array(events["rating"]) if rated else np.ones(len(keys), np.float32))
-    if data.summary.is_table:
+    if "unit" in events:  # a click table's
         return replace(
             rows, numbers=np.array(events["row"], int), units=np.array(events["unit"], int)
         )

@@ -90,7 +90,7 @@ def _model_class(about: dict[str, Any], path: Path) -> type[Model]:
 
 
 def _history(contents: Contents, name: str, catalogue: Catalogue) -> History:
-    seen, weights = _pairs(contents, name, catalogue)
+    seen = _pairs(contents, name, catalogue)
     rankable = np.bincount(seen.indices, minlength=seen.shape[1]) > 0
     return History(seen, rankable, contents.under(f"{name}/").get("weights"))
 

@@ -238,4 +238,4 @@ def test_what_was_only_viewed_in_validation_is_masked_on_test():
         np.isin(split.valid_others.keys[:, 0], split.test.keys[:, 0])
     ][0]
     evaluator = RankingEvaluator(split, "test", Ranking(repeat_items="exclude"))
-    assert evaluator.history.seen[user, item]
+    assert evaluator.excluded[user, item]

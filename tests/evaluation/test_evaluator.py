@@ -6,10 +6,11 @@ import torch
 import recsys_core as rc
 from recsys_core.data.encoding import encode
 from recsys_core.data.protocol import Protocol
-from recsys_core.evaluation import evaluator
+from recsys_core.evaluation import evaluator, ranking_evaluator
 from recsys_core.evaluation.evaluator import evaluator_for
 from recsys_core.models.base import Model
 from recsys_core.models.bias import Biases
+from recsys_core.scoring import lists
 from recsys_core.settings import Settings
 from recsys_core.tasks import TASKS, Ranking
 from tests.training.builders import protocol_and_split, run, split_of
@@ -38,7 +39,7 @@ def evaluate(split, model, part="test", live=False, task="ranking", **protocol):
 @pytest.mark.parametrize("part", ["valid", "test"])
 @pytest.mark.parametrize("scores_per_block", [500, 10**6])
 def test_ranking_metrics_agree_with_a_loop_over_users(part, scores_per_block, monkeypatch):
-    monkeypatch.setattr(evaluator, "SCORES_PER_BLOCK", scores_per_block)
+    monkeypatch.setattr(lists, "SCORES_PER_BLOCK", scores_per_block)
     held, catalogue = getattr(SPLIT, part).keys, set(SPLIT.train.keys[:, 1])
     past = np.r_[SPLIT.train.keys, SPLIT.valid.keys] if part == "test" else SPLIT.train.keys
     figures, shown, bits = [], set(), []
@@ -88,6 +89,13 @@ def test_a_dead_model_is_called_out(task):
     assert result["test"].get("auc", 0.5) == 0.5
 
 
+@pytest.mark.parametrize("k", [1, 10])
+def test_flatness_ignores_items_that_cannot_be_listed_and_looks_beyond_the_list(k):
+    split = split_of([(0, 0), (1, 1), (1, 2), (1, 3)], [(1, 0)], [(0, 1), (0, 4)])
+    assert evaluate(split, Lookup(split, [[1, 1, 1, 1, 9]] * 2), k=k).flat
+    assert not evaluate(split, Lookup(split, [[1, 2, 2, 1, 1]] * 2), k=k).flat
+
+
 def test_sampled_negatives_are_distinct_unseen_and_the_same_for_every_model():
     split = split_of([(0, item) for item in range(300)] + [(1, 7)], [(1, 8)], [(1, 9), (1, 10)])
     models = [Lookup(split, np.full((2, 300), value)) for value in (0, 1)]
@@ -117,8 +125,8 @@ def test_the_whole_catalogue_is_the_default_and_sampling_is_labelled():
 @pytest.mark.parametrize(("task", "metric"), [("rating", "rmse"), ("ranking", "ndcg@10")])
 def test_curves_may_use_a_sample_but_final_figures_use_everyone(task, metric, monkeypatch):
     everyone = run("mf", task, epochs=1)[-1].result["valid"]
-    for name in "LIVE_ROWS", "FEWEST_LIVE_USERS":
-        monkeypatch.setattr(evaluator, name, 30)
+    monkeypatch.setattr(evaluator, "LIVE_ROWS", 30)
+    monkeypatch.setattr(ranking_evaluator, "FEWEST_LIVE_USERS", 30)
     monkeypatch.setattr("recsys_core.training.loop.LIVE_PAIRS", 30)
     *_, point, outcome = run("mf", task, epochs=1)
     assert point.values[metric] != everyone[metric] and outcome.result["valid"] == everyone

@@ -8,7 +8,6 @@ from functools import cache
 
 import numpy as np
 import pytest
-import torch
 from scipy import stats
 from scipy.special import expit
 
@@ -16,6 +15,7 @@ from recsys_core.data.protocol import Protocol
 from recsys_core.evaluation import ranking
 from recsys_core.evaluation.intervals import Measurement
 from recsys_core.evaluation.verdict import ScoredRun, judge
+from recsys_core.scoring.lists import Cut, TieOrder
 from recsys_core.tasks import TASKS, metrics
 
 CANDIDATES = 30
@@ -40,7 +40,9 @@ def scores_of(task, users, noisiness, random):
             estimate = metrics.auc(likes, expit(likes + errors[:, 0]))
         else:
             errors[:, 0] += 1
-            places, _ = ranking.place(torch.from_numpy(errors).float(), user, 0 * user, 10)
+            counts = np.ones(errors.shape[1], int)
+            lists = Cut(10, counts > 0, TieOrder(counts))(errors)
+            places = ranking.place(lists, user, 0 * user, 10)
             estimate = metrics.mean_of(ranking.list_metrics(places, user, 10)["ndcg"])
         yield estimate.value, np.bincount(user, estimate.influence)
 

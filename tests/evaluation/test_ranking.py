@@ -5,11 +5,13 @@ import pytest
 import torch
 from sklearn.metrics import ndcg_score
 
-from recsys_core.evaluation.ranking import is_flat, list_metrics, place
+from recsys_core.evaluation.ranking import list_metrics, place
+from tests.training.builders import lists_of
 
 
 def judge(scores, query, column, k):
-    return list_metrics(place(scores, query, column, k)[0], query, k)
+    lists = lists_of(scores.numpy(), k, keeps_ties=True)
+    return list_metrics(place(lists, query, column, k, shares_ties=True), query, k)
 
 
 def over_every_order(scores, wanted, k):
@@ -48,13 +50,8 @@ def test_equal_scores_hit_one_time_in_ten_among_a_hundred():
     assert judge(scores, np.arange(2), np.array([0, 99]), 10)["hit"] == pytest.approx([0.1, 0.1])
 
 
-def test_flatness_ignores_excluded_items():
-    assert is_flat(torch.tensor([[1, 1, -np.inf], [2, 2, 2], [-np.inf] * 3]))
-    assert not is_flat(torch.tensor([[1, 1.5, -np.inf]]))
-
-
 @pytest.mark.parametrize("levels", [3, 2000, 10**6])
 def test_a_wide_catalogue_gives_the_lists_of_a_plain_top_k(levels):
     scores = torch.randint(levels, (50, 3001), generator=torch.Generator().manual_seed(0)).float()
-    _, top = place(scores, np.arange(50), np.zeros(50, int), 10)
-    assert np.array_equal(np.sort(top), scores.topk(10).indices.sort().values)
+    top = lists_of(scores.numpy(), 10).item.reshape(50, 10)
+    assert np.array_equal(top, scores.argsort(descending=True, stable=True)[:, :10])

@@ -4,14 +4,12 @@ from functools import cache
 
 import numpy as np
 import pytest
-import torch
 
 from recsys_core.errors import InputError
-from recsys_core.evaluation.evaluator import evaluator_for, score_catalogue
+from recsys_core.evaluation.evaluator import evaluator_for
 from recsys_core.evaluation.top_lists import TRAILS_POPULARITY
-from recsys_core.models.base import Model
 from recsys_core.models.registry import MODELS, model_key, models_for
-from recsys_core.scoring.scorers import score
+from recsys_core.scoring.scorers import EveryItem, Vectors, score
 from recsys_core.settings import SPECS
 from recsys_core.tasks import TASKS, Like, Rating
 from recsys_core.tasks.metrics import direction
@@ -20,6 +18,7 @@ from tests.training.builders import (
     EVERY_PAIRING,
     assert_same_weights,
     curve,
+    every_score,
     protocol_and_split,
     restored,
     run,
@@ -87,7 +86,7 @@ def test_it_learns_something(key, task):
     metric, value = next(iter(result["valid"].items()))
     assert direction(metric) * (value - chance) > 0
     assert result["parameters"] > 0
-    assert set(result["warnings"]) <= {TRAILS_POPULARITY} or job.model.lists_repeats
+    assert set(result["warnings"]) <= {TRAILS_POPULARITY} or key == "buy-again"
 
 
 @every_pairing
@@ -109,11 +108,10 @@ def test_unknown_users_and_items_get_finite_scores(key, task):
 def test_catalogue_scores_are_the_scores_of_the_pairs(key, chosen):
     for task in {MODELS[key].tasks[0], MODELS[key].tasks[-1]}:
         model, queries = untrained(key, task, **chosen), np.array([[3, 0], [-1, 0]], np.int32)
-        with torch.no_grad():
-            one_by_one = Model.score_catalogue(model, torch.from_numpy(queries))
-        torch.testing.assert_close(
-            score_catalogue(model, queries), one_by_one, atol=2e-4, rtol=1e-4
-        )
+        if not isinstance(model.scorer(), Vectors | EveryItem):
+            queries = queries[:1]  # a user with no history is the fallback's
+        one_by_one = EveryItem(model).every_score(queries)
+        np.testing.assert_allclose(every_score(model, queries), one_by_one, atol=2e-4, rtol=1e-4)
 
 
 @every_model

@@ -7,7 +7,6 @@ import pytest
 import torch
 
 from recsys_core.data.encoding import encode
-from recsys_core.evaluation.evaluator import score_catalogue
 from recsys_core.models.ease import EASE
 from recsys_core.models.inverting import invert_in_place
 from recsys_core.models.layers import ACTIVATIONS, Tower, bi_interaction
@@ -17,7 +16,7 @@ from recsys_core.settings import Settings
 from recsys_core.tasks import Ranking, Rating
 from recsys_core.tasks.scale import Scale
 from recsys_core.training.learner import TrainingContext
-from tests.training.builders import protocol_and_split, split_of, untrained
+from tests.training.builders import every_score, protocol_and_split, split_of, untrained
 
 ALL = ("all",)
 KEYS = protocol_and_split("rating")[1].test.keys[:40]
@@ -86,7 +85,7 @@ def test_wide_and_deep_crosses_features_but_not_the_two_ids():
 
 def test_each_tower_reads_its_own_side_alone():
     model = untrained("two-tower", features=ALL)
-    users, items = model.towers(*[model.gather(*model.slots(torch.tensor([[1, 2], [1, 3]])))] * 2)
+    users, items = model.softmax_vectors(model.fields_of(torch.tensor([[1, 2], [1, 3]])))
     torch.testing.assert_close(users[0], users[1])
     assert not torch.allclose(items[0], items[1])
 
@@ -145,8 +144,8 @@ def test_ease_is_the_closed_form_with_many_users_or_few(users, items):
     assert len(shares) > 5 and shares == sorted(shares) and shares[-1] <= 1
     p = np.linalg.inv(x.T.astype(float) @ x + 5 * np.eye(items))
     b = np.eye(items) - p / p.diagonal()
-    np.testing.assert_allclose(model.item_weights(*[np.arange(items)] * 2), b, atol=1e-5)
-    np.testing.assert_allclose(score_catalogue(model, np.int32([[2, 0]]))[0], x[2] @ b, atol=1e-4)
+    np.testing.assert_allclose(model.scorer().weights(*[np.arange(items)] * 2), b, atol=1e-5)
+    np.testing.assert_allclose(every_score(model, np.int32([[2, 0]]))[0], x[2] @ b, atol=1e-4)
 
 
 @pytest.mark.parametrize("size", [1, 256, 600])

@@ -9,7 +9,7 @@ from recsys_core.data.splits import ITEM, USER
 from recsys_core.models import lightgcn
 from recsys_core.scoring.scorers import score
 from recsys_core.training.custom_learner import TrainingData
-from tests.training.builders import context_of, shop_job, untrained
+from tests.training.builders import context_of, every_score, shop_job, untrained
 
 
 def weighted(**chosen):
@@ -40,7 +40,7 @@ def test_scores_loss_and_gradient_are_those_of_the_dense_equation(steps, buckets
     model = weighted(layers=(steps,) if steps else (), bucket_size=buckets)
     had, scores = dense_scores(model, steps)
     bonus = 0.3 * had.sum(0).log().nan_to_num(neginf=0)
-    given = model.predict_all(torch.arange(len(had)))
+    given = torch.from_numpy(every_score(model, [[user, 0] for user in range(len(had))]))
     torch.testing.assert_close(given, scores + bonus, atol=1e-4, rtol=0)
     known = torch.from_numpy(model.history.rankable)
     expected = -(had[:, known] * scores[:, known].log_softmax(1)).sum() / had.sum()

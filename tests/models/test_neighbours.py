@@ -8,7 +8,6 @@ import pytest
 
 from recsys_core.data.encoding import encode
 from recsys_core.data.splits import ITEM, USER
-from recsys_core.evaluation.evaluator import score_catalogue
 from recsys_core.models import ease, ials, neighbour_model
 from recsys_core.models.base import Size
 from recsys_core.models.registry import MODELS
@@ -22,6 +21,7 @@ from tests.training.builders import (
     assert_same_weights,
     context_of,
     curve,
+    every_score,
     run,
     run_on,
     shop_job,
@@ -54,7 +54,7 @@ def fitted(key, x, repeat_items="exclude", epochs=1, **settings):
 
 
 def all_scores(model):
-    return score_catalogue(model, model.keys_of(USER, np.arange(USERS)).numpy()).numpy()
+    return every_score(model, model.keys_of(USER, np.arange(USERS)))
 
 
 def by_rows(table):
@@ -81,7 +81,7 @@ def test_each_item_keeps_its_best_neighbours(
     model, _ = fitted(key, x, repeat_items, neighbours=neighbours, **own)
     expected = definition(x) * (1 - np.eye(ITEMS) * (repeat_items == "exclude"))
     expected = by_rows(expected * ((-expected).argsort(1).argsort(1) < neighbours))
-    np.testing.assert_allclose(model.item_weights(EVERY_ITEM, EVERY_ITEM), expected, atol=1e-6)
+    np.testing.assert_allclose(model.scorer().weights(EVERY_ITEM, EVERY_ITEM), expected, atol=1e-6)
     np.testing.assert_allclose(all_scores(model), x @ expected, atol=1e-5)
     assert model.parameter_count() == np.count_nonzero(expected)
 
@@ -121,9 +121,9 @@ def test_ials_gives_a_new_user_the_scores_of_a_trained_one_with_the_same_items()
     model, learner = fitted("ials", x, epochs=150, factors=6, l2=0.02)
     liked = x[7] > 0  # every other item is a dislike, which counts as not having it
     picks = Picks(EVERY_ITEM, x[7], liked, learner.context.scale)
-    scores = model.score_new_user(picks, EVERY_ITEM)
+    scores = model.scorer().new_user(picks)
     np.testing.assert_allclose(scores, all_scores(model)[7], atol=2e-3)
-    assert model.score_new_user(picks._replace(liked=liked & False), EVERY_ITEM) is None
+    assert model.scorer().new_user(picks._replace(liked=liked & False)) is None
 
 
 def test_ials_with_no_penalty_and_more_factors_than_items_fits_every_pair():
@@ -153,7 +153,7 @@ def test_ease_beyond_its_budget_is_ease_on_the_most_popular_items(monkeypatch):
     expected[np.ix_(kept, kept)] = fitted("ease", x[:, kept], ridge=5.0)[0].arrays["weights"]
     monkeypatch.setattr(ease, "MOST_ITEMS", 25)
     model, learner = fitted("ease", x, ridge=5.0)
-    np.testing.assert_allclose(model.item_weights(EVERY_ITEM, EVERY_ITEM), expected, atol=1e-6)
+    np.testing.assert_allclose(model.scorer().weights(EVERY_ITEM, EVERY_ITEM), expected, atol=1e-6)
     np.testing.assert_allclose(all_scores(model), x @ expected, atol=1e-5)
     share = 1 - np.count_nonzero(x[:, kept]) / np.count_nonzero(x)
     (warning,) = learner.warnings

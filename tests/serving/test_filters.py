@@ -5,7 +5,7 @@ import pytest
 from recsys_core.data.loading import load
 from recsys_core.errors import InputError
 from recsys_core.serving.export import load_model
-from recsys_core.serving.top_k import best_of
+from tests.training.builders import lists_of
 
 ITEMS = pd.DataFrame(
     {
@@ -80,10 +80,10 @@ def test_the_top_k_is_that_of_a_full_sort_with_ties_to_the_popular(k):
     scores[random.random(scores.shape) < 0.3], scores[3] = -np.inf, -np.inf
     counts = random.permutation(2500)
     scores[5], scores[6, :3] = random.permutation(2500), np.nan
-    found = best_of(scores.copy(), k, counts)
+    found = lists_of(scores.copy(), k, counts)
     for query, row in enumerate(np.nan_to_num(scores, nan=-np.inf, neginf=-np.inf)):
         order = np.lexsort((-counts, -row))[:k]
-        alone = best_of(scores[[query]], k, counts)
+        alone = lists_of(scores[[query]], k, counts)
         assert alone.item.tolist() == found.item[found.query == query].tolist()
         assert found.item[found.query == query].tolist() == order[row[order] > -np.inf].tolist()
 

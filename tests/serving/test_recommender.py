@@ -6,8 +6,9 @@ import torch
 from recsys_core.data.loading import load
 from recsys_core.errors import InputError
 from recsys_core.models.registry import MODELS
-from recsys_core.serving import lists, top_k
+from recsys_core.scoring import lists
 from recsys_core.serving.recommender import restore
+from tests.training.builders import lists_of
 
 
 def pairs_of(split, *parts):
@@ -96,7 +97,7 @@ def test_lists_may_be_empty_or_shorter_than_asked(trained):
 
 def test_of_equal_scores_the_better_known_item_goes_first():
     scores = np.array([[1, 1, 2, 1, 1, -np.inf, np.nan]], np.float32)
-    assert top_k.best_of(scores, 3, np.array([1, 2, 1, 9, 5, 99, 99])).item.tolist() == [2, 3, 4]
+    assert lists_of(scores, 3, np.array([1, 2, 1, 9, 5, 99, 99])).item.tolist() == [2, 3, 4]
 
 
 def test_clipping_does_not_decide_the_order(trained):

@@ -4,6 +4,8 @@ import pytest
 from recsys_core.errors import InputError
 from recsys_core.evaluation import evaluator
 from recsys_core.models.registry import MODELS
+from recsys_core.scoring import lists
+from recsys_core.scoring.scorers import EveryItem, Vectors
 
 INNER_PRODUCTS = {"bias", "logistic", "mf", "fm", "gmf", "bayes-fm", "two-tower", "ials"}
 INNER_PRODUCTS |= {"lightgcn", "sasrec"}
@@ -42,7 +44,8 @@ def test_the_released_embeddings_keep_their_columns(trained):
 def test_judging_by_vectors_gives_the_figures_of_judging_by_scores(trained, key, monkeypatch):
     run = trained(key, "ranking", **{"features": ("all",)} if MODELS[key].takes("features") else {})
     model = run.model._trained
-    monkeypatch.setattr(evaluator, "SCORES_PER_BLOCK", 1000)
-    monkeypatch.setattr(evaluator, "score_catalogue", lambda *_: pytest.fail("Not by vectors"))
+    monkeypatch.setattr(lists, "SCORES_PER_BLOCK", 1000)
+    assert isinstance(model.scorer, Vectors)
+    monkeypatch.setattr(type(model.model), "scorer", lambda model: EveryItem(model))
     judged = evaluator.evaluator_for(run.split, "test", model.scale)(model.model)
     assert judged.values == pytest.approx(run.outcome.result["test"], abs=1e-6)

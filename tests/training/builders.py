@@ -15,6 +15,7 @@ from recsys_core.models.custom_model import CustomModel
 from recsys_core.models.defaults import resolve
 from recsys_core.models.embedding_model import EmbeddingModel
 from recsys_core.models.registry import MODELS
+from recsys_core.scoring.lists import Cut, TieOrder
 from recsys_core.settings import Settings
 from recsys_core.tasks import TASKS
 from recsys_core.training.job import Job
@@ -33,7 +34,7 @@ def shop(rows=3000, users=120, items=80):
 
 @cache
 def protocol_and_split(task, *size):
-    protocol = Protocol.from_options(shop(*size).summary, {"task": task})
+    protocol = Protocol.from_options(shop(*size).summary, {"task": task, "split": "random"})
     return protocol, split_dataset(shop(*size), protocol)
 
 
@@ -114,6 +115,16 @@ def restored(outcome, job, split):
     model = job.model(outcome.encoding, job.settings, job.task, split.history).eval()
     model.set_state({name: torch.tensor(array) for name, array in outcome.weights.items()})
     return model
+
+
+def every_score(model, queries):
+    return model.scorer().every_score(np.asarray(queries, np.int32))
+
+
+def lists_of(scores, k, counts=None, **more):
+    """Of [queries, items] scores, with every item listable."""
+    counts = np.zeros(scores.shape[1], int) if counts is None else counts
+    return Cut(k, np.ones(len(counts), bool), TieOrder(counts), **more)(np.float32(scores).copy())
 
 
 def assert_same_weights(one, other, tolerance=0.0):

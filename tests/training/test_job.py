@@ -3,7 +3,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 
 from recsys_core.data.dataset import Feature
 from recsys_core.data.encoding import encode
@@ -15,7 +14,15 @@ from recsys_core.tasks import TASKS
 from recsys_core.training.job import Job
 from recsys_core.training.loop import train
 from recsys_core.training.penalty import l2_shares
-from tests.training.builders import protocol_and_split, restored, run, shop, shop_job, split_of
+from tests.training.builders import (
+    every_score,
+    protocol_and_split,
+    restored,
+    run,
+    shop,
+    shop_job,
+    split_of,
+)
 
 
 def resolved(key, task="rating", data=None, **chosen):
@@ -72,8 +79,8 @@ def test_with_softmax_mf_beats_popularity_and_gives_it_to_a_user_that_it_does_no
     *_, outcome = train(job, split)
     popular = run("popular", "ranking", size=size)[-1].result["valid"]["ndcg@10"]
     assert outcome.result["valid"]["ndcg@10"] > 1.1 * popular
-    scores = restored(outcome, job, split).score_catalogue(torch.tensor([[-1, 0]]))[0]
-    ranked = split.item_counts[scores.argsort(descending=True).numpy()]
+    scores = every_score(restored(outcome, job, split), [[-1, 0]])[0]
+    ranked = split.item_counts[np.argsort(-scores)]
     assert ranked.tolist() == sorted(split.item_counts, reverse=True)
 
 

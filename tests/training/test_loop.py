@@ -8,7 +8,6 @@ import torch
 from recsys_core.data.dataset import Feature
 from recsys_core.data.protocol import Protocol
 from recsys_core.errors import TrainingError
-from recsys_core.evaluation.evaluator import score_catalogue
 from recsys_core.models.embedding_model import EmbeddingModel
 from recsys_core.models.registry import MODELS
 from recsys_core.scoring.scorers import score
@@ -22,6 +21,7 @@ from recsys_core.training.records import Checkpoint, Point
 from tests.training.builders import (
     assert_same_weights,
     curve,
+    every_score,
     protocol_and_split,
     restored,
     run,
@@ -180,7 +180,7 @@ def test_users_with_equal_features_and_opposite_tastes_get_different_lists(key):
     chosen = {"features": ("user.town",), "learning_rate": 0.05, "batch_size": 32, "epochs": 12}
     outcome = run_on(split, key, "rating", **chosen)[-1]
     model = restored(outcome, Job(MODELS[key], Settings(**chosen), Rating()), split)
-    scores = score_catalogue(model, np.int32([[0, 0], [1, 0]]))[:, :2]  # two items new to both
+    scores = every_score(model, np.int32([[0, 0], [1, 0]]))[:, :2]  # two items new to both
     assert scores.argmax(1).tolist() == [1, 0]
 
 

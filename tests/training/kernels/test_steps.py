@@ -10,6 +10,7 @@ from recsys_core.training.optimizers import BIAS_L2_SHARE, Optimizer
 from tests.training.builders import (
     assert_same_weights,
     curve,
+    every_score,
     learner_of,
     protocol_and_split,
     run,
@@ -99,6 +100,5 @@ def test_a_subclass_with_its_own_forward_is_trained_and_ranked_by_it(parent):
     chosen = {"optimizer": "sgd", "pretrain": False}
     assert_both_paths_agree(Doubled, **chosen)
     assert curve(run(Doubled, **chosen)) != curve(run(parent, **chosen))
-    queries = torch.tensor([[1, 0]])
-    doubled, single = (untrained(model).score_catalogue(queries) for model in (Doubled, parent))
+    doubled, single = (every_score(untrained(model), [[1, 0]]) for model in (Doubled, parent))
     torch.testing.assert_close(doubled, 2 * single)
