@@ -79,3 +79,19 @@ def refusal(source, **options):
 
 def warnings_of(data):
     return " ".join(data.summary.notes.warnings)
+
+
+def chance_ratings(users=60, items=40):
+    """Half of all pairs, with stars that nothing predicts."""
+    random = np.random.default_rng(0)
+    user, item = np.divmod(random.permutation(users * items)[: users * items // 2], items)
+    ids = {"user": [f"u{n}" for n in user], "item": [f"i{n}" for n in item]}
+    return pd.DataFrame(ids | {"rating": random.integers(1, 6, len(user))})
+
+
+def ratings_with_context():
+    """`weather` is pure chance, and `returned` follows a poor rating."""
+    rows = chance_ratings()
+    weather, lots = np.random.default_rng(1).random((2, len(rows)))
+    returned = np.where((rows["rating"] <= 2) & (lots < 0.8), "yes", "no")
+    return rows.assign(weather=np.where(weather < 0.5, "rain", "sun"), returned=returned)
