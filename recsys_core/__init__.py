@@ -11,8 +11,8 @@ from recsys_core.errors import ArenaError, InputError
 
 if TYPE_CHECKING:
     from recsys_core.api import auto, compare, sweep, tune
-    from recsys_core.data.loading import load
     from recsys_core.data.parts import split
+    from recsys_core.data.reading_warnings import load
     from recsys_core.models.contract import check_model
     from recsys_core.models.custom_model import CustomModel
     from recsys_core.models.embedding_model import EmbeddingModel
@@ -46,7 +46,7 @@ __all__ = [
 
 # Imported on first use: PyTorch takes seconds, and reading data does not need it.
 _HOMES = {
-    "load": "data.loading",
+    "load": "data.reading_warnings",
     "split": "data.parts",
     "auto": "api",
     "compare": "api",

@@ -9,9 +9,9 @@ import pandas as pd
 
 from recsys_core.comparison import Comparison, ModelName
 from recsys_core.data.dataset import Dataset
-from recsys_core.data.loading import load
 from recsys_core.data.predictions import PredictionSource
 from recsys_core.data.reading.sources import Source
+from recsys_core.data.reading_warnings import as_dataset
 from recsys_core.experiments import tuner
 from recsys_core.experiments.auto import Auto
 from recsys_core.experiments.folds import Folds
@@ -128,7 +128,7 @@ def tune(
 def _prepare(
     data: Dataset | Source, models: Models, settings: dict[str, Any], every_model: bool = False
 ) -> tuple[Store, Request]:
-    dataset = data if isinstance(data, Dataset) else load(data)
+    dataset = as_dataset(data, stacklevel=3)
     code_digest.cache_clear()  # a notebook may have changed a model since the last call
     request = request_of(dataset.summary, settings | {"models": models}, every_model)
     for warning in request.warnings():

@@ -8,6 +8,7 @@ from recsys_core.data import downloads
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.loading import load
 from recsys_core.data.reading.options import READ_SPECS
+from recsys_core.data.reading_warnings import dropped_lines
 from recsys_core.settings import as_text
 
 
@@ -19,8 +20,8 @@ def read(options: Namespace) -> Dataset:
             )
     with slow_step(f"Reading {options.data}"):
         data = load(options.data, **given(options, [*EXTRA_FILES, *READ_SPECS]))
-    for reason, count in data.summary.notes.dropped.items():
-        print_note(f"Left out: {count:,} ({reason})")
+    for line in dropped_lines(data.summary.notes):
+        print_note(line)
     if weights := data.summary.event_weights:
         print_note(f"Event weights: {as_text(weights)}")
     for warning in data.summary.notes.warnings:

@@ -1,4 +1,4 @@
-"""The one way in for data, used by the pages, the CLI and `load`."""
+"""The one way in for data, used by the pages, the CLI and `rc.load`."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -29,13 +29,7 @@ def load(
     items: Source | None = None,
     **options: Any,
 ) -> Dataset:
-    """Read interactions from a file, folder, zip, DataFrame, matrix or built-in name.
-
-    With `valid` and `test`, `source` is the training part. `users` and `items` are tables of
-    features, joined by id. `options` override what is guessed; docs/data.md lists them.
-    With `label_column`, it is a click table: that label and fields, with no user or item.
-    Raises `InputError`, whose message says what to change.
-    """
+    """`rc.load` without its warnings, for callers that show the notes in their own way."""
     parsed = parse_read_options(options)
     named = {"source": source, "valid": valid, "test": test, "users": users, "items": items}
     given = {role: one for role, one in named.items() if one is not None or role == "source"}

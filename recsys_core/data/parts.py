@@ -9,9 +9,9 @@ import pandas as pd
 from recsys_core.data.clicks.rows import row_column
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.holdout import PART_NAMES, TRAIN, hold_out
-from recsys_core.data.loading import load
 from recsys_core.data.protocol import Protocol
 from recsys_core.data.reading.sources import Source
+from recsys_core.data.reading_warnings import as_dataset
 from recsys_core.data.splits import merged_rows
 
 
@@ -37,7 +37,7 @@ def split(data: Dataset | Source, **options: Any) -> Parts:
     `options` are the protocol's, such as task="ranking" or split="time". Give `compare` the same
     ones when you bring your scores back as `predictions`.
     """
-    dataset = data if isinstance(data, Dataset) else load(data)
+    dataset = as_dataset(data, stacklevel=2)
     protocol = Protocol.from_options(dataset.summary, options)
     for warning in protocol.warnings(dataset.summary, options):
         warnings.warn(warning, stacklevel=2)
