@@ -86,7 +86,7 @@ else:
     with st.sidebar:
         controls.protocol_controls(session)
         controls.model_picker(session, "models", session.request.models)
-        controls.feature_picker(session, session.request)
+        controls.feature_picker(session, session.request, has_auto=True)
         controls.advanced_controls(session, session.request, has_auto=True)
         controls.split_controls(session)
         show_text(session.data.notes.credit)

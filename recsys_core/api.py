@@ -63,7 +63,7 @@ def compare(
     with Pool(store, [InlineWorker(store)]) as pool:
         complete_with_progress(pool, rolling.plans if rolling else request.with_baselines())
     ids = [*(plan.id for plan in plans), *(run.id for run in imported)]
-    remarks = [*request.skipped, *([rolling.sentence] if rolling else [])]
+    remarks = [*request.skipped, *request.leak_notes(), *([rolling.sentence] if rolling else [])]
     result = Comparison(Leaderboard(store, request.data, request.protocol, ids), remarks)
     result.folds = pd.DataFrame(rolling.records()) if rolling else None
     return result
@@ -79,6 +79,7 @@ def auto(
     """Race every model that suits the data, tune the best few, and judge the finalists on test.
 
     `models` narrows the field, and given `settings` stay fixed. `result.tried` lists every attempt.
+    A context column is tried only if `features` or the `context_columns` of `load` name it.
     """
     began, seconds = time.monotonic(), AUTO_SECONDS.parse("seconds", seconds)
     store, request = _prepare(data, models, settings, every_model=True)
@@ -86,6 +87,8 @@ def auto(
         warnings.warn("seeds has no effect on auto.", stacklevel=2)
     with Pool(store, [InlineWorker(store)]) as pool, NotebookBars() as bars:
         search = Auto(pool, request, seconds, began=began)
+        for warning in search.context_notes:
+            warnings.warn(warning, stacklevel=2)
         search.wait(lambda: bars.show([auto_bar(search)]))
     result = Comparison(search.board(), [search.summary])
     result.tried = pd.DataFrame(search.records())

@@ -120,8 +120,8 @@ class Settings:
         "are treated as one.", "whole", 1, 1_000_000_000, can_be_off=True, phrase="{} buckets")
     features: tuple[str, ...] = setting(
         (), "Features", "User, item and context columns to use beside the two ids, or a click "
-        "table's fields.", "names",
-        phrase="with {}")
+        "table's fields. A column that gives away the label is used only if you name it: "
+        "all leaves it out.", "names", phrase="with {}")
     epochs: int = setting(
         60, "Epochs", "The most passes over the training rows, in each phase.", "whole", 1, 10_000,
         phrase="{} epochs", examples="2, 5, 20")

@@ -5,7 +5,7 @@ Every run is a trial, which stops before the test. Only the finalists go on to i
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -13,6 +13,14 @@ from weakref import WeakSet
 
 import optuna
 
+from recsys_core.data.feature_choice import (
+    ALL,
+    context_left_out_text,
+    leaks_left_out_text,
+    means_all,
+    safe_features,
+    unvouched_context,
+)
 from recsys_core.errors import InputError, UnavailableError
 from recsys_core.experiments.attempts import Attempt, Outcome, summary_of
 from recsys_core.experiments.leaderboard import Leaderboard
@@ -34,7 +42,10 @@ TUNING_TURNS = (0, 1, 0, 2)  # places among the best: the leader gets every othe
 
 
 class Auto(threading.Thread):
-    """`request.models` are those to try, and `request.chosen` is held fixed."""
+    """`request.models` are those to try, and `request.chosen` is held fixed.
+
+    `vouched` names features that are known beforehand, and so may be tried with the safe ones.
+    """
 
     _searches: ClassVar[WeakSet["Auto"]] = WeakSet()
 
@@ -45,10 +56,12 @@ class Auto(threading.Thread):
         seconds: float,
         client: str = "",
         began: float | None = None,
+        vouched: Sequence[str] = (),
     ) -> None:
         super().__init__(daemon=True)
         self.pool, self.store, self.client = pool, pool.store, client
         self.request, self.seconds = replace(request, seeds=1), seconds
+        self._vouched = vouched
         self.began = began or time.monotonic()
         self.rules = [Attempt(plan, plan.label, is_rule=True) for plan in request.baselines()]
         self.attempts = [*self.rules, *self._candidates()]
@@ -75,7 +88,18 @@ class Auto(threading.Thread):
 
     @property
     def summary(self) -> str:
-        return summary_of(self.attempts, len(self.finalists))
+        leaks = self._left_out(self.request.data.telltale_features)
+        notes = [leaks_left_out_text(leaks)] if leaks else []
+        return " ".join(
+            [summary_of(self.attempts, len(self.finalists)), *notes, *self.context_notes]
+        )
+
+    @property
+    def context_notes(self) -> list[str]:
+        data = self.request.data
+        context = [name for name in unvouched_context(data) if name not in data.telltale_features]
+        left = self._left_out(context)
+        return [context_left_out_text(left)] if left else []
 
     @property
     def leader_text(self) -> str:
@@ -118,16 +142,32 @@ class Auto(threading.Thread):
         except Exception as error:  # for whoever waits, who would otherwise see a short result
             self.error = error
 
+    def _own_features(self, model: str) -> tuple[str, ...] | None:
+        """Those that the search picks for the model. None if it takes none, or all are named."""
+        wanted = self.request.chosen_for(model).get("features", [ALL])
+        if "features" not in model_class(model).uses or not means_all(wanted):
+            return None
+        return safe_features(self.request.data, [*wanted, *self._vouched])
+
+    def _left_out(self, names: Sequence[str]) -> list[str]:
+        picks = [own for own in map(self._own_features, self.request.models) if own is not None]
+        return [name for name in names if any(name not in own for own in picks)]
+
+    def _choices(self, model: str) -> list[dict[str, Any]]:
+        features, is_table = self._own_features(model), self.request.data.is_table
+        if features is None or (is_table and not features):
+            return [{}]
+        # A click table has nothing but features.
+        if is_table or "features" in self.request.chosen_for(model):
+            return [{"features": features}]
+        return [{}, {"features": features}]
+
     def _candidates(self) -> list[Attempt]:
-        """Cheapest first. Features that give the answer away are not tried."""
+        """Cheapest first."""
         request, data = self.request, self.request.data
-        features = tuple(name for name in data.features if name not in data.telltale_features)
         found: dict[str, Attempt] = {}
         for model in request.models:
-            is_open = features and "features" not in request.chosen_for(model)
-            # A click table has nothing but features.
-            choices: list[dict[str, Any]] = [{}] * (not data.is_table) + [{"features": features}]
-            for choice in choices if is_open else [{}]:
+            for choice in self._choices(model):
                 try:
                     plan = request.plan(model, **choice)
                     found.setdefault(plan.id, Attempt(plan, plan.label))
@@ -270,7 +310,9 @@ class Auto(threading.Thread):
         origin = attempt.origin or attempt
         if origin not in self._studies:
             assert origin.plan
-            request = self.request.varied(origin.model, origin.plan.changed)
+            request = self.request.varied(
+                origin.model, origin.plan.changed | _features_of(origin.plan)
+            )
             study = Study(self.store, request, origin.model, self.seconds)
             self._studies[origin] = study, study.optimiser([_as_trial(origin)])
         return self._studies[origin]
@@ -279,6 +321,11 @@ class Auto(threading.Thread):
         if attempt.origin:
             study, optimiser = self._study(attempt)
             study.teach(optimiser, _as_trial(attempt))
+
+
+def _features_of(plan: Plan) -> dict[str, Any]:
+    """Even if there are none, or a request for `all` would bring back what was left out."""
+    return {name: value for name, value in plan.settings.items() if name == "features"}
 
 
 def _as_trial(attempt: Attempt) -> Trial:

@@ -8,6 +8,13 @@ from typing import Any
 import numpy as np
 
 from recsys_core.data.dataset import Summary
+from recsys_core.data.feature_choice import (
+    ALL,
+    column_of,
+    feature_names,
+    leaks_left_out_text,
+    means_all,
+)
 from recsys_core.data.protocol import PROTOCOL_SPECS, Protocol
 from recsys_core.errors import InputError, UnavailableError
 from recsys_core.experiments.devices import chosen_device, passed_over_gpu, usable_gpu_bytes
@@ -22,6 +29,7 @@ from recsys_core.models.defaults import (
 )
 from recsys_core.models.registry import model_class, model_key, models_for, register, setting_specs
 from recsys_core.models.versions import version_of
+from recsys_core.phrases import listed
 from recsys_core.settings import Settings, Spec, as_text, parse_settings
 from recsys_core.store.runs import Plan
 
@@ -46,8 +54,8 @@ class Request:
 
         With no models named it has the task's line-up, or `every_model` that suits.
         """
-        listed = _listed_models(options.get("models"))
-        options = {**options, "models": None if listed is None else list(listed)}
+        named = _listed_models(options.get("models"))
+        options = {**options, "models": None if named is None else list(named)}
         given = parse_settings(options, TRAINING_SPECS | setting_specs())
         asked = {name: given[name] for name in PROTOCOL_SPECS if name in given}
         protocol = Protocol.from_options(data, asked)
@@ -61,7 +69,7 @@ class Request:
         device = given.get("device", "auto")
         per_model = {
             model_key(name, protocol.task): parse_settings(own, setting_specs())
-            for name, own in (listed or {}).items()
+            for name, own in (named or {}).items()
         }
         seeds, is_auto = given.get("seeds", 1), device == "auto"
         device = chosen_device(device)
@@ -77,6 +85,12 @@ class Request:
     def plan(self, model: str, **overrides: Any) -> Plan:
         kind, changed = model_class(model), self.chosen_for(model) | overrides
         settings = resolve(kind, self.data, self.protocol.task, changed)
+        if self._has_only_leaks and not settings.get("features"):
+            fields = listed([column_of(name) for name in self.data.features])
+            raise InputError(
+                f"Every field gives away the label: {fields}. Add columns that are known "
+                "beforehand or, if one of these is, name it in features."
+            )
         for name in list(changed):
             others = {other: value for other, value in changed.items() if other != name}
             if resolve(kind, self.data, self.protocol.task, others) == settings:
@@ -95,6 +109,10 @@ class Request:
             version=version_of(kind),
             has_own_loss=kind.has_own_loss,
         )
+
+    @property
+    def _has_only_leaks(self) -> bool:
+        return self.data.is_table and not feature_names(self.data, [ALL])
 
     def _outgrows_gpu(self, kind: type[Model], settings: Mapping[str, Any]) -> bool:
         if self.device != "cuda" or not self.may_leave_gpu or not kind.uses_gpu:
@@ -132,6 +150,8 @@ class Request:
         return list({plan.id: plan for plan in plans}.values())
 
     def baselines(self) -> list[Plan]:
+        if self._has_only_leaks:
+            return []
         plain = replace(self, chosen={}, per_model={})
         return [plain.plan(rule) for rule in self.protocol.baselines(self.data)]
 
@@ -142,6 +162,24 @@ class Request:
     @property
     def skipped(self) -> list[str]:
         return [f"Skipped: {reason}" for reason in self.unavailable.values()]
+
+    def wanted_features(self, model: str) -> tuple[str, ...]:
+        """As they were written, or the default. Empty for a model that takes none."""
+        if "features" not in model_class(model).uses:
+            return ()
+        return tuple(self.chosen_for(model).get("features", [ALL] if self.data.is_table else []))
+
+    def leak_notes(self, spell: Callable[[str], str] = str) -> list[str]:
+        """What the default or `all` leaves out for giving away the label."""
+        asked = [wanted for wanted in map(self.wanted_features, self.models) if wanted]
+        used = [feature_names(self.data, wanted) for wanted in asked if means_all(wanted)]
+        if self._has_only_leaks:  # with none named, `plan` refuses
+            is_named = any(feature_names(self.data, wanted) for wanted in asked)
+            return (
+                ["There is no baseline, as every field gives away the label."] if is_named else []
+            )
+        left = [name for name in self.data.telltale_features if any(name not in u for u in used)]
+        return [leaks_left_out_text(left, spell)] if left else []
 
     def unaffected_by(self, name: str) -> list[str]:
         """The models that would not notice this setting, or would put another value for it."""
@@ -156,6 +194,7 @@ class Request:
     def warnings(self, spell: Callable[[str], str] = str) -> list[str]:
         """Choices that will have no effect. `spell` names them as the interface does."""
         found = self.protocol.warnings(self.data, self.asked, spell) + self.device_notes
+        found += self.leak_notes(spell)
         for name in [*self.chosen, *["seeds"] * (self.seeds > 1)]:
             models = self.unaffected_by("seed" if name == "seeds" else name)
             # A loss that a model swaps for another could be taken for a like-for-like race.
@@ -183,11 +222,11 @@ def _listed_models(models: Any) -> dict[str, Mapping[str, Any]] | None:
         given = models if np.iterable(models) else [models]
         models = dict.fromkeys(each if isinstance(each, Hashable) else str(each) for each in given)
     keys = iter(register(model for model in models if not isinstance(model, str)))
-    listed = {m if isinstance(m, str) else next(keys): own or {} for m, own in models.items()}
-    for name, own in listed.items():
+    named = {m if isinstance(m, str) else next(keys): own or {} for m, own in models.items()}
+    for name, own in named.items():
         if not isinstance(own, Mapping):
             raise InputError(f"Give the settings of {name} as a dict; got {own!r}.")
-    return listed
+    return named
 
 
 def _phrase(name: str, value: Any, spec: Spec, data: Summary, model: type[Model]) -> str:
@@ -207,4 +246,6 @@ def _phrase(name: str, value: Any, spec: Spec, data: Summary, model: type[Model]
 def _feature_list(names: Sequence[str], data: Summary) -> str:
     if len(names) == len(data.features) > 1:
         return "all features"
-    return " + ".join(name.partition(".")[2] for name in names)
+    if len(names) > 2 and tuple(names) == feature_names(data, [ALL]):
+        return f"all features but {listed([column_of(n) for n in data.telltale_features], 3)}"
+    return " + ".join(map(column_of, names))

@@ -8,6 +8,7 @@ from typing import Any
 
 from recsys_core import machine
 from recsys_core.data.dataset import Summary
+from recsys_core.data.feature_choice import ALL, feature_names
 from recsys_core.errors import InputError, UnavailableError
 from recsys_core.files import readable_size
 from recsys_core.models.base import Model, Size
@@ -31,7 +32,7 @@ def resolve(
     shared = parse_settings({name: defaults[name] for name in defaults.keys() & SPECS})
     values = {"loss": task.losses[0], **shared}
     if data.is_table:
-        values["features"] = ("all",)
+        values["features"] = (ALL,)
     own = {
         name: setting.spec.parse(name, chosen.get(name, defaults.get(name, setting.default)))
         for name, setting in model.own_settings().items()
@@ -53,34 +54,12 @@ def resolve(
         largest = model.largest_softmax_batch if settings.loss == "softmax" else 8192
         size = 2 ** round(math.log2(max(1, rows / STEPS_PER_EPOCH)))
         settings = replace(settings, batch_size=min(max(size, 16), largest))
-    settings = replace(settings, features=feature_names(data, settings.features))
     if data.is_table and not settings.features:
         raise InputError("A click table has no ids to learn from, so choose at least one field.")
+    settings = replace(settings, features=feature_names(data, settings.features))
     used = set(model.uses) - (set() if draws_negatives else {"negatives"})
     used -= model.id_settings if data.is_table else frozenset()
     return {n: model.as_used(n, getattr(settings, n)) for n in SPECS if n in used} | own
-
-
-def feature_names(data: Summary, wanted: tuple[str, ...]) -> tuple[str, ...]:
-    """`genres` stands for `item.genres`, and `all` for every feature."""
-    found: set[str] = set()
-    for name in map(str.casefold, wanted):
-        matches = [
-            feature
-            for feature in data.features
-            if name in ("all", feature.casefold(), feature.casefold().partition(".")[2])
-        ]
-        if not matches and name != "all":
-            known = ", ".join(data.features) or "none"
-            is_event = data.notes.columns.get("event", "").casefold() == name.removeprefix(
-                "context."
-            )
-            hint = " That column is read as the kind of event, unless context_columns names it."
-            raise InputError(
-                f"There is no feature called {name!r}. This data has: {known}.{hint * is_event}"
-            )
-        found.update(matches)
-    return tuple(feature for feature in data.features if feature in found)
 
 
 def is_installed(model: type[Model]) -> bool:

@@ -8,12 +8,18 @@ from typing import Any
 import streamlit as st
 
 from recsys_core.data.builtin import available_built_ins
+from recsys_core.data.feature_choice import (
+    column_of,
+    feature_names,
+    leaks_left_out_text,
+    safe_features,
+)
 from recsys_core.data.leaks import leakage_warning
 from recsys_core.data.protocol import CUTOFFS, SEEDED_SPLITS, SPLITS, possible_splits
 from recsys_core.experiments.options import USUAL_AUTO_SECONDS
 from recsys_core.experiments.request import Request
-from recsys_core.models.defaults import feature_names
 from recsys_core.models.registry import MODELS, models_for, needs_plugin
+from recsys_core.phrases import listed
 from recsys_core.settings import KNOBS, SPECS, as_text
 from recsys_core.tasks import TASKS, TASKS_BY_VALUE_KIND
 from recsys_core.ui.components import plain, show_text
@@ -173,17 +179,28 @@ def _model_checkbox(name: str, model: str, chosen: tuple[str, ...]) -> None:
     st.checkbox(label, key=key, on_change=changed, help=plain(about.summary))
 
 
-def feature_picker(session: Session, request: Request) -> None:
+def feature_picker(session: Session, request: Request, has_auto: bool = False) -> None:
     data = session.data
     if not data.features:
         return
     chosen = list(feature_names(data, session.request.chosen.get("features", ())))
-    empty = "All fields" if data.is_table else "Ids only"
+    empty = "Ids only"
+    if data.is_table:
+        empty = "All but those left out" if data.telltale_features else "All fields"
     control("features", st.multiselect, chosen, options=list(data.features), placeholder=empty)
     if chosen and (note := unaffected("features", request)):
         show_text(note)
-    for name in set(chosen) & set(data.telltale_features):
+    for name in (name for name in chosen if name in data.telltale_features):
         show_text(leakage_warning(name), "warning")
+    if leaks := [name for name in data.telltale_features if name not in chosen]:
+        show_text(leaks_left_out_text(leaks, str.capitalize))
+    settled = {*safe_features(data, chosen), *leaks}
+    context = [column_of(name) for name in data.features if name not in settled]
+    if context and has_auto:
+        show_text(
+            f"Try everything leaves out {listed(context)}. Choose here any that is known "
+            "beforehand."
+        )
 
 
 def advanced_controls(session: Session, request: Request, has_auto: bool = False) -> None:
@@ -211,8 +228,8 @@ def advanced_controls(session: Session, request: Request, has_auto: bool = False
 def held_settings(request: Request, varied: Collection[str] = ()) -> None:
     held = {name: value for name, value in request.chosen.items() if name not in varied}
     if held:
-        listed = "; ".join(f"{SETTING_SPECS[name].label}: {as_text(held[name])}" for name in held)
-        show_text(f"Held as you have set them. {listed}.")
+        values = "; ".join(f"{SETTING_SPECS[name].label}: {as_text(held[name])}" for name in held)
+        show_text(f"Held as you have set them. {values}.")
 
 
 def unaffected(name: str, request: Request) -> str:

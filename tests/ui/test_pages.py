@@ -13,18 +13,22 @@ from streamlit.testing.v1 import AppTest
 
 import recsys_core as rc
 from benchmarks import chance
+from recsys_core.data.loading import load
 from recsys_core.data.parts import parts_of
+from recsys_core.experiments.auto import Auto
 from recsys_core.experiments.predictions import add_predictions
 from recsys_core.experiments.request import Request
 from recsys_core.server.shared_state import SharedState
 from recsys_core.store.selections import Selection
+from recsys_core.ui.compare import try_everything
 from recsys_core.ui.data import pending_import
 from recsys_core.ui.data.pending_import import PendingImport
 from recsys_core.ui.runs import details
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
+from tests.clicks.tables import clicks
 from tests.conftest import leaky_ratings, small_shop
-from tests.data.samples import FILMS, csv, ratings, with_titles
+from tests.data.samples import FILMS, csv, ratings, ratings_with_context, with_titles
 from tests.driving import wait_for
 
 ROOT = Path(__file__).parents[2]
@@ -288,6 +292,42 @@ def test_the_join_column_and_the_title_are_chosen_from_the_item_table(visit):
     assert "joined on" in text_of(app) and box(app, "Title").value == "x"
     upload(app, pd.DataFrame({"item": range(1, 9), "title": FILMS}), field="Item table").run()
     assert (box(app, "Join items on").value, box(app, "Title").value) == ("item", "title")
+
+
+def test_a_field_that_leaks_is_named_beside_the_features(visit, store):
+    table = clicks(600).assign(paid=lambda rows: rows["label"])
+    data = store.datasets.add(load(table))
+    assert "Left out for giving away the label: paid" in text_of(visit("compare", data=data.key))
+    shown = text_of(visit("compare", data=data.key, features="all,paid"))
+    assert "too good to be true" in shown and "Left out for giving" not in shown
+
+
+def test_a_table_of_leaks_alone_says_so_on_compare(visit, store):
+    data = store.datasets.add(load(clicks(600)[["label"]].assign(paid=lambda rows: rows["label"])))
+    assert "Every field gives away the label" in text_of(visit("compare", data=data.key))
+    for page in PAGES:
+        assert text_of(visit(page, data=data.key))
+
+
+@pytest.mark.parametrize("chosen", [(), ("context.weather",)])
+def test_try_everything_takes_only_the_context_that_is_chosen(visit, store, monkeypatch, chosen):
+    monkeypatch.setattr(Auto, "start", lambda search: None)
+    data = store.datasets.add(load(ratings_with_context()))
+    app = visit("compare", data=data.key, features=",".join(chosen) or "none")
+    assert ("Try everything leaves out weather" in text_of(app)) == (not chosen)
+    try_everything.act(session := app.session_state["session"], "start")
+    plans = [each.plan for each in session.shared.autos[session.browser].attempts if each.plan]
+    assert {plan.settings.get("features", ()) for plan in plans} == {(), chosen}
+
+
+def test_context_that_is_named_for_stored_rows_counts(visit, store):
+    rows = ratings_with_context().drop(columns="returned")
+    data = store.datasets.add(load(rows))
+    app = upload(visit("data", data="toy"), rows).run()
+    next(each for each in app.multiselect if each.label == "Context").set_value(["weather"]).run()
+    button(app, "Use this data").click().run()
+    request = app.session_state["session"].request
+    assert (request.data.key, request.chosen) == (data.key, {"features": ("context.weather",)})
 
 
 def test_training_waits_while_an_upload_is_under_review(visit):

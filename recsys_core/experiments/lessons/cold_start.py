@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from recsys_core.data.dataset import Dataset, Summary
+from recsys_core.data.feature_choice import safe_features
 from recsys_core.data.holdout import TEST, TRAIN, VALID
 from recsys_core.data.loading import load
 from recsys_core.data.summary import make_dataset
 from recsys_core.errors import InputError
 from recsys_core.evaluation import slices
-from recsys_core.experiments.lessons.lesson import Lesson, Result, Steps, usable_features
+from recsys_core.experiments.lessons.lesson import Lesson, Result, Steps
 from recsys_core.phrases import with_and
 from recsys_core.serving.weights import read_test_outcomes
 from recsys_core.store.datasets import DatasetStore
@@ -52,7 +53,7 @@ class ColdStart(Lesson):
     source = "shop:30000"
 
     def steps(self, data: Summary, datasets: DatasetStore) -> Steps:
-        features = usable_features(data)
+        features = safe_features(data)
         if not features:
             raise InputError("This lesson needs features. Load a user or an item table too.")
         if data.source == {"source": self.source}:

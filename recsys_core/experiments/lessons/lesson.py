@@ -114,7 +114,3 @@ class Lesson:
         """The conclusion, once there is one."""
         results = self.results(store, steps)
         return self.conclusion(results, data) if results else None
-
-
-def usable_features(data: Summary) -> tuple[str, ...]:
-    return tuple(name for name in data.features if name not in data.telltale_features)

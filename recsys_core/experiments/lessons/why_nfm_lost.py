@@ -4,7 +4,8 @@ import itertools
 from collections.abc import Mapping
 
 from recsys_core.data.dataset import Summary
-from recsys_core.experiments.lessons.lesson import Lesson, Result, Steps, usable_features
+from recsys_core.data.feature_choice import safe_features
+from recsys_core.experiments.lessons.lesson import Lesson, Result, Steps
 from recsys_core.models.lesson_models import LISTINGS
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.tasks.metrics import direction
@@ -30,7 +31,7 @@ class WhyNFMLost(Lesson):
         request = self.request(data)
         steps = {v.title: request.plan(f"nfm-listing-{v.mended}") for v in LISTINGS}
         steps["Pre-trained from FM"] = request.plan("nfm", pretrain=True)
-        if features := usable_features(data):
+        if features := safe_features(data):
             steps["With features"] = request.plan("nfm", pretrain=True, features=features)
         return steps | {LINE_TO_BEAT: request.plan("fm")}
 

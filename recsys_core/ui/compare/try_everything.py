@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from recsys_core.charts.markup import render
+from recsys_core.data.feature_choice import feature_names
 from recsys_core.experiments.auto import Auto
 from recsys_core.experiments.options import USUAL_AUTO_SECONDS
 from recsys_core.experiments.request import suitable_models
@@ -25,9 +26,9 @@ def act(session: Session, verb: str) -> None:
         models = suitable_models(request.data, request.protocol)
         seconds = session.setup.values.get("seconds", USUAL_AUTO_SECONDS)
         session.trainings.cancel_prefetch()
-        search = Auto(
-            session.pool, replace(request, models=models, chosen={}), seconds, session.browser
-        )
+        vouched = feature_names(request.data, request.chosen.get("features", ()))
+        plain = replace(request, models=models, chosen={})
+        search = Auto(session.pool, plain, seconds, session.browser, vouched=vouched)
         autos[session.browser] = search
         search.start()
     elif verb == "stop" and is_trying(session):

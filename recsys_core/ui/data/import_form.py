@@ -8,12 +8,14 @@ import streamlit as st
 
 from recsys_core.data import downloads
 from recsys_core.data.builtin import GROUPLENS_CREDIT, MIN_SHOP_ROWS
-from recsys_core.data.dataset import Dataset
+from recsys_core.data.dataset import Dataset, Summary
+from recsys_core.data.feature_choice import column_of, safe_features
 from recsys_core.data.feature_tables import join_role
 from recsys_core.data.loading import load
 from recsys_core.data.reading.options import CLICK_OPTIONS, NONE, READ_SPECS, SHARED_OPTIONS
 from recsys_core.data.reading.roles import ROLES
 from recsys_core.errors import ArenaError, InputError
+from recsys_core.phrases import listed
 from recsys_core.server import demo
 from recsys_core.ui.components import plain, show_errors, show_text
 from recsys_core.ui.data.overview import counts, reading_notes
@@ -144,8 +146,18 @@ def _use(session: Session, data: Dataset | str) -> None:
     if stored.name != data.summary.name:
         session.setup.notices.append(f"The same rows are stored already, as {stored.name}.")
     session.use_data(stored)
+    _keep_vouched_context(session, data.summary, stored)
     _end_import()
     st.rerun()
+
+
+def _keep_vouched_context(session: Session, read: Summary, stored: Summary) -> None:
+    """Rows that are stored already keep their first summary, which lacks the context now named."""
+    if vouched := [name for name in safe_features(read) if name not in safe_features(stored)]:
+        session.setup.choose("features", vouched)
+        session.setup.notices.append(
+            f"Chosen under Features, as known beforehand: {listed([*map(column_of, vouched)])}."
+        )
 
 
 def _review(session: Session, pending: PendingImport) -> None:

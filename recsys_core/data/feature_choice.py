@@ -1,0 +1,77 @@
+"""Which features are used without being named, and what is said of the rest."""
+
+from collections.abc import Callable, Sequence
+
+from recsys_core.data import moods
+from recsys_core.data.dataset import Summary
+from recsys_core.data.reading.options import READ_SPECS
+from recsys_core.errors import InputError
+from recsys_core.phrases import listed
+
+ALL = "all"
+
+
+def feature_names(data: Summary, wanted: Sequence[str]) -> tuple[str, ...]:
+    """`genres` stands for `item.genres`, and `all` for each that does not give the label away."""
+    found = set(named_features(data, wanted))
+    if means_all(wanted):
+        found |= data.features.keys() - set(data.telltale_features)
+    return tuple(feature for feature in data.features if feature in found)
+
+
+def means_all(wanted: Sequence[str]) -> bool:
+    return ALL in map(str.casefold, wanted)
+
+
+def named_features(data: Summary, wanted: Sequence[str]) -> list[str]:
+    """Those that are asked for one by one."""
+    found = []
+    for name in map(str.casefold, wanted):
+        matches = [f for f in data.features if name in (f.casefold(), column_of(f).casefold())]
+        if not matches and name != ALL:
+            message = f"There is no feature called {name!r}. This data has: "
+            message += f"{', '.join(data.features) or 'none'}."
+            if data.notes.columns.get("event", "").casefold() == name.removeprefix("context."):
+                message += (
+                    " That column is read as the kind of event, unless context_columns names it."
+                )
+            raise InputError(message)
+        if name != ALL:
+            found += matches
+    return found
+
+
+def column_of(feature_name: str) -> str:
+    return feature_name.partition(".")[2]
+
+
+def unvouched_context(data: Summary) -> list[str]:
+    """Columns that were only guessed to be context, and so may be known only afterwards."""
+    given = READ_SPECS["context_columns"].parse("", data.source.get("context_columns") or ())
+    if given or data.source == {"source": moods.NAME}:  # once any is given, none is guessed
+        return []
+    return [name for name in data.features if name.startswith("context.")]
+
+
+def safe_features(data: Summary, named: Sequence[str] = ()) -> tuple[str, ...]:
+    """What may be added on someone's behalf, with whatever they have named."""
+    doubtful = {*data.telltale_features, *unvouched_context(data)}
+    doubtful -= set(named_features(data, named))
+    return tuple(name for name in data.features if name not in doubtful)
+
+
+def leaks_left_out_text(names: Sequence[str], spell: Callable[[str], str] = str) -> str:
+    columns = [column_of(name) for name in names]
+    return (
+        f"Left out for giving away the label: {listed(columns)}. To use such a column all the "
+        f"same, name it in {spell('features')}."
+    )
+
+
+def context_left_out_text(names: Sequence[str]) -> str:
+    columns = [column_of(name) for name in names]
+    return (
+        f"Context that was not tried, as it may only be known afterwards: {listed(columns)}. If "
+        "a column is known beforehand, name it among the features, or load the data with it "
+        "among the context columns."
+    )
