@@ -185,7 +185,7 @@ def test_files_in_libfm_and_criteo_layout_are_scored(tmp_path):
         return tmp_path / name
 
     lines = "".join(f"{n % 2} {n % 2}:1 {5 + n % 3}:1 9:{n}\n" for n in range(200))
-    model = rc.compare(save("a.libfm", lines), "logistic")["logistic"]
+    model = rc.compare(save("a.libfm", lines), "logistic", features="all,field 1")["logistic"]
     scores = model.predict(save("b.libfm", "0 1:1 5:1 9:3\n0 9:3 5:1 0:1\n0 1:1 8:1\n"))
     assert scores["score"].round().tolist() == [1, 0, 1] and scores["unseen"].tolist() == [0, 0, 1]
     model = rc.compare(save("train.txt", criteo(200)), "logistic")["logistic"]
@@ -194,7 +194,7 @@ def test_files_in_libfm_and_criteo_layout_are_scored(tmp_path):
 
 
 def test_lightgbms_factors_are_said_to_have_no_effect_on_a_table():
-    rows = pd.DataFrame({"label": [0, 1] * 50, "site": list("abcd") * 25})
+    rows = pd.DataFrame({"label": [0, 1] * 50, "site": list("abcde") * 20})
     request = Request.of(rc.load(rows).summary, {"models": "lightgbm", "factors": 8})
     assert request.plan("lightgbm").label == "LightGBM"
     assert request.warnings() == ["factors has no effect on lightgbm."]

@@ -9,6 +9,7 @@ import torch
 import recsys_core as rc
 from recsys_core.charts.markup import render
 from recsys_core.charts.report import render_report
+from recsys_core.data.loading import load
 from recsys_core.experiments import serving_cost
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.serving_cost import ServingCosts
@@ -78,7 +79,7 @@ def test_lists_with_repeats_are_measured_without_a_warning():
 def test_a_click_table_is_measured_by_the_row(tmp_path, layout):
     (tmp_path / "day.txt").write_text(criteo(300))
     frame = layout == "frame"
-    data = rc.load(clicks(600), label_column="label") if frame else rc.load(tmp_path / "day.txt")
+    data = load(clicks(600), label_column="label") if frame else load(tmp_path / "day.txt")
     costs = ServingCosts.measure(rc.compare(data, ["fm"], epochs=1)._board)
     (record,) = costs.records()
     assert record["note"] == "" and record["milliseconds"] is not None
