@@ -9,7 +9,7 @@ import argparse
 import json
 from pathlib import Path
 
-from benchmarks import clicks, loading, products, scale, scoring, serving, speed, splits
+from benchmarks import clicks, large_log, loading, products, scale, scoring, serving, speed, splits
 
 
 def show(name: str, figures: object) -> None:
@@ -33,6 +33,7 @@ def main() -> None:
         print("Top lists and scoring on Gowalla: not measured without --gowalla.\n")
     print(products.as_table(products.measure(split, repeats)), flush=True)
     show("The page", clicks.measure(split, repeats))
+    show("A large log", large_log.measure(folder, repeats))
     show("Loading", loading.measure(folder, repeats))
     show("20 million rows in the app", scale.measure(folder))
 

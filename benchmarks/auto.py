@@ -20,17 +20,18 @@ def main() -> None:
     parser.add_argument("data")
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--models", help="the single models to set beside it; by default all")
-    for name in "--task", "--label-column":
+    for name in "--task", "--split", "--label-column":
         parser.add_argument(name)
     given = parser.parse_args()
     data = rc.load(given.data, **{"label_column": given.label_column} if given.label_column else {})
     with TemporaryDirectory(ignore_cleanup_errors=True) as home:
         os.environ["RECSYS_HOME"] = home
         began = time.monotonic()
-        found = rc.auto(data, given.seconds, task=given.task)
+        options = {"task": given.task, "split": given.split}
+        found = rc.auto(data, given.seconds, **options)
         print(f"auto took {time.monotonic() - began:.1f} s\n{found!r}\n", flush=True)
-        request = Request.of(data.summary, {"task": given.task}, every_model=True)
-        singles = rc.compare(data, given.models or request.models, task=given.task).table
+        request = Request.of(data.summary, options, every_model=True)
+        singles = rc.compare(data, given.models or request.models, **options).table
         metric = request.protocol.task.metric
         # The best on test, which is the hardest to match.
         best = singles.loc[(direction(metric) * singles[f"test_{metric}"]).idxmax()]

@@ -52,7 +52,7 @@ def write_csv(path: Path | str, rows: int = ROWS) -> None:
 
 def prepare(path: Path) -> None:
     data = load(path)
-    encode(split_dataset(data, Protocol.from_options(data.summary, {})), None, ())
+    encode(split_dataset(data, Protocol.from_options(data.summary, {"split": "random"})), None, ())
 
 
 def peak_bytes() -> int:

@@ -21,7 +21,7 @@ from recsys_core.workers.warm_up import warm_up
 from tests.driving import Server, button, chromium, open_page, press
 
 LONG_WAIT = 1_200_000
-NETWORK = "task=like&layers=128,64,32&dropout=0.3&pretrain=off&epochs=1"
+NETWORK = "split=random&task=like&layers=128,64,32&dropout=0.3&pretrain=off&epochs=1"
 GRID = "sweep_models=nfm&values=128,256&against_values=10000,20000"
 
 

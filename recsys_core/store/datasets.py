@@ -62,6 +62,8 @@ class DatasetStore:
 
     def _upgraded(self, summary: Summary) -> Summary:
         """The rows stay as they are, and so do the runs on them."""
+        stale = tuple(f"The feature {name} " for name in summary.telltale_features)
+        summary.notes.warnings = [w for w in summary.notes.warnings if not w.startswith(stale)]
         data = with_findings(Dataset(summary, self.catalogue(summary.key), self._rows(summary.key)))
         path = self.folder / summary.key / "summary.json"
         with suppress(StoreError), atomically(path) as scratch:  # it opens on a full disk too

@@ -86,7 +86,9 @@ class Lesson:
         return self.source or available_built_ins()[0]
 
     def request(self, data: Summary, **settings: Any) -> Request:
-        return Request.of(data, {"task": self.task} | settings)
+        """A random split of ratings shows what the model does, and not what time does."""
+        split = None if data.is_log or data.has_given_split else "random"
+        return Request.of(data, {"task": self.task, "split": split} | settings)
 
     def steps(self, data: Summary, datasets: DatasetStore) -> Steps:
         raise NotImplementedError
