@@ -7,8 +7,9 @@ threads changes a run's speed, and never its digits.
 import math
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -38,6 +39,19 @@ def keep_pytorch_to_one_thread() -> None:
 def set_threads(count: int) -> None:
     """For `in_parallel`, when this thread calls it."""
     _caller.threads = max(1, min(count, MOST_THREADS))
+
+
+@contextmanager
+def with_pytorchs_threads() -> Iterator[None]:
+    """Lend them to `in_parallel`, where they share all of the work and not only its products."""
+    own, theirs = _caller.threads, torch.get_num_threads()
+    set_threads(max(own, theirs))
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        _caller.threads = own
+        torch.set_num_threads(theirs)
 
 
 def thread_count() -> int:

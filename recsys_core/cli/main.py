@@ -89,4 +89,5 @@ def _pool(options: Namespace) -> AbstractContextManager[object]:
 
     if options.ray:
         keep_stdout_for_results()
-    return Pool.start(Store(), options.workers, options.ray, options.plugin)
+    warm = options.command != "compare"  # the others have a budget, or nearly always need kernels
+    return Pool.start(Store(), options.workers, options.ray, options.plugin, warm)

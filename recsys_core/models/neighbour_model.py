@@ -1,13 +1,14 @@
 """Models in which each item votes for a few neighbours, found from the users that they share."""
 
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from scipy import sparse
 
 from recsys_core.models.base import Size
 from recsys_core.models.custom_model import CustomModel, TrainingData
+from recsys_core.parallel import in_parallel, thread_count
 from recsys_core.phrases import counted
 from recsys_core.scoring.scorers import ItemToItem, Scorer
 from recsys_core.settings import Setting, Settings
@@ -44,20 +45,27 @@ class NeighbourModel(CustomModel):
 
     def link(self, x: sparse.csr_array, similarity: Similarity) -> Iterator[float]:
         """Keep the best of each row of `similarity(x' x)`, scaled to add up to 1."""
-        by_item, items, weights = x.T.tocsr(), [], []
+        by_item, found = x.T.tocsr(), list[tuple[np.ndarray, np.ndarray]]()
         most_pairs = (by_item.astype(bool) @ np.diff(x.indptr).astype(int)).clip(max=x.shape[1])
         edges = np.flatnonzero(np.diff(most_pairs.cumsum() // PAIRS_PER_BLOCK, prepend=-1))
-        for first, end in pairwise([*edges, self.item_count]):
-            shared = by_item[first:end] @ x
-            sources = np.arange(first, end).repeat(np.diff(shared.indptr))
+
+        def neighbours(block: tuple[int, int]) -> list[tuple[np.ndarray, np.ndarray]]:
+            """For each item of the block: its neighbours, and their weights."""
+            shared = by_item[slice(*block)] @ x
+            sources = np.arange(*block).repeat(np.diff(shared.indptr))
             values = similarity(shared.data, sources, shared.indices).astype(np.float32)
             if not self.task.lists_repeats:  # or else an item is its own neighbour
                 values[sources == shared.indices] = 0
-            for start, stop in pairwise(shared.indptr):
-                best = start + _largest(values[start:stop], self.neighbours)
-                items.append(shared.indices[best])
-                weights.append(values[best] / values[best].sum())
-            yield end / self.item_count
+            rows = pairwise(shared.indptr)
+            best = (start + _largest(values[start:stop], self.neighbours) for start, stop in rows)
+            return [(shared.indices[each], values[each] / values[each].sum()) for each in best]
+
+        blocks = list(pairwise([*edges, self.item_count]))
+        while turn := blocks[: thread_count()]:
+            found += chain(*in_parallel(neighbours, turn))
+            del blocks[: len(turn)]
+            yield len(found) / self.item_count
+        items, weights = zip(*found, strict=True)
         starts = np.cumsum([0, *map(len, items)])
         index = sparse.get_index_dtype(maxval=starts[-1])  # or SciPy would convert at every use
         self.arrays = {

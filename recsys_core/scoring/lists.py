@@ -14,7 +14,7 @@ from recsys_core.data.splits import UNKNOWN, USER, Split
 from recsys_core.parallel import in_parallel, thread_count
 from recsys_core.scoring import shortlists
 from recsys_core.scoring.scorers import Candidates, Scorer, Scores, row_lengths
-from recsys_core.scoring.shortlists import Shortlist, spread
+from recsys_core.scoring.shortlists import Shortlist, scores_of, sort_keys, spread
 from recsys_core.tasks import Task
 
 SCORES_PER_BLOCK = 4_000_000
@@ -51,22 +51,14 @@ class TieOrder:
         self.places = np.empty(len(item_counts), np.uint64)
         self.places[self.items] = np.arange(len(item_counts))
         self.bits = len(item_counts).bit_length()
-        self.most_queries = 2 ** (32 - self.bits)
+        self.most_queries = 2 ** (32 - self.bits)  # whose numbers fit in a key beside an item
 
     def ranked(self, found: Shortlist) -> Entries:
-        """Query, score and place in one number, as sorting numbers is many times faster."""
-        keys = found.query.astype(np.uint64) << 32 | _falling((found.score + 0).view(np.uint32))
-        keys = keys << self.bits | self.places[found.item]
+        keys = sort_keys(found.query, found.score) << self.bits | self.places[found.item]
         keys.sort()
         query = (keys >> 32 + self.bits).astype(np.int64)
-        score = _falling((keys >> self.bits).astype(np.uint32)).view(np.float32)
         item = self.items[(keys & 2**self.bits - 1).astype(np.int64)]
-        return Entries(query, spread(np.bincount(query))[1] + 1, item, score)
-
-
-def _falling(bits: np.ndarray) -> np.ndarray:
-    """A float's bits as a number that falls as the float rises, and back again."""
-    return np.where(bits >> 31, bits, bits ^ 0x7FFFFFFF)
+        return Entries(query, spread(np.bincount(query))[1] + 1, item, scores_of(keys >> self.bits))
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,8 +138,8 @@ class Cut:
         return found.take(~excluded[found.query, found.item])
 
     def _with_others(self, found: Shortlist, others: np.ndarray, depths: np.ndarray) -> Shortlist:
-        items = np.flatnonzero(self.listable & (others > -np.inf))
-        best = self.ties.ranked(Shortlist(np.zeros(len(items), int), items, others[items])).item
+        row, depth = np.where(self.listable, others, -np.inf), min(depths.max(), len(others))
+        best = self.ties.ranked(shortlists.of_every_item(row[None], depth)).item
         query, place = spread(depths.clip(max=len(best)))
         item, own = best[place], found.take(depths[found.query] > 0)
         is_new = ~np.isin(query * len(others) + item, own.query * len(others) + own.item)

@@ -52,7 +52,7 @@ class Scorer:
         raise NotImplementedError
 
     def sizes(self, queries: np.ndarray) -> np.ndarray | None:
-        """About how many scores each query has. None if it has one for every item."""
+        """Each query's work, in scores, by which blocks are cut. None for one for every item."""
         return None
 
     def every_score(self, queries: np.ndarray) -> np.ndarray:
@@ -120,6 +120,10 @@ class Vectors(Scorer):
         if len(getattr(self._own, "out", ())) < len(users) or not len(users):
             self._own.out = items.new_empty(len(users), items.shape[1])
         return torch.mm(users, items, out=self._own.out[: len(users)]).cpu().numpy()
+
+    def sizes(self, queries: np.ndarray) -> np.ndarray:
+        """A product is much faster on some hundreds of rows than on some tens."""
+        return np.full(len(queries), self.model.item_count // 4)
 
     @cached_property
     def _items(self) -> Tensor:

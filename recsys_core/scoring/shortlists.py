@@ -8,6 +8,7 @@ import torch
 from scipy import sparse
 
 LOWEST = np.finfo(np.float32).min
+RUNS_PER_PLACE = 3
 
 
 class Shortlist(NamedTuple):
@@ -40,22 +41,36 @@ def of_every_item(scores: np.ndarray, k: int) -> Shortlist:
 
 
 def of_candidates(scores: sparse.csr_array, depths: np.ndarray) -> tuple[Shortlist, np.ndarray]:
-    """Cut a query's candidates into `depth` runs. So many reach the lowest of their maxima.
+    """Cut a query's candidates into runs. None of the best is under their `depth`-th maximum.
 
     Also gives that bound for each query. It is -inf where the query has too few.
     """
-    starts, values = scores.indptr[:-1], scores.data
-    lengths = np.diff(scores.indptr)
+    starts, values, lengths = scores.indptr[:-1], scores.data, np.diff(scores.indptr)
     least = np.full(len(lengths), -np.inf, np.float32)
     if (is_long := lengths >= depths).any():
-        runs = np.where(is_long, depths, lengths > 0)
+        runs = np.minimum(lengths, np.where(is_long, RUNS_PER_PLACE * depths, 1))
         query, run = spread(runs)
-        maxima = np.maximum.reduceat(values, starts[query] + run * lengths[query] // runs[query])
-        least[runs > 0] = np.minimum.reduceat(maxima, np.flatnonzero(run == 0))
-        least[~is_long | np.isnan(least)] = -np.inf
+        maxima = np.fmax.reduceat(values, starts[query] + run * lengths[query] // runs[query])
+        keys = sort_keys(query, np.fmax(maxima, -np.inf))
+        keys.sort()
+        least[is_long] = scores_of(keys[(runs.cumsum() - runs + depths - 1)[is_long]])
     kept = np.flatnonzero(values >= np.maximum(least, LOWEST).repeat(lengths))
     query = np.arange(len(lengths)).repeat(np.diff(np.searchsorted(kept, scores.indptr)))
     return Shortlist(query, scores.indices[kept], values[kept]), least
+
+
+def sort_keys(query: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """Numbers in the order of the queries, and of falling scores. They sort many times faster."""
+    return query.astype(np.uint64) << 32 | _falling((score + 0).view(np.int32))  # no minus zero
+
+
+def scores_of(keys: np.ndarray) -> np.ndarray:
+    return _falling(keys.astype(np.uint32).view(np.int32)).view(np.float32)
+
+
+def _falling(bits: np.ndarray) -> np.ndarray:
+    """A float's bits as a number that falls as the float rises, and back again."""
+    return (bits ^ (~(bits >> 31) & 0x7FFFFFFF)).view(np.uint32)
 
 
 def spread(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

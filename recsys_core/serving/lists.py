@@ -1,5 +1,6 @@
 """A trained model's top lists, in the user's own ids and with their filters."""
 
+from contextlib import nullcontext
 from functools import cache
 from typing import Any
 
@@ -11,11 +12,13 @@ from pandas.arrays import ArrowStringArray
 
 from recsys_core.data.protocol import EXCLUSIONS
 from recsys_core.errors import InputError
+from recsys_core.parallel import with_pytorchs_threads
 from recsys_core.scoring.lists import Cut, Entries, Lister
 from recsys_core.serving import lookup
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.trained_model import TrainedModel
 
+FEWEST_USERS_FOR_THREADS = 2000
 TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
@@ -67,7 +70,10 @@ def user_lists(rules: ListRules, users: Any, context: lookup.Context = None) -> 
     ids, codes = lookup.find(users, trained.catalogue.user_codes)
     excluded, known = trained.exclusions.matrix(rules.exclude), trained.can_score_users(codes)
     lister = Lister(trained.list_scorer, rules.cut, excluded, rules.logits_for_anyone)
-    return as_frame(trained, lister.lists(trained.queries(codes, context), known), ids, known)
+    is_batch = len(codes) >= FEWEST_USERS_FOR_THREADS and lister.scorer.is_thread_safe
+    with with_pytorchs_threads() if is_batch else nullcontext():
+        entries = lister.lists(trained.queries(codes, context), known)
+    return as_frame(trained, entries, ids, known)
 
 
 def as_frame(

@@ -67,8 +67,10 @@ class ProcessWorker(Worker):
     _warm: bool
     _channel: Any
 
-    def __init__(self, store: Store, plugins: Sequence[Path] = ()) -> None:
+    def __init__(self, store: Store, plugins: Sequence[Path] = (), warm: bool = True) -> None:
+        """Unless `warm`, the kernels are loaded only once a run needs them."""
         super().__init__(store)
+        self._loads_kernels = warm
         self._plugins = [str(path.expanduser().absolute()) for path in plugins]
         self._lock, self._closed = threading.Lock(), False
         self._spawn()
@@ -116,7 +118,7 @@ class ProcessWorker(Worker):
                 env=os.environ | ONE_THREAD,
                 **_handing_down(theirs.fileno()),
             )
-        send(self._channel, plugins=self._plugins, folder=str(Path.cwd()))
+        send(self._channel, plugins=self._plugins, folder=str(Path.cwd()), warm=self._loads_kernels)
 
     def _end(self) -> None:
         self.process.kill()

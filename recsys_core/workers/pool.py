@@ -40,13 +40,14 @@ class Pool:
         count: int | None = None,
         ray: str | None = None,
         plugins: Sequence[Path] = (),
+        warm: bool = True,
     ) -> Self:
         if ray:
             from recsys_core.workers.ray_cluster import connect
 
             return cls(store, connect(store, ray, count))
         count = count or default_worker_count()
-        return cls(store, [ProcessWorker(store, plugins) for _ in range(count)])
+        return cls(store, [ProcessWorker(store, plugins, warm) for _ in range(count)])
 
     def submit(
         self,

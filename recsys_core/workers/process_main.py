@@ -1,7 +1,7 @@
 """A warm worker. Messages are JSON objects, on a channel that no standard stream touches.
 
-The first order is {"plugins", "folder"}, and each later one a lease and its store's "home". Each
-is answered with {"failure"}.
+The first order is {"plugins", "folder", "warm"}, and each later one a lease and its store's
+"home". Each is answered with {"failure"}.
 """
 
 import json
@@ -11,7 +11,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from multiprocessing import connection
 from pathlib import Path
 from typing import Any
@@ -61,7 +61,7 @@ def main(handle: int) -> None:
         from recsys_core.store.runs import Lease
         from recsys_core.store.store import Store
         from recsys_core.workers.recording import attempt
-        from recsys_core.workers.warm_up import warm_up
+        from recsys_core.workers.warm_up import needs_warm_up, note_versions, warm_up
 
     os.chdir(start["folder"])  # a plug-in's relative paths mean what they do in the command
     for plugin in start["plugins"]:
@@ -69,13 +69,19 @@ def main(handle: int) -> None:
             load_plugins([plugin])
         except ArenaError as error:  # broken since the start: its runs fail, and the others go on
             print(error)
-    warm_up()
+    note_versions()
+    warm_once = cache(warm_up)
+    if start["warm"]:
+        warm_once()
     store_at, failure = lru_cache(maxsize=1)(Store), None
     while True:
         send(channel, failure=failure)
         order = orders.get()
         try:
-            failure = attempt(store_at(Path(order.pop("home"))), Lease(**order))
+            store, lease = store_at(Path(order.pop("home"))), Lease(**order)
+            if any(needs_warm_up(run.plan.model) for run in store.runs([lease.run])):
+                warm_once()  # or its training time would include that
+            failure = attempt(store, lease)
         except ArenaError as error:
             failure = str(error)
 

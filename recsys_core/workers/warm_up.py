@@ -5,6 +5,8 @@ from typing import Any
 from recsys_core.data.protocol import Protocol
 from recsys_core.data.shop import generate_shop
 from recsys_core.data.splits import split_dataset
+from recsys_core.models.base import Model
+from recsys_core.models.custom_model import CustomModel, ResumableModel
 from recsys_core.models.defaults import resolve
 from recsys_core.models.registry import MODELS
 from recsys_core.models.versions import version_of
@@ -21,10 +23,20 @@ WARM_UP_RUNS: tuple[tuple[str, str, dict[str, Any]], ...] = (
 )
 
 
+def note_versions() -> None:
+    """Now, while the files are still those that were imported."""
+    for model in MODELS.values():
+        version_of(model)
+
+
+def needs_warm_up(model: str) -> bool:
+    """A model that fits itself in one go uses no kernel."""
+    kind = MODELS.get(model, Model)
+    return not issubclass(kind, CustomModel) or issubclass(kind, ResumableModel)
+
+
 def warm_up() -> None:
     """Load or compile every kernel by training a few tiny runs."""
-    for model in MODELS.values():
-        version_of(model)  # now, while the files are still those that were imported
     data = generate_shop(200)
     for key, task, own in WARM_UP_RUNS:
         protocol = Protocol.from_options(data.summary, {"task": task})

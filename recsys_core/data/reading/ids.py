@@ -1,5 +1,7 @@
 """Cells to ids. Each distinct value is parsed once."""
 
+from typing import Literal
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -18,7 +20,7 @@ def read_ids(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
         column = _whole_if_possible(column)
     codes, texts = distinct(column)
     # Without the differences that nobody can see.
-    texts = texts.str.normalize("NFC").str.replace("\u00a0", " ").str.replace("\u200b", "")
+    texts = _normalized(texts, "NFC").str.replace("\u00a0", " ").str.replace("\u200b", "")
     texts = texts.str.strip().str.replace(r'^="(.*)"$', r"\1", regex=True)  # Excel's guard for 007
     # A spreadsheet or pandas turns 1 into 1.0. Beside a 1.5, the fraction is part of the id.
     if not texts.str.fullmatch(r"-?\d+[.,]\d*[1-9]\d*").any():
@@ -47,8 +49,13 @@ def _whole_if_possible(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column.cast(pa.int64(), safe=False) if pc.all(whole).as_py() else column
 
 
+def _normalized(texts: pd.Series, form: Literal["NFC", "NFKC"]) -> pd.Series:
+    """pandas does this in Python, one text at a time."""
+    return texts if texts.str.isascii().all() else texts.str.normalize(form)
+
+
 def folded(texts: pd.Series) -> pd.Series:
     """The same for texts that differ only as typing makes them: Rain, RAIN and rain."""
-    texts = texts.str.normalize("NFKC").str.lower().str.replace(r"\s+", " ", regex=True)
+    texts = _normalized(texts, "NFKC").str.lower().str.replace(r"\s+", " ", regex=True)
     texts = texts.str.replace("[‘’]", "'", regex=True).str.replace("[–—]", "-", regex=True)
     return texts.str.removesuffix(".")
