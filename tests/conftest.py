@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from recsys_core.data.loading import load
+from recsys_core.data.reading import limits
 from recsys_core.data.shop import generate_shop
 from recsys_core.experiments.request import Request
 from recsys_core.models import plugins, registry
@@ -41,6 +42,8 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("RECSYS_HOME", str(tmp_path / "home"))
     for name in "RECSYS_PASSWORD", "RECSYS_PUBLIC", "RECSYS_DEMO", "RECSYS_THREADS":
         monkeypatch.delenv(name, raising=False)
+    for name in "MAX_ROWS", "MAX_UNPACKED_BYTES":  # a demo lowers them, and they are put back
+        monkeypatch.setattr(limits, name, getattr(limits, name))
     return tmp_path / "home"
 
 

@@ -109,8 +109,8 @@ def test_buying_again_wins_where_people_do_and_is_recommended():
     assert "Use Buy again." in result.verdict.text
     own = set(rows.loc[rows["user"] == 7, "item"].astype(str))
     assert result["buy-again"].recommend(7, 1)["item"][0] in own
-    with pytest.warns(UserWarning, match="repeat items"):
-        assert not own & set(result["mf"].recommend(7)["item"])
+    assert own & set(result["mf"].recommend(7)["item"])
+    assert not own & set(result["mf"].recommend(7, exclude="seen")["item"])
 
 
 def test_the_rules_agree_with_a_plain_backtest():

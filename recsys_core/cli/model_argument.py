@@ -15,9 +15,9 @@ from recsys_core.store.store import Store
 def read_model(
     options: Namespace, check: Callable[[TrainedModel], object] | None = None
 ) -> tuple[Run, Recommender]:
-    """`check` may refuse the model before time is spent on its refit."""
+    """The run that is named, and the model. `check` may refuse it before its refit takes time."""
     store = Store()
-    run = store.find(options.run)
+    run = named = store.find(options.run)
     if options.refit and run.plan.protocol.holds_out:
         if check:
             check(recommender_of(store, run)._trained)
@@ -27,4 +27,4 @@ def read_model(
         print_note(f"Run {run.id} is {run.plan.description}.")
     elif run.plan.protocol.holds_out:
         print_note("This is the model that was tested, so it has not seen the test rows.")
-    return run, model
+    return named, model

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from recsys_core.data.builtin import BUILT_IN
 from recsys_core.data.dataset import Catalogue, Dataset, Feature
 from recsys_core.data.extra_columns import assign_sides, commonest, earliest
 from recsys_core.data.feature_tables import join_table
@@ -35,9 +36,10 @@ def build_dataset(
     is_log = (
         rows.value_kind in ("none", "counts") or "event" in rows.columns or bool(repeated.any())
     )
-    # Times or files settle the split of any other table. Its codes follow the file, which keeps
-    # the runs that are stored for it.
-    is_sorted = is_log or not rows.columns.keys() & {"time", "part"}
+    # Times or files settle the split of any other table, and built-in data has one order. Their
+    # codes follow the rows, which keeps the runs that are stored for them.
+    is_settled = bool(rows.columns.keys() & {"time", "part"}) or name in BUILT_IN
+    is_sorted = is_log or not is_settled
     if is_sorted:
         sort_ids(rows)
     sides = assign_sides(rows, options)

@@ -42,6 +42,14 @@ MIGRATIONS = (
         browser TEXT NOT NULL, arena TEXT NOT NULL, setup TEXT NOT NULL, runs TEXT NOT NULL,
         UNIQUE (browser, arena, runs))
     """,
+    # The random split is no longer every table's default, so a set-up with pins on it names it.
+    """
+    UPDATE browsers SET setup = json_set(setup, '$.split', 'random')
+    WHERE json_extract(setup, '$.split') IS NULL AND (
+        SELECT min(json_extract(plan, '$.problem.split') = 'random')
+        FROM selections JOIN runs ON run = runs.id
+        WHERE browser = browsers.id AND NOT hidden AND dataset = json_extract(setup, '$.data'))
+    """,
 )
 AMONG = "IN (SELECT value FROM json_each(?))"
 CAUSES = {

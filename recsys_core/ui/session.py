@@ -17,6 +17,7 @@ from recsys_core.data.protocol import PROTOCOL_SPECS
 from recsys_core.errors import ArenaError, InputError
 from recsys_core.experiments.request import Request
 from recsys_core.models.registry import MODELS
+from recsys_core.phrases import listed
 from recsys_core.server.auth import BROWSER_COOKIE
 from recsys_core.server.shared_state import SharedState
 from recsys_core.settings import as_text
@@ -61,8 +62,7 @@ class Session:
         self.trainings.show_pinned(
             wanted if link and not is_from_first_release else [*wanted, *own]
         )
-        if missing := len(set(wanted) - set(self.trainings.pinned)):
-            self.setup.notices.append(f"{missing} of this link's pinned runs cannot be found here.")
+        self._explain_absent(set(wanted) - set(self.trainings.pinned))
         self.publish()
         # A link must not be able to start hours of work on someone's own data.
         is_small = self.setup.values["data"] in BUILT_IN and self.request.seeds == 1
@@ -75,6 +75,16 @@ class Session:
             st.session_state["session"] = session = cls()
         session.shared.last_seen = time.monotonic()
         return session
+
+    def _explain_absent(self, pinned: set[str]) -> None:
+        found = self.store.runs(pinned)
+        if missing := len(pinned) - len(found):
+            self.setup.notices.append(f"{missing} of this link's pinned runs cannot be found here.")
+        if found:
+            self.setup.notices.append(
+                f"Not shown, as they were judged in another way ({found[0].plan.description}): "
+                f"{listed([run.label for run in found])}. Their figures are on Runs."
+            )
 
     def settle(self) -> None:
         """Make the data, the request, the charts and the URL agree with the set-up."""
@@ -140,7 +150,13 @@ class Session:
         self.trainings.jump(self.request)
         now = {plan.id for plan in self.trainings.now}
         self.trainings.pin(plan.id for plan in plans if plan.id not in now)
-        self.pool.submit(Request(data, protocol, ()).baselines(), self.browser)
+        if protocol.is_outdated:
+            self.setup.notices.append(
+                "An earlier release judged those runs in another way, so they cannot be set beside "
+                "new ones. Here are their settings, to train again."
+            )
+        else:
+            self.pool.submit(Request(data, protocol, ()).baselines(), self.browser)
         self._go_to_compare()
 
     def resume_sweep(self) -> None:

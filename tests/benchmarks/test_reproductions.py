@@ -118,7 +118,8 @@ def test_ml20m(tmp_path, rows, monkeypatch):
 
 
 def test_employee_access_reads_its_columns_as_codes(tmp_path, rows):
-    table = pd.DataFrame({"ACTION": rows["user"] % 2, "ROLE": rows["user"], "ASKED": rows["item"]})
+    action = (rows["user"] + (np.arange(len(rows)) % 11 == 0)) % 2  # or ROLE would give it away
+    table = pd.DataFrame({"ACTION": action, "ROLE": rows["user"], "ASKED": rows["item"]})
     for n, part in enumerate(("train", "valid", "test")):
         table[n::3].to_csv(tmp_path / f"{part}.csv.gz", index=False)
     features = employee_access.employee_access(tmp_path).catalogue.features

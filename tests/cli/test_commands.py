@@ -139,16 +139,18 @@ def test_a_run_is_refitted_filtered_and_given_a_history(recsys):
     items = final.recommend("nobody")["item"].tolist()
 
     def listed(flags):
-        return [row["item"] for row in recsys(f"recommend {run} --refit {flags} --json")]
+        return [row["item"] for row in recsys(f"recommend {run} {flags} --json")]
 
     basket = final.recommend_for(items[:2], without=items[2:4])["item"].tolist()
     assert listed(f"--history {items[0]},{items[1]} --without {items[2]},{items[3]}") == basket
     assert listed(f"--user nobody --only {items[5]} --only {items[1]}") == [items[1], items[5]]
     assert "COLUMN=VALUE" in recsys(f"recommend {run} --user nobody --where genre", status=2)
     assert "Cannot write" in recsys(f"export {run} -o .", status=2)
-    assert "add --refit" in recsys(f"export {run} -o tested.safetensors")
-    assert f"run {run} earned them" in recsys(f"export {run} --refit -o final.safetensors")
-    assert rc.load_model("final.safetensors").refit_of == run
+    assert "not seen the test rows" in recsys(f"export {run} --no-refit -o tested.safetensors")
+    assert rc.load_model("tested.safetensors").refit_of is None
+    for flag in "", "--refit ":
+        assert f"run {run} earned them" in recsys(f"export {run} {flag}-o final.safetensors")
+        assert rc.load_model("final.safetensors").refit_of == run
     assert "no test figures" in recsys("runs")
     rule = result.table.set_index("model").loc["popular", "id"]
     assert "no ONNX form" in recsys(f"export {rule} --refit -o rule.onnx", status=2)

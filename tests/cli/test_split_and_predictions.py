@@ -38,7 +38,7 @@ def test_scores_go_out_and_come_back_through_files(recsys, monkeypatch):
     assert "written after an apostrophe" in recsys(f"split data.csv {protocol} -o parts")
     assert len(read("train", "valid", "test")) == 4000
     compare = f"compare data.csv {protocol} --models mf --epochs 3"
-    recsys(f"export {recsys(f'{compare} --json')['runs'][0]['id']} -o mf.safetensors")
+    recsys(f"export {recsys(f'{compare} --json')['runs'][0]['id']} --no-refit -o mf.safetensors")
     for name, rows in ("both", read("valid", "test")), ("test", read("test")):
         assert rows["user"].str.startswith("'=").all()
         scores = rc.load_model("mf.safetensors").predict(rows["user"].str[1:], rows["item"].str[1:])

@@ -21,7 +21,9 @@ def test_from_a_file_to_scores(recsys):  # noqa: F811
     assert "written with leading zeros" in recsys(f"inspect {data}")
     run = recsys(f"compare {data} --models logistic --json")["verdict"]["best"]
     recsys(f"split {data} -o parts")
-    recsys(f"predict {run} parts/test.csv -o scores.csv")
+    assert "refitted on every row" in recsys(f"predict {run} parts/test.csv -o refit.csv")
+    recsys(f"predict {run} parts/test.csv --no-refit -o scores.csv")
+    assert not pd.read_csv("refit.csv")["score"].equals(pd.read_csv("scores.csv")["score"])
     assert list(pd.read_csv("scores.csv")) == ["row", *TABLE, "score", "unseen"]
     runs = recsys(f"compare {data} --models logistic --predictions mine=scores.csv --json")
     own, mine = (standing["test"]["logloss"] for standing in runs["standings"])

@@ -193,7 +193,7 @@ def test_a_threshold_keeps_dislikes_out_of_the_lists():
     )
     result = rc.compare(data, "popular", task="ranking", threshold=8)
     assert "a positive is 8 or more" in result.table["protocol"][0]
-    lists = result["popular"].recommend(["new", 0], k=100).groupby("user")["item"].agg(set)
+    lists = result["popular"].refit().recommend(["new", 0], k=100).groupby("user")["item"].agg(set)
     assert "hated" not in lists["new"]
     assert not lists["0"] & set(rows.loc[rows["user"] == 0, "item"].astype(str))
 

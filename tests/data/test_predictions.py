@@ -25,7 +25,8 @@ def read(tmp_path):
 
 
 def by_pair(found):
-    pairs = [(USERS[user], ITEMS[item]) for user, item in found.keys[["user", "item"]].to_numpy()]
+    users, items = DATA.catalogue.user_ids, DATA.catalogue.item_ids
+    pairs = [(users[user], items[item]) for user, item in found.keys[["user", "item"]].to_numpy()]
     return dict(zip(pairs, found.scores, strict=True))
 
 
@@ -118,7 +119,7 @@ def test_a_context_is_matched_as_loading_reads_it(read):
         ("user,item,rating,als\n7,a,1,2\n", Rating, "No column is called score.*'als'"),
         ("user,item,relevance\n7,a,1\n", Ranking, "No column is called score.*'relevance'"),
         ("7,a,1\n7,@b,2\n", Ranking, "no header.*score or rank"),
-        ("user,item,score\na,7,1\n", Rating, "No user id is in the data.*'a'.*'007'"),
+        ("user,item,score\na,7,1\n", Rating, "No user id is in the data.*'a'.*'-3'"),
         ("user,item,score\n7,a,good\n", Rating, "not finite numbers, such as 'good'"),
         ("user,item,score\n7,a,\n", Rating, r"No row is left \(no score: 1\)"),
         ("user,item,score\n7,a,1\n7,a,2\n", Rating, "1 row repeats.*'7, a, 2' and '7, a, 1'"),

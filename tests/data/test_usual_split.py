@@ -78,10 +78,10 @@ def test_a_timed_click_table_is_split_in_time_so_a_session_id_predicts_nothing()
     random, session = np.random.default_rng(0), np.arange(400).repeat(6)
     table = pd.DataFrame({"session_id": [f"s{n}" for n in session], "slot": [*"abc"] * 800})
     table["timestamp"] = START + pd.to_timedelta(session, "h")
-    table["clicked"] = random.integers(2, size=400)[session]
+    table["clicked"] = random.integers(2, size=400)[session] ^ (random.random(len(session)) < 0.15)
     data = rc.load(table, label_column="clicked")
     auc = {s: rc.compare(data, "logistic", split=s).table["test_auc"][0] for s in (None, "random")}
-    assert auc["random"] > 0.9 and auc[None] == pytest.approx(0.5, abs=0.1)
+    assert auc["random"] > 0.7 and auc[None] == pytest.approx(0.5, abs=0.1)
 
 
 @pytest.mark.parametrize("days", [(0, 100), (99, 100), (0, 1)])

@@ -73,7 +73,9 @@ def test_rmse_is_pooled_over_rows_not_averaged_over_users():
 
 
 def test_a_dead_model_scores_chance_when_sampled():
-    split = split_of([(0, item) for item in range(300)], [(1, 0)], [(1, 1), (2, 5)])
+    split = split_of(
+        [(0, item) for item in range(300)] + [(1, 9), (2, 9)], [(1, 0)], [(1, 1), (2, 5)]
+    )
     result = evaluate(split, Lookup(split, np.zeros((3, 300))), sampled=True)
     assert result.flat and result.values["hit@10"] == pytest.approx(0.1)
 
@@ -107,11 +109,11 @@ def test_sampled_negatives_are_distinct_unseen_and_the_same_for_every_model():
 
 
 def test_sampling_from_a_small_catalogue_is_ranking_all_of_it():
-    rows = [(0, item) for item in range(20)]
+    rows = [(0, item) for item in range(20)] + [(user, 20) for user in range(1, 30)]
     split = split_of(
         rows, [(user, 0) for user in range(1, 30)], [(u, u % 19 + 1) for u in range(1, 30)]
     )
-    model = Lookup(split, SCORES[:30, :20])
+    model = Lookup(split, SCORES[:30, :21])
     assert evaluate(split, model, sampled=True).values == pytest.approx(
         evaluate(split, model).values
     )

@@ -145,6 +145,6 @@ def test_lists_that_leave_out_the_validation_items_cannot_lead():
 
 def test_lists_that_leave_out_every_held_out_item_are_told_so():
     model = rc.compare(small_shop(), "popular", task="ranking")["popular"]
-    found = scored(model.recommend(small_shop().catalogue.user_ids), task="ranking")
+    found = scored(model.recommend(small_shop().catalogue.user_ids, exclude="seen"), task="ranking")
     assert found.test.values["hit@10"] == 0
     assert found.warnings[-1].startswith("No list holds a test item")

@@ -56,7 +56,7 @@ def test_it_says_what_it_skipped_for_time_and_for_memory(clock, monkeypatch):
     monkeypatch.setattr(EASE, "bytes_to_train", lambda size, settings: 10**15)
     models = ["neumf", "ease", "mf", "mlp"]
     result = rc.auto(small_shop(), 25, models=models, task="ranking", **QUICK)
-    assert set(result.table["model"]) == {"popular", "mf"}
+    assert set(result.table["model"]) == {"popular", "recent", "mf"}
     assert "Skipped for lack of time: " in result.verdict.text and "NeuMF" in result.verdict.text
     assert "Skipped: EASE would need" in result.verdict.text
 

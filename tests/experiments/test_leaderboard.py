@@ -11,7 +11,7 @@ from recsys_core.experiments.request import Request
 
 
 def test_runs_on_different_splits_are_never_ranked_together(store, pool, ask):
-    runs = pool.complete([*ask().plans(), *ask(split="time").plans()])
+    runs = pool.complete([*ask().plans(), *ask(split="random").plans()])
     with pytest.raises(rc.InputError, match="cannot be compared"):
         Leaderboard.of(store, runs)
 

@@ -40,8 +40,12 @@ def exported(model, data, **options):
     rows = held_out(data, **options)
     context = [name for name in rows if name.startswith("context.")]
     if options.get("task") == "ranking":
-        items = pd.DataFrame({"item": data.catalogue.item_ids})
-        rows = rows[["user", *context]].drop_duplicates().merge(items, how="cross")
+        asked, items = rows[["user", *context]].drop_duplicates(), data.summary.items
+        lists = model.recommend(asked["user"], items, asked[context], exclude="nothing")
+        queries = asked.iloc[(lists["rank"] == 1).cumsum() - 1].reset_index(drop=True)
+        # Ties are served in one order, and sampled ones are shared.
+        scores = lists["score"] if options.get("sampled") else -lists["rank"]
+        return queries.assign(item=lists["item"], score=scores)
     scores = model.predict(rows["user"], rows["item"], rows[context] if context else None)
     return rows[["user", "item", *context]].assign(score=scores["score"])
 

@@ -25,7 +25,8 @@ def test_a_setting_that_a_model_ignores_does_not_make_a_new_run(ask):
 
 
 @pytest.mark.parametrize(
-    "change", [{"factors": 3}, {"seed": 1}, {"task": "like"}, {"split": "time"}, {"split_seed": 1}]
+    "change",
+    [{"factors": 3}, {"seed": 1}, {"task": "like"}, {"split": "latest"}, {"split_seed": 1}],
 )
 def test_whatever_changes_the_numbers_changes_the_id(ask, change):
     assert ask(**change).plans()[0].id != ask().plans()[0].id

@@ -67,7 +67,8 @@ def test_explore_shows_each_kind_and_says_which_cannot_fit_a_new_user(mine, visi
     key = trained("distance,hinge,puresvd", task="ranking")[0].plan.dataset
     for view in ("user", "items", "wins", "try"):
         app = visit("explore", data=key, task="ranking", view=view)
-        app.sidebar.multiselect[0].set_value(app.sidebar.multiselect[0].options).run()
+        runs = app.sidebar.multiselect[0]
+        runs.set_value([run for run in runs.options if "Recent" not in run]).run()  # four at most
         if view == "try":
             app.main.multiselect[0].set_value(["P1", "P2"]).run()
         shown = text_of(app)

@@ -31,7 +31,7 @@ def test_a_users_own_events_give_their_own_list(log, key, tmp_path):
 
 
 def test_a_return_is_no_purchase_and_old_events_count_less(log):
-    model = rc.compare(log, ["buy-again"])["buy-again"]
+    model = rc.compare(log, ["buy-again"], repeat_items="include")["buy-again"]
     basket = pd.DataFrame({"item": [5, 5, 20], "event": ["Return", "view", "purchase"]})
     assert model.recommend_for(basket, 2)["item"].tolist() == ["20", "5"]
     with pytest.raises(InputError, match="kinds of event are"):

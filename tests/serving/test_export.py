@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -59,7 +60,7 @@ def spoil(path, how):
     if how == "safetensors":
         save_file({"weight": np.ones(2)}, path)
     elif how != "missing":
-        newer = whole.replace(b'"version":"2"', b'"version":"9"')
+        newer = re.sub(rb'"version":"\d"', b'"version":"9"', whole)
         spoiled = {"cut": whole[:-9], "empty": b"", "newer": newer, "text": b"user,item\n1,2\n"}
         path.write_bytes(spoiled[how])
 
@@ -111,7 +112,7 @@ def test_a_place_that_cannot_be_written_is_named(trained, tmp_path):
 def test_everyones_lists_are_written_in_blocks(trained, tmp_path, monkeypatch, name):
     monkeypatch.setattr(export, "ROWS_PER_BLOCK", 100)
     run, path = trained("ease"), tmp_path / name
-    write_top_n(ListRules(run.model._trained, 3, "seen", None, Filter()), path)
+    write_top_n(ListRules(run.model._trained, 3, None, None, Filter()), path)
     text = {"user": str, "item": str}
     written = pd.read_csv(path, dtype=text) if name.endswith("csv") else pd.read_parquet(path)
     pd.testing.assert_frame_equal(written, run.model.recommend(run.split.catalogue.user_ids, 3))

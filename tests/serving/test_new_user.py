@@ -5,7 +5,6 @@ import pytest
 from recsys_core.data.loading import load
 from recsys_core.errors import InputError
 from recsys_core.models.registry import MODELS
-from recsys_core.serving import lists
 
 CARTOONS = ["501", "504", 507]
 NEVER_LEARN_THE_CAMPS = ("mlp", "wide-deep", "sasrec")  # on so few rows, for trained users either
@@ -56,12 +55,11 @@ def test_dislikes_alone_still_give_a_list(trained, key, task):
     assert len(top) == 10 and np.isfinite(top["score"]).all()
 
 
-def test_every_form_of_a_batch_gives_the_lists_of_its_histories(trained, monkeypatch):
+def test_every_form_of_a_batch_gives_the_lists_of_its_histories(trained):
     model, baskets = trained("ease").model, {"0": [501, 504], "1": [502], "2": [503, 506]}
     alone = pd.concat([model.recommend_for(each) for each in baskets.values()], ignore_index=True)
     table = pd.DataFrame([(u, i) for u in baskets for i in baskets[u]], columns=["User", "ITEM"])
     indexed = table.set_axis(["user_id", "movieId"], axis=1).set_index("user_id")
-    monkeypatch.setattr(lists, "SCORES_PER_BLOCK", 120)
     for batch in baskets, list(baskets.values()), table, pd.Series(baskets), indexed:
         top = model.recommend_for(batch)
         assert top["user"].tolist() == np.repeat(list(baskets), 10).tolist()

@@ -140,7 +140,8 @@ def test_scores_match(exported, key):
 
 @pytest.mark.parametrize("key", CASES)
 def test_the_example_gives_the_same_top_ten(exported, key):
-    may_tie = "bucket_size" in CASES[key][1]  # items of one bucket do, up to rounding
+    # Items of one bucket do, up to rounding, and so do the biases of items with the same ratings.
+    may_tie = "bucket_size" in CASES[key][1] or key == "bias"
     assert_same_lists(exported(key).served, exported(key).model, may_tie)
 
 

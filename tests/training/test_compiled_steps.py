@@ -10,9 +10,9 @@ from torch import nn
 import recsys_core as rc
 from benchmarks.copy_of_deepfm import CopyOfDeepFM
 from recsys_core import parallel
-from recsys_core.evaluation import evaluator
 from recsys_core.models import ials
 from recsys_core.models.registry import MODELS
+from recsys_core.scoring import lists
 from recsys_core.training import compiled_optimizer
 from tests.training.builders import (
     assert_same_weights,
@@ -202,7 +202,7 @@ def test_a_plug_in_can_ask_for_its_forward_at_every_step():
 )
 def test_any_number_of_threads_gives_the_same_digits(key, task, chosen, monkeypatch, request):
     monkeypatch.setattr(compiled_optimizer, "VALUES_PER_THREAD", 1)
-    monkeypatch.setattr(evaluator, "SCORES_PER_BLOCK", 1000)
+    monkeypatch.setattr(lists, "SCORES_PER_BLOCK", 1000)
     monkeypatch.setattr(ials, "ROWS_PER_BLOCK", 8)
     request.addfinalizer(lambda: parallel.set_threads(1))
     runs = []

@@ -193,7 +193,7 @@ def test_each_candidate_is_ranked_in_its_querys_context():
     for features in (), ("context.weather",):
         chosen = {"features": features, "factors": 2, "learning_rate": 0.05, "batch_size": 60}
         records = run_on(split, "fm", "ranking", Protocol(Ranking(k=4)), l2=0.05, **chosen)
-        hits.append(records[-1].result["valid"]["hit@4"])
+        hits.append(records[-1].result["valid"]["recall@4"])
     assert hits[0] < 0.6 and hits[1] > 0.85
 
 

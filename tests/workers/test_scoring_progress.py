@@ -1,11 +1,11 @@
-from recsys_core.evaluation import evaluator
+from recsys_core.scoring import lists
 from recsys_core.training import loop
 from recsys_core.training.records import Scoring
 from recsys_core.workers.recording import record, train_here
 
 
 def test_final_scoring_shows_its_time_left_and_obeys_stop(store, ask, monkeypatch):
-    monkeypatch.setattr(evaluator, "SCORES_PER_BLOCK", 1000)
+    monkeypatch.setattr(lists, "SCORES_PER_BLOCK", 1000)
     monkeypatch.setattr(loop, "REPORT_SECONDS", 0)
     (plan,), states = store.enqueue(ask("popular", task="ranking").plans()), []
 

@@ -9,6 +9,11 @@ SAMPLES = Path(__file__).parent / "samples"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_bytes())
 RUNS = {run["id"]: run for run in EXPECTED["runs"]}
 COMPARISONS = EXPECTED["comparisons"]
+# The changelog's upgrade steps: the split is named, and ranking is judged again.
+SPLIT = {"split": "random"}
+for stored in *COMPARISONS.values(), *(EXPECTED[name] for name in ("grid", "search", "stopped")):
+    stored["call"] = SPLIT | stored["call"]
+JUDGED_AGAIN = [name for name, each in COMPARISONS.items() if each["call"]["task"] == "ranking"]
 
 RATINGS = SAMPLES / "ratings.csv"
 READING = {

@@ -22,6 +22,7 @@ from tests.releases.v1_0_0.frozen import (
     READING,
     RUNS,
     SAMPLES,
+    SPLIT,
     assert_holds,
     flags,
     run_of,
@@ -201,7 +202,10 @@ def test_compare_takes_the_ranking_flags(recsys):
     call = {name: value for name, value in expected["call"].items() if name != "sampled"}
     printed = recsys.json("compare", *STORED_DATA, *flags(call), "--sampled", *ONE_WORKER)
     assert_is_a_comparison(printed)
-    assert {run["id"] for run in printed["runs"]} == set(expected["ids"])
+    settings = {RUNS[run]["model"]: RUNS[run]["settings"] for run in expected["ids"]}
+    assert_holds({run["model"]: run["settings"] for run in printed["runs"]}, settings)
+    assert "sampled" in printed["protocol"] and "2024-03-01" in printed["protocol"]
+    assert all("ndcg@5" in run["test"] for run in printed["runs"])
 
 
 @pytest.mark.usefixtures("released_store")
@@ -219,7 +223,7 @@ def test_compare_gives_standings_best_first_with_intervals(recsys):
 
 @pytest.mark.usefixtures("released_store")
 def test_sweep_takes_a_grid(recsys):
-    grid = ["--grid", "factors=2,3", "--grid", "bucket_size=16,off", "--epochs", 2]
+    grid = ["--grid", "factors=2,3", "--grid", "bucket_size=16,off", "--epochs", 2, *flags(SPLIT)]
     printed = recsys.json("sweep", *STORED_DATA, "--models", "mf", *grid, *ONE_WORKER)
     assert set(printed) >= {"data", "task", "protocol", "cells", "runs"}
     assert all(set(cell) >= CELL_KEYS | {"factors", "bucket_size"} for cell in printed["cells"])
@@ -237,7 +241,7 @@ def test_a_grid_writes_layers_with_hyphens(recsys):
 
 @pytest.mark.usefixtures("released_store")
 def test_sweep_takes_a_time_to_search(recsys):
-    search = ["--models", "mf", "--tune", 1, "--epochs", 6]
+    search = ["--models", "mf", "--tune", 1, "--epochs", 6, *flags(SPLIT)]
     printed = recsys.json("sweep", *STORED_DATA, *search, *ONE_WORKER)
     assert set(printed) >= {"data", "task", "protocol", "best"}
     (best,) = printed["best"]

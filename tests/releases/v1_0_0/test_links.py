@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import Error as BrowserError
 
 from tests import driving
-from tests.releases.v1_0_0.frozen import COMPARISONS, EXPECTED, RUNS, SAMPLES, run_of, typed
+from tests.releases.v1_0_0.frozen import COMPARISONS, EXPECTED, RUNS, SAMPLES, SPLIT, run_of, typed
 
 # fmt: off
 PARAMETERS = {
@@ -44,7 +44,7 @@ def figure(*runs):
 
 
 def set_up(comparison=None, **more):
-    call = COMPARISONS[comparison]["call"] if comparison else {}
+    call = COMPARISONS[comparison]["call"] if comparison else SPLIT
     return {"data": EXPECTED["data"], "device": "cpu"} | call | more
 
 
@@ -62,7 +62,7 @@ LINKS = {
         set_up("every setting", live=True),
         [figure(*COMPARISONS["every setting"]["ids"])],
     ),
-    "compare rankings": ("/", set_up("ranking settings", x="epoch"), [figure(EASE)]),
+    "compare rankings": ("/", set_up("ranking settings", x="epoch"), ["EASE"]),
     "present": ("/", set_up("rating", present=True), ["The favourite"]),
     "built-in data": ("/data", {"data": "toy"}, ["toy"]),
     "uploaded data": ("/data", set_up(), ["ratings.csv", "900"]),
@@ -96,6 +96,7 @@ LINKS = {
         "/runs",
         set_up(),
         [
+            figure(EASE),
             *EXPECTED["names_and_notes"][EXPECTED["stopped"]["id"]],
             *EXPECTED["names_and_notes"][EXPECTED["search"]["best"]["id"]],
         ],

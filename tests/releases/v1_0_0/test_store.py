@@ -8,6 +8,7 @@ import recsys_core as rc
 from tests.releases.v1_0_0.frozen import (
     COMPARISONS,
     EXPECTED,
+    JUDGED_AGAIN,
     RATINGS,
     READING,
     RUNS,
@@ -15,6 +16,7 @@ from tests.releases.v1_0_0.frozen import (
     TOLERANCE,
     assert_holds,
     assert_same_list,
+    run_of,
 )
 
 pytestmark = pytest.mark.usefixtures("released_store")
@@ -43,8 +45,8 @@ def assert_nothing_was_trained(recsys):
     assert_as_released(found)
 
 
-def assert_same_results(model, expected):
-    assert_same_list(model.recommend("C1", 5), expected["list"])
+def assert_same_results(model, expected, exclude=None):
+    assert_same_list(model.recommend("C1", 5, exclude=exclude), expected["list"])
     scores = model.predict(*EXPECTED["pairs"], context=EXPECTED["context"])["score"]
     assert scores.tolist() == pytest.approx(expected["scores"], abs=TOLERANCE)
 
@@ -66,9 +68,19 @@ def test_the_list_of_runs_names_the_uploaded_data(recsys):
 )
 def test_a_finished_run_recommends_and_exports_what_it_did(run, recsys, tmp_path):
     expected = EXPECTED["results"][run]
-    assert_same_list(recsys.json("recommend", run, "--user", "C1", "-k", 5), expected["list"])
+    exclude = "seen" if RUNS[run]["task"] == "ranking" else None
+    own = ["--no-refit", "--exclude", exclude] if exclude else ["--no-refit"]
+    assert_same_list(recsys.json("recommend", run, *own, "--user", "C1", "-k", 5), expected["list"])
+    recsys("export", run, "--no-refit", "-o", tmp_path / "model.safetensors")
+    assert_same_results(rc.load_model(tmp_path / "model.safetensors"), expected, exclude)
+
+
+@pytest.mark.parametrize("task", ["rating", "like", "ranking"])
+def test_a_finished_run_is_refitted_by_default(task, recsys, tmp_path):
+    run = run_of(task, "nfm")["id"]
     recsys("export", run, "-o", tmp_path / "model.safetensors")
-    assert_same_results(rc.load_model(tmp_path / "model.safetensors"), expected)
+    model = rc.load_model(tmp_path / "model.safetensors")
+    assert model.refit_of == run and len(model.recommend("C1", 5)) == 5
 
 
 @pytest.mark.parametrize("task", ["rating", "like", "ranking"])
@@ -83,7 +95,18 @@ def test_the_report_shows_the_stored_figures(task, recsys, tmp_path):
     assert_nothing_was_trained(recsys)
 
 
-@pytest.mark.parametrize("name", COMPARISONS)
+@pytest.mark.parametrize("name", JUDGED_AGAIN)
+def test_ranking_runs_say_how_they_were_judged_and_are_not_reused(name, data, recsys):
+    expected = COMPARISONS[name]
+    table = rc.compare(data, device="cpu", **expected["call"]).table
+    assert set(table["status"]) == {"finished"} and not set(table["id"]) & set(RUNS)
+    found = recsys.runs()
+    assert_as_released(found)
+    assert all("judged by an earlier release" in found[run]["protocol"] for run in expected["ids"])
+    assert "earlier release" not in table["protocol"][0]
+
+
+@pytest.mark.parametrize("name", [name for name in COMPARISONS if name not in JUDGED_AGAIN])
 def test_the_same_comparison_reuses_its_runs(name, data, recsys):
     expected = COMPARISONS[name]
     result = rc.compare(data, device="cpu", **expected["call"])

@@ -29,15 +29,28 @@ def test_every_run_is_there_with_its_figures(recsys):
     assert {"Production", "The <favourite>"} <= {run["label"] for run in found.values()}
 
 
-@pytest.mark.parametrize("name", EXPECTED["comparisons"])
-def test_the_same_comparison_and_its_refits_reuse_their_runs(name, recsys):
-    expected = EXPECTED["comparisons"][name]
-    result = rc.compare(load(name), **expected["call"])
+def test_the_same_comparison_and_its_refits_reuse_their_runs(recsys):
+    expected = EXPECTED["comparisons"]["clicks"]
+    result = rc.compare(load("clicks"), **expected["call"])
     assert set(result.table["id"]) >= set(expected["ids"])
     for key in expected["call"]["models"]:
-        answers = answers_of(result[key].refit(), name)
+        answers = answers_of(result[key].refit(), "clicks")
         assert_holds(answers, EXPECTED["model_files"][key]["answers"], TOLERANCE, key)
     assert_as_released(recsys.runs())
+
+
+def test_ranking_runs_are_not_reused_but_keep_their_figures_and_their_refits(recsys, tmp_path):
+    expected = EXPECTED["comparisons"]["log"]
+    table = rc.compare(load("log"), **expected["call"]).table
+    assert set(table["status"]) == {"finished"} and not set(table["id"]) & set(expected["ids"])
+    found = recsys.runs()
+    assert_as_released(found)
+    for key in expected["call"]["models"]:
+        refit = EXPECTED["model_files"][key]
+        assert "judged by an earlier release" in found[refit["refit_of"]]["protocol"]
+        recsys("export", refit["refit_of"], "-o", tmp_path / key)
+        assert_holds(answers_of(rc.load_model(tmp_path / key), "log"), refit["answers"], TOLERANCE)
+    assert recsys.runs().keys() == found.keys()
 
 
 @pytest.mark.parametrize("key", EXPECTED["model_files"])
@@ -67,11 +80,15 @@ def test_the_bin_gives_its_run_back(recsys, home, monkeypatch):
 
 
 @pytest.mark.skipif(not driving.browser_path(), reason="no Chromium")
-def test_a_browser_finds_its_set_up_and_its_pin(home):
+def test_a_browser_finds_its_set_up_and_is_told_where_its_pin_is(home):
     with driving.Server(home, "--workers", 1) as server, driving.chromium() as browser:
         page = driving.open_page(browser, "about:blank")
         cookie = {"name": "arena_browser", "value": EXPECTED["browser"]["id"], "url": server.url}
         page.context.add_cookies([cookie])
         page.goto(server.url)
+        expect(page.get_by_text("Not shown, as they were judged")).to_contain_text(
+            "The <favourite>"
+        )
+        page.goto(f"{server.url}/runs")
         for name in EXPECTED["browser"]["names"]:
-            expect(page.locator(".leaderboard")).to_contain_text(name)
+            expect(page.locator(".runs")).to_contain_text(name)
