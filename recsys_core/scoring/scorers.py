@@ -179,12 +179,12 @@ class ItemToItem(Scorer):
         for start in range(0, len(sources), step):
             some = sources[start : start + step]
             added = self._of_items(np.ones(len(some)), some, np.arange(len(some) + 1))[:, targets]
-            found[start : start + step] = added.toarray() if sparse.issparse(added) else added
+            found[start : start + step] = _dense(added)
         return found
 
     def _of_picks(self, picks: Picks) -> np.ndarray | None:
         added = self._of_items(picks.chosen_weights, picks.chosen, [0, len(picks.chosen)])
-        logits = (added.toarray() if sparse.issparse(added) else added)[0]
+        logits = _dense(added)[0]
         return logits if logits.any() else None
 
     def _of_items(
@@ -193,6 +193,10 @@ class ItemToItem(Scorer):
         # Wider indices than the model's would have SciPy convert all of its own.
         rows = weights.astype(np.float32), items.astype(np.int32), np.array(starts, np.int32)
         return self.of_histories(sparse.csr_array(rows, (len(rows[2]) - 1, self.had.shape[1])))
+
+
+def _dense(scores: Scores) -> np.ndarray:
+    return scores if isinstance(scores, np.ndarray) else scores.toarray()
 
 
 def row_lengths(matrix: sparse.csr_array, rows: np.ndarray) -> np.ndarray:

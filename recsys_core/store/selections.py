@@ -43,6 +43,12 @@ class Selection:
     def pinned(self, arena: str) -> list[str]:
         return [run for run, hidden in self.hidden_by_run(arena).items() if not hidden]
 
+    def outdated_pins(self, dataset: str) -> list[str]:
+        """Those on this data that no protocol of today can show."""
+        sql = "SELECT run FROM selections WHERE browser = ? AND NOT hidden"
+        runs = self.store.runs(row[0] for row in self.store.database.query(sql, self.browser))
+        return [r.id for r in runs if r.plan.dataset == dataset and r.plan.protocol.is_outdated]
+
     def has_trained(self) -> bool:
         sql = "SELECT 1 FROM trainings WHERE browser = ? LIMIT 1"
         return bool(self.store.database.query(sql, self.browser))

@@ -62,6 +62,8 @@ class Session:
         self.trainings.show_pinned(
             wanted if link and not is_from_first_release else [*wanted, *own]
         )
+        if not self.selection.history(self.trainings.arena):  # said until new runs take their place
+            wanted = (*wanted, *self.selection.outdated_pins(self.request.data.key))
         self._explain_absent(set(wanted) - set(self.trainings.pinned))
         self.publish()
         # A link must not be able to start hours of work on someone's own data.
