@@ -1,6 +1,6 @@
 """Install outside the checkout, from a wheel and from a git URL, and use it from an empty folder.
 
-With --lowest it installs once, each dependency at its lower bound, and also runs the quick tests.
+With --lowest it installs once, each dependency at its lower bound, and also tests the core.
 """
 
 import itertools

@@ -15,6 +15,7 @@ def code_in(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["cli-and-python", "serving"])
 def test_the_python_examples_run(tmp_path, monkeypatch, page):
     monkeypatch.chdir(tmp_path)
@@ -24,6 +25,7 @@ def test_the_python_examples_run(tmp_path, monkeypatch, page):
     assert len(names["model"].recommend("C1")) == 10
 
 
+@pytest.mark.slow
 def test_the_walkthrough_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lots, products = np.random.default_rng(0), [*(f"P{n}" for n in range(60)), "POSTAGE"]

@@ -36,6 +36,7 @@ def shuffled(rows):
     return rows.sample(frac=1, random_state=1, ignore_index=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LOGS)
 @pytest.mark.parametrize("split", [None, "per-user", "leave-last-out"])
 def test_the_order_of_the_rows_changes_nothing(name, split):
@@ -46,6 +47,7 @@ def test_the_order_of_the_rows_changes_nothing(name, split):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LOGS)
 def test_a_column_that_means_nothing_changes_nothing(name):
     rows = log(name)
@@ -89,6 +91,7 @@ def test_a_random_split_keeps_a_pairs_rows_together(name, split):
     assert len(set.union(*pairs)) == sum(map(len, pairs))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:features has no effect")
 @pytest.mark.parametrize("shape", chance.SHAPES)
 def test_nothing_beats_the_baseline_on_pure_chance(shape, monkeypatch):
@@ -109,8 +112,8 @@ def test_buying_again_wins_where_people_do_and_is_recommended():
     assert "Use Buy again." in result.verdict.text
     own = set(rows.loc[rows["user"] == 7, "item"].astype(str))
     assert result["buy-again"].recommend(7, 1)["item"][0] in own
-    assert own & set(result["mf"].recommend(7)["item"])
-    assert not own & set(result["mf"].recommend(7, exclude="seen")["item"])
+    assert own <= set(result["mf"].recommend(7, 100)["item"])
+    assert not own & set(result["mf"].recommend(7, 100, exclude="seen")["item"])
 
 
 def test_the_rules_agree_with_a_plain_backtest():

@@ -15,6 +15,7 @@ from benchmarks.peers.trial import Trial
 from benchmarks.peers.validation import judge
 from tests.training.builders import curve, shop
 
+pytestmark = pytest.mark.slow
 CONTEST = Contest("Work", Setup("ours", "fm", {}), Setup("recbole", "FM", {}), 3.0, "Its start.")
 
 

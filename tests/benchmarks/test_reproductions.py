@@ -20,6 +20,7 @@ from benchmarks.reproductions import (
 )
 from recsys_core.tasks.metrics import direction
 
+pytestmark = pytest.mark.slow
 QUICK = {"epochs": 4, "batch_size": 128}
 
 

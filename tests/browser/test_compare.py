@@ -20,6 +20,7 @@ from tests.driving import (
 )
 from tests.faults.commands import finish, start
 
+pytestmark = pytest.mark.slow
 ENDLESS = "epochs=10000&patience=0&batch_size=32"
 QUICK = "/?data=toy&models=mf,gmf&epochs=3"
 PHONE = {"width": 390, "height": 844}

@@ -11,6 +11,7 @@ from recsys_core.store.store import Store
 from tests.browser.test_own_data import upload
 from tests.driving import Server, button, go_to, press, settle, wait_for
 
+pytestmark = pytest.mark.slow
 ROWS = "user,item,rating\n" + "".join(f"u{n % 23},i{n % 17},{1 + n % 5}\n" for n in range(300))
 
 

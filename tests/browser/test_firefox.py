@@ -10,6 +10,7 @@ from websockets.sync.client import connect
 from tests.browser.conftest import required
 from tests.driving import free_port, is_listening, wait_for
 
+pytestmark = pytest.mark.slow
 # The panels are in shadow roots.
 FIND = """const find = (selector, root = document) => [...root.querySelectorAll("*")].flatMap(
     (el) => el.shadowRoot ? find(selector, el.shadowRoot) : el.matches(selector) ? [el] : []

@@ -15,6 +15,7 @@ from tests.browser.test_team import PASSWORD, sign_in
 from tests.data.samples import csv, ratings
 from tests.driving import Server, go_to, press, wait_until_idle
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
 
 
@@ -57,6 +58,7 @@ def test_behind_nginx_a_demos_upload_is_seen_only_by_its_own_browser(proxied, vi
     expect(ann.get_by_text("This is a public demo")).to_be_visible()
     assert ann.get_by_role("tab", name="Path").count() == 0
     assert {c["name"]: c["secure"] for c in ann.context.cookies()}["arena_pass"]
+    driving.settle(ann)  # a file that is given while the page is still being drawn can be missed
     upload = {"name": "secret.csv", "mimeType": "text/csv", "buffer": csv(ratings()).encode()}
     ann.locator("input[type=file]").first.set_input_files(upload)
     press(ann, "Use this data")

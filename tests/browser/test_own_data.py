@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 import recsys_core as rc
 from tests.driving import button, choose, go_to, press, settle, wait_until_idle
 
+pytestmark = pytest.mark.slow
 TITLES = [
     *("2*3*4", "<i>Slanted</i> tale", "![x](x.png)", "=2+2", ":blue[Sky]", "$1 or $2"),
     *('Say "hi", Bob', "Léon", "羅生門", "[here](#there)"),

@@ -10,6 +10,7 @@ from recsys_core.store.store import Store
 from tests.driving import Server, go_to, settle, wait_until_idle
 from tests.faults.commands import kill_leaving_no_worker
 
+pytestmark = pytest.mark.slow
 PASSWORD = "pässword & more"
 SOCKET = {
     "Connection": "Upgrade",

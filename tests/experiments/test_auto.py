@@ -122,6 +122,7 @@ def test_a_run_is_dropped_once_it_has_had_its_time_and_cannot_catch_up(
         assert not own.is_hopeless(replace(own, points=[0.1], doubt="it leaks"), seconds_left=30)
 
 
+@pytest.mark.slow
 def test_the_command_prints_what_compare_does_and_the_attempts(clock, capsys):
     command = "auto toy --seconds 15 --models mf --epochs 1 --workers 1 --json"
     assert main(command.split()) == 0

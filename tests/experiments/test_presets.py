@@ -21,6 +21,7 @@ def test_a_preset_moves_one_knob_that_each_of_its_models_has(preset):
     assert not request.unaffected_by(knob) and not request.warnings()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("key", PRESETS)
 def test_a_preset_shows_its_contrast_on_validation_for_every_model(key, seed):

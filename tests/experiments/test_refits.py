@@ -23,6 +23,7 @@ def log():
     return pd.DataFrame(rows).assign(time=pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", [key for key in MODELS if "ranking" in MODELS[key].tasks])
 def test_after_a_refit_nobody_gets_the_fallback(log, key):
     tested = rc.compare(log, [key], **{n: QUICK[n] for n in QUICK if MODELS[key].takes(n)})[key]

@@ -20,7 +20,7 @@ from tests.clicks.tables import clicks, criteo
 from tests.conftest import small_shop
 
 RELEASED_STORE = Path(__file__).parents[1] / "releases/v1_0_0/samples/store.zip"
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::UserWarning")]
 
 
 @pytest.fixture

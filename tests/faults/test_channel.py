@@ -7,6 +7,7 @@ import pytest
 from tests.driving import wait_for
 from tests.faults.commands import finish, kill_leaving_no_worker, start
 
+pytestmark = pytest.mark.slow
 # Python runs this as it starts, in the command and in its workers.
 NOISY = """
 import atexit, os, sys

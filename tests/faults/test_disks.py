@@ -2,12 +2,14 @@
 
 import shlex
 
+import pytest
+
 from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.store.store import Store
 from tests.faults.commands import finish, start
 from tests.faults.namespaces import needs
 
-pytestmark = needs("unshare", "-rm", "mount", "-t", "tmpfs", "none", "/tmp")
+pytestmark = [pytest.mark.slow, needs("unshare", "-rm", "mount", "-t", "tmpfs", "none", "/tmp")]
 
 
 def mounted(script):

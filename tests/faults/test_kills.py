@@ -12,6 +12,7 @@ from recsys_core.workers.pool import Pool
 from tests.driving import is_gone, wait_for
 from tests.faults.commands import finish, kill_leaving_no_worker, numbers_of, start
 
+pytestmark = pytest.mark.slow
 ENDLESS = "--epochs 10000 --patience 0"
 
 

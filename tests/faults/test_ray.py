@@ -12,6 +12,7 @@ from tests.driving import free_port
 from tests.faults.commands import numbers_of
 from tests.faults.namespaces import needs
 
+pytestmark = pytest.mark.slow
 pytest.importorskip("ray")
 
 # Loopback is its only network, and its processes end with it.

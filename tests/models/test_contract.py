@@ -129,6 +129,7 @@ def test_the_same_seed_gives_the_same_numbers(key):
     assert_same_weights(first[-1], second[-1])
 
 
+@pytest.mark.slow
 @every_model
 def test_each_setting_that_it_claims_changes_the_result(key):
     model, task = MODELS[key], MODELS[key].tasks[-1]

@@ -14,6 +14,7 @@ from recsys_core.ui.setup import Setup
 from tests.plugins.examples import ROOT
 from tests.ui.test_pages import link, text_of, trained, visit  # noqa: F401
 
+pytestmark = pytest.mark.slow
 # The pages' settings are gathered on import, so this needs a process of its own.
 CONTROLS = """
 import json, sys

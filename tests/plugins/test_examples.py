@@ -7,7 +7,7 @@ import recsys_core as rc
 from tests.plugins.examples import BLOCKS, DATA, EXAMPLES, run_cell
 
 SHORT = {"task": "ranking", "epochs": 3}
-pytestmark = pytest.mark.filterwarnings("ignore:epochs has no effect")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:epochs has no effect")]
 
 
 @pytest.fixture(params=["Distance", "Hinge", "PureSVD"])

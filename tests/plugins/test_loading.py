@@ -58,6 +58,7 @@ def recsys(capsys, monkeypatch):
     return run
 
 
+@pytest.mark.slow
 def test_real_workers_train_the_models_of_two_files(mine, tmp_path, monkeypatch):
     (tmp_path / "more" / "parts").mkdir(parents=True)
     (tmp_path / "more" / "parts" / "__init__.py").write_text("def gain():\n    return 1\n")

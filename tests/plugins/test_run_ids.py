@@ -75,6 +75,7 @@ def test_a_class_whose_file_is_edited_under_it_keeps_the_version_of_its_own_code
     assert version_of(loaded[0]) != version_of(loaded[1])
 
 
+@pytest.mark.slow
 def test_code_with_no_file_has_one_version_in_every_process():
     source = EXAMPLES + MODEL.format("(self.task.key in {'a', 'b', 'c', 'd', 'e', 'f'})")
     script = f"""

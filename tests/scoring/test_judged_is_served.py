@@ -76,7 +76,9 @@ def every_model(data, **options):
     return [(row["model"], result[row["model"]], row) for _, row in result.table.iterrows()]
 
 
-@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(
+    "shape", [pytest.param(s, marks=() if s == "new users" else pytest.mark.slow) for s in SHAPES]
+)
 @settings(
     derandomize=True,
     max_examples=2,

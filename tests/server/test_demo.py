@@ -9,6 +9,8 @@ from recsys_core.server.shared_state import SharedState
 from recsys_core.workers.local import InlineWorker
 from tests.conftest import small_shop
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def server(monkeypatch, tmp_path):

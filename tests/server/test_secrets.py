@@ -12,6 +12,7 @@ import pytest
 
 from tests.driving import free_port, is_listening, wait_for
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
 SECRET = 'RECSYS_PASSWORD = "from-the-file"'
 LAUNCHERS = {

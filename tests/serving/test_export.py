@@ -30,6 +30,7 @@ print(json.dumps({"lists": lists, "modules": list(sys.modules)}))
 """
 
 
+@pytest.mark.slow
 def test_every_exported_model_gives_the_same_scores_in_a_fresh_process(trained, tmp_path, home):
     for key in MODELS:
         trained(key).model.save(tmp_path / f"{key}.model")

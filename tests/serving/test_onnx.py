@@ -25,6 +25,7 @@ from recsys_core.serving.onnx_export import onnx_refusal, write_onnx
 from recsys_core.serving.onnx_scorer import is_network
 from tests.test_docs import code_in
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
 ODD_IDS = ["007", "7", "=1+1", 'a,"b"', "東京", "NA", "12345678901234567890"]
 USERS, ITEMS = [*ODD_IDS, *(f"u{n}" for n in range(40))], [*ODD_IDS, *(f"i{n}" for n in range(30))]

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from tempfile import mkdtemp
 
+import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
@@ -19,6 +20,7 @@ from recsys_core.ui.runs.table import list_runs, overview
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
 
+pytestmark = pytest.mark.slow
 shop = cache(lambda number: generate_shop(200 + 50 * number))
 SHOPS, PLACES = st.integers(0, 1), st.integers(0, 20)
 

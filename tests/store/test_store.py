@@ -92,6 +92,25 @@ def test_an_older_store_is_migrated_and_a_newer_one_is_left_untouched(store, ask
     assert statuses.fetchall() == [("queued", None)]
 
 
+@pytest.mark.parametrize(
+    ("pinned", "named", "expected"),
+    [
+        ("random", None, "random"),
+        ("time", None, None),
+        (None, None, None),
+        ("random", *["time"] * 2),
+    ],
+)
+def test_a_set_up_from_version_3_names_the_random_split_that_its_pins_need(
+    store, ask, pinned, named, expected
+):
+    request, ann = ask(split=pinned), Selection(store, "ann")
+    ann.add(plan.id for plan in store.enqueue(request.plans()) if pinned)
+    ann.remember({"data": request.data.key} | ({"split": named} if named else {}))
+    store.database.query("PRAGMA user_version = 3")
+    assert Selection(Store(store.home), "ann").last_setup().get("split") == expected
+
+
 def test_a_damaged_store_is_named(home):
     home.mkdir()
     (home / "store.sqlite").write_text("not a database " * 100)

@@ -58,6 +58,7 @@ def test_pretraining_is_a_phase_of_its_own_and_counts_in_the_time():
     json.dumps([outcome.result, curve(points)], allow_nan=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("key", "task", "chosen"),
     [
@@ -197,6 +198,7 @@ def test_each_candidate_is_ranked_in_its_querys_context():
     assert hits[0] < 0.6 and hits[1] > 0.85
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["fm", "nfm", "deepfm", "wide-deep"])
 def test_features_help_on_the_shop_and_most_where_ratings_are_few(key):
     size = (40_000, 2_500, 600)  # fewer rows could not tell the two gains apart

@@ -31,6 +31,7 @@ from tests.conftest import leaky_ratings, small_shop
 from tests.data.samples import FILMS, csv, ratings, ratings_with_context, with_titles
 from tests.driving import wait_for
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
 PAGES = ["compare", "data", "explore", "sweep", "runs", "learn"]
 

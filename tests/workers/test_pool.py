@@ -32,6 +32,7 @@ def test_the_queue_is_bounded_for_each_client_and_stopped_runs_free_it(store, as
         assert sum(run.active for run in store.all_runs()) == 2
 
 
+@pytest.mark.slow
 def test_a_sweep_gives_way_to_a_single_run_and_then_goes_on(store, ask):
     with Pool.start(store, 1) as pool:
         (cell,) = ask(**ENDLESS).plans()

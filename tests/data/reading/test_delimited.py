@@ -106,6 +106,7 @@ def test_what_is_left_out_is_counted_with_examples(save):
     assert "Good" in notes.examples["malformed line"][0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("place", "quote", "name"),
     [(0, "", "a.csv"), (30, "", "a.csv.gz"), (len(ROWS), "", "a.csv"), (30, '"', "a.csv")],

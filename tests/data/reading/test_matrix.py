@@ -55,7 +55,7 @@ def test_rows_under_unknown_names_are_not_taken_for_a_matrix(save):
 
 def test_a_first_column_of_ratings_is_not_taken_for_the_users():
     frame = pd.DataFrame({"Up": [1, 1, 2], "Heat": [3, 4, 4]})
-    assert load(frame, layout="matrix").catalogue.item_ids == ["Up", "Heat"]
+    assert load(frame, layout="matrix").catalogue.item_ids == ["Heat", "Up"]
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from recsys_core.data.loading import load
 from recsys_core.errors import InputError
 from tests.data.samples import assert_holds, csv, moments, ratings, with_titles
 
+pytestmark = pytest.mark.slow
 ROWS = ratings()
 HEADERS = [
     ["user", "item", "rating", "timestamp"],

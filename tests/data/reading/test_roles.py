@@ -95,6 +95,7 @@ def visits(stand_in, nobody, members):
     return rows.assign(user=user, **{stand_in: "v" + rows["user"].astype(str)})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stand_in", ["user_pseudo_id", "session_id", "anonymousId", "Cookie"])
 @pytest.mark.parametrize(
     ("nobody", "members"), [("", 4), ("", 0), ("NA", 4), ("NULL", 24), ("0", 9), ("(not set)", 9)]

@@ -7,6 +7,7 @@ from tests.data.samples import refusal, warnings_of
 LISTS = [(page, language) for page, languages in CODE_PAGES.items() for language in languages]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rows", "seed"), [(30, 0), (3000, 1)])
 @pytest.mark.parametrize(("page", "language"), LISTS)
 def test_a_product_list_is_read_in_its_code_page(save, page, language, rows, seed):

@@ -13,6 +13,7 @@ from recsys_core.models.lesson_models import LISTINGS
 from recsys_core.settings import Settings
 from recsys_core.tasks import Like
 
+pytestmark = pytest.mark.slow
 ON_OWN_DATA = [name for name, lesson in LESSONS.items() if lesson.takes_own_data]
 
 

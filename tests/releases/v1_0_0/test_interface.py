@@ -114,6 +114,7 @@ def test_the_version_is_printed(recsys):
     assert rc.__version__ in recsys("--version").out
 
 
+@pytest.mark.slow
 def test_the_app_serves_a_team_behind_its_password(home, tmp_path):
     team = ["--host", "127.0.0.1", "--data-folder", tmp_path, "--workers", 1]
     with (
@@ -178,6 +179,7 @@ def test_reading_options_work_as_flags_and_as_keywords(name, sources, recsys):
     assert_holds(printed["data"], expected, 1e-6)
 
 
+@pytest.mark.slow
 def test_compare_trains_with_every_setting(recsys):
     call = COMPARISONS["every setting"]["call"]
     printed = recsys.json("compare", *STORED_DATA, *flags(call), *ONE_WORKER)
@@ -196,6 +198,7 @@ def test_compare_trains_with_every_setting(recsys):
     assert dict(zip(table["id"], table["train_seconds"], strict=True)) == seconds
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("released_store")
 def test_compare_takes_the_ranking_flags(recsys):
     expected = COMPARISONS["ranking settings"]
@@ -314,6 +317,7 @@ def test_learn_lists_the_lessons(recsys):
     assert all(lesson["question"] for lesson in lessons)
 
 
+@pytest.mark.slow
 def test_learn_runs_a_lesson_on_own_data(recsys):
     printed = recsys.json("learn", "overfitting", "--data", *STORED_DATA, "--workers", 1)
     assert printed["question"]
@@ -325,6 +329,7 @@ def test_learn_runs_a_lesson_on_own_data(recsys):
 # Exit statuses
 
 
+@pytest.mark.slow
 def test_a_failed_run_gives_status_1(recsys):
     call = flags(EXPECTED["failed"]["call"])
     (run,) = recsys.json("compare", *STORED_DATA, *call, *ONE_WORKER, status=1)["runs"]
@@ -356,6 +361,7 @@ def test_an_unusable_store_gives_status_2_or_an_arena_error(home, recsys):
     assert not isinstance(raised.value, rc.InputError)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")
 def test_ctrl_c_gives_status_130_and_leaves_the_run_to_go_on(recsys, tmp_path):
     def endless_run():

@@ -15,6 +15,7 @@ from playwright.sync_api import Error as BrowserError
 from tests import driving
 from tests.releases.v1_0_0.frozen import COMPARISONS, EXPECTED, RUNS, SAMPLES, SPLIT, run_of, typed
 
+pytestmark = pytest.mark.slow
 # fmt: off
 PARAMETERS = {
     "task", "threshold", "split", "split_seed", "cutoff", "k", "sampled", "models", "seeds",

@@ -79,6 +79,7 @@ def test_the_bin_gives_its_run_back(recsys, home, monkeypatch):
     assert_as_released(recsys.runs(), [EXPECTED["bin"]["run"]])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not driving.browser_path(), reason="no Chromium")
 def test_a_browser_finds_its_set_up_and_is_told_where_its_pin_is(home):
     with driving.Server(home, "--workers", 1) as server, driving.chromium() as browser:
