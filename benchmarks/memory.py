@@ -23,9 +23,10 @@ class MemoryWatch(threading.Thread):
         self.together: list[int] = []
 
     def run(self) -> None:
-        while not self.done.wait(self.seconds):
-            self.own.append(bytes_in_use(self.root))
-            self.together.append(self.own[-1] + sum(map(bytes_in_use, self.root.children())))
+        with suppress(psutil.NoSuchProcess):
+            while not self.done.wait(self.seconds):
+                self.own.append(bytes_in_use(self.root))
+                self.together.append(self.own[-1] + sum(map(bytes_in_use, self.root.children())))
 
     def __enter__(self) -> Self:
         self.start()

@@ -45,7 +45,7 @@ def measure_repeats(events: pd.DataFrame) -> Repeats:
     same = [events[name] for name in ("user", "item", "event") if name in events]
     if "time" in events:
         times = known_times(events)
-        first = pd.Series(times, events.index).groupby(same).transform("min").to_numpy()
+        first = pd.Series(times, events.index).groupby(same, sort=False).transform("min").to_numpy()
         again = (times >= first + SAME_VISIT_SECONDS) & np.isfinite(times)
         turns = _turns(times, again)
         by_split["time"] = is_common_before(turns, find_periods(times).valid)

@@ -1,6 +1,7 @@
 """Models in which each item votes for a few neighbours, found from the users that they share."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain, pairwise
 
 import numpy as np
@@ -12,6 +13,7 @@ from recsys_core.parallel import in_parallel, thread_count
 from recsys_core.phrases import counted
 from recsys_core.scoring.scorers import ItemToItem, Scorer
 from recsys_core.settings import Setting, Settings
+from recsys_core.training.sparse_product import sparse_product
 
 PAIRS_PER_BLOCK = 2_000_000
 PAIRS_THAT_COST_LITTLE = 2000**2
@@ -51,7 +53,7 @@ class NeighbourModel(CustomModel):
 
         def neighbours(block: tuple[int, int]) -> list[tuple[np.ndarray, np.ndarray]]:
             """For each item of the block: its neighbours, and their weights."""
-            shared = by_item[slice(*block)] @ x
+            shared = sparse_product(by_item[slice(*block)], x)
             sources = np.arange(*block).repeat(np.diff(shared.indptr))
             values = similarity(shared.data, sources, shared.indices).astype(np.float32)
             if not self.task.lists_repeats:  # or else an item is its own neighbour
@@ -80,7 +82,8 @@ class NeighbourModel(CustomModel):
     def scorer(self) -> Scorer:
         weights, nothing = self._weights, np.zeros(self.item_count, np.float32)
         each = weights.nnz / max(1, np.count_nonzero(np.diff(weights.indptr)))
-        return ItemToItem(self.history.matrix, lambda had: had @ weights, each, others=nothing)
+        of_histories = partial(sparse_product, right=weights)
+        return ItemToItem(self.history.matrix, of_histories, each, others=nothing)
 
     @property
     def _weights(self) -> sparse.csr_array:

@@ -11,8 +11,9 @@ from numba.extending import intrinsic
 FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 
-def kernel(function: Any) -> Any:
-    compile_with = partial(njit, nogil=True, fastmath=FAST_MATH, error_model="numpy")
+def kernel(function: Any, exact: bool = False) -> Any:
+    """An `exact` one rounds as it is written."""
+    compile_with = partial(njit, nogil=True, fastmath=not exact and FAST_MATH, error_model="numpy")
     try:
         return compile_with(cache=True)(function)
     except RuntimeError:  # no folder can be written, so each process compiles for itself
