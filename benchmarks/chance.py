@@ -64,6 +64,12 @@ def with_column(random: Random, name: str, values: Sequence[float]) -> pd.DataFr
     return frame.assign(**{name: random.choice(values, len(frame))})
 
 
+def stars(random: Random) -> pd.DataFrame:
+    """Many, and few for each user: there biases fit the most noise, and the least gap is clear."""
+    users, items = np.divmod(random.choice(4000 * 1000, 40_000, replace=False), 1000)
+    return pd.DataFrame({"user": users, "item": items, "rating": random.integers(1, 6, 40_000)})
+
+
 Shape = tuple[Callable[[Random], pd.DataFrame], dict[str, Any], dict[str, Any]]
 # By name: the rows, the options of `load`, and those of `compare`.
 SHAPES: dict[str, Shape] = {
@@ -87,14 +93,21 @@ SHAPES: dict[str, Shape] = {
         {"unrated": 0},
         {"task": "ranking", "threshold": 3},
     ),
+    "stars": (stars, {}, {"task": "rating"}),
 }
-MODELS = {"ranking": ("mf", "two-tower", "ease"), "like": ("mf", "fm", "nfm")}
+MODELS = {
+    "ranking": ("mf", "two-tower", "ease"),
+    "like": ("mf", "fm", "nfm"),
+    "rating": ("mf", "mlp", "nfm"),
+}
 
 
 def beats_baseline(shape: str, seed: int) -> bool:
     make, reading, training = SHAPES[shape]
     data = rc.load(make(np.random.default_rng([seed, list(SHAPES).index(shape)])), **reading)
-    models = MODELS["like" if data.summary.value_kind == "binary" else "ranking"]
+    models = MODELS[
+        training.get("task", "like" if data.summary.value_kind == "binary" else "ranking")
+    ]
     result = rc.compare(data, models, device="cpu", factors=16, batch_size=256, **training)
     assert set(result.table["status"]) == {"finished"}, result.table["flags"]
     return any(standing.beats_baseline for standing in result.verdict.standings)

@@ -33,6 +33,7 @@ def judge(
     baseline: ScoredRun | None,
     protocol: Protocol,
     other_rules: Sequence[ScoredRun] = (),
+    average: ScoredRun | None = None,
 ) -> Verdict:
     """Validation chooses the leader and test judges it. The baseline may be a contender too."""
     if not scored_runs:
@@ -41,7 +42,8 @@ def judge(
     if baseline and baseline.doubt:  # every honest run would look worse than it
         remarks.append(unusable_baseline(baseline))
         baseline, other_rules = None, ()
-    standings = rank(scored_runs, baseline, protocol.task, other_rules)
+    to_beat = [*other_rules, average] if average else other_rules
+    standings = rank(scored_runs, baseline, protocol.task, to_beat)
     users = len(scored_runs[0].influence[protocol.task.metric])
     tied = [run for standing in standings if standing.tied_with_leader for run in standing.ids]
     trusted = [standing for standing in standings if not standing.doubt]

@@ -170,11 +170,14 @@ class VerdictText:
             )
             if any(map(self._beats_some_rules, self.standings)):
                 claim = f"No model clearly beats each of the {rules}. The baseline is {name}"
+        elif any(map(self._beats_some_rules, self.standings)):
+            claim = f"Nothing clearly beats both the plain average and the baseline, {name}"
         sentences = [f"{claim}: {task.quality(figures)}."]
         if leader.from_baseline is not None:
             how = "is worse on test" if leader.trails_baseline else "is too close to call"
             if self._beats_some_rules(leader):
-                how = "beats it on test, but not another rule"
+                other = "another rule" if self.other_rules else "the average"
+                how = f"beats it on test, but not {other}"
             sentences.append(f"The best run on validation, {leader.label}, {how}.")
         if task.ranks:
             sentences.append(f"Use {name}.")

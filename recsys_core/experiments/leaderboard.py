@@ -14,6 +14,7 @@ from recsys_core.data.leaks import leakage_warning
 from recsys_core.data.protocol import Protocol
 from recsys_core.data.split_notes import click_table_notes, first_release_notes, left_out_text
 from recsys_core.errors import InputError
+from recsys_core.evaluation.average import AVERAGE, average_rule
 from recsys_core.evaluation.curve_warnings import flags, has_blown_up
 from recsys_core.evaluation.standings import ScoredRun, Standing
 from recsys_core.evaluation.top_lists import ADVICE, TRAILS_POPULARITY
@@ -142,7 +143,14 @@ class Leaderboard:
             (r for r in rules if r and self.baseline and r.id == self.baseline.id), None
         )
         others = [rule for rule in rules if rule and rule is not baseline]
-        return judge([each for each in found if each], baseline, self.protocol, others)
+        scored = [each for each in found if each]
+        return judge(scored, baseline, self.protocol, others, self._average())
+
+    def _average(self) -> ScoredRun | None:
+        """None unless a run holds its figures. Those of earlier releases do not."""
+        run = next((run for run in (*self.rules, *self.runs) if AVERAGE in run.result), None)
+        influence = run and self.store.influence(run.id)
+        return average_rule(run.result[AVERAGE], influence) if run and influence else None
 
     @property
     def sentence(self) -> str:

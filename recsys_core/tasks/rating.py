@@ -18,6 +18,7 @@ class Rating(Task):
     score_help = "A score is the predicted rating of a validation or test row."
     losses = ("squared", "cross-entropy")
     metrics = ["rmse", "mae"]
+    must_beat_average = True
 
     def scale(self, loss: str, ratings: np.ndarray) -> Scale:
         """Standard scores, or 0 to 1, so that defaults suit any rating scale."""

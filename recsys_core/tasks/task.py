@@ -39,10 +39,11 @@ class Task:
     losses: ClassVar[tuple[str, ...]]  # the default comes first
     baseline: ClassVar[str] = "bias"  # the simple rule that suits any protocol
     rules: ClassVar[tuple[str, ...]] = ("bias",)  # all of them
+    must_beat_average: ClassVar[bool] = False  # as well as the simple rules
     line_up: ClassVar[tuple[str, ...]] = ("bias", "mf", "bayes-fm", "neumf", "nfm", "wide-deep")
     first_race: ClassVar[tuple[str, ...]] = ("mf", "nfm")  # the app's: few, so that a move is quick
     # A share of the first metric. Smaller changes are put down to the seed; see docs/evaluation.md.
-    seed_noise: ClassVar[float] = 0.003
+    seed_noise: ClassVar[float] = 0.004
     ranks: ClassVar[bool] = False  # trained against drawn negatives, and judged by top-k lists
     has_classes: ClassVar[bool] = False  # each row is a yes or a no
     yes: ClassVar[str] = "like"  # what a yes is called

@@ -13,6 +13,7 @@ from torch import Tensor
 from recsys_core.data.encoding import encode
 from recsys_core.data.splits import ITEM, Split
 from recsys_core.errors import DivergedError
+from recsys_core.evaluation.average import AVERAGE, judge_average
 from recsys_core.evaluation.evaluator import LIVE_PAIRS, VALID, Evaluator, evaluator_for
 from recsys_core.evaluation.figures import Evaluation
 from recsys_core.evaluation.top_lists import TRAILS_POPULARITY, trails_popularity
@@ -298,6 +299,9 @@ class _Training:
         }
         weights = as_arrays(model.get_state())
         influence = test.influence | {VALID + name: each for name, each in valid.influence.items()}
+        if self.job.task.must_beat_average:
+            result[AVERAGE], more = judge_average(split, scale)
+            influence |= more
         yield Outcome(result, influence, test.outcomes, weights, model.encoding, scale)
 
 
