@@ -38,6 +38,15 @@ class Holdout:
     def of(self, part: int) -> np.ndarray:
         return (self.part == part) & self.counts
 
+    def validates_before_test(self) -> bool:
+        """For every user. Files that were given may have been drawn at random."""
+        if "time" not in self.events:
+            return True
+        users, times = self.events["user"].to_numpy(), known_times(self.events)
+        first_test = np.full(users.max() + 1, np.inf)
+        np.minimum.at(first_test, users[self.part == TEST], times[self.part == TEST])
+        return bool((times <= first_test[users])[self.part == VALID].all())
+
 
 def usable(coded: pd.DataFrame, data: Summary, task: Task) -> np.ndarray:
     weights = _weights(coded, data)

@@ -174,11 +174,10 @@ class Protocol:
         """An earlier release judged its lists, in a way that this one cannot."""
         return self.task.ranks and self.holds_out and not self.revision
 
-    def is_ordered(self, data: Summary) -> bool:
-        """Whether a user's validation rows come after their training rows, and before the test."""
-        return (
-            self.holds_out and self.split not in SEEDED_SPLITS and (data.has_time or data.has_order)
-        )
+    def reads_up_to_test(self, data: Summary) -> bool:
+        """Whether a history on test may hold validation rows, as they are meant to come earlier."""
+        is_ordered = self.split not in SEEDED_SPLITS and (data.has_time or data.has_order)
+        return self.task.ranks and self.holds_out and is_ordered and bool(self.revision)
 
     def baselines(self, data: Summary) -> tuple[str, ...]:
         """The simple rules, of which a model has to beat the best."""

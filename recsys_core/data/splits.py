@@ -144,7 +144,7 @@ def split_dataset(data: Dataset, protocol: Protocol) -> Split:
         both = _training(events[holdout.part <= VALID], data, protocol)
         known = _rows(dislikes[dislikes.period <= VALID], data)
         split = replace(split, refit=replace(both, test=test, others=others, dislikes=known))
-    elif protocol.task.ranks and protocol.revision and protocol.is_ordered(data.summary):
+    elif protocol.reads_up_to_test(data.summary) and holdout.validates_before_test():
         readable = (holdout.part <= VALID) & (split.item_counts > 0)[events["item"]]
         split = replace(split, up_to_test=_training(events[readable], data, protocol))
     merged = int(holdout.counts.sum()) - len(split.train) - len(valid) - len(test)

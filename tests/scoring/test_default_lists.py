@@ -101,6 +101,17 @@ def test_on_test_a_model_reads_the_history_up_to_the_test(key):
     assert lists[0]["score"].tolist() == pytest.approx(lists[1]["score"].tolist(), abs=1e-4)
 
 
+@pytest.mark.parametrize("in_time", [True, False])
+def test_given_validation_rows_are_read_only_if_they_come_before_the_test(in_time):
+    table = log(0).sort_values("time") if in_time else log(0).sample(frac=1, random_state=0)
+    place = table.groupby("user").cumcount()
+    data = rc.load(table[place < 8], valid=table[place == 8], test=table[place == 9])
+    model = rc.compare(data, ["ease"], refit=False)["ease"]
+    history = table.loc[(table["user"] == "u0") & (place < 8 + in_time), "item"].tolist()
+    lists = model.recommend("u0", 1), model.recommend_for(history, 1)
+    assert lists[0]["score"][0] == pytest.approx(lists[1]["score"][0], abs=1e-5)
+
+
 @pytest.mark.parametrize("key", ["item-knn", "rp3beta"])
 def test_a_user_who_has_had_everything_is_left_out_of_the_neighbours_and_that_is_said(key):
     table = log(0).drop(columns="time")
