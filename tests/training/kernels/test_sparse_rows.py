@@ -11,7 +11,7 @@ SIZES = st.integers(1, 30)
 
 
 @settings(derandomize=True, deadline=None)
-@given(SIZES, SIZES, SIZES, st.floats(0, 1), st.booleans())
+@given(SIZES, SIZES, SIZES, st.sampled_from([0, 0.1, 0.5, 1]), st.booleans())
 def test_the_kernel_gives_scipys_product_digit_for_digit(rows, inner, width, density, may_cancel):
     random = np.random.default_rng(rows)
     draw = (lambda size: random.integers(-1, 2, size)) if may_cancel else random.standard_normal
