@@ -50,10 +50,6 @@ class History:
         starts = self.seen.indptr
         return (users >= 0) & (starts[users + 1] > starts[users])
 
-    def excluded(self, users: np.ndarray) -> np.ndarray:
-        """bool [users, items]: what must not be recommended to each of these users."""
-        return self.seen[users].toarray() | ~self.rankable
-
 
 def trusted_count(item_counts: np.ndarray, k: int) -> int:
     """The users that an item needs before a list of k trusts its predicted rating."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from recsys_core.data.protocol import Protocol
 from recsys_core.evaluation.intervals import FEWEST_USERS
 from recsys_core.evaluation.standings import Gains, ScoredRun, Standing
+from recsys_core.phrases import with_and
 from recsys_core.tasks.metrics import direction
 from recsys_core.tasks.task import Figures, Rival
 
@@ -221,7 +222,7 @@ def _names(standings: Sequence[Standing], many: str = "other runs") -> str:
         return labels[0]
     if len(" ".join(labels).split()) > MOST_WORDS_OF_NAMES or any("," in each for each in labels):
         return f"{len(labels)} {many}"
-    return f"{', '.join(labels[:-1])} and {labels[-1]}"
+    return with_and(labels)
 
 
 def _fastest(standings: Sequence[Standing]) -> str:

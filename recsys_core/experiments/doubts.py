@@ -2,6 +2,7 @@
 
 from recsys_core.data.dataset import Summary
 from recsys_core.evaluation.predictions import TOO_GOOD
+from recsys_core.phrases import with_and
 from recsys_core.store.runs import Run
 
 
@@ -13,7 +14,7 @@ def doubt_about(run: Run, data: Summary) -> str:
     """The reason, as a clause. Empty for a run that can be trusted."""
     if names := telltale_features_of(run, data):
         if names[1:]:
-            return f"the features {', '.join(names[:-1])} and {names[-1]} give the answer away"
+            return f"the features {with_and(names)} give the answer away"
         return f"the feature {names[0]} gives the answer away"
     # Released stores hold this warning as text alone, so its first words must never change.
     if any(warning.startswith(TOO_GOOD) for warning in run.result.get("warnings", ())):

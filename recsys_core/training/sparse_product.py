@@ -3,13 +3,14 @@
 import numpy as np
 from scipy import sparse
 
+from recsys_core.scoring.scorers import row_lengths
+
 FEWEST_TERMS_FOR_KERNEL = 1_000_000  # a smaller job would not earn back the import of numba
 
 
 def sparse_product(left: sparse.csr_array, right: sparse.csr_array) -> sparse.csr_array:
     """`left @ right`, digit for digit, and in half the time where it is large."""
-    lengths = right.indptr[left.indices + 1] - right.indptr[left.indices]
-    terms = np.diff(np.append(0, lengths.cumsum())[left.indptr])
+    terms = np.diff(np.append(0, row_lengths(right, left.indices).cumsum())[left.indptr])
     if terms.sum() < FEWEST_TERMS_FOR_KERNEL:
         return left @ right
     from recsys_core.training.kernels.sparse_rows import multiply

@@ -30,7 +30,7 @@ def note_versions() -> None:
 
 
 def needs_warm_up(model: str) -> bool:
-    """A model that fits itself in one go uses no kernel."""
+    """A model that fits itself in one go uses none of these kernels."""
     kind = MODELS.get(model, Model)
     return not issubclass(kind, CustomModel) or issubclass(kind, ResumableModel)
 

@@ -1,4 +1,3 @@
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -81,4 +80,5 @@ def test_unseen_rows_and_history_come_from_training_alone():
     )
     split = split_dataset(data, Protocol.from_options(data.summary, {}))
     assert split.unseen(split.test).tolist() == [True, False, True]
-    assert split.history.excluded(np.array([0])).tolist() == [[True, False, True]]
+    excluded = split.history.seen[[0]].toarray() | ~split.history.rankable
+    assert excluded.tolist() == [[True, False, True]]
