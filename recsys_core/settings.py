@@ -95,6 +95,15 @@ def _named_numbers(text: str) -> list[tuple[str, str]]:
     return re.findall(NAMED_NUMBER, text)
 
 
+def with_labels(text: str, specs: Mapping[str, Spec]) -> str:
+    """For a page: each option that the text names, such as header_row, by its control's label."""
+    for name, spec in specs.items():
+        if "_" in name:  # one word reads well as it is, and a name in quotes is the user's own
+            named = rf"(?<![\w'])({name}( \({re.escape(spec.label)}\))?)(?![\w'])"
+            text = re.sub(named, f"“{spec.label}”", text)
+    return text
+
+
 def setting(default: Any, *spec: Any, **more: Any) -> Any:
     return field(default=default, metadata={"spec": Spec(*spec, **more)})
 

@@ -8,12 +8,13 @@ from recsys_core.data import downloads
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.loading import load
 from recsys_core.data.reading.options import READ_SPECS
+from recsys_core.data.reading.sources import is_download
 from recsys_core.data.reading_warnings import dropped_lines
 from recsys_core.settings import as_text
 
 
 def read(options: Namespace) -> Dataset:
-    if options.data in downloads.ARCHIVES:
+    if is_download(options.data):
         with Bars() as bars:
             downloads.download(
                 options.data, lambda share: bars.set("", options.data, share, f"{share:.0%}")

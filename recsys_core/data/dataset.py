@@ -16,6 +16,7 @@ from recsys_core.phrases import counted
 DATASET_VERSION = 3
 # In a click table: the side of every feature, and the kind of value.
 FIELD, LABEL = "field", "label"
+SPELLING_OPTIONS = ("encoding", "decimal", "date_order", "zone_offsets")
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +111,7 @@ class Notes:
     matched: dict[str, float] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     credit: str = ""
+    spelling: dict[str, Any] = field(default_factory=dict)  # reading options that the cells settled
 
     def drop(self, reason: str, count: int, examples: list[str]) -> None:
         if count:
@@ -119,6 +121,14 @@ class Notes:
     def warn(self, message: str) -> None:
         if message not in self.warnings:
             self.warnings.append(message)
+
+
+@dataclass(frozen=True)
+class ReadAs:
+    """How the training table was read, so that later rows can be read in the same way."""
+
+    columns: dict[str, str] = field(default_factory=dict)  # by role
+    options: dict[str, Any] = field(default_factory=dict)  # any of SPELLING_OPTIONS
 
 
 @dataclass(frozen=True)
@@ -154,6 +164,7 @@ class Summary:
     is_sorted: bool = False  # its codes and splits follow the ids, and not the file's order
     usual_split: str = "random"
     outsized_users: list[int] = field(default_factory=list)  # codes
+    untimed_rows: int = 0  # in data that has times
     event_weights: dict[str, float] = field(default_factory=dict)  # by kind, in code order
     repeated_rows: int = 0  # those whose user and item are in another row too, less one each
     repeats: dict[str, Repeats] = field(default_factory=dict)  # among "rows" and "positives"
@@ -165,6 +176,11 @@ class Summary:
     def is_table(self) -> bool:
         """A click table: a label and fields, with no user or item."""
         return self.value_kind == LABEL
+
+    @property
+    def read_as(self) -> ReadAs:
+        given = {name: self.source[name] for name in SPELLING_OPTIONS if name in self.source}
+        return ReadAs(self.notes.columns, self.notes.spelling | given)
 
     @property
     def id_counts(self) -> list[int]:

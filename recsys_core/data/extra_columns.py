@@ -5,9 +5,9 @@ import pyarrow as pa
 
 from recsys_core.data.features import MOST_LEVELS_OF_GUESSED_CONTEXT
 from recsys_core.data.reading import limits
+from recsys_core.data.reading.column_names import find_column
 from recsys_core.data.reading.columns import distinct, take
 from recsys_core.data.reading.options import ReadOptions
-from recsys_core.data.reading.roles import find_column
 from recsys_core.data.reading.values import Rows
 from recsys_core.errors import InputError
 from recsys_core.phrases import listed
@@ -81,5 +81,5 @@ def earliest(column: pa.ChunkedArray, owners: np.ndarray, when: np.ndarray) -> p
     """Each owner's first value, which no later row can change."""
     codes, texts = distinct(column)
     alphabetical = texts.rank(method="dense").to_numpy()[codes]
-    order = np.lexsort((alphabetical, np.nan_to_num(when, nan=-np.inf), owners))
+    order = np.lexsort((alphabetical, np.nan_to_num(when, nan=np.inf), owners))
     return take(column, order[np.diff(owners[order], prepend=-1) != 0])

@@ -1,13 +1,36 @@
 """Join a user or item table to the ids of the interactions."""
 
+from dataclasses import dataclass
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from recsys_core.data.dataset import Notes
-from recsys_core.data.reading.columns import take
-from recsys_core.data.reading.ids import check_digits, read_ids
+from recsys_core.data.features import make_feature
+from recsys_core.data.join_columns import guess_join_column
+from recsys_core.data.reading.column_names import column_called, find_column, suits
+from recsys_core.data.reading.columns import places_in, take
+from recsys_core.data.reading.headers import has_header, index_column
+from recsys_core.data.reading.ids import check_digits, folded, read_ids
+from recsys_core.data.reading.limits import MAX_FEATURES
+from recsys_core.data.reading.options import ReadOptions
+from recsys_core.data.reading.values import Rows
+from recsys_core.data.title_columns import guess_title_column
 from recsys_core.errors import InputError
+from recsys_core.phrases import listed
+
+
+@dataclass(frozen=True, eq=False)
+class Joined:
+    """Each column has a cell for each id of the interactions, and then one for each new id."""
+
+    columns: dict[str, pa.ChunkedArray]  # those that may be features
+    lists: list[str]  # those of them whose cells list the values of several rows
+    titles: pa.ChunkedArray | None
+    new_ids: pd.Index
+    size: int  # how many ids the table has
 
 
 def join_role(side: str) -> str:
@@ -15,29 +38,103 @@ def join_role(side: str) -> str:
     return f"{side} join"
 
 
-def join_table(side: str, table: pa.Table, ids: pd.Index, key: str, notes: Notes) -> pa.Table:
-    """The table with one row for each of `ids`, which its column `key` holds."""
+def join_table(side: str, table: pa.Table, rows: Rows, options: ReadOptions) -> Joined:
+    names, wanted = table.column_names, getattr(options, f"{side}_join_column")
+    key, codes, table_ids, found = _find_ids(side, table, wanted, rows)
+    not_features = key, index_column(table)
+    others = [name for name in names if name not in not_features]
+    # Row numbers that were nearly taken for the ids describe nothing.
+    if wanted and names[0] in others and has_header(table) and suits(names[0], "row number"):
+        rows.notes.warn(f"Not used: the row numbers in the {side} table's {others.pop(0)!r}.")
+    present, firsts = np.unique(codes, return_index=True)
+    firsts, title = firsts[present >= 0], None
+    if side == "item":
+        one_each = table if len(firsts) == len(table) else _rows_at(table, firsts)
+        title, others = _title_among(one_each, key, others, rows, options.title_column)
+    new = np.setdiff1d(np.arange(len(table_ids)), found, assume_unique=True)
+    order = np.r_[found, new]
+    places = pa.array(firsts[order], mask=order < 0)
+    columns, lists = {name: take(table[name], places) for name in others}, []
+    if repeats := np.count_nonzero(codes >= 0) - len(table_ids):
+        for name in others[:MAX_FEATURES]:
+            listing = _as_lists(table[name], codes)
+            if listing is not None and _may_be_list(name, columns[name][: len(found)], options):
+                columns[name] = take(listing, pa.array(order, mask=order < 0))
+                lists.append(name)
+        used = f"Each id has all its values of {listed(lists)}; otherwise the" if lists else "The"
+        rows.notes.warn(f"{repeats:,} rows of the {side} table repeat an id. {used} first is used.")
+    titles = take(table[title], places) if title else None
+    return Joined(columns, lists, titles, table_ids[new], len(table_ids))
+
+
+def _find_ids(
+    side: str, table: pa.Table, wanted: str | None, rows: Rows
+) -> tuple[str, np.ndarray, pd.Index, np.ndarray]:
+    """The join column, each row's code, the ids of the codes, and the code of each id in use."""
+    names, ids, option = table.column_names, rows.ids[side], f"{side}_join_column"
+
+    @cache
+    def read(name: str) -> tuple[np.ndarray, pd.Index, np.ndarray]:
+        codes, own = read_ids(table[name])
+        return codes, own, places_in(own, ids)
+
+    def share(name: str) -> float:
+        return float((read(name)[2] >= 0).mean())
+
+    if wanted:
+        key = find_column(names, wanted, option)
+    else:
+        key = guess_join_column(side, table, share, rows.roles[side], rows.notes)
     check_digits(table[key], key)
-    codes, table_ids = read_ids(table[key])
-    found = table_ids.get_indexer(ids)
-    if (found < 0).all():
+    codes, table_ids, found = read(key)
+    if not share(key):
         raise InputError(
             f"No id in the {side} table's column {key!r} matches the interactions: they have "
             f"{', '.join(ids[:3])}, and the table has {', '.join(table_ids[:3])}.",
-            f"{side}_join_column",
-            table.column_names,
+            option,
+            names,
         )
-    share = notes.matched[f"{side}s"] = float((found >= 0).mean())
-    notes.columns[join_role(side)] = key
-    if share < 1:
-        notes.warn(f"{(found < 0).sum():,} of {len(ids):,} {side}s are not in the {side} table.")
-    if repeats := int((codes >= 0).sum()) - len(table_ids):
-        notes.warn(f"{repeats:,} rows of the {side} table repeat an id; the first is used.")
-    return rows_of(table, codes, found)
+    rows.notes.matched[f"{side}s"], rows.notes.columns[join_role(side)] = share(key), key
+    if missing := np.count_nonzero(found < 0):
+        rows.notes.warn(f"{missing:,} of {len(ids):,} {side}s are not in the {side} table.")
+    return key, codes, table_ids, found
 
 
-def rows_of(table: pa.Table, codes: np.ndarray, wanted: np.ndarray) -> pa.Table:
-    """The first row with each wanted code, or an empty one for -1."""
-    present, first_rows = np.unique(codes, return_index=True)
-    rows = pa.array(first_rows[present >= 0][wanted], mask=wanted < 0)
-    return pa.table({name: take(table[name], rows) for name in table.column_names})
+def _rows_at(table: pa.Table, places: np.ndarray) -> pa.Table:
+    return pa.table({name: take(table[name], places) for name in table.column_names})
+
+
+def _as_lists(column: pa.ChunkedArray, owners: np.ndarray) -> pa.ChunkedArray | None:
+    """Each owner's different values, joined by "|". None if nobody has several."""
+    codes, texts = read_ids(column)
+    alike = np.append(pd.factorize(folded(pd.Series(texts, dtype="str")))[0], -1)[codes]
+    pairs = pd.DataFrame({"owner": owners, "alike": alike, "code": codes})
+    pairs = pairs[(owners >= 0) & (codes >= 0)].drop_duplicates(["owner", "alike"])
+    if pairs["owner"].is_unique:
+        return None
+    pairs = pairs.assign(text=texts[pairs["code"]]).sort_values(["owner", "text"])
+    starts = np.searchsorted(pairs["owner"], np.arange(owners.max() + 2))
+    lists = pa.ListArray.from_arrays(starts, pa.array(pairs["text"].to_numpy(), pa.string()))
+    return pa.chunked_array([pc.binary_join(lists, "|")])
+
+
+def _may_be_list(name: str, firsts: pa.ChunkedArray, options: ReadOptions) -> bool:
+    """Tags do add up. Prices and free text do not."""
+    feature = make_feature("item", name, firsts, options.decimal)
+    return feature.kind != "numeric" if feature else len(read_ids(firsts)[1]) < 2
+
+
+def _title_among(
+    table: pa.Table, key: str, others: list[str], rows: Rows, wanted: str | None
+) -> tuple[str | None, list[str]]:
+    """The item table's title column, if its titles are to be shown, and the columns left."""
+    title = column_called(table.column_names, wanted) if wanted else None
+    if title is None:
+        # Nothing is guessed from contents where there are titles already.
+        by_contents = not (wanted or "title" in rows.roles or suits(key, "title"))
+        title = guess_title_column(table.select(others), by_contents, rows.notes)
+        if wanted:  # none, or a column of the interactions
+            return None, [name for name in others if name != title]
+    if title:
+        rows.roles["title"] = title
+    return title, [name for name in others if name != title]

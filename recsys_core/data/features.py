@@ -11,7 +11,7 @@ from recsys_core.data.dataset import Feature
 from recsys_core.data.reading.column_names import suits
 from recsys_core.data.reading.columns import is_text
 from recsys_core.data.reading.ids import folded, read_ids
-from recsys_core.data.reading.numbers import BLANK_WORDS, read_numbers
+from recsys_core.data.reading.numbers import BLANK_WORDS, read_numbers, yes_or_no
 
 MOST_LEVELS_OF_A_CODE = 10
 MOST_LEVELS_OF_GUESSED_CONTEXT = 50
@@ -28,7 +28,7 @@ def one_spelling(levels: pd.Series, codes: np.ndarray) -> pd.Series:
 
 
 def make_feature(
-    side: str, name: str, column: pa.ChunkedArray, decimal: str | None
+    side: str, name: str, column: pa.ChunkedArray, decimal: str | None, is_list: bool = False
 ) -> Feature | None:
     """None for a column that tells nothing: one value throughout, or free text."""
     label = re.sub(r":(token|float)(_seq)?$", "", name).replace(",", " ")
@@ -37,7 +37,7 @@ def make_feature(
     known = levels[~levels.str.lower().isin(BLANK_WORDS)]
     if len(levels) + (codes < 0).any() < 2 or known.empty:
         return None
-    if known.str.contains(_joiner(name)).mean() > 0.1:
+    if is_list or known.str.contains(_joiner(name)).mean() > 0.1:
         kind, levels = "multi-valued", _as_lists(levels, name)
     elif (
         len(known) > MOST_LEVELS_OF_A_CODE
@@ -59,7 +59,7 @@ def more_values(
     """`column` has the feature's own cells and then more, which are read as those were."""
     if feature.kind == "numeric":
         numbers = read_numbers(column, name, decimal)[0][len(feature.values) :]
-        return [None if np.isnan(number) else number for number in numbers.tolist()]
+        return _or_none(numbers)
     codes, ids = read_ids(column)
     levels, known = pd.Series(ids, dtype="str"), pd.Series(feature.values, dtype="str").dropna()
     if feature.kind == "multi-valued":
@@ -67,6 +67,28 @@ def more_values(
     spellings = dict(zip(folded(known), known, strict=True))
     levels = levels.where(levels.isin(known), folded(levels).map(spellings).fillna(levels))
     return list(np.append(levels.to_numpy(object), [None])[codes[len(feature.values) :]])
+
+
+def find_levels(texts: pd.Series, feature: Feature) -> np.ndarray:
+    """The place of each later text among the feature's values, or -1. A blank is empty text."""
+    known = pd.Series([value or "" for value in feature.values], dtype="str")
+    firsts = known.drop_duplicates()
+    found = np.append(firsts.index, -1)[pd.Index(firsts).get_indexer(texts)]
+    if (found < 0).any():
+        loose = _loosely(firsts, firsts).drop_duplicates(keep=False)
+        places = pd.Index(loose).get_indexer(_loosely(texts, firsts))
+        found = np.where(found < 0, np.append(loose.index, -1)[places], found)
+    return found
+
+
+def _loosely(texts: pd.Series, known: pd.Series) -> pd.Series:
+    """Without what pandas or a spreadsheet changes: 007 becomes 7, NA a blank, and True 1."""
+    texts = texts.mask(texts.str.lower().isin(BLANK_WORDS), "").str.removeprefix("'")
+    texts = texts.str.replace(r"^0*(\d+)(\.0+)?$", r"\1", regex=True)
+    if len(known) > MOST_LEVELS_OF_GUESSED_CONTEXT:  # as loading does
+        return texts
+    is_flag = yes_or_no(known).isin(["0", "1", *BLANK_WORDS]).all()
+    return yes_or_no(texts) if is_flag else folded(texts)
 
 
 def _joiner(name: str) -> str:
@@ -83,8 +105,11 @@ def _as_numbers(column: pa.ChunkedArray, name: str, decimal: str | None) -> list
 
     if min(unreadable("point"), unreadable("comma")) > MOST_STRAY_WORDS:
         return []
-    numbers = read_numbers(column, name, decimal)[0]
-    return [None if np.isnan(number) else number for number in numbers.tolist()]
+    return _or_none(read_numbers(column, name, decimal)[0])
+
+
+def _or_none(numbers: np.ndarray) -> list[Any]:
+    return pa.array(numbers, from_pandas=True).to_pylist()
 
 
 def context_feature(

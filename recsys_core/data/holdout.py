@@ -17,7 +17,7 @@ from recsys_core.data.periods import (
     known_times,
     tenth_of,
 )
-from recsys_core.data.protocol import SEEDED_SPLITS, Protocol
+from recsys_core.data.protocol import ORDERED_SPLITS, SEEDED_SPLITS, Protocol
 from recsys_core.errors import InputError
 from recsys_core.tasks import Ranking, Task
 
@@ -59,10 +59,13 @@ def usable(coded: pd.DataFrame, data: Summary, task: Task) -> np.ndarray:
 def hold_out(data: Dataset, protocol: Protocol) -> Holdout:
     task, summary, events = protocol.task, data.summary, data.coded
     used = usable(events, summary, task)
+    left_out = {task.unused_rows: int((~used).sum())}
+    if summary.untimed_rows and protocol.split in ORDERED_SPLITS and protocol.revision:
+        untimed = used & events["time"].isna().to_numpy()  # which may lie in the future
+        left_out["no time"], used = int(untimed.sum()), used & ~untimed
     disliked = find_dislikes(events, summary, task)
     others = events[disliked | (~used & usable(events, summary, Ranking()))]
     dislikes = events[disliked]
-    left_out = {task.unused_rows: int((~used).sum())}
     events = events if used.all() else events[used]
     events = _in_order(events, summary) if summary.is_log or summary.is_sorted else events
     events = in_own_order(events, data.catalogue) if summary.is_table else events

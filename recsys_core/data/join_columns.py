@@ -1,27 +1,35 @@
 """Which column of a user or item table holds the ids of the interactions."""
 
+from collections.abc import Callable
+
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading.column_names import best_named, closeness, plain, suits
 from recsys_core.data.reading.headers import has_header
 from recsys_core.data.reading.ids import read_ids
+from recsys_core.data.reading.limits import MAX_FEATURES
 from recsys_core.errors import InputError
+
+SAMPLE_ROWS = 20_000
+Share = Callable[[str], float]  # of the ids of the interactions, in a column
 
 
 def guess_join_column(
-    side: str, table: pa.Table, ids: pd.Index, id_column: str, notes: Notes
+    side: str, table: pa.Table, share_of: Share, id_column: str, notes: Notes
 ) -> str:
     """Row numbers match numbered ids by chance, so a vague name gives way or is asked about."""
-    named = _best_named_match(side, table, ids, id_column)
-    share = _share(table[named], ids)
+    named = _best_named_match(side, table, share_of, id_column)
+    share = share_of(named)
     is_certain = has_header(table) and (plain(named) == plain(id_column) or suits(named, side))
     if is_certain and share in (0, 1):
         return named
-    others = [name for name in table.column_names if name != named and _may_hold_ids(table, name)]
-    shares = {name: _share(table[name], ids) for name in others}
+    first = table.slice(0, SAMPLE_ROWS)
+    others = [
+        n for n in table.column_names[:MAX_FEATURES] if n != named and _may_hold_ids(first, n)
+    ]
+    shares = {name: share_of(name) for name in others}
     better = [name for name in others if shares[name] >= max(0.5, 2 * share)]
     if is_certain:
         if better:
@@ -52,7 +60,7 @@ def guess_join_column(
     )
 
 
-def _best_named_match(side: str, table: pa.Table, ids: pd.Index, id_column: str) -> str:
+def _best_named_match(side: str, table: pa.Table, share_of: Share, id_column: str) -> str:
     """The best-named column that holds any of the ids."""
     names = table.column_names
     if not has_header(table):
@@ -65,11 +73,7 @@ def _best_named_match(side: str, table: pa.Table, ids: pd.Index, id_column: str)
     # A column such as Product may hold names, beside the ids in one such as Ref.
     if closeness(candidates[0], side):
         candidates += [name for name in names if suits(name, "key")]
-    return next((name for name in candidates if _share(table[name], ids)), candidates[0])
-
-
-def _share(column: pa.ChunkedArray, ids: pd.Index) -> float:
-    return float(ids.isin(read_ids(column)[1]).mean())
+    return next(filter(share_of, candidates), candidates[0])
 
 
 def _may_hold_ids(table: pa.Table, name: str) -> bool:

@@ -1,6 +1,7 @@
 """The one way in for data, used by the pages, the CLI and `rc.load`."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,7 +15,7 @@ from recsys_core.data.reading.columns import give_back_memory
 from recsys_core.data.reading.options import ReadOptions, parse_read_options
 from recsys_core.data.reading.roles import assign_roles
 from recsys_core.data.reading.sources import Source, lasting_name, open_sources
-from recsys_core.data.reading.tables import Tables, read_tables
+from recsys_core.data.reading.tables import Tables, read_tables, without_ignored
 from recsys_core.data.reading.values import read_values
 from recsys_core.data.shop import generate_shop
 from recsys_core.errors import InputError
@@ -67,6 +68,8 @@ def read_dataset(
     on_tables(tables)
     if label := find_label(tables, options, notes):
         return build_click_table(name, tables, label, options, notes, arguments)
+    if tables.layout != "matrix":  # whose columns are gone by now
+        tables = replace(tables, interactions=without_ignored(tables.interactions, options))
     items = tables.features.get("item")
     notes.columns = assign_roles(tables.interactions, options, notes, items)  # roles
     rows = read_values(tables, notes.columns, options, notes)  # values

@@ -30,7 +30,7 @@ def date_text(moment: float) -> str:
 
 
 def known_times(events: pd.DataFrame) -> np.ndarray:
-    """A row with no time cannot be shown to lie in the future, so it counts as the earliest."""
+    """Where a row with no time has to be put in order, it comes first."""
     return events["time"].fillna(-np.inf).to_numpy()
 
 

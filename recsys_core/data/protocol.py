@@ -1,16 +1,19 @@
 """What is predicted, and on which split. Only runs under one protocol are ever compared."""
 
+import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
-import pandas as pd
+import pyarrow as pa
 
-from recsys_core.data.dataset import Repeats, Summary
+from recsys_core.data.dataset import Notes, Repeats, Summary
 from recsys_core.data.dislikes import with_dislikes
-from recsys_core.data.periods import seconds
+from recsys_core.data.periods import date_text, seconds
 from recsys_core.data.reading.event_kinds import find_kind
+from recsys_core.data.reading.options import ReadOptions
+from recsys_core.data.reading.times import read_times
 from recsys_core.data.repeats import is_common_before
 from recsys_core.errors import InputError
 from recsys_core.phrases import counted
@@ -28,6 +31,7 @@ SPLITS = {
 # No one chooses these. A lesson scores its own training rows, and a refit scores nothing.
 EVERY_ROW_SCORED, EVERY_ROW = "none", "all"
 SEEDED_SPLITS = ("random", "per-user")
+ORDERED_SPLITS = ("latest", "leave-last-out", "time")
 # Which of a user's own items a list leaves out: those that the test did, all, those of the
 # training rows, or none.
 EXCLUSIONS = ("judged", "seen", "training", "nothing")
@@ -84,7 +88,7 @@ class Protocol:
             why = "users" if data.is_table and split not in ("given", "time") else why
             why = "data without its own test file" if data.has_given_split else why
             raise InputError(f"The {split} split needs {why}.", "split", splits)
-        cutoff, test_cutoff = (_cutoff(name, chosen.get(name), split) for name in CUTOFFS)
+        cutoff, test_cutoff = (_cutoff(name, chosen.get(name), split, data) for name in CUTOFFS)
         if cutoff and test_cutoff and test_cutoff <= cutoff:
             raise InputError(
                 f"test_cutoff ({test_cutoff}) must be after cutoff ({cutoff}): the rows between "
@@ -100,6 +104,7 @@ class Protocol:
         refit = chosen.get("refit", split == "time" and data.is_log)
         task = with_dislikes(suited[key](**own).for_data(data), data)
         is_revised = task.ranks or (split == "time" and bool(data.outsized_users))
+        is_revised |= split in ORDERED_SPLITS and bool(data.untimed_rows)
         return cls(task, split, seed, cutoff, test_cutoff, refit, revision=int(is_revised))
 
     @classmethod
@@ -219,7 +224,7 @@ def possible_splits(data: Summary) -> list[str]:
     if data.is_table:
         return ["random", *["time"] * data.has_time]
     if data.has_time:
-        return [*SEEDED_SPLITS, "latest", "leave-last-out", "time"]
+        return [*SEEDED_SPLITS, *ORDERED_SPLITS]
     return [*SEEDED_SPLITS, "latest", "leave-last-out"] if data.has_order else [*SEEDED_SPLITS]
 
 
@@ -231,17 +236,24 @@ def _usual_split(data: Summary, chosen: Mapping[str, Any]) -> str:
     return splits[0] if "split_seed" in chosen else data.usual_split
 
 
-def _cutoff(name: str, value: str | None, split: str) -> str | None:
+def _cutoff(name: str, value: str | None, split: str, data: Summary) -> str | None:
+    """It may be written as the data's own times are."""
     if not value:
         return None
     if split != "time":
         raise InputError("A cut-off date belongs to the time split.", "split", ["time"])
-    moment = pd.to_datetime(value, format="ISO8601", utc=True, errors="coerce")
-    if pd.isna(moment):
-        raise InputError(f"{name} must be a date written as 2024-03-01; got {value!r}.")
-    if not 1900 <= moment.year < 2200:
+    moment = math.nan
+    with suppress(InputError):
+        spelling = ReadOptions(**data.read_as.options)
+        moment = read_times(pa.chunked_array([[value]]), name, spelling, Notes())[0]
+    if math.isnan(moment):
+        raise InputError(
+            f"{name} must be a date written as 2024-03-01, or as the data's times are; got "
+            f"{value!r}."
+        )
+    if not seconds("1900") <= moment < seconds("2200"):
         raise InputError(f"{name} must lie in the years 1900 to 2199; got {value!r}.")
-    return moment.strftime("%Y-%m-%d %H:%M:%S").removesuffix(" 00:00:00")
+    return date_text(math.floor(moment))
 
 
 def _hit_events(data: Summary, wanted: tuple[str, ...]) -> tuple[str, ...]:

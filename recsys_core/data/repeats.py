@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from recsys_core.data.dataset import Repeats
-from recsys_core.data.periods import find_periods, known_times, tenth_of
+from recsys_core.data.periods import find_periods, tenth_of
 
 COMMON_SHARE = 0.1
 SAME_VISIT_SECONDS = 3600
@@ -44,9 +44,9 @@ def measure_repeats(events: pd.DataFrame) -> Repeats:
     times: np.ndarray | None
     same = [events[name] for name in ("user", "item", "event") if name in events]
     if "time" in events:
-        times = known_times(events)
+        times = events["time"].to_numpy()
         first = pd.Series(times, events.index).groupby(same, sort=False).transform("min").to_numpy()
-        again = (times >= first + SAME_VISIT_SECONDS) & np.isfinite(times)
+        again = times >= first + SAME_VISIT_SECONDS
         turns = _turns(times, again)
         by_split["time"] = is_common_before(turns, find_periods(times).valid)
     else:

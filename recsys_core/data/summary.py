@@ -96,6 +96,8 @@ def with_findings(data: Dataset) -> Dataset:
         summary, version=DATASET_VERSION, telltale_features=leaks, outsized_users=outsized
     )
     events = without_users(coded, outsized)
+    if summary.has_time and (untimed := int(coded["time"].isna().sum())):
+        summary, events = replace(summary, untimed_rows=untimed), events.dropna(subset="time")
     if summary.is_log:
         repeated = int(repeats_earlier_row(users, items, np.ones(len(coded), bool)).sum())
         summary = replace(summary, repeated_rows=repeated)

@@ -1,14 +1,18 @@
 """Which column of an item table holds the titles."""
 
+import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading.column_names import best_named, closeness, suits
 from recsys_core.data.reading.columns import distinct
 from recsys_core.data.reading.headers import has_header
+from recsys_core.data.reading.limits import MAX_FEATURES
 from recsys_core.data.reading.times import looks_like_times
 
 FEWEST_ROWS = 10  # in a shorter table, every column's values differ
+SAMPLE_ROWS = 20_000
 LONGEST_USUAL_TITLE = 120
 # Addresses, file names, lists, and codes such as AB-1234.
 NO_TITLE = r"://|^www\.|^/|\S@\S|\.(?:jpe?g|png|gif|webp|html?)$|\||^[0-9a-f-]{16,}$"
@@ -17,6 +21,7 @@ CODE = r"[A-Za-z_.-]*\d[A-Za-z\d_.-]*"
 
 def guess_title_column(table: pa.Table, by_contents: bool, notes: Notes) -> str | None:
     """`table` is without its join column. Names come first, then contents if `by_contents`."""
+    table = table.slice(0, SAMPLE_ROWS)
     names = table.column_names
     if not names:
         return None
@@ -25,7 +30,9 @@ def guess_title_column(table: pa.Table, by_contents: bool, notes: Notes) -> str 
     named = next(iter(best_named(names, "title")), None)
     if not by_contents or (named and closeness(named, "title") == 0):
         return named
-    fitting = [name for name in names if name != named and _holds_titles(name, table[name])]
+    fitting = [
+        name for name in names[:MAX_FEATURES] if name != named and _holds_titles(name, table[name])
+    ]
     # Something called a name is a better title than a description is.
     called = [name for name in fitting if suits(name, "item name", "item")]
     called.sort(key=lambda name: not suits(name, "item name"))
@@ -36,6 +43,11 @@ def guess_title_column(table: pa.Table, by_contents: bool, notes: Notes) -> str 
             "can be chosen as the title."
         )
     return found
+
+
+def titles_or_ids(titles: pa.ChunkedArray, ids: pd.Index) -> list[str]:
+    texts = pc.utf8_trim_whitespace(titles.cast(pa.string()).fill_null(""))
+    return pc.if_else(pc.equal(texts, ""), pa.array(ids, pa.string()), texts).to_pylist()
 
 
 def _is_worded(column: pa.ChunkedArray) -> bool:

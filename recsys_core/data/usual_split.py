@@ -5,25 +5,25 @@ import pandas as pd
 
 from recsys_core.data.dataset import Summary
 from recsys_core.data.dislikes import holds_showings
-from recsys_core.data.periods import FEWEST_ROWS_TO_HOLD_OUT, find_periods, known_times
+from recsys_core.data.periods import FEWEST_ROWS_TO_HOLD_OUT, find_periods
 
 KNOWN_SHARE = 0.5
 
 
 def usual_split(events: pd.DataFrame, data: Summary) -> str:
-    """From the events that count: the positives, or a click table's rows."""
+    """From the events that count: the positives, or a click table's rows, that have a time."""
     if data.has_given_split:
         return "given"
-    if not data.has_time or events["time"].min() == events["time"].max():
+    is_timed = data.has_time and data.untimed_rows <= data.rows / 2
+    if not is_timed or not events["time"].min() < events["time"].max():
         return "random"
-    times, users = known_times(events), events["user"].to_numpy()
+    times, users = events["time"].to_numpy(), events["user"].to_numpy()
     part = find_periods(times).part_of(times)
     has_periods = np.bincount(part, minlength=3).all()
     are_opinions = data.value_kind in ("stars", "binary") and not holds_showings(data)
     if has_periods and (not are_opinions or _knows_enough(users, part)):
         return "time"
-    timed_rows = np.bincount(users[np.isfinite(times)]).max(initial=0)
-    if not data.is_table and timed_rows >= FEWEST_ROWS_TO_HOLD_OUT:
+    if not data.is_table and np.bincount(users).max() >= FEWEST_ROWS_TO_HOLD_OUT:
         return "latest"
     return "time" if has_periods else "random"
 

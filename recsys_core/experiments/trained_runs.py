@@ -38,9 +38,11 @@ def recommender_of(store: Store, run: Run) -> Recommender:
     def refit() -> Recommender:
         return recommender_of(store, refitted(store, run, complete_with_progress))
 
-    weights = store.datasets.summary(plan.dataset).event_weights
-    path = store.weights_path(run.id)
-    return restore(path, *recipe, refit, refit_of=plan.refit_of, event_weights=weights)
+    data = store.datasets.summary(plan.dataset)
+    path, weights = store.weights_path(run.id), data.event_weights
+    return restore(
+        path, *recipe, refit, refit_of=plan.refit_of, event_weights=weights, read_as=data.read_as
+    )
 
 
 def refitted(store: Store, run: Run, train: Callable[[Pool, list[Plan]], list[Run]]) -> Run:

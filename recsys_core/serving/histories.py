@@ -9,8 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from recsys_core.data.reading.column_names import best_named
+from recsys_core.data.dataset import Notes, ReadAs
+from recsys_core.data.reading.column_names import best_named, column_called
+from recsys_core.data.reading.columns import filled
+from recsys_core.data.reading.frames import from_frame
+from recsys_core.data.reading.numbers import read_later_numbers
+from recsys_core.data.reading.options import ReadOptions
+from recsys_core.data.reading.time_columns import times_of
 from recsys_core.errors import InputError
 from recsys_core.serving.lookup import as_id, as_list, is_many
 
@@ -18,7 +25,8 @@ FORMS = (
     "A history is a list of item ids, or a dict of item ids and ratings. For a batch, give a list "
     "or a dict of histories, or a table with the columns user and item."
 )
-ROLES = ("user", "item", "rating", "event", "time")
+NO_RATING = "A rating must be a number, or None for a like; got {!r}."
+ROLES = ("user", "item", "rating", "event", "time", "clock")
 
 
 class History(NamedTuple):
@@ -35,9 +43,9 @@ class Histories:
     warnings: list[str] = field(default_factory=list)
 
 
-def read_histories(given: Any) -> Histories:
+def read_histories(given: Any, read_as: ReadAs) -> Histories:
     if isinstance(given, pd.DataFrame):
-        return _from_table(given)
+        return _from_table(given, read_as)
     if isinstance(given, pd.Series) and len(given) and is_many(given.iloc[0]):
         given = given.to_dict()
     if isinstance(given, pd.Series) and (given.index.name or given.index.dtype.kind != "i"):
@@ -70,12 +78,13 @@ def _rating(given: Any) -> float:
     if given is None or given is pd.NA:
         return math.nan
     if not isinstance(given, Real | Decimal | np.bool_) or math.isinf(given):
-        raise InputError(f"A rating must be a number, or None for a like; got {given!r}.")
+        raise InputError(NO_RATING.format(given))
     return float(given)
 
 
-def _from_table(table: pd.DataFrame) -> Histories:
-    columns, warnings = _columns(table)
+def _from_table(table: pd.DataFrame, read_as: ReadAs) -> Histories:
+    columns, warnings = _columns(table, read_as.columns)
+    options = ReadOptions(**read_as.options)
     users = columns.get("user", pd.Series(0, range(len(table))))
     if users.isna().any() or columns["item"].isna().any():
         raise InputError("Every row of the histories needs its user and its item.")
@@ -83,9 +92,10 @@ def _from_table(table: pd.DataFrame) -> Histories:
     items = columns["item"].to_numpy(object)
     if any(map(is_many, items)):
         raise InputError(f"The table of histories needs one item in each row. {FORMS}")
-    places, seconds = _times(columns.get("time"), len(table))
-    rated = columns["rating"].tolist() if "rating" in columns else [None] * len(table)
-    ratings, events = np.array([*map(_rating, rated)], np.float32), columns.get("event")
+    seconds, events = _times(columns, options), columns.get("event")
+    ratings = _ratings(columns.get("rating", pd.Series(np.nan, users.index)), options.decimal)
+    order = np.lexsort((np.nan_to_num(seconds, nan=-np.inf), codes))
+    seconds = np.nan_to_num(seconds, nan=np.fmin.reduce(seconds, initial=np.finfo(float).max))
     each = [
         History(
             items[rows].tolist(),
@@ -93,21 +103,27 @@ def _from_table(table: pd.DataFrame) -> Histories:
             None if events is None else events.iloc[rows].to_numpy(object),
             seconds[rows].max(initial=-np.inf) - seconds[rows],
         )
-        for rows in np.split(np.lexsort((places, codes)), np.bincount(codes).cumsum()[:-1])
+        for rows in np.split(order, np.bincount(codes).cumsum()[:-1])
     ]
     if "user" not in columns:
         return Histories(each, None, warnings)
     return Histories(each[: len(names)], [as_id(name, ()) for name in names], warnings)
 
 
-def _columns(table: pd.DataFrame) -> tuple[dict[str, pd.Series], list[str]]:
-    """By role, under the names that loading knows. A named index counts as a column."""
+def _columns(
+    table: pd.DataFrame, trained_on: Mapping[str, str]
+) -> tuple[dict[str, pd.Series], list[str]]:
+    """By role, under the training data's names or any that loading knows. An index counts too."""
     if any(table.index.names):
         table = table.reset_index(allow_duplicates=True)
     names, places = [str(name) for name in table.columns], dict[str, int]()
+    own = {role: column_called(names, trained_on[role]) for role in ROLES if role in trained_on}
+    # A column that was something else in training is not taken for its name's sake.
+    free = [name for name in names if not column_called([*trained_on.values()], name)]
     for role in ROLES:
-        found = [name for name in names if name.strip().casefold() == role]
-        found = found or best_named(names, role)
+        found = [name for name in names if name == own.get(role)]
+        found = found or [name for name in free if name.strip().casefold() == role]
+        found = found or (best_named(free, role) if role != "clock" else [])
         if len(found) > 1 or (found and names.count(found[0]) > 1):
             raise InputError(f"The histories have several columns for {role}: {', '.join(found)}.")
         places |= {role: names.index(found[0])} if found else {}
@@ -121,15 +137,25 @@ def _columns(table: pd.DataFrame) -> tuple[dict[str, pd.Series], list[str]]:
     return {role: table.iloc[:, place] for role, place in places.items()}, warnings
 
 
-def _times(column: pd.Series | None, rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """Places in time, and seconds. Numbers have no unit, and text would sort by its spelling."""
-    if column is None or column.isna().all():
-        return np.zeros(rows), np.zeros(rows)
-    if pd.api.types.infer_dtype(column) in ("date", "datetime"):
-        column = pd.to_datetime(column, utc=True)
-    if column.dtype.kind not in "iufM":
-        raise InputError("The histories' time column must hold numbers or datetimes, not text.")
-    places = column.rank(na_option="top").to_numpy()
-    if column.dtype.kind != "M":
-        return places, np.zeros(rows)
-    return places, (column - column.min()).dt.total_seconds().fillna(0).to_numpy()
+def _ratings(column: pd.Series, decimal: str | None) -> np.ndarray:
+    if pd.api.types.infer_dtype(column) != "string":
+        return np.array([*map(_rating, column.tolist())], np.float32)
+    ratings, unreadable = read_later_numbers(pa.chunked_array([column]), "rating", decimal)
+    if unreadable.any():
+        raise InputError(NO_RATING.format(column[unreadable].iloc[0]))
+    return ratings.astype(np.float32)
+
+
+def _times(columns: dict[str, pd.Series], options: ReadOptions) -> np.ndarray:
+    """Seconds, and NaN where there is no time."""
+    if "time" not in columns or columns["time"].isna().all():
+        return np.zeros(len(columns["item"]))
+    roles: dict[str, str] = {role: role for role in ("time", "clock") if role in columns}
+    table = from_frame(pd.DataFrame({r: columns[r].reset_index(drop=True) for r in roles}))
+    try:
+        seconds = times_of(table, roles, options, Notes())
+    except InputError as error:  # no option speaks of a history
+        raise InputError(f"{error.reason} Give the histories' times as datetimes.") from error
+    if (unread := np.isnan(seconds) & filled(table["time"].cast(pa.string()))).any():
+        raise InputError(f"{columns['time'][unread].iloc[0]!r}, in the histories, is not a time.")
+    return seconds

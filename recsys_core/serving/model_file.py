@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from recsys_core.data.dataset import Catalogue, Feature
+from recsys_core.data.dataset import Catalogue, Feature, ReadAs
 from recsys_core.data.history import History
 from recsys_core.errors import InputError
 from recsys_core.models.base import Model
@@ -38,7 +38,7 @@ def write_model(trained: TrainedModel, path: Path) -> None:
     about |= {key: getattr(catalogue, key) for key in LIST_KEYS}
     about["new_ids"] = [trained.new_users, trained.new_items]
     about |= {"refit_of": trained.refit_of, "event_weights": trained.event_weights}
-    about["ratings"] = trained.ratings._asdict()
+    about |= {"ratings": trained.ratings._asdict(), "read_as": vars(trained.read_as)}
     about["features"] = [
         {key: getattr(feature, key) for key in FEATURE_KEYS} for feature in catalogue.features
     ]
@@ -65,7 +65,8 @@ def read_model(path: Path) -> TrainedModel:
         exclusions = _exclusions(contents, catalogue, history, fitted.scale.task)
         fallback, ratings = contents["crowd"], RatingRange(**about["ratings"])
         new_users, new_items = about.get("new_ids", (0, 0))  # version 1 has none of these
-        later = new_users, new_items, about.get("refit_of"), about.get("event_weights", {})
+        weights, read_as = about.get("event_weights", {}), ReadAs(**about.get("read_as", {}))
+        later = new_users, new_items, about.get("refit_of"), weights, read_as
         return TrainedModel(
             key, model, fitted.scale, catalogue, history, exclusions, fallback, ratings, *later
         )

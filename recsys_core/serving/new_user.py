@@ -26,7 +26,7 @@ def new_user_lists(
     rules: ListRules, history: Any, context: lookup.Context = None
 ) -> tuple[pd.DataFrame, list[str]]:
     """The lists for a history or a batch of them, and any warnings."""
-    trained, histories = rules.trained, read_histories(history)
+    trained, histories = rules.trained, read_histories(history, rules.trained.read_as)
     queries = trained.queries(np.full(len(histories.each), UNKNOWN), context)
     codes = _item_codes(trained, histories)
     weights = [_event_weights(trained, each) for each in histories.each]

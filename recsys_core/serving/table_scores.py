@@ -22,7 +22,8 @@ def score_table(trained: TrainedModel, source: Source) -> tuple[NewRows, pd.Data
     """The rows as they were read, and for each its `score` and its count of `unseen` values."""
     check_is_table(trained)
     fields = trained.model.encoding.fields[ITEM + 1 :]
-    rows = read_new_rows(source, trained.catalogue, [field.name for field in fields])
+    used = [field.name for field in fields]
+    rows = read_new_rows(source, trained.catalogue, used, trained.read_as)
     unseen = np.zeros(len(rows.keys), int)
     for field in fields:
         is_unseen = field.weight[rows.keys[:, field.key_column], 0] == 0

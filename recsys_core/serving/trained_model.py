@@ -11,7 +11,7 @@ import pandas as pd
 import torch
 from pandas.api.extensions import ExtensionArray
 
-from recsys_core.data.dataset import Catalogue
+from recsys_core.data.dataset import Catalogue, ReadAs
 from recsys_core.data.encoding import encode
 from recsys_core.data.history import History, trusted_count
 from recsys_core.data.splits import UNKNOWN, USER, Split
@@ -50,6 +50,7 @@ class TrainedModel:
     new_items: int = 0
     refit_of: str | None = None  # the run that earned the test figures, if this saw every row
     event_weights: Mapping[str, float] = field(default_factory=dict)  # by kind
+    read_as: ReadAs = field(default_factory=ReadAs)
 
     @classmethod
     def of(

@@ -12,7 +12,7 @@ from recsys_core.experiments.options import AUTO_SECONDS, BUDGET, FOLDS, RUN_SPE
 from recsys_core.experiments.request import Request
 from recsys_core.models.defaults import resolve
 from recsys_core.models.registry import MODELS, models_for, setting_specs
-from recsys_core.settings import Spec, as_text
+from recsys_core.settings import Spec, as_text, with_labels
 from recsys_core.tasks import Task
 
 
@@ -85,7 +85,7 @@ class Setup:
             if not _is_default(name, value):
                 LINK_SPECS[name].parse(name, value)
         except InputError as error:
-            return error.reason
+            return with_labels(error.reason, LINK_SPECS)
         return None
 
     def refuse(self, name: str, reason: str) -> None:
@@ -108,7 +108,7 @@ class Setup:
                 resolve(MODELS["fm"], data, trial.protocol.task, trial.chosen)
                 request, kept[name] = trial, self.values[name]
             except InputError as error:
-                self.refuse(name, error.reason)
+                self.refuse(name, with_labels(error.reason, LINK_SPECS))
         task = request.protocol.task
         return replace(request, models=self.models("models", task.first_race, task))
 

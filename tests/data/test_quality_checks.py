@@ -21,10 +21,8 @@ def test_a_feature_that_gives_away_the_label_is_named(leak):
     ("change", "warning"),
     [
         ({"user": ["ann", "Ann"] * 30}, "only in letter case"),
-        ({"item": ["1.23457E+12", "5"] * 30}, "rounded by a spreadsheet"),
         ({"item": ["x,4\n2,y", "z"] * 30}, "may have joined rows"),
         ({"user": ["NULL", "7"] * 30}, "'NULL' is read as the id of one user"),
-        ({"rating": [1, 2, 3, 4, 5, 99] * 10}, "99 in 'rating' lies apart"),
         ({"timestamp": ["2024-01-31", "soon"] * 30}, "30 rows have no readable time"),
     ],
 )

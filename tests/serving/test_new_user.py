@@ -93,7 +93,7 @@ def test_an_unknown_item_costs_nobody_their_list(trained):
         (pd.DataFrame({"item": [501], "event": ["view"]}), "no kinds of event"),
         ([[501], 502], "A history is a list"),
         (pd.DataFrame({"thing": [501]}), "needs the column item"),
-        (pd.DataFrame({"item": [501], "time": ["May"]}), "numbers or datetimes"),
+        (pd.DataFrame({"item": [501], "time": ["May"]}), "is not a time"),
     ],
 )
 def test_a_bad_history_is_refused(trained, history, words):

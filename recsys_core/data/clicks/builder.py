@@ -16,13 +16,13 @@ from recsys_core.data.dataset import FIELD, LABEL, Catalogue, Dataset, Feature, 
 from recsys_core.data.features import one_spelling
 from recsys_core.data.reading import libfm, limits
 from recsys_core.data.reading.click_layouts import LIBFM
+from recsys_core.data.reading.column_names import find_column
 from recsys_core.data.reading.headers import index_column, unique_names
 from recsys_core.data.reading.ids import MISSING, check_digits, read_ids
 from recsys_core.data.reading.numbers import read_numbers
 from recsys_core.data.reading.options import ReadOptions
-from recsys_core.data.reading.roles import find_column
 from recsys_core.data.reading.tables import Tables
-from recsys_core.data.reading.times import read_times
+from recsys_core.data.reading.time_columns import check_times, times_of
 from recsys_core.data.reading.values import MAX_UNREADABLE_SHARE, Rows
 from recsys_core.data.summary import make_dataset
 from recsys_core.errors import InputError
@@ -50,8 +50,8 @@ def build_click_table(
     columns |= dict.fromkeys(("user", "item"), np.zeros(len(table), np.int32))
     if group := rows.roles.get("group"):
         columns["group"] = _read_groups(table[group], group, notes)
-    if time := rows.roles.get("time"):
-        columns["time"] = _read_time(table[time], time, options, notes)
+    if "time" in rows.roles:
+        columns["time"] = _read_time(table, rows.roles, options, notes)
     if tables.part is not None:
         columns["part"] = tables.part[rows.kept]
     free = [column for column in table.column_names if column not in rows.roles.values()]
@@ -122,13 +122,13 @@ def _read_groups(column: pa.ChunkedArray, name: str, notes: Notes) -> np.ndarray
 
 
 def _read_time(
-    column: pa.ChunkedArray, name: str, options: ReadOptions, notes: Notes
+    table: pa.Table, roles: dict[str, str], options: ReadOptions, notes: Notes
 ) -> np.ndarray:
-    times = read_times(column, name, options.date_order)
-    if (unknown := np.isnan(times)).all():
-        raise InputError(f"The column {name!r} holds no readable dates.", "time_column", ["none"])
-    if unknown.any():
-        notes.warn(f"{unknown.sum():,} rows have no readable time, and count as the earliest.")
+    times = times_of(table, roles, options, notes)
+    if np.isnan(times).all():
+        reason = f"The column {roles['time']!r} holds no readable dates."
+        raise InputError(reason, "time_column", ["none"])
+    check_times(times, table, np.ones(len(table), bool), notes)
     return times
 
 
@@ -171,7 +171,7 @@ def _categories(codes: np.ndarray, levels: pd.Series) -> tuple[np.ndarray, list[
 def _numbers(
     column: pa.ChunkedArray, name: str, options: ReadOptions, notes: Notes
 ) -> tuple[np.ndarray, list[Any]]:
-    numbers, unreadable = read_numbers(column, name, options.decimal)
+    numbers, unreadable = read_numbers(column, name, options.decimal, notes=notes)
     if unreadable.any():
         example = str(column[int(unreadable.argmax())].as_py())[:40]
         found = f"{unreadable.sum():,} cells of {name!r} are not numbers, such as {example!r}"

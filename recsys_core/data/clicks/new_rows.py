@@ -1,25 +1,26 @@
 """A table that is to be scored, read into the codes of the one that was trained on."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from recsys_core.data.dataset import Catalogue, Feature, Notes
-from recsys_core.data.features import MOST_LEVELS_OF_GUESSED_CONTEXT
+from recsys_core.data.dataset import Catalogue, Feature, Notes, ReadAs
+from recsys_core.data.features import find_levels
 from recsys_core.data.reading.click_layouts import CRITEO, LIBFM, click_layout
+from recsys_core.data.reading.column_names import column_called
 from recsys_core.data.reading.criteo import read_criteo
 from recsys_core.data.reading.formats import is_delimited, read_table
 from recsys_core.data.reading.headers import has_header
-from recsys_core.data.reading.ids import check_digits, folded, read_ids
+from recsys_core.data.reading.ids import check_digits, read_ids
 from recsys_core.data.reading.libfm import read_libfm_as
-from recsys_core.data.reading.numbers import BLANK_WORDS, read_numbers
+from recsys_core.data.reading.numbers import read_later_numbers
 from recsys_core.data.reading.options import ReadOptions
-from recsys_core.data.reading.roles import column_called
 from recsys_core.data.reading.sources import InMemory, Source, existing_path
+from recsys_core.data.reading.text import UNICODE, guess_encoding
 from recsys_core.data.splits import ITEM, UNKNOWN
 from recsys_core.errors import InputError
 from recsys_core.phrases import listed
@@ -35,11 +36,13 @@ class NewRows:
     warnings: list[str]
 
 
-def read_new_rows(source: Source, catalogue: Catalogue, used: list[str]) -> NewRows:
+def read_new_rows(
+    source: Source, catalogue: Catalogue, used: list[str], read_as: ReadAs
+) -> NewRows:
     """It needs the columns of the `used` fields, in any order. Others are passed over."""
-    notes = Notes()
+    notes, options = Notes(), ReadOptions(**read_as.options)
     try:
-        table = _read(source, catalogue, notes)
+        table = _read(source, catalogue, options, notes)
         keys = np.full((len(table), len(catalogue.key_columns)), UNKNOWN, np.int32)
         keys[:, : ITEM + 1] = 0
         features = [feature for feature in catalogue.features if feature.name in used]
@@ -50,9 +53,12 @@ def read_new_rows(source: Source, catalogue: Catalogue, used: list[str]) -> NewR
                 f"It has: {listed(table.column_names)}."
             )
         for feature in features:
-            find = _number_codes if feature.kind == "numeric" else _category_codes
             cells = table[names[feature.column]]
-            keys[:, catalogue.key_column(feature)] = find(feature, cells, notes)
+            if feature.kind == "numeric":
+                codes = _number_codes(feature, cells, options.decimal, notes)
+            else:
+                codes = _category_codes(feature, cells)
+            keys[:, catalogue.key_column(feature)] = codes
     except InputError as error:
         if error.option is None:
             raise
@@ -64,19 +70,20 @@ def read_new_rows(source: Source, catalogue: Catalogue, used: list[str]) -> NewR
     return NewRows(table, keys, [*notes.warnings, *left_out])
 
 
-def _read(source: Source, catalogue: Catalogue, notes: Notes) -> pa.Table:
-    options = ReadOptions()
+def _read(source: Source, catalogue: Catalogue, options: ReadOptions, notes: Notes) -> pa.Table:
     file: Path | InMemory = source if isinstance(source, InMemory) else existing_path(source)
+    if not (options.encoding and is_delimited(file)) or guess_encoding(file) in UNICODE:
+        options = replace(options, encoding=None)  # only a code page is ever in doubt
     if is_delimited(file):
         layout = click_layout(file, options)
         if layout == LIBFM:
             return read_libfm_as(file, catalogue.features, notes)
         if layout == CRITEO:
             return read_criteo(file, options, notes)
-    table = read_table(file, ReadOptions(layout="rows"), first := Notes())
+    table = read_table(file, replace(options, layout="rows"), first := Notes())
     is_named = any(not re.fullmatch(r"column \d+", each.column) for each in catalogue.features)
     if is_named and not has_header(table):  # names such as C1 pass for values above other codes
-        return read_table(file, ReadOptions(layout="rows", header_row=1), notes)
+        return read_table(file, replace(options, layout="rows", header_row=1), notes)
     vars(notes).update(vars(first))
     return table
 
@@ -85,13 +92,11 @@ def _blank_code(feature: Feature) -> int:
     return len(feature.values) - 1 if feature.values[-1] is None else UNKNOWN
 
 
-def _number_codes(feature: Feature, cells: pa.ChunkedArray, notes: Notes) -> np.ndarray:
+def _number_codes(
+    feature: Feature, cells: pa.ChunkedArray, decimal: str | None, notes: Notes
+) -> np.ndarray:
     """Every bin starts at a value of the data, so the nearest value below is in the same bin."""
-    try:
-        numbers, unreadable = read_numbers(cells, feature.column, None)
-    except InputError as error:  # a few rows may not show which the decimal mark is
-        numbers, unreadable = read_numbers(cells, feature.column, "point")
-        notes.warn(f"{error.reason} It is taken to be the point.")
+    numbers, unreadable = read_later_numbers(cells, feature.column, decimal)
     if unreadable.any():
         example = str(cells[int(unreadable.argmax())].as_py())[:40]
         notes.warn(
@@ -103,22 +108,8 @@ def _number_codes(feature: Feature, cells: pa.ChunkedArray, notes: Notes) -> np.
     return np.where(np.isnan(numbers), _blank_code(feature), below)
 
 
-def _category_codes(feature: Feature, cells: pa.ChunkedArray, notes: Notes) -> np.ndarray:
+def _category_codes(feature: Feature, cells: pa.ChunkedArray) -> np.ndarray:
     check_digits(cells, feature.column)
     codes, ids = read_ids(cells)
     texts = pd.Series([*ids, ""], dtype="str")  # the last serves the code of a blank, -1
-    known = pd.Series([value or "" for value in feature.values], dtype="str")
-    found = pd.Index(known).get_indexer(texts)
-    if (found == UNKNOWN).any():
-        folds = len(known) <= MOST_LEVELS_OF_GUESSED_CONTEXT  # as loading does
-        loose = _loosely(known, folds).drop_duplicates(keep=False)
-        places = pd.Index(loose).get_indexer(_loosely(texts, folds))
-        found = np.where(found == UNKNOWN, np.append(loose.index, UNKNOWN)[places], found)
-    return found[codes]
-
-
-def _loosely(texts: pd.Series, folds: bool) -> pd.Series:
-    """Without what pandas or a spreadsheet changes: 007 becomes 7, and NA a blank."""
-    texts = texts.mask(texts.str.lower().isin(BLANK_WORDS), "").str.removeprefix("'")
-    texts = texts.str.replace(r"^0*(\d+)(\.0+)?$", r"\1", regex=True)
-    return folded(texts) if folds else texts
+    return find_levels(texts, feature)[codes]

@@ -6,9 +6,8 @@ import pyarrow as pa
 
 from recsys_core.data.clicks.rows import row_column
 from recsys_core.data.dataset import Notes, Summary
-from recsys_core.data.reading.column_names import best_named
+from recsys_core.data.reading.column_names import best_named, column_called
 from recsys_core.data.reading.numbers import read_numbers
-from recsys_core.data.reading.roles import column_called
 from recsys_core.data.reading.values import Rows
 from recsys_core.errors import InputError
 from recsys_core.phrases import listed

@@ -6,14 +6,14 @@ import pyarrow as pa
 
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading.click_layouts import CLICK_LAYOUTS
-from recsys_core.data.reading.column_names import best_named, plain, suits
+from recsys_core.data.reading.column_names import best_named, find_column, plain
 from recsys_core.data.reading.columns import distinct
 from recsys_core.data.reading.headers import has_header
-from recsys_core.data.reading.numbers import BLANK_WORDS, YES_NO
+from recsys_core.data.reading.limits import MAX_FEATURES
+from recsys_core.data.reading.numbers import BLANK_WORDS, yes_or_no
 from recsys_core.data.reading.options import CLICK_OPTIONS, NONE, SHARED_OPTIONS, ReadOptions
-from recsys_core.data.reading.roles import find_column
 from recsys_core.data.reading.tables import Tables
-from recsys_core.data.reading.times import looks_like_times
+from recsys_core.data.reading.time_columns import clock_beside, named_time
 from recsys_core.errors import InputError
 
 LABEL_NAMES = r"label|target|y|(is|has|was)?(click(ed)?|converted|conversion)|クリック|ラベル"
@@ -29,10 +29,9 @@ def find_label(tables: Tables, options: ReadOptions, notes: Notes) -> str | None
         return find_column(names, wanted, "label_column")
     if tables.layout in CLICK_LAYOUTS and "label" in names:
         return "label"
-    if wanted is None and not _for_interactions(tables, options):
-        has_ids = any(suits(name, "user", "item") for name in names)
-        if not has_ids and (label := _guess_label(table, notes)):
-            return label
+    has_users = best_named(names, "user") or _for_interactions(tables, options)
+    if wanted is None and not has_users and (label := _guess_label(table, notes)):
+        return label
     for option in CLICK_OPTIONS[1:]:
         if getattr(options, option):
             reason = f"{option} belongs to a click table. Which column is its label?"
@@ -44,20 +43,24 @@ def _guess_label(table: pa.Table, notes: Notes) -> str | None:
     names = table.column_names
     if not has_header(table):
         names = names[:1] if len(table) >= FEWEST_BARE_ROWS and len(names) > 2 else []
-    candidates = [name for name in names if _is_yes_or_no(table[name])]
-    named = [name for name in candidates if re.fullmatch(LABEL_NAMES, plain(name))]
-    if len(named) == 1:
+    called = [name for name in names if re.fullmatch(LABEL_NAMES, plain(name))]
+    named = [name for name in called if _is_yes_or_no(table[name])]
+    has_items = bool(best_named(names, "item"))
+    # Beside an item, a session or a device could stand for the user.
+    if len(named) == 1 and not (has_items and best_named(names, "visitor")):
         notes.warn(
-            f"No column is named as a user or an item, so this is read as a click table with the "
-            f"label {named[0]!r}. {OTHERWISE}"
+            f"No column is named as a user, so this is read as a click table with the label "
+            f"{named[0]!r}. {OTHERWISE}"
         )
         return named[0]
+    others = [] if has_items else names[:MAX_FEATURES]
+    candidates = named or [name for name in others if _is_yes_or_no(table[name])]
     if candidates:
         raise InputError(
-            f"No user column or item column was found, so this may be a click table. {OTHERWISE} "
+            f"No user column was found, so this may be a click table. {OTHERWISE} "
             "Which column is the label?",
             "label_column",
-            [*(named or candidates), NONE],
+            [*candidates, NONE],
         )
     return None
 
@@ -65,8 +68,7 @@ def _guess_label(table: pa.Table, notes: Notes) -> str | None:
 def _is_yes_or_no(column: pa.ChunkedArray) -> bool:
     if len(distinct(column.slice(0, 1000))[1]) > 10:
         return False
-    texts = distinct(column)[1].str.lower().str.replace(r"^\+|[.,]0+$", "", regex=True)
-    return set(texts[~texts.isin(BLANK_WORDS)].replace(YES_NO)) in ({"0", "1"}, {"-1", "1"})
+    return {*yes_or_no(distinct(column)[1])} - {*BLANK_WORDS} in ({"0", "1"}, {"-1", "1"})
 
 
 def click_roles(tables: Tables, label: str, options: ReadOptions, notes: Notes) -> dict[str, str]:
@@ -84,14 +86,14 @@ def click_roles(tables: Tables, label: str, options: ReadOptions, notes: Notes) 
             if column in roles.values():
                 raise InputError(f"The column {column!r} is given two roles.", option)
             roles[role] = column
-    if options.time_column is None:
-        chosen = (options.numeric_columns, options.category_columns, options.ignored_columns)
-        taken = {plain(name) for names in (*chosen, roles.values()) for name in names or ()}
-        free = [name for name in table.column_names if plain(name) not in taken]
-        timed = [n for n in best_named(free, "time") if looks_like_times(table[n], named=True)]
-        if timed:
-            roles["time"] = timed[0]
-            notes.warn(f"{timed[0]!r} is read as the time: it can split the rows, and is no field.")
+    chosen = (options.numeric_columns, options.category_columns, options.ignored_columns)
+    taken = {plain(name) for names in (*chosen, roles.values()) for name in names or ()}
+    free = [name for name in table.column_names if plain(name) not in taken]
+    if options.time_column is None and (timed := named_time(table, free, options, notes)):
+        roles["time"] = timed[0]
+        notes.warn(f"{timed[0]!r} is read as the time: it can split the rows, and is no field.")
+    if "time" in roles:
+        roles |= clock_beside(table, roles["time"], free, options)
     return roles
 
 

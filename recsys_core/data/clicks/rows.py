@@ -20,8 +20,8 @@ def in_own_order(rows: pd.DataFrame, catalogue: Catalogue) -> pd.DataFrame:
         hashes = hashes * MIXER + pd.util.hash_array(values)[rows[feature.name]]
     ties = [rows[name] for name in ("rating", "time", "group") if name in rows]
     order = np.lexsort([*ties, hashes])
-    rows = rows.iloc[order].reset_index(drop=True)
-    return rows.assign(row=order + 1, unit=rows.get("group", np.arange(len(rows))))
+    numbers, rows = rows.index[order] + 1, rows.iloc[order].reset_index(drop=True)
+    return rows.assign(row=numbers, unit=rows.get("group", np.arange(len(rows))))
 
 
 def parts_by_group(groups: np.ndarray, seed: int) -> np.ndarray:

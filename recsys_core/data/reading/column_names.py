@@ -2,7 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
+
+from recsys_core.data.reading.limits import MAX_COLUMNS
+from recsys_core.errors import InputError
 
 _ID = "(id|ids|no|nr|num|number|code|key|idx|index|番号|コード|nummer)"
 _NAME = "(name|title|description|名|名称)"
@@ -62,6 +66,12 @@ PATTERNS = {
         "(order|purchase|sale|invoice|visit)(day|dt)|(ordered|purchased|sold|viewed)(at|on)|"
         "(bestell|kauf|rechnungs)datum|(受注|売上|販売|取引|利用|伝票|来店)(日|日付|年月日)|年月日",
     ),
+    "clock": (".*(timeofday|clock|hour|uhrzeit|heure|hora|時刻)|時間",),
+    "money": (
+        ".*(price|cost|amount|revenue|spend|sales|total|discount|fee|tax|margin|profit|paid|preis|"
+        "betrag|umsatz|rabatt|prix|montant|precio|importe|価格|単価|金額|値段|売上|价格|金额)s?"
+        "(usd|eur|gbp|jpy|net|gross|each|pct|percent)?",
+    ),
     "title": (f"{_ITEM}?(title|name|名)|タイトル|品名|titel|titre", f"{_ITEM}?description"),
     "item name": (
         f"{_ITEM}s?(label)?|({_ITEM}|display|full|short|original|primary|english)(name|title)|"
@@ -88,24 +98,51 @@ PATTERNS = {
 }
 
 
-@lru_cache(maxsize=1024)
+_WEAKEST_FIRST = [
+    (role, rank, re.compile(pattern))
+    for role, patterns in PATTERNS.items()
+    for rank, pattern in enumerate(patterns)
+][::-1]
+
+
+@lru_cache(maxsize=2 * MAX_COLUMNS)
 def plain(name: str) -> str:
     """Without case, spacing, punctuation, a note in brackets, or RecBole's `:type`."""
     name = unicodedata.normalize("NFKC", name).casefold()
     return re.sub(r":(token|float)(_seq)?$|\(.*\)|\[.*\]|[\W_]", "", name)
 
 
+@lru_cache(maxsize=2 * MAX_COLUMNS)
+def _ranks(name: str) -> dict[str, int]:
+    bare = plain(name)
+    return {role: rank for role, rank, pattern in _WEAKEST_FIRST if pattern.fullmatch(bare)}
+
+
 def closeness(name: str, role: str) -> int | None:
     """0 for the best kind of name for the role, higher for weaker ones, None for no match."""
-    matches = (re.fullmatch(pattern, plain(name)) for pattern in PATTERNS[role])
-    return next((rank for rank, match in enumerate(matches) if match), None)
+    return _ranks(name).get(role)
 
 
 def suits(name: str, *roles: str) -> bool:
-    return any(closeness(name, role) is not None for role in roles)
+    return not _ranks(name).keys().isdisjoint(roles)
 
 
 def best_named(names: list[str], role: str) -> list[str]:
     """The names that suit the role best: several if they suit it equally."""
     ranks = {name: rank for name in names if (rank := closeness(name, role)) is not None}
-    return [name for name, rank in ranks.items() if rank == min(ranks.values())]
+    best = min(ranks.values(), default=None)
+    return [name for name, rank in ranks.items() if rank == best]
+
+
+def column_called(names: Sequence[str], wanted: str) -> str | None:
+    """The column that the user means, whatever its letter case and spacing."""
+    if wanted in names:
+        return wanted
+    matches = [name for name in names if plain(name) == plain(wanted)]
+    return matches[0] if len(matches) == 1 and plain(wanted) else None
+
+
+def find_column(names: list[str], wanted: str, option: str) -> str:
+    if (found := column_called(names, wanted)) is None:
+        raise InputError(f"There is no column called {wanted!r}.", option, names)
+    return found

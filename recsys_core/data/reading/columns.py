@@ -70,6 +70,14 @@ def _distinct_in_dictionaries(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.S
     return codes, texts
 
 
+def places_in(many: pd.Index, few: pd.Index) -> np.ndarray:
+    """Where each of the few is among the many, or -1. Only the few are hashed."""
+    own = pc.index_in(pa.array(many, pa.string()), pa.array(few, pa.string())).fill_null(-1)
+    found = np.full(len(few) + 1, -1)
+    found[own] = np.arange(len(many))
+    return found[:-1]
+
+
 def describe_rows(table: pa.Table, positions: np.ndarray) -> list[str]:
     """The first few of these rows, as examples for the user."""
     shown = table.columns[:8]

@@ -24,6 +24,7 @@ from recsys_core.files import readable_size
 
 SAMPLE_LINES = 2000
 MOST_COLUMNS_PACKED = 100
+MOST_COLUMNS_SNIFFED = 500
 QUOTING = {"doubled": ('"', '"'), "backslash": ('"', "\\"), "none": ("", "")}
 END = "END-OF-THE-COPY"  # DuckDB drops in silence what follows a quotation mark left open
 CELLS_PER_BATCH = 4_000_000
@@ -65,7 +66,7 @@ def read_grid(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
             """FROM read_csv($path, auto_detect = false, header = false, delim = $separator,
                 quote = $quote, escape = $escape, columns = $columns, null_padding = true,
                 nullstr = chr(0), parallel = $parallel, max_line_size = $longest,
-                store_rejects = true)""",
+                store_rejects = true, hive_partitioning = false)""",
             params={
                 "path": str(copy),
                 "separator": separator,
@@ -110,6 +111,11 @@ def _detect_separator(database: duckdb.DuckDBPyConnection, lines: list[str], sam
         return "::"
     if not header and mostly(SPACED) and mostly(r".*\d"):
         return " "
+    # It is slow on thousands of columns, where a mark that each line has as often is sure enough.
+    for mark in ";\t,|":
+        counts = [line.count(mark) for line in body]
+        if counts.count(usual := mode(counts)) >= 0.9 * len(body) and usual > MOST_COLUMNS_SNIFFED:
+            return mark
     # With no header to go by, it takes a list such as Action|Comedy for columns.
     if not header and mostly(r"([^,;\t|]*[,;\t]){2}"):
         body = [line.replace("|", "_") for line in body]

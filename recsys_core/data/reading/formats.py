@@ -100,7 +100,8 @@ def _from_json(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
         query = """SELECT CASE json_type(COLUMNS(*))
                 WHEN 'ARRAY' THEN array_to_string(COLUMNS(*)::JSON ->> '$[*]', '|')
                 ELSE COLUMNS(*)::JSON ->> '$' END
-            FROM read_json(?, maximum_depth = 1, sample_size = -1, maximum_object_size = ?)"""
+            FROM read_json(?, maximum_depth = 1, sample_size = -1, maximum_object_size = ?,
+                hive_partitioning = false)"""
         try:
             table = database.sql(query, params=[str(copy), longest]).to_arrow_table()
         except duckdb.InvalidInputException as error:

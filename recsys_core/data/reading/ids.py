@@ -7,11 +7,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys_core.data.reading.columns import distinct
+from recsys_core.data.reading.columns import distinct, holds, is_text
 from recsys_core.errors import InputError
 
 MISSING = -1
 NO_ID = ("", "\\N", "#N/A", "#REF!", "#VALUE!", "#NAME?")  # what databases and spreadsheets leave
+ROUNDED = r"^-?\d[.,]\d+[eE]\+(1[1-9]|[2-9]\d)$"  # as a spreadsheet writes twelve digits or more
+MOST_ROUNDED_SHARE = 0.05
+BETWEEN_IDS = r"[ ,;|]+"
+LIST_OF_IDS = rf"""(['"]?[\w-]*\d[\w-]*['"]?{BETWEEN_IDS})+['"]?[\w-]*\d[\w-]*['"]?"""
+SAMPLE_ROWS = 1000
 
 
 def read_ids(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
@@ -19,27 +24,52 @@ def read_ids(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
     if pa.types.is_floating(column.type):
         column = _whole_if_possible(column)
     codes, texts = distinct(column)
+    if not texts.str.fullmatch(r"[0-9A-Za-z_-]*").all():  # most ids need no cleaning
+        texts = _cleaned(texts)
+    merged, ids = pd.factorize(texts.mask(texts.isin(NO_ID)))
+    return merged.astype(np.int32).take(codes), ids
+
+
+def _cleaned(texts: pd.Series) -> pd.Series:
     # Without the differences that nobody can see.
     texts = _normalized(texts, "NFC").str.replace("\u00a0", " ").str.replace("\u200b", "")
     texts = texts.str.strip().str.replace(r'^="(.*)"$', r"\1", regex=True)  # Excel's guard for 007
     # A spreadsheet or pandas turns 1 into 1.0. Beside a 1.5, the fraction is part of the id.
     if not texts.str.fullmatch(r"-?\d+[.,]\d*[1-9]\d*").any():
         texts = texts.str.replace(r"^(-?\d+)[.,]0{1,2}$", r"\1", regex=True)
-    merged, ids = pd.factorize(texts.mask(texts.isin(NO_ID)))
-    return merged.astype(np.int32).take(codes), ids
+    return texts
 
 
-def check_digits(column: pa.ChunkedArray, name: str) -> None:
-    """Past its precision a float stands for several ids, and nothing can tell them apart again."""
-    if not pa.types.is_floating(column.type):
-        return
-    exact_below = 2.0 ** (24 if pa.types.is_float32(column.type) else 53)
-    largest = pc.max(pc.abs(column.filter(pc.is_finite(column)))).as_py()
-    if largest is not None and largest >= exact_below:
+def check_digits(column: pa.ChunkedArray, name: str) -> np.ndarray:
+    """Which few ids have lost digits, so that each stands for several. Many are refused."""
+    if is_text(column):
+        lost = holds(column, lambda cells: pc.match_substring_regex(cells, ROUNDED))
+    elif pa.types.is_floating(column.type):
+        exact_below = 2.0 ** (24 if pa.types.is_float32(column.type) else 53)
+        sizes = np.abs(column.to_numpy())
+        lost = np.isfinite(sizes) & (sizes >= exact_below)
+    else:
+        return np.zeros(len(column), bool)
+    if lost.sum() > (MOST_ROUNDED_SHARE * len(column) if is_text(column) else 0):
         raise InputError(
-            f"The ids in {name!r} have lost digits: they are floating-point numbers as large as "
-            f"{largest:.0f}, so different ids may have become one. Read that column again from "
-            "its source, as text or whole numbers."
+            f"The ids in {name!r} have lost digits, as {column[int(lost.argmax())]} has, so "
+            "different ids may have become one. A workbook or a floating-point number keeps 15 "
+            "digits at most. Read that column again from its source, as text."
+        )
+    return lost
+
+
+def check_single_ids(column: pa.ChunkedArray, name: str) -> None:
+    """A cell that lists several ids would pass for one long id."""
+    texts = distinct(column.slice(0, SAMPLE_ROWS))[1].str.strip("[]")
+    lists = texts[texts.str.fullmatch(LIST_OF_IDS)]
+    are_showings = lists.str.fullmatch(r"(\S+-[01] )+\S+-[01]").sum() > len(texts) / 2
+    if are_showings or (len(lists) > len(texts) / 2 and lists.str.count(BETWEEN_IDS).nunique() > 2):
+        like = ", as in MIND's behaviors.tsv" if are_showings else ""
+        label = "showing, with the columns user, item and clicked" if are_showings else "item"
+        raise InputError(
+            f"The cells of {name!r} hold lists such as {lists.iloc[0][:40]!r}{like}. Write one row "
+            f"for each {label}."
         )
 
 

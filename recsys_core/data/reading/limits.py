@@ -22,6 +22,11 @@ def check_shape(name: str, rows: int, columns: int = 0) -> None:
         raise InputError(f"{name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}.")
 
 
+def check_features(count: int) -> None:
+    if count > MAX_FEATURES:
+        raise InputError(f"There are more than {MAX_FEATURES} features, which is the limit.")
+
+
 def check_line(name: str, characters: int) -> None:
     if characters > MAX_LINE_CHARACTERS:
         raise InputError(

@@ -7,16 +7,17 @@ from recsys_core.data.dataset import Notes
 from recsys_core.data.reading.column_names import suits
 from recsys_core.data.reading.columns import distinct, is_text, take
 from recsys_core.data.reading.headers import has_header
-from recsys_core.data.reading.numbers import read_numbers
-from recsys_core.data.reading.options import ReadOptions
+from recsys_core.data.reading.numbers import read_numbers, unrated_number
+from recsys_core.data.reading.options import NONE, ReadOptions
 from recsys_core.errors import InputError
-from recsys_core.phrases import listed
+from recsys_core.phrases import listed, with_and
 
 MIN_ITEMS = 3
 MOST_COLUMNS_OF_BARE_ROWS = 5
 MOST_COLUMNS_OF_NAMED_ROWS = 30
 MOST_RATING_LEVELS = 21
 SAMPLE_ROWS = 50
+FEWEST_ITEMS_TO_JUDGE = 10
 
 
 def layout_question(why: str) -> InputError:
@@ -96,7 +97,7 @@ def unpivot(table: pa.Table, options: ReadOptions, notes: Notes) -> pa.Table:
     label = _label_column(table)
     down, across, cells = pa.chunked_array([np.arange(len(table))]), table.column_names, table
     if not has_header(table):
-        across = [str(n) for n in range(table.num_columns)]
+        across = [str(int(name.split()[1]) - 1) for name in across]
     elif _names_each_row(table[label]) or suits(label, "user", "item"):
         down, across = table[label], _item_columns(table, label)
         cells = table.select(across)
@@ -111,10 +112,13 @@ def unpivot(table: pa.Table, options: ReadOptions, notes: Notes) -> pa.Table:
     )
     matrix = numbers.reshape(len(across), len(table)).T
     rated = ~np.isnan(matrix)
-    if rated.all() and (zeros := matrix == 0).any():
-        rated = ~zeros
-        notes.warn("The matrix has no blanks, so its zeros are read as not rated.")
-        notes.drop("zero in the matrix", zeros.sum(), [])
+    if options.ignored_columns is None:
+        _ask_about_edges(matrix, cells.column_names)
+    mark = unrated_number(options) or 0
+    if rated.all() and (unrated := matrix.astype(np.float32) == mark).any():
+        rated, word = ~unrated, f"{mark:g}" if mark else "zero"
+        notes.warn(f"The matrix has no blanks, so its {word}s are read as not rated.")
+        notes.drop(f"{word} in the matrix", unrated.sum(), [])
     if not rated.any():
         raise InputError("The matrix holds no ratings.")
     row, column = rated.nonzero()
@@ -125,3 +129,22 @@ def unpivot(table: pa.Table, options: ReadOptions, notes: Notes) -> pa.Table:
         notes.warn("The table is read as a matrix with users as rows and items as columns.")
     columns = [take(down, row), pa.array(across).take(column), matrix[rated]]
     return pa.table(columns, names=[*sides, "rating"])
+
+
+def _ask_about_edges(matrix: np.ndarray, names: list[str]) -> None:
+    """A count, a sum or an id beside the ratings is off their scale. Its ends may be marks."""
+    if len(names) < FEWEST_ITEMS_TO_JUDGE:
+        return
+    levels = np.unique(matrix[:, 1:-1][np.isfinite(matrix[:, 1:-1])])
+    edges = []
+    for n in (0, -1) if len(levels) > 1 else ():
+        own = matrix[np.isfinite(matrix[:, n]), n]
+        is_off = ((own < levels[1]) | (own > levels[-2])) & ~np.isin(own, levels)
+        edges += [names[n]] * bool(is_off.sum() > max(2, len(own) / 2))
+    if edges:
+        raise InputError(
+            f"The values in {with_and([*map(repr, edges)])} are off the scale of the matrix, as a "
+            "count's or an id's would be. Which column, if any, is no item?",
+            "ignored_columns",
+            [",".join(edges), NONE],
+        )

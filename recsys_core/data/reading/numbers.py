@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from recsys_core.data.dataset import Notes
 from recsys_core.data.reading.columns import distinct, is_text
+from recsys_core.data.reading.options import NONE, ReadOptions
 from recsys_core.errors import InputError
 
 BLANK_WORDS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "--", "?", "\\n")
@@ -21,15 +23,44 @@ SPELLINGS = {
 
 
 def read_numbers(
-    column: pa.ChunkedArray, name: str, decimal: str | None, kind: type = np.float64
+    column: pa.ChunkedArray,
+    name: str,
+    decimal: str | None,
+    kind: type = np.float64,
+    notes: Notes | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's number (NaN if none), and whether the row holds something that is no number."""
     if not is_text(column) and not pa.types.is_temporal(column.type):
         return _finite(column.cast(pa.float64(), safe=False).to_numpy(), kind)
     codes, texts = distinct(column)
-    numbers = _finite(parse_numbers(texts, name, decimal), kind)[0]
+    numbers = _finite(parse_numbers(texts, name, decimal, notes), kind)[0]
     blank = texts.str.lower().isin(BLANK_WORDS).to_numpy()
     return numbers.take(codes), (np.isnan(numbers) & ~blank).take(codes)
+
+
+def read_later_numbers(
+    column: pa.ChunkedArray, name: str, decimal: str | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """With the decimal mark of the training rows, unless the other one reads more of the cells."""
+    marks = sorted(SPELLINGS, key=lambda mark: mark != (decimal or "point"))
+    return min((read_numbers(column, name, mark) for mark in marks), key=lambda read: read[1].sum())
+
+
+def unrated_number(options: ReadOptions) -> np.float32 | None:
+    text = str(options.unrated or NONE).strip()
+    if text.lower() == NONE:
+        return None
+    mark = read_numbers(pa.chunked_array([[text]]), "unrated", options.decimal, np.float32)[0][0]
+    if np.isnan(mark):
+        raise InputError(
+            f"The mark for no rating must be a number, or none; got {text!r}.", "unrated"
+        )
+    return mark
+
+
+def yes_or_no(texts: pd.Series) -> pd.Series:
+    """The text 1 or 0 for each way to write yes or no. Other texts stay, in lower case."""
+    return texts.str.lower().str.replace(r"^\+|[.,]0+$", "", regex=True).replace(YES_NO)
 
 
 def _finite(numbers: np.ndarray, kind: type) -> tuple[np.ndarray, np.ndarray]:
@@ -39,7 +70,9 @@ def _finite(numbers: np.ndarray, kind: type) -> tuple[np.ndarray, np.ndarray]:
     return numbers, infinite
 
 
-def parse_numbers(texts: pd.Series, name: str, decimal: str | None) -> np.ndarray:
+def parse_numbers(
+    texts: pd.Series, name: str, decimal: str | None, notes: Notes | None = None
+) -> np.ndarray:
     if texts.str.fullmatch(r"(0|-?[1-9][0-9]{0,14})?").all():
         return np.asarray(pa.array(texts.mask(texts == "")).cast(pa.float64()))
     # Most columns are plain, and a fraction such as 4.5 shows that no point stands for thousands.
@@ -49,6 +82,8 @@ def parse_numbers(texts: pd.Series, name: str, decimal: str | None) -> np.ndarra
     texts = _without_units(texts.str.normalize("NFKC").str.lower())
     fits = {mark: texts.str.fullmatch(pattern) for mark, pattern in SPELLINGS.items()}
     mark = decimal or _decimal_mark(texts, fits, name)
+    if notes and mark == "comma":
+        notes.spelling["decimal"] = mark
     grouping, point = (",", ".") if mark == "point" else (".", ",")
     plain = texts.str.replace(grouping, "").str.replace(point, ".").where(fits[mark])
     return pd.to_numeric(plain, errors="coerce").to_numpy(float, copy=True)
@@ -82,7 +117,7 @@ def _decimal_mark(texts: pd.Series, fits: dict[str, pd.Series], name: str) -> st
         texts[fits["comma"] & ~fits["point"]],
     )
     if len(only_point) and len(only_comma):
-        protocol = f"has both {only_point.iloc[0]} and {only_comma.iloc[0]}"
+        doubt = f"has both {only_point.iloc[0]} and {only_comma.iloc[0]}"
     elif len(only_point) or len(only_comma):
         return "point" if len(only_point) else "comma"
     else:
@@ -90,7 +125,5 @@ def _decimal_mark(texts: pd.Series, fits: dict[str, pd.Series], name: str) -> st
         marked = numbers[numbers.str.contains("[.,]")]
         if marked.empty or (len(marked) == len(numbers) and marked.str.contains(r"\.").all()):
             return "point"
-        protocol = f"has {marked.iloc[0]}, which could be a fraction or thousands"
-    raise InputError(
-        f"The column {name!r} {protocol}. Which is the decimal mark?", "decimal", [*fits]
-    )
+        doubt = f"has {marked.iloc[0]}, which could be a fraction or thousands"
+    raise InputError(f"The column {name!r} {doubt}. Which is the decimal mark?", "decimal", [*fits])

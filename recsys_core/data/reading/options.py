@@ -45,7 +45,8 @@ class ReadOptions:
         "Category columns", "In a click table: columns of codes, even if written as numbers.",
         "names")
     ignored_columns: tuple[str, ...] | None = option(
-        "Ignored columns", "In a click table: columns that are not to be fields.", "names")
+        "Ignored columns", "Columns that are not to be read: as fields, features or items.",
+        "names")
     context_columns: tuple[str, ...] | None = option(
         "Context", "Columns that describe the moment of an interaction, such as the weather.",
         "names")
@@ -78,6 +79,9 @@ class ReadOptions:
     date_order: str | None = option(
         "Date order", "What 01/02/24 starts with.", "choice",
         choices=("day-first", "month-first", "year-first"))
+    zone_offsets: Mapping[str, float] | None = option(
+        "Zones", "How many hours ahead of UTC a zone's name is, such as CST=8.", "weights",
+        low=-14, high=14)
     min_user_interactions: int | None = count_option(
         "Minimum per user", "Drop users with fewer interactions than this.")
     min_item_interactions: int | None = count_option(
@@ -87,13 +91,11 @@ class ReadOptions:
     # fmt: on
 
 
-CLICK_OPTIONS = (
-    "label_column", "group_column", "numeric_columns", "category_columns", "ignored_columns"
-)
+CLICK_OPTIONS = ("label_column", "group_column", "numeric_columns", "category_columns")
 # Those that suit both a click table and interactions.
 SHARED_OPTIONS = (
     *("time_column", "encoding", "separator", "quoting", "header_row", "sheet", "layout"),
-    *("decimal", "date_order"),
+    *("decimal", "date_order", "zone_offsets", "ignored_columns"),
 )
 READ_SPECS: dict[str, Spec] = {part.name: part.metadata["spec"] for part in fields(ReadOptions)}
 

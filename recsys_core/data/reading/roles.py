@@ -1,19 +1,26 @@
 """Stage 3, roles: which column is the user, the item, the rating, the time, and so on."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pyarrow as pa
 
 from recsys_core.data.dataset import Notes
-from recsys_core.data.reading.column_names import best_named, closeness, plain, suits
+from recsys_core.data.reading.column_names import (
+    best_named,
+    closeness,
+    column_called,
+    find_column,
+    suits,
+)
 from recsys_core.data.reading.columns import distinct
 from recsys_core.data.reading.delimited import SEPARATORS
 from recsys_core.data.reading.event_kinds import column_named_as_kinds, column_of_known_kinds
 from recsys_core.data.reading.headers import has_header, index_column
+from recsys_core.data.reading.ids import check_single_ids
+from recsys_core.data.reading.limits import MAX_FEATURES
 from recsys_core.data.reading.numbers import read_numbers
 from recsys_core.data.reading.options import NONE, ReadOptions
 from recsys_core.data.reading.stand_in_ids import check_stand_ins
+from recsys_core.data.reading.time_columns import clock_beside, named_time
 from recsys_core.data.reading.times import looks_like_times
 from recsys_core.errors import InputError
 from recsys_core.phrases import listed
@@ -21,20 +28,6 @@ from recsys_core.phrases import listed
 ROLES = ("user", "item", "rating", "time", "event", "title")
 SAMPLE_ROWS = 5000
 RATING_QUESTION = "No column is named as a rating. Which column, if any, is the rating?"
-
-
-def column_called(names: Sequence[str], wanted: str) -> str | None:
-    """The column that the user means, whatever its letter case and spacing."""
-    if wanted in names:
-        return wanted
-    matches = [name for name in names if plain(name) == plain(wanted)]
-    return matches[0] if len(matches) == 1 and plain(wanted) else None
-
-
-def find_column(names: list[str], wanted: str, option: str) -> str:
-    if (found := column_called(names, wanted)) is None:
-        raise InputError(f"There is no column called {wanted!r}.", option, names)
-    return found
 
 
 def assign_roles(
@@ -58,26 +51,32 @@ def assign_roles(
         taken |= {*(options.context_columns or ())}
         return [name for name in names if name not in taken]
 
+    def spare() -> list[str]:
+        """Those whose contents are looked at: as many as could be used."""
+        return free()[:MAX_FEATURES]
+
     for role in ROLES:
         candidates = [] if role in (*settled, "event") else best_named(free(), role)
         weak = bool(candidates and closeness(candidates[0], role))
-        if role == "time" and (weak or len(candidates) > 1):
-            candidates = [name for name in candidates if looks_like_times(table[name], named=True)]
+        if role == "time" and candidates:
+            # Under the plainest of names, numbers that are no dates still give an order.
+            dated = named_time(table, free(), options, notes)
+            candidates = dated or ([] if weak or len(candidates) > 1 else candidates)
         if (
             role == "rating"
             and weak
             and not all(_star_like(_numbers(table[c])) for c in candidates)
         ):
             raise InputError(RATING_QUESTION, "rating_column", [*candidates, NONE])
-        if len(candidates) > 1 and role not in ("time", "title"):
+        if len(candidates) > 1 and role != "title":
             raise InputError(f"Which column is the {role}?", f"{role}_column", candidates)
         if candidates:
             roles[role] = candidates[0]
-        if len(candidates) > 1 and role == "time":
-            notes.warn(f"The time is read from {candidates[0]!r} alone, not {candidates[1]!r}.")
     for role in ("user", "item"):
         if role in roles:
             continue
+        if not has_header(table):
+            check_single_ids(table[names[-1]], names[-1])
         if has_header(table) or not free() or _holds_no_ids(table[free()[0]]):
             raise InputError(
                 f"No {role} column was found among {listed(names)}. "
@@ -92,26 +91,28 @@ def assign_roles(
             check_stand_ins(table, side, roles[side], free(), notes)
     if "time" not in settled | roles.keys():
         timed = [
-            name for name in free() if looks_like_times(table[name]) and not suits(name, "code")
+            name for name in spare() if looks_like_times(table[name]) and not suits(name, "code")
         ]
         if len(timed) == 1:
             roles["time"] = timed[0]
+    if "time" in roles:
+        roles |= clock_beside(table, roles["time"], free(), options)
     if "event" not in settled:
         # Beside ratings, such words may be context.
         is_rated = "rating" in roles and not suits(roles["rating"], "count", "quantity")
-        able = [name for name in free() if not is_rated or suits(name, "event")]
+        able = best_named(free(), "event") + ([] if is_rated else spare())
         roles |= {"event": name} if (name := column_of_known_kinds(table, able)) else {}
     if (
         "rating" not in settled | roles.keys()
         and "event" not in roles
         and not options.event_weights
     ):
-        roles |= _rating_by_contents(table, free(), notes)
+        roles |= _rating_by_contents(table, spare(), notes)
     if "event" not in settled | roles.keys() and ("rating" not in roles or options.event_weights):
         roles |= {"event": name} if (name := column_named_as_kinds(table, free())) else {}
     if options.event_weights and "event" not in roles:
         raise InputError("Which column holds the kinds of event?", "event_column", free())
-    roles = {role: roles[role] for role in ROLES if role in roles}
+    roles = {role: roles[role] for role in (*ROLES, "clock") if role in roles}
     if not has_header(table) and not {"user", "item"} <= settled:
         taken = ", ".join(f"{column} as the {role}" for role, column in roles.items())
         notes.warn(f"The table has no header, so it is read with {taken}.")
@@ -174,7 +175,7 @@ def _rating_by_contents(table: pa.Table, free: list[str], notes: Notes) -> dict[
                 f"{name!r} as a count, choose it as the rating column."
             )
             return {}
-    star_like = [name for name in numeric if _star_like(numeric[name]) and not suits(name, "code")]
+    star_like = [n for n in numeric if _star_like(numeric[n]) and not suits(n, "code", "money")]
     if has_header(table):
         candidates = [name for name in star_like if name != index_column(table)]
     elif len(free) == 1 and star_like:

@@ -48,7 +48,7 @@ def _usual_range(levels: np.ndarray, rows: np.ndarray) -> tuple[int, int]:
     low = int(np.searchsorted(rows.cumsum(), rare, side="right"))
     high = last - int(np.searchsorted(rows[::-1].cumsum(), rare, side="right"))
     # A code such as 999 need not be rare, if it stands alone above an unbroken scale.
-    if last > 1 and levels[-2] <= LARGE_SCALE < levels[-1] and rows[-1] < total / 2:
+    if last > 1 and levels[-2] <= LARGE_SCALE < levels[-1] and (last > 3 or rows[-1] < total / 2):
         is_unbroken = last == 2 or not _is_far(levels[-2], levels[0], levels[-3])
         high = min(high, last - 1) if is_unbroken else high
     return (low, high) if low <= high else (0, last)
@@ -72,8 +72,17 @@ def _is_scale(levels: np.ndarray, rows: np.ndarray) -> bool:
 
 
 def unrated_mark(levels: np.ndarray, rows: np.ndarray) -> float | None:
-    """The lowest value, if it is 0 or -1 and does not seem to belong to the scale above it."""
-    if len(levels) <= 3 or levels[-1] > LARGE_SCALE:
+    """A value at either end, such as 0, -1 or 99, that does not seem to belong to the scale."""
+    if len(levels) <= 3:
+        return None
+    for end in -1, 0:
+        rest = np.delete(levels, end)
+        is_common = rows[end] >= max(FEWEST_ROWS, RARE_SHARE * rows.sum())
+        if np.abs(rest - levels[end]).min() > np.ptp(rest) and (
+            is_common or rest[-1] <= SMALL_SCALE
+        ):
+            return float(levels[end])
+    if levels[-1] > LARGE_SCALE:
         return None
     if levels[0] == -1 and levels[-1] > 2:
         return -1 if levels[1] >= 0 else None

@@ -34,7 +34,7 @@ def open_sources(
         name, notes.credit = str(source), builtin.GROUPLENS_CREDIT
     elif source == "toy":
         name, files["source"], notes.credit = "toy", builtin.toy(), "Generated data, free of terms."
-    elif source in downloads.ARCHIVES:
+    elif is_download(source):
         name = str(source)
         files |= find_files(downloads.download(name), scratch, notes)
     else:
@@ -50,8 +50,13 @@ def lasting_name(source: Source) -> str | None:
     """How to name the source to `load` again; None for one that lives in memory."""
     if isinstance(source, InMemory):
         return None
-    is_name = isinstance(source, str) and source in builtin.BUILT_IN | downloads.ARCHIVES
+    is_name = is_download(source) or (isinstance(source, str) and source in builtin.BUILT_IN)
     return str(source) if is_name else str(existing_path(source))
+
+
+def is_download(source: object) -> bool:
+    """A file or folder that has such a name is the user's own copy."""
+    return isinstance(source, str) and source in downloads.ARCHIVES and not Path(source).exists()
 
 
 def existing_path(source: Any) -> Path:

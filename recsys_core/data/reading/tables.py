@@ -10,7 +10,7 @@ import pyarrow as pa
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading import movielens, user_lists
 from recsys_core.data.reading.click_layouts import CLICK_LAYOUTS, LIBFM, click_layout
-from recsys_core.data.reading.column_names import plain
+from recsys_core.data.reading.column_names import find_column, plain
 from recsys_core.data.reading.criteo import read_criteo
 from recsys_core.data.reading.delimited import QUOTING_ADVICE, has_joined_rows
 from recsys_core.data.reading.formats import is_delimited, read_table
@@ -50,18 +50,19 @@ def read_tables(files: dict[str, Path | InMemory], options: ReadOptions, notes: 
         notes.warn(f"Each line of {first.name} is read as a user, then their items in order.")
         options = replace(options, layout="lists")
     if options.layout in CLICK_LAYOUTS:
-        parts = _click_parts(given, options, notes)
+        parts, layout = _click_parts(given, options, notes), options.layout
     else:
-        parts = [_interactions(file, options, notes) for file in given]
+        read = [_interactions(file, options, notes) for file in given]
+        parts, layout = [table for table, _ in read], read[0][1]
     features = {
         side: _feature_table(side, files[f"{side}s"], options, notes)
         for side in ("user", "item")
         if f"{side}s" in files
     }
     if len(parts) == 1:
-        return Tables(parts[0], None, features, options.layout)
+        return Tables(parts[0], None, features, layout)
     part = np.repeat(np.arange(3, dtype=np.int8), [len(table) for table in parts])
-    return Tables(_stack(parts), part, features, options.layout)
+    return Tables(_stack(parts), part, features, layout)
 
 
 def _click_parts(
@@ -90,20 +91,32 @@ def _read(
     return read_table(source, options, notes, side)
 
 
-def _interactions(source: Path | InMemory, options: ReadOptions, notes: Notes) -> pa.Table:
+def _interactions(
+    source: Path | InMemory, options: ReadOptions, notes: Notes
+) -> tuple[pa.Table, str | None]:
+    """One in each row, and the layout that they had."""
     if isinstance(source, SparseMatrix):
-        return from_sparse(source, options, notes)
+        return from_sparse(source, options, notes), None
     if options.layout == "lists":
         if is_delimited(source):
-            return user_lists.read_lists(source, options, notes)
-        return user_lists.unstack(
-            read_table(source, replace(options, header_row=options.header_row or 0), notes)
-        )
+            return user_lists.read_lists(source, options, notes), "lists"
+        bare = replace(options, header_row=options.header_row or 0)
+        return user_lists.unstack(read_table(source, bare, notes)), "lists"
     table = _read(source, options, notes, None)
     saved_array = isinstance(source, Path) and source.suffix.lower() == ".npy"
     if saved_array or isinstance(source, np.ndarray):
         options = replace(options, layout=options.layout or "matrix")
-    return unpivot(table, options, notes) if is_matrix(table, options) else table
+    if is_matrix(table, options):
+        return unpivot(without_ignored(table, options), options, notes), "matrix"
+    return table, options.layout
+
+
+def without_ignored(table: pa.Table, options: ReadOptions) -> pa.Table:
+    names = table.column_names
+    ignored = {
+        find_column(names, name, "ignored_columns") for name in options.ignored_columns or ()
+    }
+    return table.select([name for name in names if name not in ignored])
 
 
 def _feature_table(

@@ -8,20 +8,24 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recsys_core.data.dataset import Notes
 from recsys_core.data.reading.columns import chunks_of, distinct, is_text
 from recsys_core.data.reading.japanese_dates import respell
 from recsys_core.data.reading.numbers import BLANK_WORDS, parse_numbers
+from recsys_core.data.reading.options import ReadOptions
+from recsys_core.data.reading.zones import from_local, split_zones
 from recsys_core.errors import InputError
 
 EPOCH = pd.Timestamp(0, tz="UTC")
 YEAR_LAST = r"^(\d{1,2})([-/. ])\s?(\d{1,2})[-/.,]\s?(\d{4}|\d{2})\b,?(.*)$"
 CLOCK = (
-    r"(?i)(?P<before>^|\D)(?P<hours>\d\d?):(?P<minutes>\d\d)(?::(?P<seconds>\d\d(?:\.\d+)?))?"
+    r"(?i)(?P<before>^|\D)(?P<hours>\d\d?):(?P<minutes>\d\d)(?::(?P<seconds>\d\d(?:[.,]\d+)?))?"
     r"\s*(?:(?P<half>[ap])\.?m\b\.?)?"
 )
 SPREADSHEET_EPOCH_DAYS = 25_569
 LIKELY_DAYS = (32_874, 54_789)  # 1990 to 2050, as a spreadsheet counts
-DIGITS_OF_A_DATE = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?"
+DIGITS_OF_A_DATE = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d\d){0,3}"
+WIDTHS_OF_A_DATE = (4, 6, 8, 10, 12, 14, 17)  # from a year, to a time with its milliseconds
 MOST_SECONDS = 1e11  # the year 5138, or 1973 in milliseconds
 NUMBER = r"-?(\d+|\d{1,3}([,. ']\d{3})+)([.,]\d+)?([eE]\+?\d+)?"
 LOOKS = (
@@ -34,7 +38,9 @@ LOOKS = (
 MAY_BE_A_TIME = r"^\d{9}|^[^\d-]|.[^\d.]|\..*\."
 
 
-def read_times(column: pa.ChunkedArray, name: str, date_order: str | None) -> np.ndarray:
+def read_times(
+    column: pa.ChunkedArray, name: str, options: ReadOptions, notes: Notes
+) -> np.ndarray:
     """NaN where a time is missing or unreadable."""
     if pa.types.is_temporal(column.type):
         return _seconds(pd.to_datetime(column.to_pandas(), utc=True, errors="coerce"))
@@ -49,7 +55,7 @@ def read_times(column: pa.ChunkedArray, name: str, date_order: str | None) -> np
             spelled.append(chunk)
             left[rows] = True
     if spelled:
-        times[left], numeric[left] = _spelled_times(pa.chunked_array(spelled), name, date_order)
+        times[left], numeric[left] = _spelled_times(pa.chunked_array(spelled), name, options, notes)
     if numeric.all():
         return _from_numbers(times)
     numbers = _from_numbers(times[numeric])
@@ -74,12 +80,13 @@ def _plain_times(chunk: pa.Array) -> tuple[np.ndarray, bool] | None:
 
 
 def _spelled_times(
-    column: pa.ChunkedArray, name: str, date_order: str | None
+    column: pa.ChunkedArray, name: str, options: ReadOptions, notes: Notes
 ) -> tuple[np.ndarray, np.ndarray]:
     codes, texts = distinct(column)
     texts = respell(texts.str.normalize("NFKC").str.strip("'"))
     numeric = texts.str.fullmatch(NUMBER).to_numpy()
-    times = _from_text(texts.mask(numeric | texts.str.lower().isin(BLANK_WORDS)), name, date_order)
+    worded = texts.mask(numeric | texts.str.lower().isin(BLANK_WORDS))
+    times = _from_text(worded, name, options, notes)
     times[numeric] = parse_numbers(texts[numeric], name, None)
     return times[codes], numeric[codes]
 
@@ -116,11 +123,9 @@ def _from_numbers(numbers: np.ndarray) -> np.ndarray:
     sample = pd.Series(numbers[:: len(numbers) // 1000 + 1]).dropna()
     if sample.between(*LIKELY_DAYS).mean() > 0.9:
         numbers[(numbers < SPREADSHEET_EPOCH_DAYS) | (numbers >= 80_000)] = np.nan
+    if np.isfinite(_from_digits(sample.to_numpy())).sum() > 0.9 * len(sample):
+        return _from_digits(numbers)
     low, high = np.nanmin(numbers), np.nanmax(numbers)
-    for form, scale in ("%Y", 1), ("%Y%m%d", 1e4), ("%Y%m%d%H%M%S", 1e10):
-        if low >= 1900 * scale and high < 2200 * scale:
-            digits = pd.Series(numbers).round().astype("Int64").astype(str)
-            return _seconds(pd.to_datetime(digits, format=form, utc=True, errors="coerce"))
     if low >= SPREADSHEET_EPOCH_DAYS and high < 80_000:
         return ((numbers - SPREADSHEET_EPOCH_DAYS) * 86_400).round()
     if high >= MOST_SECONDS or low <= -MOST_SECONDS / 2:
@@ -130,38 +135,58 @@ def _from_numbers(numbers: np.ndarray) -> np.ndarray:
     return numbers
 
 
-def _from_text(texts: pd.Series, name: str, date_order: str | None) -> np.ndarray:
+def _from_digits(numbers: np.ndarray) -> np.ndarray:
+    """Such as 2024021802, for two o'clock on 18 February. NaN for any other number."""
+    width = np.floor(np.log10(numbers.clip(1))) + 1
+    padded = numbers * 10 ** (14 - width) + 1e8 * (width < 6) + 1e6 * (width < 8)
+    fits = np.isin(width, WIDTHS_OF_A_DATE) & (padded >= 1900e10) & (padded < 2200e10)
+    day, clock = np.divmod(np.where(fits & (numbers % 1 == 0), padded, 0), 1e6)
+    codes, days = pd.factorize(day.astype(np.int64))
+    days = pd.to_datetime(pd.Series(days).astype(str), format="%Y%m%d", utc=True, errors="coerce")
+    return _seconds(days)[codes] + _on_the_clock(clock // 1e4, clock // 100 % 100, clock % 100)
+
+
+def _from_text(texts: pd.Series, name: str, options: ReadOptions, notes: Notes) -> np.ndarray:
     """Days are few and slow to parse, and clocks many and simple, so each is read apart."""
     cells = pa.table({"text": texts.fillna("")})[0]
     codes, days = distinct(
         pc.replace_substring_regex(cells, CLOCK, r"\1 00:00 ", max_replacements=1)
     )
     days = days.str.replace(r"[T:, ]* 00:00 *", " 00:00 ", regex=True)
-    return _from_days(days, name, date_order)[codes] + _from_clocks(cells)
+    days, ahead, places = split_zones(days, name, options.zone_offsets or {})
+    times = (_from_days(days, name, options.date_order, notes) - ahead)[codes] + _from_clocks(cells)
+    for place in places.unique():
+        there = np.isin(codes, places.index[places == place])
+        times[there] = from_local(times[there], place)
+    return times
 
 
 def _from_clocks(cells: pa.ChunkedArray) -> np.ndarray:
-    """Seconds since midnight."""
+    """Seconds since midnight, and 0 where there is no clock."""
     found = pc.extract_regex(cells, CLOCK)
 
     def number(part: str) -> np.ndarray:
-        digits = pc.struct_field(found, part).fill_null("")
+        digits = pc.replace_substring(pc.struct_field(found, part).fill_null(""), ",", ".")
         return pc.utf8_lpad(digits, 1, "0").cast(pa.float64()).to_numpy()
 
     hours, minutes, seconds = map(number, ("hours", "minutes", "seconds"))
     half = pc.utf8_lower(pc.struct_field(found, "half").fill_null(""))
     morning, afternoon = (pc.equal(half, letter).to_numpy() for letter in "ap")
-    on_the_clock = (hours <= 24) & (minutes < 60) & (seconds < 61)
-    hours = np.where(morning | afternoon, hours % 12 + 12 * afternoon, hours)
-    return np.where(on_the_clock, 3600 * hours + 60 * minutes + seconds, np.nan)
+    on_twelve = hours % 12 + 12 * afternoon
+    return _on_the_clock(np.where(morning | afternoon, on_twelve, hours), minutes, seconds)
 
 
-def _from_days(texts: pd.Series, name: str, date_order: str | None) -> np.ndarray:
+def _on_the_clock(hours: np.ndarray, minutes: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    is_possible = (hours <= 24) & (minutes < 60) & (seconds < 61)
+    return np.where(is_possible, 3600 * hours + 60 * minutes + seconds, np.nan)
+
+
+def _from_days(texts: pd.Series, name: str, date_order: str | None, notes: Notes) -> np.ndarray:
     texts = texts.str.replace(r"^(\d{4})[/.](\d{1,2})[/.](\d{1,2})", r"\1-\2-\3", regex=True)
     parts = texts[texts.str.match(YEAR_LAST)].str.extract(YEAR_LAST)
     if len(parts):
         first, second, year, clock = (parts[n] for n in (0, 2, 3, 4))
-        order = date_order or _date_order(parts, name, texts)
+        order = notes.spelling["date_order"] = date_order or _date_order(parts, name, texts)
         day, month = (first, second) if order == "day-first" else (second, first)
         if order == "year-first":
             year, month, day = first.str.zfill(2), second, year

@@ -8,16 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_core.data.dataset import Notes
-from recsys_core.data.quality_checks import check_ids, check_ratings
+from recsys_core.data.quality_checks import check_ids
 from recsys_core.data.reading.column_names import closeness, suits
 from recsys_core.data.reading.columns import describe_rows
 from recsys_core.data.reading.event_kinds import read_kinds
-from recsys_core.data.reading.ids import MISSING, check_digits, read_ids
-from recsys_core.data.reading.numbers import read_numbers
+from recsys_core.data.reading.ids import MISSING, check_digits, check_single_ids, read_ids
+from recsys_core.data.reading.numbers import read_numbers, unrated_number
 from recsys_core.data.reading.options import NONE, ReadOptions
 from recsys_core.data.reading.scales import LARGE_SCALE, has_long_tail, off_the_scale, unrated_mark
 from recsys_core.data.reading.tables import Tables
-from recsys_core.data.reading.times import read_times
+from recsys_core.data.reading.time_columns import check_times, times_of
 from recsys_core.errors import InputError
 
 MAX_UNREADABLE_SHARE = 0.2
@@ -52,9 +52,10 @@ def read_values(tables: Tables, roles: dict[str, str], options: ReadOptions, not
     rows = Rows(table, roles, notes)
     with ThreadPoolExecutor(1) as aside:  # times take as long as the other columns together
         if timed := roles.get("time"):
-            times = aside.submit(read_times, table[timed], timed, options.date_order)
+            times = aside.submit(times_of, table, dict(roles), options, notes)
+        check_single_ids(table[roles["item"]], roles["item"])
         for side in SIDES:
-            check_digits(table[roles[side]], roles[side])
+            rows.drop(f"{side} id has lost digits", check_digits(table[roles[side]], roles[side]))
             rows.columns[side], rows.ids[side] = read_ids(table[roles[side]])
             rows.drop(f"no {side}", rows.columns[side] == MISSING)
             check_ids(side, rows.ids[side], notes)
@@ -62,7 +63,9 @@ def read_values(tables: Tables, roles: dict[str, str], options: ReadOptions, not
             _read_ratings(rows, roles["rating"], options, tables.part)
         elif options.unrated not in (None, NONE):
             raise InputError(
-                "unrated needs a column of ratings.", "rating_column", table.column_names
+                "A mark for no rating needs a column of ratings.",
+                "rating_column",
+                table.column_names,
             )
         if rows.value_kind in ("none", "counts") or options.returns:
             _drop_returns(rows, options)
@@ -79,7 +82,9 @@ def read_values(tables: Tables, roles: dict[str, str], options: ReadOptions, not
 
 
 def _read_ratings(rows: Rows, name: str, options: ReadOptions, part: np.ndarray | None) -> None:
-    ratings, unreadable = read_numbers(rows.table[name], name, options.decimal, np.float32)
+    ratings, unreadable = read_numbers(
+        rows.table[name], name, options.decimal, np.float32, rows.notes
+    )
     unreadable |= (ratings > MAX_RATING) | (ratings < -MAX_RATING)
     if unreadable.mean() > MAX_UNREADABLE_SHARE:
         example = str(rows.table[name][int(unreadable.argmax())].as_py())[:40]
@@ -107,16 +112,16 @@ def _read_ratings(rows: Rows, name: str, options: ReadOptions, part: np.ndarray 
         rows.drop("negative count", ratings < 0)
     if rows.value_kind == "stars" and options.unrated is None:
         _ask_about_unrated(name, levels, counts)
-        check_ratings(name, levels, rows.notes)
     if len(levels) == 1 and rows.value_kind != "counts":  # repeats may yet add up
         rows.value_kind = "none"
 
 
 def _ask_about_unrated(name: str, levels: np.ndarray, counts: np.ndarray) -> None:
     if (mark := unrated_mark(levels, counts)) is not None:
+        rest, rows = levels[levels != mark], counts[levels == mark].sum()
         raise InputError(
-            f"{counts[0] / counts.sum():.0%} of {name!r} is {mark:g}, and the rest runs from "
-            f"{levels[1]:g} to {levels[-1]:g}. Does {mark:g} stand for no rating, or does none?",
+            f"{name!r} is {mark:g} in {rows:,} of {counts.sum():,} rows, and the rest runs from "
+            f"{rest[0]:g} to {rest[-1]:g}. Does {mark:g} stand for no rating, or does none?",
             "unrated",
             [f"{mark:g}", NONE],
         )
@@ -124,19 +129,17 @@ def _ask_about_unrated(name: str, levels: np.ndarray, counts: np.ndarray) -> Non
 
 def _without_unrated(rows: Rows, name: str, options: ReadOptions) -> np.ndarray:
     """The ratings, with NaN for the mark. Its rows stay, as the user did have those items."""
-    ratings, text = rows.columns["rating"], str(options.unrated).strip()
-    if text.lower() == NONE:
+    ratings, mark = rows.columns["rating"], unrated_number(options)
+    if mark is None:
         return ratings
-    mark = read_numbers(pa.chunked_array([[text]]), "unrated", options.decimal, np.float32)[0][0]
-    if np.isnan(mark):
-        raise InputError(f"unrated must be a number, or none; got {text!r}.", "unrated")
     count = np.count_nonzero(rows.kept & (ratings == mark))
     if count == rows.kept.sum():
         raise InputError(f"Every row of {name!r} is {mark:g}.", "rating_column", [NONE])
-    rows.notes.warn(
-        f"{count:,} rows have {mark:g} in {name!r}, which stands for no rating. They count for "
-        "ranking, and are left out of the rating and like tasks."
-    )
+    if count:
+        rows.notes.warn(
+            f"{count:,} rows have {mark:g} in {name!r}, which stands for no rating. They count for "
+            "ranking, and are left out of the rating and like tasks."
+        )
     return np.where(ratings == mark, np.nan, ratings)
 
 
@@ -205,17 +208,12 @@ def _guess_kind(name: str, levels: np.ndarray, counts: np.ndarray, notes: Notes)
 
 
 def _keep_times(rows: Rows, name: str, times: np.ndarray) -> None:
-    unknown = np.isnan(times) & rows.kept
-    if unknown.sum() == rows.kept.sum():
+    if (np.isnan(times) | ~rows.kept).all():
         del rows.roles["time"]
+        rows.roles.pop("clock", None)
         rows.notes.warn(
             f"The column {name!r} holds no readable dates, so it is not used as the time."
         )
         return
-    if unknown.any():
-        example = describe_rows(rows.table, unknown.nonzero()[0])[0]
-        rows.notes.warn(
-            f"{unknown.sum():,} rows have no readable time ({example}). They are kept, and "
-            "count as the earliest."
-        )
+    check_times(times, rows.table, rows.kept, rows.notes)
     rows.columns["time"] = times

@@ -66,6 +66,8 @@ def _sides_named(rows: list[list[Any]]) -> set[str]:
 def _cell_text(cell: Any) -> str:
     if not isinstance(cell, float):
         return str(cell)
+    if abs(cell) >= 1e15:  # a workbook keeps 15 digits, so the rest must not pass for an id's
+        return f"{cell:.15E}"
     # A number's text must not look like thousands, as 1.234 would.
     text = str(int(cell)) if cell.is_integer() else repr(cell)
     return text + "0" if text[-4:-3] == "." and "e" not in text else text

@@ -14,9 +14,11 @@ from recsys_core.data.feature_tables import join_role
 from recsys_core.data.loading import load
 from recsys_core.data.reading.options import CLICK_OPTIONS, NONE, READ_SPECS, SHARED_OPTIONS
 from recsys_core.data.reading.roles import ROLES
+from recsys_core.data.reading.sources import is_download
 from recsys_core.errors import ArenaError, InputError
 from recsys_core.phrases import listed
 from recsys_core.server import demo
+from recsys_core.settings import with_labels
 from recsys_core.ui.components import plain, show_errors, show_text
 from recsys_core.ui.data.overview import counts, reading_notes
 from recsys_core.ui.data.pending_import import KIND_OPTIONS, SOLE_ROLES, PendingImport, Reading
@@ -128,8 +130,8 @@ def _ready_made(session: Session) -> None:
     left, right = st.columns(2, gap="large")
     name = left.selectbox("MovieLens, from GroupLens", list(downloads.ARCHIVES))
     if left.button("Download", icon=":material/download:"):
-        downloads.download(name, left.progress(0.0).progress)
-        _use(session, name)
+        archive = downloads.download(name, left.progress(0.0).progress)
+        _use(session, name if is_download(name) else str(archive))
     with left:
         show_text(GROUPLENS_CREDIT)
     rows = right.number_input(
@@ -180,7 +182,8 @@ def _review(session: Session, pending: PendingImport) -> None:
     )
     with st.expander(about), st.grid(PICKERS_ACROSS):
         offered = SHARED_OPTIONS if pending.is_table else READ_SPECS
-        for name in (name for name in offered if name not in OWN_WIDGETS):
+        drawn = (*OWN_WIDGETS, *KIND_OPTIONS) if pending.is_table else OWN_WIDGETS
+        for name in (name for name in offered if name not in drawn):
             _option(pending, reading.columns, name)
     if isinstance(outcome, Dataset):
         counts(outcome.summary)
@@ -194,10 +197,11 @@ def _review(session: Session, pending: PendingImport) -> None:
 
 
 def _question(pending: PendingImport, error: InputError) -> None:
+    reason = with_labels(error.reason, READ_SPECS)
     if error.option not in READ_SPECS:
-        show_text(error.reason, "error")
+        show_text(reason, "error")
     elif error.choices:
-        show_text(error.reason, "warning")
+        show_text(reason, "warning")
         look: dict[str, Any] = {
             "options": error.choices,
             "index": None,
@@ -206,7 +210,7 @@ def _question(pending: PendingImport, error: InputError) -> None:
         }
         _bound(pending, error.option, st.selectbox, None, "answer", label="Your answer", **look)
     else:
-        show_text(error.advice(f"“{READ_SPECS[error.option].label}” in the options below"), "error")
+        show_text(f"{reason} Set “{READ_SPECS[error.option].label}” in the options below.", "error")
 
 
 def _headings(reading: Reading) -> dict[str, str]:
@@ -281,9 +285,10 @@ def _column_picker(pending: PendingImport, name: str, choices: list[str], shown:
 def _option(pending: PendingImport, columns: list[str], name: str) -> None:
     spec, shown = READ_SPECS[name], pending.options.get(name)
     if spec.kind == "names":
-        chosen = [column for column in shown or () if column in columns]
+        chosen = list(shown or ())
+        offered = [*dict.fromkeys([*chosen, *columns])]  # a matrix's own columns are not on show
         empty = "Auto" if name in KIND_OPTIONS else "None"
-        _bound(pending, name, st.multiselect, chosen, options=columns, placeholder=empty)
+        _bound(pending, name, st.multiselect, chosen, options=offered, placeholder=empty)
     elif spec.kind == "choice":
         _bound(
             pending, name, st.selectbox, shown, options=spec.choices, index=None, placeholder="Auto"
@@ -307,6 +312,8 @@ def _bound(
         value, role = st.session_state[key], ROLE_OPTIONS.get(name)
         if role in SOLE_ROLES and value not in (None, NONE):
             pending.choose_column(role, value)
+        elif spec.kind == "names" and isinstance(value, str):  # the answer to a question
+            pending.override({name: spec.parse(name, value)})
         else:
             pending.override({name: None if value in ("", []) else value})
 

@@ -49,9 +49,8 @@ def _given_up(held: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, 
         return dict.fromkeys(CLICK_OPTIONS)
     moved = {column for name in KIND_OPTIONS for column in changes.get(name) or ()}
     moved.add(changes.get("group_column"))
-    return {
-        name: [c for c in held.get(name, ()) if c not in moved] or None for name in KIND_OPTIONS
-    }
+    losing = (name for name in KIND_OPTIONS if moved.intersection(held.get(name, ())))
+    return {name: [c for c in held[name] if c not in moved] or None for name in losing}
 
 
 class PendingImport:

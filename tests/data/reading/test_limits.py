@@ -45,7 +45,7 @@ def test_a_huge_json_record_is_refused_with_the_limit(save):
 def test_too_many_features_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "MAX_FEATURES", 1)
     users = ROWS[["user"]].drop_duplicates().eval("a = user % 2").eval("b = user % 3")
-    assert "2 features; the limit is 1" in str(refusal(ROWS, users=users))
+    assert "more than 1 features, which is the limit" in str(refusal(ROWS, users=users))
 
 
 def test_an_endless_line_is_refused_early_unless_it_is_json(save, monkeypatch):

@@ -93,3 +93,20 @@ def test_a_sparse_matrix_that_cannot_be_used_is_refused():
     assert "must hold numbers" in str(refusal(sparse.eye_array(3, dtype=complex)))
     assert "named columns" in str(refusal(ROWS, items=sparse.eye_array(3)))
     assert refusal(sparse.eye_array(3), layout="rows").choices == ["matrix"]
+
+
+@pytest.mark.parametrize(("mark", "share"), [(99, 0.4), (99, 0.8), (-99, 0.4)])
+def test_a_count_and_a_mark_in_a_matrix_are_each_asked_about(save, mark, share):
+    random = np.random.default_rng(0)
+    jokes = random.uniform(-10, 10, (40, 100)).round()
+    jokes[random.random(jokes.shape) < share] = mark
+    path = save(csv(pd.DataFrame(np.c_[(jokes != mark).sum(1), jokes]), header=False))
+    options = {"layout": "matrix"}
+    for option, answer in ("ignored_columns", "column 1"), ("unrated", str(mark)):
+        error = refusal(path, **options)
+        assert (error.option, error.choices) == (option, [answer, "none"])
+        options[option] = answer
+    data = load(path, **options)
+    assert sorted(data.coded["rating"]) == sorted(jokes[jokes != mark])
+    kept = load(path, **options | {"ignored_columns": "none", "value_kind": "counts"})
+    assert "0" in kept.catalogue.item_ids and "0" not in data.catalogue.item_ids

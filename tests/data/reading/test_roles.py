@@ -1,6 +1,9 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 from recsys_core.data.loading import load
+from recsys_core.data.reading import limits, roles
 from recsys_core.data.reading.options import READ_SPECS
 from tests.data.samples import (
     MANUAL,
@@ -117,3 +120,34 @@ def test_a_user_column_that_was_chosen_or_is_mostly_filled_is_kept():
 def test_a_user_numbered_zero_is_somebody():
     data = load(ROWS.assign(user=ROWS["user"] - 1, session_id=ROWS.index // 2))
     assert data.summary.users == 10 and "names no user" not in warnings_of(data)
+
+
+@pytest.mark.parametrize("name", ["price", "Unit Price (€)", "amount", "total_usd", "単価"])
+def test_money_is_no_rating(name):
+    data = load(ratings().rename(columns={"rating": name}))
+    assert data.summary.value_kind == "none" and data.summary.is_log
+
+
+def test_an_item_with_no_user_is_a_field_of_a_click_table():
+    rows = ratings()
+    clicks = pd.DataFrame({"app_id": rows["item"], "click": rows["user"] % 2})
+    assert load(clicks).summary.is_table
+    error = refusal(clicks.assign(session_id=rows["user"]))
+    assert (error.option, error.choices) == ("label_column", ["click", "none"])
+
+
+def test_an_ignored_column_takes_no_role():
+    data = load(ratings(), ignored_columns="rating")
+    assert data.summary.notes.columns == {"user": "user", "item": "item", "time": "timestamp"}
+
+
+@pytest.mark.slow
+def test_only_as_many_columns_are_examined_as_could_be_used(save, monkeypatch):
+    examined, looks = [], roles.looks_like_times
+    monkeypatch.setattr(roles, "looks_like_times", lambda cells: examined.append(1) or looks(cells))
+    rows = ratings().drop(columns="timestamp")
+    more = pd.DataFrame(np.random.default_rng(0).integers(9, size=(len(rows), 2000))).add_prefix(
+        "x"
+    )
+    data = load(save(csv(rows.join(more))))
+    assert len(examined) == limits.MAX_FEATURES and "and 1,988 more" in warnings_of(data)

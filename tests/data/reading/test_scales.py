@@ -87,3 +87,9 @@ def test_one_large_count_is_no_stray():
     assert load(rated(counts)).summary.value_kind == "counts"
     few = rated([800, *np.arange(SIZE - 1) % 5], "quantity")
     assert load(few, rating_column="quantity").summary.rows == SIZE
+
+
+@pytest.mark.parametrize("mark", [10, 99, -9])
+def test_a_value_apart_from_the_stars_is_asked_about(mark):
+    error = refusal(ratings().assign(rating=[1, 2, 3, 4, 5, mark] * 10))
+    assert (error.option, error.choices) == ("unrated", [str(mark), "none"])

@@ -1,15 +1,26 @@
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
+from recsys_core.data.dataset import Notes
 from recsys_core.data.loading import load
+from recsys_core.data.reading.options import ReadOptions, parse_read_options
 from recsys_core.data.reading.times import read_times
 from recsys_core.errors import InputError
 from tests.data.samples import column, csv, moments, ratings
 
 NOON = pd.Timestamp("2024-02-19 12:00").timestamp()
 MIDNIGHT = NOON - 43_200
+
+
+def times(cells, date_order=None, **options):
+    return read_times(cells, "x", ReadOptions(date_order=date_order, **options), Notes())
 
 
 SPELLINGS_OF_NOON = [
@@ -19,47 +30,53 @@ SPELLINGS_OF_NOON = [
     *("19.02.2024 12:00", "19/02/24 12:00", "2/19/2024 12:00 PM", "2024年2月19日 12:00"),
     *("2/19/2024 11:00:00 p.m. +11:00", "2024-02-19T12:00:00.000000000", "19/Feb/2024:12:00:00"),
     *("Feb 19, 2024 12:00", "19-Feb-2024 12:00", "Mon Feb 19 12:00:00 +0000 2024"),
+    *("2024021912", "202402191200", "20240219120000000", "20240219T120000Z"),
+    *("2024/02/19 09:00:00 PM GMT+9", "2024-02-19 06:30 UTC-5:30", "2024-02-19 21:00 jst"),
+    *("Mon Feb 19 07:00:00 EST 2024", "2024-02-19 21:00:00 +0900 JST", "2024-02-19 12:00 Mon"),
+    *("Mon Feb 19 2024 21:00:00 GMT+0900 (Japan Standard Time)", "Feb 19 2024 9 PM GMT+9"),
+    *("2024-02-19 21:00 Asia/Tokyo", "2024-02-19T13:00+01:00[Europe/Paris]"),
+    *("2024-02-19 21:00 (JST)", "2024-02-19 21:00 Etc/GMT-9", "2024-02-19 12:00:00,000"),
 ]
 
 
 @pytest.mark.parametrize("text", SPELLINGS_OF_NOON)
 def test_times_as_people_spell_them(text):
-    np.testing.assert_array_equal(read_times(column(text, ""), "x", None), [NOON, np.nan])
+    np.testing.assert_array_equal(times(column(text, "")), [NOON, np.nan])
 
 
 def test_twelve_hour_clocks():
     cells = [
         f"2/19/2024 {clock}" for clock in ("12:30 AM", "1:00:01am", "12:30 PM", "1:00 pm", "1:75")
     ]
-    seconds = read_times(column(*cells), "x", None) - MIDNIGHT
+    seconds = times(column(*cells)) - MIDNIGHT
     np.testing.assert_array_equal(seconds, [1800, 3601, 45_000, 46_800, np.nan])
 
 
 def test_spellings_can_be_mixed():
     cells = ["2024-02-19", "19/02/2024", "19 February 2024", "45341", "02 19, 2024", "soon"]
-    np.testing.assert_array_equal(read_times(column(*cells[:4]), "x", None), [MIDNIGHT] * 4)
-    np.testing.assert_array_equal(read_times(column(*cells[4:]), "x", None), [MIDNIGHT, np.nan])
+    np.testing.assert_array_equal(times(column(*cells[:4])), [MIDNIGHT] * 4)
+    np.testing.assert_array_equal(times(column(*cells[4:])), [MIDNIGHT, np.nan])
     chunks = pa.chunked_array([[f"{NOON:.0f}"], [f"{NOON:.0f}000"], ["2024-02-19 12:00:00"]])
-    assert read_times(chunks, "x", None).tolist() == [NOON] * 3
+    assert times(chunks).tolist() == [NOON] * 3
 
 
 @pytest.mark.parametrize("cells", [["01/02/2024", "03/04/2024"], ["13/02/2024", "02/13/2024"]])
 def test_an_unclear_date_order_is_a_question(cells):
     with pytest.raises(InputError) as caught:
-        read_times(column(*cells), "x", None)
+        times(column(*cells))
     assert caught.value.choices == ["day-first", "month-first"]
 
 
 def test_a_short_year_may_come_first():
     cells = column("24-02-19", "24-02-20")
     with pytest.raises(InputError, match="year-first"):
-        read_times(cells, "x", None)
-    assert read_times(cells, "x", "year-first")[0] == MIDNIGHT
+        times(cells)
+    assert times(cells, "year-first")[0] == MIDNIGHT
 
 
 def test_the_date_order_can_be_given_and_an_impossible_date_is_no_date():
-    times = read_times(column("01/02/2024", "02/13/2024", "31/02/2024"), "x", "day-first")
-    np.testing.assert_array_equal(times, [pd.Timestamp("2024-02-01").timestamp(), np.nan, np.nan])
+    read = times(column("01/02/2024", "02/13/2024", "31/02/2024"), "day-first")
+    np.testing.assert_array_equal(read, [pd.Timestamp("2024-02-01").timestamp(), np.nan, np.nan])
 
 
 JAPANESE = {
@@ -106,5 +123,93 @@ def test_such_numbers_under_other_names_are_no_time(save, name):
 
 
 def test_a_stray_zero_among_day_numbers_is_no_date():
-    times = read_times(column(*["45341"] * 20, "0"), "x", None)
-    np.testing.assert_array_equal(times, [MIDNIGHT] * 20 + [np.nan])
+    read = times(column(*["45341"] * 20, "0"))
+    np.testing.assert_array_equal(read, [MIDNIGHT] * 20 + [np.nan])
+
+
+def test_a_stray_zero_among_dates_in_digits_is_no_date():
+    read = times(column(*["20240219"] * 20, "0", "99991231"))
+    np.testing.assert_array_equal(read, [MIDNIGHT] * 20 + [np.nan] * 2)
+
+
+def test_seconds_that_could_pass_for_digits_stay_seconds():
+    seconds = 2_024_021_802 + 3600 * np.arange(500)
+    assert times(column(*map(str, seconds))).tolist() == seconds.tolist()
+
+
+def test_a_name_of_several_zones_is_a_question_until_each_is_settled():
+    cells = column("2024-02-19 20:00 CST", "2024-02-19 17:30 IST")
+    with pytest.raises(InputError, match="CST") as first:
+        times(cells)
+    assert first.value.option == "zone_offsets" and {"CST=-6", "CST=8"} <= {*first.value.choices}
+    with pytest.raises(InputError, match="IST") as second:
+        times(cells, zone_offsets={"CST": 8})
+    assert "CST=8;IST=5.5" in second.value.choices
+    options = parse_read_options({"zone_offsets": "CST=8;IST=5.5"})
+    assert read_times(cells, "x", options, Notes()).tolist() == [NOON] * 2
+
+
+def test_a_summer_name_tells_which_zone_the_winter_name_is():
+    assert times(column("2024-02-19 04:00 PST", "2024-07-01 00:00 PDT"))[0] == NOON
+
+
+def test_an_unknown_zone_is_asked_for():
+    cells = column("19.02.2024 13:00 MEZ")
+    with pytest.raises(InputError, match="no zone that we know"):
+        times(cells)
+    assert times(cells, zone_offsets={"mez": 1})[0] == NOON
+
+
+CLOCKS = ["%H:%M:%S", "%I:%M:%S %p", "%H時%M分%S秒"]
+DAYS = {
+    **dict.fromkeys(["%Y-%m-%d ", "%Y-%m-%dT", "%Y/%m/%d ", "%Y年%m月%d日 ", "%d %b %Y "]),
+    **dict.fromkeys(["%B %d, %Y ", "%a, %d %b %Y ", "%d/%b/%Y:", "%d-%b-%Y "]),
+    **dict.fromkeys(["%d.%m.%Y ", "%d/%m/%Y ", "%d/%m/%y "], "day-first"),
+    "%m/%d/%Y ": "month-first",
+    "%m/%d/%y, ": "month-first",
+    "%y-%m-%d ": "year-first",
+}
+PLACES = ["Asia/Tokyo", "Europe/London", "Europe/Berlin", "America/New_York", "Asia/Kathmandu"]
+PLACES += ["America/St_Johns", "Australia/Adelaide", "America/Sao_Paulo", "UTC"]
+ZONES = ["%z", " %z", " %Z", " (%Z)", " GMT%z", " UTC{hours}", "{offset}", " {place}", " %z %Z"]
+MOMENTS = st.lists(st.integers(1_420_070_400, 1_798_761_599), min_size=1, max_size=6)
+SEEDED = settings(max_examples=400, derandomize=True, deadline=None, database=None)
+
+
+def written(second, place, form):
+    local = datetime.fromtimestamp(second, ZoneInfo(place))
+    assume(not (local.fold and "{place}" in form))  # a place does not tell that hour's two turns
+    offset = local.isoformat()[-6:]
+    hours = f"{offset[0]}{int(offset[1:3])}{offset[3:].removesuffix(':00')}"
+    return local.strftime(form).format(place=place, offset=offset, hours=hours)
+
+
+@pytest.mark.slow
+@SEEDED
+@given(MOMENTS, *map(st.sampled_from, ([*DAYS], CLOCKS, PLACES, ZONES)))
+def test_times_come_back_from_every_spelling_and_zone(seconds, day, clock, place, zone):
+    cells = column(*(written(second, place, day + clock + zone) for second in seconds))
+    assert times(cells, DAYS[day]).tolist() == seconds
+
+
+NUMBERS = {
+    "seconds": (1, str),
+    "milliseconds": (1, lambda second: f"{second}000"),
+    "nanoseconds": (1, lambda second: f"{second}000000000"),
+    "spreadsheet days": (1, lambda second: repr(second / 86_400 + 25_569)),
+    "to the day": (86_400, lambda second: written(second, "UTC", "%Y%m%d")),
+    "to the hour": (3600, lambda second: written(second, "UTC", "%Y%m%d%H")),
+    "to the minute": (60, lambda second: written(second, "UTC", "%Y%m%d%H%M")),
+    "to the second": (1, lambda second: written(second, "UTC", "%Y%m%d%H%M%S")),
+    "with no zone": (1, lambda second: written(second, "UTC", "%Y-%m-%d %H:%M:%S")),
+    "as date writes it": (1, lambda second: written(second, "Asia/Tokyo", "%a %b %d %T %Z %Y")),
+}
+
+
+@pytest.mark.slow
+@SEEDED
+@given(MOMENTS, st.sampled_from([*NUMBERS]))
+def test_times_come_back_from_every_other_form(seconds, form):
+    step, write = NUMBERS[form]
+    seconds = [second // step * step for second in seconds]
+    assert times(column(*map(write, seconds))).tolist() == seconds
