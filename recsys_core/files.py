@@ -2,14 +2,17 @@
 
 import os
 import shutil
-import uuid
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
 
 from recsys_core.errors import StoreError
+from recsys_core.temporary import TemporaryFolder
+
+STDOUT_AND_STDERR = (1, 2)
 
 
 def default_home() -> Path:
@@ -19,19 +22,66 @@ def default_home() -> Path:
 
 @contextmanager
 def atomically(target: Path) -> Iterator[Path]:
-    """Yield a scratch path for a file or folder, which becomes `target` once it is whole."""
-    scratch = target.parent / f".{uuid.uuid4().hex}.partial"
+    """Yield a scratch path for a file or folder, which becomes `target` once it is whole.
+
+    A link or a pipe is written through, and a file that is replaced keeps its permissions.
+    """
+    with writing(target):
+        if is_stream(target):
+            with TemporaryFolder() as folder:
+                yield (scratch := folder / target.name)
+                with scratch.open("rb") as source, target.open("ab") as stream:
+                    shutil.copyfileobj(source, stream)
+        else:
+            real = Path(os.path.realpath(target))
+            real.parent.mkdir(parents=True, exist_ok=True)
+            with TemporaryFolder(real.parent) as folder:
+                yield (scratch := folder / real.name)
+                _replace(real, scratch)
+
+
+@contextmanager
+def writing(target: Path) -> Iterator[None]:
+    """Puts a failure of the system in words for the user."""
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        yield scratch
+        yield
+    except BrokenPipeError:  # the reader has had enough, as `head` does
+        raise
+    except OSError as error:
+        raise StoreError(f"Cannot write {target}: {error.strerror or error}.") from error
+
+
+def is_stream(path: Path) -> bool:
+    """A pipe, a terminal or /dev/null, or the file that the shell has sent our output to."""
+    for descriptor in STDOUT_AND_STDERR:
+        with suppress(OSError):
+            if os.path.samestat(path.stat(), os.fstat(descriptor)):
+                return True
+    return path.is_fifo() or path.is_char_device()
+
+
+def _replace(target: Path, scratch: Path) -> None:
+    # Or a power cut could leave the new name on bytes that never reached the disk.
+    for path in filter(Path.is_file, [scratch, *scratch.rglob("*")]):
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
+    if target.is_file():
+        _copy_permissions(target, scratch)
+    try:
+        scratch.replace(target)
+    except OSError:
         # Folders are named by content, so one that appeared meanwhile is the same.
         if not (scratch.is_dir() and target.is_dir()):
-            scratch.replace(target)
-    except OSError as error:
-        if not target.is_dir() or not scratch.is_dir():
-            raise StoreError(f"Cannot write {target}: {error.strerror or error}.") from error
-    finally:
-        remove(scratch)
+            raise
+
+
+def _copy_permissions(source: Path, target: Path) -> None:
+    if sys.platform != "win32":
+        found = source.stat()
+        with suppress(OSError):  # a member may set the group, and only root the owner
+            os.chown(target, -1, found.st_gid)
+            os.chown(target, found.st_uid, -1)
+    shutil.copymode(source, target)
 
 
 def move(source: Path, target: Path) -> None:

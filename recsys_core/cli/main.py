@@ -21,6 +21,7 @@ from recsys_core.cli.output import (
 from recsys_core.errors import ArenaError, InputError, PluginError
 from recsys_core.experiments.options import TRAINING_SPECS
 from recsys_core.startup import lasting_imports
+from recsys_core.temporary import clear_abandoned
 
 INTERRUPTED = 130
 
@@ -32,6 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options.began = began
         if arguments is None:
             _take_over_the_process(options)
+        clear_abandoned()
         # Workers start before this process imports PyTorch, so that both wait for it at once.
         with _pool(options) as options.pool:
             with lasting_imports() if arguments is None else nullcontext():

@@ -5,12 +5,10 @@ It is measured when someone asks, and never stored: a time belongs to a machine 
 
 import os
 import platform
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -27,6 +25,7 @@ from recsys_core.phrases import counted
 from recsys_core.serving.recommender import Recommender
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Store
+from recsys_core.temporary import TemporaryFolder
 
 WARM_UP_CALLS, FEWEST_CALLS, MOST_CALLS = 2, 5, 25
 SECONDS_PER_MODEL = 0.5  # after which a slow model is spared further calls
@@ -135,8 +134,8 @@ def _measure(store: Store, run: Run) -> Cost:
         disturbed = _is_training(store)
         milliseconds = 1000 * _median_seconds(calls)
         disturbed |= _is_training(store)
-        with tempfile.TemporaryDirectory() as folder:
-            model.save(path := Path(folder) / run.file_name)
+        with TemporaryFolder() as folder:
+            model.save(path := folder / run.file_name)
             size = path.stat().st_size
     except ArenaError as error:
         return Cost(run.id, missing=str(error))

@@ -1,7 +1,6 @@
 """The upload of scores or top lists that were made elsewhere."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -13,6 +12,7 @@ from recsys_core.experiments.predictions import LONGEST_NAME, judge_predictions
 from recsys_core.experiments.reproduce import split_command
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Store
+from recsys_core.temporary import TemporaryFolder
 from recsys_core.ui.components import show_errors, show_text
 
 
@@ -43,7 +43,7 @@ def upload_predictions(store: Store, data: Summary, protocol: Protocol) -> list[
 def _add(store: Store, data: Summary, protocol: Protocol, name: str, file: UploadedFile) -> Run:
     file_name = Path(file.name).name[-100:].lstrip(".") or "predictions"
     name = name.strip() or Path(file_name).stem.replace("=", " ")[:LONGEST_NAME]
-    with TemporaryDirectory(prefix="recsys-upload-") as folder:
+    with TemporaryFolder() as folder:
         path = Path(folder, file_name)
         try:
             path.write_bytes(file.getbuffer())
