@@ -1,35 +1,71 @@
 """One HTML file that holds everything it needs, so it opens anywhere and for good."""
 
 import platform
+import re
 from datetime import date
 from importlib.metadata import version
+from pathlib import Path
 
 from recsys_core import __version__
 from recsys_core.charts import curves, standings
 from recsys_core.charts.markup import asset, render
 from recsys_core.charts.series import series_of
 from recsys_core.charts.style import plotly_script
+from recsys_core.data.builtin import BUILT_IN
+from recsys_core.data.dataset import Summary
+from recsys_core.data.downloads import ARCHIVES
 from recsys_core.data.split_notes import left_out_text
+from recsys_core.data.splits import Split
 from recsys_core.errors import ArenaError
 from recsys_core.experiments.curve_metrics import SAMPLED, references, uses_a_sample
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.reproduce import command_line
-from recsys_core.experiments.sample_users import Sample, draw_users, sample
+from recsys_core.experiments.sample_users import (
+    LIST_LENGTH,
+    Line,
+    ListOptions,
+    Sample,
+    draw_users,
+    exclusion_on_test,
+    sample,
+)
 from recsys_core.experiments.serving_cost import ServingCosts
 from recsys_core.experiments.trained_runs import recommender_of
+from recsys_core.outputs import OutputKind, start_of
+from recsys_core.serving.lists import user_lists
+from recsys_core.serving.recommender import Recommender
 
 SAMPLE_USERS = 3
 SAMPLE_RUNS = 3
+COUNTED_USERS = 50
 NO_USERS = "There are no sample lists: a click table has no users or items."
+START = re.compile(rb"\s*<!doctype html>.*<title>Recsys Arena: ", re.DOTALL)
+
+
+def _is_report(path: Path) -> bool:
+    return bool(START.match(start_of(path)))
+
+
+REPORT = OutputKind("a report", _is_report)
+
+
+def is_built_in(data: Summary) -> bool:
+    """Its users are nobody's customers. An upload may bear such a name, but gets no credit."""
+    is_named = data.name.partition(":")[0] in (*BUILT_IN, *ARCHIVES)
+    return is_named and data.source == {"source": data.name} and bool(data.notes.credit)
 
 
 def render_report(
     board: Leaderboard,
-    sample_users: bool = True,
+    sample_users: bool | None = None,
     metric: str | None = None,
     x: str = "epoch",
     costs: ServingCosts | None = None,
 ) -> str:
+    """`sample_users` shows three users with their histories, or if false no lists at all.
+
+    By default built-in data shows them, and other data the items that are listed most.
+    """
     series, metric = series_of(board.entries), metric or board.metric
     gaps = list(standings.difference_figures(board).values())[:1]
     race = [
@@ -37,14 +73,17 @@ def render_report(
         curves.metric_curves(series, x, metric, references(board, metric)),
     ]
     figures = [*gaps, standings.cost_figure(board)]
-    has_users = not board.data.is_table
+    shows_users = is_built_in(board.data) if sample_users is None else sample_users
+    samples, most_listed, no_samples = [], {}, ""
     try:
-        samples, no_samples = (
-            _samples(board) if sample_users and has_users else [],
-            NO_USERS * (not has_users),
-        )
+        if board.data.is_table:
+            no_samples = NO_USERS
+        elif shows_users:
+            samples = _samples(board)
+        elif sample_users is None:
+            most_listed = _most_listed(board)
     except ArenaError:
-        samples, no_samples = [], "There are no sample lists: a run's weights cannot be read."
+        no_samples = "There are no sample lists: a run's weights cannot be read."
     versions = {"Recsys Arena": __version__, "Python": platform.python_version()}
     return render(
         "report.html",
@@ -56,7 +95,10 @@ def render_report(
         figures=figures,
         height=max(330, standings.differences_height(board)),
         legend=f"{curves.legend(series, board.metric)} {SAMPLED * uses_a_sample(board)}",
+        private=not shows_users,
         samples=samples,
+        most_listed=most_listed,
+        counted_users=COUNTED_USERS,
         no_samples=no_samples,
         commands=[
             (e, command_line(e.runs[0].plan, board.data, private=True)) for e in board.entries
@@ -69,10 +111,28 @@ def render_report(
 
 
 def _samples(board: Leaderboard) -> list[Sample]:
-    models = {
-        entry.label: recommender_of(board.store, run)
-        for entry, run in board.usable_runs()[:SAMPLE_RUNS]
-    }
-    split = board.store.datasets.split(board.data.key, board.protocol)
+    models, split = _models(board), _split(board)
     users = draw_users(split, SAMPLE_USERS, seed=0) if models else []
     return [sample(user, models, split, board.data, board.protocol) for user in users]
+
+
+def _most_listed(board: Leaderboard) -> dict[str, list[Line]]:
+    """What each model recommends, with nothing about any one user."""
+    users = draw_users(_split(board), COUNTED_USERS, seed=0)
+    options, found = ListOptions(exclusion_on_test(board.protocol)), {}
+    for label, model in _models(board).items():
+        counts = user_lists(options.rules(model), users).value_counts(["item", "title"])
+        found[label] = [
+            Line(item, title, f"{count / len(users):.0%}")
+            for (item, title), count in counts.head(LIST_LENGTH).items()
+        ]
+    return found
+
+
+def _models(board: Leaderboard) -> dict[str, Recommender]:
+    runs = board.usable_runs()[:SAMPLE_RUNS]
+    return {entry.label: recommender_of(board.store, run) for entry, run in runs}
+
+
+def _split(board: Leaderboard) -> Split:
+    return board.store.datasets.split(board.data.key, board.protocol)

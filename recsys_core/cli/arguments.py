@@ -1,5 +1,6 @@
 """Commands and flags. Those for settings are built from the settings' own descriptions."""
 
+import os
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -67,7 +68,7 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     _add_data(split)
     _add_specs(split, "protocol (give compare the same)", PROTOCOL_SPECS)
     about = "the folder for train.csv, valid.csv and test.csv"
-    split.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help=about)
+    split.add_argument("-o", "--output", type=_path, required=True, metavar="DIR", help=about)
 
     compare = command("compare", "Train models on one split and judge them.")
     compare.add_argument(
@@ -124,9 +125,9 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
 
     predict = command("predict", "Score a new table with a run on a click table.", False)
     predict.add_argument("run", metavar="RUN", help=RUN_HELP)
-    predict.add_argument("table", type=Path, metavar="TABLE", help="it needs no label")
+    predict.add_argument("table", type=_path, metavar="TABLE", help="it needs no label")
     about = "the .csv or .parquet file for the table with its scores"
-    predict.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help=about)
+    predict.add_argument("-o", "--output", type=_path, required=True, metavar="FILE", help=about)
 
     export = command("export", "Write a model file for rc.load_model, or ONNX.", False)
     export.add_argument("run", metavar="RUN", help=RUN_HELP)
@@ -140,7 +141,11 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
         "runs", nargs="*", metavar="RUN", help="by default, all on the newest run's data and task"
     )
     _add_output(report, "by default report.html")
-    report.add_argument("--no-users", action="store_true", help="leave the sample users out")
+    about = (
+        "show sample users' ids and histories, or no lists at all. By default only built-in data "
+        "shows users"
+    )
+    report.add_argument("--users", action=BooleanOptionalAction, help=about)
     for each in compare, report:
         about = "measure the time for one user's list, and the size of each model's file"
         each.add_argument("--serving-cost", action="store_true", help=about)
@@ -187,7 +192,12 @@ def _add_workers(parser: ArgumentParser, cluster: bool = True) -> None:
 
 
 def _add_output(parser: Any, about: str) -> None:
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help=about)
+    parser.add_argument("-o", "--output", type=_path, metavar="FILE", help=about)
+
+
+def _path(text: str) -> Path:
+    """A shell leaves the tilde of `--output=~/x`, and the path that is checked must be final."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises on ~nobody)
 
 
 def _count(text: str) -> int:

@@ -8,16 +8,15 @@ from recsys_core.cli.training import train_with_bars
 from recsys_core.experiments.trained_runs import recommender_of, refitted
 from recsys_core.serving.recommender import Recommender
 from recsys_core.serving.trained_model import TrainedModel
-from recsys_core.store.runs import Run
 from recsys_core.store.store import Store
 
 
 def read_model(
     options: Namespace, check: Callable[[TrainedModel], object] | None = None
-) -> tuple[Run, Recommender]:
-    """The run that is named, and the model. `check` may refuse it before its refit takes time."""
+) -> Recommender:
+    """`check` may refuse the model before its refit takes time."""
     store = Store()
-    run = named = store.find(options.run)
+    run = store.find(options.run)
     if options.refit and run.plan.protocol.holds_out:
         if check:
             check(recommender_of(store, run)._trained)
@@ -27,4 +26,4 @@ def read_model(
         print_note(f"Run {run.id} is {run.plan.description}.")
     elif run.plan.protocol.holds_out:
         print_note("This is the model that was tested, so it has not seen the test rows.")
-    return named, model
+    return model

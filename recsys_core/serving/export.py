@@ -2,22 +2,21 @@
 
 import os
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from recsys_core.data.reading.sources import Source
-from recsys_core.errors import InputError
-from recsys_core.files import atomically
+from recsys_core.outputs import OutputKind
 from recsys_core.serving.lists import ListRules, user_lists
 from recsys_core.serving.model_file import read_model
 from recsys_core.serving.recommender import Recommender
 from recsys_core.serving.table_scores import score_table, with_scores
-from recsys_core.spreadsheets import to_csv
+from recsys_core.table_files import first_rows, write_table
 
 ROWS_PER_BLOCK = 200_000
+LIST_COLUMNS = ["user", "rank", "item", "title", "score", "fallback"]
 
 
 def load_model(path: str | os.PathLike[str]) -> Recommender:
@@ -25,31 +24,43 @@ def load_model(path: str | os.PathLike[str]) -> Recommender:
     return Recommender(read_model(Path(path).expanduser()))
 
 
-def write_top_n(rules: ListRules, path: Path) -> None:
-    """What `recommend` gives for every user, as .csv or .parquet."""
+def top_n_blocks(rules: ListRules) -> Iterator[pd.DataFrame]:
+    """What `recommend` gives for every user."""
     users, size = rules.trained.catalogue.user_ids, max(1, ROWS_PER_BLOCK // rules.k)
-    blocks = (user_lists(rules, users[n : n + size]) for n in range(0, len(users), size))
-    _write(blocks, path.expanduser())
+    return (user_lists(rules, users[n : n + size]) for n in range(0, len(users), size))
+
+
+def write_top_n(rules: ListRules, path: Path) -> list[str]:
+    """Every user's list, as .csv or .parquet. Returns any warnings."""
+    LISTS.check(path)
+    return write_table(top_n_blocks(rules), path)
 
 
 def write_scores(recommender: Recommender, table: Source, path: Path) -> list[str]:
     """A click table with its scores, as .csv or .parquet. Returns any warnings."""
     rows, scores = score_table(recommender._trained, table)
-    _write(iter([with_scores(rows, scores)]), path.expanduser())
-    return rows.warnings
+    SCORES.check(path)
+    return rows.warnings + write_table([with_scores(rows, scores)], path)
 
 
-def _write(blocks: Iterator[pd.DataFrame], path: Path) -> None:
-    suffix = path.suffix.lower()
-    if suffix not in (".csv", ".parquet"):
-        raise InputError(f"The file's name must end in .csv or .parquet; got {path.name!r}.")
-    with atomically(path) as scratch, scratch.open("wb") as file:
-        if suffix == ".csv":
-            file.writelines(to_csv(block, header=n == 0) for n, block in enumerate(blocks))
-        else:
-            tables = (pa.Table.from_pandas(block, preserve_index=False) for block in blocks)
-            first = next(tables)
-            with pq.ParquetWriter(file, first.schema) as writer:
-                writer.write_table(first)
-                for table in tables:
-                    writer.write_table(table)
+def _holds_lists(path: Path) -> bool:
+    rows = first_rows(path)
+    is_named = [*rows] in (LIST_COLUMNS, [*LIST_COLUMNS, "new_item"])
+    if not is_named or not _has_kinds(rows[["rank", "score", "fallback"]], "ifb"):
+        return False
+    return all(rank in (1, above + 1) for above, rank in pairwise([0, *rows["rank"]]))
+
+
+def _holds_scores(path: Path) -> bool:
+    added = first_rows(path).iloc[:, -2:]
+    is_named = [str(name).removeprefix("model_") for name in added] == ["score", "unseen"]
+    return is_named and _has_kinds(added, "fi") and added.iloc[:, 0].between(0, 1).all()
+
+
+def _has_kinds(rows: pd.DataFrame, kinds: str) -> bool:
+    """Of dtype. A CSV file with no rows shows none."""
+    return rows.empty or "".join(dtype.kind for dtype in rows.dtypes) == kinds
+
+
+LISTS = OutputKind("a table of lists", _holds_lists)
+SCORES = OutputKind("a table of scores", _holds_scores)

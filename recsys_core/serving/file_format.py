@@ -1,4 +1,4 @@
-"""Named arrays and a JSON description in one safetensors file, with a format name and version."""
+"""Named arrays and a JSON description in one safetensors file, with a format and a checksum."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -13,6 +13,8 @@ from safetensors.numpy import save_file
 
 from recsys_core.errors import ArenaError
 from recsys_core.files import atomically
+from recsys_core.outputs import start_of
+from recsys_core.serving import checksum
 
 ABOUT = "about.json"  # an array of bytes, as ids can outgrow the limit on a header
 
@@ -42,50 +44,62 @@ class Format:
     name: str
     version: int
     noun: str
-    remedy: str
+    remedy: str  # {folder} is the name of the folder that the file is in
     error: type[ArenaError]
 
     def write(self, path: Path, about: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
         tensors = {name: np.asarray(array, order="C") for name, array in arrays.items()}
         tensors[ABOUT] = np.frombuffer(json.dumps(about).encode(), np.uint8)
+        header = {"format": self.name, "version": str(self.version), checksum.KEY: checksum.BLANK}
         with atomically(path) as scratch:
             scratch.touch()
             usual_mode = scratch.stat().st_mode
             try:
-                save_file(tensors, scratch, {"format": self.name, "version": str(self.version)})
+                save_file(tensors, scratch, header)
             except SafetensorError as error:
                 raise OSError(str(error)) from error
             scratch.chmod(usual_mode)  # safetensors leaves a file that only its owner can read
+            checksum.fill_in(scratch)
+
+    def recognises(self, path: Path) -> bool:
+        """By its header alone, so that a damaged file can be written again."""
+        start = start_of(path)
+        return start[8:9] == b"{" and f'"format":"{self.name}"'.encode() in start
+
+    def advice(self, path: Path) -> str:
+        return self.remedy.format(folder=path.parent.name)
 
     @contextmanager
     def open(self, path: Path) -> Iterator[Contents]:
         """Whatever goes wrong in the block is put down to the file."""
         try:
-            with path.open("rb") as raw:
-                start = raw.read(1024)
+            is_verified, start = checksum.verify(path), start_of(path)
             if start[8:9] != b"{" and len(start) > 8:
                 raise self._foreign(path)
             with safe_open(path, "numpy") as file:
-                self._check(file.metadata() or {}, path)
+                self._check(file.metadata() or {}, path, is_verified)
                 yield Contents(file)
         except ArenaError:
             raise
         except FileNotFoundError:
-            raise self.error(f"The {self.noun} {path} is missing. {self.remedy}") from None
+            raise self.error(f"The {self.noun} {path} is missing. {self.advice(path)}") from None
         except OSError as error:
             raise self.error(f"Cannot read {path}: {error.strerror or error}.") from error
         except (SafetensorError, LookupError, TypeError, ValueError, RuntimeError) as error:
             raise self.error(
-                f"The {self.noun} {path} is cut short or damaged. {self.remedy}"
+                f"The {self.noun} {path} is cut short or damaged. {self.advice(path)}"
             ) from error
 
-    def _check(self, header: Mapping[str, str], path: Path) -> None:
+    def _check(self, header: Mapping[str, str], path: Path, is_verified: bool) -> None:
         if header.get("format") != self.name:
             raise self._foreign(path)
         if int(header["version"]) > self.version:
             raise self.error(
                 f"The {self.noun} {path} was written by a newer Recsys Arena. Upgrade to use it."
             )
+        # Files from before checksums have these entries alone. A third is a damaged checksum.
+        if not is_verified and header.keys() != {"format", "version"}:
+            raise ValueError("The checksum cannot be read.")
 
     def _foreign(self, path: Path) -> ArenaError:
-        return self.error(f"{path} is not a Recsys Arena {self.noun}. {self.remedy}")
+        return self.error(f"{path} is not a Recsys Arena {self.noun}. {self.advice(path)}")

@@ -2,26 +2,30 @@
 
 import hashlib
 import os
+import shutil
+from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 
 from recsys_core.data.splits import UNKNOWN, USER
-from recsys_core.errors import InputError, StoreError, UnavailableError
+from recsys_core.errors import InputError, UnavailableError
+from recsys_core.files import atomically, writing
 from recsys_core.scoring.scorers import Vectors, score
+from recsys_core.serving.onnx_files import FORMAT, check_onnx_paths, table_path, weights_path
 from recsys_core.serving.onnx_graph import INPUTS, OUTPUTS, to_graph
 from recsys_core.serving.onnx_scorer import Scorer, column_sizes, is_network
 from recsys_core.serving.onnx_tables import write_ids, write_seen
 from recsys_core.serving.trained_model import TrainedModel
+from recsys_core.temporary import TemporaryFolder
 
 if TYPE_CHECKING:
     import onnx_ir as ir
 
-FORMAT, VERSION = "recsys-arena/onnx", 1
+VERSION = 1
 PACKAGES = ("onnx", "onnxscript", "onnxruntime")
 MOST_BYTES_INSIDE = 1_900_000_000  # one ONNX file holds 2 GB; larger weights get their own
 CHECKED_ROWS, TRACED_ROWS, TOLERANCE = 200, 7, 1e-4
@@ -45,21 +49,16 @@ def check_onnx(trained: TrainedModel) -> None:
 def write_onnx(trained: TrainedModel, path: Path) -> list[Path]:
     """Returns the files written, the model first. None appears until its scores are checked."""
     check_onnx(trained)
-    if path.suffix.lower() != ".onnx":
-        raise InputError(f"The file's name must end in .onnx; got {path.name!r}.")
+    check_onnx_paths(path)
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or onnxruntime reports to its makers
-    try:
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         # In a folder, under their final names: the model refers to a file of weights by its name.
-        with TemporaryDirectory(".partial", ".", path.parent) as folder:
-            drafts = _write_files(trained, Path(folder, path.name))
+        with TemporaryFolder(path.parent) as folder, ExitStack() as stack:
+            drafts = _write_files(trained, folder / path.name)
             targets = [path.with_name(draft.name) for draft in drafts]
-            if taken := next(filter(Path.is_dir, targets), None):
-                raise StoreError(f"Cannot write {taken}: it is a folder.")
-            for draft, target in reversed([*zip(drafts, targets, strict=True)]):
-                draft.replace(target)
-    except OSError as error:
-        raise StoreError(f"Cannot write {path}: {error.strerror or error}.") from error
+            for draft, target in zip(drafts, targets, strict=True):
+                shutil.move(draft, stack.enter_context(atomically(target)))
     return targets
 
 
@@ -73,7 +72,7 @@ def _write_files(trained: TrainedModel, path: Path) -> list[Path]:
     about |= {"model": trained.key, "task": trained.scale.task.key}
     about |= {"refit_of": trained.refit_of} if trained.refit_of else {}
     writers = {"ids": write_ids} | ({} if trained.catalogue.is_table else {"seen": write_seen})
-    tables = [path.with_suffix(f".{name}.json") for name in writers]
+    tables = [table_path(path, name) for name in writers]
     for (name, write), table in zip(writers.items(), tables, strict=True):
         write(trained, table)
         with table.open("rb") as file:  # codes from another export would score without complaint
@@ -91,7 +90,7 @@ def _save(graph: "ir.Model", path: Path) -> list[Path]:
     if sum(each.nbytes for each in weights if each is not None) <= MOST_BYTES_INSIDE:
         ir.save(graph, path, "protobuf")
         return [path]
-    outside = path.with_name(f"{path.name}.data")
+    outside = weights_path(path)
     ir.save(graph, path, "protobuf", external_data=outside.name)
     return [path, outside]
 

@@ -18,14 +18,14 @@ from recsys_core.scoring.scorers import score
 from recsys_core.serving import lookup
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.lists import ListRules, as_frame, user_lists
-from recsys_core.serving.model_file import write_model
 from recsys_core.serving.new_user import new_user_lists
 from recsys_core.serving.onnx_export import write_onnx
+from recsys_core.serving.saving import save_model
 from recsys_core.serving.similarity import similarities
 from recsys_core.serving.table_scores import score_table
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.serving.vectors import embedding_table, vector_table
-from recsys_core.serving.weights import read_weights
+from recsys_core.serving.weights import WEIGHTS_FILE, read_weights
 
 NO_ROWS = (
     "A model file does not hold the rows that a refit trains on. Refit the run that it came from: "
@@ -198,9 +198,12 @@ class Recommender:
         """
         return vector_table(self._with_ids(), side, context, min_count)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one file for `load_model`. It holds ids, features and who had which items."""
-        write_model(self._trained, Path(path).expanduser())
+    def save(self, path: str | os.PathLike[str]) -> list[Path]:
+        """Write one file for `load_model`, or ONNX if the name ends in .onnx. Returns the files.
+
+        They hold ids, features and who had which items. Only an earlier export is replaced.
+        """
+        return save_model(self._trained, Path(path).expanduser())
 
     def to_onnx(self, path: str | os.PathLike[str]) -> list[Path]:
         """Write the model for `onnxruntime`, with its id tables beside it. Returns the files."""
@@ -240,7 +243,8 @@ def restore(
     fitted = read_weights(weights_path)
     sizes = [len(field.index) - 1 for field in fitted.encoding.fields[: ITEM + 1]]
     expected = [len(split.catalogue.user_ids), len(split.catalogue.item_ids)]
-    mismatch = StoreError(f"The weights in {weights_path} do not fit this run. Train it again.")
+    advice = WEIGHTS_FILE.advice(Path(weights_path))
+    mismatch = StoreError(f"The weights in {weights_path} do not fit this run. {advice}")
     if fitted.scale.task.key != protocol.task.key or sizes != expected:
         raise mismatch
     try:

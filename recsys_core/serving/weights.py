@@ -13,7 +13,9 @@ from recsys_core.tasks import stored_task
 from recsys_core.tasks.scale import Scale
 from recsys_core.training.records import Arrays, Outcome
 
-WEIGHTS_FILE = Format("recsys-arena/weights", 2, "weights file", "Train the run again.", StoreError)
+# A finished run is never trained again, so it has to go first.
+RETRAIN = "Delete the run, on Runs or with `recsys runs --delete {folder}`, and train it again."
+WEIGHTS_FILE = Format("recsys-arena/weights", 2, "weights file", RETRAIN, StoreError)
 # Spelled out, so that a change to the classes cannot change the format unnoticed.
 SCALE_KEYS = ("squashed", "origin", "unit", "low", "high")
 FIELD_KEYS = ("name", "key_column", "first_row", "row_count")

@@ -69,6 +69,9 @@ def test_from_an_upload_to_a_report(visit, archive, tmp_path):
     expect(page.locator(".change b")).to_have_text("Features none → item.genres:")
 
     press(page, "Report")
+    assert "History of" not in downloaded(page, "Download report").path().read_text("utf-8")
+    page.get_by_text("Include sample users").click()
+    settle(page)
     downloaded(page, "Download report").save_as(tmp_path / "report.html")
     report = visit((tmp_path / "report.html").as_uri(), offline=True)
     expect(report.locator(".chart .scatterlayer, .curves > svg")).to_have_count(4)
@@ -81,7 +84,10 @@ def test_from_an_upload_to_a_report(visit, archive, tmp_path):
     page.get_by_text("Use it").click()
     press(page, "Refit on everything")
     choose(page, "Leave out", "Nothing")
-    top = downloaded(page, "Top ten for all (CSV)").path().read_text("utf-8-sig")
-    assert "'=2+2" in top
+    press(page, "Top ten for all")
+    expect(page.get_by_role("alert").filter(has_text="'=2+2', is written after")).to_be_visible()
+    assert "'=2+2" in downloaded(page, "CSV").path().read_text("utf-8-sig")
+    assert set(pd.read_parquet(downloaded(page, "Parquet").path())["title"]) == set(TITLES)
+    page.keyboard.press("Escape")
     model = downloaded(page, "Model").path()
     assert set(rc.load_model(model).recommend("1", exclude="nothing")["title"]) == set(TITLES)

@@ -2,6 +2,7 @@ import json
 import re
 from dataclasses import replace
 
+import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
@@ -11,7 +12,7 @@ from recsys_core.charts.colours import model_colour
 from recsys_core.charts.data import overview_figures
 from recsys_core.charts.diagram import network_diagram
 from recsys_core.charts.markup import render
-from recsys_core.charts.report import render_report
+from recsys_core.charts.report import is_built_in, render_report
 from recsys_core.charts.series import loss_kind, series_of
 from recsys_core.charts.sweep import grid_figures
 from recsys_core.experiments.grid import Grid
@@ -134,6 +135,31 @@ def test_sample_users_can_be_left_out_of_the_report(board_of, ask):
     board = board_of(ask("bias,mf").plans())
     assert len(re.findall(r"History of C\d+", render_report(board))) == 3
     assert "History of" not in render_report(board, sample_users=False)
+
+
+def test_a_report_on_ones_own_data_names_no_user_unless_asked():
+    rows = small_shop().to_frame()[["user", "item", "rating"]]
+    bot = rows.drop_duplicates("item").assign(user="bot")
+    rows = pd.concat([rows, bot]).assign(user=lambda rows: "private'" + rows["user"])
+    rows.loc[0, "item"] = None
+    with pytest.warns(UserWarning):
+        data = rc.load(rows)
+        scores = rc.split(data).test.assign(score=3.0)
+        scores = pd.concat([scores, scores[:1], scores[:1].assign(user="private stranger")])
+        board = rc.compare(data, ["bias"], predictions={"mine": scores})._board
+    for choice in None, False:
+        page = render_report(board, choice).partition("<body")[2]
+        assert "private" not in page and "History of" not in page
+        assert "Left out or merged: 1 (user is not in the data)." in page
+        assert page.count('class="title"') == (10 if choice is None else 0)
+    page = render_report(board, True)
+    assert page.count("History of private") == 3 and "private stranger" in page
+
+
+def test_an_upload_is_not_taken_for_the_built_in_data_of_its_name():
+    assert is_built_in(small_shop().summary) and is_built_in(rc.load("toy").summary)
+    own = rc.load(small_shop().to_frame()).summary
+    assert not is_built_in(replace(own, name="shop", source={"source": "shop"}))
 
 
 @pytest.mark.parametrize("model", [*MODELS, *LESSON_MODELS])

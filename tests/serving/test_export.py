@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -13,7 +14,7 @@ from safetensors.numpy import save_file
 from recsys_core.data.loading import load
 from recsys_core.errors import InputError, StoreError
 from recsys_core.models.registry import MODELS
-from recsys_core.serving import export, model_file, weights
+from recsys_core.serving import checksum, export, model_file, weights
 from recsys_core.serving.export import load_model, write_top_n
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.lists import ListRules
@@ -64,6 +65,8 @@ def spoil(path, how):
         newer = re.sub(rb'"version":"\d"', b'"version":"9"', whole)
         spoiled = {"cut": whole[:-9], "empty": b"", "newer": newer, "text": b"user,item\n1,2\n"}
         path.write_bytes(spoiled[how])
+    if how == "newer":
+        checksum.fill_in(path)
 
 
 @pytest.mark.parametrize(
@@ -88,6 +91,44 @@ def test_a_bad_file_is_refused_with_the_cause(trained, tmp_path, how, words):
         load_model(exported)
     with pytest.raises(StoreError, match=words):
         restore(stored, *run.recipe)
+
+
+def test_no_flipped_bit_goes_unnoticed(tmp_path):
+    """Those in the header too, which could pass the file off as one from before checksums."""
+    kind, path = weights.WEIGHTS_FILE, tmp_path / "weights"
+    kind.write(path, {"a": 1}, {"x": np.ones(2, np.float32)})
+    whole = np.fromfile(path, np.uint8)
+    for bit in range(8 * len(whole)):
+        flipped = whole.copy()
+        flipped[bit // 8] ^= 1 << bit % 8
+        with path.open("r+b") as file:
+            file.write(flipped)
+        with pytest.raises(StoreError, match="damaged"), kind.open(path):
+            pass
+
+
+def test_a_damaged_model_file_is_refused_and_can_be_written_again(trained, tmp_path):
+    model, path = trained("mf").model, tmp_path / "model"
+    model.save(path)
+    path.write_bytes(path.read_bytes().replace(b'"Horror 502"', b'"Horror 503"'))
+    with pytest.raises(InputError, match="damaged"):
+        load_model(path)
+    model.save(path)
+    assert load_model(path).recommend(196).equals(model.recommend(196))
+
+
+def test_save_replaces_only_a_model_file(trained, tmp_path):
+    model, path = trained("mf").model, tmp_path / "model"
+    save_file({"weight": np.ones(2)}, path)
+    for content in path.read_bytes(), trained("mf").path.read_bytes(), b"user,item\n1,2\n":
+        path.write_bytes(content)
+        with pytest.raises(InputError, match="is not a model file that Recsys Arena wrote"):
+            model.save(path)
+        assert path.read_bytes() == content
+    for release in "v1_0_0/samples/solved", "v1_1_0/samples/mf":
+        shutil.copy(Path(__file__).parents[1] / f"releases/{release}.safetensors", path)
+        assert model.save(path) == [path]
+        assert load_model(path).recommend(196).equals(model.recommend(196))
 
 
 def test_files_that_belong_elsewhere_are_refused(trained, tmp_path):

@@ -22,6 +22,7 @@ from recsys_core.errors import StoreError
 from recsys_core.models.registry import BUILT_IN, MODELS, load_plugins, register
 from recsys_core.serving import onnx_export
 from recsys_core.serving.onnx_export import onnx_refusal, write_onnx
+from recsys_core.serving.onnx_files import check_onnx_paths
 from recsys_core.serving.onnx_scorer import is_network
 from tests.test_docs import code_in
 
@@ -165,6 +166,7 @@ def test_a_click_table_is_scored_from_raw_values(fit, clicks, key, tmp_path):
     assert_same_scores(served, rows, model.predict(rows)["score"])
     assert sorted(path.name for path in tmp_path.glob("model*")) == ["model.ids.json", "model.onnx"]
     assert len(served.columns[0]["edges"]) < 32
+    check_onnx_paths(tmp_path / "model.onnx")
 
 
 def test_the_ids_are_exact_and_new_ones_are_marked(exported):
@@ -227,6 +229,25 @@ def test_a_released_file_exports_with_large_weights_apart(tmp_path, monkeypatch)
     assert_same_for_every_pair(serve_onnx.Model(moved / "model.onnx"), model, with_context=False)
 
 
+def test_save_goes_by_the_name_and_replaces_an_earlier_export(exported, tmp_path, monkeypatch):
+    monkeypatch.setattr(onnx_export, "MOST_BYTES_INSIDE", 100)
+    earlier, model = exported("fm").files, exported("mf").model
+    path, ids, _ = (Path(shutil.copy(file, tmp_path)) for file in earlier)
+    ids.chmod(0o600)
+    files = model.save(path)
+    assert sorted(files) == sorted(tmp_path.iterdir()) and len(files) == 4
+    assert serve_onnx.Model(path).about["model"] == "mf" and ids.stat().st_mode & 0o777 == 0o600
+    check_onnx_paths(path)
+
+
+@pytest.mark.parametrize("name", ["m.onnx", "m.onnx.data", "m.ids.json", "m.seen.json"])
+def test_no_file_of_an_export_replaces_another_kind(exported, tmp_path, name):
+    (mine := tmp_path / name).write_text(content := '{"columns":["user","item"]}')
+    with pytest.raises(rc.InputError, match=f"{name} exists and is not part of an ONNX export"):
+        exported("mf").model.save(tmp_path / "m.onnx")
+    assert list(tmp_path.iterdir()) == [mine] and mine.read_text() == content
+
+
 def test_the_manuals_plug_ins(fit, shop, mine, tmp_path):
     load_plugins([mine])
     for key, task in ("distance", "rating"), ("hinge", "ranking"):
@@ -282,10 +303,11 @@ def test_a_plug_in_that_onnx_cannot_follow_replaces_no_file(
     fit, shop, own_registry, tmp_path, capfd, kind, why
 ):
     model = fit(shop, *register([kind]), "rating", epochs=1).model
-    (earlier := tmp_path / "model.onnx").write_text("earlier")
+    model.save(tmp_path / "model")
+    content = (earlier := (tmp_path / "model").rename(tmp_path / "model.onnx")).read_bytes()
     with pytest.raises(rc.InputError, match=f"cannot be written as ONNX: .*{why}.*rc.load_model"):
         model.to_onnx(earlier)
-    assert list(tmp_path.iterdir()) == [earlier] and earlier.read_text() == "earlier"
+    assert list(tmp_path.iterdir()) == [earlier] and earlier.read_bytes() == content
     assert capfd.readouterr() == ("", "")
 
 

@@ -387,12 +387,18 @@ def test_a_merged_data_set_of_the_first_release_says_that_loading_again_gives_mo
     assert "Load the file again to keep every event" in text_of(visit("data", data=stored.key))
 
 
+class Downloads(dict):
+    def __missing__(self, end):
+        (name,) = (name for name in self if name.endswith(end))
+        return self[name]
+
+
 @pytest.fixture
 def downloads(monkeypatch):
-    """What each download button would make, by its label."""
-    made = {}
+    """What each download button would make, by the end of its file's name."""
+    made = Downloads()
     monkeypatch.setattr(
-        "streamlit.download_button", lambda label, make, *_, **__: made.update({label: make})
+        "streamlit.download_button", lambda _, make, name, *__, **___: made.update({name: make})
     )
     return made
 
@@ -428,13 +434,45 @@ def test_the_downloaded_lists_are_those_on_the_page(visit, store, trained, downl
     app = visit("explore", view="use", **link)
     assert "Filtered: without" in text_of(app) and not downloads
     app.get_by_key("model-version").set_value("tested").run()
-    table = pd.read_csv(BytesIO(downloads["Top ten for all (CSV)"]()), dtype=str)
+    table = pd.read_csv(BytesIO(downloads["top-10.csv"]()), dtype=str)
     assert len(table) == 10 * len(catalogue.user_ids)
     assert not set(table["item"]) & set(catalogue.item_ids[:40])
     for user in catalogue.user_ids[:3]:
         page = json.loads(visit("explore", user=user, **link).get("bidi_component")[0].proto.json)
         shown = re.findall('"title">(.*?)</span>', page["html"].partition("</span>EASE")[2])[:10]
         assert shown == table["title"][table["user"] == user].tolist()
+
+
+def test_every_table_comes_as_parquet_too_and_a_changed_cell_is_named(visit, store, downloads):
+    rows = small_shop().to_frame()
+    data = rc.load(rows.assign(user="=" + rows["user"], item="-" + rows["item"].str[1:]))
+    run = rc.sweep(data, ["mf"], {"factors": [2, 4]}, epochs=1)["id"][0]
+    app = visit("runs")
+    app.session_state["ticked runs"] = [run]
+    app.run().get_by_key("model-version").set_value("tested")
+    shown = text_of(app.run())
+    assert shown.count("is written after an apostrophe") == 3  # users' vectors, embeddings, lists
+    assert "holds your ids and who had which items" in shown
+    visit("sweep", data=data.summary.key, models="mf", against="nothing", values="2, 4", epochs=1)
+    stems = [name.removesuffix(".csv") for name in downloads if name.endswith(".csv")]
+    assert len(stems) == 8 and {"runs", "curves", "sweep"} < {*stems}
+    for stem in stems:
+        exact = pd.read_parquet(BytesIO(downloads[f"{stem}.parquet"]()))
+        text = pd.read_csv(BytesIO(downloads[f"{stem}.csv"]()), dtype=str)
+        assert exact.shape == text.shape and len(exact)
+        if "user" in exact:
+            assert text["user"].tolist() == ("'" + exact["user"]).tolist()
+        if "item" in exact:
+            assert text["item"].tolist() == exact["item"].tolist()
+
+
+def test_the_report_has_sample_users_by_default_only_on_built_in_data(visit, downloads):
+    for data, is_shown in (small_shop(), True), (rc.load(small_shop().to_frame()[1:]), False):
+        rc.compare(data, ["bias"])
+        app = visit("compare", data=data.summary.key, models="bias", live="off")
+        assert ("History of" in downloads["report.html"]()) == is_shown
+        app.get_by_key(f"report-users-{data.summary.key}").set_value(not is_shown).run()
+        assert ("History of" in downloads["report.html"]()) != is_shown
 
 
 def test_downloads_are_of_the_refit_which_only_a_button_starts(
@@ -446,7 +484,7 @@ def test_downloads_are_of_the_refit_which_only_a_button_starts(
     next(button for button in app.button if button.label == "Refit on everything").click().run()
     refit = wait_for(lambda: [r for r in store.all_runs() if r.plan.refit_of and r.finished])[0]
     assert "no test figures of its own" in text_of(app.run())
-    (tmp_path / "model").write_bytes(downloads["Model"]())
+    (tmp_path / "model").write_bytes(downloads[".safetensors"]())
     assert rc.load_model(tmp_path / "model").refit_of == refit.plan.refit_of
 
     app = visit("runs")

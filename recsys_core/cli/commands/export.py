@@ -6,15 +6,15 @@ from pathlib import Path
 from recsys_core.cli.model_argument import read_model
 from recsys_core.cli.output import print_note
 from recsys_core.serving.onnx_export import check_onnx
+from recsys_core.serving.onnx_files import is_onnx
+from recsys_core.serving.saving import check_model_path, privacy_note
+from recsys_core.store.store import Store
 
 
 def main(options: Namespace) -> int:
-    wants_onnx = options.output and options.output.suffix.lower() == ".onnx"
-    run, model = read_model(options, check_onnx if wants_onnx else None)
-    written = [path := options.output or Path(run.file_name)]
-    if wants_onnx:
-        written = model.to_onnx(path)
-    else:
-        model.save(path)
-    print_note(f"Wrote {', '.join(map(str, written))}")
+    path = options.output or Path(Store().find(options.run).file_name)
+    check_model_path(path)
+    model = read_model(options, check_onnx if is_onnx(path) else None)
+    print_note(f"Wrote {', '.join(map(str, model.save(path)))}")
+    print_note(privacy_note(model._trained))
     return 0

@@ -4,15 +4,17 @@ from argparse import Namespace
 
 from recsys_core.cli.model_argument import read_model
 from recsys_core.cli.output import print_note
+from recsys_core.cli.output_argument import check_table_output, is_same_file
 from recsys_core.errors import InputError
-from recsys_core.serving.export import write_scores
+from recsys_core.serving.export import SCORES, write_scores
 from recsys_core.serving.table_scores import check_is_table
 
 
 def main(options: Namespace) -> int:
-    if options.output.exists() and options.output.resolve() == options.table.resolve():
+    if is_same_file(options.output, options.table):
         raise InputError(f"{options.output} is the table itself. Write the scores to another file.")
-    _, model = read_model(options, check_is_table)
+    check_table_output(options.output, SCORES)
+    model = read_model(options, check_is_table)
     for warning in write_scores(model, options.table, options.output):
         print_note(f"Warning: {warning}")
     print_note(f"Wrote {options.output}")

@@ -8,18 +8,21 @@ import pandas as pd
 from recsys_core.cli.list_arguments import read_filter, read_history
 from recsys_core.cli.model_argument import read_model
 from recsys_core.cli.output import print_json, print_note, print_table
-from recsys_core.serving.export import write_top_n
+from recsys_core.cli.output_argument import check_table_output
+from recsys_core.serving.export import LISTS, write_top_n
 from recsys_core.serving.lists import ListRules, user_lists
 from recsys_core.serving.new_user import new_user_lists
 from recsys_core.serving.recommender import check_has_ids
 
 
 def main(options: Namespace) -> int:
-    trained = read_model(options, check_has_ids)[1]._with_ids()
+    if options.output:
+        check_table_output(options.output, LISTS)
+    trained = read_model(options, check_has_ids)._with_ids()
     rules = ListRules(trained, options.k, options.exclude, None, read_filter(options, trained))
     _warn(rules.warnings)
     if options.output:
-        write_top_n(rules, options.output)
+        _warn(write_top_n(rules, options.output))
         print_note(f"Wrote {options.output}")
     elif options.history:
         history = read_history(options.history, trained.catalogue.item_codes)

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from recsys_core.charts.report import render_report
+from recsys_core.charts.report import REPORT, render_report
 from recsys_core.cli.output import print_note
 from recsys_core.errors import InputError
 from recsys_core.experiments.leaderboard import Leaderboard
@@ -16,6 +16,8 @@ from recsys_core.workers.pool import Pool
 
 
 def main(options: Namespace) -> int:
+    path = options.output or Path("report.html")
+    REPORT.check(path)
     store = Store()
     chosen = [store.find(prefix) for prefix in options.runs]
     if not chosen:
@@ -31,9 +33,8 @@ def main(options: Namespace) -> int:
         pool.complete(Request(board.data, board.protocol, ()).baselines())
     board = Leaderboard.of(store, chosen)
     costs = ServingCosts.measure(board) if options.serving_cost else None
-    page = render_report(board, sample_users=not options.no_users, costs=costs)
-    path = options.output or Path("report.html")
-    with atomically(path.absolute()) as scratch:
+    page = render_report(board, sample_users=options.users, costs=costs)
+    with atomically(path) as scratch:
         scratch.write_text(page, "utf-8")
     print_note(f"Wrote {path}")
     return 0

@@ -15,7 +15,9 @@ from recsys_core.data.protocol import PROTOCOL_SPECS, Protocol
 from recsys_core.data.splits import PARTS
 from recsys_core.errors import InputError
 from recsys_core.files import atomically
-from recsys_core.spreadsheets import inert, to_csv
+from recsys_core.outputs import check_writable
+from recsys_core.spreadsheets import formula_warnings, inert
+from recsys_core.table_files import write_csv
 
 ROWS_PER_BLOCK = 200_000
 
@@ -24,36 +26,32 @@ def main(options: Namespace) -> int:
     paths = {part: options.output / f"{part}.csv" for part in PARTS}
     for path in filter(os.path.lexists, paths.values()):
         raise InputError(f"{path} exists, and is left as it is. Choose another folder.")
+    check_writable(paths["train"])
     data, chosen = read(options), given(options, PROTOCOL_SPECS)
     protocol = Protocol.from_options(data.summary, chosen)
-    for warning in [*protocol.warnings(data.summary, chosen, flag), *_guarded_ids(data.catalogue)]:
+    _check_ids_stay_apart(data.catalogue)
+    for warning in protocol.warnings(data.summary, chosen, flag):
         print_note(f"Warning: {warning}")
     frames: dict[str, pd.DataFrame] = vars(parts_of(data, protocol))
+    guarded = []
     with ExitStack() as stack:  # no file appears until all three are whole
         for part, frame in frames.items():
             with stack.enter_context(atomically(paths[part])).open("wb") as file:
-                for start in range(0, len(frame), ROWS_PER_BLOCK):
-                    file.write(to_csv(frame[start : start + ROWS_PER_BLOCK], header=not start))
+                starts = range(0, len(frame), ROWS_PER_BLOCK)
+                guarded += write_csv((frame[n : n + ROWS_PER_BLOCK] for n in starts), file)
+    for warning in formula_warnings(guarded):
+        print_note(f"Warning: {warning} Predictions can have either spelling.")
     print_note(f"Task {protocol.task.key}: {protocol.description}")
     for part, path in paths.items():
         print_note(f"Wrote {path} ({len(frames[part]):,} rows)")
     return 0
 
 
-def _guarded_ids(catalogue: Catalogue) -> list[str]:
-    found = []
+def _check_ids_stay_apart(catalogue: Catalogue) -> None:
     for side, codes in ("user", catalogue.user_codes), ("item", catalogue.item_codes):
-        guarded = {text: written for text in codes if (written := inert(text)) != text}
-        for text, written in guarded.items():
-            if written in codes:
+        for text in codes:
+            if (written := inert(text)) != text and written in codes:
                 raise InputError(
                     f"The {side} ids {text} and {written} would be written alike, as the first "
                     "gets an apostrophe to keep it from running as a formula. Use rc.split."
                 )
-        if guarded:
-            found.append(
-                f"{len(guarded):,} {side} ids would run as formulas in a spreadsheet, and are "
-                f"written after an apostrophe, such as {next(iter(guarded.values()))!r}. "
-                "Predictions can have either spelling."
-            )
-    return found

@@ -6,7 +6,7 @@ import streamlit as st
 
 from recsys_core.charts import curves
 from recsys_core.charts.markup import render
-from recsys_core.charts.report import render_report
+from recsys_core.charts.report import is_built_in, render_report
 from recsys_core.charts.series import series_of
 from recsys_core.experiments.curve_metrics import (
     SAMPLED,
@@ -86,8 +86,14 @@ def _report_button(board: Leaderboard, metric: str, x: str) -> None:
     ready = board.verdict.standings and not board.active
     look: dict[str, Any] = {"icon": ":material/description:", "disabled": not ready}
     with st.popover("Report", key=REPORT_IS_OPEN, on_change="rerun", **look):
-        about = "Their ids and their histories."
-        users = board.data.is_table or st.checkbox("Include sample users", True, help=about)
+        users = None
+        if not board.data.is_table:
+            about = "Three users' ids and histories."
+            is_public = is_built_in(board.data)
+            # Keyed by the data, so that a tick does not carry over to other people's histories.
+            key = f"report-users-{board.data.key}"
+            is_ticked = st.checkbox("Include sample users", is_public, key, about)
+            users = is_ticked if is_ticked or is_public else None
         shown = shown_costs(board)
         about = "The time for one answer, and the size of each model's file."
         with_costs = st.checkbox("Include serving cost", bool(shown), help=about)

@@ -1,7 +1,6 @@
 """Explore on a click table: how good the chances are, and scores for a new table."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 import streamlit as st
@@ -12,10 +11,10 @@ from recsys_core.errors import StoreError
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.serving.recommender import Recommender
 from recsys_core.serving.table_scores import score_table, with_scores
-from recsys_core.spreadsheets import to_csv
+from recsys_core.temporary import TemporaryFolder
 from recsys_core.ui.components import show_text
+from recsys_core.ui.downloads import frame_download
 from recsys_core.ui.explore.chosen_runs import Chosen, model_of
-from recsys_core.ui.explore.downloads import download
 from recsys_core.ui.explore.slices import classes_view
 from recsys_core.ui.explore.use_model import refit_or_tested
 from recsys_core.ui.session import Session
@@ -39,12 +38,12 @@ def click_table_view(session: Session, board: Leaderboard, chosen: Chosen, split
         with st.spinner("Scoring"):
             scored = _scored(model_of(session.store, run), file)
         st.dataframe(scored.head(PREVIEW_ROWS), hide_index=True)
-        name = f"{Path(run.file_name).stem}-scores.csv"
-        download(f"All {len(scored):,} rows (CSV)", lambda: to_csv(scored), name)
+        name = f"{Path(run.file_name).stem}-scores"
+        frame_download(f"All {len(scored):,} rows", scored, name)
 
 
 def _scored(model: Recommender, file: UploadedFile) -> pd.DataFrame:
-    with TemporaryDirectory(prefix="recsys-upload-") as folder:
+    with TemporaryFolder() as folder:
         path = Path(folder, Path(file.name).name[-100:].lstrip(".") or "rows")
         try:
             path.write_bytes(file.getbuffer())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import pandas as pd
 import streamlit as st
 
 from recsys_core.charts import markup
@@ -12,11 +13,10 @@ from recsys_core.experiments.sample_users import ListOptions
 from recsys_core.models.lesson_models import LESSON_MODELS
 from recsys_core.models.registry import MODELS, not_loaded
 from recsys_core.settings import as_text
-from recsys_core.spreadsheets import to_csv
 from recsys_core.store.runs import Run, digest
 from recsys_core.ui.components import panel, show_errors, show_text
 from recsys_core.ui.deleting import delete_runs_button
-from recsys_core.ui.explore.downloads import download
+from recsys_core.ui.downloads import table_download
 from recsys_core.ui.explore.list_options import exclusion_control
 from recsys_core.ui.explore.use_model import use_model
 from recsys_core.ui.session import Session
@@ -32,7 +32,8 @@ def actions(session: Session, runs: Sequence[Run]) -> None:
     with st.container(horizontal=True):
         if st.button("Open in Compare", type="primary", disabled=bool(about), help=about):
             session.open_in_compare([run.plan for run in reversed(runs)])
-        download("Curves", lambda: to_csv(curves_table(session.store, runs)), "curves.csv")
+        labels = pd.DataFrame([run.label for run in runs])
+        table_download("Curves", lambda: [curves_table(session.store, runs)], "curves", labels)
         delete_runs_button(session, runs)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -11,11 +10,10 @@ import streamlit as st
 from recsys_core.charts import markup
 from recsys_core.data.dataset import Summary
 from recsys_core.files import readable_size
-from recsys_core.spreadsheets import to_csv
 from recsys_core.store.runs import Run
 from recsys_core.tasks.metrics import describe
 from recsys_core.ui.components import panel, pressed_in, show_text
-from recsys_core.ui.explore.downloads import download
+from recsys_core.ui.downloads import frame_download
 from recsys_core.ui.runs.details import actions, details, settings_diff
 from recsys_core.ui.session import Session
 
@@ -35,7 +33,7 @@ def run_list(session: Session, runs: Sequence[Run]) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         hint = "Words of a name, data set, status, metric or note"
         shown = matching(table, st.text_input("Filter", placeholder=hint))
-        download("Table", partial(to_csv, shown), "runs.csv")
+        frame_download("Table", shown, "runs")
     picked = session.store.runs(pick_rows(shown))
     disk = readable_size(table["Disk"].sum())
     show_text(f"{len(shown):,} of {len(runs):,} runs. All their weights take {disk} on disk.")

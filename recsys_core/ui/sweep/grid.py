@@ -12,13 +12,12 @@ from recsys_core.experiments.grid import Grid, preset_axes, values_in
 from recsys_core.experiments.request import Request
 from recsys_core.experiments.time_estimates import estimate_seconds
 from recsys_core.settings import as_text
-from recsys_core.spreadsheets import to_csv
 from recsys_core.store.runs import readable_time
 from recsys_core.store.selections import stop_unwatched
 from recsys_core.tasks.metrics import describe
 from recsys_core.ui.components import chart, live, panel, show_text
 from recsys_core.ui.controls import control, held_settings
-from recsys_core.ui.explore.downloads import download
+from recsys_core.ui.downloads import frame_download
 from recsys_core.ui.session import Session
 from recsys_core.ui.setup import SETTING_SPECS, SWEEPABLE
 from recsys_core.workers.fair_queue import Priority
@@ -135,5 +134,5 @@ def _best_cells(grid: Grid, table: pd.DataFrame) -> str | None:
     show_text(
         "A sweep ranks by validation alone. Open a cell in Compare to see how it does on test."
     )
-    download("Table", partial(to_csv, table), "sweep.csv")
+    frame_download("Table", table, "sweep")
     return action
