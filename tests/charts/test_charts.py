@@ -139,7 +139,7 @@ def test_sample_users_can_be_left_out_of_the_report(board_of, ask):
 
 def test_a_report_on_ones_own_data_names_no_user_unless_asked():
     rows = small_shop().to_frame()[["user", "item", "rating"]]
-    bot = rows.drop_duplicates("item").assign(user="bot")
+    bot = pd.DataFrame({"user": "bot", "item": [f"P{n}" for n in range(3000)], "rating": 3})
     rows = pd.concat([rows, bot]).assign(user=lambda rows: "private'" + rows["user"])
     rows.loc[0, "item"] = None
     with pytest.warns(UserWarning):
@@ -147,6 +147,7 @@ def test_a_report_on_ones_own_data_names_no_user_unless_asked():
         scores = rc.split(data).test.assign(score=3.0)
         scores = pd.concat([scores, scores[:1], scores[:1].assign(user="private stranger")])
         board = rc.compare(data, ["bias"], predictions={"mine": scores})._board
+    assert data.summary.outsized_users and data.summary.notes.examples
     for choice in None, False:
         page = render_report(board, choice).partition("<body")[2]
         assert "private" not in page and "History of" not in page

@@ -230,8 +230,8 @@ def test_a_released_file_exports_with_large_weights_apart(tmp_path, monkeypatch)
 
 
 def test_save_goes_by_the_name_and_replaces_an_earlier_export(exported, tmp_path, monkeypatch):
-    monkeypatch.setattr(onnx_export, "MOST_BYTES_INSIDE", 100)
     earlier, model = exported("fm").files, exported("mf").model
+    monkeypatch.setattr(onnx_export, "MOST_BYTES_INSIDE", 100)
     path, ids, _ = (Path(shutil.copy(file, tmp_path)) for file in earlier)
     ids.chmod(0o600)
     files = model.save(path)
