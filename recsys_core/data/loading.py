@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from recsys_core.data import builtin, moods
@@ -19,6 +17,7 @@ from recsys_core.data.reading.tables import Tables, read_tables, without_ignored
 from recsys_core.data.reading.values import read_values
 from recsys_core.data.shop import generate_shop
 from recsys_core.errors import InputError
+from recsys_core.temporary import TemporaryFolder
 
 
 def load(
@@ -62,8 +61,8 @@ def read_dataset(
     the call of `load` that gives this data set again.
     """
     notes = Notes()
-    with TemporaryDirectory() as scratch:
-        name, files = open_sources(given, Path(scratch), notes)  # bytes
+    with TemporaryFolder() as scratch:
+        name, files = open_sources(given, scratch, notes)  # bytes
         tables = read_tables(files, options, notes)  # table
     on_tables(tables)
     if label := find_label(tables, options, notes):

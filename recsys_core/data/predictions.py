@@ -22,7 +22,6 @@ from recsys_core.data.reading.prediction_roles import prediction_roles
 from recsys_core.data.reading.values import MAX_UNREADABLE_SHARE, Rows
 from recsys_core.data.splits import UNKNOWN
 from recsys_core.errors import InputError
-from recsys_core.spreadsheets import inert
 from recsys_core.tasks import Task
 
 PredictionSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -92,8 +91,9 @@ def _checked(source: Any) -> Path | pd.DataFrame:
 
 
 def _find(texts: pd.Index | pd.Series, known: list[str]) -> np.ndarray:
-    """Each text's first place among `known`, as it is or as a CSV file of ours spells it."""
-    spellings = pd.Series(np.tile(np.arange(len(known)), 2), [*known, *map(inert, known)])
+    """Each text's first place among `known`, as it is or after the apostrophe that guards it."""
+    guarded = (f"'{text}" for text in known)
+    spellings = pd.Series(np.tile(np.arange(len(known)), 2), [*known, *guarded])
     places = spellings[~spellings.index.duplicated()]
     return places.reindex(texts, fill_value=UNKNOWN).to_numpy(np.int32)
 

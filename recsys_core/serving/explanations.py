@@ -39,7 +39,7 @@ def explain(
         raise InputError(f"The data has no item {item_id!r}.")
     keys = trained.keys(USER, np.array([user_code]))
     keys[:, ITEM] = item_code
-    lookup.fill_context(keys, context, trained.catalogue, strict=True)
+    lookup.fill_context(keys, context, trained.catalogue, trained.read_as, strict=True)
     logit = score(trained.model, keys)
     shown = float(trained.scale.predictions(logit)[0])
     if parts := trained.model.parts_of_score():

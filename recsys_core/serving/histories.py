@@ -119,7 +119,8 @@ def _columns(
     names, places = [str(name) for name in table.columns], dict[str, int]()
     own = {role: column_called(names, trained_on[role]) for role in ROLES if role in trained_on}
     # A column that was something else in training is not taken for its name's sake.
-    free = [name for name in names if not column_called([*trained_on.values()], name)]
+    taken = [name for role, name in trained_on.items() if role in ROLES or "context." in role]
+    free = [name for name in names if not column_called(taken, name)]
     for role in ROLES:
         found = [name for name in names if name == own.get(role)]
         found = found or [name for name in free if name.strip().casefold() == role]

@@ -8,8 +8,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from recsys_core.data.dataset import Catalogue, Feature
+from recsys_core.data.dataset import Catalogue, Feature, ReadAs
+from recsys_core.data.features import find_levels
+from recsys_core.data.reading.numbers import read_later_numbers
 from recsys_core.data.splits import UNKNOWN
 from recsys_core.errors import InputError
 
@@ -81,7 +84,7 @@ def whole_number(name: str, value: Any) -> int:
 
 
 def fill_context(
-    keys: np.ndarray, context: Context, catalogue: Catalogue, strict: bool
+    keys: np.ndarray, context: Context, catalogue: Catalogue, read_as: ReadAs, strict: bool
 ) -> np.ndarray:
     """Write the context's codes into `keys`, and say for each row whether all were known."""
     known = np.ones(len(keys), bool)
@@ -96,7 +99,7 @@ def fill_context(
             raise InputError(
                 f"The context {feature.column!r} has {len(values):,} values for {len(keys):,} rows."
             )
-        codes = _context_codes(feature, values)
+        codes = _context_codes(feature, values, read_as.options.get("decimal"))
         unknown = (codes == UNKNOWN) & ~pd.isna(np.array(values, object))
         if strict and unknown.any():
             examples = ", ".join(str(value) for value in feature.values[:20] if value is not None)
@@ -118,15 +121,21 @@ def _context_feature(name: str, catalogue: Catalogue) -> Feature:
     raise InputError(f"There is no context column called {name!r}. This data has: {columns}.")
 
 
-def _context_codes(feature: Feature, values: list[Any]) -> np.ndarray:
+def _context_codes(feature: Feature, values: list[Any], decimal: str | None) -> np.ndarray:
     if feature.kind != "numeric":
         levels = {value: code for code, value in enumerate(feature.values) if value is not None}
-        # Loading writes a column of truth values in lower case.
-        texts = [str(v).lower() if isinstance(v, bool | np.bool_) else v for v in values]
-        return np.where(pd.isna(np.array(values, object)), UNKNOWN, find(texts, levels)[1])
+        texts, found = find(values, levels)
+        if (unknown := found == UNKNOWN).any():
+            found[unknown] = find_levels(pd.Series(texts[unknown], dtype="str"), feature)
+        return np.where(pd.isna(np.array(values, object)), UNKNOWN, found)
     # The encoding holds only numbers that occur in the data, so the nearest stands in.
     numbers = pd.Series(feature.values, dtype=float).dropna().drop_duplicates().sort_values()
-    wanted = pd.to_numeric(pd.Series(values, dtype=object), errors="coerce").to_numpy(float)
+    wanted = pd.to_numeric(pd.Series(values, dtype=object), errors="coerce").to_numpy(
+        float, copy=True
+    )
+    if typed := [n for n, value in enumerate(values) if isinstance(value, str)]:
+        cells = pa.chunked_array([[values[n] for n in typed]])
+        wanted[typed] = read_later_numbers(cells, feature.column, decimal)[0]
     middles = (numbers.to_numpy()[1:] + numbers.to_numpy()[:-1]) / 2
     nearest = numbers.index.to_numpy()[np.searchsorted(middles, wanted)]
     return np.where(np.isfinite(wanted), nearest, UNKNOWN)

@@ -156,7 +156,7 @@ class Recommender:
         )
         keys = trained.keys(USER, user_codes)
         keys[:, ITEM] = item_codes
-        known_context = lookup.fill_context(keys, context, catalogue, strict=False)
+        known_context = lookup.fill_context(keys, context, catalogue, trained.read_as, strict=False)
         logits = score(trained.model, keys) if len(keys) else np.zeros(0)
         frame = pd.DataFrame({"user": user_ids, "item": item_ids}, dtype="str").assign(
             score=trained.scale.predictions(logits).astype(float),

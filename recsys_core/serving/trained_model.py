@@ -159,7 +159,7 @@ class TrainedModel:
     def queries(self, users: np.ndarray, context: lookup.Context) -> np.ndarray:
         """Keys of users in a context."""
         keys = self.keys(USER, users)
-        lookup.fill_context(keys, context, self.catalogue, strict=True)
+        lookup.fill_context(keys, context, self.catalogue, self.read_as, strict=True)
         return keys
 
 

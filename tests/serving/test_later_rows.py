@@ -40,6 +40,18 @@ def test_new_rows_have_the_decimal_mark_the_encoding_and_the_yeses_of_training(t
             pd.testing.assert_frame_equal(model.predict(tmp_path / "new.csv"), expected)
 
 
+def test_a_context_has_the_decimal_mark_and_the_yeses_of_training(tmp_path):
+    rows = ADS.assign(user=ADS.index % 30, item=ADS.index // 30, rating=ADS.index % 5 + 1)
+    rows.drop(columns="site").to_csv(tmp_path / "ratings.csv", **GERMAN)
+    data = load(tmp_path / "ratings.csv", decimal="comma", context_columns="is_mobile,price")
+    model = shipped(data, "fm", tmp_path, features="all", epochs=2)
+    expected = model.predict(1, 1, {"is_mobile": "True", "price": 2.125})
+    assert expected["known_context"].all()
+    for flag in True, 1, "yes":
+        found = model.predict(1, 1, {"is_mobile": flag, "price": "2,125"})
+        pd.testing.assert_frame_equal(found, expected)
+
+
 def test_what_the_cells_settled_is_kept_too():
     rows = {"who": "a", "what": ["x", "y"], "stars": ["4,5", "1"], "t_dat": "13/02/2024"}
     data = load(pd.DataFrame(rows), user_column="who", item_column="what")

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 from statistics import mode
-from tempfile import TemporaryDirectory
 
 import duckdb
 import numpy as np
@@ -21,6 +20,7 @@ from recsys_core.data.reading.options import ReadOptions
 from recsys_core.data.reading.text import BLOCK_CHARACTERS, read_text_blocks
 from recsys_core.errors import InputError
 from recsys_core.files import readable_size
+from recsys_core.temporary import TemporaryFolder
 
 SAMPLE_LINES = 2000
 MOST_COLUMNS_PACKED = 100
@@ -35,9 +35,9 @@ QUOTING_ADVICE = "Mend it, or say how the file quotes its values."
 SEPARATORS = ["comma", "semicolon", "tab", "space", "|", "::"]
 
 
-def connect() -> duckdb.DuckDBPyConnection:
+def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
     offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-    database = duckdb.connect(config={**offline})
+    database = duckdb.connect(config={**offline, "temp_directory": str(scratch / "spill")})
     database.execute("SET enable_progress_bar = false")
     database.execute("SET streaming_buffer_size = '64MB'")  # so that parsing can run ahead
     return database
@@ -50,8 +50,8 @@ def read_grid(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
     lines = [line for line in head.split("\n") if line.strip()][:SAMPLE_LINES]
     if not lines:
         raise InputError(f"{path.name} is empty.")
-    with TemporaryDirectory() as folder, connect() as database:
-        copy = Path(folder, "table.csv")
+    with TemporaryFolder() as folder, connect(folder) as database:
+        copy = folder / "table.csv"
         separator = given_separator(options) or _detect_separator(database, lines, copy)
         aligned = separator == " "
         widths = [len(line.split(None if aligned else separator)) for line in lines[:ROWS_SEARCHED]]

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TypeGuard
 
 import duckdb
@@ -28,6 +27,7 @@ from recsys_core.data.reading.sparse import SparseMatrix
 from recsys_core.data.reading.text import read_text_blocks
 from recsys_core.errors import InputError
 from recsys_core.files import readable_size
+from recsys_core.temporary import TemporaryFolder
 
 IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".svg")
 DOCUMENTS = (".pdf", ".doc", ".docx", ".rtf", ".html", ".htm", ".xml")
@@ -92,8 +92,8 @@ def _mapped_array(path: Path) -> np.ndarray:
 
 
 def _from_json(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
-    with TemporaryDirectory() as folder, delimited.connect() as database:
-        copy, longest = Path(folder, "records.json"), limits.MAX_JSON_RECORD_BYTES
+    with TemporaryFolder() as folder, delimited.connect(folder) as database:
+        copy, longest = folder / "records.json", limits.MAX_JSON_RECORD_BYTES
         with copy.open("w", encoding="utf-8") as out:
             out.writelines(read_text_blocks(path, options.encoding, notes, in_lines=False))
         # As raw JSON values, so that a key holding both 7 and "007" loses neither.

@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 import pandas as pd
@@ -14,6 +13,7 @@ from recsys_core.data.loading import read_dataset
 from recsys_core.data.reading.options import CLICK_OPTIONS, NONE, SHARED_OPTIONS, parse_read_options
 from recsys_core.data.reading.tables import Tables
 from recsys_core.errors import InputError, StoreError
+from recsys_core.temporary import TemporaryFolder
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 6, 40
 SOLE_ROLES = ("user", "item", "rating", "time", "event")  # the title may share its column
@@ -61,10 +61,10 @@ class PendingImport:
         self.options: dict[str, Any] = {}
         self.file_changes = 0
         self._reading = Reading()
-        self._uploads = TemporaryDirectory(prefix="recsys-upload-")
+        self._uploads = TemporaryFolder()
 
     def upload(self, role: str, name: str, content: BinaryIO) -> None:
-        path = Path(self._uploads.name, role, Path(name).name[-100:].lstrip(".") or role)
+        path = Path(self._uploads.path, role, Path(name).name[-100:].lstrip(".") or role)
         try:
             path.parent.mkdir(exist_ok=True)
             with path.open("wb") as file:
@@ -123,4 +123,4 @@ class PendingImport:
         return reading
 
     def _name_for_later(self, path: Path) -> str:
-        return path.name if path.is_relative_to(self._uploads.name) else str(path.absolute())
+        return path.name if path.is_relative_to(self._uploads.path) else str(path.absolute())
