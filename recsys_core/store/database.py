@@ -51,6 +51,7 @@ MIGRATIONS = (
         WHERE browser = browsers.id AND NOT hidden AND dataset = json_extract(setup, '$.data'))
     """,
 )
+OLDEST_SQLITE = (3, 25)  # for window functions
 AMONG = "IN (SELECT value FROM json_each(?))"
 CAUSES = {
     "SQLITE_FULL": "the disk is full",
@@ -67,6 +68,11 @@ class Database:
     """One connection that threads take turns on."""
 
     def __init__(self, path: Path) -> None:
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise StoreError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and the store needs "
+                f"{'.'.join(map(str, OLDEST_SQLITE))} or later. Use a Python with a newer one."
+            )
         self.path, self._lock = path, threading.RLock()
         with self._as_store_errors():
             # SQLite would take an empty file for a new store, and drop the log beside it.

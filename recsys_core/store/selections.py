@@ -36,7 +36,7 @@ class Selection:
                 self.store.keep([run])
                 self.store.database.change(
                     "INSERT INTO selections SELECT ?, id, ? FROM runs WHERE id = ? "
-                    "ON CONFLICT DO UPDATE SET hidden = excluded.hidden",
+                    "ON CONFLICT (browser, run) DO UPDATE SET hidden = excluded.hidden",
                     *(self.browser, hidden, run),
                 )
 

@@ -209,8 +209,11 @@ class Store:
         return [row[0] for row in self.database.query(sql, dataset)]
 
     def _discard(self, kind: str, ids: Iterable[str]) -> None:
-        sql = f"DELETE FROM runs WHERE {kind} AND id {AMONG} RETURNING id"
-        for (run,) in self.database.query(sql, json.dumps(list(ids))):
+        """Within a transaction, so that the rows that go are those that were read."""
+        chosen, among = f"FROM runs WHERE {kind} AND id {AMONG}", json.dumps(list(ids))
+        rows = self.database.query(f"SELECT id {chosen}", among)
+        self.database.change(f"DELETE {chosen}", among)
+        for (run,) in rows:
             remove(self.folder(run))
 
     def _surplus_prefetched(self) -> list[str]:

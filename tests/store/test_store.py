@@ -1,4 +1,7 @@
+import ast
+import re
 import sqlite3
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +11,11 @@ from recsys_core.store.selections import Selection, stop_unwatched
 from recsys_core.store.store import Store
 
 POINT = {"epoch": 1, "seconds": 0.1}
+NEWER_SQL = re.compile(  # than SQLite 3.25
+    r"RETURNING|ON CONFLICT DO|DROP COLUMN|MATERIALIZED|\bSTRICT\b|NULLS (FIRST|LAST)|FILTER \("
+    r"|(RIGHT|FULL)( OUTER)? JOIN|DISTINCT FROM|VACUUM INTO|->>|sqlite_schema"
+    r"|\b(iif|unixepoch|concat|string_agg|jsonb\w*)\("
+)
 
 
 def status(store, plan):
@@ -126,3 +134,18 @@ def test_runs_with_no_database_are_a_damaged_store_and_not_a_new_one(home, damag
     for _ in range(2):  # the first try must not have made it look new
         with pytest.raises(StoreError, match=r"is damaged.*store\.sqlite is empty or missing"):
             Store(home)
+
+
+def test_no_statement_needs_a_newer_sqlite_than_the_oldest():
+    sources = (path.read_text("utf-8") for path in Path(database.__file__).parents[1].rglob("*.py"))
+    trees = [ast.parse(text) for text in sources if re.search(r"\.(query|change)\(", text)]
+    nodes = (node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant))
+    texts = [str(node.value) for node in nodes]
+    assert any("ON CONFLICT" in text for text in texts)
+    assert list(filter(NEWER_SQL.search, texts)) == []
+
+
+def test_an_sqlite_that_is_too_old_is_named(home, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 24, 0))
+    with pytest.raises(StoreError, match=r"needs 3\.25 or later"):
+        Store(home)
