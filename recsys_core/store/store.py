@@ -15,7 +15,7 @@ import safetensors.numpy
 
 from recsys_core.errors import InputError
 from recsys_core.files import default_home, remove
-from recsys_core.store import reserve
+from recsys_core.store import owners, reserve
 from recsys_core.store.bin import Bin
 from recsys_core.store.database import AMONG, Database
 from recsys_core.store.datasets import DatasetStore
@@ -37,7 +37,7 @@ class Store:
         reserve.hold_back(self.home)
         self.datasets = DatasetStore(self.home)
         self.bin = Bin(self.home, self.database, self.datasets)
-        self.owner = _process_name(psutil.Process())
+        self.owner = owners.name_of(psutil.Process())
         self.bin.entries()  # which removes those whose time is up
         self.recover()
 
@@ -180,7 +180,7 @@ class Store:
     def recover(self) -> None:
         """Mark the runs whose process is gone as interrupted."""
         for (owner,) in self.database.query(f"SELECT DISTINCT owner FROM runs WHERE {IS_ACTIVE}"):
-            if not _is_alive(owner):
+            if not owners.is_alive(owner):
                 sql = f"UPDATE runs SET status = 'interrupted' WHERE owner = ? AND {IS_ACTIVE}"
                 self.database.change(sql, owner)
 
@@ -256,18 +256,3 @@ _read_plan = lru_cache(maxsize=4096)(Plan.from_json)
 def _run(row: sqlite3.Row) -> Run:
     decoded = {"plan": _read_plan(row["plan"]), "result": json.loads(row["result"] or "{}")}
     return Run(**{name: row[name] for name in Run.__dataclass_fields__} | decoded)
-
-
-def _process_name(process: psutil.Process) -> str:
-    return f"{process.pid} {process.create_time()}"
-
-
-def _is_alive(owner: str) -> bool:
-    """Process ids are reused, so the start time must match too."""
-    pid, started = owner.split()
-    try:
-        process = psutil.Process(int(pid))
-        same = abs(process.create_time() - float(started)) < 2
-        return same and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False

@@ -1,12 +1,14 @@
 import ast
+import os
 import re
 import sqlite3
 from pathlib import Path
 
+import psutil
 import pytest
 
 from recsys_core.errors import InputError, StoreError
-from recsys_core.store import database
+from recsys_core.store import database, owners
 from recsys_core.store.selections import Selection, stop_unwatched
 from recsys_core.store.store import Store
 
@@ -41,10 +43,29 @@ def test_a_stopped_run_can_no_longer_be_written_even_once_it_runs_again(store, a
 
 
 def test_a_process_with_a_reused_id_is_not_taken_for_the_owner(store, ask):
-    pid, started = store.owner.split()
-    store.owner = f"{pid} {float(started) - 1000}"
+    _, earlier_start = owners.name_of(psutil.Process().parent()).split()
+    store.owner = f"{os.getpid()} {earlier_start}"
     (plan,) = store.enqueue(ask().plans())
     assert status(Store(store.home), plan) == "interrupted"
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="it steps the clock as psutil sees it on Linux")
+@pytest.mark.parametrize("step", [3, -3600])
+def test_a_step_of_the_clock_interrupts_no_live_run(store, ask, monkeypatch, step):
+    (plan,) = store.enqueue(ask().plans())
+    started, boot = psutil.Process().create_time(), psutil.boot_time()
+    monkeypatch.setattr(psutil._pslinux, "boot_time", lambda: boot + step)
+    monkeypatch.setattr(psutil._pslinux, "BOOT_TIME", None, raising=False)
+    assert psutil.Process().create_time() - started == pytest.approx(step)
+    later = Store(store.home)
+    assert status(later, plan) == "queued" and later.claim(plan.id)
+
+
+@pytest.mark.parametrize(("earlier", "expected"), [(0, "queued"), (1000, "interrupted")])
+def test_an_owner_as_earlier_releases_named_it_is_still_judged(store, ask, earlier, expected):
+    store.owner = f"{os.getpid()} {psutil.Process().create_time() - earlier}"
+    (plan,) = store.enqueue(ask().plans())
+    assert status(Store(store.home), plan) == expected
 
 
 def test_a_finished_run_is_not_trained_again_unless_its_weights_are_cut_short(store, pool, ask):
