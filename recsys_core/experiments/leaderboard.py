@@ -1,5 +1,6 @@
 """Runs under one protocol, judged. Pages, the command line and reports all show this."""
 
+import weakref
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -279,14 +280,19 @@ def best_rule(rules: Sequence[Run]) -> Run | None:
 
 
 def curve_of(store: Store, run: Run) -> Curve:
-    return (
-        _finished_curve(store, run.id, run.worker_seconds) if run.finished else store.curve(run.id)
-    )
+    if not run.finished:
+        return store.curve(run.id)
+    return _finished_curve(weakref.ref(store), run.id, run.worker_seconds)
 
 
 @lru_cache(maxsize=256)
-def _finished_curve(store: Store, run: str, worker_seconds: float) -> Curve:
-    """`worker_seconds` tells a run from the same one deleted and trained again."""
+def _finished_curve(held: weakref.ref[Store], run: str, worker_seconds: float) -> Curve:
+    """`worker_seconds` tells a run from the same one deleted and trained again.
+
+    The store is held weakly, or the cache would keep its files open.
+    """
+    store = held()
+    assert store
     return store.curve(run)
 
 

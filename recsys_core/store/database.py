@@ -2,13 +2,13 @@
 
 import json
 import sqlite3
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from recsys_core.errors import StoreError
+from recsys_core.store.connections import SharedConnection, connect
 
 # The schema's version is the number of steps applied. Add steps; never edit a released one.
 MIGRATIONS = (
@@ -73,7 +73,7 @@ class Database:
                 f"This Python has SQLite {sqlite3.sqlite_version}, and the store needs "
                 f"{'.'.join(map(str, OLDEST_SQLITE))} or later. Use a Python with a newer one."
             )
-        self.path, self._lock = path, threading.RLock()
+        self.path = path
         with self._as_store_errors():
             # SQLite would take an empty file for a new store, and drop the log beside it.
             if any(path.parent.glob("runs/*")) and not (path.exists() and path.stat().st_size):
@@ -83,22 +83,18 @@ class Database:
                     "the folder `runs` away to start again."
                 )
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._connection = sqlite3.connect(
-                path, timeout=20, isolation_level=None, check_same_thread=False
-            )
-            self._connection.row_factory = sqlite3.Row
+            self._shared: SharedConnection | None = connect(path)
             if self._version() < len(MIGRATIONS):
                 self._migrate()
-            self._connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")
 
     def query(self, sql: str, *values: Any) -> list[sqlite3.Row]:
-        with self._lock, self._as_store_errors():
-            return self._connection.execute(sql, values).fetchall()
+        with self._turn() as connection:
+            return connection.execute(sql, values).fetchall()
 
     def change(self, sql: str, *values: Any) -> int:
         """Returns the number of rows changed."""
-        with self._lock, self._as_store_errors():
-            return self._connection.execute(sql, values).rowcount
+        with self._turn() as connection:
+            return connection.execute(sql, values).rowcount
 
     def copy_from(self, source: "Database", table: str, column: str, keys: Sequence[str]) -> None:
         """Add the source's rows that have one of these keys, apart from those already here."""
@@ -107,13 +103,19 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with self._lock, self._as_store_errors(), self._connection:
-            self._connection.execute("BEGIN IMMEDIATE")
+        with self._turn() as connection, connection:
+            connection.execute("BEGIN IMMEDIATE")
             yield
 
     def close(self) -> None:
-        with self._lock:
-            self._connection.close()
+        self._shared = None
+
+    @contextmanager
+    def _turn(self) -> Iterator[sqlite3.Connection]:
+        if not (shared := self._shared):
+            raise StoreError(f"The store {self.path} has been closed.")
+        with shared.turn, self._as_store_errors():
+            yield shared.sqlite
 
     def _version(self) -> int:
         version = self.query("PRAGMA user_version")[0][0]
