@@ -44,6 +44,8 @@ def download(name: str, on_progress: OnProgress | None = None) -> Path:
     instead = f"Download {url} yourself, then upload {name}.zip or give its path."
     try:
         folder = default_home() / "downloads"
+        for each in folder.parent, folder:  # this may come before the store is first opened
+            each.mkdir(0o700, parents=True, exist_ok=True)
         return Path(
             pooch.retrieve(url, ARCHIVES[name], f"{name}.zip", folder, downloader=downloader)
         )

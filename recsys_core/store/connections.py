@@ -31,7 +31,7 @@ def connect(path: Path) -> SharedConnection:
     with _opening:
         # Only a new one: closing any descriptor of the file drops this process's locks on it.
         if not path.exists():
-            path.touch()
+            path.touch(0o600)  # SQLite gives its log the same permissions
         # A forked child needs its own, and so does a file that has been replaced.
         key = os.getpid(), path.absolute(), path.stat().st_ino
         shared = _open[key] = _open.get(key) or SharedConnection(path)

@@ -9,6 +9,7 @@ from typing import Any
 
 from recsys_core.errors import StoreError
 from recsys_core.store.connections import SharedConnection, connect
+from recsys_core.store.privacy import make_private_folder
 
 # The schema's version is the number of steps applied. Add steps; never edit a released one.
 MIGRATIONS = (
@@ -82,7 +83,7 @@ class Database:
                     f"{path.name} is empty or missing. Restore that file from a backup, or move "
                     "the folder `runs` away to start again."
                 )
-            path.parent.mkdir(parents=True, exist_ok=True)
+            make_private_folder(path.parent)
             self._shared: SharedConnection | None = connect(path)
             if self._version() < len(MIGRATIONS):
                 self._migrate()

@@ -36,7 +36,7 @@ class DatasetStore:
             remove(folder)
         about = json.dumps(asdict(summary))
         with atomically(folder) as scratch:
-            scratch.mkdir()
+            scratch.mkdir(0o700)
             data.coded.to_parquet(scratch / "rows.parquet", index=False, use_dictionary=False)
             (scratch / "catalogue.json").write_text(data.catalogue.to_json(), "utf-8")
             (scratch / "summary.json").write_text(about, "utf-8")

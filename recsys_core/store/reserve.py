@@ -18,4 +18,5 @@ def release_if_disk_is_full(home: Path) -> None:
 def hold_back(home: Path) -> None:
     with suppress(OSError):
         if not (home / "reserve").exists() and shutil.disk_usage(home).free > PLENTY_BYTES:
+            (home / "reserve").touch(0o600)
             (home / "reserve").write_bytes(os.urandom(RESERVE_BYTES))  # which no disk compresses

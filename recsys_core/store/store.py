@@ -5,6 +5,7 @@ import sqlite3
 import time
 import uuid
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from recsys_core.store import owners, reserve
 from recsys_core.store.bin import Bin
 from recsys_core.store.database import AMONG, Database
 from recsys_core.store.datasets import DatasetStore
+from recsys_core.store.privacy import make_private_folder, shut_others_out
 from recsys_core.store.runs import TRIAL, Lease, Plan, Run
 
 Curve = list[dict[str, Any]]
@@ -35,6 +37,7 @@ class Store:
         reserve.release_if_disk_is_full(self.home)
         self.database = Database(self.home / "store.sqlite")
         reserve.hold_back(self.home)
+        shut_others_out(self.home)
         self.datasets = DatasetStore(self.home)
         self.bin = Bin(self.home, self.database, self.datasets)
         self.owner = owners.name_of(psutil.Process())
@@ -79,6 +82,10 @@ class Store:
 
     def folder(self, run: str) -> Path:
         return self.home / "runs" / run
+
+    def make_folder(self, run: str) -> None:
+        with suppress(OSError):  # whatever is written next reports the cause
+            make_private_folder(self.folder(run))
 
     def weights_path(self, run: str) -> Path:
         return self.folder(run) / "weights.safetensors"

@@ -114,12 +114,15 @@ def record(store: Store, lease: Lease, trainer: Trainer) -> None:
         elif isinstance(step, Scoring):
             store.update(lease, worker_seconds=seconds, progress=1, seconds_left=step.seconds_left)
         elif isinstance(step, Checkpoint):
+            store.make_folder(run.id)
             _write_checkpoint(checkpoint_path, step)
         elif isinstance(step, Validated):
+            store.make_folder(run.id)
             _write_checkpoint(checkpoint_path, step.checkpoint)
             if not store.end_trial(lease, step.result, seconds) and store.holds(lease):
                 return record(store, lease, trainer)  # someone has asked for it meanwhile
         elif store.holds(lease):
+            store.make_folder(run.id)
             save_weights(store.weights_path(run.id), step)
             store.finish(lease, step.result, step.influence, time.perf_counter() - began)
             remove(checkpoint_path)

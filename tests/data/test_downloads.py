@@ -1,6 +1,7 @@
 import hashlib
 import io
 import socket
+import sys
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -82,3 +83,9 @@ def test_offline_it_says_where_to_get_the_file(monkeypatch):
         url = f"http://127.0.0.1:{deaf.getsockname()[1]}/"
         monkeypatch.setattr(downloads, "BASE_URL", url)
         assert f"Download {url}ml-100k.zip yourself" in str(refusal("ml-100k"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has access lists")
+def test_a_download_before_any_store_is_its_owners_alone(server, home):
+    archive = downloads.download("ml-1m")
+    assert [path.stat().st_mode & 0o777 for path in (home, archive.parent)] == [0o700, 0o700]

@@ -1,0 +1,42 @@
+"""The store is its owner's alone. Its folder may hold other things, and those stay as they are."""
+
+import os
+import re
+import stat
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+OTHERS = stat.S_IRWXG | stat.S_IRWXO
+FOLDERS = ("datasets", "runs", "bin", "downloads")
+OWN = re.compile(
+    r"store\.sqlite(-wal|-shm|-journal)?|reserve|downloads/ml-\w+\.zip"
+    r"|datasets/([0-9a-f]{16}|\..+\.partial)|runs/[0-9a-f]{12}|bin/[0-9a-f]{8}"
+)
+
+
+def make_private_folder(folder: Path) -> None:
+    """With any that are missing above it. One that exists is left as it is."""
+    for each in *reversed(folder.parents), folder:
+        if not each.is_dir():
+            each.mkdir(stat.S_IRWXU, exist_ok=True)
+
+
+def shut_others_out(home: Path) -> None:
+    """For a store that an earlier release, a copy or a restored backup has left open."""
+    if sys.platform != "win32":  # where a folder takes its access list from the one above
+        _shut(home, "")
+
+
+def _shut(path: Path, name: str) -> bool:
+    """Returns whether it is the store's, which a folder is if all that it holds is."""
+    is_ours = bool(OWN.fullmatch(name))
+    with suppress(OSError):  # gone meanwhile, read-only, or on a disk that has no permissions
+        if name in FOLDERS and not path.stat().st_mode & OTHERS:
+            return True
+        if not name or name in FOLDERS:
+            parts = [_shut(p, f"{name}/{p.name}".lstrip("/")) for p in path.iterdir()]
+            is_ours = all(parts)
+        if is_ours and (about := path.stat()).st_uid == os.geteuid() and about.st_mode & OTHERS:
+            path.chmod(stat.S_IMODE(about.st_mode) & ~OTHERS)
+    return is_ours
