@@ -5,7 +5,7 @@ PYTEST := $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 .PHONY: run test test-slow test-all lint soak bench
 
 run: .venv/installed
-	$(BIN)/recsys app
+	$(BIN)/recsys app $(ARGS)
 
 test: .venv/installed-dev
 	$(PYTEST) -m "not slow"

@@ -50,9 +50,11 @@ class ServerConfig:
             raise InputError(f"{PASSWORD} in secrets.toml must be text in quotes, and not empty.")
         public, demo = (_is_on(name, values) for name in (PUBLIC, DEMO))
         folder, workers = (os.environ.get(f"RECSYS_{n}") for n in ("DATA_FOLDER", "WORKERS"))
+        # With no password, any account on this machine gets in, and so does a plain tunnel.
+        folder = folder or (None if password or public or demo else ".")
         return cls(
             password or "",
-            Path(folder).resolve() if folder else None,
+            real_path(folder) if folder else None,
             int(workers) if workers else None,
             os.environ.get("RECSYS_RAY"),
             public or demo,
@@ -65,24 +67,38 @@ class ServerConfig:
 
     @property
     def reads_paths(self) -> bool:
-        return not self.serves_others or (self.data_folder is not None and not self.demo)
+        return self.data_folder is not None and not self.demo
 
     def readable(self, typed: str) -> Path:
         """The path that someone typed, if they may read it."""
         typed = typed.strip().strip("\"'")  # as file managers copy it
-        if not self.serves_others:
-            return Path(typed)
         if self.reads_paths and self.data_folder and "\0" not in typed:
-            path = Path(os.path.realpath(self.data_folder / typed))
-            if path.is_relative_to(self.data_folder):
+            path = real_path(typed, self.data_folder)
+            # After a loop of links, `realpath` leaves the rest as it is before Python 3.13.
+            if path.is_relative_to(self.data_folder) and path == real_path(path):
                 return path
-        raise InputError("This server reads paths only inside the folder that its operator named.")
+        if self.serves_others:
+            raise InputError(
+                "This server reads paths only inside the folder that its operator named. Give a "
+                "path in it, or upload the file."
+            )
+        raise InputError(
+            f"The app reads paths only inside the folder {self.data_folder}, and follows no link "
+            "out of it. Upload the file, move it there, or name its folder when you start the "
+            "app, with --data-folder or RECSYS_DATA_FOLDER."
+        )
 
 
 def app_script() -> Path:
     """A wheel carries the app inside the package; a checkout has it beside it."""
     package = Path(__file__).parents[1]
     return next(p for p in (package / "_app/app.py", package.parent / "app.py") if p.exists())
+
+
+def real_path(path: str | Path, start: Path = Path()) -> Path:
+    """With no `~`, `..` or link left in it."""
+    expanded = os.path.expanduser(path)  # noqa: PTH111 (Path's raises on ~nobody)
+    return Path(os.path.realpath(start / expanded))
 
 
 def _is_on(name: str, values: dict[str, Any]) -> bool:

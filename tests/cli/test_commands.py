@@ -64,7 +64,7 @@ def test_a_failed_run_gives_status_1_and_the_others_finish(recsys):
         ("report", "no finished run"),
         ("learn nothing", "There are: overfitting"),
         ("learn toy-ncf --data shop", "takes no data"),
-        ("app --host 127.0.0.1", "RECSYS_PASSWORD"),
+        ("app --host 0.0.0.0", "RECSYS_PASSWORD"),
     ],
 )
 def test_bad_input_gives_status_2_and_a_message(recsys, line, message):

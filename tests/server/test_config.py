@@ -3,28 +3,84 @@ import sys
 from pathlib import Path
 
 import pytest
+import streamlit.config
 
 from recsys_core import InputError
+from recsys_core.cli.main import main
 from recsys_core.server.config import ServerConfig
+
+OUTSIDE = [
+    *("../private.csv", "{outside}", "~/private.csv", "~", "../data-2/x", "a\0"),
+    *("link.csv", "up/private.csv", "loop/../link.csv"),
+]
 
 
 @pytest.fixture
-def team(tmp_path):
-    (tmp_path / "data").mkdir()
+def data(tmp_path, monkeypatch):
+    """A folder in the user's own, with links that lead out of it."""
+    (folder := tmp_path.resolve() / "data").mkdir()
     (tmp_path / "private.csv").touch()
-    (tmp_path / "data" / "link.csv").symlink_to(tmp_path / "private.csv")
-    return ServerConfig("secret", (tmp_path / "data").resolve(), None, None)
+    for name, target in {"link.csv": "../private.csv", "up": "..", "loop": "loop"}.items():
+        (folder / name).symlink_to(target)
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(tmp_path))
+    monkeypatch.delenv("RECSYS_DATA_FOLDER", raising=False)
+    monkeypatch.setattr(ServerConfig, "in_force", None)
+    return folder
 
 
-@pytest.mark.parametrize("typed", ["../private.csv", "link.csv", "{outside}", "../data-2/x", "a\0"])
-def test_a_team_reads_nothing_outside_the_named_folder(team, tmp_path, typed):
-    with pytest.raises(InputError, match="only inside the folder"):
-        team.readable(typed.format(outside=tmp_path / "private.csv"))
+@pytest.fixture(params=["started there", "named", "team"])
+def config(request, data, monkeypatch):
+    monkeypatch.chdir(data if request.param == "started there" else data.parent)
+    if request.param != "started there":
+        monkeypatch.setenv("RECSYS_DATA_FOLDER", "~/data")
+    if request.param == "team":
+        monkeypatch.setenv("RECSYS_PASSWORD", "secret")
+    return ServerConfig.from_environment()
 
 
-def test_a_team_reads_inside_it_by_either_kind_of_path(team):
-    inside = team.data_folder / "a" / "b.csv"
-    assert team.readable("a/b.csv") == team.readable(f' "{inside}" ') == inside
+@pytest.mark.parametrize("typed", OUTSIDE)
+def test_nothing_outside_the_data_folder_is_read(config, tmp_path, typed):
+    with pytest.raises(InputError, match=r"only inside the folder.*[Uu]pload the file"):
+        config.readable(typed.format(outside=tmp_path / "private.csv"))
+
+
+def test_inside_it_every_kind_of_path_is_read(config, data):
+    inside = data / "a" / "b.csv"
+    spellings = ["a/b.csv", f' "{inside}" ', "~/data/a/b.csv", "up/data/a/b.csv"]
+    assert config.reads_paths and set(map(config.readable, spellings)) == {inside}
+    assert config.readable("~$book.xlsx") == data / "~$book.xlsx"
+
+
+def test_the_refusal_names_the_folder_to_this_machine_alone(config, data):
+    with pytest.raises(InputError) as refused:
+        config.readable("..")
+    text = str(refused.value)
+    assert (str(data) in text) == ("--data-folder" in text) == (not config.password)
+
+
+@pytest.fixture
+def start_app(data, monkeypatch):
+    """`recsys app`, up to where Streamlit takes over."""
+    monkeypatch.setattr("streamlit.web.cli.main", lambda prog_name: 0)
+    monkeypatch.setattr("streamlit.config._config_options", streamlit.config.get_config_options())
+    monkeypatch.setattr(sys, "argv", [])
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    return lambda *flags: main(["app", *flags])
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [("127.0.0.1", 0), ("127.0.0.2", 0), ("::1", 0), ("localhost", 0), ("0.0.0.0", 2), ("::", 2)],
+)
+def test_only_a_host_that_others_can_reach_needs_a_password(start_app, host, status):
+    assert start_app("--host", host) == status
+
+
+def test_the_data_folder_needs_no_host_but_must_exist(start_app, data):
+    assert start_app("--data-folder=~/absent") == 2
+    assert start_app("--data-folder=~/data") == 0
+    assert ServerConfig.in_force.readable("a.csv") == data / "a.csv"
 
 
 def test_with_no_folder_named_a_team_reads_no_path():

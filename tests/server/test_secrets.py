@@ -93,9 +93,12 @@ def test_every_way_to_start_honours_the_file_beside_the_app(launcher):
         assert ask("/_stcore/stream", Cookie=cookie, Host="arena.invalid", **SOCKET).status == 101
 
 
-def test_uvicorn_with_no_password_serves_no_one_through_a_proxy():
-    with serving(LAUNCHERS["uvicorn"]) as ask:
+@pytest.mark.parametrize("launcher", ["uvicorn", "recsys-host"])
+def test_with_no_password_no_one_is_served_through_a_proxy_or_by_another_name(launcher):
+    with serving(LAUNCHERS[launcher]) as ask:
         assert ask().status == 200
+        assert ask("/_stcore/stream", **SOCKET).status == 101
+        assert ask("/_stcore/stream", Host="arena.invalid", **SOCKET).status == 403
         assert ask(**{"X-Forwarded-For": "203.0.113.7"}).status == 403
 
 
