@@ -1,6 +1,8 @@
 """How every kernel is compiled."""
 
+import zlib
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from llvmlite import ir
@@ -9,10 +11,13 @@ from numba.extending import intrinsic
 
 # Sums may be reordered so that they vectorise. NaN keeps its meaning: it signals divergence.
 FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+OWN_CHECKSUM = zlib.crc32(Path(__file__).read_bytes())
 
 
 def kernel(function: Any, exact: bool = False) -> Any:
     """An `exact` one rounds as it is written."""
+    # numba's cache goes by this name, and notices a change only in the kernel's own file.
+    function.__qualname__ += f"_{OWN_CHECKSUM:08x}"
     compile_with = partial(njit, nogil=True, fastmath=not exact and FAST_MATH, error_model="numpy")
     try:
         return compile_with(cache=True)(function)
