@@ -33,6 +33,7 @@ from recsys_core.training.records import (
     as_arrays,
 )
 from recsys_core.training.refit import refit, refit_alone
+from recsys_core.training.weak_methods import weakly
 
 if TYPE_CHECKING:
     from recsys_core.models.base import Model
@@ -61,7 +62,8 @@ class _Training:
         self.job, self.split, self.settings, self.metric = job, split, job.settings, job.task.metric
         self.encoding = encode(split, job.settings.bucket_size, job.settings.features)
         self.scale = job.task.scale(job.settings.loss, split.train.ratings)
-        self.context = TrainingContext(split, self.scale, job.device, compiled, (), self._score)
+        score = weakly(self._score)
+        self.context = TrainingContext(split, self.scale, job.device, compiled, (), score)
         self.in_context = any(field.key_column > ITEM for field in self.encoding.fields)
         self.validate = self._evaluator(split, "valid", LIVE_PAIRS)
         self.phases = job.phases

@@ -17,6 +17,7 @@ from recsys_core.training.losses import summed_loss, terms_in
 from recsys_core.training.optimizers import Optimizer
 from recsys_core.training.penalty import l2_shares
 from recsys_core.training.softmax import InBatchSoftmax
+from recsys_core.training.weak_methods import weakly
 
 if TYPE_CHECKING:
     from recsys_core.models.embedding_model import EmbeddingModel
@@ -68,7 +69,7 @@ class TableLearner(Learner):
 
     def _way_to_train(self, shares: Tensor) -> tuple[Optimizer, Train]:
         if not self.compiled:
-            return Optimizer(self.model, shares), self._plain_steps
+            return Optimizer(self.model, shares), weakly(self._plain_steps)
         # The plain path needs no numba.
         from recsys_core.training.compiled_optimizer import CompiledOptimizer
         from recsys_core.training.compiled_steps import CompiledSteps
@@ -77,7 +78,8 @@ class TableLearner(Learner):
         is_fm = model.offers("is_fm") and model.is_fm and model.offset.requires_grad
         if is_fm and self.loss != "softmax":
             return optimizer, partial(optimizer.train_fm, group=self.batches.group)
-        return optimizer, CompiledSteps(optimizer, self._summed_loss, self.batches.group).train
+        steps = CompiledSteps(optimizer, weakly(self._summed_loss), self.batches.group)
+        return optimizer, steps.train
 
     def _plain_steps(self, columns: Sequence[Tensor], size: int) -> Tensor | float:
         total: Tensor | float = 0.0
