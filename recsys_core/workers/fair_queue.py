@@ -23,6 +23,7 @@ class QueuedRun:
     run: str
     client: str
     priority: Priority
+    gpu_share: float = 0  # of its memory
 
 
 class FairQueue:
@@ -47,12 +48,27 @@ class FairQueue:
     def put(self, ticket: QueuedRun) -> None:
         self.tickets[ticket.run] = ticket
 
-    def take(self) -> QueuedRun:
-        ticket = min(
-            self.tickets.values(), key=lambda t: (t.priority, self._last_turn.get(t.client, -1))
-        )
+    def take(self, gpu_free: float = 1) -> QueuedRun | None:
+        ticket = min(self._ready(gpu_free), key=self._place, default=None)
+        if not ticket:
+            return None
         self._last_turn[ticket.client] = next(self._turns)
         return self.tickets.pop(ticket.run)
 
-    def ahead_of(self, priority: Priority) -> int:
-        return sum(ticket.priority < priority for ticket in self.tickets.values())
+    def ahead_of(self, priority: Priority, gpu_free: float) -> int:
+        return sum(ticket.priority < priority for ticket in self._ready(gpu_free))
+
+    def waiting_for_gpu(self, gpu_free: float) -> QueuedRun | None:
+        """The next run for the GPU, if there is no room for it."""
+        first = min(
+            (t for t in self.tickets.values() if t.gpu_share), key=self._place, default=None
+        )
+        return first if first and first.gpu_share > gpu_free else None
+
+    def _ready(self, gpu_free: float) -> list[QueuedRun]:
+        """Smaller runs for the GPU do not pass one that waits, or it might never start."""
+        is_held_up = self.waiting_for_gpu(gpu_free)
+        return [t for t in self.tickets.values() if not (is_held_up and t.gpu_share)]
+
+    def _place(self, ticket: QueuedRun) -> tuple[int, int]:
+        return ticket.priority, self._last_turn.get(ticket.client, -1)

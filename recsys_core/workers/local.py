@@ -29,6 +29,8 @@ def default_worker_count() -> int:
 
 
 class Worker:
+    shares_gpu = False  # whether its runs use this machine's GPU at the same time as others
+
     def __init__(self, store: Store) -> None:
         self.store = store
 
@@ -53,7 +55,10 @@ class InlineWorker(Worker):
 
         from recsys_core.workers.recording import attempt
 
-        with self._turn, torch.random.fork_rng(devices=[]):
+        # Reading a GPU's generator starts CUDA, so a run on the CPU leaves it alone.
+        on_gpu = any(run.plan.device == "cuda" for run in self.store.runs([lease.run]))
+        gpus = range(torch.cuda.device_count() if on_gpu else 0)
+        with self._turn, torch.random.fork_rng(gpus):
             threads = torch.get_num_threads()
             try:
                 return attempt(self.store, lease)
@@ -64,6 +69,7 @@ class InlineWorker(Worker):
 class ProcessWorker(Worker):
     """A child process that has paid for its imports before anyone clicks."""
 
+    shares_gpu = True
     _warm: bool
     _channel: Any
 

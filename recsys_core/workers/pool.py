@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -27,6 +28,7 @@ class Pool:
         self._queue, self._changed = FairQueue(), threading.Condition()
         self._busy: dict[Worker, QueuedRun] = {}
         self._leases: dict[Worker, Lease] = {}  # each worker's latest
+        self._on_gpu: dict[Worker, float] = {}  # a run that gives way keeps its share until it ends
         self._threads = [
             threading.Thread(target=self._serve, args=(worker,), daemon=True) for worker in workers
         ]
@@ -59,6 +61,7 @@ class Pool:
         """Queue whichever of the plans are neither finished nor under way."""
         for dataset, protocol in {(plan.dataset, plan.protocol) for plan in plans}:
             check_split(self.store.datasets.split(dataset, protocol), protocol)
+        shares = self._gpu_shares(plans)
         with self._changed:
             tickets = self._queue.tickets
             for gone in tickets.keys() - {r.id for r in self.store.runs(tickets) if r.active}:
@@ -67,7 +70,7 @@ class Pool:
             self._queue.check_room(client, len(plans) - len(settled))
             priority = Priority.SWEEP if background else Priority.WATCHED
             for plan in self.store.enqueue(plans, temporary):
-                self._queue.put(QueuedRun(plan.id, client, priority))
+                self._queue.put(QueuedRun(plan.id, client, priority, shares[plan.id]))
             wanted = {run.id for run in settled}
             for place in tickets, self._busy:
                 self._promote(place, wanted, client, priority)
@@ -77,6 +80,7 @@ class Pool:
 
     def prefetch(self, plans: Sequence[Plan], client: str) -> None:
         """Train these on workers that have nothing else to do, in place of the client's last."""
+        shares = self._gpu_shares(plans)
         with self._changed:
             wanted = {plan.id for plan in plans}
             if outdated := [run for run in self.prefetching(client) if run not in wanted]:
@@ -85,7 +89,7 @@ class Pool:
                     if not self.store.runs([run]):
                         self._queue.tickets.pop(run, None)
             for plan in self.store.enqueue_prefetch(plans) if plans else ():
-                self._queue.put(QueuedRun(plan.id, client, Priority.PREFETCH))
+                self._queue.put(QueuedRun(plan.id, client, Priority.PREFETCH, shares[plan.id]))
             self._changed.notify_all()
 
     def prefetching(self, client: str) -> list[str]:
@@ -142,19 +146,31 @@ class Pool:
     ) -> None:
         for key, ticket in list(tickets.items()):
             if ticket.run in runs and ticket.priority > priority:
-                tickets[key] = QueuedRun(ticket.run, client, priority)
+                tickets[key] = replace(ticket, client=client, priority=priority)
+
+    def _gpu_shares(self, plans: Sequence[Plan]) -> dict[str, float]:
+        shares = dict.fromkeys((plan.id for plan in plans), 0.0)
+        for plan in plans:
+            if plan.device == "cuda" and any(worker.shares_gpu for worker in self.workers):
+                from recsys_core.workers.gpu import share_needed  # which loads PyTorch
+
+                shares[plan.id] = share_needed(self.store, plan)
+        return shares
 
     def _serve(self, worker: Worker) -> None:
         while not self.closed:
             worker.prepare()
             with self._changed:
-                if self.closed or not self._queue.tickets:
+                ticket = None if self.closed else self._queue.take(1 - sum(self._on_gpu.values()))
+                if not ticket:
                     self._changed.wait(0 if self.closed else IDLE_SECONDS)
                     continue
-                ticket = self._busy[worker] = self._queue.take()
+                self._busy[worker], self._on_gpu[worker] = ticket, ticket.gpu_share
             self._train(worker, ticket)
             with self._changed:
                 self._busy.pop(worker, None)
+                if self._on_gpu.pop(worker):
+                    self._changed.notify_all()
 
     def _train(self, worker: Worker, ticket: QueuedRun) -> None:
         lease = self._retry(partial(self.store.claim, ticket.run))
@@ -176,12 +192,19 @@ class Pool:
         return None
 
     def _wanted(self, worker: Worker, lease: Lease) -> bool:
-        """A run goes back in the queue when one of higher priority has no free worker."""
         with self._changed, suppress(StoreError):
-            ticket, free = self._busy.get(worker), len(self.workers) - len(self._busy)
-            lowest = max((each.priority for each in self._busy.values()), default=Priority.WATCHED)
-            gives_way = ticket and ticket.priority == lowest and self._queue.ahead_of(lowest) > free
-            if gives_way and self.store.update(lease, status="queued"):
+            ticket = self._busy.get(worker)
+            if ticket and self._gives_way(ticket) and self.store.update(lease, status="queued"):
                 self._queue.put(self._busy.pop(worker))
             return self.store.holds(lease)
         return True
+
+    def _gives_way(self, ticket: QueuedRun) -> bool:
+        """To a run of higher priority that has no free worker, or no room on the GPU."""
+        busy = self._busy.values()
+        free, gpu_free = len(self.workers) - len(busy), 1 - sum(each.gpu_share for each in busy)
+        waiting = self._queue.waiting_for_gpu(gpu_free)
+        if ticket.gpu_share and waiting and waiting.priority < ticket.priority:
+            return True
+        lowest = max(each.priority for each in busy)
+        return ticket.priority == lowest and self._queue.ahead_of(lowest, gpu_free) > free

@@ -2,6 +2,7 @@
 
 import copy
 import logging
+import math
 import os
 import socket
 import threading
@@ -11,6 +12,8 @@ from functools import cache, lru_cache, partial
 from typing import Any
 from urllib.parse import urlsplit
 
+import torch
+
 from recsys_core.data.splits import Split
 from recsys_core.errors import ArenaError, InputError, TrainingError
 from recsys_core.models.plugins import FILE_MODULES
@@ -18,6 +21,7 @@ from recsys_core.store.runs import Lease
 from recsys_core.store.store import Store
 from recsys_core.training.job import Job
 from recsys_core.training.records import Checkpoint, Record
+from recsys_core.workers import gpu
 from recsys_core.workers.local import POLL_SECONDS, Worker
 from recsys_core.workers.recording import attempt, train_here
 from recsys_core.workers.warm_up import note_versions, warm_up
@@ -28,6 +32,7 @@ except ImportError:
     raise InputError("Ray is an optional extra. Install it with: pip install ray") from None
 
 RETRIES = 3
+SECONDS_FOR_GPU_TRIAL = 60
 LOST = (
     ray.exceptions.WorkerCrashedError,
     ray.exceptions.NodeDiedError,
@@ -41,6 +46,13 @@ _putting = threading.Lock()
 def connect(store: Store, address: str, count: int | None) -> list[Worker]:
     """One worker for each of the cluster's processors, unless `count` says otherwise."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    named = (address == "auto" and os.environ.get("RAY_ADDRESS")) or address  # as Ray reads it
+    if "://" in named:
+        raise InputError(
+            f"{named} is not the address of a Ray head, and Ray Client (ray://) cannot stream a "
+            "run's progress. On one of the cluster's nodes, give the head as HOST:PORT, usually "
+            "with port 6379."
+        )
     try:
         if address != "auto":  # Ray itself would go on trying for minutes
             head = urlsplit(f"//{address}")
@@ -54,7 +66,26 @@ def connect(store: Store, address: str, count: int | None) -> list[Worker]:
         ) from error
     for module in FILE_MODULES:
         ray.cloudpickle.register_pickle_by_value(module)
+    gpu.for_training = cache(_cluster_gpu)
     return [RayWorker(store) for _ in range(count or int(ray.cluster_resources().get("CPU", 1)))]
+
+
+def _cluster_gpu() -> gpu.Gpu | None:
+    """One stands for all. This process's own node may have none."""
+    if not ray.cluster_resources().get("GPU"):
+        return None
+    trial = ray.remote(num_cpus=0, num_gpus=1)(_gpu_of_node).remote()
+    try:
+        return ray.get(trial, timeout=SECONDS_FOR_GPU_TRIAL)
+    except ray.exceptions.GetTimeoutError:  # all are in use, so they work
+        ray.cancel(trial)
+        return gpu.Gpu(math.inf)
+    except ray.exceptions.RayError as error:
+        return gpu.Gpu(0, str(error).strip().rpartition("\n")[2].rstrip("."))
+
+
+def _gpu_of_node() -> gpu.Gpu:
+    return gpu.own_gpu() or gpu.Gpu(0, "PyTorch on its node finds no CUDA device")
 
 
 def _train_on_node(job: Job, split: Split, resume: Checkpoint | None) -> Iterator[Any]:
@@ -65,6 +96,8 @@ def _train_on_node(job: Job, split: Split, resume: Checkpoint | None) -> Iterato
         yield from train_here(job, copy.deepcopy(split), resume)
     except ArenaError as error:
         yield error  # raised there, it would arrive wrapped in Ray's own traceback
+    finally:
+        torch.cuda.empty_cache()  # Ray keeps this process, and may give the GPU to another
 
 
 _task: Any = ray.remote(num_cpus=1, max_retries=0)(_train_on_node)
@@ -78,6 +111,9 @@ def _shared(split: Split) -> Any:
 class RayWorker(Worker):
     def train(self, lease: Lease, wanted: Callable[[], bool]) -> str | None:
         return attempt(self.store, lease, partial(self._with_retries, lease, wanted))
+
+    def close(self) -> None:
+        gpu.for_training = gpu.own_gpu
 
     def _with_retries(
         self,

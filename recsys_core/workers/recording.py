@@ -88,6 +88,7 @@ def attempt(store: Store, lease: Lease, trainer: Trainer = train_here) -> str | 
         return f"An unexpected {type(error).__name__}: {error}"
     finally:
         set_threads(1)
+        torch.cuda.empty_cache()  # or an idle worker would keep the memory from the others
     return None
 
 

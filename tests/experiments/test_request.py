@@ -1,12 +1,11 @@
-from functools import cache
 from unittest.mock import Mock
 
 import pytest
 import torch
 
 from recsys_core import InputError
-from recsys_core.experiments import devices
 from recsys_core.store.runs import Plan
+from recsys_core.workers.gpu import own_gpu
 
 
 def test_a_label_holds_only_the_settings_that_differ(ask):
@@ -59,7 +58,7 @@ def test_what_cannot_be_trained_is_refused_while_planning(ask, options, message)
         ask(**options).plans()
 
 
-def test_cuda_is_refused_where_there_is_none(ask, monkeypatch):
+def test_cuda_is_refused_where_there_is_none(ask, gpu, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     assert ask(device="auto").device == "cpu"
     with pytest.raises(InputError, match="no CUDA device"):
@@ -71,9 +70,9 @@ def gpu(monkeypatch):
     """PyTorch lists a card. Nothing runs on it, so the trial step really fails."""
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "synchronize", Mock(side_effect=RuntimeError("No kernel.")))
-    devices.gpu_fault.cache_clear()
+    own_gpu.cache_clear()
     yield
-    devices.gpu_fault.cache_clear()
+    own_gpu.cache_clear()
 
 
 def test_auto_passes_over_a_gpu_that_fails_a_step_and_says_so(ask, gpu):
@@ -83,7 +82,7 @@ def test_auto_passes_over_a_gpu_that_fails_a_step_and_says_so(ask, gpu):
 
 
 def test_auto_keeps_a_model_that_outgrows_the_gpu_on_the_cpu(ask, gpu, monkeypatch):
-    monkeypatch.setattr(devices, "gpu_fault", cache(lambda: ""))
+    monkeypatch.setattr("recsys_core.workers.gpu._trial_step", lambda: None)
     monkeypatch.setattr(torch.cuda, "get_device_properties", lambda _: Mock(total_memory=2e7))
     models = {"mf": {"factors": 2}, "fm": {"factors": 4096}}
     assert [plan.device for plan in ask(models).plans()] == ["cuda", "cpu"]

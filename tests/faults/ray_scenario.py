@@ -33,6 +33,7 @@ def training_processes():
 (folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
 os.environ |= {
     "HOME": str(folder),
+    "CUDA_VISIBLE_DEVICES": "99",  # the nodes declare a GPU that is not there
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_health_check_period_ms": "300",
     "RAY_health_check_initial_delay_ms": "0",
@@ -40,7 +41,7 @@ os.environ |= {
 subprocess.run([RAY, "get-auth-token", "--generate"], check=True, capture_output=True)
 start_node("--head", "--port=6399", "--num-cpus=0", "--include-dashboard=false")
 for _ in range(2):
-    start_node(f"--address={HEAD}", "--num-cpus=1")
+    start_node(f"--address={HEAD}", "--num-cpus=1", "--num-gpus=1")
 
 store = Store(folder / "home")
 command = start(store.home, f"{sweep} --ray {HEAD}")
@@ -54,6 +55,7 @@ swept = finish(command)
 data = store.datasets.add(rc.load("toy"))
 (endless,) = Request.of(data, {"models": "mlp", "epochs": 10_000, "patience": 0}).plans()
 with Pool.start(store, ray=HEAD) as pool:
+    assert "on its node finds no CUDA" in Request.of(data, {}).device_notes[0]
     pool.submit([endless])
     wait_for(lambda: store.curve(endless.id))
     assert training_processes()
