@@ -72,3 +72,26 @@ def test_behind_nginx_a_demos_upload_is_seen_only_by_its_own_browser(proxied, vi
     ben = sign_in(visit(link.replace("/?", "/runs?"), ignore_https_errors=True))
     expect(ben.get_by_text("No runs are stored yet")).to_be_visible()
     assert "secret.csv" not in ben.content()
+
+
+@pytest.mark.parametrize("launcher", [Server, StreamlitRun])
+def test_with_no_password_only_the_start_folder_is_read(launcher, visit, tmp_path, monkeypatch):
+    (start := tmp_path / "start").mkdir()
+    for path in start / "ours.csv", tmp_path / "private.csv":
+        path.write_text(csv(ratings()), "utf-8")
+    monkeypatch.chdir(start)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    settings = {"RECSYS_WORKERS": "1", "STREAMLIT_SERVER_ADDRESS": "127.0.0.1"}
+    with launcher(tmp_path / "home", **settings) as server:
+        page = visit(f"{server.url}/data?data={tmp_path / 'private.csv'}")
+        expect(page.get_by_text("There is no data set called")).to_be_visible()
+        page.get_by_role("tab", name="Path").click()
+        for path, answer in (
+            (tmp_path / "private.csv", "--data-folder"),
+            ("ours.csv", "of ours.csv"),
+        ):
+            page.get_by_role("textbox", name="Interactions").fill(str(path))
+            page.keyboard.press("Enter")
+            expect(page.get_by_text(answer).first).to_be_visible()
+            driving.settle(page)
+            assert page.get_by_text("of private.csv").count() == 0
