@@ -77,6 +77,11 @@ def test_only_a_host_that_others_can_reach_needs_a_password(start_app, host, sta
     assert start_app("--host", host) == status
 
 
+def test_an_ipv6_host_is_printed_as_a_browser_takes_it(start_app):
+    start_app("--host", "::1")
+    assert {"--server.address=::1", "--browser.serverAddress=[::1]"} <= set(sys.argv)
+
+
 def test_the_data_folder_needs_no_host_but_must_exist(start_app, data):
     assert start_app("--data-folder=~/absent") == 2
     assert start_app("--data-folder=~/data") == 0

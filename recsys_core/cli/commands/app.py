@@ -35,7 +35,8 @@ def main(options: Namespace) -> int:
     if options.host:
         # A proxy passes on any name; `Authentication` is the guard. Naming the address also stops
         # Streamlit from asking an outside service for it.
-        flags |= {"server.allowedHosts": "*", "browser.serverAddress": options.host}
+        in_url = f"[{options.host}]" if ":" in options.host else options.host
+        flags |= {"server.allowedHosts": "*", "browser.serverAddress": in_url}
     if options.host or options.no_browser:
         flags["server.headless"] = "true"
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # the cores are the workers'
