@@ -28,7 +28,7 @@ GRID = "sweep_models=nfm&values=128,256&against_values=10000,20000"
 def through_the_app(csv: Path) -> dict[str, Any]:
     with (
         TemporaryDirectory() as scratch,
-        Server(Path(scratch, "home"), "--workers", 2) as server,
+        Server(Path(scratch, "home"), "--workers", 2, "--data-folder", csv.parent) as server,
         MemoryWatch(server.process, seconds=1) as memory,
         chromium() as browser,
     ):

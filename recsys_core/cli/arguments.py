@@ -52,10 +52,15 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     app = command("app", "Start the dashboard.", prints_json=False)
     app.add_argument("--port", type=_count, metavar="N", help="by default 8501, or the next free")
     app.add_argument(
-        "--host", metavar="ADDRESS", help="serve others; needs RECSYS_PASSWORD or RECSYS_PUBLIC"
+        "--host",
+        metavar="ADDRESS",
+        help="the address to listen on; any but loopback needs RECSYS_PASSWORD or RECSYS_PUBLIC",
     )
     app.add_argument(
-        "--data-folder", type=Path, metavar="FOLDER", help="with --host: where paths may be read"
+        "--data-folder",
+        type=Path,
+        metavar="FOLDER",
+        help="where the Data page may read paths; with no password, by default this folder",
     )
     app.add_argument("--no-browser", action="store_true", help="do not open a browser")
     _add_workers(app)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import mkdtemp
 from typing import Any
 
 from recsys_core.data.dataset import Dataset, Summary
@@ -21,6 +21,7 @@ from recsys_core.server.shared_state import SharedState
 from recsys_core.settings import Settings
 from recsys_core.store.runs import Lease, Plan
 from recsys_core.store.store import Store
+from recsys_core.temporary import TemporaryFolder
 from recsys_core.workers.local import POLL_SECONDS, ProcessWorker, Worker, default_worker_count
 from recsys_core.workers.pool import Pool
 
@@ -47,7 +48,7 @@ class Demo(SharedState):
     def __init__(self, config: ServerConfig) -> None:
         limits.MAX_ROWS, limits.MAX_UNPACKED_BYTES = MOST_ROWS, MOST_UNPACKED_BYTES
         os.environ.setdefault("RECSYS_THREADS", "1")  # no visitor's store knows of the others' runs
-        self._folder = TemporaryDirectory(prefix="recsys-demo-", ignore_cleanup_errors=True)
+        self._folder = TemporaryFolder()
         super().__init__(config, Pool(self._new_store(), []))
         count = config.workers or default_worker_count()
         self._workers = [ProcessWorker(self.store, config.plugins) for _ in range(count)]
@@ -78,7 +79,7 @@ class Demo(SharedState):
         self._folder.cleanup()
 
     def _new_store(self) -> Store:
-        return Store(Path(mkdtemp(dir=self._folder.name)))
+        return Store(Path(mkdtemp(dir=self._folder.path)))
 
     def _forget_the_absent(self) -> None:
         while not self._closed.wait(60):

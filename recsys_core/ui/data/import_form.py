@@ -62,9 +62,10 @@ def _every_way_in(session: Session) -> None:
         _file_fields(_uploader)
         show_text(FORMATS)
     with path:
-        if session.shared.config.reads_paths:
+        if (config := session.shared.config).reads_paths:
             _file_fields(_path_field)
-            show_text("A file or folder on the machine that runs the app. Use this above 500 MB.")
+            where = "the server's data folder" if config.serves_others else config.data_folder
+            show_text(f"A file or folder inside {where}. Use this above 500 MB.")
         else:
             show_text(
                 "This server reads no paths, as its operator has named no folder. Upload instead."
