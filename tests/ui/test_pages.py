@@ -253,6 +253,25 @@ def test_a_choice_that_arrives_with_a_new_upload_is_not_applied_to_it(visit):
     assert [box(app, role).value for role in ("User", "Item", "Rating")] == [*ratings()][:3]
 
 
+def test_a_question_names_the_control_and_not_the_option(visit):
+    app = upload(visit("data", data="toy"), ratings().rename(columns={"user": "who"})).run()
+    assert "set “Header row”" in text_of(app) and "header_row" not in text_of(app)
+    app = visit("compare", data="toy", batch_size="0")
+    assert "“Batch size” must be" in text_of(app) and "batch_size" not in text_of(app)
+
+
+def test_each_answer_about_a_matrix_outlasts_the_next(visit):
+    random = np.random.default_rng(0)
+    cells = np.where(random.random((30, 40)) < 0.4, 99, random.integers(1, 6, (30, 40)))
+    frame = pd.DataFrame(cells).add_prefix("joke ").rename_axis("user")
+    frame.insert(0, "how many", (cells != 99).sum(1))
+    app = upload(visit("data", data="toy"), frame.reset_index()).run()
+    for answer in "how many", "99":
+        box(app, "Your answer").set_value(answer).run()
+    shown = {metric.label: metric.value for metric in reversed(app.metric)}
+    assert (shown["Items"], shown["Rows"]) == ("40", f"{(cells != 99).sum():,}")
+
+
 def test_a_slow_reading_does_not_stand_for_the_file_that_replaced_it(monkeypatch):
     pending, read = PendingImport(), pending_import.read_dataset
     pending.upload("source", "old.csv", BytesIO(csv(ratings()).encode()))

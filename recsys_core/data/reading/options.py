@@ -61,7 +61,8 @@ class ReadOptions:
     returns: str | None = option(
         "Returns", "Whether rows with a negative quantity are left out, or count as purchases.",
         "choice", choices=("drop", "keep"))
-    encoding: str | None = option("Encoding", "The text encoding, such as utf-8 or cp932.")
+    encoding: str | None = option(
+        "Encoding", "The text encoding, such as utf-8, cp1252 (Western) or cp932 (Japanese).")
     separator: str | None = option("Separator", "What stands between values, or tab or space.")
     quoting: str | None = option(
         "Quoting", "How a quotation mark inside a quoted value is written, or none if values are "
