@@ -1,14 +1,10 @@
 """A trained model's top lists, in the user's own ids and with their filters."""
 
 from contextlib import nullcontext
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pandas.api.internals import create_dataframe_from_blocks
-from pandas.arrays import ArrowStringArray
 
 from recsys_core.data.protocol import EXCLUSIONS
 from recsys_core.errors import InputError
@@ -19,7 +15,6 @@ from recsys_core.serving.filters import Filter
 from recsys_core.serving.trained_model import TrainedModel
 
 FEWEST_USERS_FOR_THREADS = 2000
-TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 class ListRules:
@@ -89,7 +84,9 @@ def as_frame(
     scores = entries.score
     if personal is not None:
         scores = np.where(personal[entries.query], trained.scale.predictions(scores), scores)
-    columns: dict[str, Any] = {} if users is None else {"user": _texts(users, entries.query)}
+    columns: dict[str, Any] = {}
+    if users is not None:
+        columns["user"] = pd.Index(users, dtype="str").array.take(entries.query)
     columns |= {
         "rank": entries.rank,
         "item": trained.item_ids.take(entries.item),
@@ -99,20 +96,4 @@ def as_frame(
     if personal is not None:
         columns["fallback"] = ~personal[entries.query]
         columns |= {"new_item": trained.is_new[entries.item]} if trained.new_items else {}
-    # `pd.DataFrame` would check and copy for as long as one user's scores take.
-    blocks = [
-        (values[None] if isinstance(values, np.ndarray) else values, np.array([place]))
-        for place, values in enumerate(columns.values())
-    ]
-    return create_dataframe_from_blocks(
-        blocks, pd.RangeIndex(len(entries.item)), _names(*columns).view()
-    )
-
-
-def _texts(texts: np.ndarray, positions: np.ndarray) -> ArrowStringArray:
-    return ArrowStringArray(pa.array(texts, pa.large_string()).take(positions), dtype=TEXT)
-
-
-@cache
-def _names(*names: str) -> pd.Index:
-    return pd.Index(names)
+    return pd.DataFrame(columns, copy=False)
