@@ -22,6 +22,8 @@ from tests.driving import Server, chromium, open_page, wait_until_idle  # noqa: 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 EXTRAS = PROJECT["optional-dependencies"]
 SCRIPTS = Path("venv/bin")
+TESTED_AT_LOWEST = ["test_lower_bounds.py", "test_spreadsheets.py", "cli", "clicks", "data"]
+TESTED_AT_LOWEST += ["evaluation", "models", "scoring", "serving", "store", "training", "ui"]
 
 
 def install(*wanted: object) -> None:
@@ -66,6 +68,6 @@ with tempfile.TemporaryDirectory() as scratch:
         print(f"From {source}, with {extras or 'no extras'}, it works.", flush=True)
     if is_lowest:
         install("pytest", "pytest-xdist", "hypothesis", "openpyxl", "playwright", "scikit-learn")
-        folders = [f"tests/{each}" for each in ("data", "models", "serving", "training", "ui")]
+        tests = [f"tests/{each}" for each in TESTED_AT_LOWEST]
         python = (SCRIPTS / "python").absolute()
-        subprocess.run([python, "-m", "pytest", "-q", "-n", "2", *folders], cwd=ROOT, check=True)
+        subprocess.run([python, "-m", "pytest", "-q", "-n", "2", *tests], cwd=ROOT, check=True)

@@ -232,7 +232,7 @@ class Dataset:
         if "rating" in self.coded:
             frame["rating"] = self.coded["rating"]
         if "time" in self.coded:
-            frame["time"] = pd.to_datetime((self.coded["time"] * 1e6).round(), unit="us")
+            frame["time"] = (self.coded["time"] * 1e6).round().astype("datetime64[us]")
         if "event" in self.coded:
             frame["event"] = pd.Index(self.summary.event_weights).take(self.coded["event"])
         for feature in catalogue.features:
@@ -247,7 +247,7 @@ class Dataset:
         if "group" in coded:
             columns[names["group"]] = coded["group"]
         if "time" in coded:
-            columns[names["time"]] = pd.to_datetime((coded["time"] * 1e6).round(), unit="us")
+            columns[names["time"]] = (coded["time"] * 1e6).round().astype("datetime64[us]")
         for feature in self.catalogue.features:
             values = pd.Index(feature.values, float if feature.kind == "numeric" else "str")
             columns[feature.column] = values.take(coded[feature.name])

@@ -28,6 +28,7 @@ def to_graph(scorer: nn.Module, codes: Tensor) -> "ir.Model":
             input_names=INPUTS,
             output_names=OUTPUTS,
             opset_version=OPSET,
+            dynamo=True,
             verbose=False,
         )
     assert program is not None

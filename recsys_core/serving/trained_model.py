@@ -79,11 +79,11 @@ class TrainedModel:
 
     @cached_property
     def item_ids(self) -> ExtensionArray:
-        return pd.array(self.catalogue.item_ids, "str")
+        return pd.Series(self.catalogue.item_ids, dtype="str").array
 
     @cached_property
     def titles(self) -> ExtensionArray:
-        return pd.array(self.catalogue.titles, "str")
+        return pd.Series(self.catalogue.titles, dtype="str").array
 
     @cached_property
     def item_columns(self) -> dict[str, ItemColumn]:

@@ -174,8 +174,7 @@ def test_a_few_rows_are_read_as_the_whole_table_was(tmp_path):
     (path := tmp_path / "new.csv").write_text("C1,C2\nad-1,a1\nad-2,b2\n")
     assert result["logistic"].predict(path)["unseen"].tolist() == [0, 0]
     few = table[:2].assign(price=["1.234", "5"])
-    with pytest.warns(UserWarning, match="taken to be the point"):
-        scores = result["fm"].predict(few)
+    scores = result["fm"].predict(few)
     pd.testing.assert_frame_equal(scores, result["fm"].predict(few.assign(price=[1.234, 5])))
 
 

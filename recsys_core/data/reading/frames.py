@@ -76,10 +76,10 @@ def _arrow_column(column: pd.Series) -> pa.Array:
     try:
         cells = pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):  # numbers and text in one column
-        return pa.array(column.astype("str"))
+        return pa.array(column.astype("string"))
     kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
     if isinstance(kind, pa.BaseExtensionType) and kind != pa.uuid():
-        return pa.array(column.astype("str"))  # such as intervals, which Arrow cannot write as text
+        return pa.array(column.astype("string"))  # such as intervals, which Arrow has no text for
     return cells
 
 

@@ -81,7 +81,8 @@ def _whole_if_possible(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _normalized(texts: pd.Series, form: Literal["NFC", "NFKC"]) -> pd.Series:
     """pandas does this in Python, one text at a time."""
-    return texts if texts.str.isascii().all() else texts.str.normalize(form)
+    is_ascii = pc.all(pc.string_is_ascii(pa.array(texts, pa.large_string()))).as_py()
+    return texts if is_ascii else texts.str.normalize(form)
 
 
 def folded(texts: pd.Series) -> pd.Series:

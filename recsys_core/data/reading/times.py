@@ -85,7 +85,7 @@ def _spelled_times(
     codes, texts = distinct(column)
     texts = respell(texts.str.normalize("NFKC").str.strip("'"))
     numeric = texts.str.fullmatch(NUMBER).to_numpy()
-    worded = texts.mask(numeric | texts.str.lower().isin(BLANK_WORDS))
+    worded = texts.where(~numeric & texts.str.contains(r"\d"))  # pandas would read "now" too
     times = _from_text(worded, name, options, notes)
     times[numeric] = parse_numbers(texts[numeric], name, None)
     return times[codes], numeric[codes]
@@ -193,7 +193,10 @@ def _from_days(texts: pd.Series, name: str, date_order: str | None, notes: Notes
         century = np.where(year.str.len() == 4, "", np.where(year < "70", "20", "19"))
         texts[parts.index] = century + year + "-" + month + "-" + day + clock
     texts = texts.str.strip()
-    seconds = _seconds(pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce"))
+    seconds, zoned = np.empty(len(texts)), texts.str.contains(r"\d[T ] *\d.*[-+Z]").to_numpy()
+    for rows in zoned, ~zoned:  # pandas 2 gives a time with no offset that of an earlier one
+        moments = pd.to_datetime(texts[rows], format="ISO8601", utc=True, errors="coerce")
+        seconds[rows] = _seconds(moments)
     # Month names need the slow parser, which takes almost anything for a date.
     rest = np.isnan(seconds) & texts.str.contains(r"\b\d{4}\b|\d.*[A-Za-z]{3}.*\d").to_numpy()
     rest &= ~texts.str.match(r"\d{4}-(1[3-9]|[2-9]\d)-").to_numpy()

@@ -15,7 +15,7 @@ from recsys_core.errors import InputError
 
 # It follows a clock or a date. `date` writes the year after it, and JavaScript and Go a name.
 ZONED = re.compile(
-    r"(?P<day>.*?(?: 00:00 |\d[-/.]\d+ |\d ?[ap]m )) *[(\[]?"
+    r"(?P<day>.*?(?: 00:00 |\d[-/.]\d+ |\b\d{4} |\d ?[ap]m )) *[(\[]?"
     r"(?:(?:GMT|UTC?)? ?(?P<sign>[-+−])(?P<hours>\d\d?):?(?P<minutes>\d\d)?"
     r"(?: *[(\[].*| [a-z]+| [-+]\d+)?|(?![ap]m\b)(?P<name>[a-z]+(?:/[\w+-]+)*))[)\]]?"
     r"(?P<year> \d{4})? *",
@@ -43,7 +43,7 @@ def split_zones(
 def from_local(seconds: np.ndarray, place: str) -> np.ndarray:
     """From that place's clocks to UTC. An hour that comes twice is taken the first time."""
     local = pd.to_datetime(np.floor(seconds), unit="s")
-    moments = local.tz_localize(place, np.ones(len(local), bool), pd.Timedelta(hours=1))
+    moments = local.tz_localize(ZoneInfo(place), np.ones(len(local), bool), pd.Timedelta(hours=1))
     return seconds - (local - moments.tz_convert(None)).total_seconds().to_numpy()
 
 

@@ -38,7 +38,7 @@ class Reading:
         self.columns = tables.interactions.column_names
         self.table_columns = {side: table.column_names for side, table in tables.features.items()}
         shown = tables.interactions.slice(0, PREVIEW_ROWS).select(self.columns[:PREVIEW_COLUMNS])
-        self.preview = pd.DataFrame(shown.to_pydict()).astype("str")
+        self.preview = pd.DataFrame(shown.to_pydict()).astype("string")
 
 
 def _given_up(held: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from recsys_core.ui.runs.details import actions, details, settings_diff
 from recsys_core.ui.session import Session
 
 MOST_LISTED = 500
+SEARCHED = ["Run", "Data", "Status", "Metric", "Protocol", "Note", "Id"]
 FORMATS: dict[str, Callable[[Any], str]] = {
     "Validation": "{:.4f}".format,
     "Test": "{:.4f}".format,
@@ -74,7 +75,7 @@ def overview(runs: Sequence[Run], datasets: Mapping[str, Summary]) -> pd.DataFra
 
 
 def matching(table: pd.DataFrame, words: str) -> pd.DataFrame:
-    text = table.select_dtypes("str").agg(" ".join, axis=1).str.casefold()
+    text = table[SEARCHED].agg(" ".join, axis=1).str.casefold()
     return table[[all(word in row for word in words.casefold().split()) for row in text]]
 
 

@@ -101,7 +101,9 @@ def test_columns_of_any_type_can_stand_beside_the_ratings(tmp_path):
     }
     frame = ROWS.assign(**odd)
     assert_holds(load(frame.assign(mixed=[1, "a"] * 30, z=1j), context_columns=()), ROWS)
-    frame.drop(columns="band").to_parquet(tmp_path / "odd.parquet")
+    keys = pa.array([key.bytes for key in odd["key"]], pa.uuid())
+    stored = pa.table(frame.drop(columns=["band", "key"])).append_column("key", keys)
+    pq.write_table(stored, tmp_path / "odd.parquet")
     assert_holds(load(tmp_path / "odd.parquet", context_columns=()), ROWS)
     assert not load(frame.drop(columns="timestamp"), time_column="clock").summary.has_time
 
@@ -178,10 +180,10 @@ class OtherFrame:
     """As a Polars frame: it offers nothing but its stream, where text is held as views."""
 
     def __init__(self, frame):
-        words = pa.array(frame["user"].astype(str)).cast(pa.string_view())
+        words = pa.array(frame["user"].astype(str).tolist(), pa.string_view())
         table = pa.table(frame.to_dict("list")).set_column(0, "user", words)
         items = pa.array(frame["item"].astype(str)).dictionary_encode()
-        views = items.dictionary.cast(pa.string_view())
+        views = pa.array(items.dictionary.to_pylist(), pa.string_view())
         self.table = table.set_column(
             1, "item", pa.DictionaryArray.from_arrays(items.indices, views)
         )

@@ -127,6 +127,11 @@ def test_a_stray_zero_among_day_numbers_is_no_date():
     np.testing.assert_array_equal(read, [MIDNIGHT] * 20 + [np.nan])
 
 
+def test_a_word_is_no_time_and_a_bare_date_may_have_a_zone():
+    read = times(column("now", "today", "19 Feb 2024 EST", "2024-02-19 GMT+9"))
+    np.testing.assert_array_equal(read - MIDNIGHT, [np.nan, np.nan, 5 * 3600, -9 * 3600])
+
+
 def test_a_stray_zero_among_dates_in_digits_is_no_date():
     read = times(column(*["20240219"] * 20, "0", "99991231"))
     np.testing.assert_array_equal(read, [MIDNIGHT] * 20 + [np.nan] * 2)
