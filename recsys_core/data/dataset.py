@@ -16,7 +16,7 @@ from recsys_core.phrases import counted
 DATASET_VERSION = 3
 # In a click table: the side of every feature, and the kind of value.
 FIELD, LABEL = "field", "label"
-SPELLING_OPTIONS = ("encoding", "decimal", "date_order", "zone_offsets")
+SPELLING_OPTIONS = ("encoding", "decimal", "date_order", "zone_offsets", "unrated")
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +128,7 @@ class ReadAs:
     """How the training table was read, so that later rows can be read in the same way."""
 
     columns: dict[str, str] = field(default_factory=dict)  # by role
-    options: dict[str, Any] = field(default_factory=dict)  # any of SPELLING_OPTIONS
+    options: dict[str, Any] = field(default_factory=dict)  # the separator, and SPELLING_OPTIONS
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys_core.data.features import make_feature
+from recsys_core.data.features import MOST_STRAY_WORDS, make_feature
 from recsys_core.data.join_columns import guess_join_column
 from recsys_core.data.reading.column_names import column_called, find_column, suits
 from recsys_core.data.reading.columns import places_in, take
 from recsys_core.data.reading.headers import has_header, index_column
 from recsys_core.data.reading.ids import check_digits, folded, read_ids
 from recsys_core.data.reading.limits import MAX_FEATURES
+from recsys_core.data.reading.numbers import read_later_numbers
 from recsys_core.data.reading.options import ReadOptions
 from recsys_core.data.reading.values import Rows
 from recsys_core.data.title_columns import guess_title_column
@@ -119,7 +120,10 @@ def _as_lists(column: pa.ChunkedArray, owners: np.ndarray) -> pa.ChunkedArray | 
 
 
 def _may_be_list(name: str, firsts: pa.ChunkedArray, options: ReadOptions) -> bool:
-    """Tags do add up. Prices and free text do not."""
+    """Tags do add up. Numbers and free text do not."""
+    is_number = read_later_numbers(firsts, name, options.decimal)[1].mean() <= MOST_STRAY_WORDS
+    if is_number and not suits(name, "code", "list"):
+        return False
     feature = make_feature("item", name, firsts, options.decimal)
     return feature.kind != "numeric" if feature else len(read_ids(firsts)[1]) < 2
 

@@ -15,7 +15,7 @@ from recsys_core.data.dataset import Notes, ReadAs
 from recsys_core.data.reading.column_names import best_named, column_called
 from recsys_core.data.reading.columns import filled
 from recsys_core.data.reading.frames import from_frame
-from recsys_core.data.reading.numbers import read_later_numbers
+from recsys_core.data.reading.numbers import read_later_numbers, unrated_number
 from recsys_core.data.reading.options import ReadOptions
 from recsys_core.data.reading.time_columns import times_of
 from recsys_core.errors import InputError
@@ -34,6 +34,7 @@ class History(NamedTuple):
     ratings: np.ndarray  # NaN where none is given
     events: np.ndarray | None = None  # the kind of each
     ages: np.ndarray | None = None  # seconds before the last
+    is_unrated: np.ndarray | np.bool_ = np.False_  # it had the data's mark for no rating
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,15 @@ class Histories:
 
 
 def read_histories(given: Any, read_as: ReadAs) -> Histories:
+    histories, mark = _read(given, read_as), unrated_number(ReadOptions(**read_as.options))
+    for n, each in enumerate(histories.each if mark is not None else ()):
+        is_unrated = each.ratings == mark
+        ratings = np.where(is_unrated, np.nan, each.ratings)
+        histories.each[n] = each._replace(ratings=ratings, is_unrated=is_unrated)
+    return histories
+
+
+def _read(given: Any, read_as: ReadAs) -> Histories:
     if isinstance(given, pd.DataFrame):
         return _from_table(given, read_as)
     if isinstance(given, pd.Series) and len(given) and is_many(given.iloc[0]):
@@ -117,6 +127,8 @@ def _columns(
     if any(table.index.names):
         table = table.reset_index(allow_duplicates=True)
     names, places = [str(name) for name in table.columns], dict[str, int]()
+    if not column_called(names, trained_on.get("time", "")):  # a clock goes with its date alone
+        trained_on = {role: name for role, name in trained_on.items() if role != "clock"}
     own = {role: column_called(names, trained_on[role]) for role in ROLES if role in trained_on}
     # A column that was something else in training is not taken for its name's sake.
     taken = [name for role, name in trained_on.items() if role in ROLES or "context." in role]

@@ -124,7 +124,7 @@ def _picks(
         raise InputError(
             f"Ratings in this data run from {low:g} to {high:g}; got {ratings[outside][0]:g}."
         )
-    usable &= weights > 0
+    usable &= (weights > 0) & ~history.is_unrated
     like = high - LIKE_BELOW_TOP * (high - liked_from)
     last = np.sort(len(codes) - 1 - np.unique(codes[::-1], return_index=True)[1])
     kept = last[usable[last]]  # of two ratings for one item, the later stands

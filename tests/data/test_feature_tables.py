@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 
 from recsys_core.data import feature_tables
 from recsys_core.data.loading import load
@@ -58,11 +59,14 @@ def test_one_row_for_each_item_and_tag_gives_a_list():
     assert data.catalogue.new.features[0].values == ["a|b"]
 
 
-def test_of_several_prices_the_first_stands():
+@pytest.mark.parametrize("prices", [3, 21])
+def test_of_several_prices_the_first_stands(prices):
     log = pd.DataFrame({"user": 1, "item": range(20)})
-    items = pd.DataFrame({"item": [*range(20), 0], "price": np.arange(21) + 0.5})
+    items = pd.DataFrame({"item": [*range(20), 0], "price": np.arange(21) % prices + 0.5})
     data = load(log, items=items)
-    assert feature_values(data, "item.price")[0] == 0.5 and "first is used" in warnings_of(data)
+    assert float(feature_values(data, "item.price")[0]) == 0.5 and "first is used" in warnings_of(
+        data
+    )
 
 
 def test_the_ids_of_a_long_table_are_read_once(monkeypatch):

@@ -38,6 +38,26 @@ def test_new_rows_have_the_decimal_mark_the_encoding_and_the_yeses_of_training(t
         for saved in GERMAN, {"index": False}:
             ADS.assign(is_mobile=is_mobile).to_csv(tmp_path / "new.csv", **saved)
             pd.testing.assert_frame_equal(model.predict(tmp_path / "new.csv"), expected)
+    (tmp_path / "new.csv").write_text("site,is_mobile,price\nMug,0,1.125\n")
+    one = pd.DataFrame({"site": ["Mug"], "is_mobile": False, "price": 1.125})
+    pd.testing.assert_frame_equal(model.predict(tmp_path / "new.csv"), model.predict(one))
+
+
+def test_new_rows_have_the_separator_of_training(tmp_path):
+    CLICKS.drop(columns="site").to_csv(tmp_path / "clicks.csv", **GERMAN)
+    model = shipped(load(tmp_path / "clicks.csv", decimal="comma"), "logistic", tmp_path, epochs=1)
+    ADS[["price", "is_mobile"]][:5].to_csv(tmp_path / "new.csv", **GERMAN)
+    pd.testing.assert_frame_equal(model.predict(tmp_path / "new.csv"), model.predict(ADS[:5]))
+
+
+@pytest.mark.parametrize("task", ["rating", "ranking"])
+def test_a_history_has_the_mark_for_no_rating(tmp_path, task):
+    rows = pd.DataFrame({"user": ADS.index % 30, "item": ADS.index // 30})
+    data = load(rows.assign(rating=np.random.default_rng(0).integers(6, size=600)), unrated=0)
+    model = shipped(data, "mf", tmp_path, task=task, epochs=1)
+    found = model.recommend_for({1: 5, 2: 0}, k=20, exclude="nothing")
+    same = {1: 5, 2: None} if task == "ranking" else {1: 5}
+    pd.testing.assert_frame_equal(found, model.recommend_for(same, k=20, exclude="nothing"))
 
 
 def test_a_context_has_the_decimal_mark_and_the_yeses_of_training(tmp_path):
@@ -70,6 +90,8 @@ def test_a_history_has_its_date_and_clock_and_its_yeses():
     (history,) = read_histories(table.assign(Time=["10:00", "9:30", "11:00"]), read_as).each
     assert history.items == [*"yxz"]
     np.testing.assert_array_equal(history.ratings, [0, 1, np.nan])
+    whole = pd.DataFrame({"item": [*"xy"], "time": pd.to_datetime(["2024-03-02", "2024-03-01"])})
+    assert read_histories(whole, read_as).each[0].items == [*"yx"]
 
 
 def test_dates_that_nothing_settles_are_refused():

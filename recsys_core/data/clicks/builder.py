@@ -21,8 +21,9 @@ from recsys_core.data.reading.headers import index_column, unique_names
 from recsys_core.data.reading.ids import MISSING, check_digits, read_ids
 from recsys_core.data.reading.numbers import read_numbers
 from recsys_core.data.reading.options import ReadOptions
+from recsys_core.data.reading.stray_times import check_times
 from recsys_core.data.reading.tables import Tables
-from recsys_core.data.reading.time_columns import check_times, times_of
+from recsys_core.data.reading.time_columns import times_of
 from recsys_core.data.reading.values import MAX_UNREADABLE_SHARE, Rows
 from recsys_core.data.summary import make_dataset
 from recsys_core.errors import InputError

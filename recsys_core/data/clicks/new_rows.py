@@ -1,6 +1,7 @@
 """A table that is to be scored, read into the codes of the one that was trained on."""
 
 import re
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from recsys_core.data.features import find_levels
 from recsys_core.data.reading.click_layouts import CRITEO, LIBFM, click_layout
 from recsys_core.data.reading.column_names import column_called
 from recsys_core.data.reading.criteo import read_criteo
+from recsys_core.data.reading.file_errors import file_errors
 from recsys_core.data.reading.formats import is_delimited, read_table
 from recsys_core.data.reading.headers import has_header
 from recsys_core.data.reading.ids import check_digits, read_ids
@@ -20,7 +22,7 @@ from recsys_core.data.reading.libfm import read_libfm_as
 from recsys_core.data.reading.numbers import read_later_numbers
 from recsys_core.data.reading.options import ReadOptions
 from recsys_core.data.reading.sources import InMemory, Source, existing_path
-from recsys_core.data.reading.text import UNICODE, guess_encoding
+from recsys_core.data.reading.text import UNICODE, guess_encoding, read_text_blocks
 from recsys_core.data.splits import ITEM, UNKNOWN
 from recsys_core.errors import InputError
 from recsys_core.phrases import listed
@@ -72,9 +74,10 @@ def read_new_rows(
 
 def _read(source: Source, catalogue: Catalogue, options: ReadOptions, notes: Notes) -> pa.Table:
     file: Path | InMemory = source if isinstance(source, InMemory) else existing_path(source)
-    if not (options.encoding and is_delimited(file)) or guess_encoding(file) in UNICODE:
-        options = replace(options, encoding=None)  # only a code page is ever in doubt
-    if is_delimited(file):
+    if not is_delimited(file):
+        options = replace(options, encoding=None)
+    else:
+        options = _as_far_as_it_fits(file, options)
         layout = click_layout(file, options)
         if layout == LIBFM:
             return read_libfm_as(file, catalogue.features, notes)
@@ -88,6 +91,16 @@ def _read(source: Source, catalogue: Catalogue, options: ReadOptions, notes: Not
     return table
 
 
+def _as_far_as_it_fits(path: Path, options: ReadOptions) -> ReadOptions:
+    """The new file may have been saved by another program than the training file was."""
+    with file_errors(path):
+        if options.encoding and guess_encoding(path) in UNICODE:  # which is never in doubt
+            options = replace(options, encoding=None)
+        with closing(read_text_blocks(path, options.encoding, Notes())) as blocks:
+            first_line = next(blocks, "").partition("\n")[0]
+    return options if (options.separator or "") in first_line else replace(options, separator=None)
+
+
 def _blank_code(feature: Feature) -> int:
     return len(feature.values) - 1 if feature.values[-1] is None else UNKNOWN
 
@@ -96,14 +109,14 @@ def _number_codes(
     feature: Feature, cells: pa.ChunkedArray, decimal: str | None, notes: Notes
 ) -> np.ndarray:
     """Every bin starts at a value of the data, so the nearest value below is in the same bin."""
-    numbers, unreadable = read_later_numbers(cells, feature.column, decimal)
+    known = np.array([value for value in feature.values if value is not None])
+    numbers, unreadable = read_later_numbers(cells, feature.column, decimal, known)
     if unreadable.any():
         example = str(cells[int(unreadable.argmax())].as_py())[:40]
         notes.warn(
             f"{unreadable.sum():,} cells of {feature.column!r} are not numbers, such as "
             f"{example!r}, and count as blank."
         )
-    known = np.array([value for value in feature.values if value is not None])
     below = (np.searchsorted(known, numbers, "right") - 1).clip(0)
     return np.where(np.isnan(numbers), _blank_code(feature), below)
 

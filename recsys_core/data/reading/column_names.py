@@ -68,7 +68,8 @@ PATTERNS = {
     ),
     "clock": (".*(timeofday|clock|hour|uhrzeit|heure|hora|時刻)|時間",),
     "money": (
-        ".*(price|cost|amount|revenue|spend|sales|total|discount|fee|tax|margin|profit|paid|preis|"
+        "(sub|grand|order|line)?total(usd|eur|gbp|jpy)?|"
+        ".*(price|cost|amount|revenue|spend|sales|discount|tax|margin|profit|preis|"
         "betrag|umsatz|rabatt|prix|montant|precio|importe|価格|単価|金額|値段|売上|价格|金额)s?"
         "(usd|eur|gbp|jpy|net|gross|each|pct|percent)?",
     ),

@@ -54,6 +54,7 @@ def read_grid(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
         copy = folder / "table.csv"
         separator = given_separator(options) or _detect_separator(database, lines, copy)
         aligned = separator == " "
+        notes.spelling |= {} if aligned else {"separator": separator}
         widths = [len(line.split(None if aligned else separator)) for line in lines[:ROWS_SEARCHED]]
         width = max(widths)
         limits.check_shape(path.name, 0, width)

@@ -1,5 +1,6 @@
 """Cells to ids. Each distinct value is parsed once."""
 
+import re
 from typing import Literal
 
 import numpy as np
@@ -64,7 +65,11 @@ def check_single_ids(column: pa.ChunkedArray, name: str) -> None:
     texts = distinct(column.slice(0, SAMPLE_ROWS))[1].str.strip("[]")
     lists = texts[texts.str.fullmatch(LIST_OF_IDS)]
     are_showings = lists.str.fullmatch(r"(\S+-[01] )+\S+-[01]").sum() > len(texts) / 2
-    if are_showings or (len(lists) > len(texts) / 2 and lists.str.count(BETWEEN_IDS).nunique() > 2):
+    # The parts of a size, such as 205 55 R16, each keep to their place.
+    parts = [re.split(BETWEEN_IDS, cell) for cell in lists]
+    firsts, seconds = ({own[n] for own in parts} for n in (0, 1))
+    are_mixed = len({*map(len, parts)}) > 2 and len(firsts & seconds) > len(seconds) / 10
+    if are_showings or (are_mixed and len(lists) > len(texts) / 2):
         like = ", as in MIND's behaviors.tsv" if are_showings else ""
         label = "showing, with the columns user, item and clicked" if are_showings else "item"
         raise InputError(

@@ -17,7 +17,7 @@ MOST_COLUMNS_OF_BARE_ROWS = 5
 MOST_COLUMNS_OF_NAMED_ROWS = 30
 MOST_RATING_LEVELS = 21
 SAMPLE_ROWS = 50
-FEWEST_ITEMS_TO_JUDGE = 10
+FEWEST_ITEMS_TO_JUDGE, EDGE_COLUMNS = 10, 3
 
 
 def layout_question(why: str) -> InputError:
@@ -114,11 +114,12 @@ def unpivot(table: pa.Table, options: ReadOptions, notes: Notes) -> pa.Table:
     rated = ~np.isnan(matrix)
     if options.ignored_columns is None:
         _ask_about_edges(matrix, cells.column_names)
-    mark = unrated_number(options) or 0
-    if rated.all() and (unrated := matrix.astype(np.float32) == mark).any():
-        rated, word = ~unrated, f"{mark:g}" if mark else "zero"
-        notes.warn(f"The matrix has no blanks, so its {word}s are read as not rated.")
-        notes.drop(f"{word} in the matrix", unrated.sum(), [])
+    if rated.all() and (options.unrated or "").strip().lower() != NONE:
+        for mark in _marks_for_blanks(matrix, unrated_number(options)):
+            unrated, word = matrix.astype(np.float32) == mark, f"{mark:g}" if mark else "zero"
+            notes.warn(f"The matrix has no blanks, so its {word}s are read as not rated.")
+            notes.drop(f"{word} in the matrix", unrated.sum(), [])
+            rated &= ~unrated
     if not rated.any():
         raise InputError("The matrix holds no ratings.")
     row, column = rated.nonzero()
@@ -131,20 +132,28 @@ def unpivot(table: pa.Table, options: ReadOptions, notes: Notes) -> pa.Table:
     return pa.table(columns, names=[*sides, "rating"])
 
 
+def _marks_for_blanks(matrix: np.ndarray, given: np.float32 | None) -> list[float]:
+    """Beside another mark, a zero in the middle of the scale is a rating."""
+    levels = np.unique(matrix).astype(np.float32)
+    marks = [float(given)] if given and given in levels else []
+    is_rating = marks and (levels[levels != given] < 0).any()
+    return marks if is_rating or 0 not in levels else [*marks, 0]
+
+
 def _ask_about_edges(matrix: np.ndarray, names: list[str]) -> None:
     """A count, a sum or an id beside the ratings is off their scale. Its ends may be marks."""
     if len(names) < FEWEST_ITEMS_TO_JUDGE:
         return
-    levels = np.unique(matrix[:, 1:-1][np.isfinite(matrix[:, 1:-1])])
-    edges = []
-    for n in (0, -1) if len(levels) > 1 else ():
+    middle = matrix[:, EDGE_COLUMNS:-EDGE_COLUMNS]
+    levels, edges = np.unique(middle[np.isfinite(middle)]), []
+    for n in [*range(EDGE_COLUMNS), *range(-EDGE_COLUMNS, 0)] if len(levels) > 1 else ():
         own = matrix[np.isfinite(matrix[:, n]), n]
         is_off = ((own < levels[1]) | (own > levels[-2])) & ~np.isin(own, levels)
         edges += [names[n]] * bool(is_off.sum() > max(2, len(own) / 2))
     if edges:
         raise InputError(
             f"The values in {with_and([*map(repr, edges)])} are off the scale of the matrix, as a "
-            "count's or an id's would be. Which column, if any, is no item?",
+            "count's or an id's would be. Which columns, if any, are not items?",
             "ignored_columns",
-            [",".join(edges), NONE],
+            [*dict.fromkeys([",".join(edges), *edges, NONE])],
         )

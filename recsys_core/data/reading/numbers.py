@@ -5,6 +5,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import ArrayLike
 
 from recsys_core.data.dataset import Notes
 from recsys_core.data.reading.columns import distinct, is_text
@@ -39,11 +40,16 @@ def read_numbers(
 
 
 def read_later_numbers(
-    column: pa.ChunkedArray, name: str, decimal: str | None
+    column: pa.ChunkedArray, name: str, decimal: str | None, known: ArrayLike = (-np.inf, np.inf)
 ) -> tuple[np.ndarray, np.ndarray]:
-    """With the decimal mark of the training rows, unless the other one reads more of the cells."""
+    """With the training rows' decimal mark, unless the other suits them and their range better."""
+
+    def faults(read: tuple[np.ndarray, np.ndarray]) -> tuple[int, int]:
+        numbers, unreadable = read
+        return unreadable.sum(), ((numbers < np.min(known)) | (numbers > np.max(known))).sum()
+
     marks = sorted(SPELLINGS, key=lambda mark: mark != (decimal or "point"))
-    return min((read_numbers(column, name, mark) for mark in marks), key=lambda read: read[1].sum())
+    return min((read_numbers(column, name, mark) for mark in marks), key=faults)
 
 
 def unrated_number(options: ReadOptions) -> np.float32 | None:

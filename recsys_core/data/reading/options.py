@@ -45,7 +45,7 @@ class ReadOptions:
         "Category columns", "In a click table: columns of codes, even if written as numbers.",
         "names")
     ignored_columns: tuple[str, ...] | None = option(
-        "Ignored columns", "Columns that are not to be read: as fields, features or items.",
+        "Ignored columns", "Columns of the main table that are not to be read.",
         "names")
     context_columns: tuple[str, ...] | None = option(
         "Context", "Columns that describe the moment of an interaction, such as the weather.",

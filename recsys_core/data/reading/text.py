@@ -16,11 +16,13 @@ from recsys_core.errors import InputError
 
 DETECTION_BYTES = 8_000_000
 BLOCK_CHARACTERS = 1_000_000
-UTF8, UTF16 = UNICODE = "utf-8", "utf-16"
+UTF8, UTF16, UTF32 = UNICODE = "utf-8", "utf-16", "utf-32"
+BYTE_ORDER_MARKS = {codecs.BOM_UTF16_LE: UTF16, codecs.BOM_UTF16_BE: UTF16}
+BYTE_ORDER_MARKS |= {codecs.BOM_UTF32_LE: UTF32, codecs.BOM_UTF32_BE: UTF32}
 # The detector gives the web's names, and Python's codecs of these names lack Windows's letters.
 CODECS = {"shift_jis": "cp932", "euc_kr": "cp949", "gbk": "gb18030"}
 OFFERED = [UTF8, "cp1252", "cp932", "euc-jp", "gb18030", "big5", "cp949", "cp1250", "cp1251"]
-OFFERED += ["mac-roman", "utf-16-le", "utf-16-be", "utf-32"]
+OFFERED += ["mac-roman", "utf-16-le", "utf-16-be"]
 
 
 def read_text_blocks(
@@ -56,8 +58,8 @@ def read_text_blocks(
 def guess_encoding(path: Path) -> str:
     with _open_bytes(path) as file:
         head = file.read(DETECTION_BYTES)
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # the file names it itself
-        return UTF16
+    if declared := BYTE_ORDER_MARKS.get(head[:4]) or BYTE_ORDER_MARKS.get(head[:2]):
+        return declared
     detector = EncodingDetector()
     detector.feed(head, last=len(head) < DETECTION_BYTES)
     name = codecs.lookup(detector.guess(tld=None, allow_utf8=True).replace("windows-", "cp")).name

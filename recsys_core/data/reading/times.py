@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_core.data.dataset import Notes
-from recsys_core.data.reading.columns import chunks_of, distinct, is_text
+from recsys_core.data.reading.columns import chunks_of, distinct, is_text, take
 from recsys_core.data.reading.japanese_dates import respell
 from recsys_core.data.reading.numbers import BLANK_WORDS, parse_numbers
 from recsys_core.data.reading.options import ReadOptions
@@ -20,12 +20,19 @@ EPOCH = pd.Timestamp(0, tz="UTC")
 YEAR_LAST = r"^(\d{1,2})([-/. ])\s?(\d{1,2})[-/.,]\s?(\d{4}|\d{2})\b,?(.*)$"
 CLOCK = (
     r"(?i)(?P<before>^|\D)(?P<hours>\d\d?):(?P<minutes>\d\d)(?::(?P<seconds>\d\d(?:[.,]\d+)?))?"
-    r"\s*(?:(?P<half>[ap])\.?m\b\.?)?"
+    r"\s*(?:(?P<half>[ap])\.? ?m\b\.?)?"
 )
 SPREADSHEET_EPOCH_DAYS = 25_569
 LIKELY_DAYS = (32_874, 54_789)  # 1990 to 2050, as a spreadsheet counts
 DIGITS_OF_A_DATE = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d\d){0,3}"
 WIDTHS_OF_A_DATE = (4, 6, 8, 10, 12, 14, 17)  # from a year, to a time with its milliseconds
+DAY_OR_MONTH = r"(0[1-9]|[12]\d|3[01])"
+RUN_TOGETHER = (
+    (8, rf"{DAY_OR_MONTH * 2}(19\d\d|20\d\d)", r"\1/\2/\3"),
+    (8, rf"(\d\d)(0[1-9]|1[0-2]){DAY_OR_MONTH}([01]\d|2[0-3])", r"20\1-\2-\3 \4:00"),
+    (6, rf"(\d\d){DAY_OR_MONTH}([0-3]\d)", r"\1/\2/\3"),
+)
+FEWEST_DAYS = 5  # fewer could fit those by chance
 MOST_SECONDS = 1e11  # the year 5138, or 1973 in milliseconds
 NUMBER = r"-?(\d+|\d{1,3}([,. ']\d{3})+)([.,]\d+)?([eE]\+?\d+)?"
 LOOKS = (
@@ -44,6 +51,8 @@ def read_times(
     """NaN where a time is missing or unreadable."""
     if pa.types.is_temporal(column.type):
         return _seconds(pd.to_datetime(column.to_pandas(), utc=True, errors="coerce"))
+    if (separated := _with_separators(column)) is not None:
+        column = separated
     if not is_text(column):
         return _from_numbers(column.cast(pa.float64(), safe=False).to_numpy().copy())
     times, numeric = np.empty(len(column)), np.zeros(len(column), bool)
@@ -63,6 +72,20 @@ def read_times(
     strays = numeric.mean() < 0.5
     times[numeric] = np.where(numbers > 1e8, numbers, np.nan) if strays else numbers
     return times
+
+
+def _with_separators(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    """For digits that do not start with a whole year, such as 31052024, 240531 or 24053111."""
+    sample = distinct(take(column, np.arange(0, len(column), len(column) // 1000 + 1)))[1]
+    sample = sample[sample != ""]
+    # Five digits are a spreadsheet's day number.
+    if len(sample) < FEWEST_DAYS or sample.str.fullmatch(rf"\d{{0,5}}|{DIGITS_OF_A_DATE}").all():
+        return None
+    for width, digits, separated in RUN_TOGETHER:
+        if sample.str.zfill(width).str.fullmatch(digits).all():  # a number has lost its leading 0
+            padded = pc.utf8_lpad(column.cast(pa.string()), width, "0")
+            return pc.replace_substring_regex(padded, f"^{digits}$", separated)
+    return None
 
 
 def _plain_times(chunk: pa.Array) -> tuple[np.ndarray, bool] | None:
@@ -123,7 +146,8 @@ def _from_numbers(numbers: np.ndarray) -> np.ndarray:
     sample = pd.Series(numbers[:: len(numbers) // 1000 + 1]).dropna()
     if sample.between(*LIKELY_DAYS).mean() > 0.9:
         numbers[(numbers < SPREADSHEET_EPOCH_DAYS) | (numbers >= 80_000)] = np.nan
-    if np.isfinite(_from_digits(sample.to_numpy())).sum() > 0.9 * len(sample):
+    filled = sample[sample > 0].to_numpy()
+    if np.isfinite(_from_digits(filled)).sum() > len(filled) / 2:
         return _from_digits(numbers)
     low, high = np.nanmin(numbers), np.nanmax(numbers)
     if low >= SPREADSHEET_EPOCH_DAYS and high < 80_000:
@@ -140,7 +164,7 @@ def _from_digits(numbers: np.ndarray) -> np.ndarray:
     width = np.floor(np.log10(numbers.clip(1))) + 1
     padded = numbers * 10 ** (14 - width) + 1e8 * (width < 6) + 1e6 * (width < 8)
     fits = np.isin(width, WIDTHS_OF_A_DATE) & (padded >= 1900e10) & (padded < 2200e10)
-    day, clock = np.divmod(np.where(fits & (numbers % 1 == 0), padded, 0), 1e6)
+    day, clock = np.divmod(np.where(fits & ((numbers % 1 == 0) | (width == 14)), padded, 0), 1e6)
     codes, days = pd.factorize(day.astype(np.int64))
     days = pd.to_datetime(pd.Series(days).astype(str), format="%Y%m%d", utc=True, errors="coerce")
     return _seconds(days)[codes] + _on_the_clock(clock // 1e4, clock // 100 % 100, clock % 100)
@@ -182,6 +206,8 @@ def _on_the_clock(hours: np.ndarray, minutes: np.ndarray, seconds: np.ndarray) -
 
 
 def _from_days(texts: pd.Series, name: str, date_order: str | None, notes: Notes) -> np.ndarray:
+    # A weekday or the clock may stand before it.
+    texts = texts.str.replace(r"^\D*(00:00\D+)?(\d+[-/.]\d+[-/.]\d+)", r"\2", regex=True)
     texts = texts.str.replace(r"^(\d{4})[/.](\d{1,2})[/.](\d{1,2})", r"\1-\2-\3", regex=True)
     parts = texts[texts.str.match(YEAR_LAST)].str.extract(YEAR_LAST)
     if len(parts):
@@ -199,7 +225,8 @@ def _from_days(texts: pd.Series, name: str, date_order: str | None, notes: Notes
         seconds[rows] = _seconds(moments)
     # Month names need the slow parser, which takes almost anything for a date.
     rest = np.isnan(seconds) & texts.str.contains(r"\b\d{4}\b|\d.*[A-Za-z]{3}.*\d").to_numpy()
-    rest &= ~texts.str.match(r"\d{4}-(1[3-9]|[2-9]\d)-").to_numpy()
+    # It would swap an impossible month with the day, and turn GMT+9 round.
+    rest &= ~texts.str.match(r"\d{4}-(1[3-9]|[2-9]\d)-|.*(GMT|UTC?) ?[-+]", case=False).to_numpy()
     with warnings.catch_warnings(action="ignore"):
         seconds[rest] = _seconds(
             pd.to_datetime(texts[rest], format="mixed", utc=True, errors="coerce")

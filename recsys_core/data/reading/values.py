@@ -16,8 +16,9 @@ from recsys_core.data.reading.ids import MISSING, check_digits, check_single_ids
 from recsys_core.data.reading.numbers import read_numbers, unrated_number
 from recsys_core.data.reading.options import NONE, ReadOptions
 from recsys_core.data.reading.scales import LARGE_SCALE, has_long_tail, off_the_scale, unrated_mark
+from recsys_core.data.reading.stray_times import check_times
 from recsys_core.data.reading.tables import Tables
-from recsys_core.data.reading.time_columns import check_times, times_of
+from recsys_core.data.reading.time_columns import times_of
 from recsys_core.errors import InputError
 
 MAX_UNREADABLE_SHARE = 0.2

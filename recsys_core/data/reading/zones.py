@@ -15,13 +15,14 @@ from recsys_core.errors import InputError
 
 # It follows a clock or a date. `date` writes the year after it, and JavaScript and Go a name.
 ZONED = re.compile(
-    r"(?P<day>.*?(?: 00:00 |\d[-/.]\d+ |\b\d{4} |\d ?[ap]m )) *[(\[]?"
-    r"(?:(?:GMT|UTC?)? ?(?P<sign>[-+−])(?P<hours>\d\d?):?(?P<minutes>\d\d)?"
-    r"(?: *[(\[].*| [a-z]+| [-+]\d+)?|(?![ap]m\b)(?P<name>[a-z]+(?:/[\w+-]+)*))[)\]]?"
-    r"(?P<year> \d{4})? *",
+    r"^(?P<day>.*?(?: 00:00 |\d[-/.]\d+ |\d{4} |\d ?[ap]m ))[ ,]*[(\[]?"
+    r"(?:(?:GMT|UTC?)? ?(?P<sign>[-+−]) ?(?P<hours>(?:0?\d|1[0-4])(?:\.75|\.5)?)"
+    r"(?::?(?P<minutes>[0-5]\d))?(?: *[(\[].*| [a-z]+| [-+]\d+)?"
+    r"|(?![ap]m\b)(?P<name>[a-z]+(?:/[\w+-]+)*))[)\]]?(?P<year> \d{4})? *$",
     re.IGNORECASE,
 )
-NO_SHIFT = ["Z", "UT", "UTC", "GMT", *calendar.day_abbr, *calendar.day_name]
+NO_SHIFT = ["Z", "UT", "UTC", "GMT", "H", "HRS", "UHR", *calendar.day_abbr, *calendar.day_name]
+LEAST_SHARE_TO_ASK = 0.05
 NAMES_OF_YEAR = 2024
 
 
@@ -35,7 +36,12 @@ def split_zones(
     names = parts["name"].dropna().str.upper()
     places = names[names.str.contains("/")].map(lambda name: _places().get(name)).dropna()
     short = names.drop(places.index)
-    hours[short.index] = short.map(_hours_of({*short}, column, given)).astype(float)
+    # A rare word that is no zone, such as TBD, leaves its time unread.
+    shares = short.value_counts() / len(texts)
+    meant = {
+        n for n, share in shares.items() if share >= LEAST_SHARE_TO_ASK or n in _zones_by_name()
+    }
+    hours[short.index] = short.map(_hours_of(meant, column, given)).astype(float)
     bare = (parts["day"] + parts["year"].fillna("")).fillna(texts)
     return bare, 3600 * hours.to_numpy(), places
 

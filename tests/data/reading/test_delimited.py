@@ -53,7 +53,7 @@ def test_a_table_reads_the_same_however_it_is_saved(save, saved):
     assert_holds(load(save(SAME_TABLE[saved])), ROWS)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_accents_survive_each_encoding(save, encoding):
     rows = with_titles(ROWS)
     assert_holds(load(save(csv(rows).encode(encoding))), rows)

@@ -55,5 +55,7 @@ def test_a_list_of_ids_is_no_id(write):
 
 
 def test_an_id_in_several_parts_is_one_id():
-    frame = pd.DataFrame({"user": np.arange(40) % 9, "item": [f"12 {n} 7" for n in range(40)]})
+    frame = pd.DataFrame(
+        {"user": np.arange(40) % 9, "item": [f"{195 + n} 55" + " R16" * (n % 3) for n in range(40)]}
+    )
     assert load(frame).summary.items == 40

@@ -110,3 +110,17 @@ def test_a_count_and_a_mark_in_a_matrix_are_each_asked_about(save, mark, share):
     assert sorted(data.coded["rating"]) == sorted(jokes[jokes != mark])
     kept = load(path, **options | {"ignored_columns": "none", "value_kind": "counts"})
     assert "0" in kept.catalogue.item_ids and "0" not in data.catalogue.item_ids
+
+
+@pytest.mark.parametrize(("unrated", "rows"), [(None, 400), (-1, 400), (99, 400), ("none", 600)])
+def test_zeros_below_the_scale_stay_unrated_beside_another_mark(unrated, rows):
+    cells = np.arange(600).reshape(30, 20) % 3 * 2
+    assert load(cells, unrated=unrated).summary.rows == rows
+    assert load(np.where(cells == 4, 99, cells), unrated=99).summary.rows == 200
+
+
+def test_every_column_beside_the_ratings_is_asked_about():
+    cells = np.random.default_rng(0).integers(1, 6, (30, 20))
+    frame = pd.DataFrame(cells).add_prefix("film ").rename_axis("user")
+    frame = frame.assign(age=frame.index + 20, seen=cells.sum(1))
+    assert refusal(frame, layout="matrix").choices[0] == "age,seen"

@@ -41,7 +41,7 @@ def test_a_guess_shows_what_it_gave_and_can_be_set_right(save, language):
     assert named.to_frame()["item"].tolist() == names and not warnings_of(named)
 
 
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 def test_a_wide_encoding_that_is_not_recognised_is_asked_for(save, encoding):
     path = save("user,item\na,Léon\nb,Up\n".encode(encoding))
     assert encoding in refusal(path).choices

@@ -59,7 +59,17 @@ def test_a_click_table_joins_its_date_and_clock_too():
 
 
 @pytest.mark.parametrize(
-    "other", [{"ship_date": LOG["time"] + pd.Timedelta(days=9)}, {"duration": WHEN.time}], ids=list
+    "other",
+    [
+        {"ship_date": LOG["time"] + pd.Timedelta(days=9)},
+        {"ship_time": LOG["time"] + pd.Timedelta(hours=20)},
+        {"ship_date": WHEN.date + pd.Timedelta(days=1)},
+        {"delivery_time": WHEN.time},
+        {"duration": WHEN.time},
+        {"Time": WHEN.strftime("%M:%S")},
+        {"hour": WHEN.strftime("%H:00-%H:59")},
+    ],
+    ids=lambda other: next(iter(other)),
 )
 def test_a_column_about_something_else_does_not_refine_the_date(other):
     data = load(IDS.assign(order_date=WHEN.date, **other))
@@ -117,3 +127,23 @@ def test_a_cutoff_may_be_written_as_the_times_are(form, cutoff):
 def test_a_cutoff_that_the_data_does_not_settle_is_refused():
     with pytest.raises(InputError, match="2024-03-01"):
         Protocol.from_options(load(LOG).summary, {"cutoff": "01/03/2024"})
+
+
+def test_a_row_with_no_time_of_day_keeps_its_date():
+    data = load(IDS.assign(Date=WHEN.date, Time=WHEN.strftime("%T").mask(LOG.index < 9, "NULL")))
+    assert data.to_frame()["time"].tolist() == LOG["time"].mask(LOG.index < 9, START).tolist()
+    assert "midnight stands in 9 rows" in warnings_of(data)
+
+
+def test_the_finer_column_may_be_in_another_zone():
+    data = load(IDS.assign(date=WHEN.date, timestamp=WHEN.tz_localize("Asia/Tokyo")))
+    assert data.summary.notes.columns["time"] == "timestamp"
+
+
+@pytest.mark.parametrize("filler", ["2199-12-31", "1970-01-01", "1900-01-01"])
+@pytest.mark.parametrize("days", [1, 100])
+def test_a_filler_is_not_believed_however_common(filler, days):
+    log = trend(days)
+    is_filled = log.index % 4 == 0
+    data = load(log.assign(time=log["time"].dt.floor("D").mask(is_filled, pd.Timestamp(filler))))
+    assert data.coded["time"].isna().tolist() == is_filled.tolist()

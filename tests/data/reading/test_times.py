@@ -30,7 +30,10 @@ SPELLINGS_OF_NOON = [
     *("19.02.2024 12:00", "19/02/24 12:00", "2/19/2024 12:00 PM", "2024年2月19日 12:00"),
     *("2/19/2024 11:00:00 p.m. +11:00", "2024-02-19T12:00:00.000000000", "19/Feb/2024:12:00:00"),
     *("Feb 19, 2024 12:00", "19-Feb-2024 12:00", "Mon Feb 19 12:00:00 +0000 2024"),
-    *("2024021912", "202402191200", "20240219120000000", "20240219T120000Z"),
+    *("2024-02-19 21:00, GMT+9", "20240219 210000 GMT+9", "2024-02-19 21:00 GMT + 9"),
+    *("2024-02-19 17:30 GMT+530", "2024-02-19 17:30 UTC+5.5", "19.02.2024 12:00 Uhr"),
+    *("19/02/2024 12:00:00 p. m.", "12:00 19/02/2024", "Mon, 19/02/2024 12:00"),
+    *("2024021912", "20240219120000.000", "202402191200", "20240219120000000", "20240219T120000Z"),
     *("2024/02/19 09:00:00 PM GMT+9", "2024-02-19 06:30 UTC-5:30", "2024-02-19 21:00 jst"),
     *("Mon Feb 19 07:00:00 EST 2024", "2024-02-19 21:00:00 +0900 JST", "2024-02-19 12:00 Mon"),
     *("Mon Feb 19 2024 21:00:00 GMT+0900 (Japan Standard Time)", "Feb 19 2024 9 PM GMT+9"),
@@ -218,3 +221,33 @@ def test_times_come_back_from_every_other_form(seconds, form):
     step, write = NUMBERS[form]
     seconds = [second // step * step for second in seconds]
     assert times(column(*map(write, seconds))).tolist() == seconds
+
+
+@pytest.mark.parametrize("text", ["11:12 05/03/2024", "Tue 05/03/2024 11:12"])
+def test_the_date_order_holds_wherever_the_date_stands(text):
+    assert times(column(text), "day-first")[0] == pd.Timestamp("2024-03-05 11:12").timestamp()
+
+
+@pytest.mark.parametrize(
+    ("form", "order"),
+    [("%d%m%Y", None), ("%m%d%Y", None), ("%y%m%d", "year-first"), ("%y%m%d%H", None)],
+)
+@pytest.mark.parametrize("kind", [str, int])
+def test_digits_that_do_not_start_with_a_whole_year(form, order, kind):
+    days = pd.date_range("2024-01-01", periods=100)
+    cells = column(*map(kind, days.strftime(form)))
+    assert times(cells, order).tolist() == [day.timestamp() for day in days]
+    if order:
+        with pytest.raises(InputError, match="start with"):
+            times(cells)
+
+
+def test_many_fillers_among_dates_in_digits_are_no_dates():
+    read = times(column(*["20240219", "20240220", "0"] * 20, "20240219120000.5"))
+    np.testing.assert_allclose(read[[0, 2, -1]], [MIDNIGHT, np.nan, NOON + 0.5], 0, 0.01)
+
+
+@pytest.mark.parametrize("odd", ["2024-01-03 TBD", "2024-02-19 21:00 local GMT+9"])
+def test_one_odd_cell_is_unread_and_no_question(odd):
+    days = pd.date_range("2024-01-01", periods=30).strftime("%F 12:00")
+    assert np.isnan(times(column(*days, odd))).tolist() == [False] * 30 + [True]
