@@ -20,7 +20,7 @@ from recsys_core.data.reading.options import ReadOptions
 from recsys_core.data.reading.values import Rows
 from recsys_core.data.title_columns import guess_title_column
 from recsys_core.errors import InputError
-from recsys_core.phrases import listed
+from recsys_core.phrases import counted, listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,9 @@ def join_table(side: str, table: pa.Table, rows: Rows, options: ReadOptions) -> 
                 columns[name] = take(listing, pa.array(order, mask=order < 0))
                 lists.append(name)
         used = f"Each id has all its values of {listed(lists)}; otherwise the" if lists else "The"
-        rows.notes.warn(f"{repeats:,} rows of the {side} table repeat an id. {used} first is used.")
+        rows.notes.warn(
+            f"The {side} table repeats an id in {counted(repeats, 'row')}. {used} first is used."
+        )
     titles = take(table[title], places) if title else None
     return Joined(columns, lists, titles, table_ids[new], len(table_ids))
 

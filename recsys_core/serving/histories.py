@@ -170,5 +170,7 @@ def _times(columns: dict[str, pd.Series], options: ReadOptions) -> np.ndarray:
     except InputError as error:  # no option speaks of a history
         raise InputError(f"{error.reason} Give the histories' times as datetimes.") from error
     if (unread := np.isnan(seconds) & filled(table["time"].cast(pa.string()))).any():
-        raise InputError(f"{columns['time'][unread].iloc[0]!r}, in the histories, is not a time.")
+        raise InputError(
+            f"{str(columns['time'][unread].iloc[0])!r}, in the histories, is not a time."
+        )
     return seconds

@@ -14,7 +14,7 @@ def test_ids_match_across_types_and_the_rate_is_shown():
     data = load(table("user,item", "1,x", "2,x", "3,x", "4,x"), users=users)
     assert feature_values(data, "user.plan") == ["old|paid", "free", None, None]
     assert data.summary.notes.matched == {"users": 0.5}
-    assert "2 of 4 users are not in" in warnings_of(data) and "repeat an id" in warnings_of(data)
+    assert "2 of 4 users are not in" in warnings_of(data) and "repeats an id" in warnings_of(data)
 
 
 def test_no_overlap_at_all_is_an_error():

@@ -104,6 +104,6 @@ def _is_finer(one: pa.ChunkedArray, other: pa.ChunkedArray, options: ReadOptions
         gaps = (times - days)[np.isfinite(times - days)]
         if len(gaps) and _are_days(days) and not _are_days(times):
             low, high = np.quantile(gaps, [0.01, 0.99])
-            if high - low < DAY and low >= -14 * HOUR and high < DAY + 12 * HOUR:
+            if high - low < DAY and abs(low) <= 14 * HOUR:
                 return True
     return False

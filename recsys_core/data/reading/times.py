@@ -22,6 +22,7 @@ CLOCK = (
     r"(?i)(?P<before>^|\D)(?P<hours>\d\d?):(?P<minutes>\d\d)(?::(?P<seconds>\d\d(?:[.,]\d+)?))?"
     r"\s*(?:(?P<half>[ap])\.? ?m\b\.?)?"
 )
+WEEKDAY = r"(?:(?:[A-Z]?[a-zé]+|MON|TUE|WED|THU|FRI|SAT|SUN)\W+)"
 SPREADSHEET_EPOCH_DAYS = 25_569
 LIKELY_DAYS = (32_874, 54_789)  # 1990 to 2050, as a spreadsheet counts
 DIGITS_OF_A_DATE = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d\d){0,3}"
@@ -146,8 +147,10 @@ def _from_numbers(numbers: np.ndarray) -> np.ndarray:
     sample = pd.Series(numbers[:: len(numbers) // 1000 + 1]).dropna()
     if sample.between(*LIKELY_DAYS).mean() > 0.9:
         numbers[(numbers < SPREADSHEET_EPOCH_DAYS) | (numbers >= 80_000)] = np.nan
-    filled = sample[sample > 0].to_numpy()
-    if np.isfinite(_from_digits(filled)).sum() > len(filled) / 2:
+    filled = sample[sample > 0]
+    is_date = np.isfinite(_from_digits(filled.to_numpy()))
+    # Fewer than eight digits fit too easily: 202412 may be a week.
+    if is_date.any() and (is_date.all() or (is_date & (filled >= 1e7)).mean() > 0.5):
         return _from_digits(numbers)
     low, high = np.nanmin(numbers), np.nanmax(numbers)
     if low >= SPREADSHEET_EPOCH_DAYS and high < 80_000:
@@ -207,7 +210,7 @@ def _on_the_clock(hours: np.ndarray, minutes: np.ndarray, seconds: np.ndarray) -
 
 def _from_days(texts: pd.Series, name: str, date_order: str | None, notes: Notes) -> np.ndarray:
     # A weekday or the clock may stand before it.
-    texts = texts.str.replace(r"^\D*(00:00\D+)?(\d+[-/.]\d+[-/.]\d+)", r"\2", regex=True)
+    texts = texts.str.replace(rf"^{WEEKDAY}?(?:00:00\W+)?(\d+[-/.]\d+[-/.]\d+)", r"\1", regex=True)
     texts = texts.str.replace(r"^(\d{4})[/.](\d{1,2})[/.](\d{1,2})", r"\1-\2-\3", regex=True)
     parts = texts[texts.str.match(YEAR_LAST)].str.extract(YEAR_LAST)
     if len(parts):

@@ -19,6 +19,7 @@ from recsys_core.data.reading.scales import LARGE_SCALE, has_long_tail, off_the_
 from recsys_core.data.reading.stray_times import check_times
 from recsys_core.data.reading.tables import Tables
 from recsys_core.data.reading.time_columns import times_of
+from recsys_core.data.reading.times import looks_like_times
 from recsys_core.errors import InputError
 
 MAX_UNREADABLE_SHARE = 0.2
@@ -210,6 +211,13 @@ def _guess_kind(name: str, levels: np.ndarray, counts: np.ndarray, notes: Notes)
 
 def _keep_times(rows: Rows, name: str, times: np.ndarray) -> None:
     if (np.isnan(times) | ~rows.kept).all():
+        if looks_like_times(rows.table[name]):  # and the split would be random without them
+            raise InputError(
+                f"The times in {name!r}, such as {rows.table[name][int(rows.kept.argmax())]}, "
+                "cannot be read. Write them as 2024-03-01 13:05, or go on with no time.",
+                "time_column",
+                [NONE],
+            )
         del rows.roles["time"]
         rows.roles.pop("clock", None)
         rows.notes.warn(

@@ -17,8 +17,8 @@ from recsys_core.errors import InputError
 ZONED = re.compile(
     r"^(?P<day>.*?(?: 00:00 |\d[-/.]\d+ |\d{4} |\d ?[ap]m ))[ ,]*[(\[]?"
     r"(?:(?:GMT|UTC?)? ?(?P<sign>[-+−]) ?(?P<hours>(?:0?\d|1[0-4])(?:\.75|\.5)?)"
-    r"(?::?(?P<minutes>[0-5]\d))?(?: *[(\[].*| [a-z]+| [-+]\d+)?"
-    r"|(?![ap]m\b)(?P<name>[a-z]+(?:/[\w+-]+)*))[)\]]?(?P<year> \d{4})? *$",
+    r"(?::?(?P<minutes>[0-5]\d))?(?:\)? *[(\[a-z].*?| [-+]\d+)?|Z\[.*"
+    r"|(?![ap]m\b)(?P<name>[a-z]+(?:/[\w+-]+| [a-z]+)*))[)\]]?(?P<year> \d{4})? *$",
     re.IGNORECASE,
 )
 NO_SHIFT = ["Z", "UT", "UTC", "GMT", "H", "HRS", "UHR", *calendar.day_abbr, *calendar.day_name]

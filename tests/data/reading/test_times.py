@@ -13,7 +13,7 @@ from recsys_core.data.loading import load
 from recsys_core.data.reading.options import ReadOptions, parse_read_options
 from recsys_core.data.reading.times import read_times
 from recsys_core.errors import InputError
-from tests.data.samples import column, csv, moments, ratings
+from tests.data.samples import column, csv, moments, ratings, refusal
 
 NOON = pd.Timestamp("2024-02-19 12:00").timestamp()
 MIDNIGHT = NOON - 43_200
@@ -33,6 +33,7 @@ SPELLINGS_OF_NOON = [
     *("2024-02-19 21:00, GMT+9", "20240219 210000 GMT+9", "2024-02-19 21:00 GMT + 9"),
     *("2024-02-19 17:30 GMT+530", "2024-02-19 17:30 UTC+5.5", "19.02.2024 12:00 Uhr"),
     *("19/02/2024 12:00:00 p. m.", "12:00 19/02/2024", "Mon, 19/02/2024 12:00"),
+    *("2024-02-19T12:00Z[UTC]", "2024-02-19 21:00 (GMT+09:00) Osaka, Sapporo, Tokyo"),
     *("2024021912", "20240219120000.000", "202402191200", "20240219120000000", "20240219T120000Z"),
     *("2024/02/19 09:00:00 PM GMT+9", "2024-02-19 06:30 UTC-5:30", "2024-02-19 21:00 jst"),
     *("Mon Feb 19 07:00:00 EST 2024", "2024-02-19 21:00:00 +0900 JST", "2024-02-19 12:00 Mon"),
@@ -251,3 +252,17 @@ def test_many_fillers_among_dates_in_digits_are_no_dates():
 def test_one_odd_cell_is_unread_and_no_question(odd):
     days = pd.date_range("2024-01-01", periods=30).strftime("%F 12:00")
     assert np.isnan(times(column(*days, odd))).tolist() == [False] * 30 + [True]
+
+
+def test_week_numbers_keep_their_order():
+    weeks = list(range(202401, 202420))
+    assert times(column(*weeks)).tolist() == weeks
+
+
+def test_times_that_cannot_be_read_do_not_lead_to_a_random_split_unasked():
+    rows = ratings().assign(timestamp="JST 2024-02-19 21:00")
+    assert refusal(rows).choices == ["none"]
+    assert not load(rows, time_column="none").summary.has_time
+    long_name = rows.assign(timestamp="2024-02-19 21:00 Japan Standard Time")
+    assert refusal(long_name).option == "zone_offsets"
+    assert load(long_name, zone_offsets="Japan Standard Time=9").coded["time"][0] == NOON
