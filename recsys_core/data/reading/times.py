@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_core.data.dataset import Notes
-from recsys_core.data.reading.columns import chunks_of, distinct, is_text, take
+from recsys_core.data.reading.columns import chunks_of, distinct, is_text
 from recsys_core.data.reading.japanese_dates import respell
 from recsys_core.data.reading.numbers import BLANK_WORDS, parse_numbers
 from recsys_core.data.reading.options import ReadOptions
@@ -27,11 +27,12 @@ SPREADSHEET_EPOCH_DAYS = 25_569
 LIKELY_DAYS = (32_874, 54_789)  # 1990 to 2050, as a spreadsheet counts
 DIGITS_OF_A_DATE = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d\d){0,3}"
 WIDTHS_OF_A_DATE = (4, 6, 8, 10, 12, 14, 17)  # from a year, to a time with its milliseconds
-DAY_OR_MONTH = r"(0[1-9]|[12]\d|3[01])"
+DAY, MONTH = r"(0[1-9]|[12]\d|3[01])", r"(0[1-9]|1[0-2])"
 RUN_TOGETHER = (
-    (8, rf"{DAY_OR_MONTH * 2}(19\d\d|20\d\d)", r"\1/\2/\3"),
-    (8, rf"(\d\d)(0[1-9]|1[0-2]){DAY_OR_MONTH}([01]\d|2[0-3])", r"20\1-\2-\3 \4:00"),
-    (6, rf"(\d\d){DAY_OR_MONTH}([0-3]\d)", r"\1/\2/\3"),
+    (8, rf"{DAY}{DAY}(19\d\d|20\d\d)", r"\1/\2/\3"),
+    (8, rf"(\d\d){MONTH}{DAY}([01]\d|2[0-3])", r"20\1-\2-\3 \4:00"),
+    (6, rf"(\d\d){MONTH}([0-3]\d)", r"\1/\2/\3"),
+    (6, rf"{MONTH}{DAY}([0-3]\d)", r"\1/\2/\3"),
 )
 FEWEST_DAYS = 5  # fewer could fit those by chance
 MOST_SECONDS = 1e11  # the year 5138, or 1973 in milliseconds
@@ -77,7 +78,8 @@ def read_times(
 
 def _with_separators(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
     """For digits that do not start with a whole year, such as 31052024, 240531 or 24053111."""
-    sample = distinct(take(column, np.arange(0, len(column), len(column) // 1000 + 1)))[1]
+    step = len(column) // 1000 + 1
+    sample = distinct(pa.chunked_array([chunk[::step] for chunk in column.chunks], column.type))[1]
     sample = sample[sample != ""]
     # Five digits are a spreadsheet's day number.
     if len(sample) < FEWEST_DAYS or sample.str.fullmatch(rf"\d{{0,5}}|{DIGITS_OF_A_DATE}").all():
