@@ -16,6 +16,9 @@ from recsys_core.phrases import counted
 DATASET_VERSION = 3
 # In a click table: the side of every feature, and the kind of value.
 FIELD, LABEL = "field", "label"
+NEW_KEY = (
+    ', "new": '  # a catalogue's last key in JSON. Within a string, its quotes would be escaped
+)
 SPELLING_OPTIONS = ("encoding", "decimal", "date_order", "zone_offsets", "unrated")
 
 
@@ -46,9 +49,12 @@ class Catalogue:
     item_ids: list[str]
     titles: list[str]
     features: list[Feature]
-    new: "Catalogue | None" = (
-        None  # those that only a feature table has; they take no part in a run
-    )
+    new_json: str = field(default="", repr=False)  # `new`, which may be huge and is seldom needed
+
+    @cached_property
+    def new(self) -> "Catalogue | None":
+        """Those that only a feature table has. Only a model that uses features can list them."""
+        return Catalogue.from_json(self.new_json) if self.new_json else None
 
     @cached_property
     def user_codes(self) -> dict[str, int]:
@@ -83,22 +89,16 @@ class Catalogue:
         return Catalogue(*ids, self.titles + new.titles * items, features)
 
     def to_json(self) -> str:
-        return json.dumps(self._to_dict())
-
-    @classmethod
-    def from_json(cls, text: str | bytes) -> "Catalogue":
-        return cls._from_dict(json.loads(text))
-
-    def _to_dict(self) -> dict[str, Any]:
         lists = {"user_ids": self.user_ids, "item_ids": self.item_ids, "titles": self.titles}
-        new = {"new": self.new._to_dict()} if self.new else {}
-        return lists | {"features": [vars(feature) for feature in self.features]} | new
+        text = json.dumps(lists | {"features": [vars(feature) for feature in self.features]})
+        return f"{text[:-1]}{NEW_KEY}{self.new_json}}}" if self.new_json else text
 
     @classmethod
-    def _from_dict(cls, stored: dict[str, Any]) -> "Catalogue":
-        new = cls._from_dict(stored["new"]) if "new" in stored else None
+    def from_json(cls, text: str) -> "Catalogue":
+        own, _, new = text.partition(NEW_KEY)
+        stored = json.loads(own + "}" if new.endswith("]}}") else text)  # or it is cut short
         lists = stored["user_ids"], stored["item_ids"], stored["titles"]
-        return cls(*lists, [Feature(**feature) for feature in stored["features"]], new)
+        return cls(*lists, [Feature(**feature) for feature in stored["features"]], new[:-1])
 
 
 @dataclass

@@ -55,7 +55,9 @@ def build_dataset(
     limits.check_features(len(features))
     new = describe_new_ids(rows, features, joined, options)
     ids = rows.ids["user"].tolist(), rows.ids["item"].tolist()
-    catalogue = Catalogue(*ids, _titles(rows, joined.get("item")), features, new)
+    catalogue = Catalogue(
+        *ids, _titles(rows, joined.get("item")), features, new.to_json() if new else ""
+    )
     coded = pd.DataFrame(rows.columns, copy=False)
     about = rows.value_kind, rows.notes, source
     return make_dataset(name, catalogue, coded, *about, is_log, rows.event_weights, is_sorted)

@@ -122,7 +122,7 @@ class DatasetStore:
 
 @lru_cache(maxsize=4)
 def _read_catalogue(folder: Path) -> Catalogue:
-    return Catalogue.from_json((folder / "catalogue.json").read_bytes())
+    return Catalogue.from_json((folder / "catalogue.json").read_text("utf-8"))
 
 
 @lru_cache(maxsize=2)

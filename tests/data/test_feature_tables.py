@@ -1,8 +1,11 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from recsys_core.data import feature_tables
+from recsys_core.data.dataset import Catalogue
 from recsys_core.data.loading import load
 from tests.data.samples import csv, feature_values, ratings, refusal, table, warnings_of
 
@@ -74,3 +77,13 @@ def test_the_ids_of_a_long_table_are_read_once(monkeypatch):
     monkeypatch.setattr(feature_tables, "read_ids", lambda c: sizes.append(len(c)) or read(c))
     data = load(ROWS, items=pd.DataFrame({"item": range(5000), "kind": np.arange(5000) % 3}))
     assert sizes == [5000] and len(data.catalogue.new.item_ids) == 4992
+
+
+def test_new_items_are_parsed_only_when_they_are_asked_for():
+    items = pd.DataFrame({"item": ["1", "2", ', "new": '], "kind": [', "new": ', "b", "b"]})
+    text = load(ROWS, items=items).catalogue.to_json()
+    stored = Catalogue.from_json(text)
+    assert stored.to_json() == text == json.dumps(json.loads(text)) and "new" not in vars(stored)
+    assert stored.new.item_ids == [', "new":']
+    with pytest.raises(ValueError):
+        Catalogue.from_json(text[:-5])

@@ -31,7 +31,8 @@ def prediction_roles(
     """The user and the item, and any of the score or the rank, the part and context features."""
     if not has_header(table):
         return _by_position(table.column_names, task, notes)
-    free = [name for name in table.column_names if name != index_column(table)]
+    index = index_column(table)
+    free = [name for name in table.column_names if name != index]
     roles: dict[str, str] = {}
 
     def assign(role: str, candidates: list[str]) -> None:

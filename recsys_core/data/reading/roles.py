@@ -177,7 +177,8 @@ def _rating_by_contents(table: pa.Table, free: list[str], notes: Notes) -> dict[
             return {}
     star_like = [n for n in numeric if _star_like(numeric[n]) and not suits(n, "code", "money")]
     if has_header(table):
-        candidates = [name for name in star_like if name != index_column(table)]
+        index = index_column(table)
+        candidates = [name for name in star_like if name != index]
     elif len(free) == 1 and star_like:
         return {"rating": free[0]}
     else:

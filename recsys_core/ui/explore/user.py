@@ -23,8 +23,8 @@ def user_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split
             session.setup.choose("user", draw_users(split, 1)[0])
             st.rerun()
     user = user if user in split.catalogue.user_codes else user.strip()
-    new = split.catalogue.new
-    if user not in split.catalogue.user_codes and not (new and user in new.user_codes):
+    known = split.catalogue
+    if user not in known.user_codes and not (known.new and user in known.new.user_codes):
         show_text(
             f"This data has no user {user!r}. Check the id, or draw a random user.", "warning"
         )
