@@ -16,9 +16,8 @@ from recsys_core.phrases import counted
 DATASET_VERSION = 3
 # In a click table: the side of every feature, and the kind of value.
 FIELD, LABEL = "field", "label"
-NEW_KEY = (
-    ', "new": '  # a catalogue's last key in JSON. Within a string, its quotes would be escaped
-)
+# A catalogue's last key in JSON. Within a string, its quotes would be escaped.
+NEW_KEY = ', "new": '
 SPELLING_OPTIONS = ("encoding", "decimal", "date_order", "zone_offsets", "unrated")
 
 

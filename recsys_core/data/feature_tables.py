@@ -56,7 +56,7 @@ def join_table(side: str, table: pa.Table, rows: Rows, options: ReadOptions) -> 
     order = np.r_[found, new]
     places = pa.array(firsts[order], mask=order < 0)
     columns, lists = {name: take(table[name], places) for name in others}, []
-    if repeats := np.count_nonzero(codes >= 0) - len(table_ids):
+    if repeats := int((codes >= 0).sum()) - len(table_ids):
         for name in others[:MAX_FEATURES]:
             listing = _as_lists(table[name], codes)
             if listing is not None and _may_be_list(name, columns[name][: len(found)], options):
