@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +19,18 @@ STDOUT_AND_STDERR = (1, 2)
 def default_home() -> Path:
     home = os.environ.get("RECSYS_HOME") or platformdirs.user_data_dir("recsys-arena", False)
     return Path(home).expanduser().absolute()
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With the home folder in place of a leading `~`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises on ~nobody)
+
+
+def make_private_folder(folder: Path) -> None:
+    """With any that are missing above it. One that exists is left as it is."""
+    for each in *reversed(folder.parents), folder:
+        if not each.is_dir():
+            each.mkdir(stat.S_IRWXU, exist_ok=True)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Commands and flags. Those for settings are built from the settings' own descriptions."""
 
-import os
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -10,6 +9,7 @@ from recsys_core import __version__
 from recsys_core.data.protocol import EXCLUSIONS, PROTOCOL_SPECS
 from recsys_core.data.reading.options import READ_SPECS
 from recsys_core.experiments.options import AUTO_SECONDS, FOLDS, TRAINING_SPECS, USUAL_AUTO_SECONDS
+from recsys_core.files import expanded
 from recsys_core.settings import Spec
 
 EXTRA_FILES = {
@@ -73,7 +73,7 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     _add_data(split)
     _add_specs(split, "protocol (give compare the same)", PROTOCOL_SPECS)
     about = "the folder for train.csv, valid.csv and test.csv"
-    split.add_argument("-o", "--output", type=_path, required=True, metavar="DIR", help=about)
+    split.add_argument("-o", "--output", type=expanded, required=True, metavar="DIR", help=about)
 
     compare = command("compare", "Train models on one split and judge them.")
     compare.add_argument(
@@ -130,9 +130,9 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
 
     predict = command("predict", "Score a new table with a run on a click table.", False)
     predict.add_argument("run", metavar="RUN", help=RUN_HELP)
-    predict.add_argument("table", type=_path, metavar="TABLE", help="it needs no label")
+    predict.add_argument("table", type=expanded, metavar="TABLE", help="it needs no label")
     about = "the .csv or .parquet file for the table with its scores"
-    predict.add_argument("-o", "--output", type=_path, required=True, metavar="FILE", help=about)
+    predict.add_argument("-o", "--output", type=expanded, required=True, metavar="FILE", help=about)
 
     export = command("export", "Write a model file for rc.load_model, or ONNX.", False)
     export.add_argument("run", metavar="RUN", help=RUN_HELP)
@@ -197,12 +197,7 @@ def _add_workers(parser: ArgumentParser, cluster: bool = True) -> None:
 
 
 def _add_output(parser: Any, about: str) -> None:
-    parser.add_argument("-o", "--output", type=_path, metavar="FILE", help=about)
-
-
-def _path(text: str) -> Path:
-    """A shell leaves the tilde of `--output=~/x`, and the path that is checked must be final."""
-    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises on ~nobody)
+    parser.add_argument("-o", "--output", type=expanded, metavar="FILE", help=about)
 
 
 def _count(text: str) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from recsys_core.errors import InputError
-from recsys_core.files import default_home
+from recsys_core.files import default_home, make_private_folder
 
 BASE_URL = "https://files.grouplens.org/datasets/movielens/"
 ARCHIVES = {
@@ -44,8 +44,7 @@ def download(name: str, on_progress: OnProgress | None = None) -> Path:
     instead = f"Download {url} yourself, then upload {name}.zip or give its path."
     try:
         folder = default_home() / "downloads"
-        for each in folder.parent, folder:  # this may come before the store is first opened
-            each.mkdir(0o700, parents=True, exist_ok=True)
+        make_private_folder(folder)  # this may come before the store is first opened
         return Path(
             pooch.retrieve(url, ARCHIVES[name], f"{name}.zip", folder, downloader=downloader)
         )

@@ -58,8 +58,8 @@ def join_table(side: str, table: pa.Table, rows: Rows, options: ReadOptions) -> 
     columns, lists = {name: take(table[name], places) for name in others}, []
     if repeats := int((codes >= 0).sum()) - len(table_ids):
         for name in others[:MAX_FEATURES]:
-            listing = _as_lists(table[name], codes)
-            if listing is not None and _may_be_list(name, columns[name][: len(found)], options):
+            may_be_list = _may_be_list(name, columns[name][: len(found)], options)
+            if may_be_list and (listing := _as_lists(table[name], codes)) is not None:
                 columns[name] = take(listing, pa.array(order, mask=order < 0))
                 lists.append(name)
         used = f"Each id has all its values of {listed(lists)}; otherwise the" if lists else "The"

@@ -22,6 +22,7 @@ from recsys_core.data.reading.prediction_roles import prediction_roles
 from recsys_core.data.reading.values import MAX_UNREADABLE_SHARE, Rows
 from recsys_core.data.splits import UNKNOWN
 from recsys_core.errors import InputError
+from recsys_core.files import expanded
 from recsys_core.tasks import Task
 
 PredictionSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -84,10 +85,10 @@ def _checked(source: Any) -> Path | pd.DataFrame:
         return source
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Give a path or a DataFrame, not {type(source).__name__}.")
-    path = os.path.expanduser(source)  # noqa: PTH111 (Path's raises on ~nobody)
+    path = expanded(source)
     if not os.path.exists(path) or os.path.isdir(path):  # noqa: PTH110, PTH112 (Path's can raise)
         raise InputError(f"There is no file {source}.")
-    return Path(path)
+    return path
 
 
 def _find(texts: pd.Index | pd.Series, known: list[str]) -> np.ndarray:

@@ -11,6 +11,7 @@ import streamlit as st
 from streamlit import config
 
 from recsys_core.errors import InputError
+from recsys_core.files import expanded
 
 PASSWORD, PUBLIC, DEMO = "RECSYS_PASSWORD", "RECSYS_PUBLIC", "RECSYS_DEMO"
 MISPLACED_PASSWORD = re.compile(r"password|(.*\.)?recsys.?password(\..*)?", re.IGNORECASE)
@@ -97,8 +98,7 @@ def app_script() -> Path:
 
 def real_path(path: str | Path, start: Path = Path()) -> Path:
     """With no `~`, `..` or link left in it."""
-    expanded = os.path.expanduser(path)  # noqa: PTH111 (Path's raises on ~nobody)
-    return Path(os.path.realpath(start / expanded))
+    return Path(os.path.realpath(start / expanded(path)))
 
 
 def _is_on(name: str, values: dict[str, Any]) -> bool:

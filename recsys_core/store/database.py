@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from recsys_core.errors import StoreError
+from recsys_core.files import make_private_folder
 from recsys_core.store.connections import SharedConnection, connect
-from recsys_core.store.privacy import make_private_folder
 
 # The schema's version is the number of steps applied. Add steps; never edit a released one.
 MIGRATIONS = (

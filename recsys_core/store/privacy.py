@@ -15,13 +15,6 @@ OWN = re.compile(
 )
 
 
-def make_private_folder(folder: Path) -> None:
-    """With any that are missing above it. One that exists is left as it is."""
-    for each in *reversed(folder.parents), folder:
-        if not each.is_dir():
-            each.mkdir(stat.S_IRWXU, exist_ok=True)
-
-
 def shut_others_out(home: Path) -> None:
     """For a store that an earlier release, a copy or a restored backup has left open."""
     if sys.platform != "win32":  # where a folder takes its access list from the one above

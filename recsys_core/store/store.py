@@ -15,12 +15,12 @@ import psutil
 import safetensors.numpy
 
 from recsys_core.errors import InputError
-from recsys_core.files import default_home, remove
+from recsys_core.files import default_home, make_private_folder, remove
 from recsys_core.store import owners, reserve
 from recsys_core.store.bin import Bin
 from recsys_core.store.database import AMONG, Database
 from recsys_core.store.datasets import DatasetStore
-from recsys_core.store.privacy import make_private_folder, shut_others_out
+from recsys_core.store.privacy import shut_others_out
 from recsys_core.store.runs import TRIAL, Lease, Plan, Run
 
 Curve = list[dict[str, Any]]

@@ -14,6 +14,7 @@ from recsys_core.data.reading.folders import find_files
 from recsys_core.data.reading.frames import ArrowStream
 from recsys_core.data.reading.sparse import SparseMatrix
 from recsys_core.errors import InputError
+from recsys_core.files import expanded
 
 InMemory: TypeAlias = pd.DataFrame | np.ndarray | ArrowStream | SparseMatrix
 Source: TypeAlias = str | os.PathLike[str] | InMemory
@@ -65,7 +66,7 @@ def existing_path(source: Any) -> Path:
             "Data must be a path, a DataFrame, an Arrow table, an array or a sparse matrix, not "
             f"{type(source).__name__}."
         )
-    path = Path(os.path.expanduser(source)).absolute()  # noqa: PTH111 (Path's raises on ~nobody)
+    path = expanded(source).absolute()
     if source == "" or not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
         names = ", ".join([*builtin.BUILT_IN, *downloads.ARCHIVES])
         raise InputError(f"There is no file or folder {source}. The built-in names are {names}.")

@@ -5,6 +5,7 @@ import gzip
 import io
 import re
 from collections.abc import Generator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -60,8 +61,13 @@ def guess_encoding(path: Path) -> str:
         head = file.read(DETECTION_BYTES)
     if declared := BYTE_ORDER_MARKS.get(head[:4]) or BYTE_ORDER_MARKS.get(head[:2]):
         return declared
+    return _detect(head, len(head) < DETECTION_BYTES)
+
+
+@lru_cache(maxsize=1)  # a file is opened for its layout, and again for its rows
+def _detect(head: bytes, is_whole: bool) -> str:
     detector = EncodingDetector()
-    detector.feed(head, last=len(head) < DETECTION_BYTES)
+    detector.feed(head, last=is_whole)
     name = codecs.lookup(detector.guess(tld=None, allow_utf8=True).replace("windows-", "cp")).name
     return CODECS.get(name, name).replace("_", "-")
 

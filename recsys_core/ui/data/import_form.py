@@ -211,7 +211,8 @@ def _question(pending: PendingImport, error: InputError) -> None:
         }
         _bound(pending, error.option, st.selectbox, None, "answer", label="Your answer", **look)
     else:
-        show_text(f"{reason} Set “{READ_SPECS[error.option].label}” in the options below.", "error")
+        advice = error.advice(f"“{READ_SPECS[error.option].label}” in the options below")
+        show_text(with_labels(advice, READ_SPECS), "error")
 
 
 def _headings(reading: Reading) -> dict[str, str]:
