@@ -94,7 +94,7 @@ def _rating(given: Any) -> float:
 
 def _from_table(table: pd.DataFrame, read_as: ReadAs) -> Histories:
     columns, warnings = _columns(table, read_as.columns)
-    options = ReadOptions(**read_as.options)
+    options, notes = ReadOptions(**read_as.options), Notes(warnings=warnings)
     users = columns.get("user", pd.Series(0, range(len(table))))
     if users.isna().any() or columns["item"].isna().any():
         raise InputError("Every row of the histories needs its user and its item.")
@@ -102,7 +102,7 @@ def _from_table(table: pd.DataFrame, read_as: ReadAs) -> Histories:
     items = columns["item"].to_numpy(object)
     if any(map(is_many, items)):
         raise InputError(f"The table of histories needs one item in each row. {FORMS}")
-    seconds, events = _times(columns, options), columns.get("event")
+    seconds, events = _times(columns, options, notes), columns.get("event")
     ratings = _ratings(columns.get("rating", pd.Series(np.nan, users.index)), options.decimal)
     order = np.lexsort((np.nan_to_num(seconds, nan=-np.inf), codes))
     seconds = np.nan_to_num(seconds, nan=np.fmin.reduce(seconds, initial=np.finfo(float).max))
@@ -159,14 +159,14 @@ def _ratings(column: pd.Series, decimal: str | None) -> np.ndarray:
     return ratings.astype(np.float32)
 
 
-def _times(columns: dict[str, pd.Series], options: ReadOptions) -> np.ndarray:
+def _times(columns: dict[str, pd.Series], options: ReadOptions, notes: Notes) -> np.ndarray:
     """Seconds, and NaN where there is no time."""
     if "time" not in columns or columns["time"].isna().all():
         return np.zeros(len(columns["item"]))
     roles: dict[str, str] = {role: role for role in ("time", "clock") if role in columns}
     table = from_frame(pd.DataFrame({r: columns[r].reset_index(drop=True) for r in roles}))
     try:
-        seconds = times_of(table, roles, options, Notes())
+        seconds = times_of(table, roles, options, notes)
     except InputError as error:  # no option speaks of a history
         raise InputError(f"{error.reason} Give the histories' times as datetimes.") from error
     if (unread := np.isnan(seconds) & filled(table["time"].cast(pa.string()))).any():

@@ -135,7 +135,7 @@ def _context_codes(feature: Feature, values: list[Any], decimal: str | None) -> 
     )
     if typed := [n for n, value in enumerate(values) if isinstance(value, str)]:
         cells = pa.chunked_array([[values[n] for n in typed]])
-        wanted[typed] = read_later_numbers(cells, feature.column, decimal, numbers)[0]
+        wanted[typed] = read_later_numbers(cells, feature.column, decimal, numbers.to_numpy())[0]
     middles = (numbers.to_numpy()[1:] + numbers.to_numpy()[:-1]) / 2
     nearest = numbers.index.to_numpy()[np.searchsorted(middles, wanted)]
     return np.where(np.isfinite(wanted), nearest, UNKNOWN)

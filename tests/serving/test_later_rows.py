@@ -7,8 +7,10 @@ import pytest
 import recsys_core as rc
 from recsys_core.data.dataset import ReadAs
 from recsys_core.data.loading import load
+from recsys_core.data.reading.numbers import read_later_numbers
 from recsys_core.errors import InputError
 from recsys_core.serving.histories import read_histories
+from tests.data.samples import column
 
 RANDOM = np.random.default_rng(0)
 ADS = pd.DataFrame(
@@ -111,3 +113,23 @@ def test_sasrec_follows_a_history_in_the_order_of_its_own_time_column(tmp_path):
     scores = model.recommend_for(history)["score"].tolist()
     assert scores == model.recommend_for([3, 4, 25])["score"].tolist()
     assert scores != model.recommend_for([25, 3, 4])["score"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "decimal", "known", "number"),
+    [
+        ("2.500", None, [5, 3000], 2.5),
+        ("2,500", "comma", [5, 3000], 2.5),
+        ("2.500", "comma", [5, 3000], 2500),
+        ("2.500", "comma", [1, 9], 2.5),
+        ("2.5", None, [], 2.5),
+    ],
+)
+def test_a_small_number_is_never_made_thousands_to_fit_the_range(text, decimal, known, number):
+    assert read_later_numbers(column(text), "price", decimal, known)[0].tolist() == [number]
+
+
+def test_a_history_with_no_time_of_day_says_so():
+    table = pd.DataFrame({"item": [*"xy"], "Date": "2024-03-01", "Time": ["10:00", "NULL"]})
+    (warning,) = read_histories(table, ReadAs({"time": "Date", "clock": "Time"})).warnings
+    assert "midnight stands in 1 row" in warning

@@ -13,7 +13,8 @@ from recsys_core.errors import InputError
 
 MISSING = -1
 NO_ID = ("", "\\N", "#N/A", "#REF!", "#VALUE!", "#NAME?")  # what databases and spreadsheets leave
-ROUNDED = r"^-?\d[.,]\d+[eE]\+(1[1-9]|[2-9]\d)$"  # as a spreadsheet writes twelve digits or more
+# A spreadsheet rounds to fit its column. R writes a small e, and a short id exactly.
+ROUNDED = r"^-?\d[.,]\d+(E\+\d+|e\+(1[1-9]|[2-9]\d))$"
 MOST_ROUNDED_SHARE = 0.05
 BETWEEN_IDS = r"[ ,;|]+"
 LIST_OF_IDS = rf"""(['"]?[\w-]*\d[\w-]*['"]?{BETWEEN_IDS})+['"]?[\w-]*\d[\w-]*['"]?"""

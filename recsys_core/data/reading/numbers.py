@@ -40,13 +40,17 @@ def read_numbers(
 
 
 def read_later_numbers(
-    column: pa.ChunkedArray, name: str, decimal: str | None, known: ArrayLike = (-np.inf, np.inf)
+    column: pa.ChunkedArray, name: str, decimal: str | None, known: ArrayLike = np.inf
 ) -> tuple[np.ndarray, np.ndarray]:
-    """With the training rows' decimal mark, unless the other suits them and their range better."""
+    """With the training rows' decimal mark, unless the other one reads more of the cells.
+
+    A fraction that is taken for thousands also shows, by being larger than any `known` value.
+    """
+    largest = np.abs(known).max(initial=0)
 
     def faults(read: tuple[np.ndarray, np.ndarray]) -> tuple[int, int]:
         numbers, unreadable = read
-        return unreadable.sum(), ((numbers < np.min(known)) | (numbers > np.max(known))).sum()
+        return unreadable.sum(), (np.abs(numbers) > largest).sum()
 
     marks = sorted(SPELLINGS, key=lambda mark: mark != (decimal or "point"))
     return min((read_numbers(column, name, mark) for mark in marks), key=faults)

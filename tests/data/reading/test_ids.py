@@ -59,3 +59,9 @@ def test_an_id_in_several_parts_is_one_id():
         {"user": np.arange(40) % 9, "item": [f"{195 + n} 55" + " R16" * (n % 3) for n in range(40)]}
     )
     assert load(frame).summary.items == 40
+
+
+def test_short_ids_that_a_narrow_column_rounded_are_refused_too():
+    rows = ratings()
+    assert "lost digits" in str(refusal(rows.assign(item=["1.23E+08", "5"] * 30)))
+    assert load(rows.assign(item=["1.2e+07", "5"] * 30)).summary.items == 2
