@@ -21,11 +21,11 @@ import psutil
 import pyarrow as pa
 import pyarrow.csv
 
-from recsys_core.data.encoding import encode
-from recsys_core.data.loading import load
-from recsys_core.data.protocol import Protocol
-from recsys_core.data.shop import generate_shop
-from recsys_core.data.splits import split_dataset
+from recsys_core.splits.encoding import encode
+from recsys_core.readers.loading import load
+from recsys_core.splits.protocol import Protocol
+from recsys_core.readers.builtin.shop import generate_shop
+from recsys_core.splits.split import split_dataset
 
 ROWS, USERS, ITEMS = 20_000_000, 138_000, 27_000
 FIRST_SECOND, LAST_SECOND = 789_652_004, 1_427_784_002  # 1995 to 2015

@@ -20,9 +20,9 @@ from benchmarks.peers.setups import BATCHES, SHAPE
 from benchmarks.quality import job_and_split, load_split
 from recsys_core import parallel
 from recsys_core.data.dataset import Dataset
-from recsys_core.data.encoding import encode
-from recsys_core.models.base import Model
-from recsys_core.models.registry import MODELS
+from recsys_core.splits.encoding import encode
+from recsys_core.contract.model import Model
+from recsys_core.registry.models import MODELS
 from recsys_core.training.learner import Learner, TrainingContext
 
 Row = dict[str, Any]

@@ -10,11 +10,11 @@ from typing import Any
 from benchmarks.peers.parts import part_path
 from benchmarks.peers.torch_sides import use_threads
 from recsys_core.data.dataset import Dataset
-from recsys_core.data.loading import load
-from recsys_core.data.protocol import Protocol
-from recsys_core.data.splits import Split, split_dataset
-from recsys_core.models.defaults import resolve
-from recsys_core.models.registry import MODELS, models_for
+from recsys_core.readers.loading import load
+from recsys_core.splits.protocol import Protocol
+from recsys_core.splits.split import Split, split_dataset
+from recsys_core.registry.defaults import resolve
+from recsys_core.registry.models import MODELS, models_for
 from recsys_core.tasks import TASKS
 from recsys_core.tasks.metrics import describe, direction
 from recsys_core.training.job import Job

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.peers.environments import python_for
-from recsys_core.data.shop import generate_shop
+from recsys_core.readers.builtin.shop import generate_shop
 
 
 def movielens(folder: Path) -> Path:

@@ -8,7 +8,7 @@ from recsys_core.ui.compare.actions import act, train_if_wanted
 from recsys_core.ui.compare.history import history
 from recsys_core.ui.compare.knobs import knob_panel, new_actions
 from recsys_core.ui.compare.over_time import over_time
-from recsys_core.ui.compare.predictions import upload_predictions
+from recsys_core.ui.compare.bring_predictions import upload_predictions
 from recsys_core.ui.compare.race import change_sentence, charts
 from recsys_core.ui.compare.results import differences, verdict
 from recsys_core.ui.components import pressed_in, show_errors, show_text

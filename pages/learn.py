@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from recsys_core.experiments.lessons.lesson import NO_TABLES
-from recsys_core.experiments.lessons.registry import LESSONS
+from recsys_core.lessons.lesson import NO_TABLES
+from recsys_core.lessons.registry import LESSONS
 from recsys_core.ui import controls
 from recsys_core.ui.components import show_text
 from recsys_core.ui.learn.lesson import experiment

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from recsys_core.experiments.grid import default_models
+from recsys_core.search.grid import default_models
 from recsys_core.ui import controls
 from recsys_core.ui.components import show_text
 from recsys_core.ui.session import Session

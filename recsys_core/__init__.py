@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING, Any
 from recsys_core.errors import ArenaError, InputError
 
 if TYPE_CHECKING:
-    from recsys_core.api import auto, compare, sweep, tune
-    from recsys_core.data.parts import split
-    from recsys_core.data.reading_warnings import load
-    from recsys_core.models.contract import check_model
-    from recsys_core.models.custom_model import CustomModel
-    from recsys_core.models.embedding_model import EmbeddingModel
-    from recsys_core.models.layers import Tower, bi_interaction
-    from recsys_core.models.module_model import ModuleModel
+    from recsys_core.api.reading import load, split
+    from recsys_core.api.training import auto, compare, sweep, tune
+    from recsys_core.contract.custom_model import CustomModel
+    from recsys_core.contract.embedding_model import EmbeddingModel
+    from recsys_core.contract.layers import Tower, bi_interaction
+    from recsys_core.contract.module_model import ModuleModel
+    from recsys_core.registry.check import check_model
     from recsys_core.serving.export import load_model
     from recsys_core.settings import Setting
 
@@ -46,20 +45,20 @@ __all__ = [
 
 # Imported on first use: PyTorch takes seconds, and reading data does not need it.
 _HOMES = {
-    "load": "data.reading_warnings",
-    "split": "data.parts",
-    "auto": "api",
-    "compare": "api",
-    "sweep": "api",
-    "tune": "api",
+    "load": "api.reading",
+    "split": "api.reading",
+    "auto": "api.training",
+    "compare": "api.training",
+    "sweep": "api.training",
+    "tune": "api.training",
     "load_model": "serving.export",
-    "EmbeddingModel": "models.embedding_model",
-    "ModuleModel": "models.module_model",
-    "CustomModel": "models.custom_model",
-    "Tower": "models.layers",
-    "bi_interaction": "models.layers",
+    "EmbeddingModel": "contract.embedding_model",
+    "ModuleModel": "contract.module_model",
+    "CustomModel": "contract.custom_model",
+    "Tower": "contract.layers",
+    "bi_interaction": "contract.layers",
     "Setting": "settings",
-    "check_model": "models.contract",
+    "check_model": "registry.check",
 }
 
 

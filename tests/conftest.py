@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 import torch
 
-from recsys_core.data.loading import load
-from recsys_core.data.reading import limits
-from recsys_core.data.shop import generate_shop
+from recsys_core.cells import limits
 from recsys_core.experiments.request import Request
-from recsys_core.models import plugins, registry
+from recsys_core.readers.builtin.shop import generate_shop
+from recsys_core.readers.loading import load
+from recsys_core.registry import models as registry
+from recsys_core.registry import plugins
 from recsys_core.store.store import Store
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
@@ -89,3 +90,14 @@ def mine(tmp_path, own_registry):
     path = tmp_path / "mine.py"
     path.write_text(EXAMPLES, "utf-8")
     return path
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(content, name="export.csv"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write

@@ -3,7 +3,7 @@
 import zlib
 
 from recsys_core.charts.style import GREY
-from recsys_core.models.registry import BUILT_IN
+from recsys_core.registry.models import BUILT_IN
 from recsys_core.tasks import TASKS
 
 # The models that most often race together have the colours that are easiest to tell apart.

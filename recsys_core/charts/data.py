@@ -5,8 +5,8 @@ import pandas as pd
 
 from recsys_core.charts.style import ACCENT, COLOURS, GREY, Figure, axis, figure, literal
 from recsys_core.data.dataset import Dataset
-from recsys_core.data.hashing import collision_share, fingerprints
-from recsys_core.data.periods import Periods, date_text
+from recsys_core.splits.hashing import collision_share, fingerprints
+from recsys_core.splits.periods import Periods, date_text
 
 MOST_BARS = 24
 RARE_ROWS = 5

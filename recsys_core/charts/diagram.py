@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 
 from recsys_core.charts.markup import render
-from recsys_core.models.registry import model_class
-from recsys_core.phrases import counted
+from recsys_core.registry.models import model_class
 from recsys_core.store.runs import Plan
+from recsys_core.text.phrases import counted
 
 COLUMN, ROW, BOX_WIDTH, BOX_HEIGHT = 126, 84, 104, 46
 

@@ -16,7 +16,7 @@ from recsys_core.charts.series import series_of
 from recsys_core.errors import ArenaError
 from recsys_core.experiments.curve_metrics import SAMPLED, references, uses_a_sample
 from recsys_core.experiments.leaderboard import Leaderboard
-from recsys_core.experiments.progress import NO_MATHS
+from recsys_core.workers.progress import NO_MATHS
 
 LOSS = "loss"
 

@@ -11,11 +11,7 @@ from recsys_core.charts import curves, standings
 from recsys_core.charts.markup import asset, render
 from recsys_core.charts.series import series_of
 from recsys_core.charts.style import plotly_script
-from recsys_core.data.builtin import BUILT_IN
 from recsys_core.data.dataset import Summary
-from recsys_core.data.downloads import ARCHIVES
-from recsys_core.data.split_notes import left_out_text
-from recsys_core.data.splits import Split
 from recsys_core.errors import ArenaError
 from recsys_core.experiments.curve_metrics import SAMPLED, references, uses_a_sample
 from recsys_core.experiments.leaderboard import Leaderboard
@@ -32,8 +28,12 @@ from recsys_core.experiments.sample_users import (
 from recsys_core.experiments.serving_cost import ServingCosts
 from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.outputs import OutputKind, start_of
+from recsys_core.readers.builtin.downloads import ARCHIVES
+from recsys_core.readers.builtin.names import BUILT_IN
 from recsys_core.serving.lists import user_lists
 from recsys_core.serving.recommender import Recommender
+from recsys_core.splits.split import Split
+from recsys_core.splits.split_notes import left_out_text
 
 SAMPLE_USERS = 3
 SAMPLE_RUNS = 3

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from recsys_core.experiments.changes import value_text
-from recsys_core.experiments.knobs import Knob
-from recsys_core.models.registry import model_class
+from recsys_core.knobs.changes import value_text
+from recsys_core.knobs.positions import Knob
+from recsys_core.registry.models import model_class
 from recsys_core.store.runs import Run
 from recsys_core.tasks import Task
 from recsys_core.tasks.metrics import direction

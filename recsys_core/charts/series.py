@@ -7,7 +7,7 @@ from statistics import fmean
 
 from recsys_core.charts.colours import model_colour
 from recsys_core.experiments.leaderboard import Entry
-from recsys_core.models.registry import MODELS
+from recsys_core.registry.models import MODELS
 from recsys_core.store.runs import Plan
 from recsys_core.store.store import Curve
 from recsys_core.tasks.metrics import direction

@@ -10,9 +10,9 @@ import pandas as pd
 
 from recsys_core.charts.colours import model_colour
 from recsys_core.charts.style import Figure, axis, faded, figure, literal
-from recsys_core.experiments.grid import Grid
-from recsys_core.experiments.search import Study, Trial
-from recsys_core.models.registry import model_class, setting_specs
+from recsys_core.registry.models import model_class, setting_specs
+from recsys_core.search.grid import Grid
+from recsys_core.search.study import Study, Trial
 from recsys_core.settings import as_text
 from recsys_core.tasks.metrics import describe, direction
 

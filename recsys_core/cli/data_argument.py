@@ -2,14 +2,14 @@
 
 from argparse import Namespace
 
+from recsys_core.api.reading import dropped_lines
 from recsys_core.cli.arguments import EXTRA_FILES, given
 from recsys_core.cli.output import Bars, print_note, slow_step
-from recsys_core.data import downloads
 from recsys_core.data.dataset import Dataset
-from recsys_core.data.loading import load
-from recsys_core.data.reading.options import READ_SPECS
-from recsys_core.data.reading.sources import is_download
-from recsys_core.data.reading_warnings import dropped_lines
+from recsys_core.data.read_options import READ_SPECS
+from recsys_core.readers.builtin import downloads
+from recsys_core.readers.loading import load
+from recsys_core.readers.sources import is_download
 from recsys_core.settings import as_text
 
 

@@ -61,12 +61,12 @@ def parse(words: list[str]) -> Namespace:
     parser = build_parser()
     early = add_plugin(ArgumentParser("recsys", add_help=False, allow_abbrev=False))
     if plugins := early.parse_known_args(words)[0].plugin:
-        from recsys_core.models.registry import load_plugins
+        from recsys_core.registry.models import load_plugins
 
         load_plugins(plugins)
     takes_settings = words[:1] in (["compare"], ["sweep"], ["auto"])
     if takes_settings and ({"-h", "--help"} & {*words} or parser.parse_known_args(words)[1]):
-        from recsys_core.models.registry import setting_specs
+        from recsys_core.registry.models import setting_specs
 
         parser = build_parser(TRAINING_SPECS | setting_specs())
     options, unknown = parser.parse_known_args(words)

@@ -7,11 +7,11 @@ from typing import Any
 from recsys_core.cli.arguments import flag, given
 from recsys_core.cli.data_argument import read
 from recsys_core.cli.output import Bars, print_note
-from recsys_core.experiments.grid import request_of
-from recsys_core.experiments.progress import run_bars
 from recsys_core.experiments.request import Request
+from recsys_core.search.grid import request_of
 from recsys_core.store.runs import Plan, Run
 from recsys_core.workers.pool import Pool
+from recsys_core.workers.progress import run_bars
 
 
 def request_from(

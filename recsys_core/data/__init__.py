@@ -1,1 +1,1 @@
-"""Files to a Dataset, a Dataset to a Split, a Split to rows of the embedding table."""
+"""What a data set is: its schema, its rows and its summary."""

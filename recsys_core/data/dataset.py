@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recsys_core.phrases import counted
+from recsys_core.data.notes import Notes
+from recsys_core.text.phrases import counted
 
 # Raise this when `summary.with_findings` changes. The store then works them out again.
 DATASET_VERSION = 3
@@ -100,28 +101,6 @@ class Catalogue:
         return cls(*lists, [Feature(**feature) for feature in stored["features"]], new[:-1])
 
 
-@dataclass
-class Notes:
-    """What was understood, assumed and left out on the way in."""
-
-    columns: dict[str, str] = field(default_factory=dict)
-    dropped: dict[str, int] = field(default_factory=dict)
-    examples: dict[str, list[str]] = field(default_factory=dict)
-    matched: dict[str, float] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
-    credit: str = ""
-    spelling: dict[str, Any] = field(default_factory=dict)  # reading options that the cells settled
-
-    def drop(self, reason: str, count: int, examples: list[str]) -> None:
-        if count:
-            self.dropped[reason] = self.dropped.get(reason, 0) + int(count)
-            self.examples[reason] = (self.examples.get(reason, []) + examples)[:3]
-
-    def warn(self, message: str) -> None:
-        if message not in self.warnings:
-            self.warnings.append(message)
-
-
 @dataclass(frozen=True)
 class ReadAs:
     """How the training table was read, so that later rows can be read in the same way."""
@@ -200,13 +179,13 @@ class Summary:
     def from_dict(cls, stored: dict[str, Any]) -> "Summary":
         repeats = {among: Repeats(**each) for among, each in stored.get("repeats", {}).items()}
         stored = {name: value for name, value in stored.items() if name != "has_periods"}
-        return replace(cls(**stored), notes=Notes(**stored["notes"]), repeats=repeats)
+        return replace(cls(**stored), notes=Notes.from_stored(stored["notes"]), repeats=repeats)
 
     def to_dict(self) -> dict[str, Any]:
         """What `recsys inspect --json` prints."""
         shown = ("name", "rows", "users", "items", "rating_mean", "value_kind", "features")
         more = ("event_weights", "repeated_rows", *("fields", "groups") * self.is_table)
-        return {name: getattr(self, name) for name in shown + more} | vars(self.notes)
+        return {name: getattr(self, name) for name in shown + more} | self.notes.to_dict()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

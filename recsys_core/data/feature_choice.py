@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from recsys_core.data import moods
 from recsys_core.data.dataset import Summary
-from recsys_core.data.reading.options import READ_SPECS
+from recsys_core.data.read_options import READ_SPECS
 from recsys_core.errors import InputError
-from recsys_core.phrases import listed
+from recsys_core.text.phrases import listed
 
 ALL = "all"
+KNOWN_CONTEXT = {"source": "generated-moods"}  # its context is known beforehand
 
 
 def feature_names(data: Summary, wanted: Sequence[str]) -> tuple[str, ...]:
@@ -48,7 +48,7 @@ def column_of(feature_name: str) -> str:
 def unvouched_context(data: Summary) -> list[str]:
     """Columns that were only guessed to be context, and so may be known only afterwards."""
     given = READ_SPECS["context_columns"].parse("", data.source.get("context_columns") or ())
-    if given or data.source == {"source": moods.NAME}:  # once any is given, none is guessed
+    if given or data.source == KNOWN_CONTEXT:  # once any is given, none is guessed
         return []
     return [name for name in data.features if name.startswith("context.")]
 

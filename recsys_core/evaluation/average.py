@@ -8,9 +8,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from recsys_core.data.splits import Split
 from recsys_core.evaluation.evaluator import PredictionEvaluator
 from recsys_core.evaluation.standings import ScoredRun
+from recsys_core.splits.split import Split
 from recsys_core.tasks.scale import Scale
 
 AVERAGE = "average"

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from recsys_core.data.splits import USER, Rows, Split
 from recsys_core.evaluation.figures import Evaluation, Steps, evaluation_of, user_groups
 from recsys_core.evaluation.ranking_evaluator import RankingEvaluator
 from recsys_core.scoring.scorers import score
+from recsys_core.splits.split import USER, Rows, Split
 from recsys_core.tasks.scale import Scale
 
 if TYPE_CHECKING:
-    from recsys_core.models.base import Model
+    from recsys_core.contract.model import Model
 
 LIVE_ROWS = 50_000
 LIVE_PAIRS = 2_000_000

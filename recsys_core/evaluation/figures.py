@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from recsys_core.data.splits import Rows
+from recsys_core.splits.split import Rows
 from recsys_core.tasks.metrics import Estimate
 
 USER_GROUPS = 1000

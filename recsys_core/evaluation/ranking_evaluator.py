@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
-from recsys_core.data.history import History
-from recsys_core.data.splits import ITEM, USER, Split
 from recsys_core.evaluation import ranking
 from recsys_core.evaluation.figures import Evaluation, Steps, evaluation_of, to_the_end, user_groups
 from recsys_core.scoring.exclusions import Exclusions
 from recsys_core.scoring.lists import Cut, Entries, Lister, TieOrder, fallback_scores
 from recsys_core.scoring.scorers import Scorer, score
+from recsys_core.splits.history import History
+from recsys_core.splits.split import ITEM, USER, Split
 from recsys_core.tasks import Task
 from recsys_core.tasks.metrics import Estimate, mean_of
 from recsys_core.tasks.ranking import SAMPLED_NEGATIVES
 
 if TYPE_CHECKING:
-    from recsys_core.models.base import Model
+    from recsys_core.contract.model import Model
 
 FEWEST_LIVE_USERS, MOST_LIVE_USERS, LIVE_SHARE = 1000, 4000, 0.1
 LOTS_PER_BLOCK = 2_000_000

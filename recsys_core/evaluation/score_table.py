@@ -7,9 +7,9 @@ import pandas as pd
 from scipy import sparse
 
 from recsys_core.data.dataset import Catalogue
-from recsys_core.data.predictions import Predictions, context_codes
-from recsys_core.data.splits import ITEM, PARTS, USER
+from recsys_core.readers.predictions import Predictions, context_codes
 from recsys_core.scoring.scorers import Scorer
+from recsys_core.splits.split import ITEM, PARTS, USER
 
 
 class ScoreTable:

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from recsys_core.data.splits import ITEM, USER, Split
 from recsys_core.errors import InputError
 from recsys_core.evaluation.intervals import FEWEST_USERS, Measurement
+from recsys_core.splits.split import ITEM, USER, Split
 from recsys_core.tasks import Task
 
 SLICES = 4

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from recsys_core.data.history import trusted_count
-from recsys_core.data.splits import ITEM, UNKNOWN, USER, Split
 from recsys_core.evaluation import ranking
 from recsys_core.evaluation.intervals import FEWEST_USERS, Measurement
 from recsys_core.scoring.lists import Cut, TieOrder
 from recsys_core.scoring.scorers import score
+from recsys_core.splits.history import trusted_count
+from recsys_core.splits.split import ITEM, UNKNOWN, USER, Split
 from recsys_core.tasks.metrics import mean_of
 
 if TYPE_CHECKING:
-    from recsys_core.models.base import Model
+    from recsys_core.contract.model import Model
 
 LENGTH = 10
 PAIRS, FEWEST_SAMPLED, FIRST_LOOK = 400_000, 100, 50

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from recsys_core.data.protocol import Protocol
 from recsys_core.evaluation.standings import ScoredRun, Standing, rank
 from recsys_core.evaluation.verdict_text import VerdictText, unusable_baseline
+from recsys_core.splits.protocol import Protocol
 
 
 @dataclass(frozen=True)

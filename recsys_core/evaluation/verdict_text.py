@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from recsys_core.data.protocol import Protocol
 from recsys_core.evaluation.intervals import FEWEST_USERS
 from recsys_core.evaluation.standings import Gains, ScoredRun, Standing
-from recsys_core.phrases import with_and
+from recsys_core.splits.protocol import Protocol
 from recsys_core.tasks.metrics import direction
 from recsys_core.tasks.task import Figures, Rival
+from recsys_core.text.phrases import with_and
 
 FEW_USERS = 50
 MOST_WORDS_OF_NAMES = 8

@@ -1,1 +1,1 @@
-"""What to train and what came of it: comparisons, grids, searches and lessons."""
+"""From what someone chose to plans, and from their runs to a leaderboard."""

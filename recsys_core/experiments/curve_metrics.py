@@ -3,8 +3,8 @@
 from functools import lru_cache
 from math import isclose
 
-from recsys_core.data.protocol import Protocol
 from recsys_core.experiments.leaderboard import Leaderboard, curve_of
+from recsys_core.splits.protocol import Protocol
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Store

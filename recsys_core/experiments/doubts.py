@@ -1,9 +1,9 @@
 """Which runs are too good to be true, and why."""
 
 from recsys_core.data.dataset import Summary
-from recsys_core.evaluation.predictions import TOO_GOOD
-from recsys_core.phrases import with_and
+from recsys_core.evaluation.imported_scores import TOO_GOOD
 from recsys_core.store.runs import Run
+from recsys_core.text.phrases import with_and
 
 
 def telltale_features_of(run: Run, data: Summary) -> list[str]:

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from recsys_core.data.periods import date_text
 from recsys_core.errors import InputError
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.options import FOLDS
 from recsys_core.experiments.request import Request
+from recsys_core.splits.periods import date_text
 from recsys_core.store.runs import Plan
 from recsys_core.store.store import Store
 

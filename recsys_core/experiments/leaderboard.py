@@ -11,9 +11,6 @@ import numpy as np
 import pandas as pd
 
 from recsys_core.data.dataset import Summary
-from recsys_core.data.leaks import leakage_warning
-from recsys_core.data.protocol import Protocol
-from recsys_core.data.split_notes import click_table_notes, first_release_notes, left_out_text
 from recsys_core.errors import InputError
 from recsys_core.evaluation.average import AVERAGE, average_rule
 from recsys_core.evaluation.curve_warnings import flags, has_blown_up
@@ -23,6 +20,9 @@ from recsys_core.evaluation.verdict import Verdict, judge
 from recsys_core.experiments.doubts import doubt_about, telltale_features_of
 from recsys_core.experiments.request import Request
 from recsys_core.experiments.trained_runs import why_unusable
+from recsys_core.readers.leaks import leakage_warning
+from recsys_core.splits.protocol import Protocol
+from recsys_core.splits.split_notes import click_table_notes, first_release_notes, left_out_text
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Curve, Store
 from recsys_core.tasks.metrics import describe, direction

@@ -1,7 +1,7 @@
 """Options of a comparison that are not settings of any one run."""
 
-from recsys_core.data.protocol import PROTOCOL_SPECS
 from recsys_core.settings import SPECS, Spec
+from recsys_core.splits.protocol import PROTOCOL_SPECS
 
 RUN_SPECS = {
     "models": Spec("Models", "The models to train.", "names"),

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from itertools import groupby
 
-from recsys_core.data.dislikes import with_dislikes
-from recsys_core.data.protocol import EVERY_ROW, Protocol
+from recsys_core.contract.versions import version_of
 from recsys_core.errors import InputError
-from recsys_core.models.registry import MODELS
-from recsys_core.models.versions import version_of
+from recsys_core.registry.models import MODELS
+from recsys_core.splits.dislikes import with_dislikes
+from recsys_core.splits.protocol import EVERY_ROW, Protocol
 from recsys_core.store.runs import ENGINE_VERSION, Plan, Run
 from recsys_core.store.store import Curve, Store
 from recsys_core.tasks.metrics import direction

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from recsys_core.data.dataset import Summary
-from recsys_core.data.protocol import Protocol
-from recsys_core.models.registry import MODELS, needs_plugin
+from recsys_core.registry.models import MODELS, needs_plugin
 from recsys_core.settings import as_text
+from recsys_core.splits.protocol import Protocol
 from recsys_core.store.runs import Plan
 
 IN_MEMORY = "YOUR_DATA"

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from recsys_core.contract.model import Model
+from recsys_core.contract.versions import version_of
 from recsys_core.data.dataset import Summary
 from recsys_core.data.feature_choice import (
     ALL,
@@ -15,23 +17,21 @@ from recsys_core.data.feature_choice import (
     leaks_left_out_text,
     means_all,
 )
-from recsys_core.data.protocol import PROTOCOL_SPECS, Protocol
 from recsys_core.errors import InputError, UnavailableError
 from recsys_core.experiments.devices import chosen_device, passed_over_gpu, usable_gpu_bytes
 from recsys_core.experiments.options import TRAINING_SPECS
-from recsys_core.models.base import Model
-from recsys_core.models.defaults import (
+from recsys_core.registry.defaults import (
     bytes_needed,
     check_installed,
     check_memory,
     is_installed,
     resolve,
 )
-from recsys_core.models.registry import model_class, model_key, models_for, register, setting_specs
-from recsys_core.models.versions import version_of
-from recsys_core.phrases import listed
+from recsys_core.registry.models import model_class, model_key, models_for, register, setting_specs
 from recsys_core.settings import Settings, Spec, as_text, parse_settings
+from recsys_core.splits.protocol import PROTOCOL_SPECS, Protocol
 from recsys_core.store.runs import Plan
+from recsys_core.text.phrases import listed
 
 
 @dataclass(frozen=True)

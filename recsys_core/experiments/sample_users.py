@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from recsys_core.data.dataset import Summary
-from recsys_core.data.protocol import Protocol
-from recsys_core.data.splits import ITEM, USER, Rows, Split
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.lists import ListRules, user_lists
 from recsys_core.serving.recommender import Recommender
+from recsys_core.splits.protocol import Protocol
+from recsys_core.splits.split import ITEM, USER, Rows, Split
 
 LIST_LENGTH = 10
 FEWEST_FOR_A_SAMPLE = 5

@@ -15,17 +15,17 @@ from typing import Any
 import pandas as pd
 import torch
 
-from recsys_core.data.splits import USER, Split
 from recsys_core.errors import ArenaError
 from recsys_core.experiments.leaderboard import Entry, Leaderboard
 from recsys_core.experiments.sample_users import LIST_LENGTH
 from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.files import readable_size
-from recsys_core.phrases import counted
 from recsys_core.serving.recommender import Recommender
+from recsys_core.splits.split import USER, Split
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Store
 from recsys_core.temporary import TemporaryFolder
+from recsys_core.text.phrases import counted
 
 WARM_UP_CALLS, FEWEST_CALLS, MOST_CALLS = 2, 5, 25
 SECONDS_PER_MODEL = 0.5  # after which a slow model is spared further calls

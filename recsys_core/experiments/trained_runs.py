@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 
+from recsys_core.contract.versions import version_of
 from recsys_core.errors import InputError
-from recsys_core.experiments.progress import complete_with_progress
 from recsys_core.experiments.refits import refit_plan
 from recsys_core.models.lesson_models import LESSON_MODELS
-from recsys_core.models.registry import MODELS, not_loaded
-from recsys_core.models.versions import version_of
+from recsys_core.registry.models import MODELS, not_loaded
 from recsys_core.serving.recommender import Recommender, restore
 from recsys_core.store.runs import Plan, Run
 from recsys_core.store.store import Store
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
+from recsys_core.workers.progress import complete_with_progress
 
 
 def why_unusable(run: Run) -> str | None:

@@ -1,1 +1,1 @@
-"""The contract that models meet, the registry, and one file for each model."""
+"""One file for each model."""

@@ -4,11 +4,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from recsys_core.data.splits import ITEM, USER
-from recsys_core.models.base import Size
+from recsys_core.contract.layers import bi_interaction
+from recsys_core.contract.model import Size
 from recsys_core.models.fm import FactorizationMachine
-from recsys_core.models.layers import bi_interaction
 from recsys_core.settings import Settings
+from recsys_core.splits.split import ITEM, USER
 from recsys_core.training.learner import Learner, TrainingContext
 
 MEAN_RANK_PER_FACTOR = 4

@@ -7,11 +7,11 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from recsys_core.data.splits import ITEM, UNKNOWN, USER, Rows, Split
-from recsys_core.models.custom_model import TrainingData
+from recsys_core.contract.custom_model import TrainingData
 from recsys_core.models.recent import TIE_BREAK, Recent, ages_of, spans_for
 from recsys_core.scoring.picks import Picks
 from recsys_core.scoring.scorers import Candidates, Scorer
+from recsys_core.splits.split import ITEM, UNKNOWN, USER, Rows, Split
 
 FIRST_HALF_LIFE = 90 * 86_400  # while the window is being chosen
 

@@ -5,12 +5,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from recsys_core.data.splits import ITEM, UNKNOWN
-from recsys_core.models.module_model import ModuleModel
-from recsys_core.models.sides import with_biases
+from recsys_core.contract.module_model import ModuleModel
+from recsys_core.contract.sides import with_biases
 from recsys_core.scoring.picks import Picks
 from recsys_core.scoring.scorers import Scorer, Vectors
 from recsys_core.settings import Setting
+from recsys_core.splits.split import ITEM, UNKNOWN
 from recsys_core.training.learner import Learner, TrainingContext
 from recsys_core.training.module_learner import ModuleLearner
 

@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor, nn
 
-from recsys_core.models.base import Size
-from recsys_core.models.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.contract.layers import Tower
+from recsys_core.contract.model import Size
 from recsys_core.models.fm import FactorizationMachine
-from recsys_core.models.layers import Tower
 from recsys_core.settings import Setting, Settings
 
 

@@ -2,11 +2,11 @@
 
 from torch import Tensor
 
-from recsys_core.models.base import ScoreParts
-from recsys_core.models.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.contract.layers import Tower
+from recsys_core.contract.model import ScoreParts
+from recsys_core.contract.sides import by_sides
 from recsys_core.models.fm import FactorizationMachine, fm
-from recsys_core.models.layers import Tower
-from recsys_core.models.sides import by_sides
 from recsys_core.scoring.scorers import Scorer
 
 

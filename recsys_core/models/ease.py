@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from scipy import sparse
 
+from recsys_core.contract.custom_model import CustomModel, TrainingData
+from recsys_core.contract.model import Size
 from recsys_core.files import readable_size
-from recsys_core.models.base import Size
-from recsys_core.models.custom_model import CustomModel, TrainingData
 from recsys_core.models.inverting import blocks, invert_in_place
 from recsys_core.scoring.scorers import ItemToItem, Scorer
 from recsys_core.settings import Setting, Settings

@@ -4,10 +4,10 @@ from typing import ClassVar
 
 from torch import Tensor
 
-from recsys_core.models.base import Diagram, ScoreParts
-from recsys_core.models.embedding_model import EmbeddingModel, Fields
-from recsys_core.models.layers import bi_interaction
-from recsys_core.models.sides import by_vectors
+from recsys_core.contract.embedding_model import EmbeddingModel, Fields
+from recsys_core.contract.layers import bi_interaction
+from recsys_core.contract.model import Diagram, ScoreParts
+from recsys_core.contract.sides import by_vectors
 from recsys_core.scoring.scorers import Scorer
 
 

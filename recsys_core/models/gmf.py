@@ -2,11 +2,11 @@
 
 from torch import Tensor
 
-from recsys_core.data.splits import ITEM
-from recsys_core.models.embedding_model import EmbeddingModel, Fields
-from recsys_core.models.layers import WeightedProduct
-from recsys_core.models.sides import by_vectors
+from recsys_core.contract.embedding_model import EmbeddingModel, Fields
+from recsys_core.contract.layers import WeightedProduct
+from recsys_core.contract.sides import by_vectors
 from recsys_core.scoring.scorers import Scorer
+from recsys_core.splits.split import ITEM
 
 
 class GMF(EmbeddingModel):

@@ -8,14 +8,14 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from recsys_core.data.splits import ITEM, UNKNOWN, USER
-from recsys_core.models.base import Size
-from recsys_core.models.custom_model import ResumableModel, TrainingData
+from recsys_core.contract.custom_model import ResumableModel, TrainingData
+from recsys_core.contract.model import Size
 from recsys_core.models.inverting import blocks
 from recsys_core.parallel import in_parallel
 from recsys_core.scoring.picks import Picks
 from recsys_core.scoring.scorers import Scorer, Vectors
 from recsys_core.settings import Setting, Settings
+from recsys_core.splits.split import ITEM, UNKNOWN, USER
 from recsys_core.training.penalty import TYPICAL_USES
 
 SIDES = {USER: "users", ITEM: "items"}
@@ -67,7 +67,7 @@ class IALS(ResumableModel):
         self, pairs: csr_array, moved: np.ndarray, fixed: np.ndarray, gram: np.ndarray
     ) -> Callable[[slice], float]:
         """It solves some rows of `moved`, and gives their error."""
-        from recsys_core.training.kernels.least_squares import solve_rows  # it needs numba
+        from recsys_core.kernels.loops.least_squares import solve_rows  # it needs numba
 
         extras, penalties = self.confidence * pairs.data, self._penalty(pairs.sum(axis=1))
 

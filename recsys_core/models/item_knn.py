@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from recsys_core.models.custom_model import TrainingData
+from recsys_core.contract.custom_model import TrainingData
 from recsys_core.models.neighbour_model import NeighbourModel
 from recsys_core.settings import Setting
 

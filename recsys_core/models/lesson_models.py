@@ -5,9 +5,9 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
-from recsys_core.models.base import Diagram, Model
-from recsys_core.models.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
-from recsys_core.models.layers import bi_interaction
+from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.contract.layers import bi_interaction
+from recsys_core.contract.model import Diagram, Model
 from recsys_core.models.nfm import NFM
 
 

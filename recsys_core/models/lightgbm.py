@@ -9,8 +9,8 @@ import torch
 from scipy.special import expit
 from torch import Tensor
 
+from recsys_core.contract.model import Model, Size
 from recsys_core.evaluation.evaluator import LIVE_ROWS
-from recsys_core.models.base import Model, Size
 from recsys_core.models.target_means import FOLDS, Group, TargetMeans
 from recsys_core.scoring.picks import Picks
 from recsys_core.scoring.scorers import EveryItem, Scorer

@@ -9,12 +9,12 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from recsys_core.data.encoding import NEUTRAL_ROW
-from recsys_core.data.splits import ITEM, USER
-from recsys_core.models.base import Size
+from recsys_core.contract.model import Size
 from recsys_core.models.cosine_model import CosineModel
 from recsys_core.models.sparse_product import LinearMap, SparseMatrix
 from recsys_core.settings import Setting, Settings
+from recsys_core.splits.encoding import NEUTRAL_ROW
+from recsys_core.splits.split import ITEM, USER
 from recsys_core.training.custom_learner import TrainingData
 
 STEPS_PER_EPOCH = 10  # propagation costs the same for any batch, so each step takes every row

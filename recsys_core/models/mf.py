@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from recsys_core.contract.embedding_model import Fields
+from recsys_core.contract.model import Diagram
 from recsys_core.data.dataset import Summary
-from recsys_core.data.splits import ITEM
-from recsys_core.models.base import Diagram
-from recsys_core.models.embedding_model import Fields
 from recsys_core.models.fm import FactorizationMachine
+from recsys_core.splits.split import ITEM
 from recsys_core.tasks import Task
 from recsys_core.training.learner import Learner, TrainingContext
 

@@ -7,12 +7,12 @@ from itertools import chain, pairwise
 import numpy as np
 from scipy import sparse
 
-from recsys_core.models.base import Size
-from recsys_core.models.custom_model import CustomModel, TrainingData
+from recsys_core.contract.custom_model import CustomModel, TrainingData
+from recsys_core.contract.model import Size
 from recsys_core.parallel import in_parallel, thread_count
-from recsys_core.phrases import counted
 from recsys_core.scoring.scorers import ItemToItem, Scorer
 from recsys_core.settings import Setting, Settings
+from recsys_core.text.phrases import counted
 from recsys_core.training.sparse_product import sparse_product
 
 PAIRS_PER_BLOCK = 2_000_000

@@ -6,12 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from recsys_core.models.base import Model
-from recsys_core.models.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.contract.layers import Tower, WeightedProduct
+from recsys_core.contract.model import Model
+from recsys_core.contract.sides import by_sides
 from recsys_core.models.gmf import GMF
-from recsys_core.models.layers import Tower, WeightedProduct
 from recsys_core.models.mlp import MLP
-from recsys_core.models.sides import by_sides
 from recsys_core.scoring.scorers import Scorer
 from recsys_core.settings import Settings
 

@@ -6,20 +6,20 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from recsys_core.data.splits import ITEM
-from recsys_core.models.base import Model, ScoreParts
-from recsys_core.models.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
-from recsys_core.models.fm import FactorizationMachine
-from recsys_core.models.layers import (
+from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.contract.layers import (
     Layers,
     Tower,
     bi_interaction,
     regularisers,
     start_norms_as_identity,
 )
-from recsys_core.models.sides import by_sides, by_vectors
+from recsys_core.contract.model import Model, ScoreParts
+from recsys_core.contract.sides import by_sides, by_vectors
+from recsys_core.models.fm import FactorizationMachine
 from recsys_core.scoring.scorers import Scorer
 from recsys_core.settings import Settings
+from recsys_core.splits.split import ITEM
 
 
 class NFM(EmbeddingModel):

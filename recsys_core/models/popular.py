@@ -6,10 +6,10 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
-from recsys_core.data.splits import ITEM, UNKNOWN
-from recsys_core.models.base import Diagram
-from recsys_core.models.custom_model import CustomModel, TrainingData
+from recsys_core.contract.custom_model import CustomModel, TrainingData
+from recsys_core.contract.model import Diagram
 from recsys_core.scoring.scorers import Candidates, Scorer
+from recsys_core.splits.split import ITEM, UNKNOWN
 
 
 class Popular(CustomModel):

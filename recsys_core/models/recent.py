@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from recsys_core.data.splits import Rows
-from recsys_core.models.custom_model import TrainingData
+from recsys_core.contract.custom_model import TrainingData
 from recsys_core.models.popular import Popular
 from recsys_core.scoring.scorers import Candidates, Scorer
+from recsys_core.splits.split import Rows
 
 HOUR, DAY = 3600, 86_400
 # The longest first: where two do equally well, it is the steadier.

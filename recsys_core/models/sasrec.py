@@ -4,11 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from recsys_core.data.encoding import NEUTRAL_ROW
-from recsys_core.data.splits import ITEM, UNKNOWN, Split
-from recsys_core.models.base import Size
+from recsys_core.contract.model import Size
 from recsys_core.models.cosine_model import CosineModel
 from recsys_core.settings import Setting, Settings
+from recsys_core.splits.encoding import NEUTRAL_ROW
+from recsys_core.splits.split import ITEM, UNKNOWN, Split
 from recsys_core.training.custom_learner import TrainingData
 from recsys_core.training.learner import Learner, TrainingContext
 from recsys_core.training.sequences import Sequences, Windows

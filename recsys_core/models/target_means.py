@@ -13,8 +13,8 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from recsys_core.data.encoding import Encoding, Field
-from recsys_core.data.splits import ITEM, USER
+from recsys_core.splits.encoding import Encoding, Field
+from recsys_core.splits.split import ITEM, USER
 
 FOLDS = 10
 PRIOR_ROWS = 5.0  # a mean is damped as if by this many average rows

@@ -3,12 +3,12 @@
 import torch
 from torch import Tensor, nn
 
-from recsys_core.data.splits import ITEM, USER
-from recsys_core.models.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
-from recsys_core.models.layers import Tower, typical_vectors
-from recsys_core.models.sides import by_vectors
+from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.contract.layers import Tower, typical_vectors
+from recsys_core.contract.sides import by_vectors
 from recsys_core.scoring.scorers import Scorer
 from recsys_core.settings import Settings
+from recsys_core.splits.split import ITEM, USER
 
 TEMPERATURE = 0.15
 

@@ -5,12 +5,12 @@ from itertools import combinations
 import torch
 from torch import Tensor, nn
 
-from recsys_core.data.encoding import Encoding
-from recsys_core.data.splits import ITEM
-from recsys_core.models.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
-from recsys_core.models.layers import Tower
-from recsys_core.models.sides import by_sides
+from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.contract.layers import Tower
+from recsys_core.contract.sides import by_sides
 from recsys_core.scoring.scorers import Scorer
+from recsys_core.splits.encoding import Encoding
+from recsys_core.splits.split import ITEM
 
 CROSS_BUCKETS = 65_521
 MOST_CROSSED_FIELDS = 40

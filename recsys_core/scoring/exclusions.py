@@ -7,8 +7,8 @@ from operator import add
 import numpy as np
 from scipy import sparse
 
-from recsys_core.data.history import History
-from recsys_core.data.splits import ITEM, USER, Rows, Split
+from recsys_core.splits.history import History
+from recsys_core.splits.split import ITEM, USER, Rows, Split
 from recsys_core.tasks import Task
 
 

@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from recsys_core.data.splits import UNKNOWN, USER, Split
 from recsys_core.parallel import in_parallel, thread_count
 from recsys_core.scoring import shortlists
 from recsys_core.scoring.scorers import Candidates, Scorer, Scores, row_lengths
 from recsys_core.scoring.shortlists import Shortlist, scores_of, sort_keys, spread
+from recsys_core.splits.split import UNKNOWN, USER, Split
 from recsys_core.tasks import Task
 
 SCORES_PER_BLOCK = 4_000_000

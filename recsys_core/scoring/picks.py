@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from recsys_core.data.splits import ITEM
+from recsys_core.splits.split import ITEM
 from recsys_core.tasks.scale import Scale
 
 if TYPE_CHECKING:
-    from recsys_core.models.base import Model
+    from recsys_core.contract.model import Model
 
 
 class Picks(NamedTuple):

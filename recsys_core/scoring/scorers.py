@@ -15,11 +15,11 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from recsys_core.data.splits import ITEM, UNKNOWN, USER
 from recsys_core.scoring.picks import Picks
+from recsys_core.splits.split import ITEM, UNKNOWN, USER
 
 if TYPE_CHECKING:
-    from recsys_core.models.base import Model
+    from recsys_core.contract.model import Model
 
 ROWS_PER_BLOCK = 250_000
 KEYS_PER_BLOCK = 20_000

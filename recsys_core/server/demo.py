@@ -12,8 +12,8 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
+from recsys_core.cells import limits
 from recsys_core.data.dataset import Dataset, Summary
-from recsys_core.data.reading import limits
 from recsys_core.errors import InputError
 from recsys_core.files import readable_size, remove
 from recsys_core.server.config import ServerConfig
@@ -150,8 +150,8 @@ class CappedPool(Pool):
         super().__init__(store, self._borrowed)
 
     def submit(self, plans: Sequence[Plan], *others: Any, **named: Any) -> None:
-        from recsys_core.models.defaults import bytes_needed
-        from recsys_core.models.registry import model_class
+        from recsys_core.registry.defaults import bytes_needed
+        from recsys_core.registry.models import model_class
 
         finished = {run.id for run in self.store.runs(p.id for p in plans) if run.finished}
         for plan in (plan for plan in plans if plan.id not in finished):

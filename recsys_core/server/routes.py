@@ -14,8 +14,8 @@ from starlette.routing import Route
 from streamlit import config as streamlit_config
 
 from recsys_core.charts.style import plotly_script
-from recsys_core.data.builtin import available_built_ins
 from recsys_core.errors import ArenaError
+from recsys_core.readers.builtin.names import available_built_ins
 from recsys_core.server.auth import Authentication, is_loopback
 from recsys_core.server.config import ADVICE, ServerConfig
 from recsys_core.server.demo import UPLOAD_MEGABYTES

@@ -12,8 +12,8 @@ from recsys_core.store.store import Store
 from recsys_core.workers.pool import Pool
 
 if TYPE_CHECKING:
-    from recsys_core.experiments.auto import Auto
-    from recsys_core.experiments.tuner import Tuner
+    from recsys_core.search.auto import Auto
+    from recsys_core.search.tuner import Tuner
 
 
 class SharedState:
@@ -61,7 +61,7 @@ class SharedState:
 
     @staticmethod
     def read_built_in(name: str) -> Dataset:
-        from recsys_core.data.loading import load
+        from recsys_core.readers.loading import load
 
         return load(name)
 

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 import torch
 
-from recsys_core.data.splits import ITEM, UNKNOWN, USER
+from recsys_core.contract.model import ScoreParts
 from recsys_core.errors import InputError
-from recsys_core.models.base import ScoreParts
 from recsys_core.scoring.scorers import ItemToItem, score
 from recsys_core.serving import lookup
 from recsys_core.serving.recommender import Recommender
 from recsys_core.serving.similarity import relates_items, similarities
 from recsys_core.serving.trained_model import TrainedModel
+from recsys_core.splits.split import ITEM, UNKNOWN, USER
 
 NEIGHBOURS = 5
 MOST_TERMS = 12

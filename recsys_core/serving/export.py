@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from recsys_core.data.reading.sources import Source
 from recsys_core.outputs import OutputKind
+from recsys_core.readers.sources import Source
 from recsys_core.serving.lists import ListRules, user_lists
 from recsys_core.serving.model_file import read_model
 from recsys_core.serving.recommender import Recommender

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from recsys_core.data.dataset import Catalogue, Feature
-from recsys_core.data.splits import UNKNOWN
 from recsys_core.errors import InputError
 from recsys_core.serving import lookup
+from recsys_core.splits.split import UNKNOWN
 
 RANGE_MARK = ".."
 MOST_EXAMPLES = 20

@@ -11,14 +11,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from recsys_core.data.dataset import Notes, ReadAs
-from recsys_core.data.reading.column_names import best_named, column_called
-from recsys_core.data.reading.columns import filled
-from recsys_core.data.reading.frames import from_frame
-from recsys_core.data.reading.numbers import read_later_numbers, unrated_number
-from recsys_core.data.reading.options import ReadOptions
-from recsys_core.data.reading.time_columns import times_of
+from recsys_core.cells.column_names import best_named, column_called
+from recsys_core.cells.columns import filled
+from recsys_core.cells.numbers import read_later_numbers, unrated_number
+from recsys_core.data.dataset import ReadAs
+from recsys_core.data.notes import Notes
+from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
+from recsys_core.readers.frames import from_frame
+from recsys_core.readers.time_columns import times_of
 from recsys_core.serving.lookup import as_id, as_list, is_many
 
 FORMS = (

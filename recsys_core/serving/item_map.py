@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import eigh
 
-from recsys_core.data.splits import ITEM
 from recsys_core.scoring.scorers import ItemToItem
 from recsys_core.serving.genres import genre_feature, genres_of
 from recsys_core.serving.lookup import whole_number
 from recsys_core.serving.recommender import Recommender
 from recsys_core.serving.similarity import unit_length
 from recsys_core.serving.trained_model import TrainedModel
+from recsys_core.splits.split import ITEM
 
 MOST_GROUPS = 8
 OTHER, UNGROUPED = "Other", "Items"

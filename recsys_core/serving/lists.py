@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recsys_core.data.protocol import EXCLUSIONS
 from recsys_core.errors import InputError
 from recsys_core.parallel import with_pytorchs_threads
 from recsys_core.scoring.lists import Cut, Entries, Lister
 from recsys_core.serving import lookup
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.trained_model import TrainedModel
+from recsys_core.splits.protocol import EXCLUSIONS
 
 FEWEST_USERS_FOR_THREADS = 2000
 

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from recsys_core.cells.numbers import read_later_numbers
 from recsys_core.data.dataset import Catalogue, Feature, ReadAs
-from recsys_core.data.features import find_levels
-from recsys_core.data.reading.numbers import read_later_numbers
-from recsys_core.data.splits import UNKNOWN
 from recsys_core.errors import InputError
+from recsys_core.readers.features import find_levels
+from recsys_core.splits.split import UNKNOWN
 
 Context: TypeAlias = Mapping[str, Any] | pd.DataFrame | None
 MOST_NAMED = 3

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from recsys_core.contract.model import Model
+from recsys_core.contract.versions import version_of
 from recsys_core.data.dataset import Catalogue, Feature, ReadAs
-from recsys_core.data.history import History
 from recsys_core.errors import InputError
-from recsys_core.models.base import Model
-from recsys_core.models.plugins import defined_models, is_plugin, key_of
-from recsys_core.models.registry import MODELS
-from recsys_core.models.versions import version_of
+from recsys_core.registry.models import MODELS
+from recsys_core.registry.plugins import defined_models, is_plugin, key_of
 from recsys_core.scoring.exclusions import Exclusions
 from recsys_core.serving.file_format import Contents, Format
 from recsys_core.serving.trained_model import RatingRange, TrainedModel, build_model
 from recsys_core.serving.weights import Fitted
+from recsys_core.splits.history import History
 from recsys_core.tasks import Task
 
 MODEL_FILE = Format(

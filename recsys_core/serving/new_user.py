@@ -8,8 +8,7 @@ import pandas as pd
 import torch
 from scipy import sparse
 
-from recsys_core.data.reading import event_kinds
-from recsys_core.data.splits import UNKNOWN
+from recsys_core.cells import event_kinds
 from recsys_core.errors import InputError
 from recsys_core.scoring.lists import Entries
 from recsys_core.scoring.picks import Picks
@@ -17,6 +16,7 @@ from recsys_core.serving import lookup
 from recsys_core.serving.histories import Histories, History, read_histories
 from recsys_core.serving.lists import ListRules, as_frame
 from recsys_core.serving.trained_model import TrainedModel
+from recsys_core.splits.split import UNKNOWN
 
 ABOVE_ZERO = float(np.finfo(np.float32).tiny)
 LIKE_BELOW_TOP = 0.3  # a like is a good rating, not a perfect one: about 4.4 of 5

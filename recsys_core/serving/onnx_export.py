@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 
-from recsys_core.data.splits import UNKNOWN, USER
 from recsys_core.errors import InputError, UnavailableError
 from recsys_core.files import atomically, writing
 from recsys_core.scoring.scorers import Vectors, score
@@ -20,6 +19,7 @@ from recsys_core.serving.onnx_graph import INPUTS, OUTPUTS, to_graph
 from recsys_core.serving.onnx_scorer import Scorer, column_sizes, is_network
 from recsys_core.serving.onnx_tables import write_ids, write_seen
 from recsys_core.serving.trained_model import TrainedModel
+from recsys_core.splits.split import UNKNOWN, USER
 from recsys_core.temporary import TemporaryFolder
 
 if TYPE_CHECKING:

@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from recsys_core.data.splits import ITEM, UNKNOWN, USER
-from recsys_core.models.base import Model
-from recsys_core.models.embedding_model import EmbeddingModel, Fields
-from recsys_core.models.id_model import IdModel
-from recsys_core.models.layers import BatchNorm
-from recsys_core.models.module_model import ModuleModel
+from recsys_core.contract.embedding_model import EmbeddingModel, Fields
+from recsys_core.contract.id_model import IdModel
+from recsys_core.contract.layers import BatchNorm
+from recsys_core.contract.model import Model
+from recsys_core.contract.module_model import ModuleModel
 from recsys_core.scoring.scorers import Vectors
 from recsys_core.serving.trained_model import TrainedModel
+from recsys_core.splits.split import ITEM, UNKNOWN, USER
 
 
 def is_network(model: Model) -> bool:

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from recsys_core.data.dataset import Feature
-from recsys_core.data.encoding import Field
-from recsys_core.data.features import MOST_LEVELS_OF_GUESSED_CONTEXT
-from recsys_core.data.splits import ITEM, UNKNOWN
+from recsys_core.readers.features import MOST_LEVELS_OF_GUESSED_CONTEXT
 from recsys_core.serving.trained_model import TrainedModel
+from recsys_core.splits.encoding import Field
+from recsys_core.splits.split import ITEM, UNKNOWN
 
 LIST_LENGTH = 10
 

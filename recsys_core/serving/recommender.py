@@ -10,8 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recsys_core.data.protocol import Protocol, refit_text
-from recsys_core.data.splits import ITEM, USER, Split
 from recsys_core.errors import InputError, StoreError
 from recsys_core.scoring.lists import Cut
 from recsys_core.scoring.scorers import score
@@ -26,6 +24,8 @@ from recsys_core.serving.table_scores import score_table
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.serving.vectors import embedding_table, vector_table
 from recsys_core.serving.weights import WEIGHTS_FILE, read_weights
+from recsys_core.splits.protocol import Protocol, refit_text
+from recsys_core.splits.split import ITEM, USER, Split
 
 NO_ROWS = (
     "A model file does not hold the rows that a refit trains on. Refit the run that it came from: "

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from recsys_core.data.splits import ITEM
 from recsys_core.errors import InputError
 from recsys_core.scoring.scorers import ItemToItem
 from recsys_core.serving.trained_model import TrainedModel
+from recsys_core.splits.split import ITEM
 
 
 def unit_length(vectors: np.ndarray) -> np.ndarray:

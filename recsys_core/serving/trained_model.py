@@ -11,13 +11,10 @@ import pandas as pd
 import torch
 from pandas.api.extensions import ExtensionArray
 
+from recsys_core.contract.model import Model
 from recsys_core.data.dataset import Catalogue, ReadAs
-from recsys_core.data.encoding import encode
-from recsys_core.data.history import History, trusted_count
-from recsys_core.data.splits import UNKNOWN, USER, Split
-from recsys_core.models.base import Model
-from recsys_core.models.plugins import is_plugin, own_errors
-from recsys_core.models.registry import MODELS
+from recsys_core.registry.models import MODELS
+from recsys_core.registry.plugins import is_plugin, own_errors
 from recsys_core.scoring.exclusions import Exclusions
 from recsys_core.scoring.lists import TieOrder, fallback_scores
 from recsys_core.scoring.scorers import Scorer, Vectors, score
@@ -25,6 +22,9 @@ from recsys_core.serving import lookup
 from recsys_core.serving.filters import ItemColumn, item_columns
 from recsys_core.serving.weights import Fitted
 from recsys_core.settings import Settings
+from recsys_core.splits.encoding import encode
+from recsys_core.splits.history import History, trusted_count
+from recsys_core.splits.split import UNKNOWN, USER, Split
 from recsys_core.tasks.scale import Scale
 
 MOST_CACHED_USERS = 500_000

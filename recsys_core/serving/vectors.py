@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import torch
 
-from recsys_core.data.splits import ITEM, USER
 from recsys_core.errors import InputError
 from recsys_core.scoring.scorers import Vectors
 from recsys_core.serving import lookup
 from recsys_core.serving.trained_model import TrainedModel
+from recsys_core.splits.split import ITEM, USER
 
 USUAL_K = 10
 

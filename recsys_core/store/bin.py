@@ -13,11 +13,11 @@ from pathlib import Path
 
 from recsys_core.errors import InputError, StoreError
 from recsys_core.files import atomically, move, remove
-from recsys_core.phrases import counted
-from recsys_core.store import reserve
+from recsys_core.store import spare_space as reserve
 from recsys_core.store.database import AMONG, Database
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.store.runs import Plan
+from recsys_core.text.phrases import counted
 
 DAYS_KEPT = 7
 MOST_NAMED = 12

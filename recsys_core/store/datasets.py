@@ -11,11 +11,11 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from recsys_core.data.dataset import DATASET_VERSION, Catalogue, Dataset, Summary
-from recsys_core.data.protocol import SPLIT_VERSION, Protocol
-from recsys_core.data.splits import Split, split_dataset
-from recsys_core.data.summary import with_findings
 from recsys_core.errors import StoreError
 from recsys_core.files import atomically, remove
+from recsys_core.readers.summary import with_findings
+from recsys_core.splits.protocol import SPLIT_VERSION, Protocol
+from recsys_core.splits.split import Split, split_dataset
 from recsys_core.store.split_files import folder_name, map_split, write_split
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from recsys_core.data.protocol import Protocol, refit_text
+from recsys_core.splits.protocol import Protocol, refit_text
 
 # Raise this when a change to training alters the numbers, so that old runs are not reused.
 ENGINE_VERSION = 1

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from recsys_core.data.dataset import Catalogue, Summary
-from recsys_core.data.periods import Periods
-from recsys_core.data.protocol import Protocol
-from recsys_core.data.splits import PARTS, Rows, Split
+from recsys_core.splits.periods import Periods
+from recsys_core.splits.protocol import Protocol
+from recsys_core.splits.split import PARTS, Rows, Split
 
 ROWS = (*PARTS, "unmerged", "in_context", "others", "valid_others", "dislikes", "valid_dislikes")
 INNER_SPLITS = ("refit", "up_to_test")

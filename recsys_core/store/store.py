@@ -16,7 +16,8 @@ import safetensors.numpy
 
 from recsys_core.errors import InputError
 from recsys_core.files import default_home, make_private_folder, remove
-from recsys_core.store import owners, reserve
+from recsys_core.store import owners
+from recsys_core.store import spare_space as reserve
 from recsys_core.store.bin import Bin
 from recsys_core.store.database import AMONG, Database
 from recsys_core.store.datasets import DatasetStore

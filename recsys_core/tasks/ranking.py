@@ -12,7 +12,7 @@ from recsys_core.tasks.task import Figures, Rival, Task, told_apart
 
 if TYPE_CHECKING:
     from recsys_core.data.dataset import Summary
-    from recsys_core.data.splits import Split
+    from recsys_core.splits.split import Split
 
 SAMPLED_NEGATIVES = 99
 METRICS = ("ndcg", "recall", "hit", "coverage", "precision", "mrr", "map", "novelty")

@@ -12,7 +12,7 @@ from recsys_core.tasks.scale import Scale
 
 if TYPE_CHECKING:
     from recsys_core.data.dataset import Summary
-    from recsys_core.data.splits import Split
+    from recsys_core.splits.split import Split
 
 Figures = Mapping[str, float]
 Rival = tuple[str, Figures] | None  # a name, and only those figures that are clearly worse

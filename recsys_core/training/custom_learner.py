@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 from scipy import sparse
 
-from recsys_core.data.splits import ITEM, USER, Rows
+from recsys_core.splits.split import ITEM, USER, Rows
 from recsys_core.training.learner import Learner, TrainingContext
 
 if TYPE_CHECKING:
-    from recsys_core.models.custom_model import CustomModel, ResumableModel
+    from recsys_core.contract.custom_model import CustomModel, ResumableModel
 
 T = TypeVar("T")
 

@@ -10,12 +10,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from recsys_core.data.splits import USER
 from recsys_core.scoring.picks import Picks
+from recsys_core.splits.split import USER
 from recsys_core.training.fields import Fields
 
 if TYPE_CHECKING:
-    from recsys_core.models.embedding_model import EmbeddingModel
+    from recsys_core.contract.embedding_model import EmbeddingModel
 
 MOST_USERS_IN_PRIOR = 2000
 # L2 has shrunk trained vectors, so they understate how much users' ratings differ.

@@ -10,10 +10,10 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from recsys_core.data.encoding import NEUTRAL_ROW
-from recsys_core.data.splits import ITEM
+from recsys_core.kernels.loops.gibbs import sweep
 from recsys_core.scoring.scorers import score
-from recsys_core.training.kernels.gibbs import sweep
+from recsys_core.splits.encoding import NEUTRAL_ROW
+from recsys_core.splits.split import ITEM
 from recsys_core.training.learner import Learner, TrainingContext
 
 SWEEPS_PER_EPOCH = 4

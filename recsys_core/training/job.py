@@ -11,7 +11,7 @@ from recsys_core.settings import Settings
 from recsys_core.tasks import Task
 
 if TYPE_CHECKING:
-    from recsys_core.models.base import Model
+    from recsys_core.contract.model import Model
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from torch import nn
 
 if TYPE_CHECKING:
-    from recsys_core.training.compiled_layers import CompiledLayers
+    from recsys_core.kernels.compiled_layers import CompiledLayers
 
 # Set during a training step on the CPU. At any other time the layers are plain PyTorch.
 COMPILED: "ContextVar[CompiledLayers | None]" = ContextVar("compiled_layers", default=None)

@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from recsys_core.data.splits import Rows, Split
 from recsys_core.evaluation.figures import Evaluation
+from recsys_core.splits.split import Rows, Split
 from recsys_core.tasks.scale import Scale
 from recsys_core.training.losses import summed_loss
 
 if TYPE_CHECKING:
-    from recsys_core.models.base import Model
+    from recsys_core.contract.model import Model
 
 
 @dataclass(frozen=True)

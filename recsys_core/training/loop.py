@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import Tensor
 
-from recsys_core.data.encoding import encode
-from recsys_core.data.splits import ITEM, Split
 from recsys_core.errors import DivergedError
 from recsys_core.evaluation.average import AVERAGE, judge_average
 from recsys_core.evaluation.evaluator import LIVE_PAIRS, VALID, Evaluator, evaluator_for
 from recsys_core.evaluation.figures import Evaluation
 from recsys_core.evaluation.top_lists import TRAILS_POPULARITY, trails_popularity
 from recsys_core.parallel import one_core_clock
+from recsys_core.splits.encoding import encode
+from recsys_core.splits.split import ITEM, Split
 from recsys_core.tasks.metrics import direction
 from recsys_core.training.job import Job
 from recsys_core.training.learner import Learner, TrainingContext
@@ -36,7 +36,7 @@ from recsys_core.training.refit import refit, refit_alone
 from recsys_core.training.weak_methods import weakly
 
 if TYPE_CHECKING:
-    from recsys_core.models.base import Model
+    from recsys_core.contract.model import Model
 
 REPORT_SECONDS = 0.6
 # Within an epoch, validate only if that keeps the reports under a second apart.

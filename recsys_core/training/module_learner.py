@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import torch
 from torch import Tensor
 
-from recsys_core.data.splits import ITEM, USER, Rows
 from recsys_core.errors import TrainingError
 from recsys_core.evaluation.evaluator import LIVE_ROWS
 from recsys_core.evaluation.figures import Evaluation
+from recsys_core.splits.split import ITEM, USER, Rows
 from recsys_core.training.batches import draw_by_weight
 from recsys_core.training.custom_learner import TrainingData
 from recsys_core.training.learner import Learner, TrainingContext
 from recsys_core.training.negatives import Negatives
 
 if TYPE_CHECKING:
-    from recsys_core.models.module_model import ModuleModel
+    from recsys_core.contract.module_model import ModuleModel
 
 OPTIMIZERS = {"adam": torch.optim.Adam, "adagrad": torch.optim.Adagrad, "sgd": torch.optim.SGD}
 

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from recsys_core.data.history import History
+from recsys_core.splits.history import History
 
 
 class Negatives:
@@ -39,7 +39,7 @@ class Negatives:
         lots = torch.rand(len(users), count, device=users.device)
         ranks = torch.minimum((lots * unseen).long(), unseen - 1).clamp_(min=0)
         if self.compiled:
-            from recsys_core.training.kernels.sampling import skip_seen
+            from recsys_core.kernels.loops.sampling import skip_seen
 
             codes = users.long().contiguous().numpy()  # or numba compiles another kernel
             skip_seen(self.starts.numpy(), self.gaps.numpy(), codes, ranks.numpy())
@@ -52,7 +52,7 @@ class Negatives:
     def seen_among(self, users: Tensor, items: Tensor) -> Tensor:
         """bool [users, items]."""
         if self.compiled:
-            from recsys_core.training.kernels.sampling import mark_seen
+            from recsys_core.kernels.loops.sampling import mark_seen
 
             marks = np.empty((len(users), len(items)), bool)
             batch = (codes.numpy().astype(np.int32) for codes in (users, items))

@@ -9,7 +9,7 @@ from torch import Tensor
 from recsys_core.training.fields import Fields, large_zeros
 
 if TYPE_CHECKING:
-    from recsys_core.models.embedding_model import EmbeddingModel
+    from recsys_core.contract.embedding_model import EmbeddingModel
 
 BIAS_L2_SHARE = 0.2
 # Biases must settle before the vectors start to overfit, or sparse data loses to biases alone.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from recsys_core.data.encoding import Encoding
-from recsys_core.data.splits import ITEM, USER, Split
+from recsys_core.splits.encoding import Encoding
+from recsys_core.splits.split import ITEM, USER, Split
 
 TYPICAL_USES = 50
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from recsys_core.data.encoding import Encoding
+from recsys_core.splits.encoding import Encoding
 from recsys_core.tasks.scale import Scale
 
 if TYPE_CHECKING:

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from recsys_core.data.encoding import encode
-from recsys_core.data.splits import Split
 from recsys_core.errors import DivergedError
 from recsys_core.parallel import one_core_clock
+from recsys_core.splits.encoding import encode
+from recsys_core.splits.split import Split
 from recsys_core.training.job import Job
 from recsys_core.training.learner import TrainingContext
 from recsys_core.training.records import Outcome, Record, Refitting, as_arrays
 
 if TYPE_CHECKING:
-    from recsys_core.models.base import Model
+    from recsys_core.contract.model import Model
 
 REPORT_SECONDS = 0.5
 

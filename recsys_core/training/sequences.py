@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from recsys_core.data.splits import UNKNOWN, USER, Rows
+from recsys_core.splits.split import UNKNOWN, USER, Rows
 
 
 class Windows(NamedTuple):

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from recsys_core.data.splits import ITEM, USER, Split
 from recsys_core.parallel import row_blocks
+from recsys_core.splits.split import ITEM, USER, Split
 from recsys_core.training.layer_stages import COMPILED
 from recsys_core.training.negatives import Negatives
 

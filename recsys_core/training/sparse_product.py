@@ -13,7 +13,7 @@ def sparse_product(left: sparse.csr_array, right: sparse.csr_array) -> sparse.cs
     terms = np.diff(np.append(0, row_lengths(right, left.indices).cumsum())[left.indptr])
     if terms.sum() < FEWEST_TERMS_FOR_KERNEL:
         return left @ right
-    from recsys_core.training.kernels.sparse_rows import multiply
+    from recsys_core.kernels.loops.sparse_rows import multiply
 
     shape = left.shape[0], right.shape[1]
     room = terms.clip(max=shape[1]).sum()

@@ -20,7 +20,7 @@ from recsys_core.training.softmax import InBatchSoftmax
 from recsys_core.training.weak_methods import weakly
 
 if TYPE_CHECKING:
-    from recsys_core.models.embedding_model import EmbeddingModel
+    from recsys_core.contract.embedding_model import EmbeddingModel
 
 # A turn is the work between two chances to report: some tens of milliseconds.
 WORK_PER_TURN = 200_000_000  # multiply-adds of the forward pass, roughly
@@ -71,8 +71,8 @@ class TableLearner(Learner):
         if not self.compiled:
             return Optimizer(self.model, shares), weakly(self._plain_steps)
         # The plain path needs no numba.
-        from recsys_core.training.compiled_optimizer import CompiledOptimizer
-        from recsys_core.training.compiled_steps import CompiledSteps
+        from recsys_core.kernels.compiled_optimizer import CompiledOptimizer
+        from recsys_core.kernels.compiled_steps import CompiledSteps
 
         model, optimizer = self.model, CompiledOptimizer(self.model, shares)
         is_fm = model.offers("is_fm") and model.is_fm and model.offset.requires_grad

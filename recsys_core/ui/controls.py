@@ -7,21 +7,21 @@ from typing import Any
 
 import streamlit as st
 
-from recsys_core.data.builtin import available_built_ins
 from recsys_core.data.feature_choice import (
     column_of,
     feature_names,
     leaks_left_out_text,
     safe_features,
 )
-from recsys_core.data.leaks import leakage_warning
-from recsys_core.data.protocol import CUTOFFS, SEEDED_SPLITS, SPLITS, possible_splits
 from recsys_core.experiments.options import USUAL_AUTO_SECONDS
 from recsys_core.experiments.request import Request
-from recsys_core.models.registry import MODELS, models_for, needs_plugin
-from recsys_core.phrases import listed
+from recsys_core.readers.builtin.names import available_built_ins
+from recsys_core.readers.leaks import leakage_warning
+from recsys_core.registry.models import MODELS, models_for, needs_plugin
 from recsys_core.settings import KNOBS, SPECS, as_text
+from recsys_core.splits.protocol import CUTOFFS, SEEDED_SPLITS, SPLITS, possible_splits
 from recsys_core.tasks import TASKS, TASKS_BY_VALUE_KIND
+from recsys_core.text.phrases import listed
 from recsys_core.ui.components import plain, show_text
 from recsys_core.ui.session import Session, name_in_links
 from recsys_core.ui.setup import LINK_SPECS, REQUEST_SPECS, SETTING_SPECS

@@ -5,7 +5,7 @@ import html
 import streamlit as st
 
 from recsys_core.charts.diagram import network_diagram
-from recsys_core.models.registry import model_class
+from recsys_core.registry.models import model_class
 from recsys_core.settings import KNOBS, SPECS, as_text
 from recsys_core.store.runs import Plan
 from recsys_core.ui.components import panel, show_text

@@ -11,19 +11,19 @@ from typing import Any
 
 import streamlit as st
 
-from recsys_core.data.builtin import BUILT_IN, available_built_ins
 from recsys_core.data.dataset import Summary
-from recsys_core.data.protocol import PROTOCOL_SPECS
 from recsys_core.errors import ArenaError, InputError
 from recsys_core.experiments.request import Request
-from recsys_core.models.registry import MODELS
-from recsys_core.phrases import listed
+from recsys_core.readers.builtin.names import BUILT_IN, available_built_ins
+from recsys_core.registry.models import MODELS
 from recsys_core.server.auth import BROWSER_COOKIE
 from recsys_core.server.shared_state import SharedState
 from recsys_core.settings import as_text
+from recsys_core.splits.protocol import PROTOCOL_SPECS
 from recsys_core.store.bin import BinEntry
 from recsys_core.store.runs import Plan
 from recsys_core.store.selections import Selection
+from recsys_core.text.phrases import listed
 from recsys_core.ui.setup import REQUEST_SPECS, SETTING_SPECS, TIED_TO_DATA, Setup
 from recsys_core.ui.trainings import Trainings
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from recsys_core.data.dataset import Summary
-from recsys_core.data.protocol import EXCLUSIONS, PROTOCOL_SPECS
 from recsys_core.errors import InputError
-from recsys_core.experiments.lessons.registry import LESSONS
 from recsys_core.experiments.options import AUTO_SECONDS, BUDGET, FOLDS, RUN_SPECS, TRAINING_SPECS
 from recsys_core.experiments.request import Request
-from recsys_core.models.defaults import resolve
-from recsys_core.models.registry import MODELS, models_for, setting_specs
+from recsys_core.lessons.registry import LESSONS
+from recsys_core.registry.defaults import resolve
+from recsys_core.registry.models import MODELS, models_for, setting_specs
 from recsys_core.settings import Spec, as_text, with_labels
+from recsys_core.splits.protocol import EXCLUSIONS, PROTOCOL_SPECS
 from recsys_core.tasks import Task
 
 

@@ -10,11 +10,11 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from recsys_core.errors import ArenaError, InputError
-from recsys_core.experiments.changes import Change
-from recsys_core.experiments.knobs import Knob, knobs_of
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.options import RUN_SPECS
 from recsys_core.experiments.request import Request
+from recsys_core.knobs.changes import Change
+from recsys_core.knobs.positions import Knob, knobs_of
 from recsys_core.settings import as_text, parse_settings
 from recsys_core.store.runs import Plan, protocol_key
 from recsys_core.store.selections import Selection, stop_unwatched

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import torch
 
-from recsys_core.models.defaults import bytes_needed
-from recsys_core.models.registry import MODELS
+from recsys_core.registry.defaults import bytes_needed
+from recsys_core.registry.models import MODELS
 from recsys_core.settings import Settings
 from recsys_core.store.runs import Plan
 from recsys_core.store.store import Store

@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from recsys_core.data.splits import check_split
 from recsys_core.errors import StoreError
+from recsys_core.splits.split import check_split
 from recsys_core.store.runs import Lease, Plan, Run
 from recsys_core.store.store import Store
 from recsys_core.workers.fair_queue import FairQueue, Priority, QueuedRun

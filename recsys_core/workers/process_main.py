@@ -57,7 +57,7 @@ def main(handle: int) -> None:
     start = orders.get()
 
     with lasting_imports():
-        from recsys_core.models.registry import load_plugins
+        from recsys_core.registry.models import load_plugins
         from recsys_core.store.runs import Lease
         from recsys_core.store.store import Store
         from recsys_core.workers.recording import attempt

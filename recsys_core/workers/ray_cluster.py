@@ -14,9 +14,9 @@ from urllib.parse import urlsplit
 
 import torch
 
-from recsys_core.data.splits import Split
 from recsys_core.errors import ArenaError, InputError, TrainingError
-from recsys_core.models.plugins import FILE_MODULES
+from recsys_core.registry.plugins import FILE_MODULES
+from recsys_core.splits.split import Split
 from recsys_core.store.runs import Lease
 from recsys_core.store.store import Store
 from recsys_core.training.job import Job

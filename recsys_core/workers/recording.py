@@ -12,15 +12,15 @@ from pathlib import Path
 import torch
 
 from recsys_core import machine
-from recsys_core.data.splits import Split
+from recsys_core.contract.versions import version_of
 from recsys_core.errors import ArenaError, DivergedError, InputError, StoreError, TrainingError
 from recsys_core.files import remove
-from recsys_core.models.plugins import is_plugin, own_traceback
-from recsys_core.models.registry import model_class, not_loaded
-from recsys_core.models.versions import version_of
 from recsys_core.parallel import MOST_THREADS, keep_pytorch_to_one_thread, set_threads
+from recsys_core.registry.models import model_class, not_loaded
+from recsys_core.registry.plugins import is_plugin, own_traceback
 from recsys_core.serving.file_format import Format
 from recsys_core.serving.weights import save_weights
+from recsys_core.splits.split import Split
 from recsys_core.store.runs import REFIT_PROGRESS, TRIAL, Lease, Plan
 from recsys_core.store.store import Store
 from recsys_core.training.job import Job

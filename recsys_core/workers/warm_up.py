@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from recsys_core.data.protocol import Protocol
-from recsys_core.data.shop import generate_shop
-from recsys_core.data.splits import split_dataset
-from recsys_core.models.base import Model
-from recsys_core.models.custom_model import CustomModel, ResumableModel
-from recsys_core.models.defaults import resolve
-from recsys_core.models.registry import MODELS
-from recsys_core.models.versions import version_of
+from recsys_core.contract.custom_model import CustomModel, ResumableModel
+from recsys_core.contract.model import Model
+from recsys_core.contract.versions import version_of
+from recsys_core.readers.builtin.shop import generate_shop
+from recsys_core.registry.defaults import resolve
+from recsys_core.registry.models import MODELS
+from recsys_core.splits.protocol import Protocol
+from recsys_core.splits.split import split_dataset
 from recsys_core.training.job import Job
 from recsys_core.training.loop import train
 

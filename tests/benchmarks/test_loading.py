@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from benchmarks import loading
-from recsys_core.data.loading import load
+from recsys_core.readers.loading import load
 
 
 def test_the_generated_file_is_as_grouplens_writes_theirs(tmp_path):

@@ -12,8 +12,8 @@ from playwright.sync_api import expect
 from tests import driving
 from tests.browser.conftest import required
 from tests.browser.test_team import PASSWORD, sign_in
-from tests.data.samples import csv, ratings
 from tests.driving import Server, go_to, press, wait_until_idle
+from tests.readers.samples import csv, ratings
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]

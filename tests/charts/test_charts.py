@@ -15,10 +15,10 @@ from recsys_core.charts.markup import render
 from recsys_core.charts.report import is_built_in, render_report
 from recsys_core.charts.series import loss_kind, series_of
 from recsys_core.charts.sweep import grid_figures
-from recsys_core.experiments.grid import Grid
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.models.lesson_models import LESSON_MODELS
-from recsys_core.models.registry import MODELS
+from recsys_core.registry.models import MODELS
+from recsys_core.search.grid import Grid
 from tests.conftest import small_shop
 
 

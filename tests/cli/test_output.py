@@ -2,8 +2,8 @@ import io
 
 import recsys_core as rc
 from recsys_core.cli import output
-from tests.data.samples import ratings
 from tests.driving import wait_for
+from tests.readers.samples import ratings
 
 
 def test_a_japanese_console_gets_every_character_in_some_form(monkeypatch):

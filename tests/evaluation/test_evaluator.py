@@ -4,14 +4,14 @@ import pytest
 import torch
 
 import recsys_core as rc
-from recsys_core.data.encoding import encode
-from recsys_core.data.protocol import Protocol
+from recsys_core.contract.model import Model
 from recsys_core.evaluation import evaluator, ranking_evaluator
 from recsys_core.evaluation.evaluator import evaluator_for
-from recsys_core.models.base import Model
 from recsys_core.models.bias import Biases
 from recsys_core.scoring import lists
 from recsys_core.settings import Settings
+from recsys_core.splits.encoding import encode
+from recsys_core.splits.protocol import Protocol
 from recsys_core.tasks import TASKS, Ranking
 from tests.training.builders import protocol_and_split, run, split_of
 

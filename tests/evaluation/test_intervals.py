@@ -11,11 +11,11 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
-from recsys_core.data.protocol import Protocol
 from recsys_core.evaluation import ranking
 from recsys_core.evaluation.intervals import Measurement
 from recsys_core.evaluation.verdict import ScoredRun, judge
 from recsys_core.scoring.lists import Cut, TieOrder
+from recsys_core.splits.protocol import Protocol
 from recsys_core.tasks import TASKS, metrics
 
 CANDIDATES = 30

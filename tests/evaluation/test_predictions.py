@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 import recsys_core as rc
-from recsys_core.data.predictions import read_predictions
-from recsys_core.data.protocol import Protocol
-from recsys_core.data.splits import split_dataset
-from recsys_core.evaluation.predictions import score_predictions
+from recsys_core.evaluation.imported_scores import score_predictions
+from recsys_core.readers.predictions import read_predictions
+from recsys_core.splits.protocol import Protocol
+from recsys_core.splits.split import split_dataset
 from tests.conftest import small_shop
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

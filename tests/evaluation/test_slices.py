@@ -3,11 +3,11 @@ import pytest
 from sklearn import calibration
 from sklearn import metrics as sklearn
 
-from recsys_core.data.loading import load
-from recsys_core.data.protocol import Protocol
-from recsys_core.data.splits import ITEM, USER, split_dataset
 from recsys_core.errors import InputError
 from recsys_core.evaluation import slices
+from recsys_core.readers.loading import load
+from recsys_core.splits.protocol import Protocol
+from recsys_core.splits.split import ITEM, USER, split_dataset
 from recsys_core.tasks import TASKS, Like, Rating
 
 LIKE = Like(4)

@@ -4,14 +4,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from recsys_core.data.loading import load
-from recsys_core.data.protocol import Protocol
-from recsys_core.data.splits import split_dataset
 from recsys_core.evaluation.effects import effect
 from recsys_core.evaluation.intervals import Measurement
 from recsys_core.evaluation.verdict import ScoredRun, judge
-from recsys_core.models.defaults import resolve
-from recsys_core.models.registry import MODELS
+from recsys_core.readers.loading import load
+from recsys_core.registry.defaults import resolve
+from recsys_core.registry.models import MODELS
+from recsys_core.splits.protocol import Protocol
+from recsys_core.splits.split import split_dataset
 from recsys_core.tasks import Like, Ranking, Rating
 from recsys_core.training.job import Job
 from recsys_core.training.loop import train

@@ -1,9 +1,9 @@
 import pytest
 
-from recsys_core.data.parts import parts_of
 from recsys_core.experiments.curve_metrics import offered_metrics, references, uses_a_sample
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.trained_runs import recommender_of
+from recsys_core.splits.parts import parts_of
 from recsys_core.tasks.rating import tolerance
 
 

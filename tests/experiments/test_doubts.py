@@ -5,10 +5,10 @@ import pytest
 
 import recsys_core as rc
 from recsys_core.charts.report import render_report
-from recsys_core.experiments.auto import Auto
+from recsys_core.experiments.imported_runs import judge_predictions
 from recsys_core.experiments.leaderboard import Leaderboard
-from recsys_core.experiments.predictions import judge_predictions
 from recsys_core.experiments.request import Request
+from recsys_core.search.auto import Auto
 from tests.conftest import leaky_ratings, small_shop
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

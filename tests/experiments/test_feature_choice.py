@@ -8,14 +8,14 @@ import pytest
 import recsys_core as rc
 from recsys_core.cli.main import main
 from recsys_core.data.feature_choice import safe_features
-from recsys_core.data.loading import load
-from recsys_core.experiments.auto import Auto
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.request import Request
+from recsys_core.readers.loading import load
+from recsys_core.search.auto import Auto
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
 from tests.clicks.tables import clicks
-from tests.data.samples import ratings_with_context
+from tests.readers.samples import ratings_with_context
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -6,9 +6,9 @@ import recsys_core as rc
 from recsys_core.errors import InputError
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.refits import chosen_epochs, refit_plan
-from recsys_core.experiments.time_estimates import estimate_seconds
 from recsys_core.experiments.trained_runs import recommender_of, refitted
-from recsys_core.models.registry import MODELS
+from recsys_core.registry.models import MODELS
+from recsys_core.search.time_estimates import estimate_seconds
 from recsys_core.workers.pool import Pool
 from tests.releases.v1_0_0.frozen import SAMPLES
 

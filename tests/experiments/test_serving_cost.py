@@ -9,11 +9,11 @@ import torch
 import recsys_core as rc
 from recsys_core.charts.markup import render
 from recsys_core.charts.report import render_report
-from recsys_core.data.loading import load
 from recsys_core.experiments import serving_cost
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.serving_cost import ServingCosts
-from recsys_core.models import registry
+from recsys_core.readers.loading import load
+from recsys_core.registry import models as registry
 from recsys_core.serving.recommender import Recommender
 from recsys_core.store.store import Store
 from tests.clicks.tables import clicks, criteo

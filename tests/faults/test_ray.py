@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import recsys_core as rc
-from recsys_core.models.registry import load_plugins
+from recsys_core.registry.models import load_plugins
 from recsys_core.workers.pool import Pool
 from tests.driving import free_port
 from tests.faults.commands import numbers_of

@@ -8,7 +8,7 @@ import pytest
 from recsys_core.errors import InputError
 from recsys_core.evaluation.evaluator import evaluator_for
 from recsys_core.evaluation.top_lists import TRAILS_POPULARITY
-from recsys_core.models.registry import MODELS, model_key, models_for
+from recsys_core.registry.models import MODELS, model_key, models_for
 from recsys_core.scoring.scorers import EveryItem, Vectors, score
 from recsys_core.settings import SPECS
 from recsys_core.tasks import TASKS, Like, Rating

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 import torch
 
-from recsys_core.data.encoding import encode
+from recsys_core.contract.layers import ACTIVATIONS, Tower, bi_interaction
 from recsys_core.models.ease import EASE
 from recsys_core.models.inverting import invert_in_place
-from recsys_core.models.layers import ACTIVATIONS, Tower, bi_interaction
-from recsys_core.models.registry import MODELS
+from recsys_core.registry.models import MODELS
 from recsys_core.scoring.scorers import score
 from recsys_core.settings import Settings
+from recsys_core.splits.encoding import encode
 from recsys_core.tasks import Ranking, Rating
 from recsys_core.tasks.scale import Scale
 from recsys_core.training.learner import TrainingContext

@@ -4,7 +4,7 @@ from importlib import import_module
 from pathlib import Path
 
 from recsys_core.models.lesson_models import LESSON_MODELS
-from recsys_core.models.registry import MODELS
+from recsys_core.registry.models import MODELS
 
 ROOT = Path(__file__).parents[2]
 CLASSES = {*MODELS.values(), *LESSON_MODELS.values()}
@@ -27,7 +27,7 @@ def models_imported_by(path):
 
 def test_only_the_models_and_the_lessons_import_a_model_class():
     package = ROOT / "recsys_core"
-    allowed = {package / "models", package / "experiments" / "lessons"}
+    allowed = {package / "models", package / "lessons"}
     paths = [ROOT / "app.py", *ROOT.glob("pages/*.py"), *package.rglob("*.py")]
     found = {path: list(models_imported_by(path)) for path in paths}
     assert found[package / "models" / "mf.py"] == ["FactorizationMachine"]

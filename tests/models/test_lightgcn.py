@@ -5,9 +5,9 @@ import pytest
 import torch
 from torch.nn.functional import normalize
 
-from recsys_core.data.splits import ITEM, USER
 from recsys_core.models import lightgcn
 from recsys_core.scoring.scorers import score
+from recsys_core.splits.split import ITEM, USER
 from recsys_core.training.custom_learner import TrainingData
 from tests.training.builders import context_of, every_score, shop_job, untrained
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from recsys_core.data.encoding import encode
-from recsys_core.data.splits import ITEM, USER
+from recsys_core.contract.model import Size
 from recsys_core.models import ease, ials, neighbour_model
-from recsys_core.models.base import Size
-from recsys_core.models.registry import MODELS
+from recsys_core.registry.models import MODELS
 from recsys_core.scoring.picks import Picks
 from recsys_core.settings import Settings
+from recsys_core.splits.encoding import encode
+from recsys_core.splits.split import ITEM, USER
 from recsys_core.tasks import Ranking
 from recsys_core.training import loop
 from recsys_core.training.job import Job

@@ -4,11 +4,11 @@ import pytest
 import torch
 
 from benchmarks.reproductions.beauty_sasrec import reproduce, shuffled
-from recsys_core.data.loading import load
-from recsys_core.data.protocol import Protocol
-from recsys_core.data.splits import split_dataset
-from recsys_core.models.defaults import resolve
 from recsys_core.models.sasrec import NO_ORDER, SASRec
+from recsys_core.readers.loading import load
+from recsys_core.registry.defaults import resolve
+from recsys_core.splits.protocol import Protocol
+from recsys_core.splits.split import split_dataset
 from recsys_core.training.job import Job
 from recsys_core.training.loop import train
 from recsys_core.training.sequences import Windows

@@ -3,11 +3,12 @@ import json
 import pytest
 
 import recsys_core as rc
+from recsys_core.contract import layers
+from recsys_core.contract.versions import RECORD, code_digest, version_of
 from recsys_core.experiments.trained_runs import recommender_of
-from recsys_core.models import fm, layers, two_tower
+from recsys_core.models import fm, two_tower
 from recsys_core.models.lesson_models import LESSON_MODELS
-from recsys_core.models.registry import MODELS
-from recsys_core.models.versions import RECORD, code_digest, version_of
+from recsys_core.registry.models import MODELS
 
 
 @pytest.fixture(autouse=True)
@@ -24,7 +25,7 @@ def edited(function):
 
 
 def test_the_record_of_the_models_code_is_current():
-    """If not: raise `version` where the numbers can change; run `python -m recsys_core.models`."""
+    """If not: raise `version` if the numbers can change; run `python -m recsys_core.registry`."""
     recorded = json.loads(RECORD.read_bytes())
     models = {model.__name__: model for model in (MODELS | LESSON_MODELS).values()}
     assert recorded == {name: code_digest(models[name]) for name in recorded}

@@ -8,8 +8,8 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import recsys_core as rc
-from recsys_core.models import plugins
-from recsys_core.models.registry import MODELS, load_plugins
+from recsys_core.registry import plugins
+from recsys_core.registry.models import MODELS, load_plugins
 from recsys_core.ui.setup import Setup
 from tests.plugins.examples import ROOT
 from tests.ui.test_pages import link, text_of, trained, visit  # noqa: F401

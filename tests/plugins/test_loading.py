@@ -10,8 +10,9 @@ import pytest
 import recsys_core as rc
 from recsys_core.cli.main import main
 from recsys_core.experiments.reproduce import command_line, python_lines
-from recsys_core.models import plugins, registry
-from recsys_core.models.registry import MODELS, load_plugins
+from recsys_core.registry import models as registry
+from recsys_core.registry import plugins
+from recsys_core.registry.models import MODELS, load_plugins
 from recsys_core.serving.model_file import MODEL_FILE
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool

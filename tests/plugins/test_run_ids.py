@@ -6,8 +6,8 @@ import sys
 import pytest
 
 import recsys_core as rc
-from recsys_core.models.registry import MODELS, load_plugins
-from recsys_core.models.versions import version_of
+from recsys_core.contract.versions import version_of
+from recsys_core.registry.models import MODELS, load_plugins
 from tests.plugins.examples import DATA, EXAMPLES, IMPORTS, ROOT, run_cell
 
 MODEL = """
@@ -79,7 +79,7 @@ def test_a_class_whose_file_is_edited_under_it_keeps_the_version_of_its_own_code
 def test_code_with_no_file_has_one_version_in_every_process():
     source = EXAMPLES + MODEL.format("(self.task.key in {'a', 'b', 'c', 'd', 'e', 'f'})")
     script = f"""
-from recsys_core.models.versions import version_of
+from recsys_core.contract.versions import version_of
 names = {{"__name__": "__main__"}}
 exec({source!r}, names)
 print(*(version_of(names[name]) for name in ("Distance", "Hinge", "PureSVD", "Mine")))

@@ -4,9 +4,9 @@ import pytest
 
 import recsys_core as rc
 from recsys_core.cli.arguments import build_parser
-from recsys_core.experiments.search import Study
-from recsys_core.models.plugins import RESERVED_NAMES
-from recsys_core.models.registry import MODELS
+from recsys_core.registry.models import MODELS
+from recsys_core.registry.plugins import RESERVED_NAMES
+from recsys_core.search.study import Study
 from recsys_core.ui.setup import LINK_SPECS
 from tests.plugins.examples import DATA, EXAMPLES, run_cell
 

@@ -6,10 +6,10 @@ import torch
 from torch import nn
 
 import recsys_core as rc
+from recsys_core.kernels.compiled_optimizer import CompiledOptimizer
 from recsys_core.models.fm import FactorizationMachine
 from recsys_core.models.nfm import NFM
 from recsys_core.serving.explanations import explain
-from recsys_core.training.compiled_optimizer import CompiledOptimizer
 from tests.plugins.examples import DATA
 from tests.training.builders import run
 

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import recsys_core as rc
-from recsys_core.models.registry import MODELS
+from recsys_core.registry.models import MODELS
 from tests.scoring.logs import log, with_column
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

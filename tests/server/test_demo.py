@@ -1,7 +1,7 @@
 import pytest
 
 import recsys_core as rc
-from recsys_core.data.reading import limits
+from recsys_core.cells import limits
 from recsys_core.experiments.request import Request
 from recsys_core.server import demo
 from recsys_core.server.config import ServerConfig

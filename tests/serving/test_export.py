@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 from safetensors.numpy import save_file
 
-from recsys_core.data.loading import load
 from recsys_core.errors import InputError, StoreError
-from recsys_core.models.registry import MODELS
+from recsys_core.readers.loading import load
+from recsys_core.registry.models import MODELS
 from recsys_core.serving import checksum, export, model_file, weights
 from recsys_core.serving.export import load_model, write_top_n
 from recsys_core.serving.filters import Filter

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recsys_core.data.loading import load
 from recsys_core.errors import InputError
+from recsys_core.readers.loading import load
 from recsys_core.serving.export import load_model
 from tests.training.builders import lists_of
 

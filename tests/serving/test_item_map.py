@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from recsys_core.data.loading import load
 from recsys_core.errors import InputError
+from recsys_core.readers.loading import load
 from recsys_core.serving.item_map import item_map, layout
 
 

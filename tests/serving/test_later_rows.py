@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 import recsys_core as rc
+from recsys_core.cells.numbers import read_later_numbers
 from recsys_core.data.dataset import ReadAs
-from recsys_core.data.loading import load
-from recsys_core.data.reading.numbers import read_later_numbers
 from recsys_core.errors import InputError
+from recsys_core.readers.loading import load
 from recsys_core.serving.histories import read_histories
-from tests.data.samples import column
+from tests.readers.samples import column
 
 RANDOM = np.random.default_rng(0)
 ADS = pd.DataFrame(

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recsys_core.data.loading import load
 from recsys_core.errors import InputError
-from recsys_core.models.registry import MODELS
+from recsys_core.readers.loading import load
+from recsys_core.registry.models import MODELS
 
 CARTOONS = ["501", "504", 507]
 NEVER_LEARN_THE_CAMPS = ("mlp", "wide-deep", "sasrec")  # on so few rows, for trained users either

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 import torch
 
-from recsys_core.data.loading import load
 from recsys_core.errors import InputError
-from recsys_core.models.registry import MODELS
+from recsys_core.readers.loading import load
+from recsys_core.registry.models import MODELS
 from recsys_core.scoring import lists
 from recsys_core.serving.recommender import restore
 from tests.training.builders import lists_of

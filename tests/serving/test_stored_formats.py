@@ -11,15 +11,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recsys_core.data.loading import load
-from recsys_core.data.protocol import Protocol
-from recsys_core.data.splits import split_dataset
-from recsys_core.models.defaults import resolve
-from recsys_core.models.registry import MODELS
+from recsys_core.readers.loading import load
+from recsys_core.registry.defaults import resolve
+from recsys_core.registry.models import MODELS
 from recsys_core.serving.export import load_model
 from recsys_core.serving.model_file import MODEL_FILE
 from recsys_core.serving.recommender import restore
 from recsys_core.serving.weights import read_weights, save_weights
+from recsys_core.splits.protocol import Protocol
+from recsys_core.splits.split import split_dataset
 from recsys_core.training.job import Job
 from recsys_core.training.loop import train
 

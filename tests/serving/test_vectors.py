@@ -3,7 +3,7 @@ import pytest
 
 from recsys_core.errors import InputError
 from recsys_core.evaluation import evaluator
-from recsys_core.models.registry import MODELS
+from recsys_core.registry.models import MODELS
 from recsys_core.scoring import lists
 from recsys_core.scoring.scorers import EveryItem, Vectors
 

@@ -5,10 +5,10 @@ import pandas as pd
 import psutil
 import pytest
 
-from recsys_core.data.protocol import Protocol
-from recsys_core.data.shop import generate_shop
-from recsys_core.data.splits import split_dataset
 from recsys_core.errors import StoreError
+from recsys_core.readers.builtin.shop import generate_shop
+from recsys_core.splits.protocol import Protocol
+from recsys_core.splits.split import split_dataset
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.store.runs import protocol_key
 from recsys_core.store.store import Store

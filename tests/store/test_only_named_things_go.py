@@ -10,11 +10,11 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from recsys_core.data.shop import generate_shop
 from recsys_core.errors import InputError
 from recsys_core.experiments.request import Request
-from recsys_core.experiments.search import Study
-from recsys_core.experiments.tuner import Tuner
+from recsys_core.readers.builtin.shop import generate_shop
+from recsys_core.search.study import Study
+from recsys_core.search.tuner import Tuner
 from recsys_core.store.store import Store
 from recsys_core.ui.runs.table import list_runs, overview
 from recsys_core.workers.local import InlineWorker

@@ -6,17 +6,17 @@ from functools import cache
 import numpy as np
 import torch
 
+from recsys_core.contract.custom_model import CustomModel
+from recsys_core.contract.embedding_model import EmbeddingModel
 from recsys_core.data.dataset import Catalogue
-from recsys_core.data.encoding import encode
-from recsys_core.data.protocol import Protocol
-from recsys_core.data.shop import generate_shop
-from recsys_core.data.splits import Rows, Split, split_dataset
-from recsys_core.models.custom_model import CustomModel
-from recsys_core.models.defaults import resolve
-from recsys_core.models.embedding_model import EmbeddingModel
-from recsys_core.models.registry import MODELS
+from recsys_core.readers.builtin.shop import generate_shop
+from recsys_core.registry.defaults import resolve
+from recsys_core.registry.models import MODELS
 from recsys_core.scoring.lists import Cut, TieOrder
 from recsys_core.settings import Settings
+from recsys_core.splits.encoding import encode
+from recsys_core.splits.protocol import Protocol
+from recsys_core.splits.split import Rows, Split, split_dataset
 from recsys_core.tasks import TASKS
 from recsys_core.training.job import Job
 from recsys_core.training.learner import TrainingContext

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from recsys_core.data.dataset import Feature
-from recsys_core.data.encoding import encode
 from recsys_core.errors import InputError
-from recsys_core.models.defaults import check_memory, resolve
-from recsys_core.models.registry import MODELS
+from recsys_core.registry.defaults import check_memory, resolve
+from recsys_core.registry.models import MODELS
 from recsys_core.settings import Settings
+from recsys_core.splits.encoding import encode
 from recsys_core.tasks import TASKS
 from recsys_core.training.job import Job
 from recsys_core.training.loop import train

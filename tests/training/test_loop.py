@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 import torch
 
+from recsys_core.contract.embedding_model import EmbeddingModel
 from recsys_core.data.dataset import Feature
-from recsys_core.data.protocol import Protocol
 from recsys_core.errors import TrainingError
-from recsys_core.models.embedding_model import EmbeddingModel
-from recsys_core.models.registry import MODELS
+from recsys_core.registry.models import MODELS
 from recsys_core.scoring.scorers import score
 from recsys_core.settings import Settings
+from recsys_core.splits.protocol import Protocol
 from recsys_core.tasks import Ranking, Rating
 from recsys_core.tasks.scale import Scale
 from recsys_core.training import batches, loop, table_learner

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from recsys_core.data.splits import Rows
+from recsys_core.splits.split import Rows
 from recsys_core.training.sequences import Sequences
 
 

@@ -3,7 +3,7 @@ import weakref
 
 import pytest
 
-from recsys_core.data.splits import split_dataset
+from recsys_core.splits.split import split_dataset
 from recsys_core.training.loop import train
 from recsys_core.workers.recording import job_of
 from tests.conftest import small_shop

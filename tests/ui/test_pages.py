@@ -13,12 +13,12 @@ from streamlit.testing.v1 import AppTest
 
 import recsys_core as rc
 from benchmarks import chance
-from recsys_core.data.loading import load
-from recsys_core.data.parts import parts_of
-from recsys_core.experiments.auto import Auto
-from recsys_core.experiments.predictions import add_predictions
+from recsys_core.experiments.imported_runs import add_predictions
 from recsys_core.experiments.request import Request
+from recsys_core.readers.loading import load
+from recsys_core.search.auto import Auto
 from recsys_core.server.shared_state import SharedState
+from recsys_core.splits.parts import parts_of
 from recsys_core.store.selections import Selection
 from recsys_core.ui.compare import try_everything
 from recsys_core.ui.data import pending_import
@@ -28,8 +28,8 @@ from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
 from tests.clicks.tables import clicks
 from tests.conftest import leaky_ratings, small_shop
-from tests.data.samples import FILMS, csv, ratings, ratings_with_context, with_titles
 from tests.driving import wait_for
+from tests.readers.samples import FILMS, csv, ratings, ratings_with_context, with_titles
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
@@ -54,7 +54,7 @@ def link():
 @pytest.fixture
 def visit(monkeypatch, link):
     monkeypatch.setattr(Pool, "start", lambda store, *_: Pool(store, [InlineWorker(store)]))
-    monkeypatch.setattr("recsys_core.data.builtin.find_spec", lambda name: None)
+    monkeypatch.setattr("recsys_core.readers.builtin.names.find_spec", lambda name: None)
     monkeypatch.setattr("streamlit.runtime.context.ContextProxy.cookies", {})
     monkeypatch.setattr("streamlit.page_link", lambda *_, **__: None)
 

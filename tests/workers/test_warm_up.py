@@ -13,7 +13,11 @@ run("nfm", "ranking", compiled=False, epochs=1)
 assert "numba" not in sys.modules, "the plain path imported numba"
 
 from numba.core.dispatcher import Dispatcher
-from recsys_core.training.kernels import gibbs, layers, least_squares, sampling, steps
+from recsys_core.kernels.loops import gibbs
+from recsys_core.kernels.loops import layers
+from recsys_core.kernels.loops import least_squares
+from recsys_core.kernels.loops import sampling
+from recsys_core.kernels.loops import steps
 from recsys_core.workers.warm_up import warm_up
 
 def loaded():

@@ -5,9 +5,9 @@ from argparse import Namespace
 from recsys_core.cli.leaderboard import print_board
 from recsys_core.cli.output import Bars, print_json, print_note, print_text
 from recsys_core.cli.training import exit_status, request_from
-from recsys_core.experiments.auto import Auto
 from recsys_core.experiments.options import AUTO_SECONDS
-from recsys_core.experiments.progress import auto_bar
+from recsys_core.search.auto import Auto
+from recsys_core.workers.progress import auto_bar
 
 
 def main(options: Namespace) -> int:

@@ -7,8 +7,8 @@ from recsys_core.cli.output import print_json, print_note, print_table, print_te
 from recsys_core.cli.training import exit_status, request_from, train_with_bars
 from recsys_core.errors import InputError
 from recsys_core.experiments.folds import Folds
+from recsys_core.experiments.imported_runs import add_predictions
 from recsys_core.experiments.leaderboard import Leaderboard
-from recsys_core.experiments.predictions import add_predictions
 from recsys_core.experiments.serving_cost import ServingCosts
 from recsys_core.tasks.metrics import describe
 

@@ -7,8 +7,8 @@ from recsys_core.cli.output import print_json, print_note, print_table, print_te
 from recsys_core.cli.training import exit_status, train_with_bars
 from recsys_core.errors import InputError
 from recsys_core.experiments.leaderboard import curve_of
-from recsys_core.experiments.lessons.lesson import NO_TABLES
-from recsys_core.experiments.lessons.registry import LESSONS
+from recsys_core.lessons.lesson import NO_TABLES
+from recsys_core.lessons.registry import LESSONS
 from recsys_core.workers.pool import Pool
 
 

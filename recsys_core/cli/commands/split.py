@@ -10,12 +10,12 @@ from recsys_core.cli.arguments import flag, given
 from recsys_core.cli.data_argument import read
 from recsys_core.cli.output import print_note
 from recsys_core.data.dataset import Catalogue
-from recsys_core.data.parts import parts_of
-from recsys_core.data.protocol import PROTOCOL_SPECS, Protocol
-from recsys_core.data.splits import PARTS
 from recsys_core.errors import InputError
 from recsys_core.files import atomically
 from recsys_core.outputs import check_writable
+from recsys_core.splits.parts import parts_of
+from recsys_core.splits.protocol import PROTOCOL_SPECS, Protocol
+from recsys_core.splits.split import PARTS
 from recsys_core.spreadsheets import formula_warnings, inert
 from recsys_core.table_files import write_csv
 

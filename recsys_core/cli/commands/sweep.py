@@ -6,18 +6,18 @@ from typing import Any
 from recsys_core.cli.output import Bars, print_json, print_note, print_table, print_text
 from recsys_core.cli.training import exit_status, request_from, train_with_bars
 from recsys_core.errors import InputError
-from recsys_core.experiments.grid import DEFAULT_MODELS, Grid, preset_axes, values_in
 from recsys_core.experiments.leaderboard import curve_of
 from recsys_core.experiments.options import BUDGET
-from recsys_core.experiments.progress import study_bar
 from recsys_core.experiments.request import Request
-from recsys_core.experiments.time_estimates import estimate_seconds
-from recsys_core.experiments.tuner import studies_of, tune
-from recsys_core.models.registry import setting_specs
+from recsys_core.registry.models import setting_specs
+from recsys_core.search.grid import DEFAULT_MODELS, Grid, preset_axes, values_in
+from recsys_core.search.time_estimates import estimate_seconds
+from recsys_core.search.tuner import studies_of, tune
 from recsys_core.settings import as_text
 from recsys_core.store.runs import readable_time
 from recsys_core.tasks.metrics import describe
 from recsys_core.workers.pool import Pool
+from recsys_core.workers.progress import study_bar
 
 
 def main(options: Namespace) -> int:

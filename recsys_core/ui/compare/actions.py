@@ -5,9 +5,9 @@ from urllib.parse import parse_qsl
 
 import streamlit as st
 
-from recsys_core.data.builtin import available_built_ins
-from recsys_core.experiments.presets import PRESETS
 from recsys_core.experiments.sample_users import draw_users
+from recsys_core.knobs.presets import PRESETS
+from recsys_core.readers.builtin.names import available_built_ins
 from recsys_core.settings import KNOBS, as_text
 from recsys_core.store.selections import stop_unwatched
 from recsys_core.ui.compare import serving_cost, try_everything

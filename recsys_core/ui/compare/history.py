@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from recsys_core.charts.markup import render
-from recsys_core.experiments.changes import value_text
+from recsys_core.knobs.changes import value_text
 from recsys_core.store.runs import Run
 from recsys_core.store.selections import Training
 from recsys_core.ui.components import panel

@@ -8,12 +8,12 @@ import streamlit as st
 
 from recsys_core.charts.markup import asset, render
 from recsys_core.charts.response import ResponseAxis, response_curves, stops_of
-from recsys_core.experiments.changes import value_text
-from recsys_core.experiments.knob_notes import note_on
-from recsys_core.experiments.knobs import Knob
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.options import USUAL_AUTO_SECONDS
-from recsys_core.experiments.presets import PRESETS
+from recsys_core.knobs.changes import value_text
+from recsys_core.knobs.notes import note_on
+from recsys_core.knobs.positions import Knob
+from recsys_core.knobs.presets import PRESETS
 from recsys_core.settings import KNOBS, SPECS
 from recsys_core.store.runs import Run
 from recsys_core.tasks.metrics import describe

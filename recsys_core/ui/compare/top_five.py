@@ -5,12 +5,12 @@ from functools import lru_cache
 import streamlit as st
 
 from recsys_core.charts.markup import render
-from recsys_core.data.protocol import Protocol
 from recsys_core.errors import ArenaError
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.sample_users import Line, draw_users, exclusion_on_test, moves
 from recsys_core.experiments.trained_runs import recommender_of
-from recsys_core.models.registry import model_class
+from recsys_core.registry.models import model_class
+from recsys_core.splits.protocol import Protocol
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Store
 from recsys_core.ui.components import panel

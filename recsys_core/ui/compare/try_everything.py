@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from recsys_core.charts.markup import render
 from recsys_core.data.feature_choice import feature_names
-from recsys_core.experiments.auto import Auto
 from recsys_core.experiments.options import USUAL_AUTO_SECONDS
 from recsys_core.experiments.request import suitable_models
+from recsys_core.search.auto import Auto
 from recsys_core.store.runs import protocol_key
 from recsys_core.ui.components import panel
 from recsys_core.ui.session import Session

@@ -6,19 +6,19 @@ from typing import Any
 
 import streamlit as st
 
-from recsys_core.data import downloads
-from recsys_core.data.builtin import GROUPLENS_CREDIT, MIN_SHOP_ROWS
 from recsys_core.data.dataset import Dataset, Summary
 from recsys_core.data.feature_choice import column_of, safe_features
-from recsys_core.data.feature_tables import join_role
-from recsys_core.data.loading import load
-from recsys_core.data.reading.options import CLICK_OPTIONS, NONE, READ_SPECS, SHARED_OPTIONS
-from recsys_core.data.reading.roles import ROLES
-from recsys_core.data.reading.sources import is_download
+from recsys_core.data.read_options import CLICK_OPTIONS, NONE, READ_SPECS, SHARED_OPTIONS
 from recsys_core.errors import ArenaError, InputError
-from recsys_core.phrases import listed
+from recsys_core.readers.builtin import downloads
+from recsys_core.readers.builtin.names import GROUPLENS_CREDIT, MIN_SHOP_ROWS
+from recsys_core.readers.feature_tables import join_role
+from recsys_core.readers.loading import load
+from recsys_core.readers.roles import ROLES
+from recsys_core.readers.sources import is_download
 from recsys_core.server import demo
 from recsys_core.settings import with_labels
+from recsys_core.text.phrases import listed
 from recsys_core.ui.components import plain, show_errors, show_text
 from recsys_core.ui.data.overview import counts, reading_notes
 from recsys_core.ui.data.pending_import import KIND_OPTIONS, SOLE_ROLES, PendingImport, Reading

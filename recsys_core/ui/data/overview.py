@@ -9,10 +9,10 @@ from recsys_core.charts import markup
 from recsys_core.charts.data import overview_figures, periods_figure
 from recsys_core.charts.style import Figure
 from recsys_core.data.dataset import Dataset, Summary
-from recsys_core.data.feature_tables import join_role
-from recsys_core.data.holdout import hold_out
-from recsys_core.data.protocol import Protocol
-from recsys_core.data.split_notes import first_release_notes, left_out_text
+from recsys_core.readers.feature_tables import join_role
+from recsys_core.splits.holdout import hold_out
+from recsys_core.splits.protocol import Protocol
+from recsys_core.splits.split_notes import first_release_notes, left_out_text
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.ui.components import chart, panel, show_errors, show_text
 from recsys_core.ui.data.click_fields import fields_table

@@ -9,10 +9,10 @@ from typing import Any, BinaryIO
 import pandas as pd
 
 from recsys_core.data.dataset import Dataset
-from recsys_core.data.loading import read_dataset
-from recsys_core.data.reading.options import CLICK_OPTIONS, NONE, SHARED_OPTIONS, parse_read_options
-from recsys_core.data.reading.tables import Tables
+from recsys_core.data.read_options import CLICK_OPTIONS, NONE, SHARED_OPTIONS, parse_read_options
 from recsys_core.errors import InputError, StoreError
+from recsys_core.readers.loading import read_dataset
+from recsys_core.readers.tables import Tables
 from recsys_core.temporary import TemporaryFolder
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 6, 40

@@ -4,10 +4,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from recsys_core.data.splits import Split
 from recsys_core.experiments.leaderboard import Entry
 from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.serving.recommender import Recommender
+from recsys_core.splits.split import Split
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Store
 

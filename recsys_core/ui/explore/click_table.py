@@ -6,11 +6,11 @@ import pandas as pd
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from recsys_core.data.splits import Split
 from recsys_core.errors import StoreError
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.serving.recommender import Recommender
 from recsys_core.serving.table_scores import score_table, with_scores
+from recsys_core.splits.split import Split
 from recsys_core.temporary import TemporaryFolder
 from recsys_core.ui.components import show_text
 from recsys_core.ui.downloads import frame_download

@@ -7,11 +7,11 @@ from typing import Any
 
 import streamlit as st
 
-from recsys_core.data.protocol import Protocol
-from recsys_core.data.splits import Split
 from recsys_core.experiments.sample_users import ListOptions, exclusion_on_test
 from recsys_core.serving.filters import RANGE_MARK, Filter, ItemColumn, item_columns
 from recsys_core.serving.lists import ListRules
+from recsys_core.splits.protocol import Protocol
+from recsys_core.splits.split import Split
 from recsys_core.ui.components import plain, show_text
 from recsys_core.ui.controls import control
 from recsys_core.ui.explore.chosen_runs import MOST_SEARCHED, item_titles

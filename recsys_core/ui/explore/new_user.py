@@ -5,10 +5,10 @@ from typing import Any
 import streamlit as st
 
 from recsys_core.charts import markup
-from recsys_core.data.splits import Split
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.sample_users import Line
 from recsys_core.serving.new_user import new_user_lists
+from recsys_core.splits.split import Split
 from recsys_core.ui.components import panel, show_text
 from recsys_core.ui.explore.chosen_runs import MOST_SEARCHED, Chosen, item_titles, model_of
 from recsys_core.ui.explore.list_options import filter_warnings, list_options

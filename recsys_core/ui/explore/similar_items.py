@@ -7,11 +7,11 @@ import streamlit as st
 
 from recsys_core.charts import markup
 from recsys_core.charts.explore import map_figure
-from recsys_core.data.splits import Split
 from recsys_core.errors import InputError
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.sample_users import Line
 from recsys_core.serving.item_map import item_map
+from recsys_core.splits.split import Split
 from recsys_core.store.store import Store
 from recsys_core.ui.components import chart, panel, show_errors, show_text
 from recsys_core.ui.explore.chosen_runs import Chosen, item_titles, model_of

@@ -7,10 +7,10 @@ import streamlit as st
 
 from recsys_core.charts import markup
 from recsys_core.charts.explore import Tables, calibration_figure, roc_figure, slices_figure
-from recsys_core.data.splits import Split
 from recsys_core.evaluation import slices
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.serving.weights import read_test_outcomes
+from recsys_core.splits.split import Split
 from recsys_core.ui.components import chart_row, panel, show_text
 from recsys_core.ui.explore.chosen_runs import Chosen
 from recsys_core.ui.session import Session

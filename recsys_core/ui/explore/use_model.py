@@ -4,10 +4,10 @@ from typing import Any
 
 import streamlit as st
 
-from recsys_core.data.splits import Split
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.refits import refit_plan
 from recsys_core.experiments.sample_users import ListOptions
+from recsys_core.splits.split import Split
 from recsys_core.store.runs import Plan, Run
 from recsys_core.ui.components import live, show_text
 from recsys_core.ui.explore.chosen_runs import Chosen

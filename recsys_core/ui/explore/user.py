@@ -4,10 +4,10 @@ import streamlit as st
 
 from recsys_core.charts import markup
 from recsys_core.charts.explore import terms_figure
-from recsys_core.data.splits import Split
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.sample_users import draw_users, sample
 from recsys_core.serving.explanations import explain
+from recsys_core.splits.split import Split
 from recsys_core.ui.components import chart, panel, show_text
 from recsys_core.ui.controls import control
 from recsys_core.ui.explore.chosen_runs import Chosen, model_of

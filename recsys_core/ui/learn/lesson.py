@@ -11,8 +11,8 @@ from recsys_core.charts.explore import slices_figure
 from recsys_core.charts.series import series_of
 from recsys_core.data.dataset import Summary
 from recsys_core.experiments.leaderboard import Entry, curve_of
-from recsys_core.experiments.lessons.lesson import Lesson, Steps
 from recsys_core.files import readable_size
+from recsys_core.lessons.lesson import Lesson, Steps
 from recsys_core.store.runs import Run
 from recsys_core.store.selections import stop_unwatched
 from recsys_core.tasks.metrics import Metric, describe

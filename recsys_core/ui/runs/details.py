@@ -11,7 +11,7 @@ from recsys_core.experiments.leaderboard import curves_table
 from recsys_core.experiments.reproduce import command_line, python_lines
 from recsys_core.experiments.sample_users import ListOptions
 from recsys_core.models.lesson_models import LESSON_MODELS
-from recsys_core.models.registry import MODELS, not_loaded
+from recsys_core.registry.models import MODELS, not_loaded
 from recsys_core.settings import as_text
 from recsys_core.store.runs import Run, digest
 from recsys_core.ui.components import panel, show_errors, show_text

@@ -8,9 +8,9 @@ import streamlit as st
 
 from recsys_core.charts import markup
 from recsys_core.charts.sweep import grid_figures
-from recsys_core.experiments.grid import Grid, preset_axes, values_in
 from recsys_core.experiments.request import Request
-from recsys_core.experiments.time_estimates import estimate_seconds
+from recsys_core.search.grid import Grid, preset_axes, values_in
+from recsys_core.search.time_estimates import estimate_seconds
 from recsys_core.settings import as_text
 from recsys_core.store.runs import readable_time
 from recsys_core.store.selections import stop_unwatched

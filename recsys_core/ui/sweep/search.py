@@ -9,9 +9,9 @@ import streamlit as st
 from recsys_core.charts import markup
 from recsys_core.charts.sweep import importance_figure, tuning_figure
 from recsys_core.experiments.request import Request
-from recsys_core.experiments.search import Study, Trial
-from recsys_core.experiments.tuner import Tuner, plan_of, studies_of
-from recsys_core.models.registry import model_class
+from recsys_core.registry.models import model_class
+from recsys_core.search.study import Study, Trial
+from recsys_core.search.tuner import Tuner, plan_of, studies_of
 from recsys_core.settings import KNOBS
 from recsys_core.store.runs import readable_time
 from recsys_core.tasks.metrics import describe

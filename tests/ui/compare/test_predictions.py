@@ -8,7 +8,7 @@ from tests.conftest import small_shop
 def form(store, request):
     import streamlit as st
 
-    from recsys_core.ui.compare.predictions import upload_predictions
+    from recsys_core.ui.compare.bring_predictions import upload_predictions
 
     st.session_state["added"] = upload_predictions(store, request.data, request.protocol)
 

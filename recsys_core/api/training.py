@@ -1,0 +1,141 @@
+"""Comparing, sweeping and tuning from Python. Runs go into the store that the app reads."""
+
+import time
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from recsys_core.api.comparison import Comparison, ModelName
+from recsys_core.api.reading import as_dataset
+from recsys_core.contract.versions import code_digest
+from recsys_core.data.dataset import Dataset
+from recsys_core.experiments.folds import Folds
+from recsys_core.experiments.imported_runs import add_predictions
+from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.experiments.options import AUTO_SECONDS, BUDGET, USUAL_AUTO_SECONDS
+from recsys_core.experiments.request import Request
+from recsys_core.readers.predictions import PredictionSource
+from recsys_core.readers.sources import Source
+from recsys_core.search import tuner
+from recsys_core.search.auto import Auto
+from recsys_core.search.grid import DEFAULT_MODELS, Grid, preset_axes, request_of
+from recsys_core.store.store import Store
+from recsys_core.workers.local import InlineWorker
+from recsys_core.workers.pool import Pool
+from recsys_core.workers.progress import (
+    NotebookBars,
+    auto_bar,
+    complete_with_progress,
+    study_bar,
+)
+
+Models = ModelName | Sequence[ModelName] | Mapping[Any, Mapping[str, Any] | None] | None
+
+
+def compare(
+    data: Dataset | Source,
+    models: Models = None,
+    *,
+    predictions: Mapping[str, PredictionSource] | None = None,
+    folds: int | None = None,
+    **settings: Any,
+) -> Comparison:
+    """Train the models on one split and judge them. A run that is stored is not trained again.
+
+    `models` holds names or classes of your own. A dict gives each of them its own settings.
+    `predictions` maps names to tables of user, item and score that were made elsewhere from
+    the parts of `split`. They are judged beside the models.
+    `folds` repeats a time split on that many periods, to see whether the winner holds.
+    `settings` are those of `recsys compare`, such as task="like", factors=32 or seeds=3. A bad
+    one raises `InputError` before any training. A run that fails says so in the table.
+    """
+    store, request = _prepare(data, models, settings)
+    plans, sources = request.plans(), {} if predictions is None else predictions
+    for warning in request.skipped:
+        warnings.warn(warning, stacklevel=2)
+    rolling = None if folds is None else Folds(store, request, folds)
+    imported = add_predictions(store, request.data, request.protocol, sources)
+    for run in imported:
+        for warning in run.result["warnings"]:
+            warnings.warn(f"{run.label}: {warning}", stacklevel=2)
+    with Pool(store, [InlineWorker(store)]) as pool:
+        complete_with_progress(pool, rolling.plans if rolling else request.with_baselines())
+    ids = [*(plan.id for plan in plans), *(run.id for run in imported)]
+    remarks = [*request.skipped, *request.leak_notes(), *([rolling.sentence] if rolling else [])]
+    result = Comparison(Leaderboard(store, request.data, request.protocol, ids), remarks)
+    result.folds = pd.DataFrame(rolling.records()) if rolling else None
+    return result
+
+
+def auto(
+    data: Dataset | Source,
+    seconds: float = USUAL_AUTO_SECONDS,
+    *,
+    models: Models = None,
+    **settings: Any,
+) -> Comparison:
+    """Race every model that suits the data, tune the best few, and judge the finalists on test.
+
+    `models` narrows the field, and given `settings` stay fixed. `result.tried` lists every attempt.
+    A context column is tried only if `features` or the `context_columns` of `load` name it.
+    """
+    began, seconds = time.monotonic(), AUTO_SECONDS.parse("seconds", seconds)
+    store, request = _prepare(data, models, settings, every_model=True)
+    if request.seeds > 1:
+        warnings.warn("seeds has no effect on auto.", stacklevel=2)
+    with Pool(store, [InlineWorker(store)]) as pool, NotebookBars() as bars:
+        search = Auto(pool, request, seconds, began=began)
+        for warning in search.context_notes:
+            warnings.warn(warning, stacklevel=2)
+        search.wait(lambda: bars.show([auto_bar(search)]))
+    result = Comparison(search.board(), [search.summary])
+    result.tried = pd.DataFrame(search.records())
+    return result
+
+
+def sweep(
+    data: Dataset | Source,
+    models: Models = DEFAULT_MODELS,
+    grid: Mapping[str, Sequence[Any]] | None = None,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Train a grid over one or two settings, by default factors by bucket size.
+
+    Returns one row per cell, best on validation first.
+    """
+    store, request = _prepare(data, models, settings)
+    cells = Grid(request, preset_axes(request) if grid is None else grid)
+    for warning in cells.warnings():
+        warnings.warn(warning, stacklevel=2)
+    with Pool(store, [InlineWorker(store)]) as pool:
+        complete_with_progress(pool, cells.plans)
+    return cells.table(cells.runs(store))
+
+
+def tune(
+    data: Dataset | Source, models: Models = DEFAULT_MODELS, seconds: float = 60, **settings: Any
+) -> pd.DataFrame:
+    """Search each model's settings for the same number of seconds. Given `settings` stay fixed.
+
+    Returns one row per model, with the best settings on validation.
+    """
+    store, request = _prepare(data, models, settings)
+    with Pool(store, [InlineWorker(store)]) as pool, NotebookBars() as bars:
+        studies = tuner.studies_of(pool, request, BUDGET.parse("seconds", seconds))
+        tuner.tune(pool, studies, lambda: bars.show(map(study_bar, studies)))
+    return pd.DataFrame(study.summary(study.trials()) for study in studies)
+
+
+def _prepare(
+    data: Dataset | Source, models: Models, settings: dict[str, Any], every_model: bool = False
+) -> tuple[Store, Request]:
+    dataset = as_dataset(data, stacklevel=3)
+    code_digest.cache_clear()  # a notebook may have changed a model since the last call
+    request = request_of(dataset.summary, settings | {"models": models}, every_model)
+    for warning in request.warnings():
+        warnings.warn(warning, stacklevel=3)
+    store = Store()
+    store.datasets.add(dataset)
+    return store, request

@@ -1,0 +1,1 @@
+"""Columns of cells to ids, numbers, times and kinds of event."""

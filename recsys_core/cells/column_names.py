@@ -1,0 +1,149 @@
+"""What columns are called, in English, Japanese and a few other languages."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+
+from recsys_core.cells.limits import MAX_COLUMNS
+from recsys_core.errors import InputError
+
+_ID = "(id|ids|no|nr|num|number|code|key|idx|index|番号|コード|nummer)"
+_NAME = "(name|title|description|名|名称)"
+_USER = (
+    "(user|usr|customer|cust|client|member|visitor|account|reviewer|rater|shopper|buyer|person|"
+    "profile|player|reader|listener|viewer|subscriber|student|kunde|kunden|nutzer|benutzer|"
+    "utilisateur|usuario|cliente|ユーザー?|顧客|会員|利用者|お客様|用户)"
+)
+_ITEM = (
+    "(item|product|prod|movie|film|book|song|track|artist|album|article|game|app|anime|video|"
+    "business|restaurant|hotel|recipe|course|content|joke|stock|artikel|produkt|produit|producto|"
+    "商品|アイテム|映画|作品|製品|書籍|楽曲)"
+)
+
+# For each role, the best kind of name comes first.
+PATTERNS = {
+    "user": (f"{_USER}{_ID}|{_ID}{_USER}|uid", f"{_USER}s?", f"{_USER}{_NAME}|e?mail"),
+    "visitor": (
+        f".*({_USER}|session|visit|anon(ymous)?|pseudo|cookie|device|browser|distinct|guest|"
+        f"sitzung|セッション|訪問者|端末|会话)(uu|gu)?{_ID}|"
+        "session|cookie|sid|cid|vid|uuid|guid|fingerprint|セッション",
+    ),
+    "item": (
+        f"{_ITEM}{_ID}|{_ID}{_ITEM}|iid|sku|(parent)?asin|isbn(1[03])?|品番",
+        f"{_ITEM}s?",
+        f"{_ITEM}{_NAME}|title|タイトル|品名",
+    ),
+    "rating": (
+        f"({_USER}|{_ITEM}|review|star|my|your)?(ratings?|stars?|score)(value|\\d*)|overall|"
+        "bewertung|valoración|評価値?|評価点|評点|点数|星|レーティング|スコア|评分",
+        "label|liked?|isliked?|click(ed)?|purchased|target|value|rate|grade|vote|いいね",
+    ),
+    "prediction": (
+        "scores?|pred(s|ictions?)?|predicted(rating|score|value)?|pred(rating|score)|y(hat|pred)|"
+        "est(imate)?|prob(a|ability)?|chance|スコア|予測値?",
+    ),
+    "rank": ("rank(ing)?|position|順位",),
+    "part": ("part|split",),
+    "count": (
+        "quantity|qty|count|cnt|plays|playcount|listens|views|clicks|purchases|weight|menge|"
+        "数量|個数|回数|再生回数|購入数",
+    ),
+    "quantity": (
+        f"(order(ed)?|line|sales?|purchased?|{_ITEM})?(quantity|qty|units)(sold|ordered|purchased)?|"
+        "menge|anzahl|stückzahl|quantit[ée]|qt[ée]|cantidad|(購入|販売|売上|注文)?(数量|個数)|購入数",
+    ),
+    "event": (
+        "(user)?(event|action|behaviou?r|interaction|activity)(type|name|kind)?|"
+        "(type|kind)of(event|action|interaction)|ereignis|aktion|[ée]v[ée]nement|evento|acci[oó]n|"
+        "(イベント|アクション|行動)(名|種別|種類|タイプ)?|行为(类型)?",
+    ),
+    "time": (
+        "(unix)?(timestamp|datetime|date|time)(utc|ms)?|ts|datum|zeit|fecha|日時|日付|タイムスタンプ|时间",
+        "(?!release|birth|signup|publi|day|play|watch|dwell|run|candidate)"
+        ".*(timestamp|date|time|日時)|(created|rated|updated|reviewed)(at|on)?|(購入|注文|評価)日",
+        "date(of|de)?(order|purchase|sale|invoice|visit|commande|achat)(e?d)?|"
+        "(order|purchase|sale|invoice|visit)(day|dt)|(ordered|purchased|sold|viewed)(at|on)|"
+        "(bestell|kauf|rechnungs)datum|(受注|売上|販売|取引|利用|伝票|来店)(日|日付|年月日)|年月日",
+    ),
+    "clock": (".*(timeofday|clock|hour|uhrzeit|heure|hora|時刻)|時間",),
+    "money": (
+        "(sub|grand|order|line)?total(usd|eur|gbp|jpy)?|"
+        ".*(price|cost|amount|revenue|spend|sales|discount|tax|margin|profit|preis|"
+        "betrag|umsatz|rabatt|prix|montant|precio|importe|価格|単価|金額|値段|売上|价格|金额)s?"
+        "(usd|eur|gbp|jpy|net|gross|each|pct|percent)?",
+    ),
+    "title": (f"{_ITEM}?(title|name|名)|タイトル|品名|titel|titre", f"{_ITEM}?description"),
+    "item name": (
+        f"{_ITEM}s?(label)?|({_ITEM}|display|full|short|original|primary|english)(name|title)|"
+        "(name|title)(en|ja|jp|de|fr|es)|label|headline|名称|名前|書名|題名|品目|书名|标题|상품명|제목|"
+        "nom|nome|nombre|naam|t[ií]tulo|titolo|bezeichnung|libell[ée]|d[ée]signation|название",
+    ),
+    "attribute": (
+        ".*(author|director|artist|actor|cast|writer|publisher|brand|maker|manufacturer|seller|"
+        "vendor|supplier|studio|developer|colou?r|size|address|comment|review|note|summary|plot|"
+        "overview|synopsis|tagline|著者|監督|出版社|メーカー|備考)s?(name|名)?",
+    ),
+    "id": (_ID,),
+    "key": (f"({_USER}|{_ITEM})?(id|ref|reference|code|key|コード)({_ID})?|sku|ean|upc|品番",),
+    "row number": ("|no|nr|n|(row|line)(no|num|number|id)?|seq|sno|idx|(sort)?order|連番|行",),
+    "list": (".*(genres?|tags?|categories|keywords|class|ジャンル|タグ)",),
+    "code": (
+        f".*{_ID}|zip.*|post(al)?code|郵便番号|"
+        "city|country|region|state|store|occupation|brand|category|type|department",
+    ),
+    "unnamed": (r"column\d+|unnamed\d+|index",),
+    "total": (
+        "(grand|sub)?totals?|sum|summe|gesamt|gesamtergebnis|average|avg|mean|合計|総計|平均",
+    ),
+}
+
+
+_WEAKEST_FIRST = [
+    (role, rank, re.compile(pattern))
+    for role, patterns in PATTERNS.items()
+    for rank, pattern in enumerate(patterns)
+][::-1]
+
+
+@lru_cache(maxsize=2 * MAX_COLUMNS)
+def plain(name: str) -> str:
+    """Without case, spacing, punctuation, a note in brackets, or RecBole's `:type`."""
+    name = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub(r":(token|float)(_seq)?$|\(.*\)|\[.*\]|[\W_]", "", name)
+
+
+@lru_cache(maxsize=2 * MAX_COLUMNS)
+def _ranks(name: str) -> dict[str, int]:
+    bare = plain(name)
+    return {role: rank for role, rank, pattern in _WEAKEST_FIRST if pattern.fullmatch(bare)}
+
+
+def closeness(name: str, role: str) -> int | None:
+    """0 for the best kind of name for the role, higher for weaker ones, None for no match."""
+    return _ranks(name).get(role)
+
+
+def suits(name: str, *roles: str) -> bool:
+    return not _ranks(name).keys().isdisjoint(roles)
+
+
+def best_named(names: list[str], role: str) -> list[str]:
+    """The names that suit the role best: several if they suit it equally."""
+    ranks = {name: rank for name in names if (rank := closeness(name, role)) is not None}
+    best = min(ranks.values(), default=None)
+    return [name for name, rank in ranks.items() if rank == best]
+
+
+def column_called(names: Sequence[str], wanted: str) -> str | None:
+    """The column that the user means, whatever its letter case and spacing."""
+    if wanted in names:
+        return wanted
+    matches = [name for name in names if plain(name) == plain(wanted)]
+    return matches[0] if len(matches) == 1 and plain(wanted) else None
+
+
+def find_column(names: list[str], wanted: str, option: str) -> str:
+    if (found := column_called(names, wanted)) is None:
+        raise InputError(f"There is no column called {wanted!r}.", option, names)
+    return found

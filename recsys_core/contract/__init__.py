@@ -1,0 +1,1 @@
+"""What a model is: the base classes, and the layers that models share."""

@@ -1,0 +1,36 @@
+"""Models that are an ordinary `nn.Module`, with a loss of their own."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from torch import Tensor
+
+from recsys_core.contract.id_model import IdModel
+from recsys_core.training.custom_learner import TrainingData
+from recsys_core.training.learner import Learner, TrainingContext
+from recsys_core.training.module_learner import ModuleLearner
+
+
+class ModuleModel(IdModel):
+    """Make the layers in `build`, and define `loss` and `predict` or `predict_all`."""
+
+    uses = frozenset(
+        {"factors", "learning_rate", "epochs", "batch_size", "optimizer"}
+        | {"negatives", "patience", "seed"}
+    )
+    uses_gpu = True
+    has_own_loss = True
+
+    def loss(self, batch: Any) -> Tensor:
+        """One number to minimise."""
+        raise NotImplementedError(f"{self.title} needs a method loss.")
+
+    def batches(self, data: TrainingData) -> Iterable[Any] | None:
+        """Optional: one epoch's batches, in place of shuffled rows with drawn negatives."""
+        return None
+
+    def learner(self, context: TrainingContext) -> Learner:
+        return ModuleLearner(self, context)
+
+    def parameter_count(self) -> int:
+        return sum(parameter.numel() for parameter in self.parameters())

@@ -1,1 +1,0 @@
-"""Click tables: a label and fields, with no user or item."""

@@ -1,1 +1,0 @@
-"""Users' files, as they are saved, to parsed rows. `loading.read_dataset` shows the stages."""

@@ -1,0 +1,163 @@
+"""Put predictions that were made elsewhere before the evaluator, and say what they lack."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from recsys_core.errors import InputError
+from recsys_core.evaluation.evaluator import PredictionEvaluator
+from recsys_core.evaluation.figures import Evaluation
+from recsys_core.evaluation.ranking_evaluator import RankingEvaluator
+from recsys_core.evaluation.score_table import ScoreTable, TableScorer
+from recsys_core.readers.predictions import Predictions
+from recsys_core.splits.holdout import PART_NAMES
+from recsys_core.splits.split import PARTS, Split
+from recsys_core.tasks import Task
+
+MOST_CLIPPED_SHARE = 0.5
+NEARLY_ALL = 0.99
+IMPLAUSIBLE_NDCG = 0.9
+FEWEST_ROWS_TO_DOUBT = 20
+NAMES = dict(zip(PARTS, PART_NAMES, strict=True))
+CANNOT_LEAD = "It has no validation rows, so it cannot be the leader."
+TOO_GOOD = "Too good to be true"
+UNUSED = "Left out: {:,} (neither a validation nor a test row)."
+SAME_SPLIT = "Make them for the split with the same data, task and options."
+
+
+@dataclass(frozen=True)
+class Scored:
+    valid: Evaluation | None
+    test: Evaluation
+    warnings: list[str]
+
+
+def score_predictions(predictions: Predictions, split: Split, task: Task) -> Scored:
+    if split.catalogue.is_table:
+        return _score_numbered_rows(predictions, split, task)
+    tables = {part: ScoreTable(predictions, split.catalogue, part) for part in ("valid", "test")}
+    valid_rows, test_rows = (tables[part].rows(getattr(split, part).keys) for part in tables)
+    warnings = list(predictions.warnings)
+    # Without its context, a pair that is meant for the test can be a validation row as well.
+    if not np.setdiff1d(valid_rows, np.r_[0, test_rows]).size:
+        del tables["valid"]
+        warnings.append(CANNOT_LEAD)
+    unused = len(predictions.scores) - np.count_nonzero(np.union1d(valid_rows, test_rows))
+    if unused and not task.ranks:
+        warnings.append(UNUSED.format(unused))
+    evaluate = _evaluate_lists if task.ranks else _evaluate_pairs
+    test = evaluate(tables["test"], split.final, "test", task, warnings)
+    valid = evaluate(tables["valid"], split, "valid", task, warnings) if "valid" in tables else None
+    return Scored(valid, test, warnings)
+
+
+def _score_numbered_rows(predictions: Predictions, split: Split, task: Task) -> Scored:
+    by_row = pd.Series(predictions.scores, predictions.keys["row"])
+    valid, test = (by_row.reindex(rows.numbers).to_numpy() for rows in (split.valid, split.test))
+    has_valid = not np.isnan(valid).all()
+    warnings = [*predictions.warnings, *[CANNOT_LEAD] * (not has_valid)]
+    if unused := len(by_row) - np.isfinite(np.r_[valid, test]).sum():
+        warnings.append(UNUSED.format(unused))
+    on_test = _evaluate_rows(test, split.final, "test", task, warnings)
+    on_valid = _evaluate_rows(valid, split, "valid", task, warnings) if has_valid else None
+    return Scored(on_valid, on_test, warnings)
+
+
+def _evaluate_pairs(
+    table: ScoreTable, split: Split, part: str, task: Task, warnings: list[str]
+) -> Evaluation:
+    return _evaluate_rows(table.score(getattr(split, part).keys), split, part, task, warnings)
+
+
+def _evaluate_rows(
+    scores: np.ndarray, split: Split, part: str, task: Task, warnings: list[str]
+) -> Evaluation:
+    rows, name = getattr(split, part), NAMES[part]
+    scale, trained_on = task.scale(task.losses[0], split.train.ratings), split.train.ratings
+    mean, spread = task.targets(trained_on).mean(dtype=float), task.targets(trained_on).std()
+    given = ~np.isnan(scores)
+    if not given.any():
+        raise InputError(f"No {name} row has a score. {SAME_SPLIT}")
+    own, limits = scores[given], f"{scale.low:g} to {scale.high:g}"
+    outside = (own < scale.low) | (own > scale.high)
+    span = f"The {name} scores run from {own.min():.7g} to {own.max():.7g}"
+    if task.has_classes and outside.any():
+        raise InputError(
+            f"{span}, but a score is the chance of a like, from {limits}. If these are logits, "
+            "apply a sigmoid."
+        )
+    if outside.mean() > MOST_CLIPPED_SHARE:
+        raise InputError(f"{span}, but a score is a rating on the data's scale, from {limits}.")
+    if outside.any():
+        warnings.append(f"Clipped to {limits}: {outside.sum():,} of the {name} scores.")
+    if not given.all():
+        warnings.append(
+            f"No score for {(~given).sum():,} of {len(rows):,} {name} rows, which get the "
+            f"training mean, {mean:.3g}."
+        )
+    filled = np.where(given, scores.clip(scale.low, scale.high), mean)
+    evaluation = PredictionEvaluator(rows, scale, live=False).of_predictions(filled)
+    if len(own) >= FEWEST_ROWS_TO_DOUBT:
+        if _follows_the_answers(filled[given], task.targets(rows.ratings[given]), task):
+            warnings.append(f"{TOO_GOOD}: its {name} scores give the held-out answers.")
+        elif abs(filled[given].mean() - mean) > spread:
+            warnings.append(
+                f"Its {name} scores average {filled[given].mean():.3g}, and the training rows "
+                f"{mean:.3g}. They may be on another scale."
+            )
+        elif not np.ptp(own):
+            warnings.append(f"Its {name} scores are all the same.")
+    return evaluation
+
+
+def _follows_the_answers(scores: np.ndarray, answers: np.ndarray, task: Task) -> bool:
+    if not np.ptp(scores) or not np.ptp(answers):
+        return False
+    separates = task.has_classes and scores[answers > 0].min() > scores[answers == 0].max()
+    return bool(separates or np.corrcoef(scores, answers)[0, 1] > NEARLY_ALL)
+
+
+def _evaluate_lists(
+    table: ScoreTable, split: Split, part: str, task: Task, warnings: list[str]
+) -> Evaluation:
+    evaluator, name = RankingEvaluator(split, part, task), NAMES[part]
+    has_list = table.list_lengths(evaluator.queries) > 0
+    if not has_list.any():
+        raise InputError(f"No {name} user has a list. {SAME_SPLIT}")
+    evaluation = evaluator.of_scores(table.rank, TableScorer(table))
+    rows = getattr(split, part)
+    listed, lengths = table.rows(rows.keys) > 0, table.list_lengths(rows.keys)
+    findable = evaluator.rankable[rows.items] & (lengths > 0)
+    if task.sampled:
+        if unscored := np.count_nonzero(~listed & evaluator.rankable[rows.items]):
+            warnings.append(
+                f"No score for {unscored:,} of {len(rows):,} {name} rows, which count as misses. "
+                "Sampled ranking needs a score for every item."
+            )
+    else:
+        if not has_list.all():
+            warnings.append(
+                f"No list for {(~has_list).sum():,} of {len(has_list):,} {name} queries, which "
+                "count as misses."
+            )
+        possible = np.minimum(task.k, evaluator.candidate_counts())
+        if short := np.count_nonzero(has_list & (evaluation.list_lengths < possible)):
+            warnings.append(
+                f"{short:,} of {len(has_list):,} {name} lists have under {task.k} items, without "
+                "those that the user already has or that training never saw."
+            )
+    if findable.sum() < FEWEST_ROWS_TO_DOUBT:
+        return evaluation
+    is_selective = np.median(lengths[findable]) < evaluator.rankable.sum() / 2
+    if is_selective and listed[findable].mean() > NEARLY_ALL:
+        warnings.append(
+            f"{TOO_GOOD}: its lists hold nearly every {name} item. Rank the whole "
+            "catalogue, not the held-out pairs."
+        )
+    elif evaluation.values[task.metric] > IMPLAUSIBLE_NDCG:
+        warnings.append(f"{TOO_GOOD}: its lists start with the {name} items.")
+    elif not listed.any():
+        masked = "no items" if task.lists_repeats else "only a user's training items"
+        warnings.append(f"No list holds a {name} item. Leave out {masked}.")
+    return evaluation

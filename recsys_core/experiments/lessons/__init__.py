@@ -1,1 +1,0 @@
-"""Guided experiments: each a question, a list of runs and a reading of their results."""

@@ -1,0 +1,1 @@
+"""Optional speed on the CPU. Without it, everything still runs."""

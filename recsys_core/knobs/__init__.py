@@ -1,0 +1,1 @@
+"""The four knobs: their positions, and what a move did."""

@@ -1,0 +1,199 @@
+"""What changed between two trainings, and what that did to each model, in one sentence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from recsys_core.data.dataset import Summary
+from recsys_core.errors import ArenaError
+from recsys_core.evaluation.effects import Effect, effect
+from recsys_core.evaluation.evaluator import VALID, evaluator_for
+from recsys_core.evaluation.intervals import Measurement
+from recsys_core.registry.models import model_class, setting_specs
+from recsys_core.serving.trained_model import build_model
+from recsys_core.serving.weights import read_weights
+from recsys_core.settings import as_text
+from recsys_core.store.runs import Plan, Run
+from recsys_core.store.store import Store
+from recsys_core.tasks.task import told_apart
+
+SAME_SIZE = 0.005  # parameter counts this close are called the same
+OUTCOMES = {(1,): "Better", (-1,): "Worse", (-1, 1): "Mixed", (): "No clear change"}
+
+
+@dataclass(frozen=True)
+class Clause:
+    model: str
+    text: str
+    gain: int | None = None  # as in `Effect`; None while there is nothing to compare
+
+
+@dataclass(frozen=True)
+class Change:
+    """Validation figures only: someone who steered by test figures would wear the test set out."""
+
+    store: Store
+    data: Summary
+    now: Sequence[Plan]
+    before: Sequence[Plan]
+
+    @cached_property
+    def settings(self) -> list[str]:
+        """The names of those that differ."""
+        return list(dict.fromkeys(name for pair in self._pairs for name in _differing(*pair)))
+
+    @property
+    def headline(self) -> str:
+        specs, parts = setting_specs(), []
+        for name in self.settings:
+            pairs = [pair for pair in self._pairs if name in _differing(*pair)]
+            old, new = (_values(name, plans) for plans in zip(*pairs, strict=True))
+            parts.append(f"{specs[name].label} {old} → {new}")
+        return ", ".join(parts)
+
+    @cached_property
+    def clauses(self) -> list[Clause]:
+        models = dict.fromkeys(plan.model for plan in self.now)
+        return [self._clause(model) for model in models]
+
+    @property
+    def outcome(self) -> str:
+        """In a word or three; empty until every model that changed has been compared."""
+        changed = {now.model for before, now in self._pairs if _differing(before, now)}
+        gains = {clause.gain for clause in self.clauses if clause.model in changed}
+        if not gains or None in gains:
+            return ""
+        return OUTCOMES[tuple(sorted(gain for gain in gains if gain))]
+
+    @property
+    def text(self) -> str:
+        clauses = " ".join(clause.text for clause in self.clauses)
+        return f"{self.headline}: {clauses}" if self.settings else clauses
+
+    @cached_property
+    def _pairs(self) -> list[tuple[Plan, Plan]]:
+        """Each model's first seed, before and now."""
+        before, now = ({p.model: p for p in reversed(plans)} for plans in (self.before, self.now))
+        return [(before[model], now[model]) for model in reversed(now) if model in before]
+
+    def _runs(self, plans: Sequence[Plan], model: str) -> list[Run]:
+        return self.store.runs(plan.id for plan in plans if plan.model == model)
+
+    def _clause(self, model: str) -> Clause:
+        title = model_class(model).title
+        now, before = self._runs(self.now, model), self._runs(self.before, model)
+        differs = [pair[1].model for pair in self._pairs if _differing(*pair)]
+        if self.settings and model not in differs:
+            return Clause(model, f"{title} is not affected.")
+        if waiting := {run.status for run in [*now, *before] if run.active}:
+            state = "training" if "running" in waiting else "waiting for a worker"
+            return Clause(model, f"{title} is {state}…")
+        has_before = model in differs and any(run.finished for run in before)
+        if any(run.diverged for run in now):
+            if model in differs and any(run.diverged for run in before):
+                return Clause(model, f"{title} still diverges.", 0)
+            return Clause(model, f"{title} diverged: its loss blew up.", -1 if has_before else None)
+        if not any(run.finished for run in now):
+            state = "failed" if any(run.error for run in now) else "was stopped"
+            return Clause(model, f"{title} {state if now else 'is not trained yet'}.")
+        now, old = ([run for run in runs if run.finished] for runs in (now, before))
+        task = now[0].plan.protocol.task
+        noun, style, digits, unit = task.wording(self.data)
+        stands = f"{title}'s {noun} is {_score(now):,.{digits}{style}}{unit}"
+        if not has_before:
+            if model in differs and any(run.diverged for run in before):
+                return Clause(model, f"{stands}: it no longer diverges.", 1)
+            return Clause(model, f"{stands}{', with no run before' * (model in differs)}.")
+        found = effect_of(self.store, old, now, len(differs))
+        if not found:
+            return Clause(model, f"{stands}; the weights needed to compare it cannot be read.")
+        was, has = told_apart(found.before, found.now, style, digits)
+        if not found.gain:
+            was, has = (f"{value:,.{digits}{style}}" for value in (found.before, found.now))
+            text = f"{title}: no clear change ({noun} {was} → {has}{unit})"
+        else:
+            verb = "rose" if found.now > found.before else "fell"
+            text = f"{title}'s {noun} {verb} from {was} to {has}{unit}"
+        seeds = sum(plan.model == model for plan in self.now)
+        partly = f", on {len(now)} and {len(old)} of {seeds} seeds" * (
+            min(len(now), len(old)) < seeds
+        )
+        return Clause(model, f"{text}, {_cost(old, now)}{partly}.", found.gain)
+
+
+def effect_of(
+    store: Store, before: Sequence[Run], now: Sequence[Run], comparisons: int = 1
+) -> Effect | None:
+    """From the finished seeds of two configurations. None if a run's files are damaged."""
+    task = now[0].plan.protocol.task
+
+    def measure(seeds: Sequence[Run]) -> Measurement:
+        influences = [_valid_influence(store, run.id, run.worker_seconds) for run in seeds]
+        return Measurement.of_seeds([run.result["valid"][task.metric] for run in seeds], influences)
+
+    try:
+        return effect(measure(before), measure(now), task, comparisons)
+    except ArenaError:
+        return None
+
+
+def value_text(value: Any) -> str:
+    """As a knob shows it. `Spec.parse` reads it back."""
+    if isinstance(value, float):
+        return np.format_float_positional(value, 6, fractional=False, trim="-")
+    if isinstance(value, tuple | list) and all(isinstance(width, int) for width in value):
+        return as_text(value).replace(",", "-")
+    return f"{value:,}" if type(value) is int else as_text(value)
+
+
+@lru_cache(maxsize=256)
+def _valid_influence(store: Store, run_id: str, worker_seconds: float) -> np.ndarray:
+    """`worker_seconds` tells a run from the same one deleted and trained again."""
+    runs, stored = store.runs([run_id]), store.influence(run_id)
+    if not runs or stored is None:
+        raise ArenaError("The run has been deleted.")
+    plan = runs[0].plan
+    metric = plan.protocol.task.metric
+    if VALID + metric in stored:
+        return stored[VALID + metric]
+    # Release 1.0.0 kept them for test rows only.
+    split = store.datasets.split(plan.dataset, plan.protocol)
+    fitted = read_weights(store.weights_path(run_id))
+    scale = replace(fitted.scale, task=plan.protocol.task)
+    model = build_model(model_class(plan.model), plan.settings, fitted, split.history)
+    return evaluator_for(split, "valid", scale)(model).influence[metric]
+
+
+def _differing(before: Plan, now: Plan) -> list[str]:
+    shared = (name for name in now.settings if name in before.settings)
+    return [name for name in shared if now.settings[name] != before.settings[name]]
+
+
+def _values(name: str, plans: Sequence[Plan]) -> str:
+    return " / ".join(dict.fromkeys(value_text(plan.settings[name]) for plan in plans))
+
+
+def _score(seeds: Sequence[Run]) -> float:
+    return fmean(run.result["valid"][run.plan.protocol.task.metric] for run in seeds)
+
+
+def _cost(before: Sequence[Run], now: Sequence[Run]) -> str:
+    old, new = (fmean(run.result["train_seconds"] for run in runs) for runs in (before, now))
+    ratio = now[0].result["parameters"] / max(before[0].result["parameters"], 1)
+    if abs(ratio - 1) < SAME_SIZE:
+        size = "about " * (ratio != 1) + "as many parameters"
+    elif ratio < 1:
+        size = f"{ratio:.{0 if ratio >= 0.01 else 2}%} of the parameters"
+    else:
+        size = (
+            f"{ratio:.1f}× the parameters" if ratio >= 1.5 else f"{ratio - 1:.0%} more parameters"
+        )
+    return f"with {size}, in {_duration(new)} (was {_duration(old)})"
+
+
+def _duration(seconds: float) -> str:
+    return "under 0.1 s" if seconds < 0.1 else f"{seconds:,.1f} s"

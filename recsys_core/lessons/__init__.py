@@ -1,0 +1,1 @@
+"""Short experiments that each teach one thing."""

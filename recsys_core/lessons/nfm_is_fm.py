@@ -1,0 +1,47 @@
+"""NFM as a generalisation of FM."""
+
+from collections.abc import Mapping
+
+from recsys_core.data.dataset import Summary
+from recsys_core.lessons.lesson import Lesson, Result, Steps
+from recsys_core.store.datasets import DatasetStore
+
+SAME_CURVE = 0.002
+
+
+class NFMIsFM(Lesson):
+    question = "What do NFM's layers add to a factorization machine?"
+    explanation = (
+        "FM multiplies every pair of vectors and adds up the result. NFM stops one step short: it "
+        "keeps **one number per factor** and passes them through hidden layers. With no layers "
+        "the numbers are simply added, so NFM *is* FM, and their curves should lie on each other. "
+        "Then we add layers, first from scratch and then on top of a trained FM."
+    )
+
+    def steps(self, data: Summary, datasets: DatasetStore) -> Steps:
+        request = self.request(data)
+        fm = request.plan("fm")
+        alike = fm.settings | {"pretrain": False, "dropout": 0.0, "batch_norm": False}
+        return {
+            "FM": fm,
+            "NFM, no layers": request.plan("nfm", **alike | {"layers": ()}),
+            "NFM, layers from scratch": request.plan("nfm", **alike | {"layers": (64,)}),
+            "NFM, layers on a trained FM": request.plan("nfm", layers=(64,), pretrain=True),
+        }
+
+    def conclusion(self, results: Mapping[str, Result], data: Summary) -> str:
+        fm, bare, scratch, pretrained = results.values()
+        fm_curve, bare_curve = (
+            {point["epoch"]: point.get(fm.metric, 0) for point in r.curve} for r in (fm, bare)
+        )
+        epochs = [epoch for epoch in fm_curve.keys() & bare_curve if float(epoch).is_integer()]
+        gap = max(abs(fm_curve[epoch] - bare_curve[epoch]) for epoch in epochs)
+        traces = "traces FM's curve" if gap < SAME_CURVE else "strays from FM's curve"
+        helps = any(layered.against(fm, 2) > 0 for layered in (scratch, pretrained))
+        answer = "Here they add some accuracy." if helps else "Nothing clear here."
+        return (
+            f"{answer} With no layers NFM {traces}: the largest gap in {len(epochs)} epochs is "
+            f"{gap:.5f}. With layers trained from scratch it is {scratch.versus(fm, 2)} FM on "
+            f"test ({scratch.figure} against {fm.score:.3f}). Started from a trained FM it is "
+            f"{pretrained.versus(fm, 2)} FM ({pretrained.score:.3f})."
+        )

@@ -1,0 +1,1 @@
+"""Data sets that are generated or fetched by name."""

@@ -1,0 +1,129 @@
+"""A table that is to be scored, read into the codes of the one that was trained on."""
+
+import re
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from recsys_core.cells.column_names import column_called
+from recsys_core.cells.ids import check_digits, read_ids
+from recsys_core.cells.numbers import read_later_numbers
+from recsys_core.data.dataset import Catalogue, Feature, ReadAs
+from recsys_core.data.notes import Notes
+from recsys_core.data.read_options import ReadOptions
+from recsys_core.errors import InputError
+from recsys_core.readers.click_layouts import CRITEO, LIBFM, click_layout
+from recsys_core.readers.criteo import read_criteo
+from recsys_core.readers.features import find_levels
+from recsys_core.readers.file_errors import file_errors
+from recsys_core.readers.formats import is_delimited, read_table
+from recsys_core.readers.headers import has_header
+from recsys_core.readers.libfm import read_libfm_as
+from recsys_core.readers.sources import InMemory, Source, existing_path
+from recsys_core.readers.text import UNICODE, guess_encoding, read_text_blocks
+from recsys_core.splits.split import ITEM, UNKNOWN
+from recsys_core.text.phrases import listed
+
+# No reading option speaks of this table, so the file has to settle these itself.
+REMEDY = "Save it as a UTF-8 CSV file, or give a DataFrame."
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    table: pa.Table  # as it was read
+    keys: np.ndarray
+    warnings: list[str]
+
+
+def read_new_rows(
+    source: Source, catalogue: Catalogue, used: list[str], read_as: ReadAs
+) -> NewRows:
+    """It needs the columns of the `used` fields, in any order. Others are passed over."""
+    notes, options = Notes(), ReadOptions(**read_as.options)
+    try:
+        table = _read(source, catalogue, options, notes)
+        keys = np.full((len(table), len(catalogue.key_columns)), UNKNOWN, np.int32)
+        keys[:, : ITEM + 1] = 0
+        features = [feature for feature in catalogue.features if feature.name in used]
+        names = {f.column: column_called(table.column_names, f.column) for f in features}
+        if missing := [name for name, found in names.items() if found is None]:
+            raise InputError(
+                f"The table lacks columns that the model uses: {listed(missing)}. "
+                f"It has: {listed(table.column_names)}."
+            )
+        for feature in features:
+            cells = table[names[feature.column]]
+            if feature.kind == "numeric":
+                codes = _number_codes(feature, cells, options.decimal, notes)
+            else:
+                codes = _category_codes(feature, cells)
+            keys[:, catalogue.key_column(feature)] = codes
+    except InputError as error:
+        if error.option is None:
+            raise
+        raise InputError(f"{error.reason} {REMEDY}") from error
+    left_out = [
+        f"Not scored: {count:,} ({reason}), such as {notes.examples[reason][0]!r}."
+        for reason, count in notes.dropped.items()
+    ]
+    return NewRows(table, keys, [*notes.warnings, *left_out])
+
+
+def _read(source: Source, catalogue: Catalogue, options: ReadOptions, notes: Notes) -> pa.Table:
+    file: Path | InMemory = source if isinstance(source, InMemory) else existing_path(source)
+    if not is_delimited(file):
+        options = replace(options, encoding=None)
+    else:
+        options = _as_far_as_it_fits(file, options)
+        layout = click_layout(file, options)
+        if layout == LIBFM:
+            return read_libfm_as(file, catalogue.features, notes)
+        if layout == CRITEO:
+            return read_criteo(file, options, notes)
+    table = read_table(file, replace(options, layout="rows"), first := Notes())
+    is_named = any(not re.fullmatch(r"column \d+", each.column) for each in catalogue.features)
+    if is_named and not has_header(table):  # names such as C1 pass for values above other codes
+        return read_table(file, replace(options, layout="rows", header_row=1), notes)
+    vars(notes).update(vars(first))
+    return table
+
+
+def _as_far_as_it_fits(path: Path, options: ReadOptions) -> ReadOptions:
+    """The new file may have been saved by another program than the training file was."""
+    with file_errors(path):
+        if options.encoding and guess_encoding(path) in UNICODE:  # which is never in doubt
+            options = replace(options, encoding=None)
+        with closing(read_text_blocks(path, options.encoding, Notes())) as blocks:
+            first_line = next(blocks, "").partition("\n")[0]
+    return options if (options.separator or "") in first_line else replace(options, separator=None)
+
+
+def _blank_code(feature: Feature) -> int:
+    return len(feature.values) - 1 if feature.values[-1] is None else UNKNOWN
+
+
+def _number_codes(
+    feature: Feature, cells: pa.ChunkedArray, decimal: str | None, notes: Notes
+) -> np.ndarray:
+    """Every bin starts at a value of the data, so the nearest value below is in the same bin."""
+    known = np.array([value for value in feature.values if value is not None])
+    numbers, unreadable = read_later_numbers(cells, feature.column, decimal, known)
+    if unreadable.any():
+        example = str(cells[int(unreadable.argmax())].as_py())[:40]
+        notes.warn(
+            f"{unreadable.sum():,} cells of {feature.column!r} are not numbers, such as "
+            f"{example!r}, and count as blank."
+        )
+    below = (np.searchsorted(known, numbers, "right") - 1).clip(0)
+    return np.where(np.isnan(numbers), _blank_code(feature), below)
+
+
+def _category_codes(feature: Feature, cells: pa.ChunkedArray) -> np.ndarray:
+    check_digits(cells, feature.column)
+    codes, ids = read_ids(cells)
+    texts = pd.Series([*ids, ""], dtype="str")  # the last serves the code of a blank, -1
+    return find_levels(texts, feature)[codes]

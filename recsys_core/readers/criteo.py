@@ -1,0 +1,42 @@
+"""Criteo's layout: no header, then a label, 13 counts and 26 hashed categories on each line."""
+
+import re
+from pathlib import Path
+
+import pyarrow as pa
+
+from recsys_core.cells.columns import filled
+from recsys_core.data.notes import Notes
+from recsys_core.data.read_options import ReadOptions
+from recsys_core.errors import InputError
+from recsys_core.readers import delimited
+from recsys_core.readers.file_errors import file_errors
+
+FIELDS = [*(f"I{n}" for n in range(1, 14)), *(f"C{n}" for n in range(1, 27))]
+LINE = re.compile(
+    r"([01][\t,;])?((-?\d+(\.0)?)?[\t,;]){13}(([0-9a-f]{8})?[\t,;]){25}([0-9a-f]{8})?"
+)
+
+
+def is_criteo(lines: list[str]) -> bool:
+    """Its files for scoring have no label."""
+    lines = [re.sub('[" ]', "", line) for line in lines]
+    fits = sum(bool(LINE.fullmatch(line) and re.search("[0-9a-f]{8}", line)) for line in lines)
+    return fits > len(lines) / 2
+
+
+def read_criteo(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
+    with file_errors(path):
+        grid = delimited.read_grid(path, options, notes)
+    if grid.num_columns not in (len(FIELDS), len(FIELDS) + 1):
+        raise InputError(
+            f"{path.name} has {grid.num_columns} columns, and Criteo's layout has a label and "
+            f"{len(FIELDS)} more."
+        )
+    # A blank value is empty text. Null means that the line ended early, or is empty.
+    whole = grid.columns[-1].is_valid().to_numpy()
+    short = grid.filter(~whole & filled(grid[0]))
+    examples = [f"a line that starts {cell}" for cell in short[0][:3].to_pylist()]
+    notes.drop("malformed line", len(short), examples)
+    grid = grid if whole.all() else grid.filter(whole)
+    return grid.rename_columns(["label", *FIELDS][-grid.num_columns :])

@@ -1,0 +1,66 @@
+"""A Parquet file, or a folder of its parts, to one table."""
+
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from recsys_core.cells import limits
+from recsys_core.data.notes import Notes
+from recsys_core.errors import InputError
+from recsys_core.readers.file_errors import file_errors
+from recsys_core.readers.folders import inside
+from recsys_core.readers.frames import from_stored
+from recsys_core.readers.part_files import (
+    DELTA_TABLE,
+    SUFFIXES,
+    files_below,
+    find_parts,
+    partitions,
+)
+
+
+def read_file(path: Path) -> pa.Table:
+    return from_stored(_read_within_limits(path.name, [path])[0], path.name)
+
+
+def read_parts(folder: Path, notes: Notes) -> pa.Table:
+    if (folder / "_delta_log").exists():
+        raise InputError(DELTA_TABLE.format(folder.name))
+    files = [name for name in files_below(folder) if name.lower().endswith(SUFFIXES)]
+    names = find_parts(files).get("", files if len(files) == 1 else [])
+    if not names:
+        raise InputError(f"{folder.name} is a folder, but not the Parquet parts of one table.")
+    tables = _read_within_limits(folder.name, [inside(folder, name) for name in names])
+    tables = list(map(_with_partitions, tables, names))
+    for name, table in zip(names, tables, strict=True):
+        if odd := sorted({*table.column_names} ^ {*tables[0].column_names}):
+            raise InputError(
+                f"{names[0]} and {name} in {folder.name} are not parts of one table: only one "
+                f"has the column {odd[0]!r}."
+            )
+    whole = pa.concat_tables(tables, promote_options="permissive")
+    if len(names) > 1:
+        notes.warn(f"{len(names):,} Parquet files, from {names[0]} on, are read as one table.")
+    return from_stored(whole, folder.name)
+
+
+def _read_within_limits(name: str, paths: list[Path]) -> list[pa.Table]:
+    tables, rows, size = [], 0, 0
+    for path in paths:
+        with file_errors(path), pq.ParquetFile(path) as file:
+            about = file.metadata
+            limits.check_shape(name, rows := rows + about.num_rows, about.num_columns)
+            groups = map(about.row_group, range(about.num_row_groups))
+            limits.check_size(name, size := size + sum(group.total_byte_size for group in groups))
+            tables.append(file.read())
+    return tables
+
+
+def _with_partitions(table: pa.Table, name: str) -> pa.Table:
+    for column, value in partitions(name).items():
+        if column not in table.column_names:
+            table = table.append_column(
+                column, pa.repeat(pa.scalar(value, pa.string()), len(table))
+            )
+    return table

@@ -1,0 +1,207 @@
+"""Scores or top lists that were made elsewhere, read into the codes of a data set."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from recsys_core.cells.columns import describe_rows, distinct
+from recsys_core.cells.ids import MISSING, folded, read_ids
+from recsys_core.cells.numbers import read_numbers
+from recsys_core.data.dataset import Catalogue, Feature, Summary
+from recsys_core.data.notes import Notes
+from recsys_core.data.read_options import ReadOptions
+from recsys_core.errors import InputError
+from recsys_core.files import expanded
+from recsys_core.readers.clicks.predictions import numbered_rows
+from recsys_core.readers.formats import read_table
+from recsys_core.readers.prediction_roles import prediction_roles
+from recsys_core.readers.values import MAX_UNREADABLE_SHARE, Rows
+from recsys_core.splits.holdout import TEST, TRAIN, VALID
+from recsys_core.splits.split import UNKNOWN
+from recsys_core.tasks import Task
+
+PredictionSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+
+PART_WORDS = dict.fromkeys(("train", "training"), TRAIN) | {"test": TEST}
+PART_WORDS |= dict.fromkeys(("valid", "validation", "val", "dev"), VALID)
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One row for each key, in the order of the keys. A higher score is better."""
+
+    keys: pd.DataFrame  # codes: user, item, and any of part and the context features; or row
+    scores: np.ndarray
+    warnings: list[str]
+
+    @property
+    def digest(self) -> str:
+        """The same however the file was saved."""
+        digest = hashlib.sha256(",".join(self.keys).encode())
+        for values in self.keys.to_numpy(np.int32), self.scores + 0.0:  # which makes -0.0 into 0.0
+            digest.update(np.ascontiguousarray(values).data)
+        return digest.hexdigest()
+
+
+def read_predictions(
+    source: PredictionSource, data: Summary, catalogue: Catalogue, task: Task
+) -> Predictions:
+    notes = Notes()
+    table = read_table(_checked(source), ReadOptions(), notes)
+    if data.is_table:
+        rows = numbered_rows(table, data, notes)
+    else:
+        rows = Rows(table, prediction_roles(table, data, catalogue, task, notes), notes)
+        _read_side(rows, "user", catalogue.user_ids)
+        _read_side(rows, "item", catalogue.item_ids)
+    for feature in catalogue.features:
+        if feature.side == "context" and feature.name in rows.roles:
+            _read_context(rows, feature)
+    if "part" in rows.roles:
+        _read_part(rows)
+    scores = _read_scores(rows)
+    kept = _merge_repeats(rows, scores, catalogue)
+    left_out = [
+        f"Left out or merged: {count:,} ({reason}), such as {notes.examples[reason][0]!r}."
+        for reason, count in notes.dropped.items()
+    ]
+    keys = pd.DataFrame({name: codes[kept] for name, codes in rows.columns.items()})
+    return Predictions(keys, scores[kept], [*notes.warnings, *left_out])
+
+
+def context_codes(feature: Feature) -> np.ndarray:
+    """For each code, the first with the same value. Two spellings of a number have a code each."""
+    texts = _context_texts(feature)
+    return _find(pd.Index(texts, dtype="str"), texts)
+
+
+def _checked(source: Any) -> Path | pd.DataFrame:
+    if isinstance(source, pd.DataFrame):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"Give a path or a DataFrame, not {type(source).__name__}.")
+    path = expanded(source)
+    if not os.path.exists(path) or os.path.isdir(path):  # noqa: PTH110, PTH112 (Path's can raise)
+        raise InputError(f"There is no file {source}.")
+    return path
+
+
+def _find(texts: pd.Index | pd.Series, known: list[str]) -> np.ndarray:
+    """Each text's first place among `known`, as it is or after the apostrophe that guards it."""
+    guarded = (f"'{text}" for text in known)
+    spellings = pd.Series(np.tile(np.arange(len(known)), 2), [*known, *guarded])
+    places = spellings[~spellings.index.duplicated()]
+    return places.reindex(texts, fill_value=UNKNOWN).to_numpy(np.int32)
+
+
+def _codes(column: pa.ChunkedArray, known: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's place among `known`, and whether it is blank."""
+    codes, ids = read_ids(column)
+    found = np.append(_find(ids, known), np.int32(UNKNOWN))[codes]
+    # Whether 1.0 means 1 depends on the other ids of a column, and this one may have only a few.
+    cells, texts = distinct(column)
+    exact = _find(texts, known)[cells]
+    return np.where(exact == UNKNOWN, found, exact), codes == MISSING
+
+
+def _read_side(rows: Rows, side: str, ids: list[str]) -> None:
+    column = rows.table[rows.roles[side]]
+    codes, blank = _codes(column, ids)
+    if (codes == UNKNOWN).all():
+        example = str(column[int(blank.argmin())].as_py() or "")[:40]
+        raise InputError(
+            f"No {side} id is in the data. The column {rows.roles[side]!r} has {example!r}, and "
+            f"the data has ids such as {ids[0][:40]!r}. Write one {side} to a row, by its own id."
+        )
+    rows.drop(f"no {side}", blank)
+    rows.drop(f"{side} is not in the data", codes == UNKNOWN)
+    rows.columns[side] = codes
+
+
+def _context_text(value: Any) -> str:
+    """A number's last digits may not survive a text file."""
+    if pd.isna(value):
+        return ""
+    return value if isinstance(value, str) else f"{value + 0.0:.14g}"
+
+
+def _context_texts(feature: Feature) -> list[str]:
+    return [_context_text(value) for value in feature.values]
+
+
+def _read_context(rows: Rows, feature: Feature) -> None:
+    name, known = rows.roles[feature.name], _context_texts(feature)
+    column = rows.table[name]
+    if feature.kind == "numeric":
+        cells, numbers = pd.factorize(read_numbers(column, name, None)[0], use_na_sentinel=False)
+        codes = _find(pd.Index(map(_context_text, numbers), dtype="str"), known)[cells]
+    else:
+        codes, _ = _codes(column, known)
+        cells, texts = distinct(column)
+        # Loading takes Rain and RAIN for one value.
+        loosely = _find(folded(texts), folded(pd.Series(known, dtype="str")).tolist())[cells]
+        codes = np.where(codes == UNKNOWN, loosely, codes)
+    rows.drop(f"{feature.column} is not in the data", codes == UNKNOWN)
+    rows.columns[feature.name] = codes
+
+
+def _read_part(rows: Rows) -> None:
+    name = rows.roles["part"]
+    cells, texts = distinct(rows.table[name])
+    parts = folded(texts).map(PART_WORDS)
+    if parts.isna().any():
+        raise InputError(
+            f"The column {name!r} holds {texts[parts.isna()].iloc[0][:40]!r}. Write valid or test "
+            "in every row, or leave the column out."
+        )
+    rows.columns["part"] = parts.to_numpy(np.int32)[cells]
+    rows.drop("marked as a training row", rows.columns["part"] == TRAIN)
+
+
+def _read_scores(rows: Rows) -> np.ndarray:
+    role = next((role for role in ("score", "rank") if role in rows.roles), None)
+    if role is None:
+        lists = pd.DataFrame(rows.columns).drop(columns="item")
+        return -1.0 - lists.groupby(list(lists)).cumcount().to_numpy()
+    name = rows.roles[role]
+    numbers, unreadable = read_numbers(rows.table[name], name, None)
+    if unreadable.mean() > MAX_UNREADABLE_SHARE:
+        example = str(rows.table[name][int(unreadable.argmax())].as_py())[:40]
+        raise InputError(
+            f"{unreadable.sum():,} cells of the column {name!r} are not finite numbers, such as "
+            f"{example!r}."
+        )
+    rows.drop(f"{role} is not a finite number", unreadable)
+    rows.drop(f"no {role}", np.isnan(numbers))
+    return numbers if role == "score" else -numbers
+
+
+def _merge_repeats(rows: Rows, scores: np.ndarray, catalogue: Catalogue) -> np.ndarray:
+    """The kept rows, in the order of their keys. An item that a list repeats has its best place."""
+    order = rows.kept.nonzero()[0]
+    keys = [codes[order] for codes in rows.columns.values()]
+    order = order[np.lexsort([-scores[order], *keys[::-1]])]
+    again = np.logical_and.reduce([np.diff(codes[order]) == 0 for codes in rows.columns.values()])
+    conflicts = (again & (np.diff(scores[order]) != 0)).nonzero()[0]
+    if "score" in rows.roles and len(conflicts):
+        one, other = describe_rows(rows.table, order[conflicts[0] : conflicts[0] + 2])
+        absent = [name for name in catalogue.key_columns if name not in rows.roles]
+        advice = f", or add the data's context columns: {', '.join(absent)}" if absent else ""
+        raise InputError(
+            f"{_rows(len(conflicts))} a user and an item with another score, such as {one!r} and "
+            f"{other!r}. Keep one score for each pair{advice}."
+        )
+    repeated = np.zeros(len(scores), bool)
+    repeated[order[1:][again]] = True
+    rows.drop("repeated pair", repeated)
+    return order[~repeated[order]]
+
+
+def _rows(count: int) -> str:
+    return "1 row repeats" if count == 1 else f"{count:,} rows repeat"

@@ -1,0 +1,85 @@
+"""A text file in any encoding, gzipped or not, to text with one kind of line end."""
+
+import codecs
+import gzip
+import io
+import re
+from collections.abc import Generator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from chardetng_py import EncodingDetector
+
+from recsys_core.cells import limits
+from recsys_core.data.notes import Notes
+from recsys_core.errors import InputError
+
+DETECTION_BYTES = 8_000_000
+BLOCK_CHARACTERS = 1_000_000
+UTF8, UTF16, UTF32 = UNICODE = "utf-8", "utf-16", "utf-32"
+BYTE_ORDER_MARKS = {codecs.BOM_UTF16_LE: UTF16, codecs.BOM_UTF16_BE: UTF16}
+BYTE_ORDER_MARKS |= {codecs.BOM_UTF32_LE: UTF32, codecs.BOM_UTF32_BE: UTF32}
+# The detector gives the web's names, and Python's codecs of these names lack Windows's letters.
+CODECS = {"shift_jis": "cp932", "euc_kr": "cp949", "gbk": "gb18030"}
+OFFERED = [UTF8, "cp1252", "cp932", "euc-jp", "gb18030", "big5", "cp949", "cp1250", "cp1251"]
+OFFERED += ["mac-roman", "utf-16-le", "utf-16-be"]
+
+
+def read_text_blocks(
+    path: Path, encoding: str | None, notes: Notes, in_lines: bool = True
+) -> Generator[str, None, None]:
+    is_given, encoding = bool(encoding), encoding or guess_encoding(path)
+    is_doubtful, size, line = not is_given and encoding not in UNICODE, 0, 0
+    try:
+        with _open_bytes(path) as file, io.TextIOWrapper(file, encoding) as text:
+            while block := text.read(BLOCK_CHARACTERS) + text.readline(BLOCK_CHARACTERS):
+                if not size and "\0" in block:
+                    raise UnicodeError
+                limits.check_size(path.name, size := size + len(block))
+                line = len(block.rpartition("\n")[2]) + line * ("\n" not in block)
+                limits.check_line(path.name, line * in_lines)
+                if is_doubtful and not block.isascii():
+                    _show_sample(path, encoding, block, notes)
+                    is_doubtful = False
+                yield block.replace("\ufeff", "")
+    except LookupError:
+        reason = f"There is no text encoding called {encoding!r}."
+        raise InputError(reason, "encoding", OFFERED) from None
+    except UnicodeError:
+        raise InputError(
+            f"{path.name} holds binary data, or text that is not all {encoding}. If it is a "
+            "workbook or an archive, its name must end as theirs do, such as .xlsx or .zip. If it "
+            "is text, which encoding is it in?",
+            "encoding",
+            OFFERED,
+        ) from None
+
+
+def guess_encoding(path: Path) -> str:
+    with _open_bytes(path) as file:
+        head = file.read(DETECTION_BYTES)
+    if declared := BYTE_ORDER_MARKS.get(head[:4]) or BYTE_ORDER_MARKS.get(head[:2]):
+        return declared
+    return _detect(head, len(head) < DETECTION_BYTES)
+
+
+@lru_cache(maxsize=1)  # a file is opened for its layout, and again for its rows
+def _detect(head: bytes, is_whole: bool) -> str:
+    detector = EncodingDetector()
+    detector.feed(head, last=is_whole)
+    name = codecs.lookup(detector.guess(tld=None, allow_utf8=True).replace("windows-", "cp")).name
+    return CODECS.get(name, name).replace("_", "-")
+
+
+def _open_bytes(path: Path) -> Any:
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def _show_sample(path: Path, encoding: str, text: str, notes: Notes) -> None:
+    cells = (cell[:40] for cell in re.split(r'[,;\t\n"]', text) if not cell.isascii())
+    words = [*dict.fromkeys(cells)][:3]
+    notes.warn(
+        f"{path.name} was read as {encoding}, which gives {', '.join(map(repr, words))}. If that "
+        "looks wrong, set the encoding."
+    )

@@ -1,0 +1,1 @@
+"""Which models there are, their defaults, and the check that each must pass."""

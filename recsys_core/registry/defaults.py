@@ -1,0 +1,92 @@
+"""A model's settings with each Auto resolved, and whether they fit in memory."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import Any
+
+from recsys_core import machine
+from recsys_core.contract.model import Model, Size
+from recsys_core.data.dataset import Summary
+from recsys_core.data.feature_choice import ALL, feature_names
+from recsys_core.errors import InputError, UnavailableError
+from recsys_core.files import readable_size
+from recsys_core.settings import SPECS, Settings, parse_settings
+from recsys_core.tasks import Task
+
+# Models are tuned with Adam. The other optimisers need steps of another size altogether.
+OPTIMIZER_DEFAULTS: dict[str, dict[str, Any]] = {
+    "adagrad": {"learning_rate": 0.05},
+    "sgd": {"learning_rate": 0.1, "batch_size": 32},
+}
+STEPS_PER_EPOCH = 80
+USABLE_MEMORY_SHARE = 0.7
+
+
+def resolve(
+    model: type[Model], data: Summary, task: Task, chosen: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The value of each setting that the model uses: as chosen, or its default for this data."""
+    defaults = model.defaults_for(data, task, chosen)
+    shared = parse_settings({name: defaults[name] for name in defaults.keys() & SPECS})
+    values = {"loss": task.losses[0], **shared}
+    if data.is_table:
+        values["features"] = (ALL,)
+    own = {
+        name: setting.spec.parse(name, chosen.get(name, defaults.get(name, setting.default)))
+        for name, setting in model.own_settings().items()
+    }
+    chosen = {name: value for name, value in chosen.items() if name in model.uses}
+    if (loss := chosen.pop("loss", values["loss"])) not in task.losses:
+        losses = " or ".join(task.losses)
+        raise InputError(f"loss must be {losses} for the {task.key} task; got {loss!r}.")
+    values["loss"] = loss if loss in model.losses(task) else task.losses[0]
+    if (divisor := task.l2_divisor(loss)) != 1:
+        values["l2"] = values.get("l2", 0) / divisor
+    settings = Settings.of(
+        values | OPTIMIZER_DEFAULTS.get(chosen.get("optimizer", ""), {}) | chosen
+    )
+    draws_negatives = task.ranks and settings.loss != "softmax"
+    if "batch_size" not in chosen | model.defaults and settings.optimizer != "sgd":
+        merged = data.repeated_rows * task.merges_repeats(data.value_kind)
+        rows = 0.8 * (data.rows - merged) * (1 + settings.negatives * draws_negatives)
+        largest = model.largest_softmax_batch if settings.loss == "softmax" else 8192
+        size = 2 ** round(math.log2(max(1, rows / STEPS_PER_EPOCH)))
+        settings = replace(settings, batch_size=min(max(size, 16), largest))
+    if data.is_table and not settings.features:
+        raise InputError("A click table has no ids to learn from, so choose at least one field.")
+    settings = replace(settings, features=feature_names(data, settings.features))
+    used = set(model.uses) - (set() if draws_negatives else {"negatives"})
+    used -= model.id_settings if data.is_table else frozenset()
+    return {n: model.as_used(n, getattr(settings, n)) for n in SPECS if n in used} | own
+
+
+def is_installed(model: type[Model]) -> bool:
+    return not model.extra or bool(find_spec(model.extra))
+
+
+def check_installed(model: type[Model]) -> None:
+    if not is_installed(model):
+        raise UnavailableError(
+            f"{model.title} needs an optional package. Install it with: pip install {model.extra}"
+        )
+
+
+def bytes_needed(model: type[Model], data: Summary, settings: Settings) -> int:
+    id_rows = 2 * settings.bucket_size if settings.bucket_size else data.users + data.items
+    if data.is_table:
+        id_rows = sum(min(count, settings.bucket_size or count) for count in data.id_counts)
+    size = Size(data.users, data.items, data.rows, id_rows, 2 + len(settings.features))
+    return model.bytes_to_train(size, settings)
+
+
+def check_memory(model: type[Model], data: Summary, settings: Settings) -> None:
+    needed = bytes_needed(model, data, settings)
+    usable = USABLE_MEMORY_SHARE * machine.memory_bytes()
+    if needed > usable:
+        advice = model.memory_advice.format(items=data.items)
+        raise UnavailableError(
+            f"{model.title} would need about {readable_size(needed)} of memory, and "
+            f"{readable_size(usable)} is usable here. {advice}"
+        )

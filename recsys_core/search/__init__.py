@@ -1,0 +1,1 @@
+"""Grids, tuning and `auto`: policies that propose trials to one loop."""

@@ -1,0 +1,1 @@
+"""From a data set to training, validation and test rows, and their encoding."""

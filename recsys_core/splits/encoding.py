@@ -1,0 +1,117 @@
+"""Map codes to rows of the one embedding table, using the training rows alone.
+
+An interaction fills a fixed number of slots, each a table row and a weight. Slots are summed
+into fields: the user id, the item id, then one per feature. An id or a category takes one slot
+of weight 1, a number one slot weighted by its standard score, a list of n values n slots of 1/n.
+Whatever training never saw takes the neutral row, with weight 0.
+
+A click table has no ids, so its first two fields are always neutral. Its numbers are binned.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from recsys_core.data.dataset import Feature
+from recsys_core.splits.hashing import buckets, fingerprints
+from recsys_core.splits.slots import field_slots
+from recsys_core.splits.split import ITEM, USER, Split
+
+NEUTRAL_ROW = 0
+MAX_SLOTS_PER_FIELD = 8
+MAX_STANDARD_SCORE = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """The slots of each code of one key column. An extra last entry serves the code -1."""
+
+    name: str
+    key_column: int
+    first_row: int
+    row_count: int
+    index: np.ndarray  # int32 [codes + 1, slots]
+    weight: np.ndarray  # float32 [codes + 1, slots]
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    fields: list[Field]
+
+    @property
+    def table_rows(self) -> int:
+        return self.fields[-1].first_row + self.fields[-1].row_count
+
+    @property
+    def has_ids(self) -> bool:
+        return bool(self.fields[ITEM].weight.any())
+
+    @property
+    def item_count(self) -> int:
+        return len(self.fields[ITEM].index) - 1
+
+    @property
+    def field_of_slot(self) -> np.ndarray:
+        widths = [field.index.shape[1] for field in self.fields]
+        return np.repeat(np.arange(len(widths), dtype=np.int32), widths)
+
+
+def encode(split: Split, bucket_size: int | None, features: Sequence[str]) -> Encoding:
+    catalogue = split.catalogue
+    fields: list[Field] = []
+
+    def add(name: str, column: int, row_count: int, index: np.ndarray, weight: np.ndarray) -> None:
+        first_row = Encoding(fields).table_rows if fields else NEUTRAL_ROW + 1
+        weight = np.pad(weight.astype(np.float32), ((0, 1), (0, 0)))
+        index = np.where(weight != 0, np.pad(index, ((0, 1), (0, 0))) + first_row, NEUTRAL_ROW)
+        fields.append(Field(name, column, first_row, row_count, index.astype(np.int32), weight))
+
+    trained = {USER: split.user_counts > 0, ITEM: split.item_counts > 0}
+    for column, name, ids in (USER, "user", catalogue.user_ids), (ITEM, "item", catalogue.item_ids):
+        known = trained[column]
+        if catalogue.is_table:
+            add(name, column, 1, np.zeros((1, 1), int), np.zeros((1, 1)))
+            continue
+        index = buckets(fingerprints(ids), bucket_size) if bucket_size else known.cumsum() - 1
+        add(name, column, bucket_size or int(known.sum()), index[:, None], known[:, None])
+    for feature in catalogue.features:
+        if feature.name in features:
+            column = catalogue.key_column(feature)
+            counts = np.bincount(split.train.keys[:, column], minlength=len(feature.values))
+            if catalogue.is_table:
+                add(feature.name, column, *field_slots(feature, counts, bucket_size))
+                continue
+            slots = _numeric_slots if feature.kind == "numeric" else _category_slots
+            add(feature.name, column, *slots(feature, counts))
+    return Encoding(fields)
+
+
+def _numeric_slots(feature: Feature, counts: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
+    values = np.array(feature.values, float)
+    fitted = (counts > 0) & np.isfinite(values)
+    scores = np.zeros(len(values))
+    if fitted.any():
+        mean = np.average(values[fitted], weights=counts[fitted])
+        spread = np.sqrt(np.average((values[fitted] - mean) ** 2, weights=counts[fitted]))
+        scores = np.nan_to_num((values - mean) / spread) if spread > 0 else scores
+    scores = scores.clip(-MAX_STANDARD_SCORE, MAX_STANDARD_SCORE)
+    return 1, np.zeros((len(values), 1), int), scores[:, None]
+
+
+def _category_slots(feature: Feature, counts: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
+    many = feature.kind == "multi-valued"
+    lists = [[] if text is None else text.split("|") if many else [text] for text in feature.values]
+    popularity = Counter(value for code in counts.nonzero()[0] for value in lists[code])
+    vocabulary = {value: row for row, (value, _) in enumerate(popularity.most_common())}
+    rows = [
+        sorted({vocabulary[value] for value in values if value in vocabulary})[:MAX_SLOTS_PER_FIELD]
+        for values in lists
+    ]
+    index = np.zeros((len(rows), max(1, *map(len, rows))), int)
+    weight = np.zeros(index.shape)
+    for code, known in enumerate(rows):
+        index[code, : len(known)] = known
+        weight[code, : len(known)] = 1 / max(1, len(known))
+    return max(1, len(vocabulary)), index, weight

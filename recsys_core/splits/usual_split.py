@@ -1,0 +1,39 @@
+"""The split that a data set gets by default. With times, nobody is judged on their own past."""
+
+import numpy as np
+import pandas as pd
+
+from recsys_core.data.dataset import Summary
+from recsys_core.splits.dislikes import holds_showings
+from recsys_core.splits.periods import FEWEST_ROWS_TO_HOLD_OUT, find_periods
+
+KNOWN_SHARE = 0.5
+
+
+def usual_split(events: pd.DataFrame, data: Summary) -> str:
+    """From the events that count: the positives, or a click table's rows, that have a time."""
+    if data.has_given_split:
+        return "given"
+    is_timed = data.has_time and data.untimed_rows <= data.rows / 2
+    if not is_timed or not events["time"].min() < events["time"].max():
+        return "random"
+    times, users = events["time"].to_numpy(), events["user"].to_numpy()
+    part = find_periods(times).part_of(times)
+    has_periods = np.bincount(part, minlength=3).all()
+    are_opinions = data.value_kind in ("stars", "binary") and not holds_showings(data)
+    if has_periods and (not are_opinions or _knows_enough(users, part)):
+        return "time"
+    if not data.is_table and np.bincount(users).max() >= FEWEST_ROWS_TO_HOLD_OUT:
+        return "latest"
+    return "time" if has_periods else "random"
+
+
+def _knows_enough(users: np.ndarray, part: np.ndarray) -> bool:
+    """Many people rate all in one sitting, and a later period then tests only newcomers."""
+    rows = [np.bincount(users[part == n], minlength=users.max() + 1) for n in range(3)]
+    known = rows[0] > 0
+    return all(
+        np.average(known, weights=weights) >= KNOWN_SHARE
+        for held_out in rows[1:]
+        for weights in (held_out, held_out > 0)
+    )

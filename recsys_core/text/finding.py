@@ -1,0 +1,102 @@
+"""A finding is a kind with figures. Code tests the kind, and only the edge makes a sentence."""
+
+from collections.abc import Mapping, Sized
+from dataclasses import dataclass, field
+from enum import Enum
+from string import Formatter
+from typing import Any
+
+from recsys_core.text.phrases import counted, listed, with_and
+
+HIDDEN = "…"
+KINDS: dict[str, "Kind"] = {}  # by code
+
+
+class Kind(Enum):
+    """Each member is a sentence with gaps, and calling it with their figures makes a finding.
+
+    A gap takes what `str.format` does, and also:
+
+        {rows:# row}      1 row, or 2,000 rows
+        {rows:is|are}     the word that goes with that number, or with a list that long
+        {names:list}      a, b and 3 more          {names:and}    a, b and c
+        {cells!r:list}    each in quotes
+
+    Whatever is quoted with `!r` may be users' data, and is hidden in a private sentence. Codes
+    are stored, so a kind that changes its figures takes a new name.
+    """
+
+    def __init__(self, sentence: str) -> None:
+        self.code = f"{type(self).__name__}.{self.name}".lower()
+        KINDS[self.code] = self
+
+    def __call__(self, **figures: Any) -> "Finding":
+        return Finding(self, figures)
+
+
+class Stored(Kind):
+    SENTENCE = "{text}"  # from a version that kept no code, or one that this version lacks
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: Kind
+    figures: Mapping[str, Any] = field(hash=False)  # what JSON can hold, and other findings
+
+    def sentence(self, private: bool = False) -> str:
+        return _Writer(private).vformat(self.kind.value, (), self.figures)
+
+    def __str__(self) -> str:
+        return self.sentence()
+
+    def to_stored(self) -> dict[str, Any]:
+        """With its sentence, for a version that no longer has its kind."""
+        figures = {name: _to_stored(figure) for name, figure in self.figures.items()}
+        return {"code": self.kind.code, "figures": figures, "text": str(self)}
+
+    @classmethod
+    def from_stored(cls, stored: str | Mapping[str, Any]) -> "Finding":
+        if isinstance(stored, str):
+            return Stored.SENTENCE(text=stored)
+        if stored["code"] not in KINDS:
+            return Stored.SENTENCE(text=stored["text"])
+        figures = {name: _from_stored(figure) for name, figure in stored["figures"].items()}
+        return cls(KINDS[stored["code"]], figures)
+
+
+def _to_stored(figure: Any) -> Any:
+    if isinstance(figure, list | tuple):
+        return [_to_stored(each) for each in figure]
+    if isinstance(figure, Finding):
+        return figure.to_stored()
+    return figure.item() if hasattr(figure, "item") else figure  # NumPy's numbers
+
+
+def _from_stored(figure: Any) -> Any:
+    if isinstance(figure, list):
+        return [_from_stored(each) for each in figure]
+    return Finding.from_stored(figure) if isinstance(figure, dict) else figure
+
+
+class _Writer(Formatter):
+    def __init__(self, private: bool) -> None:
+        self.private = private
+
+    def convert_field(self, value: Any, conversion: str | None) -> Any:
+        if isinstance(value, list | tuple):
+            return [self.convert_field(each, conversion) for each in value]
+        if isinstance(value, Finding):
+            return value.sentence(self.private)
+        if conversion == "r":
+            return HIDDEN if self.private else repr(str(value))
+        return super().convert_field(value, conversion)
+
+    def format_field(self, value: Any, spec: str) -> str:
+        if spec in ("list", "and"):
+            return (listed if spec == "list" else with_and)([str(each) for each in value])
+        number = len(value) if isinstance(value, Sized) else value
+        if spec.startswith("# "):
+            return counted(number, spec[2:])
+        if "|" in spec:
+            return spec.split("|")[bool(number != 1)]
+        return format(value, spec)

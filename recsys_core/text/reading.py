@@ -1,0 +1,1 @@
+"""What reading a data set has to say: warnings, and why rows were dropped."""

@@ -1,1 +1,0 @@
-"""Compiled CPU versions of steps that plain PyTorch defines elsewhere."""

@@ -1,0 +1,53 @@
+"""The upload of scores or top lists that were made elsewhere."""
+
+from pathlib import Path
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from recsys_core.data.dataset import Summary
+from recsys_core.errors import InputError, StoreError
+from recsys_core.experiments.imported_runs import LONGEST_NAME, judge_predictions
+from recsys_core.experiments.reproduce import split_command
+from recsys_core.splits.protocol import Protocol
+from recsys_core.store.runs import Run
+from recsys_core.store.store import Store
+from recsys_core.temporary import TemporaryFolder
+from recsys_core.ui.components import show_errors, show_text
+
+
+def upload_predictions(store: Store, data: Summary, protocol: Protocol) -> list[str]:
+    """Draws the form. Returns the id of the run that it stored in this rerun, if any."""
+    columns = "row" if data.is_table else "user, item"
+    show_text(f"Upload a table of {columns} and score. {protocol.task.score_help}")
+    show_text("Train on train.csv alone, which this command writes:")
+    st.code(split_command(protocol, data), "shell", wrap_lines=True)
+    with st.form("predictions", border=False):
+        file = st.file_uploader("Predictions", key="predictions-file")
+        name = st.text_input(
+            "Name", max_chars=LONGEST_NAME, key="predictions-name", placeholder="The file's name"
+        )
+        if not st.form_submit_button("Add to the leaderboard", key="predictions-add"):
+            return []
+    with show_errors():
+        if file is None:
+            raise InputError("Choose a file first.")
+        run = _add(store, data, protocol, name, file)
+        show_text(f"Added {run.label}.", "info")
+        for warning in run.result["warnings"]:
+            show_text(warning, "warning")
+        return [run.id]
+    return []
+
+
+def _add(store: Store, data: Summary, protocol: Protocol, name: str, file: UploadedFile) -> Run:
+    file_name = Path(file.name).name[-100:].lstrip(".") or "predictions"
+    name = name.strip() or Path(file_name).stem.replace("=", " ")[:LONGEST_NAME]
+    with TemporaryFolder() as folder:
+        path = Path(folder, file_name)
+        try:
+            path.write_bytes(file.getbuffer())
+        except (OSError, ValueError) as error:
+            raise StoreError(f"The upload cannot be saved: {error}") from error
+        judged = judge_predictions(store, data, protocol, name, path)
+    return judged.from_file(file_name).add_to(store)

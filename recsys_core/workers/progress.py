@@ -1,0 +1,103 @@
+"""How far training has got, as bars, and those bars in a notebook. A script prints nothing."""
+
+import html
+import math
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from recsys_core.store.runs import Plan, Run
+from recsys_core.workers.pool import Pool
+
+if TYPE_CHECKING:
+    from recsys_core.search.auto import Auto
+    from recsys_core.search.study import Study
+
+MOST_BARS = 15
+REDRAW_SECONDS = 0.2
+INTERRUPTED = "Interrupted. The same call goes on from here."
+NO_MATHS = "tex2jax_ignore mathjax_ignore"  # or a notebook typesets what is between two dollars
+
+
+class Bar(NamedTuple):
+    key: str
+    label: str
+    share: float
+    state: str
+
+
+def run_bars(runs: Sequence[Run]) -> list[Bar]:
+    if len(runs) > MOST_BARS:
+        done = sum(not run.active for run in runs)
+        return [Bar("", "Runs", done / len(runs), f"{done} of {len(runs)}")]
+    return [Bar(run.id, run.label, run.progress, run.state) for run in runs]
+
+
+def auto_bar(search: "Auto") -> Bar:
+    return Bar("", "Trying everything", min(search.elapsed / search.seconds, 1), search.activity)
+
+
+def study_bar(study: "Study") -> Bar:
+    trials = study.trials()
+    return Bar(study.id, study.model, study.progress(trials), f"{len(trials)} trials")
+
+
+def complete_with_progress(pool: Pool, plans: Sequence[Plan]) -> list[Run]:
+    """`pool.complete`, with bars in a notebook if there is anything to wait for."""
+
+    def show(runs: list[Run]) -> None:
+        if any(run.active for run in runs):
+            bars.show(run_bars(runs))
+
+    with NotebookBars() as bars:
+        return pool.complete(plans, show)
+
+
+class NotebookBars:
+    """One output that is redrawn in place, and emptied at the end.
+
+    Rich draws its bars in a notebook only through ipywidgets, and otherwise warns.
+    """
+
+    def __init__(self) -> None:
+        self._display = _notebook_display()
+        self._output: Any = None
+        self._drawn_at = -math.inf
+
+    def show(self, bars: Iterable[Bar]) -> None:
+        if not self._display or time.monotonic() - self._drawn_at < REDRAW_SECONDS:
+            return
+        self._drawn_at, bars = time.monotonic(), list(bars)
+        text = "\n".join(f"{bar.label}: {bar.share:.0%}, {bar.state}" for bar in bars)
+        content = {"text/plain": text, "text/html": _as_html(bars)}
+        if self._output:
+            self._output.update(content, raw=True)
+        else:
+            self._output = self._display(content, raw=True, display_id=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *error: object) -> None:
+        if self._output:
+            text = INTERRUPTED * (kind is KeyboardInterrupt)
+            self._output.update({"text/plain": text, "text/html": text}, raw=True)
+
+
+def _notebook_display() -> Any:
+    """IPython's `display`, if this is a notebook's kernel, which has then imported it."""
+    get_shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)
+    if not hasattr(get_shell(), "kernel"):
+        return None
+    return sys.modules["IPython.display"].display
+
+
+def _as_html(bars: Sequence[Bar]) -> str:
+    rows = "".join(
+        f'<span>{html.escape(bar.label)}</span><progress value="{bar.share:.3f}"></progress>'
+        f"<span>{html.escape(bar.state)}</span>"
+        for bar in bars
+    )
+    layout = "display: grid; grid-template-columns: auto auto 1fr; gap: 0 1em; align-items: center"
+    return f'<div class="{NO_MATHS}" style="{layout}">{rows}</div>'

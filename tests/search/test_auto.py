@@ -1,0 +1,164 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import recsys_core as rc
+from benchmarks import chance
+from recsys_core.cli.main import main
+from recsys_core.experiments.request import Request
+from recsys_core.models.ease import EASE
+from recsys_core.registry import defaults
+from recsys_core.search import auto
+from recsys_core.search.attempts import Attempt, Outcome
+from recsys_core.store.runs import TRIAL, Run
+from recsys_core.training import loop
+from recsys_core.workers.recording import attempt, train_here
+from tests.conftest import small_shop
+
+QUICK = {"epochs": 2, "device": "cpu"}
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Each attempt takes ten seconds, so that no test depends on this machine."""
+
+    def elapsed(search):
+        ended = (each for each in search.attempts if each.outcome is not Outcome.RUNNING)
+        return 10.0 * sum(each.run is not None for each in ended)
+
+    monkeypatch.setattr(auto.Auto, "elapsed", property(elapsed))
+
+
+@pytest.fixture
+def tested(monkeypatch):
+    """The models that are scored on test rows."""
+    models, outcome = [], loop._Training._outcome
+    monkeypatch.setattr(
+        loop._Training, "_outcome", lambda s, *a: models.append(s.job.model) or outcome(s, *a)
+    )
+    return models
+
+
+def test_it_races_tunes_and_tests_only_the_finalists(clock, tested, store):
+    result = rc.auto(small_shop(), 135, models=["mf", "fm", "gmf", "mlp", "bayes-fm"], **QUICK)
+    tried, table = result.tried, result.table
+    assert {"FM, 2 epochs", "FM, with all features, 2 epochs"} <= set(tried["label"])
+    assert len(tried) > 8 and "tuned" in result.verdict.text
+    assert len(tested) == len(table) == table["model"].nunique() == auto.FINALISTS + 1
+    assert table["valid_rmse"][0] == tried["valid_rmse"].min()
+    assert {run.id for run in store.all_runs()} == set(table["id"])
+    assert len(result[result.verdict.best].recommend("C1")) == 10
+
+
+def test_it_says_what_it_skipped_for_time_and_for_memory(clock, monkeypatch):
+    monkeypatch.setattr(EASE, "bytes_to_train", lambda size, settings: 10**15)
+    models = ["neumf", "ease", "mf", "mlp"]
+    result = rc.auto(small_shop(), 25, models=models, task="ranking", **QUICK)
+    assert set(result.table["model"]) == {"popular", "recent", "mf"}
+    assert "Skipped for lack of time: " in result.verdict.text and "NeuMF" in result.verdict.text
+    assert "Skipped: EASE would need" in result.verdict.text
+
+
+def test_with_no_time_for_a_model_it_gives_no_advice(clock):
+    text = rc.auto(small_shop(), 15, models=["mf"], task="ranking", split="time").verdict.text
+    assert "there is no advice" in text and "No model finished in the time" in text
+    assert "Use " not in text and "beats" not in text
+
+
+def test_more_time_is_not_asked_for_where_every_model_failed(clock):
+    text = rc.auto(small_shop(), 100, models="mf", optimizer="sgd", learning_rate=1000).verdict.text
+    assert "No model finished, so" in text and "Give it longer" not in text
+
+
+@pytest.mark.parametrize("model", ["nfm", "ease", "buy-again"])
+def test_a_trial_goes_on_to_the_figures_of_an_unbroken_run(model, store, pool, tested):
+    data = store.datasets.add(rc.load(chance.staples(np.random.default_rng(0))))
+    plan = Request.of(data, {"models": model} | QUICK).plan(model)
+    store.enqueue([plan], TRIAL)
+    assert attempt(store, store.claim(plan.id)) is None
+    (trial,) = store.runs([plan.id])
+    assert trial.status == "stopped" and "test" not in trial.result and not tested
+    points = store.curve(plan.id)
+    (finished,) = pool.complete([plan])
+    assert store.curve(plan.id) == points and finished.result["valid"] == trial.result["valid"]
+    store.database.change("DELETE FROM runs")
+    (unbroken,) = pool.complete([plan])
+    for name in "test", "best_epoch", "chosen", "warnings":
+        assert finished.result[name] == unbroken.result[name]
+
+
+def test_a_trial_that_someone_asks_for_meanwhile_is_finished(ask, store):
+    plan = ask(epochs=2).plan("mf")
+
+    def trainer(*given):
+        store.enqueue([plan])
+        return train_here(*given)
+
+    store.enqueue([plan], TRIAL)
+    assert attempt(store, store.claim(plan.id), trainer) is None
+    assert store.runs([plan.id])[0].finished
+
+
+@pytest.mark.parametrize(
+    ("points", "seconds", "hopeless"),
+    [
+        ([1.0, 0.99, 0.98, 0.97], 2, True),
+        ([1.0, 0.99, 0.98, 0.97], 0.5, False),
+        ([1.1, 1.05, 1.0, 0.95], 2, False),
+        ([0.8, 0.81, 0.82, 0.83], 2, False),
+        ([], 3, True),
+    ],
+)
+def test_a_run_is_dropped_once_it_has_had_its_time_and_cannot_catch_up(
+    ask, points, seconds, hopeless
+):
+    plan = ask().plan("mf")
+    run = Run(plan.id, plan, "running", 0.1, 100, seconds, {}, None, None, "", 0)
+    own = Attempt(plan, "MF", fair_seconds=1, points=points, run=run)
+    assert own.is_hopeless(replace(own, points=[0.9, 0.8]), seconds_left=30) == hopeless
+    if points:
+        assert not own.is_hopeless(replace(own, points=[0.1], doubt="it leaks"), seconds_left=30)
+
+
+@pytest.mark.slow
+def test_the_command_prints_what_compare_does_and_the_attempts(clock, capsys):
+    command = "auto toy --seconds 15 --models mf --epochs 1 --workers 1 --json"
+    assert main(command.split()) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert printed["verdict"]["best"] and "Tried on validation" in printed["verdict"]["text"]
+    assert {"Biases", "MF, 1 epoch"} <= {row["label"] for row in printed["tried"]}
+
+
+def test_a_model_that_cannot_be_trained_here_does_not_cancel_the_others(monkeypatch):
+    monkeypatch.setattr(EASE, "extra", "absent")
+    monkeypatch.setattr(defaults, "find_spec", lambda name: None)
+    with pytest.warns(UserWarning, match="pip install absent"):
+        result = rc.compare(small_shop(), ["ease", "mf"], task="ranking", **QUICK)
+    assert result.table["model"].tolist() == ["mf"] and "Skipped: EASE" in result.verdict.text
+    with pytest.raises(rc.InputError, match="pip install absent"):
+        rc.compare(small_shop(), ["ease"], task="ranking")
+
+
+def test_it_takes_over_a_run_whose_process_has_ended(clock, ask, store, pool):
+    request = ask(epochs=1)
+    store.enqueue(request.baselines())
+    search = auto.Auto(pool, request, 15)
+    submit, pool.submit = pool.submit, lambda *given, **more: die(submit, *given, **more)
+
+    def die(submit, *given, **more):
+        submit(*given, **more)
+        store.database.change("UPDATE runs SET owner = '1 0'")
+        pool.submit = submit
+
+    search.wait()
+    assert search.board().has_baseline and search.finalists
+
+
+def test_two_searches_on_the_same_data_leave_each_others_trials(clock, ask, store, pool):
+    searches = [auto.Auto(pool, ask("mf,gmf,mlp,fm", epochs=1), 100) for _ in range(2)]
+    searches[0].start()
+    searches[1].wait()
+    searches[0].join()
+    assert not any(a.outcome is Outcome.FAILED for search in searches for a in search.attempts)
