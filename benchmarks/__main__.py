@@ -1,4 +1,4 @@
-"""Every figure in docs/performance.md. Run it on an idle machine.
+"""Every figure in docs/reference/performance.md, beside its target. Run it on an idle machine.
 
 python -m benchmarks FOLDER [--gowalla DIR] [--repeats N]
 
@@ -6,14 +6,13 @@ FOLDER keeps the split, the peers' environments and the generated files for next
 """
 
 import argparse
-import json
 from pathlib import Path
 
 from benchmarks import clicks, large_log, loading, products, scale, scoring, serving, speed, splits
 
 
-def show(name: str, figures: object) -> None:
-    print(f"\n{name}: {json.dumps(figures, indent=2)}", flush=True)
+def show(name: str, report: str) -> None:
+    print(f"\n{name}: {report}", flush=True)
 
 
 def main() -> None:
@@ -32,10 +31,10 @@ def main() -> None:
     else:
         print("Top lists and scoring on Gowalla: not measured without --gowalla.\n")
     print(products.as_table(products.measure(split, repeats)), flush=True)
-    show("The page", clicks.measure(split, repeats))
-    show("A large log", large_log.measure(folder, repeats))
-    show("Loading", loading.measure(folder, repeats))
-    show("20 million rows in the app", scale.measure(folder))
+    show("The page", clicks.report(clicks.measure(split, repeats)))
+    show("A large log", large_log.report(large_log.measure(folder, repeats)))
+    show("Loading", loading.report(loading.measure(folder, repeats)))
+    show("20 million rows in the app", scale.report(scale.measure(folder)))
 
 
 if __name__ == "__main__":

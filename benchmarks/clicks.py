@@ -4,7 +4,6 @@ python -m benchmarks.clicks SPLIT_DIR [--repeats N]
 """
 
 import argparse
-import json
 import os
 import time
 from pathlib import Path
@@ -16,6 +15,7 @@ from playwright.sync_api import Locator, Page
 
 import recsys_core as rc
 from benchmarks.quality import load_split
+from benchmarks.targets import Target, with_targets
 from recsys_core.store.store import Store
 from recsys_core.tasks import Task
 from tests.driving import Server, chart, chromium, go_to, open_page, settle, wait_for
@@ -150,9 +150,19 @@ def measure(split_dir: Path, repeats: int = 3) -> dict[str, Any]:
     return whole_line_up(split_dir, repeats) | moves
 
 
+def report(figures: dict[str, Any]) -> str:
+    medians = {name: times["median"] for name, times in figures["moves"].items()}
+    targets = [
+        Target("A move to a neighbour is judged", medians["neighbour_judged"], 0.3, " s"),
+        Target("Any other move has its first point", medians["other_first_point"], 0.6, " s"),
+        Target("Stop shows", medians["stop_shown"], 0.5, " s"),
+    ]
+    return with_targets(figures, targets)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("split_dir", type=Path)
     parser.add_argument("--repeats", type=int, default=3)
     given = parser.parse_args()
-    print(json.dumps(measure(given.split_dir, given.repeats), indent=2))
+    print(report(measure(given.split_dir, given.repeats)))

@@ -9,6 +9,7 @@ from typing import Any
 
 from benchmarks.peers.environments import TITLES, run_script
 from benchmarks.peers.setups import Contest, Setup
+from benchmarks.targets import marked
 from recsys_core.tasks.metrics import describe
 
 Report = dict[str, Any]
@@ -121,6 +122,6 @@ def _cells(row: Row, notes: list[str]) -> tuple[str, ...]:
         " and ".join(f"{count:,}" for count in dict.fromkeys(row.parameters)),
         *(f"{n:{style}} {row.unit}" if n < math.inf else "never" for n in (row.ours, row.peer)),
         f"{row.ratio:.3g}x",
-        f"{target:.2g}x{' (missed)' * (row.ratio < target)}" if target else "",
+        marked(f"{target:.2g}x", row.ratio >= target) if target else "",
         "; ".join(filter(None, [str(notes.index(contest.differs) + 1), row.remark])),
     )

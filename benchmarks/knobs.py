@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from recsys_core.readers.builtin.names import available_built_ins
-from recsys_core.readers.loading import load
-from recsys_core.splits.split import split_dataset
 from recsys_core.evaluation.effects import Effect, effect
 from recsys_core.evaluation.evaluator import VALID
 from recsys_core.evaluation.intervals import Measurement
-from recsys_core.knobs.presets import PRESETS, Preset
 from recsys_core.experiments.request import Request
+from recsys_core.knobs.presets import PRESETS, Preset
+from recsys_core.readers.builtin.names import available_built_ins
+from recsys_core.readers.loading import load
+from recsys_core.splits.split import split_dataset
 from recsys_core.store.runs import Plan
 from recsys_core.tasks import TASKS
 from recsys_core.workers.recording import job_of, train_here

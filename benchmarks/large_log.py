@@ -7,7 +7,6 @@ to use in place of the largest generated one.
 """
 
 import argparse
-import json
 import os
 import subprocess
 import sys
@@ -22,6 +21,7 @@ import psutil
 
 from benchmarks.memory import MemoryWatch
 from benchmarks.peers.environments import CORES, run_script
+from benchmarks.targets import Target, with_targets
 
 ROWS, RARE_ITEMS, BOT_EVENTS = 2_000_000, 500_000, 100_000
 TASTES, LOYAL_SHARE = 50, 0.6
@@ -99,10 +99,27 @@ def measure(folder: Path, repeats: int = 3, log: Path | None = None) -> dict[str
     }
 
 
+def report(figures: dict[str, dict[str, float]]) -> str:
+    ours, theirs, rare = figures["ours"], figures["implicit"], figures["popular, rare"]
+    their_knn = theirs["knn fit"] + theirs["knn lists"]
+    our_knn = figures["item-knn, large"]["seconds"]
+    targets = [Target("Comparing item kNN, over implicit's time", our_knn / their_knn, 1.5, "x")]
+    for lists in "knn lists", "vector lists":
+        targets.append(Target(f"{lists}, over implicit's", ours[lists] / theirs[lists], 1, "x"))
+    for model in "popular", "item-knn":
+        small, large = (figures[f"{model}, {size}"]["seconds"] for size in ("small", "large"))
+        targets.append(Target(f"{model}, time for ten times the rows", large / small, 15, "x"))
+    targets += [
+        Target("popular with rare items, time", rare["seconds"], 20, " s"),
+        Target("popular with rare items, memory", rare["GB"], 2, " GB"),
+    ]
+    return with_targets(figures, targets)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--log", type=Path)
     given = parser.parse_args()
-    print(json.dumps(measure(given.folder.absolute(), given.repeats, given.log), indent=2))
+    print(report(measure(given.folder.absolute(), given.repeats, given.log)))

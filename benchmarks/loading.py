@@ -4,7 +4,6 @@ python -m benchmarks.loading [FOLDER] [--repeats N]
 """
 
 import argparse
-import json
 import multiprocessing
 import sys
 import tempfile
@@ -21,10 +20,11 @@ import psutil
 import pyarrow as pa
 import pyarrow.csv
 
-from recsys_core.splits.encoding import encode
-from recsys_core.readers.loading import load
-from recsys_core.splits.protocol import Protocol
+from benchmarks.targets import Target, with_targets
 from recsys_core.readers.builtin.shop import generate_shop
+from recsys_core.readers.loading import load
+from recsys_core.splits.encoding import encode
+from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import split_dataset
 
 ROWS, USERS, ITEMS = 20_000_000, 138_000, 27_000
@@ -117,9 +117,18 @@ def measure(folder: Path | str, repeats: int = 3, rows: int = ROWS) -> dict[str,
     }
 
 
+def report(figures: dict[str, Any]) -> str:
+    targets = [
+        Target("Time, over that of pandas.read_csv", figures["times_pandas"], 5, "x"),
+        Target("Growth of the time per row", figures["time_per_row_growth"], 1.5, "x"),
+        Target("Growth of the memory per row", figures["memory_per_row_growth"], 1.5, "x"),
+    ]
+    return with_targets(figures, targets)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", default=tempfile.gettempdir())
     parser.add_argument("--repeats", type=int, default=3)
     given = parser.parse_args()
-    print(json.dumps(measure(given.folder, given.repeats), indent=2))
+    print(report(measure(given.folder, given.repeats)))

@@ -18,17 +18,19 @@ from torch import nn
 from benchmarks.copy_of_deepfm import CopyOfDeepFM
 from benchmarks.peers.setups import BATCHES, SHAPE
 from benchmarks.quality import job_and_split, load_split
+from benchmarks.targets import marked
 from recsys_core import parallel
-from recsys_core.data.dataset import Dataset
-from recsys_core.splits.encoding import encode
 from recsys_core.contract.model import Model
+from recsys_core.data.dataset import Dataset
 from recsys_core.registry.models import MODELS
+from recsys_core.splits.encoding import encode
 from recsys_core.training.learner import Learner, TrainingContext
 
 Row = dict[str, Any]
 BUILT_IN = ("mlp", "neumf", "nfm", "wide-deep", "deepfm", "dcn-v2", "two-tower")
 NETWORKS = (*(MODELS[key] for key in BUILT_IN), CopyOfDeepFM)
 PRODUCT_ROWS = 41_000
+LEAST_SHARE, LEAST_TWO_CORE_GAIN = 0.4, 1.5  # the targets at the largest batch
 
 
 def measure(split_dir: Path, repeats: int = 3) -> list[Row]:
@@ -59,6 +61,7 @@ def _row(data: Dataset, model: type[Model], batch: int, rounds: int) -> Row:
     limit = max(limits, key=median)
     return {
         "work": f"{model.title}, batch {batch}",
+        "batch": batch,
         "ours": median(one),
         "products": median(limit),
         "share": _ratio(one, limit),
@@ -110,9 +113,18 @@ def as_table(shares: list[Row]) -> str:
     names = "Work | Rows/s | Matrix products alone | Share | On two cores | Products on two cores"
     line = (
         "| {work} | {ours:,.0f} | {products:,.0f} | {share:.0%} | {two_cores:.2f}x "
-        "| {products_two_cores:.2f}x |"
+        "| {products_two_cores:.2f}x | {targets} |"
     )
-    return "\n".join([f"| {names} |", "|---" * 6 + "|", *(line.format(**row) for row in shares)])
+    lines = (line.format(**row, targets=_targets(row)) for row in shares)
+    return "\n".join([f"| {names} | Targets |", "|---" * 7 + "|", *lines])
+
+
+def _targets(row: Row) -> str:
+    if row["batch"] != max(BATCHES):
+        return ""
+    share = marked(f"{LEAST_SHARE:.0%}", row["share"] >= LEAST_SHARE)
+    gain = marked(f"{LEAST_TWO_CORE_GAIN}x", row["two_cores"] >= LEAST_TWO_CORE_GAIN)
+    return f"{share}, {gain}"
 
 
 if __name__ == "__main__":

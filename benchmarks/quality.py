@@ -1,6 +1,8 @@
 """Each model's validation figure at its defaults, beside its bar and its test figure.
 
 python -m benchmarks.quality SPLIT_DIR
+
+It exits with 1 if a bar is missed.
 """
 
 import argparse
@@ -9,12 +11,13 @@ from typing import Any
 
 from benchmarks.peers.parts import part_path
 from benchmarks.peers.torch_sides import use_threads
+from benchmarks.targets import marked
 from recsys_core.data.dataset import Dataset
 from recsys_core.readers.loading import load
-from recsys_core.splits.protocol import Protocol
-from recsys_core.splits.split import Split, split_dataset
 from recsys_core.registry.defaults import resolve
 from recsys_core.registry.models import MODELS, models_for
+from recsys_core.splits.protocol import Protocol
+from recsys_core.splits.split import Split, split_dataset
 from recsys_core.tasks import TASKS
 from recsys_core.tasks.metrics import describe, direction
 from recsys_core.training.job import Job
@@ -76,7 +79,7 @@ def _cell(row: dict[str, Any] | None) -> str:
     if row is None:
         return " |  | "
     bar = "" if row["bar"] is None else f"{row['bar']:.3f}"
-    return f"{row['valid']:.4f} | {bar}{'' if row['met'] else ' (missed)'} | {row['test']:.4f}"
+    return f"{row['valid']:.4f} | {marked(str(bar), row['met'])} | {row['test']:.4f}"
 
 
 def main() -> None:

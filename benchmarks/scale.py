@@ -4,7 +4,6 @@ python -m benchmarks.scale FOLDER      (where benchmarks.loading has left its tw
 """
 
 import argparse
-import json
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +15,7 @@ import recsys_core as rc
 from benchmarks.clicks import seconds_until
 from benchmarks.memory import MemoryWatch
 from benchmarks.quality import fit
+from benchmarks.targets import Target, with_targets
 from recsys_core.store.store import Store
 from recsys_core.workers.warm_up import warm_up
 from tests.driving import Server, button, chromium, open_page, press
@@ -86,7 +86,19 @@ def measure(folder: Path) -> dict[str, Any]:
     return through_the_app(large) | {"training_growth": training_growth(small, large)}
 
 
+def report(figures: dict[str, Any]) -> str:
+    targets = [
+        Target(f"Growth of the training time per row, {model}", growth, 1.5, "x")
+        for model, growth in figures["training_growth"].items()
+    ]
+    targets += [
+        Target("Peak memory of the server and its workers", figures["peak_bytes"] / 1e9, 4, " GB"),
+        Target("Stop shows", figures["stop_seconds"], 1, " s"),
+    ]
+    return with_targets(figures, targets)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    print(json.dumps(measure(parser.parse_args().folder), indent=2))
+    print(report(measure(parser.parse_args().folder)))

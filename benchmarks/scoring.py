@@ -11,6 +11,7 @@ from statistics import median
 from typing import Any
 
 from benchmarks.peers.environments import CORES, run_script
+from benchmarks.targets import marked
 
 SIDES = ("ours", "implicit")
 
@@ -37,9 +38,10 @@ def as_table(rows: list[dict[str, Any]]) -> str:
         "| Test users scored | Threads | Ours | implicit and NumPy | Target |",
         "|---" * 5 + "|",
     ]
-    line = "| {users:,} | {threads} | {ours:.3g} s | {implicit:.3g} s | No slower{missed} |"
+    line = "| {users:,} | {threads} | {ours:.3g} s | {implicit:.3g} s | {target} |"
     for row in rows:
-        lines.append(line.format(**row, missed=" (missed)" * (row["ours"] > row["implicit"])))
+        target = marked("No slower", row["ours"] <= row["implicit"])
+        lines.append(line.format(**row, target=target))
     return "\n".join(lines)
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.peers.environments import CORES, run_script
+from benchmarks.targets import marked
 
 FACTORS, K = 64, 10
 ONE_USER_SECONDS = 0.005
@@ -46,7 +47,7 @@ def as_table(rows: list[dict[str, Any]]) -> str:
         )
         for work, name, unit, scale, limit, target in kinds:
             times = (f"{scale * side[name]:.3g} {unit}" for side in (ours, theirs))
-            target += "" if ours[name] <= limit else " (missed)"
+            target = marked(target, ours[name] <= limit)
             cells = (work, str(row["threads"]), *times, f"{theirs[name] / ours[name]:.2f}x", target)
             lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)

@@ -6,9 +6,9 @@ import time
 from dataclasses import replace
 
 from benchmarks.quality import job_and_split, load_split
-from recsys_core.splits.encoding import encode
 from recsys_core.evaluation.ranking_evaluator import RankingEvaluator
 from recsys_core.parallel import keep_pytorch_to_one_thread, set_threads
+from recsys_core.splits.encoding import encode
 from recsys_core.training.learner import TrainingContext
 
 

@@ -9,12 +9,12 @@ import pandas as pd
 
 from benchmarks.peers.trial import Fit, Trial, Watch, serve
 from benchmarks.quality import job_and_split, load_split
-from recsys_core.splits.encoding import encode
-from recsys_core.splits.split import ITEM, USER
 from recsys_core.contract.model import Model
 from recsys_core.models.bayes_fm import BayesianFM
 from recsys_core.parallel import keep_pytorch_to_one_thread, set_threads
 from recsys_core.scoring.scorers import score
+from recsys_core.splits.encoding import encode
+from recsys_core.splits.split import ITEM, USER
 from recsys_core.training.learner import TrainingContext
 
 

@@ -1,1 +1,1 @@
-"""Published experiments, run again. docs/reproductions.md holds the figures."""
+"""Published experiments, run again. docs/reference/reproductions.md holds the figures."""
