@@ -1,28 +1,18 @@
-"""A public demo: each browser has a small store of its own, and borrows the same few workers."""
+"""A public demo's limits, and the pool through which a visitor borrows its few workers."""
 
-import os
 import queue
-import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
-from tempfile import mkdtemp
 from typing import Any
 
-from recsys_core.cells import limits
-from recsys_core.data.dataset import Dataset, Summary
 from recsys_core.errors import InputError
-from recsys_core.files import readable_size, remove
-from recsys_core.server.config import ServerConfig
-from recsys_core.server.shared_state import SharedState
+from recsys_core.files import readable_size
 from recsys_core.settings import Settings
 from recsys_core.store.runs import Lease, Plan
 from recsys_core.store.store import Store
-from recsys_core.temporary import TemporaryFolder
-from recsys_core.workers.local import POLL_SECONDS, ProcessWorker, Worker, default_worker_count
+from recsys_core.workers.local import POLL_SECONDS, Worker
 from recsys_core.workers.pool import Pool
 
 UPLOAD_MEGABYTES, MOST_UNPACKED_BYTES, MOST_ROWS = 20, 50_000_000, 250_000
@@ -36,73 +26,6 @@ TERMS = (
     f"within an hour of your leaving. A file can have {MOST_ROWS:,} rows, and a run can train for "
     f"{SECONDS_PER_RUN} seconds."
 )
-
-_read_once = cache(SharedState.read_built_in)
-
-
-class Demo(SharedState):
-    """Its own store holds no one's work."""
-
-    read_built_in = staticmethod(_read_once)
-
-    def __init__(self, config: ServerConfig) -> None:
-        limits.MAX_ROWS, limits.MAX_UNPACKED_BYTES = MOST_ROWS, MOST_UNPACKED_BYTES
-        os.environ.setdefault("RECSYS_THREADS", "1")  # no visitor's store knows of the others' runs
-        self._folder = TemporaryFolder()
-        super().__init__(config, Pool(self._new_store(), []))
-        count = config.workers or default_worker_count()
-        self._workers = [ProcessWorker(self.store, config.plugins) for _ in range(count)]
-        self._idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
-        for worker in self._workers:
-            self._idle.put(worker)
-        self._visitors: dict[str, Visitor] = {}
-        self._admitting, self._closed = threading.RLock(), threading.Event()
-        threading.Thread(target=self._forget_the_absent, daemon=True).start()
-
-    def for_browser(self, browser: str) -> SharedState:
-        with self._admitting:
-            if browser not in self._visitors:
-                if len(self._visitors) >= MOST_VISITORS:
-                    self._forget(SECONDS_KEPT_WHEN_FULL)
-                if len(self._visitors) >= MOST_VISITORS:
-                    raise InputError("This demo is full. Try again in a few minutes.")
-                pool = CappedPool(self._new_store(), self._idle, len(self._workers))
-                self._visitors[browser] = Visitor(self.config, pool)
-            self._visitors[browser].last_seen = time.monotonic()
-            return self._visitors[browser]
-
-    def close(self) -> None:
-        self._closed.set()
-        self._forget(-1)
-        for worker in self._workers:
-            worker.close()
-        self._folder.cleanup()
-
-    def _new_store(self) -> Store:
-        return Store(Path(mkdtemp(dir=self._folder.path)))
-
-    def _forget_the_absent(self) -> None:
-        while not self._closed.wait(60):
-            self._forget(SECONDS_KEPT - 60)
-
-    def _forget(self, seconds_absent: float) -> None:
-        with self._admitting:
-            for browser, visitor in list(self._visitors.items()):
-                if time.monotonic() - visitor.last_seen > seconds_absent:
-                    self._visitors.pop(browser).close()
-
-
-class Visitor(SharedState):
-    read_built_in = staticmethod(_read_once)
-
-    def add_data(self, data: Dataset) -> Summary:
-        _check_disk(self.store)
-        return super().add_data(data)
-
-    def close(self) -> None:
-        super().close()
-        self.store.database.close()
-        remove(self.store.home)
 
 
 @dataclass(eq=False)
@@ -164,7 +87,7 @@ class CappedPool(Pool):
                     f"{plan.label} would need about {readable_size(needed)} of memory, and in this "
                     f"demo a run can have {readable_size(MEMORY_PER_RUN)}. {WAY_OUT}"
                 )
-        _check_disk(self.store)
+        check_disk(self.store)
         super().submit(plans, *others, **named)
 
     def prefetch(self, plans: Sequence[Plan], client: str) -> None:
@@ -178,7 +101,7 @@ def _time_is_up() -> str:
     return f"This demo gives a browser {SECONDS_PER_VISITOR // 60} minutes of training. {WAY_OUT}"
 
 
-def _check_disk(store: Store) -> None:
+def check_disk(store: Store) -> None:
     used = 0
     for path in store.home.rglob("*.*"):
         with suppress(OSError):  # a worker has just removed it

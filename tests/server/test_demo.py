@@ -3,7 +3,7 @@ import pytest
 import recsys_core as rc
 from recsys_core.cells import limits
 from recsys_core.experiments.request import Request
-from recsys_core.server import demo
+from recsys_core.server import demo, shared_state
 from recsys_core.server.config import ServerConfig
 from recsys_core.server.shared_state import SharedState
 from recsys_core.workers.local import InlineWorker
@@ -24,7 +24,7 @@ def server(monkeypatch, tmp_path):
 
 @pytest.fixture
 def inline(server, monkeypatch):
-    monkeypatch.setattr(demo, "ProcessWorker", lambda store, plugins: InlineWorker(store))
+    monkeypatch.setattr(shared_state, "ProcessWorker", lambda store, plugins: InlineWorker(store))
     return server()
 
 
