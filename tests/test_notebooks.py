@@ -47,7 +47,7 @@ def test_the_example_goes_from_a_dataframe_to_a_model_file(tmp_path, monkeypatch
     assert any("rc.compare(" in code and "<progress" in page for code, page in client.displayed)
     bars, result = shown_by("rc.compare(")
     assert bars["text/html"] == ""
-    assert "<table" in result["text/html"] and "<img" in result["text/html"]
+    assert "<table" in result["text/html"] and "<arena-curves" in result["text/html"]
     assert shown_by(".plot(")[-1]["application/vnd.plotly.v1+json"]["data"]
 
     model = rc.load_model(tmp_path / "model.safetensors")

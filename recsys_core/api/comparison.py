@@ -56,7 +56,8 @@ class Comparison:
 
         metric, recorded = metric or self._board.metric, self.curves.dropna(axis=1, how="all")
         offered = [name for name in recorded if name not in NOT_METRICS]
-        offered += [notebook.LOSS] * any(name in recorded for name in LOSS_ROWS)
+        if any(name in recorded for name in LOSS_ROWS):
+            offered.append(notebook.LOSS)
         if metric not in offered:
             option = "metric" if offered else None
             raise InputError(f"These runs have no {metric} curve.", option, offered)

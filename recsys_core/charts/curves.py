@@ -29,18 +29,20 @@ def loss_curves(
     A panel is empty only while there is nothing to draw yet. There are no columns if the runs
     have ended, and were solved without a loss.
     """
-    rows = list(LOSS_ROWS)[not validated :]
+    rows = list(LOSS_ROWS) if validated else ["train_loss"]
     drawn = [each for each in series if any(_values(each, row) for row in rows)]
     solved = [each.name for each in series if each.best_epoch and each not in drawn]
     is_waiting = not solved or any(each.active for each in series)
-    kinds = list(dict.fromkeys(each.loss for each in drawn)) or [""] * is_waiting
+    kinds = list(dict.fromkeys(each.loss for each in drawn))
+    if not kinds and is_waiting:
+        kinds = [""]
     columns, rows_to_the_left = [], list[str]()
     for kind in kinds:
         own = [each for each in drawn if each.loss == kind]
         own_rows = [row for row in rows if any(_values(each, row) for each in own)] or rows
         panels = [
             _panel(own, x, row, False, guides if row == rows[-1] else None)
-            | {"label": LOSS_ROWS[row] * (own_rows != rows_to_the_left)}
+            | {"label": "" if own_rows == rows_to_the_left else LOSS_ROWS[row]}
             for row in own_rows
         ]
         columns.append({"heading": kind if kinds[1:] else "", "panels": panels})
@@ -77,18 +79,16 @@ def legend(series: Sequence[Series], metric: str) -> str:
     """Only what is there to be seen."""
     points = [point for each in series for point in each.points]
     marks = [f"Star: the epoch with the best validation {describe(metric).label}."]
-    marks += ["Dots: pre-training."] * any(point["phase"] != MAIN_PHASE for point in points)
-    marks += ["Band: the range over seeds."] * any("seconds_range" in point for point in points)
+    if any(point["phase"] != MAIN_PHASE for point in points):
+        marks.append("Dots: pre-training.")
+    if any("seconds_range" in point for point in points):
+        marks.append("Band: the range over seeds.")
     return " ".join(marks)
-
-
-def points_of(line: Mapping[str, Any]) -> list[list[float]]:
-    return [point for phase in line["phases"] for point in phase["points"]]
 
 
 def _lost(series: Sequence[Series]) -> str:
     names = ", ".join(each.name for each in series if each.diverged and not each.points)
-    return f". Diverged at once: {names}" * bool(names)
+    return f". Diverged at once: {names}" if names else ""
 
 
 def _panel(
@@ -126,12 +126,12 @@ def _line(series: Series, x: str, y: str) -> dict[str, Any]:
     return {
         "key": series.key,
         "label": series.label,
-        "name": series.name + " diverged" * series.diverged,
+        "name": f"{series.name} diverged" if series.diverged else series.name,
         "colour": series.colour,
         "role": series.role,
         "dash": series.dash,
         "phases": [
-            {"name": phase * (phase != MAIN_PHASE), "points": [*map(place, own)]}
+            {"name": "" if phase == MAIN_PHASE else phase, "points": [*map(place, own)]}
             for phase, own in phases
         ],
         "best": next((place(p)[:2] for p in points if p["epoch"] == series.best_epoch), None),

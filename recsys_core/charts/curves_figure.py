@@ -6,7 +6,7 @@ from typing import Any
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from recsys_core.charts.curves import Curves, points_of
+from recsys_core.charts.curves import Curves
 from recsys_core.charts.style import GREY, faded, literal
 
 
@@ -38,7 +38,7 @@ def curves_figure(chart: Curves) -> go.Figure:
 
 def _traces(line: dict[str, Any], is_listed: bool) -> Iterator[go.Scatter]:
     """The band over seeds, each phase, and the best epoch. The legend switches them together."""
-    colour, points = line["colour"], points_of(line)
+    colour, points = line["colour"], [p for phase in line["phases"] for p in phase["points"]]
     shared = {"name": literal(line["label"]), "legendgroup": line["key"], "showlegend": False}
     if len(points[0]) > 2:
         x, _, low, high = map(list, zip(*points, strict=True))

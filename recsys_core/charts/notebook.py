@@ -1,16 +1,14 @@
 """A leaderboard in a notebook.
 
-A notebook that is not trusted loses its scripts, stylesheets and inline SVG. So this has inline
-styles and images, and takes its colours from the page around it.
+A notebook that is not trusted loses its scripts and stylesheets. So the verdict and the table have
+inline styles, and only the curves need a script. All take their colours from the page around them.
 """
 
-from base64 import b64encode
 from contextlib import suppress
 
 from recsys_core.charts import curves
 from recsys_core.charts.colours import model_colour
-from recsys_core.charts.curves_image import curves_image
-from recsys_core.charts.markup import render
+from recsys_core.charts.markup import asset, render
 from recsys_core.charts.plain_board import plain_board
 from recsys_core.charts.series import series_of
 from recsys_core.errors import ArenaError
@@ -49,7 +47,9 @@ def render_result(board: Leaderboard, verdict: str) -> str:
             (model_colour(entry.model), row[1:], None if standing else entry.runs[0].error)
             for (entry, standing), row in zip(board.ranked(), rows, strict=True)
         ],
-        images=[(c["title"], b64encode(curves_image(c).encode()).decode()) for c in charts],
-        legend=f"{legend} {SAMPLED * uses_a_sample(board)}",
+        charts=list(charts),
+        legend=f"{legend} {SAMPLED}" if uses_a_sample(board) else legend,
+        script=asset("curves.js"),
+        styles=asset("curves.css"),
         no_maths=NO_MATHS,
     )

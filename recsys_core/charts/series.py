@@ -38,7 +38,7 @@ def series_of(entries: Sequence[Entry]) -> list[Series]:
         if entry.role == "before":
             dash = "dash"
         else:
-            turn = max(drawn[entry.model], entry.role == "pinned")
+            turn = max(drawn[entry.model], 1 if entry.role == "pinned" else 0)
             dash, drawn[entry.model] = DASHES[turn % len(DASHES)], turn + 1
         name = _name(entry, [other for other in entries if other.model == entry.model])
         look = model_colour(entry.model), entry.role, dash, loss_kind(entry.runs[0].plan)

@@ -1,9 +1,8 @@
 """A result as a notebook shows it. tests/test_notebooks.py has what needs a kernel."""
 
+import json
 import re
-from base64 import b64decode
 from html import unescape
-from xml.etree import ElementTree
 
 import plotly.graph_objects as go
 import pytest
@@ -13,65 +12,72 @@ from recsys_core.charts.colours import model_colour
 from recsys_core.files import remove
 from tests.clicks.tables import clicks
 from tests.conftest import small_shop
+from tests.driving import chromium, open_page
 from tests.test_docs import code_in
 
 
-def images(page):
-    found = re.findall(r'src="data:image/svg\+xml;base64,([^"]*)"', page)
-    return [ElementTree.fromstring(b64decode(each)) for each in found]
+def charts(page):
+    found = re.search("data-charts='([^']*)'", page)
+    return json.loads(found[1]) if found else []
 
 
-def words(image):
-    return " ".join(image.itertext())
+def lines(chart):
+    return [line for column in chart["columns"] for p in column["panels"] for line in p["lines"]]
 
 
-def test_a_result_shows_its_verdict_table_and_curves_with_no_script_or_stylesheet():
+def test_a_result_shows_its_verdict_and_table_even_without_its_script():
     result = rc.compare(small_shop(), ["mf", "nfm"], epochs=3, seeds=2)
-    page = result._repr_html_()
-    assert result.verdict.text in unescape(page)
+    page = re.sub("(?s)<script>.*</script>", "", result._repr_html_())
+    assert result.verdict.text in unescape(page) and "once this notebook is trusted" in page
     for _, seeds in result.table.groupby("model"):
         assert f"{seeds['test_rmse'].mean():.4f}" in page
-    assert not re.search("<script|<style|<svg|<link|http", re.sub('base64,[^"]*', "", page))
-    scores, losses = images(page)
-    assert "Baseline" in words(scores) and "Validation loss" in words(losses)
-    for image in scores, losses:
-        colours = {element.get("stroke") for element in image.iter()}
-        assert {model_colour("mf"), model_colour("nfm")} <= colours
+    assert not re.search("<script|<style|<svg|<link|http", page)
+    scores, losses = charts(page)
+    assert "Baseline" in str(scores) and "Validation loss" in str(losses)
+    for chart in scores, losses:
+        assert {model_colour("mf"), model_colour("nfm")} <= {n["colour"] for n in lines(chart)}
 
 
-def test_a_curve_in_the_image_passes_through_its_points():
+def test_a_curve_passes_through_its_points():
     result = rc.compare(small_shop(), ["mf"], epochs=4, patience=9)
-    image = images(result._repr_html_())[0]
-    (path,) = (each for each in image.iter() if each.get("stroke") == model_colour("mf"))
-    heights = [float(point.split()[1]) for point in path.get("d")[1:].split("L")]
-    marks = [(float(e.text), float(e.get("y"))) for e in image.iter() if e.get("x") == "60"]
-    (low, bottom), (high, top) = marks[0], marks[-1]
-    read = [low + (height - bottom) * (high - low) / (top - bottom) for height in heights]
-    assert read == pytest.approx(result.curves["rmse"].dropna().tolist(), abs=(high - low) / 100)
+    (line,) = lines(charts(result._repr_html_())[0])
+    drawn = [y for _, y in line["phases"][0]["points"]]
+    assert drawn == pytest.approx(result.curves["rmse"].dropna().tolist(), abs=1e-5)
 
 
 def test_a_name_stays_text(store):
     (run,) = rc.compare(small_shop(), ["mf"], epochs=2).table["id"]
-    store.annotate(run, '<i>"$x$\x07</i>')
+    store.annotate(run, name := "<i>\"$x$'\x07</i>")
     result = rc.compare(small_shop(), ["mf"], epochs=2)
     page = result._repr_html_()
     assert "<i>" not in page and "&lt;i&gt;" in page and "mathjax_ignore" in page
-    assert '<i>"$x$ </i>' in words(images(page)[0])
+    assert lines(charts(page)[0])[0]["name"] == name
     assert all(trace.name.startswith("&lt;i&gt;") for trace in result.plot().data)
+
+
+@pytest.mark.slow
+def test_a_browser_draws_the_curves_of_each_result(tmp_path):
+    output = rc.compare(small_shop(), ["mf", "nfm"], epochs=2)._repr_html_()
+    (tmp_path / "two.html").write_text(f"<meta charset=utf-8>{output}{output}", "utf-8")
+    with chromium() as browser:
+        page = open_page(browser, (tmp_path / "two.html").as_uri())
+        assert page.locator(".curves .line[data-label^=NFM]").count() == 6
+        assert not page.get_by_text("once this notebook is trusted").first.is_visible()
+        assert page.faults == []
 
 
 def test_a_result_with_no_curves_says_why():
     result = rc.compare(small_shop(), ["nfm"], optimizer="sgd", learning_rate=1000)
     assert result.table["flags"][0] in unescape(result._repr_html_())
-    assert images(result._repr_html_()) == []
+    assert charts(result._repr_html_()) == []
     with pytest.raises(rc.InputError, match="no rmse curve"):
         result.plot()
 
 
 def test_solved_models_have_no_loss_chart():
     result = rc.compare(small_shop(), ["popular", "ease"], task="ranking")
-    (image,) = images(result._repr_html_())
-    assert "EASE" in words(image)
+    (chart,) = charts(result._repr_html_())
+    assert "EASE" in [line["name"] for line in lines(chart)]
     with pytest.raises(rc.InputError, match=r"no loss curve.*ndcg@10"):
         result.plot("loss")
 
@@ -79,7 +85,7 @@ def test_solved_models_have_no_loss_chart():
 def test_a_click_table_is_shown_even_after_its_data_has_gone(home):
     result = rc.compare(rc.load(clicks(600), label_column="label"), ["fm"], epochs=2)
     remove(home / "datasets")
-    assert len(images(result._repr_html_())) == 2
+    assert len(charts(result._repr_html_())) == 2
 
 
 def test_plot_gives_the_recorded_points():
