@@ -13,9 +13,8 @@ from recsys_core.ui.sweep.search import tuning_view
 
 session = Session.get()
 session.resume_sweep()
-models = session.setup.models(
-    "sweep_models", default_models(session.data), session.request.protocol.task
-)
+task = session.request.protocol.task
+models = session.setup.models("sweep_models", default_models(task), task)
 request = replace(session.request, models=models)
 
 with st.sidebar:

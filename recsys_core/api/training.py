@@ -18,18 +18,15 @@ from recsys_core.experiments.options import AUTO_SECONDS, BUDGET, USUAL_AUTO_SEC
 from recsys_core.experiments.request import Request
 from recsys_core.readers.predictions import PredictionSource
 from recsys_core.readers.sources import Source
-from recsys_core.search import tuner
 from recsys_core.search.auto import Auto
-from recsys_core.search.grid import DEFAULT_MODELS, Grid, preset_axes, request_of
+from recsys_core.search.grid import DEFAULT_MODELS, Grid, GridSearch, preset_axes, request_of
+from recsys_core.search.loop import run_to_end
+from recsys_core.search.study import studies_of
+from recsys_core.search.tuner import Tuner
 from recsys_core.store.store import Store
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
-from recsys_core.workers.progress import (
-    NotebookBars,
-    auto_bar,
-    complete_with_progress,
-    study_bar,
-)
+from recsys_core.workers.progress import NotebookBars
 
 Models = ModelName | Sequence[ModelName] | Mapping[Any, Mapping[str, Any] | None] | None
 
@@ -60,8 +57,8 @@ def compare(
     for run in imported:
         for warning in run.result["warnings"]:
             warnings.warn(f"{run.label}: {warning}", stacklevel=2)
-    with Pool(store, [InlineWorker(store)]) as pool:
-        complete_with_progress(pool, rolling.plans if rolling else request.with_baselines())
+    with Pool(store, [InlineWorker(store)]) as pool, NotebookBars() as bars:
+        pool.complete(rolling.plans if rolling else request.with_baselines(), bars.show)
     ids = [*(plan.id for plan in plans), *(run.id for run in imported)]
     remarks = [*request.skipped, *request.leak_notes(), *([rolling.sentence] if rolling else [])]
     result = Comparison(Leaderboard(store, request.data, request.protocol, ids), remarks)
@@ -78,7 +75,7 @@ def auto(
 ) -> Comparison:
     """Race every model that suits the data, tune the best few, and judge the finalists on test.
 
-    `models` narrows the field, and given `settings` stay fixed. `result.tried` lists every attempt.
+    `models` narrows the field, and given `settings` stay fixed. `result.tried` lists every trial.
     A context column is tried only if `features` or the `context_columns` of `load` name it.
     """
     began, seconds = time.monotonic(), AUTO_SECONDS.parse("seconds", seconds)
@@ -89,7 +86,7 @@ def auto(
         search = Auto(pool, request, seconds, began=began)
         for warning in search.context_notes:
             warnings.warn(warning, stacklevel=2)
-        search.wait(lambda: bars.show([auto_bar(search)]))
+        run_to_end([search], bars.show)
     result = Comparison(search.board(), [search.summary])
     result.tried = pd.DataFrame(search.records())
     return result
@@ -109,8 +106,8 @@ def sweep(
     cells = Grid(request, preset_axes(request) if grid is None else grid)
     for warning in cells.warnings():
         warnings.warn(warning, stacklevel=2)
-    with Pool(store, [InlineWorker(store)]) as pool:
-        complete_with_progress(pool, cells.plans)
+    with Pool(store, [InlineWorker(store)]) as pool, NotebookBars() as bars:
+        run_to_end([GridSearch(pool, cells)], bars.show)
     return cells.table(cells.runs(store))
 
 
@@ -122,9 +119,9 @@ def tune(
     Returns one row per model, with the best settings on validation.
     """
     store, request = _prepare(data, models, settings)
+    studies = studies_of(store, request, BUDGET.parse("seconds", seconds))
     with Pool(store, [InlineWorker(store)]) as pool, NotebookBars() as bars:
-        studies = tuner.studies_of(pool, request, BUDGET.parse("seconds", seconds))
-        tuner.tune(pool, studies, lambda: bars.show(map(study_bar, studies)))
+        run_to_end([Tuner(pool, study) for study in studies], bars.show)
     return pd.DataFrame(study.summary(study.trials()) for study in studies)
 
 

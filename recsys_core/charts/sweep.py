@@ -12,7 +12,8 @@ from recsys_core.charts.colours import model_colour
 from recsys_core.charts.style import Figure, axis, faded, figure, literal
 from recsys_core.registry.models import model_class, setting_specs
 from recsys_core.search.grid import Grid
-from recsys_core.search.study import Study, Trial
+from recsys_core.search.study import Study
+from recsys_core.search.trial import Outcome, Trial
 from recsys_core.settings import as_text
 from recsys_core.tasks.metrics import describe, direction
 
@@ -105,8 +106,8 @@ def tuning_figure(searches: Sequence[tuple[Study, list[Trial]]]) -> Figure:
     metric, traces = searches[0][0].metric, []
     better = max if direction(metric) > 0 else min
     for study, trials in searches:
-        spent = accumulate(trial.seconds for trial in trials)
-        done = [(s, t.score) for s, t in zip(spent, trials, strict=True) if t.state == "finished"]
+        timed = zip(accumulate(trial.seconds for trial in trials), trials, strict=True)
+        done = [(spent, t.score) for spent, t in timed if t.outcome is Outcome.VALIDATED]
         scores = [score for _, score in done if score is not None]
         colour, name = model_colour(study.model), model_class(study.model).title
         shared = {"x": [seconds for seconds, _ in done], "legendgroup": name, "name": literal(name)}

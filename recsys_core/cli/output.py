@@ -15,8 +15,11 @@ from typing import Any, TextIO
 
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn
+from rich.progress import BarColumn, TextColumn
+from rich.progress import Progress as RichProgress
 from rich.table import Table
+
+from recsys_core.workers.progress import Progress
 
 PIPED_WIDTH = 200
 SECONDS_OF_SILENCE, SECONDS_BETWEEN_LINES = 3, 15
@@ -109,7 +112,7 @@ def slow_step(doing: str) -> Iterator[None]:
         over.set()
 
 
-class Bars(Progress):
+class Bars(RichProgress):
     """Progress bars by name, which appear as they are first set. A log gets a line now and then."""
 
     def __init__(self) -> None:
@@ -121,6 +124,10 @@ class Bars(Progress):
         )
         self._named: dict[str, Any] = {}
         self._logged = time.monotonic()
+
+    def show(self, progress: Progress) -> None:
+        for bar in progress.bars:
+            self.set(*bar)
 
     def set(self, name: str, label: str, share: float, state: str) -> None:
         if name not in self._named:

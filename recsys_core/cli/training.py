@@ -4,14 +4,16 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
+from recsys_core.charts.plain_board import plain_board
 from recsys_core.cli.arguments import flag, given
 from recsys_core.cli.data_argument import read
-from recsys_core.cli.output import Bars, print_note
+from recsys_core.cli.output import Bars, print_note, print_table, print_text
+from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.request import Request
+from recsys_core.experiments.serving_cost import ServingCosts
 from recsys_core.search.grid import request_of
 from recsys_core.store.runs import Plan, Run
 from recsys_core.workers.pool import Pool
-from recsys_core.workers.progress import run_bars
 
 
 def request_from(
@@ -26,16 +28,25 @@ def request_from(
 
 
 def train_with_bars(pool: Pool, plans: Sequence[Plan]) -> list[Run]:
-    def show(runs: list[Run]) -> None:
-        for bar in run_bars(runs):
-            bars.set(*bar)
-
     with Bars() as bars:
-        runs = pool.complete(plans, show)
+        runs = pool.complete(plans, bars.show)
+    print_failures(runs)
+    return runs
+
+
+def print_failures(runs: Sequence[Run]) -> None:
     for run in runs:
         if not run.finished:
             print_note(f"{run.label}: {run.status}. {run.error or ''}")
-    return runs
+
+
+def print_board(board: Leaderboard, costs: ServingCosts | None = None) -> None:
+    print_text(f"{board.data.name}, {board.protocol.task.key}: {board.protocol.description}\n")
+    print_table(*plain_board(board, costs))
+    if more := board.more_metrics():
+        print_text("")
+        print_table(*more)
+    print_text("\n".join([f"\n{board.verdict}", *board.notes, *(costs.notes if costs else ())]))
 
 
 def exit_status(runs: Sequence[Run]) -> int:

@@ -1,6 +1,7 @@
 """From a finished run to its model."""
 
 from collections.abc import Callable
+from functools import partial
 
 from recsys_core.contract.versions import version_of
 from recsys_core.errors import InputError
@@ -12,7 +13,7 @@ from recsys_core.store.runs import Plan, Run
 from recsys_core.store.store import Store
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
-from recsys_core.workers.progress import complete_with_progress
+from recsys_core.workers.progress import NotebookBars
 
 
 def why_unusable(run: Run) -> str | None:
@@ -36,7 +37,9 @@ def recommender_of(store: Store, run: Run) -> Recommender:
     recipe = plan.model, plan.settings, plan.protocol, split
 
     def refit() -> Recommender:
-        return recommender_of(store, refitted(store, run, complete_with_progress))
+        with NotebookBars() as bars:
+            train = partial(Pool.complete, show=bars.show)
+            return recommender_of(store, refitted(store, run, train))
 
     data = store.datasets.summary(plan.dataset)
     path, weights = store.weights_path(run.id), data.event_weights

@@ -1,53 +1,55 @@
 """Try everything within a time budget: race the models, tune the best few, and test the finalists.
 
-Every run is a trial, which stops before the test. Only the finalists go on to it.
+Every trial stops before the test. Only the finalists go on to it.
 """
 
-import threading
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, ClassVar
-from weakref import WeakSet
+from itertools import cycle, islice
+from typing import Any
 
 import optuna
 
 from recsys_core.data.feature_choice import (
     ALL,
     context_left_out_text,
+    feature_names,
     leaks_left_out_text,
     means_all,
     safe_features,
     unvouched_context,
 )
 from recsys_core.errors import InputError, UnavailableError
+from recsys_core.experiments.doubts import doubt_about
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.request import Request
 from recsys_core.registry.models import model_class
-from recsys_core.search.attempts import Attempt, Outcome, summary_of
-from recsys_core.search.study import Study, Trial
+from recsys_core.search.loop import Search
+from recsys_core.search.study import Study
 from recsys_core.search.time_estimates import guess_seconds
-from recsys_core.search.tuner import plan_of, tidy
+from recsys_core.search.trial import Outcome, Trial
 from recsys_core.store.runs import TRIAL, Plan
-from recsys_core.store.selections import stop_unwatched
 from recsys_core.tasks.metrics import describe
-from recsys_core.workers.local import POLL_SECONDS
+from recsys_core.text.finding import Finding
+from recsys_core.text.search import Searched, TrialReason
 from recsys_core.workers.pool import Pool
+from recsys_core.workers.progress import Bar
 
 FINALISTS = 3
 RACE_SHARE = 0.7  # of the budget, after which no untried model starts
 MOST_FOR_FINALS = 0.25  # beside the leader's
 TUNING_TURNS = (0, 1, 0, 2)  # places among the best: the leader gets every other trial
+TREND_EPOCHS = 3
+TRENDS_AHEAD = 3  # a run is given this many times its latest gain to catch the leader
+MOST_NAMED = 6
 
 
-class Auto(threading.Thread):
+class Auto(Search):
     """`request.models` are those to try, and `request.chosen` is held fixed.
 
     `vouched` names features that are known beforehand, and so may be tried with the safe ones.
     """
-
-    _searches: ClassVar[WeakSet["Auto"]] = WeakSet()
 
     def __init__(
         self,
@@ -58,41 +60,199 @@ class Auto(threading.Thread):
         began: float | None = None,
         vouched: Sequence[str] = (),
     ) -> None:
-        super().__init__(daemon=True)
-        self.pool, self.store, self.client = pool, pool.store, client
+        super().__init__(pool, client, began)
         self.request, self.seconds = replace(request, seeds=1), seconds
-        self._vouched = vouched
-        self.began = began or time.monotonic()
-        self.rules = [Attempt(plan, plan.label, is_rule=True) for plan in request.baselines()]
-        self.attempts = [*self.rules, *self._candidates()]
+        self.metric = request.protocol.task.metric
+        self._features = _picked_features(request, vouched)
+        self.trials = [*map(Trial.of, request.baselines()), *self._line_up()]
         self.finalists: list[Plan] = []
-        self.stopping = threading.Event()  # end early, with the best so far
-        self.error: Exception | None = None
-        self._studies: dict[Attempt, tuple[Study, optuna.Study]] = {}
+        self._studies: dict[Trial, tuple[Study, optuna.Study]] = {}
+        self._turns = cycle(TUNING_TURNS)
 
-    @property
-    def elapsed(self) -> float:
-        return time.monotonic() - self.began
+    # The policy
 
-    def best(self) -> list[Attempt]:
-        """Each model's best attempt, the leader first."""
-        scored = (attempt for attempt in self.attempts if attempt.score is not None)
-        found: dict[str, Attempt] = {}
-        for attempt in sorted(scored, key=lambda attempt: -attempt.merit):
-            found.setdefault(attempt.model, attempt)
-        return list(found.values())
+    def propose(self) -> list[Trial]:
+        if self.finalists or len(self.running) >= len(self.pool.workers):
+            return []
+        if trial := self._next_in_race() or self._next_tuning():
+            return [trial]
+        if not self.running:
+            self.finalists = [each.plan for each in self._likely_finalists() if each.plan]
+        return [Trial.of(plan, is_final=True) for plan in self.finalists]
+
+    def cut_short(self, trial: Trial) -> Outcome | None:
+        if trial.is_rule or trial.is_final:
+            return None
+        refit_seconds = trial.seconds if self.request.protocol.refit else 0
+        rivals, left = self._best_models(), self._time_left() - refit_seconds
+        if left <= 0:
+            return Outcome.NO_TIME
+        return lost_to(rivals[0], trial, left) if rivals else None
+
+    def learn(self, trial: Trial) -> None:
+        if trial.run and trial.outcome is Outcome.VALIDATED:
+            data = self.store.datasets.summary(self.request.data.key)
+            if doubt := doubt_about(trial.run, data):
+                trial.reason = TrialReason.TOO_GOOD(doubt=doubt)
+        if trial.origin:
+            study, optimiser = self._study(trial)
+            study.teach(optimiser, _as_finished(trial))
+
+    def worth_keeping(self) -> set[str]:
+        kept: Sequence[Plan | Trial] = self.finalists or self._best_models()[:FINALISTS]
+        return {each.id for each in kept}
+
+    def bars(self) -> list[Bar]:
+        doing = None
+        if self.finalists:
+            doing = Searched.TESTING()
+        elif running := self.running:
+            doing = Searched.TRAINING(labels="; ".join(trial.label for trial in running))
+        return [Bar("", "Trying everything", min(self.elapsed / self.seconds, 1), str(doing or ""))]
+
+    def _line_up(self) -> list[Trial]:
+        """Each model at its defaults, in the order of the race: cheapest first."""
+        found: dict[str, Trial] = {}
+        for model in self.request.models:
+            for choice in self._feature_choices(model):
+                try:
+                    plan = self.request.plan(model, **choice)
+                    found.setdefault(plan.id, Trial.of(plan, temporary=TRIAL))
+                except UnavailableError as error:
+                    title, why = model_class(model).title, TrialReason.ERROR(error=error.reason)
+                    skipped = Trial(outcome=Outcome.UNAVAILABLE, label=title, reason=why)
+                    found.setdefault(model, skipped)
+        stored = {run.id for run in self.store.runs(found) if run.finished}
+
+        def cost(trial: Trial) -> float:
+            if not trial.plan or trial.id in stored:
+                return 0
+            seconds = guess_seconds(trial.plan, self.request.data)
+            return seconds * model_class(trial.plan.model).relative_cost
+
+        return sorted((trial for trial in found.values() if not trial.is_rule), key=cost)
+
+    def _feature_choices(self, model: str) -> list[dict[str, Any]]:
+        """It also races without features, if that is how the request would train it."""
+        picked, wanted = self._features.get(model), self.request.wanted_features(model)
+        if picked is None or picked == feature_names(self.request.data, wanted):
+            return [{}]
+        return [{"features": picked}] if wanted else [{}, {"features": picked}]
+
+    def _next_in_race(self) -> Trial | None:
+        waiting = [trial for trial in self.trials if trial.outcome is Outcome.WAITING]
+        left = self._time_left()
+        race_left = min(left, RACE_SHARE * self.seconds - self.elapsed)
+        if waiting and (waiting[0].is_rule or (race_left if self._best_models() else left) > 0):
+            waiting[0].fair_seconds = max(race_left, 0) * len(self.pool.workers) / len(waiting)
+            return waiting[0]
+        for skipped in waiting:
+            skipped.outcome = Outcome.NO_TIME
+        return None
+
+    def _next_tuning(self) -> Trial | None:
+        """None when no further trial of the best few would fit in the time."""
+        if self._time_left() <= 0:
+            return None
+        best = [each for each in self._best_models() if self._study(each)[0].space]
+        places = islice(self._turns, 2 * len(TUNING_TURNS)) if best else ()
+        return next(filter(None, (self._tuning_of(best[n % len(best)]) for n in places)), None)
+
+    def _tuning_of(self, best: Trial) -> Trial | None:
+        origin = best.origin or best
+        if origin.seconds + origin.seconds_to_finish >= self._time_left():
+            return None
+        study, optimiser = self._study(origin)
+        proposal = optimiser.ask(study.space)
+        # It is taught as a stored trial would be, with its values rounded.
+        optimiser.tell(proposal, state=optuna.trial.TrialState.FAIL)
+        settings, fair = study.rounded(proposal.params), 1.5 * origin.seconds
+        with suppress(InputError):  # too large for this machine
+            plan = study.plan(settings)
+            if all(plan.id != trial.id for trial in self.trials):
+                return Trial.of(
+                    plan, settings=settings, temporary=TRIAL, origin=origin, fair_seconds=fair
+                )
+        return None
+
+    def _study(self, trial: Trial) -> tuple[Study, optuna.Study]:
+        origin = trial.origin or trial
+        if origin not in self._studies:
+            plan = origin.plan
+            assert plan
+            # Even if there are none, or a request for `all` would bring back what was left out.
+            features = {name: value for name, value in plan.settings.items() if name == "features"}
+            request = self.request.varied(plan.model, plan.changed | features)
+            study = Study(self.store, request, plan.model, self.seconds)
+            self._studies[origin] = study, study.optimiser([_as_finished(origin)])
+        return self._studies[origin]
+
+    def _time_left(self) -> float:
+        """Before the finalists must go to the test."""
+        if self.stopping.is_set():
+            return 0
+        costs = [trial.seconds_to_finish for trial in self._likely_finalists()]
+        finals = max([sum(costs) / len(self.pool.workers), *costs])
+        return self.seconds - self.elapsed - finals
+
+    def _likely_finalists(self) -> list[Trial]:
+        """The leader, and the runners-up for as long as their tests fit in the time."""
+        best = self._best_models()[:FINALISTS]
+        spare = MOST_FOR_FINALS * self.seconds * len(self.pool.workers)
+        while sum(trial.seconds_to_finish for trial in best[1:]) > spare:
+            best.pop()
+        return best
+
+    def _best_models(self) -> list[Trial]:
+        """Each model's best trial, the leader first.
+
+        Two with the very same score are one model by two names, as MF and FM are on ids.
+        """
+        by_model: dict[str, Trial] = {}
+        for trial in self._ranked():
+            if trial.plan and trial.score is not None:
+                by_model.setdefault(trial.plan.model, trial)
+        by_score = {each.score: each for each in reversed(by_model.values()) if not each.is_rule}
+        return list(by_score.values())[::-1]
+
+    def _ranked(self) -> list[Trial]:
+        """Best on validation first."""
+        tried = (trial for trial in self.trials if not trial.is_final)
+        return sorted(tried, key=lambda trial: -trial.merit)
+
+    # What it has found
 
     def board(self) -> Leaderboard:
         ids = [plan.id for plan in (*self.finalists, *self.request.baselines())]
         return Leaderboard(self.store, self.request.data, self.request.protocol, ids)
 
+    def records(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "label": trial.label,
+                "outcome": trial.outcome.value,
+                f"valid_{self.metric}": trial.score,
+                "seconds": trial.seconds,
+                "reason": str(trial.reason or ""),
+            }
+            for trial in self._ranked()
+        ]
+
+    @property
+    def leader(self) -> Finding | None:
+        metric = describe(self.metric).label
+        scored = (trial for trial in self._ranked() if trial.score is not None)
+        leads = (Searched.LEADS(label=t.label, metric=metric, score=t.score) for t in scored)
+        return next(leads, None)
+
     @property
     def summary(self) -> str:
+        """What was tried, and what was not."""
         leaks = self._left_out(self.request.data.telltale_features)
         notes = [leaks_left_out_text(leaks)] if leaks else []
-        return " ".join(
-            [summary_of(self.attempts, len(self.finalists)), *notes, *self.context_notes]
-        )
+        tried = [trial for trial in self.trials if not trial.is_final]
+        found = [_tally(tried, len(self.finalists)), *_passed_over(tried)]
+        return " ".join(map(str, [*found, *notes, *self.context_notes]))
 
     @property
     def context_notes(self) -> list[str]:
@@ -101,234 +261,60 @@ class Auto(threading.Thread):
         left = self._left_out(context)
         return [context_left_out_text(left)] if left else []
 
-    @property
-    def leader_text(self) -> str:
-        metric = describe(self.request.protocol.task.metric).label
-        best = (
-            f"{a.label} leads, with a validation {metric} of {a.score:.4f}." for a in self.best()
-        )
-        return next(best, "")
-
-    @property
-    def activity(self) -> str:
-        labels = "; ".join(attempt.label for attempt in self._with(Outcome.RUNNING))
-        return "Testing the finalists" if self.finalists else f"Training {labels}" * bool(labels)
-
-    def records(self) -> list[dict[str, Any]]:
-        """Best on validation first."""
-        in_order = sorted(self.attempts, key=lambda attempt: -attempt.merit)
-        return [attempt.record(self.request.protocol.task.metric) for attempt in in_order]
-
-    def wait(self, on_progress: Callable[[], object] = lambda: None) -> None:
-        self.start()
-        while self.is_alive():
-            self.pool.raise_store_error()
-            on_progress()
-            self.join(0.2)
-        if self.error:
-            raise self.error
-
-    def run(self) -> None:
-        self._searches.add(self)
-        try:
-            self._search()
-            self.finalists = [each.plan for each in self._finalists() if each.plan]
-            self.store.keep(plan.id for plan in self.finalists)
-            self._discard(keep=[])
-            self.pool.submit(self.finalists, self.client)
-            while not self.pool.closed and self.board().active:
-                time.sleep(POLL_SECONDS)
-                self._take_over(self.finalists, 0)
-        except Exception as error:  # for whoever waits, who would otherwise see a short result
-            self.error = error
-
-    def _own_features(self, model: str) -> tuple[str, ...] | None:
-        """Those that the search picks for the model. None if it takes none, or all are named."""
-        wanted = self.request.chosen_for(model).get("features", [ALL])
-        if "features" not in model_class(model).uses or not means_all(wanted):
-            return None
-        return safe_features(self.request.data, [*wanted, *self._vouched])
-
     def _left_out(self, names: Sequence[str]) -> list[str]:
-        picks = [own for own in map(self._own_features, self.request.models) if own is not None]
-        return [name for name in names if any(name not in own for own in picks)]
+        return [name for name in names if any(name not in own for own in self._features.values())]
 
-    def _choices(self, model: str) -> list[dict[str, Any]]:
-        features, is_table = self._own_features(model), self.request.data.is_table
-        if features is None or (is_table and not features):
-            return [{}]
-        # A click table has nothing but features.
-        if is_table or "features" in self.request.chosen_for(model):
-            return [{"features": features}]
-        return [{}, {"features": features}]
 
-    def _candidates(self) -> list[Attempt]:
-        """Cheapest first."""
-        request, data = self.request, self.request.data
-        found: dict[str, Attempt] = {}
-        for model in request.models:
-            for choice in self._choices(model):
-                try:
-                    plan = request.plan(model, **choice)
-                    found.setdefault(plan.id, Attempt(plan, plan.label))
-                except UnavailableError as error:
-                    title, reason = model_class(model).title, error.reason
-                    found.setdefault(model, Attempt(None, title, Outcome.UNAVAILABLE, reason))
-        own = [each for each in found.values() if not (each.plan and each.plan.is_baseline)]
-        stored = {run.id for run in self.store.runs(found) if run.finished}
-
-        def cost(plan: Plan | None) -> float:
-            if not plan or plan.id in stored:
-                return 0
-            return guess_seconds(plan, data) * model_class(plan.model).relative_cost
-
-        return sorted(own, key=lambda attempt: cost(attempt.plan))
-
-    def _search(self) -> None:
-        proposals = self._tuning_attempts()
-        while not self.pool.closed:
-            running = self._with(Outcome.RUNNING)
-            for attempt in running:
-                self._follow(attempt)
-            if len(self._with(Outcome.RUNNING)) < len(self.pool.workers):
-                if self._start_next(proposals):
-                    continue
-                if not self._with(Outcome.RUNNING):
-                    break
-            time.sleep(POLL_SECONDS)
-
-    def _with(self, outcome: Outcome) -> list[Attempt]:
-        return [attempt for attempt in self.attempts if attempt.outcome is outcome]
-
-    def _time_left(self) -> float:
-        """Before the finalists must go to the test."""
-        if self.stopping.is_set():
-            return 0
-        costs = [attempt.seconds_to_finish for attempt in self._finalists()]
-        finals = max([sum(costs) / len(self.pool.workers), *costs])
-        return self.seconds - self.elapsed - finals
-
-    def _best_models(self) -> list[Attempt]:
-        """Two with the very same score are one model by two names, as MF and FM are on ids."""
-        by_score = {each.score: each for each in reversed(self.best()) if not each.is_rule}
-        return list(by_score.values())[::-1]
-
-    def _finalists(self) -> list[Attempt]:
-        found, spare = list[Attempt](), MOST_FOR_FINALS * self.seconds * len(self.pool.workers)
-        for attempt in self._best_models()[:FINALISTS]:
-            spare -= attempt.seconds_to_finish * bool(found)
-            found += [attempt] * (spare >= 0)
-        return found
-
-    def _start_next(self, proposals: Iterator[Attempt | None]) -> bool:
-        waiting, left = self._with(Outcome.WAITING), self._time_left()
-        race_left = min(left, RACE_SHARE * self.seconds - self.elapsed)
-        has_model = any(a.score is not None for a in self.attempts if not a.is_rule)
-        if waiting and (waiting[0].is_rule or (race_left if has_model else left) > 0):
-            attempt = waiting[0]
-            attempt.fair_seconds = max(race_left, 0) * len(self.pool.workers) / len(waiting)
-        else:
-            for skipped in waiting:
-                skipped.outcome = Outcome.NO_TIME
-            if left <= 0 or not (proposed := next(proposals)):
-                return False
-            self.attempts.append(attempt := proposed)
-        assert attempt.plan
-        kind = 0 if attempt.is_rule else TRIAL
-        self.pool.submit([attempt.plan], self.client, background=True, temporary=kind)
-        attempt.outcome = Outcome.RUNNING
-        return True
-
-    def _follow(self, attempt: Attempt) -> None:
-        assert attempt.plan
-        self._take_over([attempt.plan], 0 if attempt.is_rule else TRIAL)
-        attempt.update(self.store)
-        if attempt.outcome is Outcome.RUNNING and not attempt.is_rule:
-            rivals = self._best_models()
-            left = self._time_left() - attempt.refit_seconds
-            if left <= 0:
-                attempt.outcome = Outcome.NO_TIME
-            elif rivals and attempt.is_hopeless(rivals[0], left):
-                attempt.outcome = Outcome.DROPPED if attempt.has_trend else Outcome.NO_TIME
-            if attempt.outcome is not Outcome.RUNNING:
-                stop_unwatched(self.store, set(attempt.ids) - self._held_by_others())
-        if attempt.outcome is not Outcome.RUNNING:
-            self._teach(attempt)
-            self._discard(keep=[*self._best_models()[:FINALISTS], *self._with(Outcome.RUNNING)])
-
-    def _discard(self, keep: list[Attempt]) -> None:
-        """Dozens of trials would bury the runs that people chose, and fill the disk."""
-        ids = (run for attempt in self.attempts if attempt not in keep for run in attempt.ids)
-        trials = (run.id for run in self.store.runs(ids) if run.temporary == TRIAL)
-        self.store.discard_temporary(set(trials) - self._held_by_others())
-
-    def _held_by_others(self) -> set[str]:
-        """Two browsers may be trying everything on the same data. The later one clears up."""
-        others = (each for each in list(self._searches) if each is not self and each.is_alive())
-        searching = (each for each in others if not each.finalists)
-        return {run for each in searching for tried in list(each.attempts) for run in tried.ids}
-
-    def _take_over(self, plans: list[Plan], temporary: int) -> None:
-        """Another process may have been training these, and ended or cleared up."""
-        self.store.recover()
-        stored = {run.id: run.status for run in self.store.runs(plan.id for plan in plans)}
-        lost = "interrupted" if temporary else None  # only a trial is taken to be cleared up
-        if orphans := [plan for plan in plans if stored.get(plan.id, lost) == "interrupted"]:
-            self.pool.submit(orphans, self.client, background=True, temporary=temporary)
-
-    def _tuning_attempts(self) -> Iterator[Attempt | None]:
-        """None when no further trial of the best few would fit in the time."""
-        turn = 0
-        while True:
-            best = [each for each in self._best_models() if self._study(each)[0].space]
-            found = None
-            for _ in range(2 * len(TUNING_TURNS) * bool(best)):
-                place, turn = TUNING_TURNS[turn % len(TUNING_TURNS)], turn + 1
-                if found := self._propose(best[place % len(best)]):
-                    break
-            yield found
-
-    def _propose(self, best: Attempt) -> Attempt | None:
-        origin = best.origin or best
-        if origin.seconds + origin.seconds_to_finish >= self._time_left():
-            return None
-        study, optimiser = self._study(origin)
-        proposal = optimiser.ask(study.space)
-        # It is taught as a stored trial would be, with its values rounded.
-        optimiser.tell(proposal, state=optuna.trial.TrialState.FAIL)
-        settings = {name: tidy(value) for name, value in proposal.params.items()}
-        with suppress(InputError):  # too large for this machine
-            plan = plan_of(study, settings)
-            if all(plan.id not in attempt.ids for attempt in self.attempts):
-                fair = 1.5 * origin.seconds
-                return Attempt(
-                    plan, plan.label, origin=origin, settings=settings, fair_seconds=fair
-                )
+def lost_to(leader: Trial, trial: Trial, seconds_left: float) -> Outcome | None:
+    """Once it has had its share of the time, a trial must be on course to catch the leader."""
+    if not trial.run or trial.seconds < trial.fair_seconds or trial.run.progress >= 1:
         return None
-
-    def _study(self, attempt: Attempt) -> tuple[Study, optuna.Study]:
-        origin = attempt.origin or attempt
-        if origin not in self._studies:
-            assert origin.plan
-            request = self.request.varied(
-                origin.model, origin.plan.changed | _features_of(origin.plan)
-            )
-            study = Study(self.store, request, origin.model, self.seconds)
-            self._studies[origin] = study, study.optimiser([_as_trial(origin)])
-        return self._studies[origin]
-
-    def _teach(self, attempt: Attempt) -> None:
-        if attempt.origin:
-            study, optimiser = self._study(attempt)
-            study.teach(optimiser, _as_trial(attempt))
+    if len(trial.points) < 2:  # too slow to show a trend, unless it is nearly done
+        is_near_end = (trial.run.seconds_left or 0) < seconds_left / 4
+        return None if is_near_end or trial.seconds <= 2 * trial.fair_seconds else Outcome.NO_TIME
+    merits = [trial.sign * point for point in trial.points]
+    gain = max(merits) - max(merits[: max(1, len(merits) - TREND_EPOCHS)])
+    is_behind = max(merits) + TRENDS_AHEAD * gain < trial.sign * (leader.best_point or 0)
+    return Outcome.DROPPED if is_behind and not leader.is_doubted else None
 
 
-def _features_of(plan: Plan) -> dict[str, Any]:
-    """Even if there are none, or a request for `all` would bring back what was left out."""
-    return {name: value for name, value in plan.settings.items() if name == "features"}
+def _picked_features(request: Request, vouched: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """By model, for those that take features and have not had them named one by one."""
+    picked = {}
+    for model in request.models:
+        wanted = request.chosen_for(model).get("features", [ALL])
+        if "features" in model_class(model).uses and means_all(wanted):
+            picked[model] = safe_features(request.data, [*wanted, *vouched])
+    return picked
 
 
-def _as_trial(attempt: Attempt) -> Trial:
+def _as_finished(trial: Trial) -> Trial:
     """One that was dropped counts with its best point, so that the search keeps away from it."""
-    score = attempt.best_point if attempt.score is None else attempt.score
-    return Trial(attempt.ids[0], attempt.settings, "finished", score, [], attempt.seconds)
+    score = trial.best_point if trial.score is None else trial.score
+    return Trial(trial.id, trial.settings, Outcome.VALIDATED, score)
+
+
+def _tally(trials: Sequence[Trial], finalists: int) -> Finding:
+    if not finalists and not all(trial.is_rule for trial in trials):
+        is_late = any(trial.outcome is Outcome.NO_TIME for trial in trials)
+        return Searched.NONE_IN_TIME() if is_late else Searched.NONE_FINISHED()
+    tried = [trial for trial in trials if trial.run and not trial.is_rule]
+    tuned = sum(trial.origin is not None for trial in tried)
+    dropped = sum(trial.outcome is Outcome.DROPPED for trial in tried)
+    untuned = len(tried) - tuned
+    return Searched.TRIED(untuned=untuned, tuned=tuned, dropped=dropped, finalists=finalists)
+
+
+def _passed_over(trials: Sequence[Trial]) -> list[Finding]:
+    """The models that have no score at their defaults, and why."""
+
+    def untuned(outcome: Outcome) -> list[Trial]:
+        return [trial for trial in trials if trial.outcome is outcome and not trial.origin]
+
+    found = []
+    if late := [trial.label for trial in untuned(Outcome.NO_TIME)]:
+        kind = Searched.NO_TIME_FOR_MORE if late[MOST_NAMED:] else Searched.NO_TIME
+        found.append(kind(labels="; ".join(late[:MOST_NAMED]), more=len(late[MOST_NAMED:])))
+    found += [Searched.UNAVAILABLE(reason=t.reason) for t in untuned(Outcome.UNAVAILABLE)]
+    found += [Searched.FAILED(label=t.label, reason=t.reason) for t in untuned(Outcome.FAILED)]
+    return found

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
@@ -13,26 +13,31 @@ import pandas as pd
 from recsys_core.data.dataset import Summary
 from recsys_core.errors import InputError
 from recsys_core.experiments.request import Request
-from recsys_core.registry.models import model_class, setting_specs
+from recsys_core.registry.models import model_class, models_for, setting_specs
+from recsys_core.search.loop import Search
+from recsys_core.search.trial import Trial
 from recsys_core.settings import Spec, as_text, parse_settings
 from recsys_core.store.runs import Plan, Run
 from recsys_core.store.store import Store
-from recsys_core.tasks.click import Click
 from recsys_core.tasks.metrics import direction
+from recsys_core.tasks.task import Task
 from recsys_core.workers.fair_queue import MOST_PER_CLIENT
+from recsys_core.workers.pool import Pool
+from recsys_core.workers.progress import Bar, run_bars
 
 DEFAULT_MODELS = ("mf", "nfm")
 
 
-def default_models(data: Summary) -> tuple[str, ...]:
-    return Click.first_race if data.is_table else DEFAULT_MODELS
+def default_models(task: Task) -> tuple[str, ...]:
+    return DEFAULT_MODELS if set(DEFAULT_MODELS) <= set(models_for(task)) else task.first_race
 
 
 def request_of(data: Summary, options: Mapping[str, Any], every_model: bool = False) -> Request:
-    """`Request.of`, where `DEFAULT_MODELS` itself stands for the pair that suits the data."""
-    if options.get("models") is DEFAULT_MODELS:
-        options = {**options, "models": default_models(data)}
-    return Request.of(data, options, every_model)
+    """`Request.of`, where `DEFAULT_MODELS` itself stands for the pair that suits the task."""
+    if options.get("models") is not DEFAULT_MODELS:
+        return Request.of(data, options, every_model)
+    request = Request.of(data, {**options, "models": None})
+    return replace(request, models=default_models(request.protocol.task))
 
 
 def values_in(text: str, spec: Spec | None) -> list[str]:
@@ -126,6 +131,20 @@ class Grid:
         return pd.DataFrame(rows).sort_values(
             f"valid_{self.metric}", ascending=best_first, kind="stable", ignore_index=True
         )
+
+
+class GridSearch(Search):
+    """Proposes every cell at once, and keeps them all."""
+
+    def __init__(self, pool: Pool, grid: Grid) -> None:
+        super().__init__(pool)
+        self.grid = grid
+
+    def propose(self) -> list[Trial]:
+        return [] if self.trials else [Trial.of(plan) for plan in self.grid.plans]
+
+    def bars(self) -> list[Bar]:
+        return run_bars([trial.run for trial in self.trials if trial.run])
 
 
 def preset_axes(request: Request) -> dict[str, list[Any]]:

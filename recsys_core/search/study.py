@@ -5,7 +5,8 @@ their data set, and Optuna's schema would change with its releases rather than w
 """
 
 import json
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -20,23 +21,16 @@ from optuna.trial import TrialState
 
 from recsys_core.experiments.request import Request
 from recsys_core.registry.models import model_class, setting_specs
-from recsys_core.settings import Spec, as_text
-from recsys_core.store.runs import digest
+from recsys_core.search.trial import Outcome, Trial
+from recsys_core.settings import Spec, as_text, parse_settings
+from recsys_core.store.runs import Plan, digest
 from recsys_core.store.store import Store
 from recsys_core.tasks.metrics import direction
+from recsys_core.workers.progress import Bar
 
 STARTUP_TRIALS = 5
 FEWEST_TO_EXPLAIN = 8
-
-
-@dataclass(frozen=True)
-class Trial:
-    run: str
-    settings: dict[str, Any]  # of the searched ones; empty for the defaults
-    state: str  # finished, pruned or failed
-    score: float | None  # on validation
-    scores_by_epoch: list[float]
-    seconds: float
+STORED_STATES = {"finished": Outcome.VALIDATED, "pruned": Outcome.DROPPED, "failed": Outcome.FAILED}
 
 
 @dataclass(frozen=True)
@@ -67,6 +61,15 @@ class Study:
     def metric(self) -> str:
         return self.request.protocol.task.metric
 
+    def plan(self, settings: Mapping[str, Any]) -> Plan:
+        parsed = parse_settings(settings, setting_specs([self.model]))
+        return self.request.plan(self.model, **parsed)
+
+    @staticmethod
+    def rounded(settings: Mapping[str, Any]) -> dict[str, Any]:
+        """Two digits are all that matter, and they make a label that can be read."""
+        return {n: float(f"{v:.2g}") if isinstance(v, float) else v for n, v in settings.items()}
+
     def trials(self) -> list[Trial]:
         """Those begun within the budget, so that an earlier, longer search gives no head start."""
         sql = "SELECT trial FROM trials WHERE study = ? ORDER BY rowid"
@@ -75,12 +78,12 @@ class Study:
         for (stored,) in self.store.database.query(sql, self.id):
             if spent >= self.budget:
                 break
-            within.append(Trial(**json.loads(stored)))
+            within.append(_from_stored(**json.loads(stored)))
             spent += within[-1].seconds
         return within
 
     def add(self, trial: Trial) -> None:
-        row = self.id, self.request.data.key, json.dumps(asdict(trial))
+        row = self.id, self.request.data.key, json.dumps(_to_stored(trial))
         self.store.database.change("INSERT INTO trials VALUES (?, ?, ?)", *row)
 
     def progress(self, trials: list[Trial]) -> float:
@@ -88,8 +91,11 @@ class Study:
             return 1.0
         return min(1.0, sum(trial.seconds for trial in trials) / self.budget)
 
+    def bar(self, trials: list[Trial]) -> Bar:
+        return Bar(self.id, self.model, self.progress(trials), f"{len(trials)} trials")
+
     def best(self, trials: list[Trial]) -> Trial | None:
-        finished = [trial for trial in trials if trial.state == "finished"]
+        finished = [trial for trial in trials if trial.outcome is Outcome.VALIDATED]
         return max(finished, key=lambda t: direction(self.metric) * (t.score or 0), default=None)
 
     def optimiser(self, trials: list[Trial]) -> optuna.Study:
@@ -108,19 +114,20 @@ class Study:
         if trial.score is None:
             return
         params = {n: v for n, v in self._searched(trial).items() if _holds(self.space[n], v)}
+        is_whole = trial.outcome is Outcome.VALIDATED
         optimiser.add_trial(
             optuna.trial.create_trial(
-                state=TrialState.COMPLETE if trial.state == "finished" else TrialState.PRUNED,
+                state=TrialState.COMPLETE if is_whole else TrialState.PRUNED,
                 value=trial.score,
                 params=params,
                 distributions={name: self.space[name] for name in params},
-                intermediate_values=dict(enumerate(trial.scores_by_epoch)),
+                intermediate_values=dict(enumerate(trial.points)),
             )
         )
 
     def importances(self, trials: list[Trial]) -> dict[str, float]:
         """How much each setting mattered, as shares. Empty while there are too few trials."""
-        scored = [replace(t, state="finished") for t in trials[1:] if t.score is not None]
+        scored = [replace(t, outcome=Outcome.VALIDATED) for t in trials[1:] if t.score is not None]
         if len(scored) < FEWEST_TO_EXPLAIN:
             return {}
         evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=0.3)
@@ -129,13 +136,13 @@ class Study:
     def summary(self, trials: list[Trial]) -> dict[str, Any]:
         best = self.best(trials)
         return {
-            "id": best and best.run,
+            "id": best and best.id,
             "model": self.model,
             f"valid_{self.metric}": best and best.score,
             f"default_valid_{self.metric}": trials[0].score if trials else None,
             "settings": best.settings if best else {},
             "trials": len(trials),
-            "pruned": sum(trial.state == "pruned" for trial in trials),
+            "pruned": sum(trial.outcome is Outcome.DROPPED for trial in trials),
             "seconds": sum(trial.seconds for trial in trials),
             "importance": self.importances(trials),
             "error": self.error(trials),
@@ -143,12 +150,31 @@ class Study:
 
     def error(self, trials: list[Trial]) -> str | None:
         """Why the defaults failed, if no trial has finished."""
-        runs = [] if self.best(trials) else self.store.runs(trial.run for trial in trials[:1])
+        runs = [] if self.best(trials) else self.store.runs(trial.id for trial in trials[:1])
         return next((run.error for run in runs), None)
 
     def _searched(self, trial: Trial) -> dict[str, Any]:
         values = trial.settings or self.request.plan(self.model).settings
         return {n: as_text(values[n]) if n == "layers" else values[n] for n in self.space}
+
+
+def studies_of(store: Store, request: Request, budget: float) -> list[Study]:
+    return [Study(store, request, model, budget) for model in request.models]
+
+
+def _to_stored(trial: Trial) -> dict[str, Any]:
+    return {
+        "run": trial.id,
+        "settings": trial.settings,
+        "state": next(state for state, each in STORED_STATES.items() if each is trial.outcome),
+        "score": trial.score,
+        "scores_by_epoch": trial.points,
+        "seconds": trial.seconds,
+    }
+
+
+def _from_stored(run: str, state: str, scores_by_epoch: list[float], **same: Any) -> Trial:
+    return Trial(run, outcome=STORED_STATES[state], points=scores_by_epoch, **same)
 
 
 def _distribution(spec: Spec) -> BaseDistribution:

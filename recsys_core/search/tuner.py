@@ -1,133 +1,79 @@
-"""Spend a study's budget: Optuna proposes, the pool trains, and hopeless trials are cut short."""
-
-import threading
-import time
-from collections.abc import Callable, Sequence
-from typing import Any
+"""Spend a study's budget: Optuna proposes one trial at a time, and prunes the hopeless."""
 
 import optuna
 
-from recsys_core.errors import ArenaError, InputError
-from recsys_core.experiments.request import Request
-from recsys_core.registry.models import setting_specs
-from recsys_core.search.study import Study, Trial
-from recsys_core.settings import parse_settings
-from recsys_core.store.runs import Plan, Run
-from recsys_core.store.selections import stop_unwatched
-from recsys_core.tasks.metrics import direction
-from recsys_core.workers.local import POLL_SECONDS
+from recsys_core.errors import InputError
+from recsys_core.search.loop import Search
+from recsys_core.search.study import Study
+from recsys_core.search.trial import Outcome, Trial
+from recsys_core.text.search import TrialReason
 from recsys_core.workers.pool import Pool
+from recsys_core.workers.progress import Bar
 
 LEAST_TRIAL_SECONDS = 0.05
 
 
-class Tuner(threading.Thread):
+class Tuner(Search):
     """The first trial is the defaults, so tuning never ends below them."""
 
     def __init__(self, pool: Pool, study: Study, client: str = "") -> None:
-        super().__init__(daemon=True)
-        self.pool, self.store, self.study, self.client = pool, pool.store, study, client
-        self.stopping = threading.Event()
-        self.error: ArenaError | None = None
-        self._tried: set[str] = set()  # runs that may still be temporary
+        super().__init__(pool, client)
+        self.study, self._recorded = study, study.trials()
+        self._optimiser = study.optimiser(self._recorded)
+        self._proposal: optuna.Trial | None = None  # None for the defaults
+        self._proposed_at, self._epochs_reported = 0.0, 0
 
-    def run(self) -> None:
-        try:
-            self._search()
-            self.store.keep(self._tried)  # the best, whose id is now reported
-        except ArenaError as error:
-            self.error = error
-
-    def _search(self) -> None:
-        study, trials = self.study, self.study.trials()
-        optimiser = study.optimiser(trials)
-        while study.progress(trials) < 1:
-            proposal = optimiser.ask(study.space) if trials else None
-            settings = {n: tidy(v) for n, v in proposal.params.items()} if proposal else {}
+    def propose(self) -> list[Trial]:
+        while not self.running and not self.stopping.is_set() and self._seconds_left > 0:
+            self._proposed_at, self._epochs_reported = self.elapsed, 0
+            self._proposal = self._optimiser.ask(self.study.space) if self._recorded else None
+            settings = self.study.rounded(self._proposal.params) if self._proposal else {}
             try:
-                plan = plan_of(study, settings)
+                plan = self.study.plan(settings)
             except InputError:  # too large for this machine
-                trial: Trial | None = Trial("", settings, "failed", None, [], LEAST_TRIAL_SECONDS)
+                self._record(Trial("", settings, Outcome.FAILED))
             else:
-                self._tried.add(plan.id)
-                seconds_left = study.budget * (1 - study.progress(trials))
-                trial = self._try(plan, settings, proposal, seconds_left)
-            if trial:
-                study.add(trial)
-                trials.append(trial)
-                # Told as a stored trial, so that a search that goes on later knows the same.
-                study.teach(optimiser, trial)
-            if proposal:
-                optimiser.tell(proposal, state=optuna.trial.TrialState.FAIL)
-            self._discard_all_but(study.best(trials))
-            if not trial:
-                return
+                return [Trial.of(plan, settings=settings, temporary=int(bool(self._proposal)))]
+        return []
 
-    def _try(
-        self, plan: Plan, settings: dict[str, Any], proposal: optuna.Trial | None, seconds: float
-    ) -> Trial | None:
-        """None if the search was stopped first."""
-        self.pool.submit([plan], self.client, background=True, temporary=bool(proposal))
-        began, reported, sign = time.monotonic(), 0, direction(self.study.metric)
-        while not self.pool.closed and not self.stopping.wait(POLL_SECONDS):
-            run = next(iter(self.store.runs([plan.id])), None)
-            if run is None or run.status in ("stopped", "interrupted"):
-                return None
-            scores, spent = self._scores(run), max(run.worker_seconds, LEAST_TRIAL_SECONDS)
-            if run.status == "failed":  # a worker that died has recorded none of its time
-                spent = max(spent, time.monotonic() - began)
-            if not run.active:
-                score = run.result["valid"][self.study.metric] if run.finished else None
-                return Trial(run.id, settings, run.status, score, scores, spent)
-            if not proposal:
-                continue
-            for epoch in range(reported, len(scores)):
-                proposal.report(scores[epoch], epoch)
-            reported = max(reported, len(scores))
-            if spent >= seconds or proposal.should_prune():
-                stop_unwatched(self.store, [run.id])
-                best = max(scores, key=lambda score: sign * score, default=None)
-                return Trial(run.id, settings, "pruned", best, scores, spent)
-        if not self.pool.closed:
-            stop_unwatched(self.store, [plan.id])
-        return None
+    def cut_short(self, trial: Trial) -> Outcome | None:
+        if self.stopping.is_set():
+            return Outcome.NO_TIME
+        if not self._proposal:
+            return None
+        for epoch in range(self._epochs_reported, len(trial.points)):
+            self._proposal.report(trial.points[epoch], epoch)
+            self._epochs_reported += 1
+        is_late = max(trial.seconds, LEAST_TRIAL_SECONDS) >= self._seconds_left
+        return Outcome.DROPPED if is_late or self._proposal.should_prune() else None
 
-    def _scores(self, run: Run) -> list[float]:
-        whole_epochs = (p for p in self.store.curve(run.id) if float(p["epoch"]).is_integer())
-        return [point[self.study.metric] for point in whole_epochs]
+    def learn(self, trial: Trial) -> None:
+        was_taken_away = trial.reason and trial.reason.kind is not TrialReason.ERROR
+        if was_taken_away or trial.outcome is Outcome.NO_TIME:
+            self.stopping.set()
+            return
+        if trial.outcome is Outcome.DROPPED:
+            trial.score = trial.best_point
+        if trial.outcome is Outcome.FAILED:  # a worker that died has recorded none of its time
+            trial.seconds = max(trial.seconds, self.elapsed - self._proposed_at)
+        self._record(trial)
 
-    def _discard_all_but(self, best: Trial | None) -> None:
-        """Hundreds of trials would bury the runs that people chose, and fill the disk."""
-        kept = {best.run} if best else set()
-        self.store.discard_temporary(self._tried - kept)
-        self._tried &= kept
+    def worth_keeping(self) -> set[str]:
+        best = self.study.best(self._recorded)
+        return {best.id} if best else set()
 
+    def bars(self) -> list[Bar]:
+        return [self.study.bar(self._recorded)]
 
-def plan_of(study: Study, settings: dict[str, Any]) -> Plan:
-    return study.request.plan(study.model, **parse_settings(settings, setting_specs([study.model])))
+    @property
+    def _seconds_left(self) -> float:
+        return self.study.budget * (1 - self.study.progress(self._recorded))
 
-
-def studies_of(pool: Pool, request: Request, budget: float) -> list[Study]:
-    return [Study(pool.store, request, model, budget) for model in request.models]
-
-
-def tune(
-    pool: Pool, studies: Sequence[Study], on_progress: Callable[[], object] = lambda: None
-) -> None:
-    """Search until every study's budget is spent."""
-    tuners = [Tuner(pool, study) for study in studies]
-    for tuner in tuners:
-        tuner.start()
-    for tuner in tuners:
-        while tuner.is_alive():
-            pool.raise_store_error()
-            on_progress()
-            tuner.join(0.2)
-        if tuner.error:
-            raise tuner.error
-    on_progress()
-
-
-def tidy(value: Any) -> Any:
-    """Two digits are all that matter, and they make a label that can be read."""
-    return float(f"{value:.2g}") if isinstance(value, float) else value
+    def _record(self, trial: Trial) -> None:
+        trial.seconds = max(trial.seconds, LEAST_TRIAL_SECONDS)
+        self.study.add(trial)
+        self._recorded.append(trial)
+        # Told as a stored trial, so that a search that goes on later knows the same.
+        self.study.teach(self._optimiser, trial)
+        if self._proposal:
+            self._optimiser.tell(self._proposal, state=optuna.trial.TrialState.FAIL)

@@ -15,6 +15,7 @@ from recsys_core.charts.curves import Curves
 from recsys_core.charts.markup import asset
 from recsys_core.charts.style import Figure
 from recsys_core.errors import ArenaError, InputError
+from recsys_core.workers.progress import Bar
 
 ASSETS = Path(__file__).with_name("assets")
 REFRESH_SECONDS = 0.25
@@ -100,6 +101,18 @@ def live(draw: Callable[[], bool], active: bool, seconds: float = REFRESH_SECOND
                 st.rerun()
 
     refreshed()
+
+
+def progress_row(bar: Bar, is_active: bool, start: str, can_start: bool) -> bool:
+    """A bar beside a button that starts the work, or stops it. Returns whether it was pressed."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if is_active:
+            pressed = st.button("Stop", icon=":material/stop:")
+        else:
+            icon = ":material/play_arrow:"
+            pressed = st.button(start, type="primary", icon=icon, disabled=not can_start)
+        st.progress(bar.share, bar.state)
+    return pressed
 
 
 def ignore() -> None:

@@ -15,6 +15,7 @@ from recsys_core.store.runs import Lease, Plan, Run
 from recsys_core.store.store import Store
 from recsys_core.workers.fair_queue import FairQueue, Priority, QueuedRun
 from recsys_core.workers.local import POLL_SECONDS, ProcessWorker, Worker, default_worker_count
+from recsys_core.workers.progress import Progress, Show, run_bars
 
 IDLE_SECONDS = 0.5
 T = TypeVar("T")
@@ -101,27 +102,32 @@ class Pool:
             tickets = [*self._queue.tickets.values(), *self._busy.values()]
         return [t.run for t in tickets if t.client == client and t.priority == priority]
 
-    def complete(
-        self, plans: Sequence[Plan], on_progress: Callable[[list[Run]], object] | None = None
-    ) -> list[Run]:
+    def complete(self, plans: Sequence[Plan], show: Show | None = None) -> list[Run]:
         """Submit, and wait until none of the runs is active."""
-        self.submit(plans)
-        while True:
-            self.raise_store_error()
+
+        def step() -> Progress:
             self.store.recover()
-            runs = self.store.runs(plan.id for plan in plans)
-            if on_progress:
-                on_progress(runs)
+            runs[:] = self.store.runs(plan.id for plan in plans)
             # Another process may have been training some of them, and ended.
             if orphans := [run.plan for run in runs if run.status == "interrupted"]:
                 self.submit(orphans)
-            elif not any(run.active for run in runs):
-                return runs
-            time.sleep(POLL_SECONDS)
+            return Progress(run_bars(runs), not orphans and not any(run.active for run in runs))
 
-    def raise_store_error(self) -> None:
-        if self.store_error:
-            raise StoreError(self.store_error)
+        runs: list[Run] = []
+        self.submit(plans)
+        self.wait(step, show)
+        return runs
+
+    def wait(self, step: Callable[[], Progress], show: Show | None = None) -> None:
+        """Take the step again and again, and show what it gives, until that is done."""
+        while not (error := self.store_error):
+            progress = step()
+            if show:
+                show(progress)
+            if progress.is_done:
+                return
+            time.sleep(POLL_SECONDS)
+        raise StoreError(error)
 
     def close(self) -> None:
         with self._changed, suppress(StoreError):

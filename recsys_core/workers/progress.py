@@ -1,18 +1,13 @@
-"""How far training has got, as bars, and those bars in a notebook. A script prints nothing."""
+"""How far any training has got, and that in a notebook. A script prints nothing."""
 
 import html
 import math
 import sys
 import time
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self
 
-from recsys_core.store.runs import Plan, Run
-from recsys_core.workers.pool import Pool
-
-if TYPE_CHECKING:
-    from recsys_core.search.auto import Auto
-    from recsys_core.search.study import Study
+from recsys_core.store.runs import Run
 
 MOST_BARS = 15
 REDRAW_SECONDS = 0.2
@@ -27,31 +22,19 @@ class Bar(NamedTuple):
     state: str
 
 
+class Progress(NamedTuple):
+    bars: list[Bar]
+    is_done: bool
+
+
+Show = Callable[[Progress], object]
+
+
 def run_bars(runs: Sequence[Run]) -> list[Bar]:
     if len(runs) > MOST_BARS:
         done = sum(not run.active for run in runs)
         return [Bar("", "Runs", done / len(runs), f"{done} of {len(runs)}")]
     return [Bar(run.id, run.label, run.progress, run.state) for run in runs]
-
-
-def auto_bar(search: "Auto") -> Bar:
-    return Bar("", "Trying everything", min(search.elapsed / search.seconds, 1), search.activity)
-
-
-def study_bar(study: "Study") -> Bar:
-    trials = study.trials()
-    return Bar(study.id, study.model, study.progress(trials), f"{len(trials)} trials")
-
-
-def complete_with_progress(pool: Pool, plans: Sequence[Plan]) -> list[Run]:
-    """`pool.complete`, with bars in a notebook if there is anything to wait for."""
-
-    def show(runs: list[Run]) -> None:
-        if any(run.active for run in runs):
-            bars.show(run_bars(runs))
-
-    with NotebookBars() as bars:
-        return pool.complete(plans, show)
 
 
 class NotebookBars:
@@ -65,10 +48,11 @@ class NotebookBars:
         self._output: Any = None
         self._drawn_at = -math.inf
 
-    def show(self, bars: Iterable[Bar]) -> None:
-        if not self._display or time.monotonic() - self._drawn_at < REDRAW_SECONDS:
+    def show(self, progress: Progress) -> None:
+        is_due = time.monotonic() - self._drawn_at >= REDRAW_SECONDS
+        if not self._display or progress.is_done or not is_due:
             return
-        self._drawn_at, bars = time.monotonic(), list(bars)
+        self._drawn_at, bars = time.monotonic(), progress.bars
         text = "\n".join(f"{bar.label}: {bar.share:.0%}, {bar.state}" for bar in bars)
         content = {"text/plain": text, "text/html": _as_html(bars)}
         if self._output:
@@ -81,7 +65,7 @@ class NotebookBars:
 
     def __exit__(self, kind: type[BaseException] | None, *error: object) -> None:
         if self._output:
-            text = INTERRUPTED * (kind is KeyboardInterrupt)
+            text = INTERRUPTED if kind is KeyboardInterrupt else ""
             self._output.update({"text/plain": text, "text/html": text}, raw=True)
 
 

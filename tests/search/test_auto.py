@@ -11,8 +11,10 @@ from recsys_core.experiments.request import Request
 from recsys_core.models.ease import EASE
 from recsys_core.registry import defaults
 from recsys_core.search import auto
-from recsys_core.search.attempts import Attempt, Outcome
+from recsys_core.search.loop import run_to_end
+from recsys_core.search.trial import Outcome, Trial
 from recsys_core.store.runs import TRIAL, Run
+from recsys_core.text.search import TrialReason
 from recsys_core.training import loop
 from recsys_core.workers.recording import attempt, train_here
 from tests.conftest import small_shop
@@ -22,10 +24,10 @@ QUICK = {"epochs": 2, "device": "cpu"}
 
 @pytest.fixture
 def clock(monkeypatch):
-    """Each attempt takes ten seconds, so that no test depends on this machine."""
+    """Each trial takes ten seconds, so that no test depends on this machine."""
 
     def elapsed(search):
-        ended = (each for each in search.attempts if each.outcome is not Outcome.RUNNING)
+        ended = (each for each in search.trials if each.outcome is not Outcome.RUNNING)
         return 10.0 * sum(each.run is not None for each in ended)
 
     monkeypatch.setattr(auto.Auto, "elapsed", property(elapsed))
@@ -102,28 +104,29 @@ def test_a_trial_that_someone_asks_for_meanwhile_is_finished(ask, store):
 
 
 @pytest.mark.parametrize(
-    ("points", "seconds", "hopeless"),
+    ("points", "seconds", "outcome"),
     [
-        ([1.0, 0.99, 0.98, 0.97], 2, True),
-        ([1.0, 0.99, 0.98, 0.97], 0.5, False),
-        ([1.1, 1.05, 1.0, 0.95], 2, False),
-        ([0.8, 0.81, 0.82, 0.83], 2, False),
-        ([], 3, True),
+        ([1.0, 0.99, 0.98, 0.97], 2, Outcome.DROPPED),
+        ([1.0, 0.99, 0.98, 0.97], 0.5, None),
+        ([1.1, 1.05, 1.0, 0.95], 2, None),
+        ([0.8, 0.81, 0.82, 0.83], 2, None),
+        ([], 3, Outcome.NO_TIME),
     ],
 )
 def test_a_run_is_dropped_once_it_has_had_its_time_and_cannot_catch_up(
-    ask, points, seconds, hopeless
+    ask, points, seconds, outcome
 ):
     plan = ask().plan("mf")
     run = Run(plan.id, plan, "running", 0.1, 100, seconds, {}, None, None, "", 0)
-    own = Attempt(plan, "MF", fair_seconds=1, points=points, run=run)
-    assert own.is_hopeless(replace(own, points=[0.9, 0.8]), seconds_left=30) == hopeless
+    own = Trial.of(plan, fair_seconds=1, points=points, run=run, seconds=seconds)
+    assert auto.lost_to(replace(own, points=[0.9, 0.8]), own, seconds_left=30) is outcome
     if points:
-        assert not own.is_hopeless(replace(own, points=[0.1], doubt="it leaks"), seconds_left=30)
+        doubted = replace(own, points=[0.1], reason=TrialReason.TOO_GOOD(doubt="it leaks"))
+        assert auto.lost_to(doubted, own, seconds_left=30) is None
 
 
 @pytest.mark.slow
-def test_the_command_prints_what_compare_does_and_the_attempts(clock, capsys):
+def test_the_command_prints_what_compare_does_and_the_trials(clock, capsys):
     command = "auto toy --seconds 15 --models mf --epochs 1 --workers 1 --json"
     assert main(command.split()) == 0
     printed = json.loads(capsys.readouterr().out)
@@ -152,13 +155,27 @@ def test_it_takes_over_a_run_whose_process_has_ended(clock, ask, store, pool):
         store.database.change("UPDATE runs SET owner = '1 0'")
         pool.submit = submit
 
-    search.wait()
+    run_to_end([search])
     assert search.board().has_baseline and search.finalists
 
 
 def test_two_searches_on_the_same_data_leave_each_others_trials(clock, ask, store, pool):
     searches = [auto.Auto(pool, ask("mf,gmf,mlp,fm", epochs=1), 100) for _ in range(2)]
     searches[0].start()
-    searches[1].wait()
+    run_to_end(searches[1:])
     searches[0].join()
-    assert not any(a.outcome is Outcome.FAILED for search in searches for a in search.attempts)
+    assert not any(a.outcome is Outcome.FAILED for search in searches for a in search.trials)
+
+
+def test_an_interrupted_search_leaves_only_its_best_and_nothing_queued(clock, ask, store, pool):
+    search = auto.Auto(pool, ask("mf,gmf,mlp,fm,nfm", epochs=1), 1000)
+
+    def interrupt(progress):
+        if any(trial.origin for trial in search.trials):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run_to_end([search], interrupt)
+    runs = store.all_runs()
+    assert len(runs) == auto.FINALISTS + 1
+    assert not any(run.active or run.temporary for run in runs)

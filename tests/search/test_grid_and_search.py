@@ -1,10 +1,12 @@
 import pytest
 
 from recsys_core import InputError
-from recsys_core.search.grid import Grid, values_in
-from recsys_core.search.study import Study, Trial
+from recsys_core.search.grid import Grid, GridSearch, values_in
+from recsys_core.search.loop import run_to_end
+from recsys_core.search.study import Study
 from recsys_core.search.time_estimates import estimate_seconds
-from recsys_core.search.tuner import Tuner, tune
+from recsys_core.search.trial import Outcome, Trial
+from recsys_core.search.tuner import Tuner
 from recsys_core.settings import SPECS
 from recsys_core.store.selections import Selection
 from tests.driving import wait_for
@@ -12,7 +14,9 @@ from tests.driving import wait_for
 
 def test_a_grid_is_ranked_by_validation_and_shows_no_test_figure(store, pool, ask):
     grid = Grid(ask(), {"factors": [2, "8"], "bucket_size": [5, "off"]})
-    pool.complete(grid.plans)
+    shown = []
+    run_to_end([GridSearch(pool, grid)], shown.append)
+    assert shown[-1].is_done and [bar.state for bar in shown[-1].bars] == ["finished"] * 4
     table = grid.table(grid.runs(store))
     assert table["valid_rmse"].is_monotonic_increasing
     assert table["bucket_size"].tolist() == ["off", "off", "5", "5"]
@@ -57,12 +61,12 @@ def test_there_is_an_estimate_only_from_runs_of_the_same_model_and_task(store, p
 
 def test_tuning_starts_from_the_defaults_and_keeps_only_them_and_the_best(store, pool, ask):
     study = Study(store, ask(factors=4), "mf", budget=0.6)
-    tune(pool, [study])
+    run_to_end([Tuner(pool, study)])
     default, *others = trials = study.trials()
-    assert default.run == ask(factors=4).plans()[0].id
+    assert default.id == ask(factors=4).plans()[0].id
     assert all(trial.settings.keys() == {"learning_rate", "l2"} for trial in others)
     assert study.best(trials).score <= default.score
-    assert {run.id for run in store.all_runs()} == {default.run, study.best(trials).run}
+    assert {run.id for run in store.all_runs()} == {default.id, study.best(trials).id}
     assert study.progress(trials) == 1
 
 
@@ -76,7 +80,7 @@ def test_a_stopped_search_goes_on_from_its_trials(store, pool, ask):
         tuner.stopping.set()
         tuner.join()
         assert not any(run.active for run in store.all_runs())
-        return study.trials()
+        return [vars(trial) for trial in study.trials()]
 
     first = search_until(3)
     assert search_until(len(first) + 2)[: len(first)] == first
@@ -87,13 +91,13 @@ def made_up_study(store, ask, budget):
     study = Study(store, ask(), "mf", budget)
     for n in range(20):
         settings = {"l2": 0.02 * (n + 1), "factors": 8 + n * 53 % 150, "learning_rate": 0.005}
-        study.add(Trial(str(n), settings, "finished", 1 - n / 100, [1 - n / 100] * 8, 1.0))
+        study.add(Trial(str(n), settings, Outcome.VALIDATED, 1 - n / 100, [1 - n / 100] * 8, 1.0))
     return study
 
 
 def test_an_earlier_longer_search_gives_no_head_start(store, ask):
     study = made_up_study(store, ask, budget=5)
-    assert study.best(study.trials()).run == "4"
+    assert study.best(study.trials()).id == "4"
 
 
 def test_the_setting_that_mattered_is_named(store, ask):
@@ -127,9 +131,9 @@ def test_a_search_discards_only_the_runs_that_nobody_wanted(store, pool, ask, wa
 
     def add_ever_better(trial, add=tuner.study.add):
         """The second trial is the best for a while, and someone takes an interest in it."""
-        found.append(trial.run)
+        found.append(trial.id)
         if len(found) == 2:
-            (run,) = store.runs([trial.run])
+            (run,) = store.runs([trial.id])
             {
                 "name": lambda: store.annotate(run.id, name="Mine"),
                 "note": lambda: store.annotate(run.id, note="Look again"),
@@ -137,7 +141,7 @@ def test_a_search_discards_only_the_runs_that_nobody_wanted(store, pool, ask, wa
                 "comparison": lambda: pool.submit([run.plan]),
                 "nobody": lambda: None,
             }[wanted_by]()
-        vars(trial).update(state="finished", score=1 / len(found), seconds=0.2)
+        vars(trial).update(outcome=Outcome.VALIDATED, score=1 / len(found), seconds=0.2)
         add(trial)
 
     vars(tuner.study)["add"] = add_ever_better

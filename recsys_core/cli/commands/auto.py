@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 
-from recsys_core.cli.leaderboard import print_board
 from recsys_core.cli.output import Bars, print_json, print_note, print_text
-from recsys_core.cli.training import exit_status, request_from
+from recsys_core.cli.training import exit_status, print_board, request_from
 from recsys_core.experiments.options import AUTO_SECONDS
 from recsys_core.search.auto import Auto
-from recsys_core.workers.progress import auto_bar
+from recsys_core.search.loop import run_to_end
+from recsys_core.workers.progress import Progress
 
 
 def main(options: Namespace) -> int:
@@ -15,16 +15,17 @@ def main(options: Namespace) -> int:
     request = request_from(options.pool, options, every_model=True)
     if request.seeds > 1:
         print_note("Warning: --seeds has no effect on auto.")
-    search, shown = Auto(options.pool, request, seconds, began=options.began), [""]
+    search, leader = Auto(options.pool, request, seconds, began=options.began), None
 
-    def show() -> None:
-        bars.set(*auto_bar(search))
-        if search.leader_text != shown[-1]:
-            shown.append(search.leader_text)
-            print_note(f"{search.elapsed:.0f} s: {search.leader_text}")
+    def show(progress: Progress) -> None:
+        nonlocal leader
+        bars.show(progress)
+        if search.leader != leader:
+            leader = search.leader
+            print_note(f"{search.elapsed:.0f} s: {leader}")
 
     with Bars() as bars:
-        search.wait(show)
+        run_to_end([search], show)
     board = search.board()
     if options.json:
         printed = board.to_dict()

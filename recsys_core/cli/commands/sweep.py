@@ -4,20 +4,21 @@ from argparse import Namespace
 from typing import Any
 
 from recsys_core.cli.output import Bars, print_json, print_note, print_table, print_text
-from recsys_core.cli.training import exit_status, request_from, train_with_bars
+from recsys_core.cli.training import exit_status, print_failures, request_from
 from recsys_core.errors import InputError
 from recsys_core.experiments.leaderboard import curve_of
 from recsys_core.experiments.options import BUDGET
 from recsys_core.experiments.request import Request
 from recsys_core.registry.models import setting_specs
-from recsys_core.search.grid import DEFAULT_MODELS, Grid, preset_axes, values_in
+from recsys_core.search.grid import DEFAULT_MODELS, Grid, GridSearch, preset_axes, values_in
+from recsys_core.search.loop import run_to_end
+from recsys_core.search.study import studies_of
 from recsys_core.search.time_estimates import estimate_seconds
-from recsys_core.search.tuner import studies_of, tune
+from recsys_core.search.tuner import Tuner
 from recsys_core.settings import as_text
 from recsys_core.store.runs import readable_time
 from recsys_core.tasks.metrics import describe
 from recsys_core.workers.pool import Pool
-from recsys_core.workers.progress import study_bar
 
 
 def main(options: Namespace) -> int:
@@ -37,7 +38,10 @@ def run_grid(pool: Pool, options: Namespace) -> int:
         seconds = estimate_seconds(pool.store, missing, request.data, len(pool.workers))
         estimate = f": roughly {readable_time(seconds)}" if seconds else ""
         print_note(f"{len(missing)} of {len(grid.plans)} runs to train{estimate}.")
-    runs = train_with_bars(pool, grid.plans)
+    with Bars() as bars:
+        run_to_end([GridSearch(pool, grid)], bars.show)
+    runs = list(grid.runs(pool.store).values())
+    print_failures(runs)
     table = grid.table({run.id: run for run in runs})
     if options.json:
         listed = [run.to_dict(curve_of(pool.store, run)) for run in runs]
@@ -54,14 +58,9 @@ def run_grid(pool: Pool, options: Namespace) -> int:
 
 def run_tuning(pool: Pool, options: Namespace) -> int:
     request = request_from(pool, options, models=DEFAULT_MODELS)
-    studies = studies_of(pool, request, BUDGET.parse("tune", options.tune))
-
-    def show() -> None:
-        for study in studies:
-            bars.set(*study_bar(study))
-
+    studies = studies_of(pool.store, request, BUDGET.parse("tune", options.tune))
     with Bars() as bars:
-        tune(pool, studies, show)
+        run_to_end([Tuner(pool, study) for study in studies], bars.show)
     found, metric = [study.summary(study.trials()) for study in studies], studies[0].metric
     for row in found:
         if row["error"]:

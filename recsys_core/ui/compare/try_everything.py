@@ -61,7 +61,7 @@ def progress(session: Session, large: bool) -> None:
         "is_done": is_done,
         "elsewhere": "" if _is_here(session, search) else search.request.data.name,
         "verdict": search.board().sentence if is_done and search.finalists else "",
-        "metric": search.request.protocol.task.metric,
+        "bar": search.bars()[0],
     }
     panel(render("auto.html", **shown), KEY, large)
 

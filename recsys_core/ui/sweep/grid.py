@@ -1,7 +1,6 @@
 """The Sweep page's grid."""
 
 from functools import partial
-from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -15,12 +14,13 @@ from recsys_core.settings import as_text
 from recsys_core.store.runs import readable_time
 from recsys_core.store.selections import stop_unwatched
 from recsys_core.tasks.metrics import describe
-from recsys_core.ui.components import chart, live, panel, show_text
+from recsys_core.ui.components import chart, live, panel, progress_row, show_text
 from recsys_core.ui.controls import control, held_settings
 from recsys_core.ui.downloads import frame_download
 from recsys_core.ui.session import Session
 from recsys_core.ui.setup import SETTING_SPECS, SWEEPABLE
 from recsys_core.workers.fair_queue import Priority
+from recsys_core.workers.progress import Bar
 
 NOTHING = "nothing"
 BEST_LISTED = 12
@@ -92,19 +92,14 @@ def _progress(session: Session, grid: Grid) -> bool:
     missing, active = grid.missing(runs), any(run.active for run in runs.values())
     total, done = len(grid.plans), len(grid.plans) - len(missing)
     seconds = estimate_seconds(store, missing, grid.request.data, len(session.pool.workers))
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if active and st.button("Stop", icon=":material/stop:"):
+    left = f"; the other {len(missing)} take roughly {readable_time(seconds)}" if seconds else ""
+    bar = Bar("", "Runs", done / total, f"{done} of {total} runs finished{left}.")
+    if progress_row(bar, active, "Continue" if runs and missing else "Start", bool(missing)):
+        if active:
             stop_unwatched(store, runs)
-            st.rerun()
-        start = "Continue" if runs and missing else "Start"
-        look: dict[str, Any] = {"icon": ":material/play_arrow:", "disabled": not missing}
-        if not active and st.button(start, type="primary", **look):
+        else:
             session.pool.submit(grid.plans, session.browser, background=True)
-            st.rerun()
-        left = (
-            f"; the other {len(missing)} take roughly {readable_time(seconds)}" if seconds else ""
-        )
-        st.progress(done / total, f"{done} of {total} runs finished{left}.")
+        st.rerun()
     table = grid.table(runs)
     picked = []
     with st.grid(min(2, len(grid.request.models)), key="heat-maps"):

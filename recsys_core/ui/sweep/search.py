@@ -10,14 +10,16 @@ from recsys_core.charts import markup
 from recsys_core.charts.sweep import importance_figure, tuning_figure
 from recsys_core.experiments.request import Request
 from recsys_core.registry.models import model_class
-from recsys_core.search.study import Study, Trial
-from recsys_core.search.tuner import Tuner, plan_of, studies_of
+from recsys_core.search.study import Study, studies_of
+from recsys_core.search.trial import Outcome, Trial
+from recsys_core.search.tuner import Tuner
 from recsys_core.settings import KNOBS
 from recsys_core.store.runs import readable_time
 from recsys_core.tasks.metrics import describe
-from recsys_core.ui.components import chart_row, live, panel, show_text
+from recsys_core.ui.components import chart_row, live, panel, progress_row, show_text
 from recsys_core.ui.controls import control, held_settings
 from recsys_core.ui.session import Session
+from recsys_core.workers.progress import Bar
 
 USUAL_BUDGET = 30.0
 Searches = list[tuple[Study, list[Trial]]]
@@ -29,7 +31,7 @@ def tuning_view(session: Session, request: Request) -> None:
     request = replace(request, chosen=held)
     shown = session.setup.values.get("budget", USUAL_BUDGET)
     look: dict[str, Any] = {"min_value": 1.0, "step": 15.0, "format": "%g", "width": 220}
-    studies = studies_of(session.pool, request, control("budget", st.number_input, shown, **look))
+    studies = studies_of(session.store, request, control("budget", st.number_input, shown, **look))
     show_text(
         "Every model gets the same time, starts from its defaults, and is judged on validation."
     )
@@ -50,26 +52,23 @@ def _progress(session: Session, studies: list[Study]) -> bool:
     shares = [study.progress(trials) for study, trials in searches]
     left = sum(1 - share for share in shares) * studies[0].budget
     left /= min(len(session.pool.workers), len(studies))
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if searching and st.button("Stop", icon=":material/stop:"):
-            for tuner in searching:
-                tuner.stopping.set()
-                tuner.join(1)
-            st.rerun()
-        start = "Continue" if any(shares) and left else "Tune"
-        look: dict[str, Any] = {"icon": ":material/play_arrow:", "disabled": not left}
-        if not searching and st.button(start, type="primary", **look):
+    count = sum(len(trials) for _, trials in searches)
+    rest = f"about {readable_time(left)} to go" if left else "raise the seconds to go on"
+    if searching and not any(tuner.study.id == s.id for tuner in searching for s in studies):
+        rest = "a search that you began with another set-up is still going"
+    elif searching and not count:
+        rest = "first the defaults are trained to the end, however long that takes"
+    bar = Bar("", "Trials", sum(shares) / len(shares), f"{count} trials; {rest}.")
+    start = "Continue" if any(shares) and left else "Tune"
+    if progress_row(bar, bool(searching), start, bool(left)):
+        for tuner in searching:
+            tuner.stopping.set()
+            tuner.join(1)
+        if not searching:
             for study in studies:
                 tuners[study.id] = Tuner(session.pool, study, session.browser)
                 tuners[study.id].start()
-            st.rerun()
-        count = sum(len(trials) for _, trials in searches)
-        rest = f"about {readable_time(left)} to go" if left else "raise the seconds to go on"
-        if searching and not any(tuner.study.id == s.id for tuner in searching for s in studies):
-            rest = "a search that you began with another set-up is still going"
-        elif searching and not count:
-            rest = "first the defaults are trained to the end, however long that takes"
-        st.progress(sum(shares) / len(shares), f"{count} trials; {rest}.")
+        st.rerun()
     for study, trials in searches:
         if study.id in tuners and tuners[study.id].error:
             show_text(str(tuners[study.id].error), "error")
@@ -89,9 +88,9 @@ def _findings(session: Session, searches: Searches) -> None:
     rows, plans = [], []
     for study, trials in searches:
         if best := study.best(trials):
-            plans.append(plan_of(study, best.settings))
+            plans.append(study.plan(best.settings))
             settings = plans[-1].label.partition(", ")[2] if best.settings else "its defaults"
-            pruned = sum(trial.state == "pruned" for trial in trials)
+            pruned = sum(trial.outcome is Outcome.DROPPED for trial in trials)
             title, tried = model_class(study.model).title, f"{len(trials)} ({pruned} cut short)"
             rows.append([title, trials[0].score, best.score, tried, settings])
     label = describe(searches[0][0].metric).label
