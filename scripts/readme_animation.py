@@ -3,17 +3,15 @@
 python -m scripts.readme_animation
 """
 
-import io
 import itertools
 import time
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from PIL import Image
 
-from tests.driving import Server, chromium, open_page, set_knob, wait_until_idle
+from scripts.screenshots import IMAGES, capture, first_visit
+from tests.driving import set_knob, wait_until_idle
 
-TARGET = Path(__file__).parents[1] / "docs" / "compare.gif"
+TARGET = IMAGES / "compare.gif"
 MOVES = [("factors", 2), ("factors", 128), ("learning_rate", 0.03), ("learning_rate", 0.001)]
 MAIN_AREA = {"x": 290, "y": 56, "width": 1140, "height": 690}
 SECONDS_TO_READ = 3.0
@@ -22,33 +20,28 @@ SECONDS_TO_READ = 3.0
 def record() -> list[tuple[Image.Image, float]]:
     """Each frame, and how long it was on the screen."""
     frames = []
-    with (
-        TemporaryDirectory() as scratch,
-        Server(Path(scratch, "home")) as server,
-        chromium() as browser,
-    ):
-        page = open_page(browser, server.url)
+    with first_visit() as page:
         wait_until_idle(page, finished=2)
 
-        def capture() -> tuple[Image.Image, float]:
-            return Image.open(io.BytesIO(page.screenshot(clip=MAIN_AREA))), time.monotonic()
+        def frame() -> tuple[Image.Image, float]:
+            return capture(page, MAIN_AREA), time.monotonic()
 
         for name, value in MOVES:
             page.wait_for_timeout(12_000)  # for the neighbouring positions to fill in
-            frames.append((capture()[0], SECONDS_TO_READ))
+            frames.append((frame()[0], SECONDS_TO_READ))
             set_knob(page, name, value)
-            shots = [capture()]
+            shots = [frame()]
             while not page.locator(".change:has(.outcome)", has_text=f"→ {value}:").count():
-                shots.append(capture())
-            shots.append(capture())
+                shots.append(frame())
+            shots.append(frame())
             frames += [(image, to - at) for (image, at), (_, to) in itertools.pairwise(shots)]
         page.wait_for_timeout(12_000)
-        return [*frames[1:], (capture()[0], SECONDS_TO_READ)]
+        return [*frames[1:], (frame()[0], SECONDS_TO_READ)]
 
 
 def save(frames: list[tuple[Image.Image, float]]) -> None:
     """One palette for all frames, so that only what changes is stored."""
-    images = [image.convert("RGB") for image, _ in frames]
+    images = [image for image, _ in frames]
     strip = Image.new("RGB", (images[0].width, images[0].height * len(images)))
     for number, image in enumerate(images):
         strip.paste(image, (0, number * image.height))
