@@ -66,12 +66,12 @@ def test_it_wins_no_period():
 
 
 def test_auto_never_says_that_it_leads(store, pool, monkeypatch):
-    monkeypatch.setattr(Auto, "_tuning_attempts", lambda search: iter([None] * 9))
+    monkeypatch.setattr(Auto, "_next_tuning", lambda search: None)
     data = store.datasets.add(leaky_ratings())
     search = Auto(pool, Request.of(data, {"models": "fm"} | LEAKY), 600)
-    search.wait()
+    search.run()
     rule, fm = search.records()
     assert fm["valid_rmse"] < rule["valid_rmse"] and fm["reason"].startswith("Too good")
-    assert search.leader_text.startswith("Biases leads")
+    assert str(search.leader).startswith("Biases leads")
     verdict = search.board().verdict
-    assert verdict.best == search.rules[0].plan.id and verdict.text.endswith(WHY)
+    assert verdict.best == search.trials[0].id and verdict.text.endswith(WHY)

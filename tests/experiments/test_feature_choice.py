@@ -103,14 +103,14 @@ def test_a_run_from_before_the_leak_was_known_still_opens_and_scores(columns, st
 def test_auto_tries_context_only_when_told(context, features, tried, unnamed, pool):
     data = load(STARS, context_columns=context).summary
     search = Auto(pool, Request.of(data, {"models": "fm", "features": features}), 10)
-    assert {a.plan.settings["features"] for a in search.attempts if not a.is_rule} == tried
+    assert {a.plan.settings["features"] for a in search.trials if not a.is_rule} == tried
     assert [name for name in ("weather", "returned") if name in search.summary] == unnamed
 
 
 def test_tuning_does_not_bring_context_back(pool):
     data = pool.store.datasets.add(load(STARS))
     search = Auto(pool, Request.of(data, {"models": "fm", "features": "all"}), 600)
-    assert search._propose(search.attempts[-1]).plan.settings["features"] == ()
+    assert search._tuning_of(search.trials[-1]).plan.settings["features"] == ()
 
 
 def test_the_same_rows_loaded_again_with_their_context_count_as_told():

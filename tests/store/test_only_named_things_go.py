@@ -14,6 +14,7 @@ from recsys_core.errors import InputError
 from recsys_core.experiments.request import Request
 from recsys_core.readers.builtin.shop import generate_shop
 from recsys_core.search.study import Study
+from recsys_core.search.trial import Outcome
 from recsys_core.search.tuner import Tuner
 from recsys_core.store.store import Store
 from recsys_core.ui.runs.table import list_runs, overview
@@ -68,15 +69,15 @@ class Housekeeping(RuleBasedStateMachine):
         key, add = study.request.data.key, study.add
 
         def while_searching(trial):
-            if names_trials and trial.state == "finished":
-                self.store.annotate(trial.run, "Found")
-                self.expected[trial.run] = key, "Found"
+            if names_trials and trial.outcome is Outcome.VALIDATED:
+                self.store.annotate(trial.id, "Found")
+                self.expected[trial.id] = key, "Found"
             add(trial)
 
         vars(study)["add"] = while_searching
         Tuner(self.pool, study).run()
         trials = study.trials()
-        for run in self.store.runs([trials[0].run, study.best(trials).run]):
+        for run in self.store.runs([trials[0].id, study.best(trials).id]):
             self.expected.setdefault(run.id, (key, None))
 
     @rule(column=st.sampled_from(["Run", "Validation", "Started", "Id"]), ascending=st.booleans())

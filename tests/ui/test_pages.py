@@ -336,7 +336,7 @@ def test_try_everything_takes_only_the_context_that_is_chosen(visit, store, monk
     app = visit("compare", data=data.key, features=",".join(chosen) or "none")
     assert ("Try everything leaves out weather" in text_of(app)) == (not chosen)
     try_everything.act(session := app.session_state["session"], "start")
-    plans = [each.plan for each in session.shared.autos[session.browser].attempts if each.plan]
+    plans = [each.plan for each in session.shared.autos[session.browser].trials if each.plan]
     assert {plan.settings.get("features", ()) for plan in plans} == {(), chosen}
 
 

@@ -2,9 +2,8 @@
 
 from argparse import Namespace
 
-from recsys_core.cli.leaderboard import print_board
 from recsys_core.cli.output import print_json, print_note, print_table, print_text, visible
-from recsys_core.cli.training import exit_status, request_from, train_with_bars
+from recsys_core.cli.training import exit_status, print_board, request_from, train_with_bars
 from recsys_core.errors import InputError
 from recsys_core.experiments.folds import Folds
 from recsys_core.experiments.imported_runs import add_predictions
