@@ -9,10 +9,7 @@ from recsys_core.readers import loading
 from recsys_core.readers.sources import Source
 from recsys_core.splits.parts import Parts, parts_of
 from recsys_core.splits.protocol import Protocol
-
-
-def dropped_lines(notes: Notes) -> list[str]:
-    return [f"Left out: {count:,} ({reason})" for reason, count in notes.dropped.items()]
+from recsys_core.text.reading import FileNote
 
 
 def load(
@@ -46,7 +43,7 @@ def split(data: Dataset | Source, **options: Any) -> Parts:
     dataset = as_dataset(data, stacklevel=2)
     protocol = Protocol.from_options(dataset.summary, options)
     for warning in protocol.warnings(dataset.summary, options):
-        warnings.warn(warning, stacklevel=2)
+        warnings.warn(str(warning), stacklevel=2)
     return parts_of(dataset, protocol)
 
 
@@ -60,5 +57,5 @@ def as_dataset(data: Dataset | Source, stacklevel: int) -> Dataset:
 
 
 def _warn(notes: Notes, stacklevel: int) -> None:
-    for message in [*dropped_lines(notes), *notes.warnings]:
-        warnings.warn(message, stacklevel=stacklevel + 1)
+    for finding in notes.left_out(FileNote.LEFT_OUT) + notes.warnings:
+        warnings.warn(str(finding), stacklevel=stacklevel + 1)

@@ -78,6 +78,11 @@ def places_in(many: pd.Index, few: pd.Index) -> np.ndarray:
     return found[:-1]
 
 
+def first_cell(column: pa.ChunkedArray, among: np.ndarray) -> str:
+    """As an example for the user."""
+    return str(column[int(among.argmax())].as_py())[:40]
+
+
 def describe_rows(table: pa.Table, positions: np.ndarray) -> list[str]:
     """The first few of these rows, as examples for the user."""
     shown = table.columns[:8]

@@ -11,6 +11,7 @@ from recsys_core.cells.column_names import plain, suits
 from recsys_core.cells.ids import folded, read_ids
 from recsys_core.data.notes import Notes
 from recsys_core.errors import InputError
+from recsys_core.text.reading import ValueNote
 
 MOST_KINDS = 50
 SAMPLE_ROWS = 200_000
@@ -74,7 +75,7 @@ def read_kinds(
     rest = [kind for kind in weights if kind not in chosen and (chosen or usual[kind] is None)]
     if rest and len(kinds) > 1:
         listed = ", ".join(f"{kind} {weights[kind]:g}" for kind in rest)
-        notes.warn(f"No weight is given for these kinds of event, which get: {listed}.")
+        notes.warn(ValueNote.NO_WEIGHT(weights=listed))
     return pd.Index(weights).get_indexer(kinds).astype(np.int8)[codes], weights
 
 
@@ -95,7 +96,9 @@ def is_dislike(kind: str) -> bool:
 
 def _kinds(column: pa.ChunkedArray) -> tuple[np.ndarray, list[str]]:
     codes, ids = read_ids(column)
-    texts = [*folded(pd.Series(ids, dtype="str")), *[BLANK] * bool((codes < 0).any())]
+    texts = folded(pd.Series(ids, dtype="str")).tolist()
+    if (codes < 0).any():
+        texts.append(BLANK)
     merged, kinds = pd.factorize(pd.Series(texts, dtype="str"))
     return merged[codes], kinds.tolist()
 

@@ -32,6 +32,14 @@ def read_ids(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
     return merged.astype(np.int32).take(codes), ids
 
 
+def read_sorted_ids(column: pa.ChunkedArray) -> tuple[np.ndarray, pd.Series]:
+    """Sorted, so that no code depends on the order of the rows."""
+    codes, ids = read_ids(column)
+    order = ids.argsort()
+    places = np.append(order.argsort(), MISSING).astype(np.int32)
+    return places[codes], pd.Series(ids[order], dtype="str")
+
+
 def _cleaned(texts: pd.Series) -> pd.Series:
     # Without the differences that nobody can see.
     texts = _normalized(texts, "NFC").str.replace("\u00a0", " ").str.replace("\u200b", "")

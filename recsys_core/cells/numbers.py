@@ -1,5 +1,6 @@
 """Cells to numbers. Each distinct value is parsed once."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -12,6 +13,7 @@ from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import NONE, ReadOptions
 from recsys_core.errors import InputError
 
+MOST_STRAY_WORDS = 0.1
 BLANK_WORDS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "--", "?", "\\n")
 YES = ("true", "yes", "y", "t", "like", "liked", "up", "👍", "wahr", "ja", "vrai", "oui", "はい")
 NO = ("false", "no", "n", "f", "dislike", "disliked", "down", "👎", "falsch", "nein", "faux", "non")
@@ -37,6 +39,15 @@ def read_numbers(
     numbers = _finite(parse_numbers(texts, name, decimal, notes), kind)[0]
     blank = texts.str.lower().isin(BLANK_WORDS).to_numpy()
     return numbers.take(codes), (np.isnan(numbers) & ~blank).take(codes)
+
+
+def with_each_mark(column: pa.ChunkedArray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """As `read_numbers` with a decimal point, then with a comma, for guesses that ask nothing."""
+    return (read_numbers(column, "", mark) for mark in SPELLINGS)
+
+
+def are_numbers(column: pa.ChunkedArray) -> bool:
+    return any(unreadable.mean() <= MOST_STRAY_WORDS for _, unreadable in with_each_mark(column))
 
 
 def read_later_numbers(

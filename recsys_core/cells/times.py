@@ -1,5 +1,6 @@
 """Dates and times, however they are spelled, to seconds since 1970."""
 
+import re
 import warnings
 from contextlib import suppress
 
@@ -9,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_core.cells.columns import chunks_of, distinct, is_text
-from recsys_core.cells.japanese_dates import respell
 from recsys_core.cells.numbers import BLANK_WORDS, parse_numbers
 from recsys_core.cells.zones import from_local, split_zones
 from recsys_core.data.notes import Notes
@@ -45,6 +45,22 @@ LOOKS = (
 )
 # Anything but a short whole number or a small decimal.
 MAY_BE_A_TIME = r"^\d{9}|^[^\d-]|.[^\d.]|\..*\."
+# The year before each era's first.
+ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "大正": 1911, "明治": 1867}
+INITIALS = {"R": 2018, "H": 1988, "S": 1925}
+ERA_YEAR = rf"^({'|'.join(ERAS | INITIALS)})\.? ?(元|\d\d?) ?(?=年|[-/.]\d\d?[-/.]\d)"
+JAPANESE_SPELLINGS = {
+    r"\([月火水木金土日](曜日?)?(・?祝)?\)|[月火水木金土日]曜日?": " ",
+    r"(\d+)\s*年\s*(\d+)\s*月\s*(\d+)\s*日": r"\1-\2-\3 ",
+    r"時 ?半": "時30分",
+    r"(\d+) ?時 ?(\d+) ?分 ?(\d+)秒": r"\1:\2:\3",
+    r"(\d+) ?時 ?(\d+)分?": r"\1:\2",
+    r"(\d+) ?時": r"\1:00",
+    r":(\d):": r":0\1:",
+    r":(\d)\b": r":0\1",
+    r"午前 ?([\d:]+)": r" \1 am",
+    r"午後 ?([\d:]+)": r" \1 pm",
+}
 
 
 def read_times(
@@ -255,3 +271,25 @@ def _date_order(parts: pd.DataFrame, name: str, texts: pd.Series) -> str:
         "date_order",
         ["day-first", "month-first", *(["year-first"] if third.max() <= 31 else [])],
     )
+
+
+def respell(texts: pd.Series, initials: bool = True) -> pd.Series:
+    """Japanese dates and clocks, in the spellings that the parser knows.
+
+    `initials` reads R6.3.28 as a date, which elsewhere could be a version or a shelf.
+    """
+    japanese = texts.str.contains("[年時曜午和成]|[日月火水木金土祝]\\)")
+    if initials:
+        japanese |= texts.str.match(r"[RHS]\.? ?\d\d?[-/.]")
+    if not japanese.any():
+        return texts
+    own = texts[japanese]
+    in_era = ~own.str.match(r"\d")
+    own = own.mask(in_era, own[in_era].str.replace(ERA_YEAR, _western_year, regex=True))
+    for spelling, plain in JAPANESE_SPELLINGS.items():
+        own = own.str.replace(spelling, plain, regex=True)
+    return texts.mask(japanese, own.str.strip())
+
+
+def _western_year(found: re.Match[str]) -> str:
+    return str((ERAS | INITIALS)[found[1]] + int(found[2].replace("元", "1")))

@@ -1,31 +1,64 @@
 """What was understood, assumed and left out while a data set was read."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
+
+from recsys_core.text.finding import Finding, Kind
+from recsys_core.text.reading import Dropped
+
+# Data set versions 1 and 2 kept sentences. These two are found anew when such a set is upgraded.
+FOUND_ANEW = r"(?s)The feature .* gives away the label|The users? .* far more than anyone else"
 
 
 @dataclass
 class Notes:
     columns: dict[str, str] = field(default_factory=dict)
-    dropped: dict[str, int] = field(default_factory=dict)
-    examples: dict[str, list[str]] = field(default_factory=dict)
+    dropped: dict[Finding, int] = field(default_factory=dict)
+    examples: dict[Finding, list[str]] = field(default_factory=dict)
     matched: dict[str, float] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)
     credit: str = ""
     spelling: dict[str, Any] = field(default_factory=dict)  # reading options that the cells settled
 
-    def drop(self, reason: str, count: int, examples: list[str]) -> None:
+    def drop(self, reason: Finding, count: int, examples: list[str]) -> None:
         if count:
             self.dropped[reason] = self.dropped.get(reason, 0) + int(count)
             self.examples[reason] = (self.examples.get(reason, []) + examples)[:3]
 
-    def warn(self, message: str) -> None:
-        if message not in self.warnings:
-            self.warnings.append(message)
+    def warn(self, finding: Finding) -> None:
+        if finding not in self.warnings:
+            self.warnings.append(finding)
+
+    def left_out(self, kind: Kind) -> list[Finding]:
+        """A finding of this kind for each reason to drop rows, with their count and an example."""
+        return [
+            kind(rows=rows, reason=reason, example="".join(self.examples[reason][:1]))
+            for reason, rows in self.dropped.items()
+        ]
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self)
+        """In sentences."""
+        return vars(self) | {
+            "dropped": {str(reason): rows for reason, rows in self.dropped.items()},
+            "examples": {str(reason): rows for reason, rows in self.examples.items()},
+            "warnings": [str(warning) for warning in self.warnings],
+        }
+
+    def to_stored(self) -> dict[str, Any]:
+        reasons = {str(reason): reason.to_stored() for reason in self.dropped}
+        warnings = [warning.to_stored() for warning in self.warnings]
+        return self.to_dict() | {"reasons": reasons, "warnings": warnings}
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> "Notes":
-        return cls(**stored)
+        own = dict(stored)
+        reasons = own.pop("reasons", {"repeat merged": Dropped.REPEAT_MERGED().to_stored()})
+        for name in "dropped", "examples":
+            own[name] = {Finding.from_stored(reasons.get(k, k)): v for k, v in own[name].items()}
+        own["warnings"] = [
+            Finding.from_stored(warning)
+            for warning in own["warnings"]
+            if not (isinstance(warning, str) and re.match(FOUND_ANEW, warning))
+        ]
+        return cls(**own)

@@ -93,12 +93,20 @@ class ReadOptions:
 
 
 CLICK_OPTIONS = ("label_column", "group_column", "numeric_columns", "category_columns")
-# Those that suit both a click table and interactions.
-SHARED_OPTIONS = (
+# All that go with a label column.
+LABEL_OPTIONS = (
+    *CLICK_OPTIONS,
     *("time_column", "encoding", "separator", "quoting", "header_row", "sheet", "layout"),
     *("decimal", "date_order", "zone_offsets", "ignored_columns"),
 )
 READ_SPECS: dict[str, Spec] = {part.name: part.metadata["spec"] for part in fields(ReadOptions)}
+
+
+def options_beside(label_column: str | None) -> list[str]:
+    """The options that can be used with this choice of label."""
+    if label_column in (None, NONE):
+        return [name for name in READ_SPECS if name not in CLICK_OPTIONS[1:]]
+    return [name for name in READ_SPECS if name in LABEL_OPTIONS]
 
 
 def parse_read_options(given: dict[str, Any]) -> ReadOptions:

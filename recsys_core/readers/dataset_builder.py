@@ -1,5 +1,6 @@
 """Stage 5, data set: from parsed rows to a Dataset, with its features and titles."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,25 +8,45 @@ import pandas as pd
 import pyarrow as pa
 
 from recsys_core.cells import limits
-from recsys_core.cells.columns import give_back_memory
+from recsys_core.cells.column_names import find_column
+from recsys_core.cells.columns import distinct, give_back_memory, take
 from recsys_core.data.dataset import Catalogue, Dataset, Feature
 from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
 from recsys_core.readers.builtin.names import BUILT_IN
-from recsys_core.readers.extra_columns import assign_sides, commonest, earliest
-from recsys_core.readers.feature_tables import Joined, join_table
-from recsys_core.readers.features import context_feature, make_feature
-from recsys_core.readers.filters import filter_rows, renumber, sort_ids
-from recsys_core.readers.new_ids import describe_new_ids
+from recsys_core.readers.feature_tables import Joined, describe_new_ids, join_table
+from recsys_core.readers.features import (
+    MOST_LEVELS_OF_GUESSED_CONTEXT,
+    context_feature,
+    make_feature,
+)
+from recsys_core.readers.fields import read_fields
+from recsys_core.readers.rows import SIDES, Rows, filter_rows, renumber, sort_ids
 from recsys_core.readers.summary import make_dataset
 from recsys_core.readers.tables import Tables
 from recsys_core.readers.title_columns import titles_or_ids
-from recsys_core.readers.values import SIDES, Rows
 from recsys_core.splits.repeats import repeats_earlier_row
-from recsys_core.text.phrases import listed
+from recsys_core.text.reading import FeatureNote
+
+SAMPLE_ROWS = 500_000
+STEADY_SHARE = 0.98
 
 
 def build_dataset(
+    name: str, rows: Rows, tables: Tables, options: ReadOptions, source: dict[str, Any]
+) -> Dataset:
+    if "user" in rows.roles:
+        return _with_ids(name, rows, tables, options, source)
+    # A click table has one nameless user and item, which no model sees.
+    features, fields = read_fields(rows, tables.layout, options)
+    catalogue, coded = Catalogue([""], [""], [""], features), pd.DataFrame(rows.columns, copy=False)
+    data = make_dataset(name, catalogue, coded, rows.value_kind, rows.notes, source)
+    groups = int(coded["group"].max()) + 1 if "group" in coded else 0
+    summary = replace(data.summary, users=0, items=0, fields=fields, groups=groups)
+    return replace(data, summary=summary)
+
+
+def _with_ids(
     name: str, rows: Rows, tables: Tables, options: ReadOptions, source: dict[str, Any]
 ) -> Dataset:
     repeated = repeats_earlier_row(rows.columns["user"], rows.columns["item"], rows.kept)
@@ -38,7 +59,7 @@ def build_dataset(
     is_sorted = is_log or not is_settled
     if is_sorted:
         sort_ids(rows)
-    sides = assign_sides(rows, options)
+    sides = _assign_sides(rows, options)
     context = []
     for column in sides["context"]:
         cells = rows.table[column]
@@ -53,7 +74,7 @@ def build_dataset(
     joined = {side: join_table(side, t, rows, options) for side, t in tables.features.items()}
     features = _features(rows, sides, joined, options, is_log) + context
     limits.check_features(len(features))
-    new = describe_new_ids(rows, features, joined, options)
+    new = describe_new_ids(rows, features, joined, options) if joined else None
     ids = rows.ids["user"].tolist(), rows.ids["item"].tolist()
     catalogue = Catalogue(
         *ids, _titles(rows, joined.get("item")), features, new.to_json() if new else ""
@@ -88,10 +109,7 @@ def _features(
             else:
                 unused.append(name)
         if unused:
-            rows.notes.warn(
-                f"Not used as {side} features, being free text or the same throughout: "
-                f"{listed(unused)}."
-            )
+            rows.notes.warn(FeatureNote.UNUSED_FEATURES(side=side, columns=unused))
     return features
 
 
@@ -106,4 +124,73 @@ def _titles(rows: Rows, table: Joined | None) -> list[str]:
 
 def _one_each(rows: Rows, name: str, side: str, when: np.ndarray | None = None) -> pa.ChunkedArray:
     cells, owners = rows.table[name].filter(rows.kept), rows.columns[side]
-    return commonest(cells, owners)[0] if when is None else earliest(cells, owners, when)
+    return _commonest(cells, owners)[0] if when is None else _earliest(cells, owners, when)
+
+
+def _assign_sides(rows: Rows, options: ReadOptions) -> dict[str, list[str]]:
+    """The columns that describe the user, the item and the context. The rest are left out."""
+    names, chosen = rows.table.column_names, options.context_columns
+    context = [find_column(names, name, "context_columns") for name in chosen or ()]
+    if clash := set(context) & set(rows.roles.values()):
+        raise InputError(f"The column {clash.pop()!r} is given two roles.", "context_columns")
+    if "title" in rows.roles and not options.title_column:
+        _check_titles(rows)
+    others = [name for name in names if name not in (*rows.roles.values(), *context)]
+    unused = others[limits.MAX_FEATURES :]
+    sides: dict[str, list[str]] = {"user": [], "item": [], "context": context}
+    for name in others[: limits.MAX_FEATURES]:
+        side = _side_of(*_sample(rows, name))
+        if side and (side != "context" or chosen is None):
+            sides[side].append(name)
+        else:
+            unused.append(name)
+    if unused:
+        rows.notes.warn(FeatureNote.UNUSED_COLUMNS(columns=unused))
+    return sides
+
+
+def _sample(rows: Rows, name: str) -> tuple[pa.ChunkedArray, np.ndarray, np.ndarray]:
+    """A column's cells in some of the kept rows, with their users and items."""
+    some, step = np.zeros_like(rows.kept), len(rows.kept) // SAMPLE_ROWS + 1
+    some[rows.kept.argmax() :: step] = True
+    some &= rows.kept
+    return rows.table[name].filter(some), rows.columns["user"][some], rows.columns["item"][some]
+
+
+def _check_titles(rows: Rows) -> None:
+    """A review's title or a customer's name changes among the rows of one item."""
+    cells, _, items = _sample(rows, rows.roles["title"])
+    if len(np.unique(items)) < len(items) and _commonest(cells, items)[1] < 0.5:
+        del rows.roles["title"]
+
+
+def _side_of(column: pa.ChunkedArray, users: np.ndarray, items: np.ndarray) -> str | None:
+    """Whom an extra column of the interactions describes, if that is plain to see."""
+    for side, owners in ("item", items), ("user", users):
+        values, agreement = _commonest(column, owners)
+        if agreement >= STEADY_SHARE and len(distinct(values)[1]) > 1:
+            return side
+    levels = distinct(column)[1]
+    worded = levels.str.contains(r"[^\d\s.,:/-]").any()
+    return "context" if worded and 1 < len(levels) <= MOST_LEVELS_OF_GUESSED_CONTEXT else None
+
+
+def _commonest(column: pa.ChunkedArray, owners: np.ndarray) -> tuple[pa.ChunkedArray, float]:
+    """Each owner's commonest value, and the share of repeat rows that agree with it."""
+    codes, texts = distinct(column)
+    pairs, counts = np.unique(owners.astype(np.int64) * len(texts) + codes, return_counts=True)
+    owner, code = np.divmod(pairs, len(texts))
+    order = np.lexsort((counts, texts.to_numpy(object)[code] != "", owner))
+    best = order[np.r_[owner[order][1:] != owner[order][:-1], True]]
+    repeat_rows = len(owners) - len(best)
+    agreement = (counts[best].sum() - len(best)) / repeat_rows if repeat_rows else 0.0
+    first_row = np.unique(codes, return_index=True)[1]
+    return take(column, first_row[code[best]]), float(agreement)
+
+
+def _earliest(column: pa.ChunkedArray, owners: np.ndarray, when: np.ndarray) -> pa.ChunkedArray:
+    """Each owner's first value, which no later row can change."""
+    codes, texts = distinct(column)
+    alphabetical = texts.rank(method="dense").to_numpy()[codes]
+    order = np.lexsort((alphabetical, np.nan_to_num(when, nan=np.inf), owners))
+    return take(column, order[np.diff(owners[order], prepend=-1) != 0])

@@ -1,26 +1,39 @@
-"""Join a user or item table to the ids of the interactions."""
+"""Join a user or item table to the ids of the interactions, and keep the ids that are new."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys_core.cells.column_names import column_called, find_column, suits
+from recsys_core.cells.column_names import (
+    best_named,
+    closeness,
+    column_called,
+    find_column,
+    plain,
+    suits,
+)
 from recsys_core.cells.columns import places_in, take
 from recsys_core.cells.ids import check_digits, folded, read_ids
 from recsys_core.cells.limits import MAX_FEATURES
-from recsys_core.cells.numbers import read_later_numbers
+from recsys_core.cells.numbers import are_numbers
+from recsys_core.data.dataset import Catalogue, Feature
+from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
-from recsys_core.readers.features import MOST_STRAY_WORDS, make_feature
+from recsys_core.readers.features import make_feature, more_values
 from recsys_core.readers.headers import has_header, index_column
-from recsys_core.readers.join_columns import guess_join_column
-from recsys_core.readers.title_columns import guess_title_column
-from recsys_core.readers.values import Rows
-from recsys_core.text.phrases import counted, listed
+from recsys_core.readers.rows import Rows
+from recsys_core.readers.title_columns import guess_title_column, titles_or_ids
+from recsys_core.text.reading import FeatureNote, RoleNote
+
+SAMPLE_ROWS = 20_000
+Share = Callable[[str], float]  # of the ids of the interactions, in a column
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +59,13 @@ def join_table(side: str, table: pa.Table, rows: Rows, options: ReadOptions) -> 
     others = [name for name in names if name not in not_features]
     # Row numbers that were nearly taken for the ids describe nothing.
     if wanted and names[0] in others and has_header(table) and suits(names[0], "row number"):
-        rows.notes.warn(f"Not used: the row numbers in the {side} table's {others.pop(0)!r}.")
+        rows.notes.warn(FeatureNote.ROW_NUMBERS(side=side, column=others.pop(0)))
     present, firsts = np.unique(codes, return_index=True)
     firsts, title = firsts[present >= 0], None
     if side == "item":
-        one_each = table if len(firsts) == len(table) else _rows_at(table, firsts)
+        one_each = table
+        if len(firsts) < len(table):
+            one_each = pa.table({name: take(table[name], firsts) for name in names})
         title, others = _title_among(one_each, key, others, rows, options.title_column)
     new = np.setdiff1d(np.arange(len(table_ids)), found, assume_unique=True)
     order = np.r_[found, new]
@@ -62,10 +77,8 @@ def join_table(side: str, table: pa.Table, rows: Rows, options: ReadOptions) -> 
             if may_be_list and (listing := _as_lists(table[name], codes)) is not None:
                 columns[name] = take(listing, pa.array(order, mask=order < 0))
                 lists.append(name)
-        used = f"Each id has all its values of {listed(lists)}; otherwise the" if lists else "The"
-        rows.notes.warn(
-            f"The {side} table repeats an id in {counted(repeats, 'row')}. {used} first is used."
-        )
+        note = FeatureNote.ALL_USED if lists else FeatureNote.FIRST_USED
+        rows.notes.warn(note(side=side, rows=repeats, columns=lists))
     titles = take(table[title], places) if title else None
     return Joined(columns, lists, titles, table_ids[new], len(table_ids))
 
@@ -87,7 +100,7 @@ def _find_ids(
     if wanted:
         key = find_column(names, wanted, option)
     else:
-        key = guess_join_column(side, table, share, rows.roles[side], rows.notes)
+        key = _guess_join_column(side, table, share, rows.roles[side], rows.notes)
     check_digits(table[key], key)
     codes, table_ids, found = read(key)
     if not share(key):
@@ -99,12 +112,8 @@ def _find_ids(
         )
     rows.notes.matched[f"{side}s"], rows.notes.columns[join_role(side)] = share(key), key
     if missing := np.count_nonzero(found < 0):
-        rows.notes.warn(f"{missing:,} of {len(ids):,} {side}s are not in the {side} table.")
+        rows.notes.warn(FeatureNote.NOT_IN_TABLE(missing=missing, ids=len(ids), side=side))
     return key, codes, table_ids, found
-
-
-def _rows_at(table: pa.Table, places: np.ndarray) -> pa.Table:
-    return pa.table({name: take(table[name], places) for name in table.column_names})
 
 
 def _as_lists(column: pa.ChunkedArray, owners: np.ndarray) -> pa.ChunkedArray | None:
@@ -123,8 +132,7 @@ def _as_lists(column: pa.ChunkedArray, owners: np.ndarray) -> pa.ChunkedArray | 
 
 def _may_be_list(name: str, firsts: pa.ChunkedArray, options: ReadOptions) -> bool:
     """Tags do add up. Numbers and free text do not."""
-    is_number = read_later_numbers(firsts, name, options.decimal)[1].mean() <= MOST_STRAY_WORDS
-    if is_number and not suits(name, "code", "list"):
+    if are_numbers(firsts) and not suits(name, "code", "list"):
         return False
     feature = make_feature("item", name, firsts, options.decimal)
     return feature.kind != "numeric" if feature else len(read_ids(firsts)[1]) < 2
@@ -144,3 +152,104 @@ def _title_among(
     if title:
         rows.roles["title"] = title
     return title, [name for name in others if name != title]
+
+
+def describe_new_ids(
+    rows: Rows, features: list[Feature], joined: dict[str, Joined], options: ReadOptions
+) -> Catalogue | None:
+    """Users and items that a feature table describes, and that have no rows yet."""
+    is_filtered = {
+        "user": options.min_user_interactions or options.sample_users,
+        "item": options.min_item_interactions or options.sample_users,
+    }
+    ids: dict[str, list[str]] = {"user": [], "item": []}
+    values: dict[str, list[Any]] = {}
+    titles: list[str] = []
+    for side, table in joined.items():
+        own = [f for f in features if f.side == side and rows.roles[f.name] in table.columns]
+        if not len(new := table.new_ids):
+            continue
+        if is_filtered[side] or not own:
+            rows.notes.warn(FeatureNote.NEW_LEFT_OUT(new=len(new), size=table.size, side=side))
+            continue
+        rows.notes.warn(FeatureNote.NEW_KEPT(new=len(new), size=table.size, side=side))
+        ids[side] = new.tolist()
+        for feature in own:
+            name = rows.roles[feature.name]
+            values[feature.name] = more_values(feature, name, table.columns[name], options.decimal)
+        if side == "item":
+            named = table.titles
+            titles = ids[side] if named is None else titles_or_ids(named[-len(new) :], new)
+    if not values:
+        return None
+    blank = {side: [None] * len(ids.get(side, ())) for side in (*ids, "context")}
+    described = [replace(f, values=values.get(f.name, blank[f.side])) for f in features]
+    return Catalogue(ids["user"], ids["item"], titles, described)
+
+
+def _guess_join_column(
+    side: str, table: pa.Table, share_of: Share, id_column: str, notes: Notes
+) -> str:
+    """Row numbers match numbered ids by chance, so a vague name gives way or is asked about."""
+    named = _best_named_match(side, table, share_of, id_column)
+    share = share_of(named)
+    is_certain = has_header(table) and (plain(named) == plain(id_column) or suits(named, side))
+    if is_certain and share in (0, 1):
+        return named
+    first = table.slice(0, SAMPLE_ROWS)
+    others = [
+        n for n in table.column_names[:MAX_FEATURES] if n != named and _may_hold_ids(first, n)
+    ]
+    shares = {name: share_of(name) for name in others}
+    better = [name for name in others if shares[name] >= max(0.5, 2 * share)]
+    if is_certain:
+        if better:
+            notes.warn(RoleNote.BETTER_JOIN(side=side, column=named, other=better[0]))
+        return named
+    rivals = [
+        name
+        for name in others
+        if shares[name] > 0
+        and shares[name] >= share * (0.5 if suits(name, "key") else 0.9)
+        # Beside a column called id, a mere number such as a price has to fit better.
+        and (plain(named) != "id" or suits(name, "key") or shares[name] > share)
+        and not _are_alike(table[name], table[named])
+    ]
+    if not rivals:
+        return named
+    if rivals == better and len(better) == 1:
+        return better[0]
+    fitting = [*rivals, named] if share else rivals
+    found = ", ".join(f"{name!r} has {shares.get(name, share):.0%}" for name in fitting)
+    raise InputError(
+        f"Which column of the {side} table holds the {side} ids? Of those ids, {found}.",
+        f"{side}_join_column",
+        fitting,
+    )
+
+
+def _best_named_match(side: str, table: pa.Table, share_of: Share, id_column: str) -> str:
+    """The best-named column that holds any of the ids."""
+    names = table.column_names
+    if not has_header(table):
+        return names[0]
+    candidates = [name for name in names if plain(name) == plain(id_column)]
+    candidates += best_named(names, side) + best_named(names, "id")
+    # An index would match numbered ids by chance, so it is the key only if nothing else is.
+    guesses = [name for name in names if not suits(name, "unnamed")][:1] + names[:1]
+    candidates = (candidates or guesses) + best_named(names, "title")
+    # A column such as Product may hold names, beside the ids in one such as Ref.
+    if closeness(candidates[0], side):
+        candidates += [name for name in names if suits(name, "key")]
+    return next(filter(share_of, candidates), candidates[0])
+
+
+def _may_hold_ids(table: pa.Table, name: str) -> bool:
+    if has_header(table) and suits(name, "row number", "rank", "unnamed"):
+        return False
+    return suits(name, "key") or len(read_ids(table[name])[1]) >= 0.9 * len(table)
+
+
+def _are_alike(one: pa.ChunkedArray, other: pa.ChunkedArray) -> bool:
+    (codes, ids), (other_codes, other_ids) = read_ids(one), read_ids(other)
+    return ids.equals(other_ids) and np.array_equal(codes, other_codes)

@@ -10,12 +10,11 @@ import pyarrow as pa
 from recsys_core.cells.column_names import suits
 from recsys_core.cells.columns import is_text
 from recsys_core.cells.ids import folded, read_ids
-from recsys_core.cells.numbers import BLANK_WORDS, read_numbers, yes_or_no
+from recsys_core.cells.numbers import BLANK_WORDS, are_numbers, read_numbers, yes_or_no
 from recsys_core.data.dataset import Feature
 
 MOST_LEVELS_OF_A_CODE = 10
 MOST_LEVELS_OF_GUESSED_CONTEXT = 50
-MOST_STRAY_WORDS = 0.1
 
 
 def one_spelling(levels: pd.Series, codes: np.ndarray) -> pd.Series:
@@ -42,9 +41,9 @@ def make_feature(
     elif (
         len(known) > MOST_LEVELS_OF_A_CODE
         and not (suits(name, "code") or name.endswith(":token"))
-        and (numbers := _as_numbers(column, name, decimal))
+        and are_numbers(column)
     ):
-        return Feature(side, label, "numeric", numbers)
+        return Feature(side, label, "numeric", _or_none(read_numbers(column, name, decimal)[0]))
     elif side != "context" and len(known) > max(50, 0.9 * len(column)):
         return None
     else:
@@ -97,15 +96,6 @@ def _joiner(name: str) -> str:
 
 def _as_lists(levels: pd.Series, name: str) -> pd.Series:
     return levels.str.replace(rf"\s*{_joiner(name)}\s*", "|", regex=True)
-
-
-def _as_numbers(column: pa.ChunkedArray, name: str, decimal: str | None) -> list[Any]:
-    def unreadable(mark: str) -> float:
-        return read_numbers(column, name, mark)[1].mean()
-
-    if min(unreadable("point"), unreadable("comma")) > MOST_STRAY_WORDS:
-        return []
-    return _or_none(read_numbers(column, name, decimal)[0])
 
 
 def _or_none(numbers: np.ndarray) -> list[Any]:

@@ -1,6 +1,5 @@
 """The files of a data set in a folder or a zip: GroupLens's layouts, RecBole's, and plain ones."""
 
-import os
 import re
 import shutil
 import zipfile
@@ -11,12 +10,16 @@ from recsys_core.cells import limits
 from recsys_core.data.notes import Notes
 from recsys_core.errors import InputError
 from recsys_core.readers.builtin.names import GROUPLENS_CREDIT
-from recsys_core.readers.file_errors import file_errors
-from recsys_core.readers.part_files import DELTA_TABLE, files_below, find_parts, table_folder
+from recsys_core.readers.formats import readers
+from recsys_core.readers.parquet_parts import (
+    DELTA_TABLE,
+    files_below,
+    find_parts,
+    inside,
+    table_folder,
+)
+from recsys_core.readers.reader import file_errors
 
-TABLE = r"\.(csv|tsv|txt|dat|parquet|jsonl|ndjson|xlsx|xls|ods|npy)(\.gz)?"
-# Beside a table of the usual kinds, such a file is more often settings or notes.
-RARER_TABLE = r"\.(json|pq|xlsm|xlsb|tab)(\.gz)?"
 FILE_NAMES = {
     "source": r"u\.data|(ratings?|interactions){0}|.+\.inter",
     "train": r"(.+[._-])?train(ing)?({0}|\.inter)",
@@ -36,29 +39,14 @@ def find_files(path: Path, scratch: Path, notes: Notes) -> dict[str, Path]:
                 role: inside(path, table_folder(parts[name][0]) if name in parts else name)
                 for role, name in chosen.items()
             }
-        elif path.suffix.lower() == ".zip":
+        else:
             with zipfile.ZipFile(path) as archive:
                 names = [name for name in archive.namelist() if not name.endswith("/")]
                 chosen, parts = _choose_tables(path.name, names)
                 files = _unpack(archive, chosen, parts, path.name, scratch)
-        elif path.suffix.lower() == ".inter":
-            beside = {f"{side}s": path.with_suffix(f".{side}") for side in ("user", "item")}
-            found = {role: file.name for role, file in beside.items() if file.is_file()}
-            return {"source": path} | {role: inside(path.parent, found[role]) for role in found}
-        else:
-            return {"source": path}
     if re.search(r"(^|/)ml-(\d|latest)", f"{path.name}/{chosen['source']}"):
         notes.credit = GROUPLENS_CREDIT
     return files
-
-
-def inside(folder: Path, name: str) -> Path:
-    if not Path(os.path.realpath(folder / name)).is_relative_to(folder.resolve()):
-        raise InputError(
-            f"{name} is a link that leads out of {folder.name}, and is not followed. Put the "
-            "file itself there."
-        )
-    return folder / name
 
 
 def _choose_tables(origin: str, names: list[str]) -> tuple[dict[str, str], dict[str, list[str]]]:
@@ -69,8 +57,9 @@ def _choose_tables(origin: str, names: list[str]) -> tuple[dict[str, str], dict[
     }
     members = {name for files in parts.values() for name in files}
     whole = [name for name in names if name not in members]
-    if any(_is_named(name, "source", TABLE) for name in whole):
-        parts = {name: parts[name] for name in parts if not _is_named(name, "source", TABLE)}
+    usual = _suffix_pattern()
+    if any(_is_named(name, "source", usual) for name in whole):
+        parts = {name: parts[name] for name in parts if not _is_named(name, "source", usual)}
     if parts and any("_delta_log" in name.split("/") for name in names):
         raise InputError(DELTA_TABLE.format(origin))
     return _choose(origin, [*whole, *parts]), parts
@@ -78,18 +67,24 @@ def _choose_tables(origin: str, names: list[str]) -> tuple[dict[str, str], dict[
 
 def _choose(origin: str, names: list[str]) -> dict[str, str]:
     names = [name for name in names if not re.search(r"(^|/)(\.[^./]|__MACOSX|~\$)", name)]
-    found = _choose_among(names, TABLE)
-    named = [
-        any(_is_named(name, "source", kind) for name in names) for kind in (TABLE, RARER_TABLE)
-    ]
+    usual, every = _suffix_pattern(), _suffix_pattern(with_rare=True)
+    found = _choose_among(names, usual)
+    named = [any(_is_named(name, "source", kind) for name in names) for kind in (usual, every)]
     if not found["source"] or named == [False, True]:
-        found = _choose_among(names, f"({TABLE}|{RARER_TABLE})")
+        found = _choose_among(names, every)
     if len(tables := found["source"]) != 1:
         held = f"several tables ({', '.join(sorted(tables)[:5])})" if tables else "no table"
         raise InputError(
             f"{origin} holds {held}. Give the file of interactions itself, or name it ratings.csv."
         )
     return {role: matches[-1] for role, matches in found.items() if matches}
+
+
+def _suffix_pattern(with_rare: bool = False) -> str:
+    suffixes = [suffix for reader in readers() for suffix in reader.suffixes]
+    if with_rare:
+        suffixes += [suffix for reader in readers() for suffix in reader.rare_suffixes]
+    return rf"({'|'.join(map(re.escape, suffixes))})(\.gz)?"
 
 
 def _is_named(name: str, role: str, suffixes: str) -> bool:

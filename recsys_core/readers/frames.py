@@ -1,19 +1,20 @@
 """A DataFrame, an array or an Arrow table to a table of plain columns."""
 
 from contextlib import suppress
-from typing import Protocol, runtime_checkable
+from typing import Protocol, TypeAlias, runtime_checkable
 from uuid import UUID
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
 
 from recsys_core.cells import limits
 from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
 from recsys_core.readers.headers import unique_names
-from recsys_core.readers.matrix import MOST_COLUMNS_OF_BARE_ROWS, layout_question
+from recsys_core.readers.layouts.matrix import MOST_COLUMNS_OF_BARE_ROWS, layout_question
 
 FLOAT_DIGITS = 15
 
@@ -25,20 +26,34 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
 
 
-def from_stream(stream: ArrowStream) -> pa.Table:
+SparseMatrix: TypeAlias = sparse.sparray | sparse.spmatrix
+InMemory: TypeAlias = pd.DataFrame | np.ndarray | ArrowStream | SparseMatrix
+
+
+def from_memory(source: InMemory, options: ReadOptions, side: str | None) -> pa.Table:
+    if isinstance(source, np.ndarray):
+        return from_array(source, options)
+    if isinstance(source, pd.DataFrame):
+        return from_frame(source)
+    if isinstance(source, ArrowStream):
+        return _from_stream(source)
+    raise InputError(f"The {side} table needs named columns, which a sparse matrix lacks.")
+
+
+def _from_stream(stream: ArrowStream) -> pa.Table:
     try:
         table = pa.RecordBatchReader.from_stream(stream).read_all()
     except pa.ArrowException as error:
         cause = str(error).split("\n")[0].rstrip(".")
         raise InputError(f"The {type(stream).__name__} is not a table: {cause}.") from error
-    return from_stored(table, "The table")
+    return from_arrow(table, "The table")
 
 
-def from_stored(table: pa.Table, name: str) -> pa.Table:
+def from_arrow(table: pa.Table, name: str) -> pa.Table:
     """An Arrow table that pandas may have written, whose index may then hold the ids."""
     if table.schema.pandas_metadata:
         return from_frame(table.to_pandas(integer_object_nulls=True), name)
-    return from_arrow(table, name)
+    return _with_plain_columns(table, name)
 
 
 def from_array(array: np.ndarray, options: ReadOptions) -> pa.Table:
@@ -65,7 +80,7 @@ def from_frame(frame: pd.DataFrame, name: str = "The table") -> pa.Table:
     names = [str(label).strip() for part in parts for label in part.columns]
     if names == [str(n) for n in range(len(names))]:
         names = [""] * len(names)
-    return from_arrow(pa.table(columns, names=unique_names(names)), name)
+    return _with_plain_columns(pa.table(columns, names=unique_names(names)), name)
 
 
 def _arrow_column(column: pd.Series) -> pa.Array:
@@ -83,8 +98,8 @@ def _arrow_column(column: pd.Series) -> pa.Array:
     return cells
 
 
-def from_arrow(table: pa.Table, name: str) -> pa.Table:
-    """Only plain columns: lists are joined by "|", and other nested values are left out."""
+def _with_plain_columns(table: pa.Table, name: str) -> pa.Table:
+    """Lists are joined by "|", and other nested values are left out."""
     limits.check_shape(name, table.num_rows, table.num_columns)
     if not table.num_rows or not table.num_columns:
         raise InputError(f"{name} is empty.")

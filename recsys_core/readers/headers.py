@@ -14,6 +14,7 @@ from recsys_core.cells.numbers import BLANK_WORDS
 from recsys_core.data.notes import Notes
 from recsys_core.errors import InputError
 from recsys_core.readers.subtotals import find_subtotals
+from recsys_core.text.reading import Dropped
 
 ROWS_SEARCHED = 200
 FOOTER_ROWS = 6
@@ -54,7 +55,7 @@ def find_table(grid: pa.Table, name: str, header_row: int | None, notes: Notes) 
     # A title is no row, but a line as full as the header may well be one.
     least = sum(map(bool, rows[start])) if headed else 0
     above = [n for n in range(start) if sum(map(bool, rows[n])) >= least]
-    notes.drop("above the table", len(above), describe_rows(grid, np.array(above)))
+    notes.drop(Dropped.ABOVE_TABLE(), len(above), describe_rows(grid, np.array(above)))
     table = grid.slice(start + headed)
     header = rows[start] if headed else [""] * grid.num_columns
     if headed and len(table):
@@ -66,10 +67,11 @@ def find_table(grid: pa.Table, name: str, header_row: int | None, notes: Notes) 
         table = _without_repeated_header(table, header, name, notes)
     table = _without_footer(table, notes)
     subtotals = find_subtotals(table, header)
-    notes.drop("subtotal", subtotals.sum(), describe_rows(table, subtotals.nonzero()[0]))
+    notes.drop(Dropped.SUBTOTAL(), subtotals.sum(), describe_rows(table, subtotals.nonzero()[0]))
     table = _keep_rows(table, ~subtotals)
     if not len(table):
-        apart = f", apart from those left out: {', '.join(notes.dropped)}" * bool(notes.dropped)
+        reasons = ", ".join(map(str, notes.dropped))
+        apart = f", apart from those left out: {reasons}" if reasons else ""
         raise InputError(f"{name} has a header but no rows{apart}.")
     used = [n for n, column in enumerate(table.columns) if header[n] or filled(column).any()]
     return table.select(used).rename_columns(unique_names([header[n] for n in used]))
@@ -94,7 +96,7 @@ def drop_malformed(name: str, rows: int, others: int, examples: Cells, notes: No
             f"{examples[0]}. Put values that hold the separator in quotation marks, or name "
             "every column."
         )
-    notes.drop("malformed line", rows, examples)
+    notes.drop(Dropped.MALFORMED(), rows, examples)
 
 
 def _cells(table: pa.Table) -> list[tuple[str | None, ...]]:
@@ -244,7 +246,9 @@ def _without_repeated_header(table: pa.Table, header: Cells, name: str, notes: N
                 f"{name} holds a second table, under {', '.join(filter(None, row))}. Save each "
                 "table as a file of its own, or give them the same columns."
             )
-    notes.drop("repeated header", repeated.sum(), describe_rows(table, repeated.nonzero()[0]))
+    notes.drop(
+        Dropped.REPEATED_HEADER(), repeated.sum(), describe_rows(table, repeated.nonzero()[0])
+    )
     return _keep_rows(table, ~repeated)
 
 
@@ -258,7 +262,7 @@ def _without_footer(table: pa.Table, notes: Notes) -> pa.Table:
     while end > max(1, len(table) - FOOTER_ROWS) and _is_footer(table, end - 1):
         end -= 1
     footer = np.arange(end, len(table))
-    notes.drop("below the table", len(footer), describe_rows(table, footer))
+    notes.drop(Dropped.BELOW_TABLE(), len(footer), describe_rows(table, footer))
     return table.slice(0, end)
 
 

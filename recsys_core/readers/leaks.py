@@ -12,6 +12,7 @@ import pandas as pd
 
 from recsys_core.cells.numbers import BLANK_WORDS, NO, YES
 from recsys_core.data.dataset import Catalogue, Feature
+from recsys_core.text.reading import FeatureNote
 
 LEAKAGE_SHARE = 0.8  # of the label's variance
 FEWEST_ROWS, BINS = 40, 20
@@ -24,13 +25,12 @@ TRUE_WORDS = {*YES, "1", "1.0"}
 
 def find_leaks(catalogue: Catalogue, rated: pd.DataFrame, threshold: float) -> list[str]:
     """The names of the features that do, from the coded rows that have a rating or a label."""
-    if not catalogue.features:
-        return []
     ratings = rated["rating"].to_numpy()
     is_yes = ratings >= threshold
-    labels = [is_yes] if catalogue.is_table else [is_yes, ratings - ratings.mean(dtype=float)]
-    owners = ["group"] if catalogue.is_table else ["user", "item"]
-    owner_codes = [rated[name].to_numpy() for name in owners if name in rated]
+    labels = [is_yes]
+    if not np.array_equal(ratings, is_yes):
+        labels.append(ratings - ratings.mean(dtype=float))
+    owner_codes = [rated[name].to_numpy() for name in ("user", "item", "group") if name in rated]
 
     @lru_cache(maxsize=1)  # the features of one side follow each other
     def totals_by(column: str, size: int) -> list[np.ndarray]:
@@ -50,14 +50,6 @@ def find_leaks(catalogue: Catalogue, rated: pd.DataFrame, threshold: float) -> l
         return False
 
     return [feature.name for feature in catalogue.features if leaks(feature)]
-
-
-def leakage_warning(feature_name: str) -> str:
-    return (
-        f"The feature {feature_name} gives away the label, wholly or in part, so it is left out "
-        "unless you name it in features. If it is only known afterwards, scores that use it are "
-        "too good to be true."
-    )
 
 
 def _levels(feature: Feature) -> tuple[np.ndarray, np.ndarray]:
@@ -159,3 +151,7 @@ def _chance(is_set: np.ndarray, agrees: np.ndarray, owner_codes: list[np.ndarray
         shares = np.bincount(codes[agrees])[owners] / np.bincount(codes)[owners]
         logs.append(np.minimum(once, counts * np.log(shares)).sum())
     return float(np.exp(max(logs)))
+
+
+def leakage_warning(feature_name: str) -> str:
+    return str(FeatureNote.LEAK(feature=feature_name))

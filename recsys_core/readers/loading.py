@@ -1,7 +1,6 @@
 """The one way in for data, used by the pages, the CLI and `rc.load`."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from recsys_core.cells.columns import give_back_memory
@@ -12,29 +11,19 @@ from recsys_core.errors import InputError
 from recsys_core.readers.builtin import moods
 from recsys_core.readers.builtin import names as builtin
 from recsys_core.readers.builtin.shop import generate_shop
-from recsys_core.readers.clicks.builder import build_click_table
-from recsys_core.readers.clicks.roles import find_label
 from recsys_core.readers.dataset_builder import build_dataset
 from recsys_core.readers.roles import assign_roles
 from recsys_core.readers.sources import Source, lasting_name, open_sources
-from recsys_core.readers.tables import Tables, read_tables, without_ignored
+from recsys_core.readers.tables import Tables, read_tables
 from recsys_core.readers.values import read_values
 from recsys_core.temporary import TemporaryFolder
 
 
-def load(
-    source: Source,
-    *,
-    valid: Source | None = None,
-    test: Source | None = None,
-    users: Source | None = None,
-    items: Source | None = None,
-    **options: Any,
-) -> Dataset:
+def load(source: Source, **options: Any) -> Dataset:
     """`rc.load` without its warnings, for callers that show the notes in their own way."""
+    others = {role: options.pop(role, None) for role in ("valid", "test", "users", "items")}
+    given = {"source": source} | {role: one for role, one in others.items() if one is not None}
     parsed = parse_read_options(options)
-    named = {"source": source, "valid": valid, "test": test, "users": users, "items": items}
-    given = {role: one for role, one in named.items() if one is not None or role == "source"}
     has_options = len(given) > 1 or parsed != ReadOptions()
     if isinstance(source, str) and source == moods.NAME:
         if has_options:
@@ -67,11 +56,6 @@ def read_dataset(
         name, files = open_sources(given, scratch, notes)  # bytes
         tables = read_tables(files, options, notes)  # table
     on_tables(tables)
-    if label := find_label(tables, options, notes):
-        return build_click_table(name, tables, label, options, notes, arguments)
-    if tables.layout != "matrix":  # whose columns are gone by now
-        tables = replace(tables, interactions=without_ignored(tables.interactions, options))
-    items = tables.features.get("item")
-    notes.columns = assign_roles(tables.interactions, options, notes, items)  # roles
-    rows = read_values(tables, notes.columns, options, notes)  # values
+    tables, notes.columns = assign_roles(tables, options, notes)  # roles
+    rows = read_values(tables, options, notes)  # values
     return build_dataset(name, rows, tables, options, arguments)  # data set

@@ -4,25 +4,20 @@ import numpy as np
 import pyarrow as pa
 
 from recsys_core.cells.column_names import best_named, plain, suits
-from recsys_core.cells.numbers import read_numbers
+from recsys_core.cells.numbers import with_each_mark
 from recsys_core.data.dataset import Catalogue, Summary
 from recsys_core.data.notes import Notes
 from recsys_core.errors import InputError
 from recsys_core.readers.headers import has_header, index_column
 from recsys_core.tasks import Task
 from recsys_core.text.phrases import listed
+from recsys_core.text.reading import RoleNote
 
 SAMPLE_ROWS = 1000
 # What `split`, `predict` and `recommend` write beside the columns that are read.
 OWN_COLUMNS = (
-    "rating",
-    "time",
-    "like",
-    "title",
-    "fallback",
-    "known_user",
-    "known_item",
-    "known_context",
+    *("rating", "time", "like", "title", "fallback"),
+    *("known_user", "known_item", "known_context"),
 )
 
 
@@ -64,15 +59,16 @@ def prediction_roles(
         _refuse_unnamed_scores(table, free)
         assign("score", best_named(free, "rating"))
         if "score" in roles:
-            notes.warn(f"There is no score column, so {roles['score']!r} is read as the score.")
+            notes.warn(RoleNote.RATING_AS_SCORE(column=roles["score"]))
         elif task.ranks:
-            notes.warn(
-                "There is no score or rank column, so each list is in the order of its rows."
-            )
+            notes.warn(RoleNote.RANKED_BY_ROWS())
         else:
-            raise _no_scores(table.column_names, task)
+            raise InputError(
+                f"The {task.key} task needs a score column, and there is none among "
+                f"{_listed(table.column_names)}. Top lists can be judged in the ranking task."
+            )
     if unused := [name for name in free if name not in called(*OWN_COLUMNS)]:
-        notes.warn(f"Columns not used: {_listed(unused)}.")
+        notes.warn(RoleNote.UNUSED(columns=[name[:40] for name in unused]))
     return roles
 
 
@@ -82,7 +78,7 @@ def _by_position(names: list[str], task: Task, notes: Notes) -> dict[str, str]:
     if len(names) != len(roles):
         wanted = "user, item, and score or rank" if task.ranks else "user, item and score"
         raise InputError(f"There is no header. Add one that names the columns {wanted}.")
-    notes.warn(f"There is no header, so the columns are read as {', '.join(roles)}.")
+    notes.warn(RoleNote.BY_POSITION(roles=roles))
     return dict(zip(roles, names, strict=True))
 
 
@@ -90,9 +86,8 @@ def _refuse_unnamed_scores(table: pa.Table, free: list[str]) -> None:
     """Going by the rating or the rows' order would pass over the column that was meant."""
 
     def is_numeric(name: str) -> bool:
-        sample = table[name].slice(0, SAMPLE_ROWS)
-        readings = (read_numbers(sample, name, mark)[0] for mark in ("point", "comma"))
-        return any(np.isfinite(numbers).mean() > 0.5 for numbers in readings)
+        readings = with_each_mark(table[name].slice(0, SAMPLE_ROWS))
+        return any(np.isfinite(numbers).mean() > 0.5 for numbers, _ in readings)
 
     others = [name for name in free if not suits(name, "rating", "time", "title", "rank")]
     if numeric := [name for name in others if plain(name) != "like" and is_numeric(name)]:
@@ -100,13 +95,6 @@ def _refuse_unnamed_scores(table: pa.Table, free: list[str]) -> None:
             f"No column is called score. If it is among {_listed(numeric)}, rename it; "
             "if not, leave those out."
         )
-
-
-def _no_scores(names: list[str], task: Task) -> InputError:
-    return InputError(
-        f"The {task.key} task needs a score column, and there is none among {_listed(names)}. "
-        "Top lists can be judged in the ranking task."
-    )
 
 
 def _listed(names: list[str]) -> str:

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from recsys_core.cells.columns import describe_rows, distinct
+from recsys_core.cells.column_names import best_named, column_called
+from recsys_core.cells.columns import describe_rows, distinct, first_cell
 from recsys_core.cells.ids import MISSING, folded, read_ids
 from recsys_core.cells.numbers import read_numbers
 from recsys_core.data.dataset import Catalogue, Feature, Summary
@@ -18,13 +19,18 @@ from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
 from recsys_core.files import expanded
-from recsys_core.readers.clicks.predictions import numbered_rows
+from recsys_core.readers.fields import UNUSED
 from recsys_core.readers.formats import read_table
 from recsys_core.readers.prediction_roles import prediction_roles
-from recsys_core.readers.values import MAX_UNREADABLE_SHARE, Rows
+from recsys_core.readers.rows import Rows
+from recsys_core.readers.values import MAX_UNREADABLE_SHARE
+from recsys_core.splits.click_rows import row_column
 from recsys_core.splits.holdout import TEST, TRAIN, VALID
 from recsys_core.splits.split import UNKNOWN
 from recsys_core.tasks import Task
+from recsys_core.text.finding import Finding
+from recsys_core.text.phrases import listed
+from recsys_core.text.reading import Dropped, FileNote
 
 PredictionSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
@@ -38,7 +44,11 @@ class Predictions:
 
     keys: pd.DataFrame  # codes: user, item, and any of part and the context features; or row
     scores: np.ndarray
-    warnings: list[str]
+    findings: list[Finding]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [str(finding) for finding in self.findings]
 
     @property
     def digest(self) -> str:
@@ -55,7 +65,7 @@ def read_predictions(
     notes = Notes()
     table = read_table(_checked(source), ReadOptions(), notes)
     if data.is_table:
-        rows = numbered_rows(table, data, notes)
+        rows = _numbered_rows(table, data, notes)
     else:
         rows = Rows(table, prediction_roles(table, data, catalogue, task, notes), notes)
         _read_side(rows, "user", catalogue.user_ids)
@@ -67,12 +77,10 @@ def read_predictions(
         _read_part(rows)
     scores = _read_scores(rows)
     kept = _merge_repeats(rows, scores, catalogue)
-    left_out = [
-        f"Left out or merged: {count:,} ({reason}), such as {notes.examples[reason][0]!r}."
-        for reason, count in notes.dropped.items()
-    ]
     keys = pd.DataFrame({name: codes[kept] for name, codes in rows.columns.items()})
-    return Predictions(keys, scores[kept], [*notes.warnings, *left_out])
+    return Predictions(
+        keys, scores[kept], notes.warnings + notes.left_out(FileNote.SCORES_LEFT_OUT)
+    )
 
 
 def context_codes(feature: Feature) -> np.ndarray:
@@ -119,8 +127,8 @@ def _read_side(rows: Rows, side: str, ids: list[str]) -> None:
             f"No {side} id is in the data. The column {rows.roles[side]!r} has {example!r}, and "
             f"the data has ids such as {ids[0][:40]!r}. Write one {side} to a row, by its own id."
         )
-    rows.drop(f"no {side}", blank)
-    rows.drop(f"{side} is not in the data", codes == UNKNOWN)
+    rows.drop(Dropped.BLANK(role=side), blank)
+    rows.drop(Dropped.UNKNOWN(role=side), codes == UNKNOWN)
     rows.columns[side] = codes
 
 
@@ -147,7 +155,7 @@ def _read_context(rows: Rows, feature: Feature) -> None:
         # Loading takes Rain and RAIN for one value.
         loosely = _find(folded(texts), folded(pd.Series(known, dtype="str")).tolist())[cells]
         codes = np.where(codes == UNKNOWN, loosely, codes)
-    rows.drop(f"{feature.column} is not in the data", codes == UNKNOWN)
+    rows.drop(Dropped.UNKNOWN(role=feature.column), codes == UNKNOWN)
     rows.columns[feature.name] = codes
 
 
@@ -161,7 +169,7 @@ def _read_part(rows: Rows) -> None:
             "in every row, or leave the column out."
         )
     rows.columns["part"] = parts.to_numpy(np.int32)[cells]
-    rows.drop("marked as a training row", rows.columns["part"] == TRAIN)
+    rows.drop(Dropped.TRAINING_ROW(), rows.columns["part"] == TRAIN)
 
 
 def _read_scores(rows: Rows) -> np.ndarray:
@@ -172,13 +180,13 @@ def _read_scores(rows: Rows) -> np.ndarray:
     name = rows.roles[role]
     numbers, unreadable = read_numbers(rows.table[name], name, None)
     if unreadable.mean() > MAX_UNREADABLE_SHARE:
-        example = str(rows.table[name][int(unreadable.argmax())].as_py())[:40]
+        example = first_cell(rows.table[name], unreadable)
         raise InputError(
             f"{unreadable.sum():,} cells of the column {name!r} are not finite numbers, such as "
             f"{example!r}."
         )
-    rows.drop(f"{role} is not a finite number", unreadable)
-    rows.drop(f"no {role}", np.isnan(numbers))
+    rows.drop(Dropped.NOT_A_SCORE(role=role), unreadable)
+    rows.drop(Dropped.BLANK(role=role), np.isnan(numbers))
     return numbers if role == "score" else -numbers
 
 
@@ -193,15 +201,34 @@ def _merge_repeats(rows: Rows, scores: np.ndarray, catalogue: Catalogue) -> np.n
         one, other = describe_rows(rows.table, order[conflicts[0] : conflicts[0] + 2])
         absent = [name for name in catalogue.key_columns if name not in rows.roles]
         advice = f", or add the data's context columns: {', '.join(absent)}" if absent else ""
+        repeat = "1 row repeats" if len(conflicts) == 1 else f"{len(conflicts):,} rows repeat"
         raise InputError(
-            f"{_rows(len(conflicts))} a user and an item with another score, such as {one!r} and "
+            f"{repeat} a user and an item with another score, such as {one!r} and "
             f"{other!r}. Keep one score for each pair{advice}."
         )
     repeated = np.zeros(len(scores), bool)
     repeated[order[1:][again]] = True
-    rows.drop("repeated pair", repeated)
+    rows.drop(Dropped.REPEATED_PAIR(), repeated)
     return order[~repeated[order]]
 
 
-def _rows(count: int) -> str:
-    return "1 row repeats" if count == 1 else f"{count:,} rows repeat"
+def _numbered_rows(table: pa.Table, data: Summary, notes: Notes) -> Rows:
+    """Where rows have no ids, their scores go by their numbers."""
+    own = [name for name, about in data.fields.items() if about["kind"] != UNUSED]
+    own += data.notes.columns.values()
+    wanted, others = row_column(own), [name for name in table.column_names if name not in own]
+    row = column_called(others, wanted)
+    scores = best_named(others, "prediction") or best_named(table.column_names, "prediction")
+    if row is None or len(scores) != 1:
+        raise InputError(
+            f"For a click table they need the column {wanted!r}, as the split's parts have it, and "
+            f"one column called score. They have: {listed(table.column_names)}."
+        )
+    rows = Rows(table, {"row": row, "score": scores[0]}, notes)
+    numbers = read_numbers(table[row], row, "point")[0]
+    is_known = (numbers >= 1) & (numbers <= data.rows) & (numbers % 1 == 0)
+    rows.drop(Dropped.UNKNOWN(role="row"), ~is_known)
+    rows.columns["row"] = np.where(is_known, numbers, 0).astype(np.int32)
+    if len(again := numbers[is_known & pd.Series(numbers).duplicated().to_numpy()]):
+        raise InputError(f"Row {again[0]:.0f} comes more than once. Give each row one score.")
+    return rows

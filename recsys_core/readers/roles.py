@@ -1,6 +1,10 @@
 """Stage 3, roles: which column is the user, the item, the rating, the time, and so on."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from recsys_core.cells.column_names import (
@@ -8,32 +12,71 @@ from recsys_core.cells.column_names import (
     closeness,
     column_called,
     find_column,
+    plain,
     suits,
 )
 from recsys_core.cells.columns import distinct
 from recsys_core.cells.event_kinds import column_named_as_kinds, column_of_known_kinds
-from recsys_core.cells.ids import check_single_ids
+from recsys_core.cells.ids import MISSING, check_single_ids, folded, read_ids
 from recsys_core.cells.limits import MAX_FEATURES
-from recsys_core.cells.numbers import read_numbers
+from recsys_core.cells.numbers import BLANK_WORDS, with_each_mark, yes_or_no
 from recsys_core.cells.times import looks_like_times
 from recsys_core.data.notes import Notes
-from recsys_core.data.read_options import NONE, ReadOptions
+from recsys_core.data.read_options import CLICK_OPTIONS, LABEL_OPTIONS, NONE, ReadOptions
 from recsys_core.errors import InputError
-from recsys_core.readers.anonymous_rows import check_stand_ins
-from recsys_core.readers.delimited import SEPARATORS
+from recsys_core.readers.formats.delimited import SEPARATORS
 from recsys_core.readers.headers import has_header, index_column
+from recsys_core.readers.tables import CLICK_LAYOUTS, Tables, without_ignored
 from recsys_core.readers.time_columns import clock_beside, named_time
 from recsys_core.text.phrases import listed
+from recsys_core.text.reading import IF_IDS, RoleNote
 
 ROLES = ("user", "item", "rating", "time", "event", "title")
 SAMPLE_ROWS = 5000
 RATING_QUESTION = "No column is named as a rating. Which column, if any, is the rating?"
+LABEL_NAMES = r"label|target|y|(is|has|was)?(click(ed)?|converted|conversion)|クリック|ラベル"
+FEWEST_BARE_ROWS = 20  # in fewer, 0 and 1 may well be the ids of two users
+NOBODY = (
+    *BLANK_WORDS,
+    *("0", "-1", "anonymous", "anon", "guest", "unknown", "undefined", "(not set)", "(none)"),
+    *("<na>", "00000000-0000-0000-0000-000000000000", "ゲスト", "不明", "非会員"),
+)
+NAMED_AS = {"user": ("user", "visitor"), "item": ("item",)}
 
 
 def assign_roles(
-    table: pa.Table, options: ReadOptions, notes: Notes, item_table: pa.Table | None = None
-) -> dict[str, str]:
+    tables: Tables, options: ReadOptions, notes: Notes
+) -> tuple[Tables, dict[str, str]]:
+    """The tables as they are to be read on, and the column of each role."""
+    if label := _find_label(tables, options, notes):
+        return tables, _roles_with_label(tables, replace(options, label_column=label), notes)
+    if tables.layout != "matrix":  # whose columns are gone by now
+        tables = replace(tables, interactions=without_ignored(tables.interactions, options))
+    return tables, _roles_with_ids(tables, options, notes)
+
+
+def _roles_with_label(tables: Tables, options: ReadOptions, notes: Notes) -> dict[str, str]:
+    if idle := _at_odds_with_label(tables, options):
+        raise InputError(
+            f"{idle[0]} does not go with a label column, which makes this a click table: a label "
+            "and fields, with no user or item. For users and items, give the label as the rating."
+        )
+    table = tables.interactions
+    roles, settled = _given_roles(tables, options, ("label", "group", "time"))
+    chosen = (options.numeric_columns, options.category_columns, options.ignored_columns)
+    taken = {plain(name) for names in (*chosen, roles.values()) for name in names or ()}
+    free = [name for name in table.column_names if plain(name) not in taken]
+    if "time" not in settled and (timed := named_time(table, free, options, notes)):
+        roles["time"] = timed[0]
+        notes.warn(RoleNote.TIME_IS_NO_FIELD(column=timed[0]))
+    if "time" in roles:
+        roles |= clock_beside(table, roles["time"], free, options)
+    return roles
+
+
+def _roles_with_ids(tables: Tables, options: ReadOptions, notes: Notes) -> dict[str, str]:
     """Roles that were given come first, then names, then contents. What is unclear is asked."""
+    table = tables.interactions
     names = table.column_names
     if len(names) < 2:
         raise InputError(
@@ -42,9 +85,7 @@ def assign_roles(
             "separator",
             SEPARATORS,
         )
-    roles, settled = _given_roles(
-        names, options, [] if item_table is None else item_table.column_names
-    )
+    roles, settled = _given_roles(tables, options, ROLES)
 
     def free() -> list[str]:
         taken = {name for role, name in roles.items() if role != "title" or "item" in roles}
@@ -88,7 +129,7 @@ def assign_roles(
         roles[role] = free()[0]
     for side in ("user", "item"):
         if side not in settled:
-            check_stand_ins(table, side, roles[side], free(), notes)
+            _check_anonymous_rows(table, side, roles[side], free(), notes)
     if "time" not in settled | roles.keys():
         timed = [
             name for name in spare() if looks_like_times(table[name]) and not suits(name, "code")
@@ -101,30 +142,35 @@ def assign_roles(
         # Beside ratings, such words may be context.
         is_rated = "rating" in roles and not suits(roles["rating"], "count", "quantity")
         able = best_named(free(), "event") + ([] if is_rated else spare())
-        roles |= {"event": name} if (name := column_of_known_kinds(table, able)) else {}
+        if name := column_of_known_kinds(table, able):
+            roles["event"] = name
     if (
         "rating" not in settled | roles.keys()
         and "event" not in roles
         and not options.event_weights
     ):
         roles |= _rating_by_contents(table, spare(), notes)
-    if "event" not in settled | roles.keys() and ("rating" not in roles or options.event_weights):
-        roles |= {"event": name} if (name := column_named_as_kinds(table, free())) else {}
+    seeks_events = "event" not in settled | roles.keys() and (
+        "rating" not in roles or options.event_weights
+    )
+    if seeks_events and (name := column_named_as_kinds(table, free())):
+        roles["event"] = name
     if options.event_weights and "event" not in roles:
         raise InputError("Which column holds the kinds of event?", "event_column", free())
     roles = {role: roles[role] for role in (*ROLES, "clock") if role in roles}
     if not has_header(table) and not {"user", "item"} <= settled:
-        taken = ", ".join(f"{column} as the {role}" for role, column in roles.items())
-        notes.warn(f"The table has no header, so it is read with {taken}.")
+        taken = [RoleNote.COLUMN_AS(column=column, role=role) for role, column in roles.items()]
+        notes.warn(RoleNote.NO_HEADER(roles=taken))
     return roles
 
 
 def _given_roles(
-    names: list[str], options: ReadOptions, in_item_table: list[str]
+    tables: Tables, options: ReadOptions, among: tuple[str, ...]
 ) -> tuple[dict[str, str], set[str]]:
     roles: dict[str, str] = {}
-    settled = set()
-    for role in ROLES:
+    names, settled = tables.interactions.column_names, set()
+    in_item_table = tables.features["item"].column_names if "item" in tables.features else []
+    for role in among:
         wanted = getattr(options, f"{role}_column")
         if wanted is None:
             continue
@@ -144,8 +190,7 @@ def _given_roles(
 
 def _numbers(column: pa.ChunkedArray) -> np.ndarray | None:
     """A sample of the column's numbers, or None if it holds something else."""
-    for mark in ("point", "comma"):
-        numbers, unreadable = read_numbers(column.slice(0, SAMPLE_ROWS), "", mark)
+    for numbers, unreadable in with_each_mark(column.slice(0, SAMPLE_ROWS)):
         if unreadable.mean() < 0.05 and not np.isnan(numbers).all():
             return numbers[~np.isnan(numbers)]
     return None
@@ -170,10 +215,7 @@ def _rating_by_contents(table: pa.Table, free: list[str], notes: Notes) -> dict[
     numeric = {name: found for name in free if (found := _numbers(table[name])) is not None}
     for name in numeric:
         if suits(name, "count", "quantity"):
-            notes.warn(
-                f"There is no rating column, so each row counts as one interaction. To use "
-                f"{name!r} as a count, choose it as the rating column."
-            )
+            notes.warn(RoleNote.COUNT_UNUSED(column=name))
             return {}
     star_like = [n for n in numeric if _star_like(numeric[n]) and not suits(n, "code", "money")]
     if has_header(table):
@@ -186,3 +228,95 @@ def _rating_by_contents(table: pa.Table, free: list[str], notes: Notes) -> dict[
     if candidates:
         raise InputError(RATING_QUESTION, "rating_column", [*candidates, NONE])
     return {}
+
+
+def _find_label(tables: Tables, options: ReadOptions, notes: Notes) -> str | None:
+    """None for interactions of users and items."""
+    table, wanted = tables.interactions, options.label_column
+    names = table.column_names
+    if wanted is not None and (wanted.lower() != NONE or wanted in names):
+        return find_column(names, wanted, "label_column")
+    if tables.layout in CLICK_LAYOUTS and "label" in names:
+        return "label"
+    has_users = best_named(names, "user") or _at_odds_with_label(tables, options)
+    if wanted is None and not has_users and (label := _guess_label(table, notes)):
+        return label
+    for option in CLICK_OPTIONS[1:]:
+        if getattr(options, option):
+            reason = f"{option} belongs to a click table. Which column is its label?"
+            raise InputError(reason, "label_column", names)
+    return None
+
+
+def _guess_label(table: pa.Table, notes: Notes) -> str | None:
+    names = table.column_names
+    if not has_header(table):
+        names = names[:1] if len(table) >= FEWEST_BARE_ROWS and len(names) > 2 else []
+    called = [name for name in names if re.fullmatch(LABEL_NAMES, plain(name))]
+    named = [name for name in called if _is_yes_or_no(table[name])]
+    has_items = bool(best_named(names, "item"))
+    # Beside an item, a session or a device could stand for the user.
+    if len(named) == 1 and not (has_items and best_named(names, "visitor")):
+        notes.warn(RoleNote.LABEL(column=named[0]))
+        return named[0]
+    others = [] if has_items else names[:MAX_FEATURES]
+    candidates = named or [name for name in others if _is_yes_or_no(table[name])]
+    if candidates:
+        raise InputError(
+            f"No user column was found, so this may be a click table. {IF_IDS} "
+            "Which column is the label?",
+            "label_column",
+            [*candidates, NONE],
+        )
+    return None
+
+
+def _is_yes_or_no(column: pa.ChunkedArray) -> bool:
+    if len(distinct(column.slice(0, 1000))[1]) > 10:
+        return False
+    return {*yes_or_no(distinct(column)[1])} - {*BLANK_WORDS} in ({"0", "1"}, {"-1", "1"})
+
+
+def _at_odds_with_label(tables: Tables, options: ReadOptions) -> list[str]:
+    """What was given that only users and items could use."""
+    given = [name for name, value in vars(options).items() if value not in (None, NONE, ())]
+    idle = [name for name in given if name not in LABEL_OPTIONS]
+    return idle + [f"A table of {side}s" for side in tables.features]
+
+
+def _check_anonymous_rows(
+    table: pa.Table, side: str, name: str, free: list[str], notes: Notes
+) -> None:
+    """Ask if the guessed column `name` would lose most rows, or pool many under one id."""
+    others = [other for other in free if suits(other, *NAMED_AS[side])]
+    if not others:
+        return
+    codes, pooled = _codes_and_nobodies(table[name])
+    anonymous = (codes == MISSING) | pooled
+    fuller = [other for other in others if anonymous.any() and _covers(table[other], anonymous)]
+    if not fuller:
+        return
+    found = RoleNote.ANONYMOUS(
+        column=name, side=side, blank=anonymous.sum(), rows=len(table), other=fuller[0]
+    )
+    if anonymous.mean() >= 0.5 or pooled.mean() >= 0.1:
+        raise InputError(f"{found} Which column is the {side}?", f"{side}_column", [*fuller, name])
+    notes.warn(RoleNote.TELL_APART(found=found, side=side))
+
+
+def _codes_and_nobodies(column: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's code, and whether it holds a word for nobody. 0 and NA can be real ids too."""
+    codes, ids = read_ids(column)
+    rows = np.bincount(codes + 1, minlength=len(ids) + 1)[1:]
+    worded = folded(pd.Series(ids, dtype="str")).isin(NOBODY).to_numpy()
+    is_pool = worded & (rows > 3 * rows[~worded].max(initial=0))
+    # Among numbered ids, NA is nobody however few rows it has.
+    if ids[~worded].str.contains(r"\d").all():
+        is_pool |= worded & ~ids.isin(["0", "-1"])
+    return codes, np.append(is_pool, False)[codes]
+
+
+def _covers(column: pa.ChunkedArray, anonymous: np.ndarray) -> bool:
+    codes, pooled = _codes_and_nobodies(column)
+    known = codes[anonymous & (codes != MISSING) & ~pooled]
+    return bool(len(known) > anonymous.sum() / 2 and known.min() < known.max())

@@ -5,19 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
-import pandas as pd
-
 from recsys_core.data.notes import Notes
 from recsys_core.errors import InputError
 from recsys_core.files import expanded
 from recsys_core.readers.builtin import downloads
 from recsys_core.readers.builtin import names as builtin
 from recsys_core.readers.folders import find_files
-from recsys_core.readers.frames import ArrowStream
-from recsys_core.readers.sparse import SparseMatrix
+from recsys_core.readers.frames import InMemory
+from recsys_core.readers.parquet_parts import inside
 
-InMemory: TypeAlias = pd.DataFrame | np.ndarray | ArrowStream | SparseMatrix
 Source: TypeAlias = str | os.PathLike[str] | InMemory
 
 
@@ -41,11 +37,22 @@ def open_sources(
         files |= find_files(downloads.download(name), scratch, notes)
     else:
         name = (path := existing_path(source)).name
-        files |= find_files(path, scratch, notes)
+        files |= _files_at(path, scratch, notes)
     for role, extra in given.items():
         if role != "source":
             files[role] = extra if isinstance(extra, InMemory) else existing_path(extra)
     return name, files
+
+
+def _files_at(path: Path, scratch: Path, notes: Notes) -> dict[str, Path]:
+    if path.is_dir() or path.suffix.lower() == ".zip":
+        return find_files(path, scratch, notes)
+    files = {"source": path}
+    if path.suffix.lower() == ".inter":  # RecBole keeps its other tables beside it
+        for role, suffix in ("users", ".user"), ("items", ".item"):
+            if (beside := path.with_suffix(suffix)).is_file():
+                files[role] = inside(path.parent, beside.name)
+    return files
 
 
 def lasting_name(source: Source) -> str | None:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from recsys_core.cells.column_names import best_named, plain
 from recsys_core.cells.columns import distinct, filled, holds, take
-from recsys_core.cells.numbers import read_numbers
+from recsys_core.cells.numbers import with_each_mark
 
 # No user or item is called so.
 SURE = (
@@ -77,8 +77,7 @@ def _add_up(columns: list[pa.ChunkedArray], rows: np.ndarray, word: str) -> np.n
     sizes, fits = rows - starts, np.zeros(len(rows), bool)
     several = len(rows) > 2  # one or two could match by chance
     for column in columns:
-        for mark in ("point", "comma"):
-            numbers = read_numbers(column, "", mark)[0]
+        for numbers, _ in with_each_mark(column):
             own, running = numbers[rows], np.r_[0, np.nancumsum(numbers)]
             sums = running[rows] - running[starts]
             if not re.fullmatch(AVERAGE, word):

@@ -10,12 +10,13 @@ import pandas as pd
 from recsys_core.data.dataset import DATASET_VERSION, Catalogue, Dataset, Summary, content_key
 from recsys_core.data.notes import Notes
 from recsys_core.errors import InputError
-from recsys_core.readers.leaks import find_leaks, leakage_warning
+from recsys_core.readers.leaks import find_leaks
 from recsys_core.splits.holdout import usable
-from recsys_core.splits.outsized_users import find_outsized, outsized_warning, without_users
+from recsys_core.splits.outsized_users import find_outsized, without_users
 from recsys_core.splits.repeats import measure_repeats, repeats_earlier_row
 from recsys_core.splits.usual_split import usual_split
 from recsys_core.tasks import Like, Ranking, Task
+from recsys_core.text.reading import FeatureNote, ValueNote
 
 
 def make_dataset(
@@ -43,7 +44,7 @@ def make_dataset(
         mean = float(rated.to_numpy().mean(dtype=np.float64))
         if len(counts) == 1:
             value_kind = "none"
-            notes.warn(f"Every rating is {span[0]:g}, so only the ranking task is possible.")
+            notes.warn(ValueNote.ONE_RATING(rating=span[0]))
         else:
             threshold = like_threshold(counts, value_kind)
     meaning = value_kind
@@ -76,16 +77,18 @@ def make_dataset(
 def with_findings(data: Dataset) -> Dataset:
     """With what the defaults depend on, so that a protocol can be settled without the rows."""
     summary, catalogue, coded = data.summary, data.catalogue, data.coded
+    found_anew = FeatureNote.LEAK, ValueNote.OUTSIZED_USERS
+    summary.notes.warnings = [w for w in summary.notes.warnings if w.kind not in found_anew]
     leaks = []
-    if summary.like_threshold is not None:
+    if catalogue.features and summary.like_threshold is not None:
         rated = coded.dropna(subset="rating") if coded["rating"].hasnans else coded
         leaks = find_leaks(catalogue, rated, summary.like_threshold)
     for name in leaks:
-        summary.notes.warn(leakage_warning(name))
+        summary.notes.warn(FeatureNote.LEAK(feature=name))
     users, items = coded["user"].to_numpy(), coded["item"].to_numpy()
     if outsized := find_outsized(users):
         ids = [catalogue.user_ids[user] for user in outsized]
-        summary.notes.warn(outsized_warning(ids, np.isin(users, outsized).mean()))
+        summary.notes.warn(ValueNote.OUTSIZED_USERS(ids=ids, share=np.isin(users, outsized).mean()))
     summary = replace(
         summary, version=DATASET_VERSION, telltale_features=leaks, outsized_users=outsized
     )

@@ -1,8 +1,10 @@
 """Stage 2, table: from files to one table of interactions, and any tables of features."""
 
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,17 +13,29 @@ from recsys_core.cells.column_names import find_column, plain
 from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import NONE, ReadOptions
 from recsys_core.errors import InputError
-from recsys_core.readers import movielens, user_lists
-from recsys_core.readers.click_layouts import CLICK_LAYOUTS, LIBFM, click_layout
-from recsys_core.readers.criteo import read_criteo
-from recsys_core.readers.delimited import QUOTING_ADVICE, has_joined_rows
-from recsys_core.readers.formats import is_delimited, read_table
-from recsys_core.readers.libfm import read_libfm
-from recsys_core.readers.matrix import is_matrix, unpivot
-from recsys_core.readers.sources import InMemory
-from recsys_core.readers.sparse import SparseMatrix, from_sparse
+from recsys_core.readers.formats import is_text_file, read_table, reader_for
+from recsys_core.readers.formats.delimited import StrayQuoteError, has_joined_rows
+from recsys_core.readers.frames import InMemory, SparseMatrix
+from recsys_core.readers.layouts.criteo import is_criteo, read_criteo
+from recsys_core.readers.layouts.libfm import is_libfm, read_libfm
+from recsys_core.readers.layouts.matrix import from_sparse, is_matrix, unpivot
+from recsys_core.readers.layouts.user_lists import holds_lists, read_lists, unstack
+from recsys_core.readers.text_files import first_lines
+from recsys_core.text.reading import Dropped, FileNote
 
+PART_NAMES = ("training", "validation", "test")
 MEND_QUOTES = 'Put that value in quotation marks, and double those inside it: "12"" single".'
+
+
+class ClickLayout(NamedTuple):
+    is_mine: Callable[[list[str]], bool]  # by a file's first lines
+    read: Callable[[Sequence[Path], ReadOptions, Notes], list[pa.Table]]
+
+
+CLICK_LAYOUTS = {
+    "libfm": ClickLayout(is_libfm, read_libfm),
+    "criteo": ClickLayout(is_criteo, read_criteo),
+}
 
 
 @dataclass(frozen=True)
@@ -33,24 +47,17 @@ class Tables:
     features: dict[str, pa.Table]  # by side: user or item
     layout: str | None = None  # where it was given, or told from the text
 
-    @property
-    def is_ordered(self) -> bool:
-        """Whether it lists each user's items in the order had."""
-        return self.layout == "lists"
-
 
 def read_tables(files: dict[str, Path | InMemory], options: ReadOptions, notes: Notes) -> Tables:
     given = [files[role] for role in ("source", "valid", "test") if role in files]
-    if is_delimited(first := given[0]) and (layout := click_layout(first, options)):
-        options = replace(options, layout=layout)
-    elif options.label_column not in (None, NONE):
-        options = replace(options, layout=options.layout or "rows")
     # The training file decides, since a test file with one item for each user looks like rows.
-    if is_delimited(first) and user_lists.holds_lists(first, options):
-        notes.warn(f"Each line of {first.name} is read as a user, then their items in order.")
-        options = replace(options, layout="lists")
-    if options.layout in CLICK_LAYOUTS:
-        parts, layout = _click_parts(given, options, notes), options.layout
+    layout = options.layout or _layout_of(given[0], options, notes)
+    options = replace(options, layout=layout)
+    if layout in CLICK_LAYOUTS:
+        paths = [file for file in given if is_text_file(file)]
+        if len(paths) < len(given):
+            raise InputError(f"The {layout} layout is one of text files.", "layout", ["rows"])
+        parts = CLICK_LAYOUTS[layout].read(paths, options, notes)
     else:
         read = [_interactions(file, options, notes) for file in given]
         parts, layout = [table for table, _ in read], read[0][1]
@@ -65,30 +72,23 @@ def read_tables(files: dict[str, Path | InMemory], options: ReadOptions, notes: 
     return Tables(_stack(parts), part, features, layout)
 
 
-def _click_parts(
-    given: list[Path | InMemory], options: ReadOptions, notes: Notes
-) -> list[pa.Table]:
-    paths = [file for file in given if is_delimited(file)]
-    if len(paths) < len(given):
-        raise InputError(f"The {options.layout} layout is one of text files.", "layout", ["rows"])
-    if options.layout == LIBFM:
-        table, sizes = read_libfm(paths, options, notes)
-        return [table.slice(sum(sizes[:n]), size) for n, size in enumerate(sizes)]
-    parts = [read_criteo(path, options, notes) for path in paths]
-    for path, part in zip(paths, parts, strict=True):
-        if "label" not in part.column_names:
-            raise InputError(
-                f"{path.name} has Criteo's fields and no label, so it can only be scored."
-            )
-    return parts
+def click_layout(path: Path, options: ReadOptions) -> str | None:
+    if options.header_row:
+        return None
+    lines = [line for line in first_lines(path, options.encoding) if line.strip()]
+    return next((name for name, layout in CLICK_LAYOUTS.items() if layout.is_mine(lines)), None)
 
 
-def _read(
-    source: Path | InMemory, options: ReadOptions, notes: Notes, side: str | None
-) -> pa.Table:
-    if isinstance(source, Path) and not options.header_row and movielens.is_bare_file(source):
-        return movielens.read_bare_file(source, options, notes)
-    return read_table(source, options, notes, side)
+def _layout_of(source: Path | InMemory, options: ReadOptions, notes: Notes) -> str | None:
+    given = None if options.label_column in (None, NONE) else "rows"
+    if options.user_column or options.item_column or not is_text_file(source):
+        return given
+    if layout := click_layout(source, options) or given:
+        return layout
+    if holds_lists(source, options):
+        notes.warn(FileNote.LISTS(file=source.name))
+        return "lists"
+    return None
 
 
 def _interactions(
@@ -98,13 +98,14 @@ def _interactions(
     if isinstance(source, SparseMatrix):
         return from_sparse(source, options, notes), None
     if options.layout == "lists":
-        if is_delimited(source):
-            return user_lists.read_lists(source, options, notes), "lists"
+        if is_text_file(source):
+            return read_lists(source, options, notes), "lists"
         bare = replace(options, header_row=options.header_row or 0)
-        return user_lists.unstack(read_table(source, bare, notes)), "lists"
-    table = _read(source, options, notes, None)
-    saved_array = isinstance(source, Path) and source.suffix.lower() == ".npy"
-    if saved_array or isinstance(source, np.ndarray):
+        return unstack(read_table(source, bare, notes)), "lists"
+    table = read_table(source, options, notes)
+    if isinstance(source, Path):
+        options = replace(options, layout=options.layout or reader_for(source).layout)
+    elif isinstance(source, np.ndarray):
         options = replace(options, layout=options.layout or "matrix")
     if is_matrix(table, options):
         return unpivot(without_ignored(table, options), options, notes), "matrix"
@@ -126,18 +127,16 @@ def _feature_table(
     options = ReadOptions(encoding=options.encoding, decimal=options.decimal)
     try:
         table, own = _read_however_quoted(side, source, options)
+    except StrayQuoteError as error:
+        raise InputError(f"{error.fault} {MEND_QUOTES}") from error
     except InputError as error:
         if error.option in (None, "encoding"):
             raise
-        if error.option == "quoting":
-            raise InputError(error.reason.replace(QUOTING_ADVICE, MEND_QUOTES)) from error
         # The other options speak of the interactions, so no answer could settle this.
         raise InputError(f"{error.reason} Save the {side} table as a file of its own.") from error
     notes.warnings += own.warnings
-    for reason, count in own.dropped.items():
-        notes.warn(
-            f"{count:,} rows of a feature table were left out ({reason}): {own.examples[reason][0]}"
-        )
+    for finding in own.left_out(FileNote.FEATURE_ROWS_LEFT_OUT):
+        notes.warn(finding)
     return table
 
 
@@ -148,26 +147,24 @@ def _read_however_quoted(
 
     def read(quoting: str | None) -> tuple[pa.Table, Notes]:
         own = Notes()  # its dropped lines are not interactions
-        return _read(source, replace(options, quoting=quoting), own, side), own
+        return read_table(source, replace(options, quoting=quoting), own, side), own
 
-    def read_whole(quoting: str, how: str) -> tuple[pa.Table, Notes] | None:
+    def read_whole(quoting: str) -> tuple[pa.Table, Notes] | None:
         with suppress(InputError):
             table, own = read(quoting)
-            if "malformed line" not in own.dropped and not has_joined_rows(own):
-                own.warn(f"Quotation marks in the {side} table are read as {how}.")
+            if Dropped.MALFORMED() not in own.dropped and not has_joined_rows(own):
+                note = FileNote.QUOTES_AS_TEXT if quoting == "none" else FileNote.QUOTES_ESCAPED
+                own.warn(note(side=side))
                 return table, own
         return None
 
     try:
         usual = read(None)
-    except InputError as error:
-        if error.option == "quoting" and (
-            other := read_whole("backslash", "escaped by backslashes")
-            or read_whole("none", "part of its text")
-        ):
+    except StrayQuoteError:
+        if other := read_whole("backslash") or read_whole("none"):
             return other
         raise
-    return (has_joined_rows(usual[1]) and read_whole("none", "part of its text")) or usual
+    return (has_joined_rows(usual[1]) and read_whole("none")) or usual
 
 
 def _stack(parts: list[pa.Table]) -> pa.Table:
@@ -175,7 +172,7 @@ def _stack(parts: list[pa.Table]) -> pa.Table:
     columns = {}
     for name in parts[0].column_names:
         pieces = []
-        for label, table in zip(("training", "validation", "test"), parts, strict=True):
+        for label, table in zip(PART_NAMES, parts, strict=True):
             matches = [other for other in table.column_names if plain(other) == plain(name)]
             if not matches:
                 raise InputError(f"The {label} data lacks the training data's column {name!r}.")

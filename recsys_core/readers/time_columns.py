@@ -1,4 +1,4 @@
-"""Which columns hold the time, and each row's time from them."""
+"""Which columns hold the time, each row's time from them, and which times are not believed."""
 
 import re
 from collections.abc import Mapping
@@ -8,16 +8,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recsys_core.cells.column_names import best_named, plain, suits
-from recsys_core.cells.columns import distinct
-from recsys_core.cells.japanese_dates import respell
+from recsys_core.cells.columns import describe_rows, distinct
 from recsys_core.cells.numbers import BLANK_WORDS
-from recsys_core.cells.times import looks_like_times, read_times
+from recsys_core.cells.times import looks_like_times, read_times, respell
 from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
-from recsys_core.text.phrases import counted
+from recsys_core.text.reading import RoleNote, ValueNote
 
 HOUR, DAY = 3600, 86_400
 SAMPLE_ROWS = 1000
@@ -27,6 +27,11 @@ ONLY_A_CLOCK = (
     r" ?([ap]\.? ?m\.?)? ?[a-z]{0,4}"
 )
 WORDS_FOR_TIME = "date|time|ofday|day|hour|clock|datum|uhrzeit|zeit|heure|hora|日付?|時[刻間]"
+DECADE_IN_HOURS = 3650 * 24
+OUTER_SHARE = 0.05  # of the rows at either end, among which strays are looked for
+TIMES_THE_USUAL_GAP = 10
+STRAY_PACE = 0.01  # of the rows that the gap would hold at the usual pace
+CELLS_AT_ONCE = 1_000_000
 
 
 def named_time(table: pa.Table, free: list[str], options: ReadOptions, notes: Notes) -> list[str]:
@@ -37,10 +42,10 @@ def named_time(table: pa.Table, free: list[str], options: ReadOptions, notes: No
     time, *rivals = best_named(dated, "time")
     for other in dated:
         if other != time and _is_finer(table[other], table[time], options):
-            notes.warn(f"The time is read from {other!r}, which is finer than {time!r}.")
+            notes.warn(RoleNote.FINER_TIME(column=other, other=time))
             return [other]
     if rivals:
-        notes.warn(f"The time is read from {time!r} alone, not {rivals[0]!r}.")
+        notes.warn(RoleNote.ONE_TIME(column=time, other=rivals[0]))
     return [time]
 
 
@@ -68,9 +73,7 @@ def times_of(
         dated = pa.chunked_array([pa.array(f"{SOME_DAY:%F} " + texts.where(is_clock, ""))])
         since_midnight = read_times(dated, clock, options, notes) - SOME_DAY.timestamp()
         if unread := int((~is_clock | np.isnan(since_midnight))[codes].sum()):
-            notes.warn(
-                f"With no time of day in {clock!r}, midnight stands in {counted(unread, 'row')}."
-            )
+            notes.warn(ValueNote.NO_CLOCK(column=clock, rows=unread))
         times = times + np.nan_to_num(since_midnight)[codes]
     return times
 
@@ -107,3 +110,41 @@ def _is_finer(one: pa.ChunkedArray, other: pa.ChunkedArray, options: ReadOptions
             if high - low < DAY and abs(low) <= 14 * HOUR:
                 return True
     return False
+
+
+def check_times(times: np.ndarray, table: pa.Table, kept: np.ndarray, notes: Notes) -> None:
+    """Blank the stray times, such as one date in 2099, and name every row that has none."""
+    strays = _find_strays(times)
+    for rows, note in (np.isnan(times), ValueNote.NO_TIME), (strays, ValueNote.STRAY_TIME):
+        if len(found := (rows & kept).nonzero()[0]):
+            notes.warn(note(rows=len(found), example=describe_rows(table, found)[0]))
+    times[strays] = np.nan
+
+
+def _find_strays(times: np.ndarray) -> np.ndarray:
+    blocks = (times[n : n + CELLS_AT_ONCE] for n in range(0, len(times), CELLS_AT_ONCE))
+    every = pa.chunked_array(pa.array(np.floor(b[b == b] / HOUR).astype(np.int32)) for b in blocks)
+    tally = pc.value_counts(every)
+    rows = pd.Series(tally.field("counts"), tally.field("values")).sort_index()  # by hour
+    # However many rows have it, a moment that stands alone for decades is a filler.
+    is_apart = np.diff(rows.index, prepend=-np.inf, append=np.inf) > DECADE_IN_HOURS
+    is_filler = is_apart[1:] & is_apart[:-1]
+    rows = rows.nlargest(1) if is_filler.all() else rows[~is_filler]
+    first, last = _usual_hours(rows)
+    return (times < first * HOUR) | (times >= (last + 1) * HOUR)
+
+
+def _usual_hours(rows: pd.Series) -> tuple[float, float]:
+    """Up to a gap that is far longer than any among most rows, and has hardly any rows beyond."""
+    hours, before, total = rows.index.to_numpy(float), rows.to_numpy().cumsum(), rows.sum()
+    gaps, before = np.diff(hours), before[:-1]
+    beyond = np.minimum(before, total - before)
+    inner = beyond > OUTER_SHARE * total
+    if not inner.any():
+        return hours[0], hours[-1]
+    span = gaps[inner].sum()
+    is_stray = gaps > max(DAY / HOUR, TIMES_THE_USUAL_GAP * gaps[inner].max())
+    is_stray &= beyond < STRAY_PACE * gaps * total / span
+    # Many a log starts thinly, so an early gap has to be longer than the log itself.
+    early, late = is_stray & (before == beyond) & (gaps > span), is_stray & (before > beyond)
+    return hours[1:][early].max(initial=hours[0]), hours[:-1][late].min(initial=hours[-1])

@@ -10,6 +10,7 @@ from recsys_core.cells.limits import MAX_FEATURES
 from recsys_core.cells.times import looks_like_times
 from recsys_core.data.notes import Notes
 from recsys_core.readers.headers import has_header
+from recsys_core.text.reading import RoleNote
 
 FEWEST_ROWS = 10  # in a shorter table, every column's values differ
 SAMPLE_ROWS = 20_000
@@ -38,10 +39,7 @@ def guess_title_column(table: pa.Table, by_contents: bool, notes: Notes) -> str 
     called.sort(key=lambda name: not suits(name, "item name"))
     found = next(iter(called), named) or next(iter(fitting), None)
     if found and found != named and (not called or len(called) > 1):
-        notes.warn(
-            f"The titles are taken from {found!r} in the item table. Another column, or none, "
-            "can be chosen as the title."
-        )
+        notes.warn(RoleNote.TITLES(column=found))
     return found
 
 

@@ -1,4 +1,4 @@
-"""Stage 4, values: from the columns that have a role to ids, ratings, times and kinds of event."""
+"""Stage 4, values: from the columns with a role to ids, ratings or labels, times and events."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,61 +8,53 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_core.cells.column_names import closeness, suits
-from recsys_core.cells.columns import describe_rows
+from recsys_core.cells.columns import describe_rows, first_cell
 from recsys_core.cells.event_kinds import read_kinds
-from recsys_core.cells.ids import MISSING, check_digits, check_single_ids, read_ids
-from recsys_core.cells.numbers import read_numbers, unrated_number
+from recsys_core.cells.ids import (
+    MISSING,
+    check_digits,
+    check_single_ids,
+    folded,
+    read_ids,
+    read_sorted_ids,
+)
+from recsys_core.cells.numbers import BLANK_WORDS, read_numbers, unrated_number, with_each_mark
 from recsys_core.cells.times import looks_like_times
+from recsys_core.data.dataset import LABEL
 from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import NONE, ReadOptions
 from recsys_core.errors import InputError
-from recsys_core.readers.quality_checks import check_ids
+from recsys_core.readers.rows import SIDES, Rows
 from recsys_core.readers.scales import LARGE_SCALE, has_long_tail, off_the_scale, unrated_mark
-from recsys_core.readers.stray_times import check_times
-from recsys_core.readers.tables import Tables
-from recsys_core.readers.time_columns import times_of
+from recsys_core.readers.tables import PART_NAMES, Tables
+from recsys_core.readers.time_columns import check_times, times_of
+from recsys_core.text.phrases import listed
+from recsys_core.text.reading import Dropped, RoleNote, ValueNote
 
 MAX_UNREADABLE_SHARE = 0.2
 MAX_RATING = 1e12
-SIDES = ("user", "item")
 BINARY = ([0, 1], [-1, 1])
-PART_NAMES = ("training", "validation", "test")
 
 
-class Rows:
-    """The parsed columns, and which of the table's rows are still kept."""
-
-    def __init__(self, table: pa.Table, roles: dict[str, str], notes: Notes) -> None:
-        self.table, self.roles, self.notes = table, roles, notes
-        self.kept = np.ones(len(table), bool)
-        self.columns: dict[str, np.ndarray] = {}
-        self.ids: dict[str, pd.Index] = {}
-        self.value_kind = "none"
-        self.event_weights: dict[str, float] = {}
-
-    def drop(self, reason: str, mask: np.ndarray) -> None:
-        positions = (mask & self.kept).nonzero()[0]
-        self.notes.drop(reason, len(positions), describe_rows(self.table, positions))
-        self.kept[positions] = False
-        if not self.kept.any():
-            reasons = ", ".join(f"{why}: {count:,}" for why, count in self.notes.dropped.items())
-            raise InputError(f"No row is left ({reasons}).")
-
-
-def read_values(tables: Tables, roles: dict[str, str], options: ReadOptions, notes: Notes) -> Rows:
-    table = tables.interactions
-    rows = Rows(table, roles, notes)
+def read_values(tables: Tables, options: ReadOptions, notes: Notes) -> Rows:
+    """Of whatever roles there are. The order of the columns is part of a data set's key."""
+    roles = notes.columns
+    rows = Rows(tables.interactions, roles, notes)
+    rows.part = tables.part
+    if name := roles.get("label"):
+        _read_label(rows, name, options)
+    table = rows.table
     with ThreadPoolExecutor(1) as aside:  # times take as long as the other columns together
         if timed := roles.get("time"):
             times = aside.submit(times_of, table, dict(roles), options, notes)
-        check_single_ids(table[roles["item"]], roles["item"])
+        if name := roles.get("item"):
+            check_single_ids(table[name], name)
         for side in SIDES:
-            rows.drop(f"{side} id has lost digits", check_digits(table[roles[side]], roles[side]))
-            rows.columns[side], rows.ids[side] = read_ids(table[roles[side]])
-            rows.drop(f"no {side}", rows.columns[side] == MISSING)
-            check_ids(side, rows.ids[side], notes)
-        if "rating" in roles:
-            _read_ratings(rows, roles["rating"], options, tables.part)
+            _read_side(rows, side)
+        if name := roles.get("group"):
+            rows.columns["group"] = _read_groups(table[name], name, notes)
+        if name := roles.get("rating"):
+            _read_ratings(rows, name, options)
         elif options.unrated not in (None, NONE):
             raise InputError(
                 "A mark for no rating needs a column of ratings.",
@@ -76,20 +68,75 @@ def read_values(tables: Tables, roles: dict[str, str], options: ReadOptions, not
     if name := roles.get("event"):
         given = options.event_weights or {}
         rows.columns["event"], rows.event_weights = read_kinds(table[name], name, given, notes)
-    if tables.is_ordered:
+    if tables.layout == "lists":  # which has each user's items in the order had
         rows.columns["order"] = np.arange(len(table), dtype=np.int32)
-    if tables.part is not None:
-        rows.columns["part"] = tables.part
+    if rows.part is not None:
+        rows.columns["part"] = rows.part
     return rows
 
 
-def _read_ratings(rows: Rows, name: str, options: ReadOptions, part: np.ndarray | None) -> None:
+def _read_side(rows: Rows, side: str) -> None:
+    if side not in rows.roles:  # every row gets the code 0, so that keys keep their shape
+        rows.columns[side], rows.ids[side] = np.zeros(len(rows.table), np.int32), pd.Index([""])
+        return
+    name = rows.roles[side]
+    rows.drop(Dropped.ROUNDED_ID(side=side), check_digits(rows.table[name], name))
+    rows.columns[side], rows.ids[side] = read_ids(rows.table[name])
+    rows.drop(Dropped.BLANK(role=side), rows.columns[side] == MISSING)
+    _check_ids(side, rows.ids[side], rows.notes)
+
+
+def _check_ids(side: str, ids: pd.Index, notes: Notes) -> None:
+    """These look like accidents, and are kept as they are."""
+    spellings = folded(pd.Series(ids))
+    if alike := len(ids) - spellings.nunique():
+        notes.warn(ValueNote.IDS_ALIKE(ids=alike, side=side))
+    if len(blank := ids[spellings.isin(BLANK_WORDS)]):
+        notes.warn(ValueNote.BLANK_WORD_AS_ID(id=blank[0], side=side))
+    if len(broken := ids[ids.str.contains("\n")]):
+        notes.warn(ValueNote.IDS_SPAN_LINES(id=broken[0][:40], side=side))
+
+
+def _read_groups(column: pa.ChunkedArray, name: str, notes: Notes) -> np.ndarray:
+    check_digits(column, name)
+    codes, levels = read_sorted_ids(column)
+    if blank := np.count_nonzero(codes == MISSING):
+        notes.warn(ValueNote.NO_GROUP(rows=blank, column=name))
+        codes[codes == MISSING] = len(levels) + np.arange(blank)
+    return codes
+
+
+def _read_label(rows: Rows, name: str, options: ReadOptions) -> None:
+    """As a rating of 1 or 0. A row without one goes at once, and has no say in any guess."""
+    column = rows.table[name]
+    numbers, unreadable = read_numbers(column, name, options.decimal or "point")
+    if np.isnan(numbers).mean() > MAX_UNREADABLE_SHARE and not options.decimal:
+        numbers, unreadable = read_numbers(column, name, None)
+    levels = np.unique(numbers[~np.isnan(numbers)])
+    if len(levels) != 2 or unreadable.mean() > MAX_UNREADABLE_SHARE:
+        texts = read_sorted_ids(column)[1].str[:20].tolist()
+        raise InputError(
+            f"The label {name!r} holds {listed(texts) or 'nothing'}. A click table's label has "
+            "two values: 1 and 0, 1 and -1, yes and no, or true and false."
+        )
+    if levels.tolist() not in BINARY:
+        rows.notes.warn(ValueNote.YES_AND_NO(column=name, yes=levels[1], no=levels[0]))
+    rows.drop(Dropped.NOT_A_LABEL(), unreadable)
+    rows.drop(Dropped.BLANK(role="label"), np.isnan(numbers))
+    rows.columns["rating"] = (numbers[rows.kept] == levels[1]).astype(np.float32)
+    rows.value_kind = LABEL
+    if not rows.kept.all():
+        rows.part = None if rows.part is None else rows.part[rows.kept]
+        rows.table, rows.kept = rows.table.filter(rows.kept), rows.kept[rows.kept]
+
+
+def _read_ratings(rows: Rows, name: str, options: ReadOptions) -> None:
     ratings, unreadable = read_numbers(
         rows.table[name], name, options.decimal, np.float32, rows.notes
     )
     unreadable |= (ratings > MAX_RATING) | (ratings < -MAX_RATING)
     if unreadable.mean() > MAX_UNREADABLE_SHARE:
-        example = str(rows.table[name][int(unreadable.argmax())].as_py())[:40]
+        example = first_cell(rows.table[name], unreadable)
         free = [other for other in rows.table.column_names if other not in rows.roles.values()]
         raise InputError(
             f"The rating column {name!r} holds {example!r}, which is neither a number nor yes "
@@ -97,8 +144,8 @@ def _read_ratings(rows: Rows, name: str, options: ReadOptions, part: np.ndarray 
             "rating_column",
             [*free, NONE],
         )
-    rows.drop("rating is not a number", unreadable)
-    rows.drop("no rating", np.isnan(ratings))
+    rows.drop(Dropped.NOT_A_RATING(), unreadable)
+    rows.drop(Dropped.BLANK(role="rating"), np.isnan(ratings))
     rows.columns["rating"] = ratings
     if options.unrated is not None:
         rows.columns["rating"] = ratings = _without_unrated(rows, name, options)
@@ -106,12 +153,12 @@ def _read_ratings(rows: Rows, name: str, options: ReadOptions, part: np.ndarray 
     kind = options.value_kind
     may_be_stars = kind != "counts" and not suits(name, "count", "quantity")
     if may_be_stars and (strays := off_the_scale(levels, counts)).any():
-        _drop_strays(rows, name, levels[~strays], kind, part)
+        _drop_strays(rows, name, levels[~strays], kind)
         levels, counts = levels[~strays], counts[~strays]
         kind = "binary" if levels.tolist() in BINARY else "stars"
     rows.value_kind = kind or _guess_kind(name, levels, counts, rows.notes)
     if rows.value_kind == "counts" and options.returns != "keep":
-        rows.drop("negative count", ratings < 0)
+        rows.drop(Dropped.NEGATIVE_COUNT(), ratings < 0)
     if rows.value_kind == "stars" and options.unrated is None:
         _ask_about_unrated(name, levels, counts)
     if len(levels) == 1 and rows.value_kind != "counts":  # repeats may yet add up
@@ -138,10 +185,7 @@ def _without_unrated(rows: Rows, name: str, options: ReadOptions) -> np.ndarray:
     if count == rows.kept.sum():
         raise InputError(f"Every row of {name!r} is {mark:g}.", "rating_column", [NONE])
     if count:
-        rows.notes.warn(
-            f"{count:,} rows have {mark:g} in {name!r}, which stands for no rating. They count for "
-            "ranking, and are left out of the rating and like tasks."
-        )
+        rows.notes.warn(ValueNote.UNRATED(rows=count, mark=mark, column=name))
     return np.where(ratings == mark, np.nan, ratings)
 
 
@@ -150,12 +194,12 @@ def _drop_returns(rows: Rows, options: ReadOptions) -> None:
     others = (name for name in rows.table.column_names if name not in rows.roles.values())
     for name in (name for name in others if suits(name, "quantity", "count")):
         # The sign is the same whichever the decimal mark is.
-        point, comma = (read_numbers(rows.table[name], name, m)[0] for m in ("point", "comma"))
+        (point, _), (comma, _) = with_each_mark(rows.table[name])
         returned = (point < 0) | (comma < 0)
         if options.returns != "keep":
-            rows.drop(f"return: negative {name}", returned)
+            rows.drop(Dropped.RETURN(column=name), returned)
         elif count := np.count_nonzero(rows.kept & returned):
-            rows.notes.warn(f"{count:,} rows with a negative {name!r} count as purchases.")
+            rows.notes.warn(ValueNote.RETURNS_KEPT(rows=count, column=name))
 
 
 def _levels(ratings: np.ndarray, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -167,19 +211,20 @@ def _levels(ratings: np.ndarray, kept: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return levels[order], counts[order]
 
 
-def _drop_strays(
-    rows: Rows, name: str, scale: np.ndarray, kind: str | None, part: np.ndarray | None
-) -> None:
+def _drop_strays(rows: Rows, name: str, scale: np.ndarray, kind: str | None) -> None:
     """Only once the user has said that the column holds stars."""
     ratings = rows.columns["rating"]
     strays = rows.kept & ((ratings < scale[0]) | (ratings > scale[-1]))
     values = np.unique(ratings[strays])
-    listed = ", ".join(f"{value:g}" for value in values[:3]) + " and more" * (len(values) > 3)
-    where = f"{strays.sum():,} {'row' if strays.sum() == 1 else 'rows'}"
-    if part is not None:
-        parts = (PART_NAMES[code] for code in np.unique(part[strays]))
-        where += f" of the {' and '.join(parts)} data"
-    found = f"{name!r} runs from {scale[0]:g} to {scale[-1]:g}, apart from {listed} in {where}"
+    shown = ", ".join(f"{value:g}" for value in values[:3])
+    if len(values) > 3:
+        shown += " and more"
+    found = ValueNote.STRAYS(
+        column=name, low=scale[0], high=scale[-1], values=shown, rows=strays.sum()
+    )
+    if (part := rows.part) is not None:
+        parts = " and ".join(PART_NAMES[code] for code in np.unique(part[strays]))
+        found = ValueNote.IN_PARTS(found=found, parts=parts)
     if kind is None:
         example = describe_rows(rows.table, strays.nonzero()[0])[0]
         raise InputError(
@@ -187,8 +232,8 @@ def _drop_strays(
             "value_kind",
             ["stars", "counts"],
         )
-    rows.notes.warn(f"{found}. Such rows are left out.")
-    rows.drop("rating off the scale", strays)
+    rows.notes.warn(ValueNote.STRAYS_LEFT_OUT(found=found))
+    rows.drop(Dropped.OFF_SCALE(), strays)
 
 
 def _guess_kind(name: str, levels: np.ndarray, counts: np.ndarray, notes: Notes) -> str:
@@ -197,15 +242,12 @@ def _guess_kind(name: str, levels: np.ndarray, counts: np.ndarray, notes: Notes)
     if suits(name, "count", "quantity"):
         return "counts"
     if has_long_tail(levels, counts, closeness(name, "rating") == 0):
-        why = f"has a long tail, up to {levels[-1]:g}"
+        note = ValueNote.LONG_TAIL
     elif levels[-1] > LARGE_SCALE and not (levels % 1).any():
-        why = f"holds whole numbers up to {levels[-1]:g}"
+        note = ValueNote.LARGE_NUMBERS
     else:
         return "stars"
-    notes.warn(
-        f"{name!r} {why}, so it is read as counts or amounts. If it holds ratings, choose stars "
-        "as the kind of value."
-    )
+    notes.warn(note(column=name, high=levels[-1]))
     return "counts"
 
 
@@ -220,9 +262,7 @@ def _keep_times(rows: Rows, name: str, times: np.ndarray) -> None:
             )
         del rows.roles["time"]
         rows.roles.pop("clock", None)
-        rows.notes.warn(
-            f"The column {name!r} holds no readable dates, so it is not used as the time."
-        )
+        rows.notes.warn(RoleNote.NO_DATES(column=name))
         return
     check_times(times, rows.table, rows.kept, rows.notes)
     rows.columns["time"] = times

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from recsys_core.data.dataset import DATASET_VERSION, Catalogue, Dataset, Summary
+from recsys_core.data.notes import Notes
 from recsys_core.errors import StoreError
 from recsys_core.files import atomically, remove
 from recsys_core.readers.summary import with_findings
@@ -34,7 +35,7 @@ class DatasetStore:
         if folder.exists() and not self._is_whole(key):  # another process may just have added it
             self.forget_splits()
             remove(folder)
-        about = json.dumps(asdict(summary))
+        about = _to_json(summary)
         with atomically(folder) as scratch:
             scratch.mkdir(0o700)
             data.coded.to_parquet(scratch / "rows.parquet", index=False, use_dictionary=False)
@@ -62,12 +63,10 @@ class DatasetStore:
 
     def _upgraded(self, summary: Summary) -> Summary:
         """The rows stay as they are, and so do the runs on them."""
-        stale = tuple(f"The feature {name} " for name in summary.telltale_features)
-        summary.notes.warnings = [w for w in summary.notes.warnings if not w.startswith(stale)]
         data = with_findings(Dataset(summary, self.catalogue(summary.key), self._rows(summary.key)))
         path = self.folder / summary.key / "summary.json"
         with suppress(StoreError), atomically(path) as scratch:  # it opens on a full disk too
-            scratch.write_text(json.dumps(asdict(data.summary)), "utf-8")
+            scratch.write_text(_to_json(data.summary), "utf-8")
         return data.summary
 
     def catalogue(self, key: str) -> Catalogue:
@@ -118,6 +117,11 @@ class DatasetStore:
             if not folder.exists():
                 raise StoreError("This data set has been deleted. Load it again.") from error
             raise StoreError(f"The data set in {folder} cannot be read: {error}") from error
+
+
+def _to_json(summary: Summary) -> str:
+    fields = asdict(replace(summary, notes=Notes()))
+    return json.dumps(fields | {"notes": summary.notes.to_stored()})
 
 
 @lru_cache(maxsize=4)

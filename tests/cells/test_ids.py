@@ -39,7 +39,7 @@ def test_a_workbook_keeps_fifteen_digits_and_any_id_that_is_text(tmp_path):
 def test_one_rounded_id_is_left_out_and_counted():
     rows = ratings().astype({"item": str})
     rows.loc[3, "item"] = "9.78E+12"
-    assert load(rows).summary.notes.dropped == {"item id has lost digits": 1}
+    assert load(rows).to_dict()["dropped"] == {"item id has lost digits": 1}
 
 
 def test_minds_lists_of_showings_are_refused_by_name(save):

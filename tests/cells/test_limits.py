@@ -50,7 +50,7 @@ def test_too_many_features_are_refused(monkeypatch):
 
 def test_an_endless_line_is_refused_early_unless_it_is_json(save, monkeypatch):
     monkeypatch.setattr(limits, "MAX_LINE_CHARACTERS", 1000)
-    monkeypatch.setattr("recsys_core.readers.text.BLOCK_CHARACTERS", 300)
+    monkeypatch.setattr("recsys_core.readers.text_files.BLOCK_CHARACTERS", 300)
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 100_000)
     endless = gzip.compress(b"user,item\n1,2\n" + b"1" * 200_000)
     assert "the limit for a row is 2 MB" in str(refusal(save(endless, "endless.csv.gz")))
@@ -60,7 +60,7 @@ def test_an_endless_line_is_refused_early_unless_it_is_json(save, monkeypatch):
 
 def test_unused_columns_are_counted_where_they_are_too_many_to_name():
     wide = pd.concat([ROWS, pd.DataFrame({f"x{n}": ["a"] * len(ROWS) for n in range(250)})], axis=1)
-    assert "x111 and 238 more" in " ".join(rc.load(wide).summary.notes.warnings)
+    assert "x111 and 238 more" in " ".join(rc.load(wide).to_dict()["warnings"])
 
 
 def test_json_that_is_nested_too_deep_is_refused_with_the_limit(save):

@@ -37,7 +37,7 @@ def test_every_way_of_saving_gives_the_same_data(tmp_path):
 
 
 def test_a_label_is_taken_by_its_name_and_otherwise_asked_for():
-    assert "read as a click table" in rc.load(TABLE).summary.notes.warnings[0]
+    assert "read as a click table" in rc.load(TABLE).to_dict()["warnings"][0]
     asked = refusal(TABLE.rename(columns={"label": "granted"}))
     assert (asked.option, asked.choices) == ("label_column", ["granted", "none"])
     assert refusal(TABLE, label_column="none").option == "user_column"
@@ -61,14 +61,14 @@ def test_a_table_with_no_header_takes_one_question(save):
 def test_spellings_of_the_label(no, yes):
     data = rc.load(TABLE.assign(label=np.where(TABLE["label"], yes, no)), label_column="label")
     assert data.to_frame()["label"].tolist() == TABLE["label"].tolist()
-    assert any("2 is read as yes" in w for w in data.summary.notes.warnings) == (yes == 2)
+    assert any("2 is read as yes" in w for w in data.to_dict()["warnings"]) == (yes == 2)
 
 
 def test_rows_without_a_label_are_counted():
     data = rc.load(
         TABLE.assign(label=["", "maybe", *TABLE["label"][2:].astype(str)]), label_column="label"
     )
-    assert data.summary.notes.dropped == {"label is neither yes nor no": 1, "no label": 1}
+    assert data.to_dict()["dropped"] == {"label is neither yes nor no": 1, "no label": 1}
     assert data.to_frame()["ad"].tolist() == TABLE["ad"][2:].tolist()
 
 
@@ -116,10 +116,10 @@ def test_a_quantity_is_told_from_a_code(name, values, kind):
 
 def test_a_guess_is_told_and_can_be_corrected():
     table = TABLE.assign(slot=np.random.default_rng(0).geometric(0.1, len(TABLE)))
-    assert "read as quantities: slot." in " ".join(rc.load(table).summary.notes.warnings)
+    assert "read as quantities: slot." in " ".join(rc.load(table).to_dict()["warnings"])
     data = rc.load(table, category_columns="all", numeric_columns=["price"], ignored_columns="ad")
     assert kinds(data) == KINDS | {"slot": "categorical", "ad": "not used"}
-    assert "slot" not in " ".join(data.summary.notes.warnings)
+    assert "slot" not in " ".join(data.to_dict()["warnings"])
 
 
 def test_a_field_that_gives_the_label_away_is_flagged():
@@ -131,7 +131,7 @@ def test_criteo_keeps_its_columns_in_place(save):
     data = rc.load(save(criteo() + "1\t2\t3\n"))
     expected = {f"I{n}": "numeric" for n in range(1, 14)} | {"I5": "not used"}
     assert kinds(data) == expected | {f"C{n}": "categorical" for n in range(1, 27)}
-    assert data.summary.notes.dropped == {"malformed line": 1} and data.summary.rows == 60
+    assert data.to_dict()["dropped"] == {"malformed line": 1} and data.summary.rows == 60
     assert set(data.to_frame()["C26"].dropna()) == {"0019e000", "0019e001", "0019e002"}
     assert "can only be scored" in str(refusal(save(criteo(labelled=False))))
 

@@ -78,7 +78,7 @@ def refusal(source, **options):
 
 
 def warnings_of(data):
-    return " ".join(data.summary.notes.warnings)
+    return " ".join(data.to_dict()["warnings"])
 
 
 def chance_ratings(users=60, items=40):

@@ -4,7 +4,8 @@ from csv import QUOTE_ALL, QUOTE_NONNUMERIC
 import pandas as pd
 import pytest
 
-from recsys_core.readers import delimited, text
+from recsys_core.readers import text_files
+from recsys_core.readers.formats import delimited
 from recsys_core.readers.loading import load
 from tests.readers.samples import assert_holds, csv, ratings, refusal, warnings_of, with_titles
 
@@ -71,12 +72,12 @@ def test_japanese_names_give_the_roles(save, encoding):
 def test_a_file_longer_than_the_sample_is_not_cut_within_a_letter(save, monkeypatch, encoding):
     rows = with_titles(ROWS).assign(user="éééééé" + ROWS["user"].astype(str))
     for size in (800, 804, 808):
-        monkeypatch.setattr(text, "DETECTION_BYTES", size)
+        monkeypatch.setattr(text_files, "DETECTION_BYTES", size)
         assert_holds(load(save(csv(rows).encode(encoding))), rows)
 
 
 def test_an_encoding_that_shows_late_is_asked_for(save, monkeypatch):
-    monkeypatch.setattr(text, "DETECTION_BYTES", 400)
+    monkeypatch.setattr(text_files, "DETECTION_BYTES", 400)
     path = save((CLEAN + "11,Amélie,4,1700000000\n").encode("cp1252"))
     error = refusal(path)
     assert error.option == "encoding" and "cp1252" in error.choices
@@ -91,7 +92,7 @@ def test_gzip_is_read_and_a_cut_one_is_refused(save):
 
 def test_a_long_file_reads_the_same_across_batches(save, monkeypatch):
     monkeypatch.setattr(delimited, "CELLS_PER_BATCH", 1)
-    monkeypatch.setattr(text, "BLOCK_CHARACTERS", 10_000)
+    monkeypatch.setattr(text_files, "BLOCK_CHARACTERS", 10_000)
     rows = ratings(users=400, items=25)
     # Each batch has other names, too few for its own indices to count them all.
     names = "name " + (rows["user"] // 2).astype(str)
@@ -101,9 +102,9 @@ def test_a_long_file_reads_the_same_across_batches(save, monkeypatch):
 
 
 def test_what_is_left_out_is_counted_with_examples(save):
-    notes = load(save(CLEAN + HEADER + "\n3,Good, Bad,4,1700000000\nTotal,,170,\n")).summary.notes
-    assert notes.dropped == {"malformed line": 1, "repeated header": 1, "below the table": 1}
-    assert "Good" in notes.examples["malformed line"][0]
+    notes = load(save(CLEAN + HEADER + "\n3,Good, Bad,4,1700000000\nTotal,,170,\n")).to_dict()
+    assert notes["dropped"] == {"malformed line": 1, "repeated header": 1, "below the table": 1}
+    assert "Good" in notes["examples"]["malformed line"][0]
 
 
 @pytest.mark.slow
@@ -117,7 +118,7 @@ def test_a_row_with_a_huge_cell_is_counted(save, place, quote, name):
     content = "\n".join([HEADER, *lines]).encode()
     data = load(save(gzip.compress(content, 1) if name.endswith(".gz") else content, name))
     assert_holds(data, ROWS)
-    assert data.summary.notes.dropped == {"row over 2 MB": 1}
+    assert data.to_dict()["dropped"] == {"row over 2 MB": 1}
 
 
 def test_a_huge_cell_that_may_hold_rows_is_refused_with_the_limit(save):
@@ -139,7 +140,7 @@ def test_reviews_of_several_lines_are_not_taken_for_joined_rows(save):
 
 def test_rows_above_the_header_are_counted(save):
     data = load(save("Ratings\n98,1,4,1700000000\n99,2,3,1700000000\n" + CLEAN), header_row=4)
-    assert data.summary.notes.dropped == {"above the table": 2}
+    assert data.to_dict()["dropped"] == {"above the table": 2}
 
 
 def test_a_footer_is_no_interaction_where_there_are_no_ratings(save):
@@ -180,7 +181,7 @@ def test_other_ways_of_quoting_are_asked_about(save, quoting, cell):
 @pytest.mark.parametrize("rating", ["", "NA"])
 def test_a_first_row_with_no_rating_is_neither_a_title_nor_a_header(save, rating):
     data = load(save(f"1,99,{rating},1700000000\n{BODY}"))
-    assert data.summary.notes.dropped == {"no rating": 1}
+    assert data.to_dict()["dropped"] == {"no rating": 1}
 
 
 def test_lists_are_not_taken_for_columns_where_no_header_tells(save):
@@ -217,7 +218,7 @@ WIDE_TITLES = [
 def test_a_title_as_wide_as_the_table_is_not_the_header(save, title):
     data = load(save(title + CLEAN))
     assert_holds(data, ROWS)
-    assert data.summary.notes.dropped == {"above the table": title.count("\n")}
+    assert data.to_dict()["dropped"] == {"above the table": title.count("\n")}
 
 
 @pytest.mark.parametrize("title", [WIDE_TITLES[0], WIDE_TITLES[1], WIDE_TITLES[-1]])

@@ -148,7 +148,7 @@ def test_a_return_is_no_purchase_unless_it_is_kept(name, as_count):
     rows = table(f"user,item,{name}", "a,x,2", "b,x,1", "a,never,1-", "b,never,▲2")
     options = {"rating_column": name} if as_count else {}
     data = rc.load(rows, **options)
-    assert data.catalogue.item_ids == ["x"] and sum(data.summary.notes.dropped.values()) == 2
+    assert data.catalogue.item_ids == ["x"] and sum(data.to_dict()["dropped"].values()) == 2
     assert rc.load(rows, returns="keep", **options).summary.rows == 4
 
 

@@ -21,7 +21,7 @@ def test_minimums_hold_together():
     frame = table("user,item", "a,x", "a,y", "b,x", "b,y", "c,x", "c,z")
     data = load(frame, min_user_interactions=2, min_item_interactions=2)
     assert (data.catalogue.user_ids, data.catalogue.item_ids) == (["a", "b"], ["x", "y"])
-    assert sum(data.summary.notes.dropped.values()) == 2
+    assert sum(data.to_dict()["dropped"].values()) == 2
     assert "No row is left" in str(refusal(frame, min_user_interactions=9))
 
 

@@ -37,4 +37,4 @@ def test_the_temporary_folders_name_is_no_column(save, tmp_path, monkeypatch, fo
     rows = ratings()
     text = csv(rows) if name.endswith("csv") else rows.to_json(orient="records", lines=True)
     assert_holds(data := load(save(text, name)), rows)
-    assert not data.summary.notes.warnings
+    assert not data.to_dict()["warnings"]

@@ -84,7 +84,7 @@ def test_a_huge_sparse_matrix_tells_of_its_zeros_and_repeats_and_is_left_as_it_w
     matrix = sparse.coo_array(cells, shape=(10**7, 10**7))
     data = load(matrix)
     assert data.to_frame().values.tolist() == [["0", "3", 3], ["9999999", "8888888", 5]]
-    assert data.summary.notes.dropped == {"zero in the matrix": 1}
+    assert data.to_dict()["dropped"] == {"zero in the matrix": 1}
     assert "repeat a cell" in warnings_of(data) and matrix.nnz == 4
 
 

@@ -104,7 +104,7 @@ def test_rows_read_and_dropped_add_up_to_the_files_rows(path, odd_rows):
     path.write_text("\n".join(lines), "utf-8")
     with suppress(InputError):
         summary = load(path).summary
-        assert summary.rows + sum(summary.notes.dropped.values()) == len(lines) - 1
+        assert summary.rows + sum(summary.to_dict()["dropped"].values()) == len(lines) - 1
 
 
 CELLS = ["", " ", "1", "2", "4.5", "1,5", "-1", "1e999", "nan", "yes", "a|b", "Total", "2024-01-31"]
@@ -120,4 +120,4 @@ def test_any_table_of_odd_cells_is_read_or_refused(path, names, as_file, data):
     path.write_text(csv(frame), "utf-8")
     with suppress(InputError):
         read = load(path if as_file else frame)
-        assert len(read.to_frame()) + sum(read.summary.notes.dropped.values()) <= len(frame) + 1
+        assert len(read.to_frame()) + sum(read.to_dict()["dropped"].values()) <= len(frame) + 1

@@ -80,7 +80,7 @@ def test_a_quantity_is_a_count_only_when_chosen():
     assert data.summary.value_kind == "none" and "choose it as the rating" in warnings_of(data)
     data = load(log, rating_column="quantity")
     assert data.to_frame().values.tolist() == [["a", "x", 2], ["a", "x", 3], ["b", "x", 1]]
-    assert data.summary.notes.dropped == {"negative count": 1}
+    assert data.to_dict()["dropped"] == {"negative count": 1}
 
 
 def test_a_reviews_title_is_not_the_items():

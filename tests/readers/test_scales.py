@@ -65,7 +65,7 @@ def test_a_stray_rating_is_named_and_asked_about(shape, strays):
     assert (error.option, error.choices) == ("value_kind", ["stars", "counts"])
     assert f"{strays[0]:g}" in error.reason
     summary = load(frame, value_kind="stars").summary
-    assert summary.notes.dropped == {"rating off the scale": len(strays)}
+    assert summary.to_dict()["dropped"] == {"rating off the scale": len(strays)}
     assert summary.rating_range == [values.min(), values.max()]
     assert load(frame, value_kind="counts").summary.rating_range[1] == frame["rating"].max()
 

@@ -29,7 +29,7 @@ def with_subtotals(form, last):
 def test_subtotals_are_dropped_and_counted(save, form):
     data = load(save(with_subtotals(form, "計,8,170\n")))
     assert_holds(data, ROWS)
-    assert data.summary.notes.dropped == {"subtotal": 11}
+    assert data.to_dict()["dropped"] == {"subtotal": 11}
     assert data.summary.key == load(ROWS).summary.key
 
 

@@ -5,7 +5,8 @@ import random
 import pandas as pd
 import pytest
 
-from recsys_core.readers import text, user_lists
+from recsys_core.readers import text_files
+from recsys_core.readers.layouts import user_lists
 from recsys_core.readers.loading import load
 from tests.readers.samples import FILMS, refusal, warnings_of
 
@@ -52,14 +53,14 @@ def test_each_line_gives_its_items_in_order(save, saved):
 
 
 def test_a_late_line_may_be_longer_than_any_table_is_wide(save, monkeypatch):
-    for module in text, user_lists:
+    for module in text_files, user_lists:
         monkeypatch.setattr(module, "BLOCK_CHARACTERS", 5000)
     own = lists(users=300) | {"300": [str(n) for n in range(30_000)], "301": ["1"]}
     assert rows_of(load(save(gzip.compress(written(own).encode()), "a.txt.gz"))) == pairs(own)
 
 
 def test_a_user_with_no_items_is_counted(save):
-    assert load(save(written(LISTS) + "99\n")).summary.notes.dropped == {"no item": 1}
+    assert load(save(written(LISTS) + "99\n")).to_dict()["dropped"] == {"no item": 1}
 
 
 def test_held_out_files_have_the_layout_of_the_training_file(save):

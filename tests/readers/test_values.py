@@ -7,5 +7,5 @@ def test_every_row_is_kept_or_counted():
     data = load(frame)
     assert data.to_frame().values.tolist() == [["b", "x", 2], ["b", "x", 3], ["c", "y", 4]]
     reasons = ["no user", "no item", "no rating", "rating is not a number"]
-    assert data.summary.notes.dropped == dict.fromkeys(reasons, 1)
-    assert data.summary.notes.examples["rating is not a number"] == ["a, y, ?!"]
+    assert data.to_dict()["dropped"] == dict.fromkeys(reasons, 1)
+    assert data.to_dict()["examples"]["rating is not a number"] == ["a, y, ?!"]

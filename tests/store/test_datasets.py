@@ -7,12 +7,15 @@ import pytest
 
 from recsys_core.errors import StoreError
 from recsys_core.readers.builtin.shop import generate_shop
+from recsys_core.readers.loading import load
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import split_dataset
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.store.runs import protocol_key
 from recsys_core.store.store import Store
 from recsys_core.tasks import Rating
+from recsys_core.text.reading import Dropped, FeatureNote
+from tests.readers.samples import ratings_with_context
 
 
 @pytest.fixture
@@ -105,3 +108,30 @@ def test_no_split_is_mapped_where_that_would_lock_its_files(store, ask, monkeypa
     assert len(store.datasets.split(request.data.key, request.protocol).train)
     mapped = [m.path for m in psutil.Process().memory_maps() if str(store.home) in m.path]
     assert any(path.endswith(".npy") for path in mapped) == can_delete
+
+
+def test_findings_come_back_as_findings(home):
+    rows = ratings_with_context().astype({"rating": float})
+    rows.loc[0, "rating"] = None
+    data = load(rows)
+    DatasetStore(home).add(data)
+    notes = DatasetStore(home).summary(data.summary.key).notes
+    assert notes == data.summary.notes and notes.dropped == {Dropped.BLANK(role="rating"): 1}
+    assert notes.warnings == [FeatureNote.LEAK(feature="context.returned")]
+
+
+def test_a_releases_sentences_are_kept_unless_they_are_found_anew(home):
+    data = load(ratings_with_context())
+    DatasetStore(home).add(data)
+    path = home / "datasets" / data.summary.key / "summary.json"
+    notes = {
+        "dropped": {"repeat merged": 7, "no user": 1},
+        "examples": {"repeat merged": ["1, 2"], "no user": [", 2"]},
+        "warnings": ["Old words.", "The feature context.weather all but gives away the label."],
+    }
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 1, "notes": notes}))
+    for _ in "upgraded", "read again":
+        summary = DatasetStore(home).summary(data.summary.key)
+        assert summary.to_dict()["dropped"] == notes["dropped"]
+        assert summary.to_dict()["warnings"] == ["Old words.", *data.to_dict()["warnings"]]
+        assert summary.notes.dropped[Dropped.REPEAT_MERGED()] == 7

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from recsys_core.cli.data_argument import read
 from recsys_core.cli.output import print_json, print_table, print_text
+from recsys_core.data.dataset import FIELD
 
 
 def main(options: Namespace) -> int:
@@ -13,9 +14,7 @@ def main(options: Namespace) -> int:
         return 0
     notes = about.notes
     print_text(f"{about.name}: {about.size_text}")
-    if about.is_table:
-        print_text(f"Share of yeses: {about.rating_mean:.4f}")
-    elif about.rating_mean is not None:
+    if about.rating_mean is not None:
         low, high = about.rating_range
         print_text(
             f"Values: {about.value_kind} from {low:g} to {high:g}, mean {about.rating_mean:.4f}"
@@ -27,17 +26,19 @@ def main(options: Namespace) -> int:
             ["Kind of event", "Weight"], [(k, f"{w:g}") for k, w in about.event_weights.items()]
         )
     print_table(["Role", "Column"], notes.columns.items())
-    if about.is_table:
+    if about.fields:
         fields = [
             (name, f["kind"], f"{f['values']:,}", f["why"]) for name, f in about.fields.items()
         ]
         print_table(["Field", "Kind", "Values", "Why"], fields)
-    elif about.features:
-        print_table(["Feature", "Kind"], about.features.items())
+    if features := [each for each in about.features.items() if not each[0].startswith(FIELD)]:
+        print_table(["Feature", "Kind"], features)
     for table, share in notes.matched.items():
         print_text(f"Found in the {table} table: {share:.1%}")
     if notes.dropped:
-        rows = [(why, f"{n:,}", "\n".join(notes.examples[why])) for why, n in notes.dropped.items()]
+        rows = [
+            (str(why), f"{n:,}", "\n".join(notes.examples[why])) for why, n in notes.dropped.items()
+        ]
         print_table(["Left out", "Rows", "Examples"], rows)
     if notes.credit:
         print_text(notes.credit)

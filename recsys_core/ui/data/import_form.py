@@ -8,13 +8,15 @@ import streamlit as st
 
 from recsys_core.data.dataset import Dataset, Summary
 from recsys_core.data.feature_choice import column_of, safe_features
-from recsys_core.data.read_options import CLICK_OPTIONS, NONE, READ_SPECS, SHARED_OPTIONS
+from recsys_core.data.read_options import NONE, READ_SPECS
 from recsys_core.errors import ArenaError, InputError
 from recsys_core.readers.builtin import downloads
 from recsys_core.readers.builtin.names import GROUPLENS_CREDIT, MIN_SHOP_ROWS
 from recsys_core.readers.feature_tables import join_role
+from recsys_core.readers.formats import format_names
 from recsys_core.readers.loading import load
 from recsys_core.readers.roles import ROLES
+from recsys_core.readers.rows import SIDES
 from recsys_core.readers.sources import is_download
 from recsys_core.server import demo
 from recsys_core.settings import with_labels
@@ -31,14 +33,13 @@ FILES = {
     "valid": "Validation rows",
     "test": "Test rows",
 }
-FORMATS = (
-    "CSV or other delimited text, also gzipped; Excel; Parquet; JSON Lines; a matrix of users by "
-    "items; a MovieLens or RecBole zip; a click table of a label and fields, also in libFM's or "
-    "Criteo's layout. Drop it in as it is."
+LAYOUTS = (
+    "a matrix of users by items; a MovieLens or RecBole zip; a click table of a label and fields, "
+    "also in libFM's or Criteo's layout"
 )
-ROLE_OPTIONS = {f"{role}_column": role for role in ROLES}
+ROLE_OPTIONS = {f"{role}_column": role for role in (*ROLES, "label", "group")}
 JOIN_OPTIONS = {f"{side}_join_column": side for side in ("user", "item")}
-OWN_WIDGETS = (*ROLE_OPTIONS, *JOIN_OPTIONS, *CLICK_OPTIONS, "event_weights")
+OWN_WIDGETS = (*ROLE_OPTIONS, *JOIN_OPTIONS, *KIND_OPTIONS, "event_weights")
 MOST_SHOP_ROWS = 20_000_000
 PICKERS_ACROSS = 4  # more would cut off the columns' names on a laptop
 
@@ -53,14 +54,18 @@ def add_data(session: Session) -> None:
 def _upload_only(session: Session) -> None:
     show_text(demo.TERMS, "info")
     _file_fields(_uploader)
-    show_text(FORMATS)
+    _list_formats()
+
+
+def _list_formats() -> None:
+    show_text(f"{format_names()}; {LAYOUTS}. Drop it in as it is.")
 
 
 def _every_way_in(session: Session) -> None:
     upload, path, other = st.tabs(["Upload", "Path", "Download or generate"])
     with upload:
         _file_fields(_uploader)
-        show_text(FORMATS)
+        _list_formats()
     with path:
         if (config := session.shared.config).reads_paths:
             _file_fields(_path_field)
@@ -176,16 +181,12 @@ def _review(session: Session, pending: PendingImport) -> None:
         _question(pending, outcome)
     if reading.preview is not None:
         st.dataframe(reading.preview.rename(columns=_headings(reading)), hide_index=True)
-        (_table_roles if pending.is_table else _roles)(pending, reading)
+        _columns(pending, reading)
     _event_weights(pending, outcome)
-    about = (
-        "Reading options" if pending.is_table else "Context columns, filters and reading options"
-    )
-    with st.expander(about), st.grid(PICKERS_ACROSS):
-        offered = SHARED_OPTIONS if pending.is_table else READ_SPECS
-        drawn = (*OWN_WIDGETS, *KIND_OPTIONS) if pending.is_table else OWN_WIDGETS
-        for name in (name for name in offered if name not in drawn):
-            _option(pending, reading.columns, name)
+    with st.expander("More reading options"), st.grid(PICKERS_ACROSS):
+        for name in pending.usable_options:
+            if name not in OWN_WIDGETS:
+                _option(pending, reading.columns, name)
     if isinstance(outcome, Dataset):
         counts(outcome.summary)
         reading_notes(outcome.summary, "draft")
@@ -224,41 +225,21 @@ def _headings(reading: Reading) -> dict[str, str]:
     return {column: f"{column} → {role}" for role, column in reversed(own)}
 
 
-def _roles(pending: PendingImport, reading: Reading) -> None:
+def _columns(pending: PendingImport, reading: Reading) -> None:
     with st.grid(PICKERS_ACROSS):
-        for name in ROLE_OPTIONS:
-            _role(pending, reading, name)
-        _table_role(pending, reading, "label")
-        for name in (name for name, side in JOIN_OPTIONS.items() if side in reading.table_columns):
-            _join(pending, reading, name)
-
-
-def _table_roles(pending: PendingImport, reading: Reading) -> None:
-    with st.grid(len(KIND_OPTIONS)):
-        for role in "label", "group", "time":
-            _table_role(pending, reading, role)
-        for name in KIND_OPTIONS:
-            _option(pending, reading.columns, name)
-
-
-def _table_role(pending: PendingImport, reading: Reading, role: str) -> None:
-    name = f"{role}_column"
-    shown = reading.roles.get(role, NONE) if reading.roles else pending.options.get(name)
-    _column_picker(pending, name, [*dict.fromkeys([*reading.columns, NONE])], shown)
-
-
-def _role(pending: PendingImport, reading: Reading, name: str) -> None:
-    role = ROLE_OPTIONS[name]
-    joined = reading.table_columns.get("item", []) if role == "title" else []
-    choices = [*joined, *reading.columns, *([] if role in ("user", "item") else [NONE])]
-    shown = reading.roles.get(role, NONE) if reading.roles else pending.options.get(name)
-    _column_picker(pending, name, [*dict.fromkeys(choices)], shown)
-
-
-def _join(pending: PendingImport, reading: Reading, name: str) -> None:
-    side = JOIN_OPTIONS[name]
-    shown = reading.roles.get(join_role(side), pending.options.get(name))
-    _column_picker(pending, name, reading.table_columns[side], shown)
+        for name in pending.usable_options:
+            if role := ROLE_OPTIONS.get(name):
+                joined = reading.table_columns.get("item", []) if role == "title" else []
+                choices = [*joined, *reading.columns, *([] if role in SIDES else [NONE])]
+                shown = (
+                    reading.roles.get(role, NONE) if reading.roles else pending.options.get(name)
+                )
+                _column_picker(pending, name, [*dict.fromkeys(choices)], shown)
+            elif (side := JOIN_OPTIONS.get(name)) in reading.table_columns:
+                shown = reading.roles.get(join_role(side), pending.options.get(name))
+                _column_picker(pending, name, reading.table_columns[side], shown)
+            elif name in KIND_OPTIONS:
+                _option(pending, reading.columns, name)
 
 
 def _event_weights(pending: PendingImport, outcome: Dataset | InputError | None) -> None:

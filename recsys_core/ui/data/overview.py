@@ -8,78 +8,83 @@ import streamlit as st
 from recsys_core.charts import markup
 from recsys_core.charts.data import overview_figures, periods_figure
 from recsys_core.charts.style import Figure
-from recsys_core.data.dataset import Dataset, Summary
+from recsys_core.data.dataset import FIELD, LABEL, Dataset, Summary
 from recsys_core.readers.feature_tables import join_role
+from recsys_core.readers.rows import SIDES
 from recsys_core.splits.holdout import hold_out
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split_notes import first_release_notes, left_out_text
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.ui.components import chart, panel, show_errors, show_text
-from recsys_core.ui.data.click_fields import fields_table
 from recsys_core.ui.session import Session
 
 PREVIEW_ROWS = 6
-VALUE_KINDS = {"stars": "Mean rating", "binary": "Share of yeses", "counts": "Mean count"}
+MEANS = {
+    "stars": ("Mean rating", ".2f"),
+    "binary": ("Share of yeses", ".2f"),
+    "counts": ("Mean count", ".2f"),
+    LABEL: ("Share of yeses", ".1%"),
+}
+READ_AS = {"numeric": "numbers, in bins", "categorical": "categories"}
 
 
 def counts(data: Summary, unseen: tuple[float, str] | None = None) -> None:
-    if data.is_table:
-        _table_counts(data, unseen)
-        return
+    fields = sum(about["kind"] in READ_AS for about in data.fields.values())
+    sizes = {"Users": data.users, "Items": data.items, "Fields": fields, "Groups": data.groups}
     with st.container(horizontal=True):
-        st.metric("Rows", f"{data.rows:,}", help="Interactions, after cleaning.")
+        st.metric("Rows", f"{data.rows:,}", help="After cleaning.")
         if data.repeated_rows:
             about = "Rows whose user and item are in an earlier row too. All are kept."
             st.metric("Repeats", f"{data.repeated_rows:,}", help=about)
-        st.metric("Users", f"{data.users:,}")
-        st.metric("Items", f"{data.items:,}")
-        density = f"{100 * (data.rows - data.repeated_rows) / (data.users * data.items):.3g}%"
-        st.metric(
-            "Density", density, help="The share of all pairs of a user and an item with a row."
-        )
-        if data.rating_mean is not None and data.value_kind in VALUE_KINDS:
-            st.metric(VALUE_KINDS[data.value_kind], f"{data.rating_mean:.2f}")
+        for label, size in sizes.items():
+            if size:
+                st.metric(label, f"{size:,}")
+        if pairs := data.users * data.items:
+            about = "The share of all pairs of a user and an item with a row."
+            st.metric(
+                "Density", f"{100 * (data.rows - data.repeated_rows) / pairs:.3g}%", help=about
+            )
+        if data.rating_mean is not None and data.value_kind in MEANS:
+            label, spec = MEANS[data.value_kind]
+            st.metric(label, format(data.rating_mean, spec))
         if unseen:
-            about = f"Test rows whose user or item has no training row ({unseen[1]})."
-            st.metric("Unseen in test", f"{unseen[0]:.1%}", help=about)
-
-
-def _table_counts(data: Summary, unseen: tuple[float, str] | None) -> None:
-    with st.container(horizontal=True):
-        st.metric("Rows", f"{data.rows:,}", help="After cleaning.")
-        st.metric("Fields", len(data.features))
-        if data.groups:
-            st.metric("Groups", f"{data.groups:,}")
-        st.metric("Share of yeses", f"{data.rating_mean:.1%}")
-        if unseen:
-            about = f"Test rows with a category that no training row has ({unseen[1]})."
+            about = (
+                f"Test rows whose user, item or value of a field has no training row ({unseen[1]})."
+            )
             st.metric("Unseen in test", f"{unseen[0]:.1%}", help=about)
 
 
 def reading_notes(data: Summary, key: str) -> None:
     notes = data.notes
     for warning in notes.warnings:
-        show_text(warning, "warning")
+        show_text(str(warning), "warning")
     if notes.dropped:
         rows = [
-            (why, f"{n:,}", "  ·  ".join(notes.examples[why])) for why, n in notes.dropped.items()
+            (str(why), f"{n:,}", "  ·  ".join(notes.examples[why]))
+            for why, n in notes.dropped.items()
         ]
         panel(markup.table(["Left out", "Rows", "Examples"], rows), f"dropped-{key}")
     facts = []
-    for table, share in notes.matched.items():
-        column = notes.columns.get(join_role(table.removesuffix("s")))  # older sets have none
-        joined = f", joined on {column!r}" if column else ""
-        facts.append(f"Found in the {table} table{joined}: {share:.1%}.")
+    for side in SIDES:
+        if share := notes.matched.get(f"{side}s"):
+            column = notes.columns.get(join_role(side))  # older sets have none
+            joined = f", joined on {column!r}" if column else ""
+            facts.append(f"Found in the {side}s table{joined}: {share:.1%}.")
     if data.event_weights:
         weights = ", ".join(f"{kind} {weight:g}" for kind, weight in data.event_weights.items())
         facts.append(f"Weights of the events: {weights}.")
     if "title" in notes.columns:
         facts.append(f"Titles: {notes.columns['title']!r}.")
-    if data.is_table:
-        fields_table(data, key)
-    elif data.features:
-        listed = ", ".join(f"{name} ({kind})" for name, kind in data.features.items())
-        facts.append(f"Features: {listed}.")
+    if data.fields:
+        fields = [
+            (name, READ_AS.get(about["kind"], about["kind"]), f"{about['values']:,}", about["why"])
+            for name, about in data.fields.items()
+        ]
+        panel(markup.table(["Column", "Read as", "Values", "Why"], fields), f"fields-{key}")
+    if features := [
+        f"{n} ({kind})" for n, kind in data.features.items() if not n.startswith(FIELD)
+    ]:
+        facts.append(f"Features: {', '.join(features)}.")
     if facts:
         show_text(" ".join(facts))
 
@@ -95,10 +100,12 @@ def describe_data(session: Session) -> None:
         left_out = left_out_text(split.left_out)
     counts(data, unseen)
     preview, figures = _drawn(datasets, data.key)
+    # A column of the preview is called by its role, or as in the file.
     columns = data.notes.columns
-    headings = {role: f"{name} → {role}" for role, name in columns.items()}
-    if data.is_table:  # its columns keep the file's names
-        headings = {columns[role]: heading for role, heading in headings.items()}
+    headings = {name: f"{name} → {role}" for role, name in columns.items()}
+    headings |= {
+        role: f"{name} → {role}" for role, name in columns.items() if role not in data.fields
+    }
     st.dataframe(preview.rename(columns=headings), hide_index=True)
     reading_notes(data, "stored")
     show_text(left_out)

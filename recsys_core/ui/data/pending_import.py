@@ -9,7 +9,13 @@ from typing import Any, BinaryIO
 import pandas as pd
 
 from recsys_core.data.dataset import Dataset
-from recsys_core.data.read_options import CLICK_OPTIONS, NONE, SHARED_OPTIONS, parse_read_options
+from recsys_core.data.read_options import (
+    CLICK_OPTIONS,
+    LABEL_OPTIONS,
+    NONE,
+    options_beside,
+    parse_read_options,
+)
 from recsys_core.errors import InputError, StoreError
 from recsys_core.readers.loading import read_dataset
 from recsys_core.readers.tables import Tables
@@ -44,7 +50,7 @@ class Reading:
 def _given_up(held: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """The data is either a click table or interactions, and a column is of one kind."""
     if changes.get("label_column") not in (None, NONE):
-        return {name: None for name in held if name not in (*CLICK_OPTIONS, *SHARED_OPTIONS)}
+        return {name: None for name in held if name not in LABEL_OPTIONS}
     if changes.get("label_column") or changes.get("user_column") or changes.get("item_column"):
         return dict.fromkeys(CLICK_OPTIONS)
     moved = {column for name in KIND_OPTIONS for column in changes.get(name) or ()}
@@ -79,7 +85,7 @@ class PendingImport:
         if role == "items":
             title = self.options.get("title_column")
             is_its_title = title in self._reading.table_columns.get("item", ())
-            stale = ["item_join_column", *["title_column"] * is_its_title]
+            stale = ["item_join_column", "title_column"] if is_its_title else ["item_join_column"]
         others = {other: file for other, file in self.files.items() if other != role}
         self.files = others | ({role: path} if path else {})
         self.file_changes += 1
@@ -93,13 +99,12 @@ class PendingImport:
         self._reading = Reading()
 
     @property
-    def is_table(self) -> bool:
-        """Whether it is read as a click table, even if that reading ended in a question."""
-        return "label" in self._reading.roles or self.options.get("label_column", NONE) != NONE
+    def usable_options(self) -> list[str]:
+        """The choices count too: a reading that ended in a question has no roles."""
+        return options_beside(self._reading.roles.get("label", self.options.get("label_column")))
 
     def choose_column(self, role: str, column: str) -> None:
         """Another role gives the column up, and the user and the item swap in one step."""
-        # The choices count too: a reading that ended in a question has no roles.
         held = {
             each: self.options.get(f"{each}_column", self._reading.roles.get(each))
             for each in SOLE_ROLES

@@ -6,7 +6,9 @@ from collections import defaultdict
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
-SUFFIXES = (".parquet", ".pq")
+from recsys_core.errors import InputError
+
+PARQUET_SUFFIXES = (".parquet", ".pq")
 SERIAL = r"(?i)[0-9a-f]{8,}(-[0-9a-f]{4,})*|\d+"
 DELTA_TABLE = (
     "{} holds a Delta table, whose files keep rows that were deleted or replaced. Export it as "
@@ -27,11 +29,22 @@ def files_below(folder: Path) -> list[str]:
     return sorted(names)
 
 
+def inside(folder: Path, name: str) -> Path:
+    if not Path(os.path.realpath(folder / name)).is_relative_to(folder.resolve()):
+        raise InputError(
+            f"{name} is a link that leads out of {folder.name}, and is not followed. Put the "
+            "file itself there."
+        )
+    return folder / name
+
+
 def find_parts(names: list[str]) -> dict[str, list[str]]:
     """By folder, the one run of files whose names differ only in serial numbers and partitions."""
     runs = defaultdict(list)
     for name in names:
-        if name.lower().endswith(SUFFIXES) and not re.search(r"(^|/)(\.|_[^=/]*(/|$))", name):
+        if name.lower().endswith(PARQUET_SUFFIXES) and not re.search(
+            r"(^|/)(\.|_[^=/]*(/|$))", name
+        ):
             runs[table_folder(name), re.sub(SERIAL, "0", PurePosixPath(name).name)].append(name)
     tables = defaultdict(list)
     for (folder, _), parts in runs.items():

@@ -1,10 +1,38 @@
-"""Drop the rows that the options leave out, and number the rest. Every one is counted."""
+"""The rows while they are read: which are kept, and how their ids are numbered."""
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from recsys_core.cells.columns import describe_rows
+from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import ReadOptions
-from recsys_core.readers.values import SIDES, Rows
+from recsys_core.errors import InputError
+from recsys_core.text.finding import Finding
+from recsys_core.text.reading import Dropped
+
+SIDES = ("user", "item")
+
+
+class Rows:
+    """The parsed columns, and which of the table's rows are still kept."""
+
+    def __init__(self, table: pa.Table, roles: dict[str, str], notes: Notes) -> None:
+        self.table, self.roles, self.notes = table, roles, notes
+        self.kept = np.ones(len(table), bool)
+        self.part: np.ndarray | None = None  # of a given split
+        self.columns: dict[str, np.ndarray] = {}
+        self.ids: dict[str, pd.Index] = {}
+        self.value_kind = "none"
+        self.event_weights: dict[str, float] = {}
+
+    def drop(self, reason: Finding, mask: np.ndarray) -> None:
+        positions = (mask & self.kept).nonzero()[0]
+        self.notes.drop(reason, len(positions), describe_rows(self.table, positions))
+        self.kept[positions] = False
+        if not self.kept.any():
+            reasons = ", ".join(f"{why}: {count:,}" for why, count in self.notes.dropped.items())
+            raise InputError(f"No row is left ({reasons}).")
 
 
 def filter_rows(rows: Rows, options: ReadOptions, repeated: np.ndarray) -> None:
@@ -16,14 +44,14 @@ def filter_rows(rows: Rows, options: ReadOptions, repeated: np.ndarray) -> None:
     if options.sample_users:
         drawn = np.random.default_rng(0).permutation(counts("user").nonzero()[0])
         sampled = np.isin(rows.columns["user"], drawn[: options.sample_users])
-        rows.drop("user not in the sample", ~sampled)
+        rows.drop(Dropped.NOT_SAMPLED(), ~sampled)
     minimums = {"user": options.min_user_interactions, "item": options.min_item_interactions}
     before = None
     while before != (before := rows.kept.sum()):  # dropping users thins items, and back
         for side, minimum in minimums.items():
             if minimum:
                 few = counts(side) < minimum
-                rows.drop(f"{side} has too few interactions", few[rows.columns[side]])
+                rows.drop(Dropped.TOO_FEW(side=side), few[rows.columns[side]])
 
 
 def sort_ids(rows: Rows) -> None:

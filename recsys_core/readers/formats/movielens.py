@@ -6,10 +6,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from recsys_core.data.notes import Notes
-from recsys_core.data.read_options import ReadOptions
-from recsys_core.readers.file_errors import file_errors
-from recsys_core.readers.formats import read_table
+from recsys_core.readers.formats.delimited import read_delimited
+from recsys_core.readers.reader import File, Reader
 
 GENRES_100K = [
     *("unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime"),
@@ -29,17 +27,21 @@ BARE_FILES = {
 
 def is_bare_file(path: Path) -> bool:
     """Whether it has such a file's name, and starts as that file does."""
-    if path.name.lower() not in BARE_FILES:
+    if path.name.lower() not in BARE_FILES or not path.is_file():
         return False
     separator, _ = BARE_FILES[path.name.lower()]
-    with file_errors(path), path.open("rb") as file:
+    with path.open("rb") as file:
         return bool(re.match(rb"\d+" + re.escape(separator.encode()), file.read(40)))
 
 
-def read_bare_file(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
-    separator, columns = BARE_FILES[path.name.lower()]
-    table = read_table(path, replace(options, separator=separator, header_row=0), notes)
-    if path.name.lower() == "u.item" and table.num_columns > len(GENRES_100K) + 2:
+def read(file: File) -> pa.Table:
+    if file.options.header_row:
+        return read_delimited(file)
+    name = file.path.name.lower()
+    separator, columns = BARE_FILES[name]
+    options = replace(file.options, separator=separator, header_row=0)
+    table = read_delimited(replace(file, options=options))
+    if name == "u.item" and table.num_columns > len(GENRES_100K) + 2:
         return _films_100k(table)
     return table.rename_columns(columns) if table.num_columns == len(columns) else table
 
@@ -51,3 +53,6 @@ def _films_100k(table: pa.Table) -> pa.Table:
     genres = ["|".join(genre for genre, flag in film if flag == "1") for film in flags]
     years = [(row[2] or "")[-4:] for row in rows]
     return pa.table([table[0], table[1], years, genres], names=["item", "title", "year", "genres"])
+
+
+READER = Reader("MovieLens's own files", read, recognises=is_bare_file, is_text=True)

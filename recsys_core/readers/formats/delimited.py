@@ -18,9 +18,11 @@ from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
 from recsys_core.files import readable_size
-from recsys_core.readers.headers import ROWS_SEARCHED, drop_malformed, is_role_header
-from recsys_core.readers.text import BLOCK_CHARACTERS, read_text_blocks
+from recsys_core.readers.headers import ROWS_SEARCHED, drop_malformed, find_table, is_role_header
+from recsys_core.readers.reader import File, Reader
+from recsys_core.readers.text_files import BLOCK_CHARACTERS, read_text_blocks
 from recsys_core.temporary import TemporaryFolder
+from recsys_core.text.reading import Dropped, FileNote
 
 SAMPLE_LINES = 2000
 MOST_COLUMNS_PACKED = 100
@@ -30,9 +32,19 @@ END = "END-OF-THE-COPY"  # DuckDB drops in silence what follows a quotation mark
 CELLS_PER_BATCH = 4_000_000
 SEPARATOR_WORDS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
 SPACED = r' *("[^"]*"|[^\s,;|"]+)( +("[^"]*"|[^\s,;|"]+|-?\d+,\d+))+ *$'
-JOINED_ROWS = "{} spans lines. A stray quotation mark may have joined rows."
-QUOTING_ADVICE = "Mend it, or say how the file quotes its values."
 SEPARATORS = ["comma", "semicolon", "tab", "space", "|", "::"]
+
+
+class StrayQuoteError(InputError):
+    def __init__(self, place: str) -> None:
+        self.fault = f"{place} has a stray quotation mark."
+        advice = "Mend it, or say how the file quotes its values."
+        super().__init__(f"{self.fault} {advice}", "quoting", ["none", "backslash"])
+
+
+def read_delimited(file: File) -> pa.Table:
+    grid = read_grid(file.path, file.options, file.notes)
+    return find_table(grid, file.path.name, file.options.header_row, file.notes)
 
 
 def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
@@ -54,7 +66,8 @@ def read_grid(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
         copy = folder / "table.csv"
         separator = given_separator(options) or _detect_separator(database, lines, copy)
         aligned = separator == " "
-        notes.spelling |= {} if aligned else {"separator": separator}
+        if not aligned:
+            notes.spelling["separator"] = separator
         widths = [len(line.split(None if aligned else separator)) for line in lines[:ROWS_SEARCHED]]
         width = max(widths)
         limits.check_shape(path.name, 0, width)
@@ -82,14 +95,14 @@ def read_grid(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
         _count_rejects(database, path.name, len(grid), notes)
     if not len(grid) or grid[0][-1].as_py() != END:
         place = "".join(describe_rows(grid, np.arange(len(grid))[-1:]))
-        raise _stray_quote(f"{path.name}, at or just after the row {place!r},")
+        raise StrayQuoteError(f"{path.name}, at or just after the row {place!r},")
     if one_pass and any(_holds_rows(column, separator, mode(widths)) for column in grid.columns):
-        notes.warn(JOINED_ROWS.format(f"A cell of {path.name}"))
+        notes.warn(FileNote.JOINED_IN_CELL(file=path.name))
     return grid.slice(0, len(grid) - 1)
 
 
 def has_joined_rows(notes: Notes) -> bool:
-    return any(warning.endswith(JOINED_ROWS.format("")) for warning in notes.warnings)
+    return any(w.kind in (FileNote.JOINED_IN_CELL, FileNote.JOINED_IN_ROW) for w in notes.warnings)
 
 
 def given_separator(options: ReadOptions) -> str | None:
@@ -173,11 +186,6 @@ def _as_dictionary(cells: pa.Array) -> pa.Array:
     return encoded.cast(pa.dictionary(narrowest, cells.type))
 
 
-def _stray_quote(place: str) -> InputError:
-    reason = f"{place} has a stray quotation mark. {QUOTING_ADVICE}"
-    return InputError(reason, "quoting", ["none", "backslash"])
-
-
 def _count_rejects(
     database: duckdb.DuckDBPyConnection, name: str, good_rows: int, notes: Notes
 ) -> None:
@@ -187,15 +195,17 @@ def _count_rejects(
         start, spans_lines = text.strip()[:80], "\n" in text.strip()
         # An open quotation mark swallows the lines after it, so their number is unknown.
         if "UNQUOTED VALUE" in kinds:
-            raise _stray_quote(f"Line {line} of {name}, {start!r},")
+            raise StrayQuoteError(f"Line {line} of {name}, {start!r},")
         if "LINE SIZE OVER MAXIMUM" not in kinds:
             malformed.append(f"line {line}: {start}")
             if spans_lines:
-                notes.warn(JOINED_ROWS.format(f"A malformed row of {name}"))
+                notes.warn(FileNote.JOINED_IN_ROW(file=name))
         elif spans_lines:
-            raise _stray_quote(f"Line {line} of {name} starts a row over the limit of {limit}, or")
+            raise StrayQuoteError(
+                f"Line {line} of {name} starts a row over the limit of {limit}, or"
+            )
         else:
-            notes.drop(f"row over {limit}", 1, [f"line {line}: {start}"])
+            notes.drop(Dropped.TOO_LONG(limit=limit), 1, [f"line {line}: {start}"])
     drop_malformed(name, len(malformed), good_rows, malformed[:3], notes)
 
 
@@ -205,3 +215,12 @@ def _holds_rows(column: pa.ChunkedArray, separator: str, width: int) -> bool:
     cells = column.filter(spans_lines).cast(pa.string())
     breaks, marks = (pc.count_substring(cells, text).to_numpy() for text in ("\n", separator))
     return len(cells) > 0 and bool((marks == breaks * (width - 1)).all())
+
+
+READER = Reader(
+    "CSV or other delimited text, also gzipped",
+    read_delimited,
+    (".csv", ".tsv", ".txt", ".dat"),
+    rare_suffixes=(".tab",),
+    is_text=True,
+)

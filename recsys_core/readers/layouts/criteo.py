@@ -1,6 +1,7 @@
 """Criteo's layout: no header, then a label, 13 counts and 26 hashed categories on each line."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,8 +10,9 @@ from recsys_core.cells.columns import filled
 from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
-from recsys_core.readers import delimited
-from recsys_core.readers.file_errors import file_errors
+from recsys_core.readers.formats.delimited import read_grid
+from recsys_core.readers.reader import file_errors
+from recsys_core.text.reading import Dropped
 
 FIELDS = [*(f"I{n}" for n in range(1, 14)), *(f"C{n}" for n in range(1, 27))]
 LINE = re.compile(
@@ -19,15 +21,27 @@ LINE = re.compile(
 
 
 def is_criteo(lines: list[str]) -> bool:
-    """Its files for scoring have no label."""
+    """Its files for scoring have no label. Under a header, the same rows are an ordinary table."""
+    if not lines or re.match(r"\W*[^\W\d]", lines[0]):
+        return False
     lines = [re.sub('[" ]', "", line) for line in lines]
     fits = sum(bool(LINE.fullmatch(line) and re.search("[0-9a-f]{8}", line)) for line in lines)
     return fits > len(lines) / 2
 
 
-def read_criteo(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
+def read_criteo(paths: Sequence[Path], options: ReadOptions, notes: Notes) -> list[pa.Table]:
+    parts = [read_criteo_file(path, options, notes) for path in paths]
+    for path, part in zip(paths, parts, strict=True):
+        if "label" not in part.column_names:
+            raise InputError(
+                f"{path.name} has Criteo's fields and no label, so it can only be scored."
+            )
+    return parts
+
+
+def read_criteo_file(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
     with file_errors(path):
-        grid = delimited.read_grid(path, options, notes)
+        grid = read_grid(path, options, notes)
     if grid.num_columns not in (len(FIELDS), len(FIELDS) + 1):
         raise InputError(
             f"{path.name} has {grid.num_columns} columns, and Criteo's layout has a label and "
@@ -37,6 +51,6 @@ def read_criteo(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
     whole = grid.columns[-1].is_valid().to_numpy()
     short = grid.filter(~whole & filled(grid[0]))
     examples = [f"a line that starts {cell}" for cell in short[0][:3].to_pylist()]
-    notes.drop("malformed line", len(short), examples)
+    notes.drop(Dropped.MALFORMED(), len(short), examples)
     grid = grid if whole.all() else grid.filter(whole)
     return grid.rename_columns(["label", *FIELDS][-grid.num_columns :])

@@ -1,7 +1,6 @@
-"""One sheet of a workbook to a grid of text cells."""
+"""One sheet of a workbook to a table of text cells."""
 
 import zipfile
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -9,14 +8,15 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from recsys_core.cells import limits
 from recsys_core.cells.column_names import suits
-from recsys_core.data.notes import Notes
 from recsys_core.errors import InputError
+from recsys_core.readers.headers import find_table
+from recsys_core.readers.reader import File, Reader
+from recsys_core.text.reading import FileNote
 
-SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
-
-def read_grid(path: Path, sheet: str | None, side: str | None, notes: Notes) -> pa.Table:
+def read(file: File) -> pa.Table:
     """The sheet of interactions or, with a `side`, the sheet that describes users or items."""
+    path, sheet, side, notes = file.path, file.options.sheet, file.side, file.notes
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             limits.check_size(path.name, sum(member.file_size for member in archive.infolist()))
@@ -37,12 +37,13 @@ def read_grid(path: Path, sheet: str | None, side: str | None, notes: Notes) -> 
         if len(likely) != 1:
             held = f"{side}s" if side else "ratings"
             raise InputError(f"Which sheet of {path.name} has the {held}?", "sheet", [*sheets])
-        notes.warn(f"Of the {len(sheets)} sheets of {path.name}, {likely[0]!r} was read.")
+        notes.warn(FileNote.SHEET(sheets=len(sheets), file=path.name, sheet=likely[0]))
         sheets = {likely[0]: sheets[likely[0]]}
     rows = next(iter(sheets.values()), [])
     limits.check_shape(path.name, len(rows) - 1, len(rows[0]) if rows else 0)
     columns = [pa.array(map(_cell_text, cells), pa.string()) for cells in zip(*rows, strict=True)]
-    return pa.table(columns, names=[f"column {n + 1}" for n in range(len(columns))])
+    grid = pa.table(columns, names=[f"column {n + 1}" for n in range(len(columns))])
+    return find_table(grid, path.name, file.options.header_row, notes)
 
 
 def _rows(sheet: CalamineSheet) -> list[list[Any]]:
@@ -71,3 +72,6 @@ def _cell_text(cell: Any) -> str:
     # A number's text must not look like thousands, as 1.234 would.
     text = str(int(cell)) if cell.is_integer() else repr(cell)
     return text + "0" if text[-4:-3] == "." and "e" not in text else text
+
+
+READER = Reader("Excel", read, (".xlsx", ".xls", ".ods"), rare_suffixes=(".xlsm", ".xlsb"))

@@ -8,26 +8,30 @@ import pyarrow.parquet as pq
 from recsys_core.cells import limits
 from recsys_core.data.notes import Notes
 from recsys_core.errors import InputError
-from recsys_core.readers.file_errors import file_errors
-from recsys_core.readers.folders import inside
-from recsys_core.readers.frames import from_stored
-from recsys_core.readers.part_files import (
+from recsys_core.readers.frames import from_arrow
+from recsys_core.readers.parquet_parts import (
     DELTA_TABLE,
-    SUFFIXES,
+    PARQUET_SUFFIXES,
     files_below,
     find_parts,
+    inside,
     partitions,
 )
+from recsys_core.readers.reader import File, Reader, file_errors
+from recsys_core.text.reading import FileNote
 
 
-def read_file(path: Path) -> pa.Table:
-    return from_stored(_read_within_limits(path.name, [path])[0], path.name)
+def read(file: File) -> pa.Table:
+    path = file.path
+    if path.is_dir():
+        return _read_parts(path, file.notes)
+    return from_arrow(_read_within_limits(path.name, [path])[0], path.name)
 
 
-def read_parts(folder: Path, notes: Notes) -> pa.Table:
+def _read_parts(folder: Path, notes: Notes) -> pa.Table:
     if (folder / "_delta_log").exists():
         raise InputError(DELTA_TABLE.format(folder.name))
-    files = [name for name in files_below(folder) if name.lower().endswith(SUFFIXES)]
+    files = [name for name in files_below(folder) if name.lower().endswith(PARQUET_SUFFIXES)]
     names = find_parts(files).get("", files if len(files) == 1 else [])
     if not names:
         raise InputError(f"{folder.name} is a folder, but not the Parquet parts of one table.")
@@ -41,8 +45,8 @@ def read_parts(folder: Path, notes: Notes) -> pa.Table:
             )
     whole = pa.concat_tables(tables, promote_options="permissive")
     if len(names) > 1:
-        notes.warn(f"{len(names):,} Parquet files, from {names[0]} on, are read as one table.")
-    return from_stored(whole, folder.name)
+        notes.warn(FileNote.PARQUET_PARTS(files=len(names), first=names[0]))
+    return from_arrow(whole, folder.name)
 
 
 def _read_within_limits(name: str, paths: list[Path]) -> list[pa.Table]:
@@ -64,3 +68,6 @@ def _with_partitions(table: pa.Table, name: str) -> pa.Table:
                 column, pa.repeat(pa.scalar(value, pa.string()), len(table))
             )
     return table
+
+
+READER = Reader("Parquet", read, (".parquet",), rare_suffixes=(".pq",), recognises=Path.is_dir)

@@ -2,15 +2,18 @@
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
+from recsys_core.cells import limits
 from recsys_core.cells.column_names import suits
 from recsys_core.cells.columns import distinct, is_text, take
-from recsys_core.cells.numbers import read_numbers, unrated_number
+from recsys_core.cells.numbers import read_numbers, unrated_number, with_each_mark
 from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import NONE, ReadOptions
 from recsys_core.errors import InputError
 from recsys_core.readers.headers import has_header
-from recsys_core.text.phrases import listed, with_and
+from recsys_core.text.phrases import with_and
+from recsys_core.text.reading import Dropped, FileNote
 
 MIN_ITEMS = 3
 MOST_COLUMNS_OF_BARE_ROWS = 5
@@ -78,9 +81,7 @@ def _numbers_in(table: pa.Table, tolerance: float = 0.02) -> np.ndarray | None:
     """A sample of the cells, with NaN for blanks; None unless they are numbers."""
     if not table.num_columns:
         return None
-    cells = _stacked(table.slice(0, SAMPLE_ROWS))
-    for mark in ("point", "comma"):
-        numbers, unreadable = read_numbers(cells, "", mark)
+    for numbers, unreadable in with_each_mark(_stacked(table.slice(0, SAMPLE_ROWS))):
         if unreadable.mean() < tolerance:
             return numbers
     return None
@@ -102,13 +103,13 @@ def unpivot(table: pa.Table, options: ReadOptions, notes: Notes) -> pa.Table:
         down, across = table[label], _item_columns(table, label)
         cells = table.select(across)
         if left_out := sorted({*table.column_names} - {label, *across}):
-            notes.warn(f"Not read as items: {listed(left_out)}.")
+            notes.warn(FileNote.NOT_ITEMS(columns=left_out))
     if not across:
         raise InputError("A matrix needs a column of numbers for each item, and this has none.")
     stacked = _stacked(cells)
     numbers, unreadable = read_numbers(stacked, "the matrix", options.decimal)
     notes.drop(
-        "rating is not a number", unreadable.sum(), [str(v) for v in stacked.filter(unreadable)[:3]]
+        Dropped.NOT_A_RATING(), unreadable.sum(), [str(v) for v in stacked.filter(unreadable)[:3]]
     )
     matrix = numbers.reshape(len(across), len(table)).T
     rated = ~np.isnan(matrix)
@@ -117,8 +118,8 @@ def unpivot(table: pa.Table, options: ReadOptions, notes: Notes) -> pa.Table:
     if rated.all() and (options.unrated or "").strip().lower() != NONE:
         for mark in _marks_for_blanks(matrix, unrated_number(options)):
             unrated, word = matrix.astype(np.float32) == mark, f"{mark:g}" if mark else "zero"
-            notes.warn(f"The matrix has no blanks, so its {word}s are read as not rated.")
-            notes.drop(f"{word} in the matrix", unrated.sum(), [])
+            notes.warn(FileNote.MATRIX_MARK(mark=word))
+            notes.drop(Dropped.MATRIX_MARK(mark=word), unrated.sum(), [])
             rated &= ~unrated
     if not rated.any():
         raise InputError("The matrix holds no ratings.")
@@ -127,7 +128,7 @@ def unpivot(table: pa.Table, options: ReadOptions, notes: Notes) -> pa.Table:
     if suits(label, "item"):
         sides.reverse()
     elif not suits(label, "user"):
-        notes.warn("The table is read as a matrix with users as rows and items as columns.")
+        notes.warn(FileNote.MATRIX())
     columns = [take(down, row), pa.array(across).take(column), matrix[rated]]
     return pa.table(columns, names=[*sides, "rating"])
 
@@ -149,7 +150,8 @@ def _ask_about_edges(matrix: np.ndarray, names: list[str]) -> None:
     for n in [*range(EDGE_COLUMNS), *range(-EDGE_COLUMNS, 0)] if len(levels) > 1 else ():
         own = matrix[np.isfinite(matrix[:, n]), n]
         is_off = ((own < levels[1]) | (own > levels[-2])) & ~np.isin(own, levels)
-        edges += [names[n]] * bool(is_off.sum() > max(2, len(own) / 2))
+        if is_off.sum() > max(2, len(own) / 2):
+            edges.append(names[n])
     if edges:
         raise InputError(
             f"The values in {with_and([*map(repr, edges)])} are off the scale of the matrix, as a "
@@ -157,3 +159,26 @@ def _ask_about_edges(matrix: np.ndarray, names: list[str]) -> None:
             "ignored_columns",
             [*dict.fromkeys([",".join(edges), *edges, NONE])],
         )
+
+
+def from_sparse(
+    matrix: sparse.sparray | sparse.spmatrix, options: ReadOptions, notes: Notes
+) -> pa.Table:
+    """Without ever making it dense."""
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+        raise InputError("A sparse matrix must hold numbers: users as rows, items as columns.")
+    if options.layout not in (None, "matrix"):
+        raise InputError("A sparse matrix has users as rows.", "layout", ["matrix"])
+    limits.check_shape("The matrix", matrix.nnz)
+    cells = sparse.coo_array(matrix, dtype=np.float64, copy=True)
+    stored = cells.nnz
+    cells.sum_duplicates()  # which also sorts them, so every format gives the same rows
+    if repeats := stored - cells.nnz:
+        notes.warn(FileNote.SPARSE_REPEATS(entries=repeats))
+    if zeros := cells.nnz - np.count_nonzero(cells.data):
+        notes.warn(FileNote.SPARSE_ZEROS())
+        notes.drop(Dropped.MATRIX_MARK(mark="zero"), zeros, [])
+        cells.eliminate_zeros()
+    if not cells.nnz:
+        raise InputError("The matrix holds no ratings.")
+    return pa.table({"user": cells.row, "item": cells.col, "rating": cells.data})

@@ -19,12 +19,12 @@ from recsys_core.data.dataset import Feature
 from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
-from recsys_core.readers.file_errors import file_errors
-from recsys_core.readers.text import read_text_blocks
+from recsys_core.readers.reader import file_errors
+from recsys_core.readers.text_files import read_text_blocks
 
 NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 LINE = rf"{NUMBER}([ \t]+\d{{1,15}}:{NUMBER})*"
-NUMBERS, CATEGORIES = "feature ", "field "  # before an index, and before a count from 1
+NUMBER_PREFIX, CATEGORY_PREFIX = "feature ", "field "  # before an index, and before a count from 1
 
 
 class Entries(NamedTuple):
@@ -43,10 +43,8 @@ def is_libfm(lines: list[str]) -> bool:
     return is_plain and len(fits) > sum(not line.startswith("#") for line in lines) / 2
 
 
-def read_libfm(
-    paths: Sequence[Path], options: ReadOptions, notes: Notes
-) -> tuple[pa.Table, list[int]]:
-    """All the files as one table, so that they share their fields, and the rows of each."""
+def read_libfm(paths: Sequence[Path], options: ReadOptions, notes: Notes) -> list[pa.Table]:
+    """A table for each file. They are read together, so that they share their fields."""
     files = [_read_entries(path, options, notes) for path in paths]
     entries = _joined(files)
     numeric = np.unique(entries.column[(entries.value != 1) & (entries.value != 0)])
@@ -63,17 +61,22 @@ def read_libfm(
         )
     columns = {"label": pa.array(entries.labels)}
     for n in range(fields):
-        columns[f"{CATEGORIES}{n + 1}"] = _categories(row[field == n], index[field == n], count)
-    columns |= {f"{NUMBERS}{each}": _numbers(entries, each) for each in numeric}
-    return pa.table(columns), [len(file.labels) for file in files]
+        columns[f"{CATEGORY_PREFIX}{n + 1}"] = _categories(
+            row[field == n], index[field == n], count
+        )
+    columns |= {f"{NUMBER_PREFIX}{each}": _numbers(entries, each) for each in numeric}
+    table, sizes = pa.table(columns), [len(file.labels) for file in files]
+    return [table.slice(sum(sizes[:n]), size) for n, size in enumerate(sizes)]
 
 
 def read_libfm_as(path: Path, features: Sequence[Feature], notes: Notes) -> pa.Table:
     """Into the fields of an earlier file. A new index goes with the nearest known one below it."""
-    if not all(re.fullmatch(rf"({NUMBERS}|{CATEGORIES})\d+", f.column) for f in features):
+    if not all(
+        re.fullmatch(rf"({NUMBER_PREFIX}|{CATEGORY_PREFIX})\d+", f.column) for f in features
+    ):
         raise InputError(f"{path.name} is in libFM's layout, and the model's data was not.")
     entries = _read_entries(path, ReadOptions(), notes)
-    numeric = {f.column: int(f.column.split()[1]) for f in features if NUMBERS in f.column}
+    numeric = {f.column: int(f.column.split()[1]) for f in features if NUMBER_PREFIX in f.column}
     columns = {name: _numbers(entries, index) for name, index in numeric.items()}
     fields = [feature for feature in features if feature.column not in numeric]
     owners = pd.Series({int(v): f.column for f in fields for v in f.values if v}).sort_index()

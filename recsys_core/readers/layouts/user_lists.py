@@ -2,9 +2,11 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import pyarrow as pa
@@ -15,20 +17,21 @@ from recsys_core.cells.ids import check_digits, read_ids
 from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
-from recsys_core.readers.delimited import SAMPLE_LINES, given_separator
-from recsys_core.readers.file_errors import file_errors
+from recsys_core.readers.formats.delimited import SAMPLE_LINES, given_separator
 from recsys_core.readers.headers import is_role_header
-from recsys_core.readers.list_signs import Verdict, judge
-from recsys_core.readers.text import BLOCK_CHARACTERS, read_text_blocks
+from recsys_core.readers.layouts.matrix import MOST_COLUMNS_OF_BARE_ROWS, MOST_RATING_LEVELS
+from recsys_core.readers.reader import file_errors
+from recsys_core.readers.text_files import BLOCK_CHARACTERS, read_text_blocks
+from recsys_core.text.reading import Dropped
 
 NUMBERED_ID = re.compile(r"""[^\s,;|"'\[\]]+""")
 Split = Callable[[str], list[str]]
+FEWEST_LINES = 5
+FEWEST_LINES_OF_ONE_LENGTH = 20
 
 
 def holds_lists(path: Path, options: ReadOptions) -> bool:
     """Whether a file of no given layout is plainly lists. Where it only may be, that is asked."""
-    if options.layout or options.user_column or options.item_column:
-        return False
     with file_errors(path), closing(_blocks_of_lines(path, options, Notes())) as blocks:
         lines = next(blocks, [])[:SAMPLE_LINES]
     above = _lines_above(lines, options)
@@ -42,15 +45,15 @@ def holds_lists(path: Path, options: ReadOptions) -> bool:
     split = _splitter(body, options)
     if _starts_with_matrix_header(lines, above, max(len(split(line)) for line in body)):
         return False
-    verdict = judge([split(line) for line in body])
-    if verdict is Verdict.UNCLEAR and not header:
+    layout = _guess_layout([split(line) for line in body])
+    if layout is None and not header:
         raise InputError(
             f"Is each line of {path.name} one interaction, one user's row of a "
             "matrix, or a user and then a list of their items?",
             "layout",
             ["rows", "matrix", "lists"],
         )
-    return verdict is Verdict.LISTS
+    return layout == "lists"
 
 
 def read_lists(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
@@ -60,7 +63,7 @@ def read_lists(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
             if split is None:
                 above = _lines_above(lines, options)
                 notes.drop(
-                    "above the table", len(lines[:above]), [line[:80] for line in lines[:above]]
+                    Dropped.ABOVE_TABLE(), len(lines[:above]), [line[:80] for line in lines[:above]]
                 )
                 lines = lines[above:]
                 split = _splitter(lines[:SAMPLE_LINES], options)
@@ -164,3 +167,52 @@ def _splitter(lines: list[str], options: ReadOptions) -> Split:
             return line.split(separator)  # its quotation marks are part of its ids
 
     return split
+
+
+def _guess_layout(lines: list[list[str]]) -> str | None:
+    """Lists of each user's items, the rows of an ordinary table, or None if it could be either."""
+    lines = [cells for line in lines if (cells := [cell for cell in line if cell.strip()])]
+    lists = [line[1:] for line in lines]
+    firsts, seconds = ([own[n] for own in lists if len(own) > n] for n in (0, 1))
+    if len(lines) < 3 or not seconds:
+        return "rows"
+    items = [item for own in lists for item in own]
+    lengths = Counter(map(len, lists))
+    ragged = max(lengths.values()) < 0.9 * len(lines)
+    wide = max(lengths) >= MOST_COLUMNS_OF_BARE_ROWS
+    one_each = len({line[0] for line in lines}) == len(lines)
+    # A table's second and third columns differ in kind. A list's first and second items do not.
+    variety = (len({*seconds}) / len(seconds)) / (len({*firsts}) / len(firsts))
+    pooled = len({*firsts} & {*seconds}) > 0.3 * len({*seconds}) and variety > 0.5
+    alike = _spelled_alike(items)
+    if not (alike or pooled) or any(":" in item for item in seconds):
+        return "rows"
+    if (
+        not alike
+        and len(lists[0]) == max(lengths)
+        and {*lists[0]}.isdisjoint(items[len(lists[0]) :])
+    ):
+        return "rows"  # the first line is a header
+    if not ragged:
+        many = len(lines) >= FEWEST_LINES_OF_ONE_LENGTH and len({*seconds}) > 10
+        return None if one_each and many and pooled else "rows"
+    # Ratings repeat within a line of a matrix, and a time is much longer than an id.
+    few_levels = len({*items}) <= MOST_RATING_LEVELS and any(
+        len({*own}) < len(own) for own in lists
+    )
+    sizes = [
+        median(len(own[n]) for own in lists if len(own) > n) for n in range(min(4, max(lengths)))
+    ]
+    plain = alike and variety > 0.5 and not few_levels and max(sizes) - min(sizes) <= 3
+    if one_each and plain and wide and len(lengths) >= 3 and len(lines) >= FEWEST_LINES:
+        return "lists"
+    return None if one_each or (wide and plain) else "rows"
+
+
+def _spelled_alike(items: list[str]) -> bool:
+    """As numbered ids or codes of one length are, and ratings, dates and words are not."""
+    distinct = {*items}
+    if not all(re.fullmatch(r"[\w-]+", item) for item in distinct):
+        return False
+    forms = {re.sub(r"\d+", "0", item) for item in distinct}
+    return len(forms) == 1 or len({*map(len, distinct)}) == 1

@@ -5,6 +5,7 @@ import gzip
 import io
 import re
 from collections.abc import Generator
+from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from chardetng_py import EncodingDetector
 from recsys_core.cells import limits
 from recsys_core.data.notes import Notes
 from recsys_core.errors import InputError
+from recsys_core.readers.reader import file_errors
+from recsys_core.text.reading import FileNote
 
 DETECTION_BYTES = 8_000_000
 BLOCK_CHARACTERS = 1_000_000
@@ -37,10 +40,13 @@ def read_text_blocks(
                 if not size and "\0" in block:
                     raise UnicodeError
                 limits.check_size(path.name, size := size + len(block))
-                line = len(block.rpartition("\n")[2]) + line * ("\n" not in block)
-                limits.check_line(path.name, line * in_lines)
+                line = len(block.rpartition("\n")[2]) if "\n" in block else line + len(block)
+                if in_lines:
+                    limits.check_line(path.name, line)
                 if is_doubtful and not block.isascii():
-                    _show_sample(path, encoding, block, notes)
+                    cells = (c[:40] for c in re.split(r'[,;\t\n"]', block) if not c.isascii())
+                    words = [*dict.fromkeys(cells)][:3]
+                    notes.warn(FileNote.ENCODING(file=path.name, encoding=encoding, words=words))
                     is_doubtful = False
                 yield block.replace("\ufeff", "")
     except LookupError:
@@ -76,10 +82,6 @@ def _open_bytes(path: Path) -> Any:
     return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
-def _show_sample(path: Path, encoding: str, text: str, notes: Notes) -> None:
-    cells = (cell[:40] for cell in re.split(r'[,;\t\n"]', text) if not cell.isascii())
-    words = [*dict.fromkeys(cells)][:3]
-    notes.warn(
-        f"{path.name} was read as {encoding}, which gives {', '.join(map(repr, words))}. If that "
-        "looks wrong, set the encoding."
-    )
+def first_lines(path: Path, encoding: str | None, most: int = 200) -> list[str]:
+    with file_errors(path), closing(read_text_blocks(path, encoding, Notes())) as blocks:
+        return next(blocks, "").split("\n", most)[:most]

@@ -1,7 +1,6 @@
 """A table that is to be scored, read into the codes of the one that was trained on."""
 
 import re
-from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,17 +15,20 @@ from recsys_core.data.dataset import Catalogue, Feature, ReadAs
 from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
-from recsys_core.readers.click_layouts import CRITEO, LIBFM, click_layout
-from recsys_core.readers.criteo import read_criteo
 from recsys_core.readers.features import find_levels
-from recsys_core.readers.file_errors import file_errors
-from recsys_core.readers.formats import is_delimited, read_table
+from recsys_core.readers.fields import not_numbers
+from recsys_core.readers.formats import is_text_file, read_table
+from recsys_core.readers.frames import InMemory
 from recsys_core.readers.headers import has_header
-from recsys_core.readers.libfm import read_libfm_as
-from recsys_core.readers.sources import InMemory, Source, existing_path
-from recsys_core.readers.text import UNICODE, guess_encoding, read_text_blocks
+from recsys_core.readers.layouts.criteo import read_criteo_file
+from recsys_core.readers.layouts.libfm import read_libfm_as
+from recsys_core.readers.reader import file_errors
+from recsys_core.readers.sources import Source, existing_path
+from recsys_core.readers.tables import click_layout
+from recsys_core.readers.text_files import UNICODE, first_lines, guess_encoding
 from recsys_core.splits.split import ITEM, UNKNOWN
 from recsys_core.text.phrases import listed
+from recsys_core.text.reading import FeatureNote, FileNote
 
 # No reading option speaks of this table, so the file has to settle these itself.
 REMEDY = "Save it as a UTF-8 CSV file, or give a DataFrame."
@@ -66,24 +68,21 @@ def read_new_rows(
         if error.option is None:
             raise
         raise InputError(f"{error.reason} {REMEDY}") from error
-    left_out = [
-        f"Not scored: {count:,} ({reason}), such as {notes.examples[reason][0]!r}."
-        for reason, count in notes.dropped.items()
-    ]
-    return NewRows(table, keys, [*notes.warnings, *left_out])
+    findings = notes.warnings + notes.left_out(FileNote.NOT_SCORED)
+    return NewRows(table, keys, [str(finding) for finding in findings])
 
 
 def _read(source: Source, catalogue: Catalogue, options: ReadOptions, notes: Notes) -> pa.Table:
     file: Path | InMemory = source if isinstance(source, InMemory) else existing_path(source)
-    if not is_delimited(file):
+    if not is_text_file(file):
         options = replace(options, encoding=None)
     else:
         options = _as_far_as_it_fits(file, options)
         layout = click_layout(file, options)
-        if layout == LIBFM:
+        if layout == "libfm":
             return read_libfm_as(file, catalogue.features, notes)
-        if layout == CRITEO:
-            return read_criteo(file, options, notes)
+        if layout == "criteo":
+            return read_criteo_file(file, options, notes)
     table = read_table(file, replace(options, layout="rows"), first := Notes())
     is_named = any(not re.fullmatch(r"column \d+", each.column) for each in catalogue.features)
     if is_named and not has_header(table):  # names such as C1 pass for values above other codes
@@ -97,13 +96,8 @@ def _as_far_as_it_fits(path: Path, options: ReadOptions) -> ReadOptions:
     with file_errors(path):
         if options.encoding and guess_encoding(path) in UNICODE:  # which is never in doubt
             options = replace(options, encoding=None)
-        with closing(read_text_blocks(path, options.encoding, Notes())) as blocks:
-            first_line = next(blocks, "").partition("\n")[0]
+    first_line = first_lines(path, options.encoding)[0]
     return options if (options.separator or "") in first_line else replace(options, separator=None)
-
-
-def _blank_code(feature: Feature) -> int:
-    return len(feature.values) - 1 if feature.values[-1] is None else UNKNOWN
 
 
 def _number_codes(
@@ -113,13 +107,11 @@ def _number_codes(
     known = np.array([value for value in feature.values if value is not None])
     numbers, unreadable = read_later_numbers(cells, feature.column, decimal, known)
     if unreadable.any():
-        example = str(cells[int(unreadable.argmax())].as_py())[:40]
-        notes.warn(
-            f"{unreadable.sum():,} cells of {feature.column!r} are not numbers, such as "
-            f"{example!r}, and count as blank."
-        )
+        found = not_numbers(cells, feature.column, unreadable)
+        notes.warn(FeatureNote.COUNTED_AS_BLANK(found=found))
     below = (np.searchsorted(known, numbers, "right") - 1).clip(0)
-    return np.where(np.isnan(numbers), _blank_code(feature), below)
+    blank = len(known) if feature.values[-1] is None else UNKNOWN
+    return np.where(np.isnan(numbers), blank, below)
 
 
 def _category_codes(feature: Feature, cells: pa.ChunkedArray) -> np.ndarray:

@@ -1,1 +1,0 @@
-"""Click tables."""
