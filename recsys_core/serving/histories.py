@@ -95,7 +95,7 @@ def _rating(given: Any) -> float:
 
 def _from_table(table: pd.DataFrame, read_as: ReadAs) -> Histories:
     columns, warnings = _columns(table, read_as.columns)
-    options, notes = ReadOptions(**read_as.options), Notes(warnings=warnings)
+    options, notes = ReadOptions(**read_as.options), Notes()
     users = columns.get("user", pd.Series(0, range(len(table))))
     if users.isna().any() or columns["item"].isna().any():
         raise InputError("Every row of the histories needs its user and its item.")
@@ -104,6 +104,7 @@ def _from_table(table: pd.DataFrame, read_as: ReadAs) -> Histories:
     if any(map(is_many, items)):
         raise InputError(f"The table of histories needs one item in each row. {FORMS}")
     seconds, events = _times(columns, options, notes), columns.get("event")
+    warnings += map(str, notes.warnings)
     ratings = _ratings(columns.get("rating", pd.Series(np.nan, users.index)), options.decimal)
     order = np.lexsort((np.nan_to_num(seconds, nan=-np.inf), codes))
     seconds = np.nan_to_num(seconds, nan=np.fmin.reduce(seconds, initial=np.finfo(float).max))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from recsys_core.errors import InputError
-from recsys_core.readers.clicks.new_rows import NewRows, read_new_rows
+from recsys_core.readers.new_rows import NewRows, read_new_rows
 from recsys_core.readers.sources import Source
 from recsys_core.scoring.scorers import score
 from recsys_core.serving.trained_model import TrainedModel

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from recsys_core.text.phrases import listed
-
 FEWEST_USERS = 10
 BUSY_QUANTILE, TIMES_A_BUSY_USER = 0.95, 20
 SHARE_OF_ROWS = 0.03
@@ -24,12 +22,3 @@ def find_outsized(users: np.ndarray) -> list[int]:
 
 def without_users(events: pd.DataFrame, users: Sequence[int]) -> pd.DataFrame:
     return events[~events["user"].isin(users)] if users else events
-
-
-def outsized_warning(ids: Sequence[str], share: float) -> str:
-    who = f"The user {listed(ids)} has" if len(ids) == 1 else f"The users {listed(ids)} have"
-    return (
-        f"{who} {share:.0%} of the rows, far more than anyone else. Those rows train and are "
-        "scored, but have no say in the split's dates or in whether repeat items count. If this "
-        "is a bot, remove it."
-    )

@@ -59,8 +59,10 @@ def test_the_form_moves_between_a_table_and_interactions():
     pending.override({"user_column": "site"})
     pending.override({"label_column": "won"})
     pending.override({"numeric_columns": ["site"]})
-    assert kinds(pending.read().outcome)["site"] == "numeric" and pending.is_table
+    assert kinds(pending.read().outcome)["site"] == "numeric"
+    assert "user_column" not in pending.usable_options
     pending.override({"ignored_columns": ["site"]})
     assert kinds(pending.read().outcome)["site"] == "not used"
     pending.override({"label_column": "none"})
-    assert pending.read().outcome.option == "user_column" and not pending.is_table
+    assert pending.read().outcome.option == "user_column"
+    assert "user_column" in pending.usable_options

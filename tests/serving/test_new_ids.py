@@ -46,4 +46,4 @@ def test_they_change_no_figure_and_a_model_of_ids_never_lists_them():
 def test_a_filter_keeps_them_out_and_says_so():
     data = rc.load(ROWS, items=ITEMS, min_item_interactions=2)
     assert data.catalogue.new is None
-    assert any("have no rows, and are left out" in w for w in data.summary.notes.warnings)
+    assert any("have no rows, and are left out" in w for w in data.to_dict()["warnings"])

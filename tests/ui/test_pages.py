@@ -20,6 +20,7 @@ from recsys_core.search.auto import Auto
 from recsys_core.server.shared_state import SharedState
 from recsys_core.splits.parts import parts_of
 from recsys_core.store.selections import Selection
+from recsys_core.text.reading import Dropped
 from recsys_core.ui.compare import try_everything
 from recsys_core.ui.data import pending_import
 from recsys_core.ui.data.pending_import import PendingImport
@@ -401,7 +402,7 @@ def test_a_mark_for_no_rating_is_asked_about_on_the_page(visit):
 
 def test_a_merged_data_set_of_the_first_release_says_that_loading_again_gives_more(visit, store):
     data = rc.load(ratings())
-    data.summary.notes.drop("repeat merged", 7, ["1, 2, 3"])
+    data.summary.notes.drop(Dropped.REPEAT_MERGED(), 7, ["1, 2, 3"])
     stored = store.datasets.add(replace(data, summary=replace(data.summary, version=1)))
     assert "Load the file again to keep every event" in text_of(visit("data", data=stored.key))
 
