@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from recsys_core.lessons.lesson import NO_TABLES
+from recsys_core.errors import InputError
 from recsys_core.lessons.registry import LESSONS
 from recsys_core.ui import controls
 from recsys_core.ui.components import show_text
@@ -25,8 +25,10 @@ st.header(lesson.question, anchor=False)
 left, right = st.columns([2, 3], gap="large")
 left.markdown(lesson.explanation)
 data = session.data if on_own_data else session.shared.built_in(lesson.default_source())
-if data.is_table:
-    show_text(NO_TABLES.format(data.name), "info")
+try:
+    lesson.check(data)
+except InputError as error:
+    show_text(str(error), "info")
     st.stop()
 steps = lesson.steps(data, session.store.datasets)
 with right:

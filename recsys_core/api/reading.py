@@ -24,7 +24,7 @@ def load(
     """Read interactions from a file, folder, zip, DataFrame, matrix or built-in name.
 
     With `valid` and `test`, `source` is the training part. `users` and `items` are tables of
-    features, joined by id. `options` override what is guessed; docs/data.md lists them.
+    features, joined by id. `options` override what is guessed; see docs/reference/options.md.
     With `label_column`, it is a click table: that label and fields, with no user or item.
     Rows that are left out, and whatever else should be checked, each get a `UserWarning`.
     Raises `InputError`, whose message says what to change.

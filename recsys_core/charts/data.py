@@ -5,6 +5,7 @@ import pandas as pd
 
 from recsys_core.charts.style import ACCENT, COLOURS, GREY, Figure, axis, figure, literal
 from recsys_core.data.dataset import Dataset
+from recsys_core.data.schema import FieldType
 from recsys_core.splits.hashing import collision_share, fingerprints
 from recsys_core.splits.periods import Periods, date_text
 
@@ -14,19 +15,18 @@ HOUR, DAY = 3600, 86_400
 TIME_STEPS = {"minute": 60, "hour": HOUR, "day": DAY, "week": 7 * DAY, "30 days": 30 * DAY}
 MOST_TIME_BARS = 150
 PERIOD_COLOURS = (GREY, COLOURS[1], ACCENT)
-SIDE_COLOURS = {"Users": ACCENT, "Items": COLOURS[1]}
+SIDES = {"user": ("Users", ACCENT), "item": ("Items", COLOURS[1])}
 
 
 def overview_figures(data: Dataset) -> dict[str, Figure]:
-    if data.summary.is_table:
-        figures = _fields(data)
-    else:
-        figures = {"tail": _long_tail(data), "collisions": _collisions(data)}
-    if "time" in data.coded:
-        figures = {"activity": _activity(data.coded["time"].dropna().to_numpy())} | figures
-    if "rating" in data.coded and not data.summary.is_table:
-        figures = {"values": _values(data.coded["rating"].dropna())} | figures
-    return figures
+    """Whichever its fields give."""
+    schema, figures = data.summary.schema, {}
+    if schema.has(FieldType.AMOUNT):
+        figures["values"] = _values(data.coded["rating"].dropna())
+    if schema.has(FieldType.TIME):
+        figures["activity"] = _activity(data.coded["time"].dropna().to_numpy())
+    figures |= {"tail": _long_tail(data), "collisions": _collisions(data)} | _fields(data)
+    return {name: each for name, each in figures.items() if each["data"]}
 
 
 def _bars(x: list[object], counts: np.ndarray) -> list[dict[str, object]]:
@@ -36,8 +36,9 @@ def _bars(x: list[object], counts: np.ndarray) -> list[dict[str, object]]:
 
 def _fields(data: Dataset) -> dict[str, Figure]:
     """Those with the most values, which decide a model's size and what the bucket size does."""
+    identifiers = data.catalogue.schema.identifiers
     features = sorted(data.catalogue.features, key=lambda f: -len(f.values))
-    features = [feature for feature in features if feature.kind != "numeric"][:MOST_BARS]
+    features = [feature for feature in features if feature.name in identifiers][:MOST_BARS]
     if not features:
         return {}
     names = [literal(feature.column) for feature in features]
@@ -95,8 +96,8 @@ def periods_figure(seconds: np.ndarray, periods: Periods) -> Figure:
 
 def _long_tail(data: Dataset) -> Figure:
     traces = []
-    for side, column in ("Users", "user"), ("Items", "item"):
-        counts = np.sort(np.bincount(data.coded[column]))[::-1]
+    for side in data.catalogue.ids:
+        counts = np.sort(np.bincount(data.coded[side]))[::-1]
         ranks = np.unique(np.geomspace(1, len(counts), 150).round().astype(int))
         traces.append(_line(side, ranks.tolist(), counts[ranks - 1].tolist(), "No. %{x:,}: %{y:,}"))
     x, y = axis("Rank, busiest first", type="log", dtick=1), axis("Rows", type="log", dtick=1)
@@ -104,10 +105,9 @@ def _long_tail(data: Dataset) -> Figure:
 
 
 def _collisions(data: Dataset) -> Figure:
-    sides = {"Users": data.catalogue.user_ids, "Items": data.catalogue.item_ids}
-    sizes = np.unique(np.geomspace(10, 200 * max(map(len, sides.values())), 30).astype(int))
-    traces = []
-    for side, ids in sides.items():
+    most = max(data.summary.users, data.summary.items)
+    sizes, traces = np.unique(np.geomspace(10, 200 * most, 30).astype(int)), []
+    for side, ids in data.catalogue.ids.items():
         prints = fingerprints(ids)
         shares = [collision_share(prints, size) for size in sizes]
         traces.append(_line(side, sizes.tolist(), shares, "%{x:,} buckets: %{y:.1%}"))
@@ -116,5 +116,6 @@ def _collisions(data: Dataset) -> Figure:
 
 
 def _line(side: str, x: list[int], y: list[float], hover: str) -> dict[str, object]:
-    line = {"color": SIDE_COLOURS[side], "width": 2.2}
-    return {"x": x, "y": y, "name": side, "mode": "lines", "line": line, "hovertemplate": hover}
+    name, colour = SIDES[side]
+    line = {"color": colour, "width": 2.2}
+    return {"x": x, "y": y, "name": name, "mode": "lines", "line": line, "hovertemplate": hover}

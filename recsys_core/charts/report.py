@@ -13,7 +13,7 @@ from recsys_core.charts.series import series_of
 from recsys_core.charts.style import plotly_script
 from recsys_core.data.dataset import Summary
 from recsys_core.errors import ArenaError
-from recsys_core.experiments.curve_metrics import SAMPLED, references, uses_a_sample
+from recsys_core.experiments.curve_metrics import references, sample_note
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.reproduce import command_line
 from recsys_core.experiments.sample_users import (
@@ -76,7 +76,7 @@ def render_report(
     shows_users = is_built_in(board.data) if sample_users is None else sample_users
     samples, most_listed, no_samples = [], {}, ""
     try:
-        if board.data.is_table:
+        if not draw_users(_split(board), 1, seed=0):
             no_samples = NO_USERS
         elif shows_users:
             samples = _samples(board)
@@ -88,13 +88,13 @@ def render_report(
     return render(
         "report.html",
         board=board,
-        task=board.protocol.task.title,
+        task=board.protocol.task.words.title,
         costs=costs,
         left_out=left_out_text(board.data.notes.dropped, "reading the data leaves out or merges"),
         race=[chart for chart in race if chart["columns"]],
         figures=figures,
         height=max(330, standings.differences_height(board)),
-        legend=f"{curves.legend(series, board.metric)} {SAMPLED * uses_a_sample(board)}",
+        legend=f"{curves.legend(series, board.metric)} {sample_note(board)}",
         private=not shows_users,
         samples=samples,
         most_listed=most_listed,

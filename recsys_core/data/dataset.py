@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from recsys_core.data.notes import Notes
+from recsys_core.data.schema import FIELD, Field, FieldType, Schema
 from recsys_core.text.phrases import counted
 
 # Raise this when `summary.with_findings` changes. The store then works them out again.
 DATASET_VERSION = 3
-# In a click table: the side of every feature, and the kind of value.
-FIELD, LABEL = "field", "label"
+LABEL = "label"  # the kind of value that a click table has
 # A catalogue's last key in JSON. Within a string, its quotes would be escaped.
 NEW_KEY = ', "new": '
 SPELLING_OPTIONS = ("encoding", "decimal", "date_order", "zone_offsets", "unrated")
@@ -28,12 +28,20 @@ class Feature:
 
     side: str  # user, item, context or field
     column: str
-    kind: str  # categorical, multi-valued (joined by "|") or numeric
+    kind: str  # a FieldType: a category, a list or a number
     values: list[Any]  # None where missing
 
     @property
     def name(self) -> str:
         return f"{self.side}.{self.column}"
+
+    @property
+    def is_number(self) -> bool:
+        return self.kind == FieldType.NUMBER
+
+    @property
+    def is_list(self) -> bool:
+        return self.kind == FieldType.LIST
 
     @property
     def has_own_key(self) -> bool:
@@ -64,9 +72,20 @@ class Catalogue:
     def item_codes(self) -> dict[str, int]:
         return {item: code for code, item in enumerate(self.item_ids)}
 
+    @cached_property
+    def schema(self) -> Schema:
+        """Of the ids and the features."""
+        return Schema.of({feature.name: feature.kind for feature in self.features})
+
     @property
-    def is_table(self) -> bool:
-        return any(feature.side == FIELD for feature in self.features)
+    def ids(self) -> dict[str, list[str]]:
+        """By field. In a click table, `user_ids` and `item_ids` only keep two neutral places."""
+        lists = {"user": self.user_ids, "item": self.item_ids}
+        return {name: lists[name] for name in self.schema.ids}
+
+    @property
+    def is_table(self) -> bool:  # SHIM
+        return not self.schema.ids
 
     @property
     def key_columns(self) -> list[str]:
@@ -81,12 +100,13 @@ class Catalogue:
         if not (new := self.new):
             return self
         features = [
-            replace(own, values=own.values + more.values * (own.side in sides))
+            replace(own, values=own.values + more.values) if own.side in sides else own
             for own, more in zip(self.features, new.features, strict=True)
         ]
-        users, items = "user" in sides, "item" in sides
-        ids = self.user_ids + new.user_ids * users, self.item_ids + new.item_ids * items
-        return Catalogue(*ids, self.titles + new.titles * items, features)
+        users = self.user_ids + new.user_ids if "user" in sides else self.user_ids
+        if "item" not in sides:
+            return Catalogue(users, self.item_ids, self.titles, features)
+        return Catalogue(users, self.item_ids + new.item_ids, self.titles + new.titles, features)
 
     def to_json(self) -> str:
         lists = {"user_ids": self.user_ids, "item_ids": self.item_ids, "titles": self.titles}
@@ -151,9 +171,24 @@ class Summary:
     groups: int = 0
 
     @property
-    def is_table(self) -> bool:
-        """A click table: a label and fields, with no user or item."""
+    def is_table(self) -> bool:  # SHIM
         return self.value_kind == LABEL
+
+    @property
+    def schema(self) -> Schema:
+        """A table with a label keeps the names that its file gave the columns."""
+        is_label, named = self.value_kind == LABEL, self.notes.columns
+        own = {"rating": named["label"], **named} if is_label else {}
+        typed = (
+            ("rating", FieldType.LABEL if is_label else FieldType.AMOUNT, self.rating_range),
+            ("group", FieldType.CATEGORY, self.groups),
+            ("time", FieldType.TIME, self.has_time),
+            ("order", FieldType.ORDER, self.has_time or self.has_order),
+            ("event", FieldType.CATEGORY, self.event_weights),
+            ("title", FieldType.TEXT, "title" in named),
+        )
+        others = (Field(name, type, own.get(name, name)) for name, type, has in typed if has)
+        return Schema.of(self.features, others)
 
     @property
     def read_as(self) -> ReadAs:
@@ -161,19 +196,21 @@ class Summary:
         return ReadAs(self.notes.columns, self.notes.spelling | given)
 
     @property
-    def id_counts(self) -> list[int]:
-        """What the bucket size applies to: users and items, or each field of categories."""
-        sizes = [
-            about["values"] for about in self.fields.values() if about["kind"] == "categorical"
-        ]
-        return sizes if self.is_table else [self.users, self.items]
+    def id_counts(self) -> dict[str, int]:
+        """The values in each of the schema's `identifiers`."""
+        ids = {"user": self.users, "item": self.items}
+        return {name: ids[name] for name in self.schema.ids} | {
+            f"{FIELD}.{column}": about["values"]
+            for column, about in self.fields.items()
+            if about["kind"] == FieldType.CATEGORY
+        }
 
     @property
     def size_text(self) -> str:
-        if not self.is_table:
-            return f"{self.rows:,} rows, {self.users:,} users, {self.items:,} items"
-        fields = counted(len(self.features), "field")
-        return f"{self.rows:,} rows, {fields}" + f", {self.groups:,} groups" * bool(self.groups)
+        sizes = [f"{self.rows:,} rows"]
+        sizes += [f"{self.id_counts[name]:,} {name}s" for name in self.schema.ids]
+        others = {"field": sum(f.side == FIELD for f in self.schema.fields), "group": self.groups}
+        return ", ".join([*sizes, *(counted(n, noun) for noun, n in others.items() if n)])
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Summary":
@@ -184,7 +221,7 @@ class Summary:
     def to_dict(self) -> dict[str, Any]:
         """What `recsys inspect --json` prints."""
         shown = ("name", "rows", "users", "items", "rating_mean", "value_kind", "features")
-        more = ("event_weights", "repeated_rows", *("fields", "groups") * self.is_table)
+        more = ("event_weights", "repeated_rows", *(("fields", "groups") if self.fields else ()))
         return {name: getattr(self, name) for name in shown + more} | self.notes.to_dict()
 
 
@@ -197,38 +234,24 @@ class Dataset:
     coded: pd.DataFrame  # the catalogue's key columns, and any of rating, time, event, order, part
 
     def to_frame(self) -> pd.DataFrame:
-        """The cleaned interactions, in the user's own ids."""
-        catalogue = self.catalogue
-        if catalogue.is_table:
-            return self._table_frame()
-        frame = pd.DataFrame(
-            {
-                "user": pd.Index(catalogue.user_ids).take(self.coded["user"]),
-                "item": pd.Index(catalogue.item_ids).take(self.coded["item"]),
-            }
-        )
-        if "rating" in self.coded:
-            frame["rating"] = self.coded["rating"]
-        if "time" in self.coded:
-            frame["time"] = (self.coded["time"] * 1e6).round().astype("datetime64[us]")
-        if "event" in self.coded:
-            frame["event"] = pd.Index(self.summary.event_weights).take(self.coded["event"])
-        for feature in catalogue.features:
-            if feature.side == "context":
-                frame[feature.name] = pd.Index(feature.values).take(self.coded[feature.name])
-        return frame
-
-    def _table_frame(self) -> pd.DataFrame:
-        """Under the file's own column names. Groups are numbered."""
-        coded, names = self.coded, self.summary.notes.columns
-        columns = {names["label"]: coded["rating"].astype(int)}
-        if "group" in coded:
-            columns[names["group"]] = coded["group"]
-        if "time" in coded:
-            columns[names["time"]] = (coded["time"] * 1e6).round().astype("datetime64[us]")
+        """The cleaned interactions, in the user's own ids. Groups are numbered."""
+        levels = {name: pd.Index(ids) for name, ids in self.catalogue.ids.items()}
+        levels["event"] = pd.Index(self.summary.event_weights)
         for feature in self.catalogue.features:
-            values = pd.Index(feature.values, float if feature.kind == "numeric" else "str")
-            columns[feature.column] = values.take(coded[feature.name])
+            if feature.has_own_key:
+                levels[feature.name] = pd.Index(
+                    feature.values, float if feature.is_number else None
+                )
+        columns = {}
+        for each in self.summary.schema.fields:
+            if each.name not in self.coded or each.type == FieldType.ORDER:
+                continue
+            column = self.coded[each.name]
+            if each.name in levels:
+                column = levels[each.name].take(column)
+            elif each.type == FieldType.TIME:
+                column = (column * 1e6).round().astype("datetime64[us]")
+            columns[each.heading] = column.astype(int) if each.type == FieldType.LABEL else column
         return pd.DataFrame(columns)
 
     def to_dict(self) -> dict[str, Any]:

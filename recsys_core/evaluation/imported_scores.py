@@ -34,7 +34,7 @@ class Scored:
 
 
 def score_predictions(predictions: Predictions, split: Split, task: Task) -> Scored:
-    if split.catalogue.is_table:
+    if "row" in predictions.keys:
         return _score_numbered_rows(predictions, split, task)
     tables = {part: ScoreTable(predictions, split.catalogue, part) for part in ("valid", "test")}
     valid_rows, test_rows = (tables[part].rows(getattr(split, part).keys) for part in tables)

@@ -31,7 +31,7 @@ class Interval(NamedTuple):
 
 class Variance(NamedTuple):
     value: float
-    freedom: float  # degrees of freedom: how well the variance itself is known
+    degrees: float  # of freedom: how well the variance itself is known
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ class Measurement:
         margin = math.inf
         if len(self.influence) > 1:
             variance = _total([_between_users(self.influence), *self.between_seeds])
-            quantile = stdtrit(variance.freedom, 1 - ERROR_RATE / 2 / max(comparisons, 1))
+            quantile = stdtrit(variance.degrees, 1 - ERROR_RATE / 2 / max(comparisons, 1))
             margin = float(quantile) * math.sqrt(variance.value) + ROUNDING
         return Interval(self.value, self.value - margin, self.value + margin)
 
@@ -73,8 +73,8 @@ def _between_users(influence: np.ndarray) -> Variance:
         return Variance(0.0, groups - 1)
     # When a few busy users hold most of the variance, it is known less well than their number says.
     kurtosis = groups * float((squares / total) @ (squares / total))
-    freedom = min(groups - 1, 2 * groups / max(kurtosis - 1, 1))
-    return Variance(total * groups / (groups - 1), freedom)
+    degrees = min(groups - 1, 2 * groups / max(kurtosis - 1, 1))
+    return Variance(total * groups / (groups - 1), degrees)
 
 
 def _total(parts: list[Variance]) -> Variance:
@@ -83,6 +83,6 @@ def _total(parts: list[Variance]) -> Variance:
     if not total:
         return parts[0]
     # Two seeds that agree by luck would pass for certainty, so a poorly known part weighs more.
-    weights = [part.value * (1 + DOUBT / part.freedom**2) for part in parts]
-    unsure = sum(w**2 / part.freedom for w, part in zip(weights, parts, strict=True))
+    weights = [part.value * (1 + DOUBT / part.degrees**2) for part in parts]
+    unsure = sum(w**2 / part.degrees for w, part in zip(weights, parts, strict=True))
     return Variance(total, sum(weights) ** 2 / unsure)

@@ -81,11 +81,5 @@ def calibration_bins(outcomes: np.ndarray, split: Split, task: Task) -> pd.DataF
 def confusion_matrix(outcomes: np.ndarray, split: Split, task: Task) -> pd.DataFrame:
     """Counts, with the truth down the side. A chance of a half or more predicts a like."""
     cells = 2 * ~_likes(split.test.ratings, task) + (outcomes < 0.5)
-    return pd.DataFrame(
-        np.bincount(cells, minlength=4).reshape(2, 2),
-        index=["Liked", "Not liked"] if task.has_ids else ["Yes", "No"],
-        columns=[
-            f"Predicted a {task.yes}",
-            "Predicted no like" if task.has_ids else "Predicted a no",
-        ],
-    )
+    counts = np.bincount(cells, minlength=4).reshape(2, 2)
+    return pd.DataFrame(counts, list(task.words.classes), list(task.words.predicted))

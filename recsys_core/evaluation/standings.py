@@ -11,6 +11,7 @@ from recsys_core.evaluation.effects import gain_on
 from recsys_core.evaluation.intervals import Interval, Measurement
 from recsys_core.tasks import Task
 from recsys_core.tasks.metrics import describe, direction
+from recsys_core.text.finding import Finding
 
 Gains = dict[str, int]  # by quoted metric: 1 if clearly better on test, -1 if clearly worse, else 0
 
@@ -27,7 +28,7 @@ class ScoredRun:
     train_seconds: float | None  # None for predictions, like the parameters
     parameters: int | None
     is_rule: bool = False  # a simple rule, and so no model
-    doubt: str = ""  # why its figures are too good to be true, if they are
+    doubt: Finding | None = None  # why its figures are too good to be true, if they are
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Standing:
     train_seconds: float | None
     parameters: int | None
     is_rule: bool
-    doubt: str
+    doubt: Finding | None
 
     @property
     def can_lead(self) -> bool:
@@ -137,8 +138,8 @@ def _seeds_by_label(scored_runs: Sequence[ScoredRun], metric: str) -> list[list[
     return sorted(in_order, key=lambda seeds: shortfall(*seeds))
 
 
-def _doubt(seeds: Sequence[ScoredRun]) -> str:
-    return next((seed.doubt for seed in seeds if seed.doubt), "")
+def _doubt(seeds: Sequence[ScoredRun]) -> Finding | None:
+    return next((seed.doubt for seed in seeds if seed.doubt), None)
 
 
 def _holds(seeds: list[ScoredRun], run: ScoredRun) -> bool:

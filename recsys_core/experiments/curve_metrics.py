@@ -33,6 +33,10 @@ def references(board: Leaderboard, metric: str) -> dict[str, float]:
     return found
 
 
+def sample_note(board: Leaderboard) -> str:
+    return SAMPLED if uses_a_sample(board) else ""
+
+
 def uses_a_sample(board: Leaderboard) -> bool:
     runs = (run for run in (board.baseline, *board.runs) if run)
     return any(

@@ -30,7 +30,7 @@ class Folds:
             try:
                 periods = store.datasets.split(request.data.key, earlier).periods
             except InputError as error:
-                advice = "Use fewer folds, or later cut-offs." * bool(fold)
+                advice = "Use fewer folds, or later cut-offs." if fold else ""
                 raise InputError(f"{error.reason} {advice}".strip()) from error
             self.requests.append(replace(request, protocol=earlier))
             # Release 1.0.0 did not store them with a split.

@@ -22,11 +22,13 @@ from recsys_core.experiments.request import Request
 from recsys_core.experiments.trained_runs import why_unusable
 from recsys_core.readers.leaks import leakage_warning
 from recsys_core.splits.protocol import Protocol
-from recsys_core.splits.split_notes import click_table_notes, first_release_notes, left_out_text
+from recsys_core.splits.split_notes import first_release_notes, left_out_text
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Curve, Store
 from recsys_core.tasks.metrics import describe, direction
+from recsys_core.text.finding import Finding
 
+MAIN_METRICS = 4  # that it has room for
 UNKNOWN = (np.nan, np.nan, np.nan)
 STATUS_ORDER = ("running", "queued", "failed", "interrupted", "stopped", "finished")
 
@@ -43,6 +45,10 @@ class Entry:
     @property
     def key(self) -> str:
         return self.runs[0].plan.configuration
+
+    @property
+    def label_shows_role(self) -> bool:
+        return _shows_role(self.runs, self.role)
 
     @property
     def ids(self) -> list[str]:
@@ -77,7 +83,10 @@ class Leaderboard:
         roles: Mapping[str, str] | None = None,
     ) -> None:
         self.store, self.data, self.protocol = store, data, protocol
-        self.metrics, self.main_metrics = protocol.task.metrics, protocol.task.main_metrics
+        self.metrics, self.main_metrics = (
+            protocol.task.metrics,
+            protocol.task.metrics[:MAIN_METRICS],
+        )
         self.metric = self.metrics[0]
         rules = Request(data, protocol, ()).baselines()
         self.rules = store.runs(plan.id for plan in rules)
@@ -88,16 +97,11 @@ class Leaderboard:
         for run in self.runs:
             families.setdefault(run.plan.configuration, []).append(run)
         named = [(runs, (roles or {}).get(runs[0].id, "")) for runs in families.values()]
-        labels = Counter(_label(*each) for each in named)
-        self.entries = [
-            Entry(
-                _label(runs, role) + f" ({runs[0].id[:6]})" * (labels[_label(runs, role)] > 1),
-                runs,
-                [curve_of(store, run) for run in runs],
-                role,
-            )
-            for runs, role in named
-        ]
+        labels, self.entries = Counter(_label(*each) for each in named), []
+        for runs, role in named:
+            label = _label(runs, role)
+            label = f"{label} ({runs[0].id[:6]})" if labels[label] > 1 else label
+            self.entries.append(Entry(label, runs, [curve_of(store, run) for run in runs], role))
 
     @classmethod
     def of(cls, store: Store, runs: Sequence[Run]) -> "Leaderboard":
@@ -114,7 +118,7 @@ class Leaderboard:
     def trusts_baseline(self) -> bool:
         return self.baseline is not None and not self.doubt(self.baseline)
 
-    def doubt(self, run: Run) -> str:
+    def doubt(self, run: Run) -> Finding | None:
         return doubt_about(run, self.data)
 
     @property
@@ -190,8 +194,9 @@ class Leaderboard:
         """What a simple rule is, and what it chose on validation."""
         run = entry.runs[0]
         is_best = self.baseline is None or run.id == self.baseline.id
-        role = ["baseline" if is_best else "simple rule"] * run.plan.is_baseline
-        return role + [f"{name}: {value}" for name, value in run.result.get("chosen", {}).items()]
+        chosen = [f"{name}: {value}" for name, value in run.result.get("chosen", {}).items()]
+        role = "baseline" if is_best else "simple rule"
+        return [role, *chosen] if run.plan.is_baseline else chosen
 
     @property
     def notes(self) -> list[str]:
@@ -201,11 +206,11 @@ class Leaderboard:
         if result.get("unseen_test_rows"):
             notes.append(
                 f"{result['unseen_test_rows']:,} of the {result['test_rows']:,} test rows "
-                f"{self.protocol.task.unseen_rows}. Every model is scored on them."
+                f"{self.protocol.task.words.unseen_rows}. Every model is scored on them."
             )
         notes += filter(None, [left_out_text(result.get("left_out", {}))])
         notes += [ADVICE] * any(TRAILS_POPULARITY in each["warnings"] for each in results)
-        return notes + click_table_notes(self.data) + first_release_notes(self.data)
+        return [*notes, *self.protocol.task.words.limits, *first_release_notes(self.data)]
 
     def more_metrics(self) -> tuple[list[str], list[list[Any]]] | None:
         """A header and rows, of the test figures that the leaderboard has no room for."""
@@ -246,7 +251,9 @@ class Leaderboard:
             "notes": self.notes,
             "runs": [run.to_dict(curve_of(self.store, run)) for run in self.runs],
             "verdict": self.verdict.to_dict(),
-            "standings": [asdict(standing) for standing in self.verdict.standings],
+            "standings": [
+                asdict(each) | {"doubt": str(each.doubt or "")} for each in self.verdict.standings
+            ],
         }
 
     def _intervals(self, standing: Standing | None) -> dict[str, float]:
@@ -308,5 +315,10 @@ def curves_table(store: Store, runs: Sequence[Run]) -> pd.DataFrame:
 def _label(seeds: Sequence[Run], role: str) -> str:
     """Or "MF leads" could be said of the run before, while the MF on the knobs has diverged."""
     plan = seeds[0].plan
-    suffix = f" ({role})" * (role in ("before", "pinned") and not plan.is_imported)
-    return next((run.name for run in seeds if run.name), plan.label + suffix)
+    label = f"{plan.label} ({role})" if _shows_role(seeds, role) else plan.label
+    return next((run.name for run in seeds if run.name), label)
+
+
+def _shows_role(seeds: Sequence[Run], role: str) -> bool:
+    is_named = seeds[0].plan.is_imported or any(run.name for run in seeds)
+    return role in ("before", "pinned") and not is_named

@@ -69,7 +69,7 @@ def _training(plan: Plan, data: Summary) -> dict[str, Any]:
     protocol = plan.protocol
     options = protocol.options(data) | ({"folds": protocol.fold + 1} if protocol.fold else {})
     if plan.is_imported:
-        return {"models": [protocol.task.baseline]} | options
+        return {"models": [protocol.task.rules[0]]} | options
     settings = {name: value for name, value in plan.settings.items() if value is not None}
     return {"models": [plan.model]} | options | settings | {"device": plan.device}
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from recsys_core.data.dataset import Summary
+from recsys_core.data.schema import FieldType
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.lists import ListRules, user_lists
 from recsys_core.serving.recommender import Recommender
@@ -49,6 +50,8 @@ class Sample:
 
 def draw_users(split: Split, count: int, seed: int | None = None) -> list[str]:
     """By lot among those with a history and something held out, never by how well a model did."""
+    if not split.catalogue.schema.has(FieldType.ID):
+        return []
     tested = np.unique(split.test.keys[:, USER])
     known = tested[split.user_counts[tested] >= FEWEST_FOR_A_SAMPLE]
     drawn = np.random.default_rng(seed).permutation(known if len(known) else tested)[:count]
@@ -82,7 +85,8 @@ def sample(
     options: ListOptions | None = None,
 ) -> Sample:
     options = options or ListOptions(exclusion_on_test(protocol))
-    catalogue, split = split.catalogue, split.final
+    catalogue, split, task = split.catalogue, split.final, protocol.task
+    liked = data.like_threshold if task.threshold is None else task.threshold
     code, rated = catalogue.user_codes.get(user, -1), data.value_kind != "none"
 
     def values_in(rows: Rows) -> dict[int, float]:
@@ -96,12 +100,11 @@ def sample(
 
     def line(item: str, title: str, score: float) -> Line:
         value = held_out.get(catalogue.item_codes.get(item, -1))
+        figure = task.words.score_format.format(score)
         if value is None:
-            mark = "" if item in catalogue.item_codes else "new item"
-            return Line(item, title, protocol.task.score_text(score), mark)
+            return Line(item, title, figure, "" if item in catalogue.item_codes else "new item")
         mark = ": ".join(filter(None, ["held out", shown(value)]))
-        hit = protocol.task.is_hit(value, data.like_threshold)
-        return Line(item, title, protocol.task.score_text(score), mark, hit)
+        return Line(item, title, figure, mark, bool(task.ranks or value >= np.float32(liked or 0)))
 
     lists = {}
     for label, model in models.items():

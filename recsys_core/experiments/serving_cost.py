@@ -3,7 +3,6 @@
 It is measured when someone asks, and never stored: a time belongs to a machine and a moment.
 """
 
-import os
 import platform
 import time
 from collections.abc import Callable, Sequence
@@ -20,6 +19,7 @@ from recsys_core.experiments.leaderboard import Entry, Leaderboard
 from recsys_core.experiments.sample_users import LIST_LENGTH
 from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.files import readable_size
+from recsys_core.machine import cores
 from recsys_core.serving.recommender import Recommender
 from recsys_core.splits.split import USER, Split
 from recsys_core.store.runs import Run
@@ -30,7 +30,7 @@ from recsys_core.text.phrases import counted
 WARM_UP_CALLS, FEWEST_CALLS, MOST_CALLS = 2, 5, 25
 SECONDS_PER_MODEL = 0.5  # after which a slow model is spared further calls
 SECONDS_TO_WAIT = 2.0  # for training to end
-DISTURBED = "was under way, so the time may be too high. Measure again when it has ended."
+DISTURBED = "Training was under way, so the time may be too high. Measure again when it has ended."
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,8 @@ class Cost:
     def time_text(self) -> str:
         if self.milliseconds is None:
             return "–"
-        return f"{self.milliseconds:,.{int(self.milliseconds < 10)}f} ms" + "*" * self.disturbed
+        text = f"{self.milliseconds:,.{1 if self.milliseconds < 10 else 0}f} ms"
+        return f"{text}*" if self.disturbed else text
 
     @property
     def size_text(self) -> str:
@@ -54,7 +55,7 @@ class Cost:
 
     @property
     def note(self) -> str:
-        return self.missing or f"Training {DISTURBED}" * self.disturbed
+        return self.missing or (DISTURBED if self.disturbed else "")
 
 
 @dataclass(frozen=True)
@@ -86,12 +87,12 @@ class ServingCosts:
 
     @property
     def headers(self) -> list[str]:
-        return ["One row" if self.board.data.is_table else "One list", "Model file"]
+        return [self.board.protocol.task.words.answer[0], "Model file"]
 
     @property
     def warnings(self) -> list[str]:
         is_disturbed = any(self.of(entry).disturbed for entry in self.board.entries)
-        return [f"* Training {DISTURBED}"] * is_disturbed
+        return [DISTURBED] if is_disturbed else []
 
     @property
     def method(self) -> str:
@@ -99,23 +100,19 @@ class ServingCosts:
         threads = max((self.of(entry).threads or 0 for entry in self.board.entries), default=0)
         if not threads:
             return "None of these runs has a serving cost."
-        if self.board.data.is_table:
-            answer, asked, held = "score one row", "rows", "field values"
-        else:
-            answer, asked = f"list one user's top {LIST_LENGTH}", "users"
-            held = "ids, titles and histories"
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        words = self.board.protocol.task.words
+        _, answer, asked = words.answer
         return (
             f"{self.headers[0]}: the median time to {answer} in Python, over up to {MOST_CALLS} "
             f"{asked}, with the model loaded and warm. Measured on the CPU of a "
-            f"{platform.system()} {platform.machine()} machine with {counted(cores or 1, 'core')}, "
+            f"{platform.system()} {platform.machine()} machine with {counted(cores(), 'core')}, "
             f"with PyTorch on {counted(threads, 'thread')}. "
-            f"{self.headers[1]}: the exported file, {held} included."
+            f"{self.headers[1]}: the exported file, which holds {words.exported}."
         )
 
     @property
     def notes(self) -> list[str]:
-        return [self.method, *self.warnings]
+        return [self.method, *(f"* {warning}" for warning in self.warnings)]
 
     def records(self) -> list[dict[str, Any]]:
         """In the leaderboard's order."""
@@ -144,20 +141,19 @@ def _measure(store: Store, run: Run) -> Cost:
 
 def _calls(model: Recommender, split: Split) -> list[Callable[[], object]]:
     """The same for every model of a leaderboard."""
-    catalogue = split.catalogue
-    if catalogue.is_table:
-        keys = pd.DataFrame(split.train.keys).sample(MOST_CALLS, replace=True, random_state=0)
-        rows = pd.DataFrame(
-            {
-                field.column: [field.values[code] for code in keys[catalogue.key_column(field)]]
-                for field in catalogue.features
-            }
-        )
-        return [partial(model.predict, rows.iloc[[n]]) for n in range(len(rows))]
     # Users with training rows: anyone else gets the fallback list, which costs next to nothing.
-    known = pd.Series(split.train.keys[:, USER]).drop_duplicates()
-    users = known.sample(min(MOST_CALLS, len(known)), random_state=0)
-    return [partial(model.recommend, catalogue.user_ids[user], LIST_LENGTH) for user in users]
+    catalogue, known = split.catalogue, pd.Series(split.train.keys[:, USER]).drop_duplicates()
+    if user_ids := catalogue.ids.get("user"):
+        users = known.sample(min(MOST_CALLS, len(known)), random_state=0)
+        return [partial(model.recommend, user_ids[user], LIST_LENGTH) for user in users]
+    keys = pd.DataFrame(split.train.keys).sample(MOST_CALLS, replace=True, random_state=0)
+    rows = pd.DataFrame(
+        {
+            field.column: [field.values[code] for code in keys[catalogue.key_column(field)]]
+            for field in catalogue.features
+        }
+    )
+    return [partial(model.predict, rows.iloc[[n]]) for n in range(len(rows))]
 
 
 def _median_seconds(calls: Sequence[Callable[[], object]]) -> float:

@@ -19,7 +19,7 @@ from recsys_core.serving.weights import read_weights
 from recsys_core.settings import as_text
 from recsys_core.store.runs import Plan, Run
 from recsys_core.store.store import Store
-from recsys_core.tasks.task import told_apart
+from recsys_core.text.phrases import told_apart
 
 SAME_SIZE = 0.005  # parameter counts this close are called the same
 OUTCOMES = {(1,): "Better", (-1,): "Worse", (-1, 1): "Mixed", (): "No clear change"}
@@ -107,7 +107,9 @@ class Change:
         if not has_before:
             if model in differs and any(run.diverged for run in before):
                 return Clause(model, f"{stands}: it no longer diverges.", 1)
-            return Clause(model, f"{stands}{', with no run before' * (model in differs)}.")
+            return Clause(
+                model, f"{stands}, with no run before." if model in differs else f"{stands}."
+            )
         found = effect_of(self.store, old, now, len(differs))
         if not found:
             return Clause(model, f"{stands}; the weights needed to compare it cannot be read.")
@@ -119,10 +121,10 @@ class Change:
             verb = "rose" if found.now > found.before else "fell"
             text = f"{title}'s {noun} {verb} from {was} to {has}{unit}"
         seeds = sum(plan.model == model for plan in self.now)
-        partly = f", on {len(now)} and {len(old)} of {seeds} seeds" * (
-            min(len(now), len(old)) < seeds
-        )
-        return Clause(model, f"{text}, {_cost(old, now)}{partly}.", found.gain)
+        text += f", {_cost(old, now)}"
+        if min(len(now), len(old)) < seeds:
+            text += f", on {len(now)} and {len(old)} of {seeds} seeds"
+        return Clause(model, f"{text}.", found.gain)
 
 
 def effect_of(
@@ -185,7 +187,7 @@ def _cost(before: Sequence[Run], now: Sequence[Run]) -> str:
     old, new = (fmean(run.result["train_seconds"] for run in runs) for runs in (before, now))
     ratio = now[0].result["parameters"] / max(before[0].result["parameters"], 1)
     if abs(ratio - 1) < SAME_SIZE:
-        size = "about " * (ratio != 1) + "as many parameters"
+        size = "as many parameters" if ratio == 1 else "about as many parameters"
     elif ratio < 1:
         size = f"{ratio:.{0 if ratio >= 0.01 else 2}%} of the parameters"
     else:

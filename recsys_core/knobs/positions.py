@@ -43,7 +43,9 @@ class Knob:
         if self.name == "bucket_size":
             data = self.request.data
             # A click table's field is hashed only where it has more values than there are buckets.
-            most = max([*data.id_counts, 10]) * (1 if data.is_table else BUCKETS_PER_ID)
+            spare = dict.fromkeys(data.schema.ids, BUCKETS_PER_ID)
+            sizes = (max(count, 10) * spare.get(name, 1) for name, count in data.id_counts.items())
+            most = max(sizes, default=10)
             useful = [size for size in usual if size and size <= most]
             usual = (*useful[-MOST_BUCKET_STOPS:], None)
         if self.name == "layers" and {bool(model_class(m).layer_name) for m in self.values} == {

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from recsys_core.data.dataset import Summary
+from recsys_core.data.schema import FieldType
+from recsys_core.errors import InputError
 from recsys_core.evaluation.intervals import FEWEST_USERS, Measurement
 from recsys_core.experiments.leaderboard import curve_of
 from recsys_core.experiments.request import Request
@@ -19,10 +21,6 @@ from recsys_core.tasks.metrics import describe, direction
 
 Steps = dict[str, Plan]  # by the name that the lesson gives each run
 SLIGHT_SHARE = 0.005
-NO_TABLES = (
-    "The lessons ask what models learn about users and items, and {} is a click table, which has "
-    "neither. Choose other data, or move the knobs on Compare."
-)
 STANDING_WORDS = {
     1: "clearly better than",
     0: "not clearly different from",
@@ -84,6 +82,13 @@ class Lesson:
 
     def default_source(self) -> str:
         return self.source or available_built_ins()[0]
+
+    def check(self, data: Summary) -> None:
+        if not data.schema.has(FieldType.ID):
+            raise InputError(
+                f"The lessons ask what models learn about users and items, and {data.name} is a "
+                "click table, which has neither. Choose other data, or move the knobs on Compare."
+            )
 
     def request(self, data: Summary, **settings: Any) -> Request:
         """A random split of ratings shows what the model does, and not what time does."""

@@ -1,4 +1,4 @@
-"""A model as ONNX, with the tables that turn ids into its codes. See docs/onnx.md."""
+"""A model as ONNX, with the tables that turn ids into its codes. See docs/reference/onnx.md."""
 
 import hashlib
 import os

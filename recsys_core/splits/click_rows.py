@@ -16,7 +16,7 @@ def in_own_order(rows: pd.DataFrame, catalogue: Catalogue) -> pd.DataFrame:
     """
     hashes = np.zeros(len(rows), np.uint64)
     for feature in catalogue.features:
-        values = np.array(feature.values, float if feature.kind == "numeric" else object)
+        values = np.array(feature.values, float if feature.is_number else object)
         hashes = hashes * MIXER + pd.util.hash_array(values)[rows[feature.name]]
     ties = [rows[name] for name in ("rating", "time", "group") if name in rows]
     order = np.lexsort([*ties, hashes])

@@ -15,13 +15,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from recsys_core.data.dataset import Feature
+from recsys_core.data.schema import FIELD
 from recsys_core.splits.hashing import buckets, fingerprints
-from recsys_core.splits.slots import field_slots
 from recsys_core.splits.split import ITEM, USER, Split
 
 NEUTRAL_ROW = 0
 MAX_SLOTS_PER_FIELD = 8
 MAX_STANDARD_SCORE = 3.0
+MOST_BINS, FEWEST_BINS, ROWS_PER_BIN = 32, 4, 50
+# The number of table rows, and for each value its slots' rows and weights.
+Slots = tuple[int, np.ndarray, np.ndarray]
+NEUTRAL: Slots = 1, np.zeros((1, 1), int), np.zeros((1, 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +49,13 @@ class Encoding:
         return self.fields[-1].first_row + self.fields[-1].row_count
 
     @property
-    def has_ids(self) -> bool:
+    def has_ids(self) -> bool:  # SHIM
         return bool(self.fields[ITEM].weight.any())
+
+    @property
+    def inputs(self) -> list[Field]:
+        """The fields that a score depends on: all but the places of ids that the data lacks."""
+        return [field for field in self.fields if field.key_column > ITEM or field.weight.any()]
 
     @property
     def item_count(self) -> int:
@@ -68,27 +77,31 @@ def encode(split: Split, bucket_size: int | None, features: Sequence[str]) -> En
         index = np.where(weight != 0, np.pad(index, ((0, 1), (0, 0))) + first_row, NEUTRAL_ROW)
         fields.append(Field(name, column, first_row, row_count, index.astype(np.int32), weight))
 
-    trained = {USER: split.user_counts > 0, ITEM: split.item_counts > 0}
-    for column, name, ids in (USER, "user", catalogue.user_ids), (ITEM, "item", catalogue.item_ids):
-        known = trained[column]
-        if catalogue.is_table:
-            add(name, column, 1, np.zeros((1, 1), int), np.zeros((1, 1)))
-            continue
-        index = buckets(fingerprints(ids), bucket_size) if bucket_size else known.cumsum() - 1
-        add(name, column, bucket_size or int(known.sum()), index[:, None], known[:, None])
+    for column, name, counts in (
+        (USER, "user", split.user_counts),
+        (ITEM, "item", split.item_counts),
+    ):
+        add(name, column, *_id_slots(catalogue.ids.get(name), counts > 0, bucket_size))
     for feature in catalogue.features:
         if feature.name in features:
             column = catalogue.key_column(feature)
             counts = np.bincount(split.train.keys[:, column], minlength=len(feature.values))
-            if catalogue.is_table:
+            if feature.side == FIELD:
                 add(feature.name, column, *field_slots(feature, counts, bucket_size))
-                continue
-            slots = _numeric_slots if feature.kind == "numeric" else _category_slots
-            add(feature.name, column, *slots(feature, counts))
+            else:
+                slots = _numeric_slots if feature.is_number else _category_slots
+                add(feature.name, column, *slots(feature, counts))
     return Encoding(fields)
 
 
-def _numeric_slots(feature: Feature, counts: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
+def _id_slots(ids: list[str] | None, known: np.ndarray, bucket_size: int | None) -> Slots:
+    if ids is None:
+        return NEUTRAL
+    index = buckets(fingerprints(ids), bucket_size) if bucket_size else known.cumsum() - 1
+    return bucket_size or int(known.sum()), index[:, None], known[:, None]
+
+
+def _numeric_slots(feature: Feature, counts: np.ndarray) -> Slots:
     values = np.array(feature.values, float)
     fitted = (counts > 0) & np.isfinite(values)
     scores = np.zeros(len(values))
@@ -100,8 +113,8 @@ def _numeric_slots(feature: Feature, counts: np.ndarray) -> tuple[int, np.ndarra
     return 1, np.zeros((len(values), 1), int), scores[:, None]
 
 
-def _category_slots(feature: Feature, counts: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
-    many = feature.kind == "multi-valued"
+def _category_slots(feature: Feature, counts: np.ndarray) -> Slots:
+    many = feature.is_list
     lists = [[] if text is None else text.split("|") if many else [text] for text in feature.values]
     popularity = Counter(value for code in counts.nonzero()[0] for value in lists[code])
     vocabulary = {value: row for row, (value, _) in enumerate(popularity.most_common())}
@@ -115,3 +128,32 @@ def _category_slots(feature: Feature, counts: np.ndarray) -> tuple[int, np.ndarr
         index[code, : len(known)] = known
         weight[code, : len(known)] = 1 / max(1, len(known))
     return max(1, len(vocabulary)), index, weight
+
+
+def field_slots(feature: Feature, counts: np.ndarray, bucket_size: int | None) -> Slots:
+    """For a click table's field. `counts` are each value's training rows."""
+    known = counts > 0
+    if feature.is_number:
+        values = np.array(feature.values, float)
+        blank = np.isnan(values)
+        edges = bin_edges(values[known & ~blank], counts[known & ~blank])
+        index = np.where(blank, len(edges) + 1, np.searchsorted(edges, values, "right"))
+        size, known = len(edges) + 1 + int((known & blank).any()), known | ~blank
+    elif bucket_size and known.sum() > bucket_size:
+        size = bucket_size
+        index = buckets(fingerprints([text or "" for text in feature.values]), size)
+    else:
+        size, index = int(known.sum()), known.cumsum() - 1
+    return size, index[:, None], known[:, None]
+
+
+def bin_edges(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The lowest value of each bin but the first. `values` are distinct, and rise.
+
+    Bins hold about equally many rows. A value that would fill one, as 0 often does, has its own.
+    """
+    rows = counts.sum()
+    bins = np.clip(rows // ROWS_PER_BIN, FEWEST_BINS, MOST_BINS)
+    fills, shares = counts >= rows / bins, counts.clip(max=rows / bins)
+    number = (shares.cumsum() - shares / 2) * bins // shares.sum()
+    return values[1:][(np.diff(number) > 0) | fills[1:] | fills[:-1]]

@@ -59,7 +59,7 @@ def usable(coded: pd.DataFrame, data: Summary, task: Task) -> np.ndarray:
 def hold_out(data: Dataset, protocol: Protocol) -> Holdout:
     task, summary, events = protocol.task, data.summary, data.coded
     used = usable(events, summary, task)
-    left_out = {task.unused_rows: int((~used).sum())}
+    left_out = {task.words.unused_rows: int((~used).sum())}
     if summary.untimed_rows and protocol.split in ORDERED_SPLITS and protocol.revision:
         untimed = used & events["time"].isna().to_numpy()  # which may lie in the future
         left_out["no time"], used = int(untimed.sum()), used & ~untimed
@@ -68,7 +68,7 @@ def hold_out(data: Dataset, protocol: Protocol) -> Holdout:
     dislikes = events[disliked]
     events = events if used.all() else events[used]
     events = _in_order(events, summary) if summary.is_log or summary.is_sorted else events
-    events = in_own_order(events, data.catalogue) if summary.is_table else events
+    events = in_own_order(events, data.catalogue) if task.resampled else events
     periods = None
     if protocol.split == "time":
         usual = without_users(events, summary.outsized_users if protocol.revision else ())
@@ -88,7 +88,7 @@ def hold_out(data: Dataset, protocol: Protocol) -> Holdout:
     for reason, unscored in _unscored(events, part, summary, task).items():
         left_out[reason] = int((unscored & counts).sum())
         counts &= ~unscored
-    others = events[~counts] if summary.is_table else pd.concat([others, events[~counts]])
+    others = pd.concat([others, events[~counts]]) if len(others) else events[~counts]
     left_out = {reason: count for reason, count in left_out.items() if count}
     found = Holdout(events, part, counts, others, dislikes, left_out, periods)
     for number, name in enumerate(PART_NAMES[: None if protocol.holds_out else 1]):

@@ -37,9 +37,9 @@ def parts_of(data: Dataset, protocol: Protocol) -> Parts:
             events = merged_rows(events, data, protocol, number, by_context=number == TRAIN)
         if in_time := [column for column in ("time", "order") if column in events]:
             events = events.sort_values(in_time, kind="stable") if data.summary.is_log else events
-        events = events.sort_values("row") if data.summary.is_table else events
+        events = events.sort_values("row") if "row" in events else events
         frame = replace(data, coded=events.reset_index(drop=True)).to_frame()
-        if data.summary.is_table:
+        if "row" in events:
             task.check_part(events["rating"].to_numpy(), name, protocol.description)
             frame.insert(0, row_column([*frame]), events["row"].to_numpy())
         elif task.has_classes:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
 
@@ -13,21 +13,30 @@ from recsys_core.cells.times import read_times
 from recsys_core.data.dataset import Repeats, Summary
 from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import ReadOptions
+from recsys_core.data.schema import FieldType
 from recsys_core.errors import InputError
 from recsys_core.settings import Spec, parse_settings, setting, specs_of
 from recsys_core.splits.dislikes import with_dislikes
 from recsys_core.splits.periods import date_text, seconds
 from recsys_core.splits.repeats import is_common_before
 from recsys_core.tasks import TASKS, TASKS_BY_VALUE_KIND, Task, stored_task
+from recsys_core.tasks.ranking import SAMPLED_NEGATIVES
 from recsys_core.text.phrases import counted
 
+
+class Way(NamedTuple):
+    words: str
+    needs: tuple[FieldType, ...] = ()
+
+
+USERS_IN_ORDER = (FieldType.ID, FieldType.ORDER)
 SPLITS = {
-    "random": "random 80/10/10 split",
-    "per-user": "80/10/10 split within each user",
-    "latest": "each user's latest fifth held out",
-    "leave-last-out": "each user's last two interactions held out",
-    "time": "split at a moment in time",
-    "given": "given validation and test files",
+    "random": Way("random 80/10/10 split"),
+    "per-user": Way("80/10/10 split within each user", (FieldType.ID,)),
+    "latest": Way("each user's latest fifth held out", USERS_IN_ORDER),
+    "leave-last-out": Way("each user's last two interactions held out", USERS_IN_ORDER),
+    "time": Way("split at a moment in time", (FieldType.TIME,)),
+    "given": Way("given validation and test files"),
 }
 # No one chooses these. A lesson scores its own training rows, and a refit scores nothing.
 EVERY_ROW_SCORED, EVERY_ROW = "none", "all"
@@ -85,10 +94,7 @@ class Protocol:
             why = WHY_NOT[data.value_kind]
             raise InputError(f"The {key} task does not suit this data: {why}.", "task", tasks)
         if split not in splits:
-            why = "validation and test files" if split == "given" else "a time column"
-            why = "users" if data.is_table and split not in ("given", "time") else why
-            why = "data without its own test file" if data.has_given_split else why
-            raise InputError(f"The {split} split needs {why}.", "split", splits)
+            raise InputError(f"The {split} split needs {_lack(data, split)}.", "split", splits)
         cutoff, test_cutoff = (_cutoff(name, chosen.get(name), split, data) for name in CUTOFFS)
         if cutoff and test_cutoff and test_cutoff <= cutoff:
             raise InputError(
@@ -158,7 +164,8 @@ class Protocol:
                 f"{spell('repeat_items')} has no effect on a random split, which keeps a user's "
                 "rows for an item together. Split in time."
             )
-        if self.task.ranks and self.task.k >= (items := self.task.most_candidates(data)):
+        items = min(data.items, SAMPLED_NEGATIVES + 1) if self.task.sampled else data.items
+        if self.task.ranks and self.task.k >= items:
             found.append(
                 f"{spell('k')} is {self.task.k:,}, and a list is drawn from {items:,} items. Every "
                 "list then holds them all, so recall and hit rate cannot tell models apart."
@@ -182,7 +189,7 @@ class Protocol:
 
     def reads_up_to_test(self, data: Summary) -> bool:
         """Whether a history on test may hold validation rows, as they are meant to come earlier."""
-        is_ordered = self.split not in SEEDED_SPLITS and (data.has_time or data.has_order)
+        is_ordered = self.split not in SEEDED_SPLITS and data.schema.has(FieldType.ORDER)
         return self.task.ranks and self.holds_out and is_ordered and bool(self.revision)
 
     def baselines(self, data: Summary) -> tuple[str, ...]:
@@ -198,10 +205,11 @@ class Protocol:
             self.fold and f"{counted(self.fold, 'test period')} earlier",
             self.split_seed and f"seed {self.split_seed}",
         ]
-        split = SPLITS.get(self.split, "every row used for training")
-        split += f" ({', '.join(map(str, filter(None, details)))})" * any(details)
+        split = SPLITS.get(self.split, Way("every row used for training")).words
+        if any(details):
+            split += f" ({', '.join(map(str, filter(None, details)))})"
         repeats = self.task.repeat_items and f"repeat items {self.task.repeat_items}d"
-        refit = "refitted before the test" * self.refit
+        refit = "refitted before the test" if self.refit else None
         words = [split, refit, self.task.description, repeats]
         if self.task.ranks and self.task.dislikes:
             words.append("dislikes not listed")
@@ -220,13 +228,17 @@ def refit_text(run: str) -> str:
 
 
 def possible_splits(data: Summary) -> list[str]:
+    return [split for split in SPLITS if not _lack(data, split)]
+
+
+def _lack(data: Summary, split: str) -> str:
+    """What the split needs, and the data does not have."""
     if data.has_given_split:
-        return ["given"]
-    if data.is_table:
-        return ["random", *["time"] * data.has_time]
-    if data.has_time:
-        return [*SEEDED_SPLITS, *ORDERED_SPLITS]
-    return [*SEEDED_SPLITS, "latest", "leave-last-out"] if data.has_order else [*SEEDED_SPLITS]
+        return "" if split == "given" else "data without its own test file"
+    if split == "given":
+        return "validation and test files"
+    lacking = data.schema.lacking(SPLITS[split].needs)
+    return "users" if FieldType.ID in lacking else "a time column" if lacking else ""
 
 
 def _usual_split(data: Summary, chosen: Mapping[str, Any]) -> str:

@@ -113,14 +113,11 @@ class Split:
         return History.of(users, items, len(self.user_counts), rankable, self.train.weights)
 
     def unseen(self, rows: Rows) -> np.ndarray:
-        """Which rows have a user or an item with no training row, or in a table a category."""
-        if self.catalogue.is_table:
-            fields = (f for f in self.catalogue.features if f.kind != "numeric")
-            columns = map(self.catalogue.key_column, fields)
-            seen = (np.isin(rows.keys[:, n], self.train.keys[:, n]) for n in columns)
-            return ~np.all([np.ones(len(rows), bool), *seen], axis=0)
-        users, items = rows.keys[:, USER], rows.keys[:, ITEM]
-        return (self.user_counts[users] == 0) | (self.item_counts[items] == 0)
+        """Which rows have a user, an item or a click table's category with no training row."""
+        found = np.zeros(len(rows), bool)
+        for column in map(self.catalogue.key_columns.index, self.catalogue.schema.identifiers):
+            found |= ~np.isin(rows.keys[:, column], self.train.keys[:, column])
+        return found
 
 
 def split_dataset(data: Dataset, protocol: Protocol) -> Split:
@@ -164,7 +161,8 @@ def merged_rows(
     kind = data.summary.value_kind
     if "pair" not in events or not protocol.task.merges_repeats(kind, part == TRAIN):
         return events
-    return merge_repeats(events, kind == "counts", data.catalogue.key_columns[2:] * by_context)
+    context = data.catalogue.key_columns[2:] if by_context else []
+    return merge_repeats(events, kind == "counts", context)
 
 
 def _training(events: pd.DataFrame, data: Dataset, protocol: Protocol) -> Split:

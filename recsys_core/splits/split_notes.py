@@ -15,12 +15,6 @@ def left_out_text(
     return listed and f"Rows that {by}: {listed}."
 
 
-def click_table_notes(data: Summary) -> list[str]:
-    if data.users:
-        return []
-    return ["A click table has no users, so there is no per-user AUC and no check of top lists."]
-
-
 def first_release_notes(data: Summary) -> list[str]:
     """What a data set that release 1.0.0 stored lacks."""
     if merged := data.notes.dropped.get(Dropped.REPEAT_MERGED()):

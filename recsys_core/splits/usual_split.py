@@ -6,6 +6,7 @@ import pandas as pd
 from recsys_core.data.dataset import Summary
 from recsys_core.splits.dislikes import holds_showings
 from recsys_core.splits.periods import FEWEST_ROWS_TO_HOLD_OUT, find_periods
+from recsys_core.splits.protocol import possible_splits
 
 KNOWN_SHARE = 0.5
 
@@ -23,7 +24,7 @@ def usual_split(events: pd.DataFrame, data: Summary) -> str:
     are_opinions = data.value_kind in ("stars", "binary") and not holds_showings(data)
     if has_periods and (not are_opinions or _knows_enough(users, part)):
         return "time"
-    if not data.is_table and np.bincount(users).max() >= FEWEST_ROWS_TO_HOLD_OUT:
+    if "latest" in possible_splits(data) and np.bincount(users).max() >= FEWEST_ROWS_TO_HOLD_OUT:
         return "latest"
     return "time" if has_periods else "random"
 

@@ -30,7 +30,7 @@ def folder_name(data: Summary, protocol: Protocol) -> str:
     if protocol.revision or task.dislikes:
         recipe += [protocol.revision, task.dislikes]
     name = hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:12]
-    return name + f"-v{protocol.split_version}" * (protocol.split_version > 1)
+    return f"{name}-v{protocol.split_version}" if protocol.split_version > 1 else name
 
 
 def write_split(split: Split, folder: Path) -> None:

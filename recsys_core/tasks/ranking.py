@@ -1,34 +1,37 @@
 """Rank the catalogue, so that what a user goes on to choose comes first."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
+from recsys_core.data.dataset import Summary
 from recsys_core.errors import InputError
-from recsys_core.tasks.metrics import Estimate, Metric, mean_of
-from recsys_core.tasks.scale import Scale
-from recsys_core.tasks.task import Figures, Rival, Task, told_apart
-
-if TYPE_CHECKING:
-    from recsys_core.data.dataset import Summary
-    from recsys_core.splits.split import Split
+from recsys_core.metrics import Estimate, Metric, mean_of
+from recsys_core.tasks.task import Figures, Rival, Task, Words, against
+from recsys_core.text.finding import Finding
+from recsys_core.text.verdict import Quality
 
 SAMPLED_NEGATIVES = 99
 METRICS = ("ndcg", "recall", "hit", "coverage", "precision", "mrr", "map", "novelty")
 
 
 class Ranking(Task):
-    key, title, label, output = "ranking", "Rank items", "Ranking", "Score"
-    score_help = "Each user's items are listed by falling score. A rank can take its place."
+    key = "ranking"
+    words = Words(
+        title="Rank items",
+        button="Ranking",
+        output="Score",
+        score_help="Each user's items are listed by falling score. A rank can take its place.",
+        unused_rows="not a positive",
+    )
     options = ("threshold", "k", "sampled", "repeat_items", "hit_events")
     losses = ("cross-entropy", "bpr", "softmax")
-    baseline, line_up = "popular", ("popular", "ease", "ials", "mf", "two-tower", "neumf")
+    line_up = ("popular", "ease", "ials", "mf", "two-tower", "neumf")
     rules = ("popular", "recent", "buy-again")
     first_race = ("mf", "two-tower")
     ranks = True
     seed_noise = 0.07
-    unused_rows = "not a positive"
 
     @property
     def metrics(self) -> list[str]:
@@ -43,7 +46,7 @@ class Ranking(Task):
         sampled = f"sampled: one item against {SAMPLED_NEGATIVES}"
         return self.wording_for_data or (sampled if self.sampled else "whole catalogue ranked")
 
-    def for_data(self, data: "Summary") -> Self:
+    def for_data(self, data: Summary) -> Self:
         values = data.rating_range or list(data.event_weights.values())
         threshold = self.threshold if len(set(values)) > 1 else None
         if threshold is not None and threshold > max(values):
@@ -64,12 +67,9 @@ class Ranking(Task):
             words.append("any kind of event is a hit")
         return replace(self, threshold=threshold, wording_for_data=", ".join(words))
 
-    def most_candidates(self, data: "Summary") -> int:
-        return min(data.items, SAMPLED_NEGATIVES + 1) if self.sampled else data.items
-
     def baselines(self, in_time: bool) -> tuple[str, ...]:
-        recent = ("recent",) * in_time
-        return (self.baseline, *recent, *("buy-again",) * self.lists_repeats)
+        suits = {"recent": in_time, "buy-again": self.lists_repeats}
+        return tuple(rule for rule in self.rules if suits.get(rule, True))
 
     def uses_rows(self, values: np.ndarray, value_kind: str) -> np.ndarray:
         """A "no" or a count of zero is not an interaction to be ranked highly."""
@@ -82,32 +82,18 @@ class Ranking(Task):
     def merges_repeats(self, value_kind: str, trains: bool = True) -> bool:
         return True
 
-    def scale(self, loss: str, ratings: np.ndarray) -> Scale:
-        return Scale(self, squashed=False)
-
     @property
     def slice_metric(self) -> Metric:
         """NDCG belongs to a whole list, so it cannot be cut by item."""
         about = "The share of these held-out items that make their user's list."
-        return Metric(f"Share found in the top {self.k}", True, about)
+        return Metric(f"Share found in the top {self.k}", about)
 
     def slice_estimate(self, ratings: np.ndarray, outcomes: np.ndarray) -> Estimate:
         return mean_of(outcomes)
 
-    def fallback_scores(self, split: "Split") -> np.ndarray:
-        """Each item's share of the users."""
-        return split.history.matrix.sum(axis=0) / np.count_nonzero(split.user_counts)
-
-    def is_hit(self, value: float, usual_threshold: float | None) -> bool:
-        return True
-
-    def quality(self, own: Figures, rival: Rival = None) -> str:
-        (name, theirs), hit = rival or ("", own), f"hit@{self.k}"
-        if hit in theirs:  # the easier to follow
-            mine, rest = told_apart(own[hit], theirs[hit], "%", 0 if own[hit] >= 0.1 else 1)
-            lists = f"{'sampled ' * self.sampled}top-{self.k} lists"
-            text = f"{mine} of its {lists} hold an item the user really chose"
-        else:
-            mine, rest = told_apart(own[self.metric], theirs[self.metric], "f", 3)
-            text = f"it lists users' choices nearer the top, scoring {mine} out of 1"
-        return f"{text}, against {rest} for {name}" if rival else text
+    def quality(self, own: Figures, rival: Rival = None) -> Finding:
+        hit = f"hit@{self.k}"
+        if rival and hit not in rival[1]:
+            return against(Quality.ORDER, self.metric, own, rival, "f", 3)
+        kind = Quality.SAMPLED_HITS if self.sampled else Quality.HITS  # the easier to follow
+        return against(kind, hit, own, rival, "%", 0 if own[hit] >= 0.1 else 1, k=self.k)

@@ -1,25 +1,50 @@
-"""What every task declares: its targets, losses, metrics, baseline and units."""
+"""What every task declares: its targets, losses, metrics, baseline and words."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from scipy.special import expit, logit
 
+from recsys_core.data.dataset import Summary
+from recsys_core.metrics import Estimate, Metric, describe, measure
+from recsys_core.metrics.rows import Predicted
 from recsys_core.settings import setting
-from recsys_core.tasks.metrics import Estimate, Metric, describe
-from recsys_core.tasks.scale import Scale
-
-if TYPE_CHECKING:
-    from recsys_core.data.dataset import Summary
-    from recsys_core.splits.split import Split
+from recsys_core.text.finding import Finding, Kind
+from recsys_core.text.phrases import told_apart
+from recsys_core.text.verdict import Quality
 
 Figures = Mapping[str, float]
-Rival = tuple[str, Figures] | None  # a name, and only those figures that are clearly worse
-FALLBACK_PRIOR_ROWS = 20
+Rival = tuple[str | Finding, Figures] | None  # a name, and only the figures that are clearly worse
+
+
+class Words(NamedTuple):
+    """What the pages call a task and its parts."""
+
+    title: str
+    button: str
+    output: str  # what a model's score is
+    score_help: str  # what a score that was made elsewhere has to be
+    score_format: str = ""  # in a list
+    logit: str = "the score"  # what the terms of an explanation add up to, where it is squashed
+    unused_rows: str = "unrated"  # why `uses_rows` leaves some out
+    unseen_rows: str = "have a user or an item that training never saw"
+    yes: str = "like"
+    classes: tuple[str, str] = ("Liked", "Not liked")
+    predicted: tuple[str, str] = ("Predicted a like", "Predicted no like")
+    scored_by: str = "user, item"  # the columns that say what a score is of
+    ids: tuple[str, str] = ("Ids", "user and item")  # in a model's diagram
+    feature: str = "feature"
+    use: str = "recommend"
+    answer: tuple[str, str, str] = ("One list", "list one user's top 10", "users")  # that is timed
+    exported: str = "your ids and who had which items"  # what a model's file gives away
+    limits: tuple[str, ...] = ()  # said beside every leaderboard
 
 
 class Wording(NamedTuple):
+    """How a sentence gives a figure of the first metric."""
+
     noun: str
     style: str  # of `format`
     digits: int
@@ -29,27 +54,18 @@ class Wording(NamedTuple):
 @dataclass(frozen=True)
 class Task:
     key: ClassVar[str]
-    title: ClassVar[str]
-    label: ClassVar[str]  # on a button
-    output: ClassVar[str]  # what a model's score is
-    score_help: ClassVar[str]  # what a score that was made elsewhere has to be
-    options: ClassVar[tuple[str, ...]] = (
-        "repeat_items",
-    )  # those of the fields below that it reads
+    words: ClassVar[Words]
+    options: ClassVar[tuple[str, ...]] = ("repeat_items",)  # of the fields below, those it reads
     losses: ClassVar[tuple[str, ...]]  # the default comes first
-    baseline: ClassVar[str] = "bias"  # the simple rule that suits any protocol
-    rules: ClassVar[tuple[str, ...]] = ("bias",)  # all of them
+    defaults: ClassVar[Mapping[str, Any]] = {}  # of settings, for every model that takes them
+    rules: ClassVar[tuple[str, ...]] = ("bias",)  # the first suits any protocol
     must_beat_average: ClassVar[bool] = False  # as well as the simple rules
     line_up: ClassVar[tuple[str, ...]] = ("bias", "mf", "bayes-fm", "neumf", "nfm", "wide-deep")
     first_race: ClassVar[tuple[str, ...]] = ("mf", "nfm")  # the app's: few, so that a move is quick
-    # A share of the first metric. Smaller changes are put down to the seed; see docs/evaluation.md.
+    # A share of the first metric. Smaller changes are put down to the seed.
     seed_noise: ClassVar[float] = 0.004
     ranks: ClassVar[bool] = False  # trained against drawn negatives, and judged by top-k lists
     has_classes: ClassVar[bool] = False  # each row is a yes or a no
-    yes: ClassVar[str] = "like"  # what a yes is called
-    has_ids: ClassVar[bool] = True  # each row has a user and an item
-    unseen_rows: ClassVar[str] = "have a user or an item that training never saw"
-    unused_rows: ClassVar[str] = "unrated"  # why `uses_rows` leaves some out
 
     # fmt: off
     threshold: float | None = setting(
@@ -71,42 +87,15 @@ class Task:
     wording_for_data: str = field(default="", compare=False)  # in place of `description`'s own
     resampled: str = ""  # what intervals resample where there are no users: row or group
 
-    @property
-    def metrics(self) -> list[str]:
-        raise NotImplementedError
+    def refuses(self, model: Any) -> str:
+        """Why this class of model cannot do it, or nothing."""
+        return "" if self.key in model.tasks else f"cannot do the {self.key} task"
 
-    @property
-    def main_metrics(self) -> list[str]:
-        """Those that the leaderboard has room for."""
-        return self.metrics[:4]
+    # Rows
 
-    @property
-    def metric(self) -> str:
-        """The one that chooses the epoch and the leader."""
-        return self.metrics[0]
-
-    @property
-    def quoted_metrics(self) -> list[str]:
-        """Those that `quality` may quote, whose gaps the verdict therefore tests."""
-        return [self.metric]
-
-    @property
-    def lists_repeats(self) -> bool:
-        """Whether the lists that are judged may hold what the user already had."""
-        return self.ranks and self.repeat_items == "include"
-
-    @property
-    def description(self) -> str:
-        """What its options add to the words that stand beside every result."""
-        return ""
-
-    def for_data(self, data: "Summary") -> Self:
+    def for_data(self, data: Summary) -> Self:
         """With its options checked, and their defaults filled in."""
         return self
-
-    def baselines(self, in_time: bool) -> tuple[str, ...]:
-        """The simple rules. `in_time`: the held-out rows have times, and are the later ones."""
-        return (self.baseline,)
 
     def uses_rows(self, values: np.ndarray, value_kind: str) -> np.ndarray:
         """Which events it trains on and scores."""
@@ -126,34 +115,43 @@ class Task:
         """What is predicted, in the user's units. For an array or a tensor."""
         return ratings
 
-    def scale(self, loss: str, ratings: np.ndarray) -> Scale:
-        raise NotImplementedError
-
-    def most_candidates(self, data: "Summary") -> int:
-        """The items that a list is drawn from."""
-        return data.items
+    def scale(self, loss: str, ratings: np.ndarray) -> "Scale":
+        return Scale(self, squashed=self.has_classes)
 
     def l2_divisor(self, loss: str) -> float:
         """Brings a model's default L2 to what suits this loss."""
         return 1
 
-    def estimates(self, ratings: np.ndarray, predictions: np.ndarray) -> dict[str, Estimate]:
-        """The metrics of rows that are scored one by one."""
+    # Judging
+
+    @property
+    def metrics(self) -> list[str]:
         raise NotImplementedError
 
-    def user_estimates(
-        self, ratings: np.ndarray, predictions: np.ndarray, users: np.ndarray
-    ) -> dict[str, Estimate]:
-        """Those that compare one user's rows with each other, if any user's can be."""
-        return {}
+    @property
+    def metric(self) -> str:
+        """The one that chooses the epoch and the leader."""
+        return self.metrics[0]
+
+    @property
+    def quoted_metrics(self) -> list[str]:
+        """Those that `quality` may quote, whose gaps the verdict therefore tests."""
+        return [self.metric]
+
+    @property
+    def lists_repeats(self) -> bool:
+        """Whether the lists that are judged may hold what the user already had."""
+        return self.ranks and self.repeat_items == "include"
+
+    def baselines(self, in_time: bool) -> tuple[str, ...]:
+        """The simple rules. `in_time`: the held-out rows have times, and are the later ones."""
+        return self.rules
 
     def curve_metrics(self, ratings: np.ndarray) -> list[str]:
         """What the accuracy chart offers for these training values. The first is its default."""
-        return self.main_metrics
+        return self.metrics[:4]
 
-    def curve_values(
-        self, ratings: np.ndarray, predictions: np.ndarray, scale: Scale
-    ) -> dict[str, float]:
+    def curve_values(self, rows: Predicted, scale: "Scale") -> dict[str, float]:
         """Those of `curve_metrics` that are not among `metrics`."""
         return {}
 
@@ -167,39 +165,66 @@ class Task:
         return describe(self.metric)
 
     def slice_estimate(self, ratings: np.ndarray, outcomes: np.ndarray) -> Estimate:
-        return self.estimates(ratings, outcomes)[self.metric]
+        return measure([self.metric], Predicted(self.targets(ratings), outcomes))[self.metric]
 
-    def fallback_scores(self, split: "Split") -> np.ndarray:
-        """For a user of whom nothing is known: each item's mean, damped where it is rare."""
-        values, counts = self.targets(split.train.ratings), split.item_counts
-        totals = np.bincount(split.train.items, values, len(counts))
-        return (totals + FALLBACK_PRIOR_ROWS * values.mean()) / (counts + FALLBACK_PRIOR_ROWS)
+    # Words
 
-    def is_hit(self, value: float, usual_threshold: float | None) -> bool:
-        """Whether an item held out with this value was a good one to list."""
-        least = usual_threshold if self.threshold is None else self.threshold
-        return bool(value >= np.float32(least or 0))
-
-    def score_text(self, score: float) -> str:
+    @property
+    def description(self) -> str:
+        """What its options add to the words that stand beside every result."""
         return ""
 
-    def logit_meaning(self, scale: Scale) -> str:
-        """What the terms of an explanation add up to."""
-        return "the score"
-
-    def wording(self, data: "Summary") -> Wording:
-        """How a sentence gives a figure of the first metric."""
+    def wording(self, data: Summary) -> Wording:
         return Wording(describe(self.metric).label, "f", 3)
 
-    def quality(self, own: Figures, rival: Rival = None) -> str:
+    def quality(self, own: Figures, rival: Rival = None) -> Finding:
         """What the figures mean, for people who do not know the metrics."""
         raise NotImplementedError
 
 
-def told_apart(one: float, other: float, style: str, digits: int) -> tuple[str, str]:
-    """Both numbers, with the digits that it takes to show that they differ."""
-    for shown in range(digits, digits + 3):
-        texts = f"{one:,.{shown}{style}}", f"{other:,.{shown}{style}}"
-        if one == other or texts[0] != texts[1]:
-            break
-    return texts
+def against(
+    kind: Kind, metric: str, own: Figures, rival: Rival, style: str, digits: int, **more: Any
+) -> Finding:
+    """One figure in words, and the rival's beside it if there is one."""
+    name, theirs = rival or ("", own)
+    mine, rest = told_apart(own[metric], theirs[metric], style, digits)
+    quality = kind(own=mine, **more)
+    return Quality.AGAINST(quality=quality, theirs=rest, rival=name) if rival else quality
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Between the user's units and what a model is trained to output."""
+
+    task: Task
+    squashed: bool  # whether a sigmoid follows the logit
+    origin: float = 0.0
+    unit: float = 1.0
+    low: float = 0.0
+    high: float = 1.0
+
+    def targets(self, ratings: Any) -> Any:
+        """For an array or a tensor."""
+        return (self.task.targets(ratings) - self.origin) / self.unit
+
+    def neutral_logit(self, ratings: np.ndarray) -> float:
+        """The best constant output, at which training starts."""
+        mean = float(self.targets(ratings[:1_000_000]).mean())
+        return float(logit(np.clip(mean, 0.01, 0.99))) if self.squashed else mean
+
+    def predictions(self, logits: np.ndarray) -> np.ndarray:
+        """Ratings within the training range, chances of a like, or ranking scores."""
+        if self.task.ranks:
+            return logits
+        outputs = expit(logits) if self.squashed else logits
+        return np.clip(self.origin + self.unit * outputs, self.low, self.high)
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether a logit is the prediction itself, in other units."""
+        return not self.squashed and not self.task.ranks
+
+    @property
+    def loss_unit(self) -> float:
+        """Puts squared error back in the user's units."""
+        return 1.0 if self.squashed else self.unit**2

@@ -22,8 +22,8 @@ class Kind(Enum):
         {names:list}      a, b and 3 more          {names:and}    a, b and c
         {cells!r:list}    each in quotes
 
-    Whatever is quoted with `!r` may be users' data, and is hidden in a private sentence. Codes
-    are stored, so a kind that changes its figures takes a new name.
+    `!r`, or `!s` for no quotes, marks users' data, which a private sentence hides. Codes are
+    stored, so a kind that changes its figures takes a new name.
     """
 
     def __init__(self, sentence: str) -> None:
@@ -87,9 +87,9 @@ class _Writer(Formatter):
             return [self.convert_field(each, conversion) for each in value]
         if isinstance(value, Finding):
             return value.sentence(self.private)
-        if conversion == "r":
-            return HIDDEN if self.private else repr(str(value))
-        return super().convert_field(value, conversion)
+        if conversion and self.private:
+            return HIDDEN
+        return super().convert_field(str(value) if conversion else value, conversion)
 
     def format_field(self, value: Any, spec: str) -> str:
         if spec in ("list", "and"):

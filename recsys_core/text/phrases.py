@@ -9,9 +9,18 @@ def counted(number: int, noun: str) -> str:
 
 def listed(names: Sequence[str], most: int = 12) -> str:
     """Those that are not named are counted."""
-    more = len(names) - most
-    return ", ".join(names[:most]) + f" and {more:,} more" * (more > 0)
+    text, more = ", ".join(names[:most]), len(names) - most
+    return f"{text} and {more:,} more" if more > 0 else text
 
 
 def with_and(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def told_apart(one: float, other: float, style: str, digits: int) -> tuple[str, str]:
+    """Both numbers, with the digits that it takes to show that they differ."""
+    for shown in range(digits, digits + 3):
+        texts = f"{one:,.{shown}{style}}", f"{other:,.{shown}{style}}"
+        if one == other or texts[0] != texts[1]:
+            break
+    return texts

@@ -1,12 +1,15 @@
-"""Download buttons. Each file is made only when it is asked for."""
+"""Files to and from the browser. A download is made only when it is asked for."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from recsys_core.errors import StoreError
 from recsys_core.spreadsheets import formulas
 from recsys_core.table_files import csv_warnings, write_table
 from recsys_core.temporary import TemporaryFolder
@@ -50,3 +53,15 @@ def table_download(
 
 def frame_download(label: str, frame: pd.DataFrame, stem: str) -> None:
     table_download(label, lambda: [frame], stem, frame)
+
+
+@contextmanager
+def on_disk(upload: UploadedFile) -> Iterator[Path]:
+    """Under its own name, by which readers tell its format."""
+    with TemporaryFolder() as folder:
+        path = Path(folder, Path(upload.name).name[-100:].lstrip(".") or "upload")
+        try:
+            path.write_bytes(upload.getbuffer())
+        except (OSError, ValueError) as error:
+            raise StoreError(f"The upload cannot be saved: {error}") from error
+        yield path

@@ -115,7 +115,7 @@ class Setup:
     def models(self, name: str, default: tuple[str, ...], task: Task) -> tuple[str, ...]:
         chosen = dict.fromkeys(self.values.get(name, default))
         suited = tuple(model for model in chosen if model in models_for(task))
-        return default if chosen and not suited and not task.has_ids else suited
+        return default if chosen and not suited else suited
 
 
 def _is_default(name: str, value: Any) -> bool:

@@ -34,7 +34,7 @@ def proxied(tmp_path):
     subprocess.run(f"{certificate} {files}".split(), cwd=tmp_path, check=True, capture_output=True)
     settings = {"RECSYS_PASSWORD": PASSWORD, "RECSYS_DEMO": "true", "RECSYS_WORKERS": "1"}
     with StreamlitRun(tmp_path / "home", **settings) as server:
-        manual, port = (ROOT / "docs/deployment.md").read_text("utf-8"), driving.free_port()
+        manual, port = (ROOT / "docs/guide/hosting.md").read_text("utf-8"), driving.free_port()
         site = re.findall(r"```nginx\n(.*?)```", manual, re.DOTALL)[0]
         site = site.replace("443", f"127.0.0.1:{port}").replace(":8501;", f":{server.port};")
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")

@@ -110,5 +110,8 @@ def test_plot_gives_the_recorded_points():
 
 def test_the_manuals_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec("".join(code_in("docs/notebooks.md", "python")).replace('"shop"', '"shop:4000"'), {})
+    exec(
+        "".join(code_in("docs/reference/notebooks.md", "python")).replace('"shop"', '"shop:4000"'),
+        {},
+    )
     assert "Validation loss" in (tmp_path / "loss.html").read_text("utf-8")

@@ -6,9 +6,8 @@ import recsys_core as rc
 from recsys_core.charts.report import render_report
 from recsys_core.experiments.request import Request
 from recsys_core.registry.models import models_for
-from recsys_core.splits.encoding import encode
+from recsys_core.splits.encoding import bin_edges, encode
 from recsys_core.splits.protocol import Protocol
-from recsys_core.splits.slots import bin_edges
 from recsys_core.splits.split import split_dataset
 from tests.clicks.tables import clicks, criteo
 

@@ -1,7 +1,7 @@
 """Equally good models on made-up users, judged with the real metrics.
 
 Users differ in activity and in noise, and each model has an error of its own for each user, so
-rows are far from independent. Run as a script, this prints the table in docs/evaluation.md.
+rows are far from independent. As a script, it prints a table of docs/reference/false-alarms.md.
 """
 
 from functools import cache
@@ -11,12 +11,15 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
-from recsys_core.evaluation import ranking
+from recsys_core import metrics
 from recsys_core.evaluation.intervals import Measurement
+from recsys_core.evaluation.places import place
 from recsys_core.evaluation.verdict import ScoredRun, judge
+from recsys_core.metrics.lists import Lists, ndcg
+from recsys_core.metrics.rows import Predicted, auc, rmse
 from recsys_core.scoring.lists import Cut, TieOrder
 from recsys_core.splits.protocol import Protocol
-from recsys_core.tasks import TASKS, metrics
+from recsys_core.tasks import TASKS
 
 CANDIDATES = 30
 SEED_SPREAD = 0.03
@@ -35,15 +38,14 @@ def scores_of(task, users, noisiness, random):
         errors[:, 0] += random.normal(0, 0.3, users)[user]
         errors *= factor
         if task == "rating":
-            estimate = metrics.rating_metrics(np.zeros(len(user)), errors[:, 0])["rmse"]
+            estimate = rmse(Predicted(np.zeros(len(user)), errors[:, 0]))
         elif task == "like":
-            estimate = metrics.auc(likes, expit(likes + errors[:, 0]))
+            estimate = auc(Predicted(likes, expit(likes + errors[:, 0])))
         else:
             errors[:, 0] += 1
             counts = np.ones(errors.shape[1], int)
             lists = Cut(10, counts > 0, TieOrder(counts))(errors)
-            places = ranking.place(lists, user, 0 * user, 10)
-            estimate = metrics.mean_of(ranking.list_metrics(places, user, 10)["ndcg"])
+            estimate = ndcg(Lists(10, user, place(lists, user, 0 * user, 10)))
         yield estimate.value, np.bincount(user, estimate.influence)
 
 
@@ -117,10 +119,12 @@ def test_the_closed_form_agrees_with_really_resampling_users():
     rows = [np.arange(20 * user, 20 * user + 20) for user in range(200)]
     likes = random.random(4000) < 0.5
     scores = likes * random.normal(1, 1, 200).repeat(20) + random.normal(size=4000)
-    estimate = metrics.auc(likes, scores)
+    estimate = auc(Predicted(likes, scores))
     interval = Measurement(estimate.value, estimate.influence.reshape(200, 20).sum(1)).interval()
     draws = [random.choice(rows, 200).ravel() for _ in range(600)]
-    low, high = np.quantile([metrics.auc(likes[d], scores[d]).value for d in draws], [0.025, 0.975])
+    low, high = np.quantile(
+        [auc(Predicted(likes[d], scores[d])).value for d in draws], [0.025, 0.975]
+    )
     assert interval.high - interval.low == pytest.approx(high - low, rel=0.1)
 
 

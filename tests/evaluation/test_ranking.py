@@ -5,13 +5,17 @@ import pytest
 import torch
 from sklearn.metrics import ndcg_score
 
-from recsys_core.evaluation.ranking import list_metrics, place
+from recsys_core.evaluation.places import place
+from recsys_core.metrics import measure
+from recsys_core.metrics.lists import Lists
 from tests.training.builders import lists_of
 
 
 def judge(scores, query, column, k):
     lists = lists_of(scores.numpy(), k, keeps_ties=True)
-    return list_metrics(place(lists, query, column, k, shares_ties=True), query, k)
+    judged = Lists(k, query, place(lists, query, column, k, shares_ties=True))
+    found = measure(["ndcg", "recall", "hit", "precision", "mrr", "map"], judged)
+    return {name: value + len(influence) * influence for name, (value, influence) in found.items()}
 
 
 def over_every_order(scores, wanted, k):

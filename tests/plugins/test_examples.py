@@ -1,4 +1,4 @@
-"""Every example of docs/your-own-model.md, used as the page says."""
+"""Every example of docs/reference/your-own-model.md, used as the page says."""
 
 import pandas as pd
 import pytest

@@ -10,7 +10,7 @@ import pytest
 from recsys_core.errors import InputError
 from recsys_core.readers.loading import load
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "data.md").read_text("utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs" / "reference" / "data.md").read_text("utf-8")
 FILMS = [
     "Amélie",
     "Léon",

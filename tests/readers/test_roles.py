@@ -3,11 +3,9 @@ import pandas as pd
 import pytest
 
 from recsys_core.cells import limits
-from recsys_core.data.read_options import READ_SPECS
 from recsys_core.readers import roles
 from recsys_core.readers.loading import load
 from tests.readers.samples import (
-    MANUAL,
     csv,
     moments,
     ratings,
@@ -86,10 +84,6 @@ def test_a_quantity_is_a_count_only_when_chosen():
 def test_a_reviews_title_is_not_the_items():
     data = load(ROWS.assign(title=[f"Review {n}" for n in ROWS.index]))
     assert data.catalogue.titles == data.catalogue.item_ids
-
-
-def test_the_manual_lists_every_option():
-    assert [name for name in READ_SPECS if f"`{name}`" not in MANUAL] == []
 
 
 def visits(stand_in, nobody, members):

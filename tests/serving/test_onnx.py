@@ -341,7 +341,7 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "serve_onnx", serve_onnx)
     names = {}
-    for example in code_in("docs/onnx.md", "python"):
+    for example in code_in("docs/reference/onnx.md", "python"):
         exec(example.replace('"shop"', '"shop:4000"'), names)
     items = [item for item, _, _ in names["served"].recommend("C1")]
     assert items == names["model"].recommend("C1")["item"].tolist()

@@ -2,13 +2,22 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
+from recsys_core.metrics import describe, measure
+from recsys_core.metrics.rows import Predicted, auc, user_auc
 from recsys_core.tasks import Like, Rating
-from recsys_core.tasks.metrics import auc, describe, like_metrics, rating_metrics, user_auc
 
 RANDOM = np.random.default_rng(0)
 RATINGS = RANDOM.integers(1, 6, 500).astype(np.float32)
 GUESSES = (RATINGS + RANDOM.normal(0, 1, 500)).astype(np.float32)
 LIKES, CHANCES = RATINGS >= 4, (GUESSES / 6).clip(0.1, 0.9).round(1).astype(float)  # many ties
+
+
+def rating_metrics(*columns):
+    return measure(Rating.metrics, Predicted(*columns))
+
+
+def like_metrics(*columns):
+    return measure(Like.metrics, Predicted(*columns))
 
 
 def values(estimates):
@@ -31,8 +40,8 @@ def test_like_metrics_match_scikit_learn():
 
 
 def test_equal_scores_have_an_auc_of_a_half_and_one_class_has_none():
-    assert auc(LIKES, np.zeros(500)).value == 0.5
-    assert np.isnan(auc(np.ones(3, bool), np.arange(3.0)).value)
+    assert auc(Predicted(LIKES, np.zeros(500))).value == 0.5
+    assert np.isnan(auc(Predicted(np.ones(3, bool), np.arange(3.0))).value)
 
 
 def test_a_certain_mistake_has_a_finite_log_loss():
@@ -40,12 +49,13 @@ def test_a_certain_mistake_has_a_finite_log_loss():
 
 
 @pytest.mark.parametrize(
-    ("measure", "columns"), [(rating_metrics, (RATINGS, GUESSES)), (like_metrics, (LIKES, CHANCES))]
+    ("measured", "columns"),
+    [(rating_metrics, (RATINGS, GUESSES)), (like_metrics, (LIKES, CHANCES))],
 )
-def test_a_rows_influence_is_what_counting_it_twice_would_change(measure, columns):
+def test_a_rows_influence_is_what_counting_it_twice_would_change(measured, columns):
     for row in range(5):
-        twice = measure(*(np.r_[column, column[row]] for column in columns))
-        for name, once in measure(*columns).items():
+        twice = measured(*(np.r_[column, column[row]] for column in columns))
+        for name, once in measured(*columns).items():
             assert twice[name].value - once.value == pytest.approx(once.influence[row], rel=0.02)
 
 
@@ -71,7 +81,7 @@ def test_per_user_auc_is_the_mean_over_users_who_have_both_classes():
     scores = random.integers(4, size=200) + 10.0 * users
     own = [(likes[users == user], scores[users == user]) for user in range(40)]
     expected = [sk.roc_auc_score(*each) for each in own if 0 < each[0].sum() < len(each[0])]
-    found = user_auc(likes, scores, users)
+    found = user_auc(Predicted(likes, scores, users))
     assert found.value == pytest.approx(np.mean(expected)) and len(expected) < 40
     assert (found.influence**2).sum() == pytest.approx(np.var(expected) / len(expected))
-    assert user_auc(likes, scores, np.arange(200)) is None
+    assert user_auc(Predicted(likes, scores, np.arange(200))) is None

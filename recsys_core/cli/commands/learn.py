@@ -7,7 +7,6 @@ from recsys_core.cli.output import print_json, print_note, print_table, print_te
 from recsys_core.cli.training import exit_status, train_with_bars
 from recsys_core.errors import InputError
 from recsys_core.experiments.leaderboard import curve_of
-from recsys_core.lessons.lesson import NO_TABLES
 from recsys_core.lessons.registry import LESSONS
 from recsys_core.workers.pool import Pool
 
@@ -32,8 +31,7 @@ def run_lesson(pool: Pool, options: Namespace) -> int:
         raise InputError(f"{options.lesson} repeats a fixed experiment, so it takes no data.")
     options.data = options.data or lesson.default_source()
     data = store.datasets.add(read(options))
-    if data.is_table:
-        raise InputError(NO_TABLES.format(data.name))
+    lesson.check(data)
     steps = lesson.steps(data, store.datasets)
     print_note(f"{lesson.question}\n\n{lesson.explanation.replace('*', '')}\n")
     runs = {run.id: run for run in train_with_bars(pool, list(steps.values()))}

@@ -1,25 +1,23 @@
 """The upload of scores or top lists that were made elsewhere."""
 
-from pathlib import Path
-
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from recsys_core.data.dataset import Summary
-from recsys_core.errors import InputError, StoreError
+from recsys_core.errors import InputError
 from recsys_core.experiments.imported_runs import LONGEST_NAME, judge_predictions
 from recsys_core.experiments.reproduce import split_command
 from recsys_core.splits.protocol import Protocol
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Store
-from recsys_core.temporary import TemporaryFolder
 from recsys_core.ui.components import show_errors, show_text
+from recsys_core.ui.downloads import on_disk
 
 
 def upload_predictions(store: Store, data: Summary, protocol: Protocol) -> list[str]:
     """Draws the form. Returns the id of the run that it stored in this rerun, if any."""
-    columns = "row" if data.is_table else "user, item"
-    show_text(f"Upload a table of {columns} and score. {protocol.task.score_help}")
+    words = protocol.task.words
+    show_text(f"Upload a table of {words.scored_by} and score. {words.score_help}")
     show_text("Train on train.csv alone, which this command writes:")
     st.code(split_command(protocol, data), "shell", wrap_lines=True)
     with st.form("predictions", border=False):
@@ -41,13 +39,8 @@ def upload_predictions(store: Store, data: Summary, protocol: Protocol) -> list[
 
 
 def _add(store: Store, data: Summary, protocol: Protocol, name: str, file: UploadedFile) -> Run:
-    file_name = Path(file.name).name[-100:].lstrip(".") or "predictions"
-    name = name.strip() or Path(file_name).stem.replace("=", " ")[:LONGEST_NAME]
-    with TemporaryFolder() as folder:
-        path = Path(folder, file_name)
-        try:
-            path.write_bytes(file.getbuffer())
-        except (OSError, ValueError) as error:
-            raise StoreError(f"The upload cannot be saved: {error}") from error
-        judged = judge_predictions(store, data, protocol, name, path)
-    return judged.from_file(file_name).add_to(store)
+    with on_disk(file) as path:
+        name = name.strip() or path.stem.replace("=", " ")[:LONGEST_NAME]
+        return (
+            judge_predictions(store, data, protocol, name, path).from_file(path.name).add_to(store)
+        )

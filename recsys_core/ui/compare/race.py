@@ -9,17 +9,16 @@ from recsys_core.charts.markup import render
 from recsys_core.charts.report import is_built_in, render_report
 from recsys_core.charts.series import series_of
 from recsys_core.experiments.curve_metrics import (
-    SAMPLED,
     offered_metrics,
     references,
-    uses_a_sample,
+    sample_note,
 )
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.serving_cost import ServingCosts
 from recsys_core.tasks.metrics import describe
 from recsys_core.ui.compare.knobs import REPORT_IS_OPEN
 from recsys_core.ui.compare.serving_cost import shown_costs
-from recsys_core.ui.compare.top_five import top_five
+from recsys_core.ui.compare.top_five import drawn_user, top_five
 from recsys_core.ui.components import curves_chart, panel, show_text
 from recsys_core.ui.controls import segments
 from recsys_core.ui.session import Session
@@ -41,9 +40,9 @@ def change_sentence(session: Session, board: Leaderboard, large: bool) -> None:
         advice = "" if change.settings else "Move a knob to see what it does."
         if not any(knob.values for knob in trainings.knobs):
             advice = "No knob affects these models. Choose another in the sidebar."
-        about = describe(board.metric)
-        note = f"From {about.label} on validation rows. {about.help}"
-        note *= any(run.finished for run in board.runs)
+        if any(run.finished for run in board.runs):
+            about = describe(board.metric)
+            note = f"From {about.label} on validation rows. {about.help}"
     if trainings.now:
         request = trainings.request
         advice = " ".join([*request.skipped, *request.device_notes, advice])
@@ -71,8 +70,10 @@ def charts(session: Session, board: Leaderboard, large: bool) -> None:
         segments(session, "metric", {name: describe(name).label for name in offered}, metric)
         _report_button(board, metric, x)
         lacking = [s.name for s in series if s.best_epoch and metric not in s.points[-1]]
-        old = f"{', '.join(lacking)}: trained before this metric was recorded." * bool(lacking)
-        show_text(old or f"{curves.legend(series, board.metric)} {SAMPLED * uses_a_sample(board)}")
+        if lacking:
+            show_text(f"{', '.join(lacking)}: trained before this metric was recorded.")
+        else:
+            show_text(f"{curves.legend(series, board.metric)} {sample_note(board)}")
 
 
 def _replay(session: Session, board: Leaderboard, chart: str) -> dict[str, Any] | None:
@@ -87,7 +88,7 @@ def _report_button(board: Leaderboard, metric: str, x: str) -> None:
     look: dict[str, Any] = {"icon": ":material/description:", "disabled": not ready}
     with st.popover("Report", key=REPORT_IS_OPEN, on_change="rerun", **look):
         users = None
-        if not board.data.is_table:
+        if drawn_user(board):
             about = "Three users' ids and histories."
             is_public = is_built_in(board.data)
             # Keyed by the data, so that a tick does not carry over to other people's histories.

@@ -20,7 +20,7 @@ LENGTH = 5
 
 
 def top_five(session: Session, board: Leaderboard) -> None:
-    if board.data.is_table:
+    if not drawn_user(board):
         panel(render("no_top_five.html"), "top-five")
         return
     first = {(entry.role, entry.model): entry.runs[0] for entry in board.entries}
@@ -36,8 +36,8 @@ def top_five(session: Session, board: Leaderboard) -> None:
     if now and now.finished and (session.trainings.is_small or not board.active):
         try:
             user = _user(session, board)
-            lines, note = _top(session.store, now, user), "A user drawn by lot."
-            note *= "user" not in session.setup.values
+            lines = _top(session.store, now, user)
+            note = "" if "user" in session.setup.values else "A user drawn by lot."
             if before and before.finished:
                 earlier = _top(session.store, before, user)
                 lines = moves(lines, earlier)
@@ -53,12 +53,17 @@ def _user(session: Session, board: Leaderboard) -> str:
     user = session.setup.values.get("user", "")
     if user in session.store.datasets.catalogue(board.data.key).user_codes:
         return user
-    return _drawn_user(session.store, board.data.key, board.protocol)
+    return drawn_user(board)
+
+
+def drawn_user(board: Leaderboard) -> str:
+    """Empty if there is nobody to draw."""
+    return _drawn_user(board.store, board.data.key, board.protocol)
 
 
 @lru_cache(maxsize=16)
 def _drawn_user(store: Store, dataset: str, protocol: Protocol) -> str:
-    return draw_users(store.datasets.split(dataset, protocol), 1, seed=0)[0]
+    return "".join(draw_users(store.datasets.split(dataset, protocol), 1, seed=0))
 
 
 def _top(store: Store, run: Run, user: str) -> list[Line]:

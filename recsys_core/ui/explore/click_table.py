@@ -6,14 +6,12 @@ import pandas as pd
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from recsys_core.errors import StoreError
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.serving.recommender import Recommender
 from recsys_core.serving.table_scores import score_table, with_scores
 from recsys_core.splits.split import Split
-from recsys_core.temporary import TemporaryFolder
 from recsys_core.ui.components import show_text
-from recsys_core.ui.downloads import frame_download
+from recsys_core.ui.downloads import frame_download, on_disk
 from recsys_core.ui.explore.chosen_runs import Chosen, model_of
 from recsys_core.ui.explore.slices import classes_view
 from recsys_core.ui.explore.use_model import refit_or_tested
@@ -43,12 +41,7 @@ def click_table_view(session: Session, board: Leaderboard, chosen: Chosen, split
 
 
 def _scored(model: Recommender, file: UploadedFile) -> pd.DataFrame:
-    with TemporaryFolder() as folder:
-        path = Path(folder, Path(file.name).name[-100:].lstrip(".") or "rows")
-        try:
-            path.write_bytes(file.getbuffer())
-        except (OSError, ValueError) as error:
-            raise StoreError(f"The upload cannot be saved: {error}") from error
+    with on_disk(file) as path:
         rows, scores = score_table(model._trained, path)
     for warning in rows.warnings:
         show_text(warning, "warning")

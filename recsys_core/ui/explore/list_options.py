@@ -79,8 +79,8 @@ def filter_warnings(rules: ListRules) -> None:
 
 
 def _some(texts: list[str], joint: str = ", ") -> str:
-    more = len(texts) - MOST_NAMED
-    return joint.join(texts[:MOST_NAMED]) + f" and {more:,} more" * (more > 0)
+    text, more = joint.join(texts[:MOST_NAMED]), len(texts) - MOST_NAMED
+    return f"{text} and {more:,} more" if more > 0 else text
 
 
 def _column_control(session: Session, name: str, column: ItemColumn, shown: list[str]) -> None:

@@ -57,7 +57,9 @@ def new_user_view(session: Session, board: Leaderboard, chosen: Chosen, split: S
         if top["fallback"].any():
             show_text(f"{entry.label} can tell nothing from these, so it lists what most liked.")
         rows = top[["item", "title", "score"]].to_numpy()
-        lists[entry.label] = [Line(item, title, task.score_text(s)) for item, title, s in rows]
+        lists[entry.label] = [
+            Line(item, title, task.words.score_format.format(s)) for item, title, s in rows
+        ]
     panel(markup.render("lists.html", board=board, sample=None, lists=lists), "newcomer")
     show_text("Each model ranks the whole catalogue. A simple rule may give everyone one list.")
     if not task.ranks:

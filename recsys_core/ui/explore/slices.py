@@ -29,7 +29,7 @@ def slices_view(session: Session, board: Leaderboard, chosen: Chosen, split: Spl
 
 
 def classes_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
-    each, yes = _measuring(session, board, chosen, split), board.protocol.task.yes
+    each, yes = _measuring(session, board, chosen, split), board.protocol.task.words.yes
     roc = roc_figure(each(slices.roc_points), yes)
     calibration = calibration_figure(each(slices.calibration_bins), yes)
     chart_row([("roc", roc), ("calibration", calibration)], 400)

@@ -4,27 +4,18 @@ from typing import Any
 
 import streamlit as st
 
-from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.refits import refit_plan
 from recsys_core.experiments.sample_users import ListOptions
-from recsys_core.splits.split import Split
 from recsys_core.store.runs import Plan, Run
 from recsys_core.ui.components import live, show_text
-from recsys_core.ui.explore.chosen_runs import Chosen
 from recsys_core.ui.explore.downloads import model_downloads
-from recsys_core.ui.explore.list_options import list_options
 from recsys_core.ui.session import Session
 
 VERSIONS = {"refit": "Refitted on every row", "tested": "As it was tested"}
 
 
-def use_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
-    runs = {entry.label: run for entry, run in chosen}
-    run = runs[st.selectbox("Run", list(runs), width=520)]
-    use_model(session, run, list_options(session, board.protocol))
-
-
-def use_model(session: Session, run: Run, options: ListOptions) -> None:
+def use_model(session: Session, run: Run, options: ListOptions | None) -> None:
+    """With no `options`, it offers no lists."""
     if chosen := refit_or_tested(session, run, "Its downloads appear here."):
         model_downloads(session, chosen, options)
 

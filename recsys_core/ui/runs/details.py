@@ -9,16 +9,14 @@ from recsys_core.charts import markup
 from recsys_core.data.dataset import Summary
 from recsys_core.experiments.leaderboard import curves_table
 from recsys_core.experiments.reproduce import command_line, python_lines
-from recsys_core.experiments.sample_users import ListOptions
 from recsys_core.models.lesson_models import LESSON_MODELS
 from recsys_core.registry.models import MODELS, not_loaded
 from recsys_core.settings import as_text
 from recsys_core.store.runs import Run, digest
-from recsys_core.ui.components import panel, show_errors, show_text
+from recsys_core.ui.components import panel, show_text
 from recsys_core.ui.deleting import delete_runs_button
 from recsys_core.ui.downloads import table_download
-from recsys_core.ui.explore.list_options import exclusion_control
-from recsys_core.ui.explore.use_model import use_model
+from recsys_core.ui.explore.views import use_one_run
 from recsys_core.ui.session import Session
 from recsys_core.ui.setup import SETTING_SPECS
 
@@ -72,11 +70,7 @@ def details(session: Session, run: Run, data: Summary | None) -> None:
         st.code(python_lines(run.plan, data), "python", wrap_lines=True)
     if run.finished and not run.plan.is_imported:
         st.subheader("Use it", anchor=False)
-        protocol, exclude = run.plan.protocol, "nothing"
-        if protocol.task.has_ids:
-            exclude = exclusion_control(session, protocol, width=260)
-        with show_errors():
-            use_model(session, run, ListOptions(exclude))
+        use_one_run(session, run, data)
 
 
 def _name_and_note(session: Session, run: Run) -> None:

@@ -1,0 +1,103 @@
+"""The views of Explore, the runs that they show, and which of them the data allows."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from recsys_core.data.dataset import Summary
+from recsys_core.data.schema import FieldType
+from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.experiments.sample_users import ListOptions
+from recsys_core.splits.split import Split
+from recsys_core.store.runs import Run
+from recsys_core.ui import controls
+from recsys_core.ui.components import show_errors, show_text
+from recsys_core.ui.explore import list_options
+from recsys_core.ui.explore.chosen_runs import Chosen
+from recsys_core.ui.explore.click_table import click_table_view
+from recsys_core.ui.explore.new_user import new_user_view
+from recsys_core.ui.explore.similar_items import items_view
+from recsys_core.ui.explore.slices import slices_view
+from recsys_core.ui.explore.use_model import use_model
+from recsys_core.ui.explore.user import user_view
+from recsys_core.ui.session import Session
+
+MOST_STORED_RUNS = 60
+VIEWS_WITH_LISTS = ("user", "try", "use")
+View = Callable[[Session, Leaderboard, Chosen, Split], None]
+
+
+def explored_board(session: Session) -> tuple[Leaderboard, list[str]]:
+    """The runs on Compare, or else stored ones. And what to say of any that are not there."""
+    board = session.trainings.board()
+    reasons = board.unusable_reasons()
+    if not board.usable_runs() and (stored := _stored_board(session)).usable_runs():
+        board = stored
+        reasons.append(
+            "Compare has no run to show here, so these are stored runs on this data and task, "
+            f"from the newest {MOST_STORED_RUNS}."
+        )
+    if board.usable_runs() and board.baseline and board.rules[1:]:  # the verdict may recommend it
+        ids = [*(run.id for run in board.runs), board.baseline.id]
+        roles = {run: entry.role for entry in board.entries for run in entry.ids}
+        board = Leaderboard(session.store, board.data, board.protocol, ids, roles)
+    return board, reasons
+
+
+def _stored_board(session: Session) -> Leaderboard:
+    """The newest finished runs on this data and protocol, whoever trained them."""
+    store, arena = session.store, session.trainings.arena
+    runs = store.runs(store.runs_on(session.data.key))
+    finished = [run for run in runs if run.finished and run.plan.protocol_key == arena]
+    finished.sort(key=lambda run: run.created, reverse=True)
+    ids = [run.id for run in finished[:MOST_STORED_RUNS]]
+    return Leaderboard(store, session.data, session.request.protocol, ids)
+
+
+def show_view(session: Session, board: Leaderboard, chosen: Chosen) -> None:
+    views, view = _views(board.data), session.setup.values.get("view")
+    titles = {key: title for key, (title, _) in views.items()}
+    view = controls.segments(session, "view", titles, view if view in views else next(iter(views)))
+    with show_errors():
+        split = session.store.datasets.split(board.data.key, board.protocol).final
+        if view in VIEWS_WITH_LISTS and _has_lists(board.data):
+            with st.sidebar:
+                list_options.exclusion_control(session, board.protocol)
+                list_options.filter_controls(session, split)
+            list_options.filter_summary(session, split)
+        if chosen:
+            views[view][1](session, board, chosen, split)
+        else:
+            show_text("Choose at least one run in the sidebar.", "info")
+
+
+def use_one_run(session: Session, run: Run, data: Summary | None) -> None:
+    """The view "Use it", away from Explore's sidebar."""
+    options = None
+    if data and _has_lists(data):
+        options = ListOptions(list_options.exclusion_control(session, run.plan.protocol, width=260))
+    with show_errors():
+        use_model(session, run, options)
+
+
+def _has_lists(data: Summary) -> bool:
+    return data.schema.has(FieldType.ID)
+
+
+def _views(data: Summary) -> dict[str, tuple[str, View]]:
+    if not _has_lists(data):
+        return {"wins": ("Scores", click_table_view), "use": ("Use it", _use_view)}
+    return {
+        "user": ("One user", user_view),
+        "try": ("Try it yourself", new_user_view),
+        "items": ("Similar items", items_view),
+        "wins": ("Where each model wins", slices_view),
+        "use": ("Use it", _use_view),
+    }
+
+
+def _use_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
+    runs = {entry.label: run for entry, run in chosen}
+    run = runs[st.selectbox("Run", list(runs), width=520)]
+    options = list_options.list_options(session, board.protocol)
+    use_model(session, run, options if _has_lists(board.data) else None)
