@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from recsys_core.charts.markup import render
+from recsys_core.contract.abilities import layer_count, layer_name
 from recsys_core.registry.models import model_class
 from recsys_core.store.runs import Plan
 from recsys_core.text.phrases import counted
@@ -22,7 +23,7 @@ class Box:
 
 
 def network_diagram(plan: Plan) -> str:
-    settings, stated = plan.settings, model_class(plan.model).diagram
+    settings, stated = plan.settings, model_class(plan.model).model_card.diagram
     plain = (("vectors", "layers", "model"),) if "factors" in settings else (("model",),)
     branches = [
         [box for stage in stages for box in _boxes(stage, plan)] for stages in stated or plain
@@ -62,9 +63,8 @@ def _boxes(stage: str, plan: Plan) -> list[Box]:
             for width in widths
         ]
     if stage == "counted layers":
-        model = model_class(plan.model)
-        kind, _, unit = model.layer_name.capitalize().rpartition(" ")
-        numbers = range(1, model.layer_count(settings["layers"]) + 1)
+        kind, _, unit = layer_name(model_class(plan.model)).capitalize().rpartition(" ")
+        numbers = range(1, layer_count(settings["layers"]) + 1)
         return [Box(kind, f"{unit} {number}", "layer") for number in numbers]
     if stage == "crosses" and not features:
         return []
@@ -89,6 +89,5 @@ def _boxes(stage: str, plan: Plan) -> list[Box]:
         "samples": ("Average", "of Gibbs samples"),
         "count": ("Count", "the item's users"),
         "history": ("History", "the user's items"),
-        "model": ("Model", ""),
     }
-    return [Box(*words[stage])]  # type: ignore[arg-type]
+    return [Box(*words.get(stage, [stage.capitalize()]))]

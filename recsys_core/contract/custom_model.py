@@ -7,9 +7,8 @@ import torch
 from torch import Tensor
 
 from recsys_core.contract.id_model import IdModel
+from recsys_core.contract.training_data import TrainingData
 from recsys_core.errors import TrainingError
-from recsys_core.training.custom_learner import CustomLearner, ResumableLearner, TrainingData
-from recsys_core.training.learner import Learner, TrainingContext
 
 
 class CustomModel(IdModel):
@@ -25,9 +24,6 @@ class CustomModel(IdModel):
     def warnings(self, data: TrainingData) -> list[str]:
         """What the leaderboard should say of this fit."""
         return []
-
-    def learner(self, context: TrainingContext) -> Learner:
-        return CustomLearner(self, context)
 
     def get_state(self) -> dict[str, Tensor]:
         arrays = {name: np.require(each, None, ["C", "W"]) for name, each in self.arrays.items()}
@@ -53,7 +49,6 @@ class ResumableModel(CustomModel):
     """
 
     uses = frozenset({"epochs", "patience", "seed"})
-    has_own_loss = True
 
     def start(self, data: TrainingData) -> None:
         """Make every one of `self.arrays`, in the shape that it will keep."""
@@ -62,6 +57,3 @@ class ResumableModel(CustomModel):
     def fit_epoch(self, data: TrainingData) -> Generator[float, None, float]:
         """Yield the share that is done, and return the training loss."""
         raise NotImplementedError
-
-    def learner(self, context: TrainingContext) -> Learner:
-        return ResumableLearner(self, context)

@@ -1,17 +1,19 @@
 """Layers that several models share. While training on the CPU, kernels stand in for them."""
 
 from collections.abc import Iterable
+from contextvars import ContextVar
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from recsys_core.settings import Settings
-from recsys_core.training.layer_stages import COMPILED, Stage
 
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh, "sigmoid": nn.Sigmoid, "gelu": nn.GELU}
 TYPICAL_LENGTH = 2.0
 HIDDEN_VALUES_PER_BLOCK = 150_000  # stays in the processor's cache
+# The kernels' `CompiledLayers`, during a training step on the CPU. Otherwise all is plain PyTorch.
+COMPILED: ContextVar[Any] = ContextVar("compiled_layers", default=None)
 
 
 def bi_interaction(vectors: Tensor) -> Tensor:
@@ -90,36 +92,9 @@ class Layers(nn.Sequential):
 
     def forward(self, inputs: Tensor) -> Tensor:
         compiled = COMPILED.get()
-        if compiled and _suits_kernels(inputs, 2) and (stages := self._stages()):
+        if compiled and _suits_kernels(inputs, 2) and (stages := compiled.stages_of(self)):
             return compiled.stages(stages, inputs)
         return super().forward(inputs)
-
-    def _stages(self) -> list[Stage] | None:
-        names = {kind: name for name, kind in ACTIVATIONS.items()}
-        places = {nn.Linear: 0, BatchNorm: 1, **dict.fromkeys(names, 2), nn.Dropout: 3}
-        stages: list[list[Any]] = []
-        for layer in self:
-            place = places.get(type(layer))
-            if place is None or _is_altered(layer):
-                return None
-            if not stages or any(stages[-1][place:]):
-                stages.append([None] * len(Stage._fields))
-            stages[-1][place] = names.get(type(layer), layer)
-        return [Stage(*stage) for stage in stages]
-
-
-def _is_altered(layer: nn.Module) -> bool:
-    """By a hook, by `eval`, or by an option that a Tower does not set."""
-    if (
-        not layer.training
-        or layer._forward_hooks
-        or layer._forward_pre_hooks
-        or layer._backward_hooks
-    ):
-        return True
-    if isinstance(layer, BatchNorm):
-        return not (layer.affine and layer.track_running_stats and layer.momentum)
-    return getattr(layer, "approximate", "none") != "none" or getattr(layer, "p", 0) == 1
 
 
 class Tower(Layers):

@@ -6,9 +6,7 @@ from typing import Any
 from torch import Tensor
 
 from recsys_core.contract.id_model import IdModel
-from recsys_core.training.custom_learner import TrainingData
-from recsys_core.training.learner import Learner, TrainingContext
-from recsys_core.training.module_learner import ModuleLearner
+from recsys_core.contract.training_data import TrainingData
 
 
 class ModuleModel(IdModel):
@@ -19,7 +17,6 @@ class ModuleModel(IdModel):
         | {"negatives", "patience", "seed"}
     )
     uses_gpu = True
-    has_own_loss = True
 
     def loss(self, batch: Any) -> Tensor:
         """One number to minimise."""
@@ -28,9 +25,6 @@ class ModuleModel(IdModel):
     def batches(self, data: TrainingData) -> Iterable[Any] | None:
         """Optional: one epoch's batches, in place of shuffled rows with drawn negatives."""
         return None
-
-    def learner(self, context: TrainingContext) -> Learner:
-        return ModuleLearner(self, context)
 
     def parameter_count(self) -> int:
         return sum(parameter.numel() for parameter in self.parameters())

@@ -1,40 +1,33 @@
-"""Which code a run was trained with, so that an edited model never gets an old run back.
+"""Which code a run was trained with.
 
-`versions.json` records a digest of each built-in model's code. While they match, runs go by the
-model's `version`; any other code goes by its digest. After an edit, raise `version` if the numbers
-can change, and record the digests again with `python -m recsys_core.registry`.
+A built-in model goes by its `version`, and tests/models/test_versions.py fails if its numbers
+change and that does not. A plug-in goes by a digest of its code, so an edit trains afresh.
 """
 
 import dis
 import hashlib
 import inspect
-import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property, partial
-from pathlib import Path
 from types import CodeType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-RECORD = Path(__file__).with_name("versions.json")
-PACKAGE = ("recsys_core.models.", "recsys_core.contract.")
-WORDS = ("title", "summary", "family", "worth_trying", "equation", "diagram")
+# Words for the pages. Taking a name off this list would change the ids of plug-ins that have it.
+WORDS = ("title", "summary", "equation", "model_card", "family", "worth_trying", "diagram")
 NOT_CODE = (*WORDS, "_fields", "_field_defaults")
 SPECIAL_METHODS = ("__init__", "__post_init__", "__call__", "__getitem__", "__iter__", "__len__")
 
 
+def is_plugin(model: type) -> bool:
+    return not model.__module__.startswith("recsys_core.")
+
+
 def version_of(model: Any) -> str:
-    digest = code_digest(model)
-    return str(model.version) if digest in _recorded().values() else f"code-{digest}"
-
-
-def is_edited(model: type) -> bool:
-    """Whether it is a built-in model whose code has changed since it was recorded."""
-    recorded = model.__module__.startswith(PACKAGE) and _recorded().get(model.__name__)
-    return bool(recorded) and recorded != code_digest(model)
+    return f"code-{code_digest(model)}" if is_plugin(model) else str(model.version)
 
 
 @cache
@@ -46,19 +39,12 @@ def code_digest(model: Any) -> str:
 
 def read_source(model: type) -> None:
     """Call this as a class is defined. After an edit, its file is no longer the code that runs."""
-    if not model.__module__.startswith(PACKAGE):
+    if is_plugin(model):
         code_digest.__wrapped__(model)
-
-
-@cache
-def _recorded() -> dict[str, str]:
-    return json.loads(RECORD.read_bytes())
 
 
 def _has_same_author(model_module: str, module: str) -> bool:
     """A plug-in's digest leaves out libraries, ours too, so that it outlives their upgrades."""
-    if model_module.startswith(PACKAGE):
-        return module.startswith(PACKAGE)
     file = getattr(sys.modules.get(module), "__file__", None) or sys.prefix
     is_library = file.startswith((sys.prefix, sys.base_prefix)) or module.startswith("recsys_core.")
     return module.partition(".")[0] == model_module.partition(".")[0] or not is_library

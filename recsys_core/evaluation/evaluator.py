@@ -2,18 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from recsys_core.contract.model import Model
 from recsys_core.evaluation.figures import Evaluation, Steps, evaluation_of, user_groups
 from recsys_core.evaluation.ranking_evaluator import RankingEvaluator
 from recsys_core.scoring.scorers import score
 from recsys_core.splits.split import USER, Rows, Split
 from recsys_core.tasks.scale import Scale
-
-if TYPE_CHECKING:
-    from recsys_core.contract.model import Model
 
 LIVE_ROWS = 50_000
 LIVE_PAIRS = 2_000_000
@@ -32,13 +29,13 @@ class PredictionEvaluator:
         units = rows.keys[:, USER] if rows.units is None else rows.units
         self.rows, self.scale, self.groups = rows, scale, user_groups(units)
 
-    def __call__(self, model: "Model") -> Evaluation:
+    def __call__(self, model: Model) -> Evaluation:
         logits = score(model, self.rows.keys)
         evaluation = self.of_predictions(self.scale.predictions(logits))
         drawn = self.scale.task.curve_values(self.rows.ratings, evaluation.outcomes, self.scale)
         return replace(evaluation, scored_rows=(self.rows, logits), curve_values=drawn)
 
-    def in_steps(self, model: "Model") -> Steps:
+    def in_steps(self, model: Model) -> Steps:
         yield from ()  # rows are scored in seconds at most
         return self(model)
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
+from recsys_core.contract.model import Model
 from recsys_core.evaluation import ranking
 from recsys_core.evaluation.figures import Evaluation, Steps, evaluation_of, to_the_end, user_groups
 from recsys_core.scoring.exclusions import Exclusions
@@ -17,9 +17,6 @@ from recsys_core.splits.split import ITEM, USER, Split
 from recsys_core.tasks import Task
 from recsys_core.tasks.metrics import Estimate, mean_of
 from recsys_core.tasks.ranking import SAMPLED_NEGATIVES
-
-if TYPE_CHECKING:
-    from recsys_core.contract.model import Model
 
 FEWEST_LIVE_USERS, MOST_LIVE_USERS, LIVE_SHARE = 1000, 4000, 0.1
 LOTS_PER_BLOCK = 2_000_000
@@ -71,10 +68,10 @@ class RankingEvaluator:
         self.query_unit = self.target_unit[starts]
         self.target_item, self.row_count = rows.keys[self.positions, ITEM], len(rows)
 
-    def __call__(self, model: "Model") -> Evaluation:
+    def __call__(self, model: Model) -> Evaluation:
         return to_the_end(self.in_steps(model))
 
-    def in_steps(self, model: "Model") -> Steps:
+    def in_steps(self, model: Model) -> Steps:
         scorer, known = model.scorer(), model.history.knows(self.queries[:, USER])
         fallback = np.where(self.rankable, fallback_scores(scorer, self.task, self.split), -np.inf)
 

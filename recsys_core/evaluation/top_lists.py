@@ -3,10 +3,9 @@
 A model can predict the ratings that people gave, and still not know what they will choose.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from recsys_core.contract.model import Model
 from recsys_core.evaluation import ranking
 from recsys_core.evaluation.intervals import FEWEST_USERS, Measurement
 from recsys_core.scoring.lists import Cut, TieOrder
@@ -14,9 +13,6 @@ from recsys_core.scoring.scorers import score
 from recsys_core.splits.history import trusted_count
 from recsys_core.splits.split import ITEM, UNKNOWN, USER, Split
 from recsys_core.tasks.metrics import mean_of
-
-if TYPE_CHECKING:
-    from recsys_core.contract.model import Model
 
 LENGTH = 10
 PAIRS, FEWEST_SAMPLED, FIRST_LOOK = 400_000, 100, 50
@@ -27,7 +23,7 @@ ADVICE = (
 )
 
 
-def trails_popularity(model: "Model", split: Split) -> bool:
+def trails_popularity(model: Model, split: Split) -> bool:
     """By NDCG of the items rated above the mean, for a sample of validation users."""
     if not model.task.has_ids:
         return False
@@ -47,7 +43,7 @@ def trails_popularity(model: "Model", split: Split) -> bool:
 
 
 def _gains(
-    model: "Model", split: Split, liked: np.ndarray, users: np.ndarray, items: np.ndarray
+    model: Model, split: Split, liked: np.ndarray, users: np.ndarray, items: np.ndarray
 ) -> np.ndarray:
     """For each user, the model's NDCG less that of popularity."""
     keys = np.full((len(users), len(items), liked.shape[1]), UNKNOWN, np.int32)

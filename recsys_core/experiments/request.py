@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from recsys_core.contract.abilities import layer_name
 from recsys_core.contract.model import Model
 from recsys_core.contract.versions import version_of
 from recsys_core.data.dataset import Summary
@@ -31,7 +32,8 @@ from recsys_core.registry.models import model_class, model_key, models_for, regi
 from recsys_core.settings import Settings, Spec, as_text, parse_settings
 from recsys_core.splits.protocol import PROTOCOL_SPECS, Protocol
 from recsys_core.store.runs import Plan
-from recsys_core.text.phrases import listed
+from recsys_core.text.phrases import counted, listed
+from recsys_core.training.job import has_own_loss
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ class Request:
         return Plan(
             *(self.data.key, self.protocol, model, settings, changed, label, device, is_baseline),
             version=version_of(kind),
-            has_own_loss=kind.has_own_loss,
+            has_own_loss=has_own_loss(kind),
         )
 
     @property
@@ -195,7 +197,7 @@ class Request:
         """Choices that will have no effect. `spell` names them as the interface does."""
         found = self.protocol.warnings(self.data, self.asked, spell) + self.device_notes
         found += self.leak_notes(spell)
-        for name in [*self.chosen, *["seeds"] * (self.seeds > 1)]:
+        for name in [*self.chosen, "seeds"] if self.seeds > 1 else self.chosen:
             models = self.unaffected_by("seed" if name == "seeds" else name)
             # A loss that a model swaps for another could be taken for a like-for-like race.
             swapped = name == "loss" and any("loss" in model_class(m).uses for m in models)
@@ -231,8 +233,8 @@ def _listed_models(models: Any) -> dict[str, Mapping[str, Any]] | None:
 
 def _phrase(name: str, value: Any, spec: Spec, data: Summary, model: type[Model]) -> str:
     text = as_text(value)
-    if name == "layers" and model.layer_name:
-        return f"{value[0] if value else 'no'} {model.layer_name}" + "s" * (value != (1,))
+    if name == "layers" and (noun := layer_name(model)):
+        return counted(value[0], noun) if value else f"no {noun}s"
     if name == "layers":
         return f"layers {text.replace(',', '-')}" if value else "no layers"
     if name == "features":

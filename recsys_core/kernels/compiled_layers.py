@@ -9,17 +9,25 @@ from numpy import ndarray
 from torch import Tensor, from_numpy
 from torch.autograd import Function
 
-from recsys_core.kernels.compiled_stage import StagePass, add_up_blocks, as_array, empty, product
+from recsys_core.kernels.compiled_stage import (
+    Stage,
+    StagePass,
+    add_up_blocks,
+    as_array,
+    empty,
+    product,
+    stages_of,
+)
 from recsys_core.kernels.loops import layers, sampling, steps
 from recsys_core.kernels.replay import Call, Recording
 from recsys_core.parallel import row_blocks
 from recsys_core.splits.split import ITEM, USER
-from recsys_core.training.layer_stages import Stage
-from recsys_core.training.softmax import InBatchSoftmax
 
 
 class CompiledLayers:
     """For one pass. A replay reads its dropout's seed afresh."""
+
+    stages_of = staticmethod(stages_of)
 
     def __init__(self, recording: Recording, seed: ndarray) -> None:
         self.recording, self.seed, self.dropouts = recording, seed, 0
@@ -39,8 +47,11 @@ class CompiledLayers:
     def summed_loss(self, name: str, logits: Tensor, targets: Tensor) -> Tensor:
         return _Loss.apply(self.recording, steps.LOSSES.index(name), logits, targets)
 
-    def softmax(self, loss: InBatchSoftmax, users: Tensor, items: Tensor, keys: Tensor) -> Tensor:
-        return _Softmax.apply(self.recording, loss, users, items, keys)
+    def softmax(
+        self, arrays: tuple[ndarray, ...], blocks: tuple[slice, ...], *given: Tensor
+    ) -> Tensor:
+        """`given` are the users' vectors, the items' and the keys."""
+        return _Softmax.apply(self.recording, arrays, blocks, *given)
 
 
 def on_rows(recording: Recording, kernel: Callable[..., object], *arrays: ndarray) -> None:
@@ -133,10 +144,16 @@ class _Softmax(Function):
     """The gradients are worked out with the loss, while a block's logits are in the cache."""
 
     @staticmethod
-    def forward(context: Any, recording: Recording, loss: InBatchSoftmax, *given: Tensor) -> Tensor:
+    def forward(
+        context: Any,
+        recording: Recording,
+        arrays: tuple[ndarray, ...],
+        blocks: tuple[slice, ...],
+        *given: Tensor,
+    ) -> Tensor:
         users, items, keys = map(as_array, given)
-        negatives, frequency, losses = loss.negatives, loss.log_frequency.numpy(), empty(len(keys))
-        history = (negatives.starts.numpy(), negatives.seen, len(frequency))
+        (frequency, starts, seen), losses = arrays, empty(len(keys))
+        history = (starts, seen, len(frequency))
         d_users, d_items = context.slopes = empty(*users.shape), empty(*items.shape)
 
         def calls(_: int, block: slice) -> list[Call]:
@@ -151,9 +168,9 @@ class _Softmax(Function):
                 product(logits.T, users[block], d_items[block]),
             ]
 
-        recording.run_in_blocks(loss.blocks(len(keys)), calls)
+        recording.run_in_blocks(blocks, calls)
         return from_numpy(losses).sum()
 
     @staticmethod
     def backward(context: Any, *d_outputs: Tensor) -> tuple[Tensor | None, ...]:
-        return None, None, *(from_numpy(each) * d_outputs[0] for each in context.slopes), None
+        return None, None, None, *(from_numpy(each) * d_outputs[0] for each in context.slopes), None

@@ -1,19 +1,16 @@
-"""The optimiser of optimizers.py, on compiled CPU kernels."""
+"""The optimiser of training/optimizers.py, on compiled CPU kernels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy import ndarray
 from torch import Tensor
 
+from recsys_core.contract.embedding_model import EmbeddingModel, Fields
 from recsys_core.kernels.loops import steps
 from recsys_core.parallel import in_parallel, thread_count
-from recsys_core.training.optimizers import BIAS_L2_SHARE, Optimizer
-
-if TYPE_CHECKING:
-    from recsys_core.contract.embedding_model import EmbeddingModel
 
 VALUES_PER_THREAD = 131_072  # fewer are done before another thread has woken
 
@@ -28,15 +25,36 @@ class Gradients(NamedTuple):
     vectors: ndarray
 
 
-class CompiledOptimizer(Optimizer):
-    def __init__(self, model: "EmbeddingModel", l2_shares: Tensor) -> None:
-        super().__init__(model, l2_shares)
-        table = (model.biases, model.vectors, self.row_moments, l2_shares)
+class PlainOptimizer(Protocol):
+    """What the kernels need of it."""
+
+    model: EmbeddingModel
+    name: str
+    steps: int
+    row_rate: float
+    bias_rate: float
+    rate: float
+    l2: float
+    bias_l2: float
+    l2_shares: Tensor
+    row_moments: Tensor
+    dense: Tensor
+    dense_moments: Tensor
+
+    def gradients(self, fields: Fields, loss: Tensor, slope: Tensor) -> tuple[Tensor, ...]: ...
+
+
+class CompiledOptimizer:
+    """Works in the plain one's own memory. `group` is the rows that one example has."""
+
+    def __init__(self, plain: PlainOptimizer, group: int) -> None:
+        self.plain, self.group, model = plain, group, plain.model
+        table = (model.biases, model.vectors, plain.row_moments, plain.l2_shares)
         self.table = tuple(part.numpy() for part in table)
-        self.flat = (self.dense.numpy(), self.dense_moments.numpy())
-        self.field_of_slot = model.field_of_slot.numpy()
-        sizes = (self.row_rate, self.bias_rate, self.rate, self.l2, BIAS_L2_SHARE * self.l2)
-        self.rule: Any = (steps.OPTIMIZERS.index(self.name), *map(float, sizes))
+        self.flat = (plain.dense.numpy(), plain.dense_moments.numpy())
+        self.field_of_slot = model.encoding.field_of_slot
+        sizes = (plain.row_rate, plain.bias_rate, plain.rate, plain.l2, plain.bias_l2)
+        self.rule: Any = (steps.OPTIMIZERS.index(plain.name), *map(float, sizes))
         self.shape = (len(model.encoding.fields), model.vectors.shape[1])
         self.place = np.full(len(model.vectors), -1, np.int32)
         self.touched: list[int] = []  # by each thread, so far in this batch
@@ -51,8 +69,7 @@ class CompiledOptimizer(Optimizer):
         if is_first := not self.touched:
             values = batch_rows * self.shape[0] * self.shape[1]
             self.touched = [0] * max(1, min(thread_count(), values // VALUES_PER_THREAD))
-        self.steps += is_last
-        touched, owners = self.touched, _owners(len(self.touched))
+        touched, owners, step = self.touched, _owners(len(self.touched)), self.plain.steps + 1
 
         def work(thread: int) -> None:
             scratch = self._scratch(thread)
@@ -61,14 +78,14 @@ class CompiledOptimizer(Optimizer):
                 touched[thread] = steps.add_up(*rows, scratch, touched[thread], owners, thread)
             if is_last:
                 steps.move_touched(
-                    self.table, self.rule, self.steps, scratch, touched[thread], batch_rows
+                    self.table, self.rule, step, scratch, touched[thread], batch_rows
                 )
             if thread == 0:
                 self._add_dense(blocks, is_first, is_last)
 
         in_parallel(work, range(len(touched)))
         if is_last:
-            self.touched = []
+            self.touched, self.plain.steps = [], step
 
     def _add_dense(self, blocks: Sequence[Gradients], is_first: bool, is_last: bool) -> None:
         if is_first:  # a pass fills its buffers again for a later block
@@ -77,18 +94,18 @@ class CompiledOptimizer(Optimizer):
             self.d_dense += block.dense
         if is_last:
             (values, moments), (kind, _, _, rate, *_) = self.flat, self.rule
-            steps.update_dense(values, self.d_dense, moments, kind, rate, self.steps)
+            steps.update_dense(values, self.d_dense, moments, kind, rate, self.plain.steps + 1)
 
     def _scratch(self, thread: int) -> steps.Scratch:
         """Room for every row. Only as much as a batch touches is ever paged in."""
         if thread not in self.scratches:
-            rows, width = self.model.vectors.shape
+            rows, width = self.plain.model.vectors.shape
             totals = np.zeros((rows, width), np.float32), np.zeros((rows, 2), np.float32)
             self.scratches[thread] = (self.place, np.zeros(rows, np.int32), *totals)
         return self.scratches[thread]
 
-    def train_fm(self, columns: Sequence[Tensor], batch_size: int, group: int) -> float:
-        """Many whole steps of a factorization machine. Returns the summed loss."""
+    def train_fm(self, columns: Sequence[Tensor], batch_size: int) -> Iterator[float]:
+        """Many whole steps of a factorization machine, in one call. Yields their summed loss."""
         _, index, weight, targets = columns
         total = steps.train_fm(
             self.table,
@@ -98,14 +115,14 @@ class CompiledOptimizer(Optimizer):
             self.field_of_slot,
             targets.numpy(),
             batch_size,
-            group,
-            steps.LOSSES.index(self.model.settings.loss),
+            self.group,
+            steps.LOSSES.index(self.plain.model.settings.loss),
             self.rule,
-            self.steps,
+            self.plain.steps,
             self._scratch(0),
         )
-        self.steps += -(-len(index) // batch_size)
-        return total
+        self.plain.steps += -(-len(index) // batch_size)
+        yield total
 
 
 @cache

@@ -1,16 +1,55 @@
 """Linear, batch normalisation, activation and dropout, forward and back, on blocks of rows."""
 
 from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from numpy import ndarray
-from torch import Tensor, from_numpy
+from torch import Tensor, from_numpy, nn
 
+from recsys_core.contract.layers import ACTIVATIONS, BatchNorm
 from recsys_core.kernels.loops import layers
 from recsys_core.kernels.replay import Call, Recording
 from recsys_core.parallel import row_blocks
-from recsys_core.training.layer_stages import Stage
+
+
+class Stage(NamedTuple):
+    """Layers that follow each other in this order. Any may be missing."""
+
+    linear: nn.Linear | None = None
+    norm: nn.BatchNorm1d | None = None
+    activation: str | None = None
+    dropout: nn.Dropout | None = None
+
+
+def stages_of(sequence: nn.Sequential) -> list[Stage] | None:
+    """None unless it holds only the kinds of layer that a Tower does."""
+    names = {kind: name for name, kind in ACTIVATIONS.items()}
+    places = {nn.Linear: 0, BatchNorm: 1, **dict.fromkeys(names, 2), nn.Dropout: 3}
+    stages: list[list[Any]] = []
+    for layer in sequence:
+        place = places.get(type(layer))
+        if place is None or _is_altered(layer):
+            return None
+        if not stages or any(stages[-1][place:]):
+            stages.append([None] * len(Stage._fields))
+        stages[-1][place] = names.get(type(layer), layer)
+    return [Stage(*stage) for stage in stages]
+
+
+def _is_altered(layer: nn.Module) -> bool:
+    """By a hook, by `eval`, or by an option that a Tower does not set."""
+    if (
+        not layer.training
+        or layer._forward_hooks
+        or layer._forward_pre_hooks
+        or layer._backward_hooks
+    ):
+        return True
+    if isinstance(layer, BatchNorm):
+        return not (layer.affine and layer.track_running_stats and layer.momentum)
+    return getattr(layer, "approximate", "none") != "none" or getattr(layer, "p", 0) == 1
 
 
 def empty(*shape: int) -> ndarray:
@@ -59,7 +98,7 @@ class StagePass:
     def _forward(self, _: int, block: slice) -> list[Call]:
         source = self.inputs[block] if self.weight is None else None
         activation = self._activation(block, source, _constant(1, self.width), self.bias)
-        return self._product(block, self.outputs) + [activation] * self.activates
+        return self._product(block, self.outputs) + ([activation] if self.activates else [])
 
     def _normalise(self, norm: torch.nn.BatchNorm1d) -> None:
         products = self.inputs if self.weight is None else empty(*self.outputs.shape)
@@ -132,7 +171,8 @@ class StagePass:
         linear = [] if self.weight is None else [add_up_blocks(self.recording, self.d_weight)]
         if self.stage.norm:
             # The batch's mean is taken off, and the linear layer's bias with it.
-            linear += [from_numpy(_constant(0, self.width))] * self.has_bias
+            if self.has_bias:
+                linear.append(from_numpy(_constant(0, self.width)))
             return [*linear, *reversed(from_numpy(self.d_shift)[0].unbind())]
         return linear + ([add_up_blocks(self.recording, self.d_shift)[0]] if self.has_bias else [])
 

@@ -12,14 +12,14 @@ import torch
 from numpy import ndarray
 from torch import Tensor, from_numpy, nn
 
+from recsys_core.contract.embedding_model import EmbeddingModel, Fields
+from recsys_core.contract.layers import COMPILED
 from recsys_core.kernels.compiled_layers import CompiledLayers, on_rows
 from recsys_core.kernels.compiled_optimizer import CompiledOptimizer, Gradients
 from recsys_core.kernels.compiled_stage import as_array, empty
 from recsys_core.kernels.loops import steps
 from recsys_core.kernels.replay import Recording
 from recsys_core.parallel import MOST_BLOCKS, in_parallel, row_blocks, thread_count
-from recsys_core.training.fields import Fields
-from recsys_core.training.layer_stages import COMPILED
 
 SummedLoss = Callable[[Fields, Tensor, Tensor], Tensor]  # of a batch's fields, keys and targets
 Columns = Sequence[ndarray]  # keys, table rows, their weights, targets
@@ -44,7 +44,7 @@ class Pass:
         return self
 
 
-class Freedom(NamedTuple):
+class Shortcuts(NamedTuple):
     """What may be done to a model's steps without changing what they compute."""
 
     replay: bool
@@ -52,27 +52,26 @@ class Freedom(NamedTuple):
 
 
 class CompiledSteps:
-    def __init__(self, optimizer: CompiledOptimizer, summed_loss: SummedLoss, group: int) -> None:
-        self.optimizer, self.model = optimizer, optimizer.model
-        self.summed_loss, self.group = summed_loss, group
+    def __init__(self, optimizer: CompiledOptimizer, summed_loss: SummedLoss) -> None:
+        self.optimizer, self.model = optimizer, optimizer.plain.model
+        self.summed_loss, self.group = summed_loss, optimizer.group
         # A kernel stands in for a method only where no subclass has changed that method.
-        self.gathers = sum("gather" in vars(kind) for kind in type(self.model).__mro__) == 1
-        self.may: Freedom | None = None if self.model.replays else Freedom(False, False)
+        self.gathers = type(self.model).gather is EmbeddingModel.gather
+        self.may: Shortcuts | None = None if self.model.replays else Shortcuts(False, False)
         self.passes: dict[int, list[Pass]] = defaultdict(list)  # by rows
         self.seeds = hash((self.model.settings.seed, 1)) % 2**32
 
-    def train(self, columns: Sequence[Tensor], batch_size: int) -> float:
-        """Many steps. Returns the summed loss."""
-        arrays, total = [column.numpy() for column in columns], 0.0
+    def train(self, columns: Sequence[Tensor], batch_size: int) -> Iterator[float]:
+        """Many steps. Yields the summed loss of each."""
+        arrays = [column.numpy() for column in columns]
         self.may = may = self.may or self._try_out(arrays)
         for start in range(0, len(arrays[0]), batch_size):
             batch = [each[start : start + batch_size] for each in arrays]
             # An epoch's short last batch is not worth a second whole batch's buffers.
             is_kept = may.split or len(batch[0]) == batch_size
-            total += self._step(batch, may._replace(replay=may.replay and is_kept))
-        return total
+            yield self._step(batch, may._replace(replay=may.replay and is_kept))
 
-    def _step(self, batch: Columns, may: Freedom) -> float:
+    def _step(self, batch: Columns, may: Shortcuts) -> float:
         """Gradients are added up in the blocks' order, however many threads compute them."""
         rows, total = len(batch[0]), 0.0
         # Threads wait less for each other with two blocks each. A lone block stays in the cache.
@@ -84,7 +83,7 @@ class CompiledSteps:
             for n, block in enumerate(blocks[first : first + at_once], first):
                 own, kept = [each[block] for each in batch], self.passes[block.stop - block.start]
                 free = next((each for each in kept if each not in passes), None)
-                seed = self.seeds + self.optimizer.steps * MOST_BLOCKS + n
+                seed = self.seeds + self.optimizer.plain.steps * MOST_BLOCKS + n
                 passes.append((free or Pass(own)).fill(own, rows, seed))
                 if free:
                     recorded.append(free.recording)
@@ -99,7 +98,7 @@ class CompiledSteps:
                 total += float(each.loss)
         return total
 
-    def _try_out(self, rows: Columns) -> Freedom:
+    def _try_out(self, rows: Columns) -> Shortcuts:
         """Two small passes that leave no trace. They must make the same calls.
 
         In the second, one row is NaN. If that spreads, as through batch normalisation, the rows
@@ -111,17 +110,17 @@ class CompiledSteps:
             before = _python_state(self.model)
             self._compute(first.fill([each[:count] for each in rows], count, 0), True)
             if not first.recording.replayable or before != _python_state(self.model):
-                return Freedom(False, False)
+                return Shortcuts(False, False)
             second.fill([each[-count:] for each in rows], count, 0)
             marked = count // self.group // 2
             if is_pure := not first.recording.has_side_effects:
                 second.columns[2][marked * self.group] = np.nan
             self._compute(second, True)
         if first.recording.outline != second.recording.outline:
-            return Freedom(False, False)
+            return Shortcuts(False, False)
         d_fields = (each.reshape(count // self.group, -1) for each in second.gradients[-2:])
         spread = np.delete(np.isnan(np.hstack(list(d_fields))).any(1), marked).any()
-        return Freedom(True, is_pure and not spread)
+        return Shortcuts(True, is_pure and not spread)
 
     def _compute(self, own: Pass, records: bool) -> None:
         recording, outside = own.recording, COMPILED.set(CompiledLayers(own.recording, own.seed))
@@ -135,11 +134,11 @@ class CompiledSteps:
                 loss = self.summed_loss(fields, keys, targets)
                 own.loss = as_array(loss)
                 *d_parameters, d_linear, d_vectors = map(
-                    as_array, self.optimizer.gradients(fields, loss, share)
+                    as_array, self.optimizer.plain.gradients(fields, loss, share)
                 )
         finally:
             COMPILED.reset(outside)
-        d_dense = empty(len(self.optimizer.dense))
+        d_dense = empty(len(self.optimizer.plain.dense))
         if d_parameters:
             recording.run(np.concatenate, [each.ravel() for each in d_parameters], 0, d_dense)
         own.gradients = Gradients(index.numpy(), weight.numpy(), d_dense, d_linear, d_vectors)
@@ -163,10 +162,12 @@ def _state_kept(model: nn.Module) -> Iterator[None]:
         for name, buffer in module.named_buffers(recurse=False)
         if buffer is not model.vectors
     ]
-    with torch.random.fork_rng(devices=[]):
-        yield
-    for module, name, buffer, values in saved:
-        setattr(module, name, buffer.copy_(values))
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        for module, name, buffer, values in saved:
+            setattr(module, name, buffer.copy_(values))
 
 
 def _python_state(model: nn.Module) -> object:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recsys_core.contract.abilities import as_used, layer_count, layer_name, pretraining
 from recsys_core.contract.model import Model
 from recsys_core.experiments.leaderboard import best_rule
 from recsys_core.knobs.changes import effect_of, value_text
@@ -19,6 +20,7 @@ from recsys_core.store.runs import Run
 from recsys_core.store.store import Store
 from recsys_core.tasks.metrics import direction
 from recsys_core.text.phrases import counted
+from recsys_core.training.optimizers import learning_rates
 
 BUCKETS_SHOWN, TITLES_SHOWN = 5, 3
 
@@ -34,11 +36,11 @@ def note_on(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
         return Note("No effect on any chosen model.")
     own = NOTES[knob.name](knob, store, runs) if knob.name in NOTES else Note()
     idle = [_title(model) for model in knob.request.models if model not in knob.values]
-    parts = [own.text, f"No effect on {', '.join(idle)}." * bool(idle)]
+    parts = [own.text, f"No effect on {', '.join(idle)}." if idle else ""]
     each = [
         f"{_title(model)} {value_text(value)}"
         for model, value in knob.values.items()
-        if not (knob.name == "layers" and model_class(model).layer_name)  # `own` has those
+        if not (knob.name == "layers" and layer_name(model_class(model)))  # `own` has those
     ]
     if each and len(set(knob.values.values())) > 1:
         parts.insert(0, f"{', '.join(each)}.")
@@ -48,18 +50,18 @@ def note_on(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
 def _layers(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
     """Layers that have no widths are counted, and the details say how."""
     counted = {
-        kind: kind.layer_count(value)
+        kind: layer_count(value)
         for model, value in knob.values.items()
-        if (kind := model_class(model)).layer_name
+        if layer_name(kind := model_class(model))
     }
-    parts = [f"{kind.title} has {_count(n, kind.layer_name)}." for kind, n in counted.items()]
+    parts = [f"{kind.title} has {_count(n, layer_name(kind))}." for kind, n in counted.items()]
     text = " ".join(filter(None, [*parts, _whether_layers_help(knob, store, runs)]))
     details = tuple(
-        f"{kind.title}: one number up to {MAX_LAYERS} counts its {kind.layer_name}s. Widths "
-        f"count as one each, so 64-32 is {_count(2, kind.layer_name)}, as wide as the factors."
+        f"{kind.title}: one number up to {MAX_LAYERS} counts its {layer_name(kind)}s. Widths "
+        f"count as one each, so 64-32 is {_count(2, layer_name(kind))}, as wide as the factors."
         for kind in counted
     )
-    return Note(text, "How are they counted?" * bool(details), details)
+    return Note(text, "How are they counted?" if details else "", details)
 
 
 def _count(number: int, name: str) -> str:
@@ -72,7 +74,7 @@ def _whether_layers_help(knob: Knob, store: Store, runs: Mapping[str, Run]) -> s
     for model, scores in knob.scores(runs).items():
         if () not in scores or len(scores) < 2:
             continue
-        distinct = {model_class(model).as_used(knob.name, stop): stop for stop in scores}
+        distinct = {as_used(model_class(model), knob.name, stop): stop for stop in scores}
         without, *tried = (knob.seeds(model, stop, runs) for stop in distinct.values())
         effects = [effect_of(store, without, seeds, len(tried)) for seeds in tried]
         gains = [direction(task.metric) * each.now for each in effects if each and each.gain > 0]
@@ -95,17 +97,19 @@ def _rates(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
     lines = {}
     for plan in knob.plans:
         model, settings = model_class(plan.model), Settings.of(plan.settings)
-        earlier = (_phase(kind, settings) for kind in model.pretraining(settings))
+        earlier = (_phase(kind, settings) for kind in pretraining(model, settings))
         start = " and ".join(dict.fromkeys(earlier))
-        text = f"pre-trains at {start}, then " * bool(start) + _phase(model, settings)
-        if text != value_text(settings.learning_rate):
-            lines[plan.model] = f"{model.title}{'' if start else ':'} {text}."
+        rates = _phase(model, settings)
+        if start:
+            lines[plan.model] = f"{model.title} pre-trains at {start}, then {rates}."
+        elif rates != value_text(settings.learning_rate):
+            lines[plan.model] = f"{model.title}: {rates}."
     first, *others = [*lines.values()] or [""]
     return Note(first, "All rates", (first, *others)) if others else Note(first)
 
 
 def _phase(model: type[Model], settings: Settings) -> str:
-    embeddings, others = map(value_text, model.learning_rates(settings))
+    embeddings, others = map(value_text, learning_rates(model, settings))
     name = "layers" if model.takes("layers") and settings.layers else "other weights"
     return embeddings if embeddings == others else f"embeddings {embeddings}, {name} {others}"
 
@@ -160,12 +164,12 @@ def collisions(datasets: DatasetStore, dataset: str, protocol: Protocol, size: i
     _, firsts, counts = np.unique(in_order, return_index=True, return_counts=True)
     for first in np.sort(firsts[counts > 1])[:BUCKETS_SHOWN]:
         shared = by_popularity[in_order == in_order[first]]
-        rest = f" + {len(shared) - TITLES_SHOWN:,} more" * (len(shared) > TITLES_SHOWN)
+        rest = f" + {len(shared) - TITLES_SHOWN:,} more" if len(shared) > TITLES_SHOWN else ""
         lines.append(" + ".join(split.catalogue.titles[n] for n in shared[:TITLES_SHOWN]) + rest)
     each = [len(codes) / len(np.unique(codes)) for codes in (items, users)]
     many = [f"{count:,.{0 if count >= 10 else 1}f}" for count in each]
     text = f"In {size:,} buckets, about {many[0]} items or {many[1]} users share a bucket."
-    return Note(text, "Which titles?" * bool(lines), tuple(lines))
+    return Note(text, "Which titles?" if lines else "", tuple(lines))
 
 
 @lru_cache(maxsize=2)

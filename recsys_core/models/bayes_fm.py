@@ -5,27 +5,31 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from recsys_core.contract.layers import bi_interaction
-from recsys_core.contract.model import Size
+from recsys_core.contract.model import Card, Size
+from recsys_core.contract.training_data import TrainingContext
 from recsys_core.models.fm import FactorizationMachine
 from recsys_core.settings import Settings
 from recsys_core.splits.split import ITEM, USER
-from recsys_core.training.learner import Learner, TrainingContext
+from recsys_core.training.gibbs_learner import GibbsLearner
+from recsys_core.training.learner import Learner, OwnLearner
 
 MEAN_RANK_PER_FACTOR = 4
 
 
-class BayesianFM(FactorizationMachine):
+class BayesianFM(FactorizationMachine, OwnLearner):
     """The mean of many sampled FMs, which is itself an FM with their factors side by side."""
 
     title = "Bayesian FM"
     summary = "A factorization machine averaged over Gibbs samples. It needs no tuning."
-    family = "Factorization"
-    worth_trying = "For the lowest error on ratings, with or without features."
     equation = (
         r"\hat y = \frac{1}{S} \sum_{s=1}^{S} \mathrm{FM}(x \mid \theta_s),"
         r"\quad \theta_s \sim p(\theta \mid \text{data})"
     )
-    diagram = (("biases",), ("vectors", "pairs", "samples"))
+    model_card = Card(
+        family="Factorization",
+        worth_trying="For the lowest error on ratings, with or without features.",
+        diagram=(("biases",), ("vectors", "pairs", "samples")),
+    )
     tasks = ("rating", "like")
     uses = frozenset({"factors", "bucket_size", "features", "epochs", "patience", "seed"})
     defaults = {"factors": 10, "epochs": 60, "patience": 10}
@@ -33,11 +37,11 @@ class BayesianFM(FactorizationMachine):
     relative_cost = 3
     search = {"factors": (4, 32)}  # a sweep costs their square
     uses_gpu = False
-    initial_spread = 0.0
+
+    def prepare(self, spread: float = 0.0) -> None:
+        super().prepare(spread)
 
     def learner(self, context: TrainingContext) -> Learner:
-        from recsys_core.training.gibbs_learner import GibbsLearner  # it alone must have numba
-
         first_sample = FactorizationMachine(self.encoding, self.settings, self.task, self.history)
         return GibbsLearner(self, context, first_sample)
 

@@ -1,5 +1,6 @@
 """Matrix factorization with no factors."""
 
+from recsys_core.contract.model import Card
 from recsys_core.models.mf import MatrixFactorization
 from recsys_core.settings import Settings
 
@@ -7,10 +8,12 @@ from recsys_core.settings import Settings
 class Biases(MatrixFactorization):
     title = "Biases"
     summary = "The average, plus how generous the user is and how good the item is. The baseline."
-    family = "Simple rules"
-    worth_trying = "Always: a model that cannot beat it has learned no tastes."
     equation = r"\hat y = \mu + b_u + b_i"
-    diagram = (("biases",),)
+    model_card = Card(
+        family="Simple rules",
+        worth_trying="Always: a model that cannot beat it has learned no tastes.",
+        diagram=(("biases",),),
+    )
     uses = MatrixFactorization.uses - {"factors"}
     defaults = {"learning_rate": 0.003}
     task_defaults = {}

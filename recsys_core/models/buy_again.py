@@ -7,24 +7,26 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from recsys_core.contract.custom_model import TrainingData
+from recsys_core.contract.abilities import ReadsHistory
+from recsys_core.contract.model import Card
+from recsys_core.contract.training_data import TrainingData
 from recsys_core.models.recent import TIE_BREAK, Recent, ages_of, spans_for
-from recsys_core.scoring.picks import Picks
-from recsys_core.scoring.scorers import Candidates, Scorer
+from recsys_core.scoring.scorers import Candidates, Picks, Scorer
 from recsys_core.splits.split import ITEM, UNKNOWN, USER, Rows, Split
 
 FIRST_HALF_LIFE = 90 * 86_400  # while the window is being chosen
 
 
-class BuyAgain(Recent):
+class BuyAgain(Recent, ReadsHistory):
     title = "Buy again"
     summary = "Recommends the user's own items, the frequent and recent first, then best-sellers."
-    family = "Simple rules"
-    worth_trying = "When people come back to the same items."
     equation = r"\hat y = \sum_{\text{events of } u \text{ with } i} 2^{-\text{age} / h}"
-    diagram = (("history", "count"),)
-    score_note = "The times that this user had it, older ones counting less: {:,.2f}."
-    reads_history = True
+    model_card = Card(
+        family="Simple rules",
+        worth_trying="When people come back to the same items.",
+        diagram=(("history", "count"),),
+        score_note="The times that this user had it, older ones counting less: {:,.2f}.",
+    )
 
     def fit(self, data: TrainingData) -> Iterator[float]:
         decay = self._decay(data.events)
@@ -50,7 +52,7 @@ class BuyAgain(Recent):
 
     def warnings(self, data: TrainingData) -> list[str]:
         masked = ["Repeat items are excluded, so it lists only best-sellers."]
-        return super().warnings(data) + masked * (not self.task.lists_repeats)
+        return super().warnings(data) + ([] if self.task.lists_repeats else masked)
 
     def score(self, keys: Tensor) -> Tensor:
         users, items = self.codes(keys[:, USER]).copy(), self.codes(keys[:, ITEM]).copy()

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
 from recsys_core.contract.layers import Tower
-from recsys_core.contract.model import Size
+from recsys_core.contract.model import Card, Size
 from recsys_core.models.fm import FactorizationMachine
 from recsys_core.settings import Setting, Settings
 
@@ -13,13 +13,15 @@ from recsys_core.settings import Setting, Settings
 class DCNv2(EmbeddingModel):
     title = "DCNv2"
     summary = "Cross layers that multiply fields together, beside layers over the same vectors."
-    family = "Features and context"
-    worth_trying = "For click data with many rows, where three or more fields act together."
     equation = (
         r"\hat y = w_0 + \sum_i w_i x_i + h^\top [z_L,\ \mathrm{layers}(z_0)],"
         r"\quad z_0 = [v_1, \dots, v_n],\quad z_{l+1} = z_0 \odot (W_l z_l + b_l) + z_l"
     )
-    diagram = (("biases",), ("vectors", "join", "cross layers"), ("vectors", "join", "layers"))
+    model_card = Card(
+        family="Features and context",
+        worth_trying="For click data with many rows, where three or more fields act together.",
+        diagram=(("biases",), ("vectors", "join", "cross layers"), ("vectors", "join", "layers")),
+    )
     uses = EmbeddingModel.uses | LAYER_SETTINGS | {"features"}
     defaults = {"factors": 16, "learning_rate": 0.003, "patience": 3}
     task_defaults = FactorizationMachine.task_defaults

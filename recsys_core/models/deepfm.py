@@ -2,21 +2,24 @@
 
 from torch import Tensor
 
+from recsys_core.contract.abilities import ScoreParts, SumsParts
 from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.contract.fast_paths import by_sides
 from recsys_core.contract.layers import Tower
-from recsys_core.contract.model import ScoreParts
-from recsys_core.contract.sides import by_sides
+from recsys_core.contract.model import Card
 from recsys_core.models.fm import FactorizationMachine, fm
 from recsys_core.scoring.scorers import Scorer
 
 
-class DeepFM(EmbeddingModel):
+class DeepFM(EmbeddingModel, SumsParts):
     title = "DeepFM"
     summary = "A factorization machine plus layers that read the same vectors."
-    family = "Features and context"
-    worth_trying = "For click data with many fields."
     equation = r"\hat y = \mathrm{FM}(x) + h^\top \mathrm{layers}([v_1, \dots, v_n])"
-    diagram = (("biases",), ("vectors", "pairs"), ("vectors", "join", "layers"))
+    model_card = Card(
+        family="Features and context",
+        worth_trying="For click data with many fields.",
+        diagram=(("biases",), ("vectors", "pairs"), ("vectors", "join", "layers")),
+    )
     uses = EmbeddingModel.uses | LAYER_SETTINGS | {"features"}
     defaults = {"learning_rate": 0.003, "patience": 3}
     task_defaults = FactorizationMachine.task_defaults
@@ -28,14 +31,14 @@ class DeepFM(EmbeddingModel):
     def forward(self, fields: Fields) -> Tensor:
         return self.offset + fm(fields) + self.tower(fields.vectors.flatten(1)).squeeze(1)
 
-    def quick_scorer(self) -> Scorer:
+    def scorer(self) -> Scorer:
         return by_sides(self, self._on_every_pair)
 
     def _on_every_pair(self, query: Fields, item: Fields) -> Tensor:
         deep = self.tower.on_every_sum(query.vectors.flatten(1), item.vectors.flatten(1))
         return self.offset + fm_on_every_pair(query, item) + deep
 
-    def sum_of(self) -> ScoreParts:
+    def parts_of_score(self) -> ScoreParts:
         return ScoreParts(pairs=True, rest="Hidden layers")
 
 

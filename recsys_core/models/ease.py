@@ -6,34 +6,38 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from recsys_core.contract.custom_model import CustomModel, TrainingData
-from recsys_core.contract.model import Size
+from recsys_core.contract.abilities import ReadsHistory
+from recsys_core.contract.custom_model import CustomModel
+from recsys_core.contract.model import Card, Size
+from recsys_core.contract.training_data import TrainingData
 from recsys_core.files import readable_size
-from recsys_core.models.inverting import blocks, invert_in_place
+from recsys_core.model_parts.inverting import blocks, invert_in_place
 from recsys_core.scoring.scorers import ItemToItem, Scorer
 from recsys_core.settings import Setting, Settings
 
 ROWS_PER_BLOCK = 128
 # 1.6 GB of weights. Not a share of the machine's memory, since a run's id does not cover that.
 MOST_ITEMS = 20_000
+MEMORY_ADVICE = (
+    f"It grows with the square of the items, up to {MOST_ITEMS:,} of them: set a minimum of "
+    "interactions per item when loading, or choose item-knn or rp3beta."
+)
 
 
-class EASE(CustomModel):
+class EASE(CustomModel, ReadsHistory):
     title = "EASE"
     summary = "Item-to-item weights, solved in one step. Neural models often lose to it."
-    family = "Item to item"
-    worth_trying = "First, for ranking. It often wins, and has one setting."
     equation = (
         r"\hat y = (XB)_{ui},\quad P = (X^\top X + \lambda I)^{-1},"
         r"\quad B_{ij} = -P_{ij} / P_{jj},\ B_{jj} = 0"
     )
-    diagram = (("history", "item weights"),)
-    tasks = ("ranking",)
-    reads_history = True
-    memory_advice = (
-        f"It grows with the square of the items, up to {MOST_ITEMS:,} of them: set a minimum of "
-        "interactions per item when loading, or choose item-knn or rp3beta."
+    model_card = Card(
+        family="Item to item",
+        worth_trying="First, for ranking. It often wins, and has one setting.",
+        diagram=(("history", "item weights"),),
+        memory_advice=MEMORY_ADVICE,
     )
+    tasks = ("ranking",)
     ridge = Setting(
         250.0, "EASE's penalty on its item-to-item weights.", 0.01, 1e7, search=(10, 5000)
     )

@@ -3,8 +3,9 @@
 from torch import Tensor
 
 from recsys_core.contract.embedding_model import EmbeddingModel, Fields
+from recsys_core.contract.fast_paths import by_vectors
 from recsys_core.contract.layers import WeightedProduct
-from recsys_core.contract.sides import by_vectors
+from recsys_core.contract.model import Card
 from recsys_core.scoring.scorers import Scorer
 from recsys_core.splits.split import ITEM
 
@@ -12,10 +13,12 @@ from recsys_core.splits.split import ITEM
 class GMF(EmbeddingModel):
     title = "GMF"
     summary = "Generalised matrix factorization: a dot product with a learned weight per factor."
-    family = "Neural collaborative filtering"
-    worth_trying = "To see what one half of NeuMF does alone."
     equation = r"\hat y = h^\top (p_u \odot q_i) + b"
-    diagram = (("vectors", "multiply"),)
+    model_card = Card(
+        family="Neural collaborative filtering",
+        worth_trying="To see what one half of NeuMF does alone.",
+        diagram=(("vectors", "multiply"),),
+    )
     has_biases = False
     rate_shares = (1.0, 0.1)  # h has no penalty: left to grow, it would undo the vectors' one
     task_defaults = {"rating": {"l2": 0.1}, "like": {"l2": 0.02}, "ranking": {"l2": 0.02}}
@@ -26,7 +29,7 @@ class GMF(EmbeddingModel):
     def forward(self, fields: Fields) -> Tensor:
         return self.offset + self.product(fields.vectors)
 
-    def quick_scorer(self) -> Scorer:
+    def scorer(self) -> Scorer:
         return by_vectors(self, self._terms)
 
     def _terms(self, side: int, fields: Fields) -> tuple[Tensor, None]:

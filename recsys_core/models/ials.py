@@ -2,21 +2,24 @@
 
 from collections.abc import Callable, Generator
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from recsys_core.contract.custom_model import ResumableModel, TrainingData
-from recsys_core.contract.model import Size
-from recsys_core.models.inverting import blocks
+from recsys_core import kernels
+from recsys_core.contract.abilities import OwnEmbeddings
+from recsys_core.contract.custom_model import ResumableModel
+from recsys_core.contract.model import Card, Size
+from recsys_core.contract.training_data import TrainingData
+from recsys_core.model_parts.inverting import blocks
 from recsys_core.parallel import in_parallel
-from recsys_core.scoring.picks import Picks
-from recsys_core.scoring.scorers import Scorer, Vectors
+from recsys_core.scoring.scorers import Picks, Scorer, Vectors
 from recsys_core.settings import Setting, Settings
 from recsys_core.splits.split import ITEM, UNKNOWN, USER
-from recsys_core.training.penalty import TYPICAL_USES
+from recsys_core.training.optimizers import TYPICAL_USES
 
 SIDES = {USER: "users", ITEM: "items"}
 ROWS_PER_BLOCK, BLOCKS_PER_TURN = 512, 8
@@ -24,20 +27,22 @@ GRADIENT_STEPS = 3
 LEAST_PENALTY = 1e-3  # with none, more factors than users or items would have no one solution
 
 
-class IALS(ResumableModel):
+class IALS(ResumableModel, OwnEmbeddings):
     title = "iALS"
     summary = "Matrix factorization over every pair, solved for users and for items in turn."
-    family = "Factorization"
-    worth_trying = "For ranking at any size. It needs no learning rate and few epochs."
     equation = (
         r"\hat y = p_u \cdot q_i,\quad \min \sum_{u, i} (1 + \alpha x_{ui})"
         r"\,([x_{ui} > 0] - \hat y)^2"
     )
-    diagram = (("vectors", "dot"),)
+    model_card = Card(
+        family="Factorization",
+        worth_trying="For ranking at any size. It needs no learning rate and few epochs.",
+        diagram=(("vectors", "dot"),),
+        memory_advice="Use fewer factors.",
+    )
     tasks = ("ranking",)
     uses = ResumableModel.uses | {"factors", "l2"}
     defaults = {"factors": 64, "l2": 0.1, "epochs": 20, "patience": 3}
-    memory_advice = "Use fewer factors."
     confidence = Setting(
         8.0, "iALS's alpha: the extra weight of a pair that was observed.", 0, 1e4, search=(1, 100)
     )
@@ -67,13 +72,14 @@ class IALS(ResumableModel):
         self, pairs: csr_array, moved: np.ndarray, fixed: np.ndarray, gram: np.ndarray
     ) -> Callable[[slice], float]:
         """It solves some rows of `moved`, and gives their error."""
-        from recsys_core.kernels.loops.least_squares import solve_rows  # it needs numba
-
         extras, penalties = self.confidence * pairs.data, self._penalty(pairs.sum(axis=1))
 
         def solve(rows: slice) -> float:
             observed = pairs.indptr[rows.start : rows.stop + 1], pairs.indices, extras
-            return solve_rows(moved[rows], fixed, gram, observed, penalties[rows], GRADIENT_STEPS)
+            given, error = (moved[rows], fixed, gram, observed, penalties[rows]), np.zeros(1)
+            if kernels.ran("least_squares:solve_rows", *given, GRADIENT_STEPS, error):
+                return float(error[0])
+            return _solve_rows(*given)
 
         return solve
 
@@ -83,10 +89,6 @@ class IALS(ResumableModel):
 
     def predict(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
         return np.einsum("rf,rf->r", self.arrays["users"][users], self.arrays["items"][items])
-
-    @property
-    def has_embeddings(self) -> bool:
-        return True
 
     def embed(self, side: int, codes: np.ndarray) -> np.ndarray:
         return self.arrays[SIDES[side]][codes]
@@ -114,6 +116,32 @@ class IALS(ResumableModel):
         # The tables, those of the best epoch, and a checkpoint of both.
         tables = 4 * 4 * (size.users + size.items) * settings.factors
         return tables + 32 * size.rows + 32 * settings.factors**2
+
+
+def _solve_rows(
+    vectors: np.ndarray,
+    fixed: np.ndarray,
+    gram: np.ndarray,
+    observed: tuple[np.ndarray, ...],
+    penalties: np.ndarray,
+) -> float:
+    """What the kernel computes: conjugate gradients on each vector, and the weighted error."""
+    (starts, others, extras), error = observed, 0.0
+    for vector, penalty, (start, end) in zip(vectors, penalties, pairwise(starts), strict=True):
+        had, extra, diagonal = fixed[others[start:end]], extras[start:end], gram + penalty
+        residual = (1 + extra * (1 - had @ vector)) @ had - diagonal * vector
+        direction, before = np.zeros_like(vector), np.inf
+        for _ in range(GRADIENT_STEPS):
+            if (left := residual @ (residual / diagonal)) < 1e-20:
+                break
+            direction = residual / diagonal + left / before * direction
+            product = diagonal * direction + (extra * (had @ direction)) @ had
+            length, before = left / (direction @ product), left
+            vector += length * direction
+            residual -= length * product
+        scores = had @ vector
+        error += float(gram @ vector**2 + ((1 + extra) * (1 - scores) ** 2 - scores**2).sum())
+    return error
 
 
 def _turns(rows: int) -> list[list[slice]]:

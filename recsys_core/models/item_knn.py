@@ -4,22 +4,26 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from recsys_core.contract.custom_model import TrainingData
-from recsys_core.models.neighbour_model import NeighbourModel
+from recsys_core.contract.model import Card
+from recsys_core.contract.training_data import TrainingData
+from recsys_core.model_parts.neighbour_model import MEMORY_ADVICE, NeighbourModel
 from recsys_core.settings import Setting
 
 
 class ItemKNN(NeighbourModel):
     title = "Item kNN"
     summary = "Each item that a user has had votes for the items most like it."
-    family = "Item to item"
-    worth_trying = "When the catalogue is large, or each suggestion needs a plain reason."
     equation = (
         r"\hat y = \sum_j x_{uj} W_{ji},\quad W_{ji} \propto"
         r" \frac{x_j \cdot x_i}{\|x_j\| \|x_i\| + \text{shrinkage}}"
         r"\ \text{for the } k \text{ nearest } i"
     )
-    diagram = (("history", "item weights"),)
+    model_card = Card(
+        family="Item to item",
+        worth_trying="When the catalogue is large, or each suggestion needs a plain reason.",
+        diagram=(("history", "item weights"),),
+        memory_advice=MEMORY_ADVICE,
+    )
     shrinkage = Setting(
         20.0, "Holds back the similarity of items that few users have had.", 0, 1e6, search=(1, 300)
     )

@@ -7,27 +7,34 @@ from torch import Tensor, nn
 
 from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
 from recsys_core.contract.layers import bi_interaction
-from recsys_core.contract.model import Diagram, Model
+from recsys_core.contract.model import Card, Model
+from recsys_core.contract.training_data import TrainingContext
 from recsys_core.models.nfm import NFM
+from recsys_core.training.learner import Learner, OwnLearner
+from recsys_core.training.table_learner import TableLearner
 
 
 def _hidden_layers(inputs: list[int], widths: tuple[int, ...]) -> nn.ModuleList:
     return nn.ModuleList(nn.Linear(*shape) for shape in zip(inputs, widths, strict=False))
 
 
-class ToyNCF(EmbeddingModel):
+class ToyNCF(EmbeddingModel, OwnLearner):
     """PyTorch's own starting weights, and the rows in the order of the matrix."""
 
     title = "Toy NCF"
     summary = "The tutorial's MLP: unit-normal embeddings and one small hidden layer."
     equation = r"\hat y = \sigma\big(h^\top \mathrm{ReLU}(W [p_u, q_i] + b) + c\big)"
-    diagram = (("vectors", "join", "layers"),)
+    model_card = Card(diagram=(("vectors", "join", "layers"),))
     tasks = ("rating",)
     uses = EmbeddingModel.uses | {"layers"}
     defaults = {"factors": 5, "layers": (5,), "loss": "cross-entropy"}
     has_biases = False
-    initial_spread = 1.0
-    shuffles = False
+
+    def prepare(self, spread: float = 1.0) -> None:
+        super().prepare(spread)
+
+    def learner(self, context: TrainingContext) -> Learner:
+        return TableLearner(self, context, shuffled=False)
 
     def build(self) -> None:
         settings = self.settings
@@ -48,7 +55,7 @@ class Listing(EmbeddingModel):
     title = "The listing"
     summary = "NFM with four departures from the paper."
     equation = NFM.equation
-    diagram: ClassVar[Diagram] = (("vectors", "collapse", "last layer"),)
+    model_card = Card(diagram=(("vectors", "collapse", "last layer"),))
     tasks = ("rating", "like")
     uses = EmbeddingModel.uses | (LAYER_SETTINGS - {"activation", "batch_norm"})
     defaults = {"factors": 32, "layers": (128, 64, 32), "dropout": 0.3, "patience": 2}
@@ -77,22 +84,22 @@ class Listing(EmbeddingModel):
 
 class PoolingMended(Listing):
     title, mended = "Pooling per factor", 1
-    diagram = (("vectors", "pool", "last layer"),)
+    model_card = Card(diagram=(("vectors", "pool", "last layer"),))
 
 
 class LayersMended(Listing):
     title, mended = "Layers chained", 2
-    diagram: ClassVar[Diagram] = (("vectors", "pool", "layers"),)
+    model_card = Card(diagram=(("vectors", "pool", "layers"),))
 
 
 class LinearMended(Listing):
     title, mended = "Linear term added", 3
-    diagram = NFM.diagram
+    model_card = Card(diagram=NFM.model_card.diagram)
 
 
 class DropoutMended(Listing):
     title, mended = "Dropout off when scoring", 4
-    diagram = NFM.diagram
+    model_card = Card(diagram=NFM.model_card.diagram)
 
 
 LISTINGS = (Listing, PoolingMended, LayersMended, LinearMended, DropoutMended)

@@ -1,7 +1,7 @@
 """Ke et al. 2017, LightGBM, on counts and out-of-fold target means."""
 
 import math
-from collections.abc import Generator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,38 +9,42 @@ import torch
 from scipy.special import expit
 from torch import Tensor
 
-from recsys_core.contract.model import Model, Size
+from recsys_core.contract.abilities import HasIdSettings, NeedsPackage, OwnEmbeddings, SumsTerms
+from recsys_core.contract.model import Card, Model, Size
+from recsys_core.contract.training_data import TrainingContext
+from recsys_core.errors import InputError
 from recsys_core.evaluation.evaluator import LIVE_ROWS
-from recsys_core.models.target_means import FOLDS, Group, TargetMeans
-from recsys_core.scoring.picks import Picks
-from recsys_core.scoring.scorers import EveryItem, Scorer
+from recsys_core.model_parts.target_means import FOLDS, Group, TargetMeans
+from recsys_core.scoring.scorers import EveryItem, Picks, Scorer, keys_of
 from recsys_core.settings import Setting, Settings
-from recsys_core.training.boosting_learner import BoostingLearner, import_lightgbm
-from recsys_core.training.learner import Learner, TrainingContext
+from recsys_core.training.learner import Learner, OwnLearner
 
 ONE_THREAD = {"num_threads": 1, "verbosity": -1}
 END_OF_BOOSTER = "\0"
+ROUNDS_PER_EPOCH = 10
 
 
-class LightGBM(Model):
+class LightGBM(Model, OwnLearner, OwnEmbeddings, SumsTerms, NeedsPackage, HasIdSettings):
     title = "LightGBM"
     summary = "Boosted trees on counts and target means, of fields and of pairs of fields."
-    family = "Features and context"
-    worth_trying = "First, for a click table or any data with many fields."
     equation = (
         r"\hat y = b + \sum_t \mathrm{tree}_t(\mathrm{counts}(x),\ \mathrm{target\ means}(x))"
     )
-    diagram = (("target means", "trees"),)
+    model_card = Card(
+        family="Features and context",
+        worth_trying="First, for a click table or any data with many fields.",
+        diagram=(("target means", "trees"),),
+        memory_advice="Use fewer features, or fewer field pairs.",
+    )
     id_settings = frozenset({"factors"})
     relative_cost = 3
     search = {"learning_rate": (0.02, 0.2), "factors": (4, 64)}
-    extra = "lightgbm"
+    package = "lightgbm"
     tasks = ("rating", "like")
     uses = frozenset(
         {"factors", "learning_rate", "bucket_size", "features", "epochs", "patience", "seed"}
     )
     defaults = {"factors": 16, "learning_rate": 0.1, "patience": 8}
-    memory_advice = "Use fewer features, or fewer field pairs."
     leaves = Setting(31, "The most leaves in each of LightGBM's trees.", 2, 4096, search=(7, 127))
     field_pairs = Setting(45, "The most pairs of fields that LightGBM is given.", 0, 5000)
     offset: Tensor
@@ -55,25 +59,6 @@ class LightGBM(Model):
 
     def learner(self, context: TrainingContext) -> Learner:
         return BoostingLearner(self, context)
-
-    def booster_options(self) -> dict[str, Any]:
-        return ONE_THREAD | {
-            "learning_rate": self.settings.learning_rate,
-            "num_leaves": self.leaves,
-            "feature_fraction": 0.4,
-            "extra_trees": True,  # exact cuts learn which fold a mean comes from
-            "max_bin": 63,
-            "lambda_l2": 10,
-            "deterministic": True,
-            "force_col_wise": True,
-        }
-
-    def fit_columns(
-        self, keys: np.ndarray, targets: np.ndarray
-    ) -> Generator[float, None, np.ndarray]:
-        own = self.settings
-        centred = targets - targets.mean()
-        return self.means.fit(keys, centred, own.factors, self.field_pairs, own.seed)
 
     def add_trees(self, booster: Any, columns: np.ndarray) -> np.ndarray:
         """Returns what they add to these rows' logits."""
@@ -145,9 +130,73 @@ class LightGBM(Model):
         return self.means.tastes.numel() > 0
 
     def embed(self, side: int, codes: np.ndarray) -> np.ndarray:
-        if not self.has_embeddings:
-            return super().embed(side, codes)
-        return self.means.vectors_of(side, self.keys_of(side, codes).numpy())
+        return self.means.vectors_of(side, keys_of(self, side, codes).numpy())
+
+
+def import_lightgbm() -> Any:
+    try:
+        import lightgbm
+    except ImportError:
+        raise InputError(
+            "LightGBM needs an optional package. Install it with: pip install lightgbm"
+        ) from None
+    except OSError as error:
+        raise InputError(
+            "LightGBM is installed but cannot be loaded. It needs the OpenMP library: on macOS "
+            f"run brew install libomp, and on Debian apt install libgomp1. The cause: {error}"
+        ) from None
+    return lightgbm
+
+
+class BoostingLearner(Learner):
+    """Each epoch is a new booster that starts from the scores so far, so only those are saved."""
+
+    model: LightGBM
+
+    def __init__(self, model: LightGBM, context: TrainingContext) -> None:
+        super().__init__(model, context)
+        self.lightgbm, self.rows = import_lightgbm(), context.split.train
+        model.offset.fill_(context.scale.neutral_logit(self.rows.ratings))
+        self.logits = model.offset.repeat(len(self.rows))
+        self.dataset: Any = None
+
+    def epoch(self, number: int) -> Iterator[float]:
+        model, settings, scale, done = self.model, self.model.settings, self.context.scale, 0.0
+        options = ONE_THREAD | {
+            "learning_rate": settings.learning_rate,
+            "num_leaves": model.leaves,
+            "feature_fraction": 0.4,
+            "extra_trees": True,  # exact cuts learn which fold a mean comes from
+            "max_bin": 63,
+            "lambda_l2": 10,
+            "deterministic": True,
+            "force_col_wise": True,
+            "objective": "cross_entropy" if scale.squashed else "regression",
+            "seed": int(torch.randint(2**30, ())),
+        }
+        if self.dataset is None:  # also on resuming, when it comes out the same again
+            targets, done = scale.targets(self.rows.ratings), 0.5
+            self.columns = yield from model.means.fit(
+                self.rows.keys,
+                targets - targets.mean(),
+                settings.factors,
+                model.field_pairs,
+                settings.seed,
+            )
+            binning = options | {"seed": settings.seed}
+            self.dataset = self.lightgbm.Dataset(self.columns, targets, params=binning).construct()
+        self.dataset.set_init_score(self.logits.numpy())
+        booster = self.lightgbm.Booster(options, self.dataset)
+        for n in range(ROUNDS_PER_EPOCH):
+            yield done + (1 - done) * n / ROUNDS_PER_EPOCH
+            booster.update()
+        self.logits += torch.from_numpy(model.add_trees(booster, self.columns))
+
+    def train_loss(self) -> float:
+        return self.mean_loss(self.rows, self.logits.float().numpy())
+
+    def state(self) -> dict[str, Tensor]:
+        return {"logits": self.logits}
 
 
 def _summed(start: np.ndarray | float, boosters: list[Any], columns: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """He et al. 2020, LightGCN: Simplifying and Powering Graph Convolution Network."""
 
-from collections.abc import Mapping
-from typing import Self
+from collections.abc import Callable, Mapping
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -9,29 +9,31 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from recsys_core.contract.model import Size
-from recsys_core.models.cosine_model import CosineModel
-from recsys_core.models.sparse_product import LinearMap, SparseMatrix
+from recsys_core.contract.abilities import CountsLayers, layer_count
+from recsys_core.contract.model import Card, Size
+from recsys_core.contract.training_data import TrainingData
+from recsys_core.model_parts.cosine_model import CosineModel
 from recsys_core.settings import Setting, Settings
 from recsys_core.splits.encoding import NEUTRAL_ROW
 from recsys_core.splits.split import ITEM, USER
-from recsys_core.training.custom_learner import TrainingData
 
 STEPS_PER_EPOCH = 10  # propagation costs the same for any batch, so each step takes every row
 DRAWN_ITEMS = 512
 START_SPREAD = 0.1
 
 
-class LightGCN(CosineModel):
+class LightGCN(CosineModel, CountsLayers):
     title = "LightGCN"
     summary = "Embeddings smoothed over the graph of who had what, joined by their cosine."
-    family = "Graph and sequence"
-    worth_trying = "For ranking sparse data, where most users and items have few interactions."
     equation = (
         r"\hat y = \cos(z_u, z_i) / \tau + \beta \log d_i,\quad"
         r" Z = \textstyle\sum_{k=0}^{K} (D^{-1/2} A D^{-1/2})^k E"
     )
-    diagram = (("vectors", "counted layers", "cosine"),)
+    model_card = Card(
+        family="Graph and sequence",
+        worth_trying="For ranking sparse data, where most users and items have few interactions.",
+        diagram=(("vectors", "counted layers", "cosine"),),
+    )
     layer_name = "propagation step"
     relative_cost = 4
     defaults = {"factors": 64, "layers": (3,), "learning_rate": 0.1, "patience": 15}
@@ -67,7 +69,7 @@ class LightGCN(CosineModel):
 
     def _propagate(self, start: Tensor) -> Tensor:
         total = start
-        for _ in range(self.layer_count(self.settings.layers)):
+        for _ in range(layer_count(self.settings.layers)):
             total = self.graph(total).add_(start)
         return total
 
@@ -115,6 +117,45 @@ class LightGCN(CosineModel):
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:
         vectors = settings.factors * (6 * size.table_rows + 10 * (size.users + size.items))
         return 4 * (vectors + size.users * min(size.items, DRAWN_ITEMS) + 25 * size.rows)
+
+
+class SparseMatrix(nn.Module):
+    """Multiplies as bags of embeddings, which on a CPU is twice as fast as `torch.sparse.mm`."""
+
+    columns: Tensor
+    starts: Tensor
+    values: Tensor
+
+    def __init__(self, matrix: sparse.sparray) -> None:
+        super().__init__()
+        rows = matrix.tocsr()
+        self.register_buffer("columns", torch.tensor(rows.indices).int(), persistent=False)
+        self.register_buffer("starts", torch.tensor(rows.indptr[:-1]).int(), persistent=False)
+        self.register_buffer("values", torch.tensor(rows.data).float(), persistent=False)
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        """Carries no gradient: see `LinearMap`."""
+        return nn.functional.embedding_bag(
+            self.columns, vectors.detach(), self.starts, mode="sum", per_sample_weights=self.values
+        )
+
+
+class LinearMap(torch.autograd.Function):
+    """`apply(vectors, map, transpose)`. The transpose gives the gradient: nothing is stored."""
+
+    @staticmethod
+    def forward(
+        context: Any,
+        vectors: Tensor,
+        function: Callable[[Tensor], Tensor],
+        transpose: Callable[[Tensor], Tensor],
+    ) -> Tensor:
+        context.transpose = transpose
+        return function(vectors)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return context.transpose(gradient.contiguous()), None, None
 
 
 def _dealt(values: Tensor, order: Tensor, groups: int) -> tuple[Tensor, ...]:

@@ -3,18 +3,21 @@
 from torch import Tensor
 
 from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.contract.fast_paths import by_sides
 from recsys_core.contract.layers import Tower
-from recsys_core.contract.sides import by_sides
+from recsys_core.contract.model import Card
 from recsys_core.scoring.scorers import Scorer
 
 
 class MLP(EmbeddingModel):
     title = "MLP"
     summary = "Neural collaborative filtering: layers learn how a user and an item vector match."
-    family = "Neural collaborative filtering"
-    worth_trying = "To see whether layers can learn what a dot product does."
     equation = r"\hat y = h^\top \mathrm{layers}([p_u, q_i]) + b"
-    diagram = (("vectors", "join", "layers"),)
+    model_card = Card(
+        family="Neural collaborative filtering",
+        worth_trying="To see whether layers can learn what a dot product does.",
+        diagram=(("vectors", "join", "layers"),),
+    )
     uses = EmbeddingModel.uses | LAYER_SETTINGS
     has_biases = False
     defaults = {"patience": 3}
@@ -30,7 +33,7 @@ class MLP(EmbeddingModel):
     def forward(self, fields: Fields) -> Tensor:
         return self.offset + self.tower(fields.vectors.flatten(1)).squeeze(1)
 
-    def quick_scorer(self) -> Scorer:
+    def scorer(self) -> Scorer:
         return by_sides(self, self._on_every_pair)
 
     def _on_every_pair(self, query: Fields, item: Fields) -> Tensor:

@@ -6,10 +6,16 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.contract.abilities import Pretrains
+from recsys_core.contract.embedding_model import (
+    INITIAL_SPREAD,
+    LAYER_SETTINGS,
+    EmbeddingModel,
+    Fields,
+)
+from recsys_core.contract.fast_paths import by_sides
 from recsys_core.contract.layers import Tower, WeightedProduct
-from recsys_core.contract.model import Model
-from recsys_core.contract.sides import by_sides
+from recsys_core.contract.model import Card
 from recsys_core.models.gmf import GMF
 from recsys_core.models.mlp import MLP
 from recsys_core.scoring.scorers import Scorer
@@ -18,14 +24,17 @@ from recsys_core.settings import Settings
 RANKING_SPREAD = 0.05  # from a smaller start, ranking lingers on popularity alone
 
 
-class NeuMF(EmbeddingModel):
+class NeuMF(EmbeddingModel, Pretrains):
     title = "NeuMF"
     summary = "Neural matrix factorization: GMF and MLP side by side, each with its own vectors."
-    family = "Neural collaborative filtering"
-    worth_trying = "With many rows for each user, once MF has been tried."
     equation = r"\hat y = h^\top [\,p^G_u \odot q^G_i,\ \mathrm{layers}([p^M_u, q^M_i])\,] + b"
-    diagram = (("vectors", "multiply"), ("vectors", "join", "layers"))
+    model_card = Card(
+        family="Neural collaborative filtering",
+        worth_trying="With many rows for each user, once MF has been tried.",
+        diagram=(("vectors", "multiply"), ("vectors", "join", "layers")),
+    )
     uses = EmbeddingModel.uses | LAYER_SETTINGS | {"pretrain"}
+    pretrained_from = (GMF, MLP)
     has_biases = False
     defaults = {"layers": (32, 16), "patience": 3}
     task_defaults = GMF.task_defaults
@@ -34,7 +43,7 @@ class NeuMF(EmbeddingModel):
     def build(self) -> None:
         settings = self.settings
         if self.task.ranks:
-            self.vectors *= RANKING_SPREAD / self.initial_spread
+            self.vectors *= RANKING_SPREAD / INITIAL_SPREAD
         self.product = WeightedProduct(settings.factors)
         self.tower = Tower(2 * settings.factors, settings)
 
@@ -46,17 +55,13 @@ class NeuMF(EmbeddingModel):
         gmf, mlp = fields.vectors.chunk(2, dim=2)
         return self.offset + self.product(gmf) + self.tower(mlp.flatten(1)).squeeze(1)
 
-    def quick_scorer(self) -> Scorer:
+    def scorer(self) -> Scorer:
         return by_sides(self, self._on_every_pair)
 
     def _on_every_pair(self, query: Fields, item: Fields) -> Tensor:
         (p_gmf, p_mlp), (q_gmf, q_mlp) = (side.vectors.chunk(2, 2) for side in (query, item))
         deep = self.tower.on_every_sum(p_mlp.flatten(1), q_mlp.flatten(1))
         return self.offset + self.product.on_every_pair(p_gmf[:, 0], q_gmf[:, 1]) + deep
-
-    @classmethod
-    def pretraining(cls, settings: Settings) -> list[type[Model]]:
-        return [GMF, MLP] if settings.pretrain else []
 
     @torch.no_grad()
     def start_from(self, trained: Sequence[Any]) -> None:

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.contract.abilities import Pretrains, ScoreParts, SumsParts
+from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields, fields_of
+from recsys_core.contract.fast_paths import by_sides, by_vectors
 from recsys_core.contract.layers import (
     Layers,
     Tower,
@@ -14,25 +17,26 @@ from recsys_core.contract.layers import (
     regularisers,
     start_norms_as_identity,
 )
-from recsys_core.contract.model import Model, ScoreParts
-from recsys_core.contract.sides import by_sides, by_vectors
+from recsys_core.contract.model import Card
 from recsys_core.models.fm import FactorizationMachine
-from recsys_core.scoring.scorers import Scorer
-from recsys_core.settings import Settings
+from recsys_core.scoring.scorers import Scorer, keys_of
 from recsys_core.splits.split import ITEM
 
 
-class NFM(EmbeddingModel):
+class NFM(EmbeddingModel, Pretrains, SumsParts):
     title = "NFM"
     summary = "Neural factorization machine: layers on top of an FM's pairwise products."
-    family = "Features and context"
-    worth_trying = "When context changes tastes in ways that pairs cannot express."
     equation = (
         r"\hat y = w_0 + \sum_i w_i x_i"
         r" + h^\top \mathrm{layers}\Big(\sum_{i<j} x_i v_i \odot x_j v_j\Big)"
     )
-    diagram = (("biases",), ("vectors", "pool", "layers"))
+    model_card = Card(
+        family="Features and context",
+        worth_trying="When context changes tastes in ways that pairs cannot express.",
+        diagram=(("biases",), ("vectors", "pool", "layers")),
+    )
     uses = FactorizationMachine.uses | LAYER_SETTINGS | {"pretrain"}
+    pretrained_from = (FactorizationMachine,)
     # From scratch, on ids alone, it does no better than biases.
     defaults = FactorizationMachine.defaults | {"layers": (64,), "pretrain": True, "patience": 3}
     task_defaults = FactorizationMachine.task_defaults
@@ -50,7 +54,7 @@ class NFM(EmbeddingModel):
         # With no layers h is all ones, and this is FM.
         return self.tower(pooled).squeeze(1) if self.tower else pooled.sum(1)
 
-    def quick_scorer(self) -> Scorer:
+    def scorer(self) -> Scorer:
         return by_sides(self, self._on_every_pair) if self.tower else by_vectors(self, self._terms)
 
     def _on_every_pair(self, query: Fields, item: Fields) -> Tensor:
@@ -67,14 +71,10 @@ class NFM(EmbeddingModel):
             return vectors, fields.linear + own - constant
         return vectors * (self.read(unit) - constant), fields.linear + own
 
-    def sum_of(self) -> ScoreParts:
+    def parts_of_score(self) -> ScoreParts:
         if self.settings.layers or self.settings.batch_norm:
             return ScoreParts(pairs=False, rest="All pairs, through the layers")
         return ScoreParts(pairs=True)
-
-    @classmethod
-    def pretraining(cls, settings: Settings) -> list[type[Model]]:
-        return [FactorizationMachine] if settings.pretrain else []
 
     @torch.no_grad()
     def start_from(self, trained: Sequence[Any]) -> None:
@@ -84,5 +84,8 @@ class NFM(EmbeddingModel):
         if self.tower:
             self.tower.start_as_sum()
         if self.settings.batch_norm:
-            pooled = bi_interaction(self.fields_of(self.random_keys(2000)).vectors)
+            keys = keys_of(self, ITEM, np.zeros(2000, int))
+            for field in self.encoding.fields:
+                keys[:, field.key_column].random_(len(field.index) - 1)
+            pooled = bi_interaction(fields_of(self, keys.to(self.device)).vectors)
             start_norms_as_identity([*self.after_pooling, *(self.tower or ())], pooled)

@@ -1,13 +1,13 @@
 """The same list for everyone."""
 
 from collections.abc import Iterator
-from typing import ClassVar
 
 import torch
 from torch import Tensor
 
-from recsys_core.contract.custom_model import CustomModel, TrainingData
-from recsys_core.contract.model import Diagram
+from recsys_core.contract.custom_model import CustomModel
+from recsys_core.contract.model import Card
+from recsys_core.contract.training_data import TrainingData
 from recsys_core.scoring.scorers import Candidates, Scorer
 from recsys_core.splits.split import ITEM, UNKNOWN
 
@@ -15,12 +15,14 @@ from recsys_core.splits.split import ITEM, UNKNOWN
 class Popular(CustomModel):
     title = "Popularity"
     summary = "Recommends what most people had. A baseline for ranking."
-    family = "Simple rules"
-    worth_trying = "Always: a model that cannot beat it has learned no tastes."
     equation = r"\hat y = |\{\text{users who had item } i\}|"
-    diagram: ClassVar[Diagram] = (("count",),)
-    score_note = (
-        "Users who have it in training, by any event weights: {:,.0f}. Nothing else counts."
+    model_card = Card(
+        family="Simple rules",
+        worth_trying="Always: a model that cannot beat it has learned no tastes.",
+        diagram=(("count",),),
+        score_note=(
+            "Users who have it in training, by any event weights: {:,.0f}. Nothing else counts."
+        ),
     )
     tasks = ("ranking",)
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from recsys_core.contract.custom_model import TrainingData
+from recsys_core.contract.model import Card
+from recsys_core.contract.training_data import TrainingData
 from recsys_core.models.popular import Popular
 from recsys_core.scoring.scorers import Candidates, Scorer
 from recsys_core.splits.split import Rows
@@ -35,11 +36,13 @@ def spans_for(data: TrainingData) -> dict[str, float]:
 class Recent(Popular):
     title = "Recent best-sellers"
     summary = "Recommends what most people had lately, over a window chosen on validation."
-    family = "Simple rules"
-    worth_trying = "When what sells changes from week to week."
     equation = r"\hat y = |\{\text{users who had item } i \text{ within the window}\}|"
-    diagram = Popular.diagram
-    score_note = "Users who had it lately, by any event weights: {:,.0f}. Nothing else counts."
+    model_card = Card(
+        family="Simple rules",
+        worth_trying="When what sells changes from week to week.",
+        diagram=(("count",),),
+        score_note="Users who had it lately, by any event weights: {:,.0f}. Nothing else counts.",
+    )
 
     def fit(self, data: TrainingData) -> Iterator[float]:
         pairs, ages, ever = data.pairs, ages_of(data.pairs), self.history.matrix.sum(axis=0)

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from recsys_core.contract.custom_model import TrainingData
-from recsys_core.models.neighbour_model import NeighbourModel
+from recsys_core.contract.model import Card
+from recsys_core.contract.training_data import TrainingData
+from recsys_core.model_parts.neighbour_model import MEMORY_ADVICE, NeighbourModel
 from recsys_core.settings import Setting
 
 
@@ -14,13 +15,16 @@ class RP3Beta(NeighbourModel):
     summary = (
         "Walks from a user's items to their users and on to theirs, and discounts the popular."
     )
-    family = "Item to item"
-    worth_trying = "On sparse data and large catalogues. It is quick, and often near the best."
     equation = (
         r"\hat y = \sum_j x_{uj} W_{ji},\quad W_{ji} \propto n_i^{-\beta}"
         r" \sum_v (x_{vj} x_{vi} / n_v)^\alpha\ \text{for the } k \text{ largest}"
     )
-    diagram = (("history", "item weights"),)
+    model_card = Card(
+        family="Item to item",
+        worth_trying="On sparse data and large catalogues. It is quick, and often near the best.",
+        diagram=(("history", "item weights"),),
+        memory_advice=MEMORY_ADVICE,
+    )
     walk_power = Setting(
         0.6, "RP3beta's alpha: more gives busy users less say.", 0.01, 3, search=(0.2, 1.2)
     )

@@ -4,14 +4,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from recsys_core.contract.model import Size
-from recsys_core.models.cosine_model import CosineModel
+from recsys_core.contract.abilities import CountsLayers, ReadsHistory, layer_count
+from recsys_core.contract.model import Card, Size
+from recsys_core.contract.training_data import TrainingContext, TrainingData
+from recsys_core.model_parts.cosine_model import CosineModel
+from recsys_core.model_parts.sequences import Sequences, Windows
 from recsys_core.settings import Setting, Settings
 from recsys_core.splits.encoding import NEUTRAL_ROW
 from recsys_core.splits.split import ITEM, UNKNOWN, Split
-from recsys_core.training.custom_learner import TrainingData
-from recsys_core.training.learner import Learner, TrainingContext
-from recsys_core.training.sequences import Sequences, Windows
+from recsys_core.training.learner import Learner
 
 DRAWN_ITEMS = 512
 START_SPREAD = 0.1
@@ -22,14 +23,17 @@ NO_ORDER = (
 )
 
 
-class SASRec(CosineModel):
+class SASRec(CosineModel, CountsLayers, ReadsHistory):
     title = "SASRec"
     summary = "Reads a user's latest items in order, with self-attention, to predict the next one."
-    family = "Graph and sequence"
-    reads_history = True
-    worth_trying = "When order matters. It reads the latest items, so it needs times or an order."
     equation = r"\hat y = \cos(\mathrm{blocks}(q_{s_1} + t_1, \dots, q_{s_n} + t_n)_n,\ q_i) / \tau"
-    diagram = (("history", "vectors", "counted layers", "cosine"),)
+    model_card = Card(
+        family="Graph and sequence",
+        worth_trying=(
+            "When order matters. It reads the latest items, so it needs times or an order."
+        ),
+        diagram=(("history", "vectors", "counted layers", "cosine"),),
+    )
     layer_name = "attention block"
     relative_cost = 20
     uses = CosineModel.uses | {"batch_size", "dropout"}
@@ -55,7 +59,7 @@ class SASRec(CosineModel):
             nn.TransformerEncoderLayer(
                 width, 1, width, self.settings.dropout, batch_first=True, norm_first=True
             )
-            for _ in range(self.layer_count(self.settings.layers))
+            for _ in range(layer_count(self.settings.layers))
         )
 
     def forward(self, items: Tensor) -> Tensor:
@@ -111,7 +115,7 @@ class SASRec(CosineModel):
 
     @classmethod
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:
-        width, blocks = settings.factors, cls.layer_count(settings.layers)
+        width, blocks = settings.factors, layer_count(settings.layers)
         length = settings.own.get("max_history", cls.max_history.default)
         weights = width * ((settings.bucket_size or size.items) + length + 6 * blocks * width)
         step = min(settings.batch_size + length, size.rows) * (

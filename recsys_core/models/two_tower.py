@@ -1,11 +1,16 @@
 """Yi et al. 2019, Sampling-Bias-Corrected Neural Modeling."""
 
+from functools import partial
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.contract.abilities import OwnEmbeddings, TakesSoftmax
+from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields, vectors_of
+from recsys_core.contract.fast_paths import by_vectors
 from recsys_core.contract.layers import Tower, typical_vectors
-from recsys_core.contract.sides import by_vectors
+from recsys_core.contract.model import Card
 from recsys_core.scoring.scorers import Scorer
 from recsys_core.settings import Settings
 from recsys_core.splits.split import ITEM, USER
@@ -31,13 +36,15 @@ class Side(nn.Module):
         return own.sum(1) + self.tower(own.flatten(1)) if self.tower else own.sum(1)
 
 
-class TwoTower(EmbeddingModel):
+class TwoTower(EmbeddingModel, TakesSoftmax, OwnEmbeddings):
     title = "Two-tower"
     summary = "One network for the user and one for the item, joined by a dot product."
-    family = "Neural collaborative filtering"
-    worth_trying = "For large catalogues, and for new items that have features."
     equation = r"\hat y = \mathrm{user\ tower}(x_u) \cdot \mathrm{item\ tower}(x_i)"
-    diagram = (("user side", "layers", "tower"), ("item side", "layers", "tower"))
+    model_card = Card(
+        family="Neural collaborative filtering",
+        worth_trying="For large catalogues, and for new items that have features.",
+        diagram=(("user side", "layers", "tower"), ("item side", "layers", "tower")),
+    )
     uses = EmbeddingModel.uses | LAYER_SETTINGS | {"features"}
     needs_ids = True
     has_biases = False
@@ -65,12 +72,15 @@ class TwoTower(EmbeddingModel):
         vectors = nn.functional.normalize(vectors)
         return vectors if side == ITEM else vectors / TEMPERATURE
 
+    def embed(self, side: int, codes: np.ndarray) -> np.ndarray:
+        return vectors_of(self, side, codes, partial(self.side_vectors, side))
+
     def softmax_vectors(self, fields: Fields) -> tuple[Tensor, Tensor]:
         return self.side_vectors(USER, fields), self.side_vectors(ITEM, fields)
 
     def forward(self, fields: Fields) -> Tensor:
-        users, items = (self.side_vectors(side, fields) for side in (USER, ITEM))
+        users, items = self.softmax_vectors(fields)
         return self.offset + (users * items).sum(1)
 
-    def quick_scorer(self) -> Scorer:
+    def scorer(self) -> Scorer:
         return by_vectors(self, lambda side, fields: (self.side_vectors(side, fields), None))

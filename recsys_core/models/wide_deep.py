@@ -6,8 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields
+from recsys_core.contract.fast_paths import by_sides
 from recsys_core.contract.layers import Tower
-from recsys_core.contract.sides import by_sides
+from recsys_core.contract.model import Card
 from recsys_core.scoring.scorers import Scorer
 from recsys_core.splits.encoding import Encoding
 from recsys_core.splits.split import ITEM
@@ -20,12 +21,14 @@ MIXER = 2_654_435_761
 class WideAndDeep(EmbeddingModel):
     title = "Wide & Deep"
     summary = "A linear model over features and their crosses, plus layers over their vectors."
-    family = "Features and context"
-    worth_trying = "When particular pairs of values recur and are worth remembering."
     equation = (
         r"\hat y = b + w^\top [x, \mathrm{crosses}(x)] + h^\top \mathrm{layers}([v_1, \dots, v_n])"
     )
-    diagram = (("biases", "crosses"), ("vectors", "join", "layers"))
+    model_card = Card(
+        family="Features and context",
+        worth_trying="When particular pairs of values recur and are worth remembering.",
+        diagram=(("biases", "crosses"), ("vectors", "join", "layers")),
+    )
     uses = EmbeddingModel.uses | LAYER_SETTINGS | {"features"}
     defaults = {"patience": 3}
     task_defaults = {"rating": {"l2": 0.2}, "like": {"l2": 0.004}, "ranking": {"l2": 0.002}}
@@ -46,8 +49,8 @@ class WideAndDeep(EmbeddingModel):
             wide = wide + (weights * fields.weight[:, left] * fields.weight[:, right]).mean(1)
         return wide + self.tower(fields.vectors.flatten(1)).squeeze(1)
 
-    def quick_scorer(self) -> Scorer | None:
-        return by_sides(self, self._on_every_pair) if self.crosses is None else None
+    def scorer(self) -> Scorer:
+        return by_sides(self, self._on_every_pair) if self.crosses is None else super().scorer()
 
     def _on_every_pair(self, query: Fields, item: Fields) -> Tensor:
         deep = self.tower.on_every_sum(query.vectors.flatten(1), item.vectors.flatten(1))

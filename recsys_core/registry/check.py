@@ -7,6 +7,7 @@ import numpy as np
 import safetensors.numpy
 import torch
 
+from recsys_core.contract.abilities import history_on_test
 from recsys_core.contract.model import Model
 from recsys_core.data.dataset import Dataset
 from recsys_core.errors import PluginError
@@ -82,7 +83,7 @@ class _Trial:
         job, outcome = self.job, self.outcome
         arrays = {name: np.asarray(array, order="C") for name, array in outcome.weights.items()}
         saved = safetensors.numpy.load(safetensors.numpy.save(arrays))
-        history = job.model.history_on_test(self.split)
+        history = history_on_test(job.model, self.split)
         model = job.model(outcome.encoding, job.settings, job.task, history)
         model.set_state({name: torch.tensor(array) for name, array in saved.items()})
         return model.eval()

@@ -7,7 +7,16 @@ from importlib.util import find_spec
 from typing import Any
 
 from recsys_core import machine
-from recsys_core.contract.model import Model, Size
+from recsys_core.contract.abilities import (
+    AdaptsDefaults,
+    HasIdSettings,
+    NeedsPackage,
+    TakesSoftmax,
+    as_used,
+)
+from recsys_core.contract.embedding_model import EmbeddingModel
+from recsys_core.contract.fast_paths import offers
+from recsys_core.contract.model import Model, Size, own_settings
 from recsys_core.data.dataset import Summary
 from recsys_core.data.feature_choice import ALL, feature_names
 from recsys_core.errors import InputError, UnavailableError
@@ -21,27 +30,32 @@ OPTIMIZER_DEFAULTS: dict[str, dict[str, Any]] = {
     "sgd": {"learning_rate": 0.1, "batch_size": 32},
 }
 STEPS_PER_EPOCH = 80
+LARGEST_BATCH = 8192
 USABLE_MEMORY_SHARE = 0.7
+EMBEDDING_ADVICE = "Use fewer factors, narrower layers, a smaller batch or a smaller bucket size."
 
 
 def resolve(
     model: type[Model], data: Summary, task: Task, chosen: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The value of each setting that the model uses: as chosen, or its default for this data."""
-    defaults = model.defaults_for(data, task, chosen)
+    defaults = model.defaults | model.task_defaults.get(task.key, {})
+    if issubclass(model, AdaptsDefaults):
+        defaults |= model.defaults_for(data, task, chosen)
     shared = parse_settings({name: defaults[name] for name in defaults.keys() & SPECS})
     values = {"loss": task.losses[0], **shared}
     if data.is_table:
         values["features"] = (ALL,)
     own = {
         name: setting.spec.parse(name, chosen.get(name, defaults.get(name, setting.default)))
-        for name, setting in model.own_settings().items()
+        for name, setting in own_settings(model).items()
     }
     chosen = {name: value for name, value in chosen.items() if name in model.uses}
     if (loss := chosen.pop("loss", values["loss"])) not in task.losses:
         losses = " or ".join(task.losses)
         raise InputError(f"loss must be {losses} for the {task.key} task; got {loss!r}.")
-    values["loss"] = loss if loss in model.losses(task) else task.losses[0]
+    is_able = loss != "softmax" or _takes_softmax(model)
+    values["loss"] = loss if is_able else task.losses[0]
     if (divisor := task.l2_divisor(loss)) != 1:
         values["l2"] = values.get("l2", 0) / divisor
     settings = Settings.of(
@@ -51,25 +65,35 @@ def resolve(
     if "batch_size" not in chosen | model.defaults and settings.optimizer != "sgd":
         merged = data.repeated_rows * task.merges_repeats(data.value_kind)
         rows = 0.8 * (data.rows - merged) * (1 + settings.negatives * draws_negatives)
-        largest = model.largest_softmax_batch if settings.loss == "softmax" else 8192
+        largest = LARGEST_BATCH
+        if settings.loss == "softmax":
+            largest = (
+                model if issubclass(model, TakesSoftmax) else TakesSoftmax
+            ).largest_softmax_batch
         size = 2 ** round(math.log2(max(1, rows / STEPS_PER_EPOCH)))
         settings = replace(settings, batch_size=min(max(size, 16), largest))
     if data.is_table and not settings.features:
         raise InputError("A click table has no ids to learn from, so choose at least one field.")
     settings = replace(settings, features=feature_names(data, settings.features))
     used = set(model.uses) - (set() if draws_negatives else {"negatives"})
-    used -= model.id_settings if data.is_table else frozenset()
-    return {n: model.as_used(n, getattr(settings, n)) for n in SPECS if n in used} | own
+    if data.is_table and issubclass(model, HasIdSettings):
+        used -= model.id_settings
+    return {n: as_used(model, n, getattr(settings, n)) for n in SPECS if n in used} | own
+
+
+def _takes_softmax(model: type[Model]) -> bool:
+    """A model with a loss of its own is told the setting, and does with it what it will."""
+    return not issubclass(model, EmbeddingModel) or offers(model, "softmax_vectors")
 
 
 def is_installed(model: type[Model]) -> bool:
-    return not model.extra or bool(find_spec(model.extra))
+    return not issubclass(model, NeedsPackage) or bool(find_spec(model.package))
 
 
 def check_installed(model: type[Model]) -> None:
-    if not is_installed(model):
+    if issubclass(model, NeedsPackage) and not is_installed(model):
         raise UnavailableError(
-            f"{model.title} needs an optional package. Install it with: pip install {model.extra}"
+            f"{model.title} needs an optional package. Install it with: pip install {model.package}"
         )
 
 
@@ -85,7 +109,8 @@ def check_memory(model: type[Model], data: Summary, settings: Settings) -> None:
     needed = bytes_needed(model, data, settings)
     usable = USABLE_MEMORY_SHARE * machine.memory_bytes()
     if needed > usable:
-        advice = model.memory_advice.format(items=data.items)
+        usual = EMBEDDING_ADVICE if issubclass(model, EmbeddingModel) else ""
+        advice = model.model_card.memory_advice.format(items=data.items) or usual
         raise UnavailableError(
             f"{model.title} would need about {readable_size(needed)} of memory, and "
             f"{readable_size(usable)} is usable here. {advice}"

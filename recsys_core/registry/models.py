@@ -10,7 +10,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from recsys_core.contract.model import Model
+from recsys_core.contract.model import Model, own_settings
+from recsys_core.contract.versions import is_plugin
 from recsys_core.errors import InputError
 from recsys_core.models.lesson_models import LESSON_MODELS
 from recsys_core.registry import plugins
@@ -54,7 +55,7 @@ def register(models: Iterable[Any]) -> list[str]:
     added: dict[str, Any] = {}
     for model in dict.fromkeys(models):
         plugins.check_declarations(model)
-        if not plugins.is_plugin(model) and model not in MODELS.values():
+        if not is_plugin(model) and model not in MODELS.values():
             raise InputError(f"{model.__name__} is a base class. Give a subclass of your own.")
         key = next((key for key in BUILT_IN if MODELS[key] is model), plugins.key_of(model))
         is_reserved = key in (*BUILT_IN, *LESSON_MODELS, "predictions")
@@ -63,7 +64,7 @@ def register(models: Iterable[Any]) -> list[str]:
                 f"Another model is called {key}. Rename {model.__name__}, or give it a `key`."
             )
         others = setting_specs(MODELS.keys() - {key})
-        for name, own in model.own_settings().items():
+        for name, own in own_settings(model).items():
             kinds = {own.spec.kind, others.get(name, own.spec).kind}
             if len(kinds) > 1 and kinds != {"whole", "number"}:
                 raise InputError(f"Another model's {name} is of another type. Rename this one.")
@@ -126,7 +127,7 @@ def setting_specs(models: Iterable[str] | None = None) -> dict[str, Spec]:
     """The shared settings, then the models' own. Where two declare one name, either's values."""
     specs = dict(SPECS)
     for key in MODELS if models is None else models:
-        for name, setting in model_class(key).own_settings().items():
+        for name, setting in own_settings(model_class(key)).items():
             one, other = setting.spec, specs.get(name, setting.spec)
             low, high = min(one.low, other.low), max(one.high, other.high)
             choices = tuple(dict.fromkeys(other.choices + one.choices))

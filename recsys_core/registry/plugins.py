@@ -14,7 +14,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from recsys_core.contract.model import Model
+from recsys_core.contract.model import Model, own_settings
+from recsys_core.contract.versions import is_plugin
 from recsys_core.data.read_options import READ_SPECS
 from recsys_core.errors import ArenaError, InputError, PluginError
 from recsys_core.settings import SPECS, parse_settings
@@ -34,10 +35,6 @@ RESERVED_NAMES = {
 }
 NOT_THE_USERS = re.compile(r"(recsys_core|torch|importlib|contextlib|functools)\b")
 FILE_MODULES: list[ModuleType] = []  # from the loaded files' folders; no other machine has them
-
-
-def is_plugin(model: type) -> bool:
-    return not model.__module__.startswith("recsys_core.")
 
 
 def key_of(model: type) -> str:
@@ -62,10 +59,10 @@ def check_declarations(model: Any) -> None:
 
 
 def _check_settings(model: type[Model]) -> None:
-    name, own = model.__name__, model.own_settings()
+    name, own = model.__name__, own_settings(model)
     ours = next(kind for kind in model.__mro__ if issubclass(kind, Model) and not is_plugin(kind))
     annotated = (each for kind in ours.__mro__ for each in inspect.get_annotations(kind))
-    attributes = {*dir(ours), *annotated} - ours.own_settings().keys()
+    attributes = {*dir(ours), *annotated} - own_settings(ours).keys()
     if taken := min(own.keys() & (RESERVED_NAMES | attributes), default=None):
         advice = f"Add it to {name}.uses instead." if taken in SPECS else "Rename it."
         raise InputError(f"{name} has a setting called {taken!r}, which is taken. {advice}")
@@ -114,7 +111,8 @@ def _folder_of(module: ModuleType) -> Path:
 def defined_models(kind: type[Model] = Model) -> Iterator[type[Model]]:
     """Every plug-in class that this process has defined, whether or not it was handed over."""
     for subclass in kind.__subclasses__():
-        yield from [subclass] * is_plugin(subclass)
+        if is_plugin(subclass):
+            yield subclass
         yield from defined_models(subclass)
 
 

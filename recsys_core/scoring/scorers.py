@@ -8,39 +8,90 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, TypeAlias
+from typing import ClassVar, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
 
-from recsys_core.scoring.picks import Picks
+from recsys_core.splits.encoding import Encoding
 from recsys_core.splits.split import ITEM, UNKNOWN, USER
-
-if TYPE_CHECKING:
-    from recsys_core.contract.model import Model
+from recsys_core.tasks.scale import Scale
 
 ROWS_PER_BLOCK = 250_000
 KEYS_PER_BLOCK = 20_000
 
 # float32 [queries, items]. A sparse one holds each query's candidates.
 Scores: TypeAlias = np.ndarray | sparse.csr_array
-NewUser = Callable[[Picks], np.ndarray | None]
+
+
+class Scorable(Protocol):
+    """What scoring needs of a model."""
+
+    encoding: Encoding
+    user_count: int
+    item_count: int
+
+    @property
+    def device(self) -> torch.device: ...
+
+    def eval(self) -> Self: ...
+
+    def score(self, keys: Tensor) -> Tensor: ...
+
+
+def keys_of(model: Scorable, column: int, codes: np.ndarray) -> Tensor:
+    """Keys that hold these codes in one column and nothing else."""
+    width = 1 + max(each.key_column for each in model.encoding.fields)
+    keys = torch.full((len(codes), width), UNKNOWN, dtype=torch.int32)
+    keys[:, column] = torch.tensor(codes)
+    return keys
 
 
 @torch.no_grad()
-def score(model: "Model", keys: np.ndarray) -> np.ndarray:
+def score(model: Scorable, keys: np.ndarray) -> np.ndarray:
     """The logits of pairs, with dropout off."""
     device, blocks = model.device, torch.from_numpy(keys).split(ROWS_PER_BLOCK)
     return torch.cat([model.eval().score(block.to(device)) for block in blocks]).cpu().numpy()
+
+
+class Picks(NamedTuple):
+    """What is known of someone who is not in the data."""
+
+    items: np.ndarray  # oldest first. For ranking, an item may come more than once
+    ratings: np.ndarray
+    liked: np.ndarray  # bool
+    scale: Scale
+    query: np.ndarray | None = None  # a key that holds their context
+    weights: np.ndarray | float = 1.0  # of each one's kind of event, on the scale of training
+    ages: np.ndarray | float = 0.0  # seconds before the last
+
+    @property
+    def chosen(self) -> np.ndarray:
+        """Each liked item once."""
+        return np.unique(self.items[self.liked])
+
+    @property
+    def chosen_weights(self) -> np.ndarray:
+        """As in training, an item has the weight of its weightiest event."""
+        weights = np.zeros(self.items.max(initial=0) + 1, np.float32)
+        np.maximum.at(weights, self.items, self.liked * self.weights)
+        return weights[self.chosen]
+
+    def keys(self, model: Scorable, items: np.ndarray) -> Tensor:
+        """These items in their context."""
+        keys = keys_of(model, ITEM, items)
+        if self.query is not None:
+            keys[:, ITEM + 1 :] = torch.from_numpy(self.query[ITEM + 1 : keys.shape[1]])
+        return keys
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Scorer:
     is_thread_safe: ClassVar[bool] = True
     # [items] logits for someone who is known by their picks alone, or None if they tell nothing.
-    new_user: NewUser = lambda picks: None
+    new_user: Callable[[Picks], np.ndarray | None] = lambda picks: None
     # [items]: for a user of whom nothing is known, in place of the task's own rule.
     for_anyone: np.ndarray | None = None
     # [items], beside sparse scores: of an item that is no candidate, and at most a candidate's own.
@@ -72,7 +123,7 @@ class EveryItem(Scorer):
     """A score for each item: pair by pair, unless `of_queries` gives them sooner."""
 
     is_thread_safe = False
-    model: "Model"
+    model: Scorable
     of_queries: Callable[[Tensor], Tensor] | None = None
 
     @torch.no_grad()
@@ -90,7 +141,7 @@ class EveryItem(Scorer):
 class Vectors(Scorer):
     """A vector for each query (USER) and each item (ITEM), whose inner product is the logit."""
 
-    model: "Model"
+    model: Scorable
     of_keys: Callable[[int, Tensor], Tensor]
     users: Tensor | None = None  # everyone's, with no context
     _turn: threading.RLock = field(default_factory=threading.RLock)  # at the model's own code
@@ -131,7 +182,7 @@ class Vectors(Scorer):
         return self._everyone(ITEM, self.model.item_count).T.contiguous()
 
     def _everyone(self, side: int, count: int) -> Tensor:
-        return self.of(side, self.model.keys_of(side, np.arange(count)))
+        return self.of(side, keys_of(self.model, side, np.arange(count)))
 
 
 @dataclass(frozen=True, eq=False)

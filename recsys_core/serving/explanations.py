@@ -1,6 +1,7 @@
 """Why this item: the parts of a score where it has parts, else the nearest items the user had."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -8,7 +9,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from recsys_core.contract.model import ScoreParts
+from recsys_core.contract.abilities import ScoreParts, SumsParts, SumsTerms
+from recsys_core.contract.fast_paths import offers
 from recsys_core.errors import InputError
 from recsys_core.scoring.scorers import ItemToItem, score
 from recsys_core.serving import lookup
@@ -42,13 +44,14 @@ def explain(
     lookup.fill_context(keys, context, trained.catalogue, trained.read_as, strict=True)
     logit = score(trained.model, keys)
     shown = float(trained.scale.predictions(logit)[0])
-    if parts := trained.model.parts_of_score():
-        names = _field_names(trained, keys[0], user_id)
-        terms = _terms(trained.model, parts, keys, names, float(logit[0]))
+    model, names = trained.model, partial(_field_names, trained, keys[0], user_id)
+    if isinstance(model, SumsParts) and offers(type(model), "parts_of_score"):
+        terms = _terms(model, model.parts_of_score(), keys, names(), float(logit[0]))
+        if np.isclose(terms["value"].sum(), logit[0], 1e-4, 1e-4):  # or `forward` has moved on
+            return _in_users_units(trained, terms, shown)
+    if isinstance(model, SumsTerms):
+        terms = _largest_terms(model.terms_of_score(keys[0]), names())
         return _in_users_units(trained, terms, shown)
-    if by_fields := trained.model.terms_of_score(keys[0]):
-        names = _field_names(trained, keys[0], user_id)
-        return _in_users_units(trained, _largest_terms(by_fields, names), shown)
     return _neighbours(trained, user_code, item_code, shown)
 
 
@@ -110,8 +113,8 @@ def _in_users_units(trained: TrainedModel, terms: pd.DataFrame, shown: float) ->
 
 def _neighbours(trained: TrainedModel, user: int, item: int, shown: float) -> Explanation:
     had, likeness, model = np.zeros(0, int), np.zeros(0), trained.model
-    if model.score_note or not relates_items(trained):
-        text = model.score_note.format(shown) or "This model does not say why it gives a score."
+    if (note := model.model_card.score_note) or not relates_items(trained):
+        text = note.format(shown) or "This model does not say why it gives a score."
     elif not trained.knows_users(np.array(user)):
         text = "This user has no training rows, so there is no history to compare it with."
     elif not trained.knows_items(np.array(item)):

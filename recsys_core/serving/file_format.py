@@ -1,11 +1,13 @@
 """Named arrays and a JSON description in one safetensors file, with a format and a checksum."""
 
 import json
+import re
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -14,9 +16,12 @@ from safetensors.numpy import save_file
 from recsys_core.errors import ArenaError
 from recsys_core.files import atomically
 from recsys_core.outputs import start_of
-from recsys_core.serving import checksum
 
 ABOUT = "about.json"  # an array of bytes, as ids can outgrow the limit on a header
+CHECKSUM_KEY = "recsys-arena/crc32"
+BLANK_CHECKSUM = "0" * 8
+CHECKSUM_ENTRY = re.compile(rf'"{CHECKSUM_KEY}":"([0-9a-f]{{8}})"'.encode())
+BLOCK_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,7 @@ class Format:
     def write(self, path: Path, about: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
         tensors = {name: np.asarray(array, order="C") for name, array in arrays.items()}
         tensors[ABOUT] = np.frombuffer(json.dumps(about).encode(), np.uint8)
-        header = {"format": self.name, "version": str(self.version), checksum.KEY: checksum.BLANK}
+        header = {"format": self.name, "version": str(self.version), CHECKSUM_KEY: BLANK_CHECKSUM}
         with atomically(path) as scratch:
             scratch.touch()
             usual_mode = scratch.stat().st_mode
@@ -59,7 +64,7 @@ class Format:
             except SafetensorError as error:
                 raise OSError(str(error)) from error
             scratch.chmod(usual_mode)  # safetensors leaves a file that only its owner can read
-            checksum.fill_in(scratch)
+            fill_in_checksum(scratch)
 
     def recognises(self, path: Path) -> bool:
         """By its header alone, so that a damaged file can be written again."""
@@ -73,7 +78,7 @@ class Format:
     def open(self, path: Path) -> Iterator[Contents]:
         """Whatever goes wrong in the block is put down to the file."""
         try:
-            is_verified, start = checksum.verify(path), start_of(path)
+            is_verified, start = _verify(path), start_of(path)
             if start[8:9] != b"{" and len(start) > 8:
                 raise self._foreign(path)
             with safe_open(path, "numpy") as file:
@@ -103,3 +108,31 @@ class Format:
 
     def _foreign(self, path: Path) -> ArenaError:
         return self.error(f"{path} is not a Recsys Arena {self.noun}. {self.advice(path)}")
+
+
+def fill_in_checksum(path: Path) -> None:
+    """It lies in the header, in place of `BLANK_CHECKSUM`, and covers every other byte."""
+    entry = CHECKSUM_ENTRY.search(start_of(path))
+    assert entry, "safetensors puts its metadata first"
+    with path.open("r+b") as file:
+        digits = _checksum(file, entry)
+        file.seek(entry.start(1))
+        file.write(digits)
+
+
+def _verify(path: Path) -> bool:
+    """Returns whether the file has a checksum. A wrong one raises ValueError."""
+    if not (entry := CHECKSUM_ENTRY.search(start_of(path))):
+        return False
+    with path.open("rb") as file:
+        if _checksum(file, entry) != entry[1]:
+            raise ValueError("The checksum is wrong.")
+    return True
+
+
+def _checksum(file: BinaryIO, entry: re.Match[bytes]) -> bytes:
+    total = zlib.crc32(file.read(entry.start(1)))
+    file.seek(entry.end(1))
+    while block := file.read(BLOCK_BYTES):
+        total = zlib.crc32(block, total)
+    return b"%08x" % total

@@ -1,16 +1,17 @@
 """Popular items on a plane, placed so that those a model finds alike lie together."""
 
+import re
 from collections import Counter
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import eigh
 
+from recsys_core.data.dataset import Catalogue, Feature
 from recsys_core.scoring.scorers import ItemToItem
-from recsys_core.serving.genres import genre_feature, genres_of
 from recsys_core.serving.lookup import whole_number
 from recsys_core.serving.recommender import Recommender
-from recsys_core.serving.similarity import unit_length
+from recsys_core.serving.similarity import embed, unit_length
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.splits.split import ITEM
 
@@ -19,6 +20,7 @@ OTHER, UNGROUPED = "Other", "Items"
 NEIGHBOURS = 10
 STRANGERS = 40
 STEPS = 400
+GENRE_NAME = re.compile(r"genre|categor|kategor|class|type|department|section|tag", re.IGNORECASE)
 
 
 def item_map(recommender: Recommender, most: int = 1500) -> pd.DataFrame:
@@ -44,7 +46,7 @@ def _likeness(trained: TrainedModel, items: np.ndarray) -> np.ndarray:
     if isinstance(trained.scorer, ItemToItem):
         weights = trained.scorer.weights(items, items)
         return weights + weights.T
-    vectors = trained.model.embed(ITEM, items)
+    vectors = embed(trained.model, ITEM, items)
     vectors = unit_length(vectors - vectors.mean(0))
     return vectors @ vectors.T
 
@@ -90,10 +92,10 @@ def _squared(gaps: np.ndarray) -> np.ndarray:
 
 def _groups(trained: TrainedModel, items: np.ndarray) -> list[str]:
     """Of an item's genres the rarest says most, as long as it makes a group worth a colour."""
-    feature = genre_feature(trained.catalogue)
+    feature = _genre_feature(trained.catalogue)
     if feature is None:
         return [UNGROUPED] * len(items)
-    genres = [genres_of(feature, item) for item in items]
+    genres = [_genres_of(feature, item) for item in items]
     shares = Counter(genre for own in genres for genre in own)
     rarest_first = [sorted(own, key=lambda genre: (shares[genre], genre)) for own in genres]
     kept = {genre for genre, _ in shares.most_common(3 * MOST_GROUPS)}
@@ -103,3 +105,21 @@ def _groups(trained: TrainedModel, items: np.ndarray) -> list[str]:
             return groups
         sizes = Counter(groups)
         kept.remove(min(kept, key=lambda genre: (sizes[genre], genre)))
+
+
+def _genre_feature(catalogue: Catalogue) -> Feature | None:
+    """One that is named like a genre, or failing that a list, or any category."""
+    features = [f for f in catalogue.features if f.side == "item" and f.kind != "numeric"]
+    return min(
+        features,
+        key=lambda feature: (not GENRE_NAME.search(feature.column), feature.kind != "multi-valued"),
+        default=None,
+    )
+
+
+def _genres_of(feature: Feature, item: int) -> list[str]:
+    value = feature.values[item]
+    if value is None:
+        return []
+    parts = value.split("|") if feature.kind == "multi-valued" else [value]
+    return [part for part in dict.fromkeys(parts) if part]

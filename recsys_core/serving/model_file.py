@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from recsys_core.contract.model import Model
-from recsys_core.contract.versions import version_of
+from recsys_core.contract.versions import is_plugin, version_of
 from recsys_core.data.dataset import Catalogue, Feature, ReadAs
 from recsys_core.errors import InputError
 from recsys_core.registry.models import MODELS
-from recsys_core.registry.plugins import defined_models, is_plugin, key_of
+from recsys_core.registry.plugins import defined_models, key_of
 from recsys_core.scoring.exclusions import Exclusions
 from recsys_core.serving.file_format import Contents, Format
 from recsys_core.serving.trained_model import RatingRange, TrainedModel, build_model

@@ -9,10 +9,12 @@ import torch
 from scipy import sparse
 
 from recsys_core.cells import event_kinds
+from recsys_core.contract.embedding_model import EmbeddingModel
 from recsys_core.errors import InputError
 from recsys_core.scoring.lists import Entries
-from recsys_core.scoring.picks import Picks
+from recsys_core.scoring.scorers import Picks
 from recsys_core.serving import lookup
+from recsys_core.serving.fold_in import NewUser
 from recsys_core.serving.histories import Histories, History, read_histories
 from recsys_core.serving.lists import ListRules, as_frame
 from recsys_core.serving.trained_model import TrainedModel
@@ -36,7 +38,7 @@ def new_user_lists(
     personal, blocks = np.zeros(len(every), bool), []
     for n, (picks, left_out) in enumerate(zip(every, excluded, strict=True)):
         with torch.no_grad():
-            own = trained.scorer.new_user(picks) if len(picks.items) else None
+            own = _logits(trained, picks) if len(picks.items) else None
         personal[n] = own is not None
         logits = np.array([rules.logits_for_anyone if own is None else own], np.float32)
         entries = rules.cut(logits, left_out)
@@ -130,3 +132,9 @@ def _picks(
     kept = last[usable[last]]  # of two ratings for one item, the later stands
     ratings = np.nan_to_num(ratings[kept], nan=like)
     return Picks(codes[kept], ratings, ratings >= liked_from, trained.scale, query)
+
+
+def _logits(trained: TrainedModel, picks: Picks) -> np.ndarray | None:
+    if isinstance(trained.model, EmbeddingModel):
+        return NewUser(trained.model, picks).scores(np.arange(trained.model.item_count))
+    return trained.scorer.new_user(picks)

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from recsys_core.contract.embedding_model import EmbeddingModel, Fields
+from recsys_core.contract.embedding_model import EmbeddingModel, Fields, fields_of
 from recsys_core.contract.id_model import IdModel
 from recsys_core.contract.layers import BatchNorm
 from recsys_core.contract.model import Model
 from recsys_core.contract.module_model import ModuleModel
-from recsys_core.scoring.scorers import Vectors
+from recsys_core.scoring.scorers import Vectors, keys_of
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.splits.split import ITEM, UNKNOWN, USER
 
@@ -61,7 +61,7 @@ class Scorer(nn.Module):
 def _logits_of(model: Model) -> nn.Module:
     kind = type(model)
     if isinstance(model, EmbeddingModel):
-        steps = "score", "fields_of", "slots", "gather"
+        steps = "score", "slots", "gather"
         is_usual = all(getattr(kind, step) is getattr(EmbeddingModel, step) for step in steps)
         return Gathered(model) if is_usual else OwnSteps(model)
     if kind.score is not IdModel.score:
@@ -157,21 +157,21 @@ class OwnSteps(nn.Module):
 
     def forward(self, keys: Tensor) -> Tensor:
         model, keys = self.model, keys.int()
-        return model.score(keys) if self.has_own_score else model(model.fields_of(keys))
+        return model.score(keys) if self.has_own_score else model(fields_of(model, keys))
 
 
 def _all_vectors(scorer: Vectors, side: int) -> Tensor:
     codes = np.append(np.arange(len(scorer.model.encoding.fields[side].index) - 1), UNKNOWN)
-    return scorer.of(side, scorer.model.keys_of(side, codes))
+    return scorer.of(side, keys_of(scorer.model, side, codes))
 
 
 def _twin(module: Any) -> Any:
     """Shares the weights. Tracing swaps a module's own for fakes, while it may be serving."""
     twin = copy(module)
-    twin._parameters, twin._buffers = dict(module._parameters), dict(module._buffers)
-    twin._modules = {
-        name: None if child is None else _twin(child) for name, child in module._modules.items()
-    }
+    for name, held in vars(module).items():
+        if isinstance(held, dict):  # such as its parameters, its buffers and its children
+            own = vars(twin)[name] = copy(held)
+            own.update({key: _twin(v) for key, v in held.items() if isinstance(v, nn.Module)})
     if type(module) is BatchNorm:  # it asks for the number of rows, which only matters in training
         twin.__class__ = nn.BatchNorm1d
     return twin

@@ -1,11 +1,30 @@
-"""How alike a model finds two items."""
+"""A model's embeddings, and how alike it finds two items."""
 
 import numpy as np
 
+from recsys_core.contract.abilities import OwnEmbeddings
+from recsys_core.contract.embedding_model import EmbeddingModel, vectors_of
+from recsys_core.contract.model import Model
 from recsys_core.errors import InputError
 from recsys_core.scoring.scorers import ItemToItem
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.splits.split import ITEM
+
+
+def has_embeddings(model: Model) -> bool:
+    if isinstance(model, OwnEmbeddings):
+        return model.has_embeddings
+    return isinstance(model, EmbeddingModel) and model.vectors.shape[1] > 0
+
+
+def embed(model: Model, side: int, codes: np.ndarray) -> np.ndarray:
+    """[codes, factors]. In an embedding table, that is the id's vector plus its own features'."""
+    if not has_embeddings(model):
+        raise InputError(f"{model.title} learns no embeddings. Choose a model such as MF.")
+    if isinstance(model, OwnEmbeddings):
+        return model.embed(side, codes)
+    assert isinstance(model, EmbeddingModel)
+    return vectors_of(model, side, codes, lambda fields: fields.vectors.sum(1))
 
 
 def unit_length(vectors: np.ndarray) -> np.ndarray:
@@ -13,7 +32,7 @@ def unit_length(vectors: np.ndarray) -> np.ndarray:
 
 
 def relates_items(trained: TrainedModel) -> bool:
-    return trained.model.has_embeddings or isinstance(trained.scorer, ItemToItem)
+    return has_embeddings(trained.model) or isinstance(trained.scorer, ItemToItem)
 
 
 def similarities(trained: TrainedModel, item: int, others: np.ndarray) -> np.ndarray:
@@ -26,5 +45,5 @@ def similarities(trained: TrainedModel, item: int, others: np.ndarray) -> np.nda
     if isinstance(trained.scorer, ItemToItem):
         (weights,) = trained.scorer.weights(np.array([item]), others)
         return np.where(weights == 0, -np.inf, weights)
-    vectors = unit_length(model.embed(ITEM, np.append(others, item)))
+    vectors = unit_length(embed(model, ITEM, np.append(others, item)))
     return (vectors[:-1] @ vectors[-1]).clip(-1, 1)

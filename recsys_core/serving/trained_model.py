@@ -11,13 +11,15 @@ import pandas as pd
 import torch
 from pandas.api.extensions import ExtensionArray
 
+from recsys_core.contract.abilities import ReadsHistory, history_on_test
 from recsys_core.contract.model import Model
+from recsys_core.contract.versions import is_plugin
 from recsys_core.data.dataset import Catalogue, ReadAs
 from recsys_core.registry.models import MODELS
-from recsys_core.registry.plugins import is_plugin, own_errors
+from recsys_core.registry.plugins import own_errors
 from recsys_core.scoring.exclusions import Exclusions
 from recsys_core.scoring.lists import TieOrder, fallback_scores
-from recsys_core.scoring.scorers import Scorer, Vectors, score
+from recsys_core.scoring.scorers import Scorer, Vectors, keys_of, score
 from recsys_core.serving import lookup
 from recsys_core.serving.filters import ItemColumn, item_columns
 from recsys_core.serving.weights import Fitted
@@ -64,7 +66,7 @@ class TrainedModel:
             )
             fitted, split = replace(fitted, encoding=encoding), replace(final, up_to_test=None)
         model, scale = (
-            build_model(kind, settings, fitted, kind.history_on_test(split)),
+            build_model(kind, settings, fitted, history_on_test(kind, split)),
             fitted.scale,
         )
         exclusions = Exclusions.of(final, scale.task)
@@ -108,7 +110,7 @@ class TrainedModel:
     def list_scorer(self) -> Scorer:
         """The same, made ready for many calls."""
         scorer, model = self.scorer, self.model
-        is_worth_it = not model.reads_history and model.user_count <= MOST_CACHED_USERS
+        is_worth_it = not isinstance(model, ReadsHistory) and model.user_count <= MOST_CACHED_USERS
         return scorer.with_users() if isinstance(scorer, Vectors) and is_worth_it else scorer
 
     @cached_property
@@ -173,7 +175,7 @@ def build_model(
             model = kind(fitted.encoding, Settings.of(settings), fitted.scale.task, history)
         model.set_state({name: torch.from_numpy(array) for name, array in fitted.weights.items()})
         if is_plugin(kind):  # so that it fails here, and not in the middle of a page or a report
-            score(model, model.keys_of(USER, np.zeros(2, int)).clamp(min=0).numpy())
+            score(model, keys_of(model, USER, np.zeros(2, int)).clamp(min=0).numpy())
     return model.eval().requires_grad_(False)
 
 

@@ -7,6 +7,7 @@ import torch
 from recsys_core.errors import InputError
 from recsys_core.scoring.scorers import Vectors
 from recsys_core.serving import lookup
+from recsys_core.serving.similarity import embed
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.splits.split import ITEM, USER
 
@@ -17,7 +18,7 @@ def embedding_table(trained: TrainedModel, side: str) -> pd.DataFrame:
     column, ids = _side(trained, side)
     knows = trained.knows_items if column == ITEM else trained.knows_users
     codes = knows(np.arange(len(ids))).nonzero()[0]
-    return _table(trained.model.embed(column, codes), ids.take(codes), "factor")
+    return _table(embed(trained.model, column, codes), ids.take(codes), "factor")
 
 
 def vector_table(

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from recsys_core.contract.training_data import TrainingContext
 from recsys_core.settings import Settings
 from recsys_core.splits.split import ITEM, USER, Rows
-from recsys_core.training.learner import TrainingContext
 from recsys_core.training.losses import SKIPPED
 from recsys_core.training.negatives import Negatives
 

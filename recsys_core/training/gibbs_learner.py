@@ -10,11 +10,13 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from recsys_core.kernels.loops.gibbs import sweep
+from recsys_core import kernels
+from recsys_core.contract.embedding_model import INITIAL_SPREAD
+from recsys_core.contract.training_data import TrainingContext
 from recsys_core.scoring.scorers import score
 from recsys_core.splits.encoding import NEUTRAL_ROW
 from recsys_core.splits.split import ITEM
-from recsys_core.training.learner import Learner, TrainingContext
+from recsys_core.training.learner import Learner
 
 SWEEPS_PER_EPOCH = 4
 FIRST_VECTOR_SPREAD, FIRST_BIAS_SPREAD = 0.1, 0.4
@@ -35,7 +37,7 @@ class GibbsLearner(Learner):
         split, scale, self.probit = context.split, context.scale, model.task.has_classes
         self.targets = scale.targets(torch.from_numpy(split.train.ratings))
         index, weight = (part.numpy() for part in model.slots(torch.from_numpy(split.train.keys)))
-        self.slots = (index, weight, model.field_of_slot.numpy())
+        self.slots = (index, weight, model.encoding.field_of_slot)
         rows = model.encoding.table_rows
         starts = np.arange(
             0, index.size + 1, index.shape[1], dtype=np.min_scalar_type(-index.size - 1)
@@ -55,7 +57,7 @@ class GibbsLearner(Learner):
         self.used = self.counts > 0
 
         # The first priors follow from these spreads, and narrow ones take long to widen.
-        first.vectors *= FIRST_VECTOR_SPREAD / first.initial_spread
+        first.vectors *= FIRST_VECTOR_SPREAD / INITIAL_SPREAD
         first.biases[1:].normal_(0, FIRST_BIAS_SPREAD)
         self.table = torch.cat([first.biases[:, None], first.vectors], 1)
         self.offset = torch.zeros(())
@@ -109,8 +111,30 @@ class GibbsLearner(Learner):
         table, residuals = self.table.numpy(), self.residuals.numpy()
         fixed = (self.slots, self.uses, self.field_of_row, priors, precision, noise, OVERSHOOT)
         for done, (first, end) in enumerate(pairwise(self.edges), 1):
-            sweep(table, first, end, *fixed, residuals)
+            if not kernels.ran("gibbs:sweep", table, first, end, *fixed, residuals):
+                self._draw_rows(range(first, end), priors, precision, noise)
             yield 0.2 + 0.8 * done / len(self.edges)
+
+    def _draw_rows(
+        self, rows: range, priors: tuple[np.ndarray, ...], precision: float, noise: np.ndarray
+    ) -> None:
+        """What the kernel computes: each row from a Bayesian linear regression on its examples."""
+        (index, weight, field_of_slot), (starts, examples, amounts) = self.slots, self.uses
+        table, residuals = self.table.numpy(), self.residuals.numpy()
+        for row in rows:
+            field, own = self.field_of_row[row], slice(starts[row], starts[row + 1])
+            used, (prior_mean, prior_precision) = examples[own], (each[field] for each in priors)
+            others = weight[used] * (field_of_slot != field) * amounts[own, None]
+            design = np.einsum("es,esf->ef", others, table[index[used]], dtype=float)
+            design[:, 0] = amounts[own]
+            root = np.linalg.cholesky(precision * design.T @ design + np.diag(prior_precision))
+            pull = precision * residuals[used] @ design + prior_precision * (
+                prior_mean - table[row]
+            )
+            step = np.linalg.solve(root, (1 + OVERSHOOT) * pull) + noise[row]
+            moved = np.linalg.solve(root.T, step)
+            table[row] += moved
+            residuals[used] -= design @ moved
 
     def _draw_latent(self, rows: slice) -> None:
         """A normal value around each score, on the side of zero that the label demands."""

@@ -1,31 +1,19 @@
 """The small interface between the loop and a way of fitting a model."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+import weakref
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from recsys_core.contract.model import Model
+from recsys_core.contract.training_data import TrainingContext
 from recsys_core.evaluation.figures import Evaluation
-from recsys_core.splits.split import Rows, Split
-from recsys_core.tasks.scale import Scale
+from recsys_core.splits.split import Rows
 from recsys_core.training.losses import summed_loss
-
-if TYPE_CHECKING:
-    from recsys_core.contract.model import Model
-
-
-@dataclass(frozen=True)
-class TrainingContext:
-    split: Split
-    scale: Scale
-    device: str
-    compiled: bool  # whether numba's kernels may stand in for plain PyTorch
-    pretrained: Sequence["Model"] = ()
-    validate: Callable[["Model"], float] | None = None  # higher is better. None in a refit
-    chosen: dict[str, str] = field(default_factory=dict)  # by `TrainingData.choose`
 
 
 class Learner:
@@ -35,7 +23,7 @@ class Learner:
     # A constant guess scores about 1 on the model's scale, or up to 7 with softmax.
     diverged_loss = 50.0
 
-    def __init__(self, model: "Model", context: TrainingContext) -> None:
+    def __init__(self, model: Model, context: TrainingContext) -> None:
         self.model, self.context, self.loss_unit = model, context, context.scale.loss_unit
         self.warnings: list[str] = []
 
@@ -58,3 +46,19 @@ class Learner:
     def state(self) -> dict[str, Tensor]:
         """The live tensors, beside the model's, that a checkpoint must save and refill."""
         return {}
+
+
+class OwnLearner:
+    """Among a model's bases if the learner of its kind does not suit it."""
+
+    def learner(self, context: TrainingContext) -> Learner:
+        raise NotImplementedError
+
+
+def weakly(method: Any) -> Callable[..., Any]:
+    """Hand a method to an object's own part without making a cycle.
+
+    A cycle keeps a run's tensors and the open files of its split until a full garbage collection,
+    which with PyTorch loaded may be dozens of runs away.
+    """
+    return partial(method.__func__, weakref.proxy(method.__self__))

@@ -5,11 +5,14 @@ import time
 from collections.abc import Generator, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 from torch import Tensor
 
+from recsys_core.contract.abilities import ReadsHistory
+from recsys_core.contract.model import Model
+from recsys_core.contract.training_data import TrainingContext
 from recsys_core.errors import DivergedError
 from recsys_core.evaluation.average import AVERAGE, judge_average
 from recsys_core.evaluation.evaluator import LIVE_PAIRS, VALID, Evaluator, evaluator_for
@@ -19,8 +22,8 @@ from recsys_core.parallel import one_core_clock
 from recsys_core.splits.encoding import encode
 from recsys_core.splits.split import ITEM, Split
 from recsys_core.tasks.metrics import direction
-from recsys_core.training.job import Job
-from recsys_core.training.learner import Learner, TrainingContext
+from recsys_core.training.job import Job, learner_for
+from recsys_core.training.learner import Learner, weakly
 from recsys_core.training.records import (
     Arrays,
     Checkpoint,
@@ -33,10 +36,6 @@ from recsys_core.training.records import (
     as_arrays,
 )
 from recsys_core.training.refit import refit, refit_alone
-from recsys_core.training.weak_methods import weakly
-
-if TYPE_CHECKING:
-    from recsys_core.contract.model import Model
 
 REPORT_SECONDS = 0.6
 # Within an epoch, validate only if that keeps the reports under a second apart.
@@ -68,7 +67,7 @@ class _Training:
         self.validate = self._evaluator(split, "valid", LIVE_PAIRS)
         self.phases = job.phases
         self.epochs = job.settings.epochs if "epochs" in job.model.uses else None
-        self.at, self.trained = Position(), list["Model"]()
+        self.at, self.trained = Position(), list[Model]()
         self.best: dict[str, Tensor] = {}
         self.began = (time.perf_counter(), 0.0)
         self.next_checkpoint = time.perf_counter() + CHECKPOINT_SECONDS
@@ -99,12 +98,12 @@ class _Training:
             self.trained, self.best, started = [], {}, one_core_clock()
             model, _ = yield from refit(self.job, context, self.at.chosen_epochs)
             self._clock(started)
-        elif self.split.up_to_test and model.reads_history:
+        elif self.split.up_to_test and isinstance(model, ReadsHistory):
             self.job.seed(len(self.phases), 0)  # as a resumed run must draw the same lots
             model.read_history(self.split.up_to_test)
         yield from self._outcome(model, context, valid, warnings)
 
-    def _fit_phases(self, resume: Checkpoint | None) -> Generator[Record, None, "Model"]:
+    def _fit_phases(self, resume: Checkpoint | None) -> Generator[Record, None, Model]:
         for phase, model_class in enumerate(self.phases):
             self.job.seed(phase, 0)
             model = model_class(self.encoding, self.settings, self.job.task, self.split.history)
@@ -114,7 +113,7 @@ class _Training:
             else:
                 self.at = replace(self.at, phase=phase, epoch_in_phase=0, best_value=None)
                 pretrained = self.trained if model_class is self.job.model else ()
-                learner = model.learner(replace(self.context, pretrained=pretrained))
+                learner = learner_for(model, replace(self.context, pretrained=pretrained))
                 if resume and phase == resume.position.phase:
                     self._resume(learner, resume)
                 yield from self._fit(learner)
@@ -126,22 +125,22 @@ class _Training:
             self.trained.append(model)
         return model
 
-    def _validated(self, model: "Model", valid: Evaluation, scoring_seconds: float) -> Validated:
+    def _validated(self, model: Model, valid: Evaluation, scoring_seconds: float) -> Validated:
         at = replace(self.at, phase=len(self.phases), chosen=self.context.chosen)
-        refitting = at.seconds * sum(at.chosen_epochs) / at.epoch * bool(self.split.refit)
+        refitting = at.seconds * sum(at.chosen_epochs) / at.epoch if self.split.refit else 0.0
         costs = {"train_seconds": at.seconds, "seconds_to_finish": refitting + 2 * scoring_seconds}
         return Validated(
             Checkpoint(at, as_arrays(model.get_state())), costs | {"valid": valid.values}
         )
 
-    def _validated_model(self, resume: Checkpoint) -> "Model":
+    def _validated_model(self, resume: Checkpoint) -> Model:
         self.at = replace(resume.position)
         self.context.chosen.update(self.at.chosen)
         model = self.job.model(self.encoding, self.settings, self.job.task, self.split.history)
         model.set_state({name: torch.tensor(array) for name, array in resume.arrays.items()})
         return model.to(self.job.device)
 
-    def _as_served(self, model: "Model", split: Split) -> tuple["Model", Split]:
+    def _as_served(self, model: Model, split: Split) -> tuple[Model, Split]:
         """Items that only the item table has take places in the lists too."""
         settings, task = self.settings, self.job.task
         wider = split.with_new_ids(settings.features) if task.ranks and not task.sampled else split
@@ -159,7 +158,7 @@ class _Training:
     def _chooser(self) -> Evaluator:
         return self._evaluator(self.split, "valid", CHOOSING_PAIRS)
 
-    def _score(self, model: "Model") -> float:
+    def _score(self, model: Model) -> float:
         return direction(self.metric) * self._chooser(model).values[self.metric]
 
     def _fit(self, learner: Learner) -> Iterator[Record]:
@@ -276,7 +275,7 @@ class _Training:
             _refill(tensors, resume.arrays, group)
 
     def _outcome(
-        self, model: "Model", context: TrainingContext, valid: Evaluation, warnings: list[str]
+        self, model: Model, context: TrainingContext, valid: Evaluation, warnings: list[str]
     ) -> Iterator[Record]:
         split, scale = context.split, context.scale
         served, wider = self._as_served(model, split)
@@ -308,7 +307,7 @@ class _Training:
 
 
 def _scored(
-    evaluator: Evaluator, model: "Model", passes: int = 1
+    evaluator: Evaluator, model: Model, passes: int = 1
 ) -> Generator[Scoring, None, Evaluation]:
     """`passes` counts this one, and those of its size that will follow."""
     steps, began = evaluator.in_steps(model), time.perf_counter()

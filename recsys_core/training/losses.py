@@ -4,11 +4,15 @@ For ranking, each positive row (target 1) is followed by its negatives (target 0
 SKIPPED marks a negative that could not be drawn.
 """
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from recsys_core.training.layer_stages import COMPILED
+from recsys_core.contract.layers import COMPILED
+from recsys_core.parallel import row_blocks
+from recsys_core.splits.split import ITEM, USER, Split
+from recsys_core.training.negatives import Negatives
 
 SKIPPED = -1.0
 LOSS_LABELS = {
@@ -17,6 +21,7 @@ LOSS_LABELS = {
     "bpr": "BPR loss",
     "softmax": "In-batch softmax",
 }
+MASKING_PENALTY = 1e4  # as good as infinite, and several times quicker than masked_fill
 
 
 def summed_loss(name: str, logits: Tensor, targets: Tensor, group: int) -> Tensor:
@@ -36,3 +41,40 @@ def terms_in(name: str, targets: Tensor) -> Tensor:
     if name == "squared":
         return targets.new_full((), len(targets))
     return (targets == 0).sum() if name == "bpr" else (targets != SKIPPED).sum()
+
+
+class InBatchSoftmax:
+    """Yi et al. 2019: each row's user must pick that row's item out of its block of the batch.
+
+    Popular items are in more blocks, which `log_frequency` corrects for. The items that a user
+    has in training are not negatives.
+    """
+
+    def __init__(self, split: Split, negatives: Negatives, block_rows: int | None) -> None:
+        self.negatives, self.block_rows = negatives, block_rows
+        uses = np.bincount(split.train.items, split.train.weights, len(split.item_counts))
+        frequency = torch.from_numpy(np.where(uses > 0, uses, 1) / len(split.train))
+        self.log_frequency = frequency.log().float().to(negatives.starts.device)
+
+    @property
+    def arrays(self) -> tuple[np.ndarray, ...]:
+        """For the kernel: the log frequencies, then where each user's items start, and those."""
+        return self.log_frequency.numpy(), self.negatives.starts.numpy(), self.negatives.seen
+
+    def blocks(self, rows: int) -> tuple[slice, ...]:
+        return row_blocks(rows, self.block_rows or rows, most=rows)
+
+    def __call__(self, users: Tensor, items: Tensor, keys: Tensor) -> Tensor:
+        """The summed loss, from each row's two vectors."""
+        if compiled := COMPILED.get():
+            return compiled.softmax(self.arrays, self.blocks(len(keys)), users, items, keys)
+        losses = [self._of_block(users[b], items[b], keys[b]) for b in self.blocks(len(keys))]
+        return torch.stack(losses).sum()
+
+    def _of_block(self, users: Tensor, items: Tensor, keys: Tensor) -> Tensor:
+        liked = self.negatives.seen_among(keys[:, USER], keys[:, ITEM])
+        logits = torch.addmm(-self.log_frequency[keys[:, ITEM]], users, items.T)
+        with torch.no_grad():  # the softmax already gives a masked logit no gradient
+            logits.sub_(liked.fill_diagonal_(False).view(torch.uint8), alpha=MASKING_PENALTY)
+        own = torch.arange(len(users), device=users.device)
+        return functional.cross_entropy(logits, own, reduction="sum")

@@ -3,22 +3,20 @@
 import math
 import operator
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
+from recsys_core.contract.module_model import ModuleModel
+from recsys_core.contract.training_data import TrainingContext, TrainingData
 from recsys_core.errors import TrainingError
 from recsys_core.evaluation.evaluator import LIVE_ROWS
 from recsys_core.evaluation.figures import Evaluation
 from recsys_core.splits.split import ITEM, USER, Rows
 from recsys_core.training.batches import draw_by_weight
-from recsys_core.training.custom_learner import TrainingData
-from recsys_core.training.learner import Learner, TrainingContext
+from recsys_core.training.learner import Learner
 from recsys_core.training.negatives import Negatives
-
-if TYPE_CHECKING:
-    from recsys_core.contract.module_model import ModuleModel
 
 OPTIMIZERS = {"adam": torch.optim.Adam, "adagrad": torch.optim.Adagrad, "sgd": torch.optim.SGD}
 
@@ -31,11 +29,11 @@ class Batch(NamedTuple):
 
 
 class ModuleLearner(Learner):
-    model: "ModuleModel"
+    model: ModuleModel
     improves_within_epoch = True
     diverged_loss = math.inf  # nothing is known of its scale
 
-    def __init__(self, model: "ModuleModel", context: TrainingContext, fused: bool = False) -> None:
+    def __init__(self, model: ModuleModel, context: TrainingContext, fused: bool = False) -> None:
         """A `fused` optimiser is faster on large tables, and rounds differently."""
         super().__init__(model, context)
         self.loss_unit, self.losses = 1.0, list[Tensor]()
@@ -97,7 +95,7 @@ class ModuleLearner(Learner):
                 yield Batch(users[usable], items[usable], ones, drawn[usable].long())
 
 
-def _optimizer(model: "ModuleModel", fused: bool) -> torch.optim.Optimizer:
+def _optimizer(model: ModuleModel, fused: bool) -> torch.optim.Optimizer:
     """With its moments made at once, so that a checkpoint has tensors to refill."""
     trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
     if not trained:

@@ -1,9 +1,12 @@
 """Items that a user does not have in training, drawn exactly and with no retries."""
 
+from functools import cached_property
+
 import numpy as np
 import torch
 from torch import Tensor
 
+from recsys_core import kernels
 from recsys_core.splits.history import History
 
 
@@ -26,38 +29,45 @@ class Negatives:
         full = int((counts == len(self.catalogue)).sum())
         warning = f"No negatives were drawn for {full:,} user(s) who have every item."
         self.warnings = [warning] if full else []
-        if compiled:
-            self.gaps = tensor(gaps)
-        else:
-            owners = np.arange(len(counts)).repeat(counts)
-            self.gaps = tensor(owners * len(history.rankable) + gaps)
-            self.pairs = tensor(owners * len(history.rankable) + history.seen.indices)
+        self.gaps, self.device = gaps, device
+
+    def _by_user(self, values: np.ndarray) -> Tensor:
+        """A value for each seen item, shifted so that one search serves every user."""
+        counts = np.diff(self.history.seen.indptr)
+        owners = np.arange(len(counts)).repeat(counts)
+        return torch.from_numpy(owners * len(self.history.rankable) + values).to(self.device)
+
+    @cached_property
+    def _sorted_gaps(self) -> Tensor:
+        return self._by_user(self.gaps)
+
+    @cached_property
+    def _pairs(self) -> Tensor:
+        return self._by_user(self.seen)
 
     def draw(self, users: Tensor, count: int) -> tuple[Tensor, Tensor]:
         """[users, count] items, and [users] whether there was any to draw."""
         unseen = self.unseen[users, None]
         lots = torch.rand(len(users), count, device=users.device)
         ranks = torch.minimum((lots * unseen).long(), unseen - 1).clamp_(min=0)
-        if self.compiled:
-            from recsys_core.kernels.loops.sampling import skip_seen
-
-            codes = users.long().contiguous().numpy()  # or numba compiles another kernel
-            skip_seen(self.starts.numpy(), self.gaps.numpy(), codes, ranks.numpy())
-        else:
-            wanted = users[:, None].long() * len(self.history.rankable) + ranks
-            ranks += torch.searchsorted(self.gaps, wanted, right=True) - self.starts[users, None]
+        users = users.long().contiguous()  # or numba compiles another kernel
+        if not self.compiled or not kernels.ran(
+            "sampling:skip_seen", self.starts.numpy(), self.gaps, users.numpy(), ranks.numpy()
+        ):
+            wanted = users[:, None] * len(self.history.rankable) + ranks
+            skipped = torch.searchsorted(self._sorted_gaps, wanted, right=True)
+            ranks += skipped - self.starts[users, None]
         items = self.catalogue.index_select(0, ranks.clamp_(max=len(self.catalogue) - 1).flatten())
         return items.view_as(ranks), unseen[:, 0] > 0
 
     def seen_among(self, users: Tensor, items: Tensor) -> Tensor:
         """bool [users, items]."""
         if self.compiled:
-            from recsys_core.kernels.loops.sampling import mark_seen
-
             marks = np.empty((len(users), len(items)), bool)
             batch = (codes.numpy().astype(np.int32) for codes in (users, items))
-            mark_seen(self.starts.numpy(), self.seen, len(self.history.rankable), *batch, marks)
-            return torch.from_numpy(marks)
+            history = self.starts.numpy(), self.seen, len(self.history.rankable)
+            if kernels.ran("sampling:mark_seen", *history, *batch, marks):
+                return torch.from_numpy(marks)
         wanted = users[:, None].long() * len(self.history.rankable) + items
-        nearest = torch.searchsorted(self.pairs, wanted).clamp_(max=len(self.pairs) - 1)
-        return self.pairs[nearest] == wanted
+        nearest = torch.searchsorted(self._pairs, wanted).clamp_(max=len(self._pairs) - 1)
+        return self._pairs[nearest] == wanted

@@ -1,19 +1,50 @@
 """Adam, Adagrad and SGD that move only the table rows a batch touches. Plain PyTorch."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from recsys_core.training.fields import Fields, large_zeros
-
-if TYPE_CHECKING:
-    from recsys_core.contract.embedding_model import EmbeddingModel
+from recsys_core.contract.abilities import pretraining
+from recsys_core.contract.embedding_model import EmbeddingModel, Fields, large_zeros
+from recsys_core.contract.model import Model
+from recsys_core.settings import Settings
+from recsys_core.splits.encoding import Encoding
+from recsys_core.splits.split import ITEM, USER, Split
 
 BIAS_L2_SHARE = 0.2
 # Biases must settle before the vectors start to overfit, or sparse data loses to biases alone.
 BIAS_RATE_GAIN = 3.0
+TYPICAL_USES = 50
+
+
+def learning_rates(model: type[Model], settings: Settings) -> tuple[float, float]:
+    """Those that it is really trained at: for its embeddings, and for every other weight."""
+    rows, others = model.rate_shares if issubclass(model, EmbeddingModel) else (1.0, 1.0)
+    if pretraining(model, settings):
+        # Faster layers would undo the first phase's L2, and the more of them, the sooner.
+        rows, others = 0.1, 0.02 / max(1, len(settings.layers)) ** 2
+    return rows * settings.learning_rate, others * settings.learning_rate
+
+
+def l2_shares(encoding: Encoding, split: Split, negatives: int) -> np.ndarray:
+    """How much of the L2 setting a table row pays each time an example uses it.
+
+    Half the penalty grows with a row's uses, and half is the same for every row.
+    With the first half alone, rare ids overfit while features and busy ids are held back.
+    `negatives` are drawn for each training row, and count as uses too.
+    """
+    drawn = negatives * len(split.train) / np.count_nonzero(split.item_counts)
+    counted = {USER: split.user_counts * (1 + negatives), ITEM: split.item_counts + drawn}
+    uses = np.zeros(encoding.table_rows)
+    for field in encoding.fields:
+        counts = counted.get(field.key_column)
+        if counts is None:
+            counts = np.bincount(split.train.keys[:, field.key_column]) * (1 + negatives)
+        index, weight = field.index[: len(counts)], field.weight[: len(counts)]
+        uses += np.bincount(index.ravel(), (counts[:, None] * weight**2).ravel(), len(uses))
+    return ((1 + TYPICAL_USES / uses.clip(1)) / 2).astype(np.float32)
 
 
 def move(
@@ -41,13 +72,13 @@ def move(
 class Optimizer:
     """Nothing here reads a value back from the device, so a GPU never waits for the host."""
 
-    def __init__(self, model: "EmbeddingModel", l2_shares: Tensor) -> None:
+    def __init__(self, model: EmbeddingModel, l2_shares: Tensor) -> None:
         self.model, self.l2_shares = model, l2_shares
-        self.row_rate, self.rate = model.learning_rates(model.settings)
+        self.row_rate, self.rate = learning_rates(type(model), model.settings)
         # The softmax loss reads no bias, so only the penalty would move one.
-        self.bias_rate = BIAS_RATE_GAIN * self.row_rate * (model.settings.loss != "softmax")
+        self.bias_rate = 0.0 if model.settings.loss == "softmax" else BIAS_RATE_GAIN * self.row_rate
         self.name, self.l2 = model.settings.optimizer, model.settings.l2
-        self.steps = 0
+        self.bias_l2, self.steps = BIAS_L2_SHARE * self.l2, 0
         # One flat tensor behind all dense parameters makes their update one call.
         self.parameters = [each for each in model.parameters() if each.requires_grad]
         self.dense = self._flat(self.parameters).detach()
@@ -58,6 +89,7 @@ class Optimizer:
         rows, width = model.vectors.shape
         # Per row: the vector's first moments, its second moments, and the bias's two.
         self.row_moments = large_zeros(rows, 2 * width + 2).to(self.dense.device)
+        self.field_of_slot = torch.from_numpy(model.encoding.field_of_slot).to(self.dense.device)
         self.totals: Tensor | None = None
 
     def gradients(self, fields: Fields, loss: Tensor, slope: Tensor) -> tuple[Tensor, ...]:
@@ -82,7 +114,7 @@ class Optimizer:
         vectors, biases = model.vectors[rows], model.biases[rows, None]
         width = vectors.shape[1]
         pull = 2 * self.l2 / len(x) * x.square().flatten(0, 1) * self.l2_shares[rows, None]
-        per_vector = (d_vectors[:, model.field_of_slot] * x).flatten(0, 1) + pull * vectors
+        per_vector = (d_vectors[:, self.field_of_slot] * x).flatten(0, 1) + pull * vectors
         per_bias = (d_linear[:, None, None] * x).flatten(0, 1) + BIAS_L2_SHARE * pull * biases
         # A row in several slots gets the same total in each, so writing all of them back is safe.
         if self.totals is None:

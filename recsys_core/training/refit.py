@@ -3,36 +3,33 @@
 import time
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from recsys_core.contract.model import Model
+from recsys_core.contract.training_data import TrainingContext
 from recsys_core.errors import DivergedError
 from recsys_core.parallel import one_core_clock
 from recsys_core.splits.encoding import encode
 from recsys_core.splits.split import Split
-from recsys_core.training.job import Job
-from recsys_core.training.learner import TrainingContext
+from recsys_core.training.job import Job, learner_for
 from recsys_core.training.records import Outcome, Record, Refitting, as_arrays
-
-if TYPE_CHECKING:
-    from recsys_core.contract.model import Model
 
 REPORT_SECONDS = 0.5
 
 
 def refit(
     job: Job, context: TrainingContext, epochs: Sequence[int]
-) -> Generator[Refitting, None, tuple["Model", list[str]]]:
+) -> Generator[Refitting, None, tuple[Model, list[str]]]:
     """From fresh weights, with `epochs` for each phase. Also returns the learner's warnings."""
-    split, settings, trained = context.split, job.settings, list["Model"]()
+    split, settings, trained = context.split, job.settings, list[Model]()
     encoding = encode(split, settings.bucket_size, settings.features)
     began = reported = time.perf_counter()
     for phase, (model_class, count) in enumerate(zip(job.phases, epochs, strict=True)):
         job.seed(phase, 0)
         model = model_class(encoding, settings, job.task, split.history).to(job.device)
         pretrained = trained if model_class is job.model else ()
-        learner = model.learner(replace(context, pretrained=pretrained))
+        learner = learner_for(model, replace(context, pretrained=pretrained))
         for epoch in range(count):
             job.seed(phase, epoch + 1)
             for share in learner.epoch(epoch + 1):

@@ -1,48 +1,52 @@
 """Mini-batch gradient descent that moves only the table rows a batch touches."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import TYPE_CHECKING
+import math
+from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor
 
+from recsys_core import kernels
+from recsys_core.contract.abilities import Pretrains, TakesSoftmax
+from recsys_core.contract.embedding_model import EmbeddingModel, Fields, fields_of
+from recsys_core.contract.training_data import TrainingContext
 from recsys_core.errors import TrainingError
 from recsys_core.evaluation.evaluator import LIVE_ROWS
 from recsys_core.evaluation.figures import Evaluation
 from recsys_core.training.batches import Batches
-from recsys_core.training.fields import Fields
-from recsys_core.training.learner import Learner, TrainingContext
-from recsys_core.training.losses import summed_loss, terms_in
-from recsys_core.training.optimizers import Optimizer
-from recsys_core.training.penalty import l2_shares
-from recsys_core.training.softmax import InBatchSoftmax
-from recsys_core.training.weak_methods import weakly
-
-if TYPE_CHECKING:
-    from recsys_core.contract.embedding_model import EmbeddingModel
+from recsys_core.training.learner import Learner, weakly
+from recsys_core.training.losses import InBatchSoftmax, summed_loss, terms_in
+from recsys_core.training.optimizers import Optimizer, l2_shares
 
 # A turn is the work between two chances to report: some tens of milliseconds.
 WORK_PER_TURN = 200_000_000  # multiply-adds of the forward pass, roughly
 WORK_PER_GATHERED_VALUE = 20
 MOST_BATCHES_PER_TURN = 32
 
-# Steps on keys, table rows, their weights and targets, in batches of a size. Gives the summed loss.
-Train = Callable[[Sequence[Tensor], int], Tensor | float]
-
 
 class TableLearner(Learner):
-    model: "EmbeddingModel"
+    model: EmbeddingModel
     improves_within_epoch = True
 
-    def __init__(self, model: "EmbeddingModel", context: TrainingContext) -> None:
+    def __init__(
+        self, model: EmbeddingModel, context: TrainingContext, shuffled: bool = True
+    ) -> None:
         super().__init__(model, context)
-        self.loss, self.compiled, split = model.settings.loss, context.compiled, context.split
+        self.loss, self.shuffled, split = model.settings.loss, shuffled, context.split
+        if context.pretrained and isinstance(model, Pretrains):
+            model.start_from(context.pretrained)
+        elif model.task.ranks:
+            model.offset.data.fill_(-math.log(model.settings.negatives))
+        else:
+            model.offset.data.fill_(context.scale.neutral_logit(split.train.ratings))
         self.batches = Batches(model.settings, context)
         group, size = self.batches.group, self.batches.size
         shares = torch.from_numpy(l2_shares(model.encoding, split, group - 1)).to(context.device)
-        self.optimizer, self._train = self._way_to_train(shares)
-        gathered = len(model.field_of_slot) * model.vectors.shape[1]
+        self.optimizer, self._train = Optimizer(model, shares), weakly(self._plain_steps)
+        if context.compiled:
+            loss = weakly(self._summed_loss)
+            self._train = kernels.Steps(self.optimizer, loss, group, plain=self._train)
+        gathered = len(model.encoding.field_of_slot) * model.vectors.shape[1]
         row_work = len(self.optimizer.dense) + WORK_PER_GATHERED_VALUE * gathered
         batches = WORK_PER_TURN // (size * row_work)
         self.rows_per_turn = size * max(1, min(batches, MOST_BATCHES_PER_TURN))
@@ -52,12 +56,13 @@ class TableLearner(Learner):
             sample = torch.randperm(len(split.valid))[: LIVE_ROWS // 5].numpy()
             self.held_out = self.batches.examples(*self.batches.on_device(split.valid.take(sample)))
             self.warnings += negatives.warnings
-            self.softmax = InBatchSoftmax(split, negatives, model.softmax_rows)
+            if isinstance(model, TakesSoftmax):
+                self.softmax = InBatchSoftmax(split, negatives, model.softmax_rows)
 
     def epoch(self, number: int) -> Iterator[float]:
         before = self.optimizer.steps = (number - 1) * self.batches.per_epoch
         self.total = self.terms = 0.0
-        for keys, targets in self.batches.chunks(self.model.shuffles):
+        for keys, targets in self.batches.chunks(self.shuffled):
             columns = (keys, *self.model.slots(keys), targets)
             parts = (column.split(self.rows_per_turn) for column in columns)
             for turn in zip(*parts, strict=True):
@@ -67,21 +72,8 @@ class TableLearner(Learner):
                 self.terms += terms_in(self.loss, turn[-1])
                 yield (self.optimizer.steps - before) / self.batches.per_epoch
 
-    def _way_to_train(self, shares: Tensor) -> tuple[Optimizer, Train]:
-        if not self.compiled:
-            return Optimizer(self.model, shares), weakly(self._plain_steps)
-        # The plain path needs no numba.
-        from recsys_core.kernels.compiled_optimizer import CompiledOptimizer
-        from recsys_core.kernels.compiled_steps import CompiledSteps
-
-        model, optimizer = self.model, CompiledOptimizer(self.model, shares)
-        is_fm = model.offers("is_fm") and model.is_fm and model.offset.requires_grad
-        if is_fm and self.loss != "softmax":
-            return optimizer, partial(optimizer.train_fm, group=self.batches.group)
-        steps = CompiledSteps(optimizer, weakly(self._summed_loss), self.batches.group)
-        return optimizer, steps.train
-
     def _plain_steps(self, columns: Sequence[Tensor], size: int) -> Tensor | float:
+        """On keys, table rows, their weights and targets, in batches. Gives the summed loss."""
         total: Tensor | float = 0.0
         for keys, index, weight, targets in zip(*(c.split(size) for c in columns), strict=True):
             fields = self.model.gather(index, weight)
@@ -104,6 +96,7 @@ class TableLearner(Learner):
     def _summed_loss(self, fields: Fields, keys: Tensor, targets: Tensor) -> Tensor:
         if self.loss != "softmax":
             return summed_loss(self.loss, self._logits(fields), targets, self.batches.group)
+        assert isinstance(self.model, TakesSoftmax)
         return self.softmax(*self.model.softmax_vectors(fields), keys)
 
     def train_loss(self) -> float | None:
@@ -118,7 +111,7 @@ class TableLearner(Learner):
             total = summed_loss(self.loss, model.score(keys), targets, self.batches.group)
         else:
             batches = keys.split(self.batches.size)
-            losses = [self._summed_loss(model.fields_of(b), b, targets) for b in batches]
+            losses = [self._summed_loss(fields_of(model, b), b, targets) for b in batches]
             total = torch.stack(losses).sum()
         return float(total / terms_in(self.loss, targets).clamp(min=1))
 

@@ -160,9 +160,10 @@ def model_picker(session: Session, name: str, chosen: tuple[str, ...]) -> None:
     control(name, st.pills, list(chosen), options=list(titles), **look)
     label, key = f"All {len(offered)} models, by family", f"all-{name}"
     with st.popover(label, key=key, on_change="rerun", width="stretch") as popover:
-        for family in dict.fromkeys(MODELS[model].family for model in offered if popover.open):
+        families = {model: MODELS[model].model_card.family for model in offered if popover.open}
+        for family in dict.fromkeys(families.values()):
             show_text(family, "heading")
-            for model in (model for model in offered if MODELS[model].family == family):
+            for model in (model for model in offered if families[model] == family):
                 _model_checkbox(name, model, chosen)
 
 
@@ -171,11 +172,12 @@ def _model_checkbox(name: str, model: str, chosen: tuple[str, ...]) -> None:
 
     def changed() -> None:
         others = [each for each in chosen if each != model]
-        st.session_state[f"{key}-list"] = others + [model] * st.session_state[key]
+        st.session_state[f"{key}-list"] = others + ([model] if st.session_state[key] else [])
         _changed(name, f"{key}-list", ())
 
     st.session_state[key] = model in chosen
-    label = f"**{plain(about.title)}** · :gray[{plain(about.worth_trying or about.summary)}]"
+    when = about.model_card.worth_trying or about.summary
+    label = f"**{plain(about.title)}** · :gray[{plain(when)}]"
     st.checkbox(label, key=key, on_change=changed, help=plain(about.summary))
 
 

@@ -24,7 +24,7 @@ from recsys_core.training.records import Checkpoint, Record
 from recsys_core.workers import gpu
 from recsys_core.workers.local import POLL_SECONDS, Worker
 from recsys_core.workers.recording import attempt, train_here
-from recsys_core.workers.warm_up import note_versions, warm_up
+from recsys_core.workers.warm_up import warm_up
 
 try:
     import ray
@@ -89,7 +89,6 @@ def _gpu_of_node() -> gpu.Gpu:
 
 
 def _train_on_node(job: Job, split: Split, resume: Checkpoint | None) -> Iterator[Any]:
-    note_versions()
     _warm_up_once()
     try:
         # Arrays in Ray's object store are read-only, and PyTorch wraps only writable ones.

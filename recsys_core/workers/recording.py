@@ -12,12 +12,12 @@ from pathlib import Path
 import torch
 
 from recsys_core import machine
-from recsys_core.contract.versions import version_of
+from recsys_core.contract.versions import is_plugin, version_of
 from recsys_core.errors import ArenaError, DivergedError, InputError, StoreError, TrainingError
 from recsys_core.files import remove
 from recsys_core.parallel import MOST_THREADS, keep_pytorch_to_one_thread, set_threads
 from recsys_core.registry.models import model_class, not_loaded
-from recsys_core.registry.plugins import is_plugin, own_traceback
+from recsys_core.registry.plugins import own_traceback
 from recsys_core.serving.file_format import Format
 from recsys_core.serving.weights import save_weights
 from recsys_core.splits.split import Split

@@ -52,7 +52,7 @@ def assert_steps_agree(model, rows=THREE_BLOCKS, **chosen):
     torch.testing.assert_close(
         ours.model.state_dict(), plain.model.state_dict(), rtol=1e-3, atol=2e-5
     )
-    return ours._train.__self__.may
+    return ours._train.compiled.__self__.may
 
 
 @pytest.mark.parametrize("key", NETWORKS)
@@ -76,7 +76,14 @@ def test_a_step_with_dropout_has_the_gradient_of_its_own_loss(activation, batch_
     chosen = {"dropout": 0.4, "l2": 0.0, "activation": activation, "batch_norm": batch_norm}
     learner, rate = learner_of("nfm", **SMALL | chosen | {"layers": (16, 9)}), 3e-3
     model, optimizer, keys = learner.model, learner.optimizer, keys_for(0, 33)
-    optimizer.rule = (2, rate, 0.0, 0.0, 0.0, 0.0)  # only the vectors move
+    learner._train.compiled.__self__.optimizer.rule = (
+        2,
+        rate,
+        0.0,
+        0.0,
+        0.0,
+        0.0,
+    )  # only the vectors move
     model.vectors *= 3
     optimizer.dense *= 2
     before = model.vectors.clone()

@@ -2,19 +2,21 @@ import numpy as np
 import pytest
 import torch
 
+from recsys_core.contract.training_data import TrainingContext
 from recsys_core.kernels.loops.gibbs import sweep
 from recsys_core.models.fm import FactorizationMachine
 from recsys_core.scoring.scorers import score
 from recsys_core.training import gibbs_learner as gibbs
-from recsys_core.training.learner import TrainingContext
+from recsys_core.training.job import learner_for
 from tests.training.builders import assert_same_weights, protocol_and_split, run, untrained
 
 
 def sampler_for(task):
     protocol, split = protocol_and_split(task)
     model = untrained("bayes-fm", task, factors=3, features=("all",))
-    return model.learner(
-        TrainingContext(split, protocol.task.scale("squared", split.train.ratings), "cpu", True)
+    return learner_for(
+        model,
+        TrainingContext(split, protocol.task.scale("squared", split.train.ratings), "cpu", True),
     )
 
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from recsys_core.training import sparse_product as products
+from recsys_core.model_parts import neighbour_model as products
 
 SIZES = st.integers(1, 30)
 

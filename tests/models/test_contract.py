@@ -1,10 +1,14 @@
 """What every model in the registry must do, on every task that it claims."""
 
 from functools import cache
+from inspect import get_annotations
 
 import numpy as np
 import pytest
+from torch import nn
 
+from recsys_core.contract.embedding_model import EmbeddingModel
+from recsys_core.contract.model import Model, own_settings
 from recsys_core.errors import InputError
 from recsys_core.evaluation.evaluator import evaluator_for
 from recsys_core.evaluation.top_lists import TRAILS_POPULARITY
@@ -58,12 +62,27 @@ OTHER_VALUES = {
 }
 
 
+def far_from_default(setting):
+    spec, default = setting.spec, setting.default
+    if spec.kind in ("choice", "switch"):
+        return next(each for each in spec.choices or (True, False) if each != default)
+    near = max(spec.low, type(default)(default / 10)), min(spec.high, 2 * default + 1)
+    return next(each for each in spec.search or near if each != default)
+
+
 @cache
 def trained(key, task):
     job, split = shop_job(
         key, task, epochs=3, batch_size=1024, learning_rate=0.015, features=("all",)
     )
     return job, split, list(train(job, split))
+
+
+def test_the_contract_fits_on_a_screen():
+    """What only some models can do belongs in contract/abilities.py."""
+    assert Model.__bases__ == (nn.Module,) and EmbeddingModel.__bases__ == (Model,)
+    names = {n for kind in (Model, EmbeddingModel) for n in (*vars(kind), *get_annotations(kind))}
+    assert len([name for name in names if not name.startswith("_")]) <= 35
 
 
 @every_model
@@ -136,9 +155,10 @@ def test_each_setting_that_it_claims_changes_the_result(key):
     base = {"size": (500, 40, 30), "epochs": 1, "factors": 4, "loss": "cross-entropy", "l2": 0.01}
     base |= {"batch_size": 50} if task == "like" else {}  # 400 rows, with no negatives
     usual = curve(run(key, task, **base))
-    others = OTHER_VALUES | {"pretrain": not model.defaults.get("pretrain")}
+    others = {name: far_from_default(own) for name, own in own_settings(model).items()}
+    others |= OTHER_VALUES | {"pretrain": not model.defaults.get("pretrain")}
     # Pairs of fields need features; test_lightgbm.py has them.
-    for name in (model.uses | model.own_settings().keys()) - {"patience", "field_pairs"}:
+    for name in (model.uses | own_settings(model).keys()) - {"patience", "field_pairs"}:
         assert curve(run(key, task, **base | {name: others[name]})) != usual, name
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 import torch
 
+from recsys_core.contract.embedding_model import fields_of
 from recsys_core.data.dataset import Feature
 from recsys_core.models.dcn_v2 import DCNv2
 from recsys_core.models.fm import fm
@@ -12,7 +13,7 @@ KEYS = torch.from_numpy(protocol_and_split("rating")[1].test.keys[:20])
 @torch.no_grad()
 def test_the_score_is_the_papers_equation():
     model = untrained("dcn-v2", features=("all",), factors=3, cross_layers=3)
-    fields = model.fields_of(KEYS)
+    fields = fields_of(model, KEYS)
     first = crossed = fields.vectors.flatten(1)
     assert len(model.crosses) == 3
     for layer in model.crosses:
@@ -24,7 +25,7 @@ def test_the_score_is_the_papers_equation():
 @torch.no_grad()
 def test_the_cross_layers_start_as_an_fm():
     other = untrained("dcn-v2", features=("all",))
-    model, fields = DCNv2(other.encoding, other.settings, other.task, None), other.fields_of(KEYS)
+    model, fields = DCNv2(other.encoding, other.settings, other.task, None), fields_of(other, KEYS)
     model.tower.linears[-1].weight.zero_()
     torch.testing.assert_close(model(fields), fm(fields))
 

@@ -6,16 +6,18 @@ import numpy as np
 import pytest
 import torch
 
+from recsys_core.contract.abilities import layer_name
 from recsys_core.contract.layers import ACTIVATIONS, Tower, bi_interaction
+from recsys_core.contract.training_data import TrainingContext
+from recsys_core.model_parts.inverting import invert_in_place
 from recsys_core.models.ease import EASE
-from recsys_core.models.inverting import invert_in_place
 from recsys_core.registry.models import MODELS
 from recsys_core.scoring.scorers import score
 from recsys_core.settings import Settings
 from recsys_core.splits.encoding import encode
 from recsys_core.tasks import Ranking, Rating
 from recsys_core.tasks.scale import Scale
-from recsys_core.training.learner import TrainingContext
+from recsys_core.training.job import learner_for
 from tests.training.builders import every_score, protocol_and_split, split_of, untrained
 
 ALL = ("all",)
@@ -43,7 +45,7 @@ def test_fm_is_a_linear_term_and_a_dot_product_for_each_pair_of_slots_in_differe
     index, x = model.slots(torch.from_numpy(KEYS))
     expected = model.offset + (model.biases[index] * x).sum(1)
     for i, j in combinations(range(index.shape[1]), 2):
-        if model.field_of_slot[i] != model.field_of_slot[j]:
+        if model.encoding.field_of_slot[i] != model.encoding.field_of_slot[j]:
             dot = (model.vectors[index[:, i]] * model.vectors[index[:, j]]).sum(1)
             expected = expected + dot * x[:, i] * x[:, j]
     assert_scores(model, expected)
@@ -85,17 +87,18 @@ def test_wide_and_deep_crosses_features_but_not_the_two_ids():
 
 def test_each_tower_reads_its_own_side_alone():
     model = untrained("two-tower", features=ALL)
-    users, items = model.softmax_vectors(model.fields_of(torch.tensor([[1, 2], [1, 3]])))
+    users, items = model.softmax_vectors(model.gather(*model.slots(torch.tensor([[1, 2], [1, 3]]))))
     torch.testing.assert_close(users[0], users[1])
     assert not torch.allclose(items[0], items[1])
 
 
 @pytest.mark.parametrize(
-    "key", [key for key, model in MODELS.items() if "layers" in model.uses and not model.layer_name]
+    "key",
+    [key for key, model in MODELS.items() if "layers" in model.uses and not layer_name(model)],
 )
 def test_every_layer_and_every_other_weight_affects_the_output(key):
     model = untrained(key, layers=(12, 10, 8), features=ALL)
-    assert any(name.count("tower") for name, _ in model.named_parameters())
+    assert any(isinstance(layer, torch.nn.Linear) for layer in model.modules())
     tables = {"vectors": model.vectors} | ({"biases": model.biases} if model.has_biases else {})
     for name, weights in (dict(model.named_parameters()) | tables).items():
         before = score(model, KEYS)
@@ -139,7 +142,7 @@ def test_ease_is_the_closed_form_with_many_users_or_few(users, items):
     split = split_of(np.argwhere(x), [(0, 0)], [(0, 0)])
     model = EASE(encode(split, None, ()), Settings.of({"ridge": 5.0}), Ranking(), split.history)
     shares = list(
-        model.learner(TrainingContext(split, Scale(model.task, False), "cpu", True)).epoch(1)
+        learner_for(model, TrainingContext(split, Scale(model.task, False), "cpu", True)).epoch(1)
     )
     assert len(shares) > 5 and shares == sorted(shares) and shares[-1] <= 1
     p = np.linalg.inv(x.T.astype(float) @ x + 5 * np.eye(items))

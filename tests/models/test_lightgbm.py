@@ -7,14 +7,14 @@ import pytest
 
 import recsys_core as rc
 from recsys_core.data.dataset import Feature
-from recsys_core.models.target_means import PRIOR_ROWS, TargetMeans
+from recsys_core.model_parts.target_means import PRIOR_ROWS, TargetMeans
+from recsys_core.models.lightgbm import ROUNDS_PER_EPOCH
 from recsys_core.scoring.scorers import score
 from recsys_core.serving.explanations import MOST_TERMS, _largest_terms
 from recsys_core.splits.encoding import encode
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import ITEM, USER
 from recsys_core.tasks import Like
-from recsys_core.training.boosting_learner import ROUNDS_PER_EPOCH
 from recsys_core.training.loop import train
 from tests.training.builders import (
     curve,

@@ -5,10 +5,10 @@ import pytest
 import torch
 from torch.nn.functional import normalize
 
+from recsys_core.contract.training_data import TrainingData
 from recsys_core.models import lightgcn
 from recsys_core.scoring.scorers import score
 from recsys_core.splits.split import ITEM, USER
-from recsys_core.training.custom_learner import TrainingData
 from tests.training.builders import context_of, every_score, shop_job, untrained
 
 

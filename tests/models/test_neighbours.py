@@ -7,15 +7,16 @@ import numpy as np
 import pytest
 
 from recsys_core.contract.model import Size
-from recsys_core.models import ease, ials, neighbour_model
+from recsys_core.model_parts import neighbour_model
+from recsys_core.models import ease, ials
 from recsys_core.registry.models import MODELS
-from recsys_core.scoring.picks import Picks
+from recsys_core.scoring.scorers import Picks, keys_of
 from recsys_core.settings import Settings
 from recsys_core.splits.encoding import encode
 from recsys_core.splits.split import ITEM, USER
 from recsys_core.tasks import Ranking
 from recsys_core.training import loop
-from recsys_core.training.job import Job
+from recsys_core.training.job import Job, learner_for
 from recsys_core.training.records import Checkpoint
 from tests.training.builders import (
     assert_same_weights,
@@ -46,7 +47,7 @@ def fitted(key, x, repeat_items="exclude", epochs=1, **settings):
     job = Job(MODELS[key], Settings.of(settings), Ranking(repeat_items=repeat_items))
     job.seed(0, 0)
     model = job.model(encode(split, None, ()), job.settings, job.task, split.history)
-    learner = model.learner(context_of(job, split))
+    learner = learner_for(model, context_of(job, split))
     for epoch in range(epochs):
         shares = list(learner.epoch(epoch + 1))
         assert shares == sorted(shares) and 0 <= shares[0] <= shares[-1] <= 1
@@ -54,7 +55,7 @@ def fitted(key, x, repeat_items="exclude", epochs=1, **settings):
 
 
 def all_scores(model):
-    return every_score(model, model.keys_of(USER, np.arange(USERS)))
+    return every_score(model, keys_of(model, USER, np.arange(USERS)))
 
 
 def by_rows(table):

@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from benchmarks.reproductions.beauty_sasrec import reproduce, shuffled
+from recsys_core.model_parts.sequences import Windows
 from recsys_core.models.sasrec import NO_ORDER, SASRec
 from recsys_core.readers.loading import load
 from recsys_core.registry.defaults import resolve
@@ -11,7 +12,6 @@ from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import split_dataset
 from recsys_core.training.job import Job
 from recsys_core.training.loop import train
-from recsys_core.training.sequences import Windows
 from tests.training.builders import untrained
 
 USERS, ITEMS, LENGTH = 200, 40, 8

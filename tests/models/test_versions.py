@@ -1,67 +1,70 @@
-import json
+"""A built-in model's runs go by its version, so its numbers must not change without that."""
 
+import numpy as np
 import pytest
 
-import recsys_core as rc
 from recsys_core.contract import layers
-from recsys_core.contract.versions import RECORD, code_digest, version_of
-from recsys_core.experiments.trained_runs import recommender_of
-from recsys_core.models import fm, two_tower
-from recsys_core.models.lesson_models import LESSON_MODELS
-from recsys_core.registry.models import MODELS
+from recsys_core.contract.versions import version_of
+from recsys_core.models import fm, ials, two_tower
+from recsys_core.registry.defaults import is_installed
+from recsys_core.registry.models import model_class
+from recsys_core.training import optimizers
+from tests.models.recorded_scores import read_records, scores_now, version_now
+
+RECORDS = read_records()
+TOLERANCE = 1e-3  # of the spread of the scores
+HOW_TO_RECORD = "Then record it: python -m tests.models.recorded_scores"
 
 
-@pytest.fixture(autouse=True)
-def _fresh_digests():
-    code_digest.cache_clear()
-    yield
-    code_digest.cache_clear()
+def departure(key, task):
+    record = RECORDS[key, task]
+    gaps = scores_now(key, task, record["settings"]) - record["scores"]
+    return np.abs(gaps).max() / np.ptp(record["scores"])
 
 
-def edited(function):
-    """As if it had been written in the model's own file."""
-    function.__module__ = fm.__name__
-    return function
-
-
-def test_the_record_of_the_models_code_is_current():
-    """If not: raise `version` if the numbers can change; run `python -m recsys_core.registry`."""
-    recorded = json.loads(RECORD.read_bytes())
-    models = {model.__name__: model for model in (MODELS | LESSON_MODELS).values()}
-    assert recorded == {name: code_digest(models[name]) for name in recorded}
-
-
-def test_an_edited_forward_is_trained_again(store, monkeypatch):
-    before = rc.compare("shop:400", "mf", epochs=2).table
-    with monkeypatch.context() as edit:
-        forward = edited(lambda self, fields: self.offset + 0 * fields.linear)
-        edit.setattr(fm.FactorizationMachine, "forward", forward)
-        after = rc.compare("shop:400", "mf", epochs=2).table
-        assert after["id"][0] != before["id"][0]
-        # The compiled step would have gone on training the old score.
-        assert not rc.compare("shop:400", "mf", epochs=2)["mf"]._trained.model.biases.any()
-        with pytest.raises(rc.InputError, match="trained with other code"):
-            recommender_of(store, store.find(before["id"][0]))
-    assert rc.compare("shop:400", "mf", epochs=2).table["id"][0] == before["id"][0]
+@pytest.mark.parametrize(("key", "task"), RECORDS)
+def test_a_model_gives_the_scores_that_are_recorded_for_its_version(key, task):
+    if not is_installed(model_class(key)):
+        pytest.skip("its package is not installed")
+    assert RECORDS[key, task]["version"] == version_now(key), f"A new version? {HOW_TO_RECORD}"
+    assert departure(key, task) < TOLERANCE, (
+        f"The numbers of {key} have changed, so stored runs would pass for new ones. Raise its "
+        f"`version`, or ENGINE_VERSION for a change to all training. {HOW_TO_RECORD}"
+    )
 
 
 @pytest.mark.parametrize(
-    ("owner", "name", "value", "affected"),
+    ("key", "task", "owner", "name", "value"),
     [
-        (two_tower, "TEMPERATURE", 0.5, {"two-tower"}),
-        (layers, "TYPICAL_LENGTH", 1.0, {"gmf", "neumf", "two-tower"}),
-        (layers.WeightedProduct, "forward", edited(lambda self, vectors: 0), {"gmf", "neumf"}),
-        (fm.FactorizationMachine, "summary", "Other words", set()),
+        (
+            "mf",
+            "rating",
+            fm.FactorizationMachine,
+            "forward",
+            lambda m, f: m.offset + 1.02 * fm.fm(f),
+        ),
+        ("two-tower", "ranking", two_tower, "TEMPERATURE", 0.153),
+        ("gmf", "like", layers, "TYPICAL_LENGTH", 2.04),
+        ("deepfm", "ranking", optimizers, "BIAS_RATE_GAIN", 3.06),
+        ("ials", "ranking", ials, "GRADIENT_STEPS", 2),
     ],
 )
-def test_an_edit_reaches_the_models_that_use_it(monkeypatch, owner, name, value, affected):
+def test_a_small_change_shows(key, task, owner, name, value, monkeypatch):
     monkeypatch.setattr(owner, name, value)
-    assert {key for key, model in MODELS.items() if version_of(model) != "1"} == affected
+    assert departure(key, task) > TOLERANCE
 
 
-def test_a_run_planned_before_an_edit_is_not_trained_after_it(pool, ask, monkeypatch):
+def test_only_the_version_names_a_built_in_models_run(ask, monkeypatch):
+    before = ask("fm").plan("fm")
+    monkeypatch.setattr(fm.FactorizationMachine, "forward", lambda m, f: m.offset + fm.fm(f))
+    assert version_of(fm.FactorizationMachine) == str(fm.FactorizationMachine.version)
+    assert ask("fm").plan("fm").id == before.id
+    monkeypatch.setattr(fm.FactorizationMachine, "version", 1000)
+    assert ask("fm").plan("fm").id != before.id
+
+
+def test_a_run_planned_for_one_version_is_not_trained_by_the_next(pool, ask, monkeypatch):
     plans = ask("two-tower").plans()
-    monkeypatch.setattr(two_tower, "TEMPERATURE", 0.5)
-    code_digest.cache_clear()
+    monkeypatch.setattr(two_tower.TwoTower, "version", 1000)
     (run,) = pool.complete(plans)
     assert "code of two-tower has changed" in run.error

@@ -31,6 +31,38 @@ PLACES = {
     "callable": "class Gain:\n  def __call__(self): return N" + MODEL.format("Gain()()"),
     "configuration": "@dataclasses.dataclass\nclass C: n: int\nc = C(N)" + MODEL.format("c.n"),
 }
+RELEASED = '''
+import recsys_core as rc
+
+
+class Deep(rc.EmbeddingModel):
+    """Layers over the pairs."""
+
+    uses = rc.EmbeddingModel.uses | {"layers"}
+    family = "Mine"
+    gain = rc.Setting(1.0, "Their weight.")
+
+    def build(self):
+        self.tower = rc.Tower(self.settings.factors, self.settings)
+
+    def forward(self, fields):
+        return self.gain * self.tower(rc.bi_interaction(fields.vectors)).squeeze(1)
+
+
+class Module(rc.ModuleModel):
+    title, version = "A module", 2
+
+
+class Custom(rc.CustomModel):
+    tasks = ("ranking",)
+'''
+
+
+def test_a_plug_in_has_the_version_that_release_1_1_0_gave_it(tmp_path):
+    (tmp_path / "own.py").write_text(RELEASED)
+    load_plugins(["own.py"])
+    versions = [version_of(MODELS[key]) for key in ("deep", "module", "custom")]
+    assert versions == ["code-072cd8484d2b", "code-6cb44da677d8", "code-a3b931bd930e"]
 
 
 @pytest.mark.parametrize("module", ["__main__", None])

@@ -4,6 +4,7 @@ import pytest
 
 import recsys_core as rc
 from recsys_core.cli.arguments import build_parser
+from recsys_core.contract.model import own_settings
 from recsys_core.registry.models import MODELS
 from recsys_core.registry.plugins import RESERVED_NAMES
 from recsys_core.search.study import Study
@@ -121,6 +122,6 @@ def test_a_bad_setting_is_refused_where_it_is_written(default, more, message):
 
 
 def test_no_setting_can_take_the_name_of_a_links_parameter_or_of_a_flag():
-    built_in = {name for model in MODELS.values() for name in model.own_settings()}
+    built_in = {name for model in MODELS.values() for name in own_settings(model)}
     flags = (vars(build_parser().parse_args([name, DATA])) for name in ("compare", "sweep"))
     assert {*LINK_SPECS, "help", "pool"}.union(*flags) - built_in <= RESERVED_NAMES

@@ -42,7 +42,7 @@ def test_a_subclass_of_fm_keeps_its_kernel_until_it_changes_the_score(
     model, in_one_kernel, monkeypatch
 ):
     calls = []
-    monkeypatch.setattr(CompiledOptimizer, "train_fm", lambda *_, **__: calls.append(1) or 0.0)
+    monkeypatch.setattr(CompiledOptimizer, "train_fm", lambda *_, **__: calls.append(1) or [1.0])
     run(model)
     assert bool(calls) == in_one_kernel
 

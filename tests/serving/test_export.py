@@ -14,7 +14,7 @@ from safetensors.numpy import save_file
 from recsys_core.errors import InputError, StoreError
 from recsys_core.readers.loading import load
 from recsys_core.registry.models import MODELS
-from recsys_core.serving import checksum, export, model_file, weights
+from recsys_core.serving import export, file_format, model_file, weights
 from recsys_core.serving.export import load_model, write_top_n
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.lists import ListRules
@@ -66,7 +66,7 @@ def spoil(path, how):
         spoiled = {"cut": whole[:-9], "empty": b"", "newer": newer, "text": b"user,item\n1,2\n"}
         path.write_bytes(spoiled[how])
     if how == "newer":
-        checksum.fill_in(path)
+        file_format.fill_in_checksum(path)
 
 
 @pytest.mark.parametrize(

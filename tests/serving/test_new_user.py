@@ -4,13 +4,11 @@ import pytest
 
 from recsys_core.errors import InputError
 from recsys_core.readers.loading import load
-from recsys_core.registry.models import MODELS
 
 CARTOONS = ["501", "504", 507]
 NEVER_LEARN_THE_CAMPS = ("mlp", "wide-deep", "sasrec")  # on so few rows, for trained users either
-PERSONAL = [
-    key for key in MODELS if key not in ("bias", "logistic", "popular", "recent", "buy-again")
-]
+PERSONAL = ["mf", "fm", "gmf", "mlp", "neumf", "nfm", "wide-deep", "deepfm", "dcn-v2", "two-tower"]
+PERSONAL += ["ease", "lightgcn", "sasrec", "bayes-fm", "lightgbm", "item-knn", "rp3beta", "ials"]
 
 
 @pytest.mark.parametrize("key", PERSONAL)

@@ -48,6 +48,8 @@ CASES = {
     "sasrec": ("ranking", {"layers": (1,), "bucket_size": 16}),
 }
 CLICK_CASES = {"logistic": {}, "dcn-v2": {"bucket_size": 8}, "wide-deep": {"bucket_size": 8}}
+NETWORKS = [key for key in BUILT_IN if is_network(MODELS[key].__new__(MODELS[key]))]
+CASES |= {key: (MODELS[key].tasks[0], {}) for key in NETWORKS if key not in CASES | CLICK_CASES}
 
 
 @pytest.fixture(scope="module")
@@ -130,9 +132,8 @@ def assert_same_lists(served, model, may_tie=False):
             assert may_tie or ([*items], [*titles]) == ([*ours["item"]], [*ours["title"]])
 
 
-def test_every_pytorch_model_has_a_case():
-    networks = {key for key in BUILT_IN if is_network(MODELS[key].__new__(MODELS[key]))}
-    assert networks == {*CASES, *CLICK_CASES}
+def test_the_cases_are_the_pytorch_models():
+    assert {*NETWORKS} == {*CASES, *CLICK_CASES}
 
 
 @pytest.mark.parametrize("key", CASES)

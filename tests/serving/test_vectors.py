@@ -15,7 +15,8 @@ INNER_PRODUCTS |= {"lightgcn", "sasrec"}
 def test_vectors_give_the_top_ten_or_are_refused(trained, key):
     uses = {"features": ("all",)} if MODELS[key].takes("features") else {}
     model = trained(key, **uses).model
-    if key not in INNER_PRODUCTS:
+    if not isinstance(model._trained.scorer, Vectors):
+        assert key not in INNER_PRODUCTS
         with pytest.raises(InputError, match="no inner product"):
             model.vectors()
         return

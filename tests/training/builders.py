@@ -8,6 +8,7 @@ import torch
 
 from recsys_core.contract.custom_model import CustomModel
 from recsys_core.contract.embedding_model import EmbeddingModel
+from recsys_core.contract.training_data import TrainingContext
 from recsys_core.data.dataset import Catalogue
 from recsys_core.readers.builtin.shop import generate_shop
 from recsys_core.registry.defaults import resolve
@@ -18,8 +19,7 @@ from recsys_core.splits.encoding import encode
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import Rows, Split, split_dataset
 from recsys_core.tasks import TASKS
-from recsys_core.training.job import Job
-from recsys_core.training.learner import TrainingContext
+from recsys_core.training.job import Job, learner_for
 from recsys_core.training.loop import train
 from recsys_core.training.records import Point
 from recsys_core.training.table_learner import TableLearner
@@ -92,7 +92,7 @@ def untrained(model, task="rating", **chosen):
     encoding = encode(split, job.settings.bucket_size, job.settings.features)
     built = job.model(encoding, job.settings, job.task, split.history).eval()
     if isinstance(built, CustomModel):
-        list(built.learner(context_of(job, split)).epoch(1))
+        list(learner_for(built, context_of(job, split)).epoch(1))
     if isinstance(built, EmbeddingModel):
         for weights in (built.vectors[1:], built.biases[1:], *built.parameters()):
             weights.data.normal_(0, 0.3)

@@ -13,7 +13,7 @@ from recsys_core.splits.encoding import encode
 from recsys_core.tasks import TASKS
 from recsys_core.training.job import Job
 from recsys_core.training.loop import train
-from recsys_core.training.penalty import l2_shares
+from recsys_core.training.optimizers import l2_shares
 from tests.training.builders import (
     every_score,
     protocol_and_split,

@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from recsys_core.contract.embedding_model import EmbeddingModel
+from recsys_core.contract.training_data import TrainingContext
 from recsys_core.data.dataset import Feature
 from recsys_core.errors import TrainingError
 from recsys_core.registry.models import MODELS
@@ -16,7 +17,6 @@ from recsys_core.tasks import Ranking, Rating
 from recsys_core.tasks.scale import Scale
 from recsys_core.training import batches, loop, table_learner
 from recsys_core.training.job import Job
-from recsys_core.training.learner import TrainingContext
 from recsys_core.training.records import Checkpoint, Point
 from tests.training.builders import (
     assert_same_weights,

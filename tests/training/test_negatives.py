@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from recsys_core.training.losses import SKIPPED, summed_loss, terms_in
+from recsys_core.training.losses import SKIPPED, InBatchSoftmax, summed_loss, terms_in
 from recsys_core.training.negatives import Negatives
-from recsys_core.training.softmax import InBatchSoftmax
 from tests.training.builders import assert_same_weights, protocol_and_split, run_on, split_of
 
 both_paths = pytest.mark.parametrize("compiled", [True, False])

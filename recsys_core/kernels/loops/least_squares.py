@@ -16,12 +16,13 @@ def solve_rows(
     pairs: tuple[ndarray, ndarray, ndarray],
     penalties: ndarray,
     steps: int,
-) -> float:
+    out: ndarray,
+) -> None:
     """Move each of `vectors` towards its least-squares value, by conjugate gradients.
 
     `fixed' fixed` must be diagonal, with `gram` on the diagonal. The pairs that were not observed
     then cost one product for each factor, and give the preconditioner. `pairs` lists the observed
-    ones: starts, rows of `fixed`, confidences beyond 1. Returns the weighted squared error.
+    ones: starts, rows of `fixed`, confidences beyond 1. `out[0]` gets the weighted error.
     """
     starts, others, extras = pairs
     size, last, error = vectors.shape[1], len(others) - 1, 0.0
@@ -61,7 +62,7 @@ def solve_rows(
         for n in range(starts[row], starts[row + 1]):
             score = _dot(fixed[others[n]], vector)
             error += (1 + extras[n]) * (1 - score) * (1 - score) - score * score
-    return error
+    out[0] = error
 
 
 @kernel

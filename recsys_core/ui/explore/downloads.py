@@ -16,6 +16,7 @@ from recsys_core.serving.lists import ListRules, user_lists
 from recsys_core.serving.onnx_export import onnx_refusal
 from recsys_core.serving.recommender import Recommender
 from recsys_core.serving.saving import privacy_note
+from recsys_core.serving.similarity import has_embeddings
 from recsys_core.store.runs import Run
 from recsys_core.ui.components import panel, plain, show_text
 from recsys_core.ui.downloads import download, table_download
@@ -50,7 +51,7 @@ def _tables(model: Recommender, stem: str) -> None:
     for side in ids if isinstance(trained.scorer, Vectors) else ():
         table, name = partial(_table, model.vectors, side), f"{stem}-{side}-vectors"
         table_download(f"{side.capitalize()} vectors", table, name, texts[side], ABOUT_VECTORS)
-    for side in ids if trained.model.has_embeddings else ():
+    for side in ids if has_embeddings(trained.model) else ():
         table, name = partial(_table, model.embeddings, side), f"{stem}-{side}s"
         label = f"{side.capitalize()} embeddings"
         table_download(label, table, name, texts[side], ABOUT_EMBEDDINGS)

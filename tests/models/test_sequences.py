@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
+from recsys_core.model_parts.sequences import Sequences
 from recsys_core.splits.split import Rows
-from recsys_core.training.sequences import Sequences
 
 
 def events(users, items, **details):

@@ -7,14 +7,18 @@ from itertools import chain, pairwise
 import numpy as np
 from scipy import sparse
 
-from recsys_core.contract.custom_model import CustomModel, TrainingData
+from recsys_core import kernels
+from recsys_core.contract.abilities import ReadsHistory
+from recsys_core.contract.custom_model import CustomModel
 from recsys_core.contract.model import Size
+from recsys_core.contract.training_data import TrainingData
 from recsys_core.parallel import in_parallel, thread_count
-from recsys_core.scoring.scorers import ItemToItem, Scorer
+from recsys_core.scoring.scorers import ItemToItem, Scorer, row_lengths
 from recsys_core.settings import Setting, Settings
 from recsys_core.text.phrases import counted
-from recsys_core.training.sparse_product import sparse_product
 
+MEMORY_ADVICE = "Use fewer neighbours for each of the {items:,} items."
+FEWEST_TERMS_FOR_KERNEL = 1_000_000  # a smaller job would not earn back the import of numba
 PAIRS_PER_BLOCK = 2_000_000
 PAIRS_THAT_COST_LITTLE = 2000**2
 
@@ -22,10 +26,8 @@ PAIRS_THAT_COST_LITTLE = 2000**2
 Similarity = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
-class NeighbourModel(CustomModel):
+class NeighbourModel(CustomModel, ReadsHistory):
     tasks = ("ranking",)
-    reads_history = True
-    memory_advice = "Use fewer neighbours for each of the {items:,} items."
     neighbours = Setting(
         200, "The similar items that are kept for each item.", 1, 100_000, search=(20, 1000)
     )
@@ -97,6 +99,22 @@ class NeighbourModel(CustomModel):
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:
         kept = size.items * min(size.items, settings.own.get("neighbours", cls.neighbours.default))
         return 3 * 8 * kept + 32 * size.rows + 48 * PAIRS_PER_BLOCK
+
+
+def sparse_product(left: sparse.csr_array, right: sparse.csr_array) -> sparse.csr_array:
+    """`left @ right`, digit for digit, and in half the time where it is large."""
+    terms = np.diff(np.append(0, row_lengths(right, left.indices).cumsum())[left.indptr])
+    if terms.sum() < FEWEST_TERMS_FOR_KERNEL:
+        return left @ right
+    shape = left.shape[0], right.shape[1]
+    room = terms.clip(max=shape[1]).sum()
+    index = sparse.get_index_dtype(maxval=max(room, *shape))
+    values, columns = np.empty(room, np.result_type(left.data, right.data)), np.empty(room, index)
+    ends = np.zeros(shape[0] + 1, index)
+    factors = ((each.data, each.indices, each.indptr) for each in (left, right))
+    if not kernels.ran("sparse_rows:multiply", *factors, shape[1], (values, columns, ends)):
+        return left @ right
+    return sparse.csr_array((values[: ends[-1]], columns[: ends[-1]], ends), shape)
 
 
 def _has_too_many_pairs(x: sparse.csr_array) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,12 +9,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from recsys_core.scoring.picks import Picks
+from recsys_core.contract.embedding_model import EmbeddingModel, Fields, fields_of
+from recsys_core.scoring.scorers import Picks
 from recsys_core.splits.split import USER
-from recsys_core.training.fields import Fields
-
-if TYPE_CHECKING:
-    from recsys_core.contract.embedding_model import EmbeddingModel
 
 MOST_USERS_IN_PRIOR = 2000
 # L2 has shrunk trained vectors, so they understate how much users' ratings differ.
@@ -24,13 +20,13 @@ RATING_NOISE = 0.6  # the share of the variance of ratings that no model explain
 RIVALS = 500
 MOST_STEPS = 30
 ITEMS_PER_BLOCK = 10_000
-_PRIORS: "WeakKeyDictionary[EmbeddingModel, UserPrior]" = WeakKeyDictionary()
+_PRIORS: WeakKeyDictionary[EmbeddingModel, "UserPrior"] = WeakKeyDictionary()
 
 
 class UserPrior:
     """The trained users as a normal distribution, and the items that a chosen one has beaten."""
 
-    def __init__(self, model: "EmbeddingModel") -> None:
+    def __init__(self, model: EmbeddingModel) -> None:
         seen = model.history.seen
         users = np.diff(seen.indptr).nonzero()[0]
         users = users[:: len(users) // MOST_USERS_IN_PRIOR + 1]
@@ -59,7 +55,7 @@ class UserPrior:
 class NewUser:
     """A place among the trained users, in standard deviations along their main directions."""
 
-    def __init__(self, model: "EmbeddingModel", picks: Picks) -> None:
+    def __init__(self, model: EmbeddingModel, picks: Picks) -> None:
         if model not in _PRIORS:
             _PRIORS[model] = UserPrior(model)
         self.model, self.picks, self.prior = model, picks, _PRIORS[model]
@@ -85,7 +81,7 @@ class NewUser:
         return torch.cat([self._logits(self._fields(part), self.place) for part in blocks]).numpy()
 
     def _fields(self, items: np.ndarray) -> Fields:
-        return self.model.fields_of(self.picks.keys(self.model, items))
+        return fields_of(self.model, self.picks.keys(self.model, items))
 
     def _logits(self, fields: Fields, place: Tensor) -> Tensor:
         own = self.prior.centre + place @ self.prior.axes

@@ -5,17 +5,18 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from recsys_core.contract.abilities import OwnEmbeddings
+from recsys_core.contract.fast_paths import with_biases
 from recsys_core.contract.module_model import ModuleModel
-from recsys_core.contract.sides import with_biases
-from recsys_core.scoring.picks import Picks
-from recsys_core.scoring.scorers import Scorer, Vectors
+from recsys_core.contract.training_data import TrainingContext
+from recsys_core.scoring.scorers import Picks, Scorer, Vectors
 from recsys_core.settings import Setting
 from recsys_core.splits.split import ITEM, UNKNOWN
-from recsys_core.training.learner import Learner, TrainingContext
+from recsys_core.training.learner import Learner, OwnLearner
 from recsys_core.training.module_learner import ModuleLearner
 
 
-class CosineModel(ModuleModel):
+class CosineModel(ModuleModel, OwnLearner, OwnEmbeddings):
     """Every vector has length 1, or is zero for an id that training never saw."""
 
     tasks = ("ranking",)
@@ -54,10 +55,6 @@ class CosineModel(ModuleModel):
         distinct, row = users.unique(return_inverse=True)
         products = self.user_vectors(distinct)[row] * self.item_vectors()[items]
         return products.sum(1) / self.temperature + self.bonus[items]
-
-    @property
-    def has_embeddings(self) -> bool:
-        return True
 
     @torch.no_grad()
     def embed(self, side: int, codes: np.ndarray) -> np.ndarray:
