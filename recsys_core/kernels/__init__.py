@@ -13,6 +13,7 @@ from typing import Any
 from torch import Tensor
 
 from recsys_core.contract.fast_paths import is_fm
+from recsys_core.errors import ArenaError
 
 _failed: set[str] = set()
 
@@ -66,7 +67,7 @@ class Steps:
                 for loss in self.compiled(columns, batch_size):
                     total += loss
                 return total
-            except MemoryError:
+            except (ArenaError, MemoryError):
                 raise
             except Exception as error:
                 self.compiled, self.fault = None, repr(error)

@@ -89,7 +89,7 @@ class StagePass:
         self.rate = float(stage.dropout.p) if stage.dropout else 0.0
         self.activates = self.has_bias or any(stage[1:])
         self.outputs = empty(self.rows, width)
-        self.slopes = empty(self.rows * (self.kind in layers.KEEP_SLOPES), width)
+        self.slopes = empty(self.rows if self.kind in layers.KEEP_SLOPES else 0, width)
         if stage.norm:
             self._normalise(stage.norm)
         else:

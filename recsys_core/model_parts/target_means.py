@@ -176,7 +176,8 @@ class TargetMeans(nn.Module):
     def sources(self) -> list[Group]:
         """The fields behind each column."""
         found = [group for group in self._tables() for _ in ("count", "mean")]
-        return found + [(n,) for n in self._ordered] + [(USER, ITEM)] * 2 * bool(len(self.tastes))
+        found += [(n,) for n in self._ordered]
+        return [*found, (USER, ITEM), (USER, ITEM)] if len(self.tastes) else found
 
     @property
     def _ordered(self) -> list[int]:

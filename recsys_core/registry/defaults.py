@@ -63,8 +63,8 @@ def resolve(
     )
     draws_negatives = task.ranks and settings.loss != "softmax"
     if "batch_size" not in chosen | model.defaults and settings.optimizer != "sgd":
-        merged = data.repeated_rows * task.merges_repeats(data.value_kind)
-        rows = 0.8 * (data.rows - merged) * (1 + settings.negatives * draws_negatives)
+        merged = data.repeated_rows if task.merges_repeats(data.value_kind) else 0
+        rows = 0.8 * (data.rows - merged) * (1 + settings.negatives if draws_negatives else 1)
         largest = LARGEST_BATCH
         if settings.loss == "softmax":
             largest = (

@@ -33,7 +33,7 @@ class Batches:
         self.keys, self.ratings = self.on_device(context.split.train)
         history, self.weights = context.split.history, context.split.train.weights
         self.negatives = Negatives(history, self.device, context.compiled) if ranks else None
-        self.group = 1 + settings.negatives * (ranks and settings.loss != "softmax")
+        self.group = 1 + settings.negatives if ranks and settings.loss != "softmax" else 1
         self.size = max(1, settings.batch_size // self.group) * self.group
 
     def on_device(self, rows: Rows) -> tuple[Tensor, Tensor]:

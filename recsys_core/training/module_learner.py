@@ -76,7 +76,7 @@ class ModuleLearner(Learner):
     @property
     def _rows_per_batch(self) -> int:
         settings = self.model.settings
-        return max(1, settings.batch_size // (1 + settings.negatives * bool(self.negatives)))
+        return max(1, settings.batch_size // (1 + settings.negatives if self.negatives else 1))
 
     def _batches(self, rows: Rows, most: int) -> Iterator[Batch]:
         order = torch.randperm(len(rows))[:most]

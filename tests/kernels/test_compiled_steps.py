@@ -40,7 +40,7 @@ def keys_for(step, rows):
 
 
 def assert_steps_agree(model, rows=THREE_BLOCKS, **chosen):
-    """The first is recorded, and the others replayed. Returns what the compiled steps may do."""
+    """The first is recorded, and the others replayed. Returns the shortcuts that were taken."""
     ours, plain = (learner_of(model, compiled, **SMALL | chosen) for compiled in (True, False))
     losses = []
     for learner in ours, plain:

@@ -46,7 +46,7 @@ def test_a_model_gives_the_scores_that_are_recorded_for_its_version(key, task):
         ("two-tower", "ranking", two_tower, "TEMPERATURE", 0.153),
         ("gmf", "like", layers, "TYPICAL_LENGTH", 2.04),
         ("deepfm", "ranking", optimizers, "BIAS_RATE_GAIN", 3.06),
-        ("ials", "ranking", ials, "GRADIENT_STEPS", 2),
+        ("ials", "ranking", ials, "TYPICAL_USES", 51),
     ],
 )
 def test_a_small_change_shows(key, task, owner, name, value, monkeypatch):
