@@ -12,7 +12,7 @@ import recsys_core as rc
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.request import Request
 from recsys_core.store.store import Store
-from recsys_core.tasks.metrics import direction
+from recsys_core.metrics import direction
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from benchmarks.peers.environments import TITLES, run_script
 from benchmarks.peers.setups import Contest, Setup
 from benchmarks.targets import marked
-from recsys_core.tasks.metrics import describe
+from recsys_core.metrics import describe
 
 Report = dict[str, Any]
 RATE, SECONDS = "rows/s", "s"

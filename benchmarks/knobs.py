@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from recsys_core.evaluation.effects import Effect, effect
+from recsys_core.evaluation.intervals import Effect, effect
 from recsys_core.evaluation.evaluator import VALID
 from recsys_core.evaluation.intervals import Measurement
 from recsys_core.experiments.request import Request

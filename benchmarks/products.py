@@ -21,10 +21,12 @@ from benchmarks.quality import job_and_split, load_split
 from benchmarks.targets import marked
 from recsys_core import parallel
 from recsys_core.contract.model import Model
+from recsys_core.contract.training_data import TrainingContext
 from recsys_core.data.dataset import Dataset
 from recsys_core.registry.models import MODELS
 from recsys_core.splits.encoding import encode
-from recsys_core.training.learner import Learner, TrainingContext
+from recsys_core.training.job import learner_for
+from recsys_core.training.learner import Learner
 
 Row = dict[str, Any]
 BUILT_IN = ("mlp", "neumf", "nfm", "wide-deep", "deepfm", "dcn-v2", "two-tower")
@@ -47,7 +49,7 @@ def _row(data: Dataset, model: type[Model], batch: int, rounds: int) -> Row:
     job, split = job_and_split(data, "like", model, batch_size=batch, pretrain=False, **SHAPE)
     network = model(encode(split, None, ()), job.settings, job.task, split.history)
     scale = job.task.scale(job.settings.loss, split.train.ratings)
-    learner = network.learner(TrainingContext(split, scale, "cpu", compiled=True))
+    learner = learner_for(network, TrainingContext(split, scale, "cpu", compiled=True))
     epoch = partial(_epoch, learner, itertools.count(1))
     linears = [layer for layer in network.modules() if isinstance(layer, nn.Linear)]
     # A large batch may go faster in blocks that fit the cache, and the limit allows for that.

@@ -19,7 +19,7 @@ from recsys_core.registry.models import MODELS, models_for
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import Split, split_dataset
 from recsys_core.tasks import TASKS
-from recsys_core.tasks.metrics import describe, direction
+from recsys_core.metrics import describe, direction
 from recsys_core.training.job import Job
 from recsys_core.training.loop import train
 from recsys_core.training.records import Record

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from recsys_core.errors import ArenaError, InputError
+from recsys_core.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from recsys_core.api.reading import load, split
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 # Optuna and pooch import tqdm, which warns in a notebook about a bar that is never shown.
 warnings.filterwarnings("ignore", "IProgress not found")
 
-__version__ = "1.1.0"
 __all__ = [
     "ArenaError",
     "CustomModel",

@@ -4,7 +4,7 @@ import io
 import pandas as pd
 import pytest
 
-from recsys_core.spreadsheets import formulas, to_csv
+from recsys_core.table_files import formulas, to_csv
 
 
 def cells(content):

@@ -6,10 +6,11 @@ import time
 from dataclasses import replace
 
 from benchmarks.quality import job_and_split, load_split
+from recsys_core.contract.training_data import TrainingContext
 from recsys_core.evaluation.ranking_evaluator import RankingEvaluator
 from recsys_core.parallel import keep_pytorch_to_one_thread, set_threads
 from recsys_core.splits.encoding import encode
-from recsys_core.training.learner import TrainingContext
+from recsys_core.training.job import learner_for
 
 
 def report(split_dir: str, threads: int, **_: object) -> dict[str, float]:
@@ -18,7 +19,7 @@ def report(split_dir: str, threads: int, **_: object) -> dict[str, float]:
     job, split = job_and_split(load_split(split_dir), "ranking", "ials", factors=64)
     model = job.model(encode(split, None, ()), job.settings, job.task, split.history)
     scale = job.task.scale(job.settings.loss, split.train.ratings)
-    learner = model.learner(TrainingContext(split, scale, "cpu", compiled=True))
+    learner = learner_for(model, TrainingContext(split, scale, "cpu", compiled=True))
     for epoch in 1, 2:
         list(learner.epoch(epoch))
     started = time.perf_counter()

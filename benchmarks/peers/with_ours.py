@@ -10,12 +10,13 @@ import pandas as pd
 from benchmarks.peers.trial import Fit, Trial, Watch, serve
 from benchmarks.quality import job_and_split, load_split
 from recsys_core.contract.model import Model
+from recsys_core.contract.training_data import TrainingContext
 from recsys_core.models.bayes_fm import BayesianFM
 from recsys_core.parallel import keep_pytorch_to_one_thread, set_threads
-from recsys_core.scoring.scorers import score
+from recsys_core.scoring.scorers import keys_of, score
 from recsys_core.splits.encoding import encode
 from recsys_core.splits.split import ITEM, USER
-from recsys_core.training.learner import TrainingContext
+from recsys_core.training.job import learner_for
 
 
 def parameter_count(model: Model) -> int:
@@ -47,14 +48,14 @@ def prepare(trial: Trial) -> Fit:
         seeded.seed(0, 0)
         encoding = encode(split, settings.bucket_size, settings.features)
         model = job.model(encoding, seeded.settings, job.task, split.history)
-        learner = model.learner(TrainingContext(split, scale, "cpu", compiled=True))
+        learner = learner_for(model, TrainingContext(split, scale, "cpu", compiled=True))
 
         def pairs(users: np.ndarray, items: np.ndarray) -> np.ndarray:
             keys = np.column_stack([codes(USER)[users], codes(ITEM)[items]])
             return scale.predictions(score(model, keys))
 
         def catalogue(users: np.ndarray) -> np.ndarray:
-            queries = model.keys_of(USER, codes(USER)[users]).numpy()
+            queries = keys_of(model, USER, codes(USER)[users]).numpy()
             return model.scorer().every_score(queries).take(codes(ITEM), axis=1)
 
         for epoch in itertools.count(1):

@@ -17,6 +17,7 @@ from recsys_core.experiments.serving_cost import ServingCosts
 from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.registry.plugins import key_of
 from recsys_core.serving.recommender import Recommender
+from recsys_core.text.finding import Finding
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -33,7 +34,7 @@ class Comparison:
         self.table: pd.DataFrame = board.table()
         self.curves: pd.DataFrame = curves_table(board.store, board.runs)
         self.verdict: Verdict = replace(
-            board.verdict, text=" ".join([board.verdict.text, *remarks])
+            board.verdict, findings=[*board.verdict.findings, *map(Finding.from_stored, remarks)]
         )
         self.folds: pd.DataFrame | None = None
         self.tried: pd.DataFrame | None = None
@@ -74,7 +75,7 @@ class Comparison:
         """
         costs = ServingCosts.measure(self._board)
         for warning in costs.warnings:
-            warnings.warn(warning.removeprefix("* "), stacklevel=2)
+            warnings.warn(warning, stacklevel=2)
         kinds = {"milliseconds": float, "file_bytes": "Int64", "threads": "Int64"}
         return pd.DataFrame(costs.records()).astype(kinds)
 

@@ -9,7 +9,7 @@ from recsys_core.tasks import TASKS
 # The models that most often race together have the colours that are easiest to tell apart.
 FIRST = ("mf", "nfm", "neumf", "two-tower", "wide-deep", "ease")
 # Simple rules have muted colours, so that models stand out from them.
-RULES = {task.baseline: GREY for task in TASKS.values()} | {
+RULES = {task.rules[0]: GREY for task in TASKS.values()} | {
     "logistic": GREY,
     "recent": "#6E9AA6",
     "buy-again": "#A08C78",

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from recsys_core.charts.series import Series
-from recsys_core.tasks.metrics import describe
+from recsys_core.metrics import describe
 from recsys_core.training.loop import MAIN_PHASE
 
 Curves = dict[str, Any]

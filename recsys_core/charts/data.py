@@ -105,7 +105,7 @@ def _long_tail(data: Dataset) -> Figure:
 
 
 def _collisions(data: Dataset) -> Figure:
-    most = max(data.summary.users, data.summary.items)
+    most = max(data.summary.users, data.summary.items, 1)
     sizes, traces = np.unique(np.geomspace(10, 200 * most, 30).astype(int)), []
     for side, ids in data.catalogue.ids.items():
         prints = fingerprints(ids)

@@ -29,16 +29,12 @@ def network_diagram(plan: Plan) -> str:
         [box for stage in stages for box in _boxes(stage, plan)] for stages in stated or plain
     ]
     features, buckets = len(settings.get("features", ())), settings.get("bucket_size")
-    inputs = "Ids" + (f", {counted(features, 'feature')}" if features else "")
-    start = Box(inputs, f"{buckets:,} buckets" if buckets else "user and item", "end")
-    if not plan.protocol.task.has_ids:
-        start = Box(
-            counted(features, "field"),
-            f"{buckets:,} buckets" if buckets else "",
-            "end",
-        )
+    words = plan.protocol.task.words
+    inputs = [words.ids[0], counted(features, words.feature) if features else ""]
+    below = f"{buckets:,} buckets" if buckets else words.ids[1]
+    start = Box(", ".join(filter(None, inputs)), below, "end")
     joined = "dot product" if any("tower" in stages for stages in stated) else "summed"
-    end = Box(plan.protocol.task.output, joined, "end")
+    end = Box(words.output, joined, "end")
     columns, height = 2 + max(map(len, branches)), ROW * len(branches)
     start.y, end.y, end.x = height / 2, height / 2, COLUMN * (columns - 1)
     links: list[tuple[Box, Box]] = []

@@ -10,8 +10,8 @@ from recsys_core.charts.colours import model_colour
 from recsys_core.charts.series import DASHES
 from recsys_core.charts.style import ACCENT, COLOURS, GREY, Figure, axis, figure, literal
 from recsys_core.experiments.leaderboard import Entry
+from recsys_core.metrics import Metric
 from recsys_core.serving.item_map import OTHER
-from recsys_core.tasks.metrics import Metric
 
 Tables = Sequence[tuple[Entry, pd.DataFrame]]
 SYMBOLS = ("circle", "circle-open", "diamond", "square-open", "x")

@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from recsys_core.charts.colours import model_colour
-from recsys_core.tasks.metrics import describe, direction
+from recsys_core.metrics import describe, direction
 
 # As `repr` writes it, with the words that bring it in.
 QUOTATION = re.compile(r"""(, such as )?(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")

@@ -5,7 +5,7 @@ from typing import Any
 
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.serving_cost import ServingCosts
-from recsys_core.tasks.metrics import describe
+from recsys_core.metrics import describe
 
 
 def plain_board(

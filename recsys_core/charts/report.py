@@ -6,7 +6,6 @@ from datetime import date
 from importlib.metadata import version
 from pathlib import Path
 
-from recsys_core import __version__
 from recsys_core.charts import curves, standings
 from recsys_core.charts.markup import asset, render
 from recsys_core.charts.series import series_of
@@ -34,6 +33,7 @@ from recsys_core.serving.lists import user_lists
 from recsys_core.serving.recommender import Recommender
 from recsys_core.splits.split import Split
 from recsys_core.splits.split_notes import left_out_text
+from recsys_core.version import __version__
 
 SAMPLE_USERS = 3
 SAMPLE_RUNS = 3

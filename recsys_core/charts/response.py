@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from recsys_core.knobs.changes import value_text
 from recsys_core.knobs.positions import Knob
+from recsys_core.metrics import direction
 from recsys_core.registry.models import model_class
 from recsys_core.store.runs import Run
 from recsys_core.tasks import Task
-from recsys_core.tasks.metrics import direction
 
 TOP, BOTTOM = 8, 70  # the stops' labels are below
 CHARACTER, OVERHANG = 2.6, 8  # a label's width for each, and how far it may pass the ends

@@ -7,10 +7,10 @@ from statistics import fmean
 
 from recsys_core.charts.colours import model_colour
 from recsys_core.experiments.leaderboard import Entry
+from recsys_core.metrics import direction
 from recsys_core.registry.models import MODELS
 from recsys_core.store.runs import Plan
 from recsys_core.store.store import Curve
-from recsys_core.tasks.metrics import direction
 from recsys_core.training.losses import LOSS_LABELS
 
 # Colour is the model's, so further runs of one model are told apart by these.

@@ -6,7 +6,7 @@ from recsys_core.charts.colours import model_colour
 from recsys_core.charts.series import series_of
 from recsys_core.charts.style import Figure, axis, figure, level, literal, wrapped
 from recsys_core.experiments.leaderboard import Leaderboard
-from recsys_core.tasks.metrics import describe, direction
+from recsys_core.metrics import describe, direction
 
 
 def difference_figures(board: Leaderboard) -> dict[str, Figure]:

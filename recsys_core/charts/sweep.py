@@ -10,12 +10,12 @@ import pandas as pd
 
 from recsys_core.charts.colours import model_colour
 from recsys_core.charts.style import Figure, axis, faded, figure, literal
+from recsys_core.metrics import describe, direction
 from recsys_core.registry.models import model_class, setting_specs
 from recsys_core.search.grid import Grid
 from recsys_core.search.study import Study
 from recsys_core.search.trial import Outcome, Trial
 from recsys_core.settings import as_text
-from recsys_core.tasks.metrics import describe, direction
 
 HEAT = [[0, "#EEF4FC"], [1, "#62A0E4"]]
 NO_SCORE = [[0, "#C9CDD4"], [1, "#C9CDD4"]]

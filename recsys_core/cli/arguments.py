@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from recsys_core import __version__
 from recsys_core.data.read_options import READ_SPECS
 from recsys_core.experiments.options import AUTO_SECONDS, FOLDS, TRAINING_SPECS, USUAL_AUTO_SECONDS
 from recsys_core.files import expanded
 from recsys_core.settings import Spec
 from recsys_core.splits.protocol import EXCLUSIONS, PROTOCOL_SPECS
+from recsys_core.version import __version__
 
 EXTRA_FILES = {
     "valid": "validation rows; DATA is then the training part",

@@ -75,10 +75,6 @@ class AdaptsDefaults:
         raise NotImplementedError
 
 
-class HasIdSettings:
-    id_settings: ClassVar[frozenset[str]]  # of `uses`: idle where there are no ids
-
-
 class NeedsPackage:
     package: ClassVar[str]  # an optional one that it imports, named as its pip extra is
 

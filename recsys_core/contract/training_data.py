@@ -9,7 +9,7 @@ from scipy import sparse
 
 from recsys_core.contract.model import Model
 from recsys_core.splits.split import ITEM, USER, Rows, Split
-from recsys_core.tasks.scale import Scale
+from recsys_core.tasks.task import Scale
 
 T = TypeVar("T")
 

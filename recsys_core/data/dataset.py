@@ -84,10 +84,6 @@ class Catalogue:
         return {name: lists[name] for name in self.schema.ids}
 
     @property
-    def is_table(self) -> bool:  # SHIM
-        return not self.schema.ids
-
-    @property
     def key_columns(self) -> list[str]:
         """The columns of codes that say which row of each list an interaction refers to."""
         return ["user", "item", *(f.name for f in self.features if f.has_own_key)]
@@ -169,10 +165,6 @@ class Summary:
     # Of a click table. By column: its kind, how many values it has, and why it is of that kind.
     fields: dict[str, dict[str, Any]] = field(default_factory=dict)
     groups: int = 0
-
-    @property
-    def is_table(self) -> bool:  # SHIM
-        return self.value_kind == LABEL
 
     @property
     def schema(self) -> Schema:

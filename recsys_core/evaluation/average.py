@@ -11,7 +11,7 @@ import numpy as np
 from recsys_core.evaluation.evaluator import PredictionEvaluator
 from recsys_core.evaluation.standings import ScoredRun
 from recsys_core.splits.split import Split
-from recsys_core.tasks.scale import Scale
+from recsys_core.tasks.task import Scale
 
 AVERAGE = "average"
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from recsys_core.tasks.metrics import direction
+from recsys_core.metrics import direction
 
 # Shares of the best validation score. Changes below these are within a curve's usual wobble.
 CLEAR_DECLINE = 0.005

@@ -8,9 +8,11 @@ import numpy as np
 from recsys_core.contract.model import Model
 from recsys_core.evaluation.figures import Evaluation, Steps, evaluation_of, user_groups
 from recsys_core.evaluation.ranking_evaluator import RankingEvaluator
+from recsys_core.metrics import measure
+from recsys_core.metrics.rows import Predicted
 from recsys_core.scoring.scorers import score
 from recsys_core.splits.split import USER, Rows, Split
-from recsys_core.tasks.scale import Scale
+from recsys_core.tasks.task import Scale
 
 LIVE_ROWS = 50_000
 LIVE_PAIRS = 2_000_000
@@ -32,7 +34,8 @@ class PredictionEvaluator:
     def __call__(self, model: Model) -> Evaluation:
         logits = score(model, self.rows.keys)
         evaluation = self.of_predictions(self.scale.predictions(logits))
-        drawn = self.scale.task.curve_values(self.rows.ratings, evaluation.outcomes, self.scale)
+        predicted = Predicted(self.rows.ratings, evaluation.outcomes)
+        drawn = self.scale.task.curve_values(predicted, self.scale)
         return replace(evaluation, scored_rows=(self.rows, logits), curve_values=drawn)
 
     def in_steps(self, model: Model) -> Steps:
@@ -40,9 +43,9 @@ class PredictionEvaluator:
         return self(model)
 
     def of_predictions(self, predictions: np.ndarray) -> Evaluation:
-        task, ratings = self.scale.task, self.rows.ratings
-        estimates = task.estimates(ratings, predictions)
-        estimates |= task.user_estimates(ratings, predictions, self.rows.keys[:, USER])
+        task, rows = self.scale.task, self.rows
+        predicted = Predicted(task.targets(rows.ratings), predictions, rows.keys[:, USER])
+        estimates = measure(task.metrics, predicted)
         return evaluation_of(estimates, self.groups, predictions, bool(np.ptp(predictions) == 0))
 
 

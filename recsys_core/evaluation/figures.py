@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from recsys_core.metrics import Estimate
 from recsys_core.splits.split import Rows
-from recsys_core.tasks.metrics import Estimate
 
 USER_GROUPS = 1000
 Result = TypeVar("Result")

@@ -12,6 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from recsys_core.metrics import direction
+from recsys_core.tasks import Task
+
 ERROR_RATE = 0.05
 FEWEST_USERS = 10  # with fewer, no difference is called clear
 DOUBT = 2  # the least that keeps coverage near 95% with two seeds, in simulation
@@ -86,3 +89,33 @@ def _total(parts: list[Variance]) -> Variance:
     weights = [part.value * (1 + DOUBT / part.degrees**2) for part in parts]
     unsure = sum(w**2 / part.degrees for w, part in zip(weights, parts, strict=True))
     return Variance(total, sum(weights) ** 2 / unsure)
+
+
+class Effect(NamedTuple):
+    before: float
+    now: float
+    difference: Interval  # now less before, paired by user
+    gain: int  # 1 if clearly better, -1 if clearly worse, else 0
+
+
+def effect(
+    before: Measurement,
+    now: Measurement,
+    task: Task,
+    comparisons: int = 1,
+    metric: str | None = None,
+) -> Effect:
+    """Clear means beyond both the luck of which users were held out, and that of the seed."""
+    difference = (now - before).interval(comparisons)
+    # The floor is for one seed against one. A mean of several has less luck in it.
+    floor = task.seed_noise * abs(before.value) * math.sqrt((1 / before.seeds + 1 / now.seeds) / 2)
+    is_clear = abs(difference.value) > floor and len(now.influence) >= FEWEST_USERS
+    gain = direction(metric or task.metric) * difference.sign if is_clear else 0
+    return Effect(before.value, now.value, difference, gain)
+
+
+def gain_on(own: Measurement, other: Measurement, task: Task, comparisons: int, metric: str) -> int:
+    """For runs of which neither came before. The lower sets the floor, so both sides agree."""
+    if own.value < other.value:
+        return -effect(own, other, task, comparisons, metric).gain
+    return effect(other, own, task, comparisons, metric).gain

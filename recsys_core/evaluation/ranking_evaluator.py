@@ -7,15 +7,15 @@ import numpy as np
 from scipy import sparse
 
 from recsys_core.contract.model import Model
-from recsys_core.evaluation import ranking
 from recsys_core.evaluation.figures import Evaluation, Steps, evaluation_of, to_the_end, user_groups
+from recsys_core.metrics import measure
+from recsys_core.metrics.lists import Lists, Places
 from recsys_core.scoring.exclusions import Exclusions
 from recsys_core.scoring.lists import Cut, Entries, Lister, TieOrder, fallback_scores
 from recsys_core.scoring.scorers import Scorer, score
 from recsys_core.splits.history import History
 from recsys_core.splits.split import ITEM, USER, Split
 from recsys_core.tasks import Task
-from recsys_core.tasks.metrics import Estimate, mean_of
 from recsys_core.tasks.ranking import SAMPLED_NEGATIVES
 
 FEWEST_LIVE_USERS, MOST_LIVE_USERS, LIVE_SHARE = 1000, 4000, 0.1
@@ -37,11 +37,9 @@ class RankingEvaluator:
         self, split: Split, part: str, task: Task, live: int = 0, in_context: bool = True
     ) -> None:
         self.split, self.task, self.rankable = split, task, split.item_counts > 0
-        rows, had_by = (
-            getattr(split, part),
-            np.bincount(split.history.seen.indices, None, len(self.rankable)),
-        )
-        self.rarity = -np.log2(had_by.clip(1) / np.count_nonzero(split.user_counts))
+        rows = getattr(split, part)
+        had_by = np.bincount(split.history.seen.indices, None, len(self.rankable))
+        self.item_shares = had_by.clip(1) / np.count_nonzero(split.user_counts)
         is_new = np.arange(len(had_by)) >= len(had_by) - split.new_items
         self.cut = Cut(task.k, self.rankable | is_new, TieOrder(had_by))
         self.excluded = Exclusions.of(split, task, part).matrix("judged")
@@ -118,14 +116,12 @@ class RankingEvaluator:
             if (done := done + count) < len(self.queries):
                 yield done / len(self.queries)
         lists = Entries.joined(parts)
-        places = ranking.place(lists, self.target_query, self.target_item, k, shares_ties)
+        places = place(lists, self.target_query, self.target_item, k, shares_ties)
         lists = lists.take(lists.rank <= k)
-        by_user = ranking.list_metrics(places, self.target_unit, k)
-        estimates = {name: mean_of(values) for name, values in by_user.items()}
-        estimates |= {"coverage": self._coverage(lists), "novelty": self._novelty(lists)}
-        named = {name: estimates[name.partition("@")[0]] for name in self.task.metrics}
+        listed = self.query_unit[lists.query], lists.item, self.item_shares, self.cut.listable.sum()
+        named = measure(self.task.metrics, Lists(k, self.target_unit, places, *listed))
         outcomes = np.zeros(self.row_count, np.float32)
-        outcomes[self.positions] = ranking.chance_listed(places, k)
+        outcomes[self.positions] = places.chance_listed(k)
         lengths = np.bincount(lists.query, minlength=len(self.queries))
         evaluation = evaluation_of(named, self.groups, outcomes, flat=False)
         return replace(evaluation, list_lengths=lengths), lists
@@ -155,18 +151,6 @@ class RankingEvaluator:
         scores = scorer.every_score(self.queries[known][:QUERIES_TO_TELL_FLAT])[:, self.rankable]
         return not (scores.max(1) > scores.min(1)).any()
 
-    def _coverage(self, lists: Entries) -> Estimate:
-        """A query's influence is the items that only its list holds, as in the jackknife."""
-        lists_of, items = np.bincount(lists.item), self.cut.listable.sum()
-        own = self._by_unit(lists, lists_of[lists.item] == 1) / items
-        return Estimate(float(np.count_nonzero(lists_of) / items), own - own.mean())
-
-    def _novelty(self, lists: Entries) -> Estimate:
-        return mean_of(self._by_unit(lists, self.rarity[lists.item]) / self._by_unit(lists).clip(1))
-
-    def _by_unit(self, lists: Entries, values: np.ndarray | None = None) -> np.ndarray:
-        return np.bincount(self.query_unit[lists.query], values, len(self.groups))
-
 
 def _with_context(numbers: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """A number for each of these in each context, in the same order."""
@@ -174,3 +158,22 @@ def _with_context(numbers: np.ndarray, keys: np.ndarray) -> np.ndarray:
         combined = numbers.astype(np.int64) * (context.max() + 1) + context
         numbers = np.unique(combined, return_inverse=True)[1]
     return numbers
+
+
+def place(
+    lists: Entries, query: np.ndarray, item: np.ndarray, k: int, shares_ties: bool = False
+) -> Places:
+    """Of the held-out `item` of each `query`.
+
+    With `shares_ties`, equal scores earn what a random order among them would earn on average.
+    """
+    starts_tie = np.ones(len(lists.rank), bool)
+    if shares_ties:
+        starts_tie[1:] = (lists.rank[1:] == 1) | (lists.score[1:] != lists.score[:-1])
+    tie = starts_tie.cumsum()  # from 1, as 0 stands for an item that is not listed
+    above, tied = np.append(k, lists.rank[starts_tie] - 1), np.bincount(tie, minlength=1).clip(1)
+    shape = [
+        1 + max(a.max(initial=0), b.max()) for a, b in ((lists.query, query), (lists.item, item))
+    ]
+    own = sparse.csr_array((tie, (lists.query, lists.item)), tuple(shape))[query, item]
+    return Places(above[own], tied[own])

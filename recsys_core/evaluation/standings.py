@@ -7,10 +7,9 @@ from statistics import fmean
 
 import numpy as np
 
-from recsys_core.evaluation.effects import gain_on
-from recsys_core.evaluation.intervals import Interval, Measurement
+from recsys_core.evaluation.intervals import Interval, Measurement, gain_on
+from recsys_core.metrics import describe, direction
 from recsys_core.tasks import Task
-from recsys_core.tasks.metrics import describe, direction
 from recsys_core.text.finding import Finding
 
 Gains = dict[str, int]  # by quoted metric: 1 if clearly better on test, -1 if clearly worse, else 0

@@ -6,13 +6,14 @@ A model can predict the ratings that people gave, and still not know what they w
 import numpy as np
 
 from recsys_core.contract.model import Model
-from recsys_core.evaluation import ranking
 from recsys_core.evaluation.intervals import FEWEST_USERS, Measurement
+from recsys_core.evaluation.ranking_evaluator import place
+from recsys_core.metrics import mean_of
+from recsys_core.metrics.lists import Lists, ndcg_by_user
 from recsys_core.scoring.lists import Cut, TieOrder
 from recsys_core.scoring.scorers import score
 from recsys_core.splits.history import trusted_count
 from recsys_core.splits.split import ITEM, UNKNOWN, USER, Split
-from recsys_core.tasks.metrics import mean_of
 
 LENGTH = 10
 PAIRS, FEWEST_SAMPLED, FIRST_LOOK = 400_000, 100, 50
@@ -25,8 +26,6 @@ ADVICE = (
 
 def trails_popularity(model: Model, split: Split) -> bool:
     """By NDCG of the items rated above the mean, for a sample of validation users."""
-    if not model.task.has_ids:
-        return False
     targets, counts = model.task.targets, split.item_counts
     liked = split.valid.keys[targets(split.valid.ratings) > targets(split.train.ratings).mean()]
     items = np.flatnonzero(counts >= trusted_count(counts, LENGTH))  # as `recommend` has it
@@ -55,8 +54,8 @@ def _gains(
 
     def ndcg(scores: np.ndarray) -> np.ndarray:
         lists = cut(scores.astype(np.float32), had)
-        places = ranking.place(lists._replace(item=items[lists.item]), user, liked[:, ITEM], LENGTH)
-        return ranking.list_metrics(places, user, LENGTH)["ndcg"]
+        places = place(lists._replace(item=items[lists.item]), user, liked[:, ITEM], LENGTH)
+        return ndcg_by_user(Lists(LENGTH, user, places))
 
     own = score(model, keys.reshape(-1, liked.shape[1])).reshape(had.shape)
     return ndcg(own) - ndcg(np.tile(split.item_counts[items], (len(users), 1)))

@@ -14,19 +14,20 @@ from recsys_core.data.dataset import Summary
 from recsys_core.errors import InputError
 from recsys_core.evaluation.average import AVERAGE, average_rule
 from recsys_core.evaluation.curve_warnings import flags, has_blown_up
+from recsys_core.evaluation.imported_scores import TOO_GOOD
 from recsys_core.evaluation.standings import ScoredRun, Standing
 from recsys_core.evaluation.top_lists import ADVICE, TRAILS_POPULARITY
 from recsys_core.evaluation.verdict import Verdict, judge
-from recsys_core.experiments.doubts import doubt_about, telltale_features_of
 from recsys_core.experiments.request import Request
 from recsys_core.experiments.trained_runs import why_unusable
+from recsys_core.metrics import describe, direction
 from recsys_core.readers.leaks import leakage_warning
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split_notes import first_release_notes, left_out_text
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Curve, Store
-from recsys_core.tasks.metrics import describe, direction
 from recsys_core.text.finding import Finding
+from recsys_core.text.verdict import Doubt
 
 MAIN_METRICS = 4  # that it has room for
 UNKNOWN = (np.nan, np.nan, np.nan)
@@ -322,3 +323,16 @@ def _label(seeds: Sequence[Run], role: str) -> str:
 def _shows_role(seeds: Sequence[Run], role: str) -> bool:
     is_named = seeds[0].plan.is_imported or any(run.name for run in seeds)
     return role in ("before", "pinned") and not is_named
+
+
+def telltale_features_of(run: Run, data: Summary) -> list[str]:
+    return sorted(set(run.plan.settings.get("features", ())) & set(data.telltale_features))
+
+
+def doubt_about(run: Run, data: Summary) -> Finding | None:
+    if names := telltale_features_of(run, data):
+        return Doubt.LEAKS(names=names)
+    # Released stores hold this warning as text alone, so its first words must never change.
+    if any(warning.startswith(TOO_GOOD) for warning in run.result.get("warnings", ())):
+        return Doubt.SAW_ANSWERS()
+    return None

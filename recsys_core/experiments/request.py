@@ -19,7 +19,6 @@ from recsys_core.data.feature_choice import (
     means_all,
 )
 from recsys_core.errors import InputError, UnavailableError
-from recsys_core.experiments.devices import chosen_device, passed_over_gpu, usable_gpu_bytes
 from recsys_core.experiments.options import TRAINING_SPECS
 from recsys_core.registry.defaults import (
     bytes_needed,
@@ -34,6 +33,7 @@ from recsys_core.splits.protocol import PROTOCOL_SPECS, Protocol
 from recsys_core.store.runs import Plan
 from recsys_core.text.phrases import counted, listed
 from recsys_core.training.job import has_own_loss
+from recsys_core.workers.gpu import chosen_device, passed_over_gpu, usable_gpu_bytes
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Request:
         specs, named = setting_specs([model]), [name for name in changed if name != "seed"]
         phrases = (_phrase(name, changed[name], specs[name], self.data, kind) for name in named)
         label = ", ".join([kind.title, *phrases])
-        is_baseline = model in self.protocol.baselines(self.data) and label == kind.title
+        is_baseline = model in self.protocol.baselines(self.data) and not named
         # So that one baseline serves every comparison on this protocol.
         device = "cpu" if is_baseline or self._outgrows_gpu(kind, settings) else self.device
         check_installed(kind)
@@ -114,7 +114,8 @@ class Request:
 
     @property
     def _has_only_leaks(self) -> bool:
-        return self.data.is_table and not feature_names(self.data, [ALL])
+        usual = self.protocol.task.defaults.get("features", ())
+        return bool(usual) and not feature_names(self.data, usual)
 
     def _outgrows_gpu(self, kind: type[Model], settings: Mapping[str, Any]) -> bool:
         if self.device != "cuda" or not self.may_leave_gpu or not kind.uses_gpu:
@@ -169,7 +170,7 @@ class Request:
         """As they were written, or the default. Empty for a model that takes none."""
         if "features" not in model_class(model).uses:
             return ()
-        return tuple(self.chosen_for(model).get("features", [ALL] if self.data.is_table else []))
+        return tuple({**self.protocol.task.defaults, **self.chosen_for(model)}.get("features", ()))
 
     def leak_notes(self, spell: Callable[[str], str] = str) -> list[str]:
         """What the default or `all` leaves out for giving away the label."""

@@ -16,12 +16,12 @@ import torch
 
 from recsys_core.errors import ArenaError
 from recsys_core.experiments.leaderboard import Entry, Leaderboard
-from recsys_core.experiments.sample_users import LIST_LENGTH
+from recsys_core.experiments.sample_users import LIST_LENGTH, draw_users
 from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.files import readable_size
 from recsys_core.machine import cores
 from recsys_core.serving.recommender import Recommender
-from recsys_core.splits.split import USER, Split
+from recsys_core.splits.split import Split
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Store
 from recsys_core.temporary import TemporaryFolder
@@ -141,11 +141,9 @@ def _measure(store: Store, run: Run) -> Cost:
 
 def _calls(model: Recommender, split: Split) -> list[Callable[[], object]]:
     """The same for every model of a leaderboard."""
-    # Users with training rows: anyone else gets the fallback list, which costs next to nothing.
-    catalogue, known = split.catalogue, pd.Series(split.train.keys[:, USER]).drop_duplicates()
-    if user_ids := catalogue.ids.get("user"):
-        users = known.sample(min(MOST_CALLS, len(known)), random_state=0)
-        return [partial(model.recommend, user_ids[user], LIST_LENGTH) for user in users]
+    catalogue = split.catalogue
+    if users := draw_users(split, MOST_CALLS, seed=0):
+        return [partial(model.recommend, user, LIST_LENGTH) for user in users]
     keys = pd.DataFrame(split.train.keys).sample(MOST_CALLS, replace=True, random_state=0)
     rows = pd.DataFrame(
         {

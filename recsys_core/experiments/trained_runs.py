@@ -1,16 +1,20 @@
-"""From a finished run to its model."""
+"""From a finished run to its model, and to its refit on every row."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from itertools import groupby
 
 from recsys_core.contract.versions import version_of
 from recsys_core.errors import InputError
-from recsys_core.experiments.refits import refit_plan
+from recsys_core.metrics import direction
 from recsys_core.models.lesson_models import LESSON_MODELS
 from recsys_core.registry.models import MODELS, not_loaded
 from recsys_core.serving.recommender import Recommender, restore
-from recsys_core.store.runs import Plan, Run
-from recsys_core.store.store import Store
+from recsys_core.splits.dislikes import with_dislikes
+from recsys_core.splits.protocol import EVERY_ROW, Protocol
+from recsys_core.store.runs import ENGINE_VERSION, Plan, Run
+from recsys_core.store.store import Curve, Store
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
 from recsys_core.workers.progress import NotebookBars
@@ -63,3 +67,39 @@ def _check_usable(run: Run) -> None:
         )
     if reason := why_unusable(run):
         raise InputError(reason)
+
+
+def refit_plan(store: Store, run: Run) -> Plan:
+    """For a run that has a model. A refit's own plan is given back."""
+    plan = run.plan
+    if plan.refit_of:
+        return plan
+    if (plan.version, plan.engine) != (version_of(MODELS[plan.model]), ENGINE_VERSION):
+        raise InputError(
+            f"{run.label} earned its figures with other code than a refit would use. Train it "
+            "again first, or use the model that was tested, which --no-refit gives."
+        )
+    if not (epochs := chosen_epochs(store.curve(run.id), plan.protocol.task.metric)):
+        raise InputError(
+            f"Run {run.id} has been deleted. Restore it from the bin, or train it again."
+        )
+    task = plan.protocol.task
+    if plan.protocol.is_outdated:  # its release did not look for dislikes
+        task = with_dislikes(task, store.datasets.summary(plan.dataset))
+    return replace(
+        plan,
+        protocol=Protocol(task, EVERY_ROW),
+        label=f"{run.label}, refitted",
+        is_baseline=False,
+        refit_of=run.id,
+        refit_epochs=epochs,
+        refit_choices=run.result.get("chosen", {}),
+    )
+
+
+def chosen_epochs(curve: Curve, metric: str) -> list[int]:
+    """The best of each phase on validation, and of equals the first, as training chose them."""
+    ends = (point for point in curve if point["epoch"] == int(point["epoch"]))
+    phases = groupby(ends, key=lambda point: point["phase"])
+    scores = ([direction(metric) * point[metric] for point in points] for _, points in phases)
+    return [1 + each.index(max(each)) for each in scores]

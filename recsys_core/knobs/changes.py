@@ -10,9 +10,8 @@ import numpy as np
 
 from recsys_core.data.dataset import Summary
 from recsys_core.errors import ArenaError
-from recsys_core.evaluation.effects import Effect, effect
 from recsys_core.evaluation.evaluator import VALID, evaluator_for
-from recsys_core.evaluation.intervals import Measurement
+from recsys_core.evaluation.intervals import Effect, Measurement, effect
 from recsys_core.registry.models import model_class, setting_specs
 from recsys_core.serving.trained_model import build_model
 from recsys_core.serving.weights import read_weights

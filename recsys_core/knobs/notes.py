@@ -8,9 +8,11 @@ import numpy as np
 
 from recsys_core.contract.abilities import as_used, layer_count, layer_name, pretraining
 from recsys_core.contract.model import Model
+from recsys_core.data.schema import FieldType
 from recsys_core.experiments.leaderboard import best_rule
 from recsys_core.knobs.changes import effect_of, value_text
 from recsys_core.knobs.positions import Knob
+from recsys_core.metrics import direction
 from recsys_core.registry.models import model_class
 from recsys_core.settings import MAX_LAYERS, Settings
 from recsys_core.splits.hashing import buckets, fingerprints
@@ -18,7 +20,6 @@ from recsys_core.splits.protocol import Protocol
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Store
-from recsys_core.tasks.metrics import direction
 from recsys_core.text.phrases import counted
 from recsys_core.training.optimizers import learning_rates
 
@@ -116,14 +117,9 @@ def _phase(model: type[Model], settings: Settings) -> str:
 
 def _buckets(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
     request, size = knob.request, knob.stops[knob.position]
-    if request.data.is_table:
-        return _hashed_fields(
-            store.datasets,
-            request.data.key,
-            request.protocol,
-            size,
-            knob.plans[0].settings["features"],
-        )
+    if not request.data.schema.has(FieldType.ID):
+        used = knob.plans[0].settings["features"]
+        return _hashed_fields(store.datasets, request.data.key, request.protocol, size, used)
     if not size:
         return Note("Every user and item has an embedding of its own.")
     return collisions(store.datasets, request.data.key, request.protocol, size)
@@ -149,7 +145,7 @@ def _trained_values(datasets: DatasetStore, dataset: str, protocol: Protocol) ->
     return {
         f.name: len(np.unique(split.train.keys[:, split.catalogue.key_column(f)]))
         for f in split.catalogue.features
-        if f.kind != "numeric"
+        if not f.is_number
     }
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from statistics import fmean
 from typing import Any
 
+from recsys_core.contract.abilities import as_used, layer_name
 from recsys_core.errors import InputError
 from recsys_core.experiments.request import Request
 from recsys_core.registry.models import model_class
@@ -48,7 +49,7 @@ class Knob:
             most = max(sizes, default=10)
             useful = [size for size in usual if size and size <= most]
             usual = (*useful[-MOST_BUCKET_STOPS:], None)
-        if self.name == "layers" and {bool(model_class(m).layer_name) for m in self.values} == {
+        if self.name == "layers" and {bool(layer_name(model_class(m))) for m in self.values} == {
             True
         }:
             usual = LAYER_COUNTS
@@ -112,7 +113,7 @@ class Knob:
         return found
 
     def _as_used(self, model: str, stop: Any) -> Any:
-        return model_class(model).as_used(self.name, stop)
+        return as_used(model_class(model), self.name, stop)
 
     @property
     def _places(self) -> range:

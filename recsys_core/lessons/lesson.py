@@ -13,11 +13,11 @@ from recsys_core.errors import InputError
 from recsys_core.evaluation.intervals import FEWEST_USERS, Measurement
 from recsys_core.experiments.leaderboard import curve_of
 from recsys_core.experiments.request import Request
+from recsys_core.metrics import describe, direction
 from recsys_core.readers.builtin.names import available_built_ins
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.store.runs import Plan, Run
 from recsys_core.store.store import Curve, Store
-from recsys_core.tasks.metrics import describe, direction
 
 Steps = dict[str, Plan]  # by the name that the lesson gives each run
 SLIGHT_SHARE = 0.005

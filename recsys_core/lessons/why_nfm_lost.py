@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from recsys_core.data.dataset import Summary
 from recsys_core.data.feature_choice import safe_features
 from recsys_core.lessons.lesson import Lesson, Result, Steps
+from recsys_core.metrics import direction
 from recsys_core.models.lesson_models import LISTINGS
 from recsys_core.store.datasets import DatasetStore
-from recsys_core.tasks.metrics import direction
 
 LINE_TO_BEAT = "FM, the line to beat"
 

@@ -27,7 +27,7 @@ METRICS: dict[str, tuple[Metric, Callable[..., Estimate | None]]] = {}
 def metric(label: str, help: str, **more: Any) -> Callable[[Formula], Formula]:
     """Declares a function as the metric of its name. `more` are the other fields of `Metric`.
 
-    It takes `Predicted` for ratings and likes, or `Lists` for ranking. It may return None where it is
+    It takes `Predicted` for ratings and likes, or `Lists` for ranking. It returns None where it is
     not defined.
     """
 

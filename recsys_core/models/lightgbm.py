@@ -9,7 +9,7 @@ import torch
 from scipy.special import expit
 from torch import Tensor
 
-from recsys_core.contract.abilities import HasIdSettings, NeedsPackage, OwnEmbeddings, SumsTerms
+from recsys_core.contract.abilities import NeedsPackage, OwnEmbeddings, SumsTerms
 from recsys_core.contract.model import Card, Model, Size
 from recsys_core.contract.training_data import TrainingContext
 from recsys_core.errors import InputError
@@ -24,7 +24,7 @@ END_OF_BOOSTER = "\0"
 ROUNDS_PER_EPOCH = 10
 
 
-class LightGBM(Model, OwnLearner, OwnEmbeddings, SumsTerms, NeedsPackage, HasIdSettings):
+class LightGBM(Model, OwnLearner, OwnEmbeddings, SumsTerms, NeedsPackage):
     title = "LightGBM"
     summary = "Boosted trees on counts and target means, of fields and of pairs of fields."
     equation = (
@@ -36,7 +36,7 @@ class LightGBM(Model, OwnLearner, OwnEmbeddings, SumsTerms, NeedsPackage, HasIdS
         diagram=(("target means", "trees"),),
         memory_advice="Use fewer features, or fewer field pairs.",
     )
-    id_settings = frozenset({"factors"})
+    id_settings = frozenset({"factors"})  # idle on a click table
     relative_cost = 3
     search = {"learning_rate": (0.02, 0.2), "factors": (4, 64)}
     package = "lightgbm"

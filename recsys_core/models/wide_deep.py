@@ -9,6 +9,7 @@ from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel,
 from recsys_core.contract.fast_paths import by_sides
 from recsys_core.contract.layers import Tower
 from recsys_core.contract.model import Card
+from recsys_core.data.schema import FIELD
 from recsys_core.scoring.scorers import Scorer
 from recsys_core.splits.encoding import Encoding
 from recsys_core.splits.split import ITEM
@@ -63,8 +64,9 @@ def crossed_slots(encoding: Encoding) -> list[tuple[int, int]]:
     The two ids are not crossed: a pair that was trained on is never asked for again.
     A click table has no item, so its first fields are each crossed with the others.
     """
-    if not encoding.has_ids:
-        return list(combinations(range(ITEM + 1, len(encoding.fields))[:MOST_CROSSED_FIELDS], 2))
-    on_item = [encoding.fields[field].key_column == ITEM for field in encoding.field_of_slot]
+    fields, read = encoding.fields, encoding.inputs
+    own = [n for n, field in enumerate(fields) if field.side == FIELD][:MOST_CROSSED_FIELDS]
+    on_item = [fields[n].key_column == ITEM and fields[n] in read for n in encoding.field_of_slot]
     slots = range(len(on_item))
-    return [(a, b) for a in slots for b in slots if on_item[b] > on_item[a] and (a, b) != (0, 1)]
+    pairs = [(a, b) for a in slots for b in slots if on_item[b] > on_item[a] and (a, b) != (0, 1)]
+    return [*pairs, *combinations(own, 2)]

@@ -135,7 +135,7 @@ def _may_be_list(name: str, firsts: pa.ChunkedArray, options: ReadOptions) -> bo
     if are_numbers(firsts) and not suits(name, "code", "list"):
         return False
     feature = make_feature("item", name, firsts, options.decimal)
-    return feature.kind != "numeric" if feature else len(read_ids(firsts)[1]) < 2
+    return not feature.is_number if feature else len(read_ids(firsts)[1]) < 2
 
 
 def _title_among(

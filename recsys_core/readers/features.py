@@ -56,12 +56,12 @@ def more_values(
     feature: Feature, name: str, column: pa.ChunkedArray, decimal: str | None
 ) -> list[Any]:
     """`column` has the feature's own cells and then more, which are read as those were."""
-    if feature.kind == "numeric":
+    if feature.is_number:
         numbers = read_numbers(column, name, decimal)[0][len(feature.values) :]
         return _or_none(numbers)
     codes, ids = read_ids(column)
     levels, known = pd.Series(ids, dtype="str"), pd.Series(feature.values, dtype="str").dropna()
-    if feature.kind == "multi-valued":
+    if feature.is_list:
         levels = _as_lists(levels, name)
     spellings = dict(zip(folded(known), known, strict=True))
     levels = levels.where(levels.isin(known), folded(levels).map(spellings).fillna(levels))

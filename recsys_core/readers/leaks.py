@@ -54,7 +54,7 @@ def find_leaks(catalogue: Catalogue, rated: pd.DataFrame, threshold: float) -> l
 
 def _levels(feature: Feature) -> tuple[np.ndarray, np.ndarray]:
     """A code for each key, and the distinct values. Numbers are in order, with a blank last."""
-    is_numeric = feature.kind == "numeric"
+    is_numeric = feature.is_number
     values = np.array(feature.values, float if is_numeric else object)
     if feature.has_own_key and not is_numeric:
         return np.arange(len(values)), values
@@ -81,7 +81,7 @@ def _explains(totals: np.ndarray, feature: Feature, values: np.ndarray) -> bool:
     if rows < FEWEST_ROWS or spread <= 0:
         return False
     groupings = [totals]
-    if feature.kind == "numeric" and len(values) > BINS:
+    if feature.is_number and len(values) > BINS:
         places = np.arange(len(values))
         # A rare answer fills only a part of one bin, so the best single cut is tried too.
         bins = places * BINS // len(values), (places > _best_cut(totals)).astype(int)

@@ -59,7 +59,7 @@ def read_new_rows(
             )
         for feature in features:
             cells = table[names[feature.column]]
-            if feature.kind == "numeric":
+            if feature.is_number:
                 codes = _number_codes(feature, cells, options.decimal, notes)
             else:
                 codes = _category_codes(feature, cells)

@@ -64,7 +64,7 @@ def read_predictions(
 ) -> Predictions:
     notes = Notes()
     table = read_table(_checked(source), ReadOptions(), notes)
-    if data.is_table:
+    if task.resampled:  # its rows are numbered
         rows = _numbered_rows(table, data, notes)
     else:
         rows = Rows(table, prediction_roles(table, data, catalogue, task, notes), notes)
@@ -146,7 +146,7 @@ def _context_texts(feature: Feature) -> list[str]:
 def _read_context(rows: Rows, feature: Feature) -> None:
     name, known = rows.roles[feature.name], _context_texts(feature)
     column = rows.table[name]
-    if feature.kind == "numeric":
+    if feature.is_number:
         cells, numbers = pd.factorize(read_numbers(column, name, None)[0], use_na_sentinel=False)
         codes = _find(pd.Index(map(_context_text, numbers), dtype="str"), known)[cells]
     else:

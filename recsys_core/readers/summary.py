@@ -12,9 +12,8 @@ from recsys_core.data.notes import Notes
 from recsys_core.errors import InputError
 from recsys_core.readers.leaks import find_leaks
 from recsys_core.splits.holdout import usable
-from recsys_core.splits.outsized_users import find_outsized, without_users
 from recsys_core.splits.repeats import measure_repeats, repeats_earlier_row
-from recsys_core.splits.usual_split import usual_split
+from recsys_core.splits.usual_split import find_outsized, usual_split, without_users
 from recsys_core.tasks import Like, Ranking, Task
 from recsys_core.text.reading import FeatureNote, ValueNote
 

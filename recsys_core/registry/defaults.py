@@ -9,7 +9,6 @@ from typing import Any
 from recsys_core import machine
 from recsys_core.contract.abilities import (
     AdaptsDefaults,
-    HasIdSettings,
     NeedsPackage,
     TakesSoftmax,
     as_used,
@@ -18,7 +17,7 @@ from recsys_core.contract.embedding_model import EmbeddingModel
 from recsys_core.contract.fast_paths import offers
 from recsys_core.contract.model import Model, Size, own_settings
 from recsys_core.data.dataset import Summary
-from recsys_core.data.feature_choice import ALL, feature_names
+from recsys_core.data.feature_choice import feature_names
 from recsys_core.errors import InputError, UnavailableError
 from recsys_core.files import readable_size
 from recsys_core.settings import SPECS, Settings, parse_settings
@@ -43,9 +42,7 @@ def resolve(
     if issubclass(model, AdaptsDefaults):
         defaults |= model.defaults_for(data, task, chosen)
     shared = parse_settings({name: defaults[name] for name in defaults.keys() & SPECS})
-    values = {"loss": task.losses[0], **shared}
-    if data.is_table:
-        values["features"] = (ALL,)
+    values = {"loss": task.losses[0], **shared, **task.defaults}
     own = {
         name: setting.spec.parse(name, chosen.get(name, defaults.get(name, setting.default)))
         for name, setting in own_settings(model).items()
@@ -67,17 +64,14 @@ def resolve(
         rows = 0.8 * (data.rows - merged) * (1 + settings.negatives if draws_negatives else 1)
         largest = LARGEST_BATCH
         if settings.loss == "softmax":
-            largest = (
-                model if issubclass(model, TakesSoftmax) else TakesSoftmax
-            ).largest_softmax_batch
+            kind = model if issubclass(model, TakesSoftmax) else TakesSoftmax
+            largest = kind.largest_softmax_batch
         size = 2 ** round(math.log2(max(1, rows / STEPS_PER_EPOCH)))
         settings = replace(settings, batch_size=min(max(size, 16), largest))
-    if data.is_table and not settings.features:
+    if "features" in task.defaults and not settings.features:
         raise InputError("A click table has no ids to learn from, so choose at least one field.")
     settings = replace(settings, features=feature_names(data, settings.features))
-    used = set(model.uses) - (set() if draws_negatives else {"negatives"})
-    if data.is_table and issubclass(model, HasIdSettings):
-        used -= model.id_settings
+    used = task.settings_of(model) - (set() if draws_negatives else {"negatives"})
     return {n: as_used(model, n, getattr(settings, n)) for n in SPECS if n in used} | own
 
 
@@ -98,9 +92,9 @@ def check_installed(model: type[Model]) -> None:
 
 
 def bytes_needed(model: type[Model], data: Summary, settings: Settings) -> int:
-    id_rows = 2 * settings.bucket_size if settings.bucket_size else data.users + data.items
-    if data.is_table:
-        id_rows = sum(min(count, settings.bucket_size or count) for count in data.id_counts)
+    buckets, id_rows = settings.bucket_size, 0
+    for name, count in data.id_counts.items():  # a category is hashed only if that saves rows
+        id_rows += buckets if buckets and (name in data.schema.ids or count > buckets) else count
     size = Size(data.users, data.items, data.rows, id_rows, 2 + len(settings.features))
     return model.bytes_to_train(size, settings)
 

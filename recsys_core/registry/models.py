@@ -102,12 +102,7 @@ def not_loaded(key: str) -> str:
 
 def models_for(task: Task) -> list[str]:
     """Those that suit a protocol's task, and so its data: a click table has a task of its own."""
-    able = [key for key, model in MODELS.items() if task.key in model.tasks]
-    return [key for key in able if task.has_ids or _works_without_ids(MODELS[key])]
-
-
-def _works_without_ids(model: type[Model]) -> bool:
-    return "features" in model.uses and not model.needs_ids
+    return [key for key, model in MODELS.items() if not task.refuses(model)]
 
 
 def model_key(name: str, task: Task) -> str:
@@ -115,11 +110,8 @@ def model_key(name: str, task: Task) -> str:
     key = name.strip().lower().replace("_", "-")
     if key not in MODELS:
         raise InputError(f"There is no model called {name!r}. There are: {', '.join(MODELS)}.")
-    if key not in (able := models_for(task)):
-        why = f"cannot do the {task.key} task"
-        if not (task.has_ids or _works_without_ids(MODELS[key])):
-            why = "needs users and items, so it cannot learn from a click table"
-        raise InputError(f"{key} {why}. These can: {', '.join(able)}.")
+    if why := task.refuses(MODELS[key]):
+        raise InputError(f"{key} {why}. These can: {', '.join(models_for(task))}.")
     return key
 
 

@@ -17,6 +17,7 @@ from recsys_core.scoring.shortlists import Shortlist, scores_of, sort_keys, spre
 from recsys_core.splits.split import UNKNOWN, USER, Split
 from recsys_core.tasks import Task
 
+FALLBACK_PRIOR_ROWS = 20
 SCORES_PER_BLOCK = 4_000_000
 SORTED_SCORE_COST = 8  # a score that is sorted, in scores that are only looked at
 BLOCKS_PER_THREAD = 4  # between two reports
@@ -149,8 +150,15 @@ class Cut:
 
 def fallback_scores(scorer: Scorer, task: Task, split: Split) -> np.ndarray:
     """float32 [items]: for a user of whom nothing is known."""
-    own = scorer.for_anyone
-    return task.fallback_scores(split).astype(np.float32) if own is None else own
+    if (own := scorer.for_anyone) is not None:
+        return own
+    if task.ranks:  # each item's share of the users
+        found = split.history.matrix.sum(axis=0) / np.count_nonzero(split.user_counts)
+    else:  # each item's mean, damped where it is rare
+        values, counts = task.targets(split.train.ratings), split.item_counts
+        totals = np.bincount(split.train.items, values, len(counts))
+        found = (totals + FALLBACK_PRIOR_ROWS * values.mean()) / (counts + FALLBACK_PRIOR_ROWS)
+    return found.astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from torch import Tensor
 
 from recsys_core.splits.encoding import Encoding
 from recsys_core.splits.split import ITEM, UNKNOWN, USER
-from recsys_core.tasks.scale import Scale
+from recsys_core.tasks.task import Scale
 
 ROWS_PER_BLOCK = 250_000
 KEYS_PER_BLOCK = 20_000

@@ -21,16 +21,15 @@ from recsys_core.data.feature_choice import (
     unvouched_context,
 )
 from recsys_core.errors import InputError, UnavailableError
-from recsys_core.experiments.doubts import doubt_about
-from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.experiments.leaderboard import Leaderboard, doubt_about
 from recsys_core.experiments.request import Request
+from recsys_core.metrics import describe
 from recsys_core.registry.models import model_class
 from recsys_core.search.loop import Search
 from recsys_core.search.study import Study
 from recsys_core.search.time_estimates import guess_seconds
 from recsys_core.search.trial import Outcome, Trial
 from recsys_core.store.runs import TRIAL, Plan
-from recsys_core.tasks.metrics import describe
 from recsys_core.text.finding import Finding
 from recsys_core.text.search import Searched, TrialReason
 from recsys_core.workers.pool import Pool

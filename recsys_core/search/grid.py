@@ -13,13 +13,13 @@ import pandas as pd
 from recsys_core.data.dataset import Summary
 from recsys_core.errors import InputError
 from recsys_core.experiments.request import Request
+from recsys_core.metrics import direction
 from recsys_core.registry.models import model_class, models_for, setting_specs
 from recsys_core.search.loop import Search
 from recsys_core.search.trial import Trial
 from recsys_core.settings import Spec, as_text, parse_settings
 from recsys_core.store.runs import Plan, Run
 from recsys_core.store.store import Store
-from recsys_core.tasks.metrics import direction
 from recsys_core.tasks.task import Task
 from recsys_core.workers.fair_queue import MOST_PER_CLIENT
 from recsys_core.workers.pool import Pool
@@ -149,7 +149,7 @@ class GridSearch(Search):
 
 def preset_axes(request: Request) -> dict[str, list[Any]]:
     """Factors by bucket size, with buckets that suit the number of ids."""
-    ids = max([*request.data.id_counts, 1])
+    ids = max([*request.data.id_counts.values(), 1])
     return {"factors": [16, 64], "bucket_size": [_round(ids / 8), _round(ids * 2)]}
 
 

@@ -20,12 +20,12 @@ from optuna.distributions import (
 from optuna.trial import TrialState
 
 from recsys_core.experiments.request import Request
+from recsys_core.metrics import direction
 from recsys_core.registry.models import model_class, setting_specs
 from recsys_core.search.trial import Outcome, Trial
 from recsys_core.settings import Spec, as_text, parse_settings
 from recsys_core.store.runs import Plan, digest
 from recsys_core.store.store import Store
-from recsys_core.tasks.metrics import direction
 from recsys_core.workers.progress import Bar
 
 STARTUP_TRIALS = 5

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, Self
 
+from recsys_core.metrics import direction
 from recsys_core.store.runs import TRIAL, Plan, Run
 from recsys_core.store.store import Store
-from recsys_core.tasks.metrics import direction
 from recsys_core.text.finding import Finding
 from recsys_core.text.search import TrialReason
 

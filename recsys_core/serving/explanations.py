@@ -15,8 +15,8 @@ from recsys_core.errors import InputError
 from recsys_core.scoring.scorers import ItemToItem, score
 from recsys_core.serving import lookup
 from recsys_core.serving.recommender import Recommender
-from recsys_core.serving.similarity import relates_items, similarities
 from recsys_core.serving.trained_model import TrainedModel
+from recsys_core.serving.vectors import relates_items, similarities
 from recsys_core.splits.split import ITEM, UNKNOWN, USER
 
 NEIGHBOURS = 5
@@ -102,7 +102,7 @@ def _largest_terms(by_fields: dict[tuple[int, ...], float], names: list[str]) ->
 
 def _in_users_units(trained: TrainedModel, terms: pd.DataFrame, shown: float) -> Explanation:
     scale = trained.scale
-    whole = scale.task.logit_meaning(scale)
+    whole = "the predicted rating" if scale.is_linear else scale.task.words.logit
     if scale.is_linear:
         terms["value"] *= scale.unit
         terms.loc[0, "value"] += scale.origin

@@ -27,10 +27,10 @@ class ItemColumn:
 
     @classmethod
     def of(cls, feature: Feature) -> "ItemColumn":
-        if feature.kind == "numeric":
+        if feature.is_number:
             return cls(feature, np.array(feature.values, float), {})
         cells = pd.Series(feature.values, dtype="str")
-        cells = cells.str.split("|").explode() if feature.kind == "multi-valued" else cells
+        cells = cells.str.split("|").explode() if feature.is_list else cells
         places = cells.groupby(cells.to_numpy()).indices
         items = {str(value): cells.index.to_numpy()[places[value]] for value in places}
         # A column of a few different numbers is loaded as categories, and still has ranges.

@@ -11,8 +11,8 @@ from recsys_core.data.dataset import Catalogue, Feature
 from recsys_core.scoring.scorers import ItemToItem
 from recsys_core.serving.lookup import whole_number
 from recsys_core.serving.recommender import Recommender
-from recsys_core.serving.similarity import embed, unit_length
 from recsys_core.serving.trained_model import TrainedModel
+from recsys_core.serving.vectors import embed, unit_length
 from recsys_core.splits.split import ITEM
 
 MOST_GROUPS = 8
@@ -109,10 +109,10 @@ def _groups(trained: TrainedModel, items: np.ndarray) -> list[str]:
 
 def _genre_feature(catalogue: Catalogue) -> Feature | None:
     """One that is named like a genre, or failing that a list, or any category."""
-    features = [f for f in catalogue.features if f.side == "item" and f.kind != "numeric"]
+    features = [f for f in catalogue.features if f.side == "item" and not f.is_number]
     return min(
         features,
-        key=lambda feature: (not GENRE_NAME.search(feature.column), feature.kind != "multi-valued"),
+        key=lambda feature: (not GENRE_NAME.search(feature.column), not feature.is_list),
         default=None,
     )
 
@@ -121,5 +121,5 @@ def _genres_of(feature: Feature, item: int) -> list[str]:
     value = feature.values[item]
     if value is None:
         return []
-    parts = value.split("|") if feature.kind == "multi-valued" else [value]
+    parts = value.split("|") if feature.is_list else [value]
     return [part for part in dict.fromkeys(parts) if part]

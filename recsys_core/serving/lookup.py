@@ -122,7 +122,7 @@ def _context_feature(name: str, catalogue: Catalogue) -> Feature:
 
 
 def _context_codes(feature: Feature, values: list[Any], decimal: str | None) -> np.ndarray:
-    if feature.kind != "numeric":
+    if not feature.is_number:
         levels = {value: code for code, value in enumerate(feature.values) if value is not None}
         texts, found = find(values, levels)
         if (unknown := found == UNKNOWN).any():

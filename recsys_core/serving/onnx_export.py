@@ -1,6 +1,7 @@
 """A model as ONNX, with the tables that turn ids into its codes. See docs/reference/onnx.md."""
 
 import hashlib
+import mmap
 import os
 import shutil
 from contextlib import ExitStack
@@ -13,11 +14,12 @@ import torch
 
 from recsys_core.errors import InputError, UnavailableError
 from recsys_core.files import atomically, writing
-from recsys_core.scoring.scorers import Vectors, score
-from recsys_core.serving.onnx_files import FORMAT, check_onnx_paths, table_path, weights_path
+from recsys_core.outputs import OutputKind, holds_data, start_of
+from recsys_core.scoring.scorers import score
+from recsys_core.serving.model_file import MODEL_FILE
 from recsys_core.serving.onnx_graph import INPUTS, OUTPUTS, to_graph
 from recsys_core.serving.onnx_scorer import Scorer, column_sizes, is_network
-from recsys_core.serving.onnx_tables import write_ids, write_seen
+from recsys_core.serving.onnx_tables import table_writers
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.splits.split import UNKNOWN, USER
 from recsys_core.temporary import TemporaryFolder
@@ -29,6 +31,12 @@ VERSION = 1
 PACKAGES = ("onnx", "onnxscript", "onnxruntime")
 MOST_BYTES_INSIDE = 1_900_000_000  # one ONNX file holds 2 GB; larger weights get their own
 CHECKED_ROWS, TRACED_ROWS, TOLERANCE = 200, 7, 1e-4
+FORMAT = "recsys-arena/onnx"
+TABLE_STARTS = {
+    "ids": (b'{"users":{"id":[', b'{"columns":[{"name":'),
+    "seen": (b'{"training":[[',),
+}
+NOUN = "part of an ONNX export"
 
 
 def onnx_refusal(trained: TrainedModel) -> str | None:
@@ -71,10 +79,10 @@ def _write_files(trained: TrainedModel, path: Path) -> list[Path]:
     about = {"format": FORMAT, "version": str(VERSION)}
     about |= {"model": trained.key, "task": trained.scale.task.key}
     about |= {"refit_of": trained.refit_of} if trained.refit_of else {}
-    writers = {"ids": write_ids} | ({} if trained.catalogue.is_table else {"seen": write_seen})
+    writers = table_writers(trained)
     tables = [table_path(path, name) for name in writers]
     for (name, write), table in zip(writers.items(), tables, strict=True):
-        write(trained, table)
+        write(table)
         with table.open("rb") as file:  # codes from another export would score without complaint
             about[f"{name}_sha256"] = hashlib.file_digest(file, "sha256").hexdigest()
     graph.metadata_props.update(about)
@@ -139,6 +147,39 @@ def _first_line(error: BaseException) -> str:
 
 def _instead(trained: TrainedModel) -> str:
     advice = 'Use model.save("model.safetensors"), and serve it with rc.load_model.'
-    if isinstance(trained.scorer, Vectors) and not trained.catalogue.is_table:
+    if trained.has_vectors:
         return f'{advice} Or put model.vectors("item") in a nearest-neighbour index.'
     return advice
+
+
+def is_onnx(path: Path) -> bool:
+    return path.suffix.lower() == ".onnx"
+
+
+def table_path(model: Path, name: str) -> Path:
+    return model.with_suffix(f".{name}.json")
+
+
+def weights_path(model: Path) -> Path:
+    return model.with_name(f"{model.name}.data")
+
+
+def check_onnx_paths(model: Path) -> None:
+    if not is_onnx(model):
+        raise InputError(f"The file's name must end in .onnx; got {model.name!r}.")
+    OutputKind(NOUN, _is_graph).check(model)
+    # Bare weights have no mark, so they go by the graph beside them.
+    OutputKind(NOUN, lambda _: holds_data(model)).check(weights_path(model))
+    for name in TABLE_STARTS:
+        OutputKind(NOUN, _is_own_json).check(table_path(model, name))
+
+
+def _is_own_json(path: Path) -> bool:
+    return start_of(path).startswith(TABLE_STARTS[path.suffixes[-2][1:]])
+
+
+def _is_graph(path: Path) -> bool:
+    if MODEL_FILE.recognises(path):  # which `save` of release 1.1.0 wrote under any name
+        return True
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return content.rfind(FORMAT.encode()) >= 0  # the metadata follows the weights

@@ -24,7 +24,7 @@ def is_network(model: Model) -> bool:
 
 def column_sizes(model: Model) -> dict[int, int]:
     """The key columns that the model reads, in order, each with its number of codes."""
-    fields = model.encoding.fields if model.encoding.has_ids else model.encoding.fields[ITEM + 1 :]
+    fields = model.encoding.inputs
     return dict(sorted({field.key_column: len(field.index) - 1 for field in fields}.items()))
 
 

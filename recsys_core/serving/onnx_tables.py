@@ -2,6 +2,8 @@
 
 import json
 import math
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from recsys_core.data.dataset import Feature
+from recsys_core.data.schema import FIELD, FieldType
 from recsys_core.readers.features import MOST_LEVELS_OF_GUESSED_CONTEXT
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.splits.encoding import Field
@@ -18,19 +21,23 @@ from recsys_core.splits.split import ITEM, UNKNOWN
 LIST_LENGTH = 10
 
 
-def write_ids(trained: TrainedModel, path: Path) -> None:
-    catalogue = trained.catalogue
-    tables: dict[str, Any] = {} if catalogue.is_table else _users_and_items(trained)
-    features = {feature.name: feature for feature in catalogue.features}
+def table_writers(trained: TrainedModel) -> dict[str, Callable[[Path], None]]:
+    """By the name of each file."""
+    if not trained.catalogue.schema.has(FieldType.ID):
+        return {"ids": partial(_write_ids, trained, {})}
+    ids = _users_and_items(trained)
+    return {"ids": partial(_write_ids, trained, ids), "seen": partial(_write_seen, trained)}
+
+
+def _write_ids(trained: TrainedModel, tables: dict[str, Any], path: Path) -> None:
+    features = {feature.name: feature for feature in trained.catalogue.features}
     fields = [field for field in trained.model.encoding.fields if field.key_column > ITEM]
-    tables["columns"] = [
-        _column(features[field.name], field, catalogue.is_table)
-        for field in sorted(fields, key=lambda field: field.key_column)
-    ]
+    fields.sort(key=lambda field: field.key_column)
+    tables["columns"] = [_column(features[field.name], field) for field in fields]
     path.write_text(_json(tables), "ascii")
 
 
-def write_seen(trained: TrainedModel, path: Path) -> None:
+def _write_seen(trained: TrainedModel, path: Path) -> None:
     """A user at a time: as Python lists, all the rows would take ten times their memory."""
     own = trained.exclusions
     # A refit holds nothing out.
@@ -66,28 +73,29 @@ def _users_and_items(trained: TrainedModel) -> dict[str, Any]:
     return {"users": users, "items": items, "exclude": exclude}
 
 
-def _column(feature: Feature, field: Field, is_table: bool) -> dict[str, Any]:
+def _column(feature: Feature, field: Field) -> dict[str, Any]:
     """Only in a click table is a blank a value of its own."""
-    values = feature.values
-    blank = len(values) - 1 if is_table and values[-1] is None else UNKNOWN
+    values, is_own = feature.values, feature.side == FIELD
+    blank = len(values) - 1 if is_own and values[-1] is None else UNKNOWN
     about = {"name": feature.column, "blank": blank}
-    if feature.kind == "numeric":
-        return about | {"kind": "number"} | _intervals(feature, field, is_table)
+    if feature.is_number:
+        return about | {"kind": "number"} | _intervals(feature, field)
     return about | {
         "kind": "category",
-        "any_case": is_table and len(values) <= MOST_LEVELS_OF_GUESSED_CONTEXT,
+        "any_case": is_own and len(values) <= MOST_LEVELS_OF_GUESSED_CONTEXT,
         "codes": {value: code for code, value in enumerate(values) if value is not None},
     }
 
 
-def _intervals(feature: Feature, field: Field, is_table: bool) -> dict[str, list[Any]]:
+def _intervals(feature: Feature, field: Field) -> dict[str, list[Any]]:
     """A number's code is `codes[bisect_right(edges, number)]`."""
     known = pd.Series(feature.values, dtype=float).dropna().drop_duplicates().sort_values()
     if known.empty:
         return {"edges": [], "codes": [UNKNOWN]}
     numbers, codes = known.to_numpy(), known.index.to_numpy()
     # A bin starts at a value of the data. In context the nearest stands in, and of two the lower.
-    edges = numbers[1:] if is_table else np.nextafter((numbers[1:] + numbers[:-1]) / 2, np.inf)
+    middles = np.nextafter((numbers[1:] + numbers[:-1]) / 2, np.inf)
+    edges = numbers[1:] if feature.side == FIELD else middles
     slots = np.hstack([field.index[codes], field.weight[codes]])
     differs = (slots[1:] != slots[:-1]).any(1)
     return {"edges": edges[differs].tolist(), "codes": codes[np.append(True, differs)].tolist()}

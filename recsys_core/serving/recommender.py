@@ -19,10 +19,9 @@ from recsys_core.serving.lists import ListRules, as_frame, user_lists
 from recsys_core.serving.new_user import new_user_lists
 from recsys_core.serving.onnx_export import write_onnx
 from recsys_core.serving.saving import save_model
-from recsys_core.serving.similarity import similarities
 from recsys_core.serving.table_scores import score_table
 from recsys_core.serving.trained_model import TrainedModel
-from recsys_core.serving.vectors import embedding_table, vector_table
+from recsys_core.serving.vectors import embedding_table, similarities, vector_table
 from recsys_core.serving.weights import WEIGHTS_FILE, read_weights
 from recsys_core.splits.protocol import Protocol, refit_text
 from recsys_core.splits.split import ITEM, USER, Split
@@ -30,10 +29,6 @@ from recsys_core.splits.split import ITEM, USER, Split
 NO_ROWS = (
     "A model file does not hold the rows that a refit trains on. Refit the run that it came from: "
     "result[model].refit() in Python, or `recsys export RUN`."
-)
-NO_IDS = (
-    "This model learned from a click table, which has no users or items. It scores rows: use "
-    "predict(table) in Python, or `recsys predict`."
 )
 
 
@@ -49,10 +44,6 @@ class Recommender:
         self, trained: TrainedModel, refit: Callable[[], "Recommender"] | None = None
     ) -> None:
         self._trained, self._refit = trained, refit
-
-    def _with_ids(self) -> TrainedModel:
-        check_has_ids(self._trained)
-        return self._trained
 
     @property
     def refit_of(self) -> str | None:
@@ -97,7 +88,9 @@ class Recommender:
         no training rows gets what most people liked, with `fallback` true. Users and items that
         only a feature table has are scored by their features; such items are marked `new_item`.
         """
-        rules = ListRules(self._with_ids(), k, exclude, min_count, Filter(only, without, where))
+        rules = ListRules(
+            self._trained.for_ids(), k, exclude, min_count, Filter(only, without, where)
+        )
         _warn(rules.warnings)
         return user_lists(rules, users, context)
 
@@ -123,7 +116,9 @@ class Recommender:
         the model was judged with repeat items. `fallback` is true where the model could tell
         nothing from a history, and the list is what most people liked.
         """
-        rules = ListRules(self._with_ids(), k, exclude, min_count, Filter(only, without, where))
+        rules = ListRules(
+            self._trained.for_ids(), k, exclude, min_count, Filter(only, without, where)
+        )
         lists, notes = new_user_lists(rules, history, context)
         _warn([*rules.warnings, *notes])
         return lists
@@ -143,7 +138,7 @@ class Recommender:
             rows, scores = score_table(self._trained, users)
             _warn(rows.warnings)
             return scores.set_axis(users.index) if isinstance(users, pd.DataFrame) else scores
-        trained, catalogue = self._with_ids(), self._trained.catalogue
+        trained, catalogue = self._trained.for_ids(), self._trained.catalogue
         user_ids, user_codes = lookup.find(users, catalogue.user_codes)
         item_ids, item_codes = lookup.find(items, catalogue.item_codes)
         if len(user_ids) != len(item_ids) and 1 not in (len(user_ids), len(item_ids)):
@@ -171,7 +166,7 @@ class Recommender:
         The score is the cosine of their embeddings, or a model's weight from one to the other.
         Rare items, whose embeddings are mostly noise, are not listed.
         """
-        trained, k = self._with_ids(), lookup.whole_number("k", k)
+        trained, k = self._trained.for_ids(), lookup.whole_number("k", k)
         text, code = lookup.find_one(item, trained.catalogue.item_codes, "item")
         if not trained.knows_items(np.array(code)):
             raise InputError(f"The training rows have no item {text!r}.")
@@ -186,7 +181,7 @@ class Recommender:
         The vectors of a side's own features are added in. Two-tower gives its towers' outputs.
         Biases are left out: see `vectors`.
         """
-        return embedding_table(self._with_ids(), side)
+        return embedding_table(self._trained.for_ids(), side)
 
     def vectors(
         self, side: str = "item", context: lookup.Context = None, *, min_count: int | None = None
@@ -196,7 +191,7 @@ class Recommender:
         That is the score before a rating is clipped or a chance is squashed. The items are those
         that `recommend` may list with this `min_count`. `context` is part of a user's vector.
         """
-        return vector_table(self._with_ids(), side, context, min_count)
+        return vector_table(self._trained.for_ids(), side, context, min_count)
 
     def save(self, path: str | os.PathLike[str]) -> list[Path]:
         """Write one file for `load_model`, or ONNX if the name ends in .onnx. Returns the files.
@@ -210,19 +205,8 @@ class Recommender:
         return write_onnx(self._trained, Path(path).expanduser())
 
     def __repr__(self) -> str:
-        trained = self._trained
         refit = f"; {refit_text(self.refit_of)}" if self.refit_of else ""
-        if trained.catalogue.is_table:
-            fields = len(trained.model.settings.features)
-            return f"<Recommender {trained.key} for a click table: {fields} fields{refit}>"
-        users, items = trained.history.seen.shape
-        task = trained.scale.task.key
-        return f"<Recommender {trained.key} for {task}: {users:,} users, {items:,} items{refit}>"
-
-
-def check_has_ids(trained: TrainedModel) -> None:
-    if trained.catalogue.is_table:
-        raise InputError(NO_IDS)
+        return f"<Recommender {self._trained.description}{refit}>"
 
 
 def _warn(messages: Iterable[str]) -> None:

@@ -4,8 +4,7 @@ from pathlib import Path
 
 from recsys_core.outputs import OutputKind
 from recsys_core.serving.model_file import MODEL_FILE, write_model
-from recsys_core.serving.onnx_export import write_onnx
-from recsys_core.serving.onnx_files import check_onnx_paths, is_onnx
+from recsys_core.serving.onnx_export import check_onnx_paths, is_onnx, write_onnx
 from recsys_core.serving.trained_model import TrainedModel
 
 MODEL = OutputKind("a model file", MODEL_FILE.recognises)
@@ -24,6 +23,5 @@ def save_model(trained: TrainedModel, path: Path) -> list[Path]:
 
 
 def privacy_note(trained: TrainedModel) -> str:
-    is_table = trained.catalogue.is_table
-    held = "the values of every field" if is_table else "your ids and who had which items"
+    held = trained.scale.task.words.exported
     return f"An exported model holds {held}, so share it as you would the data."

@@ -3,25 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from recsys_core.errors import InputError
 from recsys_core.readers.new_rows import NewRows, read_new_rows
 from recsys_core.readers.sources import Source
 from recsys_core.scoring.scorers import score
 from recsys_core.serving.trained_model import TrainedModel
-from recsys_core.splits.split import ITEM
 
 FEWEST_ROWS_TO_DOUBT = 20
 
 
-def check_is_table(trained: TrainedModel) -> None:
-    if not trained.catalogue.is_table:
-        raise InputError("This model scores users and items: give it both, or ask it to recommend.")
-
-
 def score_table(trained: TrainedModel, source: Source) -> tuple[NewRows, pd.DataFrame]:
     """The rows as they were read, and for each its `score` and its count of `unseen` values."""
-    check_is_table(trained)
-    fields = trained.model.encoding.fields[ITEM + 1 :]
+    fields = trained.for_rows().model.encoding.inputs
     used = [field.name for field in fields]
     rows = read_new_rows(source, trained.catalogue, used, trained.read_as)
     unseen = np.zeros(len(rows.keys), int)

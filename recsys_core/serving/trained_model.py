@@ -15,6 +15,8 @@ from recsys_core.contract.abilities import ReadsHistory, history_on_test
 from recsys_core.contract.model import Model
 from recsys_core.contract.versions import is_plugin
 from recsys_core.data.dataset import Catalogue, ReadAs
+from recsys_core.data.schema import FieldType
+from recsys_core.errors import InputError
 from recsys_core.registry.models import MODELS
 from recsys_core.registry.plugins import own_errors
 from recsys_core.scoring.exclusions import Exclusions
@@ -27,9 +29,14 @@ from recsys_core.settings import Settings
 from recsys_core.splits.encoding import encode
 from recsys_core.splits.history import History, trusted_count
 from recsys_core.splits.split import UNKNOWN, USER, Split
-from recsys_core.tasks.scale import Scale
+from recsys_core.tasks.task import Scale
 
 MOST_CACHED_USERS = 500_000
+NO_IDS = (
+    "This model learned from a click table, which has no users or items. It scores rows: use "
+    "predict(table) in Python, or `recsys predict`."
+)
+NEEDS_IDS = "This model scores users and items: give it both, or ask it to recommend."
 
 
 class RatingRange(NamedTuple):
@@ -73,6 +80,30 @@ class TrainedModel:
         fallback = fallback_scores(model.scorer(), scale.task, final)
         later = _rating_range(final, scale), final.new_users, final.new_items
         return cls(key, model, scale, final.catalogue, final.history, exclusions, fallback, *later)
+
+    def for_ids(self) -> "TrainedModel":
+        """Itself, if it can be asked about users and items."""
+        if not self.catalogue.schema.has(FieldType.ID):
+            raise InputError(NO_IDS)
+        return self
+
+    def for_rows(self) -> "TrainedModel":
+        """Itself, if it can score the rows of a click table."""
+        if self.catalogue.schema.has(FieldType.ID):
+            raise InputError(NEEDS_IDS)
+        return self
+
+    @property
+    def description(self) -> str:
+        if not self.catalogue.schema.has(FieldType.ID):
+            return f"{self.key} for a click table: {len(self.model.settings.features)} fields"
+        users, items = self.history.seen.shape
+        return f"{self.key} for {self.scale.task.key}: {users:,} users, {items:,} items"
+
+    @property
+    def has_vectors(self) -> bool:
+        """Of users and items, whose inner product is the score."""
+        return isinstance(self.scorer, Vectors) and self.catalogue.schema.has(FieldType.ID)
 
     @cached_property
     def item_counts(self) -> np.ndarray:

@@ -10,7 +10,7 @@ from recsys_core.errors import StoreError
 from recsys_core.serving.file_format import Contents, Format
 from recsys_core.splits.encoding import Encoding, Field
 from recsys_core.tasks import stored_task
-from recsys_core.tasks.scale import Scale
+from recsys_core.tasks.task import Scale
 from recsys_core.training.records import Arrays, Outcome
 
 # A finished run is never trained again, so it has to go first.

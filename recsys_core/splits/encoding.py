@@ -39,6 +39,11 @@ class Field:
     index: np.ndarray  # int32 [codes + 1, slots]
     weight: np.ndarray  # float32 [codes + 1, slots]
 
+    @property
+    def side(self) -> str:
+        """Of a feature. Empty for an id."""
+        return self.name.partition(".")[0] if "." in self.name else ""
+
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
@@ -47,10 +52,6 @@ class Encoding:
     @property
     def table_rows(self) -> int:
         return self.fields[-1].first_row + self.fields[-1].row_count
-
-    @property
-    def has_ids(self) -> bool:  # SHIM
-        return bool(self.fields[ITEM].weight.any())
 
     @property
     def inputs(self) -> list[Field]:

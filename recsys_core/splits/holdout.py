@@ -10,7 +10,6 @@ from recsys_core.errors import InputError
 from recsys_core.splits.click_rows import in_own_order, parts_by_group
 from recsys_core.splits.dislikes import find_dislikes
 from recsys_core.splits.hashing import fingerprints
-from recsys_core.splits.outsized_users import without_users
 from recsys_core.splits.periods import (
     FEWEST_ROWS_TO_HOLD_OUT,
     Periods,
@@ -19,6 +18,7 @@ from recsys_core.splits.periods import (
     tenth_of,
 )
 from recsys_core.splits.protocol import ORDERED_SPLITS, SEEDED_SPLITS, Protocol
+from recsys_core.splits.usual_split import without_users
 from recsys_core.tasks import Ranking, Task
 
 PART_NAMES = ("training", "validation", "test")

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from recsys_core.errors import InputError, StoreError
 from recsys_core.files import atomically, move, remove
-from recsys_core.store import spare_space as reserve
+from recsys_core.store import upkeep
 from recsys_core.store.database import AMONG, Database
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.store.runs import Plan
@@ -114,7 +114,7 @@ class Bin:
         """The entry is whole before anything leaves the store, so a crash loses nothing."""
         entry = BinEntry(uuid.uuid4().hex[:8], label, time.time(), runs, dataset)
         folder = self.folder / entry.id
-        reserve.release_if_disk_is_full(self.home)
+        upkeep.release_if_disk_is_full(self.home)
         try:
             with self._database_of(entry) as binned:
                 _copy_rows(self.database, binned, entry)

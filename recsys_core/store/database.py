@@ -1,7 +1,10 @@
 """The SQLite file, its versioned schema, and its failures in plain words."""
 
 import json
+import os
 import sqlite3
+import threading
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +12,6 @@ from typing import Any
 
 from recsys_core.errors import StoreError
 from recsys_core.files import make_private_folder
-from recsys_core.store.connections import SharedConnection, connect
 
 # The schema's version is the number of steps applied. Add steps; never edit a released one.
 MIGRATIONS = (
@@ -147,3 +149,36 @@ class Database:
                 f"The store {self.path} cannot be used: {cause}. "
                 "Mend that, or set RECSYS_HOME to another folder."
             ) from error
+
+
+class SharedConnection:
+    """One for the whole process, closed when its last holder lets go.
+
+    Every call from Python opens the store, and its result keeps it. With a connection each, a loop
+    would run out of file descriptors.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.turn = threading.RLock()
+        self.sqlite = sqlite3.connect(
+            path, timeout=20, isolation_level=None, check_same_thread=False
+        )
+        # Not at exit, when a daemon thread may be in the middle of a query.
+        weakref.finalize(self, self.sqlite.close).atexit = False
+        self.sqlite.row_factory = sqlite3.Row
+        self.sqlite.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")
+
+
+_open = weakref.WeakValueDictionary[tuple[int, Path, int], SharedConnection]()
+_opening = threading.Lock()
+
+
+def connect(path: Path) -> SharedConnection:
+    with _opening:
+        # Only a new one: closing any descriptor of the file drops this process's locks on it.
+        if not path.exists():
+            path.touch(0o600)  # SQLite gives its log the same permissions
+        # A forked child needs its own, and so does a file that has been replaced.
+        key = os.getpid(), path.absolute(), path.stat().st_ino
+        shared = _open[key] = _open.get(key) or SharedConnection(path)
+        return shared

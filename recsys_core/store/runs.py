@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from recsys_core.splits.protocol import Protocol, refit_text
+from recsys_core.text.finding import Finding
 
 # Raise this when a change to training alters the numbers, so that old runs are not reused.
 ENGINE_VERSION = 1
@@ -111,6 +112,10 @@ class Run:
     @property
     def diverged(self) -> bool:
         return bool(self.result.get("diverged"))
+
+    @property
+    def warnings(self) -> list[Finding]:
+        return [Finding.from_stored(each) for each in self.result.get("warnings", ())]
 
     @property
     def label(self) -> str:

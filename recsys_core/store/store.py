@@ -16,12 +16,10 @@ import safetensors.numpy
 
 from recsys_core.errors import InputError
 from recsys_core.files import default_home, make_private_folder, remove
-from recsys_core.store import owners
-from recsys_core.store import spare_space as reserve
+from recsys_core.store import owners, upkeep
 from recsys_core.store.bin import Bin
 from recsys_core.store.database import AMONG, Database
 from recsys_core.store.datasets import DatasetStore
-from recsys_core.store.privacy import shut_others_out
 from recsys_core.store.runs import TRIAL, Lease, Plan, Run
 
 Curve = list[dict[str, Any]]
@@ -35,10 +33,10 @@ IS_LEASED = "id = ? AND lease = ? AND status = 'running'"
 class Store:
     def __init__(self, home: Path | None = None) -> None:
         self.home = home or default_home()
-        reserve.release_if_disk_is_full(self.home)
+        upkeep.release_if_disk_is_full(self.home)
         self.database = Database(self.home / "store.sqlite")
-        reserve.hold_back(self.home)
-        shut_others_out(self.home)
+        upkeep.hold_back(self.home)
+        upkeep.shut_others_out(self.home)
         self.datasets = DatasetStore(self.home)
         self.bin = Bin(self.home, self.database, self.datasets)
         self.owner = owners.name_of(psutil.Process())

@@ -54,6 +54,9 @@ class Click(Like):
             return "needs users and items, so it cannot learn from a click table"
         return super().refuses(model)
 
+    def settings_of(self, model: Any) -> set[str]:
+        return set(model.uses) - getattr(model, "id_settings", set())
+
     def for_data(self, data: Summary) -> Self:
         return replace(self, threshold=1.0, resampled="group" if data.groups else "row")
 

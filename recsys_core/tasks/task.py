@@ -27,7 +27,7 @@ class Words(NamedTuple):
     output: str  # what a model's score is
     score_help: str  # what a score that was made elsewhere has to be
     score_format: str = ""  # in a list
-    logit: str = "the score"  # what the terms of an explanation add up to, where it is squashed
+    logit: str = "the score"  # what the terms of an explanation add up to, unless a rating
     unused_rows: str = "unrated"  # why `uses_rows` leaves some out
     unseen_rows: str = "have a user or an item that training never saw"
     yes: str = "like"
@@ -90,6 +90,10 @@ class Task:
     def refuses(self, model: Any) -> str:
         """Why this class of model cannot do it, or nothing."""
         return "" if self.key in model.tasks else f"cannot do the {self.key} task"
+
+    def settings_of(self, model: Any) -> set[str]:
+        """The shared ones that matter to this class of model."""
+        return set(model.uses)
 
     # Rows
 

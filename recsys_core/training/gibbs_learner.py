@@ -13,9 +13,9 @@ from torch import Tensor
 from recsys_core import kernels
 from recsys_core.contract.embedding_model import INITIAL_SPREAD
 from recsys_core.contract.training_data import TrainingContext
+from recsys_core.data.schema import FIELD
 from recsys_core.scoring.scorers import score
 from recsys_core.splits.encoding import NEUTRAL_ROW
-from recsys_core.splits.split import ITEM
 from recsys_core.training.learner import Learner
 
 SWEEPS_PER_EPOCH = 4
@@ -82,10 +82,8 @@ class GibbsLearner(Learner):
     def _centred_sample(self) -> tuple[float, Tensor]:
         """The same scores, from ids centred on zero: an unseen id then counts as an average one."""
         offset, table = float(self.offset), self.table.clone()
-        encoding = self.model.encoding  # every row of a click table has a value in every field
-        for field in (
-            encoding.fields[: ITEM + 1] if encoding.has_ids else encoding.fields[ITEM + 1 :]
-        ):
+        # Those in which every row has a value.
+        for field in (each for each in self.model.encoding.inputs if each.side in ("", FIELD)):
             own = slice(field.first_row, field.first_row + field.row_count)
             mean = table[own][self.used[own]].mean(0)
             through_mean = table[:, 1:] @ mean[1:]

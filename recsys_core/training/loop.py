@@ -18,10 +18,10 @@ from recsys_core.evaluation.average import AVERAGE, judge_average
 from recsys_core.evaluation.evaluator import LIVE_PAIRS, VALID, Evaluator, evaluator_for
 from recsys_core.evaluation.figures import Evaluation
 from recsys_core.evaluation.top_lists import TRAILS_POPULARITY, trails_popularity
+from recsys_core.metrics import direction
 from recsys_core.parallel import one_core_clock
 from recsys_core.splits.encoding import encode
 from recsys_core.splits.split import ITEM, Split
-from recsys_core.tasks.metrics import direction
 from recsys_core.training.job import Job, learner_for
 from recsys_core.training.learner import Learner, weakly
 from recsys_core.training.records import (

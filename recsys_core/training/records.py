@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from recsys_core.splits.encoding import Encoding
-from recsys_core.tasks.scale import Scale
+from recsys_core.tasks.task import Scale
 
 if TYPE_CHECKING:
     from torch import Tensor

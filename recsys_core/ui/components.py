@@ -15,6 +15,7 @@ from recsys_core.charts.curves import Curves
 from recsys_core.charts.markup import asset
 from recsys_core.charts.style import Figure
 from recsys_core.errors import ArenaError, InputError
+from recsys_core.text.finding import Finding
 from recsys_core.workers.progress import Bar
 
 ASSETS = Path(__file__).with_name("assets")
@@ -76,10 +77,10 @@ def plain(text: str) -> str:
     return re.sub(r"[\\`*_\[\]$<>~#:|]", r"\\\g<0>", text)
 
 
-def show_text(text: str, kind: str = "note") -> None:
+def show_text(text: str | Finding, kind: str = "note") -> None:
     """`kind` is note, text, heading, info, warning or error."""
     role = {"error": "alert", "warning": "alert", "heading": "heading"}.get(kind, "note")
-    st.html(f'<div class="arena-{kind}" role="{role}">{html.escape(text) or "&nbsp;"}</div>')
+    st.html(f'<div class="arena-{kind}" role="{role}">{html.escape(str(text)) or "&nbsp;"}</div>')
 
 
 @contextmanager

@@ -16,12 +16,12 @@ from recsys_core.data.feature_choice import (
 from recsys_core.experiments.options import USUAL_AUTO_SECONDS
 from recsys_core.experiments.request import Request
 from recsys_core.readers.builtin.names import available_built_ins
-from recsys_core.readers.leaks import leakage_warning
 from recsys_core.registry.models import MODELS, models_for, needs_plugin
 from recsys_core.settings import KNOBS, SPECS, as_text
 from recsys_core.splits.protocol import CUTOFFS, SEEDED_SPLITS, SPLITS, possible_splits
 from recsys_core.tasks import TASKS, TASKS_BY_VALUE_KIND
 from recsys_core.text.phrases import listed
+from recsys_core.text.reading import FeatureNote
 from recsys_core.ui.components import plain, show_text
 from recsys_core.ui.session import Session, name_in_links
 from recsys_core.ui.setup import LINK_SPECS, REQUEST_SPECS, SETTING_SPECS
@@ -87,7 +87,7 @@ def _changed(name: str, key: str, clears: tuple[str, ...]) -> None:
     if name == "data":
         session.use_data(value)
     else:
-        means_all = name == "hit_events" or (name == "features" and session.data.is_table)
+        means_all = name == "hit_events" or name in session.request.protocol.task.defaults
         session.setup.choose(name, None if means_all and not value else value)
         session.setup.forget(*clears)
     session.publish()  # a control inside a live part reruns only that part
@@ -108,7 +108,7 @@ def protocol_controls(session: Session) -> None:
     data, protocol = session.data, session.request.protocol
     data_picker(session)
     task, suited = protocol.task, TASKS_BY_VALUE_KIND[data.value_kind]
-    labels = {each.key: each.label for key in TASKS for each in suited if each.key == key}
+    labels = {each.key: each.words.button for key in TASKS for each in suited if each.key == key}
     look: dict[str, Any] = {"format_func": labels.get, "required": True, "width": "stretch"}
     control("task", st.segmented_control, task.key, TIED_TO_TASK, options=list(labels), **look)
     if protocol.uses("hit_events", data):
@@ -126,7 +126,7 @@ def protocol_controls(session: Session) -> None:
 
 def split_controls(session: Session) -> None:
     data, protocol, task = session.data, session.request.protocol, session.request.protocol.task
-    splits = {name: SPLITS[name].capitalize() for name in possible_splits(data)}
+    splits = {name: SPLITS[name].words.capitalize() for name in possible_splits(data)}
     with st.expander("Split and scoring"):
         look: dict[str, Any] = {"options": list(splits), "format_func": splits.get}
         control("split", st.selectbox, protocol.split, TIED_TO_SPLIT, **look)
@@ -187,13 +187,13 @@ def feature_picker(session: Session, request: Request, has_auto: bool = False) -
         return
     chosen = list(feature_names(data, session.request.chosen.get("features", ())))
     empty = "Ids only"
-    if data.is_table:
+    if "features" in request.protocol.task.defaults:
         empty = "All but those left out" if data.telltale_features else "All fields"
     control("features", st.multiselect, chosen, options=list(data.features), placeholder=empty)
     if chosen and (note := unaffected("features", request)):
         show_text(note)
     for name in (name for name in chosen if name in data.telltale_features):
-        show_text(leakage_warning(name), "warning")
+        show_text(FeatureNote.LEAK(feature=name), "warning")
     if leaks := [name for name in data.telltale_features if name not in chosen]:
         show_text(leaks_left_out_text(leaks, str.capitalize))
     settled = {*safe_features(data, chosen), *leaks}

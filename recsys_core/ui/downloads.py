@@ -10,8 +10,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from recsys_core.errors import StoreError
-from recsys_core.spreadsheets import formulas
-from recsys_core.table_files import csv_warnings, write_table
+from recsys_core.table_files import csv_warnings, formulas, write_table
 from recsys_core.temporary import TemporaryFolder
 from recsys_core.ui.components import show_text
 

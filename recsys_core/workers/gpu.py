@@ -1,4 +1,4 @@
-"""The GPU that runs would train on, and how much of it each one needs."""
+"""Whether a run trains on the GPU, and how much of it each one needs."""
 
 from collections.abc import Callable
 from functools import cache
@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import torch
 
+from recsys_core.errors import InputError
 from recsys_core.registry.defaults import bytes_needed
 from recsys_core.registry.models import MODELS
 from recsys_core.settings import Settings
 from recsys_core.store.runs import Plan
 from recsys_core.store.store import Store
+from recsys_core.workers import gpu
 
 USABLE_MEMORY_SHARE = 0.8
 
@@ -48,3 +50,25 @@ def _trial_step() -> None:
     table = torch.ones(4, 4, device="cuda", requires_grad=True)
     (table[[0, 2]] @ table).sum().backward()
     torch.cuda.synchronize()
+
+
+def chosen_device(name: str) -> str:
+    if name == "cpu":
+        return name
+    found = gpu.for_training()
+    if name == "cuda" and not found:
+        raise InputError(
+            "PyTorch finds no CUDA device where runs train.", "device", ["auto", "cpu"]
+        )
+    return "cuda" if found and (name == "cuda" or not found.fault) else "cpu"
+
+
+def usable_gpu_bytes() -> float:
+    found = gpu.for_training()
+    return found.usable_bytes if found else 0
+
+
+def passed_over_gpu() -> list[str]:
+    if (found := gpu.for_training()) and found.fault:
+        return [f"Training is on the CPU, as a trial step failed on the GPU: {found.fault}."]
+    return []

@@ -18,7 +18,7 @@ from benchmarks.reproductions import (
     ml100k_u1,
     running,
 )
-from recsys_core.tasks.metrics import direction
+from recsys_core.metrics import direction
 
 pytestmark = pytest.mark.slow
 QUICK = {"epochs": 4, "batch_size": 128}

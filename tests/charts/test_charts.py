@@ -15,6 +15,7 @@ from recsys_core.charts.markup import render
 from recsys_core.charts.report import is_built_in, render_report
 from recsys_core.charts.series import loss_kind, series_of
 from recsys_core.charts.sweep import grid_figures
+from recsys_core.contract.abilities import layer_name
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.models.lesson_models import LESSON_MODELS
 from recsys_core.registry.models import MODELS
@@ -169,7 +170,7 @@ def test_a_diagram_shows_the_settings_that_the_model_uses(ask, model):
     plan = ask(task=task, factors=23, layers="41,17", bucket_size=1234).plan(model)
     diagram = network_diagram(plan)
     shown = {"factors": "23 factors", "layers": "17 units", "bucket_size": "1,234 buckets"}
-    if counted := (MODELS | LESSON_MODELS)[model].layer_name:
+    if counted := layer_name((MODELS | LESSON_MODELS)[model]):
         shown["layers"] = f"{counted.split()[-1]} 2"
     for name, words in shown.items():
         assert (words in diagram) == (name in plan.settings)

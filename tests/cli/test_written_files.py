@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import recsys_core as rc
-from recsys_core.spreadsheets import to_csv
+from recsys_core.table_files import to_csv
 from tests.cli.test_commands import recsys  # noqa: F401
 from tests.conftest import small_shop
 

@@ -47,7 +47,7 @@ def test_a_label_is_taken_by_its_name_and_otherwise_asked_for():
 
 def test_users_and_items_are_fields_only_when_a_label_is_named():
     log = TABLE.rename(columns={"site": "user", "ad": "item"})
-    assert not rc.load(log).summary.is_table
+    assert rc.load(log).summary.schema.ids == ["user", "item"]
     assert kinds(rc.load(log, label_column="label")).keys() == {"price", "user", "device", "item"}
 
 

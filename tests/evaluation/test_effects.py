@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from recsys_core.evaluation.effects import effect
-from recsys_core.evaluation.intervals import FEWEST_USERS, Measurement
+from recsys_core.evaluation.intervals import FEWEST_USERS, Measurement, effect
 from recsys_core.tasks import TASKS
 
 RATING = TASKS["rating"]()

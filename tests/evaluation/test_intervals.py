@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from recsys_core import metrics
 from recsys_core.evaluation.intervals import Measurement
-from recsys_core.evaluation.places import place
+from recsys_core.evaluation.ranking_evaluator import place
 from recsys_core.evaluation.verdict import ScoredRun, judge
 from recsys_core.metrics.lists import Lists, ndcg
 from recsys_core.metrics.rows import Predicted, auc, rmse

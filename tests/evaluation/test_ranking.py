@@ -5,7 +5,7 @@ import pytest
 import torch
 from sklearn.metrics import ndcg_score
 
-from recsys_core.evaluation.places import place
+from recsys_core.evaluation.ranking_evaluator import place
 from recsys_core.metrics import measure
 from recsys_core.metrics.lists import Lists
 from tests.training.builders import lists_of

@@ -4,8 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from recsys_core.evaluation.effects import effect
-from recsys_core.evaluation.intervals import Measurement
+from recsys_core.evaluation.intervals import Measurement, effect
 from recsys_core.evaluation.verdict import ScoredRun, judge
 from recsys_core.readers.loading import load
 from recsys_core.registry.defaults import resolve

@@ -5,8 +5,7 @@ import pytest
 import recsys_core as rc
 from recsys_core.errors import InputError
 from recsys_core.experiments.leaderboard import Leaderboard
-from recsys_core.experiments.refits import chosen_epochs, refit_plan
-from recsys_core.experiments.trained_runs import recommender_of, refitted
+from recsys_core.experiments.trained_runs import chosen_epochs, recommender_of, refit_plan, refitted
 from recsys_core.registry.models import MODELS
 from recsys_core.search.time_estimates import estimate_seconds
 from recsys_core.workers.pool import Pool
@@ -58,7 +57,7 @@ def test_each_phase_gets_the_first_of_its_best_epochs():
 
 def test_a_run_of_other_code_is_not_refitted(store, pool, ask, monkeypatch):
     (run,) = pool.complete(ask("mf", epochs=1).plans())
-    monkeypatch.setattr("recsys_core.experiments.refits.ENGINE_VERSION", 99)
+    monkeypatch.setattr("recsys_core.experiments.trained_runs.ENGINE_VERSION", 99)
     with pytest.raises(InputError, match="Train it again first"):
         refit_plan(store, run)
 

@@ -12,11 +12,11 @@ from recsys_core.contract.model import Model, own_settings
 from recsys_core.errors import InputError
 from recsys_core.evaluation.evaluator import evaluator_for
 from recsys_core.evaluation.top_lists import TRAILS_POPULARITY
+from recsys_core.metrics import direction
 from recsys_core.registry.models import MODELS, model_key, models_for
 from recsys_core.scoring.scorers import EveryItem, Vectors, score
 from recsys_core.settings import SPECS
 from recsys_core.tasks import TASKS, Like, Rating
-from recsys_core.tasks.metrics import direction
 from recsys_core.training.loop import train
 from tests.training.builders import (
     EVERY_PAIRING,
@@ -171,7 +171,7 @@ def test_it_trains_at_the_smallest_sizes(key):
 
 def test_line_ups_start_with_the_baseline_and_can_do_their_task():
     for task in TASKS.values():
-        assert task.line_up[0] == task.baseline and set(task.line_up) <= set(models_for(task()))
+        assert task.line_up[0] == task.rules[0] and set(task.line_up) <= set(models_for(task()))
 
 
 def test_names_are_forgiven_their_case_and_refused_with_the_choices():

@@ -16,7 +16,7 @@ from recsys_core.scoring.scorers import score
 from recsys_core.settings import Settings
 from recsys_core.splits.encoding import encode
 from recsys_core.tasks import Ranking, Rating
-from recsys_core.tasks.scale import Scale
+from recsys_core.tasks.task import Scale
 from recsys_core.training.job import learner_for
 from tests.training.builders import every_score, protocol_and_split, split_of, untrained
 

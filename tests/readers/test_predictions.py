@@ -4,7 +4,7 @@ import pytest
 
 import recsys_core as rc
 from recsys_core.readers.predictions import read_predictions
-from recsys_core.spreadsheets import to_csv
+from recsys_core.table_files import to_csv
 from recsys_core.tasks import Ranking, Rating
 
 USERS, ITEMS = ["007", "7", "NA", "=1+1", "-3"], ["a", "@b", "1.0", "1.5"]

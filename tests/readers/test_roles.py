@@ -126,7 +126,7 @@ def test_money_is_no_rating(name):
 def test_an_item_with_no_user_is_a_field_of_a_click_table():
     rows = ratings()
     clicks = pd.DataFrame({"app_id": rows["item"], "click": rows["user"] % 2})
-    assert load(clicks).summary.is_table
+    assert load(clicks).summary.schema.ids == []
     error = refusal(clicks.assign(session_id=rows["user"]))
     assert (error.option, error.choices) == ("label_column", ["click", "none"])
 

@@ -7,9 +7,11 @@ import pytest
 import recsys_core as rc
 from benchmarks import chance
 from recsys_core.cli.main import main
+from recsys_core.contract.abilities import NeedsPackage
 from recsys_core.experiments.request import Request
 from recsys_core.models.ease import EASE
 from recsys_core.registry import defaults
+from recsys_core.registry.models import MODELS
 from recsys_core.search import auto
 from recsys_core.search.loop import run_to_end
 from recsys_core.search.trial import Outcome, Trial
@@ -135,7 +137,8 @@ def test_the_command_prints_what_compare_does_and_the_trials(clock, capsys):
 
 
 def test_a_model_that_cannot_be_trained_here_does_not_cancel_the_others(monkeypatch):
-    monkeypatch.setattr(EASE, "extra", "absent")
+    absent = {"title": "EASE", "package": "absent", "__module__": EASE.__module__}
+    monkeypatch.setitem(MODELS, "ease", type("EASE", (EASE, NeedsPackage), absent))
     monkeypatch.setattr(defaults, "find_spec", lambda name: None)
     with pytest.warns(UserWarning, match="pip install absent"):
         result = rc.compare(small_shop(), ["ease", "mf"], task="ranking", **QUICK)

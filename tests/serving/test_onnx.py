@@ -21,8 +21,7 @@ from examples import serve_onnx
 from recsys_core.errors import StoreError
 from recsys_core.registry.models import BUILT_IN, MODELS, load_plugins, register
 from recsys_core.serving import onnx_export
-from recsys_core.serving.onnx_export import onnx_refusal, write_onnx
-from recsys_core.serving.onnx_files import check_onnx_paths
+from recsys_core.serving.onnx_export import check_onnx_paths, onnx_refusal, write_onnx
 from recsys_core.serving.onnx_scorer import is_network
 from tests.test_docs import code_in
 

@@ -14,7 +14,7 @@ from recsys_core.scoring.scorers import score
 from recsys_core.settings import Settings
 from recsys_core.splits.protocol import Protocol
 from recsys_core.tasks import Ranking, Rating
-from recsys_core.tasks.scale import Scale
+from recsys_core.tasks.task import Scale
 from recsys_core.training import batches, loop, table_learner
 from recsys_core.training.job import Job
 from recsys_core.training.records import Checkpoint, Point

@@ -9,7 +9,7 @@ from recsys_core.experiments.folds import Folds
 from recsys_core.experiments.imported_runs import add_predictions
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.serving_cost import ServingCosts
-from recsys_core.tasks.metrics import describe
+from recsys_core.metrics import describe
 
 
 def main(options: Namespace) -> int:

@@ -3,10 +3,9 @@
 from argparse import Namespace
 from pathlib import Path
 
-from recsys_core.cli.model_argument import read_model
 from recsys_core.cli.output import print_note
-from recsys_core.serving.onnx_export import check_onnx
-from recsys_core.serving.onnx_files import is_onnx
+from recsys_core.cli.serving import read_model
+from recsys_core.serving.onnx_export import check_onnx, is_onnx
 from recsys_core.serving.saving import check_model_path, privacy_note
 from recsys_core.store.store import Store
 

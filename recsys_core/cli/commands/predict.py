@@ -2,19 +2,18 @@
 
 from argparse import Namespace
 
-from recsys_core.cli.model_argument import read_model
 from recsys_core.cli.output import print_note
-from recsys_core.cli.output_argument import check_table_output, is_same_file
+from recsys_core.cli.serving import check_table_output, is_same_file, read_model
 from recsys_core.errors import InputError
 from recsys_core.serving.export import SCORES, write_scores
-from recsys_core.serving.table_scores import check_is_table
+from recsys_core.serving.trained_model import TrainedModel
 
 
 def main(options: Namespace) -> int:
     if is_same_file(options.output, options.table):
         raise InputError(f"{options.output} is the table itself. Write the scores to another file.")
     check_table_output(options.output, SCORES)
-    model = read_model(options, check_is_table)
+    model = read_model(options, TrainedModel.for_rows)
     for warning in write_scores(model, options.table, options.output):
         print_note(f"Warning: {warning}")
     print_note(f"Wrote {options.output}")

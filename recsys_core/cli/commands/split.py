@@ -16,8 +16,7 @@ from recsys_core.outputs import check_writable
 from recsys_core.splits.parts import parts_of
 from recsys_core.splits.protocol import PROTOCOL_SPECS, Protocol
 from recsys_core.splits.split import PARTS
-from recsys_core.spreadsheets import formula_warnings, inert
-from recsys_core.table_files import write_csv
+from recsys_core.table_files import formula_warnings, inert, write_csv
 
 ROWS_PER_BLOCK = 200_000
 

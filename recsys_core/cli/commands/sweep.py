@@ -9,6 +9,7 @@ from recsys_core.errors import InputError
 from recsys_core.experiments.leaderboard import curve_of
 from recsys_core.experiments.options import BUDGET
 from recsys_core.experiments.request import Request
+from recsys_core.metrics import describe
 from recsys_core.registry.models import setting_specs
 from recsys_core.search.grid import DEFAULT_MODELS, Grid, GridSearch, preset_axes, values_in
 from recsys_core.search.loop import run_to_end
@@ -17,7 +18,6 @@ from recsys_core.search.time_estimates import estimate_seconds
 from recsys_core.search.tuner import Tuner
 from recsys_core.settings import as_text
 from recsys_core.store.runs import readable_time
-from recsys_core.tasks.metrics import describe
 from recsys_core.workers.pool import Pool
 
 

@@ -10,7 +10,8 @@ from recsys_core.knobs.presets import PRESETS
 from recsys_core.readers.builtin.names import available_built_ins
 from recsys_core.settings import KNOBS, as_text
 from recsys_core.store.selections import stop_unwatched
-from recsys_core.ui.compare import serving_cost, try_everything
+from recsys_core.ui.compare import try_everything
+from recsys_core.ui.compare.results import hide_costs, measure_costs
 from recsys_core.ui.session import Session
 from recsys_core.ui.setup import TRAINING_OPTIONS
 from recsys_core.ui.trainings import settings_text
@@ -42,9 +43,9 @@ def act(session: Session, action: str) -> bool:
         case "auto":
             try_everything.act(session, rest)
         case "measure":
-            serving_cost.measure(session)
+            measure_costs(session)
         case "hide-costs":
-            serving_cost.hide()
+            hide_costs()
         case "pin":
             trainings.pin(words)
         case "unpin":

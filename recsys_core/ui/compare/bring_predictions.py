@@ -32,7 +32,7 @@ def upload_predictions(store: Store, data: Summary, protocol: Protocol) -> list[
             raise InputError("Choose a file first.")
         run = _add(store, data, protocol, name, file)
         show_text(f"Added {run.label}.", "info")
-        for warning in run.result["warnings"]:
+        for warning in run.warnings:
             show_text(warning, "warning")
         return [run.id]
     return []

@@ -14,9 +14,9 @@ from recsys_core.knobs.changes import value_text
 from recsys_core.knobs.notes import note_on
 from recsys_core.knobs.positions import Knob
 from recsys_core.knobs.presets import PRESETS
+from recsys_core.metrics import describe
 from recsys_core.settings import KNOBS, SPECS
 from recsys_core.store.runs import Run
-from recsys_core.tasks.metrics import describe
 from recsys_core.ui.compare.try_everything import is_trying
 from recsys_core.ui.components import ignore, own_asset
 from recsys_core.ui.session import Session

@@ -5,8 +5,8 @@ import streamlit as st
 from recsys_core.charts.markup import table
 from recsys_core.experiments.folds import Folds
 from recsys_core.experiments.options import FOLDS
+from recsys_core.metrics import describe
 from recsys_core.store.selections import stop_unwatched
-from recsys_core.tasks.metrics import describe
 from recsys_core.ui.components import panel, show_errors, show_text
 from recsys_core.ui.controls import control
 from recsys_core.ui.data.overview import periods_chart

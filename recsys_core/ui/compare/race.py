@@ -15,9 +15,9 @@ from recsys_core.experiments.curve_metrics import (
 )
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.serving_cost import ServingCosts
-from recsys_core.tasks.metrics import describe
+from recsys_core.metrics import describe
 from recsys_core.ui.compare.knobs import REPORT_IS_OPEN
-from recsys_core.ui.compare.serving_cost import shown_costs
+from recsys_core.ui.compare.results import shown_costs
 from recsys_core.ui.compare.top_five import drawn_user, top_five
 from recsys_core.ui.components import curves_chart, panel, show_text
 from recsys_core.ui.controls import segments

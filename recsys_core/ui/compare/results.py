@@ -1,12 +1,16 @@
-"""What the test rows say: the verdict, the leaderboard, and how sure they are."""
+"""What the test rows say: the verdict, the leaderboard and its costs, and how sure they are."""
+
+import streamlit as st
 
 from recsys_core.charts.markup import render, table
 from recsys_core.charts.standings import cost_figure, difference_figures, differences_height
 from recsys_core.experiments.leaderboard import Leaderboard
-from recsys_core.tasks.metrics import describe
-from recsys_core.ui.compare.serving_cost import shown_costs
+from recsys_core.experiments.serving_cost import ServingCosts
+from recsys_core.metrics import describe
 from recsys_core.ui.components import chart, chart_row, panel, show_text
 from recsys_core.ui.session import Session
+
+COSTS = "serving costs"
 
 
 def verdict(session: Session, board: Leaderboard, large: bool) -> None:
@@ -40,3 +44,20 @@ def _verdict_text(board: Leaderboard) -> str:
     if board.active:
         return "Training. The leader is named as runs finish."
     return "No run has finished. Change a setting, or press Train."
+
+
+def measure_costs(session: Session) -> None:
+    measured = st.session_state.setdefault(COSTS, {})
+    session.trainings.cancel_prefetch()  # it would share the cores, and starts again afterwards
+    measured |= ServingCosts.measure(session.trainings.board()).measured
+
+
+def hide_costs() -> None:
+    st.session_state.pop(COSTS, None)
+
+
+def shown_costs(board: Leaderboard) -> ServingCosts | None:
+    """None until one of these runs has been measured."""
+    measured = st.session_state.get(COSTS, {})
+    is_measured = any(entry.key in measured for entry in board.entries)
+    return ServingCosts(board, measured) if is_measured else None

@@ -10,13 +10,12 @@ import streamlit as st
 
 from recsys_core.charts import markup
 from recsys_core.experiments.sample_users import ListOptions
-from recsys_core.scoring.scorers import Vectors
 from recsys_core.serving.export import top_n_blocks
 from recsys_core.serving.lists import ListRules, user_lists
 from recsys_core.serving.onnx_export import onnx_refusal
 from recsys_core.serving.recommender import Recommender
 from recsys_core.serving.saving import privacy_note
-from recsys_core.serving.similarity import has_embeddings
+from recsys_core.serving.vectors import has_embeddings
 from recsys_core.store.runs import Run
 from recsys_core.ui.components import panel, plain, show_text
 from recsys_core.ui.downloads import download, table_download
@@ -28,27 +27,25 @@ ABOUT_VECTORS = "For a nearest-neighbour index: a user's inner product with an i
 ABOUT_EMBEDDINGS = "For clustering and plots. They leave out the biases, so they give other lists."
 
 
-def model_downloads(session: Session, run: Run, options: ListOptions) -> None:
+def model_downloads(session: Session, run: Run, options: ListOptions | None) -> None:
     model, stem = model_of(session.store, run), Path(run.file_name).stem
-    has_ids = run.plan.protocol.task.has_ids
     with st.container(horizontal=True):
         download("Model", model.save, run.file_name, "One file for `rc.load_model`.")
         refusal = onnx_refusal(model._trained)
         about = plain(refusal or "For onnxruntime, with its id tables. It applies no filter.")
         write = partial(_write_onnx_zip, model, stem)
         download("ONNX", write, f"{stem}-onnx.zip", about, disabled=bool(refusal))
-        if has_ids:
-            _tables(model, stem)
+        _tables(model, stem)
     show_text(privacy_note(model._trained))
-    if has_ids:
+    if options:
         _top_ten(session, options.rules(model), stem)
 
 
 def _tables(model: Recommender, stem: str) -> None:
     trained = model._trained
-    ids = {"item": trained.catalogue.item_ids, "user": trained.catalogue.user_ids}
+    ids = dict(reversed(trained.catalogue.ids.items()))
     texts = {side: pd.DataFrame({side: ids[side]}, dtype="str") for side in ids}
-    for side in ids if isinstance(trained.scorer, Vectors) else ():
+    for side in ids if trained.has_vectors else ():
         table, name = partial(_table, model.vectors, side), f"{stem}-{side}-vectors"
         table_download(f"{side.capitalize()} vectors", table, name, texts[side], ABOUT_VECTORS)
     for side in ids if has_embeddings(trained.model) else ():

@@ -84,7 +84,7 @@ def _some(texts: list[str], joint: str = ", ") -> str:
 
 
 def _column_control(session: Session, name: str, column: ItemColumn, shown: list[str]) -> None:
-    if column.feature.kind != "numeric":
+    if not column.feature.is_number:
         values = sorted(column.items, key=lambda value: -len(column.items[value]))[:MOST_SEARCHED]
         _pick(session, f"where {name}", name, shown, {value: value for value in sorted(values)})
         return

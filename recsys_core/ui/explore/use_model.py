@@ -4,8 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from recsys_core.experiments.refits import refit_plan
 from recsys_core.experiments.sample_users import ListOptions
+from recsys_core.experiments.trained_runs import refit_plan
 from recsys_core.store.runs import Plan, Run
 from recsys_core.ui.components import live, show_text
 from recsys_core.ui.explore.downloads import model_downloads

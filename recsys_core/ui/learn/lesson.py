@@ -13,9 +13,9 @@ from recsys_core.data.dataset import Summary
 from recsys_core.experiments.leaderboard import Entry, curve_of
 from recsys_core.files import readable_size
 from recsys_core.lessons.lesson import Lesson, Steps
+from recsys_core.metrics import Metric, describe
 from recsys_core.store.runs import Run
 from recsys_core.store.selections import stop_unwatched
-from recsys_core.tasks.metrics import Metric, describe
 from recsys_core.ui.components import chart_row, curves_chart, live, panel, show_text
 from recsys_core.ui.session import Session
 

@@ -52,7 +52,7 @@ def details(session: Session, run: Run, data: Summary | None) -> None:
     _name_and_note(session, run)
     if run.plan.is_imported:
         show_text("These predictions were made elsewhere, so there is no model to download.")
-        for warning in run.result["warnings"]:
+        for warning in run.warnings:
             show_text(warning, "warning")
     elif run.plan.model in LESSON_MODELS:
         show_text("This network belongs to a lesson. Run the lesson to reproduce it.")

@@ -10,8 +10,8 @@ import streamlit as st
 from recsys_core.charts import markup
 from recsys_core.data.dataset import Summary
 from recsys_core.files import readable_size
+from recsys_core.metrics import describe
 from recsys_core.store.runs import Run
-from recsys_core.tasks.metrics import describe
 from recsys_core.ui.components import panel, pressed_in, show_text
 from recsys_core.ui.downloads import frame_download
 from recsys_core.ui.runs.details import actions, details, settings_diff

@@ -8,12 +8,12 @@ import streamlit as st
 from recsys_core.charts import markup
 from recsys_core.charts.sweep import grid_figures
 from recsys_core.experiments.request import Request
+from recsys_core.metrics import describe
 from recsys_core.search.grid import Grid, preset_axes, values_in
 from recsys_core.search.time_estimates import estimate_seconds
 from recsys_core.settings import as_text
 from recsys_core.store.runs import readable_time
 from recsys_core.store.selections import stop_unwatched
-from recsys_core.tasks.metrics import describe
 from recsys_core.ui.components import chart, live, panel, progress_row, show_text
 from recsys_core.ui.controls import control, held_settings
 from recsys_core.ui.downloads import frame_download

@@ -9,13 +9,13 @@ import streamlit as st
 from recsys_core.charts import markup
 from recsys_core.charts.sweep import importance_figure, tuning_figure
 from recsys_core.experiments.request import Request
+from recsys_core.metrics import describe
 from recsys_core.registry.models import model_class
 from recsys_core.search.study import Study, studies_of
 from recsys_core.search.trial import Outcome, Trial
 from recsys_core.search.tuner import Tuner
 from recsys_core.settings import KNOBS
 from recsys_core.store.runs import readable_time
-from recsys_core.tasks.metrics import describe
 from recsys_core.ui.components import chart_row, live, panel, progress_row, show_text
 from recsys_core.ui.controls import control, held_settings
 from recsys_core.ui.session import Session

@@ -1,7 +1,11 @@
-"""The store is its owner's alone. Its folder may hold other things, and those stay as they are."""
+"""Upkeep of the store's folder: it is its owner's alone, and holds back a little disk space.
+
+The folder may hold other things, and those stay as they are.
+"""
 
 import os
 import re
+import shutil
 import stat
 import sys
 from contextlib import suppress
@@ -13,6 +17,8 @@ OWN = re.compile(
     r"store\.sqlite(-wal|-shm|-journal)?|reserve|downloads/ml-\w+\.zip"
     r"|datasets/([0-9a-f]{16}|\..+\.partial)|runs/[0-9a-f]{12}|bin/[0-9a-f]{8}"
 )
+RESERVE_BYTES = 1_000_000
+PLENTY_BYTES = 50_000_000
 
 
 def shut_others_out(home: Path) -> None:
@@ -33,3 +39,17 @@ def _shut(path: Path, name: str) -> bool:
         if is_ours and (about := path.stat()).st_uid == os.geteuid() and about.st_mode & OTHERS:
             path.chmod(stat.S_IMODE(about.st_mode) & ~OTHERS)
     return is_ours
+
+
+def release_if_disk_is_full(home: Path) -> None:
+    with suppress(OSError):  # whatever is written next reports the cause
+        if shutil.disk_usage(home).free < RESERVE_BYTES:
+            (home / "reserve").unlink()
+
+
+def hold_back(home: Path) -> None:
+    """Listing and deleting runs need a little space, even on a full disk."""
+    with suppress(OSError):
+        if not (home / "reserve").exists() and shutil.disk_usage(home).free > PLENTY_BYTES:
+            (home / "reserve").touch(0o600)
+            (home / "reserve").write_bytes(os.urandom(RESERVE_BYTES))  # which no disk compresses

@@ -1,1 +1,0 @@
-from recsys_core.tasks.task import Scale  # noqa: F401
