@@ -15,6 +15,8 @@ import pyarrow.parquet as pq
 from recsys_core.errors import InputError
 from recsys_core.files import atomically
 from recsys_core.outputs import start_of
+from recsys_core.text.finding import Finding
+from recsys_core.text.serving import ListNote
 
 ROWS_TO_TELL_TYPES = 100
 FORMULA_START = re.compile(r"[ \n]*[-+=@\t\r]")
@@ -28,7 +30,7 @@ def check_table_name(path: Path) -> None:
         raise InputError(f"The file's name must end in .csv or .parquet; got {path.name!r}.")
 
 
-def write_table(blocks: Iterable[pd.DataFrame], path: Path) -> list[str]:
+def write_table(blocks: Iterable[pd.DataFrame], path: Path) -> list[Finding]:
     """Returns a warning if any cell had to be changed."""
     check_table_name(path)
     with atomically(path) as scratch, scratch.open("wb") as file:
@@ -38,8 +40,8 @@ def write_table(blocks: Iterable[pd.DataFrame], path: Path) -> list[str]:
     return []
 
 
-def csv_warnings(guarded: Sequence[str]) -> list[str]:
-    return [f"{text} Parquet keeps every cell as it is." for text in formula_warnings(guarded)]
+def csv_warnings(guarded: Sequence[str], kind: ListNote = ListNote.FORMULA_IN_CSV) -> list[Finding]:
+    return [kind(cell=cell[:40]) for cell in guarded[:1]]
 
 
 def write_csv(blocks: Iterable[pd.DataFrame], file: BinaryIO) -> list[str]:
@@ -98,11 +100,3 @@ def formulas(frame: pd.DataFrame) -> list[str]:
         cells = cells[cells.str.match(FORMULA_START.pattern, na=False)]
         found += cells[~cells.str.fullmatch(SIGNED_NUMBER.pattern)].tolist()
     return found
-
-
-def formula_warnings(cells: Sequence[str]) -> list[str]:
-    return [
-        f"In CSV, text that a spreadsheet would run, such as {cell[:40]!r}, is written after an "
-        "apostrophe, so it differs from your data."
-        for cell in cells[:1]
-    ]

@@ -27,15 +27,20 @@ NOT_METRICS = ("id", "model", "label", "phase", *X_TITLES, *LOSS_ROWS)
 
 
 class Comparison:
-    """What `compare` returns. `result["nfm"]`, or a run's id, gives the trained model."""
+    """What `compare` and `auto` return: a `table` of runs, their `curves` and the `verdict`.
 
-    def __init__(self, board: Leaderboard, remarks: Sequence[str] = ()) -> None:
+    `result["mf"]`, or a run's id, gives the trained model. `folds` and `tried` hold the periods of
+    `compare(folds=)` and the trials of `auto`.
+
+    >>> result = rc.compare("shop:2000", ["mf"])
+    >>> model = result[result.verdict.best]
+    """
+
+    def __init__(self, board: Leaderboard, remarks: Sequence[Finding] = ()) -> None:
         self._board = board
         self.table: pd.DataFrame = board.table()
         self.curves: pd.DataFrame = curves_table(board.store, board.runs)
-        self.verdict: Verdict = replace(
-            board.verdict, findings=[*board.verdict.findings, *map(Finding.from_stored, remarks)]
-        )
+        self.verdict: Verdict = replace(board.verdict, findings=[*board.verdict.findings, *remarks])
         self.folds: pd.DataFrame | None = None
         self.tried: pd.DataFrame | None = None
 
@@ -49,9 +54,13 @@ class Comparison:
         raise InputError(f"This comparison has no model {model!r}. It has: {known}.")
 
     def plot(self, metric: str | None = None, x: str = "epoch") -> "Figure":
-        """The curves of a validation metric, by default the task's, as a Plotly figure.
+        """The curves, as a Plotly figure.
 
-        `metric="loss"` gives the validation and training losses. `x` is "epoch" or "seconds".
+        Args:
+            metric: A validation metric, by default the task's, or "loss" for both losses.
+            x: "epoch" or "seconds".
+
+        >>> figure = result.plot("loss", x="seconds")
         """
         from recsys_core.charts.curves_figure import curves_figure  # Plotly is slow to import
 
@@ -72,6 +81,8 @@ class Comparison:
         `milliseconds` is the median time of `recommend(user, 10)` on a warm model, or for a click
         table of `predict` on one row, with PyTorch on `threads`. `file_bytes` is what `save`
         writes. A run with no model has no figures, and its `note` says why.
+
+        >>> milliseconds = result.serving_cost()["milliseconds"]
         """
         costs = ServingCosts.measure(self._board)
         for warning in costs.warnings:

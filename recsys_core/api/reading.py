@@ -1,17 +1,20 @@
 """`load` and `split`. Neither needs PyTorch, which takes seconds to import."""
 
-import warnings
 from typing import Any
 
+from recsys_core.api.keywords import with_keywords
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.notes import Notes
+from recsys_core.data.read_options import READ_SPECS
 from recsys_core.readers import loading
 from recsys_core.readers.sources import Source
 from recsys_core.splits.parts import Parts, parts_of
-from recsys_core.splits.protocol import Protocol
+from recsys_core.splits.protocol import PROTOCOL_SPECS, Protocol
+from recsys_core.text.finding import warn
 from recsys_core.text.reading import FileNote
 
 
+@with_keywords(READ_SPECS)
 def load(
     source: Source,
     *,
@@ -21,29 +24,36 @@ def load(
     items: Source | None = None,
     **options: Any,
 ) -> Dataset:
-    """Read interactions from a file, folder, zip, DataFrame, matrix or built-in name.
+    """Read a data set. Each kind of row that is left out, and each doubt, gives a `UserWarning`.
 
-    With `valid` and `test`, `source` is the training part. `users` and `items` are tables of
-    features, joined by id. `options` override what is guessed; see docs/reference/options.md.
-    With `label_column`, it is a click table: that label and fields, with no user or item.
-    Rows that are left out, and whatever else should be checked, each get a `UserWarning`.
-    Raises `InputError`, whose message says what to change.
+    Args:
+        source: A file, folder, zip, DataFrame, matrix or built-in name.
+        valid, test: Your own held-out rows. `source` is then the training part.
+        users, items: Tables of features and titles, joined by id.
+        options: Overrule what is guessed. With `label_column`, it is a click table.
+
+    >>> rc.load("shop:2000").to_dict()["rows"]
+    2000
     """
     data = loading.load(source, valid=valid, test=test, users=users, items=items, **options)
     _warn(data.summary.notes, stacklevel=2)
     return data
 
 
+@with_keywords(PROTOCOL_SPECS)
 def split(data: Dataset | Source, **options: Any) -> Parts:
-    """The rows that `compare` trains, validates and tests on: `.train`, `.valid` and `.test`.
+    """The rows that `compare` trains, validates and tests on, for a model made elsewhere.
 
-    `options` are the protocol's, such as task="ranking" or split="time". Give `compare` the same
-    ones when you bring your scores back as `predictions`.
+    Args:
+        data: A loaded data set, or a source for `load`.
+        options: The task and the split. Give `compare` the same with your `predictions`.
+
+    >>> rc.split("shop:2000", split="random")
+    <Parts: 1,600 training, 200 validation and 200 test rows>
     """
     dataset = as_dataset(data, stacklevel=2)
     protocol = Protocol.from_options(dataset.summary, options)
-    for warning in protocol.warnings(dataset.summary, options):
-        warnings.warn(str(warning), stacklevel=2)
+    warn(protocol.warnings(dataset.summary, options))
     return parts_of(dataset, protocol)
 
 
@@ -57,5 +67,4 @@ def as_dataset(data: Dataset | Source, stacklevel: int) -> Dataset:
 
 
 def _warn(notes: Notes, stacklevel: int) -> None:
-    for finding in notes.left_out(FileNote.LEFT_OUT) + notes.warnings:
-        warnings.warn(str(finding), stacklevel=stacklevel + 1)
+    warn(notes.left_out(FileNote.LEFT_OUT) + notes.warnings, stacklevel + 1)

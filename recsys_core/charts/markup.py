@@ -1,7 +1,6 @@
 """HTML for the pages and the report. Jinja escapes everything that it is given."""
 
 import math
-import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -11,15 +10,6 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from recsys_core.charts.colours import model_colour
 from recsys_core.metrics import describe, direction
-
-# As `repr` writes it, with the words that bring it in.
-QUOTATION = re.compile(r"""(, such as )?(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
-
-
-def without_quotations(message: str) -> str:
-    """A message quotes cells and rows of the data as examples, and those hold users' ids."""
-    return QUOTATION.sub(lambda found: "" if found[1] else "…", message)
-
 
 _templates = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
@@ -32,7 +22,6 @@ _templates = Environment(
 _templates.globals |= {"colour_of": model_colour, "describe": describe, "direction": direction}
 _templates.tests["finite"] = math.isfinite
 _templates.filters["count"] = "{:,}".format
-_templates.filters["without_quotations"] = without_quotations
 
 
 def render(template: str, **values: Any) -> str:

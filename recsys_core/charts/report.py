@@ -33,6 +33,7 @@ from recsys_core.serving.lists import user_lists
 from recsys_core.serving.recommender import Recommender
 from recsys_core.splits.split import Split
 from recsys_core.splits.split_notes import left_out_text
+from recsys_core.text.runs import BoardNote
 from recsys_core.version import __version__
 
 SAMPLE_USERS = 3
@@ -90,7 +91,7 @@ def render_report(
         board=board,
         task=board.protocol.task.words.title,
         costs=costs,
-        left_out=left_out_text(board.data.notes.dropped, "reading the data leaves out or merges"),
+        left_out=left_out_text(board.data.notes.dropped, BoardNote.READING_LEAVES_OUT),
         race=[chart for chart in race if chart["columns"]],
         figures=figures,
         height=max(330, standings.differences_height(board)),

@@ -19,6 +19,8 @@ from rich.progress import BarColumn, TextColumn
 from rich.progress import Progress as RichProgress
 from rich.table import Table
 
+from recsys_core.cli.arguments import flag
+from recsys_core.text.finding import Finding
 from recsys_core.workers.progress import Progress
 
 PIPED_WIDTH = 200
@@ -78,6 +80,11 @@ def print_text(text: str) -> None:
 
 def print_note(text: str) -> None:
     console(stderr=True).print(visible(text, keep="\n"), soft_wrap=True)
+
+
+def print_warnings(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        print_note(f"Warning: {finding.sentence(spell=flag)}")
 
 
 def print_json(value: Any) -> None:

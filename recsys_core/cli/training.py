@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from recsys_core.charts.plain_board import plain_board
-from recsys_core.cli.arguments import flag, given
+from recsys_core.cli.arguments import given
 from recsys_core.cli.data_argument import read
-from recsys_core.cli.output import Bars, print_note, print_table, print_text
+from recsys_core.cli.output import Bars, print_note, print_table, print_text, print_warnings
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.request import Request
 from recsys_core.experiments.serving_cost import ServingCosts
@@ -21,8 +21,7 @@ def request_from(
 ) -> Request:
     data, chosen = read(options), defaults | given(options, options.settings)
     request = request_of(data.summary, chosen, every_model)
-    for warning in request.warnings(flag):
-        print_note(f"Warning: {warning}")
+    print_warnings(request.warnings())
     pool.store.datasets.add(data)
     return request
 

@@ -9,6 +9,7 @@ from torch import Tensor
 from recsys_core.contract.id_model import IdModel
 from recsys_core.contract.training_data import TrainingData
 from recsys_core.errors import TrainingError
+from recsys_core.text.finding import Finding
 
 
 class CustomModel(IdModel):
@@ -21,7 +22,7 @@ class CustomModel(IdModel):
         """A bare `yield` ends an epoch. A number is the share of the epoch that is done."""
         raise NotImplementedError(f"{self.title} needs a method fit.")
 
-    def warnings(self, data: TrainingData) -> list[str]:
+    def warnings(self, data: TrainingData) -> list[Finding]:
         """What the leaderboard should say of this fit."""
         return []
 

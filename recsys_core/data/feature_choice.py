@@ -1,11 +1,12 @@
 """Which features are used without being named, and what is said of the rest."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from recsys_core.data.dataset import Summary
 from recsys_core.data.read_options import READ_SPECS
 from recsys_core.errors import InputError
-from recsys_core.text.phrases import listed
+from recsys_core.text.finding import Finding
+from recsys_core.text.runs import OptionNote
 
 ALL = "all"
 KNOWN_CONTEXT = {"source": "generated-moods"}  # its context is known beforehand
@@ -60,18 +61,10 @@ def safe_features(data: Summary, named: Sequence[str] = ()) -> tuple[str, ...]:
     return tuple(name for name in data.features if name not in doubtful)
 
 
-def leaks_left_out_text(names: Sequence[str], spell: Callable[[str], str] = str) -> str:
+def leaks_left_out(names: Sequence[str]) -> list[Finding]:
     columns = [column_of(name) for name in names]
-    return (
-        f"Left out for giving away the label: {listed(columns)}. To use such a column all the "
-        f"same, name it in {spell('features')}."
-    )
+    return [OptionNote.LEAKS_LEFT_OUT(columns=columns, option="features")] if names else []
 
 
-def context_left_out_text(names: Sequence[str]) -> str:
-    columns = [column_of(name) for name in names]
-    return (
-        f"Context that was not tried, as it may only be known afterwards: {listed(columns)}. If "
-        "a column is known beforehand, name it among the features, or load the data with it "
-        "among the context columns."
-    )
+def context_left_out(names: Sequence[str]) -> list[Finding]:
+    return [OptionNote.CONTEXT_NOT_TRIED(columns=[*map(column_of, names)])] if names else []

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from recsys_core.metrics import direction
+from recsys_core.text.finding import Finding
+from recsys_core.text.runs import Flag
 
 # Shares of the best validation score. Changes below these are within a curve's usual wobble.
 CLEAR_DECLINE = 0.005
@@ -25,7 +27,7 @@ def flags(
     best_epoch: int | None,
     settings: Mapping[str, Any],
     metric: str,
-) -> list[str]:
+) -> list[Finding]:
     """Only whole epochs of the last phase count. They are numbered as on the curve."""
     if not curve or "epochs" not in settings:
         return []
@@ -47,12 +49,12 @@ def flags(
     if later and best - later[len(later) // 2] > CLEAR_DECLINE * abs(best):
         then, now = (points[epoch].get("train_loss") for epoch in (best_epoch, last))
         if then is not None and now is not None and now < then:
-            return [f"overfits after epoch {best_epoch}"]
-        return [f"gets worse after epoch {best_epoch}"]
+            return [Flag.OVERFITS(epoch=best_epoch)]
+        return [Flag.GETS_WORSE(epoch=best_epoch)]
     ran_out = len(points) >= settings["epochs"]
     if ran_out and best_epoch >= last - (len(points) > RECENT_EPOCHS):
         earlier = [score for epoch, score in scores.items() if epoch <= last - RECENT_EPOCHS]
         before = max(earlier, default=scores[min(points)])
         if best - before > CLEAR_GAIN * abs(best):
-            return ["still improving"]
+            return [Flag.IMPROVING()]
     return []

@@ -13,6 +13,7 @@ from recsys_core.metrics.rows import Predicted
 from recsys_core.scoring.scorers import score
 from recsys_core.splits.split import USER, Rows, Split
 from recsys_core.tasks.task import Scale
+from recsys_core.text.finding import Finding
 
 LIVE_ROWS = 50_000
 LIVE_PAIRS = 2_000_000
@@ -22,7 +23,7 @@ VALID = "valid/"  # before a metric's name, in a run's stored influences
 class PredictionEvaluator:
     """For ratings and likes. `live` keeps a fixed sample, so that curves cost little."""
 
-    warnings: Sequence[str] = ()
+    warnings: Sequence[Finding] = ()
 
     def __init__(self, rows: Rows, scale: Scale, live: bool) -> None:
         self.sampled = live and len(rows) > LIVE_ROWS

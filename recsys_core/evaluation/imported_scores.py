@@ -16,15 +16,14 @@ from recsys_core.scoring.scorers import Scorer
 from recsys_core.splits.holdout import PART_NAMES
 from recsys_core.splits.split import ITEM, PARTS, USER, Split
 from recsys_core.tasks import Task
+from recsys_core.text.finding import Finding
+from recsys_core.text.runs import Imported
 
 MOST_CLIPPED_SHARE = 0.5
 NEARLY_ALL = 0.99
 IMPLAUSIBLE_NDCG = 0.9
 FEWEST_ROWS_TO_DOUBT = 20
 NAMES = dict(zip(PARTS, PART_NAMES, strict=True))
-CANNOT_LEAD = "It has no validation rows, so it cannot be the leader."
-TOO_GOOD = "Too good to be true"
-UNUSED = "Left out: {:,} (neither a validation nor a test row)."
 SAME_SPLIT = "Make them for the split with the same data, task and options."
 
 
@@ -92,7 +91,7 @@ class TableScorer(Scorer):
 class Scored:
     valid: Evaluation | None
     test: Evaluation
-    warnings: list[str]
+    warnings: list[Finding]
 
 
 def score_predictions(predictions: Predictions, split: Split, task: Task) -> Scored:
@@ -100,14 +99,14 @@ def score_predictions(predictions: Predictions, split: Split, task: Task) -> Sco
         return _score_numbered_rows(predictions, split, task)
     tables = {part: ScoreTable(predictions, split.catalogue, part) for part in ("valid", "test")}
     valid_rows, test_rows = (tables[part].rows(getattr(split, part).keys) for part in tables)
-    warnings = list(predictions.warnings)
+    warnings = list(predictions.findings)
     # Without its context, a pair that is meant for the test can be a validation row as well.
     if not np.setdiff1d(valid_rows, np.r_[0, test_rows]).size:
         del tables["valid"]
-        warnings.append(CANNOT_LEAD)
+        warnings.append(Imported.CANNOT_LEAD())
     unused = len(predictions.scores) - np.count_nonzero(np.union1d(valid_rows, test_rows))
     if unused and not task.ranks:
-        warnings.append(UNUSED.format(unused))
+        warnings.append(Imported.UNUSED(rows=unused))
     evaluate = _evaluate_lists if task.ranks else _evaluate_pairs
     test = evaluate(tables["test"], split.final, "test", task, warnings)
     valid = evaluate(tables["valid"], split, "valid", task, warnings) if "valid" in tables else None
@@ -118,22 +117,22 @@ def _score_numbered_rows(predictions: Predictions, split: Split, task: Task) -> 
     by_row = pd.Series(predictions.scores, predictions.keys["row"])
     valid, test = (by_row.reindex(rows.numbers).to_numpy() for rows in (split.valid, split.test))
     has_valid = not np.isnan(valid).all()
-    warnings = [*predictions.warnings, *[CANNOT_LEAD] * (not has_valid)]
+    warnings = [*predictions.findings, *([] if has_valid else [Imported.CANNOT_LEAD()])]
     if unused := len(by_row) - np.isfinite(np.r_[valid, test]).sum():
-        warnings.append(UNUSED.format(unused))
+        warnings.append(Imported.UNUSED(rows=unused))
     on_test = _evaluate_rows(test, split.final, "test", task, warnings)
     on_valid = _evaluate_rows(valid, split, "valid", task, warnings) if has_valid else None
     return Scored(on_valid, on_test, warnings)
 
 
 def _evaluate_pairs(
-    table: ScoreTable, split: Split, part: str, task: Task, warnings: list[str]
+    table: ScoreTable, split: Split, part: str, task: Task, warnings: list[Finding]
 ) -> Evaluation:
     return _evaluate_rows(table.score(getattr(split, part).keys), split, part, task, warnings)
 
 
 def _evaluate_rows(
-    scores: np.ndarray, split: Split, part: str, task: Task, warnings: list[str]
+    scores: np.ndarray, split: Split, part: str, task: Task, warnings: list[Finding]
 ) -> Evaluation:
     rows, name = getattr(split, part), NAMES[part]
     scale, trained_on = task.scale(task.losses[0], split.train.ratings), split.train.ratings
@@ -152,24 +151,18 @@ def _evaluate_rows(
     if outside.mean() > MOST_CLIPPED_SHARE:
         raise InputError(f"{span}, but a score is a rating on the data's scale, from {limits}.")
     if outside.any():
-        warnings.append(f"Clipped to {limits}: {outside.sum():,} of the {name} scores.")
+        warnings.append(Imported.CLIPPED(limits=limits, rows=outside.sum(), part=name))
     if not given.all():
-        warnings.append(
-            f"No score for {(~given).sum():,} of {len(rows):,} {name} rows, which get the "
-            f"training mean, {mean:.3g}."
-        )
+        warnings.append(Imported.NO_SCORE(rows=(~given).sum(), of=len(rows), part=name, mean=mean))
     filled = np.where(given, scores.clip(scale.low, scale.high), mean)
     evaluation = PredictionEvaluator(rows, scale, live=False).of_predictions(filled)
     if len(own) >= FEWEST_ROWS_TO_DOUBT:
         if _follows_the_answers(filled[given], task.targets(rows.ratings[given]), task):
-            warnings.append(f"{TOO_GOOD}: its {name} scores give the held-out answers.")
+            warnings.append(Imported.TOO_GOOD(sign=Imported.GIVES_ANSWERS(part=name)))
         elif abs(filled[given].mean() - mean) > spread:
-            warnings.append(
-                f"Its {name} scores average {filled[given].mean():.3g}, and the training rows "
-                f"{mean:.3g}. They may be on another scale."
-            )
+            warnings.append(Imported.OTHER_SCALE(part=name, own=filled[given].mean(), mean=mean))
         elif not np.ptp(own):
-            warnings.append(f"Its {name} scores are all the same.")
+            warnings.append(Imported.ALL_SAME(part=name))
     return evaluation
 
 
@@ -181,7 +174,7 @@ def _follows_the_answers(scores: np.ndarray, answers: np.ndarray, task: Task) ->
 
 
 def _evaluate_lists(
-    table: ScoreTable, split: Split, part: str, task: Task, warnings: list[str]
+    table: ScoreTable, split: Split, part: str, task: Task, warnings: list[Finding]
 ) -> Evaluation:
     evaluator, name = RankingEvaluator(split, part, task), NAMES[part]
     has_list = table.list_lengths(evaluator.queries) > 0
@@ -193,33 +186,23 @@ def _evaluate_lists(
     findable = evaluator.rankable[rows.items] & (lengths > 0)
     if task.sampled:
         if unscored := np.count_nonzero(~listed & evaluator.rankable[rows.items]):
-            warnings.append(
-                f"No score for {unscored:,} of {len(rows):,} {name} rows, which count as misses. "
-                "Sampled ranking needs a score for every item."
-            )
+            warnings.append(Imported.NO_SAMPLED_SCORE(rows=unscored, of=len(rows), part=name))
     else:
         if not has_list.all():
-            warnings.append(
-                f"No list for {(~has_list).sum():,} of {len(has_list):,} {name} queries, which "
-                "count as misses."
-            )
+            warnings.append(Imported.NO_LIST(lists=(~has_list).sum(), of=len(has_list), part=name))
         possible = np.minimum(task.k, evaluator.candidate_counts())
         if short := np.count_nonzero(has_list & (evaluation.list_lengths < possible)):
             warnings.append(
-                f"{short:,} of {len(has_list):,} {name} lists have under {task.k} items, without "
-                "those that the user already has or that training never saw."
+                Imported.SHORT_LISTS(lists=short, of=len(has_list), part=name, k=task.k)
             )
     if findable.sum() < FEWEST_ROWS_TO_DOUBT:
         return evaluation
     is_selective = np.median(lengths[findable]) < evaluator.rankable.sum() / 2
     if is_selective and listed[findable].mean() > NEARLY_ALL:
-        warnings.append(
-            f"{TOO_GOOD}: its lists hold nearly every {name} item. Rank the whole "
-            "catalogue, not the held-out pairs."
-        )
+        warnings.append(Imported.TOO_GOOD(sign=Imported.HOLDS_ANSWERS(part=name)))
     elif evaluation.values[task.metric] > IMPLAUSIBLE_NDCG:
-        warnings.append(f"{TOO_GOOD}: its lists start with the {name} items.")
+        warnings.append(Imported.TOO_GOOD(sign=Imported.STARTS_WITH_ANSWERS(part=name)))
     elif not listed.any():
-        masked = "no items" if task.lists_repeats else "only a user's training items"
-        warnings.append(f"No list holds a {name} item. Leave out {masked}.")
+        no_hit = Imported.NO_HIT_WITH_REPEATS if task.lists_repeats else Imported.NO_HIT
+        warnings.append(no_hit(part=name))
     return evaluation

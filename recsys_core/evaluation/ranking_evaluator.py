@@ -17,6 +17,8 @@ from recsys_core.splits.history import History
 from recsys_core.splits.split import ITEM, USER, Split
 from recsys_core.tasks import Task
 from recsys_core.tasks.ranking import SAMPLED_NEGATIVES
+from recsys_core.text.finding import Finding
+from recsys_core.text.runs import RunNote
 
 FEWEST_LIVE_USERS, MOST_LIVE_USERS, LIVE_SHARE = 1000, 4000, 0.1
 LOTS_PER_BLOCK = 2_000_000
@@ -94,13 +96,13 @@ class RankingEvaluator:
         return to_the_end(self._judged(blocks, shares_ties=True))[0]
 
     @property
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Finding]:
         if not self.task.sampled:
             return []
         drawn = self.candidate_counts().clip(max=SAMPLED_NEGATIVES)
         if drawn.min() == SAMPLED_NEGATIVES:
             return []
-        return [f"Too few items to draw {SAMPLED_NEGATIVES}: it is one against {drawn.mean():.3g}."]
+        return [RunNote.FEW_TO_DRAW(wanted=SAMPLED_NEGATIVES, drawn=drawn.mean())]
 
     def candidate_counts(self) -> np.ndarray:
         """For each query, the items that its list may hold."""

@@ -17,11 +17,6 @@ from recsys_core.splits.split import ITEM, UNKNOWN, USER, Split
 
 LENGTH = 10
 PAIRS, FEWEST_SAMPLED, FIRST_LOOK = 400_000, 100, 50
-TRAILS_POPULARITY = "its top lists do worse than popularity"
-ADVICE = (
-    "Predicting ratings or likes is not choosing what to show: on validation, the most popular "
-    "items make better top tens than the flagged runs do. To recommend, use the ranking task."
-)
 
 
 def trails_popularity(model: Model, split: Split) -> bool:

@@ -35,6 +35,10 @@ class Verdict:
         return " ".join(map(str, self.findings))
 
     def to_dict(self) -> dict[str, Any]:
+        """`best`, `tied_with` and `text`.
+
+        >>> text = result.verdict.to_dict()["text"]
+        """
         return {"best": self.best, "tied_with": self.tied_with, "text": self.text}
 
     def __str__(self) -> str:

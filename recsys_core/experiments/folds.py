@@ -12,6 +12,8 @@ from recsys_core.experiments.request import Request
 from recsys_core.splits.periods import date_text
 from recsys_core.store.runs import Plan
 from recsys_core.store.store import Store
+from recsys_core.text.finding import Finding
+from recsys_core.text.verdict import OverTime
 
 NO_WINNER = "no clear winner"
 NO_MODEL = "no model to judge"
@@ -81,24 +83,19 @@ class Folds:
         return ["Run", *header], [*rows, ["The verdict", *map(_winner, self.boards)]]
 
     @property
-    def sentence(self) -> str:
+    def finding(self) -> Finding:
         wins, count = Counter(map(_winner, self.boards[::-1])), len(self.boards)
-        if list(wins) == [NO_MODEL]:
-            return f"None of the {count} periods has a model to judge, so there is no advice."
-        if list(wins) == [NO_WINNER]:
-            return f"None of the {count} periods has a clear winner."
-        shares = ", ".join(f"{name} in {won}" for name, won in wins.most_common())
-        if NO_MODEL in wins:
-            return f"It is not known whether a winner holds. Of {count} periods: {shares}."
         is_beaten = any(s.beats_baseline for board in self.boards for s in board.verdict.standings)
-        if NO_WINNER not in wins and not is_beaten:
-            return (
-                f"In none of the {count} periods does a model clearly beat the baseline, which "
-                f"is {shares}."
-            )
-        if len(wins) == 1:
-            return f"The winner holds over time: {next(iter(wins))}, in all {count} periods."
-        return f"The winner changes over time. Of {count} periods: {shares}."
+        if NO_MODEL in wins:
+            kind = OverTime.NO_MODEL if len(wins) == 1 else OverTime.UNKNOWN
+        elif list(wins) == [NO_WINNER]:
+            kind = OverTime.NO_WINNER
+        elif NO_WINNER not in wins and not is_beaten:
+            kind = OverTime.BASELINE_HOLDS
+        else:
+            kind = OverTime.HOLDS if len(wins) == 1 else OverTime.CHANGES
+        shares = ", ".join(f"{name} in {won}" for name, won in wins.most_common())
+        return kind(periods=count, shares=shares, winner=next(iter(wins)))
 
 
 def _winner(board: Leaderboard) -> str:

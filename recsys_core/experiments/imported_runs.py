@@ -72,7 +72,7 @@ def judge_predictions(
         "unseen_test_rows": int(split.final.unseen(split.test).sum()),
         "test_rows": len(split.test),
         "left_out": split.left_out,
-        "warnings": scored.warnings,
+        "warnings": [warning.to_stored() for warning in scored.warnings],
     }
     plan = Plan(data.key, protocol, PREDICTIONS, {}, {}, name, version=version)
     on_valid = scored.valid.influence if scored.valid else {}

@@ -14,19 +14,18 @@ from recsys_core.data.dataset import Summary
 from recsys_core.errors import InputError
 from recsys_core.evaluation.average import AVERAGE, average_rule
 from recsys_core.evaluation.curve_warnings import flags, has_blown_up
-from recsys_core.evaluation.imported_scores import TOO_GOOD
 from recsys_core.evaluation.standings import ScoredRun, Standing
-from recsys_core.evaluation.top_lists import ADVICE, TRAILS_POPULARITY
 from recsys_core.evaluation.verdict import Verdict, judge
 from recsys_core.experiments.request import Request
 from recsys_core.experiments.trained_runs import why_unusable
 from recsys_core.metrics import describe, direction
-from recsys_core.readers.leaks import leakage_warning
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split_notes import first_release_notes, left_out_text
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Curve, Store
 from recsys_core.text.finding import Finding
+from recsys_core.text.reading import FeatureNote
+from recsys_core.text.runs import BoardNote, Flag, Imported, RunNote
 from recsys_core.text.verdict import Doubt
 
 MAIN_METRICS = 4  # that it has room for
@@ -174,7 +173,7 @@ class Leaderboard:
         judged = [(entries.pop(s.label), s) for s in self.verdict.standings]
         return [*judged, *((entry, None) for entry in entries.values())]
 
-    def flags(self, entry: Entry, standing: Standing | None) -> list[str]:
+    def flags(self, entry: Entry, standing: Standing | None) -> list[Finding]:
         if standing is None:
             return []
         first = entry.ids.index(standing.ids[0])
@@ -182,14 +181,15 @@ class Leaderboard:
         found = flags(curve, run.result["best_epoch"], run.plan.settings, self.metric)
         gain = standing.gains_on_baseline.get(self.metric)
         if standing.trails_baseline:
-            found.append("worse than the baseline")
+            found.append(Flag.WORSE())
         elif gain == 0:
-            found.append("no better than the baseline")
+            found.append(Flag.NO_BETTER())
         elif gain == 1 and not standing.beats_baseline and not standing.is_rule:
-            found.append("no better than a simple rule")
-        telltale = telltale_features_of(run, self.data)
-        found += {f"a seed failed: {seed.error}" for seed in entry.runs if seed.error}
-        return [*found, *run.result["warnings"], *map(leakage_warning, telltale)]
+            found.append(Flag.NO_BETTER_THAN_RULE())
+        failures = dict.fromkeys(seed.failure for seed in entry.runs if seed.failure)
+        found += [Flag.SEED_FAILED(error=failure) for failure in failures]
+        leaks = (FeatureNote.LEAK(feature=name) for name in telltale_features_of(run, self.data))
+        return [*found, *run.warnings, *leaks]
 
     def tags(self, entry: Entry) -> list[str]:
         """What a simple rule is, and what it chose on validation."""
@@ -202,16 +202,18 @@ class Leaderboard:
     @property
     def notes(self) -> list[str]:
         """What holds for the whole leaderboard."""
-        results = [run.result for run in self.runs if run.finished]
-        result, notes = results[0] if results else {}, []
-        if result.get("unseen_test_rows"):
+        finished, words = [run for run in self.runs if run.finished], self.protocol.task.words
+        result, notes = finished[0].result if finished else {}, list[Finding | str]()
+        if unseen := result.get("unseen_test_rows"):
             notes.append(
-                f"{result['unseen_test_rows']:,} of the {result['test_rows']:,} test rows "
-                f"{self.protocol.task.words.unseen_rows}. Every model is scored on them."
+                BoardNote.UNSEEN(rows=unseen, of=result["test_rows"], have=words.unseen_rows)
             )
-        notes += filter(None, [left_out_text(result.get("left_out", {}))])
-        notes += [ADVICE] * any(TRAILS_POPULARITY in each["warnings"] for each in results)
-        return [*notes, *self.protocol.task.words.limits, *first_release_notes(self.data)]
+        notes.append(left_out_text(result.get("left_out", {})))
+        if any(RunNote.TRAILS_POPULARITY() in run.warnings for run in finished):
+            notes.append(BoardNote.RANK_INSTEAD())
+        return [
+            str(note) for note in (*notes, *words.limits, *first_release_notes(self.data)) if note
+        ]
 
     def more_metrics(self) -> tuple[list[str], list[list[Any]]] | None:
         """A header and rows, of the test figures that the leaderboard has no room for."""
@@ -236,7 +238,7 @@ class Leaderboard:
                     row |= {f"{part}_{name}": scores.get(name, np.nan) for name in self.metrics}
                 row |= self._intervals(standing)
                 row |= {n: run.result.get(n) for n in ("best_epoch", "train_seconds", "parameters")}
-                notes = [run.error] if run.error else self.flags(entry, standing)
+                notes = [run.error] if run.error else map(str, self.flags(entry, standing))
                 rows.append(
                     row | {"flags": "; ".join(notes), "protocol": self.protocol.description}
                 )
@@ -332,7 +334,6 @@ def telltale_features_of(run: Run, data: Summary) -> list[str]:
 def doubt_about(run: Run, data: Summary) -> Finding | None:
     if names := telltale_features_of(run, data):
         return Doubt.LEAKS(names=names)
-    # Released stores hold this warning as text alone, so its first words must never change.
-    if any(warning.startswith(TOO_GOOD) for warning in run.result.get("warnings", ())):
+    if any(warning.kind is Imported.TOO_GOOD for warning in run.warnings):
         return Doubt.SAW_ANSWERS()
     return None

@@ -1,6 +1,6 @@
 """From what someone chose to checked plans. Whatever is refused is refused here."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -15,7 +15,7 @@ from recsys_core.data.feature_choice import (
     ALL,
     column_of,
     feature_names,
-    leaks_left_out_text,
+    leaks_left_out,
     means_all,
 )
 from recsys_core.errors import InputError, UnavailableError
@@ -31,7 +31,9 @@ from recsys_core.registry.models import model_class, model_key, models_for, regi
 from recsys_core.settings import Settings, Spec, as_text, parse_settings
 from recsys_core.splits.protocol import PROTOCOL_SPECS, Protocol
 from recsys_core.store.runs import Plan
+from recsys_core.text.finding import Finding
 from recsys_core.text.phrases import counted, listed
+from recsys_core.text.runs import OptionNote
 from recsys_core.training.job import has_own_loss
 from recsys_core.workers.gpu import chosen_device, passed_over_gpu, usable_gpu_bytes
 
@@ -123,13 +125,13 @@ class Request:
         return bytes_needed(kind, self.data, Settings.of(settings)) > usable_gpu_bytes()
 
     @property
-    def device_notes(self) -> list[str]:
+    def device_notes(self) -> list[Finding]:
         """Where `auto` passes over a GPU, and why."""
         if self.device == "cpu":
             return passed_over_gpu() if self.may_leave_gpu else []
         kinds, task = map(model_class, self.models), self.protocol.task
         return [
-            f"{kind.title} trains on the CPU, as it would not fit in the GPU's memory."
+            OptionNote.OUTGROWS_GPU(model=kind.title)
             for model, kind in zip(self.models, kinds, strict=True)
             if self._outgrows_gpu(kind, resolve(kind, self.data, task, self.chosen_for(model)))
         ]
@@ -163,8 +165,8 @@ class Request:
         return list({plan.id: plan for plan in (*self.baselines(), *self.plans())}.values())
 
     @property
-    def skipped(self) -> list[str]:
-        return [f"Skipped: {reason}" for reason in self.unavailable.values()]
+    def skipped(self) -> list[Finding]:
+        return [OptionNote.SKIPPED(reason=reason) for reason in self.unavailable.values()]
 
     def wanted_features(self, model: str) -> tuple[str, ...]:
         """As they were written, or the default. Empty for a model that takes none."""
@@ -172,17 +174,15 @@ class Request:
             return ()
         return tuple({**self.protocol.task.defaults, **self.chosen_for(model)}.get("features", ()))
 
-    def leak_notes(self, spell: Callable[[str], str] = str) -> list[str]:
+    def leak_notes(self) -> list[Finding]:
         """What the default or `all` leaves out for giving away the label."""
         asked = [wanted for wanted in map(self.wanted_features, self.models) if wanted]
         used = [feature_names(self.data, wanted) for wanted in asked if means_all(wanted)]
         if self._has_only_leaks:  # with none named, `plan` refuses
             is_named = any(feature_names(self.data, wanted) for wanted in asked)
-            return (
-                ["There is no baseline, as every field gives away the label."] if is_named else []
-            )
+            return [OptionNote.ONLY_LEAKS()] if is_named else []
         left = [name for name in self.data.telltale_features if any(name not in u for u in used)]
-        return [leaks_left_out_text(left, spell)] if left else []
+        return leaks_left_out(left)
 
     def unaffected_by(self, name: str) -> list[str]:
         """The models that would not notice this setting, or would put another value for it."""
@@ -194,19 +194,19 @@ class Request:
 
         return [model for model in self.models if ignores(model)]
 
-    def warnings(self, spell: Callable[[str], str] = str) -> list[str]:
-        """Choices that will have no effect. `spell` names them as the interface does."""
-        found = self.protocol.warnings(self.data, self.asked, spell) + self.device_notes
-        found += self.leak_notes(spell)
+    def warnings(self) -> list[Finding]:
+        """Choices that will have no effect."""
+        found = self.protocol.warnings(self.data, self.asked) + self.device_notes
+        found += self.leak_notes()
         for name in [*self.chosen, "seeds"] if self.seeds > 1 else self.chosen:
             models = self.unaffected_by("seed" if name == "seeds" else name)
             # A loss that a model swaps for another could be taken for a like-for-like race.
             swapped = name == "loss" and any("loss" in model_class(m).uses for m in models)
             if len(models) == len(self.models) or swapped:
-                found.append(f"{spell(name)} has no effect on {', '.join(models)}.")
+                found.append(OptionNote.NO_EFFECT(option=name, models=", ".join(models)))
         for model, own in self.per_model.items():
             idle = (name for name in own if self.varied(model, {}).unaffected_by(name))
-            found += [f"{spell(name)} has no effect on {model}." for name in idle]
+            found += [OptionNote.NO_EFFECT(option=name, models=model) for name in idle]
         return found
 
 

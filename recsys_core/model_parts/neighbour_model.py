@@ -15,7 +15,8 @@ from recsys_core.contract.training_data import TrainingData
 from recsys_core.parallel import in_parallel, thread_count
 from recsys_core.scoring.scorers import ItemToItem, Scorer, row_lengths
 from recsys_core.settings import Setting, Settings
-from recsys_core.text.phrases import counted
+from recsys_core.text.finding import Finding
+from recsys_core.text.runs import RunNote
 
 MEMORY_ADVICE = "Use fewer neighbours for each of the {items:,} items."
 FEWEST_TERMS_FOR_KERNEL = 1_000_000  # a smaller job would not earn back the import of numba
@@ -38,14 +39,11 @@ class NeighbourModel(CustomModel, ReadsHistory):
         x.eliminate_zeros()
         return x
 
-    def warnings(self, data: TrainingData) -> list[str]:
+    def warnings(self, data: TrainingData) -> list[Finding]:
         seen = self.history.seen
         if not len(lengths := np.diff(seen.indptr)[_has_too_many_pairs(seen)]):
             return []
-        return [
-            f"Its neighbours come from all but {counted(len(lengths), 'user')} with "
-            f"{lengths.min():,} items or more, who would link more items than everyone else."
-        ]
+        return [RunNote.BUSY_USERS(users=len(lengths), items=lengths.min())]
 
     def link(self, x: sparse.csr_array, similarity: Similarity) -> Iterator[float]:
         """Keep the best of each row of `similarity(x' x)`, scaled to add up to 1."""

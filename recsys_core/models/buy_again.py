@@ -13,6 +13,8 @@ from recsys_core.contract.training_data import TrainingData
 from recsys_core.models.recent import TIE_BREAK, Recent, ages_of, spans_for
 from recsys_core.scoring.scorers import Candidates, Picks, Scorer
 from recsys_core.splits.split import ITEM, UNKNOWN, USER, Rows, Split
+from recsys_core.text.finding import Finding
+from recsys_core.text.runs import RunNote
 
 FIRST_HALF_LIFE = 90 * 86_400  # while the window is being chosen
 
@@ -50,8 +52,8 @@ class BuyAgain(Recent, ReadsHistory):
 
         return count
 
-    def warnings(self, data: TrainingData) -> list[str]:
-        masked = ["Repeat items are excluded, so it lists only best-sellers."]
+    def warnings(self, data: TrainingData) -> list[Finding]:
+        masked = [RunNote.ONLY_BEST_SELLERS()]
         return super().warnings(data) + ([] if self.task.lists_repeats else masked)
 
     def score(self, keys: Tensor) -> Tensor:

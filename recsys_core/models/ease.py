@@ -14,6 +14,8 @@ from recsys_core.files import readable_size
 from recsys_core.model_parts.inverting import blocks, invert_in_place
 from recsys_core.scoring.scorers import ItemToItem, Scorer
 from recsys_core.settings import Setting, Settings
+from recsys_core.text.finding import Finding
+from recsys_core.text.runs import RunNote
 
 ROWS_PER_BLOCK = 128
 # 1.6 GB of weights. Not a share of the machine's memory, since a run's id does not cover that.
@@ -67,17 +69,14 @@ class EASE(CustomModel, ReadsHistory):
             p.diagonal().add_(1)
         p.div_(-p.diagonal()).fill_diagonal_(0)
 
-    def warnings(self, data: TrainingData) -> list[str]:
+    def warnings(self, data: TrainingData) -> list[Finding]:
         seen = self.history.seen
         left_out = ~np.isin(seen.indices, self._kept)
         if not left_out.any():
             return []
         size = readable_size(self.arrays["weights"].nbytes)
-        return [
-            f"To stay within {size}, it keeps the {len(self._kept):,} most popular of "
-            f"{self.history.rankable.sum():,} items. The others, with {left_out.mean():.1%} of the "
-            "training pairs, score 0 and add to no score."
-        ]
+        counts = {"kept": len(self._kept), "items": self.history.rankable.sum()}
+        return [RunNote.POPULAR_KEPT(size=size, share=left_out.mean(), **counts)]
 
     def predict_all(self, users: np.ndarray) -> np.ndarray:
         return self._of_histories(self.history.matrix[users])

@@ -10,6 +10,8 @@ from recsys_core.contract.training_data import TrainingData
 from recsys_core.models.popular import Popular
 from recsys_core.scoring.scorers import Candidates, Scorer
 from recsys_core.splits.split import Rows
+from recsys_core.text.finding import Finding
+from recsys_core.text.runs import RunNote
 
 HOUR, DAY = 3600, 86_400
 # The longest first: where two do equally well, it is the steadier.
@@ -54,10 +56,8 @@ class Recent(Popular):
 
         return data.choose(self, "window", spans_for(data), count)
 
-    def warnings(self, data: TrainingData) -> list[str]:
-        if data.pairs.times is not None:
-            return []
-        return ["It has no times, so old events count as much as new ones."]
+    def warnings(self, data: TrainingData) -> list[Finding]:
+        return [RunNote.NO_TIMES()] if data.pairs.times is None else []
 
     def scorer(self) -> Scorer:
         return Candidates(others=self.arrays["counts"], for_anyone=self.arrays["counts"])

@@ -12,15 +12,12 @@ from recsys_core.model_parts.sequences import Sequences, Windows
 from recsys_core.settings import Setting, Settings
 from recsys_core.splits.encoding import NEUTRAL_ROW
 from recsys_core.splits.split import ITEM, UNKNOWN, Split
+from recsys_core.text.runs import RunNote
 from recsys_core.training.learner import Learner
 
 DRAWN_ITEMS = 512
 START_SPREAD = 0.1
 USERS_PER_READ = 64
-NO_ORDER = (
-    "The data gives no order to a user's items, so SASRec read them in a random one. "
-    "Add a time column, or choose another model."
-)
 
 
 class SASRec(CosineModel, CountsLayers, ReadsHistory):
@@ -75,7 +72,7 @@ class SASRec(CosineModel, CountsLayers, ReadsHistory):
     def learner(self, context: TrainingContext) -> Learner:
         sequences, learner = Sequences(context.split.events), super().learner(context)
         self.latest.copy_(sequences.latest(self.user_count, self.max_history))
-        learner.warnings = [] if sequences.has_order else [NO_ORDER]
+        learner.warnings = [] if sequences.has_order else [RunNote.NO_ORDER()]
         return learner
 
     def read_history(self, past: Split) -> None:

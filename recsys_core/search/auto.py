@@ -13,9 +13,9 @@ import optuna
 
 from recsys_core.data.feature_choice import (
     ALL,
-    context_left_out_text,
+    context_left_out,
     feature_names,
-    leaks_left_out_text,
+    leaks_left_out,
     means_all,
     safe_features,
     unvouched_context,
@@ -31,6 +31,7 @@ from recsys_core.search.time_estimates import guess_seconds
 from recsys_core.search.trial import Outcome, Trial
 from recsys_core.store.runs import TRIAL, Plan
 from recsys_core.text.finding import Finding
+from recsys_core.text.runs import OptionNote
 from recsys_core.text.search import Searched, TrialReason
 from recsys_core.workers.pool import Pool
 from recsys_core.workers.progress import Bar
@@ -245,20 +246,26 @@ class Auto(Search):
         return next(leads, None)
 
     @property
-    def summary(self) -> str:
+    def findings(self) -> list[Finding]:
         """What was tried, and what was not."""
-        leaks = self._left_out(self.request.data.telltale_features)
-        notes = [leaks_left_out_text(leaks)] if leaks else []
+        leaks = leaks_left_out(self._left_out(self.request.data.telltale_features))
         tried = [trial for trial in self.trials if not trial.is_final]
-        found = [_tally(tried, len(self.finalists)), *_passed_over(tried)]
-        return " ".join(map(str, [*found, *notes, *self.context_notes]))
+        return [
+            _tally(tried, len(self.finalists)),
+            *_passed_over(tried),
+            *leaks,
+            *self.context_notes,
+        ]
 
     @property
-    def context_notes(self) -> list[str]:
+    def summary(self) -> str:
+        return " ".join(map(str, self.findings))
+
+    @property
+    def context_notes(self) -> list[Finding]:
         data = self.request.data
         context = [name for name in unvouched_context(data) if name not in data.telltale_features]
-        left = self._left_out(context)
-        return [context_left_out_text(left)] if left else []
+        return context_left_out(self._left_out(context))
 
     def _left_out(self, names: Sequence[str]) -> list[str]:
         return [name for name in names if any(name not in own for own in self._features.values())]
@@ -314,6 +321,6 @@ def _passed_over(trials: Sequence[Trial]) -> list[Finding]:
     if late := [trial.label for trial in untuned(Outcome.NO_TIME)]:
         kind = Searched.NO_TIME_FOR_MORE if late[MOST_NAMED:] else Searched.NO_TIME
         found.append(kind(labels="; ".join(late[:MOST_NAMED]), more=len(late[MOST_NAMED:])))
-    found += [Searched.UNAVAILABLE(reason=t.reason) for t in untuned(Outcome.UNAVAILABLE)]
+    found += [OptionNote.SKIPPED(reason=t.reason) for t in untuned(Outcome.UNAVAILABLE)]
     found += [Searched.FAILED(label=t.label, reason=t.reason) for t in untuned(Outcome.FAILED)]
     return found

@@ -21,6 +21,8 @@ from recsys_core.settings import Spec, as_text, parse_settings
 from recsys_core.store.runs import Plan, Run
 from recsys_core.store.store import Store
 from recsys_core.tasks.task import Task
+from recsys_core.text.finding import Finding
+from recsys_core.text.runs import OptionNote
 from recsys_core.workers.fair_queue import MOST_PER_CLIENT
 from recsys_core.workers.pool import Pool
 from recsys_core.workers.progress import Bar, run_bars
@@ -96,10 +98,10 @@ class Grid:
                 raise InputError(f"{model} cannot be trained with the {loss} loss.")
         return wanted
 
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Finding]:
         """Axes along which every cell is the same run."""
         idle = (name for name in self.axes if not any(name in p.settings for p in self.plans))
-        return [f"{name} has no effect on this task, so its cells are the same." for name in idle]
+        return [OptionNote.NO_EFFECT_ON_GRID(option=name) for name in idle]
 
     def runs(self, store: Store) -> dict[str, Run]:
         return {run.id: run for run in store.runs(plan.id for plan in self.plans)}

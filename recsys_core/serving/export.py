@@ -14,13 +14,21 @@ from recsys_core.serving.model_file import read_model
 from recsys_core.serving.recommender import Recommender
 from recsys_core.serving.table_scores import score_table, with_scores
 from recsys_core.table_files import first_rows, write_table
+from recsys_core.text.finding import Finding
 
 ROWS_PER_BLOCK = 200_000
 LIST_COLUMNS = ["user", "rank", "item", "title", "score", "fallback"]
 
 
 def load_model(path: str | os.PathLike[str]) -> Recommender:
-    """Open a file written by `Recommender.save` or `recsys export`. It needs no store."""
+    """Open an exported model. It needs no store.
+
+    Args:
+        path: A file that `save` or `recsys export` wrote.
+
+    >>> (path,) = model.save("model.safetensors")
+    >>> top = rc.load_model(path).recommend("C1")
+    """
     return Recommender(read_model(Path(path).expanduser()))
 
 
@@ -30,13 +38,13 @@ def top_n_blocks(rules: ListRules) -> Iterator[pd.DataFrame]:
     return (user_lists(rules, users[n : n + size]) for n in range(0, len(users), size))
 
 
-def write_top_n(rules: ListRules, path: Path) -> list[str]:
+def write_top_n(rules: ListRules, path: Path) -> list[Finding]:
     """Every user's list, as .csv or .parquet. Returns any warnings."""
     LISTS.check(path)
     return write_table(top_n_blocks(rules), path)
 
 
-def write_scores(recommender: Recommender, table: Source, path: Path) -> list[str]:
+def write_scores(recommender: Recommender, table: Source, path: Path) -> list[Finding]:
     """A click table with its scores, as .csv or .parquet. Returns any warnings."""
     rows, scores = score_table(recommender._trained, table)
     SCORES.check(path)

@@ -12,6 +12,8 @@ from recsys_core.data.dataset import Catalogue, Feature
 from recsys_core.errors import InputError
 from recsys_core.serving import lookup
 from recsys_core.splits.split import UNKNOWN
+from recsys_core.text.finding import Finding
+from recsys_core.text.serving import ListNote
 
 RANGE_MARK = ".."
 MOST_EXAMPLES = 20
@@ -69,7 +71,7 @@ class ItemColumn:
         names = [text] if text in self.items else []
         names = names or [name for name in self.items if name.casefold() == text.casefold()]
         if not names:
-            hint = " A range needs a column of numbers." * (RANGE_MARK in text)
+            hint = " A range needs a column of numbers." if RANGE_MARK in text else ""
             raise InputError(
                 f"No item's {self.feature.column!r} is {value!r}.{hint} Its values include: "
                 f"{', '.join(list(self.items)[:MOST_EXAMPLES])}."
@@ -93,14 +95,15 @@ class Filter:
 
     def allows(
         self, catalogue: Catalogue, columns: Mapping[str, ItemColumn]
-    ) -> tuple[np.ndarray, list[str]]:
+    ) -> tuple[np.ndarray, list[Finding]]:
         """bool [items], and warnings. A stock list may well hold ids that were never sold."""
         allowed, warnings = np.ones(len(catalogue.item_ids), bool), []
         for name, given, is_wanted in ("only", self.only, True), ("without", self.without, False):
             if given is not None:
                 ids, codes = lookup.find(given, catalogue.item_codes)
                 if unknown := list(dict.fromkeys(ids[codes == UNKNOWN])):
-                    warnings.append(f"{name}: {lookup.no_such_items(unknown, catalogue)}")
+                    missing = lookup.no_such_items(unknown, catalogue)
+                    warnings.append(ListNote.OF_FILTER(name=name, missing=missing))
                 named = np.zeros(len(allowed), bool)
                 named[codes[codes != UNKNOWN]] = True
                 allowed &= named == is_wanted

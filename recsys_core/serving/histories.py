@@ -21,6 +21,8 @@ from recsys_core.errors import InputError
 from recsys_core.readers.frames import from_frame
 from recsys_core.readers.time_columns import times_of
 from recsys_core.serving.lookup import as_id, as_list, is_many
+from recsys_core.text.finding import Finding
+from recsys_core.text.serving import ListNote
 
 FORMS = (
     "A history is a list of item ids, or a dict of item ids and ratings. For a batch, give a list "
@@ -42,7 +44,7 @@ class History(NamedTuple):
 class Histories:
     each: list[History]
     users: list[str] | None = None  # in a batch
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)
 
 
 def read_histories(given: Any, read_as: ReadAs) -> Histories:
@@ -104,7 +106,7 @@ def _from_table(table: pd.DataFrame, read_as: ReadAs) -> Histories:
     if any(map(is_many, items)):
         raise InputError(f"The table of histories needs one item in each row. {FORMS}")
     seconds, events = _times(columns, options, notes), columns.get("event")
-    warnings += map(str, notes.warnings)
+    warnings += notes.warnings
     ratings = _ratings(columns.get("rating", pd.Series(np.nan, users.index)), options.decimal)
     order = np.lexsort((np.nan_to_num(seconds, nan=-np.inf), codes))
     seconds = np.nan_to_num(seconds, nan=np.fmin.reduce(seconds, initial=np.finfo(float).max))
@@ -124,7 +126,7 @@ def _from_table(table: pd.DataFrame, read_as: ReadAs) -> Histories:
 
 def _columns(
     table: pd.DataFrame, trained_on: Mapping[str, str]
-) -> tuple[dict[str, pd.Series], list[str]]:
+) -> tuple[dict[str, pd.Series], list[Finding]]:
     """By role, under the training data's names or any that loading knows. An index counts too."""
     if any(table.index.names):
         table = table.reset_index(allow_duplicates=True)
@@ -148,7 +150,7 @@ def _columns(
             f"time. This one has: {', '.join(names) or 'none'}."
         )
     unread = [name for place, name in enumerate(names) if place not in places.values()]
-    warnings = [f"These columns of the histories are not used: {', '.join(unread)}."] * bool(unread)
+    warnings = [ListNote.UNUSED_COLUMNS(columns=", ".join(unread))] if unread else []
     return {role: table.iloc[:, place] for role, place in places.items()}, warnings
 
 

@@ -13,6 +13,8 @@ from recsys_core.serving import lookup
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.splits.protocol import EXCLUSIONS
+from recsys_core.text.finding import Finding
+from recsys_core.text.serving import ListNote
 
 FEWEST_USERS_FOR_THREADS = 2000
 
@@ -36,7 +38,7 @@ class ListRules:
             min_count = lookup.whole_number("min_count", min_count)
         listed = trained.listable(self.k, min_count)
         spare = None  # rare items, for a list that a filter would leave short
-        self.warnings: list[str] = []
+        self.warnings: list[Finding] = []
         self.logits_for_anyone = trained.logits_for_anyone
         if wanted.is_set:
             allowed, self.warnings = wanted.allows(trained.catalogue, trained.item_columns)
@@ -49,15 +51,14 @@ class ListRules:
             self.warnings += self._shortfall(allowed, wanted)
         self.cut = Cut(self.k, listed, trained.ties, spare)
 
-    def _shortfall(self, allowed: np.ndarray, wanted: Filter) -> list[str]:
+    def _shortfall(self, allowed: np.ndarray, wanted: Filter) -> list[Finding]:
         trained = self.trained
         if not allowed.any():
-            return ["No item passes the filter."]
+            return [ListNote.NOTHING_PASSES()]
         lost = allowed & ~(trained.history.rankable | trained.is_new)
         if not lost.any() or (wanted.only is None and (allowed & ~lost).sum() >= self.k):
             return []
-        items = lookup.some_items(trained.item_ids[lost].tolist())
-        return [f"Left out of the lists: the training rows have no {items}."]
+        return [ListNote.UNTRAINED(items=trained.item_ids[lost].tolist())]
 
 
 def user_lists(rules: ListRules, users: Any, context: lookup.Context = None) -> pd.DataFrame:

@@ -15,9 +15,10 @@ from recsys_core.data.dataset import Catalogue, Feature, ReadAs
 from recsys_core.errors import InputError
 from recsys_core.readers.features import find_levels
 from recsys_core.splits.split import UNKNOWN
+from recsys_core.text.finding import Finding
+from recsys_core.text.serving import ListNote
 
 Context: TypeAlias = Mapping[str, Any] | pd.DataFrame | None
-MOST_NAMED = 3
 WHOLE_WITH_ZEROS = re.compile(r"(-?\d+)[.,]0{1,2}")
 
 
@@ -62,18 +63,13 @@ def as_id(value: Any, codes: Container[str]) -> str:
     return whole[1] if whole and text not in codes else text
 
 
-def some_items(ids: Sequence[str]) -> str:
-    more = f" and {len(ids) - MOST_NAMED:,} more" * (len(ids) > MOST_NAMED)
-    return f"item{'s' * (len(ids) > 1)} {', '.join(map(repr, ids[:MOST_NAMED]))}{more}"
-
-
-def no_such_items(ids: Sequence[str], catalogue: Catalogue) -> str:
+def no_such_items(ids: Sequence[str], catalogue: Catalogue) -> Finding:
     """People know an item by its title, so that is the likeliest slip."""
-    text = f"the data has no {some_items(ids)}."
+    missing = ListNote.NO_ITEMS(items=ids)
     if ids[0] in catalogue.titles:
         item = catalogue.item_ids[catalogue.titles.index(ids[0])]
-        return f"{text} {ids[0]!r} is a title: its id is {item!r}."
-    return text
+        return ListNote.TITLE_FOR_ID(missing=missing, title=ids[0], item=item)
+    return missing
 
 
 def whole_number(name: str, value: Any) -> int:

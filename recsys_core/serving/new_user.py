@@ -19,6 +19,8 @@ from recsys_core.serving.histories import Histories, History, read_histories
 from recsys_core.serving.lists import ListRules, as_frame
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.splits.split import UNKNOWN
+from recsys_core.text.finding import Finding
+from recsys_core.text.serving import ListNote
 
 ABOVE_ZERO = float(np.finfo(np.float32).tiny)
 LIKE_BELOW_TOP = 0.3  # a like is a good rating, not a perfect one: about 4.4 of 5
@@ -26,7 +28,7 @@ LIKE_BELOW_TOP = 0.3  # a like is a good rating, not a perfect one: about 4.4 of
 
 def new_user_lists(
     rules: ListRules, history: Any, context: lookup.Context = None
-) -> tuple[pd.DataFrame, list[str]]:
+) -> tuple[pd.DataFrame, list[Finding]]:
     """The lists for a history or a batch of them, and any warnings."""
     trained, histories = rules.trained, read_histories(history, rules.trained.read_as)
     queries = trained.queries(np.full(len(histories.each), UNKNOWN), context)
@@ -78,10 +80,9 @@ def _item_codes(trained: TrainedModel, histories: Histories) -> list[np.ndarray]
         codes.append(own)
     if unknown:
         missing = lookup.no_such_items(list(unknown), trained.catalogue)
-        histories.warnings.append(f"Left out of the history: {missing}")
+        histories.warnings.append(ListNote.NOT_IN_HISTORY(missing=missing))
     if untrained:
-        rows = f"the training rows have no {lookup.some_items(list(untrained))}."
-        histories.warnings.append(f"Left out of the history: {rows}")
+        histories.warnings.append(ListNote.UNTRAINED_HISTORY(items=list(untrained)))
     return codes
 
 

@@ -1,8 +1,7 @@
 """A trained model that speaks in the user's own ids."""
 
 import os
-import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,6 +24,7 @@ from recsys_core.serving.vectors import embedding_table, similarities, vector_ta
 from recsys_core.serving.weights import WEIGHTS_FILE, read_weights
 from recsys_core.splits.protocol import Protocol, refit_text
 from recsys_core.splits.split import ITEM, USER, Split
+from recsys_core.text.finding import warn
 
 NO_ROWS = (
     "A model file does not hold the rows that a refit trains on. Refit the run that it came from: "
@@ -54,6 +54,8 @@ class Recommender:
         """The same configuration, trained on every row for the epochs that validation chose.
 
         It is stored as a run of its own, so asking again trains nothing.
+
+        >>> top = model.refit().recommend("C1")
         """
         if self.refit_of:
             return self
@@ -73,25 +75,29 @@ class Recommender:
         without: Any = None,
         where: Mapping[str, Any] | None = None,
     ) -> pd.DataFrame:
-        """The best `k` items for one user or for many: user, rank, item, title, score, fallback.
+        """The best items, by default as they were judged: user, rank, item, title, score, fallback.
 
-        By default these are the lists that were judged. They hold repeat items if those counted,
-        and otherwise leave out what the model has seen of the user. They hold no dislike. `exclude`
-        removes instead the items that the user has anywhere in the data ("seen"), only those in
-        the training rows and the dislikes ("training"), or "nothing".
+        A user with no training rows gets what most people liked, with `fallback` true. Users and
+        items that only a feature table has are scored by their features, and marked `new_item`.
 
-        `only` and `without` take item ids. `where` maps item columns to a value, a list of values
-        or a range such as "5..10". All apply before the list is cut, so it stays full.
+        Args:
+            users: One id, or many.
+            k: The length of each list. Every filter applies before it is cut, so it stays full.
+            context: A value for each context column.
+            exclude: In place of what the test left out, a user's items anywhere in the data
+                ("seen"), those in the training rows and the dislikes ("training"), or "nothing".
+            min_count: The training users that an item needs: by default 1 for ranking, and up to 20
+                for ratings and likes, which would otherwise favour items with a few lucky ratings.
+            only, without: Item ids.
+            where: By item column: a value, a list of values, or a range such as "5..10".
 
-        An item needs `min_count` training users: by default 1 for ranking, and up to 20 for
-        ratings and likes, which would otherwise favour items with a few lucky ratings. A user with
-        no training rows gets what most people liked, with `fallback` true. Users and items that
-        only a feature table has are scored by their features; such items are marked `new_item`.
+        >>> model.recommend("C1", k=3, without=["P1"])["rank"].tolist()
+        [1, 2, 3]
         """
         rules = ListRules(
             self._trained.for_ids(), k, exclude, min_count, Filter(only, without, where)
         )
-        _warn(rules.warnings)
+        warn(rules.warnings)
         return user_lists(rules, users, context)
 
     def recommend_for(
@@ -106,21 +112,23 @@ class Recommender:
         without: Any = None,
         where: Mapping[str, Any] | None = None,
     ) -> pd.DataFrame:
-        """The best `k` items for someone new: rank, item, title, score, fallback.
+        """The best items for someone new: rank, item, title, score, fallback. No weight changes.
 
-        `history` is a list of item ids, oldest first, or a dict of item ids and ratings. A batch is
-        a list or a dict of those, or a table of user, item and any of rating, event and time; its
-        lists have a `user` column. No weight of the model changes.
+        The history's own items are left out, unless the model was judged with repeat items.
+        `fallback` is true where the model could tell nothing from a history.
 
-        The other arguments are those of `recommend`. The history's own items are left out, unless
-        the model was judged with repeat items. `fallback` is true where the model could tell
-        nothing from a history, and the list is what most people liked.
+        Args:
+            history: Item ids, oldest first, or a dict of item ids and ratings. A batch is a list or
+                a dict of those, or a table of user, item and any of rating, event and time.
+            k, context, exclude, min_count, only, without, where: As in `recommend`.
+
+        >>> top = model.recommend_for({"P1": 5, "P2": 1})
         """
         rules = ListRules(
             self._trained.for_ids(), k, exclude, min_count, Filter(only, without, where)
         )
         lists, notes = new_user_lists(rules, history, context)
-        _warn([*rules.warnings, *notes])
+        warn([*rules.warnings, *notes])
         return lists
 
     def predict(
@@ -128,15 +136,19 @@ class Recommender:
     ) -> pd.DataFrame:
         """The score of each pair: user, item, score, known_user, known_item.
 
-        One user goes with many items, and one item with many users. What training never saw is
-        scored as neutral and marked; with `context`, there is a `known_context` column too.
+        What training never saw is scored as neutral and marked.
 
-        A model of a click table takes one argument, a DataFrame or a file. Each row gets its
-        `score`, and in `unseen` the number of its values that training never saw.
+        Args:
+            users, items: As many of each, or just one of either. A model of a click table takes a
+                DataFrame or a file alone. Each row gets a `score` and its count of `unseen` values.
+            context: By context column, one value or one for each row. It adds `known_context`.
+
+        >>> len(model.predict("C1", ["P1", "P2"]))
+        2
         """
         if items is None and context is None:
             rows, scores = score_table(self._trained, users)
-            _warn(rows.warnings)
+            warn(rows.warnings)
             return scores.set_axis(users.index) if isinstance(users, pd.DataFrame) else scores
         trained, catalogue = self._trained.for_ids(), self._trained.catalogue
         user_ids, user_codes = lookup.find(users, catalogue.user_codes)
@@ -161,10 +173,15 @@ class Recommender:
         return frame if context is None else frame.assign(known_context=known_context)
 
     def similar_items(self, item: Any, k: int = 10) -> pd.DataFrame:
-        """The `k` items nearest to this one: rank, item, title, score.
+        """The nearest items: rank, item, title, score. Rare ones, being mostly noise, are left out.
 
         The score is the cosine of their embeddings, or a model's weight from one to the other.
-        Rare items, whose embeddings are mostly noise, are not listed.
+
+        Args:
+            item: An id.
+            k: The length of the list.
+
+        >>> nearest = model.similar_items("P1", k=5)
         """
         trained, k = self._trained.for_ids(), lookup.whole_number("k", k)
         text, code = lookup.find_one(item, trained.catalogue.item_codes, "item")
@@ -176,10 +193,14 @@ class Recommender:
         return as_frame(trained, cut(scores[None]))
 
     def embeddings(self, side: str = "item") -> pd.DataFrame:
-        """One row for each trained "item" or "user", indexed by id, with a column for each factor.
+        """One row for each trained id, with a column for each factor. It has no biases.
 
         The vectors of a side's own features are added in. Two-tower gives its towers' outputs.
-        Biases are left out: see `vectors`.
+
+        Args:
+            side: "item" or "user".
+
+        >>> users = model.embeddings("user")
         """
         return embedding_table(self._trained.for_ids(), side)
 
@@ -188,30 +209,40 @@ class Recommender:
     ) -> pd.DataFrame:
         """For a nearest-neighbour index: a user's inner product with an item is the score.
 
-        That is the score before a rating is clipped or a chance is squashed. The items are those
-        that `recommend` may list with this `min_count`. `context` is part of a user's vector.
+        That is the score before a rating is clipped or a chance is squashed.
+
+        Args:
+            side: "item" or "user".
+            context: A value for each context column, which becomes part of a user's vector.
+            min_count: As in `recommend`, whose items these are.
+
+        >>> scores = model.vectors("item") @ model.vectors("user").loc["C1"]
         """
         return vector_table(self._trained.for_ids(), side, context, min_count)
 
     def save(self, path: str | os.PathLike[str]) -> list[Path]:
-        """Write one file for `load_model`, or ONNX if the name ends in .onnx. Returns the files.
+        """Write the model, with its ids, its features and who had which items. Returns the files.
 
-        They hold ids, features and who had which items. Only an earlier export is replaced.
+        Args:
+            path: A file for `load_model`, or ONNX if it ends in .onnx. Only an export is replaced.
+
+        >>> files = model.save("model.safetensors")
         """
         return save_model(self._trained, Path(path).expanduser())
 
     def to_onnx(self, path: str | os.PathLike[str]) -> list[Path]:
-        """Write the model for `onnxruntime`, with its id tables beside it. Returns the files."""
+        """Write the model for `onnxruntime`, with its id tables beside it. Returns the files.
+
+        Args:
+            path: The model's own file.
+
+        >>> files = model.to_onnx("model.onnx")
+        """
         return write_onnx(self._trained, Path(path).expanduser())
 
     def __repr__(self) -> str:
         refit = f"; {refit_text(self.refit_of)}" if self.refit_of else ""
         return f"<Recommender {self._trained.description}{refit}>"
-
-
-def _warn(messages: Iterable[str]) -> None:
-    for message in messages:
-        warnings.warn(message, stacklevel=3)
 
 
 def restore(

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from recsys_core.data.feature_choice import column_of
 from recsys_core.readers.new_rows import NewRows, read_new_rows
 from recsys_core.readers.sources import Source
 from recsys_core.scoring.scorers import score
 from recsys_core.serving.trained_model import TrainedModel
+from recsys_core.text.serving import ListNote
 
 FEWEST_ROWS_TO_DOUBT = 20
 
@@ -21,8 +23,7 @@ def score_table(trained: TrainedModel, source: Source) -> tuple[NewRows, pd.Data
         is_unseen = field.weight[rows.keys[:, field.key_column], 0] == 0
         unseen += is_unseen
         if is_unseen.all() and len(unseen) >= FEWEST_ROWS_TO_DOUBT:
-            name = field.name.partition(".")[2]
-            rows.warnings.append(f"Training saw none of the values in {name!r}.")
+            rows.warnings.append(ListNote.NEW_VALUES(column=column_of(field.name)))
     chances = trained.scale.predictions(score(trained.model, rows.keys)).astype(float)
     return rows, pd.DataFrame({"score": chances, "unseen": unseen})
 

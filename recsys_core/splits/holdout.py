@@ -20,6 +20,7 @@ from recsys_core.splits.periods import (
 from recsys_core.splits.protocol import ORDERED_SPLITS, SEEDED_SPLITS, Protocol
 from recsys_core.splits.usual_split import without_users
 from recsys_core.tasks import Ranking, Task
+from recsys_core.text.runs import Unscored
 
 PART_NAMES = ("training", "validation", "test")
 TRAIN, VALID, TEST = range(3)
@@ -59,10 +60,11 @@ def usable(coded: pd.DataFrame, data: Summary, task: Task) -> np.ndarray:
 def hold_out(data: Dataset, protocol: Protocol) -> Holdout:
     task, summary, events = protocol.task, data.summary, data.coded
     used = usable(events, summary, task)
-    left_out = {task.words.unused_rows: int((~used).sum())}
+    unused = Unscored.NOT_POSITIVE if task.ranks else Unscored.UNRATED
+    left_out: dict[str, int] = {unused: int((~used).sum())}
     if summary.untimed_rows and protocol.split in ORDERED_SPLITS and protocol.revision:
         untimed = used & events["time"].isna().to_numpy()  # which may lie in the future
-        left_out["no time"], used = int(untimed.sum()), used & ~untimed
+        left_out[Unscored.NO_TIME], used = int(untimed.sum()), used & ~untimed
     disliked = find_dislikes(events, summary, task)
     others = events[disliked | (~used & usable(events, summary, Ranking()))]
     dislikes = events[disliked]
@@ -131,13 +133,13 @@ def _ties(events: pd.DataFrame, data: Summary) -> list[str]:
 def _unscored(
     events: pd.DataFrame, part: np.ndarray, data: Summary, task: Task
 ) -> dict[str, np.ndarray]:
-    found = {}
+    found: dict[str, np.ndarray] = {}
     if task.hit_events:
         is_hit = np.isin(list(data.event_weights), task.hit_events)[events["event"]]
-        found["held out, and not a kind that is a hit"] = (part != TRAIN) & ~is_hit
+        found[Unscored.NOT_A_HIT] = (part != TRAIN) & ~is_hit
     if "pair" in events and task.repeat_items == "exclude":
         earliest = pd.Series(part).groupby(events["pair"]).transform("min").to_numpy()
-        found["held out, and an item that the user already had"] = part > earliest
+        found[Unscored.HAD_ALREADY] = part > earliest
     return found
 
 

@@ -1,7 +1,7 @@
 """What is predicted, and on which split. Only runs under one protocol are ever compared."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self
@@ -21,7 +21,9 @@ from recsys_core.splits.periods import date_text, seconds
 from recsys_core.splits.repeats import is_common_before
 from recsys_core.tasks import TASKS, TASKS_BY_VALUE_KIND, Task, stored_task
 from recsys_core.tasks.ranking import SAMPLED_NEGATIVES
+from recsys_core.text.finding import Finding
 from recsys_core.text.phrases import counted
+from recsys_core.text.runs import OptionNote
 
 
 class Way(NamedTuple):
@@ -152,30 +154,18 @@ class Protocol:
             "repeat_items": self.task.ranks or data.is_log,
         }.get(option, True)
 
-    def warnings(
-        self, data: Summary, options: Mapping[str, Any], spell: Callable[[str], str] = str
-    ) -> list[str]:
-        """About the options that this was made from. `spell` names them as the interface does."""
+    def warnings(self, data: Summary, options: Mapping[str, Any]) -> list[Finding]:
+        """About the options that this was made from."""
         given = parse_settings(options, PROTOCOL_SPECS)
-        unused = (name for name in given if not self.uses(name, data))
-        found = [f"{spell(name)} has no effect on this task and split." for name in unused]
+        found = [OptionNote.NO_EFFECT_ON_SPLIT(option=n) for n in given if not self.uses(n, data)]
         if given.get("repeat_items") == "include" and self.split in SEEDED_SPLITS:
-            found.append(
-                f"{spell('repeat_items')} has no effect on a random split, which keeps a user's "
-                "rows for an item together. Split in time."
-            )
+            found.append(OptionNote.RANDOM_REPEATS(option="repeat_items"))
         items = min(data.items, SAMPLED_NEGATIVES + 1) if self.task.sampled else data.items
         if self.task.ranks and self.task.k >= items:
-            found.append(
-                f"{spell('k')} is {self.task.k:,}, and a list is drawn from {items:,} items. Every "
-                "list then holds them all, so recall and hit rate cannot tell models apart."
-            )
+            found.append(OptionNote.LISTS_HOLD_ALL(option="k", k=self.task.k, items=items))
         filters = data.source.keys() & {"min_user_interactions", "min_item_interactions"}
         if filters and self.split == "time":
-            found.append(
-                f"{spell(min(filters))} counts the held-out periods too, so they have a say in "
-                "who is trained on."
-            )
+            found.append(OptionNote.FILTER_SEES_FUTURE(option=min(filters)))
         return found
 
     @property

@@ -13,6 +13,7 @@ from recsys_core.splits.holdout import PART_NAMES, TEST, TRAIN, VALID, hold_out
 from recsys_core.splits.periods import Periods
 from recsys_core.splits.protocol import EVERY_ROW, EVERY_ROW_SCORED, Protocol
 from recsys_core.splits.repeats import merge_repeats
+from recsys_core.text.runs import Unscored
 
 PARTS = ("train", "valid", "test")
 USER, ITEM = 0, 1
@@ -145,7 +146,7 @@ def split_dataset(data: Dataset, protocol: Protocol) -> Split:
         readable = (holdout.part <= VALID) & (split.item_counts > 0)[events["item"]]
         split = replace(split, up_to_test=_training(events[readable], data, protocol))
     merged = int(holdout.counts.sum()) - len(split.train) - len(valid) - len(test)
-    left_out = holdout.left_out | ({"repeat merged within its part": merged} if merged else {})
+    left_out = holdout.left_out | ({Unscored.MERGED: merged} if merged else {})
     return replace(split, valid=valid, test=test, left_out=left_out, periods=holdout.periods)
 
 

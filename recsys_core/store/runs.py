@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from recsys_core.splits.protocol import Protocol, refit_text
-from recsys_core.text.finding import Finding
+from recsys_core.text.finding import Finding, Stored
+from recsys_core.text.runs import Imported
 
 # Raise this when a change to training alters the numbers, so that old runs are not reused.
 ENGINE_VERSION = 1
@@ -16,6 +17,7 @@ REFIT_PROGRESS = 0.99999  # no point of a curve has it
 ACTIVE = ("queued", "running")
 # A run whose `temporary` is set may be discarded. A trial also stops before the test.
 TRIAL = 2
+RELEASED_TOO_GOOD = "Too good to be true: "  # release 1.1.0 stored sentences alone
 PREDICTIONS = "predictions"  # in place of a model's key
 
 
@@ -29,7 +31,9 @@ def protocol_key(dataset: str, protocol: Protocol) -> str:
     version, _ = options.pop("split_version"), options.pop("wording_for_data", None)
     if protocol.task.ranks and protocol.task.threshold == 0:  # which is not the same as none
         options["threshold"] = 0.0
-    return digest(dataset, options, *[version] * (version != 1))  # 1.0.0's ids have no version
+    return digest(
+        dataset, options, *([] if version == 1 else [version])
+    )  # 1.0.0's ids have no version
 
 
 @dataclass(frozen=True)
@@ -115,7 +119,11 @@ class Run:
 
     @property
     def warnings(self) -> list[Finding]:
-        return [Finding.from_stored(each) for each in self.result.get("warnings", ())]
+        return [_warning(each) for each in self.result.get("warnings", ())]
+
+    @property
+    def failure(self) -> Finding | None:
+        return Stored.SENTENCE(text=self.error) if self.error else None
 
     @property
     def label(self) -> str:
@@ -153,7 +161,7 @@ class Run:
             **{name: self.result.get(name) for name in ("best_epoch", "train_seconds")},
             "parameters": self.result.get("parameters"),
             "unseen_test_rows": self.result.get("unseen_test_rows"),
-            "warnings": self.result.get("warnings", []),
+            "warnings": [str(warning) for warning in self.warnings],
             "chosen": self.result.get("chosen", {}),
             "valid": self.result.get("valid", {}),
             "test": self.result.get("test", {}),
@@ -167,6 +175,12 @@ class Lease:
 
     run: str
     token: str
+
+
+def _warning(stored: Any) -> Finding:
+    if isinstance(stored, str) and stored.startswith(RELEASED_TOO_GOOD):
+        return Imported.TOO_GOOD(sign=stored.removeprefix(RELEASED_TOO_GOOD))
+    return Finding.from_stored(stored)
 
 
 def readable_time(seconds: float) -> str:

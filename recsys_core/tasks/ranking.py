@@ -23,7 +23,6 @@ class Ranking(Task):
         button="Ranking",
         output="Score",
         score_help="Each user's items are listed by falling score. A rank can take its place.",
-        unused_rows="not a positive",
     )
     options = ("threshold", "k", "sampled", "repeat_items", "hit_events")
     losses = ("cross-entropy", "bpr", "softmax")

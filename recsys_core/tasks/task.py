@@ -28,7 +28,6 @@ class Words(NamedTuple):
     score_help: str  # what a score that was made elsewhere has to be
     score_format: str = ""  # in a list
     logit: str = "the score"  # what the terms of an explanation add up to, unless a rating
-    unused_rows: str = "unrated"  # why `uses_rows` leaves some out
     unseen_rows: str = "have a user or an item that training never saw"
     yes: str = "like"
     classes: tuple[str, str] = ("Liked", "Not liked")

@@ -1,6 +1,8 @@
 """A finding is a kind with figures. Code tests the kind, and only the edge makes a sentence."""
 
-from collections.abc import Mapping, Sized
+import re
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sized
 from dataclasses import dataclass, field
 from enum import Enum
 from string import Formatter
@@ -9,6 +11,14 @@ from typing import Any
 from recsys_core.text.phrases import counted, listed, with_and
 
 HIDDEN = "…"
+# As `repr` writes it, with the words that bring it in.
+QUOTATION = re.compile(r"""(, such as )?(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
+LISTS: dict[str, Callable[[list[str]], str]] = {
+    "list": listed,
+    "few": lambda names: listed(names, 3),
+    "and": with_and,
+    "parts": "; ".join,
+}
 KINDS: dict[str, "Kind"] = {}  # by code
 
 
@@ -19,8 +29,8 @@ class Kind(Enum):
 
         {rows:# row}      1 row, or 2,000 rows
         {rows:is|are}     the word that goes with that number, or with a list that long
-        {names:list}      a, b and 3 more          {names:and}    a, b and c
-        {cells!r:list}    each in quotes
+        {names:list}      a, b and 3 more; `LISTS` has the other ways
+        {name:option}     spelled as the interface does, such as --split-seed
 
     `!r`, or `!s` for no quotes, marks users' data, which a private sentence hides. Codes are
     stored, so a kind that changes its figures takes a new name.
@@ -35,7 +45,7 @@ class Kind(Enum):
 
 
 class Stored(Kind):
-    SENTENCE = "{text}"  # from a version that kept no code, or one that this version lacks
+    SENTENCE = "{text:free}"  # an error, or what another version stored: only its quotes are known
 
 
 @dataclass(frozen=True)
@@ -43,8 +53,8 @@ class Finding:
     kind: Kind
     figures: Mapping[str, Any] = field(hash=False)  # what JSON can hold, and other findings
 
-    def sentence(self, private: bool = False) -> str:
-        return _Writer(private).vformat(self.kind.value, (), self.figures)
+    def sentence(self, private: bool = False, spell: Callable[[str], str] = str) -> str:
+        return _Writer(private, spell).vformat(self.kind.value, (), self.figures)
 
     def __str__(self) -> str:
         return self.sentence()
@@ -57,11 +67,18 @@ class Finding:
     @classmethod
     def from_stored(cls, stored: str | Mapping[str, Any]) -> "Finding":
         if isinstance(stored, str):
-            return Stored.SENTENCE(text=stored)
+            same = (kind() for kind in KINDS.values() if kind.value == stored and "{" not in stored)
+            return next(same, Stored.SENTENCE(text=stored))
         if stored["code"] not in KINDS:
             return Stored.SENTENCE(text=stored["text"])
         figures = {name: _from_stored(figure) for name, figure in stored["figures"].items()}
         return cls(KINDS[stored["code"]], figures)
+
+
+def warn(findings: Iterable[Finding], stacklevel: int = 2) -> None:
+    """As Python's warnings. `stacklevel` counts from the caller, as in `warnings.warn`."""
+    for finding in findings:
+        warnings.warn(str(finding), stacklevel=stacklevel + 1)
 
 
 def _to_stored(figure: Any) -> Any:
@@ -78,22 +95,27 @@ def _from_stored(figure: Any) -> Any:
     return Finding.from_stored(figure) if isinstance(figure, dict) else figure
 
 
+@dataclass
 class _Writer(Formatter):
-    def __init__(self, private: bool) -> None:
-        self.private = private
+    private: bool
+    spell: Callable[[str], str]
 
     def convert_field(self, value: Any, conversion: str | None) -> Any:
         if isinstance(value, list | tuple):
             return [self.convert_field(each, conversion) for each in value]
         if isinstance(value, Finding):
-            return value.sentence(self.private)
+            return value.sentence(self.private, self.spell)
         if conversion and self.private:
             return HIDDEN
         return super().convert_field(str(value) if conversion else value, conversion)
 
     def format_field(self, value: Any, spec: str) -> str:
-        if spec in ("list", "and"):
-            return (listed if spec == "list" else with_and)([str(each) for each in value])
+        if spec in LISTS:
+            return LISTS[spec]([str(each) for each in value])
+        if spec == "option":
+            return self.spell(value)
+        if spec == "free":
+            return QUOTATION.sub(lambda q: "" if q[1] else HIDDEN, value) if self.private else value
         number = len(value) if isinstance(value, Sized) else value
         if spec.startswith("# "):
             return counted(number, spec[2:])

@@ -22,5 +22,4 @@ class Searched(Kind):
     NONE_IN_TIME = "No model finished in the time, so nothing is known of them. Give it longer."
     NO_TIME = "Skipped for lack of time: {labels}."
     NO_TIME_FOR_MORE = "Skipped for lack of time: {labels}, and {more} more."
-    UNAVAILABLE = "Skipped: {reason}"
     FAILED = "{label} failed: {reason}"

@@ -84,6 +84,18 @@ class Verdict(Kind):
     NOT_OVER_RULES_ON_TEST = "{run} does not clearly beat every simple rule: {quality}."
 
 
+class OverTime(Kind):
+    NO_MODEL = "None of the {periods} periods has a model to judge, so there is no advice."
+    NO_WINNER = "None of the {periods} periods has a clear winner."
+    UNKNOWN = "It is not known whether a winner holds. Of {periods} periods: {shares}."
+    BASELINE_HOLDS = (
+        "In none of the {periods} periods does a model clearly beat the baseline, which is "
+        "{shares}."
+    )
+    HOLDS = "The winner holds over time: {winner}, in all {periods} periods."
+    CHANGES = "The winner changes over time. Of {periods} periods: {shares}."
+
+
 class Name(Kind):
     LISTED = "{labels:and}"
     RUNS = "{runs} runs"

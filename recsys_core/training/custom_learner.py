@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from recsys_core.contract.custom_model import CustomModel, ResumableModel
 from recsys_core.contract.training_data import TrainingContext, TrainingData
+from recsys_core.text.runs import RunNote
 from recsys_core.training.learner import Learner
 
 
@@ -23,10 +24,9 @@ class CustomLearner(Learner):
             yield share
         else:
             self.exhausted = True
-        self.warnings = self.model.warnings(TrainingData(self.context)) + [
-            f"fit sets self.{name}, which is not saved. Keep what it learns in self.arrays."
-            for name in sorted(set(dir(self.model)) - self._attributes)
-        ]
+        unsaved = sorted(set(dir(self.model)) - self._attributes)
+        self.warnings = self.model.warnings(TrainingData(self.context))
+        self.warnings += [RunNote.NOT_SAVED(name=name) for name in unsaved]
 
 
 class ResumableLearner(Learner):

@@ -13,6 +13,7 @@ from recsys_core.contract.model import Model
 from recsys_core.contract.training_data import TrainingContext
 from recsys_core.evaluation.figures import Evaluation
 from recsys_core.splits.split import Rows
+from recsys_core.text.finding import Finding
 from recsys_core.training.losses import summed_loss
 
 
@@ -25,7 +26,7 @@ class Learner:
 
     def __init__(self, model: Model, context: TrainingContext) -> None:
         self.model, self.context, self.loss_unit = model, context, context.scale.loss_unit
-        self.warnings: list[str] = []
+        self.warnings: list[Finding] = []
 
     def epoch(self, number: int) -> Iterator[float]:
         """Train for one epoch, often yielding the share of it that is done."""

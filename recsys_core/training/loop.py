@@ -17,11 +17,13 @@ from recsys_core.errors import DivergedError
 from recsys_core.evaluation.average import AVERAGE, judge_average
 from recsys_core.evaluation.evaluator import LIVE_PAIRS, VALID, Evaluator, evaluator_for
 from recsys_core.evaluation.figures import Evaluation
-from recsys_core.evaluation.top_lists import TRAILS_POPULARITY, trails_popularity
+from recsys_core.evaluation.top_lists import trails_popularity
 from recsys_core.metrics import direction
 from recsys_core.parallel import one_core_clock
 from recsys_core.splits.encoding import encode
 from recsys_core.splits.split import ITEM, Split
+from recsys_core.text.finding import Finding
+from recsys_core.text.runs import RunNote
 from recsys_core.training.job import Job, learner_for
 from recsys_core.training.learner import Learner, weakly
 from recsys_core.training.records import (
@@ -84,12 +86,12 @@ class _Training:
         full = self.validate if is_whole else self._evaluator(split, "valid")
         valid = yield from _scored(full, served, passes=1 if self.job.validates_only else 2)
         del served
-        warnings, context = list(self.at.warnings), self.context
+        warnings, context = [*map(Finding.from_stored, self.at.warnings)], self.context
         if self.job.validates_only:
             yield self._validated(model, valid, time.perf_counter() - started)
             return
         if not self.job.task.ranks and trails_popularity(model, self.split):
-            warnings.append(TRAILS_POPULARITY)
+            warnings.append(RunNote.TRAILS_POPULARITY())
         if self.split.refit:
             split = self.split.refit.for_features(self.settings.features)
             scale = self.job.task.scale(self.settings.loss, split.train.ratings)
@@ -120,7 +122,7 @@ class _Training:
                 model.set_state(self.best)
                 chosen = self.at.best_epoch - self.at.epoch + self.at.epoch_in_phase
                 self.at.chosen_epochs = (*self.at.chosen_epochs, chosen)
-                self.at.warnings = learner.warnings
+                self.at.warnings = [warning.to_stored() for warning in learner.warnings]
                 del learner  # its optimiser state is as large as two models
             self.trained.append(model)
         return model
@@ -275,7 +277,7 @@ class _Training:
             _refill(tensors, resume.arrays, group)
 
     def _outcome(
-        self, model: Model, context: TrainingContext, valid: Evaluation, warnings: list[str]
+        self, model: Model, context: TrainingContext, valid: Evaluation, warnings: list[Finding]
     ) -> Iterator[Record]:
         split, scale = context.split, context.scale
         served, wider = self._as_served(model, split)
@@ -283,7 +285,7 @@ class _Training:
         test = yield from _scored(evaluator, served)
         warnings = [*warnings, *evaluator.warnings]
         if test.flat:
-            warnings = [*warnings, "Its scores are constant: the model has learned nothing."]
+            warnings.append(RunNote.CONSTANT())
         result = {
             "best_epoch": self.at.best_epoch,
             "train_seconds": self.at.seconds,
@@ -294,7 +296,7 @@ class _Training:
             "test_rows": len(split.test),
             "left_out": self.split.left_out,
             "chosen": context.chosen,
-            "warnings": warnings,
+            "warnings": [warning.to_stored() for warning in warnings],
             "device": self.job.device,
             "threads": torch.get_num_threads(),
         }

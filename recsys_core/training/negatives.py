@@ -8,6 +8,7 @@ from torch import Tensor
 
 from recsys_core import kernels
 from recsys_core.splits.history import History
+from recsys_core.text.runs import RunNote
 
 
 class Negatives:
@@ -27,8 +28,7 @@ class Negatives:
         self.catalogue = tensor(history.rankable.nonzero()[0].astype(np.int32))
         self.starts, self.unseen = tensor(starts), tensor(len(self.catalogue) - counts)
         full = int((counts == len(self.catalogue)).sum())
-        warning = f"No negatives were drawn for {full:,} user(s) who have every item."
-        self.warnings = [warning] if full else []
+        self.warnings = [RunNote.NO_NEGATIVES(users=full)] if full else []
         self.gaps, self.device = gaps, device
 
     def _by_user(self, values: np.ndarray) -> Tensor:

@@ -50,7 +50,7 @@ class Position:
     best_epoch: int = 0
     best_value: float | None = None
     chosen_epochs: Sequence[int] = ()  # of each phase that has ended
-    warnings: Sequence[str] = ()
+    warnings: Sequence[Any] = ()  # as findings are stored
     chosen: dict[str, str] = field(default_factory=dict)  # by a model itself, on validation
 
 

@@ -12,6 +12,7 @@ from recsys_core.errors import DivergedError
 from recsys_core.parallel import one_core_clock
 from recsys_core.splits.encoding import encode
 from recsys_core.splits.split import Split
+from recsys_core.text.finding import Finding
 from recsys_core.training.job import Job, learner_for
 from recsys_core.training.records import Outcome, Record, Refitting, as_arrays
 
@@ -20,7 +21,7 @@ REPORT_SECONDS = 0.5
 
 def refit(
     job: Job, context: TrainingContext, epochs: Sequence[int]
-) -> Generator[Refitting, None, tuple[Model, list[str]]]:
+) -> Generator[Refitting, None, tuple[Model, list[Finding]]]:
     """From fresh weights, with `epochs` for each phase. Also returns the learner's warnings."""
     split, settings, trained = context.split, job.settings, list[Model]()
     encoding = encode(split, settings.bucket_size, settings.features)
@@ -58,7 +59,7 @@ def refit_alone(job: Job, split: Split, compiled: bool) -> Iterator[Record]:
         "parameters": model.parameter_count(),
         "left_out": split.left_out,
         "chosen": context.chosen,
-        "warnings": warnings,
+        "warnings": [warning.to_stored() for warning in warnings],
         "device": job.device,
     }
     yield Outcome(result, {}, np.zeros(0), as_arrays(model.get_state()), model.encoding, scale)

@@ -12,7 +12,8 @@ from recsys_core.registry.models import MODELS
 from recsys_core.settings import Settings
 from recsys_core.store.runs import Plan
 from recsys_core.store.store import Store
-from recsys_core.workers import gpu
+from recsys_core.text.finding import Finding
+from recsys_core.text.runs import OptionNote
 
 USABLE_MEMORY_SHARE = 0.8
 
@@ -55,7 +56,7 @@ def _trial_step() -> None:
 def chosen_device(name: str) -> str:
     if name == "cpu":
         return name
-    found = gpu.for_training()
+    found = for_training()
     if name == "cuda" and not found:
         raise InputError(
             "PyTorch finds no CUDA device where runs train.", "device", ["auto", "cpu"]
@@ -64,11 +65,11 @@ def chosen_device(name: str) -> str:
 
 
 def usable_gpu_bytes() -> float:
-    found = gpu.for_training()
+    found = for_training()
     return found.usable_bytes if found else 0
 
 
-def passed_over_gpu() -> list[str]:
-    if (found := gpu.for_training()) and found.fault:
-        return [f"Training is on the CPU, as a trial step failed on the GPU: {found.fault}."]
+def passed_over_gpu() -> list[Finding]:
+    if (found := for_training()) and found.fault:
+        return [OptionNote.GPU_FAULT(fault=found.fault)]
     return []

@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 
 import pandas as pd
 
-from recsys_core.cli.output import print_json, print_note, print_table
+from recsys_core.cli.output import print_json, print_note, print_table, print_warnings
 from recsys_core.cli.serving import check_table_output, read_model
 from recsys_core.errors import InputError
 from recsys_core.serving.export import LISTS, write_top_n
@@ -21,14 +21,14 @@ def main(options: Namespace) -> int:
         check_table_output(options.output, LISTS)
     trained = read_model(options, TrainedModel.for_ids)._trained.for_ids()
     rules = ListRules(trained, options.k, options.exclude, None, read_filter(options, trained))
-    _warn(rules.warnings)
+    print_warnings(rules.warnings)
     if options.output:
-        _warn(write_top_n(rules, options.output))
+        print_warnings(write_top_n(rules, options.output))
         print_note(f"Wrote {options.output}")
     elif options.history:
         history = read_history(options.history, trained.catalogue.item_codes)
         items, warnings = new_user_lists(rules, history)
-        _warn(warnings)
+        print_warnings(warnings)
         _show(items, "The model can tell nothing from this history", options)
     else:
         items = user_lists(rules, options.user)
@@ -46,11 +46,6 @@ def _show(items: pd.DataFrame, why_fallback: str, options: Namespace) -> None:
     else:
         rows = items[["rank", "item", "title", "score"]].itertuples(index=False)
         print_table(["Rank", "Item", "Title", "Score"], rows)
-
-
-def _warn(warnings: Sequence[str]) -> None:
-    for warning in warnings:
-        print_note(f"Warning: {warning}")
 
 
 def read_filter(options: Namespace, trained: TrainedModel) -> Filter:

@@ -6,9 +6,9 @@ from contextlib import ExitStack
 
 import pandas as pd
 
-from recsys_core.cli.arguments import flag, given
+from recsys_core.cli.arguments import given
 from recsys_core.cli.data_argument import read
-from recsys_core.cli.output import print_note
+from recsys_core.cli.output import print_note, print_warnings
 from recsys_core.data.dataset import Catalogue
 from recsys_core.errors import InputError
 from recsys_core.files import atomically
@@ -16,7 +16,8 @@ from recsys_core.outputs import check_writable
 from recsys_core.splits.parts import parts_of
 from recsys_core.splits.protocol import PROTOCOL_SPECS, Protocol
 from recsys_core.splits.split import PARTS
-from recsys_core.table_files import formula_warnings, inert, write_csv
+from recsys_core.table_files import csv_warnings, inert, write_csv
+from recsys_core.text.serving import ListNote
 
 ROWS_PER_BLOCK = 200_000
 
@@ -29,8 +30,7 @@ def main(options: Namespace) -> int:
     data, chosen = read(options), given(options, PROTOCOL_SPECS)
     protocol = Protocol.from_options(data.summary, chosen)
     _check_ids_stay_apart(data.catalogue)
-    for warning in protocol.warnings(data.summary, chosen, flag):
-        print_note(f"Warning: {warning}")
+    print_warnings(protocol.warnings(data.summary, chosen))
     frames: dict[str, pd.DataFrame] = vars(parts_of(data, protocol))
     guarded = []
     with ExitStack() as stack:  # no file appears until all three are whole
@@ -38,8 +38,7 @@ def main(options: Namespace) -> int:
             with stack.enter_context(atomically(paths[part])).open("wb") as file:
                 starts = range(0, len(frame), ROWS_PER_BLOCK)
                 guarded += write_csv((frame[n : n + ROWS_PER_BLOCK] for n in starts), file)
-    for warning in formula_warnings(guarded):
-        print_note(f"Warning: {warning} Predictions can have either spelling.")
+    print_warnings(csv_warnings(guarded, ListNote.FORMULA_IN_PARTS))
     print_note(f"Task {protocol.task.key}: {protocol.description}")
     for part, path in paths.items():
         print_note(f"Wrote {path} ({len(frames[part]):,} rows)")

@@ -3,7 +3,14 @@
 from argparse import Namespace
 from typing import Any
 
-from recsys_core.cli.output import Bars, print_json, print_note, print_table, print_text
+from recsys_core.cli.output import (
+    Bars,
+    print_json,
+    print_note,
+    print_table,
+    print_text,
+    print_warnings,
+)
 from recsys_core.cli.training import exit_status, print_failures, request_from
 from recsys_core.errors import InputError
 from recsys_core.experiments.leaderboard import curve_of
@@ -31,8 +38,7 @@ def run_grid(pool: Pool, options: Namespace) -> int:
     if len(axes) < len(options.grid or ()):
         raise InputError("Give each setting one --grid, with all its values: factors=16,64.")
     grid = Grid(request, axes or preset_axes(request))
-    for warning in grid.warnings():
-        print_note(f"Warning: {warning}")
+    print_warnings(grid.warnings())
     missing = grid.missing(grid.runs(pool.store))
     if missing:
         seconds = estimate_seconds(pool.store, missing, request.data, len(pool.workers))

@@ -1,0 +1,24 @@
+"""What is said beside a model's lists and scores."""
+
+from recsys_core.text.finding import Kind
+
+FORMULA = (
+    "In CSV, text that a spreadsheet would run, such as {cell!r}, is written after an apostrophe, "
+    "so it differs from your data."
+)
+
+
+class ListNote(Kind):
+    NO_ITEMS = "the data has no {items:item|items} {items!r:few}."
+    TITLE_FOR_ID = "{missing} {title!r} is a title: its id is {item!r}."
+    OF_FILTER = "{name}: {missing}"
+    NOTHING_PASSES = "No item passes the filter."
+    UNTRAINED = "Left out of the lists: the training rows have no {items:item|items} {items!r:few}."
+    NOT_IN_HISTORY = "Left out of the history: {missing}"
+    UNTRAINED_HISTORY = (
+        "Left out of the history: the training rows have no {items:item|items} {items!r:few}."
+    )
+    UNUSED_COLUMNS = "These columns of the histories are not used: {columns}."
+    NEW_VALUES = "Training saw none of the values in {column!r}."
+    FORMULA_IN_CSV = FORMULA + " Parquet keeps every cell as it is."
+    FORMULA_IN_PARTS = FORMULA + " Predictions can have either spelling."
