@@ -16,6 +16,7 @@ from recsys_core.contract.fast_paths import is_fm
 from recsys_core.errors import ArenaError
 
 _failed: set[str] = set()
+_loop = cache(resolve_name)
 
 
 def ran(loop: str, *arguments: object) -> bool:
@@ -26,7 +27,7 @@ def ran(loop: str, *arguments: object) -> bool:
     if loop in _failed:
         return False
     try:
-        _loop(loop)(*arguments)
+        _loop(f"{__name__}.loops.{loop}")(*arguments)
     except MemoryError:
         raise
     except Exception as error:
@@ -75,11 +76,6 @@ class Steps:
         total += self.plain([column[done:] for column in columns], batch_size)
         _note_failure("steps", self.fault)  # only now, as a fault of the model's own comes again
         return total
-
-
-@cache
-def _loop(name: str) -> Callable[..., object]:
-    return resolve_name(f"{__name__}.loops.{name}")
 
 
 def _note_failure(part: str, fault: str) -> None:

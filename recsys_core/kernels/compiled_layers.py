@@ -1,6 +1,6 @@
 """The shared layers on the CPU's kernels, each as one node of autograd's graph."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -9,19 +9,38 @@ from numpy import ndarray
 from torch import Tensor, from_numpy
 from torch.autograd import Function
 
-from recsys_core.kernels.compiled_stage import (
-    Stage,
-    StagePass,
-    add_up_blocks,
-    as_array,
-    empty,
-    product,
-    stages_of,
-)
+from recsys_core.kernels.compiled_stage import Stage, StagePass, add_up_blocks, stages_of
 from recsys_core.kernels.loops import layers, sampling, steps
-from recsys_core.kernels.replay import Call, Recording
+from recsys_core.kernels.replay import Call, Recording, as_array, empty, product
 from recsys_core.parallel import row_blocks
 from recsys_core.splits.split import ITEM, USER
+
+Backward = Callable[[ndarray], Iterable[Tensor]]  # from the outputs' gradient to each input's
+
+
+class _Node(Function):
+    """Puts what kernels have computed from the `inputs` into the graph."""
+
+    @staticmethod
+    def forward(context: Any, values: ndarray, backward: Backward, *inputs: Tensor) -> Tensor:
+        context.to_inputs = backward
+        context.save_for_backward(*inputs)
+        return from_numpy(values)
+
+    @staticmethod
+    def backward(context: Any, *d_outputs: Tensor) -> tuple[Tensor | None, ...]:
+        context.saved_tensors  # noqa: B018  # raises if they have been changed in place
+        return None, None, *context.to_inputs(as_array(d_outputs[0]))
+
+
+class _StagesNode(_Node):
+    """An activation's slope is read from its outputs, so those must not change either."""
+
+    @staticmethod
+    def forward(context: Any, values: ndarray, backward: Backward, *inputs: Tensor) -> Tensor:
+        outputs = _Node.forward(context, values, backward)
+        context.save_for_backward(inputs[0], outputs)
+        return outputs
 
 
 class CompiledLayers:
@@ -33,128 +52,63 @@ class CompiledLayers:
         self.recording, self.seed, self.dropouts = recording, seed, 0
 
     def stages(self, stages: list[Stage], inputs: Tensor) -> Tensor:
-        weights = (
-            p for stage in stages for layer in stage[:2] if layer for p in layer.parameters()
-        )
-        return _Stages.apply(self, stages, inputs, *weights)
+        values, passes = as_array(inputs), []
+        for stage in stages:
+            passes.append(StagePass(self.recording, stage, values, (self.seed, self.dropouts)))
+            values = passes[-1].outputs
+            self.dropouts += values.size
 
-    def pool(self, vectors: Tensor) -> Tensor:
-        return _Pool.apply(self.recording, vectors)
+        def backward(gradient: ndarray) -> list[Tensor]:
+            for each in reversed(passes):  # autograd may still need the gradient that it gave
+                gradient = each.backward(gradient, may_overwrite=each is not passes[-1])
+            return [from_numpy(gradient), *(d for p in passes for d in p.parameter_gradients())]
 
-    def weighted_product(self, vectors: Tensor, typical: Tensor, h: Tensor) -> Tensor:
-        return _WeightedProduct.apply(self.recording, vectors, typical, h)
+        weights = (p for each in stages for layer in each[:2] if layer for p in layer.parameters())
+        return _StagesNode.apply(values, backward, inputs, *weights)
+
+    def pool(self, inputs: Tensor) -> Tensor:
+        vectors, pooled = as_array(inputs), empty(len(inputs), inputs.shape[2])
+        self.recording.run_on_rows(layers.pool, vectors, pooled)
+
+        def backward(gradient: ndarray) -> list[Tensor]:
+            out = empty(*vectors.shape)
+            self.recording.run_on_rows(layers.pool_backward, vectors, gradient, out)
+            return [from_numpy(out)]
+
+        return _Node.apply(pooled, backward, inputs)
+
+    def weighted_product(self, inputs: Tensor, typical: Tensor, h: Tensor) -> Tensor:
+        vectors, *weights = map(as_array, (inputs, typical, h))
+        products, blocks = empty(len(vectors)), row_blocks(len(vectors))
+        self.recording.run_on_rows(partial(layers.weigh_product, *weights), vectors, products)
+
+        def backward(slopes: ndarray) -> list[Tensor]:
+            out, d_h = empty(*vectors.shape), empty(len(blocks), len(h))
+            kernel = partial(layers.weigh_product_backward, *weights)
+            self.recording.run_in_blocks(
+                blocks, lambda n, b: [partial(kernel, vectors[b], slopes[b], out[b], d_h[n])]
+            )
+            return [from_numpy(out), add_up_blocks(self.recording, d_h)]
+
+        return _Node.apply(products, backward, inputs, h)
 
     def summed_loss(self, name: str, logits: Tensor, targets: Tensor) -> Tensor:
-        return _Loss.apply(self.recording, steps.LOSSES.index(name), logits, targets)
+        total, slopes = empty(), empty(len(logits))
+        given = as_array(logits), as_array(targets), steps.LOSSES.index(name)
+        self.recording.run(lambda: total.fill(steps.loss_and_gradient(*given, 1, slopes)))
+        return _Node.apply(total, partial(self._scaled, [slopes]), logits)
 
     def softmax(
         self, arrays: tuple[ndarray, ...], blocks: tuple[slice, ...], *given: Tensor
     ) -> Tensor:
-        """`given` are the users' vectors, the items' and the keys."""
-        return _Softmax.apply(self.recording, arrays, blocks, *given)
+        """`given` are the users' vectors, the items' and the keys.
 
-
-def on_rows(recording: Recording, kernel: Callable[..., object], *arrays: ndarray) -> None:
-    recording.run_in_blocks(
-        row_blocks(len(arrays[0])),
-        lambda _, block: [partial(kernel, *(each[block] for each in arrays))],
-    )
-
-
-class _Stages(Function):
-    @staticmethod
-    def forward(
-        context: Any, step: CompiledLayers, stages: list[Stage], inputs: Tensor, *_: Tensor
-    ) -> Tensor:
-        values, context.passes = as_array(inputs), []
-        for stage in stages:
-            context.passes.append(
-                StagePass(step.recording, stage, values, (step.seed, step.dropouts))
-            )
-            values = context.passes[-1].outputs
-            step.dropouts += values.size
-        outputs = from_numpy(values)
-        context.save_for_backward(inputs, outputs)
-        return outputs
-
-    @staticmethod
-    def backward(context: Any, *d_outputs: Tensor) -> tuple[Tensor | None, ...]:
-        context.saved_tensors  # noqa: B018  # raises if they have been changed in place
-        gradient, passes = as_array(d_outputs[0]), context.passes
-        for each in reversed(passes):  # autograd may still need the gradient that it gave
-            gradient = each.backward(gradient, may_overwrite=each is not passes[-1])
-        d_parameters = [d for each in passes for d in each.parameter_gradients()]
-        return None, None, from_numpy(gradient), *d_parameters
-
-
-class _Pool(Function):
-    @staticmethod
-    def forward(context: Any, recording: Recording, vectors: Tensor) -> Tensor:
-        vectors, context.recording = vectors.contiguous(), recording
-        context.save_for_backward(vectors)
-        pooled = empty(len(vectors), vectors.shape[2])
-        on_rows(recording, layers.pool, as_array(vectors), pooled)
-        return from_numpy(pooled)
-
-    @staticmethod
-    def backward(context: Any, *d_outputs: Tensor) -> tuple[None, Tensor]:
-        vectors, gradient = as_array(context.saved_tensors[0]), as_array(d_outputs[0])
-        out = empty(*vectors.shape)
-        on_rows(context.recording, layers.pool_backward, vectors, gradient, out)
-        return None, from_numpy(out)
-
-
-class _WeightedProduct(Function):
-    @staticmethod
-    def forward(context: Any, recording: Recording, *inputs: Tensor) -> Tensor:
-        context.recording, context.inputs = recording, [as_array(each) for each in inputs]
-        vectors, *weights = context.inputs
-        out = empty(len(vectors))
-        on_rows(recording, partial(layers.weigh_product, *weights), vectors, out)
-        return from_numpy(out)
-
-    @staticmethod
-    def backward(context: Any, *d_outputs: Tensor) -> tuple[Tensor | None, ...]:
-        (vectors, typical, h), slopes = context.inputs, as_array(d_outputs[0])
-        out, d_h = empty(*vectors.shape), empty(len(row_blocks(len(vectors))), len(h))
-        kernel = partial(layers.weigh_product_backward, typical, h)
-        context.recording.run_in_blocks(
-            row_blocks(len(vectors)),
-            lambda n, b: [partial(kernel, vectors[b], slopes[b], out[b], d_h[n])],
-        )
-        return None, from_numpy(out), None, add_up_blocks(context.recording, d_h)
-
-
-class _Loss(Function):
-    @staticmethod
-    def forward(context: Any, recording: Recording, loss: int, *given: Tensor) -> Tensor:
-        (logits, targets), total = map(as_array, given), empty()
-        context.recording, context.slopes = recording, (slopes := empty(len(logits)))
-        recording.run(lambda: total.fill(steps.loss_and_gradient(logits, targets, loss, 1, slopes)))
-        return from_numpy(total)
-
-    @staticmethod
-    def backward(context: Any, *d_outputs: Tensor) -> tuple[Tensor | None, ...]:
-        out = empty(len(context.slopes))
-        context.recording.run(np.multiply, context.slopes, as_array(d_outputs[0]), out)
-        return None, None, from_numpy(out), None
-
-
-class _Softmax(Function):
-    """The gradients are worked out with the loss, while a block's logits are in the cache."""
-
-    @staticmethod
-    def forward(
-        context: Any,
-        recording: Recording,
-        arrays: tuple[ndarray, ...],
-        blocks: tuple[slice, ...],
-        *given: Tensor,
-    ) -> Tensor:
+        The gradients are worked out with the loss, while a block's logits are in the cache.
+        """
         users, items, keys = map(as_array, given)
         (frequency, starts, seen), losses = arrays, empty(len(keys))
         history = (starts, seen, len(frequency))
-        d_users, d_items = context.slopes = empty(*users.shape), empty(*items.shape)
+        d_users, d_items = empty(*users.shape), empty(*items.shape)
 
         def calls(_: int, block: slice) -> list[Call]:
             rows = block.stop - block.start
@@ -168,9 +122,13 @@ class _Softmax(Function):
                 product(logits.T, users[block], d_items[block]),
             ]
 
-        recording.run_in_blocks(blocks, calls)
-        return from_numpy(losses).sum()
+        self.recording.run_in_blocks(blocks, calls)
+        total = as_array(from_numpy(losses).sum())
+        return _Node.apply(total, partial(self._scaled, [d_users, d_items]), *given[:2])
 
-    @staticmethod
-    def backward(context: Any, *d_outputs: Tensor) -> tuple[Tensor | None, ...]:
-        return None, None, None, *(from_numpy(each) * d_outputs[0] for each in context.slopes), None
+    def _scaled(self, slopes: list[ndarray], gradient: ndarray) -> Iterable[Tensor]:
+        """The way back from a loss, whose slopes came with it."""
+        for each in slopes:
+            out = empty(*each.shape)
+            self.recording.run(np.multiply, each, gradient, out)
+            yield from_numpy(out)

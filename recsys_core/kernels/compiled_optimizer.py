@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray
 from torch import Tensor
 
-from recsys_core.contract.embedding_model import EmbeddingModel, Fields
 from recsys_core.kernels.loops import steps
 from recsys_core.parallel import in_parallel, thread_count
 
@@ -25,29 +24,10 @@ class Gradients(NamedTuple):
     vectors: ndarray
 
 
-class PlainOptimizer(Protocol):
-    """What the kernels need of it."""
-
-    model: EmbeddingModel
-    name: str
-    steps: int
-    row_rate: float
-    bias_rate: float
-    rate: float
-    l2: float
-    bias_l2: float
-    l2_shares: Tensor
-    row_moments: Tensor
-    dense: Tensor
-    dense_moments: Tensor
-
-    def gradients(self, fields: Fields, loss: Tensor, slope: Tensor) -> tuple[Tensor, ...]: ...
-
-
 class CompiledOptimizer:
-    """Works in the plain one's own memory. `group` is the rows that one example has."""
+    """Works in the memory of the `plain` Optimizer. `group` is the rows that one example has."""
 
-    def __init__(self, plain: PlainOptimizer, group: int) -> None:
+    def __init__(self, plain: Any, group: int) -> None:
         self.plain, self.group, model = plain, group, plain.model
         table = (model.biases, model.vectors, plain.row_moments, plain.l2_shares)
         self.table = tuple(part.numpy() for part in table)

@@ -4,13 +4,12 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from numpy import ndarray
 from torch import Tensor, from_numpy, nn
 
 from recsys_core.contract.layers import ACTIVATIONS, BatchNorm
 from recsys_core.kernels.loops import layers
-from recsys_core.kernels.replay import Call, Recording
+from recsys_core.kernels.replay import Call, Recording, as_array, empty, product
 from recsys_core.parallel import row_blocks
 
 
@@ -52,19 +51,6 @@ def _is_altered(layer: nn.Module) -> bool:
     return getattr(layer, "approximate", "none") != "none" or getattr(layer, "p", 0) == 1
 
 
-def empty(*shape: int) -> ndarray:
-    """PyTorch aligns its memory, and the digits of a product can depend on the alignment."""
-    return torch.empty(shape, dtype=torch.float32).numpy()
-
-
-def as_array(tensor: Tensor) -> ndarray:
-    return tensor.detach().contiguous().numpy()
-
-
-def product(left: ndarray, right: ndarray, out: ndarray) -> Call:
-    return partial(torch.mm, from_numpy(left), from_numpy(right), out=from_numpy(out))
-
-
 def add_up_blocks(recording: Recording, parts: ndarray) -> Tensor:
     """[blocks, ...] to their sum."""
     if len(parts) > 1:
@@ -100,7 +86,7 @@ class StagePass:
         activation = self._activation(block, source, _constant(1, self.width), self.bias)
         return self._product(block, self.outputs) + ([activation] if self.activates else [])
 
-    def _normalise(self, norm: torch.nn.BatchNorm1d) -> None:
+    def _normalise(self, norm: nn.BatchNorm1d) -> None:
         products = self.inputs if self.weight is None else empty(*self.outputs.shape)
         sums, statistics = np.empty((len(self.blocks), 2, self.width)), empty(4, self.width)
         self.products, self.statistics = products, statistics

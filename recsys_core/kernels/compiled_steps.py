@@ -14,11 +14,10 @@ from torch import Tensor, from_numpy, nn
 
 from recsys_core.contract.embedding_model import EmbeddingModel, Fields
 from recsys_core.contract.layers import COMPILED
-from recsys_core.kernels.compiled_layers import CompiledLayers, on_rows
+from recsys_core.kernels.compiled_layers import CompiledLayers
 from recsys_core.kernels.compiled_optimizer import CompiledOptimizer, Gradients
-from recsys_core.kernels.compiled_stage import as_array, empty
 from recsys_core.kernels.loops import steps
-from recsys_core.kernels.replay import Recording
+from recsys_core.kernels.replay import Recording, as_array, empty
 from recsys_core.parallel import MOST_BLOCKS, in_parallel, row_blocks, thread_count
 
 SummedLoss = Callable[[Fields, Tensor, Tensor], Tensor]  # of a batch's fields, keys and targets
@@ -105,13 +104,13 @@ class CompiledSteps:
         depend on each other.
         """
         count = min(TRIAL_GROUPS * self.group, len(rows[0]))
-        first, second = (Pass([each[:count] for each in rows]) for _ in range(2))
+        head, tail = [each[:count] for each in rows], [each[-count:] for each in rows]
+        first, second = Pass(head).fill(head, count, 0), Pass(tail).fill(tail, count, 0)
         with _state_kept(self.model):
             before = _python_state(self.model)
-            self._compute(first.fill([each[:count] for each in rows], count, 0), True)
+            self._compute(first, True)
             if not first.recording.replayable or before != _python_state(self.model):
                 return Shortcuts(False, False)
-            second.fill([each[-count:] for each in rows], count, 0)
             marked = count // self.group // 2
             if is_pure := not first.recording.has_side_effects:
                 second.columns[2][marked * self.group] = np.nan
@@ -149,7 +148,7 @@ class CompiledSteps:
         optimizer, rows = self.optimizer, len(index)
         linear, vectors = empty(rows), empty(rows, *optimizer.shape)
         kernel = partial(steps.gather, optimizer.table, optimizer.field_of_slot)
-        on_rows(recording, kernel, index.numpy(), weight.numpy(), linear, vectors)
+        recording.run_on_rows(kernel, index.numpy(), weight.numpy(), linear, vectors)
         return Fields(from_numpy(linear), from_numpy(vectors), index, weight)
 
 
@@ -177,11 +176,8 @@ def _python_state(model: nn.Module) -> object:
         for module in model.modules()
         for name, value in [*vars(module).items(), *module.named_buffers(recurse=False)]
     ]
-    return (
-        attributes,
-        random.getstate(),
-        [np.array(each).tolist() for each in np.random.get_state()],
-    )
+    numpy_state = [np.array(each).tolist() for each in np.random.get_state()]
+    return attributes, random.getstate(), numpy_state
 
 
 def _length(value: object) -> int:

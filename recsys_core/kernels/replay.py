@@ -4,17 +4,17 @@ On the CPU, Python and autograd take longer over a small step than its arithmeti
 has neither: it repeats PyTorch's operations and our kernels, forward and back, on fixed buffers.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
 import torch
-from torch import Tag, Tensor
+from numpy import ndarray
+from torch import Tag, Tensor, from_numpy
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from recsys_core.parallel import in_parallel
+from recsys_core.parallel import in_parallel, row_blocks
 
 Call = Callable[[], object]
 aten = torch.ops.aten
@@ -28,6 +28,19 @@ QUICKER: dict[object, Any] = {
 }
 ZEROS = {aten.zeros.default, aten.zeros_like.default, aten.new_zeros.default}
 DEPENDS_ON_VALUES = {Tag.data_dependent_output, Tag.dynamic_output_shape}
+
+
+def empty(*shape: int) -> ndarray:
+    """PyTorch aligns its memory, and the digits of a product can depend on the alignment."""
+    return torch.empty(shape, dtype=torch.float32).numpy()
+
+
+def as_array(tensor: Tensor) -> ndarray:
+    return tensor.detach().contiguous().numpy()
+
+
+def product(left: ndarray, right: ndarray, out: ndarray) -> Call:
+    return partial(torch.mm, from_numpy(left), from_numpy(right), out=from_numpy(out))
 
 
 @dataclass
@@ -76,9 +89,12 @@ class Recording(TorchDispatchMode):
         self, blocks: tuple[slice, ...], calls_for: Callable[[int, slice], list[Call]]
     ) -> None:
         """For work in which each row depends on that row alone."""
-        with self._unwatched():
+        self._watching = False
+        try:
             new = Blocks(blocks, [calls_for(*each) for each in enumerate(blocks)])
             new()
+        finally:
+            self._watching = True
         last = self.calls[-1] if self.calls else None
         if isinstance(last, Blocks) and last.blocks == blocks:
             for earlier, more in zip(last.calls, new.calls, strict=True):
@@ -86,13 +102,9 @@ class Recording(TorchDispatchMode):
         else:
             self.calls.append(new)
 
-    @contextmanager
-    def _unwatched(self) -> Iterator[None]:
-        self._watching = False
-        try:
-            yield
-        finally:
-            self._watching = True
+    def run_on_rows(self, kernel: Callable[..., object], *arrays: ndarray) -> None:
+        blocks = row_blocks(len(arrays[0]))
+        self.run_in_blocks(blocks, lambda _, b: [partial(kernel, *(each[b] for each in arrays))])
 
     def __torch_dispatch__(self, op: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         if not self._watching:
