@@ -36,6 +36,9 @@ def keep_pytorch_to_one_thread() -> None:
     torch.set_flush_denormal(True)
 
 
+_pool = ThreadPoolExecutor(MOST_THREADS - 1, "recsys", initializer=keep_pytorch_to_one_thread)
+
+
 def set_threads(count: int) -> None:
     """For `in_parallel`, when this thread calls it."""
     _caller.threads = max(1, min(count, MOST_THREADS))
@@ -88,7 +91,7 @@ def in_parallel(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> lis
         return time.thread_time() - began
 
     began, _caller.threads = time.perf_counter(), 1  # work within a piece stays on its thread
-    helpers = [_pool().submit(take) for _ in range(min(threads, len(pieces)) - 1)]
+    helpers = [_pool.submit(take) for _ in range(min(threads, len(pieces)) - 1)]
     try:
         own = take()
     finally:
@@ -96,8 +99,3 @@ def in_parallel(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> lis
         helped = sum(helper.result() for helper in helpers if not helper.cancel())
     _caller.seconds_saved += max(0.0, own + helped - (time.perf_counter() - began))
     return results
-
-
-@cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(MOST_THREADS - 1, "recsys", initializer=keep_pytorch_to_one_thread)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from recsys_core.contract.abilities import pretraining
 from recsys_core.contract.model import Model, Size
-from recsys_core.scoring.scorers import keys_of
+from recsys_core.scoring.scorers import KEYS_PER_BLOCK, keys_of
 from recsys_core.settings import Settings
 from recsys_core.splits.encoding import NEUTRAL_ROW
 from recsys_core.splits.split import UNKNOWN
@@ -21,7 +21,6 @@ GRADIENT_SETTINGS = frozenset(
 )
 LAYER_SETTINGS = frozenset({"layers", "dropout", "activation", "batch_norm"})
 VALUES_PER_BLOCK = 500_000  # scoring works in blocks that stay in the processor's cache
-CODES_PER_BLOCK = 20_000
 INITIAL_SPREAD = 0.01
 
 
@@ -124,7 +123,7 @@ def vectors_of(
     model: EmbeddingModel, side: int, codes: np.ndarray, of_fields: Callable[[Fields], Tensor]
 ) -> np.ndarray:
     """[codes, width]: a function of the fields of each user, or each item, alone."""
-    blocks = keys_of(model, side, codes).split(CODES_PER_BLOCK)
+    blocks = keys_of(model, side, codes).split(KEYS_PER_BLOCK)
     return torch.cat([of_fields(fields_of(model, keys)) for keys in blocks]).numpy()
 
 

@@ -1,6 +1,5 @@
 """Layers that several models share. While training on the CPU, kernels stand in for them."""
 
-from collections.abc import Iterable
 from contextvars import ContextVar
 from typing import Any
 
@@ -70,23 +69,6 @@ class BatchNorm(nn.BatchNorm1d):
         )
 
 
-@torch.no_grad()
-def start_norms_as_identity(layers: Iterable[nn.Module], sample: Tensor) -> None:
-    """Have each batch-norm give back the mean and spread that it takes from inputs like these."""
-    for layer in layers:
-        if isinstance(layer, BatchNorm):
-            layer.running_var, layer.running_mean = torch.var_mean(sample, 0)
-            layer.weight.copy_((layer.running_var + layer.eps).sqrt())
-            layer.bias.copy_(layer.running_mean)
-        elif not isinstance(layer, nn.Dropout):
-            sample = layer(sample)
-
-
-def regularisers(width: int, settings: Settings) -> list[nn.Module]:
-    norm: list[nn.Module] = [BatchNorm(width)] if settings.batch_norm else []
-    return [*norm, *([nn.Dropout(settings.dropout)] if settings.dropout else [])]
-
-
 class Layers(nn.Sequential):
     """A sequence that runs on kernels, if it holds only the kinds of layer that a Tower does."""
 
@@ -134,12 +116,13 @@ class Tower(Layers):
         self.linears[-1].weight.copy_(reading)
 
     def on_every_sum(self, left: Tensor, right: Tensor) -> Tensor:
-        """[left rows, right rows]: the output for each sum of two inputs.
+        """[left rows, right rows]: the output for each sum of two inputs, flattened.
 
         The first layer is linear, so it is applied to each side once instead of to every pair.
         """
         first, *rest = self
-        left, right = first(left), nn.functional.linear(right, self.linears[0].weight)
+        left = first(left.flatten(1))
+        right = nn.functional.linear(right.flatten(1), self.linears[0].weight)
         rows = max(1, HIDDEN_VALUES_PER_BLOCK // right.numel()) * (1 if left.is_cpu else 100)
         outputs = left.new_empty(len(left), len(right))
         for block, out in zip(left.split(rows), outputs.split(rows), strict=True):

@@ -17,17 +17,13 @@ class Windows(NamedTuple):
     weights: Tensor  # of that next event
 
 
-def order_of(events: Rows) -> np.ndarray:
-    """A number that rises along each user's events. They tie where the order is unknown."""
-    when = next((w for w in (events.times, events.order) if w is not None), np.zeros(len(events)))
-    return np.nan_to_num(when, nan=-np.inf)
-
-
 class Sequences:
     """Ties go by lot. Left in the order of their codes, they would teach a model that order."""
 
     def __init__(self, events: Rows) -> None:
-        users, when = events.keys[:, USER], order_of(events)
+        clocks = events.times, events.order, np.zeros(len(events))  # all tie if there is no order
+        when = np.nan_to_num(next(each for each in clocks if each is not None), nan=-np.inf)
+        users = events.keys[:, USER]
         order = np.lexsort((torch.rand(len(events)).numpy(), when, users))
         self.users, self.items, when = users[order], events.items[order], when[order]
         weights = np.ones(len(order)) if events.weights is None else events.weights[order]
@@ -40,7 +36,7 @@ class Sequences:
         """[users, length]: each user's last items, oldest first, then UNKNOWN."""
         counts = np.bincount(self.users, minlength=user_count)
         kept = counts.clip(max=length)
-        return torch.from_numpy(self._padded(self.items, counts.cumsum() - kept, kept, length))
+        return torch.from_numpy(_padded(self.items, counts.cumsum() - kept, kept, length))
 
     def batches(self, length: int, size: int, device: torch.device) -> list[Windows]:
         """Every step from one event to the next, once. A batch has about `size` of them."""
@@ -55,14 +51,12 @@ class Sequences:
         for number in torch.randperm(len(groups) if len(order) else 0).tolist():
             first, own = starts[groups[number]], lengths[groups[number]]
             columns = (self.items, first), (self.items, first + 1), (self.weights, first + 1)
-            arrays = (self._padded(values, at, own, own.max()) for values, at in columns)
+            arrays = (_padded(values, at, own, own.max()) for values, at in columns)
             found.append(Windows(*(torch.from_numpy(array).to(device) for array in arrays)))
         return found
 
-    @staticmethod
-    def _padded(
-        values: np.ndarray, starts: np.ndarray, lengths: np.ndarray, width: int
-    ) -> np.ndarray:
-        places = np.arange(width)
-        taken = values.take(starts[:, None] + places, mode="clip")
-        return np.where(places < lengths[:, None], taken, UNKNOWN)
+
+def _padded(values: np.ndarray, starts: np.ndarray, lengths: np.ndarray, width: int) -> np.ndarray:
+    places = np.arange(width)
+    taken = values.take(starts[:, None] + places, mode="clip")
+    return np.where(places < lengths[:, None], taken, UNKNOWN)

@@ -35,14 +35,10 @@ class DeepFM(EmbeddingModel, SumsParts):
         return by_sides(self, self._on_every_pair)
 
     def _on_every_pair(self, query: Fields, item: Fields) -> Tensor:
-        deep = self.tower.on_every_sum(query.vectors.flatten(1), item.vectors.flatten(1))
-        return self.offset + fm_on_every_pair(query, item) + deep
+        """Pairs of fields lie within the query, within the item, or across: one matrix product."""
+        across = query.vectors.sum(1) @ item.vectors.sum(1).T
+        shallow = across.add_(fm(query)[:, None]).add_(fm(item))
+        return self.offset + shallow + self.tower.on_every_sum(query.vectors, item.vectors)
 
     def parts_of_score(self) -> ScoreParts:
         return ScoreParts(pairs=True, rest="Hidden layers")
-
-
-def fm_on_every_pair(query: Fields, item: Fields) -> Tensor:
-    """Pairs of fields lie within the query, within the item, or across: one matrix product."""
-    across = query.vectors.sum(1) @ item.vectors.sum(1).T
-    return across.add_(fm(query)[:, None]).add_(fm(item))

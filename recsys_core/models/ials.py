@@ -146,7 +146,7 @@ def _solve_rows(
 
 def _turns(rows: int) -> list[list[slice]]:
     """Blocks of rows, in lists between which progress is reported."""
-    every = list(blocks(rows, ROWS_PER_BLOCK))
+    every = blocks(rows, ROWS_PER_BLOCK)
     return [every[turn] for turn in blocks(len(every), BLOCKS_PER_TURN)]
 
 

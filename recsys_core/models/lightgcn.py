@@ -20,6 +20,7 @@ from recsys_core.splits.split import ITEM, USER
 STEPS_PER_EPOCH = 10  # propagation costs the same for any batch, so each step takes every row
 DRAWN_ITEMS = 512
 START_SPREAD = 0.1
+Map = Callable[[Tensor], Tensor]
 
 
 class LightGCN(CosineModel, CountsLayers):
@@ -144,12 +145,7 @@ class LinearMap(torch.autograd.Function):
     """`apply(vectors, map, transpose)`. The transpose gives the gradient: nothing is stored."""
 
     @staticmethod
-    def forward(
-        context: Any,
-        vectors: Tensor,
-        function: Callable[[Tensor], Tensor],
-        transpose: Callable[[Tensor], Tensor],
-    ) -> Tensor:
+    def forward(context: Any, vectors: Tensor, function: Map, transpose: Map) -> Tensor:
         context.transpose = transpose
         return function(vectors)
 

@@ -37,5 +37,4 @@ class MLP(EmbeddingModel):
         return by_sides(self, self._on_every_pair)
 
     def _on_every_pair(self, query: Fields, item: Fields) -> Tensor:
-        deep = self.tower.on_every_sum(query.vectors.flatten(1), item.vectors.flatten(1))
-        return self.offset + deep
+        return self.offset + self.tower.on_every_sum(query.vectors, item.vectors)

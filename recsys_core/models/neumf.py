@@ -60,7 +60,7 @@ class NeuMF(EmbeddingModel, Pretrains):
 
     def _on_every_pair(self, query: Fields, item: Fields) -> Tensor:
         (p_gmf, p_mlp), (q_gmf, q_mlp) = (side.vectors.chunk(2, 2) for side in (query, item))
-        deep = self.tower.on_every_sum(p_mlp.flatten(1), q_mlp.flatten(1))
+        deep = self.tower.on_every_sum(p_mlp, q_mlp)
         return self.offset + self.product.on_every_pair(p_gmf[:, 0], q_gmf[:, 1]) + deep
 
     @torch.no_grad()

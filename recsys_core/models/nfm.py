@@ -5,18 +5,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from recsys_core.contract.abilities import Pretrains, ScoreParts, SumsParts
 from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields, fields_of
 from recsys_core.contract.fast_paths import by_sides, by_vectors
-from recsys_core.contract.layers import (
-    Layers,
-    Tower,
-    bi_interaction,
-    regularisers,
-    start_norms_as_identity,
-)
+from recsys_core.contract.layers import BatchNorm, Layers, Tower, bi_interaction
 from recsys_core.contract.model import Card
 from recsys_core.models.fm import FactorizationMachine
 from recsys_core.scoring.scorers import Scorer, keys_of
@@ -43,7 +37,11 @@ class NFM(EmbeddingModel, Pretrains, SumsParts):
 
     def build(self) -> None:
         settings = self.settings
-        self.after_pooling = Layers(*regularisers(settings.factors, settings))
+        self.after_pooling = Layers()
+        if settings.batch_norm:
+            self.after_pooling.append(BatchNorm(settings.factors))
+        if settings.dropout:
+            self.after_pooling.append(nn.Dropout(settings.dropout))
         self.tower = Tower(settings.factors, settings) if settings.layers else None
 
     def forward(self, fields: Fields) -> Tensor:
@@ -84,8 +82,18 @@ class NFM(EmbeddingModel, Pretrains, SumsParts):
         if self.tower:
             self.tower.start_as_sum()
         if self.settings.batch_norm:
-            keys = keys_of(self, ITEM, np.zeros(2000, int))
-            for field in self.encoding.fields:
-                keys[:, field.key_column].random_(len(field.index) - 1)
-            pooled = bi_interaction(fields_of(self, keys.to(self.device)).vectors)
-            start_norms_as_identity([*self.after_pooling, *(self.tower or ())], pooled)
+            self._start_norms_as_identity()
+
+    def _start_norms_as_identity(self) -> None:
+        """Have each batch-norm give back the mean and spread that it takes from random pairs."""
+        keys = keys_of(self, ITEM, np.zeros(2000, int))
+        for field in self.encoding.fields:
+            keys[:, field.key_column].random_(len(field.index) - 1)
+        sample = bi_interaction(fields_of(self, keys.to(self.device)).vectors)
+        for layer in *self.after_pooling, *(self.tower or ()):
+            if isinstance(layer, BatchNorm):
+                layer.running_var, layer.running_mean = torch.var_mean(sample, 0)
+                layer.weight.copy_((layer.running_var + layer.eps).sqrt())
+                layer.bias.copy_(layer.running_mean)
+            elif not isinstance(layer, nn.Dropout):
+                sample = layer(sample)

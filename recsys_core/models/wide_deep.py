@@ -54,7 +54,7 @@ class WideAndDeep(EmbeddingModel):
         return by_sides(self, self._on_every_pair) if self.crosses is None else super().scorer()
 
     def _on_every_pair(self, query: Fields, item: Fields) -> Tensor:
-        deep = self.tower.on_every_sum(query.vectors.flatten(1), item.vectors.flatten(1))
+        deep = self.tower.on_every_sum(query.vectors, item.vectors)
         return self.offset + query.linear[:, None] + item.linear + deep
 
 

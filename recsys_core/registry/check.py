@@ -1,7 +1,7 @@
 """What every model must do. `rc.check_model` holds a user's class to it, and the tests ours."""
 
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import safetensors.numpy
@@ -17,7 +17,7 @@ from recsys_core.registry.defaults import resolve
 from recsys_core.registry.plugins import check_declarations, own_errors
 from recsys_core.scoring.scorers import EveryItem, score
 from recsys_core.splits.protocol import Protocol
-from recsys_core.splits.split import UNKNOWN, split_dataset
+from recsys_core.splits.split import UNKNOWN, Split, split_dataset
 from recsys_core.training.job import Job
 from recsys_core.training.loop import train
 from recsys_core.training.records import Outcome
@@ -34,73 +34,61 @@ def check_model(model: type[Model]) -> None:
     data = generate_shop(3000, 120, 80)
     for task in model.tasks:
         with torch.random.fork_rng(devices=[]):
-            trial = _Trial(model, data, task)
-            for rule, holds in trial.rules().items():
-                failure = f"{model.__name__} fails on the {task} task: {rule}."
-                with own_errors(failure):
-                    held = holds()
-                if not held:
-                    raise PluginError(failure)
+            _check_on(model, data, task)
 
 
-class _Trial:
-    def __init__(self, model: type[Model], data: Dataset, task: str) -> None:
-        protocol = Protocol.from_options(data.summary, {"task": task})
-        settings = resolve(model, data.summary, protocol.task, SHORT_RUN)
-        self.job, self.split = Job.of(model, settings, protocol.task), split_dataset(data, protocol)
+def _check_on(model: type[Model], data: Dataset, task: str) -> None:
+    protocol = Protocol.from_options(data.summary, {"task": task})
+    job = Job.of(model, resolve(model, data.summary, protocol.task, SHORT_RUN), protocol.task)
+    split = split_dataset(data, protocol)
+    keys = split.test.keys
+    unknown = np.array([[UNKNOWN, 0], [0, UNKNOWN], [UNKNOWN, UNKNOWN]], np.int32)
 
-    def rules(self) -> dict[str, Callable[[], object]]:
-        keys = self.split.test.keys
-        unknown = np.array([[UNKNOWN, 0], [0, UNKNOWN], [UNKNOWN, UNKNOWN]], np.int32)
-        return {
-            "it must train to the end": lambda: self.outcome,
-            "all that it learns must be saved, as parameters, buffers or self.arrays": (
-                lambda: self.restored and np.isfinite(score(self.restored, keys)).all()
-            ),
-            "scoring twice must give the same scores, so dropout must be off": lambda: _close(
-                score(self.restored, keys), score(self.restored, keys)
-            ),
-            "a row's score must not depend on the rows beside it": lambda: _close(
-                np.concatenate([score(self.restored, row[None]) for row in keys[:5]]),
-                score(self.restored, keys)[:5],
-            ),
-            "its saved state must give the figures that it reported": self._reports_truly,
-            "the scores of the whole catalogue must be those of its pairs": self._catalogue_agrees,
-            "unknown users and items must get finite scores": (
-                lambda: np.isfinite(score(self.restored, unknown)).all()
-            ),
-            "one seed must give the same figures; draw from torch, or use self.settings.seed": (
-                lambda: self._train().result["test"] == self.outcome.result["test"]
-            ),
-        }
+    @contextmanager
+    def rule(text: str) -> Iterator[Callable[[object], None]]:
+        """The block breaks it by raising, or by a false `require`."""
+        failure, required = f"{model.__name__} fails on the {task} task: {text}.", list[object]()
+        with own_errors(failure):
+            yield required.append
+        if not all(required):
+            raise PluginError(failure)
 
-    @cached_property
-    def outcome(self) -> Outcome:
-        return self._train()
+    with rule("it must train to the end"):
+        outcome = _trained(job, split)
+    figures = outcome.result["test"]
+    with rule("all that it learns must be saved, as parameters, buffers or self.arrays") as require:
+        restored = _restored(job, split, outcome)
+        scores = score(restored, keys)
+        require(np.isfinite(scores).all())
+    with rule("scoring twice must give the same scores, so dropout must be off") as require:
+        require(_close(score(restored, keys), scores))
+    with rule("a row's score must not depend on the rows beside it") as require:
+        require(_close([score(restored, row[None])[0] for row in keys[:5]], scores[:5]))
+    with rule("its saved state must give the figures that it reported") as require:
+        again = evaluator_for(split.final, "test", outcome.scale)(restored).values
+        require(_close(list(again.values()), list(figures.values())))
+    with rule("the scores of the whole catalogue must be those of its pairs") as require:
+        own, by_pairs = restored.scorer(), EveryItem(restored)
+        require(_close(own.every_score(keys[:3]), by_pairs.every_score(keys[:3])))
+    with rule("unknown users and items must get finite scores") as require:
+        require(np.isfinite(score(restored, unknown)).all())
+    advice = "draw from torch, or use self.settings.seed"
+    with rule(f"one seed must give the same figures; {advice}") as require:
+        require(_trained(job, split).result["test"] == figures)
 
-    @cached_property
-    def restored(self) -> Model:
-        job, outcome = self.job, self.outcome
-        arrays = {name: np.asarray(array, order="C") for name, array in outcome.weights.items()}
-        saved = safetensors.numpy.load(safetensors.numpy.save(arrays))
-        history = history_on_test(job.model, self.split)
-        model = job.model(outcome.encoding, job.settings, job.task, history)
-        model.set_state({name: torch.tensor(array) for name, array in saved.items()})
-        return model.eval()
 
-    def _train(self) -> Outcome:
-        *_, outcome = train(self.job, self.split)
-        assert isinstance(outcome, Outcome)
-        return outcome
+def _trained(job: Job, split: Split) -> Outcome:
+    *_, outcome = train(job, split)
+    assert isinstance(outcome, Outcome)
+    return outcome
 
-    def _reports_truly(self) -> bool:
-        again = evaluator_for(self.split.final, "test", self.outcome.scale)(self.restored).values
-        return _close(list(again.values()), list(self.outcome.result["test"].values()))
 
-    def _catalogue_agrees(self) -> bool:
-        queries = self.split.test.keys[:3]
-        own, by_pairs = self.restored.scorer(), EveryItem(self.restored)
-        return _close(own.every_score(queries), by_pairs.every_score(queries))
+def _restored(job: Job, split: Split, outcome: Outcome) -> Model:
+    arrays = {name: np.asarray(array, order="C") for name, array in outcome.weights.items()}
+    saved = safetensors.numpy.load(safetensors.numpy.save(arrays))
+    model = job.model(outcome.encoding, job.settings, job.task, history_on_test(job.model, split))
+    model.set_state({name: torch.tensor(array) for name, array in saved.items()})
+    return model.eval()
 
 
 def _close(one: np.typing.ArrayLike, other: np.typing.ArrayLike) -> bool:

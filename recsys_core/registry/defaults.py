@@ -7,12 +7,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from recsys_core import machine
-from recsys_core.contract.abilities import (
-    AdaptsDefaults,
-    NeedsPackage,
-    TakesSoftmax,
-    as_used,
-)
+from recsys_core.contract.abilities import AdaptsDefaults, NeedsPackage, TakesSoftmax, as_used
 from recsys_core.contract.embedding_model import EmbeddingModel
 from recsys_core.contract.fast_paths import offers
 from recsys_core.contract.model import Model, Size, own_settings
@@ -51,8 +46,9 @@ def resolve(
     if (loss := chosen.pop("loss", values["loss"])) not in task.losses:
         losses = " or ".join(task.losses)
         raise InputError(f"loss must be {losses} for the {task.key} task; got {loss!r}.")
-    is_able = loss != "softmax" or _takes_softmax(model)
-    values["loss"] = loss if is_able else task.losses[0]
+    # A model with a loss of its own is told the setting, and does with it what it will.
+    lacks_softmax = issubclass(model, EmbeddingModel) and not offers(model, "softmax_vectors")
+    values["loss"] = task.losses[0] if loss == "softmax" and lacks_softmax else loss
     if (divisor := task.l2_divisor(loss)) != 1:
         values["l2"] = values.get("l2", 0) / divisor
     settings = Settings.of(
@@ -73,11 +69,6 @@ def resolve(
     settings = replace(settings, features=feature_names(data, settings.features))
     used = task.settings_of(model) - (set() if draws_negatives else {"negatives"})
     return {n: as_used(model, n, getattr(settings, n)) for n in SPECS if n in used} | own
-
-
-def _takes_softmax(model: type[Model]) -> bool:
-    """A model with a loss of its own is told the setting, and does with it what it will."""
-    return not issubclass(model, EmbeddingModel) or offers(model, "softmax_vectors")
 
 
 def is_installed(model: type[Model]) -> bool:

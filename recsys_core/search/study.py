@@ -23,10 +23,9 @@ from recsys_core.experiments.request import Request
 from recsys_core.metrics import direction
 from recsys_core.registry.models import model_class, setting_specs
 from recsys_core.search.trial import Outcome, Trial
-from recsys_core.settings import Spec, as_text, parse_settings
+from recsys_core.settings import as_text, parse_settings
 from recsys_core.store.runs import Plan, digest
 from recsys_core.store.store import Store
-from recsys_core.workers.progress import Bar
 
 STARTUP_TRIALS = 5
 FEWEST_TO_EXPLAIN = 8
@@ -51,11 +50,9 @@ class Study:
         fixed = self.request.chosen_for(self.model)
         free = self.request.plan(self.model).settings.keys() - fixed.keys()
         own = model_class(self.model).search
-        specs = setting_specs([self.model]).items()
-        ranges = {
-            n: replace(spec, search=own.get(n, spec.search)) for n, spec in specs if n in free
-        }
-        return {name: _distribution(spec) for name, spec in ranges.items() if spec.search}
+        specs = setting_specs([self.model])
+        ranges = {name: own.get(name, spec.search) for name, spec in specs.items() if name in free}
+        return {n: _distribution(specs[n].kind, span) for n, span in ranges.items() if span}
 
     @property
     def metric(self) -> str:
@@ -90,9 +87,6 @@ class Study:
         if trials and not self.space:
             return 1.0
         return min(1.0, sum(trial.seconds for trial in trials) / self.budget)
-
-    def bar(self, trials: list[Trial]) -> Bar:
-        return Bar(self.id, self.model, self.progress(trials), f"{len(trials)} trials")
 
     def best(self, trials: list[Trial]) -> Trial | None:
         finished = [trial for trial in trials if trial.outcome is Outcome.VALIDATED]
@@ -177,13 +171,13 @@ def _from_stored(run: str, state: str, scores_by_epoch: list[float], **same: Any
     return Trial(run, outcome=STORED_STATES[state], points=scores_by_epoch, **same)
 
 
-def _distribution(spec: Spec) -> BaseDistribution:
+def _distribution(kind: str, span: tuple[Any, ...]) -> BaseDistribution:
     """A range that spans a factor of ten is searched on a log scale."""
-    if spec.kind not in ("whole", "number"):
-        return CategoricalDistribution(spec.search)
-    low, high = spec.search
-    kind = IntDistribution if spec.kind == "whole" else FloatDistribution
-    return kind(low, high, log=0 < 10 * low <= high)
+    if kind not in ("whole", "number"):
+        return CategoricalDistribution(span)
+    low, high = span
+    numbers = IntDistribution if kind == "whole" else FloatDistribution
+    return numbers(low, high, log=0 < 10 * low <= high)
 
 
 def _holds(distribution: BaseDistribution, value: Any) -> bool:

@@ -63,7 +63,8 @@ class Tuner(Search):
         return {best.id} if best else set()
 
     def bars(self) -> list[Bar]:
-        return [self.study.bar(self._recorded)]
+        study, trials = self.study, self._recorded
+        return [Bar(study.id, study.model, study.progress(trials), f"{len(trials)} trials")]
 
     @property
     def _seconds_left(self) -> float:

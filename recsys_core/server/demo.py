@@ -21,6 +21,7 @@ MEMORY_PER_RUN, DISK_PER_VISITOR = 500_000_000, 250_000_000
 MOST_VISITORS = 40
 SECONDS_KEPT, SECONDS_KEPT_WHEN_FULL = 3600, 300
 WAY_OUT = "Your own copy of Recsys Arena has no such limit."
+TIME_IS_UP = f"This demo gives a browser {SECONDS_PER_VISITOR // 60} minutes of training. {WAY_OUT}"
 TERMS = (
     "This is a public demo. Only this browser sees your uploads and runs, and they are deleted "
     f"within an hour of your leaving. A file can have {MOST_ROWS:,} rows, and a run can train for "
@@ -53,7 +54,7 @@ class BorrowedWorker(Worker):
 
     def _in_time(self, worker: Worker, lease: Lease, wanted: Callable[[], bool]) -> str | None:
         if self.seconds_left() <= 0:
-            return _time_is_up()
+            return TIME_IS_UP
         began = time.monotonic()
 
         def is_wanted_and_in_time() -> bool:
@@ -79,7 +80,7 @@ class CappedPool(Pool):
         finished = {run.id for run in self.store.runs(p.id for p in plans) if run.finished}
         for plan in (plan for plan in plans if plan.id not in finished):
             if self._seconds_left() <= 0:
-                raise InputError(_time_is_up())
+                raise InputError(TIME_IS_UP)
             data = self.store.datasets.summary(plan.dataset)
             needed = bytes_needed(model_class(plan.model), data, Settings.of(plan.settings))
             if needed > MEMORY_PER_RUN:
@@ -95,10 +96,6 @@ class CappedPool(Pool):
 
     def _seconds_left(self) -> float:
         return SECONDS_PER_VISITOR - sum(worker.seconds_used for worker in self._borrowed)
-
-
-def _time_is_up() -> str:
-    return f"This demo gives a browser {SECONDS_PER_VISITOR // 60} minutes of training. {WAY_OUT}"
 
 
 def check_disk(store: Store) -> None:

@@ -42,14 +42,8 @@ class SharedState:
     def get(cls) -> "SharedState":
         """A failure is not kept, so a page works as soon as its cause is mended."""
         with cls._starting:
-            cls._current = cls._current or cls._start(ServerConfig.from_environment())
+            cls._current = cls._current or _start(ServerConfig.from_environment())
             return cls._current
-
-    @classmethod
-    def _start(cls, config: ServerConfig) -> "SharedState":
-        if config.demo:
-            return Demo(config)
-        return cls(config, Pool.start(Store(), config.workers, config.ray, config.plugins))
 
     @classmethod
     def shut_down(cls) -> None:
@@ -67,30 +61,35 @@ class SharedState:
     def add_data(self, data: Dataset) -> Summary:
         return self.store.datasets.add(data)
 
-    @staticmethod
-    def read_built_in(name: str) -> Dataset:
-        from recsys_core.readers.loading import load
-
-        return load(name)
-
     def built_in(self, name: str) -> Summary:
         """Loaded on first use, and again if it has been deleted."""
+        read = _read_once if self.config.demo else _read  # every visitor stores the same data
         with self._loading:
             with suppress(KeyError, ArenaError):
                 return self.store.datasets.summary(self._built_ins[name])
             stored = (s for s in self.store.datasets.summaries() if s.source == {"source": name})
-            data = next(stored, None) or self.add_data(self.read_built_in(name))
+            data = next(stored, None) or self.add_data(read(name))
             self._built_ins[name] = data.key
             return data
 
 
-_read_once = cache(SharedState.read_built_in)
+def _start(config: ServerConfig) -> SharedState:
+    if config.demo:
+        return Demo(config)
+    return SharedState(config, Pool.start(Store(), config.workers, config.ray, config.plugins))
+
+
+def _read(name: str) -> Dataset:
+    from recsys_core.readers.loading import load
+
+    return load(name)
+
+
+_read_once = cache(_read)
 
 
 class Demo(SharedState):
     """Each browser has a small store of its own. This one's holds no one's work."""
-
-    read_built_in = staticmethod(_read_once)
 
     def __init__(self, config: ServerConfig) -> None:
         limits.MAX_ROWS, limits.MAX_UNPACKED_BYTES = demo.MOST_ROWS, demo.MOST_UNPACKED_BYTES
@@ -140,8 +139,6 @@ class Demo(SharedState):
 
 
 class Visitor(SharedState):
-    read_built_in = staticmethod(_read_once)
-
     def add_data(self, data: Dataset) -> Summary:
         demo.check_disk(self.store)
         return super().add_data(data)

@@ -124,11 +124,10 @@ class Bin:
                 )
             with atomically(folder / "entry.json") as scratch:
                 scratch.write_text(json.dumps(asdict(entry)), "utf-8")
-            for part in [
-                *([f"datasets/{dataset}"] if dataset else []),
-                *map("runs/{}".format, runs),
-            ]:
-                move(self.home / part, folder / part)
+            if dataset:
+                move(self.home / "datasets" / dataset, folder / "datasets" / dataset)
+            for run in runs:
+                move(self.home / "runs" / run, folder / "runs" / run)
         except StoreError:
             _move_files(folder, self.home)
             self.empty([entry])

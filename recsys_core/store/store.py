@@ -95,13 +95,8 @@ class Store:
         """Returns the plans that this process now has to train: not finished, not under way."""
         self.recover()
         with self.database.transaction():
-            self.keep(plan.id for plan in plans if not temporary)
-            sql = f"UPDATE runs SET prefetched = 0, temporary = min(temporary, ?) WHERE {UNASKED}"
-            ids = json.dumps([plan.id for plan in plans])
-            self.database.change(f"{sql} AND id {AMONG}", temporary, ids)
-            return [
-                plan for plan in plans if self._insert(plan, temporary) or self._reopen(plan.id)
-            ]
+            self.keep((plan.id for plan in plans), temporary)
+            return [p for p in plans if self._insert(p, temporary) or self._reopen(p.id)]
 
     def enqueue_prefetch(self, plans: Sequence[Plan]) -> list[Plan]:
         """Like `enqueue`, but a run that someone has asked for, or that failed, is left alone."""
@@ -200,10 +195,10 @@ class Store:
         )
         return bool(self.database.change(sql, name and name.strip(), note, run))
 
-    def keep(self, ids: Iterable[str]) -> None:
-        """Someone wants these runs, so from now on they go only when they are deleted."""
-        sql = f"UPDATE runs SET temporary = 0, prefetched = 0 WHERE {UNASKED} AND id {AMONG}"
-        self.database.change(sql, json.dumps(list(ids)))
+    def keep(self, ids: Iterable[str], temporary: int = 0) -> None:
+        """Someone wants these runs. Unless `temporary`, they now go only when they are deleted."""
+        sql = f"UPDATE runs SET prefetched = 0, temporary = min(temporary, ?) WHERE {UNASKED}"
+        self.database.change(f"{sql} AND id {AMONG}", temporary, json.dumps(list(ids)))
 
     def discard_temporary(self, ids: Iterable[str]) -> None:
         """Remove those of the runs that are still temporary, with no stay in the bin."""
@@ -246,10 +241,8 @@ class Store:
         (run,) = self.runs([run_id])
         if run.active or (run.finished and run.result["bytes"] == self._weights_size(run.id)):
             return False
-        sql = (
-            "UPDATE runs SET status = 'queued', owner = ?, error = NULL, result = NULL WHERE id = ?"
-        )
-        return bool(self.database.change(sql, self.owner, run.id))
+        sql = "UPDATE runs SET status = 'queued', owner = ?, error = NULL, result = NULL"
+        return bool(self.database.change(f"{sql} WHERE id = ?", self.owner, run.id))
 
     def _weights_size(self, run: str) -> int:
         path = self.weights_path(run)

@@ -18,7 +18,7 @@ class Priority(IntEnum):
     PREFETCH = 2
 
 
-@dataclass(frozen=True)
+@dataclass
 class QueuedRun:
     run: str
     client: str

@@ -2,12 +2,11 @@
 
 import threading
 import time
-from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 from recsys_core.errors import StoreError
 from recsys_core.splits.split import check_split
@@ -21,7 +20,7 @@ IDLE_SECONDS = 0.5
 T = TypeVar("T")
 
 
-class Pool:
+class Pool(AbstractContextManager["Pool"]):
     def __init__(self, store: Store, workers: Sequence[Worker]) -> None:
         self.store, self.workers = store, workers
         self.store_error: str | None = None  # a fault that could not be written to the store
@@ -73,8 +72,9 @@ class Pool:
             for plan in self.store.enqueue(plans, temporary):
                 self._queue.put(QueuedRun(plan.id, client, priority, shares[plan.id]))
             wanted = {run.id for run in settled}
-            for place in tickets, self._busy:
-                self._promote(place, wanted, client, priority)
+            for ticket in self._tickets():
+                if ticket.run in wanted and ticket.priority > priority:
+                    ticket.client, ticket.priority = client, priority
             for worker, lease in list(self._leases.items()):
                 self._wanted(worker, lease)  # now, rather than when the worker next asks
             self._changed.notify_all()
@@ -99,8 +99,7 @@ class Pool:
     def asked_by(self, client: str, priority: Priority) -> list[str]:
         """The runs that are waiting or in training, and perhaps some that were stopped."""
         with self._changed:
-            tickets = [*self._queue.tickets.values(), *self._busy.values()]
-        return [t.run for t in tickets if t.client == client and t.priority == priority]
+            return [t.run for t in self._tickets() if t.client == client and t.priority == priority]
 
     def complete(self, plans: Sequence[Plan], show: Show | None = None) -> list[Run]:
         """Submit, and wait until none of the runs is active."""
@@ -133,26 +132,17 @@ class Pool:
         with self._changed, suppress(StoreError):
             self.closed = True
             self._changed.notify_all()
-            unfinished = [*self._queue.tickets, *(ticket.run for ticket in self._busy.values())]
-            self.store.stop(unfinished, "interrupted")
+            self.store.stop((ticket.run for ticket in self._tickets()), "interrupted")
         for worker in self.workers:
             worker.close()
         for thread in self._threads:
             thread.join(timeout=5)
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    @staticmethod
-    def _promote(
-        tickets: dict[Any, QueuedRun], runs: Collection[str], client: str, priority: Priority
-    ) -> None:
-        for key, ticket in list(tickets.items()):
-            if ticket.run in runs and ticket.priority > priority:
-                tickets[key] = replace(ticket, client=client, priority=priority)
+    def _tickets(self) -> list[QueuedRun]:
+        return [*self._queue.tickets.values(), *self._busy.values()]
 
     def _gpu_shares(self, plans: Sequence[Plan]) -> dict[str, float]:
         shares = dict.fromkeys((plan.id for plan in plans), 0.0)

@@ -57,11 +57,12 @@ def main(handle: int) -> None:
     start = orders.get()
 
     with lasting_imports():
-        from recsys_core.registry.models import load_plugins
+        from recsys_core.contract.versions import version_of
+        from recsys_core.registry.models import MODELS, load_plugins
         from recsys_core.store.runs import Lease
         from recsys_core.store.store import Store
         from recsys_core.workers.recording import attempt
-        from recsys_core.workers.warm_up import needs_warm_up, note_versions, warm_up
+        from recsys_core.workers.warm_up import needs_warm_up, warm_up
 
     os.chdir(start["folder"])  # a plug-in's relative paths mean what they do in the command
     for plugin in start["plugins"]:
@@ -69,7 +70,8 @@ def main(handle: int) -> None:
             load_plugins([plugin])
         except ArenaError as error:  # broken since the start: its runs fail, and the others go on
             print(error)
-    note_versions()
+    for model in MODELS.values():
+        version_of(model)  # cached now, while the files are still those that were imported
     warm_once = cache(warm_up)
     if start["warm"]:
         warm_once()

@@ -5,7 +5,8 @@ import math
 import sys
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Self
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
 
 from recsys_core.store.runs import Run
 
@@ -37,7 +38,7 @@ def run_bars(runs: Sequence[Run]) -> list[Bar]:
     return [Bar(run.id, run.label, run.progress, run.state) for run in runs]
 
 
-class NotebookBars:
+class NotebookBars(AbstractContextManager["NotebookBars"]):
     """One output that is redrawn in place, and emptied at the end.
 
     Rich draws its bars in a notebook only through ipywidgets, and otherwise warns.
@@ -59,9 +60,6 @@ class NotebookBars:
             self._output.update(content, raw=True)
         else:
             self._output = self._display(content, raw=True, display_id=True)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, kind: type[BaseException] | None, *error: object) -> None:
         if self._output:

@@ -8,7 +8,7 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -109,28 +109,21 @@ def _shared(split: Split) -> Any:
 
 class RayWorker(Worker):
     def train(self, lease: Lease, wanted: Callable[[], bool]) -> str | None:
-        return attempt(self.store, lease, partial(self._with_retries, lease, wanted))
+        def with_retries(job: Job, split: Split, resume: Checkpoint | None) -> Iterator[Record]:
+            for _ in range(1 + RETRIES):
+                try:
+                    for record in _stream(job, split, resume, wanted):
+                        resume = record if isinstance(record, Checkpoint) else resume
+                        yield record
+                    return
+                except LOST:
+                    self.store.rewind(lease, resume.position.epoch if resume else 0)
+            raise TrainingError(f"Its Ray worker was lost {1 + RETRIES} times.")
+
+        return attempt(self.store, lease, with_retries)
 
     def close(self) -> None:
         gpu.for_training = gpu.own_gpu
-
-    def _with_retries(
-        self,
-        lease: Lease,
-        wanted: Callable[[], bool],
-        job: Job,
-        split: Split,
-        resume: Checkpoint | None,
-    ) -> Iterator[Record]:
-        for _ in range(1 + RETRIES):
-            try:
-                for record in _stream(job, split, resume, wanted):
-                    resume = record if isinstance(record, Checkpoint) else resume
-                    yield record
-                return
-            except LOST:
-                self.store.rewind(lease, resume.position.epoch if resume else 0)
-        raise TrainingError(f"Its Ray worker was lost {1 + RETRIES} times.")
 
 
 def _stream(

@@ -4,7 +4,6 @@ from typing import Any
 
 from recsys_core.contract.custom_model import CustomModel, ResumableModel
 from recsys_core.contract.model import Model
-from recsys_core.contract.versions import version_of
 from recsys_core.readers.builtin.shop import generate_shop
 from recsys_core.registry.defaults import resolve
 from recsys_core.registry.models import MODELS
@@ -21,12 +20,6 @@ WARM_UP_RUNS: tuple[tuple[str, str, dict[str, Any]], ...] = (
     ("bayes-fm", "like", {}),
     ("ials", "ranking", {}),
 )
-
-
-def note_versions() -> None:
-    """Now, while the files are still those that were imported."""
-    for model in MODELS.values():
-        version_of(model)
 
 
 def needs_warm_up(model: str) -> bool:
