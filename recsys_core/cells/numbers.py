@@ -115,12 +115,9 @@ def _without_units(texts: pd.Series) -> pd.Series:
     counted = texts.str.count("[★⭐]") + texts.str.contains("1⁄2") / 2
     texts = texts.mask(stars, counted.astype(str)).replace(YES_NO)
     texts = texts.str.replace(r"^(\d+) ?[-–=:(] ?[a-z][a-z ]*\)?$", r"\1", regex=True)  # 5 - great
-    texts = texts.str.replace("[−▲△]", "-", regex=True).str.replace(
-        r"^\((.*\d)\)$", r"-\1", regex=True
-    )
-    texts = texts.str.replace(
-        r"^(\d[\d., ]*)-$", r"-\1", regex=True
-    )  # as accounting systems write it
+    texts = texts.str.replace("[−▲△]", "-", regex=True)
+    for negative in r"^\((.*\d)\)$", r"^(\d[\d., ]*)-$":  # as accounting systems write it
+        texts = texts.str.replace(negative, r"-\1", regex=True)
     units = r"[$€£¥円点%'’★]|\s*((/|out of )\s*(5|10|100))?(\s*stars?)?$"
     texts = texts.str.replace(units, "", regex=True).str.strip()
     # Any other word is a unit if most values end in it. In 5 kg beside 5 g, it is not ours to drop.
@@ -133,10 +130,8 @@ def _without_units(texts: pd.Series) -> pd.Series:
 
 
 def _decimal_mark(texts: pd.Series, fits: dict[str, pd.Series], name: str) -> str:
-    only_point, only_comma = (
-        texts[fits["point"] & ~fits["comma"]],
-        texts[fits["comma"] & ~fits["point"]],
-    )
+    only_point = texts[fits["point"] & ~fits["comma"]]
+    only_comma = texts[fits["comma"] & ~fits["point"]]
     if len(only_point) and len(only_comma):
         doubt = f"has both {only_point.iloc[0]} and {only_comma.iloc[0]}"
     elif len(only_point) or len(only_comma):

@@ -11,15 +11,10 @@ from recsys_core.cells import limits
 from recsys_core.cells.column_names import find_column
 from recsys_core.cells.columns import distinct, give_back_memory, take
 from recsys_core.data.dataset import Catalogue, Dataset, Feature
-from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
 from recsys_core.readers.builtin.names import BUILT_IN
 from recsys_core.readers.feature_tables import Joined, describe_new_ids, join_table
-from recsys_core.readers.features import (
-    MOST_LEVELS_OF_GUESSED_CONTEXT,
-    context_feature,
-    make_feature,
-)
+from recsys_core.readers.features import context_feature, is_like_context, make_feature
 from recsys_core.readers.fields import read_fields
 from recsys_core.readers.rows import SIDES, Rows, filter_rows, renumber, sort_ids
 from recsys_core.readers.summary import make_dataset
@@ -30,15 +25,14 @@ from recsys_core.text.reading import FeatureNote
 
 SAMPLE_ROWS = 500_000
 STEADY_SHARE = 0.98
+Sides = dict[str, list[str]]  # the columns that describe the user, the item and the context
 
 
-def build_dataset(
-    name: str, rows: Rows, tables: Tables, options: ReadOptions, source: dict[str, Any]
-) -> Dataset:
+def build_dataset(name: str, rows: Rows, tables: Tables, source: dict[str, Any]) -> Dataset:
     if "user" in rows.roles:
-        return _with_ids(name, rows, tables, options, source)
+        return _with_ids(name, rows, tables, source)
     # A click table has one nameless user and item, which no model sees.
-    features, fields = read_fields(rows, tables.layout, options)
+    features, fields = read_fields(rows, tables.layout)
     catalogue, coded = Catalogue([""], [""], [""], features), pd.DataFrame(rows.columns, copy=False)
     data = make_dataset(name, catalogue, coded, rows.value_kind, rows.notes, source)
     groups = int(coded["group"].max()) + 1 if "group" in coded else 0
@@ -46,63 +40,51 @@ def build_dataset(
     return replace(data, summary=summary)
 
 
-def _with_ids(
-    name: str, rows: Rows, tables: Tables, options: ReadOptions, source: dict[str, Any]
-) -> Dataset:
+def _with_ids(name: str, rows: Rows, tables: Tables, source: dict[str, Any]) -> Dataset:
     repeated = repeats_earlier_row(rows.columns["user"], rows.columns["item"], rows.kept)
-    is_log = (
-        rows.value_kind in ("none", "counts") or "event" in rows.columns or bool(repeated.any())
-    )
+    is_unrated = rows.value_kind in ("none", "counts")
+    is_log = is_unrated or "event" in rows.columns or bool(repeated.any())
     # Times or files settle the split of any other table, and built-in data has one order. Their
     # codes follow the rows, which keeps the runs that are stored for them.
     is_settled = bool(rows.columns.keys() & {"time", "part"}) or name in BUILT_IN
     is_sorted = is_log or not is_settled
     if is_sorted:
         sort_ids(rows)
-    sides = _assign_sides(rows, options)
+    sides = _assign_sides(rows)
     context = []
     for column in sides["context"]:
-        cells = rows.table[column]
-        feature, codes = context_feature(column, cells, rows.kept, options.decimal, is_sorted)
+        feature, codes = context_feature(rows, column, is_sorted)
         if feature:
             context.append(feature)
             rows.columns[feature.name], rows.roles[feature.name] = codes, column
     give_back_memory()
-    filter_rows(rows, options, repeated)
+    filter_rows(rows, repeated)
     if not rows.kept.all():
         renumber(rows, by_id=is_sorted)
-    joined = {side: join_table(side, t, rows, options) for side, t in tables.features.items()}
-    features = _features(rows, sides, joined, options, is_log) + context
+    joined = {side: join_table(side, t, rows) for side, t in tables.features.items()}
+    features = _features(rows, sides, joined, is_log) + context
     limits.check_features(len(features))
-    new = describe_new_ids(rows, features, joined, options) if joined else None
+    new_json = describe_new_ids(rows, features, joined)
     ids = rows.ids["user"].tolist(), rows.ids["item"].tolist()
-    catalogue = Catalogue(
-        *ids, _titles(rows, joined.get("item")), features, new.to_json() if new else ""
-    )
+    catalogue = Catalogue(*ids, _titles(rows, joined.get("item")), features, new_json)
     coded = pd.DataFrame(rows.columns, copy=False)
     about = rows.value_kind, rows.notes, source
     return make_dataset(name, catalogue, coded, *about, is_log, rows.event_weights, is_sorted)
 
 
-def _features(
-    rows: Rows,
-    sides: dict[str, list[str]],
-    joined: dict[str, Joined],
-    options: ReadOptions,
-    is_log: bool,
-) -> list[Feature]:
+def _features(rows: Rows, sides: Sides, joined: dict[str, Joined], is_log: bool) -> list[Feature]:
     when = rows.columns.get("time", rows.columns.get("part")) if is_log else None
     features = []
     for side in SIDES:
         columns, lists = {name: _one_each(rows, name, side, when) for name in sides[side]}, []
-        if table := joined.get(side):
-            columns |= {name: cells[: len(rows.ids[side])] for name, cells in table.columns.items()}
-            lists = table.lists
-        elif getattr(options, f"{side}_join_column"):
+        if join := joined.get(side):
+            columns |= {name: cells[: len(rows.ids[side])] for name, cells in join.columns.items()}
+            lists = join.lists
+        elif getattr(rows.options, f"{side}_join_column"):
             raise InputError(f"A join column is chosen for the {side} table, but none is given.")
         unused = []
         for name, column in columns.items():
-            if feature := make_feature(side, name, column, options.decimal, name in lists):
+            if feature := make_feature(side, name, column, rows.options.decimal, name in lists):
                 features.append(feature)
                 rows.roles[feature.name] = name
                 limits.check_features(len(features))
@@ -113,10 +95,10 @@ def _features(
     return features
 
 
-def _titles(rows: Rows, table: Joined | None) -> list[str]:
+def _titles(rows: Rows, join: Joined | None) -> list[str]:
     ids = rows.ids["item"]
-    if table and table.titles is not None:
-        return titles_or_ids(table.titles[: len(ids)], ids)
+    if join and join.titles is not None:
+        return titles_or_ids(join.titles[: len(ids)], ids)
     if "title" in rows.roles:
         return titles_or_ids(_one_each(rows, rows.roles["title"], "item"), ids)
     return ids.tolist()
@@ -127,17 +109,17 @@ def _one_each(rows: Rows, name: str, side: str, when: np.ndarray | None = None) 
     return _commonest(cells, owners)[0] if when is None else _earliest(cells, owners, when)
 
 
-def _assign_sides(rows: Rows, options: ReadOptions) -> dict[str, list[str]]:
-    """The columns that describe the user, the item and the context. The rest are left out."""
-    names, chosen = rows.table.column_names, options.context_columns
+def _assign_sides(rows: Rows) -> Sides:
+    """Columns that plainly describe none of them are left out."""
+    names, chosen = rows.table.column_names, rows.options.context_columns
     context = [find_column(names, name, "context_columns") for name in chosen or ()]
     if clash := set(context) & set(rows.roles.values()):
         raise InputError(f"The column {clash.pop()!r} is given two roles.", "context_columns")
-    if "title" in rows.roles and not options.title_column:
+    if "title" in rows.roles and not rows.options.title_column:
         _check_titles(rows)
-    others = [name for name in names if name not in (*rows.roles.values(), *context)]
+    others = [name for name in rows.free if name not in context]
     unused = others[limits.MAX_FEATURES :]
-    sides: dict[str, list[str]] = {"user": [], "item": [], "context": context}
+    sides: Sides = {"user": [], "item": [], "context": context}
     for name in others[: limits.MAX_FEATURES]:
         side = _side_of(*_sample(rows, name))
         if side and (side != "context" or chosen is None):
@@ -170,9 +152,7 @@ def _side_of(column: pa.ChunkedArray, users: np.ndarray, items: np.ndarray) -> s
         values, agreement = _commonest(column, owners)
         if agreement >= STEADY_SHARE and len(distinct(values)[1]) > 1:
             return side
-    levels = distinct(column)[1]
-    worded = levels.str.contains(r"[^\d\s.,:/-]").any()
-    return "context" if worded and 1 < len(levels) <= MOST_LEVELS_OF_GUESSED_CONTEXT else None
+    return "context" if is_like_context(column) else None
 
 
 def _commonest(column: pa.ChunkedArray, owners: np.ndarray) -> tuple[pa.ChunkedArray, float]:

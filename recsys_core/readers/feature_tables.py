@@ -10,26 +10,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys_core.cells.column_names import (
-    best_named,
-    closeness,
-    column_called,
-    find_column,
-    plain,
-    suits,
-)
+from recsys_core.cells.column_names import best_named, closeness, find_column, plain, suits
 from recsys_core.cells.columns import places_in, take
 from recsys_core.cells.ids import check_digits, folded, read_ids
 from recsys_core.cells.limits import MAX_FEATURES
 from recsys_core.cells.numbers import are_numbers
 from recsys_core.data.dataset import Catalogue, Feature
-from recsys_core.data.notes import Notes
-from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
 from recsys_core.readers.features import make_feature, more_values
 from recsys_core.readers.headers import has_header, index_column
 from recsys_core.readers.rows import Rows
-from recsys_core.readers.title_columns import guess_title_column, titles_or_ids
+from recsys_core.readers.title_columns import title_among, titles_or_ids
 from recsys_core.text.reading import FeatureNote, RoleNote
 
 SAMPLE_ROWS = 20_000
@@ -52,8 +43,8 @@ def join_role(side: str) -> str:
     return f"{side} join"
 
 
-def join_table(side: str, table: pa.Table, rows: Rows, options: ReadOptions) -> Joined:
-    names, wanted = table.column_names, getattr(options, f"{side}_join_column")
+def join_table(side: str, table: pa.Table, rows: Rows) -> Joined:
+    names, wanted = table.column_names, getattr(rows.options, f"{side}_join_column")
     key, codes, table_ids, found = _find_ids(side, table, wanted, rows)
     not_features = key, index_column(table)
     others = [name for name in names if name not in not_features]
@@ -66,14 +57,14 @@ def join_table(side: str, table: pa.Table, rows: Rows, options: ReadOptions) -> 
         one_each = table
         if len(firsts) < len(table):
             one_each = pa.table({name: take(table[name], firsts) for name in names})
-        title, others = _title_among(one_each, key, others, rows, options.title_column)
+        title, others = title_among(one_each, key, others, rows)
     new = np.setdiff1d(np.arange(len(table_ids)), found, assume_unique=True)
     order = np.r_[found, new]
     places = pa.array(firsts[order], mask=order < 0)
     columns, lists = {name: take(table[name], places) for name in others}, []
     if repeats := int((codes >= 0).sum()) - len(table_ids):
         for name in others[:MAX_FEATURES]:
-            may_be_list = _may_be_list(name, columns[name][: len(found)], options)
+            may_be_list = _may_be_list(name, columns[name][: len(found)], rows.options.decimal)
             if may_be_list and (listing := _as_lists(table[name], codes)) is not None:
                 columns[name] = take(listing, pa.array(order, mask=order < 0))
                 lists.append(name)
@@ -100,7 +91,7 @@ def _find_ids(
     if wanted:
         key = find_column(names, wanted, option)
     else:
-        key = _guess_join_column(side, table, share, rows.roles[side], rows.notes)
+        key = _guess_join_column(side, table, share, rows)
     check_digits(table[key], key)
     codes, table_ids, found = read(key)
     if not share(key):
@@ -130,67 +121,45 @@ def _as_lists(column: pa.ChunkedArray, owners: np.ndarray) -> pa.ChunkedArray | 
     return pa.chunked_array([pc.binary_join(lists, "|")])
 
 
-def _may_be_list(name: str, firsts: pa.ChunkedArray, options: ReadOptions) -> bool:
+def _may_be_list(name: str, firsts: pa.ChunkedArray, decimal: str | None) -> bool:
     """Tags do add up. Numbers and free text do not."""
     if are_numbers(firsts) and not suits(name, "code", "list"):
         return False
-    feature = make_feature("item", name, firsts, options.decimal)
+    feature = make_feature("item", name, firsts, decimal)
     return not feature.is_number if feature else len(read_ids(firsts)[1]) < 2
 
 
-def _title_among(
-    table: pa.Table, key: str, others: list[str], rows: Rows, wanted: str | None
-) -> tuple[str | None, list[str]]:
-    """The item table's title column, if its titles are to be shown, and the columns left."""
-    title = column_called(table.column_names, wanted) if wanted else None
-    if title is None:
-        # Nothing is guessed from contents where there are titles already.
-        by_contents = not (wanted or "title" in rows.roles or suits(key, "title"))
-        title = guess_title_column(table.select(others), by_contents, rows.notes)
-        if wanted:  # none, or a column of the interactions
-            return None, [name for name in others if name != title]
-    if title:
-        rows.roles["title"] = title
-    return title, [name for name in others if name != title]
-
-
-def describe_new_ids(
-    rows: Rows, features: list[Feature], joined: dict[str, Joined], options: ReadOptions
-) -> Catalogue | None:
-    """Users and items that a feature table describes, and that have no rows yet."""
-    is_filtered = {
-        "user": options.min_user_interactions or options.sample_users,
-        "item": options.min_item_interactions or options.sample_users,
-    }
+def describe_new_ids(rows: Rows, features: list[Feature], joined: dict[str, Joined]) -> str:
+    """In JSON, the users and items that a feature table describes, and that have no rows yet."""
+    options = rows.options
     ids: dict[str, list[str]] = {"user": [], "item": []}
     values: dict[str, list[Any]] = {}
     titles: list[str] = []
-    for side, table in joined.items():
-        own = [f for f in features if f.side == side and rows.roles[f.name] in table.columns]
-        if not len(new := table.new_ids):
+    for side, join in joined.items():
+        own = [f for f in features if f.side == side and rows.roles[f.name] in join.columns]
+        if not len(new := join.new_ids):
             continue
-        if is_filtered[side] or not own:
-            rows.notes.warn(FeatureNote.NEW_LEFT_OUT(new=len(new), size=table.size, side=side))
+        if options.sample_users or getattr(options, f"min_{side}_interactions") or not own:
+            rows.notes.warn(FeatureNote.NEW_LEFT_OUT(new=len(new), size=join.size, side=side))
             continue
-        rows.notes.warn(FeatureNote.NEW_KEPT(new=len(new), size=table.size, side=side))
+        rows.notes.warn(FeatureNote.NEW_KEPT(new=len(new), size=join.size, side=side))
         ids[side] = new.tolist()
         for feature in own:
             name = rows.roles[feature.name]
-            values[feature.name] = more_values(feature, name, table.columns[name], options.decimal)
+            values[feature.name] = more_values(feature, name, join.columns[name], options.decimal)
         if side == "item":
-            named = table.titles
+            named = join.titles
             titles = ids[side] if named is None else titles_or_ids(named[-len(new) :], new)
     if not values:
-        return None
+        return ""
     blank = {side: [None] * len(ids.get(side, ())) for side in (*ids, "context")}
     described = [replace(f, values=values.get(f.name, blank[f.side])) for f in features]
-    return Catalogue(ids["user"], ids["item"], titles, described)
+    return Catalogue(ids["user"], ids["item"], titles, described).to_json()
 
 
-def _guess_join_column(
-    side: str, table: pa.Table, share_of: Share, id_column: str, notes: Notes
-) -> str:
+def _guess_join_column(side: str, table: pa.Table, share_of: Share, rows: Rows) -> str:
     """Row numbers match numbered ids by chance, so a vague name gives way or is asked about."""
+    id_column = rows.roles[side]
     named = _best_named_match(side, table, share_of, id_column)
     share = share_of(named)
     is_certain = has_header(table) and (plain(named) == plain(id_column) or suits(named, side))
@@ -204,7 +173,7 @@ def _guess_join_column(
     better = [name for name in others if shares[name] >= max(0.5, 2 * share)]
     if is_certain:
         if better:
-            notes.warn(RoleNote.BETTER_JOIN(side=side, column=named, other=better[0]))
+            rows.notes.warn(RoleNote.BETTER_JOIN(side=side, column=named, other=better[0]))
         return named
     rivals = [
         name

@@ -8,10 +8,11 @@ import pandas as pd
 import pyarrow as pa
 
 from recsys_core.cells.column_names import suits
-from recsys_core.cells.columns import is_text
+from recsys_core.cells.columns import distinct, is_text
 from recsys_core.cells.ids import folded, read_ids
 from recsys_core.cells.numbers import BLANK_WORDS, are_numbers, read_numbers, yes_or_no
 from recsys_core.data.dataset import Feature
+from recsys_core.readers.rows import Rows
 
 MOST_LEVELS_OF_A_CODE = 10
 MOST_LEVELS_OF_GUESSED_CONTEXT = 50
@@ -57,8 +58,7 @@ def more_values(
 ) -> list[Any]:
     """`column` has the feature's own cells and then more, which are read as those were."""
     if feature.is_number:
-        numbers = read_numbers(column, name, decimal)[0][len(feature.values) :]
-        return _or_none(numbers)
+        return _or_none(read_numbers(column, name, decimal)[0][len(feature.values) :])
     codes, ids = read_ids(column)
     levels, known = pd.Series(ids, dtype="str"), pd.Series(feature.values, dtype="str").dropna()
     if feature.is_list:
@@ -102,15 +102,20 @@ def _or_none(numbers: np.ndarray) -> list[Any]:
     return pa.array(numbers, from_pandas=True).to_pylist()
 
 
-def context_feature(
-    name: str, column: pa.ChunkedArray, kept: np.ndarray, decimal: str | None, by_text: bool
-) -> tuple[Feature | None, np.ndarray]:
+def is_like_context(column: pa.ChunkedArray) -> bool:
+    levels = distinct(column)[1]
+    worded = levels.str.contains(r"[^\d\s.,:/-]").any()
+    return worded and 1 < len(levels) <= MOST_LEVELS_OF_GUESSED_CONTEXT
+
+
+def context_feature(rows: Rows, name: str, by_text: bool) -> tuple[Feature | None, np.ndarray]:
     """The feature over the distinct values of the kept rows, and each row's code."""
+    column = rows.table[name]
     codes, ids = read_ids(column)
     levels = pd.Series(ids, dtype="str")
     if len(levels):
         codes = np.append(ids.get_indexer(one_spelling(levels, codes)), -1).astype(np.int32)[codes]
-    firsts = pd.Series(codes)[kept].drop_duplicates()
+    firsts = pd.Series(codes)[rows.kept].drop_duplicates()
     if by_text:  # rather than in the order of the rows
         firsts = firsts.iloc[np.append(ids.to_numpy(object), "")[firsts].argsort()]
     renumbered = np.zeros(len(ids) + 1, np.int32)
@@ -118,4 +123,4 @@ def context_feature(
     cells = pa.chunked_array([pa.array(ids).take(pa.array(firsts, mask=firsts.to_numpy() < 0))])
     # Typed numbers are passed on as they are: as text, 1.234 could be thousands.
     cells = cells if is_text(column) else column.take(firsts.index.to_numpy())
-    return make_feature("context", name, cells, decimal), renumbered[codes]
+    return make_feature("context", name, cells, rows.options.decimal), renumbered[codes]

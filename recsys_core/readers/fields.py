@@ -33,6 +33,7 @@ KIND_OPTIONS = {
     CATEGORICAL: "category_columns",
     UNUSED: "ignored_columns",
 }
+GUESS_NOTES = {CATEGORICAL: FeatureNote.GUESSED_CODES, NUMERIC: FeatureNote.GUESSED_QUANTITIES}
 # Names are matched word by word, or "bid" and "paid" would end in "id".
 CODE_NAME = (
     r"c \d+|(.* )?(id|ids|code|cd|key|no|nr|zip|zipcode|postcode|sku|hash|type|category|cat|city|"
@@ -57,25 +58,22 @@ class Decision(NamedTuple):
     is_guess: bool = False  # whole numbers, which could be either
 
 
-def read_fields(
-    rows: Rows, layout: str | None, options: ReadOptions
-) -> tuple[list[Feature], dict[str, dict[str, Any]]]:
+def read_fields(rows: Rows, layout: str | None) -> tuple[list[Feature], dict[str, dict[str, Any]]]:
     """The features, whose codes join `rows`, and what was decided of each column."""
-    table, notes = rows.table, rows.notes
-    free = [column for column in table.column_names if column not in rows.roles.values()]
-    settled = _settled(table, layout, free) | _chosen(free, options)
+    table, free, notes = rows.table, rows.free, rows.notes
+    settled = _settled(table, layout, free) | _chosen(free, rows.options)
     features, decisions, sizes = [], {}, {}
     # A comma would cut the name in two in a list of features.
     for column, own in zip(free, unique_names([c.replace(",", " ") for c in free]), strict=True):
         cells = table[column]
         codes, levels = read_sorted_ids(cells)
-        counts = np.bincount(codes + 1, minlength=len(levels) + 1)[1:]
-        decision = settled.get(column) or _decide(column, cells, levels, counts, options.decimal)
+        mark = rows.options.decimal if is_text(cells) else "point"
+        decision = settled.get(column) or _decide(column, codes, levels, mark)
         decisions[column], sizes[column] = decision, len(levels)
         if decision.kind == UNUSED:
             continue
         if decision.kind == NUMERIC:
-            codes, values = _numbers(cells, column, options, notes)
+            codes, values = _numbers(rows, column)
         else:
             check_digits(cells, column)
             codes, values = _categories(codes, levels)
@@ -122,10 +120,9 @@ def _categories(codes: np.ndarray, levels: pd.Series) -> tuple[np.ndarray, list[
     return _with_blank(np.append(merged, MISSING)[codes], texts.tolist())
 
 
-def _numbers(
-    column: pa.ChunkedArray, name: str, options: ReadOptions, notes: Notes
-) -> tuple[np.ndarray, list[Any]]:
-    numbers, unreadable = read_numbers(column, name, options.decimal, notes=notes)
+def _numbers(rows: Rows, name: str) -> tuple[np.ndarray, list[Any]]:
+    column, notes = rows.table[name], rows.notes
+    numbers, unreadable = read_numbers(column, name, rows.options.decimal, notes=notes)
     if unreadable.any():
         found = not_numbers(column, name, unreadable)
         if unreadable.mean() > MAX_UNREADABLE_SHARE:
@@ -148,40 +145,31 @@ def _with_blank(codes: np.ndarray, values: list[Any]) -> tuple[np.ndarray, list[
 
 
 def _report(decisions: dict[str, Decision], notes: Notes) -> None:
-    for kind, note in (
-        (CATEGORICAL, FeatureNote.GUESSED_CODES),
-        (NUMERIC, FeatureNote.GUESSED_QUANTITIES),
-    ):
+    for kind, note in GUESS_NOTES.items():
         if names := [name for name, d in decisions.items() if d.is_guess and d.kind == kind]:
             notes.warn(note(columns=names))
     if unused := [f"{name} ({d.why})" for name, d in decisions.items() if d.kind == UNUSED]:
         notes.warn(FeatureNote.UNUSED_FIELDS(columns=unused))
 
 
-def _decide(
-    name: str, column: pa.ChunkedArray, levels: pd.Series, counts: np.ndarray, decimal: str | None
-) -> Decision:
-    """`levels` are the column's distinct texts, sorted, and `counts` the rows of each."""
-    if len(levels) + (counts.sum() < len(column)) < 2:
+def _decide(name: str, codes: np.ndarray, levels: pd.Series, mark: str | None) -> Decision:
+    """`levels` are the column's distinct texts, sorted, and `mark` is its decimal mark."""
+    counts = np.bincount(codes + 1, minlength=len(levels) + 1)[1:]
+    if len(levels) + (counts.sum() < len(codes)) < 2:
         return Decision(UNUSED, "the same in every row")
     written = ~levels.str.lower().isin(BLANK_WORDS).to_numpy()
-    decision = _by_contents(name, column, levels[written], counts[written], decimal)
-    rows = counts.sum()
-    if decision.kind == CATEGORICAL and len(levels) >= max(
-        OWN_VALUE_SHARE * rows, FEWEST_ROWS_TO_JUDGE
-    ):
+    decision = _by_contents(name, levels[written], counts[written], mark)
+    is_varied = len(levels) >= max(OWN_VALUE_SHARE * counts.sum(), FEWEST_ROWS_TO_JUDGE)
+    if decision.kind == CATEGORICAL and is_varied:
         return Decision(UNUSED, "another value in nearly every row")
     return decision
 
 
-def _by_contents(
-    name: str, column: pa.ChunkedArray, levels: pd.Series, counts: np.ndarray, decimal: str | None
-) -> Decision:
+def _by_contents(name: str, levels: pd.Series, counts: np.ndarray, mark: str | None) -> Decision:
     if levels.empty or not _are_numbers(levels):
         return Decision(CATEGORICAL, "text")
     if levels.str.fullmatch(r"0\d+").any():
         return Decision(CATEGORICAL, "written with leading zeros")
-    mark = decimal if is_text(column) else "point"
     numbers = read_numbers(pa.chunked_array([pa.array(levels)]), name, mark)[0]
     tally = pd.Series(counts).groupby(numbers).sum()
     values, counts = tally.index.to_numpy(), tally.to_numpy()

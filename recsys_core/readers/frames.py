@@ -1,6 +1,7 @@
 """A DataFrame, an array or an Arrow table to a table of plain columns."""
 
 from contextlib import suppress
+from pathlib import Path
 from typing import Protocol, TypeAlias, runtime_checkable
 from uuid import UUID
 
@@ -8,13 +9,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
 
 from recsys_core.cells import limits
 from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
 from recsys_core.readers.headers import unique_names
-from recsys_core.readers.layouts.matrix import MOST_COLUMNS_OF_BARE_ROWS, layout_question
+from recsys_core.readers.layouts.matrix import (
+    MOST_COLUMNS_OF_BARE_ROWS,
+    SparseMatrix,
+    layout_question,
+)
 
 FLOAT_DIGITS = 15
 
@@ -26,8 +30,8 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
 
 
-SparseMatrix: TypeAlias = sparse.sparray | sparse.spmatrix
 InMemory: TypeAlias = pd.DataFrame | np.ndarray | ArrowStream | SparseMatrix
+Opened: TypeAlias = Path | InMemory  # a source, once names and archives are resolved
 
 
 def from_memory(source: InMemory, options: ReadOptions, side: str | None) -> pa.Table:
@@ -35,17 +39,13 @@ def from_memory(source: InMemory, options: ReadOptions, side: str | None) -> pa.
         return from_array(source, options)
     if isinstance(source, pd.DataFrame):
         return from_frame(source)
-    if isinstance(source, ArrowStream):
-        return _from_stream(source)
-    raise InputError(f"The {side} table needs named columns, which a sparse matrix lacks.")
-
-
-def _from_stream(stream: ArrowStream) -> pa.Table:
+    if not isinstance(source, ArrowStream):
+        raise InputError(f"The {side} table needs named columns, which a sparse matrix lacks.")
     try:
-        table = pa.RecordBatchReader.from_stream(stream).read_all()
+        table = pa.RecordBatchReader.from_stream(source).read_all()
     except pa.ArrowException as error:
         cause = str(error).split("\n")[0].rstrip(".")
-        raise InputError(f"The {type(stream).__name__} is not a table: {cause}.") from error
+        raise InputError(f"The {type(source).__name__} is not a table: {cause}.") from error
     return from_arrow(table, "The table")
 
 

@@ -58,4 +58,4 @@ def read_dataset(
     on_tables(tables)
     tables, notes.columns = assign_roles(tables, options, notes)  # roles
     rows = read_values(tables, options, notes)  # values
-    return build_dataset(name, rows, tables, options, arguments)  # data set
+    return build_dataset(name, rows, tables, arguments)  # data set

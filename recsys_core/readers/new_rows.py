@@ -18,11 +18,11 @@ from recsys_core.errors import InputError
 from recsys_core.readers.features import find_levels
 from recsys_core.readers.fields import not_numbers
 from recsys_core.readers.formats import is_text_file, read_table
-from recsys_core.readers.frames import InMemory
+from recsys_core.readers.frames import InMemory, Opened
 from recsys_core.readers.headers import has_header
-from recsys_core.readers.layouts.criteo import read_criteo_file
+from recsys_core.readers.layouts.criteo import read_criteo
 from recsys_core.readers.layouts.libfm import read_libfm_as
-from recsys_core.readers.reader import file_errors
+from recsys_core.readers.reader import File
 from recsys_core.readers.sources import Source, existing_path
 from recsys_core.readers.tables import click_layout
 from recsys_core.readers.text_files import UNICODE, first_lines, guess_encoding
@@ -73,16 +73,16 @@ def read_new_rows(
 
 
 def _read(source: Source, catalogue: Catalogue, options: ReadOptions, notes: Notes) -> pa.Table:
-    file: Path | InMemory = source if isinstance(source, InMemory) else existing_path(source)
+    file: Opened = source if isinstance(source, InMemory) else existing_path(source)
     if not is_text_file(file):
         options = replace(options, encoding=None)
     else:
         options = _as_far_as_it_fits(file, options)
         layout = click_layout(file, options)
         if layout == "libfm":
-            return read_libfm_as(file, catalogue.features, notes)
+            return read_libfm_as(File(file, ReadOptions(), notes), catalogue.features)
         if layout == "criteo":
-            return read_criteo_file(file, options, notes)
+            return read_criteo(File(file, options, notes), needs_label=False)
     table = read_table(file, replace(options, layout="rows"), first := Notes())
     is_named = any(not re.fullmatch(r"column \d+", each.column) for each in catalogue.features)
     if is_named and not has_header(table):  # names such as C1 pass for values above other codes
@@ -93,10 +93,9 @@ def _read(source: Source, catalogue: Catalogue, options: ReadOptions, notes: Not
 
 def _as_far_as_it_fits(path: Path, options: ReadOptions) -> ReadOptions:
     """The new file may have been saved by another program than the training file was."""
-    with file_errors(path):
-        if options.encoding and guess_encoding(path) in UNICODE:  # which is never in doubt
-            options = replace(options, encoding=None)
-    first_line = first_lines(path, options.encoding)[0]
+    if options.encoding and guess_encoding(path) in UNICODE:  # which is never in doubt
+        options = replace(options, encoding=None)
+    first_line = first_lines(path, options)[0]
     return options if (options.separator or "") in first_line else replace(options, separator=None)
 
 

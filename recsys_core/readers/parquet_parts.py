@@ -10,6 +10,7 @@ from recsys_core.errors import InputError
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
 SERIAL = r"(?i)[0-9a-f]{8,}(-[0-9a-f]{4,})*|\d+"
+HIDDEN = r"(^|/)(\.|_[^=/]*(/|$))"
 DELTA_TABLE = (
     "{} holds a Delta table, whose files keep rows that were deleted or replaced. Export it as "
     "plain Parquet."
@@ -42,16 +43,14 @@ def find_parts(names: list[str]) -> dict[str, list[str]]:
     """By folder, the one run of files whose names differ only in serial numbers and partitions."""
     runs = defaultdict(list)
     for name in names:
-        if name.lower().endswith(PARQUET_SUFFIXES) and not re.search(
-            r"(^|/)(\.|_[^=/]*(/|$))", name
-        ):
+        if name.lower().endswith(PARQUET_SUFFIXES) and not re.search(HIDDEN, name):
             runs[table_folder(name), re.sub(SERIAL, "0", PurePosixPath(name).name)].append(name)
-    tables = defaultdict(list)
+    by_folder = defaultdict(list)
     for (folder, _), parts in runs.items():
         if len(parts) > 1 or partitions(parts[0]):
-            tables[folder].append(sorted(parts, key=_counting_order))
+            by_folder[folder].append(sorted(parts, key=_counting_order))
     # Two runs, such as train-0 and test-0 with their sequels, are two tables.
-    return {folder: found[0] for folder, found in tables.items() if len(found) == 1}
+    return {folder: found[0] for folder, found in by_folder.items() if len(found) == 1}
 
 
 def table_folder(name: str) -> str:

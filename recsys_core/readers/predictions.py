@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from recsys_core.cells.column_names import best_named, column_called
+from recsys_core.cells.column_names import best_named, column_called, plain, suits
 from recsys_core.cells.columns import describe_rows, distinct, first_cell
 from recsys_core.cells.ids import MISSING, folded, read_ids
-from recsys_core.cells.numbers import read_numbers
+from recsys_core.cells.numbers import read_numbers, with_each_mark
 from recsys_core.data.dataset import Catalogue, Feature, Summary
 from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import ReadOptions
@@ -21,7 +21,7 @@ from recsys_core.errors import InputError
 from recsys_core.files import expanded
 from recsys_core.readers.fields import UNUSED
 from recsys_core.readers.formats import read_table
-from recsys_core.readers.prediction_roles import prediction_roles
+from recsys_core.readers.headers import has_header, index_column
 from recsys_core.readers.rows import Rows
 from recsys_core.readers.values import MAX_UNREADABLE_SHARE
 from recsys_core.splits.click_rows import row_column
@@ -30,12 +30,18 @@ from recsys_core.splits.split import UNKNOWN
 from recsys_core.tasks import Task
 from recsys_core.text.finding import Finding
 from recsys_core.text.phrases import listed
-from recsys_core.text.reading import Dropped, FileNote
+from recsys_core.text.reading import Dropped, FileNote, RoleNote
 
 PredictionSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 PART_WORDS = dict.fromkeys(("train", "training"), TRAIN) | {"test": TEST}
 PART_WORDS |= dict.fromkeys(("valid", "validation", "val", "dev"), VALID)
+SAMPLE_ROWS = 1000
+# What `split`, `predict` and `recommend` write beside the columns that are read.
+OWN_COLUMNS = (
+    *("rating", "time", "like", "title", "fallback"),
+    *("known_user", "known_item", "known_context"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +68,12 @@ class Predictions:
 def read_predictions(
     source: PredictionSource, data: Summary, catalogue: Catalogue, task: Task
 ) -> Predictions:
-    notes = Notes()
-    table = read_table(_checked(source), ReadOptions(), notes)
+    options, notes = ReadOptions(), Notes()
+    rows = Rows(read_table(_checked(source), options, notes), options, notes)
     if task.resampled:  # its rows are numbered
-        rows = _numbered_rows(table, data, notes)
+        _read_row_numbers(rows, data)
     else:
-        rows = Rows(table, prediction_roles(table, data, catalogue, task, notes), notes)
+        rows.roles |= _find_roles(rows, data, catalogue, task)
         _read_side(rows, "user", catalogue.user_ids)
         _read_side(rows, "item", catalogue.item_ids)
     for feature in catalogue.features:
@@ -78,14 +84,13 @@ def read_predictions(
     scores = _read_scores(rows)
     kept = _merge_repeats(rows, scores, catalogue)
     keys = pd.DataFrame({name: codes[kept] for name, codes in rows.columns.items()})
-    return Predictions(
-        keys, scores[kept], notes.warnings + notes.left_out(FileNote.SCORES_LEFT_OUT)
-    )
+    findings = notes.warnings + notes.left_out(FileNote.SCORES_LEFT_OUT)
+    return Predictions(keys, scores[kept], findings)
 
 
 def context_codes(feature: Feature) -> np.ndarray:
     """For each code, the first with the same value. Two spellings of a number have a code each."""
-    texts = _context_texts(feature)
+    texts = [*map(_context_text, feature.values)]
     return _find(pd.Index(texts, dtype="str"), texts)
 
 
@@ -98,6 +103,85 @@ def _checked(source: Any) -> Path | pd.DataFrame:
     if not os.path.exists(path) or os.path.isdir(path):  # noqa: PTH110, PTH112 (Path's can raise)
         raise InputError(f"There is no file {source}.")
     return path
+
+
+def _find_roles(rows: Rows, data: Summary, catalogue: Catalogue, task: Task) -> dict[str, str]:
+    """The user and the item, and any of the score or the rank, the part and context features."""
+    table, notes = rows.table, rows.notes
+    if not has_header(table):
+        return _by_position(table.column_names, task, notes)
+    index = index_column(table)
+    free = [name for name in table.column_names if name != index]
+    roles: dict[str, str] = {}
+
+    def assign(role: str, candidates: list[str]) -> None:
+        if len(candidates) > 1:
+            raise InputError(f"Any of {_listed(candidates)} could be the {role}. Keep one.")
+        if candidates:
+            roles[role] = free.pop(free.index(candidates[0]))
+
+    def called(*names: str) -> list[str]:
+        return [name for name in free if plain(name) in map(plain, names)]
+
+    for side in ("user", "item"):
+        as_in_data = called(data.notes.columns.get(side, side))
+        assign(side, called(side) or as_in_data or best_named(free, side))
+        if side not in roles:
+            raise InputError(
+                f"No {side} column was found among {_listed(table.column_names)}. Call it {side}."
+            )
+    for feature in catalogue.features:
+        if feature.side == "context":
+            assign(feature.name, called(feature.name) or called(feature.column))
+    assign("part", best_named(free, "part"))
+    if task.ranks:  # a rank comes before a score: it is the order in which the list was shown
+        assign("rank", best_named(free, "rank"))
+    if "rank" not in roles:
+        assign("score", best_named(free, "prediction"))
+    if not {"score", "rank"} & roles.keys():
+        _refuse_unnamed_scores(table, free)
+        assign("score", best_named(free, "rating"))
+        if "score" in roles:
+            notes.warn(RoleNote.RATING_AS_SCORE(column=roles["score"]))
+        elif task.ranks:
+            notes.warn(RoleNote.RANKED_BY_ROWS())
+        else:
+            raise InputError(
+                f"The {task.key} task needs a score column, and there is none among "
+                f"{_listed(table.column_names)}. Top lists can be judged in the ranking task."
+            )
+    if unused := [name for name in free if name not in called(*OWN_COLUMNS)]:
+        notes.warn(RoleNote.UNUSED(columns=[name[:40] for name in unused]))
+    return roles
+
+
+def _by_position(names: list[str], task: Task, notes: Notes) -> dict[str, str]:
+    """Beside a list's items, a bare number could be a score or a rank, which sort opposite ways."""
+    roles = ["user", "item"] if task.ranks else ["user", "item", "score"]
+    if len(names) != len(roles):
+        wanted = "user, item, and score or rank" if task.ranks else "user, item and score"
+        raise InputError(f"There is no header. Add one that names the columns {wanted}.")
+    notes.warn(RoleNote.BY_POSITION(roles=roles))
+    return dict(zip(roles, names, strict=True))
+
+
+def _refuse_unnamed_scores(table: pa.Table, free: list[str]) -> None:
+    """Going by the rating or the rows' order would pass over the column that was meant."""
+
+    def is_numeric(name: str) -> bool:
+        readings = with_each_mark(table[name].slice(0, SAMPLE_ROWS))
+        return any(np.isfinite(numbers).mean() > 0.5 for numbers, _ in readings)
+
+    others = [name for name in free if not suits(name, "rating", "time", "title", "rank")]
+    if numeric := [name for name in others if plain(name) != "like" and is_numeric(name)]:
+        raise InputError(
+            f"No column is called score. If it is among {_listed(numeric)}, rename it; "
+            "if not, leave those out."
+        )
+
+
+def _listed(names: list[str]) -> str:
+    return listed([repr(name[:40]) for name in names])
 
 
 def _find(texts: pd.Index | pd.Series, known: list[str]) -> np.ndarray:
@@ -139,12 +223,8 @@ def _context_text(value: Any) -> str:
     return value if isinstance(value, str) else f"{value + 0.0:.14g}"
 
 
-def _context_texts(feature: Feature) -> list[str]:
-    return [_context_text(value) for value in feature.values]
-
-
 def _read_context(rows: Rows, feature: Feature) -> None:
-    name, known = rows.roles[feature.name], _context_texts(feature)
+    name, known = rows.roles[feature.name], [*map(_context_text, feature.values)]
     column = rows.table[name]
     if feature.is_number:
         cells, numbers = pd.factorize(read_numbers(column, name, None)[0], use_na_sentinel=False)
@@ -212,8 +292,9 @@ def _merge_repeats(rows: Rows, scores: np.ndarray, catalogue: Catalogue) -> np.n
     return order[~repeated[order]]
 
 
-def _numbered_rows(table: pa.Table, data: Summary, notes: Notes) -> Rows:
+def _read_row_numbers(rows: Rows, data: Summary) -> None:
     """Where rows have no ids, their scores go by their numbers."""
+    table = rows.table
     own = [name for name, about in data.fields.items() if about["kind"] != UNUSED]
     own += data.notes.columns.values()
     wanted, others = row_column(own), [name for name in table.column_names if name not in own]
@@ -224,11 +305,10 @@ def _numbered_rows(table: pa.Table, data: Summary, notes: Notes) -> Rows:
             f"For a click table they need the column {wanted!r}, as the split's parts have it, and "
             f"one column called score. They have: {listed(table.column_names)}."
         )
-    rows = Rows(table, {"row": row, "score": scores[0]}, notes)
+    rows.roles |= {"row": row, "score": scores[0]}
     numbers = read_numbers(table[row], row, "point")[0]
     is_known = (numbers >= 1) & (numbers <= data.rows) & (numbers % 1 == 0)
     rows.drop(Dropped.UNKNOWN(role="row"), ~is_known)
     rows.columns["row"] = np.where(is_known, numbers, 0).astype(np.int32)
     if len(again := numbers[is_known & pd.Series(numbers).duplicated().to_numpy()]):
         raise InputError(f"Row {again[0]:.0f} comes more than once. Give each row one score.")
-    return rows

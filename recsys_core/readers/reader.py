@@ -4,7 +4,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import duckdb
@@ -21,7 +21,7 @@ DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, duckdb.Error, pa.Ar
 class File:
     path: Path
     options: ReadOptions
-    notes: Notes  # for warnings and dropped rows
+    notes: Notes = field(default_factory=Notes)  # for warnings and dropped rows
     side: str | None = None  # user or item, for a table that describes them
 
 

@@ -96,6 +96,9 @@ def _roles_with_ids(tables: Tables, options: ReadOptions, notes: Notes) -> dict[
         """Those whose contents are looked at: as many as could be used."""
         return free()[:MAX_FEATURES]
 
+    def is_open(role: str) -> bool:
+        return role not in settled and role not in roles
+
     for role in ROLES:
         candidates = [] if role in (*settled, "event") else best_named(free(), role)
         weak = bool(candidates and closeness(candidates[0], role))
@@ -103,11 +106,8 @@ def _roles_with_ids(tables: Tables, options: ReadOptions, notes: Notes) -> dict[
             # Under the plainest of names, numbers that are no dates still give an order.
             dated = named_time(table, free(), options, notes)
             candidates = dated or ([] if weak or len(candidates) > 1 else candidates)
-        if (
-            role == "rating"
-            and weak
-            and not all(_star_like(_numbers(table[c])) for c in candidates)
-        ):
+        samples = (_numbers(table[name]) for name in candidates)
+        if role == "rating" and weak and not all(map(_star_like, samples)):
             raise InputError(RATING_QUESTION, "rating_column", [*candidates, NONE])
         if len(candidates) > 1 and role != "title":
             raise InputError(f"Which column is the {role}?", f"{role}_column", candidates)
@@ -130,10 +130,8 @@ def _roles_with_ids(tables: Tables, options: ReadOptions, notes: Notes) -> dict[
     for side in ("user", "item"):
         if side not in settled:
             _check_anonymous_rows(table, side, roles[side], free(), notes)
-    if "time" not in settled | roles.keys():
-        timed = [
-            name for name in spare() if looks_like_times(table[name]) and not suits(name, "code")
-        ]
+    if is_open("time"):
+        timed = [n for n in spare() if looks_like_times(table[n]) and not suits(n, "code")]
         if len(timed) == 1:
             roles["time"] = timed[0]
     if "time" in roles:
@@ -144,15 +142,9 @@ def _roles_with_ids(tables: Tables, options: ReadOptions, notes: Notes) -> dict[
         able = best_named(free(), "event") + ([] if is_rated else spare())
         if name := column_of_known_kinds(table, able):
             roles["event"] = name
-    if (
-        "rating" not in settled | roles.keys()
-        and "event" not in roles
-        and not options.event_weights
-    ):
+    if is_open("rating") and "event" not in roles and not options.event_weights:
         roles |= _rating_by_contents(table, spare(), notes)
-    seeks_events = "event" not in settled | roles.keys() and (
-        "rating" not in roles or options.event_weights
-    )
+    seeks_events = is_open("event") and ("rating" not in roles or options.event_weights)
     if seeks_events and (name := column_named_as_kinds(table, free())):
         roles["event"] = name
     if options.event_weights and "event" not in roles:

@@ -17,14 +17,20 @@ SIDES = ("user", "item")
 class Rows:
     """The parsed columns, and which of the table's rows are still kept."""
 
-    def __init__(self, table: pa.Table, roles: dict[str, str], notes: Notes) -> None:
-        self.table, self.roles, self.notes = table, roles, notes
+    def __init__(self, table: pa.Table, options: ReadOptions, notes: Notes) -> None:
+        self.table, self.options, self.notes = table, options, notes
+        self.roles = notes.columns
         self.kept = np.ones(len(table), bool)
         self.part: np.ndarray | None = None  # of a given split
         self.columns: dict[str, np.ndarray] = {}
         self.ids: dict[str, pd.Index] = {}
         self.value_kind = "none"
         self.event_weights: dict[str, float] = {}
+
+    @property
+    def free(self) -> list[str]:
+        """The columns that have no role."""
+        return [name for name in self.table.column_names if name not in self.roles.values()]
 
     def drop(self, reason: Finding, mask: np.ndarray) -> None:
         positions = (mask & self.kept).nonzero()[0]
@@ -35,8 +41,9 @@ class Rows:
             raise InputError(f"No row is left ({reasons}).")
 
 
-def filter_rows(rows: Rows, options: ReadOptions, repeated: np.ndarray) -> None:
+def filter_rows(rows: Rows, repeated: np.ndarray) -> None:
     """A minimum counts different items or users, so `repeated` rows add nothing to it."""
+    options = rows.options
 
     def counts(side: str) -> np.ndarray:
         return np.bincount(rows.columns[side][rows.kept & ~repeated], minlength=len(rows.ids[side]))

@@ -1,10 +1,8 @@
 """Stage 2, table: from files to one table of interactions, and any tables of features."""
 
-from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,27 +13,18 @@ from recsys_core.data.read_options import NONE, ReadOptions
 from recsys_core.errors import InputError
 from recsys_core.readers.formats import is_text_file, read_table, reader_for
 from recsys_core.readers.formats.delimited import StrayQuoteError, has_joined_rows
-from recsys_core.readers.frames import InMemory, SparseMatrix
+from recsys_core.readers.frames import Opened
 from recsys_core.readers.layouts.criteo import is_criteo, read_criteo
 from recsys_core.readers.layouts.libfm import is_libfm, read_libfm
-from recsys_core.readers.layouts.matrix import from_sparse, is_matrix, unpivot
+from recsys_core.readers.layouts.matrix import SparseMatrix, from_sparse, is_matrix, unpivot
 from recsys_core.readers.layouts.user_lists import holds_lists, read_lists, unstack
+from recsys_core.readers.reader import File
 from recsys_core.readers.text_files import first_lines
 from recsys_core.text.reading import Dropped, FileNote
 
 PART_NAMES = ("training", "validation", "test")
 MEND_QUOTES = 'Put that value in quotation marks, and double those inside it: "12"" single".'
-
-
-class ClickLayout(NamedTuple):
-    is_mine: Callable[[list[str]], bool]  # by a file's first lines
-    read: Callable[[Sequence[Path], ReadOptions, Notes], list[pa.Table]]
-
-
-CLICK_LAYOUTS = {
-    "libfm": ClickLayout(is_libfm, read_libfm),
-    "criteo": ClickLayout(is_criteo, read_criteo),
-}
+CLICK_LAYOUTS = {"libfm": is_libfm, "criteo": is_criteo}  # each told by a file's first lines
 
 
 @dataclass(frozen=True)
@@ -48,16 +37,16 @@ class Tables:
     layout: str | None = None  # where it was given, or told from the text
 
 
-def read_tables(files: dict[str, Path | InMemory], options: ReadOptions, notes: Notes) -> Tables:
+def read_tables(files: dict[str, Opened], options: ReadOptions, notes: Notes) -> Tables:
     given = [files[role] for role in ("source", "valid", "test") if role in files]
     # The training file decides, since a test file with one item for each user looks like rows.
     layout = options.layout or _layout_of(given[0], options, notes)
     options = replace(options, layout=layout)
     if layout in CLICK_LAYOUTS:
-        paths = [file for file in given if is_text_file(file)]
-        if len(paths) < len(given):
+        texts = [File(path, options, notes) for path in given if is_text_file(path)]
+        if len(texts) < len(given):
             raise InputError(f"The {layout} layout is one of text files.", "layout", ["rows"])
-        parts = CLICK_LAYOUTS[layout].read(paths, options, notes)
+        parts = read_libfm(texts) if layout == "libfm" else [read_criteo(file) for file in texts]
     else:
         read = [_interactions(file, options, notes) for file in given]
         parts, layout = [table for table, _ in read], read[0][1]
@@ -75,11 +64,11 @@ def read_tables(files: dict[str, Path | InMemory], options: ReadOptions, notes: 
 def click_layout(path: Path, options: ReadOptions) -> str | None:
     if options.header_row:
         return None
-    lines = [line for line in first_lines(path, options.encoding) if line.strip()]
-    return next((name for name, layout in CLICK_LAYOUTS.items() if layout.is_mine(lines)), None)
+    lines = [line for line in first_lines(path, options) if line.strip()]
+    return next((name for name, is_mine in CLICK_LAYOUTS.items() if is_mine(lines)), None)
 
 
-def _layout_of(source: Path | InMemory, options: ReadOptions, notes: Notes) -> str | None:
+def _layout_of(source: Opened, options: ReadOptions, notes: Notes) -> str | None:
     given = None if options.label_column in (None, NONE) else "rows"
     if options.user_column or options.item_column or not is_text_file(source):
         return given
@@ -92,14 +81,14 @@ def _layout_of(source: Path | InMemory, options: ReadOptions, notes: Notes) -> s
 
 
 def _interactions(
-    source: Path | InMemory, options: ReadOptions, notes: Notes
+    source: Opened, options: ReadOptions, notes: Notes
 ) -> tuple[pa.Table, str | None]:
     """One in each row, and the layout that they had."""
     if isinstance(source, SparseMatrix):
         return from_sparse(source, options, notes), None
     if options.layout == "lists":
         if is_text_file(source):
-            return read_lists(source, options, notes), "lists"
+            return read_lists(File(source, options, notes)), "lists"
         bare = replace(options, header_row=options.header_row or 0)
         return unstack(read_table(source, bare, notes)), "lists"
     table = read_table(source, options, notes)
@@ -113,16 +102,11 @@ def _interactions(
 
 
 def without_ignored(table: pa.Table, options: ReadOptions) -> pa.Table:
-    names = table.column_names
-    ignored = {
-        find_column(names, name, "ignored_columns") for name in options.ignored_columns or ()
-    }
-    return table.select([name for name in names if name not in ignored])
+    names, ignored = table.column_names, options.ignored_columns or ()
+    return table.drop_columns({find_column(names, name, "ignored_columns") for name in ignored})
 
 
-def _feature_table(
-    side: str, source: Path | InMemory, options: ReadOptions, notes: Notes
-) -> pa.Table:
+def _feature_table(side: str, source: Opened, options: ReadOptions, notes: Notes) -> pa.Table:
     # It has a layout of its own, but shares the spelling of its values.
     options = ReadOptions(encoding=options.encoding, decimal=options.decimal)
     try:
@@ -140,9 +124,7 @@ def _feature_table(
     return table
 
 
-def _read_however_quoted(
-    side: str, source: Path | InMemory, options: ReadOptions
-) -> tuple[pa.Table, Notes]:
+def _read_however_quoted(side: str, source: Opened, options: ReadOptions) -> tuple[pa.Table, Notes]:
     """No option speaks of a feature table's quoting, so the way that reads every line is taken."""
 
     def read(quoting: str | None) -> tuple[pa.Table, Notes]:

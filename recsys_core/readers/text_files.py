@@ -13,13 +13,14 @@ from typing import Any
 from chardetng_py import EncodingDetector
 
 from recsys_core.cells import limits
-from recsys_core.data.notes import Notes
+from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
-from recsys_core.readers.reader import file_errors
+from recsys_core.readers.reader import File, file_errors
 from recsys_core.text.reading import FileNote
 
 DETECTION_BYTES = 8_000_000
 BLOCK_CHARACTERS = 1_000_000
+FIRST_LINES = 200
 UTF8, UTF16, UTF32 = UNICODE = "utf-8", "utf-16", "utf-32"
 BYTE_ORDER_MARKS = {codecs.BOM_UTF16_LE: UTF16, codecs.BOM_UTF16_BE: UTF16}
 BYTE_ORDER_MARKS |= {codecs.BOM_UTF32_LE: UTF32, codecs.BOM_UTF32_BE: UTF32}
@@ -29,13 +30,12 @@ OFFERED = [UTF8, "cp1252", "cp932", "euc-jp", "gb18030", "big5", "cp949", "cp125
 OFFERED += ["mac-roman", "utf-16-le", "utf-16-be"]
 
 
-def read_text_blocks(
-    path: Path, encoding: str | None, notes: Notes, in_lines: bool = True
-) -> Generator[str, None, None]:
-    is_given, encoding = bool(encoding), encoding or guess_encoding(path)
-    is_doubtful, size, line = not is_given and encoding not in UNICODE, 0, 0
+def read_text_blocks(file: File, in_lines: bool = True) -> Generator[str, None, None]:
+    path, notes = file.path, file.notes
+    encoding = file.options.encoding or guess_encoding(path)
+    is_doubtful, size, line = not file.options.encoding and encoding not in UNICODE, 0, 0
     try:
-        with _open_bytes(path) as file, io.TextIOWrapper(file, encoding) as text:
+        with file_errors(path), _open_bytes(path) as raw, io.TextIOWrapper(raw, encoding) as text:
             while block := text.read(BLOCK_CHARACTERS) + text.readline(BLOCK_CHARACTERS):
                 if not size and "\0" in block:
                     raise UnicodeError
@@ -63,8 +63,8 @@ def read_text_blocks(
 
 
 def guess_encoding(path: Path) -> str:
-    with _open_bytes(path) as file:
-        head = file.read(DETECTION_BYTES)
+    with file_errors(path), _open_bytes(path) as raw:
+        head = raw.read(DETECTION_BYTES)
     if declared := BYTE_ORDER_MARKS.get(head[:4]) or BYTE_ORDER_MARKS.get(head[:2]):
         return declared
     return _detect(head, len(head) < DETECTION_BYTES)
@@ -82,6 +82,6 @@ def _open_bytes(path: Path) -> Any:
     return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
-def first_lines(path: Path, encoding: str | None, most: int = 200) -> list[str]:
-    with file_errors(path), closing(read_text_blocks(path, encoding, Notes())) as blocks:
-        return next(blocks, "").split("\n", most)[:most]
+def first_lines(path: Path, options: ReadOptions) -> list[str]:
+    with closing(read_text_blocks(File(path, options))) as blocks:
+        return next(blocks, "").split("\n", FIRST_LINES)[:FIRST_LINES]

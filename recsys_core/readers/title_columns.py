@@ -4,12 +4,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys_core.cells.column_names import best_named, closeness, suits
+from recsys_core.cells.column_names import best_named, closeness, column_called, suits
 from recsys_core.cells.columns import distinct
 from recsys_core.cells.limits import MAX_FEATURES
 from recsys_core.cells.times import looks_like_times
 from recsys_core.data.notes import Notes
 from recsys_core.readers.headers import has_header
+from recsys_core.readers.rows import Rows
 from recsys_core.text.reading import RoleNote
 
 FEWEST_ROWS = 10  # in a shorter table, every column's values differ
@@ -20,7 +21,23 @@ NO_TITLE = r"://|^www\.|^/|\S@\S|\.(?:jpe?g|png|gif|webp|html?)$|\||^[0-9a-f-]{1
 CODE = r"[A-Za-z_.-]*\d[A-Za-z\d_.-]*"
 
 
-def guess_title_column(table: pa.Table, by_contents: bool, notes: Notes) -> str | None:
+def title_among(
+    table: pa.Table, key: str, others: list[str], rows: Rows
+) -> tuple[str | None, list[str]]:
+    """The item table's title column, if its titles are to be shown, and the columns left."""
+    wanted = rows.options.title_column
+    given = column_called(table.column_names, wanted) if wanted else None
+    # Nothing is guessed from contents where there are titles already.
+    by_contents = not (wanted or "title" in rows.roles or suits(key, "title"))
+    title = given or _guess_title_column(table.select(others), by_contents, rows.notes)
+    others = [name for name in others if name != title]
+    if not title or (wanted and not given):  # none is wanted, or a column of the interactions
+        return None, others
+    rows.roles["title"] = title
+    return title, others
+
+
+def _guess_title_column(table: pa.Table, by_contents: bool, notes: Notes) -> str | None:
     """`table` is without its join column. Names come first, then contents if `by_contents`."""
     table = table.slice(0, SAMPLE_ROWS)
     names = table.column_names

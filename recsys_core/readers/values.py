@@ -39,10 +39,10 @@ BINARY = ([0, 1], [-1, 1])
 def read_values(tables: Tables, options: ReadOptions, notes: Notes) -> Rows:
     """Of whatever roles there are. The order of the columns is part of a data set's key."""
     roles = notes.columns
-    rows = Rows(tables.interactions, roles, notes)
+    rows = Rows(tables.interactions, options, notes)
     rows.part = tables.part
     if name := roles.get("label"):
-        _read_label(rows, name, options)
+        _read_label(rows, name)
     table = rows.table
     with ThreadPoolExecutor(1) as aside:  # times take as long as the other columns together
         if timed := roles.get("time"):
@@ -54,15 +54,12 @@ def read_values(tables: Tables, options: ReadOptions, notes: Notes) -> Rows:
         if name := roles.get("group"):
             rows.columns["group"] = _read_groups(table[name], name, notes)
         if name := roles.get("rating"):
-            _read_ratings(rows, name, options)
+            _read_ratings(rows, name)
         elif options.unrated not in (None, NONE):
-            raise InputError(
-                "A mark for no rating needs a column of ratings.",
-                "rating_column",
-                table.column_names,
-            )
+            reason = "A mark for no rating needs a column of ratings."
+            raise InputError(reason, "rating_column", table.column_names)
         if rows.value_kind in ("none", "counts") or options.returns:
-            _drop_returns(rows, options)
+            _drop_returns(rows)
         if timed:
             _keep_times(rows, timed, times.result())
     if name := roles.get("event"):
@@ -106,11 +103,11 @@ def _read_groups(column: pa.ChunkedArray, name: str, notes: Notes) -> np.ndarray
     return codes
 
 
-def _read_label(rows: Rows, name: str, options: ReadOptions) -> None:
+def _read_label(rows: Rows, name: str) -> None:
     """As a rating of 1 or 0. A row without one goes at once, and has no say in any guess."""
     column = rows.table[name]
-    numbers, unreadable = read_numbers(column, name, options.decimal or "point")
-    if np.isnan(numbers).mean() > MAX_UNREADABLE_SHARE and not options.decimal:
+    numbers, unreadable = read_numbers(column, name, rows.options.decimal or "point")
+    if np.isnan(numbers).mean() > MAX_UNREADABLE_SHARE and not rows.options.decimal:
         numbers, unreadable = read_numbers(column, name, None)
     levels = np.unique(numbers[~np.isnan(numbers)])
     if len(levels) != 2 or unreadable.mean() > MAX_UNREADABLE_SHARE:
@@ -130,30 +127,26 @@ def _read_label(rows: Rows, name: str, options: ReadOptions) -> None:
         rows.table, rows.kept = rows.table.filter(rows.kept), rows.kept[rows.kept]
 
 
-def _read_ratings(rows: Rows, name: str, options: ReadOptions) -> None:
-    ratings, unreadable = read_numbers(
-        rows.table[name], name, options.decimal, np.float32, rows.notes
-    )
+def _read_ratings(rows: Rows, name: str) -> None:
+    column, options = rows.table[name], rows.options
+    ratings, unreadable = read_numbers(column, name, options.decimal, np.float32, rows.notes)
     unreadable |= (ratings > MAX_RATING) | (ratings < -MAX_RATING)
     if unreadable.mean() > MAX_UNREADABLE_SHARE:
-        example = first_cell(rows.table[name], unreadable)
-        free = [other for other in rows.table.column_names if other not in rows.roles.values()]
+        example = first_cell(column, unreadable)
         raise InputError(
             f"The rating column {name!r} holds {example!r}, which is neither a number nor yes "
             "or no. Which column, if any, is the rating?",
             "rating_column",
-            [*free, NONE],
+            [*rows.free, NONE],
         )
     rows.drop(Dropped.NOT_A_RATING(), unreadable)
     rows.drop(Dropped.BLANK(role="rating"), np.isnan(ratings))
-    rows.columns["rating"] = ratings
-    if options.unrated is not None:
-        rows.columns["rating"] = ratings = _without_unrated(rows, name, options)
+    rows.columns["rating"] = ratings = _without_unrated(rows, name, ratings)
     levels, counts = _levels(ratings, rows.kept & ~np.isnan(ratings))
     kind = options.value_kind
     may_be_stars = kind != "counts" and not suits(name, "count", "quantity")
     if may_be_stars and (strays := off_the_scale(levels, counts)).any():
-        _drop_strays(rows, name, levels[~strays], kind)
+        _drop_strays(rows, name, levels[~strays])
         levels, counts = levels[~strays], counts[~strays]
         kind = "binary" if levels.tolist() in BINARY else "stars"
     rows.value_kind = kind or _guess_kind(name, levels, counts, rows.notes)
@@ -176,10 +169,9 @@ def _ask_about_unrated(name: str, levels: np.ndarray, counts: np.ndarray) -> Non
         )
 
 
-def _without_unrated(rows: Rows, name: str, options: ReadOptions) -> np.ndarray:
+def _without_unrated(rows: Rows, name: str, ratings: np.ndarray) -> np.ndarray:
     """The ratings, with NaN for the mark. Its rows stay, as the user did have those items."""
-    ratings, mark = rows.columns["rating"], unrated_number(options)
-    if mark is None:
+    if (mark := unrated_number(rows.options)) is None:
         return ratings
     count = np.count_nonzero(rows.kept & (ratings == mark))
     if count == rows.kept.sum():
@@ -189,14 +181,13 @@ def _without_unrated(rows: Rows, name: str, options: ReadOptions) -> np.ndarray:
     return np.where(ratings == mark, np.nan, ratings)
 
 
-def _drop_returns(rows: Rows, options: ReadOptions) -> None:
+def _drop_returns(rows: Rows) -> None:
     """A return is no purchase. It cancels none either, or the future would change the past."""
-    others = (name for name in rows.table.column_names if name not in rows.roles.values())
-    for name in (name for name in others if suits(name, "quantity", "count")):
+    for name in (name for name in rows.free if suits(name, "quantity", "count")):
         # The sign is the same whichever the decimal mark is.
         (point, _), (comma, _) = with_each_mark(rows.table[name])
         returned = (point < 0) | (comma < 0)
-        if options.returns != "keep":
+        if rows.options.returns != "keep":
             rows.drop(Dropped.RETURN(column=name), returned)
         elif count := np.count_nonzero(rows.kept & returned):
             rows.notes.warn(ValueNote.RETURNS_KEPT(rows=count, column=name))
@@ -211,7 +202,7 @@ def _levels(ratings: np.ndarray, kept: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return levels[order], counts[order]
 
 
-def _drop_strays(rows: Rows, name: str, scale: np.ndarray, kind: str | None) -> None:
+def _drop_strays(rows: Rows, name: str, scale: np.ndarray) -> None:
     """Only once the user has said that the column holds stars."""
     ratings = rows.columns["rating"]
     strays = rows.kept & ((ratings < scale[0]) | (ratings > scale[-1]))
@@ -225,7 +216,7 @@ def _drop_strays(rows: Rows, name: str, scale: np.ndarray, kind: str | None) -> 
     if (part := rows.part) is not None:
         parts = " and ".join(PART_NAMES[code] for code in np.unique(part[strays]))
         found = ValueNote.IN_PARTS(found=found, parts=parts)
-    if kind is None:
+    if rows.options.value_kind is None:
         example = describe_rows(rows.table, strays.nonzero()[0])[0]
         raise InputError(
             f"{found} ({example}). Does it hold stars, so that such rows are left out, or counts?",

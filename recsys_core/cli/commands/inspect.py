@@ -4,7 +4,6 @@ from argparse import Namespace
 
 from recsys_core.cli.data_argument import read
 from recsys_core.cli.output import print_json, print_table, print_text
-from recsys_core.data.dataset import FIELD
 
 
 def main(options: Namespace) -> int:
@@ -31,10 +30,10 @@ def main(options: Namespace) -> int:
             (name, f["kind"], f"{f['values']:,}", f["why"]) for name, f in about.fields.items()
         ]
         print_table(["Field", "Kind", "Values", "Why"], fields)
-    if features := [each for each in about.features.items() if not each[0].startswith(FIELD)]:
-        print_table(["Feature", "Kind"], features)
-    for table, share in notes.matched.items():
-        print_text(f"Found in the {table} table: {share:.1%}")
+    elif about.features:
+        print_table(["Feature", "Kind"], about.features.items())
+    for side, share in notes.matched.items():
+        print_text(f"Found in the {side} table: {share:.1%}")
     if notes.dropped:
         rows = [
             (str(why), f"{n:,}", "\n".join(notes.examples[why])) for why, n in notes.dropped.items()

@@ -5,7 +5,7 @@ import pandas as pd
 
 from recsys_core.data.dataset import Catalogue, Dataset, Feature
 from recsys_core.data.notes import Notes
-from recsys_core.readers.builtin.shop import best_possible_rmse
+from recsys_core.readers.builtin.shop import generated_credit
 from recsys_core.readers.summary import make_dataset
 
 NAME = "generated-moods"
@@ -41,11 +41,8 @@ def generate_moods() -> Dataset:
     context = Feature("context", "mood", "categorical", list(MOODS))
     user_ids, item_ids = [f"V{n + 1}" for n in range(USERS)], [f"F{n + 1}" for n in range(items)]
     codes = pd.DataFrame({"user": user, "item": item, context.name: mood}, dtype=np.int32)
-    notes = Notes(
-        columns={role: role for role in ("user", "item", "rating")},
-        credit="Generated data, free of terms. Knowing every true preference would give an RMSE "
-        f"of {best_possible_rmse(truth, rating, NOISE):.3f}.",
-    )
+    credit = generated_credit(truth, rating, NOISE)
+    notes = Notes(columns={role: role for role in ("user", "item", "rating")}, credit=credit)
     catalogue = Catalogue(user_ids, item_ids, titles, [context])
     coded = codes.assign(rating=rating)
     return make_dataset(NAME, catalogue, coded, "stars", notes, {"source": NAME})

@@ -74,11 +74,8 @@ def generate_shop(
     user_ids, item_ids = [f"C{n + 1}" for n in range(users)], [f"P{n + 1}" for n in range(items)]
     time = np.sort(YEAR_START + random.integers(YEAR_SECONDS, size=rows)).astype(float)
     coded = pd.DataFrame({"user": user, "item": item, "rating": rating, "time": time}, copy=False)
-    notes = Notes(
-        columns={role: role for role in coded},
-        credit="Generated data, free of terms. Knowing every true preference would give an RMSE "
-        f"of {best_possible_rmse(truth[:BLOCK], rating[:BLOCK], NOISE):.3f}.",
-    )
+    credit = generated_credit(truth[:BLOCK], rating[:BLOCK], NOISE)
+    notes = Notes(columns={role: role for role in coded}, credit=credit)
     name = "shop" if rows == 100_000 else f"shop:{rows}"
     catalogue = Catalogue(user_ids, item_ids, titles, features)
     return make_dataset(name, catalogue, coded, "stars", notes, {"source": name})
@@ -111,6 +108,10 @@ def _who_bought_what(
     return user.astype(np.int32), item.astype(np.int32)
 
 
-def best_possible_rmse(truth: np.ndarray, rating: np.ndarray, noise: float) -> float:
+def generated_credit(truth: np.ndarray, rating: np.ndarray, noise: float) -> str:
     expected = 1 + sum(ndtr((truth - edge) / noise) for edge in (1.5, 2.5, 3.5, 4.5))
-    return float(np.sqrt(np.mean((rating - expected) ** 2)))
+    best = np.sqrt(np.mean((rating - expected) ** 2))
+    return (
+        "Generated data, free of terms. Knowing every true preference would give an RMSE "
+        f"of {best:.3f}."
+    )

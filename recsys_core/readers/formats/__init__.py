@@ -13,7 +13,7 @@ from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
 from recsys_core.readers.formats.delimited import READER as DELIMITED
-from recsys_core.readers.frames import InMemory, from_memory
+from recsys_core.readers.frames import Opened, from_memory
 from recsys_core.readers.reader import File, Reader, file_errors, suffix_of
 
 IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".svg")
@@ -50,12 +50,12 @@ def reader_for(path: Path) -> Reader:
     return DELIMITED
 
 
-def is_text_file(source: Path | InMemory) -> TypeGuard[Path]:
+def is_text_file(source: Opened) -> TypeGuard[Path]:
     return isinstance(source, Path) and source.is_file() and reader_for(source).is_text
 
 
 def read_table(
-    source: Path | InMemory, options: ReadOptions, notes: Notes, side: str | None = None
+    source: Opened, options: ReadOptions, notes: Notes, side: str | None = None
 ) -> pa.Table:
     """One with named columns. `side` is user or item for a table that describes them."""
     if not isinstance(source, Path):

@@ -43,8 +43,7 @@ class StrayQuoteError(InputError):
 
 
 def read_delimited(file: File) -> pa.Table:
-    grid = read_grid(file.path, file.options, file.notes)
-    return find_table(grid, file.path.name, file.options.header_row, file.notes)
+    return find_table(read_grid(file), file.path.name, file.options.header_row, file.notes)
 
 
 def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
@@ -55,9 +54,10 @@ def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
     return database
 
 
-def read_grid(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
+def read_grid(file: File) -> pa.Table:
     """Every row as it stands, titles and header included. Cells past a row's end are null."""
-    blocks = read_text_blocks(path, options.encoding, notes)
+    path, options, notes = file.path, file.options, file.notes
+    blocks = read_text_blocks(file)
     head = next(blocks, "")
     lines = [line for line in head.split("\n") if line.strip()][:SAMPLE_LINES]
     if not lines:
@@ -92,7 +92,7 @@ def read_grid(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
             },
         )
         grid = _collect(path.name, rows.to_arrow_reader(max(2048, CELLS_PER_BATCH // width)))
-        _count_rejects(database, path.name, len(grid), notes)
+        _count_rejects(database, file, len(grid))
     if not len(grid) or grid[0][-1].as_py() != END:
         place = "".join(describe_rows(grid, np.arange(len(grid))[-1:]))
         raise StrayQuoteError(f"{path.name}, at or just after the row {place!r},")
@@ -186,9 +186,8 @@ def _as_dictionary(cells: pa.Array) -> pa.Array:
     return encoded.cast(pa.dictionary(narrowest, cells.type))
 
 
-def _count_rejects(
-    database: duckdb.DuckDBPyConnection, name: str, good_rows: int, notes: Notes
-) -> None:
+def _count_rejects(database: duckdb.DuckDBPyConnection, file: File, good_rows: int) -> None:
+    name, notes = file.path.name, file.notes
     query = "SELECT line, any_value(csv_line), list(error_type) FROM reject_errors GROUP BY line"
     limit, malformed = readable_size(limits.MAX_ROW_BYTES), []
     for line, text, kinds in sorted(database.execute(query).fetchall()):

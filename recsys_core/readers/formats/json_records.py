@@ -20,9 +20,7 @@ def read(file: File) -> pa.Table:
     with TemporaryFolder() as folder, connect(folder) as database:
         copy, longest = folder / "records.json", limits.MAX_JSON_RECORD_BYTES
         with copy.open("w", encoding="utf-8") as out:
-            out.writelines(
-                read_text_blocks(path, file.options.encoding, file.notes, in_lines=False)
-            )
+            out.writelines(read_text_blocks(file, in_lines=False))
         # As raw JSON values, so that a key holding both 7 and "007" loses neither.
         query = """SELECT CASE json_type(COLUMNS(*))
                 WHEN 'ARRAY' THEN array_to_string(COLUMNS(*)::JSON ->> '$[*]', '|')

@@ -64,9 +64,8 @@ def _read_within_limits(name: str, paths: list[Path]) -> list[pa.Table]:
 def _with_partitions(table: pa.Table, name: str) -> pa.Table:
     for column, value in partitions(name).items():
         if column not in table.column_names:
-            table = table.append_column(
-                column, pa.repeat(pa.scalar(value, pa.string()), len(table))
-            )
+            cells = pa.repeat(pa.scalar(value, pa.string()), len(table))
+            table = table.append_column(column, cells)
     return table
 
 

@@ -6,7 +6,6 @@ numbers. The others are categories, and those of one field never share a line.
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,15 +15,14 @@ import pyarrow.compute as pc
 
 from recsys_core.cells import limits
 from recsys_core.data.dataset import Feature
-from recsys_core.data.notes import Notes
-from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
-from recsys_core.readers.reader import file_errors
+from recsys_core.readers.reader import File, file_errors
 from recsys_core.readers.text_files import read_text_blocks
 
 NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 LINE = rf"{NUMBER}([ \t]+\d{{1,15}}:{NUMBER})*"
 NUMBER_PREFIX, CATEGORY_PREFIX = "feature ", "field "  # before an index, and before a count from 1
+COLUMN_NAME = rf"({NUMBER_PREFIX}|{CATEGORY_PREFIX})\d+"
 
 
 class Entries(NamedTuple):
@@ -43,10 +41,10 @@ def is_libfm(lines: list[str]) -> bool:
     return is_plain and len(fits) > sum(not line.startswith("#") for line in lines) / 2
 
 
-def read_libfm(paths: Sequence[Path], options: ReadOptions, notes: Notes) -> list[pa.Table]:
+def read_libfm(files: Sequence[File]) -> list[pa.Table]:
     """A table for each file. They are read together, so that they share their fields."""
-    files = [_read_entries(path, options, notes) for path in paths]
-    entries = _joined(files)
+    parts = [_read_entries(file) for file in files]
+    entries = _joined(parts)
     numeric = np.unique(entries.column[(entries.value != 1) & (entries.value != 0)])
     is_category = ~np.isin(entries.column, numeric) & (entries.value != 0)
     row, index, count = entries.row[is_category], entries.column[is_category], len(entries.labels)
@@ -55,27 +53,24 @@ def read_libfm(paths: Sequence[Path], options: ReadOptions, notes: Notes) -> lis
     fields = int(field.max(initial=-1)) + 1
     if fields + len(numeric) > limits.MAX_FEATURES:
         raise InputError(
-            f"{paths[0].name} would need {fields + len(numeric):,} fields, and the limit is "
+            f"{files[0].path.name} would need {fields + len(numeric):,} fields, and the limit is "
             f"{limits.MAX_FEATURES}. Indices that share a line cannot be values of one field, so "
             "long lists, such as words or a user's history, do not fit a click table."
         )
     columns = {"label": pa.array(entries.labels)}
     for n in range(fields):
-        columns[f"{CATEGORY_PREFIX}{n + 1}"] = _categories(
-            row[field == n], index[field == n], count
-        )
+        own = field == n
+        columns[f"{CATEGORY_PREFIX}{n + 1}"] = _categories(row[own], index[own], count)
     columns |= {f"{NUMBER_PREFIX}{each}": _numbers(entries, each) for each in numeric}
-    table, sizes = pa.table(columns), [len(file.labels) for file in files]
+    table, sizes = pa.table(columns), [len(part.labels) for part in parts]
     return [table.slice(sum(sizes[:n]), size) for n, size in enumerate(sizes)]
 
 
-def read_libfm_as(path: Path, features: Sequence[Feature], notes: Notes) -> pa.Table:
+def read_libfm_as(file: File, features: Sequence[Feature]) -> pa.Table:
     """Into the fields of an earlier file. A new index goes with the nearest known one below it."""
-    if not all(
-        re.fullmatch(rf"({NUMBER_PREFIX}|{CATEGORY_PREFIX})\d+", f.column) for f in features
-    ):
-        raise InputError(f"{path.name} is in libFM's layout, and the model's data was not.")
-    entries = _read_entries(path, ReadOptions(), notes)
+    if not all(re.fullmatch(COLUMN_NAME, feature.column) for feature in features):
+        raise InputError(f"{file.path.name} is in libFM's layout, and the model's data was not.")
+    entries = _read_entries(file)
     numeric = {f.column: int(f.column.split()[1]) for f in features if NUMBER_PREFIX in f.column}
     columns = {name: _numbers(entries, index) for name, index in numeric.items()}
     fields = [feature for feature in features if feature.column not in numeric]
@@ -91,15 +86,15 @@ def read_libfm_as(path: Path, features: Sequence[Feature], notes: Notes) -> pa.T
     return pa.table({"label": pa.array(entries.labels)} | columns)
 
 
-def _read_entries(path: Path, options: ReadOptions, notes: Notes) -> Entries:
+def _read_entries(file: File) -> Entries:
+    path = file.path
     blocks, lines_above, size = [], 0, 0
     with file_errors(path):
-        for block in read_text_blocks(path, options.encoding, notes):
+        for block in read_text_blocks(file):
             lines = pa.array(block.removesuffix("\n").split("\n"))
             lines = pc.utf8_trim_whitespace(pc.replace_substring_regex(lines, "#.*", ""))
-            if (
-                bad := pc.index(pc.match_substring_regex(lines, f"^({LINE})?$"), False).as_py()
-            ) >= 0:
+            bad = pc.index(pc.match_substring_regex(lines, f"^({LINE})?$"), False).as_py()
+            if bad >= 0:
                 raise InputError(
                     f"Line {lines_above + bad + 1:,} of {path.name}, {lines[bad].as_py()[:60]!r}, "
                     "is not in libFM's layout: a label, then index:value for each feature."

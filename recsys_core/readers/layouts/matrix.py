@@ -1,5 +1,7 @@
 """A user-by-item matrix to one interaction per row."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
@@ -21,6 +23,7 @@ MOST_COLUMNS_OF_NAMED_ROWS = 30
 MOST_RATING_LEVELS = 21
 SAMPLE_ROWS = 50
 FEWEST_ITEMS_TO_JUDGE, EDGE_COLUMNS = 10, 3
+SparseMatrix: TypeAlias = sparse.sparray | sparse.spmatrix
 
 
 def layout_question(why: str) -> InputError:
@@ -79,8 +82,6 @@ def _item_columns(table: pa.Table, label: str) -> list[str]:
 
 def _numbers_in(table: pa.Table, tolerance: float = 0.02) -> np.ndarray | None:
     """A sample of the cells, with NaN for blanks; None unless they are numbers."""
-    if not table.num_columns:
-        return None
     for numbers, unreadable in with_each_mark(_stacked(table.slice(0, SAMPLE_ROWS))):
         if unreadable.mean() < tolerance:
             return numbers
@@ -108,9 +109,8 @@ def unpivot(table: pa.Table, options: ReadOptions, notes: Notes) -> pa.Table:
         raise InputError("A matrix needs a column of numbers for each item, and this has none.")
     stacked = _stacked(cells)
     numbers, unreadable = read_numbers(stacked, "the matrix", options.decimal)
-    notes.drop(
-        Dropped.NOT_A_RATING(), unreadable.sum(), [str(v) for v in stacked.filter(unreadable)[:3]]
-    )
+    examples = [str(cell) for cell in stacked.filter(unreadable)[:3]]
+    notes.drop(Dropped.NOT_A_RATING(), unreadable.sum(), examples)
     matrix = numbers.reshape(len(across), len(table)).T
     rated = ~np.isnan(matrix)
     if options.ignored_columns is None:
@@ -161,9 +161,7 @@ def _ask_about_edges(matrix: np.ndarray, names: list[str]) -> None:
         )
 
 
-def from_sparse(
-    matrix: sparse.sparray | sparse.spmatrix, options: ReadOptions, notes: Notes
-) -> pa.Table:
+def from_sparse(matrix: SparseMatrix, options: ReadOptions, notes: Notes) -> pa.Table:
     """Without ever making it dense."""
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise InputError("A sparse matrix must hold numbers: users as rows, items as columns.")

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 from statistics import median
 
@@ -14,13 +15,12 @@ import pyarrow as pa
 from recsys_core.cells import limits
 from recsys_core.cells.column_names import suits
 from recsys_core.cells.ids import check_digits, read_ids
-from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
 from recsys_core.readers.formats.delimited import SAMPLE_LINES, given_separator
 from recsys_core.readers.headers import is_role_header
 from recsys_core.readers.layouts.matrix import MOST_COLUMNS_OF_BARE_ROWS, MOST_RATING_LEVELS
-from recsys_core.readers.reader import file_errors
+from recsys_core.readers.reader import File
 from recsys_core.readers.text_files import BLOCK_CHARACTERS, read_text_blocks
 from recsys_core.text.reading import Dropped
 
@@ -32,7 +32,7 @@ FEWEST_LINES_OF_ONE_LENGTH = 20
 
 def holds_lists(path: Path, options: ReadOptions) -> bool:
     """Whether a file of no given layout is plainly lists. Where it only may be, that is asked."""
-    with file_errors(path), closing(_blocks_of_lines(path, options, Notes())) as blocks:
+    with closing(_blocks_of_lines(File(path, options))) as blocks:
         lines = next(blocks, [])[:SAMPLE_LINES]
     above = _lines_above(lines, options)
     body = lines[above:]
@@ -56,21 +56,18 @@ def holds_lists(path: Path, options: ReadOptions) -> bool:
     return layout == "lists"
 
 
-def read_lists(path: Path, options: ReadOptions, notes: Notes) -> pa.Table:
-    tables, rows, split = [], 0, None
-    with file_errors(path):
-        for lines in _blocks_of_lines(path, options, notes):
-            if split is None:
-                above = _lines_above(lines, options)
-                notes.drop(
-                    Dropped.ABOVE_TABLE(), len(lines[:above]), [line[:80] for line in lines[:above]]
-                )
-                lines = lines[above:]
-                split = _splitter(lines[:SAMPLE_LINES], options)
-            tables.append(_pairs(map(split, lines)))
-            limits.check_shape(path.name, rows := rows + len(tables[-1]))
+def read_lists(file: File) -> pa.Table:
+    blocks = _blocks_of_lines(file)
+    first = next(blocks, [])
+    above = [line[:80] for line in first[: _lines_above(first, file.options)]]
+    file.notes.drop(Dropped.ABOVE_TABLE(), len(above), above)
+    del first[: len(above)]
+    split, tables, rows = _splitter(first[:SAMPLE_LINES], file.options), [], 0
+    for lines in chain([first], blocks):
+        tables.append(_pairs(map(split, lines)))
+        limits.check_shape(file.path.name, rows := rows + len(tables[-1]))
     if not rows:
-        raise InputError(f"{path.name} is empty.")
+        raise InputError(f"{file.path.name} is empty.")
     return pa.concat_tables(tables)
 
 
@@ -99,11 +96,9 @@ def _pairs(lists: Iterable[list[str]]) -> pa.Table:
     return pa.table({"user": pa.array(users, pa.string()), "item": pa.array(items, pa.string())})
 
 
-def _blocks_of_lines(
-    path: Path, options: ReadOptions, notes: Notes
-) -> Generator[list[str], None, None]:
+def _blocks_of_lines(file: File) -> Generator[list[str], None, None]:
     rest = ""  # a very long line spans blocks
-    for block in read_text_blocks(path, options.encoding, notes):
+    for block in read_text_blocks(file):
         *lines, rest = (rest + block).split("\n")
         if not block.endswith("\n") and len(block) < BLOCK_CHARACTERS:  # the file's end
             lines, rest = [*lines, rest], ""
@@ -173,7 +168,8 @@ def _guess_layout(lines: list[list[str]]) -> str | None:
     """Lists of each user's items, the rows of an ordinary table, or None if it could be either."""
     lines = [cells for line in lines if (cells := [cell for cell in line if cell.strip()])]
     lists = [line[1:] for line in lines]
-    firsts, seconds = ([own[n] for own in lists if len(own) > n] for n in (0, 1))
+    places = [[own[n] for own in lists if len(own) > n] for n in range(4)]
+    firsts, seconds = places[:2]
     if len(lines) < 3 or not seconds:
         return "rows"
     items = [item for own in lists for item in own]
@@ -187,11 +183,8 @@ def _guess_layout(lines: list[list[str]]) -> str | None:
     alike = _spelled_alike(items)
     if not (alike or pooled) or any(":" in item for item in seconds):
         return "rows"
-    if (
-        not alike
-        and len(lists[0]) == max(lengths)
-        and {*lists[0]}.isdisjoint(items[len(lists[0]) :])
-    ):
+    stands_apart = len(lists[0]) == max(lengths) and {*lists[0]}.isdisjoint(items[len(lists[0]) :])
+    if stands_apart and not alike:
         return "rows"  # the first line is a header
     if not ragged:
         many = len(lines) >= FEWEST_LINES_OF_ONE_LENGTH and len({*seconds}) > 10
@@ -200,9 +193,7 @@ def _guess_layout(lines: list[list[str]]) -> str | None:
     few_levels = len({*items}) <= MOST_RATING_LEVELS and any(
         len({*own}) < len(own) for own in lists
     )
-    sizes = [
-        median(len(own[n]) for own in lists if len(own) > n) for n in range(min(4, max(lengths)))
-    ]
+    sizes = [median(map(len, place)) for place in places if place]
     plain = alike and variety > 0.5 and not few_levels and max(sizes) - min(sizes) <= 3
     if one_each and plain and wide and len(lengths) >= 3 and len(lines) >= FEWEST_LINES:
         return "lists"

@@ -45,30 +45,28 @@ PICKERS_ACROSS = 4  # more would cut off the columns' names on a laptop
 
 
 def add_data(session: Session) -> None:
-    (_upload_only if session.shared.config.demo else _every_way_in)(session)
+    if session.shared.config.demo:
+        show_text(demo.TERMS, "info")
+        _uploaders()
+    else:
+        _every_way_in(session)
     if "source" in _pending().files:
         with st.container(border=True):
             _review(session, _pending())
 
 
-def _upload_only(session: Session) -> None:
-    show_text(demo.TERMS, "info")
-    _file_fields(_uploader)
-    _list_formats()
-
-
-def _list_formats() -> None:
+def _uploaders() -> None:
+    _file_fields("upload", st.file_uploader)
     show_text(f"{format_names()}; {LAYOUTS}. Drop it in as it is.")
 
 
 def _every_way_in(session: Session) -> None:
     upload, path, other = st.tabs(["Upload", "Path", "Download or generate"])
     with upload:
-        _file_fields(_uploader)
-        _list_formats()
+        _uploaders()
     with path:
         if (config := session.shared.config).reads_paths:
-            _file_fields(_path_field)
+            _file_fields("path", st.text_input)
             where = "the server's data folder" if config.serves_others else config.data_folder
             show_text(f"A file or folder inside {where}. Use this above 500 MB.")
         else:
@@ -101,21 +99,15 @@ def _end_import() -> None:
     st.session_state["drafts ended"] = st.session_state.get("drafts ended", 0) + 1
 
 
-def _file_fields(field: Any) -> None:
+def _file_fields(way: str, widget: Any) -> None:
+    def field(role: str) -> None:
+        key = _key(f"{way}-{role}")
+        widget(FILES[role], key=key, on_change=partial(_receive, role, key))
+
     field("source")
     with st.expander("Features, titles, or your own validation and test files"), st.grid(2):
         for role in list(FILES)[1:]:
             field(role)
-
-
-def _uploader(role: str) -> None:
-    key = _key(f"upload-{role}")
-    st.file_uploader(FILES[role], key=key, on_change=partial(_receive, role, key))
-
-
-def _path_field(role: str) -> None:
-    key = _key(f"path-{role}")
-    st.text_input(FILES[role], key=key, on_change=partial(_receive, role, key))
 
 
 def _receive(role: str, key: str) -> None:
@@ -170,10 +162,9 @@ def _keep_vouched_context(session: Session, read: Summary, stored: Summary) -> N
 
 def _review(session: Session, pending: PendingImport) -> None:
     show_text(f"Check what we understood of {pending.files['source'].name}", "heading")
-    if joined := [
-        f"{FILES[r]}: {path.name}." for r, path in pending.files.items() if r != "source"
-    ]:
-        show_text(f"{' '.join(joined)} Discard starts again without them.")
+    others = [f"{FILES[r]}: {path.name}." for r, path in pending.files.items() if r != "source"]
+    if others:
+        show_text(f"{' '.join(others)} Discard starts again without them.")
     with st.spinner("Reading", show_time=True):
         reading = pending.read()
     outcome = reading.outcome
@@ -204,13 +195,8 @@ def _question(pending: PendingImport, error: InputError) -> None:
         show_text(reason, "error")
     elif error.choices:
         show_text(reason, "warning")
-        look: dict[str, Any] = {
-            "options": error.choices,
-            "index": None,
-            "placeholder": "Choose",
-            "width": 320,
-        }
-        _bound(pending, error.option, st.selectbox, None, "answer", label="Your answer", **look)
+        answer = _bound(pending, error.option, None, "answer") | {"label": "Your answer"}
+        st.selectbox(options=error.choices, index=None, placeholder="Choose", width=320, **answer)
     else:
         advice = error.advice(f"“{READ_SPECS[error.option].label}” in the options below")
         show_text(with_labels(advice, READ_SPECS), "error")
@@ -246,45 +232,42 @@ def _event_weights(pending: PendingImport, outcome: Dataset | InputError | None)
     # Weights that were refused stay on show, so that they can be changed.
     read = outcome.summary.event_weights if isinstance(outcome, Dataset) else {}
     weights, spec = pending.options.get("event_weights", read), READ_SPECS["event_weights"]
+    column = pending.options.get("event_column")
 
     def changed(kind: str, key: str) -> None:
         pending.override({"event_weights": weights | {kind: st.session_state[key]}})
 
     with st.grid(PICKERS_ACROSS) if weights else nullcontext():
         for kind, weight in weights.items():
-            key = _key(
-                f"{pending.file_changes}-{pending.options.get('event_column')}-weight-{kind}"
-            )
+            key = _key(f"{pending.file_changes}-{column}-weight-{kind}")
             look: dict[str, Any] = {"step": 1.0, "format": "%g", "help": spec.help, "key": key}
             label, change = f"Weight of {plain(kind)}", partial(changed, kind, key)
             st.number_input(label, 0.0, float(spec.high), weight, on_change=change, **look)
 
 
 def _column_picker(pending: PendingImport, name: str, choices: list[str], shown: Any) -> None:
-    look: dict[str, Any] = {"options": choices, "index": None, "placeholder": "Not settled yet"}
-    _bound(pending, name, st.selectbox, shown if shown in choices else None, **look)
+    bound = _bound(pending, name, shown if shown in choices else None)
+    st.selectbox(options=choices, index=None, placeholder="Not settled yet", **bound)
 
 
 def _option(pending: PendingImport, columns: list[str], name: str) -> None:
     spec, shown = READ_SPECS[name], pending.options.get(name)
+    bound = partial(_bound, pending, name)
     if spec.kind == "names":
         chosen = list(shown or ())
         offered = [*dict.fromkeys([*chosen, *columns])]  # a matrix's own columns are not on show
         empty = "Auto" if name in KIND_OPTIONS else "None"
-        _bound(pending, name, st.multiselect, chosen, options=offered, placeholder=empty)
+        st.multiselect(options=offered, placeholder=empty, **bound(chosen))
     elif spec.kind == "choice":
-        _bound(
-            pending, name, st.selectbox, shown, options=spec.choices, index=None, placeholder="Auto"
-        )
+        st.selectbox(options=spec.choices, index=None, placeholder="Auto", **bound(shown))
     elif spec.kind == "whole":
-        _bound(pending, name, st.number_input, shown, min_value=int(spec.low), value=None)
+        st.number_input(min_value=int(spec.low), value=None, **bound(shown))
     else:
-        _bound(pending, name, st.text_input, shown or "", placeholder="Auto")
+        st.text_input(placeholder="Auto", **bound(shown or ""))
 
 
-def _bound(
-    pending: PendingImport, name: str, widget: Any, shown: Any, place: str = "", **more: Any
-) -> None:
+def _bound(pending: PendingImport, name: str, shown: Any, place: str = "") -> dict[str, Any]:
+    """The arguments of a widget that shows an option and sets it."""
     # Other files get other widgets, or what the browser still shows would count as a choice.
     drawn_at = pending.file_changes
     key, spec = _key(f"{drawn_at}-{name}-{place}"), READ_SPECS[name]
@@ -302,4 +285,4 @@ def _bound(
 
     if key not in st.session_state or st.session_state[key] != shown:
         st.session_state[key] = shown
-    widget(key=key, on_change=changed, **{"label": spec.label, "help": spec.help} | more)
+    return {"label": spec.label, "help": spec.help, "key": key, "on_change": changed}

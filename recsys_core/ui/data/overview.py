@@ -8,7 +8,7 @@ import streamlit as st
 from recsys_core.charts import markup
 from recsys_core.charts.data import overview_figures, periods_figure
 from recsys_core.charts.style import Figure
-from recsys_core.data.dataset import FIELD, LABEL, Dataset, Summary
+from recsys_core.data.dataset import LABEL, Dataset, Summary
 from recsys_core.readers.feature_tables import join_role
 from recsys_core.readers.rows import SIDES
 from recsys_core.splits.holdout import hold_out
@@ -81,9 +81,7 @@ def reading_notes(data: Summary, key: str) -> None:
             for name, about in data.fields.items()
         ]
         panel(markup.table(["Column", "Read as", "Values", "Why"], fields), f"fields-{key}")
-    if features := [
-        f"{n} ({kind})" for n, kind in data.features.items() if not n.startswith(FIELD)
-    ]:
+    elif features := [f"{name} ({kind})" for name, kind in data.features.items()]:
         facts.append(f"Features: {', '.join(features)}.")
     if facts:
         show_text(" ".join(facts))
