@@ -231,9 +231,8 @@ class Dataset:
         levels["event"] = pd.Index(self.summary.event_weights)
         for feature in self.catalogue.features:
             if feature.has_own_key:
-                levels[feature.name] = pd.Index(
-                    feature.values, float if feature.is_number else None
-                )
+                dtype = float if feature.is_number else None
+                levels[feature.name] = pd.Index(feature.values, dtype)
         columns = {}
         for each in self.summary.schema.fields:
             if each.name not in self.coded or each.type == FieldType.ORDER:

@@ -18,7 +18,6 @@ from recsys_core.readers.features import context_feature, is_like_context, make_
 from recsys_core.readers.fields import read_fields
 from recsys_core.readers.rows import SIDES, Rows, filter_rows, renumber, sort_ids
 from recsys_core.readers.summary import make_dataset
-from recsys_core.readers.tables import Tables
 from recsys_core.readers.title_columns import titles_or_ids
 from recsys_core.splits.repeats import repeats_earlier_row
 from recsys_core.text.reading import FeatureNote
@@ -28,11 +27,11 @@ STEADY_SHARE = 0.98
 Sides = dict[str, list[str]]  # the columns that describe the user, the item and the context
 
 
-def build_dataset(name: str, rows: Rows, tables: Tables, source: dict[str, Any]) -> Dataset:
+def build_dataset(name: str, rows: Rows, source: dict[str, Any]) -> Dataset:
     if "user" in rows.roles:
-        return _with_ids(name, rows, tables, source)
+        return _with_ids(name, rows, source)
     # A click table has one nameless user and item, which no model sees.
-    features, fields = read_fields(rows, tables.layout)
+    features, fields = read_fields(rows)
     catalogue, coded = Catalogue([""], [""], [""], features), pd.DataFrame(rows.columns, copy=False)
     data = make_dataset(name, catalogue, coded, rows.value_kind, rows.notes, source)
     groups = int(coded["group"].max()) + 1 if "group" in coded else 0
@@ -40,7 +39,7 @@ def build_dataset(name: str, rows: Rows, tables: Tables, source: dict[str, Any])
     return replace(data, summary=summary)
 
 
-def _with_ids(name: str, rows: Rows, tables: Tables, source: dict[str, Any]) -> Dataset:
+def _with_ids(name: str, rows: Rows, source: dict[str, Any]) -> Dataset:
     repeated = repeats_earlier_row(rows.columns["user"], rows.columns["item"], rows.kept)
     is_unrated = rows.value_kind in ("none", "counts")
     is_log = is_unrated or "event" in rows.columns or bool(repeated.any())
@@ -61,7 +60,7 @@ def _with_ids(name: str, rows: Rows, tables: Tables, source: dict[str, Any]) -> 
     filter_rows(rows, repeated)
     if not rows.kept.all():
         renumber(rows, by_id=is_sorted)
-    joined = {side: join_table(side, t, rows) for side, t in tables.features.items()}
+    joined = {side: join_table(side, rows) for side in rows.side_tables}
     features = _features(rows, sides, joined, is_log) + context
     limits.check_features(len(features))
     new_json = describe_new_ids(rows, features, joined)

@@ -43,9 +43,10 @@ def join_role(side: str) -> str:
     return f"{side} join"
 
 
-def join_table(side: str, table: pa.Table, rows: Rows) -> Joined:
+def join_table(side: str, rows: Rows) -> Joined:
+    table = rows.side_tables[side]
     names, wanted = table.column_names, getattr(rows.options, f"{side}_join_column")
-    key, codes, table_ids, found = _find_ids(side, table, wanted, rows)
+    key, codes, table_ids, found = _find_ids(side, rows)
     not_features = key, index_column(table)
     others = [name for name in names if name not in not_features]
     # Row numbers that were nearly taken for the ids describe nothing.
@@ -74,11 +75,9 @@ def join_table(side: str, table: pa.Table, rows: Rows) -> Joined:
     return Joined(columns, lists, titles, table_ids[new], len(table_ids))
 
 
-def _find_ids(
-    side: str, table: pa.Table, wanted: str | None, rows: Rows
-) -> tuple[str, np.ndarray, pd.Index, np.ndarray]:
+def _find_ids(side: str, rows: Rows) -> tuple[str, np.ndarray, pd.Index, np.ndarray]:
     """The join column, each row's code, the ids of the codes, and the code of each id in use."""
-    names, ids, option = table.column_names, rows.ids[side], f"{side}_join_column"
+    table, ids, option = rows.side_tables[side], rows.ids[side], f"{side}_join_column"
 
     @cache
     def read(name: str) -> tuple[np.ndarray, pd.Index, np.ndarray]:
@@ -88,8 +87,8 @@ def _find_ids(
     def share(name: str) -> float:
         return float((read(name)[2] >= 0).mean())
 
-    if wanted:
-        key = find_column(names, wanted, option)
+    if wanted := getattr(rows.options, option):
+        key = find_column(table.column_names, wanted, option)
     else:
         key = _guess_join_column(side, table, share, rows)
     check_digits(table[key], key)
@@ -99,7 +98,7 @@ def _find_ids(
             f"No id in the {side} table's column {key!r} matches the interactions: they have "
             f"{', '.join(ids[:3])}, and the table has {', '.join(table_ids[:3])}.",
             option,
-            names,
+            table.column_names,
         )
     rows.notes.matched[f"{side}s"], rows.notes.columns[join_role(side)] = share(key), key
     if missing := np.count_nonzero(found < 0):
@@ -166,9 +165,8 @@ def _guess_join_column(side: str, table: pa.Table, share_of: Share, rows: Rows) 
     if is_certain and share in (0, 1):
         return named
     first = table.slice(0, SAMPLE_ROWS)
-    others = [
-        n for n in table.column_names[:MAX_FEATURES] if n != named and _may_hold_ids(first, n)
-    ]
+    names = table.column_names[:MAX_FEATURES]
+    others = [n for n in names if n != named and _may_hold_ids(first, n)]
     shares = {name: share_of(name) for name in others}
     better = [name for name in others if shares[name] >= max(0.5, 2 * share)]
     if is_certain:

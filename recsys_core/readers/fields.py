@@ -58,10 +58,10 @@ class Decision(NamedTuple):
     is_guess: bool = False  # whole numbers, which could be either
 
 
-def read_fields(rows: Rows, layout: str | None) -> tuple[list[Feature], dict[str, dict[str, Any]]]:
+def read_fields(rows: Rows) -> tuple[list[Feature], dict[str, dict[str, Any]]]:
     """The features, whose codes join `rows`, and what was decided of each column."""
     table, free, notes = rows.table, rows.free, rows.notes
-    settled = _settled(table, layout, free) | _chosen(free, rows.options)
+    settled = _settled(rows) | _chosen(free, rows.options)
     features, decisions, sizes = [], {}, {}
     # A comma would cut the name in two in a list of features.
     for column, own in zip(free, unique_names([c.replace(",", " ") for c in free]), strict=True):
@@ -92,13 +92,13 @@ def read_fields(rows: Rows, layout: str | None) -> tuple[list[Feature], dict[str
     }
 
 
-def _settled(table: pa.Table, layout: str | None, free: list[str]) -> dict[str, Decision]:
+def _settled(rows: Rows) -> dict[str, Decision]:
     """What the file's layout says."""
-    if layout == "libfm":
+    if rows.layout == "libfm":
         numbers = Decision(NUMERIC, "an index with values other than 1")
         categories = Decision(CATEGORICAL, "indices that never share a line")
-        return {name: numbers if name.startswith(NUMBER_PREFIX) else categories for name in free}
-    index = index_column(table)
+        return {n: numbers if n.startswith(NUMBER_PREFIX) else categories for n in rows.free}
+    index = index_column(rows.table)
     return {index: Decision(UNUSED, "row numbers")} if index else {}
 
 

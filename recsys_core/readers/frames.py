@@ -1,4 +1,4 @@
-"""A DataFrame, an array or an Arrow table to a table of plain columns."""
+"""A DataFrame, an array, a sparse matrix or an Arrow table to a table of plain columns."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -9,16 +9,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
 
 from recsys_core.cells import limits
+from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
 from recsys_core.readers.headers import unique_names
-from recsys_core.readers.layouts.matrix import (
-    MOST_COLUMNS_OF_BARE_ROWS,
-    SparseMatrix,
-    layout_question,
-)
+from recsys_core.readers.layouts.matrix import MOST_COLUMNS_OF_BARE_ROWS, layout_question
+from recsys_core.text.reading import Dropped, FileNote
 
 FLOAT_DIGITS = 15
 
@@ -30,6 +29,7 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
 
 
+SparseMatrix: TypeAlias = sparse.sparray | sparse.spmatrix
 InMemory: TypeAlias = pd.DataFrame | np.ndarray | ArrowStream | SparseMatrix
 Opened: TypeAlias = Path | InMemory  # a source, once names and archives are resolved
 
@@ -66,6 +66,27 @@ def from_array(array: np.ndarray, options: ReadOptions) -> pa.Table:
         raise layout_question("The array has few columns.")
     frame = pd.DataFrame(array)
     return from_frame(frame if options.layout in ("rows", "lists") else frame.rename_axis("user"))
+
+
+def from_sparse(matrix: SparseMatrix, options: ReadOptions, notes: Notes) -> pa.Table:
+    """Without ever making it dense."""
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+        raise InputError("A sparse matrix must hold numbers: users as rows, items as columns.")
+    if options.layout not in (None, "matrix"):
+        raise InputError("A sparse matrix has users as rows.", "layout", ["matrix"])
+    limits.check_shape("The matrix", matrix.nnz)
+    cells = sparse.coo_array(matrix, dtype=np.float64, copy=True)
+    stored = cells.nnz
+    cells.sum_duplicates()  # which also sorts them, so every format gives the same rows
+    if repeats := stored - cells.nnz:
+        notes.warn(FileNote.SPARSE_REPEATS(entries=repeats))
+    if zeros := cells.nnz - np.count_nonzero(cells.data):
+        notes.warn(FileNote.SPARSE_ZEROS())
+        notes.drop(Dropped.MATRIX_MARK(mark="zero"), zeros, [])
+        cells.eliminate_zeros()
+    if not cells.nnz:
+        raise InputError("The matrix holds no ratings.")
+    return pa.table({"user": cells.row, "item": cells.col, "rating": cells.data})
 
 
 def from_frame(frame: pd.DataFrame, name: str = "The table") -> pa.Table:

@@ -157,10 +157,9 @@ def _find_start(rows: list[Cells]) -> tuple[int, bool]:
         return start, True
     numeric = [bool(NUMERIC.fullmatch(cell)) for cell in first]
     for n, cell in enumerate(first):
-        column = [row[n] for row in below if row[n]]
         # In a row that starts with a number, a word such as NA is a value unless it names a role.
         worded = cell and not numeric[n] and (not numeric[0] or suits(cell, *ROLES))
-        if worded and column and all(map(NUMERIC.fullmatch, column)):
+        if worded and _are_numbers(below, n):
             return start, True
     if suits(first[0], *ROLES) and not _recurs(first, below):
         return start, True
@@ -189,11 +188,13 @@ def _heads_numbers(row: Cells, below: list[Cells]) -> bool:
     """Whether it is all words that never come again, and one stands over a column of numbers."""
     if len(below) < 3 or any(map(NUMERIC.fullmatch, row)) or _recurs(row, below):
         return False
-    columns = ([other[n] for other in below if other[n]] for n in range(len(row)))
-    return any(
-        cell.lower() not in BLANK_WORDS and column and all(map(NUMERIC.fullmatch, column))
-        for cell, column in zip(row, columns, strict=True)
-    )
+    worded = (n for n, cell in enumerate(row) if cell.lower() not in BLANK_WORDS)
+    return any(_are_numbers(below, n) for n in worded)
+
+
+def _are_numbers(rows: list[Cells], place: int) -> bool:
+    column = [row[place] for row in rows if row[place]]
+    return bool(column) and all(map(NUMERIC.fullmatch, column))
 
 
 def _belongs(row: Cells, body: list[Cells]) -> bool:
@@ -246,9 +247,8 @@ def _without_repeated_header(table: pa.Table, header: Cells, name: str, notes: N
                 f"{name} holds a second table, under {', '.join(filter(None, row))}. Save each "
                 "table as a file of its own, or give them the same columns."
             )
-    notes.drop(
-        Dropped.REPEATED_HEADER(), repeated.sum(), describe_rows(table, repeated.nonzero()[0])
-    )
+    rows = repeated.nonzero()[0]
+    notes.drop(Dropped.REPEATED_HEADER(), len(rows), describe_rows(table, rows))
     return _keep_rows(table, ~repeated)
 
 
@@ -273,11 +273,9 @@ def _is_footer(table: pa.Table, position: int) -> bool:
     above = distinct(column.slice(0, min(ROWS_SEARCHED, position // 2 + 1)))[1]
     # Words under a column of numbered ids, or words alone on their line.
     worded = not NUMERIC.fullmatch(label) and bool(re.search(r"[\s:#`]", label))
-    alone = (
-        sum(map(bool, row)) == 1 and table.num_columns > 1 and table[1][position].as_py() is None
-    )
-    if not suits(label, "total") and not (
-        worded and (alone or above.str.fullmatch(r"\S*\d").all())
-    ):
+    ends_early = table.num_columns > 1 and table[1][position].as_py() is None
+    alone = ends_early and sum(map(bool, row)) == 1
+    is_note = worded and (alone or above.str.fullmatch(r"\S*\d").all())
+    if not is_note and not suits(label, "total"):
         return False
     return holds(column, lambda cells: pc.equal(pc.utf8_trim_whitespace(cells), label)).sum() == 1

@@ -13,8 +13,9 @@ from recsys_core.readers.builtin import names as builtin
 from recsys_core.readers.builtin.shop import generate_shop
 from recsys_core.readers.dataset_builder import build_dataset
 from recsys_core.readers.roles import assign_roles
+from recsys_core.readers.rows import Rows
 from recsys_core.readers.sources import Source, lasting_name, open_sources
-from recsys_core.readers.tables import Tables, read_tables
+from recsys_core.readers.tables import read_tables
 from recsys_core.readers.values import read_values
 from recsys_core.temporary import TemporaryFolder
 
@@ -44,7 +45,7 @@ def read_dataset(
     given: Mapping[str, Source],
     options: ReadOptions,
     arguments: dict[str, Any],
-    on_tables: Callable[[Tables], object] = lambda tables: None,
+    on_tables: Callable[[Rows], object] = lambda rows: None,
 ) -> Dataset:
     """The five stages. `on_tables` sees the tables before any question about their columns.
 
@@ -54,8 +55,8 @@ def read_dataset(
     notes = Notes()
     with TemporaryFolder() as scratch:
         name, files = open_sources(given, scratch, notes)  # bytes
-        tables = read_tables(files, options, notes)  # table
-    on_tables(tables)
-    tables, notes.columns = assign_roles(tables, options, notes)  # roles
-    rows = read_values(tables, options, notes)  # values
-    return build_dataset(name, rows, tables, arguments)  # data set
+        rows = read_tables(files, options, notes)  # table
+    on_tables(rows)
+    assign_roles(rows)  # roles
+    read_values(rows)  # values
+    return build_dataset(name, rows, arguments)  # data set

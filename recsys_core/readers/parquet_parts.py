@@ -39,6 +39,16 @@ def inside(folder: Path, name: str) -> Path:
     return folder / name
 
 
+def parts_in(folder: Path) -> list[str]:
+    if (folder / "_delta_log").exists():
+        raise InputError(DELTA_TABLE.format(folder.name))
+    files = [name for name in files_below(folder) if name.lower().endswith(PARQUET_SUFFIXES)]
+    names = find_parts(files).get("", files if len(files) == 1 else [])
+    if not names:
+        raise InputError(f"{folder.name} is a folder, but not the Parquet parts of one table.")
+    return names
+
+
 def find_parts(names: list[str]) -> dict[str, list[str]]:
     """By folder, the one run of files whose names differ only in serial numbers and partitions."""
     runs = defaultdict(list)

@@ -1,7 +1,6 @@
 """Stage 3, roles: which column is the user, the item, the rating, the time, and so on."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -22,11 +21,12 @@ from recsys_core.cells.limits import MAX_FEATURES
 from recsys_core.cells.numbers import BLANK_WORDS, with_each_mark, yes_or_no
 from recsys_core.cells.times import looks_like_times
 from recsys_core.data.notes import Notes
-from recsys_core.data.read_options import CLICK_OPTIONS, LABEL_OPTIONS, NONE, ReadOptions
+from recsys_core.data.read_options import CLICK_OPTIONS, LABEL_OPTIONS, NONE
 from recsys_core.errors import InputError
 from recsys_core.readers.formats.delimited import SEPARATORS
 from recsys_core.readers.headers import has_header, index_column
-from recsys_core.readers.tables import CLICK_LAYOUTS, Tables, without_ignored
+from recsys_core.readers.rows import SIDES, Rows
+from recsys_core.readers.tables import CLICK_LAYOUTS, without_ignored
 from recsys_core.readers.time_columns import clock_beside, named_time
 from recsys_core.text.phrases import listed
 from recsys_core.text.reading import IF_IDS, RoleNote
@@ -44,39 +44,37 @@ NOBODY = (
 NAMED_AS = {"user": ("user", "visitor"), "item": ("item",)}
 
 
-def assign_roles(
-    tables: Tables, options: ReadOptions, notes: Notes
-) -> tuple[Tables, dict[str, str]]:
-    """The tables as they are to be read on, and the column of each role."""
-    if label := _find_label(tables, options, notes):
-        return tables, _roles_with_label(tables, replace(options, label_column=label), notes)
-    if tables.layout != "matrix":  # whose columns are gone by now
-        tables = replace(tables, interactions=without_ignored(tables.interactions, options))
-    return tables, _roles_with_ids(tables, options, notes)
+def assign_roles(rows: Rows) -> None:
+    if label := _find_label(rows):
+        rows.roles["label"] = label
+        _roles_beside_label(rows)
+        return
+    if rows.layout != "matrix":  # whose columns are gone by now
+        rows.table = without_ignored(rows.table, rows.options)
+    _roles_with_ids(rows)
 
 
-def _roles_with_label(tables: Tables, options: ReadOptions, notes: Notes) -> dict[str, str]:
-    if idle := _at_odds_with_label(tables, options):
+def _roles_beside_label(rows: Rows) -> None:
+    if idle := _at_odds_with_label(rows):
         raise InputError(
             f"{idle[0]} does not go with a label column, which makes this a click table: a label "
             "and fields, with no user or item. For users and items, give the label as the rating."
         )
-    table = tables.interactions
-    roles, settled = _given_roles(tables, options, ("label", "group", "time"))
+    roles, options = rows.roles, rows.options
+    _take_given_roles(rows, ("group", "time"))
     chosen = (options.numeric_columns, options.category_columns, options.ignored_columns)
     taken = {plain(name) for names in (*chosen, roles.values()) for name in names or ()}
-    free = [name for name in table.column_names if plain(name) not in taken]
-    if "time" not in settled and (timed := named_time(table, free, options, notes)):
+    free = [name for name in rows.free if plain(name) not in taken]
+    if options.time_column is None and (timed := named_time(rows, free)):
         roles["time"] = timed[0]
-        notes.warn(RoleNote.TIME_IS_NO_FIELD(column=timed[0]))
+        rows.notes.warn(RoleNote.TIME_IS_NO_FIELD(column=timed[0]))
     if "time" in roles:
-        roles |= clock_beside(table, roles["time"], free, options)
-    return roles
+        roles |= clock_beside(rows, roles["time"], free)
 
 
-def _roles_with_ids(tables: Tables, options: ReadOptions, notes: Notes) -> dict[str, str]:
+def _roles_with_ids(rows: Rows) -> None:
     """Roles that were given come first, then names, then contents. What is unclear is asked."""
-    table = tables.interactions
+    table, roles, options = rows.table, rows.roles, rows.options
     names = table.column_names
     if len(names) < 2:
         raise InputError(
@@ -85,7 +83,7 @@ def _roles_with_ids(tables: Tables, options: ReadOptions, notes: Notes) -> dict[
             "separator",
             SEPARATORS,
         )
-    roles, settled = _given_roles(tables, options, ROLES)
+    settled = _take_given_roles(rows, ROLES)
 
     def free() -> list[str]:
         taken = {name for role, name in roles.items() if role != "title" or "item" in roles}
@@ -104,7 +102,7 @@ def _roles_with_ids(tables: Tables, options: ReadOptions, notes: Notes) -> dict[
         weak = bool(candidates and closeness(candidates[0], role))
         if role == "time" and candidates:
             # Under the plainest of names, numbers that are no dates still give an order.
-            dated = named_time(table, free(), options, notes)
+            dated = named_time(rows, free())
             candidates = dated or ([] if weak or len(candidates) > 1 else candidates)
         samples = (_numbers(table[name]) for name in candidates)
         if role == "rating" and weak and not all(map(_star_like, samples)):
@@ -113,7 +111,7 @@ def _roles_with_ids(tables: Tables, options: ReadOptions, notes: Notes) -> dict[
             raise InputError(f"Which column is the {role}?", f"{role}_column", candidates)
         if candidates:
             roles[role] = candidates[0]
-    for role in ("user", "item"):
+    for role in SIDES:
         if role in roles:
             continue
         if not has_header(table):
@@ -127,15 +125,15 @@ def _roles_with_ids(tables: Tables, options: ReadOptions, notes: Notes) -> dict[
                 free() or names,
             )
         roles[role] = free()[0]
-    for side in ("user", "item"):
+    for side in SIDES:
         if side not in settled:
-            _check_anonymous_rows(table, side, roles[side], free(), notes)
+            _check_anonymous_rows(rows, side, free())
     if is_open("time"):
         timed = [n for n in spare() if looks_like_times(table[n]) and not suits(n, "code")]
         if len(timed) == 1:
             roles["time"] = timed[0]
     if "time" in roles:
-        roles |= clock_beside(table, roles["time"], free(), options)
+        roles |= clock_beside(rows, roles["time"], free())
     if "event" not in settled:
         # Beside ratings, such words may be context.
         is_rated = "rating" in roles and not suits(roles["rating"], "count", "quantity")
@@ -143,41 +141,37 @@ def _roles_with_ids(tables: Tables, options: ReadOptions, notes: Notes) -> dict[
         if name := column_of_known_kinds(table, able):
             roles["event"] = name
     if is_open("rating") and "event" not in roles and not options.event_weights:
-        roles |= _rating_by_contents(table, spare(), notes)
+        roles |= _rating_by_contents(table, spare(), rows.notes)
     seeks_events = is_open("event") and ("rating" not in roles or options.event_weights)
     if seeks_events and (name := column_named_as_kinds(table, free())):
         roles["event"] = name
     if options.event_weights and "event" not in roles:
         raise InputError("Which column holds the kinds of event?", "event_column", free())
-    roles = {role: roles[role] for role in (*ROLES, "clock") if role in roles}
-    if not has_header(table) and not {"user", "item"} <= settled:
+    for role in (*ROLES, "clock"):  # the order in which they are shown
+        if role in roles:
+            roles[role] = roles.pop(role)
+    if not has_header(table) and not settled.issuperset(SIDES):
         taken = [RoleNote.COLUMN_AS(column=column, role=role) for role, column in roles.items()]
-        notes.warn(RoleNote.NO_HEADER(roles=taken))
-    return roles
+        rows.notes.warn(RoleNote.NO_HEADER(roles=taken))
 
 
-def _given_roles(
-    tables: Tables, options: ReadOptions, among: tuple[str, ...]
-) -> tuple[dict[str, str], set[str]]:
-    roles: dict[str, str] = {}
-    names, settled = tables.interactions.column_names, set()
-    in_item_table = tables.features["item"].column_names if "item" in tables.features else []
-    for role in among:
-        wanted = getattr(options, f"{role}_column")
-        if wanted is None:
+def _take_given_roles(rows: Rows, among: tuple[str, ...]) -> set[str]:
+    """Returns those that the options settle, be it as none."""
+    names = rows.table.column_names
+    in_item_table = rows.side_tables["item"].column_names if "item" in rows.side_tables else []
+    given = {role: getattr(rows.options, f"{role}_column") for role in among}
+    for role, wanted in given.items():
+        if wanted is None or (wanted.lower() == NONE and wanted not in names and role not in SIDES):
             continue
-        settled.add(role)
-        if wanted.lower() != NONE or wanted in names or role in ("user", "item"):
-            if role == "title" and column_called(names, wanted) is None:
-                find_column([*dict.fromkeys(in_item_table + names)], wanted, "title_column")
-                continue  # it is the item table's, which is joined later
-            column = find_column(names, wanted, f"{role}_column")
-            if column in roles.values() and role != "title":
-                raise InputError(
-                    f"The column {column!r} is given two roles.", f"{role}_column", names
-                )
-            roles[role] = column
-    return roles, settled
+        option = f"{role}_column"
+        if role == "title" and column_called(names, wanted) is None:
+            find_column([*dict.fromkeys(in_item_table + names)], wanted, option)
+            continue  # it is the item table's, which is joined later
+        column = find_column(names, wanted, option)
+        if column in rows.roles.values() and role != "title":
+            raise InputError(f"The column {column!r} is given two roles.", option, names)
+        rows.roles[role] = column
+    return {role for role, wanted in given.items() if wanted is not None}
 
 
 def _numbers(column: pa.ChunkedArray) -> np.ndarray | None:
@@ -222,19 +216,19 @@ def _rating_by_contents(table: pa.Table, free: list[str], notes: Notes) -> dict[
     return {}
 
 
-def _find_label(tables: Tables, options: ReadOptions, notes: Notes) -> str | None:
+def _find_label(rows: Rows) -> str | None:
     """None for interactions of users and items."""
-    table, wanted = tables.interactions, options.label_column
+    table, wanted = rows.table, rows.options.label_column
     names = table.column_names
     if wanted is not None and (wanted.lower() != NONE or wanted in names):
         return find_column(names, wanted, "label_column")
-    if tables.layout in CLICK_LAYOUTS and "label" in names:
+    if rows.layout in CLICK_LAYOUTS and "label" in names:
         return "label"
-    has_users = best_named(names, "user") or _at_odds_with_label(tables, options)
-    if wanted is None and not has_users and (label := _guess_label(table, notes)):
+    has_users = best_named(names, "user") or _at_odds_with_label(rows)
+    if wanted is None and not has_users and (label := _guess_label(table, rows.notes)):
         return label
     for option in CLICK_OPTIONS[1:]:
-        if getattr(options, option):
+        if getattr(rows.options, option):
             reason = f"{option} belongs to a click table. Which column is its label?"
             raise InputError(reason, "label_column", names)
     return None
@@ -269,17 +263,16 @@ def _is_yes_or_no(column: pa.ChunkedArray) -> bool:
     return {*yes_or_no(distinct(column)[1])} - {*BLANK_WORDS} in ({"0", "1"}, {"-1", "1"})
 
 
-def _at_odds_with_label(tables: Tables, options: ReadOptions) -> list[str]:
+def _at_odds_with_label(rows: Rows) -> list[str]:
     """What was given that only users and items could use."""
-    given = [name for name, value in vars(options).items() if value not in (None, NONE, ())]
+    given = [name for name, value in vars(rows.options).items() if value not in (None, NONE, ())]
     idle = [name for name in given if name not in LABEL_OPTIONS]
-    return idle + [f"A table of {side}s" for side in tables.features]
+    return idle + [f"A table of {side}s" for side in rows.side_tables]
 
 
-def _check_anonymous_rows(
-    table: pa.Table, side: str, name: str, free: list[str], notes: Notes
-) -> None:
-    """Ask if the guessed column `name` would lose most rows, or pool many under one id."""
+def _check_anonymous_rows(rows: Rows, side: str, free: list[str]) -> None:
+    """Ask if the guessed column would lose most rows, or pool many under one id."""
+    table, name = rows.table, rows.roles[side]
     others = [other for other in free if suits(other, *NAMED_AS[side])]
     if not others:
         return
@@ -293,7 +286,7 @@ def _check_anonymous_rows(
     )
     if anonymous.mean() >= 0.5 or pooled.mean() >= 0.1:
         raise InputError(f"{found} Which column is the {side}?", f"{side}_column", [*fuller, name])
-    notes.warn(RoleNote.TELL_APART(found=found, side=side))
+    rows.notes.warn(RoleNote.TELL_APART(found=found, side=side))
 
 
 def _codes_and_nobodies(column: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,4 @@
-"""The rows while they are read: which are kept, and how their ids are numbered."""
+"""The rows while they are read: their roles, which are kept, and how their ids are numbered."""
 
 import numpy as np
 import pandas as pd
@@ -15,14 +15,16 @@ SIDES = ("user", "item")
 
 
 class Rows:
-    """The parsed columns, and which of the table's rows are still kept."""
+    """A table, and what the stages of reading have made of it so far."""
 
     def __init__(self, table: pa.Table, options: ReadOptions, notes: Notes) -> None:
         self.table, self.options, self.notes = table, options, notes
         self.roles = notes.columns
         self.kept = np.ones(len(table), bool)
-        self.part: np.ndarray | None = None  # of a given split
-        self.columns: dict[str, np.ndarray] = {}
+        self.layout: str | None = None  # where it was given, or told from the text
+        self.part: np.ndarray | None = None  # of a given split: 0 training, 1 validation, 2 test
+        self.side_tables: dict[str, pa.Table] = {}  # which describe the user or the item
+        self.columns: dict[str, np.ndarray] = {}  # parsed
         self.ids: dict[str, pd.Index] = {}
         self.value_kind = "none"
         self.event_weights: dict[str, float] = {}

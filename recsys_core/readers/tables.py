@@ -1,7 +1,7 @@
-"""Stage 2, table: from files to one table of interactions, and any tables of features."""
+"""Stage 2, table: from files to one table of interactions, and any of users and items."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +13,13 @@ from recsys_core.data.read_options import NONE, ReadOptions
 from recsys_core.errors import InputError
 from recsys_core.readers.formats import is_text_file, read_table, reader_for
 from recsys_core.readers.formats.delimited import StrayQuoteError, has_joined_rows
-from recsys_core.readers.frames import Opened
+from recsys_core.readers.frames import Opened, SparseMatrix, from_sparse
 from recsys_core.readers.layouts.criteo import is_criteo, read_criteo
 from recsys_core.readers.layouts.libfm import is_libfm, read_libfm
-from recsys_core.readers.layouts.matrix import SparseMatrix, from_sparse, is_matrix, unpivot
+from recsys_core.readers.layouts.matrix import is_matrix, unpivot
 from recsys_core.readers.layouts.user_lists import holds_lists, read_lists, unstack
 from recsys_core.readers.reader import File
+from recsys_core.readers.rows import SIDES, Rows
 from recsys_core.readers.text_files import first_lines
 from recsys_core.text.reading import Dropped, FileNote
 
@@ -27,38 +28,27 @@ MEND_QUOTES = 'Put that value in quotation marks, and double those inside it: "1
 CLICK_LAYOUTS = {"libfm": is_libfm, "criteo": is_criteo}  # each told by a file's first lines
 
 
-@dataclass(frozen=True)
-class Tables:
-    """As they were read, before any column has a role."""
-
-    interactions: pa.Table
-    part: np.ndarray | None  # with a given split: 0 for a training row, 1 validation, 2 test
-    features: dict[str, pa.Table]  # by side: user or item
-    layout: str | None = None  # where it was given, or told from the text
-
-
-def read_tables(files: dict[str, Opened], options: ReadOptions, notes: Notes) -> Tables:
+def read_tables(files: dict[str, Opened], options: ReadOptions, notes: Notes) -> Rows:
     given = [files[role] for role in ("source", "valid", "test") if role in files]
     # The training file decides, since a test file with one item for each user looks like rows.
     layout = options.layout or _layout_of(given[0], options, notes)
-    options = replace(options, layout=layout)
+    laid_out = replace(options, layout=layout)
     if layout in CLICK_LAYOUTS:
-        texts = [File(path, options, notes) for path in given if is_text_file(path)]
+        texts = [File(path, laid_out, notes) for path in given if is_text_file(path)]
         if len(texts) < len(given):
             raise InputError(f"The {layout} layout is one of text files.", "layout", ["rows"])
         parts = read_libfm(texts) if layout == "libfm" else [read_criteo(file) for file in texts]
     else:
-        read = [_interactions(file, options, notes) for file in given]
+        read = [_interactions(file, laid_out, notes) for file in given]
         parts, layout = [table for table, _ in read], read[0][1]
-    features = {
-        side: _feature_table(side, files[f"{side}s"], options, notes)
-        for side in ("user", "item")
-        if f"{side}s" in files
-    }
-    if len(parts) == 1:
-        return Tables(parts[0], None, features, layout)
-    part = np.repeat(np.arange(3, dtype=np.int8), [len(table) for table in parts])
-    return Tables(_stack(parts), part, features, layout)
+    rows = Rows(parts[0] if len(parts) == 1 else _stack(parts), options, notes)
+    rows.layout = layout
+    if len(parts) > 1:
+        rows.part = np.repeat(np.arange(3, dtype=np.int8), [len(table) for table in parts])
+    for side in SIDES:
+        if f"{side}s" in files:
+            rows.side_tables[side] = _side_table(side, files[f"{side}s"], rows)
+    return rows
 
 
 def click_layout(path: Path, options: ReadOptions) -> str | None:
@@ -106,9 +96,9 @@ def without_ignored(table: pa.Table, options: ReadOptions) -> pa.Table:
     return table.drop_columns({find_column(names, name, "ignored_columns") for name in ignored})
 
 
-def _feature_table(side: str, source: Opened, options: ReadOptions, notes: Notes) -> pa.Table:
+def _side_table(side: str, source: Opened, rows: Rows) -> pa.Table:
     # It has a layout of its own, but shares the spelling of its values.
-    options = ReadOptions(encoding=options.encoding, decimal=options.decimal)
+    options = ReadOptions(encoding=rows.options.encoding, decimal=rows.options.decimal)
     try:
         table, own = _read_however_quoted(side, source, options)
     except StrayQuoteError as error:
@@ -118,9 +108,9 @@ def _feature_table(side: str, source: Opened, options: ReadOptions, notes: Notes
             raise
         # The other options speak of the interactions, so no answer could settle this.
         raise InputError(f"{error.reason} Save the {side} table as a file of its own.") from error
-    notes.warnings += own.warnings
+    rows.notes.warnings += own.warnings
     for finding in own.left_out(FileNote.FEATURE_ROWS_LEFT_OUT):
-        notes.warn(finding)
+        rows.notes.warn(finding)
     return table
 
 
@@ -161,7 +151,6 @@ def _stack(parts: list[pa.Table]) -> pa.Table:
             pieces.append(table[name if name in matches else matches[0]])
         if len({piece.type for piece in pieces}) > 1:
             pieces = [piece.cast(pa.string()) for piece in pieces]
-        columns[name] = pa.chunked_array(
-            [chunk for piece in pieces for chunk in piece.chunks], pieces[0].type
-        )
+        chunks = [chunk for piece in pieces for chunk in piece.chunks]
+        columns[name] = pa.chunked_array(chunks, pieces[0].type)
     return pa.table(columns)

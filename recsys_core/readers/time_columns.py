@@ -15,8 +15,9 @@ from recsys_core.cells.columns import describe_rows, distinct
 from recsys_core.cells.numbers import BLANK_WORDS
 from recsys_core.cells.times import looks_like_times, read_times, respell
 from recsys_core.data.notes import Notes
-from recsys_core.data.read_options import ReadOptions
+from recsys_core.data.read_options import NONE, ReadOptions
 from recsys_core.errors import InputError
+from recsys_core.readers.rows import Rows
 from recsys_core.text.reading import RoleNote, ValueNote
 
 HOUR, DAY = 3600, 86_400
@@ -34,31 +35,30 @@ STRAY_PACE = 0.01  # of the rows that the gap would hold at the usual pace
 CELLS_AT_ONCE = 1_000_000
 
 
-def named_time(table: pa.Table, free: list[str], options: ReadOptions, notes: Notes) -> list[str]:
+def named_time(rows: Rows, free: list[str]) -> list[str]:
     """The best-named column of dates, or a finer one that tells the same moments. Or none."""
+    table = rows.table
     dated = [n for n in free if suits(n, "time") and looks_like_times(table[n], named=True)]
     if not dated:
         return []
     time, *rivals = best_named(dated, "time")
     for other in dated:
-        if other != time and _is_finer(table[other], table[time], options):
-            notes.warn(RoleNote.FINER_TIME(column=other, other=time))
+        if other != time and _is_finer(table[other], table[time], rows.options):
+            rows.notes.warn(RoleNote.FINER_TIME(column=other, other=time))
             return [other]
     if rivals:
-        notes.warn(RoleNote.ONE_TIME(column=time, other=rivals[0]))
+        rows.notes.warn(RoleNote.ONE_TIME(column=time, other=rivals[0]))
     return [time]
 
 
-def clock_beside(
-    table: pa.Table, time: str, free: list[str], options: ReadOptions
-) -> dict[str, str]:
+def clock_beside(rows: Rows, time: str, free: list[str]) -> dict[str, str]:
     """A column with the time of day, where the time column has only days."""
     for name in free:
         # A delivery's time is no part of the order's date.
         if suits(name, "time", "clock") and _subject(name) in ("", _subject(time)):
-            texts = _clock_texts(table[name].slice(0, SAMPLE_ROWS))[1]
+            texts = _clock_texts(rows.table[name].slice(0, SAMPLE_ROWS))[1]
             if texts[~texts.str.lower().isin(BLANK_WORDS)].str.fullmatch(ONLY_A_CLOCK).mean() > 0.9:
-                days = _sample(table[time], options)
+                days = _sample(rows.table[time], rows.options)
                 return {"clock": name} if days and _are_days(days[0]) else {}
     return {}
 
@@ -112,13 +112,27 @@ def _is_finer(one: pa.ChunkedArray, other: pa.ChunkedArray, options: ReadOptions
     return False
 
 
-def check_times(times: np.ndarray, table: pa.Table, kept: np.ndarray, notes: Notes) -> None:
+def keep_times(rows: Rows, times: np.ndarray) -> None:
     """Blank the stray times, such as one date in 2099, and name every row that has none."""
+    table, name = rows.table, rows.roles["time"]
+    if (np.isnan(times) | ~rows.kept).all():
+        if looks_like_times(table[name]):  # and the split would be random without them
+            raise InputError(
+                f"The times in {name!r}, such as {table[name][int(rows.kept.argmax())]}, "
+                "cannot be read. Write them as 2024-03-01 13:05, or go on with no time.",
+                "time_column",
+                [NONE],
+            )
+        del rows.roles["time"]
+        rows.roles.pop("clock", None)
+        rows.notes.warn(RoleNote.NO_DATES(column=name))
+        return
     strays = _find_strays(times)
-    for rows, note in (np.isnan(times), ValueNote.NO_TIME), (strays, ValueNote.STRAY_TIME):
-        if len(found := (rows & kept).nonzero()[0]):
-            notes.warn(note(rows=len(found), example=describe_rows(table, found)[0]))
+    for odd, note in (np.isnan(times), ValueNote.NO_TIME), (strays, ValueNote.STRAY_TIME):
+        if len(found := (odd & rows.kept).nonzero()[0]):
+            rows.notes.warn(note(rows=len(found), example=describe_rows(table, found)[0]))
     times[strays] = np.nan
+    rows.columns["time"] = times
 
 
 def _find_strays(times: np.ndarray) -> np.ndarray:

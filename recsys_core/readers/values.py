@@ -19,40 +19,37 @@ from recsys_core.cells.ids import (
     read_sorted_ids,
 )
 from recsys_core.cells.numbers import BLANK_WORDS, read_numbers, unrated_number, with_each_mark
-from recsys_core.cells.times import looks_like_times
 from recsys_core.data.dataset import LABEL
 from recsys_core.data.notes import Notes
-from recsys_core.data.read_options import NONE, ReadOptions
+from recsys_core.data.read_options import NONE
 from recsys_core.errors import InputError
 from recsys_core.readers.rows import SIDES, Rows
 from recsys_core.readers.scales import LARGE_SCALE, has_long_tail, off_the_scale, unrated_mark
-from recsys_core.readers.tables import PART_NAMES, Tables
-from recsys_core.readers.time_columns import check_times, times_of
+from recsys_core.readers.tables import PART_NAMES
+from recsys_core.readers.time_columns import keep_times, times_of
 from recsys_core.text.phrases import listed
-from recsys_core.text.reading import Dropped, RoleNote, ValueNote
+from recsys_core.text.reading import Dropped, ValueNote
 
 MAX_UNREADABLE_SHARE = 0.2
 MAX_RATING = 1e12
 BINARY = ([0, 1], [-1, 1])
 
 
-def read_values(tables: Tables, options: ReadOptions, notes: Notes) -> Rows:
+def read_values(rows: Rows) -> None:
     """Of whatever roles there are. The order of the columns is part of a data set's key."""
-    roles = notes.columns
-    rows = Rows(tables.interactions, options, notes)
-    rows.part = tables.part
+    roles, options, notes = rows.roles, rows.options, rows.notes
     if name := roles.get("label"):
         _read_label(rows, name)
     table = rows.table
     with ThreadPoolExecutor(1) as aside:  # times take as long as the other columns together
-        if timed := roles.get("time"):
+        if "time" in roles:
             times = aside.submit(times_of, table, dict(roles), options, notes)
         if name := roles.get("item"):
             check_single_ids(table[name], name)
         for side in SIDES:
             _read_side(rows, side)
         if name := roles.get("group"):
-            rows.columns["group"] = _read_groups(table[name], name, notes)
+            _read_groups(rows, name)
         if name := roles.get("rating"):
             _read_ratings(rows, name)
         elif options.unrated not in (None, NONE):
@@ -60,16 +57,15 @@ def read_values(tables: Tables, options: ReadOptions, notes: Notes) -> Rows:
             raise InputError(reason, "rating_column", table.column_names)
         if rows.value_kind in ("none", "counts") or options.returns:
             _drop_returns(rows)
-        if timed:
-            _keep_times(rows, timed, times.result())
+        if "time" in roles:
+            keep_times(rows, times.result())
     if name := roles.get("event"):
         given = options.event_weights or {}
         rows.columns["event"], rows.event_weights = read_kinds(table[name], name, given, notes)
-    if tables.layout == "lists":  # which has each user's items in the order had
+    if rows.layout == "lists":  # which has each user's items in the order had
         rows.columns["order"] = np.arange(len(table), dtype=np.int32)
     if rows.part is not None:
         rows.columns["part"] = rows.part
-    return rows
 
 
 def _read_side(rows: Rows, side: str) -> None:
@@ -94,13 +90,13 @@ def _check_ids(side: str, ids: pd.Index, notes: Notes) -> None:
         notes.warn(ValueNote.IDS_SPAN_LINES(id=broken[0][:40], side=side))
 
 
-def _read_groups(column: pa.ChunkedArray, name: str, notes: Notes) -> np.ndarray:
-    check_digits(column, name)
-    codes, levels = read_sorted_ids(column)
+def _read_groups(rows: Rows, name: str) -> None:
+    check_digits(rows.table[name], name)
+    codes, levels = read_sorted_ids(rows.table[name])
     if blank := np.count_nonzero(codes == MISSING):
-        notes.warn(ValueNote.NO_GROUP(rows=blank, column=name))
+        rows.notes.warn(ValueNote.NO_GROUP(rows=blank, column=name))
         codes[codes == MISSING] = len(levels) + np.arange(blank)
-    return codes
+    rows.columns["group"] = codes
 
 
 def _read_label(rows: Rows, name: str) -> None:
@@ -240,20 +236,3 @@ def _guess_kind(name: str, levels: np.ndarray, counts: np.ndarray, notes: Notes)
         return "stars"
     notes.warn(note(column=name, high=levels[-1]))
     return "counts"
-
-
-def _keep_times(rows: Rows, name: str, times: np.ndarray) -> None:
-    if (np.isnan(times) | ~rows.kept).all():
-        if looks_like_times(rows.table[name]):  # and the split would be random without them
-            raise InputError(
-                f"The times in {name!r}, such as {rows.table[name][int(rows.kept.argmax())]}, "
-                "cannot be read. Write them as 2024-03-01 13:05, or go on with no time.",
-                "time_column",
-                [NONE],
-            )
-        del rows.roles["time"]
-        rows.roles.pop("clock", None)
-        rows.notes.warn(RoleNote.NO_DATES(column=name))
-        return
-    check_times(times, rows.table, rows.kept, rows.notes)
-    rows.columns["time"] = times

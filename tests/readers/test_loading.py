@@ -14,7 +14,7 @@ def test_the_table_is_shown_even_if_its_roles_are_unsettled():
     frame, shown = ratings().rename(columns={"user": "who"}), []
     with pytest.raises(InputError, match="user_column"):
         read_dataset({"source": frame}, ReadOptions(), {}, shown.append)
-    assert [tables.interactions.column_names for tables in shown] == [[*frame]]
+    assert [tables.table.column_names for tables in shown] == [[*frame]]
 
 
 @pytest.mark.parametrize("is_folder", [True, False])

@@ -21,9 +21,8 @@ def main(options: Namespace) -> int:
     if about.repeated_rows:
         print_text(f"Rows that repeat a user and an item, all kept: {about.repeated_rows:,}")
     if about.event_weights:
-        print_table(
-            ["Kind of event", "Weight"], [(k, f"{w:g}") for k, w in about.event_weights.items()]
-        )
+        weights = [(kind, f"{weight:g}") for kind, weight in about.event_weights.items()]
+        print_table(["Kind of event", "Weight"], weights)
     print_table(["Role", "Column"], notes.columns.items())
     if about.fields:
         fields = [

@@ -9,14 +9,7 @@ from recsys_core.cells import limits
 from recsys_core.data.notes import Notes
 from recsys_core.errors import InputError
 from recsys_core.readers.frames import from_arrow
-from recsys_core.readers.parquet_parts import (
-    DELTA_TABLE,
-    PARQUET_SUFFIXES,
-    files_below,
-    find_parts,
-    inside,
-    partitions,
-)
+from recsys_core.readers.parquet_parts import inside, partitions, parts_in
 from recsys_core.readers.reader import File, Reader, file_errors
 from recsys_core.text.reading import FileNote
 
@@ -29,12 +22,7 @@ def read(file: File) -> pa.Table:
 
 
 def _read_parts(folder: Path, notes: Notes) -> pa.Table:
-    if (folder / "_delta_log").exists():
-        raise InputError(DELTA_TABLE.format(folder.name))
-    files = [name for name in files_below(folder) if name.lower().endswith(PARQUET_SUFFIXES)]
-    names = find_parts(files).get("", files if len(files) == 1 else [])
-    if not names:
-        raise InputError(f"{folder.name} is a folder, but not the Parquet parts of one table.")
+    names = parts_in(folder)
     tables = _read_within_limits(folder.name, [inside(folder, name) for name in names])
     tables = list(map(_with_partitions, tables, names))
     for name, table in zip(names, tables, strict=True):

@@ -1,12 +1,8 @@
 """A user-by-item matrix to one interaction per row."""
 
-from typing import TypeAlias
-
 import numpy as np
 import pyarrow as pa
-from scipy import sparse
 
-from recsys_core.cells import limits
 from recsys_core.cells.column_names import suits
 from recsys_core.cells.columns import distinct, is_text, take
 from recsys_core.cells.numbers import read_numbers, unrated_number, with_each_mark
@@ -23,7 +19,6 @@ MOST_COLUMNS_OF_NAMED_ROWS = 30
 MOST_RATING_LEVELS = 21
 SAMPLE_ROWS = 50
 FEWEST_ITEMS_TO_JUDGE, EDGE_COLUMNS = 10, 3
-SparseMatrix: TypeAlias = sparse.sparray | sparse.spmatrix
 
 
 def layout_question(why: str) -> InputError:
@@ -159,24 +154,3 @@ def _ask_about_edges(matrix: np.ndarray, names: list[str]) -> None:
             "ignored_columns",
             [*dict.fromkeys([",".join(edges), *edges, NONE])],
         )
-
-
-def from_sparse(matrix: SparseMatrix, options: ReadOptions, notes: Notes) -> pa.Table:
-    """Without ever making it dense."""
-    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
-        raise InputError("A sparse matrix must hold numbers: users as rows, items as columns.")
-    if options.layout not in (None, "matrix"):
-        raise InputError("A sparse matrix has users as rows.", "layout", ["matrix"])
-    limits.check_shape("The matrix", matrix.nnz)
-    cells = sparse.coo_array(matrix, dtype=np.float64, copy=True)
-    stored = cells.nnz
-    cells.sum_duplicates()  # which also sorts them, so every format gives the same rows
-    if repeats := stored - cells.nnz:
-        notes.warn(FileNote.SPARSE_REPEATS(entries=repeats))
-    if zeros := cells.nnz - np.count_nonzero(cells.data):
-        notes.warn(FileNote.SPARSE_ZEROS())
-        notes.drop(Dropped.MATRIX_MARK(mark="zero"), zeros, [])
-        cells.eliminate_zeros()
-    if not cells.nnz:
-        raise InputError("The matrix holds no ratings.")
-    return pa.table({"user": cells.row, "item": cells.col, "rating": cells.data})

@@ -195,7 +195,8 @@ def _question(pending: PendingImport, error: InputError) -> None:
         show_text(reason, "error")
     elif error.choices:
         show_text(reason, "warning")
-        answer = _bound(pending, error.option, None, "answer") | {"label": "Your answer"}
+        answer = _bound(pending, error.option, None, "answer")
+        answer["label"] = "Your answer"
         st.selectbox(options=error.choices, index=None, placeholder="Choose", width=320, **answer)
     else:
         advice = error.advice(f"“{READ_SPECS[error.option].label}” in the options below")
@@ -212,17 +213,16 @@ def _headings(reading: Reading) -> dict[str, str]:
 
 
 def _columns(pending: PendingImport, reading: Reading) -> None:
+    roles = reading.roles
     with st.grid(PICKERS_ACROSS):
         for name in pending.usable_options:
             if role := ROLE_OPTIONS.get(name):
                 joined = reading.table_columns.get("item", []) if role == "title" else []
                 choices = [*joined, *reading.columns, *([] if role in SIDES else [NONE])]
-                shown = (
-                    reading.roles.get(role, NONE) if reading.roles else pending.options.get(name)
-                )
+                shown = roles.get(role, NONE) if roles else pending.options.get(name)
                 _column_picker(pending, name, [*dict.fromkeys(choices)], shown)
             elif (side := JOIN_OPTIONS.get(name)) in reading.table_columns:
-                shown = reading.roles.get(join_role(side), pending.options.get(name))
+                shown = roles.get(join_role(side), pending.options.get(name))
                 _column_picker(pending, name, reading.table_columns[side], shown)
             elif name in KIND_OPTIONS:
                 _option(pending, reading.columns, name)

@@ -9,16 +9,10 @@ from typing import Any, BinaryIO
 import pandas as pd
 
 from recsys_core.data.dataset import Dataset
-from recsys_core.data.read_options import (
-    CLICK_OPTIONS,
-    LABEL_OPTIONS,
-    NONE,
-    options_beside,
-    parse_read_options,
-)
+from recsys_core.data.read_options import CLICK_OPTIONS, NONE, options_beside, parse_read_options
 from recsys_core.errors import InputError, StoreError
 from recsys_core.readers.loading import read_dataset
-from recsys_core.readers.tables import Tables
+from recsys_core.readers.rows import Rows
 from recsys_core.temporary import TemporaryFolder
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 6, 40
@@ -40,18 +34,18 @@ class Reading:
     def roles(self) -> dict[str, str]:
         return self.outcome.summary.notes.columns if isinstance(self.outcome, Dataset) else {}
 
-    def keep_preview(self, tables: Tables) -> None:
-        self.columns = tables.interactions.column_names
-        self.table_columns = {side: table.column_names for side, table in tables.features.items()}
-        shown = tables.interactions.slice(0, PREVIEW_ROWS).select(self.columns[:PREVIEW_COLUMNS])
+    def keep_preview(self, rows: Rows) -> None:
+        self.columns = rows.table.column_names
+        self.table_columns = {side: table.column_names for side, table in rows.side_tables.items()}
+        shown = rows.table.slice(0, PREVIEW_ROWS).select(self.columns[:PREVIEW_COLUMNS])
         self.preview = pd.DataFrame(shown.to_pydict()).astype("string")
 
 
 def _given_up(held: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """The data is either a click table or interactions, and a column is of one kind."""
-    if changes.get("label_column") not in (None, NONE):
-        return {name: None for name in held if name not in LABEL_OPTIONS}
-    if changes.get("label_column") or changes.get("user_column") or changes.get("item_column"):
+    if (label := changes.get("label_column")) not in (None, NONE):
+        return dict.fromkeys(held.keys() - options_beside(label))
+    if label or changes.get("user_column") or changes.get("item_column"):
         return dict.fromkeys(CLICK_OPTIONS)
     moved = {column for name in KIND_OPTIONS for column in changes.get(name) or ()}
     moved.add(changes.get("group_column"))
