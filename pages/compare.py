@@ -5,14 +5,12 @@ import streamlit as st
 from recsys_core.ui import controls
 from recsys_core.ui.compare import try_everything
 from recsys_core.ui.compare.actions import act, train_if_wanted
+from recsys_core.ui.compare.bring_predictions import upload_predictions
 from recsys_core.ui.compare.history import history
 from recsys_core.ui.compare.knobs import knob_panel, new_actions
-from recsys_core.ui.compare.over_time import over_time
-from recsys_core.ui.compare.bring_predictions import upload_predictions
 from recsys_core.ui.compare.race import change_sentence, charts
-from recsys_core.ui.compare.results import differences, verdict
-from recsys_core.ui.components import pressed_in, show_errors, show_text
-from recsys_core.ui.model_card import network_card
+from recsys_core.ui.compare.results import differences, over_time, verdict
+from recsys_core.ui.components import network_card, pressed_in, show_errors, show_text
 from recsys_core.ui.session import Session
 
 session = Session.get()
@@ -61,11 +59,8 @@ def loop() -> None:
             for model, plan in {p.model: p for p in session.trainings.now if fold.open}.items():
                 network_card(plan, f"network-{model}")
     # Not straight after a move, when the browser needs the processor to draw it.
-    if (
-        not was_asked
-        and not try_everything.is_trying(session)
-        and session.trainings.will_prefetch()
-    ):
+    is_busy = was_asked or try_everything.is_trying(session)
+    if not is_busy and session.trainings.will_prefetch():
         session.trainings.prefetch()
 
 

@@ -5,9 +5,8 @@ import streamlit as st
 from recsys_core.errors import InputError
 from recsys_core.lessons.registry import LESSONS
 from recsys_core.ui import controls
-from recsys_core.ui.components import show_text
-from recsys_core.ui.learn.lesson import experiment
-from recsys_core.ui.model_card import network_card
+from recsys_core.ui.components import network_card, show_text
+from recsys_core.ui.lesson import experiment
 from recsys_core.ui.session import Session
 
 session = Session.get()
@@ -16,7 +15,7 @@ lesson = LESSONS[name]
 
 with st.sidebar:
     questions = {key: each.question for key, each in LESSONS.items()}
-    controls.control("lesson", st.radio, name, options=list(LESSONS), format_func=questions.get)
+    controls.choice("lesson", st.radio, questions, name)
     on_own_data = lesson.takes_own_data and controls.switch(session, "own_data")
     if on_own_data:
         controls.data_picker(session)

@@ -19,12 +19,8 @@ PALETTE = (
     *("#A0694B", "#3FB8AF", "#C2185B", "#5C6BC0", "#7CB342", "#FF7043", "#AB47BC", "#C9A227"),
     *("#E0457B", "#00838F", "#8D6E00", "#3949AB", "#2E7D32", "#B5179E", "#BF360C", "#0288D1"),
 )
-BY_MODEL = (
-    dict(
-        zip(dict.fromkeys(k for k in (*FIRST, *BUILT_IN) if k not in RULES), PALETTE, strict=False)
-    )
-    | RULES
-)
+IN_ORDER = dict.fromkeys(key for key in (*FIRST, *BUILT_IN) if key not in RULES)
+BY_MODEL = dict(zip(IN_ORDER, PALETTE, strict=False)) | RULES
 
 
 def model_colour(key: str) -> str:

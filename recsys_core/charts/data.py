@@ -1,5 +1,7 @@
 """A data set's portrait."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -29,9 +31,9 @@ def overview_figures(data: Dataset) -> dict[str, Figure]:
     return {name: each for name, each in figures.items() if each["data"]}
 
 
-def _bars(x: list[object], counts: np.ndarray) -> list[dict[str, object]]:
-    bars = {"type": "bar", "x": x, "y": counts.tolist(), "marker": {"color": ACCENT}}
-    return [bars | {"hovertemplate": "%{x}: %{y:,} rows<extra></extra>"}]
+def _bars(x: Sequence[object], y: np.ndarray, hover: str = "%{y:,} rows") -> dict[str, object]:
+    bars = {"type": "bar", "x": x, "y": y.tolist(), "marker": {"color": ACCENT}}
+    return bars | {"hovertemplate": f"%{{x}}: {hover}<extra></extra>"}
 
 
 def _fields(data: Dataset) -> dict[str, Figure]:
@@ -43,19 +45,14 @@ def _fields(data: Dataset) -> dict[str, Figure]:
         return {}
     names = [literal(feature.column) for feature in features]
     counts = [np.bincount(data.coded[feature.name]) for feature in features]
-    (sizes,) = _bars([*names], np.array([len(each) for each in counts]))
-    (rare,) = _bars([*names], np.array([c[c < RARE_ROWS].sum() / c.sum() for c in counts]))
-    sizes["hovertemplate"] = "%{x}: %{y:,} categories<extra></extra>"
-    rare["hovertemplate"] = "%{x}: %{y:.1%} of rows<extra></extra>"
-    x, shares = (
-        axis(type="category"),
-        axis("Share of rows", tickformat=".0%", rangemode="nonnegative"),
-    )
+    sizes = _bars(names, np.array([len(each) for each in counts]), "%{y:,} categories")
+    shares = np.array([each[each < RARE_ROWS].sum() / each.sum() for each in counts])
+    rare, x = _bars(names, shares, "%{y:.1%} of rows"), axis(type="category")
+    size_axis = axis("Categories", type="log", dtick=1)
+    share_axis = axis("Share of rows", tickformat=".0%", rangemode="nonnegative")
     return {
-        "categories": figure(
-            "Categories in each field", [sizes], x, axis("Categories", type="log", dtick=1)
-        ),
-        "rare": figure(f"Rows whose category has under {RARE_ROWS} rows", [rare], x, shares),
+        "categories": figure("Categories in each field", [sizes], x, size_axis),
+        "rare": figure(f"Rows whose category has under {RARE_ROWS} rows", [rare], x, share_axis),
     }
 
 
@@ -68,13 +65,13 @@ def _values(values: pd.Series) -> Figure:
         clipped = values.clip(*values.quantile([0.005, 0.995]))
         heights, edges = np.histogram(clipped, MOST_BARS)
         x, title = ((edges[1:] + edges[:-1]) / 2).tolist(), "Value (extremes in the end bars)"
-    return figure("Ratings", _bars([*x], np.asarray(heights)), axis(title), axis("Rows"))
+    return figure("Ratings", [_bars(x, np.asarray(heights))], axis(title), axis("Rows"))
 
 
 def _activity(seconds: np.ndarray) -> Figure:
     counts, edges = np.histogram(seconds, 60)
     moments = pd.to_datetime(edges[:-1].round(), unit="s").astype(str).tolist()
-    return figure("Activity over time", _bars(moments, counts), axis(type="date"), axis("Rows"))
+    return figure("Activity over time", [_bars(moments, counts)], axis(type="date"), axis("Rows"))
 
 
 def periods_figure(seconds: np.ndarray, periods: Periods) -> Figure:
@@ -87,7 +84,7 @@ def periods_figure(seconds: np.ndarray, periods: Periods) -> Figure:
     traces = []
     for number, name in enumerate((*names, f"Test, from {date_text(periods.test)}")):
         bars, counts = np.unique(bar[part == number], return_counts=True)
-        (trace,) = _bars([date_text(origin + each * step) for each in bars], counts)
+        trace = _bars([date_text(origin + each * step) for each in bars], counts)
         look = {"marker": {"color": PERIOD_COLOURS[number]}, "width": 900 * step, "offset": 0}
         traces.append(trace | look | {"name": name})
     y = axis(f"Events per {unit}")

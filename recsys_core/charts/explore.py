@@ -15,14 +15,8 @@ from recsys_core.serving.item_map import OTHER
 
 Tables = Sequence[tuple[Entry, pd.DataFrame]]
 SYMBOLS = ("circle", "circle-open", "diamond", "square-open", "x")
-DIAGONAL = {
-    "type": "line",
-    "x0": 0,
-    "y0": 0,
-    "x1": 1,
-    "y1": 1,
-    "line": {"color": GREY, "width": 1, "dash": "dash"},
-}
+DASHED = {"color": GREY, "width": 1, "dash": "dash"}
+DIAGONAL = {"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "line": DASHED}
 
 
 def map_figure(items: pd.DataFrame) -> Figure:
@@ -68,7 +62,7 @@ def terms_figure(terms: pd.DataFrame) -> Figure:
     y = axis(tickvals=trace["y"], ticktext=labels, autorange="reversed", showgrid=False)
     ends = [0.0, *accumulate(values)]
     room = 0.15 * (max(ends) - min(ends)) or 0.1  # for the figures beside the bars
-    x = axis(range=[min(ends) - room * (min(ends) < 0), max(ends) + room])
+    x = axis(range=[min(ends) - room if min(ends) < 0 else 0.0, max(ends) + room])
     return figure("", [trace], x, y, margin={"l": 10, "r": 10, "t": 6, "b": 10})
 
 
@@ -93,7 +87,7 @@ def slices_figure(tables: Tables, title: str, x_title: str, metric: Metric) -> F
     return figure(title, traces, x, y, scattermode="group", scattergap=0.5)
 
 
-def roc_figure(tables: Tables, yes: str = "like") -> Figure:
+def roc_figure(tables: Tables, yes: str) -> Figure:
     traces = [
         _of(entry, tables, "lines")
         | {"x": _numbers(table["false_positive_rate"]), "y": _numbers(table["true_positive_rate"])}
@@ -103,7 +97,7 @@ def roc_figure(tables: Tables, yes: str = "like") -> Figure:
     return figure("ROC: nearer the top left is better", traces, x, y, shapes=[DIAGONAL])
 
 
-def calibration_figure(tables: Tables, yes: str = "like") -> Figure:
+def calibration_figure(tables: Tables, yes: str) -> Figure:
     traces = [
         _of(entry, tables, "lines+markers")
         | {"x": _numbers(table["predicted"]), "y": _numbers(table["observed"])}

@@ -83,7 +83,7 @@ def stops_of(knob: Knob, runs: Mapping[str, Run]) -> list[Stop]:
         centre = round(min(max(x, half - OVERHANG), 100 + OVERHANG - half), 1)
         if fits := centre - half >= free_from:
             free_from = centre + half + CHARACTER / 2
-        found.append(Stop(x, text, tick * fits, centre, "\n".join(hint)))
+        found.append(Stop(x, text, tick if fits else "", centre, "\n".join(hint)))
     return found
 
 

@@ -8,6 +8,7 @@ from statistics import fmean
 from recsys_core.charts.colours import model_colour
 from recsys_core.experiments.leaderboard import Entry
 from recsys_core.metrics import direction
+from recsys_core.models.lesson_models import LESSON_MODELS
 from recsys_core.registry.models import MODELS
 from recsys_core.store.runs import Plan
 from recsys_core.store.store import Curve
@@ -47,10 +48,16 @@ def series_of(entries: Sequence[Entry]) -> list[Series]:
     return found
 
 
+def title_of(plan: Plan) -> str:
+    """Its model's. Of a plug-in that is not loaded, only the key is known."""
+    model = (MODELS | LESSON_MODELS).get(plan.model)
+    return model.title if model else plan.model
+
+
 def loss_kind(plan: Plan) -> str:
     settings = plan.settings
     if plan.has_own_loss:
-        return f"{plan.label.partition(', ')[0]}'s own loss"
+        return f"{title_of(plan)}'s own loss"
     name = settings.get("loss", plan.protocol.task.losses[0])
     if name == "softmax":
         size, block = settings["batch_size"], getattr(MODELS.get(plan.model), "softmax_rows", None)
@@ -64,7 +71,7 @@ def _name(entry: Entry, same_model: Sequence[Entry]) -> str:
     """The model, and only what tells this run from its others."""
     plan = entry.runs[0].plan
     title, *phrases = plan.label.split(", ")
-    if not entry.label.startswith(plan.label) or plan.is_imported:  # someone has named it
+    if plan.is_imported or any(run.name for run in entry.runs):
         return entry.label
     if len(same_model) == 1 and entry.role != "before":
         return title

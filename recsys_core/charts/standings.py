@@ -4,9 +4,12 @@ import math
 
 from recsys_core.charts.colours import model_colour
 from recsys_core.charts.series import series_of
-from recsys_core.charts.style import Figure, axis, figure, level, literal, wrapped
+from recsys_core.charts.style import GREY, Figure, axis, figure, literal, wrapped
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.metrics import describe, direction
+
+DASHED = {"color": GREY, "width": 1.2, "dash": "dash"}
+ZERO_LINE = {"type": "line", "x0": 0, "x1": 0, "yref": "paper", "y0": 0, "y1": 1, "line": DASHED}
 
 
 def difference_figures(board: Leaderboard) -> dict[str, Figure]:
@@ -53,7 +56,7 @@ def differences_figure(board: Leaderboard, versus: str) -> Figure:
         traces,
         axis(f"Gain in test {label}. A hollow dot is no clear difference"),
         axis(tickvals=list(range(len(names))), ticktext=names, range=[len(names) - 0.5, -0.5]),
-        shapes=[level(0, "", along="y")],
+        shapes=[ZERO_LINE],
         showlegend=False,
     )
 

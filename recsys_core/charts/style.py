@@ -66,19 +66,3 @@ def figure(
         }
         | layout,
     }
-
-
-def level(value: float, label: str, along: str = "x") -> dict[str, Any]:
-    """A reference line across the whole chart."""
-    across = "y" if along == "x" else "x"
-    return {
-        "type": "line",
-        f"{along}ref": "paper",
-        f"{along}0": 0,
-        f"{along}1": 1,
-        f"{across}0": value,
-        f"{across}1": value,
-        "line": {"color": GREY, "width": 1.2, "dash": "dash"},
-        "label": {"text": literal(label), "textposition": "end", "font": {"color": GREY}}
-        | {"xanchor": "right", "yanchor": "bottom", "textangle": 0},
-    }

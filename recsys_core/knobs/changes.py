@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, partial
 from statistics import fmean
 from typing import Any
 
@@ -12,6 +12,7 @@ from recsys_core.data.dataset import Summary
 from recsys_core.errors import ArenaError
 from recsys_core.evaluation.evaluator import VALID, evaluator_for
 from recsys_core.evaluation.intervals import Effect, Measurement, effect
+from recsys_core.knobs.run_cache import cached_by_run
 from recsys_core.registry.models import model_class, setting_specs
 from recsys_core.serving.trained_model import build_model
 from recsys_core.serving.weights import read_weights
@@ -43,13 +44,13 @@ class Change:
     @cached_property
     def settings(self) -> list[str]:
         """The names of those that differ."""
-        return list(dict.fromkeys(name for pair in self._pairs for name in _differing(*pair)))
+        return list(dict.fromkeys(n for pair in self._changed.values() for n in _differing(*pair)))
 
     @property
     def headline(self) -> str:
         specs, parts = setting_specs(), []
         for name in self.settings:
-            pairs = [pair for pair in self._pairs if name in _differing(*pair)]
+            pairs = [pair for pair in self._changed.values() if name in _differing(*pair)]
             old, new = (_values(name, plans) for plans in zip(*pairs, strict=True))
             parts.append(f"{specs[name].label} {old} → {new}")
         return ", ".join(parts)
@@ -62,22 +63,17 @@ class Change:
     @property
     def outcome(self) -> str:
         """In a word or three; empty until every model that changed has been compared."""
-        changed = {now.model for before, now in self._pairs if _differing(before, now)}
-        gains = {clause.gain for clause in self.clauses if clause.model in changed}
+        gains = {clause.gain for clause in self.clauses if clause.model in self._changed}
         if not gains or None in gains:
             return ""
         return OUTCOMES[tuple(sorted(gain for gain in gains if gain))]
 
-    @property
-    def text(self) -> str:
-        clauses = " ".join(clause.text for clause in self.clauses)
-        return f"{self.headline}: {clauses}" if self.settings else clauses
-
     @cached_property
-    def _pairs(self) -> list[tuple[Plan, Plan]]:
-        """Each model's first seed, before and now."""
+    def _changed(self) -> dict[str, tuple[Plan, Plan]]:
+        """By each model whose settings differ: its first seed, before and now."""
         before, now = ({p.model: p for p in reversed(plans)} for plans in (self.before, self.now))
-        return [(before[model], now[model]) for model in reversed(now) if model in before]
+        pairs = {model: (before[model], now[model]) for model in reversed(now) if model in before}
+        return {model: pair for model, pair in pairs.items() if _differing(*pair)}
 
     def _runs(self, plans: Sequence[Plan], model: str) -> list[Run]:
         return self.store.runs(plan.id for plan in plans if plan.model == model)
@@ -85,15 +81,15 @@ class Change:
     def _clause(self, model: str) -> Clause:
         title = model_class(model).title
         now, before = self._runs(self.now, model), self._runs(self.before, model)
-        differs = [pair[1].model for pair in self._pairs if _differing(*pair)]
-        if self.settings and model not in differs:
+        if self._changed and model not in self._changed:
             return Clause(model, f"{title} is not affected.")
         if waiting := {run.status for run in [*now, *before] if run.active}:
             state = "training" if "running" in waiting else "waiting for a worker"
             return Clause(model, f"{title} is {state}…")
-        has_before = model in differs and any(run.finished for run in before)
+        has_before = self._changed and any(run.finished for run in before)
+        had_diverged = self._changed and any(run.diverged for run in before)
         if any(run.diverged for run in now):
-            if model in differs and any(run.diverged for run in before):
+            if had_diverged:
                 return Clause(model, f"{title} still diverges.", 0)
             return Clause(model, f"{title} diverged: its loss blew up.", -1 if has_before else None)
         if not any(run.finished for run in now):
@@ -104,12 +100,12 @@ class Change:
         noun, style, digits, unit = task.wording(self.data)
         stands = f"{title}'s {noun} is {_score(now):,.{digits}{style}}{unit}"
         if not has_before:
-            if model in differs and any(run.diverged for run in before):
+            if had_diverged:
                 return Clause(model, f"{stands}: it no longer diverges.", 1)
             return Clause(
-                model, f"{stands}, with no run before." if model in differs else f"{stands}."
+                model, f"{stands}, with no run before." if self._changed else f"{stands}."
             )
-        found = effect_of(self.store, old, now, len(differs))
+        found = effect_of(self.store, old, now, len(self._changed))
         if not found:
             return Clause(model, f"{stands}; the weights needed to compare it cannot be read.")
         was, has = told_apart(found.before, found.now, style, digits)
@@ -133,7 +129,7 @@ def effect_of(
     task = now[0].plan.protocol.task
 
     def measure(seeds: Sequence[Run]) -> Measurement:
-        influences = [_valid_influence(store, run.id, run.worker_seconds) for run in seeds]
+        influences = [_valid_influence(store, run) for run in seeds]
         return Measurement.of_seeds([run.result["valid"][task.metric] for run in seeds], influences)
 
     try:
@@ -151,19 +147,17 @@ def value_text(value: Any) -> str:
     return f"{value:,}" if type(value) is int else as_text(value)
 
 
-@lru_cache(maxsize=256)
-def _valid_influence(store: Store, run_id: str, worker_seconds: float) -> np.ndarray:
-    """`worker_seconds` tells a run from the same one deleted and trained again."""
-    runs, stored = store.runs([run_id]), store.influence(run_id)
-    if not runs or stored is None:
+@partial(cached_by_run, maxsize=256)
+def _valid_influence(store: Store, run: Run) -> np.ndarray:
+    plan, stored = run.plan, store.influence(run.id)
+    if stored is None:
         raise ArenaError("The run has been deleted.")
-    plan = runs[0].plan
     metric = plan.protocol.task.metric
     if VALID + metric in stored:
         return stored[VALID + metric]
     # Release 1.0.0 kept them for test rows only.
     split = store.datasets.split(plan.dataset, plan.protocol)
-    fitted = read_weights(store.weights_path(run_id))
+    fitted = read_weights(store.weights_path(run.id))
     scale = replace(fitted.scale, task=plan.protocol.task)
     model = build_model(model_class(plan.model), plan.settings, fitted, split.history)
     return evaluator_for(split, "valid", scale)(model).influence[metric]
@@ -189,10 +183,10 @@ def _cost(before: Sequence[Run], now: Sequence[Run]) -> str:
         size = "as many parameters" if ratio == 1 else "about as many parameters"
     elif ratio < 1:
         size = f"{ratio:.{0 if ratio >= 0.01 else 2}%} of the parameters"
+    elif ratio < 1.5:
+        size = f"{ratio - 1:.0%} more parameters"
     else:
-        size = (
-            f"{ratio:.1f}× the parameters" if ratio >= 1.5 else f"{ratio - 1:.0%} more parameters"
-        )
+        size = f"{ratio:.1f}× the parameters"
     return f"with {size}, in {_duration(new)} (was {_duration(old)})"
 
 

@@ -1,6 +1,6 @@
 """What a knob's value means for these models and this data."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from recsys_core.contract.abilities import as_used, layer_count, layer_name, pretraining
 from recsys_core.contract.model import Model
+from recsys_core.data.feature_choice import column_of
 from recsys_core.data.schema import FieldType
 from recsys_core.experiments.leaderboard import best_rule
 from recsys_core.knobs.changes import effect_of, value_text
@@ -71,20 +72,19 @@ def _count(number: int, name: str) -> str:
 
 def _whether_layers_help(knob: Knob, store: Store, runs: Mapping[str, Run]) -> str:
     """Of the layers tried so far, against none."""
-    task, found = knob.request.protocol.task, dict[str, list[str]]()
+    metric, found = knob.request.protocol.task.metric, dict[str, list[str]]()
+    sign = direction(metric)
     for model, scores in knob.scores(runs).items():
         if () not in scores or len(scores) < 2:
             continue
         distinct = {as_used(model_class(model), knob.name, stop): stop for stop in scores}
         without, *tried = (knob.seeds(model, stop, runs) for stop in distinct.values())
         effects = [effect_of(store, without, seeds, len(tried)) for seeds in tried]
-        gains = [direction(task.metric) * each.now for each in effects if each and each.gain > 0]
+        gains = [sign * each.now for each in effects if each and each.gain > 0]
         baseline = best_rule(store.runs(plan.id for plan in knob.request.baselines()))
         if not gains:
             sentence = "No layers tried so far help {} here."
-        elif (
-            baseline and max(gains) < direction(task.metric) * baseline.result["valid"][task.metric]
-        ):
+        elif baseline and max(gains) < sign * baseline.result["valid"][metric]:
             sentence = "Layers help {}, but not enough to beat the baseline."
         else:
             sentence = "Layers help {} here."
@@ -118,23 +118,21 @@ def _phase(model: type[Model], settings: Settings) -> str:
 def _buckets(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
     request, size = knob.request, knob.stops[knob.position]
     if not request.data.schema.has(FieldType.ID):
-        used = knob.plans[0].settings["features"]
-        return _hashed_fields(store.datasets, request.data.key, request.protocol, size, used)
+        return _hashed_fields(knob, store, size)
     if not size:
         return Note("Every user and item has an embedding of its own.")
     return collisions(store.datasets, request.data.key, request.protocol, size)
 
 
-def _hashed_fields(
-    datasets: DatasetStore, dataset: str, protocol: Protocol, size: int | None, used: Sequence[str]
-) -> Note:
+def _hashed_fields(knob: Knob, store: Store, size: int | None) -> Note:
     if not size:
         return Note("Every category has an embedding of its own.")
-    counts = _trained_values(datasets, dataset, protocol)
+    counts = _trained_values(store.datasets, knob.request.data.key, knob.request.protocol)
+    used = knob.plans[0].settings["features"]
     hashed = {name: count for name, count in counts.items() if count > size and name in used}
     if not hashed:
         return Note(f"No field has more than {size:,} categories, so none is hashed.")
-    lines = tuple(f"{name.partition('.')[2]}: {count:,} values" for name, count in hashed.items())
+    lines = tuple(f"{column_of(name)}: {count:,} values" for name, count in hashed.items())
     fields = f"{len(hashed)} fields have" if len(hashed) > 1 else "1 field has"
     return Note(f"{fields} more than {size:,} categories, which share buckets.", "Which?", lines)
 

@@ -49,9 +49,8 @@ class Knob:
             most = max(sizes, default=10)
             useful = [size for size in usual if size and size <= most]
             usual = (*useful[-MOST_BUCKET_STOPS:], None)
-        if self.name == "layers" and {bool(layer_name(model_class(m))) for m in self.values} == {
-            True
-        }:
+        kinds = [model_class(model) for model in self.values]
+        if self.name == "layers" and kinds and all(map(layer_name, kinds)):
             usual = LAYER_COUNTS
         stops = {*usual}
         for plan in (*self.plans, *self.before):
@@ -67,7 +66,7 @@ class Knob:
         def matches(place: int) -> list[bool]:
             return [self._as_used(m, self.stops[place]) == own for m, own in self.values.items()]
 
-        return max(self._places, key=matches)
+        return max(range(len(self.stops)), key=matches)
 
     @cached_property
     def ids(self) -> dict[tuple[str, Any], list[str]]:
@@ -98,7 +97,8 @@ class Knob:
         }
 
     def neighbours(self) -> list[Any]:
-        near = [self.stops[n] for n in (self.position - 1, self.position + 1) if n in self._places]
+        position = self.position
+        near = [stop for place, stop in enumerate(self.stops) if abs(place - position) == 1]
         # Whether layers help at all can only be said beside a run without them.
         return [*near, *([()] if self.name == "layers" else [])] if self.plans else []
 
@@ -115,21 +115,12 @@ class Knob:
     def _as_used(self, model: str, stop: Any) -> Any:
         return as_used(model_class(model), self.name, stop)
 
-    @property
-    def _places(self) -> range:
-        return range(len(self.stops))
-
 
 def knobs_of(request: Request, now: Sequence[Plan], before: Sequence[Plan] = ()) -> list[Knob]:
-    return [
-        Knob(
-            name,
-            request,
-            [plan for plan in now if name in plan.settings],
-            [plan for plan in before if name in plan.settings],
-        )
-        for name in KNOBS
-    ]
+    def taking(name: str, plans: Sequence[Plan]) -> list[Plan]:
+        return [plan for plan in plans if name in plan.settings]
+
+    return [Knob(name, request, taking(name, now), taking(name, before)) for name in KNOBS]
 
 
 def _size(value: Any) -> Any:

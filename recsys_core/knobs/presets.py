@@ -10,17 +10,16 @@ from recsys_core.readers.builtin import moods
 class Preset:
     title: str
     about: str
-    data: str | None  # None for the default built-in
     options: dict[str, Any]  # what both sides share, as `rc.compare` takes it
     before: dict[str, Any]  # the one knob
     now: dict[str, Any]
+    data: str | None = None  # None for the default built-in
 
 
 PRESETS = {
     "few-factors": Preset(
         title="too few factors",
         about="One number for each user and item is too few to describe their tastes.",
-        data=None,
         options={"models": "mf,nfm", "task": "rating"},
         before={"factors": 64},
         now={"factors": 1},
@@ -28,7 +27,6 @@ PRESETS = {
     "hot-rate": Preset(
         title="too hot a rate",
         about="Steps ten times as large overshoot, and the models end up with a larger error.",
-        data=None,
         options={"models": "mf,nfm", "task": "rating"},
         before={"learning_rate": 0.003},
         now={"learning_rate": 0.03},
@@ -36,7 +34,6 @@ PRESETS = {
     "crowded-buckets": Preset(
         title="crowded buckets",
         about="With 100 buckets many users and items share one, and cannot be told apart.",
-        data=None,
         options={"models": "mf,nfm", "task": "rating"},
         before={"bucket_size": "off"},
         now={"bucket_size": 100},

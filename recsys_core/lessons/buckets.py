@@ -1,11 +1,10 @@
 """The MovieLens-20M experiment on hashed ids, scaled to the data at hand."""
 
-from collections.abc import Mapping
 from statistics import fmean
 
 from recsys_core.data.dataset import Summary
 from recsys_core.files import readable_size
-from recsys_core.lessons.lesson import Lesson, Result, Steps
+from recsys_core.lessons.lesson import Lesson, Results, Steps
 from recsys_core.splits.hashing import collision_share, fingerprints
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.text.phrases import with_and
@@ -45,7 +44,7 @@ class Buckets(Lesson):
         }
         return hashed | {UNHASHED: request.plan("nfm", factors=FACTORS[0])}
 
-    def conclusion(self, results: Mapping[str, Result], data: Summary) -> str:
+    def conclusion(self, results: Results, data: Summary) -> str:
         *cells, unhashed = results.values()
         accuracy = [cell.run.result["test"]["accuracy"] for cell in cells]
         from_buckets = fmean(accuracy[1::2]) - fmean(accuracy[0::2])

@@ -1,6 +1,6 @@
 """Users and items with few ratings, and what features recover for them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -10,7 +10,7 @@ from recsys_core.data.dataset import Dataset, Summary
 from recsys_core.data.feature_choice import safe_features
 from recsys_core.errors import InputError
 from recsys_core.evaluation import slices
-from recsys_core.lessons.lesson import Lesson, Result, Steps
+from recsys_core.lessons.lesson import Lesson, Result, Results, Steps
 from recsys_core.readers.loading import load
 from recsys_core.readers.summary import make_dataset
 from recsys_core.serving.weights import read_test_outcomes
@@ -65,10 +65,10 @@ class ColdStart(Lesson):
             "Two-tower with features": request.plan("two-tower", features=features),
         }
 
-    def slices(self, results: Mapping[str, Result]) -> dict[str, list[pd.DataFrame]]:
+    def slices(self, results: Results) -> dict[str, list[pd.DataFrame]]:
         return {side: [_slices(result, side) for result in results.values()] for side in SIDES}
 
-    def conclusion(self, results: Mapping[str, Result], data: Summary) -> str:
+    def conclusion(self, results: Results, data: Summary) -> str:
         """Each side gets its own answer, from the slices that are drawn."""
         ids_only = next(iter(results.values()))
         metric = ids_only.run.plan.protocol.task.slice_metric
@@ -90,7 +90,8 @@ class ColdStart(Lesson):
                 gain = f"Features help them more than any other {side}s"
             else:
                 gain = f"Features help them, but no more than some other {side}s"
-            counts = tables[0]["slice"].iloc[0].partition(" ")[0]
+            rarest = tables[0]["slice"].iloc[0]
+            counts = "0" if rarest == slices.COLD else rarest
             sentences.append(
                 f"For {side}s with {counts} training rows, ids alone give {metric.label} "
                 f"{rare[0]:.3f}, against {common[0]:.3f} for the busiest. {gain}: FM gives "

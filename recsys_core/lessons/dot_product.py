@@ -1,10 +1,10 @@
 """A learned similarity against a fixed one."""
 
-from collections.abc import Mapping
-
 from recsys_core.data.dataset import Summary
-from recsys_core.lessons.lesson import Lesson, Result, Steps
+from recsys_core.lessons.lesson import Lesson, Results, Steps
 from recsys_core.store.datasets import DatasetStore
+
+MODELS = {"MF": "mf", "MLP": "mlp", "NeuMF": "neumf"}
 
 
 class DotProduct(Lesson):
@@ -24,7 +24,7 @@ class DotProduct(Lesson):
             "NeuMF": request.plan("neumf"),
         }
 
-    def conclusion(self, results: Mapping[str, Result], data: Summary) -> str:
+    def conclusion(self, results: Results, data: Summary) -> str:
         mf, rivals = results["MF"], {name: results[name] for name in ("MLP", "NeuMF")}
         wins = any(rival.against(mf, len(rivals)) > 0 for rival in rivals.values())
         details = [

@@ -1,7 +1,7 @@
 """What every lesson declares, and the results from which it draws its conclusion."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -21,11 +21,6 @@ from recsys_core.store.store import Curve, Store
 
 Steps = dict[str, Plan]  # by the name that the lesson gives each run
 SLIGHT_SHARE = 0.005
-STANDING_WORDS = {
-    1: "clearly better than",
-    0: "not clearly different from",
-    -1: "clearly worse than",
-}
 
 
 @dataclass(frozen=True)
@@ -52,6 +47,10 @@ class Result:
         return float(self.run.result["train_seconds"])
 
     @property
+    def whole_epochs(self) -> Curve:
+        return [point for point in self.curve if point["epoch"] % 1 == 0]
+
+    @property
     def figure(self) -> str:
         return f"{describe(self.metric).label} {self.score:.3f}"
 
@@ -66,9 +65,20 @@ class Result:
         return direction(name) * (own - theirs).interval(comparisons).sign
 
     def versus(self, other: "Result", comparisons: int = 1) -> str:
-        words = STANDING_WORDS[standing := self.against(other, comparisons)]
-        slight = standing and abs(self.score - other.score) < SLIGHT_SHARE * abs(other.score)
-        return words.replace("clearly", "slightly but measurably") if slight else words
+        if not (standing := self.against(other, comparisons)):
+            return "not clearly different from"
+        is_slight = abs(self.score - other.score) < SLIGHT_SHARE * abs(other.score)
+        degree = "slightly but measurably" if is_slight else "clearly"
+        return f"{degree} better than" if standing > 0 else f"{degree} worse than"
+
+
+Results = Mapping[str, Result]  # by step
+
+
+def stored_runs(store: Store, steps: Steps) -> dict[str, Run]:
+    """Each under the name of its step."""
+    runs = {run.id: run for run in store.runs(plan.id for plan in steps.values())}
+    return {name: replace(runs[p.id], name=name) for name, p in steps.items() if p.id in runs}
 
 
 class Lesson:
@@ -98,7 +108,7 @@ class Lesson:
     def steps(self, data: Summary, datasets: DatasetStore) -> Steps:
         raise NotImplementedError
 
-    def conclusion(self, results: Mapping[str, Result], data: Summary) -> str:
+    def conclusion(self, results: Results, data: Summary) -> str:
         """Plain text, computed from the finished runs. It starts with the answer."""
         raise NotImplementedError
 
@@ -106,16 +116,16 @@ class Lesson:
         """Levels of the loss to draw across its chart."""
         return {}
 
-    def slices(self, results: Mapping[str, Result]) -> dict[str, list[pd.DataFrame]]:
+    def slices(self, results: Results) -> dict[str, list[pd.DataFrame]]:
         """To draw beside the conclusion: by "user" or "item", each run's figures by their rows."""
         return {}
 
-    def results(self, store: Store, steps: Steps) -> dict[str, Result] | None:
+    def results(self, store: Store, steps: Steps) -> Results | None:
         """None until every run has finished."""
-        runs = {run.id: run for run in store.runs(plan.id for plan in steps.values())}
-        if not all(plan.id in runs and runs[plan.id].finished for plan in steps.values()):
+        runs = stored_runs(store, steps)
+        if sum(run.finished for run in runs.values()) < len(steps):
             return None
-        return {name: Result.of(store, runs[plan.id]) for name, plan in steps.items()}
+        return {name: Result.of(store, run) for name, run in runs.items()}
 
     def read(self, store: Store, steps: Steps, data: Summary) -> str | None:
         """The conclusion, once there is one."""

@@ -1,9 +1,7 @@
 """NFM as a generalisation of FM."""
 
-from collections.abc import Mapping
-
 from recsys_core.data.dataset import Summary
-from recsys_core.lessons.lesson import Lesson, Result, Steps
+from recsys_core.lessons.lesson import Lesson, Results, Steps
 from recsys_core.store.datasets import DatasetStore
 
 SAME_CURVE = 0.002
@@ -29,12 +27,12 @@ class NFMIsFM(Lesson):
             "NFM, layers on a trained FM": request.plan("nfm", layers=(64,), pretrain=True),
         }
 
-    def conclusion(self, results: Mapping[str, Result], data: Summary) -> str:
+    def conclusion(self, results: Results, data: Summary) -> str:
         fm, bare, scratch, pretrained = results.values()
         fm_curve, bare_curve = (
-            {point["epoch"]: point.get(fm.metric, 0) for point in r.curve} for r in (fm, bare)
+            {p["epoch"]: p.get(fm.metric, 0) for p in r.whole_epochs} for r in (fm, bare)
         )
-        epochs = [epoch for epoch in fm_curve.keys() & bare_curve if float(epoch).is_integer()]
+        epochs = fm_curve.keys() & bare_curve
         gap = max(abs(fm_curve[epoch] - bare_curve[epoch]) for epoch in epochs)
         traces = "traces FM's curve" if gap < SAME_CURVE else "strays from FM's curve"
         helps = any(layered.against(fm, 2) > 0 for layered in (scratch, pretrained))

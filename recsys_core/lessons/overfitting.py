@@ -1,11 +1,8 @@
 """Capacity against regularisation, on matrix factorization."""
 
-from collections.abc import Mapping
-
 from recsys_core.data.dataset import Summary
-from recsys_core.lessons.lesson import SLIGHT_SHARE, Lesson, Result, Steps
+from recsys_core.lessons.lesson import SLIGHT_SHARE, Lesson, Results, Steps
 from recsys_core.store.datasets import DatasetStore
-from recsys_core.store.store import Curve
 from recsys_core.text.phrases import with_and
 
 FACTORS = (2, 16, 128)
@@ -28,8 +25,8 @@ class Overfitting(Lesson):
         steps = {f"{n} factors": request.plan("mf", factors=n, l2=0.0) for n in FACTORS}
         return steps | {f"{FACTORS[-1]} factors with L2": request.plan("mf", factors=FACTORS[-1])}
 
-    def conclusion(self, results: Mapping[str, Result], data: Summary) -> str:
-        *plain, penalised = curves = [_whole_epochs(result) for result in results.values()]
+    def conclusion(self, results: Results, data: Summary) -> str:
+        *plain, penalised = curves = [result.whole_epochs for result in results.values()]
         best = [min(curve, key=lambda point: point["rmse"]) for curve in curves]
         lowest = [point["rmse"] for point in best]
         n = max(range(len(plain)), key=lambda n: plain[n][-1]["rmse"] - lowest[n])
@@ -58,7 +55,3 @@ class Overfitting(Lesson):
             f"after {EPOCHS} epochs it is {ends}. With L2, {FACTORS[-1]} factors reach "
             f"{lowest[-1]:.3f} and end at {penalised[-1]['rmse']:.3f}."
         )
-
-
-def _whole_epochs(result: Result) -> Curve:
-    return [point for point in result.curve if point["epoch"] % 1 == 0]

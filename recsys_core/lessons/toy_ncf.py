@@ -1,7 +1,6 @@
 """A well-known tutorial's falling loss, beside the loss of learning nothing."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 
@@ -10,7 +9,7 @@ from scipy.special import entr
 
 from recsys_core.data.dataset import Dataset, Summary
 from recsys_core.experiments.request import Request
-from recsys_core.lessons.lesson import Lesson, Result, Steps
+from recsys_core.lessons.lesson import Lesson, Results, Steps
 from recsys_core.readers.builtin.names import toy
 from recsys_core.readers.loading import load
 from recsys_core.splits.protocol import Protocol
@@ -66,7 +65,7 @@ class ToyNCF(Lesson):
     def guides(self) -> dict[str, float]:
         return {"ln 2: always answer 0.5": CHANCE, "Floor: perfect recall": floor()}
 
-    def conclusion(self, results: Mapping[str, Result], data: Summary) -> str:
+    def conclusion(self, results: Results, data: Summary) -> str:
         random, slow, fast = ([p["train_loss"] for p in r.curve] for r in results.values())
 
         def learned(losses: list[float]) -> float:

@@ -1,11 +1,10 @@
 """A published NFM that did not beat FM, mended one fault at a time."""
 
 import itertools
-from collections.abc import Mapping
 
 from recsys_core.data.dataset import Summary
 from recsys_core.data.feature_choice import safe_features
-from recsys_core.lessons.lesson import Lesson, Result, Steps
+from recsys_core.lessons.lesson import Lesson, Results, Steps
 from recsys_core.metrics import direction
 from recsys_core.models.lesson_models import LISTINGS
 from recsys_core.store.datasets import DatasetStore
@@ -35,7 +34,7 @@ class WhyNFMLost(Lesson):
             steps["With features"] = request.plan("nfm", pretrain=True, features=features)
         return steps | {LINE_TO_BEAT: request.plan("fm")}
 
-    def conclusion(self, results: Mapping[str, Result], data: Summary) -> str:
+    def conclusion(self, results: Results, data: Summary) -> str:
         fm, (*names, _) = results[LINE_TO_BEAT], results
         gains = {
             after: direction(fm.metric) * (results[after].score - results[before].score)
@@ -43,7 +42,7 @@ class WhyNFMLost(Lesson):
         }
         largest = max(gains, key=lambda name: gains[name])
         listing, mended, last = (results[names[n]] for n in (0, len(LISTINGS) - 1, -1))
-        additions = "pre-training and features" if "With features" in names else "pre-training"
+        additions = "pre-training and features" if safe_features(data) else "pre-training"
         if listing.against(fm, 3) >= 0:
             answer = "On this data it does not clearly lose."
         elif mended.against(fm, 3) >= 0:

@@ -3,7 +3,7 @@
 import html
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -12,9 +12,13 @@ from typing import Any
 import streamlit as st
 
 from recsys_core.charts.curves import Curves
+from recsys_core.charts.diagram import network_diagram
 from recsys_core.charts.markup import asset
 from recsys_core.charts.style import Figure
 from recsys_core.errors import ArenaError, InputError
+from recsys_core.registry.models import model_class
+from recsys_core.settings import KNOBS, SPECS, as_text
+from recsys_core.store.runs import Plan
 from recsys_core.text.finding import Finding
 from recsys_core.workers.progress import Bar
 
@@ -67,6 +71,18 @@ def panel(markup: str, key: str, large: bool = False) -> str | None:
     return component(key=key, data={"html": markup}, on_action_change=ignore).get("action")
 
 
+def network_card(plan: Plan, key: str) -> None:
+    """A model's diagram and equation, for the settings that it would be trained with."""
+    model = model_class(plan.model)
+    knobs = [f"{SPECS[n].label}: {as_text(plan.settings[n])}" for n in KNOBS if n in plan.settings]
+    with st.container(border=True):
+        st.html(f"<b>{html.escape(model.title)}.</b> {html.escape(model.summary)}")
+        panel(network_diagram(plan), key)
+        if model.equation:
+            st.latex(model.equation)
+        show_text(" · ".join(knobs))
+
+
 def pressed_in(key: str) -> str | None:
     """What `panel` is about to return, for when the action cannot wait until it is drawn."""
     return st.session_state.get(key, {}).get("action")
@@ -81,6 +97,11 @@ def show_text(text: str | Finding, kind: str = "note") -> None:
     """`kind` is note, text, heading, info, warning or error."""
     role = {"error": "alert", "warning": "alert", "heading": "heading"}.get(kind, "note")
     st.html(f'<div class="arena-{kind}" role="{role}">{html.escape(str(text)) or "&nbsp;"}</div>')
+
+
+def show_warnings(warnings: Iterable[str | Finding]) -> None:
+    for warning in warnings:
+        show_text(warning, "warning")
 
 
 @contextmanager
@@ -108,11 +129,11 @@ def progress_row(bar: Bar, is_active: bool, start: str, can_start: bool) -> bool
     """A bar beside a button that starts the work, or stops it. Returns whether it was pressed."""
     with st.container(horizontal=True, vertical_alignment="center"):
         if is_active:
-            pressed = st.button("Stop", icon=":material/stop:")
+            pressed = st.button("Stop", f"stop-{bar.key}", icon=":material/stop:")
         else:
-            icon = ":material/play_arrow:"
-            pressed = st.button(start, type="primary", icon=icon, disabled=not can_start)
-        st.progress(bar.share, bar.state)
+            key, icon = f"start-{bar.key}", ":material/play_arrow:"
+            pressed = st.button(start, key, type="primary", icon=icon, disabled=not can_start)
+        st.progress(min(bar.share, 1.0), bar.state)
     return pressed
 
 

@@ -1,6 +1,6 @@
 """Widgets that read and write the set-up."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from datetime import date
 from inspect import signature
 from typing import Any
@@ -22,13 +22,14 @@ from recsys_core.splits.protocol import CUTOFFS, SEEDED_SPLITS, SPLITS, possible
 from recsys_core.tasks import TASKS, TASKS_BY_VALUE_KIND
 from recsys_core.text.phrases import listed
 from recsys_core.text.reading import FeatureNote
-from recsys_core.ui.components import plain, show_text
+from recsys_core.ui.components import plain, show_text, show_warnings
 from recsys_core.ui.session import Session, name_in_links
 from recsys_core.ui.setup import LINK_SPECS, REQUEST_SPECS, SETTING_SPECS
 
 AUTO = "Auto"
 TIED_TO_TASK = ("loss", "threshold")
 TIED_TO_SPLIT = (*CUTOFFS, "refit", "repeat_items", "folds")
+Labels = Mapping[str, str]  # by the value that a link holds
 
 
 def control(
@@ -43,11 +44,8 @@ def control(
     resent = "value" in more and shown is not None
     if key not in st.session_state or st.session_state[key] != shown or resent:
         st.session_state[key] = shown
-    options = (
-        {"label": plain(spec.label), "help": plain(spec.help)}
-        | _as_default(widget, shown, more)
-        | more
-    )
+    words = {"label": plain(spec.label), "help": plain(spec.help)}
+    options = words | _as_default(widget, shown, more) | more
     st.session_state[f"{key}-last"] = shown
     return widget(key=key, on_change=_reported, args=(name, key, clears), **options)
 
@@ -60,18 +58,18 @@ def _as_default(widget: Callable[..., Any], shown: Any, more: dict[str, Any]) ->
     return {"default" if "default" in takes else "value": shown}
 
 
-def switch(session: Session, name: str, **more: Any) -> bool:
-    return bool(control(name, st.toggle, session.setup.values.get(name, False), **more))
+def choice(name: str, widget: Callable[..., Any], labels: Labels, shown: Any, **more: Any) -> Any:
+    return control(name, widget, shown, options=list(labels), format_func=labels.get, **more)
 
 
-def segments(session: Session, name: str, labels: dict[str, str], shown: str | None = None) -> str:
+def switch(session: Session, name: str) -> bool:
+    return bool(control(name, st.toggle, session.setup.values.get(name, False)))
+
+
+def segments(session: Session, name: str, labels: Labels, shown: str | None = None) -> str:
     shown = shown or session.setup.values.get(name, next(iter(labels)))
-    look: dict[str, Any] = {
-        "format_func": labels.get,
-        "label_visibility": "collapsed",
-        "required": True,
-    }
-    return str(control(name, st.segmented_control, shown, options=list(labels), **look))
+    look = {"label_visibility": "collapsed", "required": True}
+    return choice(name, st.segmented_control, labels, shown, **look)
 
 
 def _reported(name: str, key: str, clears: tuple[str, ...]) -> None:
@@ -79,11 +77,11 @@ def _reported(name: str, key: str, clears: tuple[str, ...]) -> None:
     state, last = st.session_state, f"{key}-last"
     if state[key] != state[last]:
         state[last] = state[key]
-        _changed(name, key, clears)
+        _changed(name, state[key], clears)
 
 
-def _changed(name: str, key: str, clears: tuple[str, ...]) -> None:
-    session, value = Session.get(), st.session_state[key]
+def _changed(name: str, value: Any, clears: tuple[str, ...] = ()) -> None:
+    session = Session.get()
     if name == "data":
         session.use_data(value)
     else:
@@ -101,7 +99,7 @@ def data_picker(session: Session) -> None:
         names.setdefault(name_in_links(data), label)
     chosen = session.setup.values["data"]
     names.setdefault(chosen, session.data.name)
-    control("data", st.selectbox, chosen, options=list(names), format_func=names.get)
+    choice("data", st.selectbox, names, chosen)
 
 
 def protocol_controls(session: Session) -> None:
@@ -109,17 +107,11 @@ def protocol_controls(session: Session) -> None:
     data_picker(session)
     task, suited = protocol.task, TASKS_BY_VALUE_KIND[data.value_kind]
     labels = {each.key: each.words.button for key in TASKS for each in suited if each.key == key}
-    look: dict[str, Any] = {"format_func": labels.get, "required": True, "width": "stretch"}
-    control("task", st.segmented_control, task.key, TIED_TO_TASK, options=list(labels), **look)
+    look: dict[str, Any] = {"required": True, "width": "stretch"}
+    choice("task", st.segmented_control, labels, task.key, clears=TIED_TO_TASK, **look)
     if protocol.uses("hit_events", data):
-        kinds = [kind for kind, weight in data.event_weights.items() if weight]
-        control(
-            "hit_events",
-            st.multiselect,
-            list(task.hit_events),
-            options=kinds,
-            placeholder="Any event",
-        )
+        kinds = {kind: kind for kind, weight in data.event_weights.items() if weight}
+        choice("hit_events", st.multiselect, kinds, list(task.hit_events), placeholder="Any event")
     if task.has_classes and protocol.uses("threshold", data):
         control("threshold", st.number_input, task.threshold, step=0.5, format="%g")
 
@@ -128,10 +120,9 @@ def split_controls(session: Session) -> None:
     data, protocol, task = session.data, session.request.protocol, session.request.protocol.task
     splits = {name: SPLITS[name].words.capitalize() for name in possible_splits(data)}
     with st.expander("Split and scoring"):
-        look: dict[str, Any] = {"options": list(splits), "format_func": splits.get}
-        control("split", st.selectbox, protocol.split, TIED_TO_SPLIT, **look)
+        choice("split", st.selectbox, splits, protocol.split, clears=TIED_TO_SPLIT)
         if protocol.uses("split_seed", data):
-            _number("split_seed", protocol.split_seed)
+            number("split_seed", protocol.split_seed)
         for name in CUTOFFS if protocol.split == "time" else ():
             text = getattr(protocol, name)
             span: dict[str, Any] = {"min_value": date(1900, 1, 1), "max_value": date(2199, 12, 31)}
@@ -139,13 +130,13 @@ def split_controls(session: Session) -> None:
         control("refit", st.toggle, protocol.refit)
         can_repeat = data.repeated_rows and protocol.split not in SEEDED_SPLITS
         if protocol.uses("repeat_items", data) and can_repeat:
-            look = {"options": ["include", "exclude"], "format_func": str.capitalize}
-            control("repeat_items", st.segmented_control, task.repeat_items, **look)
+            labels = {"include": "Include", "exclude": "Exclude"}
+            choice("repeat_items", st.segmented_control, labels, task.repeat_items)
         if task.ranks and protocol.uses("threshold", data):
             look = {"value": None, "step": 0.5, "format": "%g", "placeholder": "Every row counts"}
-            control("threshold", st.number_input, task.threshold, **look)
+            control("threshold", st.number_input, task.threshold, (), **look)
         if protocol.uses("k", data):
-            _number("k", task.k)
+            number("k", task.k)
             switch(session, "sampled")
 
 
@@ -156,8 +147,7 @@ def model_picker(session: Session, name: str, chosen: tuple[str, ...]) -> None:
     rules = session.request.protocol.baselines(session.data)
     usual = {*rules, *task.line_up, *task.first_race, *chosen, *filter(needs_plugin, offered)}
     titles = {key: plain(MODELS[key].title) for key in offered if key in usual}
-    look: dict[str, Any] = {"format_func": titles.get, "selection_mode": "multi", "wrap": True}
-    control(name, st.pills, list(chosen), options=list(titles), **look)
+    choice(name, st.pills, titles, list(chosen), selection_mode="multi", wrap=True)
     label, key = f"All {len(offered)} models, by family", f"all-{name}"
     with st.popover(label, key=key, on_change="rerun", width="stretch") as popover:
         families = {model: MODELS[model].model_card.family for model in offered if popover.open}
@@ -172,8 +162,7 @@ def _model_checkbox(name: str, model: str, chosen: tuple[str, ...]) -> None:
 
     def changed() -> None:
         others = [each for each in chosen if each != model]
-        st.session_state[f"{key}-list"] = others + ([model] if st.session_state[key] else [])
-        _changed(name, f"{key}-list", ())
+        _changed(name, [*others, model] if st.session_state[key] else others)
 
     st.session_state[key] = model in chosen
     when = about.model_card.worth_trying or about.summary
@@ -190,10 +179,9 @@ def feature_picker(session: Session, request: Request, has_auto: bool = False) -
     if "features" in request.protocol.task.defaults:
         empty = "All but those left out" if data.telltale_features else "All fields"
     control("features", st.multiselect, chosen, options=list(data.features), placeholder=empty)
-    if chosen and (note := unaffected("features", request)):
-        show_text(note)
-    for name in (name for name in chosen if name in data.telltale_features):
-        show_text(FeatureNote.LEAK(feature=name), "warning")
+    if chosen:
+        _say_unaffected("features", request)
+    show_warnings(FeatureNote.LEAK(feature=n) for n in chosen if n in data.telltale_features)
     if leaks := [name for name in data.telltale_features if name not in chosen]:
         show_text(leaks_left_out_text(leaks, str.capitalize))
     settled = {*safe_features(data, chosen), *leaks}
@@ -208,23 +196,22 @@ def feature_picker(session: Session, request: Request, has_auto: bool = False) -
 def advanced_controls(session: Session, request: Request, has_auto: bool = False) -> None:
     values = session.setup.values
     with st.expander("Advanced"):
-        _number("seeds", request.seeds)
+        number("seeds", request.seeds)
         if has_auto:
-            _number("seconds", values.get("seconds", USUAL_AUTO_SECONDS), step=15.0)
+            number("seconds", values.get("seconds", USUAL_AUTO_SECONDS), step=15.0)
         for name, spec in SETTING_SPECS.items():
             if name in (*KNOBS, "features") or not (name in values or _is_offered(name, request)):
                 continue
             if spec.kind in ("whole", "number"):
-                _number(name, values.get(name), value=None, placeholder=AUTO)
+                number(name, values.get(name), value=None, placeholder=AUTO)
             else:
                 choices = request.protocol.task.losses if name == "loss" else spec.choices
                 shown = as_text(values[name]) if name in values else AUTO
                 control(name, st.selectbox, shown, options=[AUTO, *(choices or ("on", "off"))])
-            if name in values and (note := unaffected(name, request)):
-                show_text(note)
-        control(
-            "device", st.selectbox, values.get("device", "auto"), options=["auto", "cpu", "cuda"]
-        )
+            if name in values:
+                _say_unaffected(name, request)
+        devices = ["auto", "cpu", "cuda"]
+        control("device", st.selectbox, values.get("device", "auto"), options=devices)
 
 
 def held_settings(request: Request, varied: Collection[str] = ()) -> None:
@@ -234,13 +221,10 @@ def held_settings(request: Request, varied: Collection[str] = ()) -> None:
         show_text(f"Held as you have set them. {values}.")
 
 
-def unaffected(name: str, request: Request) -> str:
-    titles = [MODELS[key].title for key in request.unaffected_by(name)]
-    if not titles:
-        return ""
-    if len(titles) == len(request.models):
-        return "No effect on any chosen model"
-    return f"No effect on {', '.join(titles)}"
+def _say_unaffected(name: str, request: Request) -> None:
+    if titles := [MODELS[key].title for key in request.unaffected_by(name)]:
+        whom = "any chosen model" if len(titles) == len(request.models) else ", ".join(titles)
+        show_text(f"No effect on {whom}")
 
 
 def _is_offered(name: str, request: Request) -> bool:
@@ -249,7 +233,7 @@ def _is_offered(name: str, request: Request) -> bool:
     return any(MODELS[key].takes(name) for key in request.models)
 
 
-def _number(name: str, shown: float | None, **more: Any) -> None:
+def number(name: str, shown: float | None, **more: Any) -> None:
     spec = LINK_SPECS[name]
     kind = int if spec.kind == "whole" else float
     look: dict[str, Any] = {} if spec.kind == "whole" else {"format": "%g"}

@@ -36,7 +36,7 @@ def undo_notice(session: Session) -> None:
     if entry := session.just_deleted:
         with st.container(horizontal=True, vertical_alignment="center"):
             show_text(f"Deleted {entry.label}. {_how_long_kept(session)}", "info")
-            _restore_button(session, entry, "Undo")
+            _restore_button(session, entry, is_undo=True)
 
 
 def lost_data_notice(session: Session) -> None:
@@ -60,7 +60,7 @@ def bin_list(session: Session) -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 until = "you leave" if session.shared.config.demo else entry.expiry
                 show_text(f"Kept until {until}: {entry.label}")
-                _restore_button(session, entry, "Restore")
+                _restore_button(session, entry, is_undo=False)
         listed = "".join(f"\n• {entry.label}" for entry in entries)
 
         def empty() -> None:
@@ -109,15 +109,16 @@ def _delete(session: Session, what: str, delete: Callable[[], BinEntry | None]) 
         session.setup.notices.append(f"Nothing was deleted: {what} had gone already.")
 
 
-def _restore_button(session: Session, entry: BinEntry, label: str) -> None:
+def _restore_button(session: Session, entry: BinEntry, is_undo: bool) -> None:
     def restore() -> None:
         if not session.store.bin.restore(entry) and entry.id not in session.restored:
             session.setup.notices.append(f"The bin no longer holds {entry.label}.")
-        elif entry.dataset and label == "Undo":
+        elif entry.dataset and is_undo:
             session.use_data(session.store.datasets.summary(entry.dataset))
         session.restored.add(entry.id)
         session.just_deleted = None
 
+    label = "Undo" if is_undo else "Restore"
     st.button(label, key=f"{label}-{entry.id}", on_click=_report_errors, args=(session, restore))
 
 

@@ -12,7 +12,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from recsys_core.errors import StoreError
 from recsys_core.table_files import csv_warnings, formulas, write_table
 from recsys_core.temporary import TemporaryFolder
-from recsys_core.ui.components import show_text
+from recsys_core.ui.components import show_text, show_warnings
 
 ICON = ":material/download:"
 
@@ -46,8 +46,7 @@ def table_download(
         with st.container(horizontal=True):
             for kind in "CSV", "Parquet":
                 download(kind, lambda path: write_table(blocks(), path), f"{stem}.{kind.lower()}")
-        for warning in csv_warnings(formulas(texts)):
-            show_text(warning, "warning")
+        show_warnings(csv_warnings(formulas(texts)))
 
 
 def frame_download(label: str, frame: pd.DataFrame, stem: str) -> None:

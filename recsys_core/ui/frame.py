@@ -4,7 +4,7 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from recsys_core.server.config import ServerConfig
-from recsys_core.ui.components import ASSETS, own_asset, show_errors, show_text
+from recsys_core.ui.components import ASSETS, own_asset, show_errors, show_warnings
 from recsys_core.ui.deleting import lost_data_notice, undo_notice
 from recsys_core.ui.session import Session
 
@@ -21,8 +21,7 @@ def run_page(page: StreamlitPage) -> None:
         session.settle()
         # A place of their own, so that what follows keeps its place and is not remounted.
         with st.container():
-            for notice in session.setup.notices:
-                show_text(notice, "warning")
+            show_warnings(session.setup.notices)
             lost_data_notice(session)
             undo_notice(session)
         session.setup.notices.clear()

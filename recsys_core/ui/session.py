@@ -199,15 +199,12 @@ class Session:
         before, self._in_use = self._in_use, self.data
         if before and before.key != self.data.key:
             is_own_doing = self.just_deleted and self.just_deleted.dataset == before.key
-            is_lost = not is_own_doing and not self.store.datasets.has(before.key)
-            self.lost_data = (
-                (
+            self.lost_data = ""
+            if not is_own_doing and not self.store.datasets.has(before.key):
+                self.lost_data = (
                     f"{before.name} has been deleted elsewhere, so this tab now shows "
                     f"{self.data.name}. To get it back, look in the bin on Runs."
                 )
-                if is_lost
-                else ""
-            )
         self.request = self.setup.request(self.data)
 
     def _chosen_data(self) -> Summary:

@@ -73,17 +73,17 @@ class Setup:
                 self.refuse(name, f"There is no model called {unknown[0]!r}.")
 
     def choose(self, name: str, value: Any) -> None:
-        if reason := self.objection(name, value):
+        if reason := self.try_to_choose(name, value):
             self.refuse(name, reason)
-        elif _is_default(name, value):
-            self.values.pop(name, None)
-        else:
-            self.values[name] = LINK_SPECS[name].parse(name, value)
 
-    def objection(self, name: str, value: Any) -> str | None:
+    def try_to_choose(self, name: str, value: Any) -> str | None:
+        """Returns why the value is refused, if it is. The earlier one then stays."""
+        spec = LINK_SPECS[name]
         try:
-            if not _is_default(name, value):
-                LINK_SPECS[name].parse(name, value)
+            if value in (None, "") or (spec.kind != "text" and str(value).lower() == "auto"):
+                self.values.pop(name, None)
+            else:
+                self.values[name] = spec.parse(name, value)
         except InputError as error:
             return with_labels(error.reason, LINK_SPECS)
         return None
@@ -116,7 +116,3 @@ class Setup:
         chosen = dict.fromkeys(self.values.get(name, default))
         suited = tuple(model for model in chosen if model in models_for(task))
         return default if chosen and not suited else suited
-
-
-def _is_default(name: str, value: Any) -> bool:
-    return value in (None, "") or (LINK_SPECS[name].kind != "text" and str(value).lower() == "auto")

@@ -3,7 +3,7 @@
 All three are named in the set-up, so that a link shows everyone the same.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -16,7 +16,7 @@ from recsys_core.experiments.request import Request
 from recsys_core.knobs.changes import Change
 from recsys_core.knobs.positions import Knob, knobs_of
 from recsys_core.settings import as_text, parse_settings
-from recsys_core.store.runs import Plan, protocol_key
+from recsys_core.store.runs import Plan, Run, protocol_key
 from recsys_core.store.selections import Selection, stop_unwatched
 from recsys_core.ui.setup import SETTING_SPECS, Setup
 from recsys_core.workers.pool import Pool
@@ -110,17 +110,28 @@ class Trainings:
             self.store.keep(unasked)
         return board
 
+    def knob_runs(self) -> list[Run]:
+        """Those that are stored, at any position of any knob."""
+        return self.store.runs(
+            run for knob in self.knobs for ids in knob.ids.values() for run in ids
+        )
+
     def change(self) -> Change:
         return Change(self.store, self.request.data, self.now, self.before)
+
+    def submit(self, plans: Sequence[Plan], background: bool = False) -> None:
+        """With the simple rules, and without what would only diverge again."""
+        diverged = {run.id for run in self.store.runs(plan.id for plan in plans) if run.diverged}
+        plans = [*self.request.baselines(), *(plan for plan in plans if plan.id not in diverged)]
+        self.pool.submit(plans, self.selection.browser, background=background)
 
     def train(self) -> None:
         if self.refusal:
             raise InputError(self.refusal)
-        stored = {run.id: run for run in self.store.runs(p.id for p in self.now + self.before)}
-        plans = [p for p in self.now if not (p.id in stored and stored[p.id].diverged)]
+        stored = {run.id for run in self.store.runs(plan.id for plan in self.before)}
         earlier = [plan for plan in self.before if self.is_small and plan.id not in stored]
         replaced, self._asked = self._asked, [plan.id for plan in self.now]
-        self.pool.submit([*self.request.baselines(), *plans, *earlier], self.selection.browser)
+        self.submit([*self.now, *earlier])
         if earlier:
             self._record(self.before, _read_settings(self.setup.values["before"]))
         self._record(self.now, self.request.chosen)

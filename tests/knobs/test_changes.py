@@ -11,6 +11,10 @@ from recsys_core.settings import SPECS
 from recsys_core.splits.parts import parts_of
 
 
+def text_of(moved):
+    return " ".join([f"{moved.headline}:", *(clause.text for clause in moved.clauses)])
+
+
 @pytest.fixture
 def change(store, pool, ask):
     def between(before, now, models="mf", **shared):
@@ -27,7 +31,7 @@ def test_the_sentence_gives_the_figures_and_the_cost(store, change):
     was, now = (run.result["valid"]["rmse"] for run in (old, new))
     share = new.result["parameters"] / old.result["parameters"]
     assert moved.outcome == "Worse"
-    assert moved.text.startswith(
+    assert text_of(moved).startswith(
         f"Bucket size off → 3: MF's error rose from {was:.3f} to {now:.3f} stars, "
         f"with {share:.0%} of the parameters, in "
     )
@@ -56,9 +60,9 @@ def test_the_interval_is_paired_by_user_on_validation_rows(store, change):
 
 def test_test_figures_have_no_say(store, change):
     moved = change({}, {"bucket_size": 3})
-    text = moved.text
+    text = text_of(moved)
     store.database.change("UPDATE runs SET result = json_set(result, '$.test.rmse', 99)")
-    assert replace(moved).text == text
+    assert text_of(replace(moved)) == text
 
 
 @pytest.mark.parametrize("task", ["rating", "like", "ranking"])
@@ -77,7 +81,7 @@ def test_a_run_of_the_first_release_gets_the_same_interval_from_its_weights(stor
 
 def test_a_model_that_does_not_take_the_setting_is_said_not_to(change):
     moved = change({}, {"layers": "16"}, "mf,nfm")
-    assert moved.text.startswith("Layers 64 → 16: MF is not affected. NFM: no clear change (")
+    assert text_of(moved).startswith("Layers 64 → 16: MF is not affected. NFM: no clear change (")
     assert moved.outcome == "No clear change"
 
 
@@ -95,9 +99,9 @@ def test_nothing_is_claimed_until_both_sides_have_finished(store, pool, ask):
     before, now = ask().plans(), ask(factors=2).plans()
     pool.complete(now)
     moved = Change(store, ask().data, now, before)
-    assert (moved.outcome, moved.text[-21:]) == ("", ", with no run before.")
+    assert (moved.outcome, text_of(moved)[-21:]) == ("", ", with no run before.")
     store.enqueue(before)
-    assert replace(moved).text.endswith("MF is waiting for a worker…")
+    assert text_of(replace(moved)).endswith("MF is waiting for a worker…")
 
 
 @pytest.mark.parametrize(
@@ -118,7 +122,7 @@ def test_what_a_knob_shows_can_be_typed_back(name, value, text):
 def test_seeds_that_did_not_finish_are_owned_up_to(store, change):
     moved = change({}, {"factors": 2}, seeds=2, epochs=1)
     store.database.change("UPDATE runs SET status = 'stopped' WHERE id = ?", moved.now[1].id)
-    assert moved.text.endswith(", on 1 and 2 of 2 seeds.")
+    assert text_of(moved).endswith(", on 1 and 2 of 2 seeds.")
 
 
 def test_diverging_on_both_sides_is_no_change(change):

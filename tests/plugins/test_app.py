@@ -98,7 +98,7 @@ def test_its_description_stays_text(ask):
         """
 
     def card(plan):
-        from recsys_core.ui.model_card import network_card
+        from recsys_core.ui.components import network_card
 
         network_card(plan, "card")
 

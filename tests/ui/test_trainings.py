@@ -45,7 +45,8 @@ def test_only_now_before_and_the_pinned_are_shown_and_the_rest_is_history(tab):
     theirs = tab("ben", **mine.setup.link())
     assert shown(theirs) == shown(mine)
     assert theirs.board().sentence == mine.board().sentence
-    assert theirs.change().text == mine.change().text
+    assert theirs.change().headline == mine.change().headline
+    assert theirs.change().clauses == mine.change().clauses
 
     mine.clear()
     assert (shown(mine), len(mine.selection.history(mine.arena))) == ([("now", 16)], 1)

@@ -9,6 +9,7 @@ from recsys_core.experiments.sample_users import draw_users
 from recsys_core.knobs.presets import PRESETS
 from recsys_core.readers.builtin.names import available_built_ins
 from recsys_core.settings import KNOBS, as_text
+from recsys_core.store.runs import Run
 from recsys_core.store.selections import stop_unwatched
 from recsys_core.ui.compare import try_everything
 from recsys_core.ui.compare.results import hide_costs, measure_costs
@@ -30,16 +31,15 @@ def act(session: Session, action: str) -> bool:
             _set(session, words[0], rest.partition(" ")[2])
         case "train":
             session.wants_training = True
-        case "stop" | "resume" if words:
-            _stop_or_resume(session, verb, words[0])
+        case "resume" if words:
+            trainings.submit([run.plan for run in _seeds(session, words[0])])
+        case "stop" if words:
+            session.store.stop(run.id for run in _seeds(session, words[0]))
         case "stop":
             _stop_all(session)
         case "fill":
             (knob,) = (knob for knob in trainings.knobs if knob.name == rest)
-            plans = knob.plans_at(knob.stops)
-            diverged = {run.id for run in session.store.runs(p.id for p in plans) if run.diverged}
-            plans = [*session.request.baselines(), *(p for p in plans if p.id not in diverged)]
-            session.pool.submit(plans, session.browser, background=True)
+            trainings.submit(knob.plans_at(knob.stops), background=True)
         case "auto":
             try_everything.act(session, rest)
         case "measure":
@@ -93,23 +93,16 @@ def train_if_wanted(session: Session) -> None:
 
 def _set(session: Session, name: str, text: str) -> None:
     """A value that is refused leaves the knob where it was."""
-    setup = session.setup
-    if reason := setup.objection(name, text):
-        setup.notices.append(reason)
+    if reason := session.setup.try_to_choose(name, text):
+        session.setup.notices.append(reason)
         return
-    setup.choose(name, text)
     session.has_moved = True
     if name == "live":
         session.trainings.cancel_prefetch()
 
 
-def _stop_or_resume(session: Session, verb: str, key: str) -> None:
-    runs = [run for run in session.trainings.board().runs if run.plan.configuration == key]
-    if verb == "stop":
-        session.store.stop(run.id for run in runs)
-    else:
-        plans = [*session.request.baselines(), *(run.plan for run in runs if not run.diverged)]
-        session.pool.submit(plans, session.browser)
+def _seeds(session: Session, configuration: str) -> list[Run]:
+    return [r for r in session.trainings.board().runs if r.plan.configuration == configuration]
 
 
 def _stop_all(session: Session) -> None:
@@ -117,8 +110,7 @@ def _stop_all(session: Session) -> None:
     try_everything.act(session, "stop")
     board = session.trainings.board()
     session.store.stop(run.id for run in (*board.rules, *board.runs))
-    ids = [run for knob in session.trainings.knobs for seeds in knob.ids.values() for run in seeds]
-    stop_unwatched(session.store, (r.id for r in session.store.runs(ids) if not r.prefetched))
+    stop_unwatched(session.store, (r.id for r in session.trainings.knob_runs() if not r.prefetched))
 
 
 def _open_preset(session: Session, key: str) -> None:

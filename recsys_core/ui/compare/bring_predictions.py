@@ -1,16 +1,14 @@
 """The upload of scores or top lists that were made elsewhere."""
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from recsys_core.data.dataset import Summary
 from recsys_core.errors import InputError
 from recsys_core.experiments.imported_runs import LONGEST_NAME, judge_predictions
 from recsys_core.experiments.reproduce import split_command
 from recsys_core.splits.protocol import Protocol
-from recsys_core.store.runs import Run
 from recsys_core.store.store import Store
-from recsys_core.ui.components import show_errors, show_text
+from recsys_core.ui.components import show_errors, show_text, show_warnings
 from recsys_core.ui.downloads import on_disk
 
 
@@ -30,17 +28,11 @@ def upload_predictions(store: Store, data: Summary, protocol: Protocol) -> list[
     with show_errors():
         if file is None:
             raise InputError("Choose a file first.")
-        run = _add(store, data, protocol, name, file)
+        with on_disk(file) as path:
+            name = name.strip() or path.stem.replace("=", " ")[:LONGEST_NAME]
+            judged = judge_predictions(store, data, protocol, name, path)
+            run = judged.from_file(path.name).add_to(store)
         show_text(f"Added {run.label}.", "info")
-        for warning in run.warnings:
-            show_text(warning, "warning")
+        show_warnings(run.warnings)
         return [run.id]
     return []
-
-
-def _add(store: Store, data: Summary, protocol: Protocol, name: str, file: UploadedFile) -> Run:
-    with on_disk(file) as path:
-        name = name.strip() or path.stem.replace("=", " ")[:LONGEST_NAME]
-        return (
-            judge_predictions(store, data, protocol, name, path).from_file(path.name).add_to(store)
-        )

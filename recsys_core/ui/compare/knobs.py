@@ -38,8 +38,7 @@ def new_actions() -> list[str]:
 def knob_panel(session: Session, board: Leaderboard) -> None:
     """It also asks for the page's next refresh, for as long as anything is training."""
     knobs, task = session.trainings.knobs, board.protocol.task
-    ids = (run for knob in knobs for seeds in knob.ids.values() for run in seeds)
-    runs = {run.id: run for run in session.store.runs(ids)}
+    runs = {run.id: run for run in session.trainings.knob_runs()}
     baseline = board.baseline.result.get("valid", {}).get(task.metric) if board.baseline else None
     scores = [s for knob in knobs for own in knob.scores(runs).values() for s in own.values()]
     axis = ResponseAxis.of(scores, baseline, task)
@@ -52,7 +51,8 @@ def knob_panel(session: Session, board: Leaderboard) -> None:
         metric=describe(task.metric),
         held=", ".join(f"{SETTING_SPECS[n].label} {value_text(v)}" for n, v in held.items()),
         presets=PRESETS,
-        knobs=[_shown(session, knob, runs, axis, baseline) for knob in knobs],
+        knobs=[_shown(session, knob, runs, axis) for knob in knobs],
+        baseline=None if baseline is None else axis.height(baseline)[0],
         presenting=presenting,
         is_trying=is_trying(session),
         auto_seconds=session.setup.values.get("seconds", USUAL_AUTO_SECONDS),
@@ -65,11 +65,12 @@ def knob_panel(session: Session, board: Leaderboard) -> None:
     filling &= not st.session_state.get(REPORT_IS_OPEN)  # a refresh would void its download
     has_begun = any(any(entry.curves) for entry in board.entries if entry.role == "now")
     racing = RACING_MS + MS_PER_RUN * len(board.runs) if has_begun else STARTING_MS
+    idle = FILLING_MS if filling else 0
     data = {
         "html": markup,
         "applied": st.session_state.get(APPLIED, 0),
         "presenting": presenting,
-        "refreshMs": racing if board.active else FILLING_MS * filling,
+        "refreshMs": racing if board.active else idle,
         "sent": time.time(),  # unchanged data would not reach the script, which must ask again
     }
     component = st.components.v2.component(
@@ -82,11 +83,7 @@ def knob_panel(session: Session, board: Leaderboard) -> None:
 
 
 def _shown(
-    session: Session,
-    knob: Knob,
-    runs: Mapping[str, Run],
-    axis: ResponseAxis,
-    baseline: float | None,
+    session: Session, knob: Knob, runs: Mapping[str, Run], axis: ResponseAxis
 ) -> dict[str, Any]:
     own = [runs.get(run) for seeds in knob.ids.values() for run in seeds]
     asked = [run for run in own if run and run.active and not run.prefetched]
@@ -99,7 +96,6 @@ def _shown(
         "stops": stops_of(knob, runs),
         "step": round(100 / (len(knob.stops) - 1), 2),
         "curves": response_curves(knob, runs, axis),
-        "baseline": None if baseline is None else axis.height(baseline)[0],
         "waiting": sum(run.id not in standing for run in asked),
         "has_gaps": not all(run and (run.finished or run.diverged) for run in own),
         "note": note_on(knob, session.store, runs),

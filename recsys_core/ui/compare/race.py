@@ -1,5 +1,6 @@
 """What a move did: the sentence, both charts and one user's top five."""
 
+from functools import lru_cache, partial
 from typing import Any
 
 import streamlit as st
@@ -8,22 +9,26 @@ from recsys_core.charts import curves
 from recsys_core.charts.markup import render
 from recsys_core.charts.report import is_built_in, render_report
 from recsys_core.charts.series import series_of
-from recsys_core.experiments.curve_metrics import (
-    offered_metrics,
-    references,
-    sample_note,
-)
+from recsys_core.errors import ArenaError
+from recsys_core.experiments.curve_metrics import offered_metrics, references, sample_note
 from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.experiments.sample_users import Line, draw_users, exclusion_on_test, moves
 from recsys_core.experiments.serving_cost import ServingCosts
+from recsys_core.experiments.trained_runs import recommender_of
+from recsys_core.knobs.run_cache import cached_by_run
 from recsys_core.metrics import describe
+from recsys_core.registry.models import model_class
+from recsys_core.splits.protocol import Protocol
+from recsys_core.store.runs import Run
+from recsys_core.store.store import Store
 from recsys_core.ui.compare.knobs import REPORT_IS_OPEN
 from recsys_core.ui.compare.results import shown_costs
-from recsys_core.ui.compare.top_five import drawn_user, top_five
 from recsys_core.ui.components import curves_chart, panel, show_text
 from recsys_core.ui.controls import segments
 from recsys_core.ui.session import Session
 
 AXES = {"epoch": "By epoch", "seconds": "By seconds"}
+TOP_LENGTH = 5
 
 
 def change_sentence(session: Session, board: Leaderboard, large: bool) -> None:
@@ -64,7 +69,7 @@ def charts(session: Session, board: Leaderboard, large: bool) -> None:
         scores = curves.metric_curves(series, x, metric, references(board, metric))
         curves_chart(scores, "score", large, _replay(session, board, "score"))
     with right:
-        top_five(session, board)
+        _top_five(session, board)
     with st.container(horizontal=True, vertical_alignment="center"):
         segments(session, "x", AXES)
         segments(session, "metric", {name: describe(name).label for name in offered}, metric)
@@ -88,7 +93,7 @@ def _report_button(board: Leaderboard, metric: str, x: str) -> None:
     look: dict[str, Any] = {"icon": ":material/description:", "disabled": not ready}
     with st.popover("Report", key=REPORT_IS_OPEN, on_change="rerun", **look):
         users = None
-        if drawn_user(board):
+        if _drawn_user(board):
             about = "Three users' ids and histories."
             is_public = is_built_in(board.data)
             # Keyed by the data, so that a tick does not carry over to other people's histories.
@@ -115,3 +120,57 @@ def _report_button(board: Leaderboard, metric: str, x: str) -> None:
             on_click="ignore",
             help="One HTML file that opens with no network, and prints.",
         )
+
+
+def _top_five(session: Session, board: Leaderboard) -> None:
+    if not _drawn_user(board):
+        panel(render("no_top_five.html"), "top-five")
+        return
+    first = {(entry.role, entry.model): entry.runs[0] for entry in board.entries}
+    models = {model: model_class(model).title for role, model in first if role == "now"}
+    moved = [model for model in models if ("before", model) in first]
+    listed = st.session_state.get("listed model")
+    model = listed if listed in models else next(iter([*moved, *models]), "")
+    now, before = first.get(("now", model)), first.get(("before", model))
+    user, lines, note = "", list[Line](), "The list appears when a run has finished."
+    if now and not now.finished and not now.active:
+        note = f"{models[model]} has no list, as its run did not finish."
+    # On large data, loading a model would hold up the curves of those that are still training.
+    if now and now.finished and (session.trainings.is_small or not board.active):
+        try:
+            user = _user(session, board)
+            lines = _top(session.store, now, user)
+            note = "" if "user" in session.setup.values else "A user drawn by lot."
+            if before and before.finished:
+                earlier = _top(session.store, before, user)
+                lines = moves(lines, earlier)
+                gone = [old.title for old in earlier if all(old.item != n.item for n in lines)]
+                note = f"Gone: {'; '.join(gone)}." if gone else "The same five as before."
+        except ArenaError as error:
+            note = str(error)
+    shown = {"user": user, "models": models, "model": model, "lines": lines, "note": note}
+    panel(render("top_five.html", **shown), "top-five")
+
+
+def _user(session: Session, board: Leaderboard) -> str:
+    user = session.setup.values.get("user", "")
+    if user in session.store.datasets.catalogue(board.data.key).user_codes:
+        return user
+    return _drawn_user(board)
+
+
+def _drawn_user(board: Leaderboard) -> str:
+    """Empty if there is nobody to draw."""
+    return _first_drawn(board.store, board.data.key, board.protocol)
+
+
+@lru_cache(maxsize=16)
+def _first_drawn(store: Store, dataset: str, protocol: Protocol) -> str:
+    return "".join(draw_users(store.datasets.split(dataset, protocol), 1, seed=0))
+
+
+@partial(cached_by_run, maxsize=128)
+def _top(store: Store, run: Run, user: str) -> list[Line]:
+    exclude = exclusion_on_test(run.plan.protocol)
+    top = recommender_of(store, run).recommend(user, TOP_LENGTH, exclude=exclude)
+    return [Line(item, title) for item, title in zip(top["item"], top["title"], strict=True)]

@@ -1,16 +1,33 @@
-"""What the test rows say: the verdict, the leaderboard and its costs, and how sure they are."""
+"""What the test rows say: the verdict and its costs, how sure it is, and whether it holds."""
+
+from functools import partial
 
 import streamlit as st
 
 from recsys_core.charts.markup import render, table
 from recsys_core.charts.standings import cost_figure, difference_figures, differences_height
+from recsys_core.experiments.folds import Folds
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.serving_cost import ServingCosts
 from recsys_core.metrics import describe
-from recsys_core.ui.components import chart, chart_row, panel, show_text
+from recsys_core.store.runs import Plan
+from recsys_core.store.selections import stop_unwatched
+from recsys_core.ui.components import (
+    chart,
+    chart_row,
+    live,
+    panel,
+    progress_row,
+    show_errors,
+    show_text,
+)
+from recsys_core.ui.controls import number
+from recsys_core.ui.data.overview import periods_chart
 from recsys_core.ui.session import Session
+from recsys_core.workers.progress import Bar
 
 COSTS = "serving costs"
+USUAL_PERIODS = 3
 
 
 def verdict(session: Session, board: Leaderboard, large: bool) -> None:
@@ -61,3 +78,34 @@ def shown_costs(board: Leaderboard) -> ServingCosts | None:
     measured = st.session_state.get(COSTS, {})
     is_measured = any(entry.key in measured for entry in board.entries)
     return ServingCosts(board, measured) if is_measured else None
+
+
+def over_time(session: Session) -> None:
+    periods_chart(session)
+    count = session.setup.values.get("folds", USUAL_PERIODS)
+    number("folds", count, width=160)
+    with show_errors():
+        folds = Folds(session.store, session.request, count)
+        plans = folds.plans
+        is_active = any(run.active for run in session.store.runs(plan.id for plan in plans))
+        live(partial(_progress, session, plans), is_active, seconds=1)
+        if not folds.is_done:
+            show_text("The models, as the knobs stand, are trained again for each earlier period.")
+            return
+        show_text(folds.sentence, "info")
+        panel(table(*folds.table()), "folds")
+        metric = describe(folds.boards[-1].metric).label
+        show_text(f"Test {metric}. Each period's models are trained only on what came before it.")
+
+
+def _progress(session: Session, plans: list[Plan]) -> bool:
+    runs = session.store.runs(plan.id for plan in plans)
+    is_active, done = any(run.active for run in runs), sum(run.finished for run in runs)
+    bar = Bar("folds", "Runs", done / max(len(plans), 1), f"{done} of {len(plans)} runs")
+    if progress_row(bar, is_active, "Train on each period", not session.trainings.refusal):
+        if is_active:
+            stop_unwatched(session.store, (run.id for run in runs))
+        else:
+            session.pool.submit(plans, session.browser, background=True)
+        st.rerun()
+    return is_active

@@ -43,8 +43,8 @@ def pin_finalists(session: Session) -> None:
     if (
         search
         and search.finalists
-        and _is_here(session, search)
         and session.auto_shown is not search
+        and _is_here(session, search)
     ):
         session.auto_shown = search
         session.trainings.pin(plan.id for plan in search.finalists)

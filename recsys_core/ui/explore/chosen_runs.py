@@ -1,28 +1,17 @@
 """What the views of Explore share: the chosen runs' models, and the items to pick from."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from recsys_core.experiments.leaderboard import Entry
 from recsys_core.experiments.trained_runs import recommender_of
-from recsys_core.serving.recommender import Recommender
+from recsys_core.knobs.run_cache import cached_by_run
 from recsys_core.splits.split import Split
 from recsys_core.store.runs import Run
-from recsys_core.store.store import Store
 
 Chosen = list[tuple[Entry, Run]]
 MOST_SEARCHED = 30_000
 
-
-def model_of(store: Store, run: Run) -> Recommender:
-    return _restored(store, run.id, run.worker_seconds)
-
-
-@lru_cache(maxsize=5)
-def _restored(store: Store, run: str, worker_seconds: float) -> Recommender:
-    """`worker_seconds` tells a run from the same one trained again."""
-    return recommender_of(store, store.find(run))
+model_of = cached_by_run(recommender_of, maxsize=5)
 
 
 def item_titles(split: Split) -> dict[str, str]:

@@ -9,11 +9,10 @@ import streamlit as st
 
 from recsys_core.experiments.sample_users import ListOptions, exclusion_on_test
 from recsys_core.serving.filters import RANGE_MARK, Filter, ItemColumn, item_columns
-from recsys_core.serving.lists import ListRules
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import Split
 from recsys_core.ui.components import plain, show_text
-from recsys_core.ui.controls import control
+from recsys_core.ui.controls import choice
 from recsys_core.ui.explore.chosen_runs import MOST_SEARCHED, item_titles
 from recsys_core.ui.session import Session
 
@@ -34,9 +33,8 @@ def list_options(session: Session, protocol: Protocol) -> ListOptions:
 
 
 def exclusion_control(session: Session, protocol: Protocol, **more: Any) -> str:
-    offered = [name for name in LEFT_OUT if name != "judged" or protocol.task.ranks]
-    look: dict[str, Any] = {"options": offered, "format_func": LEFT_OUT.get} | more
-    return str(control("exclude", st.selectbox, list_options(session, protocol).exclude, **look))
+    offered = {name: LEFT_OUT[name] for name in LEFT_OUT if name != "judged" or protocol.task.ranks}
+    return choice("exclude", st.selectbox, offered, list_options(session, protocol).exclude, **more)
 
 
 def filter_controls(session: Session, split: Split) -> None:
@@ -71,11 +69,6 @@ def filter_summary(session: Session, split: Split) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         show_text(f"Filtered: {'; '.join(parts)}.", "info")
         st.button("Clear the filter", on_click=session.setup.forget, args=("filter",))
-
-
-def filter_warnings(rules: ListRules) -> None:
-    for warning in rules.warnings:
-        show_text(warning, "warning")
 
 
 def _some(texts: list[str], joint: str = ", ") -> str:

@@ -17,7 +17,7 @@ from recsys_core.ui.session import Session
 
 
 def slices_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
-    each = _measuring(session, board, chosen, split)
+    each = _measuring(board, chosen, split)
     metric = board.protocol.task.slice_metric
     users, items = each(slices.by_user_activity), each(slices.by_item_popularity)
     by_user = slices_figure(users, "By user activity", "The user's training rows", metric)
@@ -25,25 +25,24 @@ def slices_view(session: Session, board: Leaderboard, chosen: Chosen, split: Spl
     chart_row([("by-user", by_user), ("by-item", by_item)], height=420)
     show_text("Test rows, with 95% intervals. A slice with very few users has none.")
     if board.protocol.task.has_classes:
-        classes_view(session, board, chosen, split)
+        classes_view(board, chosen, split)
 
 
-def classes_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
-    each, yes = _measuring(session, board, chosen, split), board.protocol.task.words.yes
+def classes_view(board: Leaderboard, chosen: Chosen, split: Split) -> None:
+    each, yes = _measuring(board, chosen, split), board.protocol.task.words.yes
     roc = roc_figure(each(slices.roc_points), yes)
     calibration = calibration_figure(each(slices.calibration_bins), yes)
     chart_row([("roc", roc), ("calibration", calibration)], 400)
     st.subheader("Confusion matrices", anchor=False)
-    for column, (entry, matrix) in zip(
-        st.columns(len(chosen)), each(slices.confusion_matrix), strict=True
-    ):
+    matrices = each(slices.confusion_matrix)
+    for column, (entry, matrix) in zip(st.columns(len(matrices)), matrices, strict=True):
         rows = [[truth, *(f"{n:,}" for n in row)] for truth, *row in matrix.itertuples()]
         with column:
             panel(markup.table([entry.label, *matrix.columns], rows), f"confusion-{entry.key}")
 
 
 def _measuring(
-    session: Session, board: Leaderboard, chosen: Chosen, split: Split
+    board: Leaderboard, chosen: Chosen, split: Split
 ) -> Callable[[Callable[..., pd.DataFrame]], Tables]:
-    outcomes = [(e, read_test_outcomes(session.store.weights_path(run.id))) for e, run in chosen]
+    outcomes = [(e, read_test_outcomes(board.store.weights_path(run.id))) for e, run in chosen]
     return lambda measure: [(e, measure(own, split, board.protocol.task)) for e, own in outcomes]

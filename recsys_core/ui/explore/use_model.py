@@ -1,26 +1,57 @@
-"""Putting a run to use: its refit on every row, a look at its lists, and its downloads."""
+"""Putting a run to use: its refit on every row, its downloads, and its scores for new rows."""
 
+import zipfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from recsys_core.charts import markup
+from recsys_core.experiments.leaderboard import Entry
 from recsys_core.experiments.sample_users import ListOptions
 from recsys_core.experiments.trained_runs import refit_plan
+from recsys_core.serving.export import top_n_blocks
+from recsys_core.serving.lists import ListRules, user_lists
+from recsys_core.serving.onnx_export import onnx_refusal
+from recsys_core.serving.recommender import Recommender
+from recsys_core.serving.saving import privacy_note
+from recsys_core.serving.table_scores import score_table, with_scores
+from recsys_core.serving.vectors import has_embeddings
 from recsys_core.store.runs import Plan, Run
-from recsys_core.ui.components import live, show_text
-from recsys_core.ui.explore.downloads import model_downloads
+from recsys_core.ui.components import live, panel, plain, progress_row, show_text, show_warnings
+from recsys_core.ui.downloads import download, frame_download, on_disk, table_download
+from recsys_core.ui.explore.chosen_runs import model_of
 from recsys_core.ui.session import Session
+from recsys_core.workers.progress import Bar, run_bars
 
 VERSIONS = {"refit": "Refitted on every row", "tested": "As it was tested"}
+ABOUT_VECTORS = "For a nearest-neighbour index: a user's inner product with an item is the score."
+ABOUT_EMBEDDINGS = "For clustering and plots. They leave out the biases, so they give other lists."
+PREVIEW_ROWS = 8
 
 
-def use_model(session: Session, run: Run, options: ListOptions | None) -> None:
-    """With no `options`, it offers no lists."""
-    if chosen := refit_or_tested(session, run, "Its downloads appear here."):
-        model_downloads(session, chosen, options)
+def use_model(session: Session, tested: Run, options: ListOptions | None) -> None:
+    """With no `options`, it offers no lists. Each file is made only when it is asked for."""
+    if not (run := _refit_or_tested(session, tested, "Its downloads appear here.")):
+        return
+    model, stem = model_of(session.store, run), Path(run.file_name).stem
+    with st.container(horizontal=True):
+        download("Model", model.save, run.file_name, "One file for `rc.load_model`.")
+        refusal = onnx_refusal(model._trained)
+        about = plain(refusal or "For onnxruntime, with its id tables. It applies no filter.")
+        write = partial(_write_onnx_zip, model, stem)
+        download("ONNX", write, f"{stem}-onnx.zip", about, disabled=bool(refusal))
+        _tables(model, stem)
+    show_text(privacy_note(model._trained))
+    if options:
+        _top_ten(session, options.rules(model), stem)
 
 
-def refit_or_tested(session: Session, run: Run, promise: str) -> Run | None:
+def _refit_or_tested(session: Session, run: Run, promise: str) -> Run | None:
     """The run's refit, unless the tested model is picked. None while the refit is not there."""
     if not run.plan.protocol.holds_out:
         return run
@@ -34,32 +65,86 @@ def refit_or_tested(session: Session, run: Run, promise: str) -> Run | None:
 
 def _refit(session: Session, run: Run, promise: str) -> Run | None:
     """None until it is finished. Only the button starts it, as it may take long."""
-    store = session.store
-    plan = refit_plan(store, run)
-    refit = next(iter(store.runs([plan.id])), None)
+    plan = refit_plan(session.store, run)
+    refit = next(iter(session.store.runs([plan.id])), None)
     if refit and refit.finished:
         show_text(f"This model was {plan.description}.")
         return refit
-    if refit and refit.active:
-        live(lambda: _progress(session, plan), True)
-        return None
     if refit and refit.error:
         show_text(refit.error, "error")
     show_text(
         f"{run.label} has not seen the rows that were held out to judge it. A refit trains it "
         f"again on every row, for as long as validation chose. {promise}"
     )
-    if st.button("Refit on everything", type="primary", key=f"refit-{run.id}"):
-        store.keep([run.id])  # which the refit points to
-        session.pool.submit([plan], session.browser)
-        st.rerun()
+    live(partial(_progress, session, run, plan), bool(refit and refit.active))
     return None
 
 
-def _progress(session: Session, plan: Plan) -> bool:
-    refit = next(iter(session.store.runs([plan.id])), None)
-    if refit is None or not refit.active:
-        return False
-    st.progress(min(refit.progress, 1.0), f"Refit: {refit.state}")
-    st.button("Stop", key=f"stop-{plan.id}", on_click=session.store.stop, args=([plan.id],))
-    return True
+def _progress(session: Session, run: Run, plan: Plan) -> bool:
+    bars = run_bars([refit for refit in session.store.runs([plan.id]) if refit.active])
+    bar = bars[0] if bars else Bar(plan.id, plan.label, 0, "")
+    if progress_row(bar, bool(bars), "Refit on everything", True):
+        if bars:
+            session.store.stop([plan.id])
+        else:
+            session.store.keep([run.id])  # which the refit points to
+            session.pool.submit([plan], session.browser)
+        st.rerun()
+    return bool(bars)
+
+
+def _tables(model: Recommender, stem: str) -> None:
+    trained = model._trained
+    ids = dict(reversed(trained.catalogue.ids.items()))
+    texts = {side: pd.DataFrame({side: ids[side]}, dtype="str") for side in ids}
+    for side in ids if trained.has_vectors else ():
+        table, name = partial(_table, model.vectors, side), f"{stem}-{side}-vectors"
+        table_download(f"{side.capitalize()} vectors", table, name, texts[side], ABOUT_VECTORS)
+    for side in ids if has_embeddings(trained.model) else ():
+        table, name = partial(_table, model.embeddings, side), f"{stem}-{side}s"
+        label = f"{side.capitalize()} embeddings"
+        table_download(label, table, name, texts[side], ABOUT_EMBEDDINGS)
+
+
+def _top_ten(session: Session, rules: ListRules, stem: str) -> None:
+    catalogue = rules.trained.catalogue
+    st.subheader("Everyone's top ten", anchor=False)
+    show_warnings(rules.warnings)
+    texts = pd.DataFrame([*catalogue.user_ids, *catalogue.item_ids, *catalogue.titles], dtype="str")
+    table_download("Top ten for all", partial(top_n_blocks, rules), f"{stem}-top-10", texts)
+    user = session.setup.values.get("user")
+    user = user if user in catalogue.user_codes else catalogue.user_ids[0]
+    show_text(f"For {len(catalogue.user_ids):,} users. These are the file's rows for user {user}.")
+    own = user_lists(rules, user)[["rank", "item", "title", "score"]].to_numpy()
+    rows = [[str(rank), item, title, f"{score:.3f}"] for rank, item, title, score in own]
+    panel(markup.table(["Rank", "Item", "Title", "Score"], rows), "top-ten")
+
+
+def _table(of_side: Callable[[str], pd.DataFrame], side: str) -> list[pd.DataFrame]:
+    return [of_side(side).reset_index()]
+
+
+def _write_onnx_zip(model: Recommender, stem: str, path: Path) -> None:
+    with zipfile.ZipFile(path, "w") as archive:
+        for file in model.to_onnx(path.with_name(f"{stem}.onnx")):
+            archive.write(file, file.name)
+
+
+def score_new_table(session: Session, entry: Entry, tested: Run) -> None:
+    st.subheader("Score a new table", anchor=False)
+    show_text(f"With {entry.label}, the first run in the sidebar. The table needs no label.")
+    file = st.file_uploader("New rows", key="rows-to-score")
+    run = _refit_or_tested(session, tested, "It then scores the new rows.")
+    if file and run:
+        with st.spinner("Scoring"):
+            scored = _scored(model_of(session.store, run), file)
+        st.dataframe(scored.head(PREVIEW_ROWS), hide_index=True)
+        name = f"{Path(run.file_name).stem}-scores"
+        frame_download(f"All {len(scored):,} rows", scored, name)
+
+
+def _scored(model: Recommender, file: UploadedFile) -> pd.DataFrame:
+    with on_disk(file) as path:
+        rows, scores = score_table(model._trained, path)
+    show_warnings(rows.warnings)
+    return with_scores(rows, scores)

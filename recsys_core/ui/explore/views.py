@@ -14,16 +14,17 @@ from recsys_core.ui import controls
 from recsys_core.ui.components import show_errors, show_text
 from recsys_core.ui.explore import list_options
 from recsys_core.ui.explore.chosen_runs import Chosen
-from recsys_core.ui.explore.click_table import click_table_view
-from recsys_core.ui.explore.new_user import new_user_view
-from recsys_core.ui.explore.similar_items import items_view
-from recsys_core.ui.explore.slices import slices_view
-from recsys_core.ui.explore.use_model import use_model
-from recsys_core.ui.explore.user import user_view
+from recsys_core.ui.explore.lists import items_view, new_user_view, user_view
+from recsys_core.ui.explore.slices import classes_view, slices_view
+from recsys_core.ui.explore.use_model import score_new_table, use_model
 from recsys_core.ui.session import Session
 
 MOST_STORED_RUNS = 60
 VIEWS_WITH_LISTS = ("user", "try", "use")
+NO_VIEWS = (
+    "A click table has no users or items, so there are no lists for one user, no trying it "
+    "yourself, no similar items, and no slices by activity or popularity."
+)
 View = Callable[[Session, Leaderboard, Chosen, Split], None]
 
 
@@ -86,7 +87,7 @@ def _has_lists(data: Summary) -> bool:
 
 def _views(data: Summary) -> dict[str, tuple[str, View]]:
     if not _has_lists(data):
-        return {"wins": ("Scores", click_table_view), "use": ("Use it", _use_view)}
+        return {"wins": ("Scores", _scores_view), "use": ("Use it", _use_view)}
     return {
         "user": ("One user", user_view),
         "try": ("Try it yourself", new_user_view),
@@ -94,6 +95,12 @@ def _views(data: Summary) -> dict[str, tuple[str, View]]:
         "wins": ("Where each model wins", slices_view),
         "use": ("Use it", _use_view),
     }
+
+
+def _scores_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
+    show_text(NO_VIEWS, "info")
+    classes_view(board, chosen, split)
+    score_new_table(session, *chosen[0])
 
 
 def _use_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:

@@ -13,7 +13,7 @@ from recsys_core.models.lesson_models import LESSON_MODELS
 from recsys_core.registry.models import MODELS, not_loaded
 from recsys_core.settings import as_text
 from recsys_core.store.runs import Run, digest
-from recsys_core.ui.components import panel, show_text
+from recsys_core.ui.components import panel, show_text, show_warnings
 from recsys_core.ui.deleting import delete_runs_button
 from recsys_core.ui.downloads import table_download
 from recsys_core.ui.explore.views import use_one_run
@@ -52,8 +52,7 @@ def details(session: Session, run: Run, data: Summary | None) -> None:
     _name_and_note(session, run)
     if run.plan.is_imported:
         show_text("These predictions were made elsewhere, so there is no model to download.")
-        for warning in run.warnings:
-            show_text(warning, "warning")
+        show_warnings(run.warnings)
     elif run.plan.model in LESSON_MODELS:
         show_text("This network belongs to a lesson. Run the lesson to reproduce it.")
         return

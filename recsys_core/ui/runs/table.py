@@ -98,15 +98,13 @@ def pick_rows(table: pd.DataFrame) -> list[str]:
         column, ascending = state["run order"] = words, words != column or not ascending
     listed, ticked = list_runs(table, (column, ascending), state.get("ticked runs", ()))
     state["ticked runs"] = ticked
-    rows = [
-        {
-            name: "" if pd.isna(value) else FORMATS.get(name, str)(value)
-            for name, value in row.items()
-        }
-        for row in listed.to_dict("records")
-    ]
+    rows = [_as_text(row) for row in listed.to_dict("records")]
     look = {"columns": list(table), "order": column, "ascending": ascending}
     panel(markup.render("runs.html", rows=rows, ticked=ticked, **look), "runs")
     if len(listed) < len(table):
         show_text(f"The first {MOST_LISTED} are listed. Filter or sort to reach the others.")
     return ticked
+
+
+def _as_text(row: Mapping[str, Any]) -> dict[str, str]:
+    return {name: "" if pd.isna(row[name]) else FORMATS.get(name, str)(row[name]) for name in row}

@@ -9,12 +9,13 @@ from recsys_core.charts import markup
 from recsys_core.charts.sweep import grid_figures
 from recsys_core.experiments.request import Request
 from recsys_core.metrics import describe
+from recsys_core.registry.models import model_class
 from recsys_core.search.grid import Grid, preset_axes, values_in
 from recsys_core.search.time_estimates import estimate_seconds
 from recsys_core.settings import as_text
 from recsys_core.store.runs import readable_time
 from recsys_core.store.selections import stop_unwatched
-from recsys_core.ui.components import chart, live, panel, progress_row, show_text
+from recsys_core.ui.components import chart, live, panel, progress_row, show_text, show_warnings
 from recsys_core.ui.controls import control, held_settings
 from recsys_core.ui.downloads import frame_download
 from recsys_core.ui.session import Session
@@ -37,8 +38,7 @@ def grid_view(session: Session, request: Request) -> None:
             if _earlier_runs(session, shown):
                 live(partial(_stop_earlier, session, shown), True, seconds=1)
     held_settings(request, axes)
-    for warning in grid.warnings():
-        show_text(warning, "warning")
+    show_warnings(grid.warnings())
     active = any(run.active for run in grid.runs(session.store).values())
     live(partial(_progress, session, grid), active, seconds=0.5 + 0.003 * len(grid.plans))
 
@@ -112,16 +112,13 @@ def _progress(session: Session, grid: Grid) -> bool:
 
 
 def _best_cells(grid: Grid, table: pd.DataFrame) -> str | None:
-    for error in table["error"].dropna().unique():
-        show_text(f"Some runs failed. {error}", "warning")
+    show_warnings(f"Some runs failed. {error}" for error in table["error"].dropna().unique())
     score = f"valid_{grid.metric}"
     best = table.dropna(subset=score).drop_duplicates("id").head(BEST_LISTED)
     if best.empty:
         return None
-    titles = {cell.model: cell.plans[0].label.partition(",")[0] for cell in grid.cells}
-    shown = best.assign(
-        model=best["model"].map(titles), seconds=best["train_seconds"].map("{:.1f}".format)
-    )
+    titles = [model_class(model).title for model in best["model"]]
+    shown = best.assign(model=titles, seconds=best["train_seconds"].map("{:.1f}".format))
     header = [SETTING_SPECS[name].label for name in grid.axes]
     header = ["Model", *header, f"Validation {describe(grid.metric).label}", "Seconds"]
     rows = shown[["model", *grid.axes, score, "seconds"]].to_numpy().tolist()

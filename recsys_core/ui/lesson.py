@@ -12,7 +12,7 @@ from recsys_core.charts.series import series_of
 from recsys_core.data.dataset import Summary
 from recsys_core.experiments.leaderboard import Entry, curve_of
 from recsys_core.files import readable_size
-from recsys_core.lessons.lesson import Lesson, Steps
+from recsys_core.lessons.lesson import Lesson, Steps, stored_runs
 from recsys_core.metrics import Metric, describe
 from recsys_core.store.runs import Run
 from recsys_core.store.selections import stop_unwatched
@@ -21,17 +21,12 @@ from recsys_core.ui.session import Session
 
 
 def experiment(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> None:
-    active = any(run.active for run in _runs(session, steps).values())
+    active = any(run.active for run in stored_runs(session.store, steps).values())
     live(partial(_progress, session, lesson, steps, data), active, seconds=0.4)
 
 
-def _runs(session: Session, steps: Steps) -> dict[str, Run]:
-    stored = {run.id: run for run in session.store.runs(plan.id for plan in steps.values())}
-    return {name: stored[plan.id] for name, plan in steps.items() if plan.id in stored}
-
-
 def _progress(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> bool:
-    store, runs = session.store, _runs(session, steps)
+    store, runs = session.store, stored_runs(session.store, steps)
     active, results = any(r.active for r in runs.values()), lesson.results(store, steps)
     conclusion, first = results and lesson.conclusion(results, data), next(iter(steps.values()))
     protocol, name = first.protocol, store.datasets.summary(first.dataset).name
@@ -46,18 +41,12 @@ def _progress(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> 
         if conclusion and st.button("Continue in Compare", icon=":material/monitoring:"):
             session.open_in_compare([p for p in steps.values() if p.dataset == first.dataset])
         show_text(f"{len(steps)} runs on {name}: {protocol.description}.")
-    if (
-        not active
-        and not conclusion
-        and not any(r.error or r.status == "stopped" for r in runs.values())
-    ):
+    has_broken_off = any(run.error or run.status == "stopped" for run in runs.values())
+    if not (active or conclusion or has_broken_off):
         return False
     text = conclusion or "The conclusion is drawn when every run has finished."
-    panel(
-        markup.render("verdict.html", eyebrow="What these runs show", text=text),
-        "conclusion",
-    )
-    entries = [Entry(step, [run], [curve_of(store, run)]) for step, run in runs.items()]
+    panel(markup.render("verdict.html", eyebrow="What these runs show", text=text), "conclusion")
+    entries = [Entry(run.label, [run], [curve_of(store, run)]) for run in runs.values()]
     if results and (slices := lesson.slices(results)):
         _by_training_rows(entries, slices, protocol.task.slice_metric)
     series = series_of(entries)

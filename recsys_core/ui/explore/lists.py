@@ -1,0 +1,140 @@
+"""The chosen runs' lists side by side: for a user, for someone new, and for an item."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from recsys_core.charts import markup
+from recsys_core.charts.explore import map_figure, terms_figure
+from recsys_core.errors import InputError
+from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.experiments.sample_users import Line, draw_users, sample
+from recsys_core.knobs.run_cache import cached_by_run
+from recsys_core.serving.explanations import explain
+from recsys_core.serving.item_map import item_map
+from recsys_core.serving.new_user import new_user_lists
+from recsys_core.splits.split import Split
+from recsys_core.ui.components import chart, panel, show_errors, show_text, show_warnings
+from recsys_core.ui.controls import control
+from recsys_core.ui.explore.chosen_runs import MOST_SEARCHED, Chosen, item_titles, model_of
+from recsys_core.ui.explore.list_options import list_options
+from recsys_core.ui.session import Session
+
+FAVOURS_CLASSICS = (
+    "A model of ratings or likes lists what you would rate highest, which after a few picks is "
+    "mostly what everyone rates highly. For what goes with your picks, train for ranking."
+)
+
+_map = cached_by_run(lambda store, run: item_map(model_of(store, run)), maxsize=8)
+
+
+def user_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
+    user = session.setup.values.get("user") or draw_users(split, 1, seed=0)[0]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        control("user", st.text_input, user, width=220)
+        if st.button("Random user", icon=":material/shuffle:"):
+            session.setup.choose("user", draw_users(split, 1)[0])
+            st.rerun()
+    known = split.catalogue
+    user = user if user in known.user_codes else user.strip()
+    if user not in known.user_codes and not (known.new and user in known.new.user_codes):
+        show_text(
+            f"This data has no user {user!r}. Check the id, or draw a random user.", "warning"
+        )
+        return
+    models = {entry.label: model_of(session.store, run) for entry, run in chosen}
+    options = list_options(session, board.protocol)
+    if options.wanted.is_set:
+        show_warnings(options.rules(next(iter(models.values()))).warnings)
+    found = sample(user, models, split, board.data, board.protocol, options)
+    shown = {"sample": found, "lists": found.lists, "whole_history": True}
+    panel(markup.render("lists.html", board=board, **shown), "lists")
+
+    st.subheader("Why this item?", anchor=False)
+    left, right = st.columns([1, 2], gap="large")
+    label = left.selectbox("In the list of", list(models))
+    titles = {line.item: line.title for line in found.lists[label]}
+    item = left.selectbox("Item", list(titles), format_func=titles.__getitem__)
+    if item is None:
+        return
+    with right:
+        why = explain(models[label], user, item)
+        show_text(why.text)
+        if why.kind == "terms":
+            chart(terms_figure(why.table), "terms", height=70 + 30 * len(why.table))
+        elif len(why.table):
+            rows = why.table[["title", "similarity"]].to_numpy().tolist()
+            panel(markup.table(["From their history", "Likeness"], rows), "neighbours")
+
+
+def new_user_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
+    titles = item_titles(split)
+    picked = st.multiselect(
+        "What do you like?",
+        list(titles),
+        format_func=titles.__getitem__,
+        placeholder="Type to search, and pick a few",
+        help=f"The {MOST_SEARCHED:,} most popular items can be picked.",
+        max_selections=30,
+        key=f"picks-{board.data.key}",
+        filter_mode="contains",
+        select_all=False,
+        persist_state="session",
+    )
+    if not picked:
+        show_text("Each model makes a list from your picks, and is not trained again.", "info")
+        return
+    ratings: dict[str, float | None] = dict.fromkeys(picked)
+    stars = board.data.value_kind == "stars" and not board.protocol.task.ranks
+    if stars and st.toggle("Rate them instead"):
+        low, high = board.data.rating_range
+        with st.grid(4):
+            for item in picked:
+                with st.container(gap=None):
+                    show_text(titles[item])
+                    look: dict[str, Any] = {"key": f"stars-{item.encode().hex()}", "step": 0.5}
+                    ratings[item] = st.slider(
+                        "Rating", low, high, high, label_visibility="collapsed", **look
+                    )
+    options, task, lists = list_options(session, board.protocol), board.protocol.task, {}
+    rules = [options.rules(model_of(session.store, run)) for _, run in chosen]
+    show_warnings(rules[0].warnings)
+    for (entry, _), own in zip(chosen, rules, strict=True):
+        top, _ = new_user_lists(own, ratings)
+        if top["fallback"].any():
+            show_text(f"{entry.label} can tell nothing from these, so it lists what most liked.")
+        lists[entry.label] = _lines(top, task.words.score_format)
+    panel(markup.render("lists.html", board=board, sample=None, lists=lists), "newcomer")
+    show_text("Each model ranks the whole catalogue. A simple rule may give everyone one list.")
+    if not task.ranks:
+        show_text(FAVOURS_CLASSICS)
+
+
+def items_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
+    titles = item_titles(split)
+    item = st.selectbox(
+        "Items like",
+        list(titles),
+        format_func=titles.__getitem__,
+        filter_mode="contains",
+        width=520,
+    )
+    lists, runs = {}, {}
+    for entry, run in chosen:
+        model = model_of(session.store, run)
+        try:
+            lists[entry.label] = _lines(model.similar_items(item), "{:#.2g}")
+            runs[entry.label] = run
+        except InputError:
+            show_text(f"{entry.label} has no embeddings, so it is left out here.")
+    panel(markup.render("lists.html", board=board, sample=None, lists=lists), "similar")
+    if runs:
+        run = runs[st.selectbox("Map of", list(runs), width=520)]
+        with show_errors():
+            chart(map_figure(_map(session.store, run)), f"map-{run.id}", height=560)
+
+
+def _lines(top: pd.DataFrame, score_format: str) -> list[Line]:
+    rows = top[["item", "title", "score"]].to_numpy()
+    return [Line(item, title, score_format.format(score)) for item, title, score in rows]

@@ -1,1 +1,0 @@
-"""The Learn page's widgets."""
