@@ -102,9 +102,8 @@ class Change:
         if not has_before:
             if had_diverged:
                 return Clause(model, f"{stands}: it no longer diverges.", 1)
-            return Clause(
-                model, f"{stands}, with no run before." if self._changed else f"{stands}."
-            )
+            text = f"{stands}, with no run before." if self._changed else f"{stands}."
+            return Clause(model, text)
         found = effect_of(self.store, old, now, len(self._changed))
         if not found:
             return Clause(model, f"{stands}; the weights needed to compare it cannot be read.")

@@ -18,11 +18,7 @@ class DotProduct(Lesson):
 
     def steps(self, data: Summary, datasets: DatasetStore) -> Steps:
         request = self.request(data, factors=32)
-        return {
-            "MF": request.plan("mf"),
-            "MLP": request.plan("mlp"),
-            "NeuMF": request.plan("neumf"),
-        }
+        return {title: request.plan(model) for title, model in MODELS.items()}
 
     def conclusion(self, results: Results, data: Summary) -> str:
         mf, rivals = results["MF"], {name: results[name] for name in ("MLP", "NeuMF")}

@@ -6,6 +6,7 @@ All three are named in the set-up, so that a link shows everyone the same.
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -112,9 +113,7 @@ class Trainings:
 
     def knob_runs(self) -> list[Run]:
         """Those that are stored, at any position of any knob."""
-        return self.store.runs(
-            run for knob in self.knobs for ids in knob.ids.values() for run in ids
-        )
+        return self.store.runs(run for knob in self.knobs for run in chain(*knob.ids.values()))
 
     def change(self) -> Change:
         return Change(self.store, self.request.data, self.now, self.before)

@@ -549,3 +549,19 @@ def test_the_differences_of_any_number_of_runs_are_shown(store, ask, monkeypatch
     monkeypatch.setattr(details, "panel", lambda html, _: shown.append(html))
     details.settings_diff(store.runs(plan.id for plan in plans))
     assert all(f">{n}<" in shown[0] for n in range(101, 112)) and "Learning rate" not in shown[0]
+
+
+def test_over_time_trains_on_each_period_when_asked(visit, store):
+    Selection(store, "local").remember({})
+    data = store.datasets.add(small_shop())
+    app = visit("compare", data=data.key, split="time", models="mf", epochs="1", folds="2")
+
+    def open_fold():
+        app.session_state["fold-time"] = True
+        return text_of(app.run())
+
+    assert "are trained again for each earlier period" in open_fold()
+    assert not store.all_runs()
+    app.get_by_key("start-folds").click()
+    wait_for(lambda: "trained only on what came before" in open_fold())
+    assert {run.plan.protocol.fold for run in store.all_runs()} == {0, 1}

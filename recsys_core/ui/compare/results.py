@@ -100,7 +100,8 @@ def over_time(session: Session) -> None:
 
 def _progress(session: Session, plans: list[Plan]) -> bool:
     runs = session.store.runs(plan.id for plan in plans)
-    is_active, done = any(run.active for run in runs), sum(run.finished for run in runs)
+    is_active = any(run.active for run in runs)
+    done = sum(run.finished or bool(run.error) for run in runs)
     bar = Bar("folds", "Runs", done / max(len(plans), 1), f"{done} of {len(plans)} runs")
     if progress_row(bar, is_active, "Train on each period", not session.trainings.refusal):
         if is_active:

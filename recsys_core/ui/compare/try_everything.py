@@ -40,12 +40,8 @@ def act(session: Session, verb: str) -> None:
 def pin_finalists(session: Session) -> None:
     """Once in each tab, so that they can be unpinned."""
     search = session.shared.autos.get(session.browser)
-    if (
-        search
-        and search.finalists
-        and session.auto_shown is not search
-        and _is_here(session, search)
-    ):
+    is_new = search is not session.auto_shown
+    if search and is_new and search.finalists and _is_here(session, search):
         session.auto_shown = search
         session.trainings.pin(plan.id for plan in search.finalists)
         session.publish()

@@ -113,13 +113,8 @@ def new_user_view(session: Session, board: Leaderboard, chosen: Chosen, split: S
 
 def items_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
     titles = item_titles(split)
-    item = st.selectbox(
-        "Items like",
-        list(titles),
-        format_func=titles.__getitem__,
-        filter_mode="contains",
-        width=520,
-    )
+    look: dict[str, Any] = {"filter_mode": "contains", "width": 520}
+    item = st.selectbox("Items like", list(titles), format_func=titles.__getitem__, **look)
     lists, runs = {}, {}
     for entry, run in chosen:
         model = model_of(session.store, run)
