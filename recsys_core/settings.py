@@ -201,7 +201,16 @@ def parse_settings(given: Mapping[str, Any], specs: Mapping[str, Spec] = SPECS) 
 
 
 class Setting:
-    """One that a model declares for itself, as a class attribute. On the model it is its value."""
+    """One that a model declares for itself, as a class attribute. On the model it is its value.
+
+    Args:
+        default: A number, a switch or one of `choices`.
+        help: What the flag and the control say of it.
+        low, high, choices: What it accepts.
+        search: For tuning, the least and the most, or the choices.
+
+    >>> pull = rc.Setting(1.0, "The weight of the distance.", high=100, search=(0.1, 10))
+    """
 
     def __init__(
         self,

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import jedi
 import pytest
+import torch
 
 import recsys_core as rc
 from recsys_core.api.comparison import Comparison
@@ -43,7 +44,13 @@ def test_a_public_call_names_each_argument_and_has_an_example(name):
 @pytest.mark.parametrize("name", [*CALLS, "Comparison"])
 def test_its_example_runs(name, own_registry):
     result = rc.compare("shop:2000", ["mf"])
-    names = {"rc": rc, "result": result, "model": result["mf"], "__name__": "example"}
+    names = {
+        "rc": rc,
+        "torch": torch,
+        "result": result,
+        "model": result["mf"],
+        "__name__": "example",
+    }
     call = CALLS.get(name, Comparison)
     test = doctest.DocTestParser().get_doctest(inspect.getdoc(call), names, name, None, 0)
     failed, tried = doctest.DocTestRunner().run(test)

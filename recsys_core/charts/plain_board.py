@@ -31,7 +31,7 @@ def plain_board(
                 "–" if standing.parameters is None else f"{standing.parameters:,}",
                 "–" if standing.train_seconds is None else f"{standing.train_seconds:.1f}",
                 *((cost.time_text, cost.size_text) if cost else ()),
-                "; ".join([*board.tags(entry), *board.flags(entry, standing)]),
+                "; ".join([*board.tags(entry), *map(str, board.flags(entry, standing))]),
             ]
         )
     return ["Id", "Run", *figures, "Notes"], rows

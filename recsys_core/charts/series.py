@@ -8,7 +8,6 @@ from statistics import fmean
 from recsys_core.charts.colours import model_colour
 from recsys_core.experiments.leaderboard import Entry
 from recsys_core.metrics import direction
-from recsys_core.models.lesson_models import LESSON_MODELS
 from recsys_core.registry.models import MODELS
 from recsys_core.store.runs import Plan
 from recsys_core.store.store import Curve
@@ -48,16 +47,10 @@ def series_of(entries: Sequence[Entry]) -> list[Series]:
     return found
 
 
-def title_of(plan: Plan) -> str:
-    """Its model's. Of a plug-in that is not loaded, only the key is known."""
-    model = (MODELS | LESSON_MODELS).get(plan.model)
-    return model.title if model else plan.model
-
-
 def loss_kind(plan: Plan) -> str:
     settings = plan.settings
     if plan.has_own_loss:
-        return f"{title_of(plan)}'s own loss"
+        return f"{plan.label_parts[0]}'s own loss"
     name = settings.get("loss", plan.protocol.task.losses[0])
     if name == "softmax":
         size, block = settings["batch_size"], getattr(MODELS.get(plan.model), "softmax_rows", None)
@@ -70,14 +63,14 @@ def loss_kind(plan: Plan) -> str:
 def _name(entry: Entry, same_model: Sequence[Entry]) -> str:
     """The model, and only what tells this run from its others."""
     plan = entry.runs[0].plan
-    title, *phrases = plan.label.split(", ")
+    title, *phrases = plan.label_parts
     if plan.is_imported or any(run.name for run in entry.runs):
         return entry.label
     if len(same_model) == 1 and entry.role != "before":
         return title
     if entry.role in ("now", "before"):
         return f"{title} {entry.role}"
-    shared = set.intersection(*(set(other.runs[0].plan.label.split(", ")) for other in same_model))
+    shared = set.intersection(*(set(other.runs[0].plan.label_parts) for other in same_model))
     own = [phrase for phrase in phrases if phrase not in shared]
     return ", ".join([title, *own]) if own else f"{title} {entry.role}".strip()
 

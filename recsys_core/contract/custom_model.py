@@ -13,7 +13,15 @@ from recsys_core.text.finding import Finding
 
 
 class CustomModel(IdModel):
-    """Whatever `fit` learns goes into `self.arrays`, which is all that is saved."""
+    """Whatever `fit` learns goes into `self.arrays`, which is all that is saved.
+
+    >>> class Counts(rc.CustomModel):
+    ...     def fit(self, data):
+    ...         self.arrays["counts"] = data.matrix.sum(axis=0)
+    ...
+    ...     def predict(self, users, items):
+    ...         return self.arrays["counts"][items]
+    """
 
     def prepare(self) -> None:
         self.arrays: dict[str, np.ndarray] = {}

@@ -34,7 +34,12 @@ class Fields(NamedTuple):
 
 
 class EmbeddingModel(Model):
-    """A function of gathered rows. The table is a buffer: training updates only rows it touches."""
+    """A function of gathered rows. The table is a buffer: training updates only rows it touches.
+
+    >>> class Dot(rc.EmbeddingModel):
+    ...     def forward(self, fields):
+    ...         return self.offset + fields.vectors.prod(1).sum(1)
+    """
 
     uses = GRADIENT_SETTINGS | {"factors"}
     uses_gpu = True

@@ -16,7 +16,14 @@ COMPILED: ContextVar[Any] = ContextVar("compiled_layers", default=None)
 
 
 def bi_interaction(vectors: Tensor) -> Tensor:
-    """[rows, fields, factors] to [rows, factors]: the sum of v_i * v_j over all pairs i < j."""
+    """[rows, factors]: the sum of v_i * v_j over all pairs of fields i < j.
+
+    Args:
+        vectors: [rows, fields, factors].
+
+    >>> rc.bi_interaction(torch.ones(1, 3, 2)).tolist()
+    [[3.0, 3.0]]
+    """
     if (compiled := COMPILED.get()) and _suits_kernels(vectors, 3) and vectors.shape[1] > 1:
         return compiled.pool(vectors)
     if vectors.shape[1] == 2:
@@ -80,7 +87,16 @@ class Layers(nn.Sequential):
 
 
 class Tower(Layers):
-    """Per hidden layer: linear, batch-norm, activation, dropout. Then a linear output."""
+    """Per hidden layer: linear, batch-norm, activation, dropout. Then a linear output.
+
+    Args:
+        inputs, outputs: The widths of what it takes and gives.
+        settings: A model's `self.settings`, for the layers between.
+
+    >>> class Deep(rc.EmbeddingModel):
+    ...     def build(self):
+    ...         self.tower = rc.Tower(2 * self.settings.factors, self.settings)
+    """
 
     def __init__(self, inputs: int, settings: Settings, outputs: int = 1) -> None:
         super().__init__()

@@ -10,7 +10,18 @@ from recsys_core.contract.training_data import TrainingData
 
 
 class ModuleModel(IdModel):
-    """Make the layers in `build`, and define `loss` and `predict` or `predict_all`."""
+    """Make the layers in `build`, and define `loss` and `predict` or `predict_all`.
+
+    >>> class ItemMeans(rc.ModuleModel):
+    ...     def build(self):
+    ...         self.mean = torch.nn.Parameter(torch.zeros(self.item_count))
+    ...
+    ...     def predict(self, users, items):
+    ...         return self.mean[items]
+    ...
+    ...     def loss(self, batch):
+    ...         return (self.mean[batch.items] - batch.targets).square().mean()
+    """
 
     uses = frozenset(
         {"factors", "learning_rate", "epochs", "batch_size", "optimizer"}

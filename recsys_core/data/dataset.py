@@ -226,7 +226,10 @@ class Dataset:
     coded: pd.DataFrame  # the catalogue's key columns, and any of rating, time, event, order, part
 
     def to_frame(self) -> pd.DataFrame:
-        """The cleaned interactions, in the user's own ids. Groups are numbered."""
+        """The cleaned interactions, in the user's own ids. Groups are numbered.
+
+        >>> rows = rc.load("shop:2000").to_frame()
+        """
         levels = {name: pd.Index(ids) for name, ids in self.catalogue.ids.items()}
         levels["event"] = pd.Index(self.summary.event_weights)
         for feature in self.catalogue.features:
@@ -246,7 +249,10 @@ class Dataset:
         return pd.DataFrame(columns)
 
     def to_dict(self) -> dict[str, Any]:
-        """Counts, column roles, dropped rows and warnings."""
+        """Counts, column roles, dropped rows and warnings.
+
+        >>> dropped = rc.load("shop:2000").to_dict()["dropped"]
+        """
         return self.summary.to_dict()
 
     def __repr__(self) -> str:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from recsys_core.text.finding import Finding, Kind
-from recsys_core.text.reading import Dropped
 
 # Data set versions 1 and 2 kept sentences. These two are found anew when such a set is upgraded.
 FOUND_ANEW = r"(?s)The feature .* gives away the label|The users? .* far more than anyone else"
@@ -53,7 +52,7 @@ class Notes:
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> "Notes":
         own = dict(stored)
-        reasons = own.pop("reasons", {"repeat merged": Dropped.REPEAT_MERGED().to_stored()})
+        reasons = own.pop("reasons", {})
         for name in "dropped", "examples":
             own[name] = {Finding.from_stored(reasons.get(k, k)): v for k, v in own[name].items()}
         own["warnings"] = [

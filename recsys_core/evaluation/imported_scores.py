@@ -99,7 +99,7 @@ def score_predictions(predictions: Predictions, split: Split, task: Task) -> Sco
         return _score_numbered_rows(predictions, split, task)
     tables = {part: ScoreTable(predictions, split.catalogue, part) for part in ("valid", "test")}
     valid_rows, test_rows = (tables[part].rows(getattr(split, part).keys) for part in tables)
-    warnings = list(predictions.findings)
+    warnings = list(predictions.warnings)
     # Without its context, a pair that is meant for the test can be a validation row as well.
     if not np.setdiff1d(valid_rows, np.r_[0, test_rows]).size:
         del tables["valid"]
@@ -117,7 +117,7 @@ def _score_numbered_rows(predictions: Predictions, split: Split, task: Task) -> 
     by_row = pd.Series(predictions.scores, predictions.keys["row"])
     valid, test = (by_row.reindex(rows.numbers).to_numpy() for rows in (split.valid, split.test))
     has_valid = not np.isnan(valid).all()
-    warnings = [*predictions.findings, *([] if has_valid else [Imported.CANNOT_LEAD()])]
+    warnings = [*predictions.warnings, *([] if has_valid else [Imported.CANNOT_LEAD()])]
     if unused := len(by_row) - np.isfinite(np.r_[valid, test]).sum():
         warnings.append(Imported.UNUSED(rows=unused))
     on_test = _evaluate_rows(test, split.final, "test", task, warnings)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache
 from statistics import fmean
 from typing import Any
 
@@ -12,7 +12,6 @@ from recsys_core.data.dataset import Summary
 from recsys_core.errors import ArenaError
 from recsys_core.evaluation.evaluator import VALID, evaluator_for
 from recsys_core.evaluation.intervals import Effect, Measurement, effect
-from recsys_core.knobs.run_cache import cached_by_run
 from recsys_core.registry.models import model_class, setting_specs
 from recsys_core.serving.trained_model import build_model
 from recsys_core.serving.weights import read_weights
@@ -146,7 +145,7 @@ def value_text(value: Any) -> str:
     return f"{value:,}" if type(value) is int else as_text(value)
 
 
-@partial(cached_by_run, maxsize=256)
+@lru_cache(maxsize=256)
 def _valid_influence(store: Store, run: Run) -> np.ndarray:
     plan, stored = run.plan, store.influence(run.id)
     if stored is None:

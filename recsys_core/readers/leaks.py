@@ -12,7 +12,6 @@ import pandas as pd
 
 from recsys_core.cells.numbers import BLANK_WORDS, NO, YES
 from recsys_core.data.dataset import Catalogue, Feature
-from recsys_core.text.reading import FeatureNote
 
 LEAKAGE_SHARE = 0.8  # of the label's variance
 FEWEST_ROWS, BINS = 40, 20
@@ -151,7 +150,3 @@ def _chance(is_set: np.ndarray, agrees: np.ndarray, owner_codes: list[np.ndarray
         shares = np.bincount(codes[agrees])[owners] / np.bincount(codes)[owners]
         logs.append(np.minimum(once, counts * np.log(shares)).sum())
     return float(np.exp(max(logs)))
-
-
-def leakage_warning(feature_name: str) -> str:
-    return str(FeatureNote.LEAK(feature=feature_name))

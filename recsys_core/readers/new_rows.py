@@ -27,6 +27,7 @@ from recsys_core.readers.sources import Source, existing_path
 from recsys_core.readers.tables import click_layout
 from recsys_core.readers.text_files import UNICODE, first_lines, guess_encoding
 from recsys_core.splits.split import ITEM, UNKNOWN
+from recsys_core.text.finding import Finding
 from recsys_core.text.phrases import listed
 from recsys_core.text.reading import FeatureNote, FileNote
 
@@ -38,7 +39,7 @@ REMEDY = "Save it as a UTF-8 CSV file, or give a DataFrame."
 class NewRows:
     table: pa.Table  # as it was read
     keys: np.ndarray
-    warnings: list[str]
+    warnings: list[Finding]
 
 
 def read_new_rows(
@@ -68,8 +69,7 @@ def read_new_rows(
         if error.option is None:
             raise
         raise InputError(f"{error.reason} {REMEDY}") from error
-    findings = notes.warnings + notes.left_out(FileNote.NOT_SCORED)
-    return NewRows(table, keys, [str(finding) for finding in findings])
+    return NewRows(table, keys, notes.warnings + notes.left_out(FileNote.NOT_SCORED))
 
 
 def _read(source: Source, catalogue: Catalogue, options: ReadOptions, notes: Notes) -> pa.Table:

@@ -50,11 +50,7 @@ class Predictions:
 
     keys: pd.DataFrame  # codes: user, item, and any of part and the context features; or row
     scores: np.ndarray
-    findings: list[Finding]
-
-    @property
-    def warnings(self) -> list[str]:
-        return [str(finding) for finding in self.findings]
+    warnings: list[Finding]
 
     @property
     def digest(self) -> str:

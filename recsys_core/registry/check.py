@@ -26,9 +26,15 @@ SHORT_RUN = {"epochs": 3, "batch_size": 512, "dropout": 0.2, "features": ("all",
 
 
 def check_model(model: type[Model]) -> None:
-    """Train the class briefly on generated data, for each of its tasks. Nothing is stored.
+    """Train briefly on generated data for each task. Raises `InputError` at the first broken rule.
 
-    Raises `InputError` with the first rule that it breaks.
+    Args:
+        model: A class of your own. Nothing of it is stored.
+
+    >>> class Dot(rc.EmbeddingModel):
+    ...     def forward(self, fields):
+    ...         return self.offset + fields.vectors.prod(1).sum(1)
+    >>> rc.check_model(Dot)
     """
     check_declarations(model)
     data = generate_shop(3000, 120, 80)

@@ -48,7 +48,7 @@ def _write_seen(trained: TrainedModel, path: Path) -> None:
         for n, (name, had) in enumerate(parts.items()):
             file.write(f'{"]," if n else "{"}"{name}":[')
             for user, (start, end) in enumerate(pairwise(had.indptr)):
-                file.write("," * (user > 0) + _json(had.indices[start:end].tolist()))
+                file.write(("," if user else "") + _json(had.indices[start:end].tolist()))
         file.write("]}")
 
 

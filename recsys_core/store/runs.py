@@ -59,6 +59,11 @@ class Plan:
         """Predictions that were made elsewhere: no weights, curve, seconds or parameters."""
         return self.model == PREDICTIONS
 
+    @property
+    def label_parts(self) -> list[str]:
+        """The model's title, and a phrase for each setting that is not at its default."""
+        return self.label.split(", ")
+
     @cached_property
     def protocol_key(self) -> str:
         return protocol_key(self.dataset, self.protocol)
@@ -105,6 +110,10 @@ class Run:
     prefetched: bool = False  # trained in case someone asks for it, and listed nowhere until then
     temporary: int = 0
 
+    def __hash__(self) -> int:
+        """So that a cache can go by the run. One that is trained again is not equal to it."""
+        return hash(self.id)
+
     @property
     def active(self) -> bool:
         return self.status in ACTIVE
@@ -143,7 +152,8 @@ class Run:
 
     @property
     def file_name(self) -> str:
-        return f"{self.plan.model}-{'refit-' * bool(self.plan.refit_of)}{self.id}.safetensors"
+        stem = f"{self.plan.model}-refit" if self.plan.refit_of else self.plan.model
+        return f"{stem}-{self.id}.safetensors"
 
     def to_dict(self, curve: list[dict[str, Any]]) -> dict[str, Any]:
         """What `--json` prints."""

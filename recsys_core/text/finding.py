@@ -11,7 +11,7 @@ from typing import Any
 from recsys_core.text.phrases import counted, listed, with_and
 
 HIDDEN = "…"
-# As `repr` writes it, with the words that bring it in.
+# As `repr` writes it, with the words that bring it in. Errors, too, quote users' data so.
 QUOTATION = re.compile(r"""(, such as )?(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 LISTS: dict[str, Callable[[list[str]], str]] = {
     "list": listed,
@@ -45,7 +45,7 @@ class Kind(Enum):
 
 
 class Stored(Kind):
-    SENTENCE = "{text:free}"  # an error, or what another version stored: only its quotes are known
+    SENTENCE = "{text}"  # an error, or what another version stored
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,8 @@ class Finding:
     figures: Mapping[str, Any] = field(hash=False)  # what JSON can hold, and other findings
 
     def sentence(self, private: bool = False, spell: Callable[[str], str] = str) -> str:
-        return _Writer(private, spell).vformat(self.kind.value, (), self.figures)
+        text = _Writer(private, spell).vformat(self.kind.value, (), self.figures)
+        return QUOTATION.sub(lambda found: "" if found[1] else HIDDEN, text) if private else text
 
     def __str__(self) -> str:
         return self.sentence()
@@ -106,7 +107,7 @@ class _Writer(Formatter):
         if isinstance(value, Finding):
             return value.sentence(self.private, self.spell)
         if conversion and self.private:
-            return HIDDEN
+            return repr(HIDDEN)
         return super().convert_field(str(value) if conversion else value, conversion)
 
     def format_field(self, value: Any, spec: str) -> str:
@@ -114,8 +115,6 @@ class _Writer(Formatter):
             return LISTS[spec]([str(each) for each in value])
         if spec == "option":
             return self.spell(value)
-        if spec == "free":
-            return QUOTATION.sub(lambda q: "" if q[1] else HIDDEN, value) if self.private else value
         number = len(value) if isinstance(value, Sized) else value
         if spec.startswith("# "):
             return counted(number, spec[2:])

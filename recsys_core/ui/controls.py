@@ -10,7 +10,7 @@ import streamlit as st
 from recsys_core.data.feature_choice import (
     column_of,
     feature_names,
-    leaks_left_out_text,
+    leaks_left_out,
     safe_features,
 )
 from recsys_core.experiments.options import USUAL_AUTO_SECONDS
@@ -182,8 +182,9 @@ def feature_picker(session: Session, request: Request, has_auto: bool = False) -
     if chosen:
         _say_unaffected("features", request)
     show_warnings(FeatureNote.LEAK(feature=n) for n in chosen if n in data.telltale_features)
-    if leaks := [name for name in data.telltale_features if name not in chosen]:
-        show_text(leaks_left_out_text(leaks, str.capitalize))
+    leaks = [name for name in data.telltale_features if name not in chosen]
+    for finding in leaks_left_out(leaks):
+        show_text(finding.sentence(spell=str.capitalize))
     settled = {*safe_features(data, chosen), *leaks}
     context = [column_of(name) for name in data.features if name not in settled]
     if context and has_auto:

@@ -10,6 +10,7 @@ from recsys_core.splits.encoding import bin_edges, encode
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import split_dataset
 from tests.clicks.tables import clicks, criteo
+from tests.findings import said
 
 TABLE = clicks()
 DATA = rc.load(TABLE)
@@ -195,4 +196,4 @@ def test_lightgbms_factors_are_said_to_have_no_effect_on_a_table():
     rows = pd.DataFrame({"label": [0, 1] * 50, "site": list("abcde") * 20})
     request = Request.of(rc.load(rows).summary, {"models": "lightgbm", "factors": 8})
     assert request.plan("lightgbm").label == "LightGBM"
-    assert request.warnings() == ["factors has no effect on lightgbm."]
+    assert said(request.warnings()) == ["factors has no effect on lightgbm."]

@@ -1,6 +1,7 @@
 import pytest
 
 from recsys_core.evaluation.curve_warnings import flags
+from tests.findings import said
 
 
 def curve(values, first=1, phase="training", metric="rmse", loss_step=-0.01):
@@ -25,17 +26,17 @@ def curve(values, first=1, phase="training", metric="rmse", loss_step=-0.01):
     ],
 )
 def test_flags_follow_the_curve(values, best, epochs, expected):
-    assert flags(curve(values), best, {"epochs": epochs}, "rmse") == expected
+    assert said(flags(curve(values), best, {"epochs": epochs}, "rmse")) == expected
 
 
 def test_a_fall_is_bad_where_higher_is_better():
     points = curve([0.2, 0.3, 0.28, 0.27], metric="ndcg@10")
-    assert flags(points, 2, {"epochs": 60}, "ndcg@10") == ["overfits after epoch 2"]
+    assert said(flags(points, 2, {"epochs": 60}, "ndcg@10")) == ["overfits after epoch 2"]
 
 
 def test_it_is_not_overfitting_when_training_gets_worse_too():
     points = curve([0.9, 1.0, 1.1], loss_step=0.1)
-    assert flags(points, 1, {"epochs": 60}, "rmse") == ["gets worse after epoch 1"]
+    assert said(flags(points, 1, {"epochs": 60}, "rmse")) == ["gets worse after epoch 1"]
 
 
 def test_pretraining_and_points_within_an_epoch_are_passed_over():
@@ -43,9 +44,9 @@ def test_pretraining_and_points_within_an_epoch_are_passed_over():
     within = [{"phase": "training", "epoch": 4.5, "rmse": 2.0}, {"phase": "training", "epoch": 5.0}]
     main = curve([0.99, 0.97, 0.95], first=4)
     points = [*earlier, main[0], *within, *main[1:]]
-    assert flags(points, 6, {"epochs": 3}, "rmse") == ["still improving"]
-    assert flags(points, 6, {"epochs": 6}, "rmse") == []
+    assert said(flags(points, 6, {"epochs": 3}, "rmse")) == ["still improving"]
+    assert said(flags(points, 6, {"epochs": 6}, "rmse")) == []
 
 
 def test_a_model_without_epochs_has_no_flags():
-    assert flags(curve([0.3], metric="ndcg@10"), 1, {"ridge": 250}, "ndcg@10") == []
+    assert said(flags(curve([0.3], metric="ndcg@10"), 1, {"ridge": 250}, "ndcg@10")) == []

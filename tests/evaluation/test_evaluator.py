@@ -13,6 +13,7 @@ from recsys_core.settings import Settings
 from recsys_core.splits.encoding import encode
 from recsys_core.splits.protocol import Protocol
 from recsys_core.tasks import TASKS, Ranking
+from tests.findings import said
 from tests.training.builders import protocol_and_split, run, split_of
 
 SPLIT = protocol_and_split("ranking")[1]
@@ -87,7 +88,7 @@ def test_a_dead_model_is_called_out(task):
             return self.offset + 0 * fields.linear
 
     result = run(Dead, task, epochs=1)[-1].result
-    assert any("constant" in warning for warning in result["warnings"])
+    assert any("constant" in warning for warning in said(result["warnings"]))
     assert result["test"].get("auc", 0.5) == 0.5
 
 

@@ -8,6 +8,7 @@ from recsys_core.readers.predictions import read_predictions
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import split_dataset
 from tests.conftest import small_shop
+from tests.findings import said
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -32,7 +33,7 @@ def test_missing_rows_get_the_training_mean_and_others_are_counted():
     filled = np.r_[rows["score"][400:-100], [mean] * 100]
     rmse = np.sqrt(np.mean((filled - parts.test["rating"]) ** 2))
     assert found.test.values["rmse"] == pytest.approx(rmse)
-    assert found.warnings == [
+    assert said(found.warnings) == [
         "Left out: 7 (neither a validation nor a test row).",
         f"No score for 100 of 400 test rows, which get the training mean, {mean:.3g}.",
     ]
@@ -49,7 +50,7 @@ def test_ratings_are_clipped_as_those_of_a_model_are():
     rows.loc[798:, "score"] = [-2, 5.5]
     found = scored(rows)
     assert found.test.outcomes[-2:].tolist() == [1, 5]
-    assert found.warnings == ["Clipped to 1 to 5: 2 of the test scores."]
+    assert said(found.warnings) == ["Clipped to 1 to 5: 2 of the test scores."]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +75,7 @@ def test_scores_on_another_scale_are_refused(task, low, high, cause):
 )
 def test_doubtful_scores_are_judged_with_a_warning(task, score, warning):
     found = scored(guesses(0, 1, task=task)[1].assign(score=score), task=task)
-    assert sum(warning in each for each in found.warnings) == 2
+    assert sum(warning in each for each in said(found.warnings)) == 2
 
 
 def test_answers_hidden_among_scores_of_the_whole_catalogue_are_noticed():
@@ -82,7 +83,7 @@ def test_answers_hidden_among_scores_of_the_whole_catalogue_are_noticed():
     pairs = pd.MultiIndex.from_product([catalogue.user_ids, catalogue.item_ids])
     answers = pairs.isin(pd.MultiIndex.from_frame(test[["user", "item"]]))
     frame = pairs.to_frame(False, ["user", "item"]).assign(score=answers * 1.0)
-    assert scored(frame, task="ranking").warnings == [
+    assert said(scored(frame, task="ranking").warnings) == [
         "Too good to be true: its lists start with the test items."
     ]
 
@@ -93,7 +94,7 @@ def test_scores_of_another_split_are_mostly_missing_or_refused():
         rc.InputError, match=r"No test row has a score.*same data, task and options"
     ):
         scored(parts.valid.assign(score=3))
-    warnings = scored(guesses(3, 4, split_seed=1)[1]).warnings
+    warnings = said(scored(guesses(3, 4, split_seed=1)[1]).warnings)
     assert sum("No score for 3" in each for each in warnings) == 2
 
 
@@ -107,7 +108,7 @@ def lists(text, **options):
     train = rows("ann a, bob d, " + ",".join(f"cy {item}" for item in "abcdef"))
     data = rc.load(train, valid=rows("ann b, bob e"), test=rows("ann c, bob f"))
     found = scored(rows(text), data, **options)
-    return found.valid and found.valid.values, found.test.values, found.warnings[1:]
+    return found.valid and found.valid.values, found.test.values, said(found.warnings)[1:]
 
 
 def test_one_list_serves_both_parts_without_what_the_user_already_has():
@@ -147,4 +148,4 @@ def test_lists_that_leave_out_every_held_out_item_are_told_so():
     model = rc.compare(small_shop(), "popular", task="ranking")["popular"]
     found = scored(model.recommend(small_shop().catalogue.user_ids, exclude="seen"), task="ranking")
     assert found.test.values["hit@10"] == 0
-    assert found.warnings[-1].startswith("No list holds a test item")
+    assert said(found.warnings)[-1].startswith("No list holds a test item")

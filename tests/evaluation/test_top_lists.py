@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 import recsys_core as rc
-from recsys_core.evaluation.top_lists import ADVICE, TRAILS_POPULARITY
+from recsys_core.text.runs import BoardNote, RunNote
 
 
 def ratings(best_sellers_rate):
@@ -17,5 +17,7 @@ def ratings(best_sellers_rate):
 
 def test_a_rating_model_is_flagged_only_if_its_lists_do_worse_than_popularity():
     flagged, fine = (rc.compare(ratings(stars), ["bias"], learning_rate=0.05) for stars in (4, 5))
-    assert TRAILS_POPULARITY in flagged.table["flags"][0] and ADVICE in repr(flagged)
-    assert TRAILS_POPULARITY not in fine.table["flags"][0]
+    assert str(RunNote.TRAILS_POPULARITY()) in flagged.table["flags"][0] and str(
+        BoardNote.RANK_INSTEAD()
+    ) in repr(flagged)
+    assert str(RunNote.TRAILS_POPULARITY()) not in fine.table["flags"][0]

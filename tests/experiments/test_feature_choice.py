@@ -15,6 +15,7 @@ from recsys_core.search.auto import Auto
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
 from tests.clicks.tables import clicks
+from tests.findings import said
 from tests.readers.samples import ratings_with_context
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -40,15 +41,15 @@ def test_a_leak_is_used_only_by_name_and_never_by_the_baseline(features, used):
     assert {plan.settings["features"] for plan in request.plans()} == {used}
     baselines = [plan for plan in request.with_baselines() if plan.is_baseline]
     assert [plan.settings["features"] for plan in baselines] == [HONEST]
-    assert (f"{LEFT_OUT}paid." in " ".join(request.warnings())) == (used == HONEST)
+    assert (f"{LEFT_OUT}paid." in " ".join(said(request.warnings()))) == (used == HONEST)
 
 
 def test_all_leaves_out_context_that_leaks():
     data = load(STARS, context_columns="weather,returned").summary
     request = Request.of(data, {"models": "fm", "features": "all"})
     assert request.plan("fm").settings["features"] == (WEATHER,)
-    assert request.warnings()[0].startswith(f"{LEFT_OUT}returned.")
-    assert not Request.of(data, {"models": "fm"}).warnings()
+    assert said(request.warnings())[0].startswith(f"{LEFT_OUT}returned.")
+    assert not said(Request.of(data, {"models": "fm"}).warnings())
 
 
 def test_python_says_so_and_the_model_does_without_the_column():

@@ -8,6 +8,7 @@ from recsys_core.cli.main import parse
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.reproduce import command_line, python_lines
 from recsys_core.experiments.request import Request
+from tests.findings import said
 
 
 def test_runs_on_different_splits_are_never_ranked_together(store, pool, ask):
@@ -64,7 +65,7 @@ def test_a_verdict_with_no_baseline_or_with_runs_to_go_says_so(store, pool, ask)
 
 def test_a_run_that_is_clearly_worse_than_the_baseline_is_flagged_so(store, pool, ask):
     board = Leaderboard.of(store, pool.complete(ask(bucket_size=2, epochs=2).with_baselines()))
-    flags = board.flags(*board.ranked()[-1])
+    flags = said(board.flags(*board.ranked()[-1]))
     assert "worse than the baseline" in flags and "no better than the baseline" not in flags
     assert board.sentence.endswith("is clearly worse than the baseline.")
 

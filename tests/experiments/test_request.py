@@ -6,6 +6,7 @@ import torch
 from recsys_core import InputError
 from recsys_core.store.runs import Plan
 from recsys_core.workers.gpu import own_gpu
+from tests.findings import said
 
 
 def test_a_label_holds_only_the_settings_that_differ(ask):
@@ -20,7 +21,7 @@ def test_a_label_holds_only_the_settings_that_differ(ask):
 
 def test_a_setting_that_a_model_ignores_does_not_make_a_new_run(ask):
     assert ask(layers="8,4").plans()[0].id == ask().plans()[0].id
-    assert ask(layers="8,4").warnings() == ["layers has no effect on mf."]
+    assert said(ask(layers="8,4").warnings()) == ["layers has no effect on mf."]
 
 
 @pytest.mark.parametrize(
@@ -77,8 +78,10 @@ def gpu(monkeypatch):
 
 def test_auto_passes_over_a_gpu_that_fails_a_step_and_says_so(ask, gpu):
     assert [plan.device for plan in ask().plans()] == ["cpu"]
-    assert "a trial step failed on the GPU" in ask().warnings()[0]
-    assert ask(device="cpu").warnings() == [] and ask(device="cuda").plans()[0].device == "cuda"
+    assert "a trial step failed on the GPU" in said(ask().warnings())[0]
+    assert (
+        said(ask(device="cpu").warnings()) == [] and ask(device="cuda").plans()[0].device == "cuda"
+    )
 
 
 def test_auto_keeps_a_model_that_outgrows_the_gpu_on_the_cpu(ask, gpu, monkeypatch):
@@ -86,7 +89,7 @@ def test_auto_keeps_a_model_that_outgrows_the_gpu_on_the_cpu(ask, gpu, monkeypat
     monkeypatch.setattr(torch.cuda, "get_device_properties", lambda _: Mock(total_memory=2e7))
     models = {"mf": {"factors": 2}, "fm": {"factors": 4096}}
     assert [plan.device for plan in ask(models).plans()] == ["cuda", "cpu"]
-    assert ask(models).warnings() == [
+    assert said(ask(models).warnings()) == [
         "FM trains on the CPU, as it would not fit in the GPU's memory."
     ]
     assert {plan.device for plan in ask(models, device="cuda").plans()} == {"cuda"}
@@ -96,5 +99,5 @@ def test_auto_keeps_a_model_that_outgrows_the_gpu_on_the_cpu(ask, gpu, monkeypat
     ("options", "warns"), [({"k": 1000}, True), ({"k": 100, "sampled": True}, True), ({}, False)]
 )
 def test_a_list_as_long_as_the_catalogue_is_warned_of(ask, options, warns):
-    warnings = " ".join(ask(task="ranking", **options).warnings())
+    warnings = " ".join(said(ask(task="ranking", **options).warnings()))
     assert ("cannot tell models apart" in warnings) == warns

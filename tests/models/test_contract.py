@@ -11,13 +11,14 @@ from recsys_core.contract.embedding_model import EmbeddingModel
 from recsys_core.contract.model import Model, own_settings
 from recsys_core.errors import InputError
 from recsys_core.evaluation.evaluator import evaluator_for
-from recsys_core.evaluation.top_lists import TRAILS_POPULARITY
 from recsys_core.metrics import direction
 from recsys_core.registry.models import MODELS, model_key, models_for
 from recsys_core.scoring.scorers import EveryItem, Vectors, score
 from recsys_core.settings import SPECS
 from recsys_core.tasks import TASKS, Like, Rating
+from recsys_core.text.runs import RunNote
 from recsys_core.training.loop import train
+from tests.findings import said
 from tests.training.builders import (
     EVERY_PAIRING,
     assert_same_weights,
@@ -105,7 +106,7 @@ def test_it_learns_something(key, task):
     metric, value = next(iter(result["valid"].items()))
     assert direction(metric) * (value - chance) > 0
     assert result["parameters"] > 0
-    assert set(result["warnings"]) <= {TRAILS_POPULARITY} or key == "buy-again"
+    assert set(said(result["warnings"])) <= {str(RunNote.TRAILS_POPULARITY())} or key == "buy-again"
 
 
 @every_pairing

@@ -18,6 +18,7 @@ from recsys_core.tasks import Ranking
 from recsys_core.training import loop
 from recsys_core.training.job import Job, learner_for
 from recsys_core.training.records import Checkpoint
+from tests.findings import said
 from tests.training.builders import (
     assert_same_weights,
     context_of,
@@ -91,7 +92,7 @@ def test_each_item_keeps_its_best_neighbours(
 def test_items_that_share_no_user_have_no_weights(key):
     pairs = [(n, n) for n in range(5)]
     result = run_on(split_of(pairs, [(0, 1)], [(1, 2)]), key, "ranking")[-1].result
-    assert result["parameters"] == 0 and "learned nothing" in result["warnings"][0]
+    assert result["parameters"] == 0 and "learned nothing" in said(result["warnings"])[0]
 
 
 def least_squares(x, fixed, confidence, l2):
@@ -157,7 +158,7 @@ def test_ease_beyond_its_budget_is_ease_on_the_most_popular_items(monkeypatch):
     np.testing.assert_allclose(model.scorer().weights(EVERY_ITEM, EVERY_ITEM), expected, atol=1e-6)
     np.testing.assert_allclose(all_scores(model), x @ expected, atol=1e-5)
     share = 1 - np.count_nonzero(x[:, kept]) / np.count_nonzero(x)
-    (warning,) = learner.warnings
+    (warning,) = said(learner.warnings)
     assert "2.5 kB, it keeps the 25 most popular of 39" in warning and f"{share:.1%}" in warning
     vast = Size(10**6, 10**6, 10**8, 0, 2)
     assert model.bytes_to_train(vast, model.settings) == 12 * 25**2
@@ -167,7 +168,7 @@ def test_ease_at_its_budget_keeps_every_item_and_stores_only_weights(monkeypatch
     usual = run("ease", "ranking")[-1]
     monkeypatch.setattr(ease, "MOST_ITEMS", len(usual.weights["weights"]))
     outcome = run("ease", "ranking")[-1]
-    assert list(outcome.weights) == ["weights"] and not outcome.result["warnings"]
+    assert list(outcome.weights) == ["weights"] and not said(outcome.result["warnings"])
     assert_same_weights(outcome, usual)
 
 

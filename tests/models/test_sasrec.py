@@ -5,13 +5,15 @@ import torch
 
 from benchmarks.reproductions.beauty_sasrec import reproduce, shuffled
 from recsys_core.model_parts.sequences import Windows
-from recsys_core.models.sasrec import NO_ORDER, SASRec
+from recsys_core.models.sasrec import SASRec
 from recsys_core.readers.loading import load
 from recsys_core.registry.defaults import resolve
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import split_dataset
+from recsys_core.text.runs import RunNote
 from recsys_core.training.job import Job
 from recsys_core.training.loop import train
+from tests.findings import said
 from tests.training.builders import untrained
 
 USERS, ITEMS, LENGTH = 200, 40, 8
@@ -54,7 +56,7 @@ def test_it_finds_nothing_in_pure_chance():
     "events", [WALKS.drop(columns="timestamp"), WALKS.assign(timestamp=1e9 + USER)]
 )
 def test_it_says_when_the_data_has_no_order(events):
-    assert result_on(events, split="random")["warnings"] == [NO_ORDER]
+    assert said(result_on(events, split="random")["warnings"]) == [str(RunNote.NO_ORDER())]
 
 
 def test_it_learns_repeats():

@@ -9,6 +9,7 @@ from recsys_core.registry.models import MODELS
 from recsys_core.registry.plugins import RESERVED_NAMES
 from recsys_core.search.study import Study
 from recsys_core.ui.setup import LINK_SPECS
+from tests.findings import said
 from tests.plugins.examples import DATA, EXAMPLES, run_cell
 
 
@@ -31,7 +32,7 @@ def test_one_models_settings_leave_the_baseline_alone(ask):
 
 
 def test_a_setting_that_its_model_ignores_is_warned_of(ask):
-    assert ask({"mf": {"layers": 8}, "nfm": {}}).warnings() == ["layers has no effect on mf."]
+    assert said(ask({"mf": {"layers": 8}, "nfm": {}}).warnings()) == ["layers has no effect on mf."]
 
 
 @pytest.mark.parametrize(

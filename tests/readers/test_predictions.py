@@ -6,6 +6,7 @@ import recsys_core as rc
 from recsys_core.readers.predictions import read_predictions
 from recsys_core.table_files import to_csv
 from recsys_core.tasks import Ranking, Rating
+from tests.findings import said
 
 USERS, ITEMS = ["007", "7", "NA", "=1+1", "-3"], ["a", "@b", "1.0", "1.5"]
 GRID = pd.MultiIndex.from_product([USERS, ITEMS], names=["Kundennummer", "thing"]).to_frame(False)
@@ -43,7 +44,7 @@ def by_pair(found):
 )
 def test_the_way_a_file_is_saved_changes_nothing(read, text):
     found = read(text)
-    assert (by_pair(found), found.warnings) == (ROWS, [])
+    assert (by_pair(found), said(found.warnings)) == (ROWS, [])
     assert found.digest == read(PLAIN).digest
 
 
@@ -58,7 +59,7 @@ def test_every_row_that_is_left_out_is_counted(read):
     extra = "8,a,1\n9,a,1\n7,z,1\n,a,1\n-3,a,\n-3,@b,high\n-3,1.5,inf\n007,a,4.25\n"
     found = read(PLAIN + extra)
     assert by_pair(found) == ROWS
-    assert found.warnings == [
+    assert said(found.warnings) == [
         "Left out or merged: 1 (no user), such as ', a, 1'.",
         "Left out or merged: 2 (user is not in the data), such as '8, a, 1'.",
         "Left out or merged: 1 (item is not in the data), such as '7, z, 1'.",
@@ -79,22 +80,25 @@ def test_every_row_that_is_left_out_is_counted(read):
 def test_what_is_assumed_is_said(read, text, warning):
     found = read(text)
     assert by_pair(found) == ROWS
-    assert [warning in each for each in found.warnings] == [True]
+    assert [warning in each for each in said(found.warnings)] == [True]
 
 
 def test_a_list_is_ordered_by_rank_or_score_or_else_by_its_rows(read):
     by_rank = read("user,item,rank,score\n7,a,2,9\n7,@b,1,0\nNA,a,1,0\n", Ranking)
     by_rows = read("user,item\n7,@b\nNA,a\n7,a\n7,@b\n", Ranking)
     assert by_pair(by_rank) == {("7", "@b"): -1, ("7", "a"): -2, ("NA", "a"): -1}
-    assert by_rank.warnings == ["Columns not used: 'score'."]
+    assert said(by_rank.warnings) == ["Columns not used: 'score'."]
     assert by_rows.digest == by_rank.digest
-    assert "order of its rows" in by_rows.warnings[0] and "1 (repeated pair)" in by_rows.warnings[1]
+    assert (
+        "order of its rows" in said(by_rows.warnings)[0]
+        and "1 (repeated pair)" in said(by_rows.warnings)[1]
+    )
 
 
 def test_a_pair_can_have_a_score_for_each_part(read):
     found = read("user,item,score,part\n7,a,1,Test\n7,a,2,validation\n7,a,3,train\n")
     assert (found.keys["part"].tolist(), found.scores.tolist()) == ([1, 2], [2, 1])
-    assert "1 (marked as a training row)" in found.warnings[0]
+    assert "1 (marked as a training row)" in said(found.warnings)[0]
 
 
 def test_a_context_is_matched_as_loading_reads_it(read):
@@ -105,7 +109,7 @@ def test_a_context_is_matched_as_loading_reads_it(read):
     found = read("user,item,sky,score\nu,i,SUN,2\nu,i,,3\nu,i,rain,1\nu,i,fog,4\n", data=data)
     skies = [data.catalogue.features[0].values[code] for code in found.keys["context.sky"]]
     assert dict(zip(skies, found.scores, strict=True)) == {"rain": 1, "sun": 2, None: 3}
-    assert "1 (sky is not in the data)" in found.warnings[0]
+    assert "1 (sky is not in the data)" in said(found.warnings)[0]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from recsys_core.search.tuner import Tuner
 from recsys_core.settings import SPECS
 from recsys_core.store.selections import Selection
 from tests.driving import wait_for
+from tests.findings import said
 
 
 def test_a_grid_is_ranked_by_validation_and_shows_no_test_figure(store, pool, ask):
@@ -120,8 +121,8 @@ def test_a_cell_is_never_labelled_with_a_loss_that_it_was_not_trained_with(ask):
 
 
 def test_an_axis_that_the_task_has_no_use_for_is_named(ask):
-    assert "negatives has no effect" in Grid(ask(), {"negatives": [1, 2]}).warnings()[0]
-    assert Grid(ask(task="ranking"), {"negatives": [1, 2]}).warnings() == []
+    assert "negatives has no effect" in said(Grid(ask(), {"negatives": [1, 2]}).warnings())[0]
+    assert said(Grid(ask(task="ranking"), {"negatives": [1, 2]}).warnings()) == []
 
 
 @pytest.mark.parametrize("wanted_by", ["name", "note", "chart", "comparison", "nobody"])

@@ -6,6 +6,7 @@ import pytest
 from recsys_core.models import ease
 from recsys_core.serving.explanations import explain
 from recsys_core.serving.item_map import item_map
+from tests.findings import said
 
 sparse_models = pytest.mark.parametrize("key", ["item-knn", "rp3beta"])
 
@@ -42,7 +43,7 @@ def test_an_item_beyond_the_budget_of_ease_is_linked_to_nothing(fit, camps, monk
     with monkeypatch.context() as patch:
         patch.setattr(ease, "MOST_ITEMS", 45)
         run = fit(camps, "ease", "ranking")
-    assert "45 most popular of 60" in run.outcome.result["warnings"][0]
+    assert "45 most popular of 60" in said(run.outcome.result["warnings"])[0]
     ids, model = run.split.catalogue.item_ids, run.model
     kept = {ids[code] for code in run.outcome.weights["items"]}
     common, rare = min(kept), min(set(ids) - kept)

@@ -10,6 +10,7 @@ from recsys_core.data.dataset import ReadAs
 from recsys_core.errors import InputError
 from recsys_core.readers.loading import load
 from recsys_core.serving.histories import read_histories
+from tests.findings import said
 from tests.readers.samples import column
 
 RANDOM = np.random.default_rng(0)
@@ -80,7 +81,7 @@ def test_what_the_cells_settled_is_kept_too():
     assert data.summary.read_as.options == {"decimal": "comma", "date_order": "day-first"}
     later = rows | {"stars": ["2,500", "3"], "t_dat": ["01/03/2024", "02/02/2024"]}
     histories = read_histories(pd.DataFrame(later), data.summary.read_as)
-    assert histories.users == ["a"] and not histories.warnings
+    assert histories.users == ["a"] and not said(histories.warnings)
     (history,) = histories.each
     assert (history.items, history.ratings.tolist()) == (["y", "x"], [3, 2.5])
     assert history.ages.tolist() == [28 * 86_400, 0]
@@ -131,5 +132,5 @@ def test_a_small_number_is_never_made_thousands_to_fit_the_range(text, decimal, 
 
 def test_a_history_with_no_time_of_day_says_so():
     table = pd.DataFrame({"item": [*"xy"], "Date": "2024-03-01", "Time": ["10:00", "NULL"]})
-    (warning,) = read_histories(table, ReadAs({"time": "Date", "clock": "Time"})).warnings
+    (warning,) = said(read_histories(table, ReadAs({"time": "Date", "clock": "Time"})).warnings)
     assert "midnight stands in 1 row" in warning

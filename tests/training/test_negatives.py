@@ -4,6 +4,7 @@ import torch
 
 from recsys_core.training.losses import SKIPPED, InBatchSoftmax, summed_loss, terms_in
 from recsys_core.training.negatives import Negatives
+from tests.findings import said
 from tests.training.builders import assert_same_weights, protocol_and_split, run_on, split_of
 
 both_paths = pytest.mark.parametrize("compiled", [True, False])
@@ -38,7 +39,7 @@ def test_a_user_with_every_item_gets_no_negatives_and_is_counted(compiled, loss)
     split = split_of([(0, 0), (0, 1), (1, 0)], [(1, 1)], [(2, 1)])
     assert Negatives(split.history, "cpu", compiled).draw(torch.arange(2), 3)[1].tolist() == [0, 1]
     outcome = run_on(split, "mf", "ranking", compiled=compiled, loss=loss, epochs=2)[-1]
-    assert "No negatives were drawn for 1 user(s)" in outcome.result["warnings"][0]
+    assert "No negatives were drawn for 1 user(s)" in said(outcome.result["warnings"])[0]
 
 
 @pytest.mark.parametrize(("name", "expected"), [("cross-entropy", 3), ("bpr", 1)])

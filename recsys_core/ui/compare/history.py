@@ -5,7 +5,6 @@ from typing import Any
 from urllib.parse import urlencode
 
 from recsys_core.charts.markup import render
-from recsys_core.charts.series import title_of
 from recsys_core.knobs.changes import value_text
 from recsys_core.store.runs import Run
 from recsys_core.store.selections import Training
@@ -48,4 +47,4 @@ def _result(seeds: list[Run]) -> str:
     scores = [run.result["valid"][metric] for run in seeds if metric in run.result.get("valid", ())]
     state = "diverged" if seeds[0].diverged else seeds[0].status
     figure = f"{fmean(scores):.4f}" if scores else state
-    return f"{title_of(plan)} {figure}"
+    return f"{plan.label_parts[0]} {figure}"

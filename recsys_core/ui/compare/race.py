@@ -1,6 +1,6 @@
 """What a move did: the sentence, both charts and one user's top five."""
 
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import streamlit as st
@@ -15,7 +15,6 @@ from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.sample_users import Line, draw_users, exclusion_on_test, moves
 from recsys_core.experiments.serving_cost import ServingCosts
 from recsys_core.experiments.trained_runs import recommender_of
-from recsys_core.knobs.run_cache import cached_by_run
 from recsys_core.metrics import describe
 from recsys_core.registry.models import model_class
 from recsys_core.splits.protocol import Protocol
@@ -50,7 +49,7 @@ def change_sentence(session: Session, board: Leaderboard, large: bool) -> None:
             note = f"From {about.label} on validation rows. {about.help}"
     if trainings.now:
         request = trainings.request
-        advice = " ".join([*request.skipped, *request.device_notes, advice])
+        advice = " ".join(map(str, [*request.skipped, *request.device_notes, advice]))
     shown = {"change": change, "clauses": clauses, "advice": advice, "note": note}
     panel(render("change.html", **shown), "change", large)
 
@@ -169,7 +168,7 @@ def _first_drawn(store: Store, dataset: str, protocol: Protocol) -> str:
     return "".join(draw_users(store.datasets.split(dataset, protocol), 1, seed=0))
 
 
-@partial(cached_by_run, maxsize=128)
+@lru_cache(maxsize=128)
 def _top(store: Store, run: Run, user: str) -> list[Line]:
     exclude = exclusion_on_test(run.plan.protocol)
     top = recommender_of(store, run).recommend(user, TOP_LENGTH, exclude=exclude)

@@ -92,7 +92,7 @@ def over_time(session: Session) -> None:
         if not folds.is_done:
             show_text("The models, as the knobs stand, are trained again for each earlier period.")
             return
-        show_text(folds.sentence, "info")
+        show_text(folds.finding, "info")
         panel(table(*folds.table()), "folds")
         metric = describe(folds.boards[-1].metric).label
         show_text(f"Test {metric}. Each period's models are trained only on what came before it.")

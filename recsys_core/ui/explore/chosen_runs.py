@@ -1,17 +1,18 @@
 """What the views of Explore share: the chosen runs' models, and the items to pick from."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from recsys_core.experiments.leaderboard import Entry
 from recsys_core.experiments.trained_runs import recommender_of
-from recsys_core.knobs.run_cache import cached_by_run
 from recsys_core.splits.split import Split
 from recsys_core.store.runs import Run
 
 Chosen = list[tuple[Entry, Run]]
 MOST_SEARCHED = 30_000
 
-model_of = cached_by_run(recommender_of, maxsize=5)
+model_of = lru_cache(maxsize=5)(recommender_of)
 
 
 def item_titles(split: Split) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The chosen runs' lists side by side: for a user, for someone new, and for an item."""
 
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -10,7 +11,6 @@ from recsys_core.charts.explore import map_figure, terms_figure
 from recsys_core.errors import InputError
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.sample_users import Line, draw_users, sample
-from recsys_core.knobs.run_cache import cached_by_run
 from recsys_core.serving.explanations import explain
 from recsys_core.serving.item_map import item_map
 from recsys_core.serving.new_user import new_user_lists
@@ -26,7 +26,7 @@ FAVOURS_CLASSICS = (
     "mostly what everyone rates highly. For what goes with your picks, train for ranking."
 )
 
-_map = cached_by_run(lambda store, run: item_map(model_of(store, run)), maxsize=8)
+_map = lru_cache(maxsize=8)(lambda store, run: item_map(model_of(store, run)))
 
 
 def user_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:

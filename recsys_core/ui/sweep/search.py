@@ -89,7 +89,7 @@ def _findings(session: Session, searches: Searches) -> None:
     for study, trials in searches:
         if best := study.best(trials):
             plans.append(study.plan(best.settings))
-            settings = plans[-1].label.partition(", ")[2] if best.settings else "its defaults"
+            settings = ", ".join(plans[-1].label_parts[1:]) or "its defaults"
             pruned = sum(trial.outcome is Outcome.DROPPED for trial in trials)
             title, tried = model_class(study.model).title, f"{len(trials)} ({pruned} cut short)"
             rows.append([title, trials[0].score, best.score, tried, settings])
