@@ -16,7 +16,6 @@ from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
 from recsys_core.readers.headers import unique_names
-from recsys_core.readers.layouts.matrix import MOST_COLUMNS_OF_BARE_ROWS, layout_question
 from recsys_core.text.reading import Dropped, FileNote
 
 FLOAT_DIGITS = 15
@@ -32,6 +31,7 @@ class ArrowStream(Protocol):
 SparseMatrix: TypeAlias = sparse.sparray | sparse.spmatrix
 InMemory: TypeAlias = pd.DataFrame | np.ndarray | ArrowStream | SparseMatrix
 Opened: TypeAlias = Path | InMemory  # a source, once names and archives are resolved
+MOST_COLUMNS_OF_BARE_ROWS = 5
 
 
 def from_memory(source: InMemory, options: ReadOptions, side: str | None) -> pa.Table:
@@ -174,3 +174,8 @@ def _from_uuids(column: pa.ChunkedArray) -> pa.ChunkedArray:
     encoded = column.cast(pa.binary(16)).combine_chunks().dictionary_encode()
     texts = [str(UUID(bytes=raw)) for raw in encoded.dictionary.to_pylist()]
     return pa.chunked_array([pa.array(texts, pa.string()).take(encoded.indices)])
+
+
+def layout_question(why: str) -> InputError:
+    question = "Is each row one interaction, or one user's row of a matrix?"
+    return InputError(f"{why} {question}", "layout", ["rows", "matrix"])

@@ -9,21 +9,16 @@ from recsys_core.cells.numbers import read_numbers, unrated_number, with_each_ma
 from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import NONE, ReadOptions
 from recsys_core.errors import InputError
+from recsys_core.readers.frames import MOST_COLUMNS_OF_BARE_ROWS, layout_question
 from recsys_core.readers.headers import has_header
 from recsys_core.text.phrases import with_and
 from recsys_core.text.reading import Dropped, FileNote
 
 MIN_ITEMS = 3
-MOST_COLUMNS_OF_BARE_ROWS = 5
 MOST_COLUMNS_OF_NAMED_ROWS = 30
 MOST_RATING_LEVELS = 21
 SAMPLE_ROWS = 50
 FEWEST_ITEMS_TO_JUDGE, EDGE_COLUMNS = 10, 3
-
-
-def layout_question(why: str) -> InputError:
-    question = "Is each row one interaction, or one user's row of a matrix?"
-    return InputError(f"{why} {question}", "layout", ["rows", "matrix"])
 
 
 def is_matrix(table: pa.Table, options: ReadOptions) -> bool:

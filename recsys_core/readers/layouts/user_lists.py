@@ -18,8 +18,9 @@ from recsys_core.cells.ids import check_digits, read_ids
 from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
 from recsys_core.readers.formats.delimited import SAMPLE_LINES, given_separator
+from recsys_core.readers.frames import MOST_COLUMNS_OF_BARE_ROWS
 from recsys_core.readers.headers import is_role_header
-from recsys_core.readers.layouts.matrix import MOST_COLUMNS_OF_BARE_ROWS, MOST_RATING_LEVELS
+from recsys_core.readers.layouts.matrix import MOST_RATING_LEVELS
 from recsys_core.readers.reader import File
 from recsys_core.readers.text_files import BLOCK_CHARACTERS, read_text_blocks
 from recsys_core.text.reading import Dropped
