@@ -53,8 +53,7 @@ class Folds:
     @property
     def is_done(self) -> bool:
         runs = self.store.runs(plan.id for plan in self.plans)
-        ended = [run for run in runs if run.status in ("finished", "failed")]
-        return len(ended) == len(self.plans)
+        return sum(run.status in ("finished", "failed") for run in runs) == len(self.plans)
 
     def records(self) -> list[dict[str, Any]]:
         """One for each configuration in each period."""

@@ -2,8 +2,8 @@
 
 import weakref
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -41,14 +41,11 @@ class Entry:
     runs: list[Run]
     curves: list[Curve]
     role: str = ""  # on Compare: now, before or pinned
+    label_shows_role: bool = False
 
     @property
     def key(self) -> str:
         return self.runs[0].plan.configuration
-
-    @property
-    def label_shows_role(self) -> bool:
-        return _shows_role(self.runs, self.role)
 
     @property
     def ids(self) -> list[str]:
@@ -64,13 +61,15 @@ class Entry:
 
     @property
     def diverged(self) -> bool:
-        return all(
-            r.diverged or has_blown_up(c) for r, c in zip(self.runs, self.curves, strict=True)
-        )
+        seeds = zip(self.runs, self.curves, strict=True)
+        return all(run.diverged or has_blown_up(curve) for run, curve in seeds)
 
     @property
     def finished(self) -> list[Run]:
         return [run for run in self.runs if run.finished]
+
+    def best_seed(self, standing: Standing) -> Run:
+        return self.runs[self.ids.index(standing.ids[0])]
 
 
 class Leaderboard:
@@ -83,11 +82,8 @@ class Leaderboard:
         roles: Mapping[str, str] | None = None,
     ) -> None:
         self.store, self.data, self.protocol = store, data, protocol
-        self.metrics, self.main_metrics = (
-            protocol.task.metrics,
-            protocol.task.metrics[:MAIN_METRICS],
-        )
-        self.metric = self.metrics[0]
+        self.metrics, self.metric = protocol.task.metrics, protocol.task.metric
+        self.main_metrics = self.metrics[:MAIN_METRICS]
         rules = Request(data, protocol, ()).baselines()
         self.rules = store.runs(plan.id for plan in rules)
         self.baseline = best_rule(self.rules)
@@ -96,12 +92,11 @@ class Leaderboard:
         families: dict[str, list[Run]] = {}
         for run in self.runs:
             families.setdefault(run.plan.configuration, []).append(run)
-        named = [(runs, (roles or {}).get(runs[0].id, "")) for runs in families.values()]
-        labels, self.entries = Counter(_label(*each) for each in named), []
-        for runs, role in named:
-            label = _label(runs, role)
-            label = f"{label} ({runs[0].id[:6]})" if labels[label] > 1 else label
-            self.entries.append(Entry(label, runs, [curve_of(store, run) for run in runs], role))
+        self.entries = [_entry(store, seeds, roles or {}) for seeds in families.values()]
+        labels = Counter(entry.label for entry in self.entries)
+        for place, entry in enumerate(self.entries):
+            if labels[entry.label] > 1:
+                self.entries[place] = replace(entry, label=f"{entry.label} ({entry.ids[0][:6]})")
 
     @classmethod
     def of(cls, store: Store, runs: Sequence[Run]) -> "Leaderboard":
@@ -130,11 +125,8 @@ class Leaderboard:
 
     def usable_runs(self) -> list[tuple[Entry, Run]]:
         """For each entry that can recommend, its best seed. The leader comes first."""
-        return [
-            (entry, entry.runs[entry.ids.index(standing.ids[0])])
-            for entry, standing in self.ranked()
-            if standing and why_unusable(entry.runs[0]) is None
-        ]
+        best = ((entry, entry.best_seed(standing)) for entry, standing in self.ranked() if standing)
+        return [(entry, run) for entry, run in best if why_unusable(run) is None]
 
     def unusable_reasons(self) -> list[str]:
         """Why `usable_runs` leaves finished runs out."""
@@ -142,14 +134,11 @@ class Leaderboard:
 
     @cached_property
     def verdict(self) -> Verdict:
-        found = [self._scored_run(run, e.label) for e in self.entries for run in e.finished]
-        rules = [self._scored_run(run, run.label) for run in self.rules if run.finished]
-        baseline = next(
-            (r for r in rules if r and self.baseline and r.id == self.baseline.id), None
-        )
-        others = [rule for rule in rules if rule and rule is not baseline]
-        scored = [each for each in found if each]
-        return judge(scored, baseline, self.protocol, others, self._average())
+        scored = self._scored((run, e.label) for e in self.entries for run in e.finished)
+        rules = self._scored((run, run.label) for run in self.rules if run.finished)
+        baseline = rules.pop(self.baseline.id, None) if self.baseline else None
+        others = list(rules.values())
+        return judge(list(scored.values()), baseline, self.protocol, others, self._average())
 
     def _average(self) -> ScoredRun | None:
         """None unless a run holds its figures. Those of earlier releases do not."""
@@ -176,8 +165,8 @@ class Leaderboard:
     def flags(self, entry: Entry, standing: Standing | None) -> list[Finding]:
         if standing is None:
             return []
-        first = entry.ids.index(standing.ids[0])
-        run, curve = entry.runs[first], entry.curves[first]
+        run = entry.best_seed(standing)
+        curve = entry.curves[entry.runs.index(run)]
         found = flags(curve, run.result["best_epoch"], run.plan.settings, self.metric)
         gain = standing.gains_on_baseline.get(self.metric)
         if standing.trails_baseline:
@@ -205,26 +194,23 @@ class Leaderboard:
         finished, words = [run for run in self.runs if run.finished], self.protocol.task.words
         result, notes = finished[0].result if finished else {}, list[Finding | str]()
         if unseen := result.get("unseen_test_rows"):
-            notes.append(
-                BoardNote.UNSEEN(rows=unseen, of=result["test_rows"], have=words.unseen_rows)
-            )
+            total = result["test_rows"]
+            notes.append(BoardNote.UNSEEN(rows=unseen, of=total, have=words.unseen_rows))
         notes.append(left_out_text(result.get("left_out", {})))
         if any(RunNote.TRAILS_POPULARITY() in run.warnings for run in finished):
             notes.append(BoardNote.RANK_INSTEAD())
-        return [
-            str(note) for note in (*notes, *words.limits, *first_release_notes(self.data)) if note
-        ]
+        notes += [*words.limits, *first_release_notes(self.data)]
+        return [str(note) for note in notes if note]
 
     def more_metrics(self) -> tuple[list[str], list[list[Any]]] | None:
         """A header and rows, of the test figures that the leaderboard has no room for."""
-        names = [name for name in self.metrics if name not in self.main_metrics]
+        names = self.metrics[MAIN_METRICS:]
         rows = [
             [standing.label, *(standing.test.get(name, UNKNOWN)[0] for name in names)]
             for standing in self.verdict.standings
         ]
-        return (
-            (["Run", *(describe(name).label for name in names)], rows) if names and rows else None
-        )
+        header = ["Run", *(describe(name).label for name in names)]
+        return (header, rows) if names and rows else None
 
     def table(self) -> pd.DataFrame:
         """One row per run. A run's interval is that of all its seeds together."""
@@ -239,9 +225,8 @@ class Leaderboard:
                 row |= self._intervals(standing)
                 row |= {n: run.result.get(n) for n in ("best_epoch", "train_seconds", "parameters")}
                 notes = [run.error] if run.error else map(str, self.flags(entry, standing))
-                rows.append(
-                    row | {"flags": "; ".join(notes), "protocol": self.protocol.description}
-                )
+                row |= {"flags": "; ".join(notes), "protocol": self.protocol.description}
+                rows.append(row)
         return pd.DataFrame(rows)
 
     def to_dict(self) -> dict[str, Any]:
@@ -269,14 +254,16 @@ class Leaderboard:
             columns |= dict(zip((name, f"{name}_low", f"{name}_high"), gap, strict=True))
         return columns
 
-    def _scored_run(self, run: Run, label: str) -> ScoredRun | None:
-        influence, result = self.store.influence(run.id), run.result
-        if influence is None:  # deleted a moment ago
-            return None
-        costs = result["train_seconds"], result["parameters"]
-        figures = result["valid"], result["test"], influence
-        is_rule = run.plan.model in self.protocol.task.rules
-        return ScoredRun(run.id, label, *figures, *costs, is_rule, self.doubt(run))
+    def _scored(self, labelled: Iterable[tuple[Run, str]]) -> dict[str, ScoredRun]:
+        """By id, without any run that was deleted a moment ago."""
+        found = {}
+        for run, label in labelled:
+            if (influence := self.store.influence(run.id)) is not None:
+                costs = run.result["train_seconds"], run.result["parameters"]
+                figures = run.result["valid"], run.result["test"], influence
+                is_rule = run.plan.model in self.protocol.task.rules
+                found[run.id] = ScoredRun(run.id, label, *figures, *costs, is_rule, self.doubt(run))
+        return found
 
 
 def best_rule(rules: Sequence[Run]) -> Run | None:
@@ -290,20 +277,15 @@ def best_rule(rules: Sequence[Run]) -> Run | None:
 
 
 def curve_of(store: Store, run: Run) -> Curve:
-    if not run.finished:
-        return store.curve(run.id)
-    return _finished_curve(weakref.ref(store), run.id, run.worker_seconds)
+    return _finished_curve(weakref.ref(store), run) if run.finished else store.curve(run.id)
 
 
 @lru_cache(maxsize=256)
-def _finished_curve(held: weakref.ref[Store], run: str, worker_seconds: float) -> Curve:
-    """`worker_seconds` tells a run from the same one deleted and trained again.
-
-    The store is held weakly, or the cache would keep its files open.
-    """
+def _finished_curve(held: weakref.ref[Store], run: Run) -> Curve:
+    """The store is held weakly, or the cache would keep its files open."""
     store = held()
     assert store
-    return store.curve(run)
+    return store.curve(run.id)
 
 
 def curves_table(store: Store, runs: Sequence[Run]) -> pd.DataFrame:
@@ -315,16 +297,13 @@ def curves_table(store: Store, runs: Sequence[Run]) -> pd.DataFrame:
     )
 
 
-def _label(seeds: Sequence[Run], role: str) -> str:
-    """Or "MF leads" could be said of the run before, while the MF on the knobs has diverged."""
-    plan = seeds[0].plan
-    label = f"{plan.label} ({role})" if _shows_role(seeds, role) else plan.label
-    return next((run.name for run in seeds if run.name), label)
-
-
-def _shows_role(seeds: Sequence[Run], role: str) -> bool:
-    is_named = seeds[0].plan.is_imported or any(run.name for run in seeds)
-    return role in ("before", "pinned") and not is_named
+def _entry(store: Store, seeds: list[Run], roles: Mapping[str, str]) -> Entry:
+    plan, role = seeds[0].plan, roles.get(seeds[0].id, "")
+    name = next((run.name for run in seeds if run.name), None)
+    # Or "MF leads" could be said of the run before, while the MF on the knobs has diverged.
+    shows_role = role in ("before", "pinned") and not name and not plan.is_imported
+    label = f"{plan.label} ({role})" if shows_role else name or plan.label
+    return Entry(label, seeds, [curve_of(store, run) for run in seeds], role, shows_role)
 
 
 def telltale_features_of(run: Run, data: Summary) -> list[str]:

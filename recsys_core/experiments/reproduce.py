@@ -39,15 +39,9 @@ def python_lines(plan: Plan, data: Summary) -> str:
     elif needs_plugin(plan.model) and plan.model in MODELS:
         model = MODELS[plan.model].__name__
         imports += f"from {_plugin_file(plan.model).stem} import {model}\n"
-    arguments = ["data", f"models=[{model}]", *_keywords(training)]
-    return "\n".join(
-        [
-            imports,
-            f"data = rc.load({', '.join([repr(source), *_keywords(reading)])})",
-            f"result = rc.compare({', '.join(arguments)})",
-            "print(result.table)",
-        ]
-    )
+    load = ", ".join([repr(source), *_keywords(reading)])
+    compare = ", ".join(["data", f"models=[{model}]", *_keywords(training)])
+    return f"{imports}\ndata = rc.load({load})\nresult = rc.compare({compare})\nprint(result.table)"
 
 
 def split_command(protocol: Protocol, data: Summary) -> str:

@@ -35,7 +35,7 @@ from recsys_core.text.finding import Finding
 from recsys_core.text.phrases import counted, listed
 from recsys_core.text.runs import OptionNote
 from recsys_core.training.job import has_own_loss
-from recsys_core.workers.gpu import chosen_device, passed_over_gpu, usable_gpu_bytes
+from recsys_core.workers import gpu
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Request:
             for name, own in (named or {}).items()
         }
         seeds, is_auto = given.get("seeds", 1), device == "auto"
-        device = chosen_device(device)
+        device = gpu.chosen_device(device)
         return cls(data, protocol, models, chosen, seeds, device, asked, per_model, is_auto)
 
     def chosen_for(self, model: str) -> dict[str, Any]:
@@ -122,13 +122,15 @@ class Request:
     def _outgrows_gpu(self, kind: type[Model], settings: Mapping[str, Any]) -> bool:
         if self.device != "cuda" or not self.may_leave_gpu or not kind.uses_gpu:
             return False
-        return bytes_needed(kind, self.data, Settings.of(settings)) > usable_gpu_bytes()
+        found, needed = gpu.for_training(), bytes_needed(kind, self.data, Settings.of(settings))
+        return needed > (found.usable_bytes if found else 0)
 
     @property
     def device_notes(self) -> list[Finding]:
         """Where `auto` passes over a GPU, and why."""
         if self.device == "cpu":
-            return passed_over_gpu() if self.may_leave_gpu else []
+            found = gpu.for_training() if self.may_leave_gpu else None
+            return [OptionNote.GPU_FAULT(fault=found.fault)] if found and found.fault else []
         kinds, task = map(model_class, self.models), self.protocol.task
         return [
             OptionNote.OUTGROWS_GPU(model=kind.title)

@@ -71,12 +71,8 @@ class ServingCosts:
         deadline = time.monotonic() + SECONDS_TO_WAIT
         while _is_training(board.store) and time.monotonic() < deadline:
             time.sleep(0.05)
-        measured = {
-            entry.key: _measure(board.store, entry.runs[entry.ids.index(standing.ids[0])])
-            for entry, standing in board.ranked()
-            if standing
-        }
-        return cls(board, measured)
+        best = ((line, line.best_seed(standing)) for line, standing in board.ranked() if standing)
+        return cls(board, {line.key: _measure(board.store, run) for line, run in best})
 
     def of(self, entry: Entry) -> Cost:
         return self.measured.get(entry.key) or Cost(entry.ids[0], missing="Not measured.")
@@ -145,12 +141,8 @@ def _calls(model: Recommender, split: Split) -> list[Callable[[], object]]:
     if users := draw_users(split, MOST_CALLS, seed=0):
         return [partial(model.recommend, user, LIST_LENGTH) for user in users]
     keys = pd.DataFrame(split.train.keys).sample(MOST_CALLS, replace=True, random_state=0)
-    rows = pd.DataFrame(
-        {
-            field.column: [field.values[code] for code in keys[catalogue.key_column(field)]]
-            for field in catalogue.features
-        }
-    )
+    codes = ((field, keys[catalogue.key_column(field)]) for field in catalogue.features)
+    rows = pd.DataFrame({field.column: [field.values[n] for n in own] for field, own in codes})
     return [partial(model.predict, rows.iloc[[n]]) for n in range(len(rows))]
 
 
@@ -170,4 +162,4 @@ def _median_seconds(calls: Sequence[Callable[[], object]]) -> float:
 def _is_training(store: Store) -> bool:
     """In any process, and also what is trained ahead of a knob's move, which no list shows."""
     store.recover()
-    return bool(store.database.query("SELECT 1 FROM runs WHERE status = 'running' LIMIT 1"))
+    return store.running_count() > 0

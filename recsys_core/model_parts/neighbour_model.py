@@ -126,7 +126,7 @@ def _has_too_many_pairs(x: sparse.csr_array) -> np.ndarray:
 
 def _largest(values: np.ndarray, count: int) -> np.ndarray:
     """The places of up to `count` of the positive values."""
-    best = (
-        np.argpartition(-values, count)[:count] if len(values) > count else np.arange(len(values))
-    )
+    if len(values) <= count:
+        return np.flatnonzero(values > 0)
+    best = np.argpartition(-values, count)[:count]
     return best[values[best] > 0]

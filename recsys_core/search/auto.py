@@ -250,12 +250,8 @@ class Auto(Search):
         """What was tried, and what was not."""
         leaks = leaks_left_out(self._left_out(self.request.data.telltale_features))
         tried = [trial for trial in self.trials if not trial.is_final]
-        return [
-            _tally(tried, len(self.finalists)),
-            *_passed_over(tried),
-            *leaks,
-            *self.context_notes,
-        ]
+        tally = _tally(tried, len(self.finalists))
+        return [tally, *_passed_over(tried), *leaks, *self.context_notes]
 
     @property
     def summary(self) -> str:

@@ -111,28 +111,23 @@ class Grid:
 
     def table(self, runs: Mapping[str, Run]) -> pd.DataFrame:
         """One row per cell, best first. It holds no test figure: a sweep chooses on validation."""
-        rows = []
+        score, rows = f"valid_{self.metric}", []
         for cell in self.cells:
             own = [runs.get(plan.id) for plan in cell.plans]
             done = [run.result for run in own if run and run.finished]
-            waiting = [
-                run.status if run else "not started" for run in own if not run or not run.finished
-            ]
-            row: dict[str, Any] = {"id": cell.plans[0].id, "model": cell.model}
-            row |= dict(zip(self.axes, map(as_text, cell.values), strict=True))
-            rows.append(
-                row
-                | {
-                    "status": waiting[0] if waiting else "finished",
-                    f"valid_{self.metric}": _mean([r["valid"][self.metric] for r in done]),
-                    "train_seconds": _mean([r["train_seconds"] for r in done]),
-                    "error": next((run.error for run in own if run and run.error), None),
-                }
-            )
-        best_first = direction(self.metric) < 0
-        return pd.DataFrame(rows).sort_values(
-            f"valid_{self.metric}", ascending=best_first, kind="stable", ignore_index=True
-        )
+            states = (run.status if run else "not started" for run in own)
+            row = {
+                "id": cell.plans[0].id,
+                "model": cell.model,
+                **dict(zip(self.axes, map(as_text, cell.values), strict=True)),
+                "status": next((state for state in states if state != "finished"), "finished"),
+                score: _mean([result["valid"][self.metric] for result in done]),
+                "train_seconds": _mean([result["train_seconds"] for result in done]),
+                "error": next((run.error for run in own if run and run.error), None),
+            }
+            rows.append(row)
+        table, best_first = pd.DataFrame(rows), direction(self.metric) < 0
+        return table.sort_values(score, ascending=best_first, kind="stable", ignore_index=True)
 
 
 class GridSearch(Search):

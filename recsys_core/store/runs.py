@@ -10,10 +10,10 @@ from typing import Any
 from recsys_core.splits.protocol import Protocol, refit_text
 from recsys_core.text.finding import Finding, Stored
 from recsys_core.text.runs import Imported
+from recsys_core.training.records import REFIT_PROGRESS
 
 # Raise this when a change to training alters the numbers, so that old runs are not reused.
 ENGINE_VERSION = 1
-REFIT_PROGRESS = 0.99999  # no point of a curve has it
 ACTIVE = ("queued", "running")
 # A run whose `temporary` is set may be discarded. A trial also stops before the test.
 TRIAL = 2
@@ -31,9 +31,8 @@ def protocol_key(dataset: str, protocol: Protocol) -> str:
     version, _ = options.pop("split_version"), options.pop("wording_for_data", None)
     if protocol.task.ranks and protocol.task.threshold == 0:  # which is not the same as none
         options["threshold"] = 0.0
-    return digest(
-        dataset, options, *([] if version == 1 else [version])
-    )  # 1.0.0's ids have no version
+    parts = (dataset, options) if version == 1 else (dataset, options, version)
+    return digest(*parts)  # 1.0.0's ids have no version
 
 
 @dataclass(frozen=True)
@@ -158,6 +157,7 @@ class Run:
     def to_dict(self, curve: list[dict[str, Any]]) -> dict[str, Any]:
         """What `--json` prints."""
         plan = self.plan
+        figures = ("best_epoch", "train_seconds", "parameters", "unseen_test_rows")
         return {
             "id": self.id,
             "model": plan.model,
@@ -168,13 +168,9 @@ class Run:
             "protocol": plan.description,
             "refit_of": plan.refit_of,
             "settings": plan.settings,
-            **{name: self.result.get(name) for name in ("best_epoch", "train_seconds")},
-            "parameters": self.result.get("parameters"),
-            "unseen_test_rows": self.result.get("unseen_test_rows"),
+            **{name: self.result.get(name) for name in figures},
             "warnings": [str(warning) for warning in self.warnings],
-            "chosen": self.result.get("chosen", {}),
-            "valid": self.result.get("valid", {}),
-            "test": self.result.get("test", {}),
+            **{name: self.result.get(name, {}) for name in ("chosen", "valid", "test")},
             "curve": curve,
         }
 

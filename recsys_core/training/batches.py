@@ -35,14 +35,11 @@ class Batches:
         self.negatives = Negatives(history, self.device, context.compiled) if ranks else None
         self.group = 1 + settings.negatives if ranks and settings.loss != "softmax" else 1
         self.size = max(1, settings.batch_size // self.group) * self.group
+        self.per_epoch = math.ceil(len(self.keys) * self.group / self.size)
 
     def on_device(self, rows: Rows) -> tuple[Tensor, Tensor]:
         keys, ratings = torch.from_numpy(rows.keys), torch.from_numpy(rows.ratings)
         return keys.to(self.device), ratings.to(self.device)
-
-    @property
-    def per_epoch(self) -> int:
-        return math.ceil(len(self.keys) * self.group / self.size)
 
     def chunks(self, shuffled: bool) -> Iterator[tuple[Tensor, Tensor]]:
         """Keys and targets for a whole number of batches."""
@@ -60,10 +57,8 @@ class Batches:
         run = ROWS_PER_RUN if shuffled and count > MOST_ROWS_SHUFFLED_SINGLY else 1
         batches = min(MOST_BATCHES_PER_CHUNK, math.ceil(ROWS_PER_CHUNK / self.size))
         chunk_rows = math.ceil(batches / run) * run * self.size // self.group
-        counting, shuffling = (
-            partial(make, dtype=torch.int32, device=self.device)
-            for make in (torch.arange, torch.randperm)
-        )
+        counting = partial(torch.arange, dtype=torch.int32, device=self.device)
+        shuffling = partial(torch.randperm, dtype=torch.int32, device=self.device)
         runs = counting(math.ceil(count / run))
         if shuffled:
             runs[: count // run] = shuffling(count // run)  # a short last run stays last

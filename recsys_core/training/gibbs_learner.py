@@ -39,12 +39,10 @@ class GibbsLearner(Learner):
         index, weight = (part.numpy() for part in model.slots(torch.from_numpy(split.train.keys)))
         self.slots = (index, weight, model.encoding.field_of_slot)
         rows = model.encoding.table_rows
-        starts = np.arange(
-            0, index.size + 1, index.shape[1], dtype=np.min_scalar_type(-index.size - 1)
-        )
-        by_row = sparse.csr_array(
-            (weight.ravel(), index.ravel(), starts), (len(index), rows)
-        ).tocsc()
+        narrowest = np.min_scalar_type(-index.size - 1)
+        starts = np.arange(0, index.size + 1, index.shape[1], dtype=narrowest)
+        shape = len(index), rows
+        by_row = sparse.csr_array((weight.ravel(), index.ravel(), starts), shape).tocsc()
         examples = by_row.indices.astype(np.int32, copy=False)
         self.uses = (by_row.indptr.astype(np.int64), examples, by_row.data)
         # A sweep goes from edge to edge, so that it can report on the way.
@@ -65,13 +63,12 @@ class GibbsLearner(Learner):
         self.residuals = self.latent - torch.from_numpy(score(first, split.train.keys))
 
     def epoch(self, number: int) -> Iterator[float]:
-        offsets, tables = [], []
+        samples = []
         for done in range(SWEEPS_PER_EPOCH):
             for share in self._sweep():
                 yield (done + share) / SWEEPS_PER_EPOCH
-            offset, table = self._centred_sample()
-            offsets.append(offset)
-            tables.append(table)
+            samples.append(self._centred_sample())
+        offsets, tables = zip(*samples, strict=True)
         gain = LOGIT_PER_PROBIT if self.probit else 1.0
         biases = torch.stack([table[:, 0] for table in tables]).mean(0) * gain
         vectors = torch.cat([table[:, 1:] for table in tables], 1) * (gain / len(tables)) ** 0.5
@@ -126,9 +123,8 @@ class GibbsLearner(Learner):
             design = np.einsum("es,esf->ef", others, table[index[used]], dtype=float)
             design[:, 0] = amounts[own]
             root = np.linalg.cholesky(precision * design.T @ design + np.diag(prior_precision))
-            pull = precision * residuals[used] @ design + prior_precision * (
-                prior_mean - table[row]
-            )
+            prior_pull = prior_precision * (prior_mean - table[row])
+            pull = precision * residuals[used] @ design + prior_pull
             step = np.linalg.solve(root, (1 + OVERSHOOT) * pull) + noise[row]
             moved = np.linalg.solve(root.T, step)
             table[row] += moved
@@ -165,6 +161,5 @@ class GibbsLearner(Learner):
 
 
 def _gamma(shape: float, rate: Tensor) -> Tensor:
-    return torch.distributions.Gamma(
-        torch.full_like(rate, shape), rate, validate_args=False
-    ).sample()
+    shapes = torch.full_like(rate, shape)
+    return torch.distributions.Gamma(shapes, rate, validate_args=False).sample()

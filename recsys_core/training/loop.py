@@ -2,11 +2,12 @@
 
 import math
 import time
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -27,17 +28,15 @@ from recsys_core.text.runs import RunNote
 from recsys_core.training.job import Job, learner_for
 from recsys_core.training.learner import Learner, weakly
 from recsys_core.training.records import (
+    REFIT_PROGRESS,
     Arrays,
     Checkpoint,
     Outcome,
+    Pace,
     Point,
     Position,
     Record,
-    Scoring,
-    Validated,
-    as_arrays,
 )
-from recsys_core.training.refit import refit, refit_alone
 
 REPORT_SECONDS = 0.6
 # Within an epoch, validate only if that keeps the reports under a second apart.
@@ -54,7 +53,7 @@ def train(
     """Yield points and checkpoints as they come, and the outcome last."""
     split, compiled = split.for_features(job.settings.features), compiled and job.device == "cpu"
     if job.refit_epochs:
-        return refit_alone(job, split, compiled)
+        return _refit_alone(job, split, compiled)
     return _Training(job, split, compiled).run(resume)
 
 
@@ -98,7 +97,7 @@ class _Training:
             context = replace(context, split=split, scale=scale, validate=None)
             del model  # which frees its memory for the next
             self.trained, self.best, started = [], {}, one_core_clock()
-            model, _ = yield from refit(self.job, context, self.at.chosen_epochs)
+            model, _ = yield from _refit(self.job, context, self.at.chosen_epochs)
             self._clock(started)
         elif self.split.up_to_test and isinstance(model, ReadsHistory):
             self.job.seed(len(self.phases), 0)  # as a resumed run must draw the same lots
@@ -127,13 +126,12 @@ class _Training:
             self.trained.append(model)
         return model
 
-    def _validated(self, model: Model, valid: Evaluation, scoring_seconds: float) -> Validated:
+    def _validated(self, model: Model, valid: Evaluation, scoring_seconds: float) -> Checkpoint:
+        """From which only the test is left."""
         at = replace(self.at, phase=len(self.phases), chosen=self.context.chosen)
         refitting = at.seconds * sum(at.chosen_epochs) / at.epoch if self.split.refit else 0.0
         costs = {"train_seconds": at.seconds, "seconds_to_finish": refitting + 2 * scoring_seconds}
-        return Validated(
-            Checkpoint(at, as_arrays(model.get_state())), costs | {"valid": valid.values}
-        )
+        return Checkpoint(at, _as_arrays(model.get_state()), costs | {"valid": valid.values})
 
     def _validated_model(self, resume: Checkpoint) -> Model:
         self.at = replace(resume.position)
@@ -169,11 +167,8 @@ class _Training:
         while at.epoch_in_phase != self.epochs and not learner.exhausted:
             if at.best_value is not None and at.epoch - at.best_epoch >= patience:
                 break
-            if (
-                learner.resumes
-                and at.epoch_in_phase
-                and time.perf_counter() >= self.next_checkpoint
-            ):
+            is_due = at.epoch_in_phase and time.perf_counter() >= self.next_checkpoint
+            if is_due and learner.resumes:
                 yield from self._checkpoint(learner)
             yield from self._epoch(learner)
             if learner.exhausted and at.epoch_in_phase:  # the epoch before was the last
@@ -189,10 +184,9 @@ class _Training:
     def _keep_as_best(self, learner: Learner) -> None:
         # After the last epoch, nothing will change these weights again.
         last = learner.exhausted or self.at.epoch_in_phase == self.epochs
-        self.best.clear()
-        self.best = {
-            name: t if last else t.clone() for name, t in learner.model.get_state().items()
-        }
+        self.best = {}  # which frees its memory for the next
+        state = learner.model.get_state()
+        self.best = {name: tensor if last else tensor.clone() for name, tensor in state.items()}
 
     def _epoch(self, learner: Learner) -> Iterator[Point]:
         """Only the learner's own time counts as training time."""
@@ -246,24 +240,20 @@ class _Training:
             advice = f"The learning rate ({rate:g}) is probably too high: try a tenth of it."
             if "learning_rate" not in self.job.model.uses:
                 advice = "Its scores are not numbers, or are far from the targets' scale."
-            raise DivergedError(
-                f"The loss blew up in epoch {math.ceil(self.at.epoch + share)}. {advice}"
-            )
+            epoch = math.ceil(self.at.epoch + share)
+            raise DivergedError(f"The loss blew up in epoch {epoch}. {advice}")
 
-    def _tensors(self, learner: Learner) -> dict[str, Mapping[str, Tensor]]:
-        groups = {f"trained{n}": model.get_state() for n, model in enumerate(self.trained)}
-        return groups | {
-            "model": learner.model.get_state(),
-            "learner": learner.state(),
-            "best": self.best,
-        }
+    def _tensors(self, learner: Learner) -> dict[str, dict[str, Tensor]]:
+        trained = {f"trained{n}": model.get_state() for n, model in enumerate(self.trained)}
+        live = {"model": learner.model.get_state(), "learner": learner.state(), "best": self.best}
+        return trained | live
 
     def _checkpoint(self, learner: Learner) -> Iterator[Checkpoint]:
         started = time.perf_counter()
         arrays = {
             f"{group}/{name}": array
             for group, tensors in self._tensors(learner).items()
-            for name, array in as_arrays(tensors).items()
+            for name, array in _as_arrays(tensors).items()
         }
         yield Checkpoint(replace(self.at), arrays)
         took = time.perf_counter() - started
@@ -300,7 +290,7 @@ class _Training:
             "device": self.job.device,
             "threads": torch.get_num_threads(),
         }
-        weights = as_arrays(model.get_state())
+        weights = _as_arrays(model.get_state())
         influence = test.influence | {VALID + name: each for name, each in valid.influence.items()}
         if self.job.task.must_beat_average:
             result[AVERAGE], more = judge_average(split, scale)
@@ -308,9 +298,56 @@ class _Training:
         yield Outcome(result, influence, test.outcomes, weights, model.encoding, scale)
 
 
+def _refit(
+    job: Job, context: TrainingContext, epochs: Sequence[int]
+) -> Generator[Pace, None, tuple[Model, list[Finding]]]:
+    """From fresh weights, with `epochs` for each phase. Also returns the learner's warnings."""
+    split, settings, trained = context.split, job.settings, list[Model]()
+    encoding = encode(split, settings.bucket_size, settings.features)
+    began = reported = time.perf_counter()
+    for phase, (model_class, count) in enumerate(zip(job.phases, epochs, strict=True)):
+        job.seed(phase, 0)
+        model = model_class(encoding, settings, job.task, split.history).to(job.device)
+        pretrained = trained if model_class is job.model else ()
+        learner = learner_for(model, replace(context, pretrained=pretrained))
+        for epoch in range(count):
+            job.seed(phase, epoch + 1)
+            for share in learner.epoch(epoch + 1):
+                if (now := time.perf_counter()) - reported >= REPORT_SECONDS:
+                    done, reported = max(sum(epochs[:phase]) + epoch + share, 1e-3), now
+                    progress = min(done / sum(epochs), 0.999)
+                    left = (now - began) * (1 / progress - 1)
+                    yield Pace(progress if job.refit_epochs else REFIT_PROGRESS, left)
+            if learner.exhausted:
+                break
+        if not (learner.train_loss() or 0) < learner.diverged_loss:
+            raise DivergedError("The loss blew up in the refit. Try a lower learning rate.")
+        trained.append(model)
+    return model, learner.warnings
+
+
+def _refit_alone(job: Job, split: Split, compiled: bool) -> Iterator[Record]:
+    """On a split that holds nothing out. Nothing is scored, so the outcome has no figures."""
+    scale, began = job.task.scale(job.settings.loss, split.train.ratings), one_core_clock()
+    context = TrainingContext(split, scale, job.device, compiled, chosen=dict(job.refit_choices))
+    model, warnings = yield from _refit(job, context, job.refit_epochs)
+    result = {
+        "best_epoch": sum(job.refit_epochs),
+        "train_seconds": one_core_clock() - began,
+        "valid": {},
+        "test": {},
+        "parameters": model.parameter_count(),
+        "left_out": split.left_out,
+        "chosen": context.chosen,
+        "warnings": [warning.to_stored() for warning in warnings],
+        "device": job.device,
+    }
+    yield Outcome(result, {}, np.zeros(0), _as_arrays(model.get_state()), model.encoding, scale)
+
+
 def _scored(
     evaluator: Evaluator, model: Model, passes: int = 1
-) -> Generator[Scoring, None, Evaluation]:
+) -> Generator[Pace, None, Evaluation]:
     """`passes` counts this one, and those of its size that will follow."""
     steps, began = evaluator.in_steps(model), time.perf_counter()
     reported = began
@@ -320,8 +357,12 @@ def _scored(
         except StopIteration as end:
             return end.value
         if (now := time.perf_counter()) - reported >= REPORT_SECONDS:
-            yield Scoring((now - began) * (passes / done - 1))
+            yield Pace(1, (now - began) * (passes / done - 1))
             reported = now
+
+
+def _as_arrays(tensors: Mapping[str, Tensor]) -> Arrays:
+    return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
 
 
 def _refill(tensors: Mapping[str, Tensor], arrays: Arrays, group: str) -> None:

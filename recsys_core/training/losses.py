@@ -56,20 +56,13 @@ class InBatchSoftmax:
         frequency = torch.from_numpy(np.where(uses > 0, uses, 1) / len(split.train))
         self.log_frequency = frequency.log().float().to(negatives.starts.device)
 
-    @property
-    def arrays(self) -> tuple[np.ndarray, ...]:
-        """For the kernel: the log frequencies, then where each user's items start, and those."""
-        return self.log_frequency.numpy(), self.negatives.starts.numpy(), self.negatives.seen
-
-    def blocks(self, rows: int) -> tuple[slice, ...]:
-        return row_blocks(rows, self.block_rows or rows, most=rows)
-
     def __call__(self, users: Tensor, items: Tensor, keys: Tensor) -> Tensor:
         """The summed loss, from each row's two vectors."""
+        blocks = row_blocks(len(keys), self.block_rows or len(keys), most=len(keys))
         if compiled := COMPILED.get():
-            return compiled.softmax(self.arrays, self.blocks(len(keys)), users, items, keys)
-        losses = [self._of_block(users[b], items[b], keys[b]) for b in self.blocks(len(keys))]
-        return torch.stack(losses).sum()
+            arrays = self.log_frequency.numpy(), self.negatives.starts.numpy(), self.negatives.seen
+            return compiled.softmax(arrays, blocks, users, items, keys)
+        return torch.stack([self._of_block(users[b], items[b], keys[b]) for b in blocks]).sum()
 
     def _of_block(self, users: Tensor, items: Tensor, keys: Tensor) -> Tensor:
         liked = self.negatives.seen_among(keys[:, USER], keys[:, ITEM])

@@ -42,6 +42,8 @@ class ModuleLearner(Learner):
         if context.scale.task.ranks:
             self.negatives = Negatives(context.split.history, context.device, context.compiled)
             self.warnings += self.negatives.warnings
+        group = 1 + model.settings.negatives if self.negatives else 1
+        self._rows_per_batch = max(1, model.settings.batch_size // group)
         self.held_out = list(self._batches(context.split.valid, LIVE_ROWS // 5))
 
     def epoch(self, number: int) -> Iterator[float]:
@@ -72,11 +74,6 @@ class ModuleLearner(Learner):
     def state(self) -> dict[str, Tensor]:
         moments = enumerate(self.optimizer.state.values())
         return {f"{n}/{name}": tensor for n, each in moments for name, tensor in each.items()}
-
-    @property
-    def _rows_per_batch(self) -> int:
-        settings = self.model.settings
-        return max(1, settings.batch_size // (1 + settings.negatives if self.negatives else 1))
 
     def _batches(self, rows: Rows, most: int) -> Iterator[Batch]:
         order = torch.randperm(len(rows))[:most]

@@ -1,6 +1,6 @@
 """Items that a user does not have in training, drawn exactly and with no retries."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
@@ -15,9 +15,7 @@ class Negatives:
     """Draw r below the user's count of unseen items, and find the r-th of those by search."""
 
     def __init__(self, history: History, device: str, compiled: bool) -> None:
-        def tensor(values: np.ndarray) -> Tensor:
-            return torch.from_numpy(values).to(device)
-
+        tensor = partial(torch.as_tensor, device=device)
         self.history, self.compiled = history, compiled
         starts, counts = history.seen.indptr.astype(np.int64), np.diff(history.seen.indptr)
         self.seen = history.seen.indices.astype(np.int32, copy=False)

@@ -1,6 +1,6 @@
 """Adam, Adagrad and SGD that move only the table rows a batch touches. Plain PyTorch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
@@ -47,28 +47,6 @@ def l2_shares(encoding: Encoding, split: Split, negatives: int) -> np.ndarray:
     return ((1 + TYPICAL_USES / uses.clip(1)) / 2).astype(np.float32)
 
 
-def move(
-    name: str,
-    values: Tensor,
-    gradient: Tensor,
-    first: Tensor,
-    second: Tensor,
-    rate: float,
-    step: int,
-) -> None:
-    """One step in place, as torch.optim takes it."""
-    if name == "adam":
-        first.lerp_(gradient, 0.1)
-        second.mul_(0.999).addcmul_(gradient, gradient, value=0.001)
-        spread = (second / (1 - 0.999**step)).sqrt_().add_(1e-8)
-        values.addcdiv_(first, spread, value=-rate / (1 - 0.9**step))
-    elif name == "adagrad":
-        second.addcmul_(gradient, gradient)
-        values.addcdiv_(gradient, second.sqrt().add_(1e-8), value=-rate)
-    else:
-        values.sub_(gradient, alpha=rate)
-
-
 class Optimizer:
     """Nothing here reads a value back from the device, so a GPU never waits for the host."""
 
@@ -100,14 +78,28 @@ class Optimizer:
     def step(self, fields: Fields, loss: Tensor, slope: Tensor) -> None:
         *d_parameters, d_linear, d_vectors = self.gradients(fields, loss, slope)
         self.steps += 1
-        first, second = self.dense_moments
         with torch.no_grad():  # in PyTorch 2.9, an unused input's gradient itself needs one
-            d_dense = self._flat(d_parameters)
-            move(self.name, self.dense, d_dense, first, second, self.rate, self.steps)
+            self._move(self.dense, self._flat(d_parameters), self.dense_moments, self.rate)
             self._move_rows(fields, d_linear, d_vectors)
 
     def _flat(self, tensors: Sequence[Tensor]) -> Tensor:
         return torch.cat([each.flatten() for each in tensors] or [self.model.biases[:0]])
+
+    def _move(
+        self, values: Tensor, gradient: Tensor, moments: Iterable[Tensor], rate: float
+    ) -> None:
+        """One step in place, as torch.optim takes it."""
+        first, second = moments
+        if self.name == "adam":
+            first.lerp_(gradient, 0.1)
+            second.mul_(0.999).addcmul_(gradient, gradient, value=0.001)
+            spread = (second / (1 - 0.999**self.steps)).sqrt_().add_(1e-8)
+            values.addcdiv_(first, spread, value=-rate / (1 - 0.9**self.steps))
+        elif self.name == "adagrad":
+            second.addcmul_(gradient, gradient)
+            values.addcdiv_(gradient, second.sqrt().add_(1e-8), value=-rate)
+        else:
+            values.sub_(gradient, alpha=rate)
 
     def _move_rows(self, fields: Fields, d_linear: Tensor, d_vectors: Tensor) -> None:
         model, rows, x = self.model, fields.index.flatten().long(), fields.weight[:, :, None]
@@ -119,14 +111,12 @@ class Optimizer:
         # A row in several slots gets the same total in each, so writing all of them back is safe.
         if self.totals is None:
             self.totals = vectors.new_zeros(len(model.vectors), width + 1)
-        gradient = self.totals.index_put_(
-            (rows,), torch.cat([per_vector, per_bias], 1), accumulate=True
-        )[rows]
+        self.totals.index_put_((rows,), torch.cat([per_vector, per_bias], 1), accumulate=True)
+        gradient = self.totals[rows]
         self.totals.index_fill_(0, rows, 0)
         moments = self.row_moments[rows]
-        first, second, bias_first, bias_second = moments.split([width, width, 1, 1], 1)
-        move(self.name, vectors, gradient[:, :width], first, second, self.row_rate, self.steps)
-        d_biases = gradient[:, width:]
-        move(self.name, biases, d_biases, bias_first, bias_second, self.bias_rate, self.steps)
+        parts = moments.split([width, width, 1, 1], 1)
+        self._move(vectors, gradient[:, :width], parts[:2], self.row_rate)
+        self._move(biases, gradient[:, width:], parts[2:], self.bias_rate)
         model.vectors[rows], model.biases[rows] = vectors, biases[:, 0]
         self.row_moments[rows] = moments

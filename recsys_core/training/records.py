@@ -1,18 +1,16 @@
 """What training yields. Each holds plain values and arrays, so it can cross processes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from recsys_core.splits.encoding import Encoding
 from recsys_core.tasks.task import Scale
 
-if TYPE_CHECKING:
-    from torch import Tensor
-
 Arrays = dict[str, np.ndarray]
+REFIT_PROGRESS = 0.99999  # no point of a curve has it
 
 
 @dataclass(frozen=True)
@@ -25,17 +23,10 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Refitting:
-    """A sign of life from the second fit, which draws no curve."""
+class Pace:
+    """A sign of life from work that draws no curve."""
 
-    progress: float
-    seconds_left: float
-
-
-@dataclass(frozen=True)
-class Scoring:
-    """A sign of life while every held-out row is scored."""
-
+    progress: float  # REFIT_PROGRESS in the refit before the test, and 1 while scoring
     seconds_left: float
 
 
@@ -60,14 +51,8 @@ class Checkpoint:
 
     position: Position
     arrays: Arrays
-
-
-@dataclass(frozen=True)
-class Validated:
-    """The end of a job that is only to be validated. From the checkpoint, only the test is left."""
-
-    checkpoint: Checkpoint
-    result: dict[str, Any]  # valid, train_seconds, and seconds_to_finish
+    # Valid, train_seconds and seconds_to_finish, if it ends a job that is only to be validated.
+    result: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -80,8 +65,4 @@ class Outcome:
     scale: Scale
 
 
-def as_arrays(tensors: Mapping[str, "Tensor"]) -> Arrays:
-    return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
-
-
-Record = Point | Refitting | Scoring | Checkpoint | Validated | Outcome
+Record = Point | Pace | Checkpoint | Outcome

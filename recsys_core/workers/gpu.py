@@ -12,8 +12,6 @@ from recsys_core.registry.models import MODELS
 from recsys_core.settings import Settings
 from recsys_core.store.runs import Plan
 from recsys_core.store.store import Store
-from recsys_core.text.finding import Finding
-from recsys_core.text.runs import OptionNote
 
 USABLE_MEMORY_SHARE = 0.8
 
@@ -62,14 +60,3 @@ def chosen_device(name: str) -> str:
             "PyTorch finds no CUDA device where runs train.", "device", ["auto", "cpu"]
         )
     return "cuda" if found and (name == "cuda" or not found.fault) else "cpu"
-
-
-def usable_gpu_bytes() -> float:
-    found = for_training()
-    return found.usable_bytes if found else 0
-
-
-def passed_over_gpu() -> list[Finding]:
-    if (found := for_training()) and found.fault:
-        return [OptionNote.GPU_FAULT(fault=found.fault)]
-    return []

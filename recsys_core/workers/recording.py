@@ -21,19 +21,11 @@ from recsys_core.registry.plugins import own_traceback
 from recsys_core.serving.file_format import Format
 from recsys_core.serving.weights import save_weights
 from recsys_core.splits.split import Split
-from recsys_core.store.runs import REFIT_PROGRESS, TRIAL, Lease, Plan
+from recsys_core.store.runs import TRIAL, Lease, Plan
 from recsys_core.store.store import Store
 from recsys_core.training.job import Job
 from recsys_core.training.loop import train
-from recsys_core.training.records import (
-    Checkpoint,
-    Point,
-    Position,
-    Record,
-    Refitting,
-    Scoring,
-    Validated,
-)
+from recsys_core.training.records import Checkpoint, Pace, Point, Position, Record
 
 CHECKPOINT_FILE = Format("recsys-arena/checkpoint", 2, "checkpoint", "", StoreError)
 
@@ -108,19 +100,16 @@ def record(store: Store, lease: Lease, trainer: Trainer) -> None:
         if isinstance(step, Point):
             pace = {"progress": step.progress, "seconds_left": step.seconds_left}
             store.add_point(lease, step.values, worker_seconds=seconds, **pace)
-        elif isinstance(step, Refitting):
-            progress = step.progress if job.refit_epochs else REFIT_PROGRESS
-            pace = {"progress": progress, "seconds_left": step.seconds_left}
-            store.update(lease, worker_seconds=seconds, **pace)
-        elif isinstance(step, Scoring):
-            store.update(lease, worker_seconds=seconds, progress=1, seconds_left=step.seconds_left)
+        elif isinstance(step, Pace):
+            store.update(lease, worker_seconds=seconds, **asdict(step))
         elif isinstance(step, Checkpoint):
             store.make_folder(run.id)
             _write_checkpoint(checkpoint_path, step)
-        elif isinstance(step, Validated):
-            store.make_folder(run.id)
-            _write_checkpoint(checkpoint_path, step.checkpoint)
-            if not store.end_trial(lease, step.result, seconds) and store.holds(lease):
+            if (
+                step.result
+                and not store.end_trial(lease, step.result, seconds)
+                and store.holds(lease)
+            ):
                 return record(store, lease, trainer)  # someone has asked for it meanwhile
         elif store.holds(lease):
             store.make_folder(run.id)

@@ -52,7 +52,7 @@ def test_pretraining_is_a_phase_of_its_own_and_counts_in_the_time():
     *points, outcome = run("neumf", pretrain=True, patience=0)
     phases = ["pre-training GMF"] * 2 + ["pre-training MLP"] * 2 + ["training"] * 2
     assert [(p["epoch"], p["phase"]) for p in curve(points)] == list(enumerate(phases, 1))
-    seconds = [point.values["seconds"] for point in points]
+    seconds = [point.values["seconds"] for point in points if isinstance(point, Point)]
     assert seconds == sorted(set(seconds)) and outcome.result["train_seconds"] == seconds[-1]
     assert outcome.result["best_epoch"] > 4 and points[-1].progress == 1
     json.dumps([outcome.result, curve(points)], allow_nan=False)

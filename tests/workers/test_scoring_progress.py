@@ -1,6 +1,6 @@
 from recsys_core.scoring import lists
 from recsys_core.training import loop
-from recsys_core.training.records import Scoring
+from recsys_core.training.records import Pace
 from recsys_core.workers.recording import record, train_here
 
 
@@ -11,7 +11,7 @@ def test_final_scoring_shows_its_time_left_and_obeys_stop(store, ask, monkeypatc
 
     def stopped_while_scoring(*order):
         for step in train_here(*order):
-            if isinstance(step, Scoring):
+            if isinstance(step, Pace) and step.progress == 1:
                 states.append(store.find(plan.id).state)
                 if len(states) == 2:
                     store.stop([plan.id])
