@@ -2,9 +2,9 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -36,7 +36,7 @@ def write_table(blocks: Iterable[pd.DataFrame], path: Path) -> list[Finding]:
     with atomically(path) as scratch, scratch.open("wb") as file:
         if path.suffix.lower() != ".parquet":
             return csv_warnings(write_csv(blocks, file))
-        _write_parquet(iter(blocks), file)
+        _write_parquet(blocks, file)
     return []
 
 
@@ -53,12 +53,11 @@ def write_csv(blocks: Iterable[pd.DataFrame], file: BinaryIO) -> list[str]:
     return guarded
 
 
-def _write_parquet(blocks: Iterator[pd.DataFrame], file: BinaryIO) -> None:
+def _write_parquet(blocks: Iterable[pd.DataFrame], file: BinaryIO) -> None:
     tables = (pa.Table.from_pandas(block, preserve_index=False) for block in blocks)
     first = next(tables)
     with pq.ParquetWriter(file, first.schema) as writer:
-        writer.write_table(first)
-        for table in tables:
+        for table in chain([first], tables):
             writer.write_table(table)
 
 

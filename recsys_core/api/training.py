@@ -1,7 +1,6 @@
 """Comparing, sweeping and tuning from Python. Runs go into the store that the app reads."""
 
 import time
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -26,7 +25,7 @@ from recsys_core.search.study import studies_of
 from recsys_core.search.tuner import Tuner
 from recsys_core.store.store import Store
 from recsys_core.text.finding import warn
-from recsys_core.text.runs import OptionNote
+from recsys_core.text.runs import Imported, OptionNote
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
 from recsys_core.workers.progress import NotebookBars
@@ -63,8 +62,7 @@ def compare(
     rolling = None if folds is None else Folds(store, request, folds)
     imported = add_predictions(store, request.data, request.protocol, sources)
     for run in imported:
-        for warning in run.warnings:
-            warnings.warn(f"{run.label}: {warning}", stacklevel=2)
+        warn(Imported.NAMED(label=run.label, warning=each) for each in run.warnings)
     with Pool(store, [InlineWorker(store)]) as pool, NotebookBars() as bars:
         pool.complete(rolling.plans if rolling else request.with_baselines(), bars.show)
     ids = [*(plan.id for plan in plans), *(run.id for run in imported)]

@@ -4,7 +4,6 @@ import platform
 import re
 from datetime import date
 from importlib.metadata import version
-from pathlib import Path
 
 from recsys_core.charts import curves, standings
 from recsys_core.charts.markup import asset, render
@@ -41,13 +40,7 @@ SAMPLE_RUNS = 3
 COUNTED_USERS = 50
 NO_USERS = "There are no sample lists: a click table has no users or items."
 START = re.compile(rb"\s*<!doctype html>.*<title>Recsys Arena: ", re.DOTALL)
-
-
-def _is_report(path: Path) -> bool:
-    return bool(START.match(start_of(path)))
-
-
-REPORT = OutputKind("a report", _is_report)
+REPORT = OutputKind("a report", lambda path: bool(START.match(start_of(path))))
 
 
 def is_built_in(data: Summary) -> bool:
@@ -77,14 +70,16 @@ def render_report(
     shows_users = is_built_in(board.data) if sample_users is None else sample_users
     samples, most_listed, no_samples = [], {}, ""
     try:
-        if not draw_users(_split(board), 1, seed=0):
+        split = board.store.datasets.split(board.data.key, board.protocol)
+        if not draw_users(split, 1, seed=0):
             no_samples = NO_USERS
         elif shows_users:
-            samples = _samples(board)
+            samples = _samples(board, split)
         elif sample_users is None:
-            most_listed = _most_listed(board)
+            most_listed = _most_listed(board, split)
     except ArenaError:
         no_samples = "There are no sample lists: a run's weights cannot be read."
+    commands = [(e, command_line(e.runs[0].plan, board.data, private=True)) for e in board.entries]
     versions = {"Recsys Arena": __version__, "Python": platform.python_version()}
     return render(
         "report.html",
@@ -101,9 +96,7 @@ def render_report(
         most_listed=most_listed,
         counted_users=COUNTED_USERS,
         no_samples=no_samples,
-        commands=[
-            (e, command_line(e.runs[0].plan, board.data, private=True)) for e in board.entries
-        ],
+        commands=commands,
         versions=versions | {name: version(name) for name in ("torch", "numpy", "numba")},
         today=date.today().isoformat(),
         styles=asset("panel.css") + asset("curves.css") + asset("report.css"),
@@ -111,15 +104,15 @@ def render_report(
     )
 
 
-def _samples(board: Leaderboard) -> list[Sample]:
-    models, split = _models(board), _split(board)
+def _samples(board: Leaderboard, split: Split) -> list[Sample]:
+    models = _models(board)
     users = draw_users(split, SAMPLE_USERS, seed=0) if models else []
     return [sample(user, models, split, board.data, board.protocol) for user in users]
 
 
-def _most_listed(board: Leaderboard) -> dict[str, list[Line]]:
+def _most_listed(board: Leaderboard, split: Split) -> dict[str, list[Line]]:
     """What each model recommends, with nothing about any one user."""
-    users = draw_users(_split(board), COUNTED_USERS, seed=0)
+    users = draw_users(split, COUNTED_USERS, seed=0)
     options, found = ListOptions(exclusion_on_test(board.protocol)), {}
     for label, model in _models(board).items():
         counts = user_lists(options.rules(model), users).value_counts(["item", "title"])
@@ -133,7 +126,3 @@ def _most_listed(board: Leaderboard) -> dict[str, list[Line]]:
 def _models(board: Leaderboard) -> dict[str, Recommender]:
     runs = board.usable_runs()[:SAMPLE_RUNS]
     return {entry.label: recommender_of(board.store, run) for entry, run in runs}
-
-
-def _split(board: Leaderboard) -> Split:
-    return board.store.datasets.split(board.data.key, board.protocol)

@@ -25,7 +25,6 @@ FILTERS = {
     "without": ("A,B", "never list these items"),
     "where": ("COLUMN=A,B", "list items with one of these values, or in a range such as 5..10"),
 }
-RUN_HELP = "a run's id, or the start of one"
 
 
 def flag(name: str) -> str:
@@ -41,15 +40,16 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     parser.add_argument("--version", action="version", version=f"Recsys Arena {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, about: str, prints_json: bool = True) -> ArgumentParser:
+    def command(name: str, function: str, about: str, prints_json: bool = True) -> ArgumentParser:
+        """`function` is imported only to run it. It may return an exit status."""
         # Abbreviated flags would break whenever a flag is added.
         added = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
-        added.set_defaults(command=name)
+        added.set_defaults(command=name, function=f"recsys_core.cli.{function}")
         if prints_json:
             added.add_argument("--json", action="store_true", help="print one JSON value")
         return added
 
-    app = command("app", "Start the dashboard.", prints_json=False)
+    app = command("app", "app:start", "Start the dashboard.", prints_json=False)
     app.add_argument("--port", type=_count, metavar="N", help="by default 8501, or the next free")
     app.add_argument(
         "--host",
@@ -65,17 +65,16 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     app.add_argument("--no-browser", action="store_true", help="do not open a browser")
     _add_workers(app)
 
-    _add_data(command("inspect", "Show how a data set is read."))
+    _add_data(command("inspect", "data:inspect", "Show how a data set is read."))
 
-    split = command(
-        "split", "Write the training, validation and test rows that compare uses.", False
-    )
+    about = "Write the training, validation and test rows that compare uses."
+    split = command("split", "data:split", about, prints_json=False)
     _add_data(split)
     _add_specs(split, "protocol (give compare the same)", PROTOCOL_SPECS)
     about = "the folder for train.csv, valid.csv and test.csv"
     split.add_argument("-o", "--output", type=expanded, required=True, metavar="DIR", help=about)
 
-    compare = command("compare", "Train models on one split and judge them.")
+    compare = command("compare", "training:compare", "Train models on one split and judge them.")
     compare.add_argument(
         "--predictions",
         action="append",
@@ -84,7 +83,7 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
         help="judge scores or top lists that were made elsewhere; can be repeated",
     )
     compare.add_argument("--folds", metavar="N", help=FOLDS.help)
-    sweep = command("sweep", "Train a grid of settings, or tune them.")
+    sweep = command("sweep", "search:sweep", "Train a grid of settings, or tune them.")
     mode = sweep.add_mutually_exclusive_group()
     mode.add_argument(
         "--grid",
@@ -94,7 +93,8 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
         "By default, factors by bucket size",
     )
     mode.add_argument("--tune", metavar="SECONDS", help="search for this long for each model")
-    auto = command("auto", "Try every model within a time budget, and judge the best.")
+    about = "Try every model within a time budget, and judge the best."
+    auto = command("auto", "search:auto", about)
     auto.add_argument("--seconds", metavar="X", default=USUAL_AUTO_SECONDS, help=AUTO_SECONDS.help)
     for each in compare, sweep, auto:
         _add_data(each)
@@ -102,21 +102,22 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
         each.set_defaults(settings=list(settings))
         _add_workers(each)
 
-    learn = command("learn", "List the guided experiments, or run one.")
+    learn = command("learn", "training:learn", "List the guided experiments, or run one.")
     learn.add_argument("lesson", nargs="?", metavar="NAME")
     _add_data(learn, "--data")
     _add_workers(learn, cluster=False)
 
-    runs = command("runs", "List the stored runs, newest first.")
+    runs = command("runs", "store:manage_runs", "List the stored runs, newest first.")
     runs.add_argument("--delete", nargs="+", metavar="RUN", help="move these to the bin first")
 
-    binned = command("bin", "List what has been deleted and can be restored.", False)
+    about = "List what has been deleted and can be restored."
+    binned = command("bin", "store:manage_bin", about, prints_json=False)
     action = binned.add_mutually_exclusive_group()
     action.add_argument("--restore", metavar="ID", help="undo the deletion with this id")
     action.add_argument("--empty", action="store_true", help="delete all of it for good")
 
-    recommend = command("recommend", "Recommend items with a finished run.")
-    recommend.add_argument("run", metavar="RUN", help=RUN_HELP)
+    recommend = command("recommend", "serving:recommend", "Recommend items with a finished run.")
+    _add_run(recommend)
     target = recommend.add_mutually_exclusive_group(required=True)
     target.add_argument("--user", metavar="ID")
     about = "the items of someone new, oldest first; write a rating as ITEM=4"
@@ -128,20 +129,20 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     for name, (placeholder, about) in FILTERS.items():
         recommend.add_argument(flag(name), action="append", metavar=placeholder, help=about)
 
-    predict = command("predict", "Score a new table with a run on a click table.", False)
-    predict.add_argument("run", metavar="RUN", help=RUN_HELP)
+    about = "Score a new table with a run on a click table."
+    predict = command("predict", "serving:predict", about, prints_json=False)
+    _add_run(predict)
     predict.add_argument("table", type=expanded, metavar="TABLE", help="it needs no label")
     about = "the .csv or .parquet file for the table with its scores"
     predict.add_argument("-o", "--output", type=expanded, required=True, metavar="FILE", help=about)
 
-    export = command("export", "Write a model file for rc.load_model, or ONNX.", False)
-    export.add_argument("run", metavar="RUN", help=RUN_HELP)
+    about = "Write a model file for rc.load_model, or ONNX."
+    export = command("export", "serving:export", about, prints_json=False)
+    _add_run(export)
     _add_output(export, "by default MODEL-RUN.safetensors; a name that ends in .onnx gives ONNX")
-    for each in recommend, predict, export:
-        about = "use the run's refit on every row (the default), or the model that was tested"
-        each.add_argument("--refit", action=BooleanOptionalAction, default=True, help=about)
 
-    report = command("report", "Write one offline HTML report.", prints_json=False)
+    about = "Write one offline HTML report."
+    report = command("report", "training:report", about, prints_json=False)
     report.add_argument(
         "runs", nargs="*", metavar="RUN", help="by default, all on the newest run's data and task"
     )
@@ -187,6 +188,12 @@ def _add_specs(parser: ArgumentParser, title: str, specs: Mapping[str, Spec]) ->
         group.add_argument(
             flag(name), metavar=placeholder, help=spec.help.replace("%", "%%"), **alone
         )
+
+
+def _add_run(parser: ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help="a run's id, or the start of one")
+    about = "use the run's refit on every row (the default), or the model that was tested"
+    parser.add_argument("--refit", action=BooleanOptionalAction, default=True, help=about)
 
 
 def _add_workers(parser: ArgumentParser, cluster: bool = True) -> None:

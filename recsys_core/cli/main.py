@@ -8,7 +8,7 @@ import traceback
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from importlib import import_module
+from pkgutil import resolve_name
 
 from recsys_core.cli.arguments import add_plugin, build_parser, flag
 from recsys_core.cli.output import (
@@ -37,8 +37,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Workers start before this process imports PyTorch, so that both wait for it at once.
         with _pool(options) as options.pool:
             with lasting_imports() if arguments is None else nullcontext():
-                command = import_module(f"recsys_core.cli.commands.{options.command}")
-            return int(command.main(options))
+                command = resolve_name(options.function)
+            return command(options) or 0
     except PluginError as error:
         print_note(f"recsys: {error}")
         return 2

@@ -61,14 +61,9 @@ def keep_stdout_for_results() -> None:
         sys.stdout = sys.stderr
 
 
-def _stdout() -> TextIO:
-    return _results or sys.stdout
-
-
 def console(stderr: bool = False) -> Console:
-    made = Console(
-        file=sys.stderr if stderr else _stdout(), markup=False, highlight=False, emoji=False
-    )
+    file = sys.stderr if stderr else _results or sys.stdout
+    made = Console(file=file, markup=False, highlight=False, emoji=False)
     if not made.is_terminal:
         made.width = PIPED_WIDTH
     return made
@@ -84,11 +79,12 @@ def print_note(text: str) -> None:
 
 def print_warnings(findings: Iterable[Finding]) -> None:
     for finding in findings:
-        print_note(f"Warning: {finding.sentence(spell=flag)}")
+        print_note(visible(f"Warning: {finding.sentence(spell=flag)}"))
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(_without_nan(value), indent=2), file=_stdout(), flush=True)
+    finite = json.loads(json.dumps(value), parse_constant=lambda _: None)  # JSON has no NaN
+    print(json.dumps(finite, indent=2), file=_results or sys.stdout, flush=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -123,9 +119,8 @@ class Bars(RichProgress):
     """Progress bars by name, which appear as they are first set. A log gets a line now and then."""
 
     def __init__(self) -> None:
-        label, state = (
-            TextColumn(f"{{task.fields[{n}]}}", markup=False) for n in ("label", "state")
-        )
+        label = TextColumn("{task.fields[label]}", markup=False)
+        state = TextColumn("{task.fields[state]}", markup=False)
         super().__init__(
             label, BarColumn(), state, console=console(stderr=True), refresh_per_second=5
         )
@@ -146,19 +141,8 @@ class Bars(RichProgress):
                 if task.completed < 1 and task.fields["state"] != "queued":
                     print_note("{label}: {state}".format(**task.fields))
 
-    def __enter__(self) -> "Bars":
-        self.start()
-        return self
-
 
 def _cell(value: Any) -> str:
-    value = _without_nan(value)
-    return "" if value is None else f"{value:.4f}" if isinstance(value, float) else str(value)
-
-
-def _without_nan(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _without_nan(each) for name, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_without_nan(each) for each in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    if isinstance(value, float):
+        return f"{value:.4f}" if math.isfinite(value) else ""
+    return "" if value is None else str(value)

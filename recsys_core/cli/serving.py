@@ -1,25 +1,118 @@
-"""What the commands that use a model share: their RUN, and their -o for a table."""
+"""The commands that use a run's model: `recommend`, `predict` and `export`."""
 
+import csv
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from recsys_core.cli.output import print_note
+import pandas as pd
+
+from recsys_core.cli.output import print_json, print_note, print_table, print_warnings
 from recsys_core.cli.training import train_with_bars
 from recsys_core.errors import InputError
 from recsys_core.experiments.reproduce import FILE_ROLES
 from recsys_core.experiments.trained_runs import recommender_of, refitted
 from recsys_core.outputs import OutputKind, holds_data
+from recsys_core.serving.filters import Filter
+from recsys_core.serving.lists import ListRules, user_lists
+from recsys_core.serving.model_file import MODEL
+from recsys_core.serving.new_user import new_user_lists
+from recsys_core.serving.onnx_export import check_onnx, check_onnx_paths, is_onnx
 from recsys_core.serving.recommender import Recommender
+from recsys_core.serving.tables import LISTS, SCORES, write_scores, write_top_n
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.store.store import Store
 from recsys_core.table_files import check_table_name
 
 
-def read_model(
-    options: Namespace, check: Callable[[TrainedModel], object] | None = None
-) -> Recommender:
+def recommend(options: Namespace) -> None:
+    if options.output:
+        check_table_output(options.output, LISTS)
+    trained = read_model(options, TrainedModel.for_ids)._trained.for_ids()
+    rules = ListRules(trained, options.k, options.exclude, None, read_filter(options, trained))
+    print_warnings(rules.warnings)
+    if options.output:
+        print_warnings(write_top_n(rules, options.output))
+        print_note(f"Wrote {options.output}")
+    elif options.history:
+        history = read_history(options.history, trained.catalogue.item_codes)
+        items, warnings = new_user_lists(rules, history)
+        print_warnings(warnings)
+        _show(items, "The model can tell nothing from this history", options)
+    else:
+        items = user_lists(rules, options.user)
+        _show(items, f"Training never saw the user {options.user!r}", options)
+
+
+def _show(items: pd.DataFrame, why_fallback: str, options: Namespace) -> None:
+    if items["fallback"].any():
+        print_note(f"{why_fallback}, so this is what most people liked.")
+    if len(items) < options.k:
+        print_note(f"Items that can be listed: {len(items):,}.")
+    if options.json:
+        print_json(items[["item", "title", "score", "fallback"]].to_dict("records"))
+    else:
+        rows = items[["rank", "item", "title", "score"]].itertuples(index=False)
+        print_table(["Rank", "Item", "Title", "Score"], rows)
+
+
+def read_filter(options: Namespace, trained: TrainedModel) -> Filter:
+    ids, where = trained.catalogue.item_codes, dict[str, list[str]]()
+    columns = trained.item_columns if options.where else {}  # indexing them takes time
+    values = {value for column in columns.values() for value in column.items}
+    for text in options.where or ():
+        column, _, wanted = text.partition("=")
+        if not (listed := _listed([wanted], values)):
+            raise InputError(f"--where takes COLUMN=VALUE, such as genre=Drama; got {text!r}.")
+        where.setdefault(column, []).extend(listed)
+    only, without = (texts and _listed(texts, ids) for texts in (options.only, options.without))
+    return Filter(only, without, where or None)
+
+
+def read_history(texts: Sequence[str], ids: Container[str]) -> list[str] | dict[str, float | None]:
+    """A list keeps an item's repeats, so it is a dict only if there are ratings."""
+    entries = _listed(texts, ids)
+    if all(entry in ids or "=" not in entry for entry in entries):
+        return entries
+    return dict(_rated(entry, ids) for entry in entries)
+
+
+def _rated(entry: str, ids: Container[str]) -> tuple[str, float | None]:
+    if entry in ids or "=" not in entry:
+        return entry, None
+    item, _, rating = entry.rpartition("=")
+    try:
+        return item, float(rating)
+    except ValueError:
+        raise InputError(f"--history takes ITEM or ITEM=RATING; got {entry!r}.") from None
+
+
+def _listed(texts: Sequence[str], known: Container[str]) -> list[str]:
+    """Separated by commas or line ends, and quoted as in CSV. A known value is never split."""
+    lines = [line for text in texts for line in text.splitlines()]
+    rows = ([ln] if ln in known else next(csv.reader([ln], skipinitialspace=True)) for ln in lines)
+    return [cell for row in rows for cell in row if cell.strip()]
+
+
+def predict(options: Namespace) -> None:
+    if is_same_file(options.output, options.table):
+        raise InputError(f"{options.output} is the table itself. Write the scores to another file.")
+    check_table_output(options.output, SCORES)
+    model = read_model(options, TrainedModel.for_rows)
+    print_warnings(write_scores(model._trained, options.table, options.output))
+    print_note(f"Wrote {options.output}")
+
+
+def export(options: Namespace) -> None:
+    path = options.output or Path(Store().find(options.run).file_name)
+    (check_onnx_paths if is_onnx(path) else MODEL.check)(path)
+    model = read_model(options, check_onnx if is_onnx(path) else None)
+    print_note(f"Wrote {', '.join(map(str, model.save(path)))}")
+    print_note(model._trained.privacy_note)
+
+
+def read_model(options: Namespace, check: Callable[[TrainedModel], object] | None) -> Recommender:
     """`check` may refuse the model before its refit takes time."""
     store = Store()
     run = store.find(options.run)

@@ -17,7 +17,7 @@ from recsys_core.serving import lookup
 from recsys_core.serving.recommender import Recommender
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.serving.vectors import relates_items, similarities
-from recsys_core.splits.split import ITEM, UNKNOWN, USER
+from recsys_core.splits.split import ITEM, UNKNOWN
 
 NEIGHBOURS = 5
 MOST_TERMS = 12
@@ -39,9 +39,7 @@ def explain(
     item_id, item_code = lookup.find_one(item, trained.catalogue.item_codes, "item")
     if item_code == UNKNOWN:
         raise InputError(f"The data has no item {item_id!r}.")
-    keys = trained.keys(USER, np.array([user_code]))
-    keys[:, ITEM] = item_code
-    lookup.fill_context(keys, context, trained.catalogue, trained.read_as, strict=True)
+    keys = trained.keys(np.array([user_code]), item_code, context)
     logit = score(trained.model, keys)
     shown = float(trained.scale.predictions(logit)[0])
     model, names = trained.model, partial(_field_names, trained, keys[0], user_id)

@@ -36,9 +36,6 @@ class Contents:
     def __getitem__(self, name: str) -> np.ndarray:
         return self.file.get_tensor(name)
 
-    def __contains__(self, name: str) -> bool:
-        return name in self.file.keys()  # noqa: SIM118, as it is no dict
-
     def under(self, prefix: str) -> dict[str, np.ndarray]:
         names = self.file.keys()
         return {name.removeprefix(prefix): self[name] for name in names if name.startswith(prefix)}

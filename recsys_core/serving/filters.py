@@ -115,13 +115,8 @@ class Filter:
 
 
 def _column(name: str, columns: Mapping[str, ItemColumn]) -> ItemColumn:
-    if name in columns:
-        return columns[name]
-    for column in columns.values():
-        if name.strip().casefold() in map(
-            str.casefold, (column.feature.column, column.feature.name)
-        ):
-            return column
+    if found := lookup.feature_called(name, [column.feature for column in columns.values()]):
+        return columns[found.column]
     if not columns:
         raise InputError(
             f"There is no item column called {name!r}: this model's data had none. Load the data "

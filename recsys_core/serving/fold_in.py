@@ -52,56 +52,50 @@ class UserPrior:
         return had @ self.places / had.sum().clamp(min=1)
 
 
-class NewUser:
-    """A place among the trained users, in standard deviations along their main directions."""
+def fold_in(model: EmbeddingModel, picks: Picks) -> np.ndarray:
+    """[items]: the logits of the user who most probably made these picks."""
+    if model not in _PRIORS:
+        _PRIORS[model] = UserPrior(model)
+    prior = _PRIORS[model]
+    # Among the trained users, in standard deviations along their main directions.
+    place = prior.among_fans(picks.chosen).requires_grad_()
 
-    def __init__(self, model: EmbeddingModel, picks: Picks) -> None:
-        if model not in _PRIORS:
-            _PRIORS[model] = UserPrior(model)
-        self.model, self.picks, self.prior = model, picks, _PRIORS[model]
-        self.place = self._most_probable_place(picks)
+    def fields(items: np.ndarray) -> Fields:
+        return fields_of(model, picks.keys(model, items))
 
-    def _most_probable_place(self, picks: Picks) -> Tensor:
-        # Not SciPy's L-BFGS: its threads and PyTorch's would wait for each other at every step.
-        misfit, place = self._misfit(picks), self.prior.among_fans(picks.chosen).requires_grad_()
-        search = torch.optim.LBFGS(
-            [place], max_iter=MOST_STEPS, tolerance_change=1e-3, line_search_fn="strong_wolfe"
-        )
+    def logits(given: Fields) -> Tensor:
+        own = prior.centre + place @ prior.axes
+        vectors = torch.cat([own[1:].expand(len(given.linear), 1, -1), given.vectors[:, 1:]], 1)
+        return model(given._replace(linear=given.linear + own[0], vectors=vectors))
 
-        def objective() -> Tensor:
-            loss = misfit(place) + place.square().sum() / 2
-            (place.grad,) = torch.autograd.grad(loss, place)
-            return loss.detach()
+    def objective() -> Tensor:
+        loss = misfit(logits(judged)) + place.square().sum() / 2
+        (place.grad,) = torch.autograd.grad(loss, place)
+        return loss.detach()
 
-        search.step(objective)
-        return place.detach()
+    items, misfit = _misfit(picks, prior)
+    judged = fields(items)
+    # Not SciPy's L-BFGS: its threads and PyTorch's would wait for each other at every step.
+    torch.optim.LBFGS(
+        [place], max_iter=MOST_STEPS, tolerance_change=1e-3, line_search_fn="strong_wolfe"
+    ).step(objective)
+    place.requires_grad_(False)
+    starts = range(ITEMS_PER_BLOCK, model.item_count, ITEMS_PER_BLOCK)
+    blocks = np.split(np.arange(model.item_count), starts)
+    return torch.cat([logits(fields(block)) for block in blocks]).numpy()
 
-    def scores(self, items: np.ndarray) -> np.ndarray:
-        blocks = np.split(items, range(ITEMS_PER_BLOCK, len(items), ITEMS_PER_BLOCK))
-        return torch.cat([self._logits(self._fields(part), self.place) for part in blocks]).numpy()
 
-    def _fields(self, items: np.ndarray) -> Fields:
-        return fields_of(self.model, self.picks.keys(self.model, items))
-
-    def _logits(self, fields: Fields, place: Tensor) -> Tensor:
-        own = self.prior.centre + place @ self.prior.axes
-        vectors = torch.cat([own[1:].expand(len(fields.linear), 1, -1), fields.vectors[:, 1:]], 1)
-        return self.model(fields._replace(linear=fields.linear + own[0], vectors=vectors))
-
-    def _misfit(self, picks: Picks) -> Callable[[Tensor], Tensor]:
-        """The negative log-likelihood of the ratings, as a function of the place."""
-        items, ratings, scale = picks.items, picks.ratings, picks.scale
-        if scale.task.ranks:
-            # Each liked item was chosen from the whole catalogue.
-            liked, prior = picks.chosen, self.prior
-            others = ~np.isin(prior.rivals, liked)
-            weights = np.r_[np.ones(len(liked)), prior.rival_weights[others]]
-            shift = torch.from_numpy(np.log(weights)).float()
-            logits = partial(self._logits, self._fields(np.r_[liked, prior.rivals[others]]))
-            return lambda place: -(logits(place) + shift).log_softmax(0)[: len(liked)].sum()
-        logits = partial(self._logits, self._fields(items))
-        targets = torch.from_numpy(scale.targets(ratings)).float()
-        if scale.squashed:
-            entropy = partial(functional.binary_cross_entropy_with_logits, reduction="sum")
-            return lambda place: entropy(logits(place), targets)
-        return lambda place: (logits(place) - targets).square().sum() / (2 * RATING_NOISE)
+def _misfit(picks: Picks, prior: UserPrior) -> tuple[np.ndarray, Callable[[Tensor], Tensor]]:
+    """Items, and the negative log-likelihood of the picks as a function of those items' logits."""
+    if picks.scale.task.ranks:
+        # Each liked item was chosen from the whole catalogue.
+        liked, others = picks.chosen, ~np.isin(prior.rivals, picks.chosen)
+        weights = np.r_[np.ones(len(liked)), prior.rival_weights[others]]
+        shift = torch.from_numpy(np.log(weights)).float()
+        items = np.r_[liked, prior.rivals[others]]
+        return items, lambda logits: -(logits + shift).log_softmax(0)[: len(liked)].sum()
+    targets = torch.from_numpy(picks.scale.targets(picks.ratings)).float()
+    if picks.scale.squashed:
+        entropy = functional.binary_cross_entropy_with_logits
+        return picks.items, partial(entropy, target=targets, reduction="sum")
+    return picks.items, lambda logits: (logits - targets).square().sum() / (2 * RATING_NOISE)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import eigh
 
-from recsys_core.data.dataset import Catalogue, Feature
+from recsys_core.data.dataset import Feature
 from recsys_core.scoring.scorers import ItemToItem
 from recsys_core.serving.lookup import whole_number
 from recsys_core.serving.recommender import Recommender
@@ -92,9 +92,11 @@ def _squared(gaps: np.ndarray) -> np.ndarray:
 
 def _groups(trained: TrainedModel, items: np.ndarray) -> list[str]:
     """Of an item's genres the rarest says most, as long as it makes a group worth a colour."""
-    feature = _genre_feature(trained.catalogue)
-    if feature is None:
+    features = [f for f in trained.catalogue.features if f.side == "item" and not f.is_number]
+    if not features:
         return [UNGROUPED] * len(items)
+    # One that is named like a genre, or failing that a list, or any category.
+    feature = min(features, key=lambda f: (not GENRE_NAME.search(f.column), not f.is_list))
     genres = [_genres_of(feature, item) for item in items]
     shares = Counter(genre for own in genres for genre in own)
     rarest_first = [sorted(own, key=lambda genre: (shares[genre], genre)) for own in genres]
@@ -107,19 +109,7 @@ def _groups(trained: TrainedModel, items: np.ndarray) -> list[str]:
         kept.remove(min(kept, key=lambda genre: (sizes[genre], genre)))
 
 
-def _genre_feature(catalogue: Catalogue) -> Feature | None:
-    """One that is named like a genre, or failing that a list, or any category."""
-    features = [f for f in catalogue.features if f.side == "item" and not f.is_number]
-    return min(
-        features,
-        key=lambda feature: (not GENRE_NAME.search(feature.column), not feature.is_list),
-        default=None,
-    )
-
-
 def _genres_of(feature: Feature, item: int) -> list[str]:
-    value = feature.values[item]
-    if value is None:
-        return []
+    value = feature.values[item] or ""
     parts = value.split("|") if feature.is_list else [value]
     return [part for part in dict.fromkeys(parts) if part]

@@ -30,12 +30,11 @@ class ListRules:
         min_count: int | None,
         wanted: Filter,
     ) -> None:
+        self.trained = trained.for_ids()
         exclude = EXCLUSIONS[0] if exclude is None else exclude
         if exclude not in EXCLUSIONS:
             raise InputError(f"exclude must be one of {', '.join(EXCLUSIONS)}; got {exclude!r}.")
-        self.trained, self.k, self.exclude = trained, lookup.whole_number("k", k), exclude
-        if min_count is not None:
-            min_count = lookup.whole_number("min_count", min_count)
+        self.k, self.exclude = lookup.whole_number("k", k), exclude
         listed = trained.listable(self.k, min_count)
         spare = None  # rare items, for a list that a filter would leave short
         self.warnings: list[Finding] = []
@@ -68,7 +67,7 @@ def user_lists(rules: ListRules, users: Any, context: lookup.Context = None) -> 
     lister = Lister(trained.list_scorer, rules.cut, excluded, rules.logits_for_anyone)
     is_batch = len(codes) >= FEWEST_USERS_FOR_THREADS and lister.scorer.is_thread_safe
     with with_pytorchs_threads() if is_batch else nullcontext():
-        entries = lister.lists(trained.queries(codes, context), known)
+        entries = lister.lists(trained.keys(codes, context=context), known)
     return as_frame(trained, entries, ids, known)
 
 

@@ -108,11 +108,18 @@ def fill_context(
     return known
 
 
+def feature_called(name: str, features: Sequence[Feature]) -> Feature | None:
+    """By its column, or failing that in any case and with or without its side."""
+    wanted = name.strip().casefold()
+    same = [feature for feature in features if feature.column == name]
+    alike = [f for f in features if wanted in (f.column.casefold(), f.name.casefold())]
+    return next(iter(same or alike), None)
+
+
 def _context_feature(name: str, catalogue: Catalogue) -> Feature:
     features = [feature for feature in catalogue.features if feature.side == "context"]
-    for feature in features:
-        if name.casefold() in (feature.name.casefold(), feature.column.casefold()):
-            return feature
+    if found := feature_called(name, features):
+        return found
     columns = ", ".join(feature.column for feature in features) or "none"
     raise InputError(f"There is no context column called {name!r}. This data has: {columns}.")
 
@@ -126,9 +133,7 @@ def _context_codes(feature: Feature, values: list[Any], decimal: str | None) -> 
         return np.where(pd.isna(np.array(values, object)), UNKNOWN, found)
     # The encoding holds only numbers that occur in the data, so the nearest stands in.
     numbers = pd.Series(feature.values, dtype=float).dropna().drop_duplicates().sort_values()
-    wanted = pd.to_numeric(pd.Series(values, dtype=object), errors="coerce").to_numpy(
-        float, copy=True
-    )
+    wanted = np.array(pd.to_numeric(pd.Series(values, dtype=object), errors="coerce"), float)
     if typed := [n for n, value in enumerate(values) if isinstance(value, str)]:
         cells = pa.chunked_array([[values[n] for n in typed]])
         wanted[typed] = read_later_numbers(cells, feature.column, decimal, numbers.to_numpy())[0]

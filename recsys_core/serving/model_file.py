@@ -11,6 +11,7 @@ from recsys_core.contract.model import Model
 from recsys_core.contract.versions import is_plugin, version_of
 from recsys_core.data.dataset import Catalogue, Feature, ReadAs
 from recsys_core.errors import InputError
+from recsys_core.outputs import OutputKind
 from recsys_core.registry.models import MODELS
 from recsys_core.registry.plugins import defined_models, key_of
 from recsys_core.scoring.exclusions import Exclusions
@@ -19,16 +20,19 @@ from recsys_core.serving.trained_model import RatingRange, TrainedModel, build_m
 from recsys_core.serving.weights import Fitted
 from recsys_core.splits.history import History
 from recsys_core.tasks import Task
+from recsys_core.training.records import Arrays
 
 MODEL_FILE = Format(
     "recsys-arena/model", 3, "model file", "`recsys export` writes one.", InputError
 )
+MODEL = OutputKind("a model file", MODEL_FILE.recognises)
 LIST_KEYS = ("user_ids", "item_ids", "titles")
 PAIRS = ("held_out", "before_test", "disliked")
 FEATURE_KEYS = ("side", "column", "kind", "values")
 
 
 def write_model(trained: TrainedModel, path: Path) -> None:
+    MODEL.check(path)
     model, catalogue = trained.model, trained.catalogue
     weights = {name: tensor.numpy() for name, tensor in model.get_state().items()}
     about, arrays = Fitted(weights, model.encoding, trained.scale).pack()
@@ -58,8 +62,8 @@ def read_model(path: Path) -> TrainedModel:
         key, kind = about["model"], _model_class(about, path)
         features = [Feature(**feature) for feature in about["features"]]
         catalogue = Catalogue(**{name: about[name] for name in LIST_KEYS}, features=features)
-        history = _history(contents, "training", catalogue)
-        read = _history(contents, "read", catalogue) if "read/items" in contents else history
+        history = _history(contents.under("training/"), catalogue)
+        read = _history(more, catalogue) if (more := contents.under("read/")) else history
         fitted = Fitted.unpack(about, contents)
         model = build_model(kind, about["settings"], fitted, read)
         exclusions = _exclusions(contents, catalogue, history, fitted.scale.task)
@@ -90,24 +94,24 @@ def _model_class(about: dict[str, Any], path: Path) -> type[Model]:
     return defined[-1]
 
 
-def _history(contents: Contents, name: str, catalogue: Catalogue) -> History:
-    seen = _pairs(contents, name, catalogue)
+def _history(arrays: Arrays, catalogue: Catalogue) -> History:
+    seen = _pairs(arrays, catalogue)
     rankable = np.bincount(seen.indices, minlength=seen.shape[1]) > 0
-    return History(seen, rankable, contents.under(f"{name}/").get("weights"))
+    return History(seen, rankable, arrays.get("weights"))
 
 
 def _exclusions(
     contents: Contents, catalogue: Catalogue, history: History, task: Task
 ) -> Exclusions:
     """Before version 3, a file did not tell its held-out rows apart."""
-    pairs = {n: _pairs(contents, n, catalogue) for n in PAIRS if f"{n}/items" in contents}
+    pairs = {n: _pairs(arrays, catalogue) for n in PAIRS if (arrays := contents.under(f"{n}/"))}
     nothing = sparse.csr_array(history.seen.shape, dtype=bool)
     older = {"before_test": pairs["held_out"], "disliked": nothing}
     return Exclusions(task.lists_repeats, history.seen, **older | pairs)
 
 
-def _pairs(contents: Contents, name: str, catalogue: Catalogue) -> sparse.csr_array:
-    items, starts = contents[f"{name}/items"], contents[f"{name}/starts"]
+def _pairs(arrays: Arrays, catalogue: Catalogue) -> sparse.csr_array:
+    items, starts = arrays["items"], arrays["starts"]
     shape = len(catalogue.user_ids), len(catalogue.item_ids)
     pairs = sparse.csr_array((np.ones(len(items), bool), items, starts), shape)
     pairs.check_format()

@@ -1,7 +1,6 @@
 """Lists for people who are not in the data, from the items that they have had or rated."""
 
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from recsys_core.errors import InputError
 from recsys_core.scoring.lists import Entries
 from recsys_core.scoring.scorers import Picks
 from recsys_core.serving import lookup
-from recsys_core.serving.fold_in import NewUser
+from recsys_core.serving.fold_in import fold_in
 from recsys_core.serving.histories import Histories, History, read_histories
 from recsys_core.serving.lists import ListRules, as_frame
 from recsys_core.serving.trained_model import TrainedModel
@@ -26,34 +25,35 @@ ABOVE_ZERO = float(np.finfo(np.float32).tiny)
 LIKE_BELOW_TOP = 0.3  # a like is a good rating, not a perfect one: about 4.4 of 5
 
 
+class Visitor(NamedTuple):
+    history: History
+    codes: np.ndarray  # of its items
+    weights: np.ndarray  # of its events
+
+
 def new_user_lists(
     rules: ListRules, history: Any, context: lookup.Context = None
 ) -> tuple[pd.DataFrame, list[Finding]]:
     """The lists for a history or a batch of them, and any warnings."""
     trained, histories = rules.trained, read_histories(history, rules.trained.read_as)
-    queries = trained.queries(np.full(len(histories.each), UNKNOWN), context)
-    codes = _item_codes(trained, histories)
-    weights = [_event_weights(trained, each) for each in histories.each]
-    parts = zip(histories.each, codes, weights, queries, strict=True)
-    every = [_picks(trained, *each) for each in parts]
-    excluded = map(partial(_excluded, rules), histories.each, codes, weights)
+    queries = trained.keys(np.full(len(histories.each), UNKNOWN), context=context)
+    visitors = _visitors(trained, histories)
+    every = [_picks(trained, *each) for each in zip(visitors, queries, strict=True)]
     personal, blocks = np.zeros(len(every), bool), []
-    for n, (picks, left_out) in enumerate(zip(every, excluded, strict=True)):
+    for n, (visitor, picks) in enumerate(zip(visitors, every, strict=True)):
         with torch.no_grad():
             own = _logits(trained, picks) if len(picks.items) else None
         personal[n] = own is not None
         logits = np.array([rules.logits_for_anyone if own is None else own], np.float32)
-        entries = rules.cut(logits, left_out)
+        entries = rules.cut(logits, _excluded(rules, visitor))
         blocks.append(entries._replace(query=entries.query + n))
     users = None if histories.users is None else np.array(histories.users, object)
     return as_frame(trained, Entries.joined(blocks), users, personal), histories.warnings
 
 
-def _excluded(
-    rules: ListRules, history: History, codes: np.ndarray, weights: np.ndarray
-) -> sparse.csr_array | None:
+def _excluded(rules: ListRules, visitor: Visitor) -> sparse.csr_array | None:
     """bool [1, items]."""
-    trained = rules.trained
+    trained, (history, codes, weights) = rules.trained, visitor
     if rules.exclude == "nothing":
         return None
     wanted = weights > 0
@@ -61,29 +61,27 @@ def _excluded(
         is_dislike = "rating" in trained.scale.task.dislikes and ~np.isnan(history.ratings)
         wanted &= is_dislike & ~_is_positive(trained, history, weights)
     if history.events is not None:
-        wanted |= (weights == 0) & np.array(
-            [*map(event_kinds.is_dislike, map(str, history.events))], bool
-        )
+        dislikes = [event_kinds.is_dislike(str(event)) for event in history.events]
+        wanted |= (weights == 0) & np.array(dislikes, bool)
     items = np.unique(codes[wanted & (codes != UNKNOWN)])
-    return sparse.csr_array(
-        (np.ones(len(items), bool), items, [0, len(items)]), (1, trained.model.item_count)
-    )
+    shape = 1, trained.model.item_count
+    return sparse.csr_array((np.ones(len(items), bool), items, [0, len(items)]), shape)
 
 
-def _item_codes(trained: TrainedModel, histories: Histories) -> list[np.ndarray]:
+def _visitors(trained: TrainedModel, histories: Histories) -> list[Visitor]:
     """A basket may hold something newer than the model, which must not cost the visitor a list."""
-    codes, unknown, untrained = [], dict[str, None](), dict[str, None]()
+    visitors, unknown, untrained = [], dict[str, None](), dict[str, None]()
     for history in histories.each:
         ids, own = lookup.find(history.items, trained.catalogue.item_codes)
         unknown |= dict.fromkeys(ids[own == UNKNOWN])
         untrained |= dict.fromkeys(ids[(own != UNKNOWN) & ~trained.can_score_items(own)])
-        codes.append(own)
+        visitors.append(Visitor(history, own, _event_weights(trained, history)))
     if unknown:
         missing = lookup.no_such_items(list(unknown), trained.catalogue)
         histories.warnings.append(ListNote.NOT_IN_HISTORY(missing=missing))
     if untrained:
         histories.warnings.append(ListNote.UNTRAINED_HISTORY(items=list(untrained)))
-    return codes
+    return visitors
 
 
 def _event_weights(trained: TrainedModel, history: History) -> np.ndarray:
@@ -108,13 +106,8 @@ def _is_positive(trained: TrainedModel, history: History, weights: np.ndarray) -
     return ~(values < np.float32(least)) & (weights > 0)
 
 
-def _picks(
-    trained: TrainedModel,
-    history: History,
-    codes: np.ndarray,
-    weights: np.ndarray,
-    query: np.ndarray,
-) -> Picks:
+def _picks(trained: TrainedModel, visitor: Visitor, query: np.ndarray) -> Picks:
+    history, codes, weights = visitor
     (low, liked_from, high), task = trained.ratings, trained.scale.task
     ratings, usable = history.ratings, trained.can_score_items(codes)
     if task.ranks:
@@ -137,5 +130,5 @@ def _picks(
 
 def _logits(trained: TrainedModel, picks: Picks) -> np.ndarray | None:
     if isinstance(trained.model, EmbeddingModel):
-        return NewUser(trained.model, picks).scores(np.arange(trained.model.item_count))
+        return fold_in(trained.model, picks)
     return trained.scorer.new_user(picks)

@@ -7,7 +7,6 @@ import shutil
 from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -17,19 +16,15 @@ from recsys_core.files import atomically, writing
 from recsys_core.outputs import OutputKind, holds_data, start_of
 from recsys_core.scoring.scorers import score
 from recsys_core.serving.model_file import MODEL_FILE
-from recsys_core.serving.onnx_graph import INPUTS, OUTPUTS, to_graph
+from recsys_core.serving.onnx_graph import INPUTS, OUTPUTS, save_graph, to_graph, weights_path
 from recsys_core.serving.onnx_scorer import Scorer, column_sizes, is_network
-from recsys_core.serving.onnx_tables import table_writers
+from recsys_core.serving.onnx_tables import table_path, write_tables
 from recsys_core.serving.trained_model import TrainedModel
-from recsys_core.splits.split import UNKNOWN, USER
+from recsys_core.splits.split import UNKNOWN
 from recsys_core.temporary import TemporaryFolder
-
-if TYPE_CHECKING:
-    import onnx_ir as ir
 
 VERSION = 1
 PACKAGES = ("onnx", "onnxscript", "onnxruntime")
-MOST_BYTES_INSIDE = 1_900_000_000  # one ONNX file holds 2 GB; larger weights get their own
 CHECKED_ROWS, TRACED_ROWS, TOLERANCE = 200, 7, 1e-4
 FORMAT = "recsys-arena/onnx"
 TABLE_STARTS = {
@@ -79,28 +74,14 @@ def _write_files(trained: TrainedModel, path: Path) -> list[Path]:
     about = {"format": FORMAT, "version": str(VERSION)}
     about |= {"model": trained.key, "task": trained.scale.task.key}
     about |= {"refit_of": trained.refit_of} if trained.refit_of else {}
-    writers = table_writers(trained)
-    tables = [table_path(path, name) for name in writers]
-    for (name, write), table in zip(writers.items(), tables, strict=True):
-        write(table)
+    tables = write_tables(trained, path)
+    for name, table in tables.items():
         with table.open("rb") as file:  # codes from another export would score without complaint
             about[f"{name}_sha256"] = hashlib.file_digest(file, "sha256").hexdigest()
     graph.metadata_props.update(about)
-    files = _save(graph, path)
+    files = save_graph(graph, path)
     _check(trained, path, codes)
-    return [*files, *tables]
-
-
-def _save(graph: "ir.Model", path: Path) -> list[Path]:
-    import onnx_ir as ir
-
-    weights = (value.const_value for value in graph.graph.initializers.values())
-    if sum(each.nbytes for each in weights if each is not None) <= MOST_BYTES_INSIDE:
-        ir.save(graph, path, "protobuf")
-        return [path]
-    outside = weights_path(path)
-    ir.save(graph, path, "protobuf", external_data=outside.name)
-    return [path, outside]
+    return [*files, *tables.values()]
 
 
 def _sample_codes(trained: TrainedModel) -> np.ndarray:
@@ -114,7 +95,7 @@ def _check(trained: TrainedModel, path: Path, codes: np.ndarray) -> None:
     """A trace records one way through the code, and a plug-in may take others."""
     import onnxruntime
 
-    keys = trained.keys(USER, np.full(len(codes), UNKNOWN))
+    keys = trained.keys(np.full(len(codes), UNKNOWN))
     keys[:, [*column_sizes(trained.model)]] = codes
     logits = score(trained.model, keys)
     expected = np.stack([trained.scale.predictions(logits), logits])
@@ -154,14 +135,6 @@ def _instead(trained: TrainedModel) -> str:
 
 def is_onnx(path: Path) -> bool:
     return path.suffix.lower() == ".onnx"
-
-
-def table_path(model: Path, name: str) -> Path:
-    return model.with_suffix(f".{name}.json")
-
-
-def weights_path(model: Path) -> Path:
-    return model.with_name(f"{model.name}.data")
 
 
 def check_onnx_paths(model: Path) -> None:

@@ -6,6 +6,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 OPSET = 18  # the lowest that the exporter writes without converting
 INPUTS, OUTPUTS = ["codes"], ["score", "logit"]
+MOST_BYTES_INSIDE = 1_900_000_000  # one ONNX file holds 2 GB; larger weights get their own
 CHATTY = ("torch", "onnxscript", "onnx_ir")
 ONE_AT_A_TIME = threading.Lock()  # tracing changes PyTorch's global state
 
@@ -34,6 +36,22 @@ def to_graph(scorer: nn.Module, codes: Tensor) -> "ir.Model":
     assert program is not None
     _tidy(program.model)
     return program.model
+
+
+def save_graph(graph: "ir.Model", path: Path) -> list[Path]:
+    import onnx_ir as ir
+
+    weights = (value.const_value for value in graph.graph.initializers.values())
+    if sum(each.nbytes for each in weights if each is not None) <= MOST_BYTES_INSIDE:
+        ir.save(graph, path, "protobuf")
+        return [path]
+    outside = weights_path(path)
+    ir.save(graph, path, "protobuf", external_data=outside.name)
+    return [path, outside]
+
+
+def weights_path(model: Path) -> Path:
+    return model.with_name(f"{model.name}.data")
 
 
 def _trace(scorer: nn.Module, codes: Tensor) -> torch.export.ExportedProgram:

@@ -31,17 +31,14 @@ def column_sizes(model: Model) -> dict[int, int]:
 class Scorer(nn.Module):
     """From codes [rows, columns] to each row's score, in the user's units, and its logit."""
 
-    sizes: Tensor
-    sources: Tensor
-
     def __init__(self, trained: TrainedModel) -> None:
         super().__init__()
         sizes, self.scale = column_sizes(trained.model), trained.scale
         places = {column: place for place, column in enumerate(sizes)}
         self.skips_columns = len(sizes) < len(trained.catalogue.key_columns)
         sources = [places.get(n, len(sizes)) for n in range(len(trained.catalogue.key_columns))]
-        self.register_buffer("sizes", torch.tensor([*sizes.values()]))
-        self.register_buffer("sources", torch.tensor(sources))
+        self.sizes = nn.Buffer(torch.tensor([*sizes.values()]))
+        self.sources = nn.Buffer(torch.tensor(sources))
         self.logits = _logits_of(trained.model)
         self.eval()
 
@@ -74,34 +71,19 @@ def _logits_of(model: Model) -> nn.Module:
 class Gathered(nn.Module):
     """`EmbeddingModel.score` without blocks, and with one lookup however many fields there are."""
 
-    index: Tensor
-    weight: Tensor
-    column: Tensor
-    stride: Tensor
-    start: Tensor
-    last: Tensor
-    pooling: Tensor
-
     def __init__(self, model: EmbeddingModel) -> None:
         super().__init__()
-        self.model, fields, owner = (
-            _twin(model),
-            model.encoding.fields,
-            model.encoding.field_of_slot,
-        )
+        self.model = _twin(model)
+        fields, owner = model.encoding.fields, model.encoding.field_of_slot
         starts = np.cumsum([0, *(field.index.size for field in fields)])
-        lookups = {
-            "index": np.concatenate([field.index.ravel() for field in fields]),
-            "weight": np.concatenate([field.weight.ravel() for field in fields]),
-            # One of each of these for each slot.
-            "column": np.array([field.key_column for field in fields])[owner],
-            "stride": np.array([field.index.shape[1] for field in fields])[owner],
-            "last": np.array([len(field.index) - 1 for field in fields])[owner],
-            "start": starts[owner] + np.arange(len(owner)) - np.searchsorted(owner, owner),
-            "pooling": np.eye(len(fields), dtype=np.float32)[:, owner].copy(),
-        }
-        for name, lookup in lookups.items():
-            self.register_buffer(name, torch.from_numpy(lookup))
+        self.index = _buffer(np.concatenate([field.index.ravel() for field in fields]))
+        self.weight = _buffer(np.concatenate([field.weight.ravel() for field in fields]))
+        # One of each of these for each slot.
+        self.column = _buffer(np.array([field.key_column for field in fields])[owner])
+        self.stride = _buffer(np.array([field.index.shape[1] for field in fields])[owner])
+        self.last = _buffer(np.array([len(field.index) - 1 for field in fields])[owner])
+        self.start = _buffer(starts[owner] + np.arange(len(owner)) - np.searchsorted(owner, owner))
+        self.pooling = _buffer(np.eye(len(fields), dtype=np.float32)[:, owner].copy())
 
     def forward(self, keys: Tensor) -> Tensor:
         model, codes = self.model, keys.index_select(1, self.column)
@@ -117,13 +99,10 @@ class Gathered(nn.Module):
 class InnerProduct(nn.Module):
     """Vectors that were worked out beforehand. The last of each side serves the code -1."""
 
-    users: Tensor
-    items: Tensor
-
     def __init__(self, users: Tensor, items: Tensor) -> None:
         super().__init__()
-        self.register_buffer("users", users)
-        self.register_buffer("items", items)
+        self.users = nn.Buffer(users)
+        self.items = nn.Buffer(items)
 
     def forward(self, keys: Tensor) -> Tensor:
         return (self.users[keys[:, USER]] * self.items[keys[:, ITEM]]).sum(1)
@@ -158,6 +137,10 @@ class OwnSteps(nn.Module):
     def forward(self, keys: Tensor) -> Tensor:
         model, keys = self.model, keys.int()
         return model.score(keys) if self.has_own_score else model(fields_of(model, keys))
+
+
+def _buffer(values: np.ndarray) -> Tensor:
+    return nn.Buffer(torch.from_numpy(values))
 
 
 def _all_vectors(scorer: Vectors, side: int) -> Tensor:

@@ -2,8 +2,6 @@
 
 import json
 import math
-from collections.abc import Callable
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -21,12 +19,19 @@ from recsys_core.splits.split import ITEM, UNKNOWN
 LIST_LENGTH = 10
 
 
-def table_writers(trained: TrainedModel) -> dict[str, Callable[[Path], None]]:
-    """By the name of each file."""
+def table_path(model: Path, name: str) -> Path:
+    return model.with_suffix(f".{name}.json")
+
+
+def write_tables(trained: TrainedModel, model: Path) -> dict[str, Path]:
+    """Returns the files, by name."""
+    ids, seen = table_path(model, "ids"), table_path(model, "seen")
     if not trained.catalogue.schema.has(FieldType.ID):
-        return {"ids": partial(_write_ids, trained, {})}
-    ids = _users_and_items(trained)
-    return {"ids": partial(_write_ids, trained, ids), "seen": partial(_write_seen, trained)}
+        _write_ids(trained, {}, ids)
+        return {"ids": ids}
+    _write_ids(trained, _users_and_items(trained), ids)
+    _write_seen(trained, seen)
+    return {"ids": ids, "seen": seen}
 
 
 def _write_ids(trained: TrainedModel, tables: dict[str, Any], path: Path) -> None:

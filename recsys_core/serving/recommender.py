@@ -15,15 +15,15 @@ from recsys_core.scoring.scorers import score
 from recsys_core.serving import lookup
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.lists import ListRules, as_frame, user_lists
+from recsys_core.serving.model_file import read_model, write_model
 from recsys_core.serving.new_user import new_user_lists
-from recsys_core.serving.onnx_export import write_onnx
-from recsys_core.serving.saving import save_model
-from recsys_core.serving.table_scores import score_table
+from recsys_core.serving.onnx_export import is_onnx, write_onnx
+from recsys_core.serving.tables import score_table
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.serving.vectors import embedding_table, similarities, vector_table
 from recsys_core.serving.weights import WEIGHTS_FILE, read_weights
 from recsys_core.splits.protocol import Protocol, refit_text
-from recsys_core.splits.split import ITEM, USER, Split
+from recsys_core.splits.split import ITEM, Split
 from recsys_core.text.finding import warn
 
 NO_ROWS = (
@@ -94,9 +94,7 @@ class Recommender:
         >>> model.recommend("C1", k=3, without=["P1"])["rank"].tolist()
         [1, 2, 3]
         """
-        rules = ListRules(
-            self._trained.for_ids(), k, exclude, min_count, Filter(only, without, where)
-        )
+        rules = ListRules(self._trained, k, exclude, min_count, Filter(only, without, where))
         warn(rules.warnings)
         return user_lists(rules, users, context)
 
@@ -124,9 +122,7 @@ class Recommender:
 
         >>> top = model.recommend_for({"P1": 5, "P2": 1})
         """
-        rules = ListRules(
-            self._trained.for_ids(), k, exclude, min_count, Filter(only, without, where)
-        )
+        rules = ListRules(self._trained, k, exclude, min_count, Filter(only, without, where))
         lists, notes = new_user_lists(rules, history, context)
         warn([*rules.warnings, *notes])
         return lists
@@ -161,8 +157,7 @@ class Recommender:
         user_ids, user_codes, item_ids, item_codes = np.broadcast_arrays(
             user_ids, user_codes, item_ids, item_codes
         )
-        keys = trained.keys(USER, user_codes)
-        keys[:, ITEM] = item_codes
+        keys = trained.keys(user_codes, item_codes)
         known_context = lookup.fill_context(keys, context, catalogue, trained.read_as, strict=False)
         logits = score(trained.model, keys) if len(keys) else np.zeros(0)
         frame = pd.DataFrame({"user": user_ids, "item": item_ids}, dtype="str").assign(
@@ -189,7 +184,7 @@ class Recommender:
             raise InputError(f"The training rows have no item {text!r}.")
         scores = similarities(trained, code, np.arange(trained.model.item_count))
         scores[code] = -np.inf
-        cut = Cut(k, trained.candidates(k, trained.trusted_count(k)), trained.ties)
+        cut = Cut(k, trained.well_known(k), trained.ties)
         return as_frame(trained, cut(scores[None]))
 
     def embeddings(self, side: str = "item") -> pd.DataFrame:
@@ -228,7 +223,10 @@ class Recommender:
 
         >>> files = model.save("model.safetensors")
         """
-        return save_model(self._trained, Path(path).expanduser())
+        if is_onnx(path := Path(path).expanduser()):
+            return write_onnx(self._trained, path)
+        write_model(self._trained, path)
+        return [path]
 
     def to_onnx(self, path: str | os.PathLike[str]) -> list[Path]:
         """Write the model for `onnxruntime`, with its id tables beside it. Returns the files.
@@ -243,6 +241,18 @@ class Recommender:
     def __repr__(self) -> str:
         refit = f"; {refit_text(self.refit_of)}" if self.refit_of else ""
         return f"<Recommender {self._trained.description}{refit}>"
+
+
+def load_model(path: str | os.PathLike[str]) -> Recommender:
+    """Open an exported model. It needs no store.
+
+    Args:
+        path: A file that `save` or `recsys export` wrote.
+
+    >>> (path,) = model.save("model.safetensors")
+    >>> top = rc.load_model(path).recommend("C1")
+    """
+    return Recommender(read_model(Path(path).expanduser()))
 
 
 def restore(

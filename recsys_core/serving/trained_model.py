@@ -22,13 +22,13 @@ from recsys_core.registry.plugins import own_errors
 from recsys_core.scoring.exclusions import Exclusions
 from recsys_core.scoring.lists import TieOrder, fallback_scores
 from recsys_core.scoring.scorers import Scorer, Vectors, keys_of, score
-from recsys_core.serving import lookup
 from recsys_core.serving.filters import ItemColumn, item_columns
+from recsys_core.serving.lookup import Context, fill_context, whole_number
 from recsys_core.serving.weights import Fitted
 from recsys_core.settings import Settings
 from recsys_core.splits.encoding import encode
 from recsys_core.splits.history import History, trusted_count
-from recsys_core.splits.split import UNKNOWN, USER, Split
+from recsys_core.splits.split import ITEM, UNKNOWN, USER, Split
 from recsys_core.tasks.task import Scale
 
 MOST_CACHED_USERS = 500_000
@@ -72,10 +72,8 @@ class TrainedModel:
                 final.for_features(chosen.features), chosen.bucket_size, chosen.features
             )
             fitted, split = replace(fitted, encoding=encoding), replace(final, up_to_test=None)
-        model, scale = (
-            build_model(kind, settings, fitted, history_on_test(kind, split)),
-            fitted.scale,
-        )
+        model = build_model(kind, settings, fitted, history_on_test(kind, split))
+        scale = fitted.scale
         exclusions = Exclusions.of(final, scale.task)
         fallback = fallback_scores(model.scorer(), scale.task, final)
         later = _rating_range(final, scale), final.new_users, final.new_items
@@ -99,6 +97,11 @@ class TrainedModel:
             return f"{self.key} for a click table: {len(self.model.settings.features)} fields"
         users, items = self.history.seen.shape
         return f"{self.key} for {self.scale.task.key}: {users:,} users, {items:,} items"
+
+    @property
+    def privacy_note(self) -> str:
+        held = self.scale.task.words.exported
+        return f"An exported model holds {held}, so share it as you would the data."
 
     @property
     def has_vectors(self) -> bool:
@@ -161,38 +164,32 @@ class TrainedModel:
         return self.knows_items(codes) | ((codes != UNKNOWN) & self.is_new[codes])
 
     def listable(self, k: int, min_count: int | None = None) -> np.ndarray:
-        """bool [items]: the candidates, and by default those that have features alone."""
-        listed = self.candidates(k, min_count)
-        return listed | self.is_new if self.new_items and min_count is None else listed
-
-    def candidates(self, k: int, min_count: int | None = None) -> np.ndarray:
-        """bool [items]: those with enough training users.
+        """bool [items]: those with enough training users, and by default those with features alone.
 
         Predicted ratings say nothing of how well known an item is, so their top would be items
         with one or two lucky ratings.
         """
-        if min_count is None:
-            min_count = 1 if self.scale.task.ranks else self.trusted_count(k)
-        return self.history.rankable if min_count <= 1 else self.item_counts >= min_count
+        if min_count is not None:
+            return self._had_by(whole_number("min_count", min_count))
+        return (self._had_by(1) if self.scale.task.ranks else self.well_known(k)) | self.is_new
 
-    def trusted_count(self, k: int) -> int:
-        return trusted_count(self.item_counts[~self.is_new], k)
+    def well_known(self, k: int) -> np.ndarray:
+        """bool [items]: those whose scores can be trusted in a list of `k`."""
+        return self._had_by(trusted_count(self.item_counts[~self.is_new], k))
+
+    def _had_by(self, users: int) -> np.ndarray:
+        return self.history.rankable if users <= 1 else self.item_counts >= users
 
     @cached_property
     def is_new(self) -> np.ndarray:
         """bool [items]."""
         return np.arange(len(self.item_counts)) >= len(self.item_counts) - self.new_items
 
-    def keys(self, column: int, codes: np.ndarray) -> np.ndarray:
-        """Keys that hold these codes in one column and nothing else."""
-        keys = np.full((len(codes), len(self.catalogue.key_columns)), UNKNOWN, np.int32)
-        keys[:, column] = codes
-        return keys
-
-    def queries(self, users: np.ndarray, context: lookup.Context) -> np.ndarray:
-        """Keys of users in a context."""
-        keys = self.keys(USER, users)
-        lookup.fill_context(keys, context, self.catalogue, self.read_as, strict=True)
+    def keys(self, users: np.ndarray, items: Any = UNKNOWN, context: Context = None) -> np.ndarray:
+        """A row for each user. Whatever is not given is unknown."""
+        keys = np.full((len(users), len(self.catalogue.key_columns)), UNKNOWN, np.int32)
+        keys[:, USER], keys[:, ITEM] = users, items
+        fill_context(keys, context, self.catalogue, self.read_as, strict=True)
         return keys
 
 

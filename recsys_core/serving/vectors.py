@@ -11,7 +11,7 @@ from recsys_core.errors import InputError
 from recsys_core.scoring.scorers import ItemToItem, Vectors
 from recsys_core.serving import lookup
 from recsys_core.serving.trained_model import TrainedModel
-from recsys_core.splits.split import ITEM, USER
+from recsys_core.splits.split import ITEM, UNKNOWN, USER
 
 USUAL_K = 10
 
@@ -28,12 +28,12 @@ def vector_table(
 ) -> pd.DataFrame:
     column, ids = _side(trained, side)
     if column == ITEM:
-        trained.queries(np.zeros(1, int), context)  # which checks it, though items do not use it
-        least = None if min_count is None else lookup.whole_number("min_count", min_count)
-        codes = trained.listable(USUAL_K, least).nonzero()[0]
+        trained.keys(np.zeros(1, int), context=context)  # to check it, though items do not use it
+        codes = trained.listable(USUAL_K, min_count).nonzero()[0]
+        keys = trained.keys(np.full(len(codes), UNKNOWN), codes)
     else:
         codes = trained.can_score_users(np.arange(len(ids))).nonzero()[0]
-    keys = trained.queries(codes, context) if column == USER else trained.keys(ITEM, codes)
+        keys = trained.keys(codes, context=context)
     scorer, scale = trained.scorer, trained.scale
     if not isinstance(scorer, Vectors):
         raise InputError(

@@ -63,9 +63,9 @@ def test_errors_show_them_on_one_line(recsys, capsys):
 
 def test_a_traceback_shows_them():
     code = (
-        "from recsys_core.cli import main\nfrom recsys_core.cli.commands import inspect\n"
+        "from recsys_core.cli import data, main\n"
         f"def fail(options): raise RuntimeError({RAW!a})\n"
-        "inspect.main = fail; main.main()"
+        "data.inspect = fail; main.main()"
     )
     line = [sys.executable, "-c", code, "inspect", "toy"]
     assert_shown(subprocess.run(line, capture_output=True, text=True).stderr)

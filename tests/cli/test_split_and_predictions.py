@@ -33,7 +33,7 @@ def read(*parts):
 
 
 def test_scores_go_out_and_come_back_through_files(recsys, monkeypatch):
-    monkeypatch.setattr("recsys_core.cli.commands.split.ROWS_PER_BLOCK", 150)
+    monkeypatch.setattr("recsys_core.cli.data.ROWS_PER_BLOCK", 150)
     protocol = "--task like --split per-user --split-seed 2"
     assert "written after an apostrophe" in recsys(f"split data.csv {protocol} -o parts")
     assert len(read("train", "valid", "test")) == 4000

@@ -14,15 +14,15 @@ from safetensors.numpy import save_file
 from recsys_core.errors import InputError, StoreError
 from recsys_core.readers.loading import load
 from recsys_core.registry.models import MODELS
-from recsys_core.serving import export, file_format, model_file, weights
-from recsys_core.serving.export import load_model, write_top_n
+from recsys_core.serving import file_format, model_file, tables, weights
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.lists import ListRules
-from recsys_core.serving.recommender import restore
+from recsys_core.serving.recommender import load_model, restore
+from recsys_core.serving.tables import write_top_n
 
 FRESH_PROCESS = """
 import json, pathlib, sys
-from recsys_core.serving.export import load_model
+from recsys_core.serving.recommender import load_model
 lists = {
     path.stem: load_model(path).recommend([196, "nobody"]).to_dict("list")
     for path in pathlib.Path(sys.argv[1]).glob("*.model")
@@ -152,7 +152,7 @@ def test_a_place_that_cannot_be_written_is_named(trained, tmp_path):
 
 @pytest.mark.parametrize("name", ["top.csv", "top.PARQUET"])
 def test_everyones_lists_are_written_in_blocks(trained, tmp_path, monkeypatch, name):
-    monkeypatch.setattr(export, "ROWS_PER_BLOCK", 100)
+    monkeypatch.setattr(tables, "ROWS_PER_BLOCK", 100)
     run, path = trained("ease"), tmp_path / name
     write_top_n(ListRules(run.model._trained, 3, None, None, Filter()), path)
     text = {"user": str, "item": str}

@@ -4,7 +4,7 @@ import pytest
 
 from recsys_core.errors import InputError
 from recsys_core.readers.loading import load
-from recsys_core.serving.export import load_model
+from recsys_core.serving.recommender import load_model
 from tests.training.builders import lists_of
 
 ITEMS = pd.DataFrame(

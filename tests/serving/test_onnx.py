@@ -20,7 +20,7 @@ import recsys_core as rc
 from examples import serve_onnx
 from recsys_core.errors import StoreError
 from recsys_core.registry.models import BUILT_IN, MODELS, load_plugins, register
-from recsys_core.serving import onnx_export
+from recsys_core.serving import onnx_graph
 from recsys_core.serving.onnx_export import check_onnx_paths, onnx_refusal, write_onnx
 from recsys_core.serving.onnx_scorer import is_network
 from tests.test_docs import code_in
@@ -221,7 +221,7 @@ def test_the_example_refuses_tables_of_another_export(exported, tmp_path):
 
 
 def test_a_released_file_exports_with_large_weights_apart(tmp_path, monkeypatch):
-    monkeypatch.setattr(onnx_export, "MOST_BYTES_INSIDE", 100)
+    monkeypatch.setattr(onnx_graph, "MOST_BYTES_INSIDE", 100)
     model = rc.load_model(ROOT / "tests/releases/v1_0_0/samples/gradient.safetensors")
     files = model.to_onnx(tmp_path / "made" / "model.onnx")
     assert files[1].name == "model.onnx.data" and files[1].stat().st_size > 0
@@ -231,7 +231,7 @@ def test_a_released_file_exports_with_large_weights_apart(tmp_path, monkeypatch)
 
 def test_save_goes_by_the_name_and_replaces_an_earlier_export(exported, tmp_path, monkeypatch):
     earlier, model = exported("fm").files, exported("mf").model
-    monkeypatch.setattr(onnx_export, "MOST_BYTES_INSIDE", 100)
+    monkeypatch.setattr(onnx_graph, "MOST_BYTES_INSIDE", 100)
     path, ids, _ = (Path(shutil.copy(file, tmp_path)) for file in earlier)
     ids.chmod(0o600)
     files = model.save(path)

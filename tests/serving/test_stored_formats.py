@@ -14,9 +14,8 @@ import pytest
 from recsys_core.readers.loading import load
 from recsys_core.registry.defaults import resolve
 from recsys_core.registry.models import MODELS
-from recsys_core.serving.export import load_model
 from recsys_core.serving.model_file import MODEL_FILE
-from recsys_core.serving.recommender import restore
+from recsys_core.serving.recommender import load_model, restore
 from recsys_core.serving.weights import read_weights, save_weights
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import split_dataset

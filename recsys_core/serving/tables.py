@@ -1,35 +1,26 @@
-"""Taking a model away: its file, and everyone's recommendations or a table's scores as a table."""
+"""A model's answers as whole tables and their files: everyone's lists, or scores for new rows."""
 
-import os
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from recsys_core.data.feature_choice import column_of
 from recsys_core.outputs import OutputKind
+from recsys_core.readers.new_rows import NewRows, read_new_rows
 from recsys_core.readers.sources import Source
+from recsys_core.scoring.scorers import score
 from recsys_core.serving.lists import ListRules, user_lists
-from recsys_core.serving.model_file import read_model
-from recsys_core.serving.recommender import Recommender
-from recsys_core.serving.table_scores import score_table, with_scores
+from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.table_files import first_rows, write_table
 from recsys_core.text.finding import Finding
+from recsys_core.text.serving import ListNote
 
 ROWS_PER_BLOCK = 200_000
 LIST_COLUMNS = ["user", "rank", "item", "title", "score", "fallback"]
-
-
-def load_model(path: str | os.PathLike[str]) -> Recommender:
-    """Open an exported model. It needs no store.
-
-    Args:
-        path: A file that `save` or `recsys export` wrote.
-
-    >>> (path,) = model.save("model.safetensors")
-    >>> top = rc.load_model(path).recommend("C1")
-    """
-    return Recommender(read_model(Path(path).expanduser()))
+FEWEST_ROWS_TO_DOUBT = 20
 
 
 def top_n_blocks(rules: ListRules) -> Iterator[pd.DataFrame]:
@@ -44,9 +35,32 @@ def write_top_n(rules: ListRules, path: Path) -> list[Finding]:
     return write_table(top_n_blocks(rules), path)
 
 
-def write_scores(recommender: Recommender, table: Source, path: Path) -> list[Finding]:
+def score_table(trained: TrainedModel, source: Source) -> tuple[NewRows, pd.DataFrame]:
+    """The rows as they were read, and for each its `score` and its count of `unseen` values."""
+    fields = trained.for_rows().model.encoding.inputs
+    used = [field.name for field in fields]
+    rows = read_new_rows(source, trained.catalogue, used, trained.read_as)
+    unseen = np.zeros(len(rows.keys), int)
+    for field in fields:
+        is_unseen = field.weight[rows.keys[:, field.key_column], 0] == 0
+        unseen += is_unseen
+        if is_unseen.all() and len(unseen) >= FEWEST_ROWS_TO_DOUBT:
+            rows.warnings.append(ListNote.NEW_VALUES(column=column_of(field.name)))
+    chances = trained.scale.predictions(score(trained.model, rows.keys)).astype(float)
+    return rows, pd.DataFrame({"score": chances, "unseen": unseen})
+
+
+def with_scores(rows: NewRows, scores: pd.DataFrame) -> pd.DataFrame:
+    """The table's own columns, then the new ones."""
+    frame = rows.table.to_pandas(integer_object_nulls=True)
+    for name in scores.columns.intersection(frame.columns):
+        scores = scores.rename(columns={name: f"model_{name}"})
+    return frame.assign(**scores)
+
+
+def write_scores(trained: TrainedModel, table: Source, path: Path) -> list[Finding]:
     """A click table with its scores, as .csv or .parquet. Returns any warnings."""
-    rows, scores = score_table(recommender._trained, table)
+    rows, scores = score_table(trained, table)
     SCORES.check(path)
     return rows.warnings + write_table([with_scores(rows, scores)], path)
 

@@ -1,4 +1,4 @@
-"""`recsys sweep`: a grid, or a search."""
+"""The commands that search for settings: `auto` and `sweep`."""
 
 from argparse import Namespace
 from typing import Any
@@ -11,13 +11,14 @@ from recsys_core.cli.output import (
     print_text,
     print_warnings,
 )
-from recsys_core.cli.training import exit_status, print_failures, request_from
+from recsys_core.cli.training import exit_status, print_board, print_failures, request_from
 from recsys_core.errors import InputError
 from recsys_core.experiments.leaderboard import curve_of
-from recsys_core.experiments.options import BUDGET
+from recsys_core.experiments.options import AUTO_SECONDS, BUDGET
 from recsys_core.experiments.request import Request
 from recsys_core.metrics import describe
 from recsys_core.registry.models import setting_specs
+from recsys_core.search.auto import Auto
 from recsys_core.search.grid import DEFAULT_MODELS, Grid, GridSearch, preset_axes, values_in
 from recsys_core.search.loop import run_to_end
 from recsys_core.search.study import studies_of
@@ -25,15 +26,45 @@ from recsys_core.search.time_estimates import estimate_seconds
 from recsys_core.search.tuner import Tuner
 from recsys_core.settings import as_text
 from recsys_core.store.runs import readable_time
+from recsys_core.text.runs import OptionNote
 from recsys_core.workers.pool import Pool
+from recsys_core.workers.progress import Progress
 
 
-def main(options: Namespace) -> int:
-    return (run_grid if options.tune is None else run_tuning)(options.pool, options)
+def auto(options: Namespace) -> int:
+    seconds = AUTO_SECONDS.parse("seconds", options.seconds)
+    request = request_from(options, every_model=True)
+    if request.seeds > 1:
+        print_warnings([OptionNote.NO_EFFECT(option="seeds", models="auto")])
+    search, leader = Auto(options.pool, request, seconds, began=options.began), None
+
+    def show(progress: Progress) -> None:
+        nonlocal leader
+        bars.show(progress)
+        if search.leader != leader:
+            leader = search.leader
+            print_note(f"{search.elapsed:.0f} s: {leader}")
+
+    with Bars() as bars:
+        run_to_end([search], show)
+    board = search.board()
+    if options.json:
+        printed = board.to_dict()
+        printed["tried"] = search.records()
+        printed["verdict"]["text"] += f" {search.summary}"
+        print_json(printed)
+    else:
+        print_board(board)
+        print_text(search.summary)
+    return exit_status(board.runs)
 
 
-def run_grid(pool: Pool, options: Namespace) -> int:
-    request = request_from(pool, options, models=DEFAULT_MODELS)
+def sweep(options: Namespace) -> int:
+    request = request_from(options, models=DEFAULT_MODELS)
+    return (_run_grid if options.tune is None else _run_tuning)(options.pool, request, options)
+
+
+def _run_grid(pool: Pool, request: Request, options: Namespace) -> int:
     axes = dict(map(_axis, options.grid or ()))
     if len(axes) < len(options.grid or ()):
         raise InputError("Give each setting one --grid, with all its values: factors=16,64.")
@@ -46,9 +77,9 @@ def run_grid(pool: Pool, options: Namespace) -> int:
         print_note(f"{len(missing)} of {len(grid.plans)} runs to train{estimate}.")
     with Bars() as bars:
         run_to_end([GridSearch(pool, grid)], bars.show)
-    runs = list(grid.runs(pool.store).values())
+    by_id = grid.runs(pool.store)
+    runs, table = list(by_id.values()), grid.table(by_id)
     print_failures(runs)
-    table = grid.table({run.id: run for run in runs})
     if options.json:
         listed = [run.to_dict(curve_of(pool.store, run)) for run in runs]
         print_json(_about(request) | {"cells": table.to_dict("records"), "runs": listed})
@@ -62,8 +93,7 @@ def run_grid(pool: Pool, options: Namespace) -> int:
     return exit_status(runs)
 
 
-def run_tuning(pool: Pool, options: Namespace) -> int:
-    request = request_from(pool, options, models=DEFAULT_MODELS)
+def _run_tuning(pool: Pool, request: Request, options: Namespace) -> int:
     studies = studies_of(pool.store, request, BUDGET.parse("tune", options.tune))
     with Bars() as bars:
         run_to_end([Tuner(pool, study) for study in studies], bars.show)
@@ -78,19 +108,16 @@ def run_tuning(pool: Pool, options: Namespace) -> int:
             f"{request.data.name}: {request.protocol.description}. Scores are on validation.\n"
         )
         label = describe(metric).label
-        print_table(
-            ["Id", "Model", f"Default {label}", f"Best {label}", "Trials", "Settings", "Mattered"],
-            (
-                [
-                    *(row[name] for name in ("id", "model", f"default_valid_{metric}")),
-                    *(row[name] for name in (f"valid_{metric}", "trials")),
-                    " ".join(f"{n}={as_text(v)}" for n, v in row["settings"].items()) or "defaults",
-                    ", ".join(f"{name} {share:.0%}" for name, share in row["importance"].items()),
-                ]
-                for row in found
-            ),
-        )
+        figures = [f"Default {label}", f"Best {label}", "Trials", "Settings", "Mattered"]
+        print_table(["Id", "Model", *figures], (_tuned_row(row, metric) for row in found))
     return 0 if all(row["id"] for row in found) else 1
+
+
+def _tuned_row(found: dict[str, Any], metric: str) -> list[Any]:
+    names = "id", "model", f"default_valid_{metric}", f"valid_{metric}", "trials"
+    settings = " ".join(f"{name}={as_text(value)}" for name, value in found["settings"].items())
+    mattered = ", ".join(f"{name} {share:.0%}" for name, share in found["importance"].items())
+    return [*(found[name] for name in names), settings or "defaults", mattered]
 
 
 def _axis(text: str) -> tuple[str, list[str]]:
@@ -104,9 +131,5 @@ def _axis(text: str) -> tuple[str, list[str]]:
 
 
 def _about(request: Request) -> dict[str, Any]:
-    protocol = request.protocol
-    return {
-        "data": request.data.to_dict(),
-        "task": protocol.task.key,
-        "protocol": protocol.description,
-    }
+    data, protocol = request.data.to_dict(), request.protocol
+    return {"data": data, "task": protocol.task.key, "protocol": protocol.description}

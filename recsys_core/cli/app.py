@@ -1,4 +1,4 @@
-"""`recsys app`."""
+"""The command that starts the dashboard."""
 
 import os
 import sys
@@ -14,7 +14,7 @@ from recsys_core.server.config import ADVICE, ServerConfig, app_script, real_pat
 from recsys_core.store.store import Store
 
 
-def main(options: Namespace) -> int:
+def start(options: Namespace) -> int:
     config = ServerConfig.from_environment()
     # Or Streamlit warns that the flags below have changed its configuration.
     streamlit_config._config_options = None
