@@ -21,7 +21,7 @@ _HOMES = {
     "compare": "api.training",
     "sweep": "api.training",
     "tune": "api.training",
-    "load_model": "serving.export",
+    "load_model": "serving.recommender",
     "EmbeddingModel": "contract.embedding_model",
     "ModuleModel": "contract.module_model",
     "CustomModel": "contract.custom_model",

@@ -18,7 +18,7 @@ from recsys_core.errors import InputError as InputError
 from recsys_core.readers.predictions import PredictionSource
 from recsys_core.readers.sources import Source
 from recsys_core.registry.check import check_model as check_model
-from recsys_core.serving.export import load_model as load_model
+from recsys_core.serving.recommender import load_model as load_model
 from recsys_core.settings import Setting as Setting
 from recsys_core.splits.parts import Parts
 

@@ -33,7 +33,7 @@ class ListOptions:
     wanted: Filter = field(default_factory=Filter)
 
     def rules(self, model: Recommender) -> ListRules:
-        return ListRules(model._trained.for_ids(), LIST_LENGTH, self.exclude, None, self.wanted)
+        return ListRules(model._trained, LIST_LENGTH, self.exclude, None, self.wanted)
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,7 @@ class Flag(Kind):
 
 
 class Imported(Kind):
+    NAMED = "{label}: {warning}"
     CANNOT_LEAD = "It has no validation rows, so it cannot be the leader."
     UNUSED = "Left out: {rows:,} (neither a validation nor a test row)."
     CLIPPED = "Clipped to {limits}: {rows:,} of the {part} scores."

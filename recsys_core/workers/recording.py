@@ -105,12 +105,9 @@ def record(store: Store, lease: Lease, trainer: Trainer) -> None:
         elif isinstance(step, Checkpoint):
             store.make_folder(run.id)
             _write_checkpoint(checkpoint_path, step)
-            if (
-                step.result
-                and not store.end_trial(lease, step.result, seconds)
-                and store.holds(lease)
-            ):
-                return record(store, lease, trainer)  # someone has asked for it meanwhile
+            is_asked_for = step.result and not store.end_trial(lease, step.result, seconds)
+            if is_asked_for and store.holds(lease):  # it began as a trial, and goes on to the test
+                return record(store, lease, trainer)
         elif store.holds(lease):
             store.make_folder(run.id)
             save_weights(store.weights_path(run.id), step)

@@ -14,12 +14,10 @@ from recsys_core.charts import markup
 from recsys_core.experiments.leaderboard import Entry
 from recsys_core.experiments.sample_users import ListOptions
 from recsys_core.experiments.trained_runs import refit_plan
-from recsys_core.serving.export import top_n_blocks
 from recsys_core.serving.lists import ListRules, user_lists
 from recsys_core.serving.onnx_export import onnx_refusal
 from recsys_core.serving.recommender import Recommender
-from recsys_core.serving.saving import privacy_note
-from recsys_core.serving.table_scores import score_table, with_scores
+from recsys_core.serving.tables import score_table, top_n_blocks, with_scores
 from recsys_core.serving.vectors import has_embeddings
 from recsys_core.store.runs import Plan, Run
 from recsys_core.ui.components import live, panel, plain, progress_row, show_text, show_warnings
@@ -46,7 +44,7 @@ def use_model(session: Session, tested: Run, options: ListOptions | None) -> Non
         write = partial(_write_onnx_zip, model, stem)
         download("ONNX", write, f"{stem}-onnx.zip", about, disabled=bool(refusal))
         _tables(model, stem)
-    show_text(privacy_note(model._trained))
+    show_text(model._trained.privacy_note)
     if options:
         _top_ten(session, options.rules(model), stem)
 
