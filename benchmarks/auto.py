@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 import recsys_core as rc
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.request import Request
-from recsys_core.store.store import Store
 from recsys_core.metrics import direction
+from recsys_core.store.store import Store
 
 
 def main() -> None:

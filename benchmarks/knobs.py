@@ -12,9 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from recsys_core.evaluation.intervals import Effect, effect
 from recsys_core.evaluation.evaluator import VALID
-from recsys_core.evaluation.intervals import Measurement
+from recsys_core.evaluation.intervals import Effect, Measurement, effect
 from recsys_core.experiments.request import Request
 from recsys_core.knobs.presets import PRESETS, Preset
 from recsys_core.readers.builtin.names import available_built_ins

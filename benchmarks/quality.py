@@ -13,13 +13,13 @@ from benchmarks.peers.parts import part_path
 from benchmarks.peers.torch_sides import use_threads
 from benchmarks.targets import marked
 from recsys_core.data.dataset import Dataset
+from recsys_core.metrics import describe, direction
 from recsys_core.readers.loading import load
 from recsys_core.registry.defaults import resolve
 from recsys_core.registry.models import MODELS, models_for
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import Split, split_dataset
 from recsys_core.tasks import TASKS
-from recsys_core.metrics import describe, direction
 from recsys_core.training.job import Job
 from recsys_core.training.loop import train
 from recsys_core.training.records import Record

@@ -54,7 +54,9 @@ def stub() -> str:
     text = "\n".join([HEADER, *imports, "__version__: str", *map(declaration, calls)])
     for step in ["check", "--quiet", "--fix", "--select", "I"], ["format"]:
         command = [sys.executable, "-m", "ruff", *step, "--stdin-filename", STUB, "-"]
-        text = subprocess.run(command, input=text, text=True, capture_output=True, check=True).stdout
+        text = subprocess.run(
+            command, input=text, text=True, capture_output=True, check=True
+        ).stdout
     return text
 
 

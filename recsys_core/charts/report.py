@@ -10,6 +10,7 @@ from recsys_core.charts.markup import asset, render
 from recsys_core.charts.series import series_of
 from recsys_core.charts.style import plotly_script
 from recsys_core.data.dataset import Summary
+from recsys_core.data.notes import left_out_text
 from recsys_core.errors import ArenaError
 from recsys_core.experiments.curve_metrics import references, sample_note
 from recsys_core.experiments.leaderboard import Leaderboard
@@ -31,7 +32,6 @@ from recsys_core.readers.builtin.names import BUILT_IN
 from recsys_core.serving.lists import user_lists
 from recsys_core.serving.recommender import Recommender
 from recsys_core.splits.split import Split
-from recsys_core.splits.split_notes import left_out_text
 from recsys_core.text.runs import BoardNote
 from recsys_core.version import __version__
 

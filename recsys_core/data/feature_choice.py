@@ -28,17 +28,18 @@ def named_features(data: Summary, wanted: Sequence[str]) -> list[str]:
     """Those that are asked for one by one."""
     found = []
     for name in map(str.casefold, wanted):
+        if name == ALL:
+            continue
         matches = [f for f in data.features if name in (f.casefold(), column_of(f).casefold())]
-        if not matches and name != ALL:
-            message = f"There is no feature called {name!r}. This data has: "
-            message += f"{', '.join(data.features) or 'none'}."
+        if not matches:
+            known = ", ".join(data.features) or "none"
+            text = f"There is no feature called {name!r}. This data has: {known}."
             if data.notes.columns.get("event", "").casefold() == name.removeprefix("context."):
-                message += (
+                text += (
                     " That column is read as the kind of event, unless context_columns names it."
                 )
-            raise InputError(message)
-        if name != ALL:
-            found += matches
+            raise InputError(text)
+        found += matches
     return found
 
 

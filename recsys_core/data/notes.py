@@ -1,10 +1,13 @@
 """What was understood, assumed and left out while a data set was read."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from recsys_core.text.finding import Finding, Kind
+from recsys_core.text.reading import Dropped, ValueNote
+from recsys_core.text.runs import BoardNote
 
 # Data set versions 1 and 2 kept sentences. These two are found anew when such a set is upgraded.
 FOUND_ANEW = r"(?s)The feature .* gives away the label|The users? .* far more than anyone else"
@@ -36,6 +39,11 @@ class Notes:
             for reason, rows in self.dropped.items()
         ]
 
+    def of_first_release(self) -> list[Finding]:
+        """What a data set that release 1.0.0 stored lacks."""
+        merged = self.dropped.get(Dropped.REPEAT_MERGED())
+        return [ValueNote.REPEATS_MERGED(rows=merged)] if merged else []
+
     def to_dict(self) -> dict[str, Any]:
         """In sentences."""
         return vars(self) | {
@@ -61,3 +69,8 @@ class Notes:
             if not (isinstance(warning, str) and re.match(FOUND_ANEW, warning))
         ]
         return cls(**own)
+
+
+def left_out_text(left_out: Mapping[Any, int], kind: BoardNote = BoardNote.SPLIT_LEAVES_OUT) -> str:
+    reasons = [f"{count:,} ({reason})" for reason, count in left_out.items()]
+    return str(kind(reasons=reasons)) if reasons else ""

@@ -1,17 +1,17 @@
 """Everything about reading that can be overridden. What is left at None is worked out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
 from typing import Any
 
 from recsys_core.errors import InputError
-from recsys_core.settings import Spec
+from recsys_core.settings import setting, specs_of
 
 NONE = "none"
 
 
 def option(label: str, help: str, kind: str = "text", **more: Any) -> Any:
-    return field(default=None, metadata={"spec": Spec(label, help, kind, **more)})
+    return setting(None, label, help, kind, **more)
 
 
 def count_option(label: str, help: str, low: int = 1) -> Any:
@@ -99,7 +99,7 @@ LABEL_OPTIONS = (
     *("time_column", "encoding", "separator", "quoting", "header_row", "sheet", "layout"),
     *("decimal", "date_order", "zone_offsets", "ignored_columns"),
 )
-READ_SPECS: dict[str, Spec] = {part.name: part.metadata["spec"] for part in fields(ReadOptions)}
+READ_SPECS = specs_of(ReadOptions)
 
 
 def options_beside(label_column: str | None) -> list[str]:

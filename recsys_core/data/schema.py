@@ -31,11 +31,6 @@ class Field:
     heading: str  # in a table that is made for the user
     side: str = ""  # of a feature: user, item, context or field
 
-    @classmethod
-    def of_feature(cls, name: str, kind: str) -> "Field":
-        side, _, column = name.partition(".")
-        return cls(name, FieldType(kind), column if side == FIELD else name, side)
-
 
 @dataclass(frozen=True)
 class Schema:
@@ -44,7 +39,10 @@ class Schema:
     @classmethod
     def of(cls, features: Mapping[str, str], others: Iterable[Field] = ()) -> "Schema":
         """`features` gives the type of each by its name."""
-        typed = [Field.of_feature(name, kind) for name, kind in features.items()]
+        typed = []
+        for name, kind in features.items():
+            side, _, column = name.partition(".")
+            typed.append(Field(name, FieldType(kind), column if side == FIELD else name, side))
         has_ids = all(field.side != FIELD for field in typed)
         ids = [Field(name, FieldType.ID, name) for name in ("user", "item") if has_ids]
         return cls((*ids, *others, *typed))

@@ -1,6 +1,7 @@
 """What a finished run's curve says about it, in a few plain words."""
 
 from collections.abc import Mapping, Sequence
+from statistics import median_high
 from typing import Any
 
 from recsys_core.metrics import direction
@@ -16,9 +17,8 @@ BLOWN_UP = 3  # times the lowest training loss before it
 
 def has_blown_up(curve: Sequence[Mapping[str, Any]]) -> bool:
     """For a run that went wild without reaching the loss at which training gives up."""
-    losses = [
-        p["train_loss"] for p in curve if p["phase"] == curve[-1]["phase"] and p["train_loss"]
-    ]
+    last_phase = [point for point in curve if point["phase"] == curve[-1]["phase"]]
+    losses = [point["train_loss"] for point in last_phase if point["train_loss"]]
     return len(losses) > 1 and losses[-1] > max(BLOWN_UP * min(losses), losses[0]) > 0
 
 
@@ -43,10 +43,8 @@ def flags(
     scores = {epoch: direction(metric) * point[metric] for epoch, point in points.items()}
     best, last = scores[best_epoch], max(points)
     # The median, so that one bad epoch is not taken for a trend.
-    later = sorted(
-        [score for epoch, score in scores.items() if epoch > best_epoch][-RECENT_EPOCHS:]
-    )
-    if later and best - later[len(later) // 2] > CLEAR_DECLINE * abs(best):
+    later = [score for epoch, score in scores.items() if epoch > best_epoch][-RECENT_EPOCHS:]
+    if later and best - median_high(later) > CLEAR_DECLINE * abs(best):
         then, now = (points[epoch].get("train_loss") for epoch in (best_epoch, last))
         if then is not None and now is not None and now < then:
             return [Flag.OVERFITS(epoch=best_epoch)]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from recsys_core.contract.model import Model
-from recsys_core.evaluation.figures import Evaluation, Steps, evaluation_of, user_groups
+from recsys_core.evaluation.figures import Evaluation, Steps, user_groups
 from recsys_core.evaluation.ranking_evaluator import RankingEvaluator
 from recsys_core.metrics import measure
 from recsys_core.metrics.rows import Predicted
@@ -18,6 +18,7 @@ from recsys_core.text.finding import Finding
 LIVE_ROWS = 50_000
 LIVE_PAIRS = 2_000_000
 VALID = "valid/"  # before a metric's name, in a run's stored influences
+AVERAGE = "average"
 
 
 class PredictionEvaluator:
@@ -46,8 +47,8 @@ class PredictionEvaluator:
     def of_predictions(self, predictions: np.ndarray) -> Evaluation:
         task, rows = self.scale.task, self.rows
         predicted = Predicted(task.targets(rows.ratings), predictions, rows.keys[:, USER])
-        estimates = measure(task.metrics, predicted)
-        return evaluation_of(estimates, self.groups, predictions, bool(np.ptp(predictions) == 0))
+        estimates, flat = measure(task.metrics, predicted), not np.ptp(predictions)
+        return Evaluation.of(estimates, self.groups, outcomes=predictions, flat=flat)
 
 
 Evaluator = PredictionEvaluator | RankingEvaluator
@@ -60,3 +61,14 @@ def evaluator_for(
     if scale.task.ranks:
         return RankingEvaluator(split, part, scale.task, live, in_context)
     return PredictionEvaluator(getattr(split, part), scale, bool(live))
+
+
+def judge_average(split: Split, scale: Scale) -> tuple[dict[str, float], dict[str, np.ndarray]]:
+    """The plain average's test figures, and their influences under the names that a run stores.
+
+    A model of ratings has to beat it: where ratings are pure chance the baseline's biases fit
+    noise, so a model that learns nothing beats them. It needs no run of its own.
+    """
+    guesses = np.full(len(split.test), split.train.ratings.mean())
+    found = PredictionEvaluator(split.test, scale, live=False).of_predictions(guesses)
+    return found.values, {f"{AVERAGE}/{name}": each for name, each in found.influence.items()}

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from recsys_core.metrics import Estimate
 from recsys_core.splits.split import Rows
 
 USER_GROUPS = 1000
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -18,35 +17,22 @@ class Evaluation:
     values: dict[str, float]
     influence: dict[str, np.ndarray]  # per group of users, in the same groups for every model
     outcomes: np.ndarray  # per row: the prediction, or the chance of being in the top k
-    flat: bool  # every score was the same
+    flat: bool = False  # every score was the same
     scored_rows: tuple[Rows, np.ndarray] | None = None  # with their logits, unless lists are judged
     curve_values: dict[str, float] = field(default_factory=dict)  # drawn, but never judged by
     list_lengths: np.ndarray | None = None  # per query, where lists are judged
+
+    @classmethod
+    def of(cls, estimates: dict[str, Estimate], groups: np.ndarray, **more: Any) -> Self:
+        present = np.bincount(groups) > 0
+        values = {name: e.value for name, e in estimates.items()}
+        sums = {name: np.bincount(groups, e.influence)[present] for name, e in estimates.items()}
+        return cls(values, sums, **more)
 
 
 Steps = Generator[float, None, Evaluation]  # yields the share that is done
 
 
-def to_the_end(steps: Generator[float, None, Result]) -> Result:
-    try:
-        while True:
-            next(steps)
-    except StopIteration as end:
-        return end.value
-
-
 def user_groups(users: np.ndarray) -> np.ndarray:
     """One group per user, or several users to a group where there are very many."""
     return (np.bincount(users) > 0).cumsum()[users] % USER_GROUPS
-
-
-def evaluation_of(
-    estimates: dict[str, Estimate], groups: np.ndarray, outcomes: np.ndarray, flat: bool
-) -> Evaluation:
-    present = np.bincount(groups) > 0
-    return Evaluation(
-        {name: estimate.value for name, estimate in estimates.items()},
-        {name: np.bincount(groups, e.influence)[present] for name, e in estimates.items()},
-        outcomes,
-        flat,
-    )

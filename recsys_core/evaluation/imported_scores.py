@@ -1,6 +1,7 @@
 """Put predictions that were made elsewhere before the evaluator, and say what they lack."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from recsys_core.evaluation.ranking_evaluator import RankingEvaluator
 from recsys_core.readers.predictions import Predictions, context_codes
 from recsys_core.scoring.scorers import Scorer
 from recsys_core.splits.holdout import PART_NAMES
-from recsys_core.splits.split import ITEM, PARTS, USER, Split
+from recsys_core.splits.split import ITEM, PARTS, USER, Rows, Split
 from recsys_core.tasks import Task
 from recsys_core.text.finding import Finding
 from recsys_core.text.runs import Imported
@@ -23,19 +24,20 @@ MOST_CLIPPED_SHARE = 0.5
 NEARLY_ALL = 0.99
 IMPLAUSIBLE_NDCG = 0.9
 FEWEST_ROWS_TO_DOUBT = 20
-NAMES = dict(zip(PARTS, PART_NAMES, strict=True))
 SAME_SPLIT = "Make them for the split with the same data, task and options."
 
 
-class ScoreTable:
+class ScoreTable(Scorer):
     """The rows that serve one part. Whatever they leave out scores NaN.
 
     A context column that the predictions lack makes no difference to a score.
     """
 
+    is_thread_safe = False
+
     def __init__(self, predictions: Predictions, catalogue: Catalogue, part: str) -> None:
+        super().__init__()
         keys = predictions.keys
-        self._scores = np.r_[np.nan, predictions.scores]
         # Lists are cut in single precision, which would make ties of scores that differ.
         by_user = pd.Series(predictions.scores).groupby(keys["user"].to_numpy())
         self._ranks = np.r_[np.nan, by_user.rank(method="dense")].astype(np.float32)
@@ -54,37 +56,22 @@ class ScoreTable:
         """For each key, the number of its row in the predictions, from 1. 0 if there is none."""
         return self._rows[self._query_numbers(keys), keys[:, ITEM]]
 
-    def score(self, keys: np.ndarray) -> np.ndarray:
-        return self._scores[self.rows(keys)]
-
     def rank(self, keys: np.ndarray) -> np.ndarray:
         """Numbers in the order of one user's scores."""
         return self._ranks[self.rows(keys)]
 
-    def candidates(self, queries: np.ndarray) -> sparse.csr_array:
+    def scores(self, queries: np.ndarray) -> sparse.csr_array:
         """[queries, items], with the numbers of `rank`."""
         own = self._rows[self._query_numbers(queries)]
         return sparse.csr_array((self._ranks[own.data], own.indices, own.indptr), own.shape)
 
-    def list_lengths(self, queries: np.ndarray) -> np.ndarray:
+    def sizes(self, queries: np.ndarray) -> np.ndarray:
         return np.diff(self._rows.indptr)[self._query_numbers(queries)]
 
     def _query_numbers(self, keys: np.ndarray) -> np.ndarray:
         columns = [keys[:, USER], *(codes[keys[:, column]] for column, codes in self._contexts)]
         numbers = self._queries.get_indexer(pd.MultiIndex.from_arrays(columns))
         return np.where(numbers < 0, len(self._queries), numbers)
-
-
-@dataclass(frozen=True, eq=False)
-class TableScorer(Scorer):
-    is_thread_safe = False
-    table: ScoreTable
-
-    def scores(self, queries: np.ndarray) -> sparse.csr_array:
-        return self.table.candidates(queries)
-
-    def sizes(self, queries: np.ndarray) -> np.ndarray:
-        return self.table.list_lengths(queries)
 
 
 @dataclass(frozen=True)
@@ -94,49 +81,57 @@ class Scored:
     warnings: list[Finding]
 
 
+@dataclass(frozen=True, eq=False)
+class _Part:
+    """Held-out rows beside the predictions, and what is found amiss while they are judged."""
+
+    key: str
+    split: Split
+    predictions: Predictions
+    warnings: list[Finding] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return PART_NAMES[PARTS.index(self.key)]
+
+    @property
+    def rows(self) -> Rows:
+        return getattr(self.split, self.key)
+
+    @cached_property
+    def table(self) -> ScoreTable:
+        return ScoreTable(self.predictions, self.split.catalogue, self.key)
+
+    @cached_property
+    def found(self) -> np.ndarray:
+        """For each row, the number of its prediction, from 1. 0 if there is none."""
+        if "row" in self.predictions.keys:
+            return pd.Index(self.predictions.keys["row"]).get_indexer(self.rows.numbers) + 1
+        return self.table.rows(self.rows.keys)
+
+
 def score_predictions(predictions: Predictions, split: Split, task: Task) -> Scored:
-    if "row" in predictions.keys:
-        return _score_numbered_rows(predictions, split, task)
-    tables = {part: ScoreTable(predictions, split.catalogue, part) for part in ("valid", "test")}
-    valid_rows, test_rows = (tables[part].rows(getattr(split, part).keys) for part in tables)
+    valid, test = _Part("valid", split, predictions), _Part("test", split.final, predictions)
     warnings = list(predictions.warnings)
     # Without its context, a pair that is meant for the test can be a validation row as well.
-    if not np.setdiff1d(valid_rows, np.r_[0, test_rows]).size:
-        del tables["valid"]
+    has_valid = np.setdiff1d(valid.found, np.r_[0, test.found]).size > 0
+    if not has_valid:
         warnings.append(Imported.CANNOT_LEAD())
-    unused = len(predictions.scores) - np.count_nonzero(np.union1d(valid_rows, test_rows))
+    unused = len(predictions.scores) - np.count_nonzero(np.union1d(valid.found, test.found))
     if unused and not task.ranks:
         warnings.append(Imported.UNUSED(rows=unused))
-    evaluate = _evaluate_lists if task.ranks else _evaluate_pairs
-    test = evaluate(tables["test"], split.final, "test", task, warnings)
-    valid = evaluate(tables["valid"], split, "valid", task, warnings) if "valid" in tables else None
-    return Scored(valid, test, warnings)
+    evaluate = _evaluate_lists if task.ranks else _evaluate_rows
+    on_test = evaluate(test, task)
+    on_valid = evaluate(valid, task) if has_valid else None
+    return Scored(on_valid, on_test, warnings + test.warnings + valid.warnings)
 
 
-def _score_numbered_rows(predictions: Predictions, split: Split, task: Task) -> Scored:
-    by_row = pd.Series(predictions.scores, predictions.keys["row"])
-    valid, test = (by_row.reindex(rows.numbers).to_numpy() for rows in (split.valid, split.test))
-    has_valid = not np.isnan(valid).all()
-    warnings = [*predictions.warnings, *([] if has_valid else [Imported.CANNOT_LEAD()])]
-    if unused := len(by_row) - np.isfinite(np.r_[valid, test]).sum():
-        warnings.append(Imported.UNUSED(rows=unused))
-    on_test = _evaluate_rows(test, split.final, "test", task, warnings)
-    on_valid = _evaluate_rows(valid, split, "valid", task, warnings) if has_valid else None
-    return Scored(on_valid, on_test, warnings)
-
-
-def _evaluate_pairs(
-    table: ScoreTable, split: Split, part: str, task: Task, warnings: list[Finding]
-) -> Evaluation:
-    return _evaluate_rows(table.score(getattr(split, part).keys), split, part, task, warnings)
-
-
-def _evaluate_rows(
-    scores: np.ndarray, split: Split, part: str, task: Task, warnings: list[Finding]
-) -> Evaluation:
-    rows, name = getattr(split, part), NAMES[part]
-    scale, trained_on = task.scale(task.losses[0], split.train.ratings), split.train.ratings
+def _evaluate_rows(part: _Part, task: Task) -> Evaluation:
+    rows, name, warn = part.rows, part.name, part.warnings.append
+    trained_on = part.split.train.ratings
+    scale = task.scale(task.losses[0], trained_on)
     mean, spread = task.targets(trained_on).mean(dtype=float), task.targets(trained_on).std()
+    scores = np.r_[np.nan, part.predictions.scores][part.found]
     given = ~np.isnan(scores)
     if not given.any():
         raise InputError(f"No {name} row has a score. {SAME_SPLIT}")
@@ -151,18 +146,18 @@ def _evaluate_rows(
     if outside.mean() > MOST_CLIPPED_SHARE:
         raise InputError(f"{span}, but a score is a rating on the data's scale, from {limits}.")
     if outside.any():
-        warnings.append(Imported.CLIPPED(limits=limits, rows=outside.sum(), part=name))
+        warn(Imported.CLIPPED(limits=limits, rows=outside.sum(), part=name))
     if not given.all():
-        warnings.append(Imported.NO_SCORE(rows=(~given).sum(), of=len(rows), part=name, mean=mean))
+        warn(Imported.NO_SCORE(rows=(~given).sum(), of=len(rows), part=name, mean=mean))
     filled = np.where(given, scores.clip(scale.low, scale.high), mean)
     evaluation = PredictionEvaluator(rows, scale, live=False).of_predictions(filled)
     if len(own) >= FEWEST_ROWS_TO_DOUBT:
         if _follows_the_answers(filled[given], task.targets(rows.ratings[given]), task):
-            warnings.append(Imported.TOO_GOOD(sign=Imported.GIVES_ANSWERS(part=name)))
+            warn(Imported.TOO_GOOD(sign=Imported.GIVES_ANSWERS(part=name)))
         elif abs(filled[given].mean() - mean) > spread:
-            warnings.append(Imported.OTHER_SCALE(part=name, own=filled[given].mean(), mean=mean))
+            warn(Imported.OTHER_SCALE(part=name, own=filled[given].mean(), mean=mean))
         elif not np.ptp(own):
-            warnings.append(Imported.ALL_SAME(part=name))
+            warn(Imported.ALL_SAME(part=name))
     return evaluation
 
 
@@ -173,36 +168,32 @@ def _follows_the_answers(scores: np.ndarray, answers: np.ndarray, task: Task) ->
     return bool(separates or np.corrcoef(scores, answers)[0, 1] > NEARLY_ALL)
 
 
-def _evaluate_lists(
-    table: ScoreTable, split: Split, part: str, task: Task, warnings: list[Finding]
-) -> Evaluation:
-    evaluator, name = RankingEvaluator(split, part, task), NAMES[part]
-    has_list = table.list_lengths(evaluator.queries) > 0
+def _evaluate_lists(part: _Part, task: Task) -> Evaluation:
+    rows, name, warn = part.rows, part.name, part.warnings.append
+    table, evaluator = part.table, RankingEvaluator(part.split, part.key, task)
+    has_list = table.sizes(evaluator.queries) > 0
     if not has_list.any():
         raise InputError(f"No {name} user has a list. {SAME_SPLIT}")
-    evaluation = evaluator.of_scores(table.rank, TableScorer(table))
-    rows = getattr(split, part)
-    listed, lengths = table.rows(rows.keys) > 0, table.list_lengths(rows.keys)
+    evaluation = evaluator.of_scores(table.rank, table)
+    listed, lengths = part.found > 0, table.sizes(rows.keys)
     findable = evaluator.rankable[rows.items] & (lengths > 0)
     if task.sampled:
         if unscored := np.count_nonzero(~listed & evaluator.rankable[rows.items]):
-            warnings.append(Imported.NO_SAMPLED_SCORE(rows=unscored, of=len(rows), part=name))
+            warn(Imported.NO_SAMPLED_SCORE(rows=unscored, of=len(rows), part=name))
     else:
         if not has_list.all():
-            warnings.append(Imported.NO_LIST(lists=(~has_list).sum(), of=len(has_list), part=name))
+            warn(Imported.NO_LIST(lists=(~has_list).sum(), of=len(has_list), part=name))
         possible = np.minimum(task.k, evaluator.candidate_counts())
         if short := np.count_nonzero(has_list & (evaluation.list_lengths < possible)):
-            warnings.append(
-                Imported.SHORT_LISTS(lists=short, of=len(has_list), part=name, k=task.k)
-            )
+            warn(Imported.SHORT_LISTS(lists=short, of=len(has_list), part=name, k=task.k))
     if findable.sum() < FEWEST_ROWS_TO_DOUBT:
         return evaluation
     is_selective = np.median(lengths[findable]) < evaluator.rankable.sum() / 2
     if is_selective and listed[findable].mean() > NEARLY_ALL:
-        warnings.append(Imported.TOO_GOOD(sign=Imported.HOLDS_ANSWERS(part=name)))
+        warn(Imported.TOO_GOOD(sign=Imported.HOLDS_ANSWERS(part=name)))
     elif evaluation.values[task.metric] > IMPLAUSIBLE_NDCG:
-        warnings.append(Imported.TOO_GOOD(sign=Imported.STARTS_WITH_ANSWERS(part=name)))
+        warn(Imported.TOO_GOOD(sign=Imported.STARTS_WITH_ANSWERS(part=name)))
     elif not listed.any():
         no_hit = Imported.NO_HIT_WITH_REPEATS if task.lists_repeats else Imported.NO_HIT
-        warnings.append(no_hit(part=name))
+        warn(no_hit(part=name))
     return evaluation

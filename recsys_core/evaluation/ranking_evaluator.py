@@ -1,19 +1,18 @@
 """Judges the lists that `recommend` gives by default."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
 from recsys_core.contract.model import Model
-from recsys_core.evaluation.figures import Evaluation, Steps, evaluation_of, to_the_end, user_groups
+from recsys_core.evaluation.figures import Evaluation, Steps, user_groups
 from recsys_core.metrics import measure
 from recsys_core.metrics.lists import Lists, Places
 from recsys_core.scoring.exclusions import Exclusions
 from recsys_core.scoring.lists import Cut, Entries, Lister, TieOrder, fallback_scores
 from recsys_core.scoring.scorers import Scorer, score
-from recsys_core.splits.history import History
 from recsys_core.splits.split import ITEM, USER, Split
 from recsys_core.tasks import Task
 from recsys_core.tasks.ranking import SAMPLED_NEGATIVES
@@ -47,8 +46,7 @@ class RankingEvaluator:
         self.excluded = Exclusions.of(split, task, part).matrix("judged")
         users = rows.keys[:, USER]
         if task.sampled:  # a drawn item must not be one of the held-out ones either
-            held_out = History.of(users, rows.items, len(split.user_counts), self.rankable)
-            self.excluded = self.excluded + held_out.seen
+            self.excluded = self.excluded + split.pairs(rows.keys)
         unit = np.arange(len(rows)) if task.sampled else users
         _, first, unit = np.unique(unit, return_index=True, return_inverse=True)
         candidates = SAMPLED_NEGATIVES * 10 if task.sampled else len(self.rankable)
@@ -69,7 +67,12 @@ class RankingEvaluator:
         self.target_item, self.row_count = rows.keys[self.positions, ITEM], len(rows)
 
     def __call__(self, model: Model) -> Evaluation:
-        return to_the_end(self.in_steps(model))
+        steps = self.in_steps(model)
+        try:
+            while True:
+                next(steps)
+        except StopIteration as end:
+            return end.value
 
     def in_steps(self, model: Model) -> Steps:
         scorer, known = model.scorer(), model.history.knows(self.queries[:, USER])
@@ -83,7 +86,13 @@ class RankingEvaluator:
             blocks = self._sampled_lists(pairs)
         else:
             blocks = Lister(scorer, self.cut, self.excluded, fallback).in_steps(self.queries, known)
-        evaluation, lists = yield from self._judged(blocks, shares_ties=self.task.sampled)
+        parts, done = [], 0
+        for entries, count in blocks:
+            parts.append(entries)
+            if (done := done + count) < len(self.queries):
+                yield done / len(self.queries)
+        lists = Entries.joined(parts)
+        evaluation = self._judged(lists, shares_ties=self.task.sampled)
         return replace(evaluation, flat=self._is_flat(scorer, lists, known))
 
     def of_scores(self, pairs: ScorePairs, scorer: Scorer) -> Evaluation:
@@ -93,7 +102,7 @@ class RankingEvaluator:
         else:
             lister = Lister(scorer, replace(self.cut, keeps_ties=True), self.excluded)
             blocks = lister.in_steps(self.queries, np.ones(len(self.queries), bool))
-        return to_the_end(self._judged(blocks, shares_ties=True))[0]
+        return self._judged(Entries.joined([entries for entries, _ in blocks]), shares_ties=True)
 
     @property
     def warnings(self) -> list[Finding]:
@@ -109,15 +118,8 @@ class RankingEvaluator:
         left_out = self.excluded @ self.rankable.astype(int)
         return self.rankable.sum() - left_out[self.queries[:, USER]]
 
-    def _judged(
-        self, blocks: Blocks, shares_ties: bool
-    ) -> Generator[float, None, tuple[Evaluation, Entries]]:
-        parts, done, k = [], 0, self.task.k
-        for entries, count in blocks:
-            parts.append(entries)
-            if (done := done + count) < len(self.queries):
-                yield done / len(self.queries)
-        lists = Entries.joined(parts)
+    def _judged(self, lists: Entries, shares_ties: bool) -> Evaluation:
+        k = self.task.k
         places = place(lists, self.target_query, self.target_item, k, shares_ties)
         lists = lists.take(lists.rank <= k)
         listed = self.query_unit[lists.query], lists.item, self.item_shares, self.cut.listable.sum()
@@ -125,8 +127,7 @@ class RankingEvaluator:
         outcomes = np.zeros(self.row_count, np.float32)
         outcomes[self.positions] = places.chance_listed(k)
         lengths = np.bincount(lists.query, minlength=len(self.queries))
-        evaluation = evaluation_of(named, self.groups, outcomes, flat=False)
-        return replace(evaluation, list_lengths=lengths), lists
+        return Evaluation.of(named, self.groups, outcomes=outcomes, list_lengths=lengths)
 
     def _sampled_lists(self, pairs: ScorePairs) -> Blocks:
         """Each query's one held-out item, among drawn ones."""
@@ -174,8 +175,6 @@ def place(
         starts_tie[1:] = (lists.rank[1:] == 1) | (lists.score[1:] != lists.score[:-1])
     tie = starts_tie.cumsum()  # from 1, as 0 stands for an item that is not listed
     above, tied = np.append(k, lists.rank[starts_tie] - 1), np.bincount(tie, minlength=1).clip(1)
-    shape = [
-        1 + max(a.max(initial=0), b.max()) for a, b in ((lists.query, query), (lists.item, item))
-    ]
-    own = sparse.csr_array((tie, (lists.query, lists.item)), tuple(shape))[query, item]
+    shape = 1 + lists.query.max(initial=query.max()), 1 + lists.item.max(initial=item.max())
+    own = sparse.csr_array((tie, (lists.query, lists.item)), shape)[query, item]
     return Places(above[own], tied[own])

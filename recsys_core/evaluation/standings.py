@@ -73,7 +73,8 @@ def rank(
     leader = trusted[0] if trusted and trusted[0][0].valid else None
     reference = None
     if baseline:
-        reference = next((seeds for seeds in groups if _holds(seeds, baseline)), [baseline])
+        of_run = {seed.id: seeds for seeds in groups for seed in seeds}
+        reference = of_run.get(baseline.id, [baseline])
     rivals, challengers = len(trusted) - 1, sum(seeds is not reference for seeds in trusted)
 
     standings = []
@@ -139,10 +140,6 @@ def _seeds_by_label(scored_runs: Sequence[ScoredRun], metric: str) -> list[list[
 
 def _doubt(seeds: Sequence[ScoredRun]) -> Finding | None:
     return next((seed.doubt for seed in seeds if seed.doubt), None)
-
-
-def _holds(seeds: list[ScoredRun], run: ScoredRun) -> bool:
-    return any(seed.id == run.id for seed in seeds)
 
 
 def _measure(seeds: Sequence[ScoredRun], metric: str) -> Measurement:

@@ -1,7 +1,7 @@
 """Which model is best, and how sure that is."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any
 
 from recsys_core.evaluation.intervals import FEWEST_USERS
@@ -27,8 +27,8 @@ class Verdict:
 
     best: str | None
     tied_with: list[str]
-    findings: list[Finding] = field(repr=False)
-    standings: list[Standing] = field(repr=False)
+    findings: list[Finding]
+    standings: list[Standing]
 
     @property
     def text(self) -> str:
@@ -68,6 +68,8 @@ def judge(
     tied = [run for standing in standings if standing.tied_with_leader for run in standing.ids]
     trusted = [standing for standing in standings if not standing.doubt]
     doubted = [standing for standing in standings if standing.doubt]
+    if baseline and (shown := [standing for standing in trusted if not standing.from_baseline]):
+        baseline = replace(baseline, label=shown[0].label, test=_figures(shown[0]))
     contest = _Contest(trusted, doubted, baseline, protocol, users, len(other_rules))
     best = standings[0].ids[0] if standings[0].can_lead else None
     return Verdict(best, tied, [*contest.findings(), *remarks], standings)
@@ -77,7 +79,7 @@ def judge(
 class _Contest:
     standings: Sequence[Standing]  # without those in doubt
     doubted: Sequence[Standing]
-    baseline: ScoredRun | None
+    baseline: ScoredRun | None  # with the name and figures that the leaderboard shows, if it does
     protocol: Protocol
     users: int  # or whatever else the intervals resample
     other_rules: int  # that the baseline did better than on validation
@@ -97,9 +99,8 @@ class _Contest:
         for doubt in dict.fromkeys(standing.doubt for standing in self.doubted):
             runs = [standing for standing in self.doubted if standing.doubt == doubt]
             are_all = len(runs) == len(self.standings) + len(self.doubted)
-            yield Say.DOUBTED(
-                **_named(runs, Name.RUNS if are_all else Name.OTHER_RUNS), doubt=doubt
-            )
+            counted = Name.RUNS if are_all else Name.OTHER_RUNS
+            yield Say.DOUBTED(**_named(runs, counted), doubt=doubt)
 
     def _judgement(self) -> Findings:
         leader = self.leader
@@ -125,14 +126,17 @@ class _Contest:
         elif all(standing.is_rule and not standing.beats_baseline for standing in self.standings):
             # No model was measured, so nothing is said of whether one would beat them.
             yield Say.ONLY_RULES_TRUSTED() if self.doubted else Say.ONLY_RULES_FINISHED()
-            name, figures = self._baseline() if self.baseline else (leader.label, _figures(leader))
-            alone = Say.BASELINE_ALONE if self.baseline else Say.BEST_RULE_ALONE
-            yield alone(rule=name, quality=self.protocol.task.quality(figures))
+            if self.baseline:
+                quality = self.protocol.task.quality(self.baseline.test)
+                yield Say.BASELINE_ALONE(rule=self.baseline.label, quality=quality)
+            else:
+                yield Say.BEST_RULE_ALONE(rule=leader.label, quality=self._quality(leader))
         else:
             winners = [standing for standing in self.standings if standing.beats_baseline]
-            yield from (
-                self._baseline_holds() if self.baseline and not winners else self._race(winners)
-            )
+            if self.baseline and not winners:
+                yield from self._baseline_holds(self.baseline.label, self.baseline.test)
+            else:
+                yield from self._race(winners)
             # Where nothing beats the baseline, the leader has a sentence of its own.
             runs = self.standings if winners else self.rivals
             if worse := [run for run in runs if run.trails_baseline and not run.is_rule]:
@@ -147,8 +151,8 @@ class _Contest:
             yield Say.BEATEN_ON_TEST(leader=leader.label, run=best.label, quality=quality)
         elif self.baseline and not leader.beats_baseline:
             has_rules = any(map(self._beats_some_rules, self.standings))
-            beat = Say.OTHERS_BEAT_RULES if has_rules else Say.OTHERS_BEAT_BASELINE
-            yield beat(leader=leader.label, baseline=self._baseline()[0], **_named(winners))
+            beaten = Name.EVERY_RULE() if has_rules else Name.BASELINE(label=self.baseline.label)
+            yield Say.OTHERS_BEAT(leader=leader.label, beaten=beaten, **_named(winners))
         else:
             yield from self._leader_leads()
 
@@ -156,10 +160,8 @@ class _Contest:
         leader = self.leader
         tied = [rival for rival in self.rivals if rival.tied_with_leader]
         behind = [rival for rival in self.rivals if not rival.tied_with_leader]
-        other: Rival = None
-        if self.baseline:
-            other = self._beaten_baseline(leader)
-        elif behind:
+        other = self._beaten_baseline(leader)
+        if behind and not other:
             gains = {name: -gain for name, gain in behind[0].gains_on_leader.items()}
             other = _outscored(behind[0].label, _figures(behind[0]), gains)
         yield Say.LEADS(leader=leader.label, quality=self._quality(leader, other))
@@ -173,8 +175,8 @@ class _Contest:
         elif not self.baseline or any(rival.from_baseline is not None for rival in self.rivals):
             yield Say.AHEAD_OF_TRUSTED() if self.doubted else Say.AHEAD_OF_ALL()
 
-    def _baseline_holds(self) -> Findings:
-        task, leader, (name, figures) = self.protocol.task, self.leader, self._baseline()
+    def _baseline_holds(self, name: str, figures: Figures) -> Findings:
+        task, leader = self.protocol.task, self.leader
         if any(map(self._beats_some_rules, self.standings)):
             holds = Say.RULES_HOLD if self.other_rules else Say.AVERAGE_HOLDS
         else:
@@ -190,33 +192,27 @@ class _Contest:
 
     def _on_test(self, run: Standing) -> Finding:
         if not self.baseline or run.beats_baseline:
-            other = self._beaten_baseline(run) if self.baseline else None
-            return Say.ON_TEST(run=run.label, quality=self._quality(run, other))
+            quality = self._quality(run, self._beaten_baseline(run))
+            return Say.ON_TEST(run=run.label, quality=quality)
         how = Say.NOT_OVER_RULES_ON_TEST if self._beats_some_rules(run) else Say.NO_BETTER_ON_TEST
         how = Say.WORSE_ON_TEST if run.trails_baseline else how
-        return how(run=run.label, baseline=self._baseline()[0], quality=self._quality(run))
+        return how(run=run.label, baseline=self.baseline.label, quality=self._quality(run))
 
     def _beats_some_rules(self, run: Standing) -> bool:
         """It is clearly ahead of the baseline, but not of another simple rule."""
         return run.gains_on_baseline.get(self.protocol.task.metric) == 1 and not run.beats_baseline
 
-    def _baseline(self) -> tuple[str, Figures]:
-        """Its name and figures as the leaderboard shows them, if it is there."""
-        assert self.baseline
-        for standing in self.standings:
-            if standing.from_baseline is None:
-                return standing.label, _figures(standing)
-        return self.baseline.label, self.baseline.test
-
     def _beaten_baseline(self, winner: Standing) -> Rival:
-        name, figures = self._baseline()
-        return _outscored(Name.BASELINE(label=name), figures, winner.gains_on_baseline)
+        if not self.baseline:
+            return None
+        name = Name.BASELINE(label=self.baseline.label)
+        return _outscored(name, self.baseline.test, winner.gains_on_baseline)
 
     def _quality(self, run: Standing, rival: Rival = None) -> Finding:
         return self.protocol.task.quality(_figures(run), rival)
 
 
-def _figures(standing: Standing) -> Figures:
+def _figures(standing: Standing) -> dict[str, float]:
     return {name: interval.value for name, interval in standing.test.items()}
 
 

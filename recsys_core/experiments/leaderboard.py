@@ -11,16 +11,16 @@ import numpy as np
 import pandas as pd
 
 from recsys_core.data.dataset import Summary
+from recsys_core.data.notes import left_out_text
 from recsys_core.errors import InputError
-from recsys_core.evaluation.average import AVERAGE, average_rule
 from recsys_core.evaluation.curve_warnings import flags, has_blown_up
+from recsys_core.evaluation.evaluator import AVERAGE
 from recsys_core.evaluation.standings import ScoredRun, Standing
 from recsys_core.evaluation.verdict import Verdict, judge
 from recsys_core.experiments.request import Request
 from recsys_core.experiments.trained_runs import why_unusable
 from recsys_core.metrics import describe, direction
 from recsys_core.splits.protocol import Protocol
-from recsys_core.splits.split_notes import first_release_notes, left_out_text
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Curve, Store
 from recsys_core.text.finding import Finding
@@ -144,7 +144,10 @@ class Leaderboard:
         """None unless a run holds its figures. Those of earlier releases do not."""
         run = next((run for run in (*self.rules, *self.runs) if AVERAGE in run.result), None)
         influence = run and self.store.influence(run.id)
-        return average_rule(run.result[AVERAGE], influence) if run and influence else None
+        if not run or not influence:
+            return None
+        own = {name: influence[f"{AVERAGE}/{name}"] for name in run.result[AVERAGE]}
+        return ScoredRun(AVERAGE, AVERAGE, {}, run.result[AVERAGE], own, None, None, is_rule=True)
 
     @property
     def sentence(self) -> str:
@@ -199,7 +202,7 @@ class Leaderboard:
         notes.append(left_out_text(result.get("left_out", {})))
         if any(RunNote.TRAILS_POPULARITY() in run.warnings for run in finished):
             notes.append(BoardNote.RANK_INSTEAD())
-        notes += [*words.limits, *first_release_notes(self.data)]
+        notes += [*words.limits, *self.data.notes.of_first_release()]
         return [str(note) for note in notes if note]
 
     def more_metrics(self) -> tuple[list[str], list[list[Any]]] | None:

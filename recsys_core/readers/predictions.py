@@ -24,8 +24,8 @@ from recsys_core.readers.formats import read_table
 from recsys_core.readers.headers import has_header, index_column
 from recsys_core.readers.rows import Rows
 from recsys_core.readers.values import MAX_UNREADABLE_SHARE
-from recsys_core.splits.click_rows import row_column
 from recsys_core.splits.holdout import TEST, TRAIN, VALID
+from recsys_core.splits.parts import row_column
 from recsys_core.splits.split import UNKNOWN
 from recsys_core.tasks import Task
 from recsys_core.text.finding import Finding

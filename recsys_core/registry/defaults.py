@@ -49,7 +49,7 @@ def resolve(
     # A model with a loss of its own is told the setting, and does with it what it will.
     lacks_softmax = issubclass(model, EmbeddingModel) and not offers(model, "softmax_vectors")
     values["loss"] = task.losses[0] if loss == "softmax" and lacks_softmax else loss
-    if (divisor := task.l2_divisor(loss)) != 1:
+    if divisor := task.l2_divisors.get(loss):
         values["l2"] = values.get("l2", 0) / divisor
     settings = Settings.of(
         values | OPTIMIZER_DEFAULTS.get(chosen.get("optimizer", ""), {}) | chosen

@@ -7,8 +7,7 @@ from operator import add
 import numpy as np
 from scipy import sparse
 
-from recsys_core.splits.history import History
-from recsys_core.splits.split import ITEM, USER, Rows, Split
+from recsys_core.splits.split import Rows, Split
 from recsys_core.tasks import Task
 
 
@@ -54,7 +53,4 @@ class Exclusions:
 
 def _pairs(split: Split, *parts: Rows | None) -> sparse.csr_array:
     given = (rows.keys for rows in parts if rows is not None)
-    keys = np.concatenate([split.train.keys[:0], *given])
-    return History.of(
-        keys[:, USER], keys[:, ITEM], len(split.user_counts), split.history.rankable
-    ).seen
+    return split.pairs(np.concatenate([split.train.keys[:0], *given]))

@@ -72,26 +72,24 @@ def encode(split: Split, bucket_size: int | None, features: Sequence[str]) -> En
     catalogue = split.catalogue
     fields: list[Field] = []
 
-    def add(name: str, column: int, row_count: int, index: np.ndarray, weight: np.ndarray) -> None:
+    def add(name: str, column: int, slots: Slots) -> None:
+        row_count, index, weight = slots
         first_row = Encoding(fields).table_rows if fields else NEUTRAL_ROW + 1
         weight = np.pad(weight.astype(np.float32), ((0, 1), (0, 0)))
         index = np.where(weight != 0, np.pad(index, ((0, 1), (0, 0))) + first_row, NEUTRAL_ROW)
         fields.append(Field(name, column, first_row, row_count, index.astype(np.int32), weight))
 
-    for column, name, counts in (
-        (USER, "user", split.user_counts),
-        (ITEM, "item", split.item_counts),
-    ):
-        add(name, column, *_id_slots(catalogue.ids.get(name), counts > 0, bucket_size))
+    add("user", USER, _id_slots(catalogue.ids.get("user"), split.user_counts > 0, bucket_size))
+    add("item", ITEM, _id_slots(catalogue.ids.get("item"), split.item_counts > 0, bucket_size))
     for feature in catalogue.features:
         if feature.name in features:
             column = catalogue.key_column(feature)
             counts = np.bincount(split.train.keys[:, column], minlength=len(feature.values))
             if feature.side == FIELD:
-                add(feature.name, column, *field_slots(feature, counts, bucket_size))
+                add(feature.name, column, _field_slots(feature, counts, bucket_size))
             else:
                 slots = _numeric_slots if feature.is_number else _category_slots
-                add(feature.name, column, *slots(feature, counts))
+                add(feature.name, column, slots(feature, counts))
     return Encoding(fields)
 
 
@@ -131,7 +129,7 @@ def _category_slots(feature: Feature, counts: np.ndarray) -> Slots:
     return max(1, len(vocabulary)), index, weight
 
 
-def field_slots(feature: Feature, counts: np.ndarray, bucket_size: int | None) -> Slots:
+def _field_slots(feature: Feature, counts: np.ndarray, bucket_size: int | None) -> Slots:
     """For a click table's field. `counts` are each value's training rows."""
     known = counts > 0
     if feature.is_number:

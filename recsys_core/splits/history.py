@@ -16,27 +16,7 @@ FEWEST_CANDIDATES = 200
 class History:
     seen: sparse.csr_array  # bool [users, items], each row's items in order
     rankable: np.ndarray  # bool [items]: the items that occur in training
-    weights: np.ndarray | None = (
-        None  # float32, one for each of `seen`, where kinds of event differ
-    )
-
-    @classmethod
-    def of(
-        cls,
-        users: np.ndarray,
-        items: np.ndarray,
-        user_count: int,
-        rankable: np.ndarray,
-        weights: np.ndarray | None = None,
-    ) -> "History":
-        """A pair's `weights` are the same in each of its rows."""
-        marks = np.ones(len(users), bool)
-        seen = sparse.csr_array((marks, (users, items)), shape=(user_count, len(rankable)))
-        seen.sum_duplicates()
-        if weights is not None:
-            pairs = users.astype(np.int64) * len(rankable) + items
-            weights = weights[np.unique(pairs, return_index=True)[1]]
-        return cls(seen, rankable, weights)
+    weights: np.ndarray | None = None  # float32, one for each of `seen`, if kinds of event differ
 
     @cached_property
     def matrix(self) -> sparse.csr_array:

@@ -7,7 +7,6 @@ import pandas as pd
 
 from recsys_core.data.dataset import Catalogue, Dataset, Summary
 from recsys_core.errors import InputError
-from recsys_core.splits.click_rows import in_own_order, parts_by_group
 from recsys_core.splits.dislikes import find_dislikes
 from recsys_core.splits.hashing import fingerprints
 from recsys_core.splits.periods import (
@@ -24,6 +23,7 @@ from recsys_core.text.runs import Unscored
 
 PART_NAMES = ("training", "validation", "test")
 TRAIN, VALID, TEST = range(3)
+MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ def hold_out(data: Dataset, protocol: Protocol) -> Holdout:
     dislikes = events[disliked]
     events = events if used.all() else events[used]
     events = _in_order(events, summary) if summary.is_log or summary.is_sorted else events
-    events = in_own_order(events, data.catalogue) if task.resampled else events
+    events = _in_own_order(events, data.catalogue) if task.resampled else events
     periods = None
     if protocol.split == "time":
         usual = without_users(events, summary.outsized_users if protocol.revision else ())
@@ -85,7 +85,7 @@ def hold_out(data: Dataset, protocol: Protocol) -> Holdout:
         part = _latest_parts(events, data.catalogue)
     else:
         part = _drawn_parts(events, protocol)
-    dislikes = dislikes.assign(period=_period_of(dislikes, events, part, periods, protocol))
+    dislikes = dislikes.assign(period=_period_of(dislikes, events, part, periods, protocol.split))
     counts = part <= TEST
     for reason, unscored in _unscored(events, part, summary, task).items():
         left_out[reason] = int((unscored & counts).sum())
@@ -130,6 +130,21 @@ def _ties(events: pd.DataFrame, data: Summary) -> list[str]:
     return [name for name in names if name in events and data.repeated_rows]
 
 
+def _in_own_order(rows: pd.DataFrame, catalogue: Catalogue) -> pd.DataFrame:
+    """A click table's rows by a hash of their values, so that their order changes nothing.
+
+    They gain `row`, their number in the data, and `unit`, which intervals resample.
+    """
+    hashes = np.zeros(len(rows), np.uint64)
+    for feature in catalogue.features:
+        values = np.array(feature.values, float if feature.is_number else object)
+        hashes = hashes * MIXER + pd.util.hash_array(values)[rows[feature.name]]
+    ties = [rows[name] for name in ("rating", "time", "group") if name in rows]
+    order = np.lexsort([*ties, hashes])
+    numbers, rows = rows.index[order] + 1, rows.iloc[order].reset_index(drop=True)
+    return rows.assign(row=numbers, unit=rows.get("group", np.arange(len(rows))))
+
+
 def _unscored(
     events: pd.DataFrame, part: np.ndarray, data: Summary, task: Task
 ) -> dict[str, np.ndarray]:
@@ -144,19 +159,15 @@ def _unscored(
 
 
 def _period_of(
-    rows: pd.DataFrame,
-    events: pd.DataFrame,
-    part: np.ndarray,
-    periods: Periods | None,
-    protocol: Protocol,
+    rows: pd.DataFrame, events: pd.DataFrame, part: np.ndarray, periods: Periods | None, split: str
 ) -> np.ndarray:
     """For rows that the split did not deal. Where it has no order, all are known from the start."""
     if periods:
         return periods.part_of(known_times(rows))
-    if protocol.split == "given":
+    if split == "given":
         return rows["part"].to_numpy()
     found = np.full(len(rows), TRAIN)
-    if protocol.split in ("latest", "leave-last-out") and len(rows):
+    if split in ("latest", "leave-last-out") and len(rows):
         for later in VALID, TEST:
             held_out = events[part == later]
             starts = pd.Series(_moments(held_out)).groupby(held_out["user"].to_numpy()).min()
@@ -185,7 +196,7 @@ def _drawn_parts(events: pd.DataFrame, protocol: Protocol) -> np.ndarray:
         firsts = events.drop_duplicates("pair").drop(columns="pair")
         return _drawn_parts(firsts, protocol)[events["pair"]]
     if "group" in events:
-        return parts_by_group(events["group"].to_numpy(), protocol.split_seed)
+        return _parts_by_group(events["group"].to_numpy(), protocol.split_seed)
     random = np.random.default_rng(protocol.split_seed)
     if protocol.split == "random":
         held = round(len(events) / 10)
@@ -204,6 +215,23 @@ def _drawn_parts(events: pd.DataFrame, protocol: Protocol) -> np.ndarray:
     part = _last_of_each(users, order, (sizes >= FEWEST_ROWS_TO_HOLD_OUT).astype(int))
     part[np.isinf(times)] = TRAIN
     return part
+
+
+def _parts_by_group(groups: np.ndarray, seed: int) -> np.ndarray:
+    """Whole groups are drawn for validation and for the test, each up to a tenth of the rows."""
+    sizes = np.bincount(groups)
+    if len(sizes) < 3:
+        raise InputError(
+            f"A split by group needs three groups or more, and there are {len(sizes)}.",
+            "group_column",
+        )
+    order = np.random.default_rng(seed).permutation(len(sizes))
+    part, start = np.zeros(len(sizes), np.int8), 0
+    for number in (1, 2):
+        rows = sizes[order[start : len(sizes) - 3 + number]].cumsum()
+        end = start + 1 + int(np.abs(rows - len(groups) / 10).argmin())
+        part[order[start:end]], start = number, end
+    return part[groups]
 
 
 def _last_of_each(users: np.ndarray, order: np.ndarray, held: np.ndarray) -> np.ndarray:

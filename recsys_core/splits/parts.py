@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from recsys_core.data.dataset import Dataset
-from recsys_core.splits.click_rows import row_column
 from recsys_core.splits.holdout import PART_NAMES, TRAIN, hold_out
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import merged_rows
@@ -39,12 +38,19 @@ def parts_of(data: Dataset, protocol: Protocol) -> Parts:
             events = events.sort_values(in_time, kind="stable") if data.summary.is_log else events
         events = events.sort_values("row") if "row" in events else events
         frame = replace(data, coded=events.reset_index(drop=True)).to_frame()
-        if "row" in events:
+        if task.has_classes:
             task.check_part(events["rating"].to_numpy(), name, protocol.description)
+        if "row" in events:
             frame.insert(0, row_column([*frame]), events["row"].to_numpy())
         elif task.has_classes:
-            ratings = frame["rating"].to_numpy()
-            task.check_part(ratings, name, protocol.description)
-            frame["like"] = task.targets(ratings).astype(int)
+            frame["like"] = task.targets(frame["rating"].to_numpy()).astype(int)
         frames.append(frame)
     return Parts(*frames)
+
+
+def row_column(names: list[str]) -> str:
+    """What the rows' numbers are called beside these columns."""
+    name = "row"
+    while name in names:
+        name += "_"
+    return name

@@ -90,13 +90,12 @@ class Protocol:
         chosen = parse_settings(options, PROTOCOL_SPECS)
         suited = {task.key: task for task in TASKS_BY_VALUE_KIND[data.value_kind]}
         tasks = list(suited)
-        splits = possible_splits(data)
         key, split = chosen.get("task", tasks[0]), chosen.get("split", _usual_split(data, chosen))
         if key not in tasks:
             why = WHY_NOT[data.value_kind]
             raise InputError(f"The {key} task does not suit this data: {why}.", "task", tasks)
-        if split not in splits:
-            raise InputError(f"The {split} split needs {_lack(data, split)}.", "split", splits)
+        if lack := _lack(data, split):
+            raise InputError(f"The {split} split needs {lack}.", "split", possible_splits(data))
         cutoff, test_cutoff = (_cutoff(name, chosen.get(name), split, data) for name in CUTOFFS)
         if cutoff and test_cutoff and test_cutoff <= cutoff:
             raise InputError(
@@ -125,8 +124,7 @@ class Protocol:
             return {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
 
         task = stored_task(stored["task"], **given(Task))
-        values: dict[str, Any] = {"split_version": 1} | given(cls)
-        values["task"] = task
+        values: dict[str, Any] = {"split_version": 1, **given(cls), "task": task}
         return cls(**values)
 
     def to_dict(self) -> dict[str, Any]:
@@ -280,7 +278,7 @@ def _repeat_items(
     if split in SEEDED_SPLITS:
         return "exclude"
     repeats = data.repeats.get("positives" if ranks else "rows", Repeats())
-    common = (
-        is_common_before(repeats.turns, seconds(cutoff)) if cutoff else repeats.by_split.get(split)
-    )
+    common = repeats.by_split.get(split)
+    if cutoff:
+        common = is_common_before(repeats.turns, seconds(cutoff))
     return chosen or ("include" if common else "exclude")

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from recsys_core.data.dataset import Catalogue, Dataset
 from recsys_core.splits.history import History
@@ -91,10 +92,8 @@ class Split:
         if not sides or not own.new:
             return self
         more = own.with_new(sides)
-        users, items = (
-            len(more.user_ids) - len(own.user_ids),
-            len(more.item_ids) - len(own.item_ids),
-        )
+        users = len(more.user_ids) - len(own.user_ids)
+        items = len(more.item_ids) - len(own.item_ids)
         return replace(self, catalogue=more, new_users=users, new_items=items)
 
     @cached_property
@@ -109,9 +108,19 @@ class Split:
     @cached_property
     def history(self) -> History:
         """The items that each user has in training."""
-        users, items = self.train.keys[:, USER], self.train.items
-        rankable = self.item_counts > 0
-        return History.of(users, items, len(self.user_counts), rankable, self.train.weights)
+        keys, weights = self.train.keys, self.train.weights
+        seen = self.pairs(keys)
+        if weights is not None:  # a pair's are the same in each of its rows
+            numbers = keys[:, USER].astype(np.int64) * len(self.item_counts) + keys[:, ITEM]
+            weights = weights[np.unique(numbers, return_index=True)[1]]
+        return History(seen, self.item_counts > 0, weights)
+
+    def pairs(self, keys: np.ndarray) -> sparse.csr_array:
+        """bool [users, items]: those that are among these keys."""
+        marks, shape = np.ones(len(keys), bool), (len(self.user_counts), len(self.item_counts))
+        found = sparse.csr_array((marks, (keys[:, USER], keys[:, ITEM])), shape)
+        found.sum_duplicates()
+        return found
 
     def unseen(self, rows: Rows) -> np.ndarray:
         """Which rows have a user, an item or a click table's category with no training row."""
@@ -171,18 +180,17 @@ def _training(events: pd.DataFrame, data: Dataset, protocol: Protocol) -> Split:
     pairs = by_context = merged_rows(events, data, protocol, TRAIN)
     if len(pairs) < len(events) and data.catalogue.key_columns[2:]:
         by_context = merged_rows(events, data, protocol, TRAIN, by_context=True)
-    has_details = protocol.task.ranks
     is_weighted = "weight" in events and events["weight"].nunique() > 1
 
     def rows(frame: pd.DataFrame) -> Rows:
-        if not has_details:
+        if not protocol.task.ranks:
             return _rows(frame, data)
         weights = frame["weight"].to_numpy() / pairs["weight"].mean() if is_weighted else None
         times, order = (frame[n].to_numpy() if n in frame else None for n in ("time", "order"))
         return replace(_rows(frame, data), weights=weights, times=times, order=order)
 
     nothing = _rows(events[:0], data)
-    unmerged = rows(events) if has_details and len(pairs) < len(events) else None
+    unmerged = rows(events) if protocol.task.ranks and len(pairs) < len(events) else None
     in_context = rows(by_context) if len(by_context) > len(pairs) else None
     return Split(data.catalogue, rows(pairs), nothing, nothing, unmerged, in_context)
 
@@ -192,10 +200,6 @@ def _rows(events: pd.DataFrame, data: Dataset) -> Rows:
     keys = np.empty((len(events), len(names)), np.int32)
     for n, name in enumerate(names):
         keys[:, n] = events[name]
-    rated = "rating" in events
-    rows = Rows(keys, np.array(events["rating"]) if rated else np.ones(len(keys), np.float32))
-    if "unit" in events:  # a click table's
-        return replace(
-            rows, numbers=np.array(events["row"], int), units=np.array(events["unit"], int)
-        )
-    return rows
+    ratings = np.array(events["rating"]) if "rating" in events else np.ones(len(keys), np.float32)
+    numbers, units = (np.array(events[n], int) if n in events else None for n in ("row", "unit"))
+    return Rows(keys, ratings, numbers=numbers, units=units)

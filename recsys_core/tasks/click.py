@@ -11,8 +11,6 @@ from recsys_core.errors import InputError
 from recsys_core.metrics import measure
 from recsys_core.metrics.rows import Predicted
 from recsys_core.tasks.like import Like
-from recsys_core.tasks.task import Figures, Rival, against
-from recsys_core.text.finding import Finding
 from recsys_core.text.verdict import Quality
 
 
@@ -41,6 +39,7 @@ class Click(Like):
     defaults = {"features": (ALL,)}
     options = ()
     metrics = ["auc", "logloss", "accuracy"]
+    auc_in_words = Quality.CLICKS
     rules = ("logistic",)
     line_up = ("logistic", "lightgbm", "fm", "nfm", "wide-deep", "deepfm")
     first_race = ("fm", "nfm")
@@ -79,6 +78,3 @@ class Click(Like):
             "accuracy": (usual, figures["accuracy"].value),
             "logloss": (f"Always say {share:.1%}", figures["logloss"].value),
         }
-
-    def quality(self, own: Figures, rival: Rival = None) -> Finding:
-        return against(Quality.CLICKS, "auc", own, rival, "%", 1)

@@ -25,6 +25,7 @@ class Like(Task):
     options: ClassVar[tuple[str, ...]] = ("threshold", "repeat_items")
     losses = ("cross-entropy",)
     metrics = ["auc", "accuracy", "logloss", "user_auc"]
+    auc_in_words = Quality.LIKES
     has_classes = True
     seed_noise = 0.0045
 
@@ -63,4 +64,4 @@ class Like(Task):
         return {"accuracy": (name, float(np.mean(self.targets(valid) == liked)))}
 
     def quality(self, own: Figures, rival: Rival = None) -> Finding:
-        return against(Quality.LIKES, "auc", own, rival, "%", 1)
+        return against(self.auc_in_words, "auc", own, rival, "%", 1)

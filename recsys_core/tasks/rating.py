@@ -23,6 +23,8 @@ class Rating(Task):
         logit="the log-odds from which the rating is read",
     )
     losses = ("squared", "cross-entropy")
+    # Cross-entropy's gradients are about a twentieth of squared error's on standard scores.
+    l2_divisors = {"cross-entropy": 20}
     metrics = ["rmse", "mae"]
     must_beat_average = True
 
@@ -32,10 +34,6 @@ class Rating(Task):
         if loss == "cross-entropy":
             return Scale(self, True, low, high - low or 1.0, low, high)
         return Scale(self, False, float(ratings.mean()), float(ratings.std()) or 1.0, low, high)
-
-    def l2_divisor(self, loss: str) -> float:
-        # Cross-entropy's gradients are about a twentieth of squared error's on standard scores.
-        return 20 if loss == "cross-entropy" else 1
 
     def curve_metrics(self, ratings: np.ndarray) -> list[str]:
         return [f"within@{tolerance(float(ratings.min()), float(ratings.max())):g}", *self.metrics]
@@ -53,12 +51,11 @@ class Rating(Task):
         name, theirs = rival or ("", own)
         decimals = max(0, 2 - math.floor(math.log10(own["rmse"] or 1)))
         mine, rest = told_apart(own["rmse"], theirs["rmse"], "f", decimals)
+        quality = Quality.RATINGS(own=mine)
         if not rival:
-            return Quality.RATINGS(own=mine)
+            return quality
         saved, _ = told_apart(1 - own["rmse"] / theirs["rmse"], 0, "%", 1)
-        return Quality.LESS_THAN(
-            quality=Quality.RATINGS(own=mine), saved=saved, rival=name, theirs=rest
-        )
+        return Quality.LESS_THAN(quality=quality, saved=saved, rival=name, theirs=rest)
 
 
 def tolerance(low: float, high: float) -> float:

@@ -56,6 +56,7 @@ class Task:
     words: ClassVar[Words]
     options: ClassVar[tuple[str, ...]] = ("repeat_items",)  # of the fields below, those it reads
     losses: ClassVar[tuple[str, ...]]  # the default comes first
+    l2_divisors: ClassVar[Mapping[str, float]] = {}  # by loss: to suit a model's default L2 to it
     defaults: ClassVar[Mapping[str, Any]] = {}  # of settings, for every model that takes them
     rules: ClassVar[tuple[str, ...]] = ("bias",)  # the first suits any protocol
     must_beat_average: ClassVar[bool] = False  # as well as the simple rules
@@ -120,10 +121,6 @@ class Task:
 
     def scale(self, loss: str, ratings: np.ndarray) -> "Scale":
         return Scale(self, squashed=self.has_classes)
-
-    def l2_divisor(self, loss: str) -> float:
-        """Brings a model's default L2 to what suits this loss."""
-        return 1
 
     # Judging
 

@@ -45,13 +45,9 @@ class Verdict(Kind):
         "There is no clear winner. {leader} leads on validation, but {run} is clearly better on "
         "test: {quality}."
     )
-    OTHERS_BEAT_BASELINE = (
+    OTHERS_BEAT = (
         "There is no clear winner. {leader} leads on validation, but on test only {names} clearly "
-        "{runs:beats|beat} the baseline, {baseline}."
-    )
-    OTHERS_BEAT_RULES = (
-        "There is no clear winner. {leader} leads on validation, but on test only {names} clearly "
-        "{runs:beats|beat} every simple rule."
+        "{runs:beats|beat} {beaten}."
     )
     WORSE_THAN_BASELINE = "{names} {runs:is|are} clearly worse than the baseline."
 
@@ -102,6 +98,7 @@ class Name(Kind):
     OTHER_RUNS = "{runs} other runs"
     BASELINE = "the baseline, {label}"
     BASELINE_WITHIN = "the baseline, {label},"  # where the sentence goes on
+    EVERY_RULE = "every simple rule"
 
 
 class Quality(Kind):

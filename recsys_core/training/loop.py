@@ -15,8 +15,14 @@ from recsys_core.contract.abilities import ReadsHistory
 from recsys_core.contract.model import Model
 from recsys_core.contract.training_data import TrainingContext
 from recsys_core.errors import DivergedError
-from recsys_core.evaluation.average import AVERAGE, judge_average
-from recsys_core.evaluation.evaluator import LIVE_PAIRS, VALID, Evaluator, evaluator_for
+from recsys_core.evaluation.evaluator import (
+    AVERAGE,
+    LIVE_PAIRS,
+    VALID,
+    Evaluator,
+    evaluator_for,
+    judge_average,
+)
 from recsys_core.evaluation.figures import Evaluation
 from recsys_core.evaluation.top_lists import trails_popularity
 from recsys_core.metrics import direction

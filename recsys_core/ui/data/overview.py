@@ -9,11 +9,11 @@ from recsys_core.charts import markup
 from recsys_core.charts.data import overview_figures, periods_figure
 from recsys_core.charts.style import Figure
 from recsys_core.data.dataset import LABEL, Dataset, Summary
+from recsys_core.data.notes import left_out_text
 from recsys_core.readers.feature_tables import join_role
 from recsys_core.readers.rows import SIDES
 from recsys_core.splits.holdout import hold_out
 from recsys_core.splits.protocol import Protocol
-from recsys_core.splits.split_notes import first_release_notes, left_out_text
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.ui.components import chart, panel, show_errors, show_text
 from recsys_core.ui.session import Session
@@ -89,7 +89,7 @@ def reading_notes(data: Summary, key: str) -> None:
 
 def describe_data(session: Session) -> None:
     data, datasets, protocol = session.data, session.store.datasets, session.request.protocol
-    for note in first_release_notes(data):
+    for note in data.notes.of_first_release():
         show_text(note, "warning")
     unseen, left_out = None, ""
     with show_errors():
