@@ -25,7 +25,7 @@ from recsys_core.search.study import studies_of
 from recsys_core.search.tuner import Tuner
 from recsys_core.store.store import Store
 from recsys_core.text.finding import warn
-from recsys_core.text.runs import Imported, OptionNote
+from recsys_core.text.runs import Imported
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
 from recsys_core.workers.progress import NotebookBars
@@ -93,11 +93,9 @@ def auto(
     """
     began, seconds = time.monotonic(), AUTO_SECONDS.parse("seconds", seconds)
     store, request = _prepare(data, models, settings, every_model=True)
-    if request.seeds > 1:
-        warn([OptionNote.NO_EFFECT(option="seeds", models="auto")])
     with Pool(store, [InlineWorker(store)]) as pool, NotebookBars() as bars:
         search = Auto(pool, request, seconds, began=began)
-        warn(search.context_notes)
+        warn(search.warnings + search.context_notes)
         run_to_end([search], bars.show)
     result = Comparison(search.board(), search.findings)
     result.tried = pd.DataFrame(search.records())

@@ -13,7 +13,6 @@ from recsys_core.cli.output import (
 )
 from recsys_core.cli.training import exit_status, print_board, print_failures, request_from
 from recsys_core.errors import InputError
-from recsys_core.experiments.leaderboard import curve_of
 from recsys_core.experiments.options import AUTO_SECONDS, BUDGET
 from recsys_core.experiments.request import Request
 from recsys_core.metrics import describe
@@ -26,7 +25,6 @@ from recsys_core.search.time_estimates import estimate_seconds
 from recsys_core.search.tuner import Tuner
 from recsys_core.settings import as_text
 from recsys_core.store.runs import readable_time
-from recsys_core.text.runs import OptionNote
 from recsys_core.workers.pool import Pool
 from recsys_core.workers.progress import Progress
 
@@ -34,9 +32,8 @@ from recsys_core.workers.progress import Progress
 def auto(options: Namespace) -> int:
     seconds = AUTO_SECONDS.parse("seconds", options.seconds)
     request = request_from(options, every_model=True)
-    if request.seeds > 1:
-        print_warnings([OptionNote.NO_EFFECT(option="seeds", models="auto")])
     search, leader = Auto(options.pool, request, seconds, began=options.began), None
+    print_warnings(search.warnings)
 
     def show(progress: Progress) -> None:
         nonlocal leader
@@ -81,7 +78,7 @@ def _run_grid(pool: Pool, request: Request, options: Namespace) -> int:
     runs, table = list(by_id.values()), grid.table(by_id)
     print_failures(runs)
     if options.json:
-        listed = [run.to_dict(curve_of(pool.store, run)) for run in runs]
+        listed = [run.to_dict(pool.store.curve(run.id)) for run in runs]
         print_json(_about(request) | {"cells": table.to_dict("records"), "runs": listed})
     else:
         print_text(

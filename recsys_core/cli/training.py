@@ -20,7 +20,7 @@ from recsys_core.cli.output import (
 from recsys_core.errors import InputError
 from recsys_core.experiments.folds import Folds
 from recsys_core.experiments.imported_runs import add_predictions
-from recsys_core.experiments.leaderboard import Leaderboard, curve_of
+from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.request import Request
 from recsys_core.experiments.serving_cost import ServingCosts
 from recsys_core.files import atomically
@@ -100,7 +100,7 @@ def learn(options: Namespace) -> int:
     text = lesson.read(store, steps, data) or "Some runs did not finish, so there is no conclusion."
     if options.json:
         named = {name: runs[plan.id] for name, plan in steps.items() if plan.id in runs}
-        listed = [run.to_dict(curve_of(store, run)) | {"step": n} for n, run in named.items()]
+        listed = [run.to_dict(store.curve(run.id)) | {"step": n} for n, run in named.items()]
         print_json({"question": lesson.question, "runs": listed, "text": text})
     else:
         print_text(f"\n{text}")

@@ -48,12 +48,10 @@ def typical_vectors(factors: int) -> Tensor:
 class WeightedProduct(nn.Module):
     """GMF's h . (p * q)."""
 
-    typical: Tensor
-
     def __init__(self, factors: int) -> None:
         super().__init__()
         self.h = nn.Parameter(torch.ones(factors))
-        self.register_buffer("typical", typical_vectors(factors))
+        self.typical = nn.Buffer(typical_vectors(factors))
 
     def forward(self, vectors: Tensor) -> Tensor:
         compiled = COMPILED.get()  # first, or an export would fix the number of rows

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from recsys_core.contract.abilities import layer_name
+from recsys_core.contract.custom_model import ResumableModel
 from recsys_core.contract.model import Model
+from recsys_core.contract.module_model import ModuleModel
 from recsys_core.contract.versions import version_of
 from recsys_core.data.dataset import Summary
 from recsys_core.data.feature_choice import (
@@ -20,13 +22,7 @@ from recsys_core.data.feature_choice import (
 )
 from recsys_core.errors import InputError, UnavailableError
 from recsys_core.experiments.options import TRAINING_SPECS
-from recsys_core.registry.defaults import (
-    bytes_needed,
-    check_installed,
-    check_memory,
-    is_installed,
-    resolve,
-)
+from recsys_core.registry.defaults import bytes_needed, check_available, is_installed, resolve
 from recsys_core.registry.models import model_class, model_key, models_for, register, setting_specs
 from recsys_core.settings import Settings, Spec, as_text, parse_settings
 from recsys_core.splits.protocol import PROTOCOL_SPECS, Protocol
@@ -34,7 +30,6 @@ from recsys_core.store.runs import Plan
 from recsys_core.text.finding import Finding
 from recsys_core.text.phrases import counted, listed
 from recsys_core.text.runs import OptionNote
-from recsys_core.training.job import has_own_loss
 from recsys_core.workers import gpu
 
 
@@ -106,12 +101,11 @@ class Request:
         is_baseline = model in self.protocol.baselines(self.data) and not named
         # So that one baseline serves every comparison on this protocol.
         device = "cpu" if is_baseline or self._outgrows_gpu(kind, settings) else self.device
-        check_installed(kind)
-        check_memory(kind, self.data, Settings.of(settings))
+        check_available(kind, self.data, Settings.of(settings))
         return Plan(
             *(self.data.key, self.protocol, model, settings, changed, label, device, is_baseline),
             version=version_of(kind),
-            has_own_loss=has_own_loss(kind),
+            has_own_loss=issubclass(kind, ModuleModel | ResumableModel),
         )
 
     @property

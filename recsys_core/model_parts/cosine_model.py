@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from recsys_core.contract.abilities import OwnEmbeddings
@@ -31,10 +31,10 @@ class CosineModel(ModuleModel, OwnLearner, OwnEmbeddings):
         10,
         search=(0.05, 0.3),
     )
-    bonus: Tensor  # [items]: added to every score, but not in training
 
     def prepare(self) -> None:
-        self.register_buffer("bonus", torch.zeros(self.item_count), persistent=False)
+        # Added to every score, but not in training.
+        self.bonus: Tensor = nn.Buffer(torch.zeros(self.item_count), persistent=False)
 
     def user_vectors(self, users: Tensor) -> Tensor:
         """[users, factors]."""

@@ -13,6 +13,7 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
+from recsys_core.scoring.scorers import unit_length
 from recsys_core.splits.encoding import Encoding, Field
 from recsys_core.splits.split import ITEM, USER
 
@@ -124,11 +125,11 @@ class TargetMeans(nn.Module):
             return sparse.coo_array((values, (users, items)), shape)
 
         had = yield from _singular_vectors(matrix(scales), start)
-        had = _unit(np.linalg.qr(had)[0][:, 1:])  # the first is popularity
+        had = unit_length(np.linalg.qr(had)[0][:, 1:])  # the first is popularity
         columns = np.zeros((2, len(users)), np.float32)
         for n in range(FOLDS + 1):
             liked = yield from _singular_vectors(matrix(scales * left[:, n]), start)
-            vectors, held = np.hstack([had, _unit(liked[:, :-1])]), fold == n
+            vectors, held = np.hstack([had, unit_length(liked[:, :-1])]), fold == n
             tastes = matrix(left[:, n]) @ vectors
             tastes /= (by_user - np.bincount(users[held], minlength=shape[0]) + PRIOR_ROWS)[:, None]
             columns[:, held] = _matches(tastes[users[held]], vectors[items[held]])
@@ -254,10 +255,6 @@ def _singular_vectors(
         vectors = matrix.T @ np.linalg.qr(matrix @ vectors)[0]
         yield 0.9
     return vectors
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-20)
 
 
 def _matches(tastes: np.ndarray, vectors: np.ndarray) -> list[np.ndarray]:

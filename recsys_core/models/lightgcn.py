@@ -46,7 +46,6 @@ class LightGCN(CosineModel, CountsLayers):
         10,
         search=(0.0, 0.8),
     )
-    rows: Tensor
     _scoring: tuple[Tensor, ...] = ()  # the propagated users and items, until the weights change
 
     def build(self) -> None:
@@ -59,7 +58,7 @@ class LightGCN(CosineModel, CountsLayers):
         self.graph = SparseMatrix(scaling @ edges @ scaling)
         self.by_user, self.by_item = SparseMatrix(had), SparseMatrix(had.T)
         rows = np.concatenate([fields[side].index[:-1, 0] for side in (USER, ITEM)])
-        self.register_buffer("rows", torch.from_numpy(rows).long(), persistent=False)
+        self.rows = nn.Buffer(torch.from_numpy(rows).long(), persistent=False)
         self.table = nn.Embedding(self.encoding.table_rows, self.settings.factors, NEUTRAL_ROW)
         self.table.weight.data *= START_SPREAD
 
@@ -123,16 +122,12 @@ class LightGCN(CosineModel, CountsLayers):
 class SparseMatrix(nn.Module):
     """Multiplies as bags of embeddings, which on a CPU is twice as fast as `torch.sparse.mm`."""
 
-    columns: Tensor
-    starts: Tensor
-    values: Tensor
-
     def __init__(self, matrix: sparse.sparray) -> None:
         super().__init__()
         rows = matrix.tocsr()
-        self.register_buffer("columns", torch.tensor(rows.indices).int(), persistent=False)
-        self.register_buffer("starts", torch.tensor(rows.indptr[:-1]).int(), persistent=False)
-        self.register_buffer("values", torch.tensor(rows.data).float(), persistent=False)
+        self.columns = nn.Buffer(torch.tensor(rows.indices).int(), persistent=False)
+        self.starts = nn.Buffer(torch.tensor(rows.indptr[:-1]).int(), persistent=False)
+        self.values = nn.Buffer(torch.tensor(rows.data).float(), persistent=False)
 
     def forward(self, vectors: Tensor) -> Tensor:
         """Carries no gradient: see `LinearMap`."""

@@ -37,16 +37,15 @@ class SASRec(CosineModel, CountsLayers, ReadsHistory):
     defaults = {"factors": 64, "layers": (2,), "learning_rate": 0.005, "dropout": 0.3}
     defaults |= {"batch_size": 1024, "patience": 10}
     max_history = Setting(50, "How many of a user's latest items SASRec reads.", 1, 1000)
-    rows: Tensor  # of the item table, by code
-    known: Tensor  # the rows of the items that occur in training
-    latest: Tensor  # [users, max_history]: what scoring reads, and so part of the saved state
 
     def build(self) -> None:
         field, width = self.encoding.fields[ITEM], self.settings.factors
         rows = torch.from_numpy(field.index[:, 0] - field.first_row + 1).clamp(min=NEUTRAL_ROW)
-        self.register_buffer("rows", rows, persistent=False)
-        self.register_buffer("known", rows[:-1][self.history.rankable], persistent=False)
-        self.register_buffer("latest", torch.full((self.user_count, self.max_history), -1).int())
+        self.rows = nn.Buffer(rows, persistent=False)  # of the item table, by code
+        # The rows of the items that occur in training.
+        self.known = nn.Buffer(rows[:-1][self.history.rankable], persistent=False)
+        # What scoring reads, and so part of the saved state.
+        self.latest = nn.Buffer(torch.full((self.user_count, self.max_history), -1).int())
         self.item = nn.Embedding(field.row_count + 1, width, padding_idx=NEUTRAL_ROW)
         self.position = nn.Embedding(self.max_history, width)
         for table in self.item, self.position:

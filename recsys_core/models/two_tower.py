@@ -21,11 +21,9 @@ TEMPERATURE = 0.15
 class Side(nn.Module):
     """One tower: the sum of its own fields, corrected by layers that read them."""
 
-    fields: Tensor
-
     def __init__(self, fields: list[int], settings: Settings) -> None:
         super().__init__()
-        self.register_buffer("fields", torch.tensor(fields), persistent=False)
+        self.fields = nn.Buffer(torch.tensor(fields), persistent=False)
         inputs = len(fields) * settings.factors
         self.tower = Tower(inputs, settings, settings.factors) if settings.layers else None
         if self.tower:
@@ -55,14 +53,13 @@ class TwoTower(EmbeddingModel, TakesSoftmax, OwnEmbeddings):
         "ranking": {"loss": "softmax", "factors": 64, "learning_rate": 0.01},
     }
     rate_shares = (1.0, 0.05)  # quick layers would overfit before the vectors have learned
-    typical: Tensor
 
     def build(self) -> None:
         settings = self.settings
         on_item = [field.key_column == ITEM for field in self.encoding.fields]
         self.user = Side([n for n, is_item in enumerate(on_item) if not is_item], settings)
         self.item = Side([n for n, is_item in enumerate(on_item) if is_item], settings)
-        self.register_buffer("typical", typical_vectors(settings.factors))
+        self.typical = nn.Buffer(typical_vectors(settings.factors))
 
     def side_vectors(self, side: int, fields: Fields) -> Tensor:
         """The output of that side's tower."""

@@ -33,12 +33,11 @@ class WideAndDeep(EmbeddingModel):
     uses = EmbeddingModel.uses | LAYER_SETTINGS | {"features"}
     defaults = {"patience": 3}
     task_defaults = {"rating": {"l2": 0.2}, "like": {"l2": 0.004}, "ranking": {"l2": 0.002}}
-    crossed: Tensor
 
     def build(self) -> None:
         self.tower = Tower(self.field_count * self.settings.factors, self.settings)
         pairs = crossed_slots(self.encoding)
-        self.register_buffer("crossed", torch.tensor(pairs).view(-1, 2).T, persistent=False)
+        self.crossed = nn.Buffer(torch.tensor(pairs).view(-1, 2).T, persistent=False)
         self.crosses = nn.Parameter(torch.zeros(CROSS_BUCKETS)) if pairs else None
 
     def forward(self, fields: Fields) -> Tensor:

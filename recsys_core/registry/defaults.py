@@ -1,4 +1,4 @@
-"""A model's settings with each Auto resolved, and whether they fit in memory."""
+"""A model's settings with each Auto resolved, and whether this machine can train it."""
 
 import math
 from collections.abc import Mapping
@@ -75,13 +75,6 @@ def is_installed(model: type[Model]) -> bool:
     return not issubclass(model, NeedsPackage) or bool(find_spec(model.package))
 
 
-def check_installed(model: type[Model]) -> None:
-    if issubclass(model, NeedsPackage) and not is_installed(model):
-        raise UnavailableError(
-            f"{model.title} needs an optional package. Install it with: pip install {model.package}"
-        )
-
-
 def bytes_needed(model: type[Model], data: Summary, settings: Settings) -> int:
     buckets, id_rows = settings.bucket_size, 0
     for name, count in data.id_counts.items():  # a category is hashed only if that saves rows
@@ -90,7 +83,11 @@ def bytes_needed(model: type[Model], data: Summary, settings: Settings) -> int:
     return model.bytes_to_train(size, settings)
 
 
-def check_memory(model: type[Model], data: Summary, settings: Settings) -> None:
+def check_available(model: type[Model], data: Summary, settings: Settings) -> None:
+    if issubclass(model, NeedsPackage) and not is_installed(model):
+        raise UnavailableError(
+            f"{model.title} needs an optional package. Install it with: pip install {model.package}"
+        )
     needed = bytes_needed(model, data, settings)
     usable = USABLE_MEMORY_SHARE * machine.memory_bytes()
     if needed > usable:

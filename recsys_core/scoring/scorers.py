@@ -252,3 +252,7 @@ def _dense(scores: Scores) -> np.ndarray:
 
 def row_lengths(matrix: sparse.csr_array, rows: np.ndarray) -> np.ndarray:
     return matrix.indptr[rows + 1] - matrix.indptr[rows]
+
+
+def unit_length(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-20)

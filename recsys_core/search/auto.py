@@ -63,6 +63,8 @@ class Auto(Search):
         super().__init__(pool, client, began)
         self.request, self.seconds = replace(request, seeds=1), seconds
         self.metric = request.protocol.task.metric
+        idle = OptionNote.NO_EFFECT(option="seeds", models="auto")
+        self.warnings = [idle] if request.seeds > 1 else []
         self._features = _picked_features(request, vouched)
         self.trials = [*map(Trial.of, request.baselines()), *self._line_up()]
         self.finalists: list[Plan] = []

@@ -8,11 +8,11 @@ import pandas as pd
 from scipy.linalg import eigh
 
 from recsys_core.data.dataset import Feature
-from recsys_core.scoring.scorers import ItemToItem
+from recsys_core.scoring.scorers import ItemToItem, unit_length
 from recsys_core.serving.lookup import whole_number
 from recsys_core.serving.recommender import Recommender
 from recsys_core.serving.trained_model import TrainedModel
-from recsys_core.serving.vectors import embed, unit_length
+from recsys_core.serving.vectors import embed
 from recsys_core.splits.split import ITEM
 
 MOST_GROUPS = 8

@@ -16,8 +16,6 @@ from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.splits.encoding import Field
 from recsys_core.splits.split import ITEM, UNKNOWN
 
-LIST_LENGTH = 10
-
 
 def table_path(model: Path, name: str) -> Path:
     return model.with_suffix(f".{name}.json")
@@ -25,21 +23,16 @@ def table_path(model: Path, name: str) -> Path:
 
 def write_tables(trained: TrainedModel, model: Path) -> dict[str, Path]:
     """Returns the files, by name."""
-    ids, seen = table_path(model, "ids"), table_path(model, "seen")
-    if not trained.catalogue.schema.has(FieldType.ID):
-        _write_ids(trained, {}, ids)
-        return {"ids": ids}
-    _write_ids(trained, _users_and_items(trained), ids)
-    _write_seen(trained, seen)
-    return {"ids": ids, "seen": seen}
-
-
-def _write_ids(trained: TrainedModel, tables: dict[str, Any], path: Path) -> None:
+    files, tables = {"ids": table_path(model, "ids")}, {}
+    if trained.catalogue.schema.has(FieldType.ID):
+        files["seen"], tables = table_path(model, "seen"), _users_and_items(trained)
+        _write_seen(trained, files["seen"])
     features = {feature.name: feature for feature in trained.catalogue.features}
     fields = [field for field in trained.model.encoding.fields if field.key_column > ITEM]
     fields.sort(key=lambda field: field.key_column)
     tables["columns"] = [_column(features[field.name], field) for field in fields]
-    path.write_text(_json(tables), "ascii")
+    files["ids"].write_text(_json(tables), "ascii")
+    return files
 
 
 def _write_seen(trained: TrainedModel, path: Path) -> None:
@@ -70,7 +63,7 @@ def _users_and_items(trained: TrainedModel) -> dict[str, Any]:
     items = {
         "id": catalogue.item_ids,
         "title": catalogue.titles,
-        "listed": trained.listable(LIST_LENGTH).tolist(),
+        "listed": trained.listable().tolist(),
         "training_users": trained.item_counts.tolist(),
         "fallback": [s if math.isfinite(s) else None for s in trained.logits_for_anyone.tolist()],
     }

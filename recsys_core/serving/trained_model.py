@@ -32,6 +32,7 @@ from recsys_core.splits.split import ITEM, UNKNOWN, USER, Split
 from recsys_core.tasks.task import Scale
 
 MOST_CACHED_USERS = 500_000
+USUAL_K = 10
 NO_IDS = (
     "This model learned from a click table, which has no users or items. It scores rows: use "
     "predict(table) in Python, or `recsys predict`."
@@ -163,7 +164,7 @@ class TrainedModel:
     def can_score_items(self, codes: np.ndarray) -> np.ndarray:
         return self.knows_items(codes) | ((codes != UNKNOWN) & self.is_new[codes])
 
-    def listable(self, k: int, min_count: int | None = None) -> np.ndarray:
+    def listable(self, k: int = USUAL_K, min_count: int | None = None) -> np.ndarray:
         """bool [items]: those with enough training users, and by default those with features alone.
 
         Predicted ratings say nothing of how well known an item is, so their top would be items

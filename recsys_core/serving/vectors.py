@@ -8,12 +8,10 @@ from recsys_core.contract.abilities import OwnEmbeddings
 from recsys_core.contract.embedding_model import EmbeddingModel, vectors_of
 from recsys_core.contract.model import Model
 from recsys_core.errors import InputError
-from recsys_core.scoring.scorers import ItemToItem, Vectors
+from recsys_core.scoring.scorers import ItemToItem, Vectors, unit_length
 from recsys_core.serving import lookup
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.splits.split import ITEM, UNKNOWN, USER
-
-USUAL_K = 10
 
 
 def embedding_table(trained: TrainedModel, side: str) -> pd.DataFrame:
@@ -29,7 +27,7 @@ def vector_table(
     column, ids = _side(trained, side)
     if column == ITEM:
         trained.keys(np.zeros(1, int), context=context)  # to check it, though items do not use it
-        codes = trained.listable(USUAL_K, min_count).nonzero()[0]
+        codes = trained.listable(min_count=min_count).nonzero()[0]
         keys = trained.keys(np.full(len(codes), UNKNOWN), codes)
     else:
         codes = trained.can_score_users(np.arange(len(ids))).nonzero()[0]
@@ -73,10 +71,6 @@ def embed(model: Model, side: int, codes: np.ndarray) -> np.ndarray:
         return model.embed(side, codes)
     assert isinstance(model, EmbeddingModel)
     return vectors_of(model, side, codes, lambda fields: fields.vectors.sum(1))
-
-
-def unit_length(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-20)
 
 
 def relates_items(trained: TrainedModel) -> bool:

@@ -14,7 +14,7 @@ from pathlib import Path
 from recsys_core.errors import InputError, StoreError
 from recsys_core.files import atomically, move, remove
 from recsys_core.store import upkeep
-from recsys_core.store.database import AMONG, Database
+from recsys_core.store.database import AMONG, IS_ACTIVE, Database
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.store.runs import Plan
 from recsys_core.text.phrases import counted
@@ -119,9 +119,7 @@ class Bin:
             with self._database_of(entry) as binned:
                 _copy_rows(self.database, binned, entry)
                 binned.change("UPDATE runs SET temporary = 0")
-                binned.change(
-                    "UPDATE runs SET status = 'stopped' WHERE status IN ('queued', 'running')"
-                )
+                binned.change(f"UPDATE runs SET status = 'stopped' WHERE {IS_ACTIVE}")
             with atomically(folder / "entry.json") as scratch:
                 scratch.write_text(json.dumps(asdict(entry)), "utf-8")
             if dataset:

@@ -56,6 +56,7 @@ MIGRATIONS = (
 )
 OLDEST_SQLITE = (3, 25)  # for window functions
 AMONG = "IN (SELECT value FROM json_each(?))"
+IS_ACTIVE = "status IN ('queued', 'running')"
 CAUSES = {
     "SQLITE_FULL": "the disk is full",
     "SQLITE_IOERR": "the disk is full or failing",

@@ -47,7 +47,7 @@ class Plan:
     is_baseline: bool = False
     engine: int = ENGINE_VERSION
     version: str = "1"  # of the model's code, or of imported predictions
-    has_own_loss: bool = False
+    has_own_loss: bool = False  # which shares no chart with another model's
     # For a refit on every row: the run that was tested, and what its validation chose.
     refit_of: str | None = None
     refit_epochs: Sequence[int] = ()  # for each phase

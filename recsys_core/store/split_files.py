@@ -1,6 +1,5 @@
 """A split on disk: one file for each array, so that every process can map the same copy."""
 
-import hashlib
 import json
 import sys
 from pathlib import Path
@@ -12,6 +11,7 @@ from recsys_core.data.dataset import Catalogue, Summary
 from recsys_core.splits.periods import Periods
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import PARTS, Rows, Split
+from recsys_core.store.runs import digest
 
 ROWS = (*PARTS, "unmerged", "in_context", "others", "valid_others", "dislikes", "valid_dislikes")
 INNER_SPLITS = ("refit", "up_to_test")
@@ -29,7 +29,7 @@ def folder_name(data: Summary, protocol: Protocol) -> str:
         recipe += [task.ranks, *more, threshold]
     if protocol.revision or task.dislikes:
         recipe += [protocol.revision, task.dislikes]
-    name = hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:12]
+    name = digest(*recipe)
     return f"{name}-v{protocol.split_version}" if protocol.split_version > 1 else name
 
 

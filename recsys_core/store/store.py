@@ -18,14 +18,13 @@ from recsys_core.errors import InputError
 from recsys_core.files import default_home, make_private_folder, remove
 from recsys_core.store import owners, upkeep
 from recsys_core.store.bin import Bin
-from recsys_core.store.database import AMONG, Database
+from recsys_core.store.database import AMONG, IS_ACTIVE, Database
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.store.runs import TRIAL, Lease, Plan, Run
 
 Curve = list[dict[str, Any]]
 
 MOST_PREFETCHED, MOST_PREFETCHED_BYTES = 200, 500_000_000
-IS_ACTIVE = "status IN ('queued', 'running')"
 UNASKED = "(temporary OR prefetched)"
 IS_LEASED = "id = ? AND lease = ? AND status = 'running'"
 
@@ -130,10 +129,8 @@ class Store:
 
     def rewind(self, lease: Lease, epoch: int) -> None:
         """Forget the points that will be trained again."""
-        with self.database.transaction():
-            if self.holds(lease):
-                sql = "DELETE FROM points WHERE run = ? AND epoch > ?"
-                self.database.change(sql, lease.run, epoch)
+        sql = f"DELETE FROM points WHERE run = (SELECT id FROM runs WHERE {IS_LEASED})"
+        self.database.change(f"{sql} AND epoch > ?", lease.run, lease.token, epoch)
 
     def add_point(self, lease: Lease, point: dict[str, Any], **columns: Any) -> bool:
         with self.database.transaction():

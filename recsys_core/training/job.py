@@ -65,8 +65,3 @@ def learner_for(model: Model, context: TrainingContext) -> Learner:
         case CustomModel():
             return CustomLearner(model, context)
     raise NotImplementedError(f"{model.title} needs a learner.")
-
-
-def has_own_loss(model: type[Model]) -> bool:
-    """Such a loss shares no chart with another model's."""
-    return issubclass(model, ModuleModel | ResumableModel)

@@ -6,7 +6,7 @@ import pytest
 
 from recsys_core.data.dataset import Feature
 from recsys_core.errors import InputError
-from recsys_core.registry.defaults import check_memory, resolve
+from recsys_core.registry.defaults import check_available, resolve
 from recsys_core.registry.models import MODELS
 from recsys_core.settings import Settings
 from recsys_core.splits.encoding import encode
@@ -91,11 +91,11 @@ def test_features_go_by_short_or_full_name():
 
 
 def test_a_model_too_large_for_memory_is_refused_with_the_estimate():
-    check_memory(MODELS["nfm"], shop().summary, Settings())
+    check_available(MODELS["nfm"], shop().summary, Settings())
     with pytest.raises(InputError, match=r"NFM would need about [\d.,]+ [GT]B.*fewer factors"):
-        check_memory(MODELS["nfm"], shop().summary, Settings(factors=4096, bucket_size=10**9))
+        check_available(MODELS["nfm"], shop().summary, Settings(factors=4096, bucket_size=10**9))
     with pytest.raises(InputError, match=r"kNN would need about .* 1,000,000,000 items"):
-        check_memory(MODELS["item-knn"], replace(shop().summary, items=10**9), Settings())
+        check_available(MODELS["item-knn"], replace(shop().summary, items=10**9), Settings())
 
 
 def test_a_rows_whole_penalty_is_half_by_its_uses_and_half_fixed():
