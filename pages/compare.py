@@ -51,7 +51,7 @@ def loop() -> None:
                 differences(board)
         if protocol.split == "time":
             about = "Over time: does the winner hold?"
-            with st.expander(about, key="fold-time", on_change="rerun") as fold:
+            with st.expander(about, key="fold-time", on_change="rerun") as fold, show_errors():
                 if fold.open:
                     over_time(session)
         about = "The models, as the knobs stand"

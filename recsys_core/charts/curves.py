@@ -11,6 +11,7 @@ from recsys_core.metrics import describe
 from recsys_core.training.loop import MAIN_PHASE
 
 Curves = dict[str, Any]
+Levels = Mapping[str, float] | None  # to draw across a panel, by name
 
 X_TITLES = {"epoch": "Epoch", "seconds": "Seconds of training"}
 LOSS_ROWS = {"valid_loss": "Validation loss", "train_loss": "Training loss"}
@@ -19,10 +20,7 @@ TOO_HIGH = 2  # times the peak of the calmest curve
 
 
 def loss_curves(
-    series: Sequence[Series],
-    x: str,
-    guides: Mapping[str, float] | None = None,
-    validated: bool = True,
+    series: Sequence[Series], x: str, levels: Levels = None, validated: bool = True
 ) -> Curves:
     """Validation above training. Losses of different kinds stand side by side.
 
@@ -41,7 +39,7 @@ def loss_curves(
         own = [each for each in drawn if each.loss == kind]
         own_rows = [row for row in rows if any(_values(each, row) for each in own)] or rows
         panels = [
-            _panel(own, x, row, False, guides if row == rows[-1] else None)
+            _panel(own, x, row, levels if row == rows[-1] else None)
             | {"label": "" if own_rows == rows_to_the_left else LOSS_ROWS[row]}
             for row in own_rows
         ]
@@ -54,9 +52,7 @@ def loss_curves(
     return {"title": title + _lost(series), "x": X_TITLES[x], "columns": columns}
 
 
-def metric_curves(
-    series: Sequence[Series], x: str, metric: str, references: Mapping[str, float] | None = None
-) -> Curves:
+def metric_curves(series: Sequence[Series], x: str, metric: str, levels: Levels = None) -> Curves:
     about = describe(metric)
     end = max((each.points[-1][x] for each in series if each.points), default=0)
     # What is solved in one step stays level from then on.
@@ -66,7 +62,7 @@ def metric_curves(
         else each
         for each in series
     ]
-    panel = _panel(series, x, metric, about.higher_is_better, references)
+    panel = _panel(series, x, metric, levels)
     better = "higher" if about.higher_is_better else "lower"
     return {
         "title": f"{about.label} on validation rows, {better} is better{_lost(series)}",
@@ -91,19 +87,13 @@ def _lost(series: Sequence[Series]) -> str:
     return f". Diverged at once: {names}" if names else ""
 
 
-def _panel(
-    series: Sequence[Series],
-    x: str,
-    y: str,
-    higher_is_better: bool,
-    levels: Mapping[str, float] | None,
-) -> dict[str, Any]:
+def _panel(series: Sequence[Series], x: str, y: str, levels: Levels) -> dict[str, Any]:
     """Its range leaves out a run that blew up, which would flatten the others."""
     series = sorted((s for s in series if _values(s, y)), key=lambda s: s.role == "now")
     if not series:
         return {"lines": [], "levels": {}, "range": None}
     calm = [_values(s, y) for s in series if not s.diverged] or [_values(s, y) for s in series]
-    if not higher_is_better:
+    if y in LOSS_ROWS or not describe(y).higher_is_better:
         calm = [values for values in calm if max(values) <= TOO_HIGH * abs(min(map(max, calm)))]
     shown = [*itertools.chain(*calm), *(levels or {}).values()]
     room = (max(shown) - min(shown) or 0.1 * abs(shown[0]) or 1) * 0.07

@@ -11,6 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from recsys_core.charts.colours import model_colour
 from recsys_core.metrics import describe, direction
 
+ASSETS = Path(__file__).with_name("assets")
 _templates = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
@@ -25,12 +26,12 @@ _templates.filters["count"] = "{:,}".format
 
 
 def render(template: str, **values: Any) -> str:
-    return _templates.get_template(template).render(values)
+    return _templates.get_template(template).render(values, asset=asset)
 
 
 @cache
-def asset(name: str) -> str:
-    return (Path(__file__).with_name("assets") / name).read_text("utf-8")
+def asset(name: str, folder: Path = ASSETS) -> str:
+    return (folder / name).read_text("utf-8")
 
 
 def table(

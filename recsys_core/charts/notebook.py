@@ -7,8 +7,7 @@ inline styles, and only the curves need a script. All take their colours from th
 from contextlib import suppress
 
 from recsys_core.charts import curves
-from recsys_core.charts.colours import model_colour
-from recsys_core.charts.markup import asset, render
+from recsys_core.charts.markup import render
 from recsys_core.charts.plain_board import plain_board
 from recsys_core.charts.series import series_of
 from recsys_core.errors import ArenaError
@@ -42,14 +41,9 @@ def render_result(board: Leaderboard, verdict: str) -> str:
         "notebook.html",
         board=board,
         verdict=verdict,
-        header=header[1:],
-        rows=[
-            (model_colour(entry.model), row[1:], None if standing else entry.runs[0].error)
-            for (entry, standing), row in zip(board.ranked(), rows, strict=True)
-        ],
+        header=header,
+        rows=zip(board.ranked(), rows, strict=True),
         charts=list(charts),
         legend=f"{legend} {SAMPLED}" if uses_a_sample(board) else legend,
-        script=asset("curves.js"),
-        styles=asset("curves.css"),
         no_maths=NO_MATHS,
     )

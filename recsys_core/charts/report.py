@@ -84,7 +84,6 @@ def render_report(
     return render(
         "report.html",
         board=board,
-        task=board.protocol.task.words.title,
         costs=costs,
         left_out=left_out_text(board.data.notes.dropped, BoardNote.READING_LEAVES_OUT),
         race=[chart for chart in race if chart["columns"]],
@@ -99,7 +98,6 @@ def render_report(
         commands=commands,
         versions=versions | {name: version(name) for name in ("torch", "numpy", "numba")},
         today=date.today().isoformat(),
-        styles=asset("panel.css") + asset("curves.css") + asset("report.css"),
         scripts=[plotly_script().read_text("utf-8"), asset("draw.js"), asset("curves.js")],
     )
 

@@ -50,9 +50,6 @@ class Schema:
     def has(self, needed: FieldType) -> bool:
         return any(field.type == needed for field in self.fields)
 
-    def lacking(self, needed: Iterable[FieldType]) -> list[FieldType]:
-        return [each for each in needed if not self.has(each)]
-
     @property
     def ids(self) -> list[str]:
         return [field.name for field in self.fields if field.type == FieldType.ID]

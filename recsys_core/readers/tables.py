@@ -21,9 +21,9 @@ from recsys_core.readers.layouts.user_lists import holds_lists, read_lists, unst
 from recsys_core.readers.reader import File
 from recsys_core.readers.rows import SIDES, Rows
 from recsys_core.readers.text_files import first_lines
+from recsys_core.splits.holdout import PART_NAMES
 from recsys_core.text.reading import Dropped, FileNote
 
-PART_NAMES = ("training", "validation", "test")
 MEND_QUOTES = 'Put that value in quotation marks, and double those inside it: "12"" single".'
 CLICK_LAYOUTS = {"libfm": is_libfm, "criteo": is_criteo}  # each told by a file's first lines
 

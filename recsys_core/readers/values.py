@@ -25,8 +25,8 @@ from recsys_core.data.read_options import NONE
 from recsys_core.errors import InputError
 from recsys_core.readers.rows import SIDES, Rows
 from recsys_core.readers.scales import LARGE_SCALE, has_long_tail, off_the_scale, unrated_mark
-from recsys_core.readers.tables import PART_NAMES
 from recsys_core.readers.time_columns import keep_times, times_of
+from recsys_core.splits.holdout import PART_NAMES
 from recsys_core.text.phrases import listed
 from recsys_core.text.reading import Dropped, ValueNote
 

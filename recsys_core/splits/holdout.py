@@ -9,13 +9,7 @@ from recsys_core.data.dataset import Catalogue, Dataset, Summary
 from recsys_core.errors import InputError
 from recsys_core.splits.dislikes import find_dislikes
 from recsys_core.splits.hashing import fingerprints
-from recsys_core.splits.periods import (
-    FEWEST_ROWS_TO_HOLD_OUT,
-    Periods,
-    find_periods,
-    known_times,
-    tenth_of,
-)
+from recsys_core.splits.periods import Periods, find_periods, known_times, tenth_of
 from recsys_core.splits.protocol import ORDERED_SPLITS, SEEDED_SPLITS, Protocol
 from recsys_core.splits.usual_split import without_users
 from recsys_core.tasks import Ranking, Task
@@ -212,7 +206,7 @@ def _drawn_parts(events: pd.DataFrame, protocol: Protocol) -> np.ndarray:
     # Ties go by lot: files are often sorted by item, which would bias "last".
     times = _moments(events)
     order = order[times[order].argsort(kind="stable")]
-    part = _last_of_each(users, order, (sizes >= FEWEST_ROWS_TO_HOLD_OUT).astype(int))
+    part = _last_of_each(users, order, tenth_of(sizes).clip(max=1))  # none if too few rows
     part[np.isinf(times)] = TRAIN
     return part
 

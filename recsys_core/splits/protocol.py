@@ -225,7 +225,7 @@ def _lack(data: Summary, split: str) -> str:
         return "" if split == "given" else "data without its own test file"
     if split == "given":
         return "validation and test files"
-    lacking = data.schema.lacking(SPLITS[split].needs)
+    lacking = [need for need in SPLITS[split].needs if not data.schema.has(need)]
     return "users" if FieldType.ID in lacking else "a time column" if lacking else ""
 
 

@@ -7,9 +7,9 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listed(names: Sequence[str], most: int = 12) -> str:
+def listed(names: Sequence[str], most: int = 12, joint: str = ", ") -> str:
     """Those that are not named are counted."""
-    text, more = ", ".join(names[:most]), len(names) - most
+    text, more = joint.join(names[:most]), len(names) - most
     return f"{text} and {more:,} more" if more > 0 else text
 
 

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +24,7 @@ from recsys_core.workers.progress import Bar
 
 ASSETS = Path(__file__).with_name("assets")
 REFRESH_SECONDS = 0.25
-
-
-@cache
-def own_asset(name: str) -> str:
-    return (ASSETS / name).read_text("utf-8")
+own_asset = partial(asset, folder=ASSETS)
 
 
 def chart(figure: Figure, key: str, height: int = 340) -> str | None:

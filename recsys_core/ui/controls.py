@@ -7,12 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from recsys_core.data.feature_choice import (
-    column_of,
-    feature_names,
-    leaks_left_out,
-    safe_features,
-)
+from recsys_core.data.feature_choice import column_of, feature_names, leaks_left_out, safe_features
 from recsys_core.experiments.options import USUAL_AUTO_SECONDS
 from recsys_core.experiments.request import Request
 from recsys_core.readers.builtin.names import available_built_ins

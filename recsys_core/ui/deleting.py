@@ -16,7 +16,7 @@ def delete_runs_button(session: Session, runs: Sequence[Run]) -> None:
     labels = {run.id: run.label for run in runs}
     what, delete = name_runs(labels), partial(session.store.bin.delete_runs, labels)
     action = partial(_delete, session, what, delete)
-    _confirm(session, "Delete", _question(session, what), "Move to the bin", list(labels), action)
+    _confirm("Delete", _question(session, what), "Move to the bin", list(labels), action)
 
 
 def delete_dataset_button(session: Session) -> None:
@@ -29,7 +29,7 @@ def delete_dataset_button(session: Session) -> None:
             session.use_data(None)
 
     question = f"{_question(session, what)} Your own files are not touched."
-    _confirm(session, "Delete this data", question, "Move to the bin", [data.key], action)
+    _confirm("Delete this data", question, "Move to the bin", [data.key], action)
 
 
 def undo_notice(session: Session) -> None:
@@ -68,7 +68,7 @@ def bin_list(session: Session) -> None:
             session.just_deleted = None
 
         question, ids = f"Delete these for good? There is no undo.{listed}", [e.id for e in entries]
-        _confirm(session, "Empty the bin", question, "Delete for good", ids, empty)
+        _confirm("Empty the bin", question, "Delete for good", ids, empty)
 
 
 def _question(session: Session, what: str) -> str:
@@ -82,14 +82,10 @@ def _how_long_kept(session: Session) -> str:
 
 
 def _confirm(
-    session: Session,
-    label: str,
-    question: str,
-    answer: str,
-    ids: list[str],
-    act: Callable[[], None],
+    label: str, question: str, answer: str, ids: list[str], act: Callable[[], None]
 ) -> None:
     """A callback runs before the page is drawn again, so it cannot pick up another target."""
+    session = Session.get()
     drawn_at = session.confirmations
 
     def pressed() -> None:

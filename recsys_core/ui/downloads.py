@@ -1,13 +1,12 @@
 """Files to and from the browser. A download is made only when it is asked for."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from recsys_core.errors import StoreError
 from recsys_core.table_files import csv_warnings, formulas, write_table
@@ -53,13 +52,12 @@ def frame_download(label: str, frame: pd.DataFrame, stem: str) -> None:
     table_download(label, lambda: [frame], stem, frame)
 
 
-@contextmanager
-def on_disk(upload: UploadedFile) -> Iterator[Path]:
+def save_upload(folder: Path, name: str, content: BytesIO) -> Path:
     """Under its own name, by which readers tell its format."""
-    with TemporaryFolder() as folder:
-        path = Path(folder, Path(upload.name).name[-100:].lstrip(".") or "upload")
-        try:
-            path.write_bytes(upload.getbuffer())
-        except (OSError, ValueError) as error:
-            raise StoreError(f"The upload cannot be saved: {error}") from error
-        yield path
+    path = folder / (Path(name).name[-100:].lstrip(".") or "upload")
+    try:
+        folder.mkdir(exist_ok=True)
+        path.write_bytes(content.getvalue())
+    except (OSError, ValueError) as error:
+        raise StoreError(f"The upload cannot be saved: {error}") from error
+    return path

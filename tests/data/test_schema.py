@@ -34,7 +34,7 @@ def test_every_field_of_ratings_has_a_type(ratings):
 def test_a_click_table_is_data_whose_schema_has_no_ids():
     data = load(clicks(), label_column="label")
     schema = data.summary.schema
-    assert schema.lacking([FieldType.ID, FieldType.LABEL]) == [FieldType.ID]
+    assert schema.has(FieldType.LABEL) and not schema.has(FieldType.ID)
     assert data.catalogue.ids == {}
     categories = [name for name, kind in data.summary.features.items() if kind == "categorical"]
     assert schema.identifiers == categories == [*data.summary.id_counts] != []

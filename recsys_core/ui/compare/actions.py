@@ -12,7 +12,7 @@ from recsys_core.settings import KNOBS, as_text
 from recsys_core.store.runs import Run
 from recsys_core.store.selections import stop_unwatched
 from recsys_core.ui.compare import try_everything
-from recsys_core.ui.compare.results import hide_costs, measure_costs
+from recsys_core.ui.compare.results import COSTS, measure_costs
 from recsys_core.ui.session import Session
 from recsys_core.ui.setup import TRAINING_OPTIONS
 from recsys_core.ui.trainings import settings_text
@@ -45,7 +45,7 @@ def act(session: Session, action: str) -> bool:
         case "measure":
             measure_costs(session)
         case "hide-costs":
-            hide_costs()
+            state.pop(COSTS, None)
         case "pin":
             trainings.pin(words)
         case "unpin":

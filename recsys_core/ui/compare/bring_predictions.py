@@ -8,8 +8,9 @@ from recsys_core.experiments.imported_runs import LONGEST_NAME, judge_prediction
 from recsys_core.experiments.reproduce import split_command
 from recsys_core.splits.protocol import Protocol
 from recsys_core.store.store import Store
+from recsys_core.temporary import TemporaryFolder
 from recsys_core.ui.components import show_errors, show_text, show_warnings
-from recsys_core.ui.downloads import on_disk
+from recsys_core.ui.downloads import save_upload
 
 
 def upload_predictions(store: Store, data: Summary, protocol: Protocol) -> list[str]:
@@ -28,7 +29,8 @@ def upload_predictions(store: Store, data: Summary, protocol: Protocol) -> list[
     with show_errors():
         if file is None:
             raise InputError("Choose a file first.")
-        with on_disk(file) as path:
+        with TemporaryFolder() as folder:
+            path = save_upload(folder, file.name, file)
             name = name.strip() or path.stem.replace("=", " ")[:LONGEST_NAME]
             judged = judge_predictions(store, data, protocol, name, path)
             run = judged.from_file(path.name).add_to(store)

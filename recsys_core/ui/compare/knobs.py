@@ -14,7 +14,6 @@ from recsys_core.knobs.changes import value_text
 from recsys_core.knobs.notes import note_on
 from recsys_core.knobs.positions import Knob
 from recsys_core.knobs.presets import PRESETS
-from recsys_core.metrics import describe
 from recsys_core.settings import KNOBS, SPECS
 from recsys_core.store.runs import Run
 from recsys_core.ui.compare.try_everything import is_trying
@@ -46,9 +45,7 @@ def knob_panel(session: Session, board: Leaderboard) -> None:
     held = {name: value for name, value in session.request.chosen.items() if name not in KNOBS}
     markup = render(
         "knobs.html",
-        data=board.data,
-        task=task,
-        metric=describe(task.metric),
+        board=board,
         held=", ".join(f"{SETTING_SPECS[n].label} {value_text(v)}" for n, v in held.items()),
         presets=PRESETS,
         knobs=[_shown(session, knob, runs, axis) for knob in knobs],

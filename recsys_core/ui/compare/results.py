@@ -12,15 +12,7 @@ from recsys_core.experiments.serving_cost import ServingCosts
 from recsys_core.metrics import describe
 from recsys_core.store.runs import Plan
 from recsys_core.store.selections import stop_unwatched
-from recsys_core.ui.components import (
-    chart,
-    chart_row,
-    live,
-    panel,
-    progress_row,
-    show_errors,
-    show_text,
-)
+from recsys_core.ui.components import chart, chart_row, live, panel, progress_row, show_text
 from recsys_core.ui.controls import number
 from recsys_core.ui.data.overview import periods_chart
 from recsys_core.ui.session import Session
@@ -69,10 +61,6 @@ def measure_costs(session: Session) -> None:
     measured |= ServingCosts.measure(session.trainings.board()).measured
 
 
-def hide_costs() -> None:
-    st.session_state.pop(COSTS, None)
-
-
 def shown_costs(board: Leaderboard) -> ServingCosts | None:
     """None until one of these runs has been measured."""
     measured = st.session_state.get(COSTS, {})
@@ -84,18 +72,17 @@ def over_time(session: Session) -> None:
     periods_chart(session)
     count = session.setup.values.get("folds", USUAL_PERIODS)
     number("folds", count, width=160)
-    with show_errors():
-        folds = Folds(session.store, session.request, count)
-        plans = folds.plans
-        is_active = any(run.active for run in session.store.runs(plan.id for plan in plans))
-        live(partial(_progress, session, plans), is_active, seconds=1)
-        if not folds.is_done:
-            show_text("The models, as the knobs stand, are trained again for each earlier period.")
-            return
-        show_text(folds.finding, "info")
-        panel(table(*folds.table()), "folds")
-        metric = describe(folds.boards[-1].metric).label
-        show_text(f"Test {metric}. Each period's models are trained only on what came before it.")
+    folds = Folds(session.store, session.request, count)
+    plans = folds.plans
+    is_active = any(run.active for run in session.store.runs(plan.id for plan in plans))
+    live(partial(_progress, session, plans), is_active, seconds=1)
+    if not folds.is_done:
+        show_text("The models, as the knobs stand, are trained again for each earlier period.")
+        return
+    show_text(folds.finding, "info")
+    panel(table(*folds.table()), "folds")
+    metric = describe(folds.boards[-1].metric).label
+    show_text(f"Test {metric}. Each period's models are trained only on what came before it.")
 
 
 def _progress(session: Session, plans: list[Plan]) -> bool:

@@ -15,7 +15,7 @@ from recsys_core.readers.rows import SIDES
 from recsys_core.splits.holdout import hold_out
 from recsys_core.splits.protocol import Protocol
 from recsys_core.store.datasets import DatasetStore
-from recsys_core.ui.components import chart, panel, show_errors, show_text
+from recsys_core.ui.components import chart, panel, show_errors, show_text, show_warnings
 from recsys_core.ui.session import Session
 
 PREVIEW_ROWS = 6
@@ -56,8 +56,7 @@ def counts(data: Summary, unseen: tuple[float, str] | None = None) -> None:
 
 def reading_notes(data: Summary, key: str) -> None:
     notes = data.notes
-    for warning in notes.warnings:
-        show_text(str(warning), "warning")
+    show_warnings(notes.warnings)
     if notes.dropped:
         rows = [
             (str(why), f"{n:,}", "  ·  ".join(notes.examples[why]))
@@ -89,8 +88,7 @@ def reading_notes(data: Summary, key: str) -> None:
 
 def describe_data(session: Session) -> None:
     data, datasets, protocol = session.data, session.store.datasets, session.request.protocol
-    for note in data.notes.of_first_release():
-        show_text(note, "warning")
+    show_warnings(data.notes.of_first_release())
     unseen, left_out = None, ""
     with show_errors():
         split = datasets.split(data.key, protocol)

@@ -1,19 +1,20 @@
 """Data on its way in: read, shown, corrected, and stored only once someone confirms it."""
 
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import pandas as pd
 
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.read_options import CLICK_OPTIONS, NONE, options_beside, parse_read_options
-from recsys_core.errors import InputError, StoreError
+from recsys_core.errors import InputError
 from recsys_core.readers.loading import read_dataset
 from recsys_core.readers.rows import Rows
 from recsys_core.temporary import TemporaryFolder
+from recsys_core.ui.downloads import save_upload
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 6, 40
 SOLE_ROLES = ("user", "item", "rating", "time", "event")  # the title may share its column
@@ -63,15 +64,8 @@ class PendingImport:
         self._reading = Reading()
         self._uploads = TemporaryFolder()
 
-    def upload(self, role: str, name: str, content: BinaryIO) -> None:
-        path = Path(self._uploads.path, role, Path(name).name[-100:].lstrip(".") or role)
-        try:
-            path.parent.mkdir(exist_ok=True)
-            with path.open("wb") as file:
-                shutil.copyfileobj(content, file)
-        except (OSError, ValueError) as error:
-            raise StoreError(f"The upload cannot be saved: {error}") from error
-        self.point_at(role, path)
+    def upload(self, role: str, name: str, content: BytesIO) -> None:
+        self.point_at(role, save_upload(self._uploads.path / role, name, content))
 
     def point_at(self, role: str, path: Path | None) -> None:
         """What was chosen for the file before goes with it."""

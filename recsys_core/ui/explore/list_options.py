@@ -11,6 +11,7 @@ from recsys_core.experiments.sample_users import ListOptions, exclusion_on_test
 from recsys_core.serving.filters import RANGE_MARK, Filter, ItemColumn, item_columns
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import Split
+from recsys_core.text.phrases import listed
 from recsys_core.ui.components import plain, show_text
 from recsys_core.ui.controls import choice
 from recsys_core.ui.explore.chosen_runs import MOST_SEARCHED, item_titles
@@ -61,19 +62,15 @@ def filter_summary(session: Session, split: Split) -> None:
         return catalogue.titles[codes[item]] if item in codes else item
 
     parts = [
-        f"{part} {_some([title(item) for item in items])}"
+        f"{part} {listed([title(item) for item in items], MOST_NAMED)}"
         for part, items in (("only", wanted.only), ("without", wanted.without))
         if items
     ]
-    parts += [f"{name} is {_some(values, ' or ')}" for name, values in (wanted.where or {}).items()]
+    for name, values in (wanted.where or {}).items():
+        parts.append(f"{name} is {listed(values, MOST_NAMED, ' or ')}")
     with st.container(horizontal=True, vertical_alignment="center"):
         show_text(f"Filtered: {'; '.join(parts)}.", "info")
         st.button("Clear the filter", on_click=session.setup.forget, args=("filter",))
-
-
-def _some(texts: list[str], joint: str = ", ") -> str:
-    text, more = joint.join(texts[:MOST_NAMED]), len(texts) - MOST_NAMED
-    return f"{text} and {more:,} more" if more > 0 else text
 
 
 def _column_control(session: Session, name: str, column: ItemColumn, shown: list[str]) -> None:

@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from recsys_core.charts import markup
 from recsys_core.experiments.leaderboard import Entry
@@ -20,8 +19,9 @@ from recsys_core.serving.recommender import Recommender
 from recsys_core.serving.tables import score_table, top_n_blocks, with_scores
 from recsys_core.serving.vectors import has_embeddings
 from recsys_core.store.runs import Plan, Run
+from recsys_core.temporary import TemporaryFolder
 from recsys_core.ui.components import live, panel, plain, progress_row, show_text, show_warnings
-from recsys_core.ui.downloads import download, frame_download, on_disk, table_download
+from recsys_core.ui.downloads import download, frame_download, save_upload, table_download
 from recsys_core.ui.explore.chosen_runs import model_of
 from recsys_core.ui.session import Session
 from recsys_core.workers.progress import Bar, run_bars
@@ -134,15 +134,11 @@ def score_new_table(session: Session, entry: Entry, tested: Run) -> None:
     file = st.file_uploader("New rows", key="rows-to-score")
     run = _refit_or_tested(session, tested, "It then scores the new rows.")
     if file and run:
-        with st.spinner("Scoring"):
-            scored = _scored(model_of(session.store, run), file)
+        with st.spinner("Scoring"), TemporaryFolder() as folder:
+            path = save_upload(folder, file.name, file)
+            rows, scores = score_table(model_of(session.store, run)._trained, path)
+        show_warnings(rows.warnings)
+        scored = with_scores(rows, scores)
         st.dataframe(scored.head(PREVIEW_ROWS), hide_index=True)
         name = f"{Path(run.file_name).stem}-scores"
         frame_download(f"All {len(scored):,} rows", scored, name)
-
-
-def _scored(model: Recommender, file: UploadedFile) -> pd.DataFrame:
-    with on_disk(file) as path:
-        rows, scores = score_table(model._trained, path)
-    show_warnings(rows.warnings)
-    return with_scores(rows, scores)
