@@ -23,6 +23,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 EXTRAS = PROJECT["optional-dependencies"]
 SCRIPTS = Path("venv/bin")
 TESTED_AT_LOWEST = ["test_lower_bounds.py", "test_spreadsheets.py", "cli", "clicks", "data"]
+TESTED_AT_LOWEST += ["cells", "readers", "splits", "kernels"]
 TESTED_AT_LOWEST += ["evaluation", "models", "scoring", "serving", "store", "training", "ui"]
 
 

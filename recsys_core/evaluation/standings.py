@@ -148,8 +148,9 @@ def _measure(seeds: Sequence[ScoredRun], metric: str) -> Measurement:
 
 
 def _possible(interval: Interval, metric: str) -> Interval:
-    """No metric is negative, and those for which higher is better have a top."""
+    """Within the metric's range."""
     if math.isinf(interval.high):  # one user gives no interval
         return interval
-    most = describe(metric).most if describe(metric).higher_is_better else math.inf
-    return Interval(interval.value, max(interval.low, 0.0), min(interval.high, most))
+    about = describe(metric)
+    most = about.most if about.higher_is_better else math.inf
+    return Interval(interval.value, max(interval.low, about.least), min(interval.high, most))

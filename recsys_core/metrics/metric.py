@@ -18,7 +18,8 @@ class Metric(NamedTuple):
     help: str
     higher_is_better: bool = True
     is_share: bool = False  # and so reads best as a percentage
-    most: float = 1.0
+    least: float = 0.0
+    most: float = 1.0  # of one for which higher is better
 
 
 METRICS: dict[str, tuple[Metric, Callable[..., Estimate | None]]] = {}

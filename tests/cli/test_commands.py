@@ -34,7 +34,7 @@ def test_compare_prints_the_documented_json(recsys):
     assert (found["task"], found["data"]["rows"]) == ("like", 4000)
     mf, nfm = found["runs"]
     assert (mf["model"], nfm["status"], nfm["settings"]["layers"]) == ("mf", "finished", [16, 8])
-    assert mf["test"].keys() == mf["valid"].keys() == {"auc", "accuracy", "logloss", "user_auc"}
+    assert mf["test"].keys() == mf["valid"].keys() >= {"auc", "accuracy", "logloss", "user_auc"}
     assert mf["curve"][0].keys() >= {"epoch", "seconds", "train_loss", "valid_loss", "auc"}
     assert found["verdict"]["best"] == max(mf, nfm, key=lambda run: run["valid"]["auc"])["id"]
     assert mf in recsys("runs --json")

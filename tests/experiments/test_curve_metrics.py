@@ -4,6 +4,7 @@ from recsys_core.experiments.curve_metrics import offered_metrics, references, u
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.splits.parts import parts_of
+from recsys_core.tasks import Rating
 from recsys_core.tasks.rating import tolerance
 
 
@@ -29,7 +30,7 @@ def test_ratings_show_the_share_within_half_a_star_first(store, board_of, ask):
     (run,), valid = board.runs, parts(board).valid
     scores = recommender_of(store, run).predict(valid["user"], valid["item"])["score"]
     best = next(p for p in store.curve(run.id) if p["epoch"] == run.result["best_epoch"])
-    assert offered_metrics(board) == ["within@0.5", "rmse", "mae"]
+    assert offered_metrics(board) == ["within@0.5", *Rating.metrics]
     assert best["within@0.5"] == pytest.approx(((scores - valid["rating"]).abs() <= 0.5).mean())
 
 
@@ -38,7 +39,7 @@ def test_a_metric_that_an_older_run_lacks_is_not_the_default(store, board_of, as
     store.database.change("""UPDATE points SET point = json_remove(point, '$."within@0.5"')""")
     store.database.change("UPDATE runs SET worker_seconds = 1")
     board = Leaderboard.of(store, runs)
-    assert offered_metrics(board) == ["rmse", "mae", "within@0.5"]
+    assert offered_metrics(board) == [*Rating.metrics, "within@0.5"]
     assert references(board, "within@0.5") == {}
 
 

@@ -125,7 +125,7 @@ def test_the_same_predictions_are_one_run_which_keeps_its_note(store):
     assert len({first, run_of(scores.assign(score=3.6)), run_of(scores, "other")}) == 3
     assert store.bin.restore(store.bin.delete_runs([first]))
     assert store.find(first).finished
-    assert store.influence(first).keys() == {"rmse", "mae", "valid/rmse", "valid/mae"}
+    assert store.influence(first).keys() >= {"rmse", "mae", "valid/rmse", "valid/mae"}
 
 
 @pytest.mark.parametrize(

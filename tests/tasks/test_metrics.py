@@ -13,11 +13,11 @@ LIKES, CHANCES = RATINGS >= 4, (GUESSES / 6).clip(0.1, 0.9).round(1).astype(floa
 
 
 def rating_metrics(*columns):
-    return measure(Rating.metrics, Predicted(*columns))
+    return measure(["rmse", "mae"], Predicted(*columns))
 
 
 def like_metrics(*columns):
-    return measure(Like.metrics, Predicted(*columns))
+    return measure(["auc", "accuracy", "logloss"], Predicted(*columns))
 
 
 def values(estimates):
