@@ -23,7 +23,7 @@ class Box:
 
 
 def network_diagram(plan: Plan) -> str:
-    settings, stated = plan.settings, model_class(plan.model).model_card.diagram
+    settings, stated = plan.settings, model_class(plan.model).page_card.diagram
     plain = (("vectors", "layers", "model"),) if "factors" in settings else (("model",),)
     branches = [
         [box for stage in stages for box in _boxes(stage, plan)] for stages in stated or plain

@@ -44,7 +44,7 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
         """`function` is imported only to run it. It may return an exit status."""
         # Abbreviated flags would break whenever a flag is added.
         added = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
-        added.set_defaults(command=name, function=f"recsys_core.cli.{function}")
+        added.set_defaults(command=function)
         if prints_json:
             added.add_argument("--json", action="store_true", help="print one JSON value")
         return added

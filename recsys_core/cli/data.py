@@ -18,6 +18,7 @@ from recsys_core.cli.output import (
 )
 from recsys_core.data.dataset import Catalogue, Dataset
 from recsys_core.data.read_options import READ_SPECS
+from recsys_core.data.schema import FieldType
 from recsys_core.errors import InputError
 from recsys_core.files import atomically
 from recsys_core.outputs import check_writable
@@ -59,7 +60,9 @@ def inspect(options: Namespace) -> None:
         return
     notes = about.notes
     print_text(f"{about.name}: {about.size_text}")
-    if about.rating_mean is not None:
+    if about.schema.has(FieldType.LABEL):
+        print_text(f"Share of yeses: {about.rating_mean:.4f}")
+    elif about.rating_mean is not None:
         low, high = about.rating_range
         print_text(
             f"Values: {about.value_kind} from {low:g} to {high:g}, mean {about.rating_mean:.4f}"

@@ -37,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Workers start before this process imports PyTorch, so that both wait for it at once.
         with _pool(options) as options.pool:
             with lasting_imports() if arguments is None else nullcontext():
-                command = resolve_name(options.function)
+                command = resolve_name(f"recsys_core.cli.{options.command}")
             return command(options) or 0
     except PluginError as error:
         print_note(f"recsys: {error}")
@@ -91,5 +91,6 @@ def _pool(options: Namespace) -> AbstractContextManager[object]:
 
     if options.ray:
         keep_stdout_for_results()
-    warm = options.command != "compare"  # the others have a budget, or nearly always need kernels
+    # The others have a budget, or nearly always need kernels.
+    warm = options.command != "training:compare"
     return Pool.start(Store(), options.workers, options.ray, options.plugin, warm)

@@ -42,7 +42,7 @@ class Model(nn.Module):
     title: ClassVar[str]
     summary: ClassVar[str] = ""
     equation: ClassVar[str] = ""
-    model_card: ClassVar[Card] = Card()
+    page_card: ClassVar[Card] = Card()
     version: ClassVar[int] = 1  # raise it when a change alters the numbers
     tasks: ClassVar[tuple[str, ...]] = tuple(TASKS)
     needs_ids: ClassVar[bool] = False  # though it takes features, it cannot do with them alone
@@ -56,7 +56,7 @@ class Model(nn.Module):
     def __init_subclass__(cls) -> None:
         if "title" not in vars(cls):  # another model's description would mislead
             summary = " ".join((cls.__doc__ or "").strip().partition("\n\n")[0].split())
-            own = {"title": cls.__name__, "summary": summary, "equation": "", "model_card": Card()}
+            own = {"title": cls.__name__, "summary": summary, "equation": "", "page_card": Card()}
             for name, value in own.items():
                 setattr(cls, name, vars(cls).get(name, value))
         read_source(cls)

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 # Words for the pages. Taking a name off this list would change the ids of plug-ins that have it.
-WORDS = ("title", "summary", "equation", "model_card", "family", "worth_trying", "diagram")
+WORDS = ("title", "summary", "equation", "page_card", "family", "worth_trying", "diagram")
 NOT_CODE = (*WORDS, "_fields", "_field_defaults")
 SPECIAL_METHODS = ("__init__", "__post_init__", "__call__", "__getitem__", "__iter__", "__len__")
 

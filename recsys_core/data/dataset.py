@@ -15,7 +15,7 @@ from recsys_core.data.schema import FIELD, Field, FieldType, Schema
 from recsys_core.text.phrases import counted
 
 # Raise this when `summary.with_findings` changes. The store then works them out again.
-DATASET_VERSION = 3
+DATASET_VERSION = 4
 LABEL = "label"  # the kind of value that a click table has
 # A catalogue's last key in JSON. Within a string, its quotes would be escaped.
 NEW_KEY = ', "new": '

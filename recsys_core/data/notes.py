@@ -9,7 +9,7 @@ from recsys_core.text.finding import Finding, Kind
 from recsys_core.text.reading import Dropped, ValueNote
 from recsys_core.text.runs import BoardNote
 
-# Data set versions 1 and 2 kept sentences. These two are found anew when such a set is upgraded.
+# Data set versions 1 to 3 kept sentences. These two are found anew when such a set is upgraded.
 FOUND_ANEW = r"(?s)The feature .* gives away the label|The users? .* far more than anyone else"
 
 

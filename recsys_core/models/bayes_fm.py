@@ -25,7 +25,7 @@ class BayesianFM(FactorizationMachine, OwnLearner):
         r"\hat y = \frac{1}{S} \sum_{s=1}^{S} \mathrm{FM}(x \mid \theta_s),"
         r"\quad \theta_s \sim p(\theta \mid \text{data})"
     )
-    model_card = Card(
+    page_card = Card(
         family="Factorization",
         worth_trying="For the lowest error on ratings, with or without features.",
         diagram=(("biases",), ("vectors", "pairs", "samples")),

@@ -9,7 +9,7 @@ class Biases(MatrixFactorization):
     title = "Biases"
     summary = "The average, plus how generous the user is and how good the item is. The baseline."
     equation = r"\hat y = \mu + b_u + b_i"
-    model_card = Card(
+    page_card = Card(
         family="Simple rules",
         worth_trying="Always: a model that cannot beat it has learned no tastes.",
         diagram=(("biases",),),

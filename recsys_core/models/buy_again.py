@@ -23,7 +23,7 @@ class BuyAgain(Recent, ReadsHistory):
     title = "Buy again"
     summary = "Recommends the user's own items, the frequent and recent first, then best-sellers."
     equation = r"\hat y = \sum_{\text{events of } u \text{ with } i} 2^{-\text{age} / h}"
-    model_card = Card(
+    page_card = Card(
         family="Simple rules",
         worth_trying="When people come back to the same items.",
         diagram=(("history", "count"),),

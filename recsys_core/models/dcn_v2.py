@@ -17,7 +17,7 @@ class DCNv2(EmbeddingModel):
         r"\hat y = w_0 + \sum_i w_i x_i + h^\top [z_L,\ \mathrm{layers}(z_0)],"
         r"\quad z_0 = [v_1, \dots, v_n],\quad z_{l+1} = z_0 \odot (W_l z_l + b_l) + z_l"
     )
-    model_card = Card(
+    page_card = Card(
         family="Features and context",
         worth_trying="For click data with many rows, where three or more fields act together.",
         diagram=(("biases",), ("vectors", "join", "cross layers"), ("vectors", "join", "layers")),

@@ -15,7 +15,7 @@ class DeepFM(EmbeddingModel, SumsParts):
     title = "DeepFM"
     summary = "A factorization machine plus layers that read the same vectors."
     equation = r"\hat y = \mathrm{FM}(x) + h^\top \mathrm{layers}([v_1, \dots, v_n])"
-    model_card = Card(
+    page_card = Card(
         family="Features and context",
         worth_trying="For click data with many fields.",
         diagram=(("biases",), ("vectors", "pairs"), ("vectors", "join", "layers")),

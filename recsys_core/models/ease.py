@@ -33,7 +33,7 @@ class EASE(CustomModel, ReadsHistory):
         r"\hat y = (XB)_{ui},\quad P = (X^\top X + \lambda I)^{-1},"
         r"\quad B_{ij} = -P_{ij} / P_{jj},\ B_{jj} = 0"
     )
-    model_card = Card(
+    page_card = Card(
         family="Item to item",
         worth_trying="First, for ranking. It often wins, and has one setting.",
         diagram=(("history", "item weights"),),

@@ -14,7 +14,7 @@ class FactorizationMachine(EmbeddingModel, SumsParts):
     title = "FM"
     summary = "Factorization machine: a dot product between every pair of ids and features."
     equation = r"\hat y = w_0 + \sum_i w_i x_i + \sum_{i<j} \langle v_i, v_j \rangle x_i x_j"
-    model_card = Card(
+    page_card = Card(
         family="Features and context",
         worth_trying="When you have features, and few rows for each user or item.",
         diagram=(("biases",), ("vectors", "pairs")),

@@ -14,7 +14,7 @@ class GMF(EmbeddingModel):
     title = "GMF"
     summary = "Generalised matrix factorization: a dot product with a learned weight per factor."
     equation = r"\hat y = h^\top (p_u \odot q_i) + b"
-    model_card = Card(
+    page_card = Card(
         family="Neural collaborative filtering",
         worth_trying="To see what one half of NeuMF does alone.",
         diagram=(("vectors", "multiply"),),

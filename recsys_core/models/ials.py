@@ -34,7 +34,7 @@ class IALS(ResumableModel, OwnEmbeddings):
         r"\hat y = p_u \cdot q_i,\quad \min \sum_{u, i} (1 + \alpha x_{ui})"
         r"\,([x_{ui} > 0] - \hat y)^2"
     )
-    model_card = Card(
+    page_card = Card(
         family="Factorization",
         worth_trying="For ranking at any size. It needs no learning rate and few epochs.",
         diagram=(("vectors", "dot"),),

@@ -18,7 +18,7 @@ class ItemKNN(NeighbourModel):
         r" \frac{x_j \cdot x_i}{\|x_j\| \|x_i\| + \text{shrinkage}}"
         r"\ \text{for the } k \text{ nearest } i"
     )
-    model_card = Card(
+    page_card = Card(
         family="Item to item",
         worth_trying="When the catalogue is large, or each suggestion needs a plain reason.",
         diagram=(("history", "item weights"),),

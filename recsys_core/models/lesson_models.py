@@ -24,7 +24,7 @@ class ToyNCF(EmbeddingModel, OwnLearner):
     title = "Toy NCF"
     summary = "The tutorial's MLP: unit-normal embeddings and one small hidden layer."
     equation = r"\hat y = \sigma\big(h^\top \mathrm{ReLU}(W [p_u, q_i] + b) + c\big)"
-    model_card = Card(diagram=(("vectors", "join", "layers"),))
+    page_card = Card(diagram=(("vectors", "join", "layers"),))
     tasks = ("rating",)
     uses = EmbeddingModel.uses | {"layers"}
     defaults = {"factors": 5, "layers": (5,), "loss": "cross-entropy"}
@@ -55,7 +55,7 @@ class Listing(EmbeddingModel):
     title = "The listing"
     summary = "NFM with four departures from the paper."
     equation = NFM.equation
-    model_card = Card(diagram=(("vectors", "collapse", "last layer"),))
+    page_card = Card(diagram=(("vectors", "collapse", "last layer"),))
     tasks = ("rating", "like")
     uses = EmbeddingModel.uses | (LAYER_SETTINGS - {"activation", "batch_norm"})
     defaults = {"factors": 32, "layers": (128, 64, 32), "dropout": 0.3, "patience": 2}
@@ -84,22 +84,22 @@ class Listing(EmbeddingModel):
 
 class PoolingMended(Listing):
     title, mended = "Pooling per factor", 1
-    model_card = Card(diagram=(("vectors", "pool", "last layer"),))
+    page_card = Card(diagram=(("vectors", "pool", "last layer"),))
 
 
 class LayersMended(Listing):
     title, mended = "Layers chained", 2
-    model_card = Card(diagram=(("vectors", "pool", "layers"),))
+    page_card = Card(diagram=(("vectors", "pool", "layers"),))
 
 
 class LinearMended(Listing):
     title, mended = "Linear term added", 3
-    model_card = Card(diagram=NFM.model_card.diagram)
+    page_card = Card(diagram=NFM.page_card.diagram)
 
 
 class DropoutMended(Listing):
     title, mended = "Dropout off when scoring", 4
-    model_card = Card(diagram=NFM.model_card.diagram)
+    page_card = Card(diagram=NFM.page_card.diagram)
 
 
 LISTINGS = (Listing, PoolingMended, LayersMended, LinearMended, DropoutMended)

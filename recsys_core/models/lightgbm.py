@@ -30,7 +30,7 @@ class LightGBM(Model, OwnLearner, OwnEmbeddings, SumsTerms, NeedsPackage):
     equation = (
         r"\hat y = b + \sum_t \mathrm{tree}_t(\mathrm{counts}(x),\ \mathrm{target\ means}(x))"
     )
-    model_card = Card(
+    page_card = Card(
         family="Features and context",
         worth_trying="First, for a click table or any data with many fields.",
         diagram=(("target means", "trees"),),

@@ -30,7 +30,7 @@ class LightGCN(CosineModel, CountsLayers):
         r"\hat y = \cos(z_u, z_i) / \tau + \beta \log d_i,\quad"
         r" Z = \textstyle\sum_{k=0}^{K} (D^{-1/2} A D^{-1/2})^k E"
     )
-    model_card = Card(
+    page_card = Card(
         family="Graph and sequence",
         worth_trying="For ranking sparse data, where most users and items have few interactions.",
         diagram=(("vectors", "counted layers", "cosine"),),

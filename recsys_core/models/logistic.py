@@ -9,7 +9,7 @@ class LogisticRegression(FactorizationMachine):
     title = "Logistic regression"
     summary = "One weight for each value of each field, added up. The baseline on a click table."
     equation = r"\hat y = w_0 + \sum_i w_i x_i"
-    model_card = Card(
+    page_card = Card(
         family="Simple rules",
         worth_trying=(
             "On a click table: a model that cannot beat it has found no pair that matters."

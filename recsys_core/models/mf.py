@@ -29,7 +29,7 @@ class MatrixFactorization(FactorizationMachine, TakesSoftmax, AdaptsDefaults, Ow
     title = "MF"
     summary = "Matrix factorization: biases plus the dot product of a user and an item vector."
     equation = r"\hat y = \mu + b_u + b_i + p_u \cdot q_i"
-    model_card = Card(
+    page_card = Card(
         family="Factorization",
         worth_trying="First, on any data. It is quick, and hard to beat on ids alone.",
         diagram=(("biases",), ("vectors", "dot")),

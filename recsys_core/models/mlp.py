@@ -13,7 +13,7 @@ class MLP(EmbeddingModel):
     title = "MLP"
     summary = "Neural collaborative filtering: layers learn how a user and an item vector match."
     equation = r"\hat y = h^\top \mathrm{layers}([p_u, q_i]) + b"
-    model_card = Card(
+    page_card = Card(
         family="Neural collaborative filtering",
         worth_trying="To see whether layers can learn what a dot product does.",
         diagram=(("vectors", "join", "layers"),),

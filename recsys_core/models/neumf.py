@@ -28,7 +28,7 @@ class NeuMF(EmbeddingModel, Pretrains):
     title = "NeuMF"
     summary = "Neural matrix factorization: GMF and MLP side by side, each with its own vectors."
     equation = r"\hat y = h^\top [\,p^G_u \odot q^G_i,\ \mathrm{layers}([p^M_u, q^M_i])\,] + b"
-    model_card = Card(
+    page_card = Card(
         family="Neural collaborative filtering",
         worth_trying="With many rows for each user, once MF has been tried.",
         diagram=(("vectors", "multiply"), ("vectors", "join", "layers")),

@@ -24,7 +24,7 @@ class NFM(EmbeddingModel, Pretrains, SumsParts):
         r"\hat y = w_0 + \sum_i w_i x_i"
         r" + h^\top \mathrm{layers}\Big(\sum_{i<j} x_i v_i \odot x_j v_j\Big)"
     )
-    model_card = Card(
+    page_card = Card(
         family="Features and context",
         worth_trying="When context changes tastes in ways that pairs cannot express.",
         diagram=(("biases",), ("vectors", "pool", "layers")),

@@ -16,7 +16,7 @@ class Popular(CustomModel):
     title = "Popularity"
     summary = "Recommends what most people had. A baseline for ranking."
     equation = r"\hat y = |\{\text{users who had item } i\}|"
-    model_card = Card(
+    page_card = Card(
         family="Simple rules",
         worth_trying="Always: a model that cannot beat it has learned no tastes.",
         diagram=(("count",),),

@@ -39,7 +39,7 @@ class Recent(Popular):
     title = "Recent best-sellers"
     summary = "Recommends what most people had lately, over a window chosen on validation."
     equation = r"\hat y = |\{\text{users who had item } i \text{ within the window}\}|"
-    model_card = Card(
+    page_card = Card(
         family="Simple rules",
         worth_trying="When what sells changes from week to week.",
         diagram=(("count",),),

@@ -19,7 +19,7 @@ class RP3Beta(NeighbourModel):
         r"\hat y = \sum_j x_{uj} W_{ji},\quad W_{ji} \propto n_i^{-\beta}"
         r" \sum_v (x_{vj} x_{vi} / n_v)^\alpha\ \text{for the } k \text{ largest}"
     )
-    model_card = Card(
+    page_card = Card(
         family="Item to item",
         worth_trying="On sparse data and large catalogues. It is quick, and often near the best.",
         diagram=(("history", "item weights"),),

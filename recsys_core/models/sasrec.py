@@ -24,7 +24,7 @@ class SASRec(CosineModel, CountsLayers, ReadsHistory):
     title = "SASRec"
     summary = "Reads a user's latest items in order, with self-attention, to predict the next one."
     equation = r"\hat y = \cos(\mathrm{blocks}(q_{s_1} + t_1, \dots, q_{s_n} + t_n)_n,\ q_i) / \tau"
-    model_card = Card(
+    page_card = Card(
         family="Graph and sequence",
         worth_trying=(
             "When order matters. It reads the latest items, so it needs times or an order."

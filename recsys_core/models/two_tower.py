@@ -38,7 +38,7 @@ class TwoTower(EmbeddingModel, TakesSoftmax, OwnEmbeddings):
     title = "Two-tower"
     summary = "One network for the user and one for the item, joined by a dot product."
     equation = r"\hat y = \mathrm{user\ tower}(x_u) \cdot \mathrm{item\ tower}(x_i)"
-    model_card = Card(
+    page_card = Card(
         family="Neural collaborative filtering",
         worth_trying="For large catalogues, and for new items that have features.",
         diagram=(("user side", "layers", "tower"), ("item side", "layers", "tower")),

@@ -25,7 +25,7 @@ class WideAndDeep(EmbeddingModel):
     equation = (
         r"\hat y = b + w^\top [x, \mathrm{crosses}(x)] + h^\top \mathrm{layers}([v_1, \dots, v_n])"
     )
-    model_card = Card(
+    page_card = Card(
         family="Features and context",
         worth_trying="When particular pairs of values recur and are worth remembering.",
         diagram=(("biases", "crosses"), ("vectors", "join", "layers")),

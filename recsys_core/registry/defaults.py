@@ -47,7 +47,8 @@ def resolve(
         losses = " or ".join(task.losses)
         raise InputError(f"loss must be {losses} for the {task.key} task; got {loss!r}.")
     # A model with a loss of its own is told the setting, and does with it what it will.
-    lacks_softmax = issubclass(model, EmbeddingModel) and not offers(model, "softmax_vectors")
+    has_sides = issubclass(model, TakesSoftmax) and offers(model, "softmax_vectors")
+    lacks_softmax = issubclass(model, EmbeddingModel) and not has_sides
     values["loss"] = task.losses[0] if loss == "softmax" and lacks_softmax else loss
     if divisor := task.l2_divisors.get(loss):
         values["l2"] = values.get("l2", 0) / divisor
@@ -92,7 +93,7 @@ def check_available(model: type[Model], data: Summary, settings: Settings) -> No
     usable = USABLE_MEMORY_SHARE * machine.memory_bytes()
     if needed > usable:
         usual = EMBEDDING_ADVICE if issubclass(model, EmbeddingModel) else ""
-        advice = model.model_card.memory_advice.format(items=data.items) or usual
+        advice = model.page_card.memory_advice.format(items=data.items) or usual
         raise UnavailableError(
             f"{model.title} would need about {readable_size(needed)} of memory, and "
             f"{readable_size(usable)} is usable here. {advice}"

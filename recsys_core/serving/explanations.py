@@ -111,7 +111,7 @@ def _in_users_units(trained: TrainedModel, terms: pd.DataFrame, shown: float) ->
 
 def _neighbours(trained: TrainedModel, user: int, item: int, shown: float) -> Explanation:
     had, likeness, model = np.zeros(0, int), np.zeros(0), trained.model
-    if (note := model.model_card.score_note) or not relates_items(trained):
+    if (note := model.page_card.score_note) or not relates_items(trained):
         text = note.format(shown) or "This model does not say why it gives a score."
     elif not trained.knows_users(np.array(user)):
         text = "This user has no training rows, so there is no history to compare it with."

@@ -45,7 +45,7 @@ class Kind(Enum):
 
 
 class Stored(Kind):
-    SENTENCE = "{text}"  # an error, or what another version stored
+    SENTENCE = "{text}"  # an error, a plug-in's words, or what another version stored
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from recsys_core.contract.custom_model import CustomModel, ResumableModel
 from recsys_core.contract.training_data import TrainingContext, TrainingData
+from recsys_core.text.finding import Stored
 from recsys_core.text.runs import RunNote
 from recsys_core.training.learner import Learner
 
@@ -25,7 +26,8 @@ class CustomLearner(Learner):
         else:
             self.exhausted = True
         unsaved = sorted(set(dir(self.model)) - self._attributes)
-        self.warnings = self.model.warnings(TrainingData(self.context))
+        said = self.model.warnings(TrainingData(self.context))  # a plug-in's are plain text
+        self.warnings = [Stored.SENTENCE(text=w) if isinstance(w, str) else w for w in said]
         self.warnings += [RunNote.NOT_SAVED(name=name) for name in unsaved]
 
 

@@ -145,7 +145,7 @@ def model_picker(session: Session, name: str, chosen: tuple[str, ...]) -> None:
     choice(name, st.pills, titles, list(chosen), selection_mode="multi", wrap=True)
     label, key = f"All {len(offered)} models, by family", f"all-{name}"
     with st.popover(label, key=key, on_change="rerun", width="stretch") as popover:
-        families = {model: MODELS[model].model_card.family for model in offered if popover.open}
+        families = {model: MODELS[model].page_card.family for model in offered if popover.open}
         for family in dict.fromkeys(families.values()):
             show_text(family, "heading")
             for model in (model for model in offered if families[model] == family):
@@ -160,7 +160,7 @@ def _model_checkbox(name: str, model: str, chosen: tuple[str, ...]) -> None:
         _changed(name, [*others, model] if st.session_state[key] else others)
 
     st.session_state[key] = model in chosen
-    when = about.model_card.worth_trying or about.summary
+    when = about.page_card.worth_trying or about.summary
     label = f"**{plain(about.title)}** · :gray[{plain(when)}]"
     st.checkbox(label, key=key, on_change=changed, help=plain(about.summary))
 

@@ -115,4 +115,5 @@ class Setup:
     def models(self, name: str, default: tuple[str, ...], task: Task) -> tuple[str, ...]:
         chosen = dict.fromkeys(self.values.get(name, default))
         suited = tuple(model for model in chosen if model in models_for(task))
-        return default if chosen and not suited else suited
+        # A task that learns from features alone comes with the data, so nobody chose it.
+        return default if chosen and not suited and "features" in task.defaults else suited

@@ -55,7 +55,7 @@ swept = finish(command)
 data = store.datasets.add(rc.load("toy"))
 (endless,) = Request.of(data, {"models": "mlp", "epochs": 10_000, "patience": 0}).plans()
 with Pool.start(store, ray=HEAD) as pool:
-    assert "on its node finds no CUDA" in Request.of(data, {}).device_notes[0]
+    assert "on its node finds no CUDA" in str(Request.of(data, {}).device_notes[0])
     pool.submit([endless])
     wait_for(lambda: store.curve(endless.id))
     assert training_processes()

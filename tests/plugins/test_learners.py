@@ -75,3 +75,31 @@ def test_a_fit_that_yields_keeps_its_best_epoch():
     records = run(Drifting)
     assert [point["epoch"] for point in curve(records)] == [1, 2, 3]
     assert (records[-1].result["best_epoch"], records[-1].weights["level"]) == (2, 0)
+
+
+def test_a_fit_may_warn_in_plain_text(own_registry):
+    class Worried(rc.CustomModel):
+        def fit(self, data):
+            self.arrays["counts"] = data.matrix.sum(axis=0)
+
+        def predict(self, users, items):
+            return self.arrays["counts"][items]
+
+        def warnings(self, data):
+            return ["It {worries}."]
+
+    (row,) = rc.compare("shop:2000", [Worried], task="ranking").table.to_dict("records")
+    assert row["status"] == "finished" and "It {worries}." in row["flags"]
+
+
+def test_a_method_that_only_shares_a_name_with_an_ability_is_ignored(own_registry):
+    class Dot(rc.EmbeddingModel):
+        def forward(self, fields):
+            return fields.vectors.prod(1).sum(1)
+
+        def softmax_vectors(self, fields):
+            raise AssertionError
+
+    with pytest.warns(UserWarning, match="loss has no effect on dot"):
+        result = rc.compare("shop:2000", [Dot], task="ranking", loss="softmax", epochs=1)
+    assert result.table["status"].tolist() == ["finished"]

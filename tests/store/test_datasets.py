@@ -120,7 +120,8 @@ def test_findings_come_back_as_findings(home):
     assert notes.warnings == [FeatureNote.LEAK(feature="context.returned")]
 
 
-def test_a_releases_sentences_are_kept_unless_they_are_found_anew(home):
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_releases_sentences_are_kept_unless_they_are_found_anew(home, version):
     data = load(ratings_with_context())
     DatasetStore(home).add(data)
     path = home / "datasets" / data.summary.key / "summary.json"
@@ -129,7 +130,7 @@ def test_a_releases_sentences_are_kept_unless_they_are_found_anew(home):
         "examples": {"repeat merged": ["1, 2"], "no user": [", 2"]},
         "warnings": ["Old words.", "The feature context.weather all but gives away the label."],
     }
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 1, "notes": notes}))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"version": version, "notes": notes}))
     for _ in "upgraded", "read again":
         summary = DatasetStore(home).summary(data.summary.key)
         assert summary.to_dict()["dropped"] == notes["dropped"]

@@ -149,3 +149,7 @@ def test_coming_back_from_an_untrained_position_keeps_the_comparison(tab):
     for factors in 128, 32:
         move(mine, train=False, factors=factors)
     assert mine.change().headline == "Factors 2 → 32"
+
+
+def test_a_model_that_cannot_do_the_task_is_not_swapped_for_others(tab):
+    assert tab(models="ease", task="rating").request.models == ()
