@@ -58,6 +58,8 @@ def move(page, name, value, finished=4):
     set_knob(page, name, value)
     page.wait_for_url(re.compile(f"[?&]{name}={value}(&|$)"))
     expect(page.locator(".change b")).to_contain_text(f"→ {value}")
+    # The sentence is drawn first, so the leaderboard may still be that of the move before.
+    expect(page.locator(".change")).not_to_contain_text("is training", timeout=60_000)
     wait_until_idle(page, finished)
 
 
