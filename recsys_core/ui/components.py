@@ -129,7 +129,8 @@ def progress_row(bar: Bar, is_active: bool, start: str, can_start: bool) -> bool
         else:
             key, icon = f"start-{bar.key}", ":material/play_arrow:"
             pressed = st.button(start, key, type="primary", icon=icon, disabled=not can_start)
-        st.progress(min(bar.share, 1.0), bar.state)
+        if is_active or bar.state:  # an empty bar with no words would look stuck
+            st.progress(min(bar.share, 1.0), bar.state)
     return pressed
 
 
