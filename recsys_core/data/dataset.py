@@ -166,7 +166,7 @@ class Summary:
     fields: dict[str, dict[str, Any]] = field(default_factory=dict)
     groups: int = 0
 
-    @property
+    @cached_property
     def schema(self) -> Schema:
         """A table with a label keeps the names that its file gave the columns."""
         is_label, named = self.value_kind == LABEL, self.notes.columns

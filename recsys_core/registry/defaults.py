@@ -77,9 +77,9 @@ def is_installed(model: type[Model]) -> bool:
 
 
 def bytes_needed(model: type[Model], data: Summary, settings: Settings) -> int:
-    buckets, id_rows = settings.bucket_size, 0
+    buckets, ids, id_rows = settings.bucket_size, data.schema.ids, 0
     for name, count in data.id_counts.items():  # a category is hashed only if that saves rows
-        id_rows += buckets if buckets and (name in data.schema.ids or count > buckets) else count
+        id_rows += buckets if buckets and (name in ids or count > buckets) else count
     size = Size(data.users, data.items, data.rows, id_rows, 2 + len(settings.features))
     return model.bytes_to_train(size, settings)
 
