@@ -11,7 +11,7 @@ from recsys_core.charts.markup import render
 from recsys_core.charts.plain_board import plain_board
 from recsys_core.charts.series import series_of
 from recsys_core.errors import ArenaError
-from recsys_core.experiments.curve_metrics import SAMPLED, references, uses_a_sample
+from recsys_core.experiments.curve_metrics import references, sample_note
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.workers.progress import NO_MATHS
 
@@ -36,7 +36,6 @@ def has_lines(chart: curves.Curves) -> bool:
 def render_result(board: Leaderboard, verdict: str) -> str:
     header, rows = plain_board(board)
     charts = filter(has_lines, (chart_of(board, name, "epoch") for name in (board.metric, LOSS)))
-    legend = curves.legend(series_of(board.entries), board.metric)
     return render(
         "notebook.html",
         board=board,
@@ -44,6 +43,6 @@ def render_result(board: Leaderboard, verdict: str) -> str:
         header=header,
         rows=zip(board.ranked(), rows, strict=True),
         charts=list(charts),
-        legend=f"{legend} {SAMPLED}" if uses_a_sample(board) else legend,
+        legend=f"{curves.legend(series_of(board.entries), board.metric)} {sample_note(board)}",
         no_maths=NO_MATHS,
     )
