@@ -1,5 +1,6 @@
 """Layers that several models share. While training on the CPU, kernels stand in for them."""
 
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
@@ -10,7 +11,7 @@ from recsys_core.settings import Settings
 
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh, "sigmoid": nn.Sigmoid, "gelu": nn.GELU}
 TYPICAL_LENGTH = 2.0
-HIDDEN_VALUES_PER_BLOCK = 150_000  # stays in the processor's cache
+HIDDEN_VALUES_PER_BLOCK = 400_000  # stays in the processor's cache
 # The kernels' `CompiledLayers`, during a training step on the CPU. Otherwise all is plain PyTorch.
 COMPILED: ContextVar[Any] = ContextVar("compiled_layers", default=None)
 
@@ -134,14 +135,42 @@ class Tower(Layers):
 
         The first layer is linear, so it is applied to each side once instead of to every pair.
         """
-        first, *rest = self
-        left = first(left.flatten(1))
-        right = nn.functional.linear(right.flatten(1), self.linears[0].weight)
-        rows = max(1, HIDDEN_VALUES_PER_BLOCK // right.numel()) * (1 if left.is_cpu else 100)
-        outputs = left.new_empty(len(left), len(right))
-        for block, out in zip(left.split(rows), outputs.split(rows), strict=True):
-            hidden = (block[:, None] + right).flatten(0, 1)
+        first = self.linears[0]
+        left, right = first(left.flatten(1))[:, :, None], first.weight @ right.flatten(1).T
+        return self._after_first_layer(lambda rows: left[rows] + right, len(left), right.shape[1])
+
+    def on_every_pooled_pair(self, before: nn.Module, left: Tensor, right: Tensor) -> Tensor:
+        """[left rows, right rows]: the output for the `bi_interaction` of two sides' fields.
+
+        `before` is affine, and comes between the two. With one side fixed, all up to the first
+        activation is then one matrix product.
+        """
+        factors, first = left.shape[2], self.linears[0]
+        points = first(before(torch.eye(factors + 1, factors).to(left)))  # the last is the origin
+        slopes = (points[:-1] - points[-1]).T
+        own, other = first(before(bi_interaction(left))), slopes @ bi_interaction(right).T
+        totals = nn.functional.pad(right.sum(1), (0, 1), value=1).T.contiguous()
+        has_own_pairs, left = bool(other.any()), left.sum(1)
+
+        def hidden(rows: slice) -> Tensor:
+            found = torch.cat([slopes * left[rows, None], own[rows, :, None]], 2) @ totals
+            return found.add_(other) if has_own_pairs else found
+
+        return self._after_first_layer(hidden, len(left), len(right))
+
+    def _after_first_layer(self, first: Callable[[slice], Tensor], rows: int, items: int) -> Tensor:
+        """`first` gives [some rows, units, items]. With items last, the loops are long and quick."""
+        rest, weight = list(self)[1:], self.linears[0].weight
+        step = max(1, HIDDEN_VALUES_PER_BLOCK // (len(weight) * items))
+        step *= 1 if weight.is_cpu else 100
+        outputs = weight.new_empty(rows, items)
+        for top in range(0, rows, step):
+            hidden = first(slice(top, top + step))
             for layer in rest:
-                hidden = hidden.relu_() if type(layer) is nn.ReLU else layer(hidden)
-            out.copy_(hidden.view_as(out))
+                if isinstance(layer, nn.Linear):
+                    hidden = torch.bmm(layer.weight.expand(len(hidden), -1, -1), hidden)
+                    hidden = hidden if layer.bias is None else hidden.add_(layer.bias[:, None])
+                else:
+                    hidden = hidden.relu_() if type(layer) is nn.ReLU else layer(hidden)
+            outputs[top : top + step] = hidden[:, 0]
         return outputs

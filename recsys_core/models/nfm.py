@@ -56,10 +56,9 @@ class NFM(EmbeddingModel, Pretrains, SumsParts):
         return by_sides(self, self._on_every_pair) if self.tower else by_vectors(self, self._terms)
 
     def _on_every_pair(self, query: Fields, item: Fields) -> Tensor:
-        within, total = bi_interaction(item.vectors), item.vectors.sum(1)
-        each = zip(bi_interaction(query.vectors), query.vectors.sum(1), strict=True)
-        pairs = [self.read(within.addcmul(own, total).add_(pooled)) for pooled, own in each]
-        return self.offset + query.linear[:, None] + item.linear + torch.stack(pairs)
+        assert self.tower
+        pairs = self.tower.on_every_pooled_pair(self.after_pooling, query.vectors, item.vectors)
+        return pairs.add_(item.linear).add_(self.offset + query.linear[:, None])
 
     def _terms(self, side: int, fields: Fields) -> tuple[Tensor, Tensor]:
         """With no layers, `read` is a weighted sum and a constant."""

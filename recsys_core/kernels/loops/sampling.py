@@ -11,15 +11,19 @@ USERS_AHEAD = 4
 @kernel
 def skip_seen(starts: ndarray, gaps: ndarray, users: ndarray, ranks: ndarray) -> None:
     """Turn each rank among a user's unseen items into a place among all items, in place."""
+    lows = np.empty(ranks.shape[1], int64)
     for n in range(len(users)):
-        start, end = int64(starts[users[n]]), int64(starts[users[n] + 1])
-        for draw in range(ranks.shape[1]):
-            low, count, rank = start, end - start, ranks[n, draw]
-            while count > 1:  # a binary search with no branch to mispredict
-                half = count >> 1
-                low += half * (gaps[low + half - 1] <= rank)
-                count -= half
-            ranks[n, draw] = rank + low - start + (count == 1 and gaps[low] <= rank)
+        start = int64(starts[users[n]])
+        count, lows[:] = int64(starts[users[n] + 1]) - start, start
+        # A user's binary searches go in step, so that they wait for memory together.
+        while count:
+            half = (count + 1) >> 1
+            for draw in range(len(lows)):
+                is_below = (gaps[uint64(lows[draw] + half - 1)] - ranks[n, draw] - 1) >> 63
+                lows[draw] += half & is_below  # a mask, as a branch would be mispredicted
+            count -= half
+        for draw in range(len(lows)):
+            ranks[n, draw] += lows[draw] - start
 
 
 @kernel
