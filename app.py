@@ -9,7 +9,7 @@ def main() -> None:
     # Imported here, so that the workers start before this process loads PyTorch.
     from recsys_core.ui.frame import run_page
 
-    st.set_page_config("Recsys Arena", "🏁", layout="wide")
+    st.set_page_config("Recsys Arena", "🏁", layout="wide", initial_sidebar_state=264)
     pages = [
         st.Page("pages/compare.py", title="Compare", icon=":material/monitoring:", default=True),
         st.Page("pages/data.py", title="Data", icon=":material/table:"),

@@ -3,12 +3,12 @@
 import streamlit as st
 
 from recsys_core.ui import controls
-from recsys_core.ui.compare import try_everything
+from recsys_core.ui.compare import one_user, try_everything
 from recsys_core.ui.compare.actions import act, train_if_wanted
 from recsys_core.ui.compare.bring_predictions import upload_predictions
 from recsys_core.ui.compare.history import history
 from recsys_core.ui.compare.knobs import knob_panel, new_actions
-from recsys_core.ui.compare.race import change_sentence, charts
+from recsys_core.ui.compare.race import charts
 from recsys_core.ui.compare.results import differences, over_time, verdict
 from recsys_core.ui.components import network_card, pressed_in, show_errors, show_text
 from recsys_core.ui.session import Session
@@ -22,7 +22,7 @@ presenting, protocol = session.setup.values.get("present", False), session.reque
 def loop() -> None:
     """A move or a refresh draws this alone, and from the top down."""
     session.store.datasets.split(session.data.key, protocol)  # or say why nothing can be trained
-    pressed = filter(None, map(pressed_in, ("board", "history", "top-five", try_everything.KEY)))
+    pressed = filter(None, map(pressed_in, ("board", "history", one_user.KEY, try_everything.KEY)))
     was_asked = False
     with st.container(), show_errors():
         # All of them, before any rerun.
@@ -38,7 +38,6 @@ def loop() -> None:
     knob_panel(session, board)
     with st.container():  # which keeps the place of all below it, whether or not it is empty
         try_everything.progress(session, presenting)
-    change_sentence(session, board, presenting)
     charts(session, board, presenting)
     verdict(session, board, presenting)
     if not presenting:

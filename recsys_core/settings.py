@@ -11,6 +11,7 @@ from recsys_core.errors import InputError
 
 MAX_LAYERS = 8
 NAMED_NUMBER = r"([^=]+)=([^=,;]+)(?:[,;]|$)"
+POWERS = {"k": "e3", "m": "e6"}
 SWITCH_WORDS = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
 
 
@@ -79,6 +80,8 @@ class Spec:
     def _number(self, text: str) -> float:
         if self.kind != "number" and re.fullmatch(r"\d{1,3}(,\d{3})+", text):
             text = text.replace(",", "")
+        if self.kind == "whole" and text[-1:] in POWERS:  # as a knob's axis writes them
+            text = text[:-1] + POWERS[text[-1]]
         number = float(text)
         if not math.isfinite(number) or not self.low <= number <= self.high:
             raise ValueError

@@ -12,7 +12,7 @@ from recsys_core.store.runs import Run
 from recsys_core.tasks import Task
 
 TOP, BOTTOM = 8, 70  # the stops' labels are below
-CHARACTER, OVERHANG = 2.6, 8  # a label's width for each, and how far it may pass the ends
+CHARACTER, OVERHANG = 3.1, 7  # a label's width for each, and how far it may pass the ends
 LEAST_SPAN = 8  # times the seed's noise, which must not pass for a slope
 MOST_SPAN = 2.5  # times the gap to the baseline
 

@@ -171,8 +171,8 @@ def add_plugin(parser: ArgumentParser) -> ArgumentParser:
 
 def _add_data(parser: ArgumentParser, name: str = "data") -> None:
     about = (
-        "a file, folder or zip; or movielens-small, shop, toy, generated-moods, ml-100k, ml-1m or "
-        "ml-20m"
+        "a file, folder or zip; or movielens-small, movielens-core, shop, toy, generated-moods, "
+        "ml-100k, ml-1m or ml-20m"
     )
     parser.add_argument(name, metavar="DATA", help=about)
     for extra, about in EXTRA_FILES.items():

@@ -159,7 +159,7 @@ class Tower(Layers):
         return self._after_first_layer(hidden, len(left), len(right))
 
     def _after_first_layer(self, first: Callable[[slice], Tensor], rows: int, items: int) -> Tensor:
-        """`first` gives [some rows, units, items]. With items last, the loops are long and quick."""
+        """`first` gives [some rows, units, items]. With items last, the loops are long."""
         rest, weight = list(self)[1:], self.linears[0].weight
         step = max(1, HIDDEN_VALUES_PER_BLOCK // (len(weight) * items))
         step *= 1 if weight.is_cpu else 100

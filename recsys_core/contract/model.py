@@ -34,6 +34,7 @@ class Card(NamedTuple):
     diagram: tuple[tuple[str, ...], ...] = ()  # branches of stages; see charts/diagram.py
     memory_advice: str = ""
     score_note: str = ""  # says all there is to say of a score, given as {}
+    plainly: str = ""  # what it does, in a few words, for people who know no machine learning
 
 
 class Model(nn.Module):

@@ -27,8 +27,12 @@ def flags(
     best_epoch: int | None,
     settings: Mapping[str, Any],
     metric: str,
+    seed_noise: float = 0.0,
 ) -> list[Finding]:
-    """Only whole epochs of the last phase count. They are numbered as on the curve."""
+    """Only whole epochs of the last phase count. They are numbered as on the curve.
+
+    A fall is no sign of anything while another seed would move the score as much.
+    """
     if not curve or "epochs" not in settings:
         return []
     points = {
@@ -44,7 +48,7 @@ def flags(
     best, last = scores[best_epoch], max(points)
     # The median, so that one bad epoch is not taken for a trend.
     later = [score for epoch, score in scores.items() if epoch > best_epoch][-RECENT_EPOCHS:]
-    if later and best - median_high(later) > CLEAR_DECLINE * abs(best):
+    if later and best - median_high(later) > max(CLEAR_DECLINE, seed_noise) * abs(best):
         then, now = (points[epoch].get("train_loss") for epoch in (best_epoch, last))
         if then is not None and now is not None and now < then:
             return [Flag.OVERFITS(epoch=best_epoch)]
@@ -53,6 +57,9 @@ def flags(
     if ran_out and best_epoch >= last - (len(points) > RECENT_EPOCHS):
         earlier = [score for epoch, score in scores.items() if epoch <= last - RECENT_EPOCHS]
         before = max(earlier, default=scores[min(points)])
-        if best - before > CLEAR_GAIN * abs(best):
+        lately = median_high(
+            score for epoch, score in scores.items() if epoch > last - RECENT_EPOCHS
+        )
+        if (lately if earlier else best) - before > CLEAR_GAIN * abs(best):
             return [Flag.IMPROVING()]
     return []

@@ -27,6 +27,7 @@ from recsys_core.text.finding import Finding
 from recsys_core.text.reading import FeatureNote
 from recsys_core.text.runs import BoardNote, Flag, Imported, RunNote
 from recsys_core.text.verdict import Doubt
+from recsys_core.text.verdict import Verdict as Said
 
 MAIN_METRICS = 4  # that it has room for
 UNKNOWN = (np.nan, np.nan, np.nan)
@@ -80,7 +81,9 @@ class Leaderboard:
         protocol: Protocol,
         ids: Sequence[str],
         roles: Mapping[str, str] | None = None,
+        labels: Mapping[str, str] | None = None,
     ) -> None:
+        """`roles`, and `labels` to use in place of the plans' own, are by id."""
         self.store, self.data, self.protocol = store, data, protocol
         self.metrics, self.metric = protocol.task.metrics, protocol.task.metric
         self.main_metrics = self.metrics[:MAIN_METRICS]
@@ -92,10 +95,10 @@ class Leaderboard:
         families: dict[str, list[Run]] = {}
         for run in self.runs:
             families.setdefault(run.plan.configuration, []).append(run)
-        self.entries = [_entry(store, seeds, roles or {}) for seeds in families.values()]
-        labels = Counter(entry.label for entry in self.entries)
+        self.entries = [_entry(store, own, roles or {}, labels or {}) for own in families.values()]
+        uses = Counter(entry.label for entry in self.entries)
         for place, entry in enumerate(self.entries):
-            if labels[entry.label] > 1:
+            if uses[entry.label] > 1:
                 self.entries[place] = replace(entry, label=f"{entry.label} ({entry.ids[0][:6]})")
 
     @classmethod
@@ -150,14 +153,18 @@ class Leaderboard:
         return ScoredRun(AVERAGE, AVERAGE, {}, run.result[AVERAGE], own, None, None, is_rule=True)
 
     @property
-    def sentence(self) -> str:
-        """The verdict, with whatever keeps it from being final."""
+    def findings(self) -> list[Finding]:
+        """The verdict's, with whatever keeps it from being final."""
+        found = self.verdict.findings
         if waiting := sum(run.active for run in self.runs):
-            return f"So far, with {waiting} of {len(self.runs)} runs to go: {self.verdict}"
+            return [Said.SO_FAR(waiting=waiting, runs=len(self.runs)), *found]
         if not self.has_baseline:
-            which = "A simple rule" if self.baseline else "The baseline"
-            return f"{self.verdict} {which} is not trained yet, and may be just as good."
-        return self.verdict.text
+            return [*found, Said.RULE_UNTRAINED() if self.baseline else Said.BASELINE_UNTRAINED()]
+        return found
+
+    @property
+    def sentence(self) -> str:
+        return " ".join(map(str, self.findings))
 
     def ranked(self) -> list[tuple[Entry, Standing | None]]:
         """Best on validation first, then those in doubt, then whatever has no result."""
@@ -170,7 +177,8 @@ class Leaderboard:
             return []
         run = entry.best_seed(standing)
         curve = entry.curves[entry.runs.index(run)]
-        found = flags(curve, run.result["best_epoch"], run.plan.settings, self.metric)
+        noise = self.protocol.task.seed_noise
+        found = flags(curve, run.result["best_epoch"], run.plan.settings, self.metric, noise)
         gain = standing.gains_on_baseline.get(self.metric)
         if standing.trails_baseline:
             found.append(Flag.WORSE())
@@ -300,12 +308,15 @@ def curves_table(store: Store, runs: Sequence[Run]) -> pd.DataFrame:
     )
 
 
-def _entry(store: Store, seeds: list[Run], roles: Mapping[str, str]) -> Entry:
+def _entry(
+    store: Store, seeds: list[Run], roles: Mapping[str, str], labels: Mapping[str, str]
+) -> Entry:
     plan, role = seeds[0].plan, roles.get(seeds[0].id, "")
     name = next((run.name for run in seeds if run.name), None)
     # Or "MF leads" could be said of the run before, while the MF on the knobs has diverged.
     shows_role = role in ("before", "pinned") and not name and not plan.is_imported
-    label = f"{plan.label} ({role})" if shows_role else name or plan.label
+    label = labels.get(plan.id, plan.label)
+    label = f"{label} ({role})" if shows_role else name or label
     return Entry(label, seeds, [curve_of(store, run) for run in seeds], role, shows_role)
 
 

@@ -95,10 +95,8 @@ class Request:
             if resolve(kind, self.data, self.protocol.task, others) == settings:
                 changed = others
         changed = {name: settings[name] for name in settings if name in changed}
-        specs, named = setting_specs([model]), [name for name in changed if name != "seed"]
-        phrases = (_phrase(name, changed[name], specs[name], self.data, kind) for name in named)
-        label = ", ".join([kind.title, *phrases])
-        is_baseline = model in self.protocol.baselines(self.data) and not named
+        label = self.label(model, changed)
+        is_baseline = model in self.protocol.baselines(self.data) and label == kind.title
         # So that one baseline serves every comparison on this protocol.
         device = "cpu" if is_baseline or self._outgrows_gpu(kind, settings) else self.device
         check_available(kind, self.data, Settings.of(settings))
@@ -107,6 +105,12 @@ class Request:
             version=version_of(kind),
             has_own_loss=issubclass(kind, ModuleModel | ResumableModel),
         )
+
+    def label(self, model: str, settings: Mapping[str, Any]) -> str:
+        kind, specs = model_class(model), setting_specs([model])
+        named = (name for name in settings if name != "seed")
+        phrases = (_phrase(name, settings[name], specs[name], self.data, kind) for name in named)
+        return ", ".join([kind.title, *phrases])
 
     @property
     def _has_only_leaks(self) -> bool:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import ITEM, USER, Rows, Split
 
 LIST_LENGTH = 10
-FEWEST_FOR_A_SAMPLE = 5
+FEWEST_FOR_A_SAMPLE, FEWEST_TO_DRAW_FROM = 5, 20
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,14 @@ class Sample:
 
 
 def draw_users(split: Split, count: int, seed: int | None = None) -> list[str]:
-    """By lot among those with a history and something held out, never by how well a model did."""
+    """By lot, never by how well a model did. Users with more rows to show come first."""
     if not split.catalogue.schema.has(FieldType.ID):
         return []
-    tested = np.unique(split.test.keys[:, USER])
-    known = tested[split.user_counts[tested] >= FEWEST_FOR_A_SAMPLE]
-    drawn = np.random.default_rng(seed).permutation(known if len(known) else tested)[:count]
+    tested, test_rows = np.unique(split.test.keys[:, USER], return_counts=True)
+    is_known = split.user_counts[tested] >= FEWEST_FOR_A_SAMPLE
+    pools = tested[is_known & (test_rows >= LIST_LENGTH)], tested[is_known]
+    pool = next((each for each in pools if len(each) >= FEWEST_TO_DRAW_FROM), tested)
+    drawn = np.random.default_rng(seed).permutation(pool)[:count]
     return [split.catalogue.user_ids[code] for code in drawn]
 
 
@@ -63,8 +65,8 @@ def exclusion_on_test(protocol: Protocol) -> str:
     return "judged" if protocol.task.ranks else "training"
 
 
-def moves(now: Sequence[Line], before: Sequence[Line]) -> list[Line]:
-    """The list now, each line marked with how far it moved."""
+def moves(now: Sequence[Line], before: Sequence[Line]) -> list[str]:
+    """For each line of the list now, how far it moved."""
     places = {line.item: place for place, line in enumerate(before)}
 
     def mark(place: int, item: str) -> str:
@@ -73,7 +75,7 @@ def moves(now: Sequence[Line], before: Sequence[Line]) -> list[Line]:
         rise = places[item] - place
         return f"{'up' if rise > 0 else 'down'} {abs(rise)}" if rise else ""
 
-    return [replace(line, mark=mark(place, line.item)) for place, line in enumerate(now)]
+    return [mark(place, line.item) for place, line in enumerate(now)]
 
 
 def sample(

@@ -12,6 +12,7 @@ from recsys_core.data.dataset import Summary
 from recsys_core.errors import ArenaError
 from recsys_core.evaluation.evaluator import VALID, evaluator_for
 from recsys_core.evaluation.intervals import Effect, Measurement, effect
+from recsys_core.metrics import direction
 from recsys_core.registry.models import model_class, setting_specs
 from recsys_core.serving.trained_model import build_model
 from recsys_core.serving.weights import read_weights
@@ -29,6 +30,7 @@ class Clause:
     model: str
     text: str
     gain: int | None = None  # as in `Effect`; None while there is nothing to compare
+    cost: str = ""  # in parameters and seconds
 
 
 @dataclass(frozen=True)
@@ -96,8 +98,8 @@ class Change:
             return Clause(model, f"{title} {state if now else 'is not trained yet'}.")
         now, old = ([run for run in runs if run.finished] for runs in (now, before))
         task = now[0].plan.protocol.task
-        noun, style, digits, unit = task.wording(self.data)
-        stands = f"{title}'s {noun} is {_score(now):,.{digits}{style}}{unit}"
+        plainest = task.quoted_metrics[-1]
+        stands = f"{title}'s {self._figure(now, plainest)}"
         if not has_before:
             if had_diverged:
                 return Clause(model, f"{stands}: it no longer diverges.", 1)
@@ -106,18 +108,26 @@ class Change:
         found = effect_of(self.store, old, now, len(self._changed))
         if not found:
             return Clause(model, f"{stands}; the weights needed to compare it cannot be read.")
-        was, has = told_apart(found.before, found.now, style, digits)
-        if not found.gain:
-            was, has = (f"{value:,.{digits}{style}}" for value in (found.before, found.now))
-            text = f"{title}: no clear change ({noun} {was} → {has}{unit})"
-        else:
-            verb = "rose" if found.now > found.before else "fell"
+        # The first metric judges, so a plainer one is quoted unless it went the other way.
+        rise = direction(plainest) * (_score(now, plainest) - _score(old, plainest))
+        metric = plainest if not found.gain or rise * found.gain > 0 else task.metric
+        noun, style, digits, unit = task.wording(self.data, metric)
+        figures = _score(old, metric), _score(now, metric)
+        if found.gain:
+            was, has = told_apart(*figures, style, digits)
+            verb = "rose" if figures[1] > figures[0] else "fell"
             text = f"{title}'s {noun} {verb} from {was} to {has}{unit}"
+        else:
+            was, has = (f"{value:,.{digits}{style}}" for value in figures)
+            text = f"{title}: no clear change ({noun} {was} → {has}{unit})"
         seeds = sum(plan.model == model for plan in self.now)
-        text += f", {_cost(old, now)}"
         if min(len(now), len(old)) < seeds:
             text += f", on {len(now)} and {len(old)} of {seeds} seeds"
-        return Clause(model, f"{text}.", found.gain)
+        return Clause(model, f"{text}.", found.gain, f"{title}: {_cost(old, now)}.")
+
+    def _figure(self, seeds: Sequence[Run], metric: str) -> str:
+        noun, style, digits, unit = seeds[0].plan.protocol.task.wording(self.data, metric)
+        return f"{noun} is {_score(seeds, metric):,.{digits}{style}}{unit}"
 
 
 def effect_of(
@@ -170,8 +180,8 @@ def _values(name: str, plans: Sequence[Plan]) -> str:
     return " / ".join(dict.fromkeys(value_text(plan.settings[name]) for plan in plans))
 
 
-def _score(seeds: Sequence[Run]) -> float:
-    return fmean(run.result["valid"][run.plan.protocol.task.metric] for run in seeds)
+def _score(seeds: Sequence[Run], metric: str) -> float:
+    return fmean(run.result["valid"][metric] for run in seeds)
 
 
 def _cost(before: Sequence[Run], now: Sequence[Run]) -> str:
@@ -185,7 +195,7 @@ def _cost(before: Sequence[Run], now: Sequence[Run]) -> str:
         size = f"{ratio - 1:.0%} more parameters"
     else:
         size = f"{ratio:.1f}× the parameters"
-    return f"with {size}, in {_duration(new)} (was {_duration(old)})"
+    return f"{size}, in {_duration(new)} (was {_duration(old)})"
 
 
 def _duration(seconds: float) -> str:

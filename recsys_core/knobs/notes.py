@@ -21,16 +21,28 @@ from recsys_core.splits.protocol import Protocol
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Store
+from recsys_core.text.nouns import Nouns, nouns_for
 from recsys_core.text.phrases import counted
 from recsys_core.training.optimizers import learning_rates
 
 BUCKETS_SHOWN, TITLES_SHOWN = 5, 3
+PLAIN_WORDS = {
+    "factors": "Detail per {}",
+    "layers": "Size of the neural network",
+    "learning_rate": "Size of each learning step",
+    "bucket_size": "Less memory, by sharing it",
+}
 
 
 class Note(NamedTuple):
-    text: str = ""
-    more: str = ""  # the label of a button that shows the details
-    details: tuple[str, ...] = ()
+    text: str = ""  # short enough to stand under the knob
+    details: tuple[str, ...] = ()  # for its help
+
+
+def plain_words(knob: Knob) -> str:
+    data = knob.request.data
+    each = nouns_for(data.name) if data.schema.has(FieldType.ID) else None
+    return PLAIN_WORDS[knob.name].format(f"{each.user} and {each.item}" if each else "category")
 
 
 def note_on(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
@@ -57,20 +69,19 @@ def _layers(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
         if layer_name(kind := model_class(model))
     }
     parts = [f"{kind.title} has {_count(n, layer_name(kind))}." for kind, n in counted.items()]
-    text = " ".join(filter(None, [*parts, _whether_layers_help(knob, store, runs)]))
-    details = tuple(
+    details = [
         f"{kind.title}: one number up to {MAX_LAYERS} counts its {layer_name(kind)}s. Widths "
         f"count as one each, so 64-32 is {_count(2, layer_name(kind))}, as wide as the factors."
         for kind in counted
-    )
-    return Note(text, "How are they counted?" if details else "", details)
+    ]
+    return Note(" ".join(parts), (*details, *_whether_layers_help(knob, store, runs)))
 
 
 def _count(number: int, name: str) -> str:
     return counted(number, name) if number else f"no {name}s"
 
 
-def _whether_layers_help(knob: Knob, store: Store, runs: Mapping[str, Run]) -> str:
+def _whether_layers_help(knob: Knob, store: Store, runs: Mapping[str, Run]) -> list[str]:
     """Of the layers tried so far, against none."""
     metric, found = knob.request.protocol.task.metric, dict[str, list[str]]()
     sign = direction(metric)
@@ -90,7 +101,7 @@ def _whether_layers_help(knob: Knob, store: Store, runs: Mapping[str, Run]) -> s
             sentence = "Layers help {} here."
         if all(effects):
             found.setdefault(sentence, []).append(_title(model))
-    return " ".join(sentence.format(", ".join(titles)) for sentence, titles in found.items())
+    return [sentence.format(", ".join(titles)) for sentence, titles in found.items()]
 
 
 def _rates(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
@@ -105,8 +116,7 @@ def _rates(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
             lines[plan.model] = f"{model.title} pre-trains at {start}, then {rates}."
         elif rates != value_text(settings.learning_rate):
             lines[plan.model] = f"{model.title}: {rates}."
-    first, *others = [*lines.values()] or [""]
-    return Note(first, "All rates", (first, *others)) if others else Note(first)
+    return Note(details=tuple(lines.values()))
 
 
 def _phase(model: type[Model], settings: Settings) -> str:
@@ -120,13 +130,14 @@ def _buckets(knob: Knob, store: Store, runs: Mapping[str, Run]) -> Note:
     if not request.data.schema.has(FieldType.ID):
         return _hashed_fields(knob, store, size)
     if not size:
-        return Note("Every user and item has an embedding of its own.")
-    return collisions(store.datasets, request.data.key, request.protocol, size)
+        return Note(details=("Every user and item has an embedding of its own.",))
+    nouns = nouns_for(request.data.name)
+    return collisions(store.datasets, request.data.key, request.protocol, size, nouns)
 
 
 def _hashed_fields(knob: Knob, store: Store, size: int | None) -> Note:
     if not size:
-        return Note("Every category has an embedding of its own.")
+        return Note(details=("Every category has an embedding of its own.",))
     counts = _trained_values(store.datasets, knob.request.data.key, knob.request.protocol)
     used = knob.plans[0].settings["features"]
     hashed = {name: count for name, count in counts.items() if count > size and name in used}
@@ -134,7 +145,7 @@ def _hashed_fields(knob: Knob, store: Store, size: int | None) -> Note:
         return Note(f"No field has more than {size:,} categories, so none is hashed.")
     lines = tuple(f"{column_of(name)}: {count:,} values" for name, count in hashed.items())
     fields = f"{len(hashed)} fields have" if len(hashed) > 1 else "1 field has"
-    return Note(f"{fields} more than {size:,} categories, which share buckets.", "Which?", lines)
+    return Note(f"{fields} more than {size:,} categories, which share buckets.", lines)
 
 
 @lru_cache(maxsize=4)
@@ -148,7 +159,9 @@ def _trained_values(datasets: DatasetStore, dataset: str, protocol: Protocol) ->
 
 
 @lru_cache(maxsize=64)
-def collisions(datasets: DatasetStore, dataset: str, protocol: Protocol, size: int) -> Note:
+def collisions(
+    datasets: DatasetStore, dataset: str, protocol: Protocol, size: int, nouns: Nouns
+) -> Note:
     """The details are the best-known titles that share a bucket."""
     split = datasets.split(dataset, protocol)
     users, items = (buckets(prints, size) for prints in _fingerprints(datasets, dataset))
@@ -162,8 +175,8 @@ def collisions(datasets: DatasetStore, dataset: str, protocol: Protocol, size: i
         lines.append(" + ".join(split.catalogue.titles[n] for n in shared[:TITLES_SHOWN]) + rest)
     each = [len(codes) / len(np.unique(codes)) for codes in (items, users)]
     many = [f"{count:,.{0 if count >= 10 else 1}f}" for count in each]
-    text = f"In {size:,} buckets, about {many[0]} items or {many[1]} users share a bucket."
-    return Note(text, "Which titles?" if lines else "", tuple(lines))
+    both = f"About {many[0]} {nouns.item}s or {many[1]} {nouns.user}s share a bucket."
+    return Note(f"{many[0]} {nouns.item}s to a bucket.", (both, *(f"In one: {x}" for x in lines)))
 
 
 @lru_cache(maxsize=2)

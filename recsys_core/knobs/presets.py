@@ -1,57 +1,78 @@
-"""Contrasts that show what one knob does. Each was chosen on validation rows alone."""
+"""The opening race, and contrasts that show what one knob does. All were chosen on validation."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from recsys_core.readers.builtin import moods
+from recsys_core.readers.builtin.names import available_built_ins
+
+# As `rc.compare` takes them. They suit the opening's data, and are no defaults for other data.
+OPENING: dict[str, Any] = {
+    "task": "ranking",
+    "models": "mf,mlp,nfm",
+    "factors": 16,
+    "layers": "32",
+    "learning_rate": 0.005,
+    "pretrain": False,  # or NFM would draw MF's curve first
+    "epochs": 16,  # for every model, so that all reach the finish together
+    "patience": 0,
+}
+
+
+def opening_data() -> str:
+    return "movielens-core" if "movielens-core" in available_built_ins() else "shop"
 
 
 @dataclass(frozen=True)
 class Preset:
     title: str
     about: str
-    options: dict[str, Any]  # what both sides share, as `rc.compare` takes it
-    before: dict[str, Any]  # the one knob
-    now: dict[str, Any]
-    data: str | None = None  # None for the default built-in
+    before: dict[str, Any]  # as `rc.compare` takes them
+    move: dict[str, Any]  # the one knob
+    own_data: str | None = None
+
+    @property
+    def data(self) -> str:
+        return self.own_data or opening_data()
+
+    @property
+    def now(self) -> dict[str, Any]:
+        return self.before | self.move
 
 
 PRESETS = {
     "few-factors": Preset(
         title="too few factors",
         about="One number for each user and item is too few to describe their tastes.",
-        options={"models": "mf,nfm", "task": "rating"},
-        before={"factors": 64},
-        now={"factors": 1},
+        before=OPENING,
+        move={"factors": 1},
     ),
     "hot-rate": Preset(
         title="too hot a rate",
-        about="Steps ten times as large overshoot, and the models end up with a larger error.",
-        options={"models": "mf,nfm", "task": "rating"},
-        before={"learning_rate": 0.003},
-        now={"learning_rate": 0.03},
+        about="Steps sixty times as large overshoot, and the models never settle.",
+        before=OPENING,
+        move={"learning_rate": 0.3},
     ),
     "crowded-buckets": Preset(
         title="crowded buckets",
         about="With 100 buckets many users and items share one, and cannot be told apart.",
-        options={"models": "mf,nfm", "task": "rating"},
-        before={"bucket_size": "off"},
-        now={"bucket_size": 100},
+        before=OPENING,
+        move={"bucket_size": 100},
     ),
     "layers": Preset(
         title="layers that help",
         about="In this generated data a mood reverses tastes, which a layer can learn and pairs "
         "alone cannot.",
-        data=moods.NAME,
+        own_data=moods.NAME,
         # Pre-training slows the layers to 2% of the rate, and the default L2 stops them learning.
-        options={
+        before={
             "models": "nfm",
             "task": "rating",
             "features": "all",
             "pretrain": False,
             "l2": 0.01,
+            "layers": "none",
         },
-        before={"layers": "none"},
-        now={"layers": "64"},
+        move={"layers": "64"},
     ),
 }

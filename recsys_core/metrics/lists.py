@@ -95,7 +95,7 @@ def precision(lists: Lists) -> Estimate:
     return mean_of((lists.hits / lists.k).clip(max=1))
 
 
-@metric("Hit rate", "The share of lists that hold at least one held-out item.")
+@metric("Hit rate", "The share of lists that hold at least one held-out item.", is_share=True)
 def hit(lists: Lists) -> Estimate:
     ties, missed = lists.ties, np.ones(len(lists.held_out))
     np.multiply.at(missed, ties.user, _chance_of_none(ties.size, ties.sharing, ties.slots))

@@ -27,6 +27,7 @@ class BayesianFM(FactorizationMachine, OwnLearner):
     )
     page_card = Card(
         family="Factorization",
+        plainly="averages many likely matches of tastes and traits",
         worth_trying="For the lowest error on ratings, with or without features.",
         diagram=(("biases",), ("vectors", "pairs", "samples")),
     )

@@ -11,6 +11,7 @@ class Biases(MatrixFactorization):
     equation = r"\hat y = \mu + b_u + b_i"
     page_card = Card(
         family="Simple rules",
+        plainly="goes by each user's and item's average",
         worth_trying="Always: a model that cannot beat it has learned no tastes.",
         diagram=(("biases",),),
     )

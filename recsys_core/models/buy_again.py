@@ -25,6 +25,7 @@ class BuyAgain(Recent, ReadsHistory):
     equation = r"\hat y = \sum_{\text{events of } u \text{ with } i} 2^{-\text{age} / h}"
     page_card = Card(
         family="Simple rules",
+        plainly="offers each user what they had before",
         worth_trying="When people come back to the same items.",
         diagram=(("history", "count"),),
         score_note="The times that this user had it, older ones counting less: {:,.2f}.",

@@ -19,6 +19,7 @@ class DCNv2(EmbeddingModel):
     )
     page_card = Card(
         family="Features and context",
+        plainly="is a neural network that multiplies clues together",
         worth_trying="For click data with many rows, where three or more fields act together.",
         diagram=(("biases",), ("vectors", "join", "cross layers"), ("vectors", "join", "layers")),
     )

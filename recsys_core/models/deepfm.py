@@ -17,6 +17,7 @@ class DeepFM(EmbeddingModel, SumsParts):
     equation = r"\hat y = \mathrm{FM}(x) + h^\top \mathrm{layers}([v_1, \dots, v_n])"
     page_card = Card(
         family="Features and context",
+        plainly="adds a neural network to pairs of clues",
         worth_trying="For click data with many fields.",
         diagram=(("biases",), ("vectors", "pairs"), ("vectors", "join", "layers")),
     )

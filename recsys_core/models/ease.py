@@ -35,6 +35,7 @@ class EASE(CustomModel, ReadsHistory):
     )
     page_card = Card(
         family="Item to item",
+        plainly="weighs which items go together",
         worth_trying="First, for ranking. It often wins, and has one setting.",
         diagram=(("history", "item weights"),),
         memory_advice=MEMORY_ADVICE,

@@ -16,6 +16,7 @@ class FactorizationMachine(EmbeddingModel, SumsParts):
     equation = r"\hat y = w_0 + \sum_i w_i x_i + \sum_{i<j} \langle v_i, v_j \rangle x_i x_j"
     page_card = Card(
         family="Features and context",
+        plainly="matches every pair of clues",
         worth_trying="When you have features, and few rows for each user or item.",
         diagram=(("biases",), ("vectors", "pairs")),
     )

@@ -16,6 +16,7 @@ class GMF(EmbeddingModel):
     equation = r"\hat y = h^\top (p_u \odot q_i) + b"
     page_card = Card(
         family="Neural collaborative filtering",
+        plainly="matches tastes to traits, and weighs each",
         worth_trying="To see what one half of NeuMF does alone.",
         diagram=(("vectors", "multiply"),),
     )

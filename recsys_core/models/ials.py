@@ -36,6 +36,7 @@ class IALS(ResumableModel, OwnEmbeddings):
     )
     page_card = Card(
         family="Factorization",
+        plainly="matches tastes to traits, solving for each in turn",
         worth_trying="For ranking at any size. It needs no learning rate and few epochs.",
         diagram=(("vectors", "dot"),),
         memory_advice="Use fewer factors.",

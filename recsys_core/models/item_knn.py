@@ -20,6 +20,7 @@ class ItemKNN(NeighbourModel):
     )
     page_card = Card(
         family="Item to item",
+        plainly="finds items like those a user had",
         worth_trying="When the catalogue is large, or each suggestion needs a plain reason.",
         diagram=(("history", "item weights"),),
         memory_advice=MEMORY_ADVICE,

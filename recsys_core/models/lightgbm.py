@@ -32,6 +32,7 @@ class LightGBM(Model, OwnLearner, OwnEmbeddings, SumsTerms, NeedsPackage):
     )
     page_card = Card(
         family="Features and context",
+        plainly="asks a long series of yes-or-no questions",
         worth_trying="First, for a click table or any data with many fields.",
         diagram=(("target means", "trees"),),
         memory_advice="Use fewer features, or fewer field pairs.",

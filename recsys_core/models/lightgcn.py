@@ -32,6 +32,7 @@ class LightGCN(CosineModel, CountsLayers):
     )
     page_card = Card(
         family="Graph and sequence",
+        plainly="spreads tastes among users with items in common",
         worth_trying="For ranking sparse data, where most users and items have few interactions.",
         diagram=(("vectors", "counted layers", "cosine"),),
     )

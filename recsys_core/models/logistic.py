@@ -11,6 +11,7 @@ class LogisticRegression(FactorizationMachine):
     equation = r"\hat y = w_0 + \sum_i w_i x_i"
     page_card = Card(
         family="Simple rules",
+        plainly="adds up one weight for each clue",
         worth_trying=(
             "On a click table: a model that cannot beat it has found no pair that matters."
         ),

@@ -31,6 +31,7 @@ class MatrixFactorization(FactorizationMachine, TakesSoftmax, AdaptsDefaults, Ow
     equation = r"\hat y = \mu + b_u + b_i + p_u \cdot q_i"
     page_card = Card(
         family="Factorization",
+        plainly="matches tastes to traits",
         worth_trying="First, on any data. It is quick, and hard to beat on ids alone.",
         diagram=(("biases",), ("vectors", "dot")),
     )

@@ -15,6 +15,7 @@ class MLP(EmbeddingModel):
     equation = r"\hat y = h^\top \mathrm{layers}([p_u, q_i]) + b"
     page_card = Card(
         family="Neural collaborative filtering",
+        plainly="has a neural network learn the match",
         worth_trying="To see whether layers can learn what a dot product does.",
         diagram=(("vectors", "join", "layers"),),
     )

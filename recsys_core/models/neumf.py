@@ -30,6 +30,7 @@ class NeuMF(EmbeddingModel, Pretrains):
     equation = r"\hat y = h^\top [\,p^G_u \odot q^G_i,\ \mathrm{layers}([p^M_u, q^M_i])\,] + b"
     page_card = Card(
         family="Neural collaborative filtering",
+        plainly="joins matched tastes and a neural network",
         worth_trying="With many rows for each user, once MF has been tried.",
         diagram=(("vectors", "multiply"), ("vectors", "join", "layers")),
     )

@@ -26,6 +26,7 @@ class NFM(EmbeddingModel, Pretrains, SumsParts):
     )
     page_card = Card(
         family="Features and context",
+        plainly="feeds the match to a neural network",
         worth_trying="When context changes tastes in ways that pairs cannot express.",
         diagram=(("biases",), ("vectors", "pool", "layers")),
     )

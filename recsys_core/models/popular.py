@@ -18,6 +18,7 @@ class Popular(CustomModel):
     equation = r"\hat y = |\{\text{users who had item } i\}|"
     page_card = Card(
         family="Simple rules",
+        plainly="shows everyone the favourites",
         worth_trying="Always: a model that cannot beat it has learned no tastes.",
         diagram=(("count",),),
         score_note=(

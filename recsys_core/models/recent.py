@@ -41,6 +41,7 @@ class Recent(Popular):
     equation = r"\hat y = |\{\text{users who had item } i \text{ within the window}\}|"
     page_card = Card(
         family="Simple rules",
+        plainly="shows everyone the recent favourites",
         worth_trying="When what sells changes from week to week.",
         diagram=(("count",),),
         score_note="Users who had it lately, by any event weights: {:,.0f}. Nothing else counts.",

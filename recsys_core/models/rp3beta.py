@@ -21,6 +21,7 @@ class RP3Beta(NeighbourModel):
     )
     page_card = Card(
         family="Item to item",
+        plainly="follows items to their users and on to theirs",
         worth_trying="On sparse data and large catalogues. It is quick, and often near the best.",
         diagram=(("history", "item weights"),),
         memory_advice=MEMORY_ADVICE,

@@ -26,6 +26,7 @@ class SASRec(CosineModel, CountsLayers, ReadsHistory):
     equation = r"\hat y = \cos(\mathrm{blocks}(q_{s_1} + t_1, \dots, q_{s_n} + t_n)_n,\ q_i) / \tau"
     page_card = Card(
         family="Graph and sequence",
+        plainly="reads a user's latest items in order",
         worth_trying=(
             "When order matters. It reads the latest items, so it needs times or an order."
         ),

@@ -40,6 +40,7 @@ class TwoTower(EmbeddingModel, TakesSoftmax, OwnEmbeddings):
     equation = r"\hat y = \mathrm{user\ tower}(x_u) \cdot \mathrm{item\ tower}(x_i)"
     page_card = Card(
         family="Neural collaborative filtering",
+        plainly="describes users and items with a neural network each",
         worth_trying="For large catalogues, and for new items that have features.",
         diagram=(("user side", "layers", "tower"), ("item side", "layers", "tower")),
     )

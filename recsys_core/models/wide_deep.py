@@ -27,6 +27,7 @@ class WideAndDeep(EmbeddingModel):
     )
     page_card = Card(
         family="Features and context",
+        plainly="adds a neural network to one weight for each clue",
         worth_trying="When particular pairs of values recur and are worth remembering.",
         diagram=(("biases", "crosses"), ("vectors", "join", "layers")),
     )

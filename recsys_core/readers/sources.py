@@ -48,8 +48,8 @@ def open_sources(
     files: dict[str, Opened] = {}
     if isinstance(source, InMemory):
         name, files["source"] = "table", source
-    elif source == "movielens-small":
-        files["source"], files["items"] = builtin.movielens_small()
+    elif isinstance(source, str) and source in builtin.MOVIELENS:
+        files["source"], files["items"] = builtin.movielens(source)
         name, notes.credit = str(source), builtin.GROUPLENS_CREDIT
     elif source == "toy":
         name, files["source"], notes.credit = "toy", builtin.toy(), "Generated data, free of terms."

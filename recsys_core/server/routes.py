@@ -15,7 +15,6 @@ from streamlit import config as streamlit_config
 
 from recsys_core.charts.style import plotly_script
 from recsys_core.errors import ArenaError
-from recsys_core.readers.builtin.names import available_built_ins
 from recsys_core.server.auth import Authentication, is_loopback
 from recsys_core.server.config import ADVICE, ServerConfig
 from recsys_core.server.demo import UPLOAD_MEGABYTES
@@ -53,13 +52,15 @@ async def _lifespan(app: object) -> AsyncIterator[None]:
 
 
 def _prepare() -> None:
-    """Start the workers, and load PyTorch and the default data, before the first visitor."""
+    """Start the workers, and load PyTorch and the opening's data, before the first visitor."""
     with suppress(ArenaError):  # the page will show it
         shared = SharedState.get()
         # The same module that the pages import first, so that one import waits for the other.
         with lasting_imports():
             import_module("recsys_core.ui.frame")
-        shared.built_in(available_built_ins()[0])
+        from recsys_core.knobs.presets import opening_data
+
+        shared.built_in(opening_data())
 
 
 def _plotly(request: Request) -> FileResponse:

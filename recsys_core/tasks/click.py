@@ -20,6 +20,7 @@ class Click(Like):
     words = Like.words._replace(
         title="Predict the label",
         button="Label",
+        question="Which model best guesses whether a row is a yes?",
         output="Chance of a yes",
         score_help="A score is the chance, from 0 to 1, that a validation or test row is a yes.",
         unseen_rows="have a category that training never saw",

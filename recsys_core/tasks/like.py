@@ -17,6 +17,7 @@ class Like(Task):
     words = Words(
         title="Predict likes",
         button="Likes",
+        question="Which model best guesses whether a {user} likes {an_item}?",
         output="Chance of a like",
         score_help="A score is the chance, from 0 to 1, that a validation or test row is a like.",
         score_format="{:.0%}",

@@ -21,6 +21,7 @@ class Ranking(Task):
     words = Words(
         title="Rank items",
         button="Ranking",
+        question="Which model best guesses the {item}s that a {user} {chooses}{next}?",
         output="Score",
         score_help="Each user's items are listed by falling score. A rank can take its place.",
     )
@@ -39,6 +40,10 @@ class Ranking(Task):
     @property
     def quoted_metrics(self) -> list[str]:
         return [self.metric, f"hit@{self.k}"]
+
+    def curve_metrics(self, ratings: np.ndarray) -> list[str]:
+        plainest = self.quoted_metrics[-1]
+        return [plainest, *(name for name in self.metrics[:4] if name != plainest)]
 
     @property
     def description(self) -> str:

@@ -17,6 +17,7 @@ class Rating(Task):
     words = Words(
         title="Predict ratings",
         button="Ratings",
+        question="Which model best guesses how a {user} rates {an_item}?",
         output="Rating",
         score_help="A score is the predicted rating of a validation or test row.",
         score_format="{:.2f}",
@@ -42,7 +43,7 @@ class Rating(Task):
         near = tolerance(scale.low, scale.high)
         return {f"within@{near:g}": within(rows, near).value}
 
-    def wording(self, data: Summary) -> Wording:
+    def wording(self, data: Summary, metric: str) -> Wording:
         low, high = data.rating_range
         digits = max(0, 2 - math.floor(math.log10(tolerance(low, high))))
         return Wording("error", "f", digits, " stars" if high == 5 and low >= 0 else "")

@@ -24,6 +24,7 @@ class Words(NamedTuple):
 
     title: str
     button: str
+    question: str  # in plain words, with gaps for `Nouns`
     output: str  # what a model's score is
     score_help: str  # what a score that was made elsewhere has to be
     score_format: str = ""  # in a list
@@ -42,7 +43,7 @@ class Words(NamedTuple):
 
 
 class Wording(NamedTuple):
-    """How a sentence gives a figure of the first metric."""
+    """How a sentence gives a metric's figure."""
 
     noun: str
     style: str  # of `format`
@@ -135,7 +136,7 @@ class Task:
 
     @property
     def quoted_metrics(self) -> list[str]:
-        """Those that `quality` may quote, whose gaps the verdict therefore tests."""
+        """Those that `quality` may quote, whose gaps the verdict tests. The plainest is last."""
         return [self.metric]
 
     @property
@@ -174,8 +175,12 @@ class Task:
         """What its options add to the words that stand beside every result."""
         return ""
 
-    def wording(self, data: Summary) -> Wording:
-        return Wording(describe(self.metric).label, "f", 3)
+    def wording(self, data: Summary, metric: str) -> Wording:
+        """For one of `quoted_metrics`."""
+        about = describe(metric)
+        if about.is_share:
+            return Wording(about.label.partition("@")[0].lower(), "%", 0)
+        return Wording(about.label, "f", 3)
 
     def quality(self, own: Figures, rival: Rival = None) -> Finding:
         """What the figures mean, for people who do not know the metrics."""

@@ -7,6 +7,9 @@ class Verdict(Kind):
     """`names` is one of `Name`, `runs` is their number, and `quality` is one of `Quality`."""
 
     NOTHING_FINISHED = "No run has finished yet."
+    SO_FAR = "So far, with {waiting} of {runs} runs to go:"
+    BASELINE_UNTRAINED = "The baseline is not trained yet, and may be just as good."
+    RULE_UNTRAINED = "A simple rule is not trained yet, and may be just as good."
     NO_LEADER = "No run can be named the leader."
     UNVALIDATED = (
         "{names} {runs:has|have} no validation rows, so {runs:it|they} cannot be the leader."

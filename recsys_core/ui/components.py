@@ -36,7 +36,11 @@ def chart(figure: Figure, key: str, height: int = 340) -> str | None:
 
 
 def curves_chart(
-    curves: Curves, key: str, large: bool = False, replay: Mapping[str, Any] | None = None
+    curves: Curves,
+    key: str,
+    large: bool = False,
+    replay: Mapping[str, Any] | None = None,
+    height: str = "400px",
 ) -> None:
     component = st.components.v2.component(
         "arena_curves",
@@ -44,9 +48,8 @@ def curves_chart(
         css=asset("curves.css"),
         js=asset("curves.js") + own_asset("live_curves.js"),
     )
-    height = 420 if large else 400
     data = {"curves": json.dumps(curves), "height": height, "large": large, "replay": replay}
-    component(key=key, data=data, height=height)
+    component(key=key, data=data)
 
 
 def chart_row(figures: Sequence[tuple[str, Figure]], height: int = 340) -> None:

@@ -80,6 +80,8 @@ def _changed(name: str, value: Any, clears: tuple[str, ...] = ()) -> None:
     if name == "data":
         session.use_data(value)
     else:
+        if name == "task":
+            session.setup.leave_opening()
         means_all = name == "hit_events" or name in session.request.protocol.task.defaults
         session.setup.choose(name, None if means_all and not value else value)
         session.setup.forget(*clears)

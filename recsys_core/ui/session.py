@@ -24,7 +24,7 @@ from recsys_core.store.bin import BinEntry
 from recsys_core.store.runs import Plan
 from recsys_core.store.selections import Selection
 from recsys_core.text.phrases import listed
-from recsys_core.ui.setup import REQUEST_SPECS, SETTING_SPECS, TIED_TO_DATA, Setup
+from recsys_core.ui.setup import REQUEST_SPECS, SETTING_SPECS, TIED_TO_DATA, Setup, opening_link
 from recsys_core.ui.trainings import Trainings
 
 
@@ -43,7 +43,7 @@ class Session:
         self.selection = Selection(self.store, self.browser)
         self._remembered = self.selection.last_setup()
         link = st.query_params.to_dict()
-        self.setup = Setup(link or self._remembered or {})
+        self.setup = Setup(link or self._remembered or opening_link())
         self.wants_training = self.has_moved = False
         self.just_deleted: BinEntry | None = None
         self.lost_data = ""  # says that the data in use was deleted elsewhere, until dismissed
@@ -121,6 +121,7 @@ class Session:
 
     def use_data(self, data: Summary | str | None) -> None:
         self.wants_training = False
+        self.setup.leave_opening()
         self.setup.forget(*TIED_TO_DATA)
         self.setup.choose("data", name_in_links(data) if isinstance(data, Summary) else data)
 

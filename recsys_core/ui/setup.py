@@ -8,6 +8,7 @@ from recsys_core.data.dataset import Summary
 from recsys_core.errors import InputError
 from recsys_core.experiments.options import AUTO_SECONDS, BUDGET, FOLDS, RUN_SPECS, TRAINING_SPECS
 from recsys_core.experiments.request import Request
+from recsys_core.knobs.presets import OPENING, opening_data
 from recsys_core.lessons.registry import LESSONS
 from recsys_core.registry.defaults import resolve
 from recsys_core.registry.models import MODELS, models_for, setting_specs
@@ -57,6 +58,10 @@ TIED_TO_DATA += ("user", "exclude", "filter")
 TRAINING_OPTIONS = (*SETTING_SPECS, "models", "seeds", "device")
 
 
+def opening_link() -> dict[str, str]:
+    return {"data": opening_data()} | {name: as_text(value) for name, value in OPENING.items()}
+
+
 class Setup:
     """What is absent from `values` is at its default."""
 
@@ -94,6 +99,13 @@ class Setup:
 
     def forget(self, *names: str) -> None:
         self.values = {name: value for name, value in self.values.items() if name not in names}
+
+    def leave_opening(self) -> None:
+        """Its settings were chosen for its data and task, so those left untouched stay behind."""
+        opening = Setup(opening_link()).values
+        if all(self.values.get(name) == opening[name] for name in ("data", "task")):
+            untouched = (name for name in opening if self.values.get(name) == opening[name])
+            self.forget(*(name for name in untouched if name in TRAINING_OPTIONS))
 
     def link(self) -> dict[str, str]:
         return {name: as_text(self.values[name]) for name in LINK_SPECS if name in self.values}

@@ -6,15 +6,15 @@ from urllib.parse import parse_qsl
 import streamlit as st
 
 from recsys_core.experiments.sample_users import draw_users
-from recsys_core.knobs.presets import PRESETS
-from recsys_core.readers.builtin.names import available_built_ins
+from recsys_core.knobs.presets import PRESETS, Preset
 from recsys_core.settings import KNOBS, as_text
 from recsys_core.store.runs import Run
 from recsys_core.store.selections import stop_unwatched
 from recsys_core.ui.compare import try_everything
+from recsys_core.ui.compare.knobs import REFUSED
 from recsys_core.ui.compare.results import COSTS, measure_costs
 from recsys_core.ui.session import Session
-from recsys_core.ui.setup import TRAINING_OPTIONS
+from recsys_core.ui.setup import TRAINING_OPTIONS, opening_link
 from recsys_core.ui.trainings import settings_text
 
 FIRST_POINT_SECONDS = 0.15
@@ -26,6 +26,7 @@ def act(session: Session, action: str) -> bool:
     setup, trainings, state = session.setup, session.trainings, st.session_state
     verb, _, rest = action.partition(" ")
     words = rest.split()
+    state.pop(REFUSED, None)
     match verb:
         case "set" if words[0] in (*KNOBS, "live"):
             _set(session, words[0], rest.partition(" ")[2])
@@ -70,7 +71,7 @@ def act(session: Session, action: str) -> bool:
             setup.forget(*(name for name in session.request.chosen if name not in KNOBS))
             session.has_moved = True
         case "preset":
-            _open_preset(session, rest)
+            _open(session, _link_of(PRESETS[rest]) if rest else opening_link())
     session.settle()
     return verb in ("present", "restore", "reset", "preset") or bool(setup.notices)
 
@@ -94,7 +95,7 @@ def train_if_wanted(session: Session) -> None:
 def _set(session: Session, name: str, text: str) -> None:
     """A value that is refused leaves the knob where it was."""
     if reason := session.setup.try_to_choose(name, text):
-        session.setup.notices.append(reason)
+        st.session_state[REFUSED] = {name: reason[:300]}
         return
     session.has_moved = True
     if name == "live":
@@ -113,11 +114,12 @@ def _stop_all(session: Session) -> None:
     stop_unwatched(session.store, (r.id for r in session.trainings.knob_runs() if not r.prefetched))
 
 
-def _open_preset(session: Session, key: str) -> None:
-    preset, link = PRESETS[key], session.setup.link()
-    link = {name: link[name] for name in KEPT_BY_PRESETS if name in link}
-    link |= {name: as_text(value) for name, value in (preset.options | preset.now).items()}
-    link["data"] = preset.data or available_built_ins()[0]
-    link["before"] = settings_text(preset.options | preset.before)
-    session.open_link(link)
+def _open(session: Session, link: dict[str, str]) -> None:
+    own = session.setup.link()
+    session.open_link({name: own[name] for name in KEPT_BY_PRESETS if name in own} | link)
     session.wants_training, session.is_first_visit = True, False
+
+
+def _link_of(preset: Preset) -> dict[str, str]:
+    link = {name: as_text(value) for name, value in preset.now.items()}
+    return link | {"data": preset.data, "before": settings_text(preset.before)}

@@ -1,4 +1,4 @@
-"""The top of Compare: presets, the four knobs with their response curves, and Train."""
+"""The top of Compare: the question, the headline, the four knobs with their curves, and Train."""
 
 import time
 from collections.abc import Mapping
@@ -11,17 +11,22 @@ from recsys_core.charts.response import ResponseAxis, response_curves, stops_of
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.options import USUAL_AUTO_SECONDS
 from recsys_core.knobs.changes import value_text
-from recsys_core.knobs.notes import note_on
+from recsys_core.knobs.headline import question
+from recsys_core.knobs.notes import note_on, plain_words
 from recsys_core.knobs.positions import Knob
 from recsys_core.knobs.presets import PRESETS
+from recsys_core.registry.models import model_class
 from recsys_core.settings import KNOBS, SPECS
 from recsys_core.store.runs import Run
+from recsys_core.text.nouns import nouns_for
+from recsys_core.ui.compare.headline import headline
 from recsys_core.ui.compare.try_everything import is_trying
 from recsys_core.ui.components import ignore, own_asset
 from recsys_core.ui.session import Session
 from recsys_core.ui.setup import SETTING_SPECS
 
 KEY, APPLIED, REPORT_IS_OPEN = "knobs", "knob actions applied", "report"
+REFUSED = "refused knob values"  # why, by knob, until the next thing is done
 STARTING_MS, RACING_MS, FILLING_MS = 100, 300, 700  # each refresh takes time from the workers
 MS_PER_RUN = 10
 
@@ -43,10 +48,20 @@ def knob_panel(session: Session, board: Leaderboard) -> None:
     axis = ResponseAxis.of(scores, baseline, task)
     presenting = session.setup.values.get("present", False)
     held = {name: value for name, value in session.request.chosen.items() if name not in KNOBS}
+    nouns = nouns_for(board.data.name)
+    rule = [board.baseline.plan.model] if board.baseline else []
+    under_way = {run.id for run in board.runs if run.finished or run.active or run.diverged}
     markup = render(
         "knobs.html",
         board=board,
         held=", ".join(f"{SETTING_SPECS[n].label} {value_text(v)}" for n, v in held.items()),
+        question=question(board.data, board.protocol),
+        size=board.data.size_text.replace(" user", f" {nouns.user}").replace(
+            " item", f" {nouns.item}"
+        ),
+        headline=headline(session, board),
+        models={key: model_class(key) for key in (*session.request.models, *rule)},
+        needs_training=not all(plan.id in under_way for plan in session.trainings.now),
         presets=PRESETS,
         knobs=[_shown(session, knob, runs, axis) for knob in knobs],
         baseline=None if baseline is None else axis.height(baseline)[0],
@@ -85,10 +100,13 @@ def _shown(
     own = [runs.get(run) for seeds in knob.ids.values() for run in seeds]
     asked = [run for run in own if run and run.active and not run.prefetched]
     standing = {plan.id for plan in session.trainings.now + session.trainings.before}
+    values, chosen = set(map(value_text, knob.values.values())), session.request.chosen
     return {
         "name": knob.name,
         "spec": SPECS[knob.name],
-        "value": " / ".join(dict.fromkeys(map(value_text, knob.values.values()))),
+        "value": "".join(values) if len(values) < 2 else value_text(chosen.get(knob.name, "auto")),
+        "plain_words": plain_words(knob),
+        "refusal": st.session_state.get(REFUSED, {}).get(knob.name),
         "position": knob.position,
         "stops": stops_of(knob, runs),
         "step": round(100 / (len(knob.stops) - 1), 2),

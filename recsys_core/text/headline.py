@@ -1,0 +1,16 @@
+"""Who is ahead, for a room that knows no machine learning."""
+
+from recsys_core.text.finding import Kind
+
+
+class Headline(Kind):
+    RACING = "The race is on:"
+    AHEAD = "{leader} is ahead:"
+    BY = "{quality}."
+    HITS = "for {own} of {user}s, its top {k} holds {an_item} that they really {chose}"
+    RULE = "{title}, which {plainly}"
+    TOO_CLOSE = "{names} {runs:is|are} too close to call."
+    ON_TEST = "On the final test it is {own} against {theirs}."
+    DECIDES = "{metric} picks the winner: {about}"
+    OTHER_STAR = "So the star of {run} can look better."
+    SAMPLED_STAR = "The star of {run} looks better on the chart's sample, but all rows decide."

@@ -1,0 +1,57 @@
+"""The sentence at the top of Compare: who is ahead, or what the last move did."""
+
+from recsys_core.charts.markup import render
+from recsys_core.charts.series import series_of
+from recsys_core.experiments.curve_metrics import offered_metrics
+from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.knobs.headline import Headline, who_is_ahead
+from recsys_core.metrics import describe, direction
+from recsys_core.text.finding import Finding
+from recsys_core.text.headline import Headline as Say
+from recsys_core.ui.session import Session
+
+
+def chart_metric(session: Session, board: Leaderboard) -> str:
+    offered, chosen = offered_metrics(board), session.setup.values.get("metric")
+    return chosen if chosen in offered else offered[0]
+
+
+def headline(session: Session, board: Leaderboard) -> str:
+    trainings, change = session.trainings, session.trainings.change()
+    stored = {run.id for run in board.runs}
+    missing = [plan for plan in trainings.now if plan.id not in stored]
+    clauses = change.clauses if len(missing) < len(trainings.now) else []
+    said, advice = Headline(), ""
+    if trainings.refusal:
+        advice = trainings.refusal
+    elif missing:
+        advice = f"Press Train to {'see what that does' if change.settings else 'start'}."
+    elif board.active:
+        said = Headline(None if change.settings else Say.RACING())
+    elif not change.settings and board.verdict.standings:
+        said = who_is_ahead(board)
+        said = said._replace(small_print=[*said.small_print, *_what_decides(session, board)])
+        finished = {run.plan.model for run in board.runs if run.finished}
+        clauses = [clause for clause in clauses if clause.model not in finished]
+    notes = [*trainings.request.skipped, *trainings.request.device_notes] if trainings.now else []
+    if trainings.now and not any(knob.values for knob in trainings.knobs):
+        advice += " No knob affects these models. Choose another in the sidebar."
+    shown = {"said": said, "clauses": clauses, "advice": " ".join(map(str, [*notes, advice]))}
+    return render("change.html", change=change, **shown)
+
+
+def _what_decides(session: Session, board: Leaderboard) -> list[Finding]:
+    """The chart need not show the metric that chooses the leader."""
+    metric = chart_metric(session, board)
+    stars = {
+        series.label: direction(metric) * point[metric]
+        for series in series_of(board.entries)
+        for point in series.points
+        if point["epoch"] == series.best_epoch and metric in point
+    }
+    leader, about = board.verdict.standings[0].label, describe(board.metric)
+    decides = Say.DECIDES(metric=about.label, about=about.help[0].lower() + about.help[1:])
+    if leader in stars and stars[best := max(stars, key=stars.__getitem__)] > stars[leader]:
+        is_same = metric == board.metric  # but drawn from a sample
+        return [Say.SAMPLED_STAR(run=best)] if is_same else [decides, Say.OTHER_STAR(run=best)]
+    return [] if metric == board.metric else [decides]
