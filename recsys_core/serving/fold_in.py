@@ -14,7 +14,7 @@ from recsys_core.scoring.scorers import Picks
 from recsys_core.splits.split import USER
 
 MOST_USERS_IN_PRIOR = 2000
-# L2 has shrunk trained vectors, so they understate how much users' ratings differ.
+# L2 has shrunk trained vectors, so they understate how much users differ.
 PRIOR_WIDENING = 2.0
 RATING_NOISE = 0.6  # the share of the variance of ratings that no model explains
 RIVALS = 500
@@ -34,7 +34,9 @@ class UserPrior:
         table = torch.cat([model.biases[rows, None], model.vectors[rows]], 1)
         self.centre = table.mean(0)
         places, spreads, directions = torch.linalg.svd(table - self.centre, full_matrices=False)
-        widening = 1.0 if model.task.ranks else PRIOR_WIDENING
+        # Layers that rank gave worse lists on validation when taken beyond their trained users.
+        has_layers = model.takes("layers") and model.settings.layers
+        widening = 1.0 if model.task.ranks and has_layers else PRIOR_WIDENING
         self.axes = widening * spreads[:, None] * directions / len(table) ** 0.5
         self.places = places * len(table) ** 0.5 / widening
         self.fans = seen[users].T.tocsr()

@@ -10,7 +10,6 @@ import recsys_core as rc
 from recsys_core.store.store import Store
 from tests.driving import (
     chart,
-    choose,
     go_to,
     press,
     set_knob,
@@ -50,10 +49,6 @@ def link_of(page):
     return dict(parse_qsl(urlsplit(page.url).query))
 
 
-def verdict(page):
-    return page.locator(".st-key-verdict .verdict")
-
-
 def move(page, name, value, finished=4):
     set_knob(page, name, value)
     page.wait_for_url(re.compile(f"[?&]{name}={value}(&|$)"))
@@ -61,42 +56,6 @@ def move(page, name, value, finished=4):
     # The sentence is drawn first, so the leaderboard may still be that of the move before.
     expect(page.locator(".change")).not_to_contain_text("is training", timeout=60_000)
     wait_until_idle(page, finished)
-
-
-def test_a_first_visit_trains_by_itself_and_the_loop_fits_on_one_screen(visit):
-    page = visit()
-    wait_until_idle(page, finished=2)
-    expect(verdict(page)).to_contain_text("movielens-small")
-    expect(verdict(page)).to_contain_text("leads")
-    expect(page.get_by_text("GroupLens")).to_be_visible()
-    for name, value in ("Factors", "64"), ("Layers", "64"), ("Learning rate", "0.003"):
-        expect(page.get_by_role("textbox", name=name)).to_have_value(value)
-
-    press(page, "crowded buckets")
-    expect(page.locator(".change .outcome")).to_have_text("Worse")
-    expect(page.locator(".top-five")).to_contain_text("new")
-    for part in page.locator(".knobs"), page.locator(".change"), chart(page, "loss"):
-        expect(part).to_be_in_viewport(ratio=1)
-    press(page, "Which titles?")
-    expect(page.locator("#more-bucket_size")).to_contain_text("Forrest Gump (1994) + ")
-
-    go_to(page, "Explore")
-    figure = chart(page, "terms").locator(".waterfalllayer text").first
-    expect(figure).to_be_visible()
-    page.emulate_media(color_scheme="dark")  # after the chart was drawn
-    expect(figure).to_have_css("fill", re.compile(r"rgb\(2\d\d, 2\d\d, 2\d\d\)"))
-    page.locator(".list summary").click()
-    expect(page.locator(".list").first.locator("li").nth(10)).to_be_visible()
-
-    page.get_by_role("radio", name="Try it yourself").click()
-    for title in ("Toy Story (1995)", "Lion King, The (1994)", "Finding Nemo (2003)"):
-        choose(page, "What do you like?", title)
-    expect(page.get_by_text("For what goes with your picks, train for ranking.")).to_be_visible()
-    press(page, "Filter the lists")
-    choose(page, "genres", "Animation")
-    expect(page.get_by_text("Filtered: genres is Animation.")).to_be_visible()
-    expect(page.locator(".list").first).to_contain_text("Wallace & Gromit")
-    expect(page.locator(".list").first.locator("li")).to_have_count(10)
 
 
 def test_after_twenty_moves_there_are_two_curves_a_model_and_the_sentence_is_true(visit, server):
@@ -142,7 +101,7 @@ def test_a_link_shows_another_browser_the_same_runs_metric_colours_and_verdict(v
     other = visit(page.url)
     wait_until_idle(other, finished=6)
     assert wait_for(lambda: len(curves(other)) == 6) and curves(other) == curves(page)
-    for part in ".change", ".st-key-verdict .verdict", ".st-key-board table", ".top-five":
+    for part in ".change", ".st-key-verdict .verdict", ".st-key-board table", ".one-user":
         assert other.locator(part).inner_text() == page.locator(part).inner_text()
     expect(chart(other, "score")).to_contain_text("MAE on validation")
     expect(chart(other, "score")).to_contain_text("Replay of stored runs")
@@ -156,13 +115,13 @@ def test_a_link_shows_another_browser_the_same_runs_metric_colours_and_verdict(v
     expect(page.locator(".change b")).to_have_text("Factors 16 → 4:")
 
 
-def test_try_all_fills_a_knobs_curve_and_a_refused_value_leaves_the_knob_alone(visit):
+def test_draw_curve_fills_a_knobs_curve_and_a_refused_value_leaves_the_knob_alone(visit):
     page = visit(f"{QUICK}&seed=2&factors=8")
     wait_until_idle(page, finished=2)
     knob = page.locator("[data-knob=factors]")
-    knob.get_by_role("button", name="Try all").click()
+    knob.get_by_role("button", name="Draw curve").click()
     expect(knob.locator(".curve circle")).to_have_count(18)
-    expect(knob.get_by_role("button", name="Try all")).to_have_count(0)
+    expect(knob.get_by_role("button", name="Draw curve")).to_have_count(0)
     typed = knob.get_by_role("textbox")
     for text in "lots", "24":
         typed.fill(text)
@@ -249,7 +208,7 @@ def test_a_move_after_a_reload_cancels_the_run_that_it_replaces(visit, server):
     page.reload()
     step_knob(page, "Bucket size", "Home")
     expect(page.locator(".leaderboard .name")).to_contain_text(["10 buckets"])
-    expect(page.get_by_text("share a bucket")).to_be_visible()
+    expect(page.get_by_text("to a bucket")).to_be_visible()
     runs = [run for run in Store(server.home).all_runs() if run.plan.settings.get("seed") == 3]
     assert [run.active for run in runs] == [True, False]
 

@@ -50,3 +50,10 @@ def test_pretraining_and_points_within_an_epoch_are_passed_over():
 
 def test_a_model_without_epochs_has_no_flags():
     assert said(flags(curve([0.3], metric="ndcg@10"), 1, {"ridge": 250}, "ndcg@10")) == []
+
+
+def test_a_wobble_is_neither_overfitting_nor_improving():
+    points = curve([0.06, 0.1, 0.107, 0.104, 0.103, 0.104], metric="ndcg@10")
+    assert said(flags(points, 3, {"epochs": 60}, "ndcg@10", seed_noise=0.07)) == []
+    points = curve([0.06, 0.091, 0.088, 0.092, 0.087], metric="ndcg@10")
+    assert said(flags(points, 4, {"epochs": 5}, "ndcg@10", seed_noise=0.07)) == []

@@ -31,11 +31,19 @@ def test_the_sentence_gives_the_figures_and_the_cost(store, change):
     was, now = (run.result["valid"]["rmse"] for run in (old, new))
     share = new.result["parameters"] / old.result["parameters"]
     assert moved.outcome == "Worse"
-    assert text_of(moved).startswith(
-        f"Bucket size off → 3: MF's error rose from {was:.3f} to {now:.3f} stars, "
-        f"with {share:.0%} of the parameters, in "
-    )
+    expected = f"Bucket size off → 3: MF's error rose from {was:.3f} to {now:.3f} stars."
+    assert text_of(moved) == expected
+    assert moved.clauses[0].cost.startswith(f"MF: {share:.0%} of the parameters, in ")
     assert replace(moved, now=moved.before, before=moved.now).outcome == "Better"
+
+
+def test_a_ranking_move_quotes_the_hit_rate_unless_that_went_the_other_way(store, change):
+    moved = change({}, {"bucket_size": 3}, task="ranking")
+    was, now = (run.result["valid"] for run in store.runs([moved.before[0].id, moved.now[0].id]))
+    assert text_of(moved).endswith(f"fell from {was['hit@10']:.0%} to {now['hit@10']:.0%}.")
+    path = '$.valid."hit@10"'
+    store.database.change("UPDATE runs SET result = json_set(result, ?, 0.5)", path)
+    assert text_of(replace(moved)).endswith(f"{was['ndcg@10']:.3f} to {now['ndcg@10']:.3f}.")
 
 
 def test_the_interval_is_paired_by_user_on_validation_rows(store, change):
@@ -117,6 +125,11 @@ def test_nothing_is_claimed_until_both_sides_have_finished(store, pool, ask):
 )
 def test_what_a_knob_shows_can_be_typed_back(name, value, text):
     assert (value_text(value), SPECS[name].parse(name, text)) == (text, value)
+
+
+@pytest.mark.parametrize(("text", "value"), [("1k", 1000), ("1.5K", 1500), ("3M", 3_000_000)])
+def test_what_an_axis_shows_can_be_typed_back(text, value):
+    assert SPECS["bucket_size"].parse("bucket_size", text) == value
 
 
 def test_seeds_that_did_not_finish_are_owned_up_to(store, change):

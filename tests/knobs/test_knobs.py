@@ -48,7 +48,9 @@ def test_a_knob_that_does_nothing_looks_flat(store, pool, ask):
     heights = [dot.y for dot in response_curves(layers, stored(store), axis)["nfm"]]
     assert len(heights) == 3
     assert max(heights) - min(heights) < 15
-    assert note_on(layers, store, stored(store)).text == "No layers tried so far help NFM here."
+    assert note_on(layers, store, stored(store)).details == (
+        "No layers tried so far help NFM here.",
+    )
 
 
 @pytest.mark.parametrize("model", ["mf", "gmf", "mlp", "neumf", "nfm", "deepfm", "two-tower"])
@@ -63,7 +65,10 @@ def test_every_rate_that_is_used_is_shown(store, pool, ask, monkeypatch, model):
     request = ask(model, epochs=1, pretrain=True)
     pool.complete(request.plans())
     rate = knob(request, "learning_rate")
-    shown = {value_text(rate.values[model]), *re.findall(r"0\.\d+", note_on(rate, store, {}).text)}
+    shown = {
+        value_text(rate.values[model]),
+        *re.findall(r"0\.\d+", str(note_on(rate, store, {}).details)),
+    }
     assert shown == set(map(value_text, used))
 
 
@@ -72,11 +77,13 @@ def test_titles_that_are_said_to_collide_share_an_embedding(store, ask):
     split = store.datasets.split(request.data.key, request.protocol)
     note = note_on(knob(request, "bucket_size"), store, {})
     rows = dict(zip(split.catalogue.titles, encode(split, 100, ()).fields[1].index, strict=False))
-    assert len(note.details) == 5
-    for line in note.details:
+    assert len(note.details[1:]) == 5
+    for line in (each.removeprefix("In one: ") for each in note.details[1:]):
         titles = [title for title in line.split(" + ") if not title.endswith(" more")]
         assert len(titles) > 1 == len({int(rows[title][0]) for title in titles} - {0})
-    assert 1 < float(re.search(r"([\d.]+) items", note.text)[1]) / (request.data.items / 100) < 1.2
+    assert (
+        1 < float(re.search(r"([\d.]+) products", note.text)[1]) / (request.data.items / 100) < 1.2
+    )
 
 
 @pytest.mark.parametrize(
