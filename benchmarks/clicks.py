@@ -6,10 +6,12 @@ python -m benchmarks.clicks SPLIT_DIR [--repeats N]
 import argparse
 import os
 import time
+from collections import defaultdict
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import urlencode
 
 from playwright.sync_api import Locator, Page
 
@@ -18,6 +20,7 @@ from benchmarks.quality import load_split
 from benchmarks.targets import Target, with_targets
 from recsys_core.store.store import Store
 from recsys_core.tasks import Task
+from recsys_core.ui.setup import opening_link
 from tests.driving import Server, chart, chromium, go_to, open_page, settle, wait_for
 
 ENDLESS = "epochs=10000&patience=0"
@@ -25,7 +28,7 @@ ENDLESS = "epochs=10000&patience=0"
 STOPWATCH = """conditions => {
   const panel = (key) => document.querySelector(`.st-key-${key} [data-testid=stBidiComponentIsolated]`)?.shadowRoot;
   const rows = (status) => panel('board')?.querySelectorAll(`tr[data-status=${status}]`).length;
-  const judged = (text) => panel('change').querySelector('.outcome') && panel('change').textContent.includes(text);
+  const judged = (text) => panel('knobs').querySelector('.change:has(.outcome)')?.textContent.includes(text);
   const lines = (key) => panel(key).querySelector('.curves').plots[0].panel.lines;
   const known = new Set(lines('score').map((line) => line.key));
   const drawn = (key) => lines(key).some((line) => !known.has(line.key));
@@ -38,8 +41,10 @@ STOPWATCH = """conditions => {
   window.times = clicked.then((start) => Promise.all(conditions.map(async (c) => (await met(c) - start) / 1000)));
 }"""  # noqa: E501
 BOTH_DRAWN = "drawn('loss') && drawn('score')"
-NEIGHBOURS = [("factors", 32), ("learning_rate", 0.01), ("layers", 16), ("factors", 16)]
+NEIGHBOURS = [("factors", 32), ("learning_rate", 0.01), ("layers", 64), ("factors", 16)]
 OTHERS = [("factors", 2), ("bucket_size", 300), ("learning_rate", 0.001), ("factors", 64)]
+HEAVIEST = [("factors", 128), ("factors", 256), ("layers", "64-32"), ("layers", "128-64")]
+HEAVIEST += [("layers", "128-64-32")]
 
 
 def seconds_until(page: Page, control: Locator, *conditions: str) -> list[float]:
@@ -50,30 +55,43 @@ def seconds_until(page: Page, control: Locator, *conditions: str) -> list[float]
 
 
 def knob_moves(repeats: int) -> dict[str, Any]:
-    """On the default data and models. Each repeat has a new seed, so none finds another's runs."""
-    times: dict[str, list[float]] = {}
+    """From the opening race. Each repeat has a new seed, so none finds another's runs."""
+    times: dict[str, list[float]] = defaultdict(list)
     with (
         TemporaryDirectory() as scratch,
         Server(Path(scratch, "home")) as server,
         chromium() as browser,
     ):
         store, page = Store(server.home), open_page(browser, server.url)
-        _wait_for_idle_workers(page, store)
+
+        def race(seed: int) -> None:
+            _wait_for_idle_workers(page, store)
+            page.goto(f"{server.url}/?{urlencode(opening_link())}&seed={seed}")
+            chart(page, "score").locator("svg").first.wait_for()
+            page.wait_for_timeout(2000)
+            finished = "rows('finished') == 3"
+            times["opening_race"] += seconds_until(page, _action(page, "train"), finished)
+
+        def move(kind: str, name: str, value: Any, after_neighbours: bool) -> None:
+            _wait_for_idle_workers(page, store, after_neighbours)
+            wanted = [BOTH_DRAWN, f"{BOTH_DRAWN} && judged('→ {value}')"]
+            first, whole = seconds_until(page, _action(page, f"set {name} {value}"), *wanted)
+            times[f"{kind}_first_point"].append(first)
+            times[f"{kind}_judged"].append(whole)
+
         for seed in range(1, 1 + repeats):
-            page.goto(f"{server.url}/?seed={seed}")
-            _action(page, "train").click()
-            for kind, moves in ("neighbour", NEIGHBOURS), ("other", OTHERS):
-                for name, value in moves:
-                    # The last two of the others interrupt the training of neighbours.
-                    _wait_for_idle_workers(page, store, (name, value) not in OTHERS[2:])
-                    wanted = [BOTH_DRAWN, f"{BOTH_DRAWN} && judged('→ {value}')"]
-                    first, whole = seconds_until(
-                        page, _action(page, f"set {name} {value}"), *wanted
-                    )
-                    times.setdefault(f"{kind}_first_point", []).append(first)
-                    times.setdefault(f"{kind}_judged", []).append(whole)
+            race(seed)
+            for name, value in NEIGHBOURS:
+                move("neighbour", name, value, True)
+            for name, value in OTHERS:  # the last two interrupt the training of neighbours
+                move("other", name, value, (name, value) in OTHERS[:2])
             page.goto(f"{server.url}/?seed={seed}&{ENDLESS}")
-            times.setdefault("stop_shown", []).append(_train_and_stop(page)[1])
+            times["stop_shown"].append(_train_and_stop(page)[1])
+            page.goto(f"{server.url}/?{urlencode(opening_link())}")
+        for seed, (name, value) in enumerate(HEAVIEST, 1 + repeats):
+            race(seed)
+            move(f"{name}_{value}", name, value, False)
+            page.goto(f"{server.url}/?{urlencode(opening_link())}")
     return {name: {"median": median(each), "most": max(each)} for name, each in times.items()}
 
 
@@ -153,8 +171,11 @@ def measure(split_dir: Path, repeats: int = 3) -> dict[str, Any]:
 def report(figures: dict[str, Any]) -> str:
     medians = {name: times["median"] for name, times in figures["moves"].items()}
     targets = [
+        Target("The opening race ends", medians["opening_race"], 6, " s"),
         Target("A move to a neighbour is judged", medians["neighbour_judged"], 0.3, " s"),
-        Target("Any other move has its first point", medians["other_first_point"], 0.6, " s"),
+        Target("Any other move has its first point", medians["other_first_point"], 0.5, " s"),
+        Target("That move is judged", medians["other_judged"], 4, " s"),
+        Target("The heaviest move is judged", medians["layers_128-64-32_judged"], 4, " s"),
         Target("Stop shows", medians["stop_shown"], 0.5, " s"),
     ]
     return with_targets(figures, targets)

@@ -7,36 +7,40 @@ import itertools
 import time
 
 from PIL import Image
+from playwright.sync_api import Locator
 
-from scripts.screenshots import IMAGES, capture, first_visit
-from tests.driving import set_knob, wait_until_idle
+from scripts.screenshots import IMAGES, LAPTOP, capture, first_visit
+from tests.driving import chart, set_knob
 
 TARGET = IMAGES / "compare.gif"
-MOVES = [("factors", 2), ("factors", 128), ("learning_rate", 0.03), ("learning_rate", 0.001)]
-MAIN_AREA = {"x": 290, "y": 56, "width": 1140, "height": 690}
-SECONDS_TO_READ = 3.0
+MOVES = [("factors", 2), ("factors", 16), ("layers", "none"), ("bucket_size", 300)]
+MAIN_AREA = {"x": 272, "y": 56, "width": 1000, "height": 630}
+SECONDS_TO_READ = 4.0
 
 
 def record() -> list[tuple[Image.Image, float]]:
-    """Each frame, and how long it was on the screen."""
+    """Each frame, and how long it was on the screen. The opening race comes first."""
     frames = []
-    with first_visit() as page:
-        wait_until_idle(page, finished=2)
+    with first_visit(viewport=LAPTOP) as page:
 
         def frame() -> tuple[Image.Image, float]:
             return capture(page, MAIN_AREA), time.monotonic()
 
-        for name, value in MOVES:
-            page.wait_for_timeout(12_000)  # for the neighbouring positions to fill in
-            frames.append((frame()[0], SECONDS_TO_READ))
-            set_knob(page, name, value)
+        def film_until(sentence: Locator) -> None:
             shots = [frame()]
-            while not page.locator(".change:has(.outcome)", has_text=f"→ {value}:").count():
+            while not sentence.count():
                 shots.append(frame())
             shots.append(frame())
-            frames += [(image, to - at) for (image, at), (_, to) in itertools.pairwise(shots)]
-        page.wait_for_timeout(12_000)
-        return [*frames[1:], (frame()[0], SECONDS_TO_READ)]
+            frames.extend((image, to - at) for (image, at), (_, to) in itertools.pairwise(shots))
+            page.wait_for_timeout(20_000)  # for the neighbouring positions to fill in
+            frames.append((frame()[0], SECONDS_TO_READ))
+
+        chart(page, "score").locator(".line").first.wait_for(state="attached")
+        film_until(page.locator(".change", has_text="is ahead"))
+        for name, value in MOVES:
+            set_knob(page, name, value)
+            film_until(page.locator(".change:has(.outcome)", has_text=f"→ {value}:"))
+    return frames
 
 
 def save(frames: list[tuple[Image.Image, float]]) -> None:

@@ -22,6 +22,7 @@ from tests import driving
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 # Tall enough that nothing has to be scrolled to.
 WINDOW = {"width": 1280, "height": 2000}
+LAPTOP = {"width": 1280, "height": 720}
 MARGIN = 8
 
 
@@ -62,14 +63,14 @@ def part(page: Page, key: str) -> Locator:
 
 
 def first_race() -> None:
-    with first_visit(viewport=WINDOW) as page:
-        driving.wait_until_idle(page, finished=2)
-        page.wait_for_timeout(20_000)  # for the neighbouring positions to fill in
-        save(page, "first-race", None, part(page, "board"))
+    with first_visit(viewport=LAPTOP) as page:
+        driving.wait_until_idle(page, finished=3)
+        page.wait_for_timeout(25_000)  # for the neighbouring positions to fill in
+        save(page, "first-race", None, part(page, "score"))
         driving.set_knob(page, "factors", 2)
         page.locator(".change:has(.outcome)", has_text="→ 2:").wait_for()
-        driving.wait_until_idle(page, finished=4)
-        save(page, "knob-move", part(page, "compare"), part(page, "top-five"))
+        driving.wait_until_idle(page, finished=6)
+        save(page, "knob-move", part(page, "compare"), part(page, "score"))
 
 
 def own_data() -> None:
