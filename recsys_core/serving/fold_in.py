@@ -14,10 +14,11 @@ from recsys_core.scoring.scorers import Picks
 from recsys_core.splits.split import USER
 
 MOST_USERS_IN_PRIOR = 2000
-# L2 has shrunk trained vectors, so they understate how much users differ.
+# L2 has shrunk trained vectors, so they understate how much users' ratings differ.
 PRIOR_WIDENING = 2.0
 RATING_NOISE = 0.6  # the share of the variance of ratings that no model explains
 RIVALS = 500
+FEW_PICKS = 15
 MOST_STEPS = 30
 ITEMS_PER_BLOCK = 10_000
 _PRIORS: WeakKeyDictionary[EmbeddingModel, "UserPrior"] = WeakKeyDictionary()
@@ -34,9 +35,7 @@ class UserPrior:
         table = torch.cat([model.biases[rows, None], model.vectors[rows]], 1)
         self.centre = table.mean(0)
         places, spreads, directions = torch.linalg.svd(table - self.centre, full_matrices=False)
-        # Layers that rank gave worse lists on validation when taken beyond their trained users.
-        has_layers = model.takes("layers") and model.settings.layers
-        widening = 1.0 if model.task.ranks and has_layers else PRIOR_WIDENING
+        widening = 1.0 if model.task.ranks else PRIOR_WIDENING
         self.axes = widening * spreads[:, None] * directions / len(table) ** 0.5
         self.places = places * len(table) ** 0.5 / widening
         self.fans = seen[users].T.tocsr()
@@ -71,11 +70,11 @@ def fold_in(model: EmbeddingModel, picks: Picks) -> np.ndarray:
         return model(given._replace(linear=given.linear + own[0], vectors=vectors))
 
     def objective() -> Tensor:
-        loss = misfit(logits(judged)) + place.square().sum() / 2
+        loss = misfit(logits(judged)) + (place / reach).square().sum() / 2
         (place.grad,) = torch.autograd.grad(loss, place)
         return loss.detach()
 
-    items, misfit = _misfit(picks, prior)
+    (items, misfit), reach = _misfit(picks, prior), _reach(model, picks)
     judged = fields(items)
     # Not SciPy's L-BFGS: its threads and PyTorch's would wait for each other at every step.
     torch.optim.LBFGS(
@@ -85,6 +84,17 @@ def fold_in(model: EmbeddingModel, picks: Picks) -> np.ndarray:
     starts = range(ITEMS_PER_BLOCK, model.item_count, ITEMS_PER_BLOCK)
     blocks = np.split(np.arange(model.item_count), starts)
     return torch.cat([logits(fields(block)) for block in blocks]).numpy()
+
+
+def _reach(model: EmbeddingModel, picks: Picks) -> float:
+    """Widens the prior for ranking, where a few picks would otherwise leave a list of best-sellers.
+
+    A long history needs no such help, and layers make worse lists beyond their trained users.
+    """
+    has_layers = model.takes("layers") and model.settings.layers
+    if has_layers or not model.task.ranks:
+        return 1.0
+    return 1 + FEW_PICKS / (FEW_PICKS + len(picks.chosen))
 
 
 def _misfit(picks: Picks, prior: UserPrior) -> tuple[np.ndarray, Callable[[Tensor], Tensor]]:
