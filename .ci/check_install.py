@@ -39,8 +39,7 @@ def lower_bounds() -> str:
 def use(home: Path, default_data: str) -> None:
     os.environ["RECSYS_HOME"] = str(home)
     recsys = (SCRIPTS / "recsys").absolute()
-    # This also compiles the kernels, which would take all of the search's time.
-    subprocess.run([recsys, "compare", "toy", "--workers", "1"], check=True, capture_output=True)
+    # The first command, so it also compiles the kernels, which must not take the search's time.
     found = subprocess.check_output([recsys, "auto", "shop:5000", "--seconds", "20", "--json"])
     assert {run["status"] for run in json.loads(found)["runs"]} == {"finished"}, found
     subprocess.run([recsys, "report"], check=True)

@@ -15,6 +15,8 @@ from typing import Any, TypeVar
 
 import torch
 
+from recsys_core import compiling
+
 MOST_THREADS = 8
 MOST_BLOCKS = 16
 ROWS_PER_BLOCK = 1024
@@ -62,8 +64,8 @@ def thread_count() -> int:
 
 
 def one_core_clock() -> float:
-    """Seconds, as if this thread had had no help. So two runs' times can be compared."""
-    return time.perf_counter() + _caller.seconds_saved
+    """Seconds, as if this thread had had no help and nothing to compile. So runs' times compare."""
+    return compiling.HERE.clock() + _caller.seconds_saved
 
 
 @cache

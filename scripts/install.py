@@ -61,7 +61,7 @@ if __name__ == "__main__":
     venv.create(".venv", with_pip=True, symlinks=os.name != "nt")
     own = Path(".venv", "Scripts/python.exe" if os.name == "nt" else "bin/python")
     install(own)
-    # So that no start has to compile the modules or the kernels.
+    print("Compiling the training code, so that no start has to.", flush=True)
     subprocess.check_call([str(own), "-m", "compileall", "-q", "recsys_core"])
     warm_up = "from recsys_core.workers.warm_up import warm_up; warm_up()"
     subprocess.check_call([str(own), "-c", warm_up])

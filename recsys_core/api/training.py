@@ -1,11 +1,11 @@
 """Comparing, sweeping and tuning from Python. Runs go into the store that the app reads."""
 
-import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
+from recsys_core import compiling
 from recsys_core.api.comparison import Comparison, ModelName
 from recsys_core.api.keywords import with_keywords
 from recsys_core.api.reading import as_dataset
@@ -91,7 +91,7 @@ def auto(
 
     >>> trials = rc.auto("shop:2000", seconds=1, models=["mf", "fm"]).tried
     """
-    began, seconds = time.monotonic(), AUTO_SECONDS.parse("seconds", seconds)
+    began, seconds = compiling.ANYWHERE.clock(), AUTO_SECONDS.parse("seconds", seconds)
     store, request = _prepare(data, models, settings, every_model=True)
     with Pool(store, [InlineWorker(store)]) as pool, NotebookBars() as bars:
         search = Auto(pool, request, seconds, began=began)

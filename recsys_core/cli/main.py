@@ -3,13 +3,13 @@
 import os
 import signal
 import sys
-import time
 import traceback
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pkgutil import resolve_name
 
+from recsys_core import compiling
 from recsys_core.cli.arguments import add_plugin, build_parser, flag
 from recsys_core.cli.output import (
     STDOUT,
@@ -28,7 +28,7 @@ INTERRUPTED = 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
-        began = time.monotonic()
+        began = compiling.ANYWHERE.clock()
         options = parse(list(sys.argv[1:] if arguments is None else arguments))
         options.began = began
         if arguments is None:

@@ -125,9 +125,12 @@ class Bars(RichProgress):
             label, BarColumn(), state, console=console(stderr=True), refresh_per_second=5
         )
         self._named: dict[str, Any] = {}
-        self._logged = time.monotonic()
+        self._logged, self._said = time.monotonic(), {""}
 
     def show(self, progress: Progress) -> None:
+        if progress.note not in self._said:
+            self._said.add(progress.note)
+            self.console.print(progress.note, soft_wrap=True)  # which goes above the bars
         for bar in progress.bars:
             self.set(*bar)
 

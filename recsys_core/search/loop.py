@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import ClassVar
 from weakref import WeakSet
 
+from recsys_core import compiling
 from recsys_core.errors import StoreError
 from recsys_core.search.trial import Outcome, Trial
 from recsys_core.store.runs import TRIAL
@@ -26,9 +27,10 @@ class Search(threading.Thread):
     _under_way: ClassVar[WeakSet["Search"]] = WeakSet()
 
     def __init__(self, pool: Pool, client: str = "", began: float | None = None) -> None:
+        """`began` is on the clock of `compiling.ANYWHERE`."""
         super().__init__(daemon=True)
         self.pool, self.store, self.client = pool, pool.store, client
-        self.began = began or time.monotonic()
+        self.began = began or compiling.ANYWHERE.clock()
         self.trials: list[Trial] = []
         self.stopping = threading.Event()  # end early, with the best so far
         self.error: Exception | None = None  # of a search on a thread
@@ -54,7 +56,7 @@ class Search(threading.Thread):
 
     @property
     def elapsed(self) -> float:
-        return time.monotonic() - self.began
+        return compiling.ANYWHERE.clock() - self.began
 
     @property
     def running(self) -> list[Trial]:

@@ -1,12 +1,12 @@
 """A public demo's limits, and the pool through which a visitor borrows its few workers."""
 
 import queue
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from recsys_core import compiling
 from recsys_core.errors import InputError
 from recsys_core.files import readable_size
 from recsys_core.settings import Settings
@@ -55,16 +55,16 @@ class BorrowedWorker(Worker):
     def _in_time(self, worker: Worker, lease: Lease, wanted: Callable[[], bool]) -> str | None:
         if self.seconds_left() <= 0:
             return TIME_IS_UP
-        began = time.monotonic()
+        began = compiling.ANYWHERE.clock()
 
         def is_wanted_and_in_time() -> bool:
-            if time.monotonic() - began > SECONDS_PER_RUN:
+            if compiling.ANYWHERE.clock() - began > SECONDS_PER_RUN:
                 error = f"In this demo a run can train for {SECONDS_PER_RUN} seconds. {WAY_OUT}"
                 self.store.update(lease, status="failed", error=error)
             return wanted()
 
         failure = worker.train(lease, is_wanted_and_in_time)
-        self.seconds_used += time.monotonic() - began
+        self.seconds_used += compiling.ANYWHERE.clock() - began
         return failure
 
 

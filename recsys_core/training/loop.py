@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from recsys_core.compiling import HERE
 from recsys_core.contract.abilities import ReadsHistory
 from recsys_core.contract.model import Model
 from recsys_core.contract.training_data import TrainingContext
@@ -76,7 +77,7 @@ class _Training:
         self.epochs = job.settings.epochs if "epochs" in job.model.uses else None
         self.at, self.trained = Position(), list[Model]()
         self.best: dict[str, Tensor] = {}
-        self.began = (time.perf_counter(), 0.0)
+        self.began = (HERE.clock(), 0.0)
         self.next_checkpoint = time.perf_counter() + CHECKPOINT_SECONDS
         self.validation_seconds: list[float] = []
 
@@ -85,7 +86,7 @@ class _Training:
             model = self._validated_model(resume)
         else:
             model = yield from self._fit_phases(resume)
-        started = time.perf_counter()
+        started = HERE.clock()
         served, split = self._as_served(model, self.split)
         is_whole = split is self.split and not self.validate.sampled
         full = self.validate if is_whole else self._evaluator(split, "valid")
@@ -93,7 +94,7 @@ class _Training:
         del served
         warnings, context = [*map(Finding.from_stored, self.at.warnings)], self.context
         if self.job.validates_only:
-            yield self._validated(model, valid, time.perf_counter() - started)
+            yield self._validated(model, valid, HERE.clock() - started)
             return
         if not self.job.task.ranks and trails_popularity(model, self.split):
             warnings.append(RunNote.TRAILS_POPULARITY())
@@ -229,7 +230,7 @@ class _Training:
         }
         epochs = self.epochs or at.epoch_in_phase + (not learner.exhausted)
         most, done = len(self.phases) * epochs, at.phase * epochs + at.epoch_in_phase + share
-        pace = (time.perf_counter() - self.began[0]) / max(at.epoch + share - self.began[1], 1e-6)
+        pace = (HERE.clock() - self.began[0]) / max(at.epoch + share - self.began[1], 1e-6)
         return Point(values | metrics, done / most, pace * (most - done))
 
     def _validate(self, learner: Learner) -> tuple[float | None, dict[str, float]]:
@@ -267,7 +268,7 @@ class _Training:
 
     def _resume(self, learner: Learner, resume: Checkpoint) -> None:
         self.at = replace(resume.position)
-        self.began = (time.perf_counter(), self.at.epoch)
+        self.began = (HERE.clock(), self.at.epoch)
         self._keep_as_best(learner)
         for group, tensors in self._tensors(learner).items():
             _refill(tensors, resume.arrays, group)
@@ -310,7 +311,7 @@ def _refit(
     """From fresh weights, with `epochs` for each phase. Also returns the learner's warnings."""
     split, settings, trained = context.split, job.settings, list[Model]()
     encoding = encode(split, settings.bucket_size, settings.features)
-    began = reported = time.perf_counter()
+    began = reported = HERE.clock()
     for phase, (model_class, count) in enumerate(zip(job.phases, epochs, strict=True)):
         job.seed(phase, 0)
         model = model_class(encoding, settings, job.task, split.history).to(job.device)
@@ -319,7 +320,7 @@ def _refit(
         for epoch in range(count):
             job.seed(phase, epoch + 1)
             for share in learner.epoch(epoch + 1):
-                if (now := time.perf_counter()) - reported >= REPORT_SECONDS:
+                if (now := HERE.clock()) - reported >= REPORT_SECONDS:
                     done, reported = max(sum(epochs[:phase]) + epoch + share, 1e-3), now
                     progress = min(done / sum(epochs), 0.999)
                     left = (now - began) * (1 / progress - 1)
@@ -355,14 +356,14 @@ def _scored(
     evaluator: Evaluator, model: Model, passes: int = 1
 ) -> Generator[Pace, None, Evaluation]:
     """`passes` counts this one, and those of its size that will follow."""
-    steps, began = evaluator.in_steps(model), time.perf_counter()
+    steps, began = evaluator.in_steps(model), HERE.clock()
     reported = began
     while True:
         try:
             done = next(steps)
         except StopIteration as end:
             return end.value
-        if (now := time.perf_counter()) - reported >= REPORT_SECONDS:
+        if (now := HERE.clock()) - reported >= REPORT_SECONDS:
             yield Pace(1, (now - began) * (passes / done - 1))
             reported = now
 

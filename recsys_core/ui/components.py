@@ -20,7 +20,8 @@ from recsys_core.registry.models import model_class
 from recsys_core.settings import KNOBS, SPECS, as_text
 from recsys_core.store.runs import Plan
 from recsys_core.text.finding import Finding
-from recsys_core.workers.progress import Bar
+from recsys_core.workers.pool import Pool
+from recsys_core.workers.progress import COMPILING, Bar
 
 ASSETS = Path(__file__).with_name("assets")
 REFRESH_SECONDS = 0.25
@@ -132,6 +133,13 @@ def progress_row(bar: Bar, is_active: bool, start: str, can_start: bool) -> bool
         if is_active or bar.state:  # an empty bar with no words would look stuck
             st.progress(min(bar.share, 1.0), bar.state)
     return pressed
+
+
+def say_if_compiling(pool: Pool, is_waiting: bool) -> None:
+    if is_waiting and pool.is_compiling:
+        show_text(COMPILING, "info")
+    else:
+        st.empty()  # or all that follows would change place, and be drawn anew
 
 
 def ignore() -> None:

@@ -16,7 +16,14 @@ from recsys_core.lessons.lesson import Lesson, Steps, stored_runs
 from recsys_core.metrics import Metric, describe
 from recsys_core.store.runs import Run
 from recsys_core.store.selections import stop_unwatched
-from recsys_core.ui.components import chart_row, curves_chart, live, panel, show_text
+from recsys_core.ui.components import (
+    chart_row,
+    curves_chart,
+    live,
+    panel,
+    say_if_compiling,
+    show_text,
+)
 from recsys_core.ui.session import Session
 
 
@@ -41,6 +48,7 @@ def _progress(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> 
         if conclusion and st.button("Continue in Compare", icon=":material/monitoring:"):
             session.open_in_compare([p for p in steps.values() if p.dataset == first.dataset])
         show_text(f"{len(steps)} runs on {name}: {protocol.description}.")
+    say_if_compiling(session.pool, active)
     has_broken_off = any(run.error or run.status == "stopped" for run in runs.values())
     if not (active or conclusion or has_broken_off):
         return False

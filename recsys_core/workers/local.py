@@ -1,20 +1,20 @@
 """Places where a run can be trained."""
 
 import os
+import queue
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
-from recsys_core import machine
+from recsys_core import compiling, machine
 from recsys_core.store.runs import Lease
 from recsys_core.store.store import Store
-from recsys_core.workers.process_main import receive, send
+from recsys_core.workers.process_main import Message, receive, send
 
 POLL_SECONDS = 0.05
 SECONDS_TO_LET_GO = 0.9
@@ -73,10 +73,12 @@ class ProcessWorker(Worker):
     _warm: bool
     _channel: Any
 
-    def __init__(self, store: Store, plugins: Sequence[Path] = (), warm: bool = True) -> None:
+    def __init__(
+        self, store: Store, plugins: Sequence[Path] = (), warm: bool = True, place: int = 0
+    ) -> None:
         """Unless `warm`, the kernels are loaded only once a run needs them."""
         super().__init__(store)
-        self._loads_kernels = warm
+        self._warm_up = {"warm": warm, "place": place}
         self._plugins = [str(path.expanduser().absolute()) for path in plugins]
         self._lock, self._closed = threading.Lock(), False
         self._spawn()
@@ -87,7 +89,7 @@ class ProcessWorker(Worker):
                 self._end()
                 self._spawn()
         if not self._warm:
-            self._warm = bool(receive(self._channel))
+            self._warm = bool(self._answers.get())
             if not self._warm:
                 self._end()
 
@@ -95,15 +97,14 @@ class ProcessWorker(Worker):
         if not self._warm:
             return "A worker process could not start. The terminal shows why."
         send(self._channel, home=str(self.store.home), run=lease.run, token=lease.token)
-        last_wanted = time.monotonic()
-        with suppress(BrokenPipeError):  # how Windows polls a dead worker's channel
-            while time.monotonic() - last_wanted < SECONDS_TO_LET_GO:
-                if not self._channel.poll(POLL_SECONDS):
-                    last_wanted = time.monotonic() if wanted() else last_wanted
-                elif answer := receive(self._channel):
+        clock = self._compiling.clock  # its replacement would only compile the same again
+        last_wanted = clock()
+        while clock() - last_wanted < SECONDS_TO_LET_GO:
+            with suppress(queue.Empty):
+                if answer := self._answers.get(timeout=POLL_SECONDS):
                     return answer["failure"]
-                else:
-                    break
+                break
+            last_wanted = clock() if wanted() else last_wanted
         self._end()
         return DIED
 
@@ -124,11 +125,28 @@ class ProcessWorker(Worker):
                 env=os.environ | ONE_THREAD,
                 **_handing_down(theirs.fileno()),
             )
-        send(self._channel, plugins=self._plugins, folder=str(Path.cwd()), warm=self._loads_kernels)
+        send(self._channel, plugins=self._plugins, folder=str(Path.cwd()), **self._warm_up)
+        self._answers: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
+        self._compiling = compiling.Compiling(compiling.ANYWHERE.count)
+        heard = self._channel, self._answers, self._compiling
+        threading.Thread(target=_listen, args=heard, daemon=True).start()
 
     def _end(self) -> None:
         self.process.kill()
         self.process.wait()
+
+
+def _listen(
+    channel: Any, answers: queue.SimpleQueue[Message | None], state: compiling.Compiling
+) -> None:
+    """To one process, until it ends. It compiles when it is idle too."""
+    while message := receive(channel):
+        if "compiling" in message:
+            state.follow(message["compiling"])
+        else:
+            answers.put(message)
+    state.follow(False)
+    answers.put(None)
 
 
 def _handing_down(handle: int) -> dict[str, Any]:

@@ -8,13 +8,14 @@ from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar
 
+from recsys_core import compiling
 from recsys_core.errors import StoreError
 from recsys_core.splits.split import check_split
 from recsys_core.store.runs import Lease, Plan, Run
 from recsys_core.store.store import Store
 from recsys_core.workers.fair_queue import FairQueue, Priority, QueuedRun
 from recsys_core.workers.local import POLL_SECONDS, ProcessWorker, Worker, default_worker_count
-from recsys_core.workers.progress import Progress, Show, run_bars
+from recsys_core.workers.progress import COMPILING, Progress, Show, run_bars
 
 IDLE_SECONDS = 0.5
 T = TypeVar("T")
@@ -49,7 +50,12 @@ class Pool(AbstractContextManager["Pool"]):
 
             return cls(store, connect(store, ray, count))
         count = count or default_worker_count()
-        return cls(store, [ProcessWorker(store, plugins, warm) for _ in range(count)])
+        return cls(store, [ProcessWorker(store, plugins, warm, place) for place in range(count)])
+
+    @property
+    def is_compiling(self) -> bool:
+        """Runs may have to wait for that. Wherever they do, say `progress.COMPILING`."""
+        return compiling.ANYWHERE.is_under_way
 
     def submit(
         self,
@@ -122,7 +128,7 @@ class Pool(AbstractContextManager["Pool"]):
         while not (error := self.store_error):
             progress = step()
             if show:
-                show(progress)
+                show(progress._replace(note=COMPILING) if self.is_compiling else progress)
             if progress.is_done:
                 return
             time.sleep(POLL_SECONDS)

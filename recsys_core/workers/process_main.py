@@ -1,7 +1,7 @@
 """A warm worker. Messages are JSON objects, on a channel that no standard stream touches.
 
-The first order is {"plugins", "folder", "warm"}, and each later one a lease and its store's
-"home". Each is answered with {"failure"}.
+The first order is {"plugins", "folder", "warm", "place"}, and each later one a lease and its
+store's "home". Each is answered with {"failure"}. At any time, {"compiling"} says whether it is.
 """
 
 import json
@@ -11,11 +11,12 @@ import signal
 import sys
 import threading
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import lru_cache, partial
 from multiprocessing import connection
 from pathlib import Path
 from typing import Any
 
+from recsys_core import compiling
 from recsys_core.errors import ArenaError
 from recsys_core.startup import lasting_imports
 
@@ -55,6 +56,7 @@ def main(handle: int) -> None:
     orders: queue.SimpleQueue[Message] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(channel, orders), daemon=True).start()
     start = orders.get()
+    compiling.HERE.on_change = lambda is_on: send(channel, compiling=is_on)
 
     with lasting_imports():
         from recsys_core.contract.versions import version_of
@@ -62,7 +64,7 @@ def main(handle: int) -> None:
         from recsys_core.store.runs import Lease
         from recsys_core.store.store import Store
         from recsys_core.workers.recording import attempt
-        from recsys_core.workers.warm_up import needs_warm_up, warm_up
+        from recsys_core.workers.warm_up import WarmUp, needs_warm_up
 
     os.chdir(start["folder"])  # a plug-in's relative paths mean what they do in the command
     for plugin in start["plugins"]:
@@ -72,17 +74,21 @@ def main(handle: int) -> None:
             print(error)
     for model in MODELS.values():
         version_of(model)  # cached now, while the files are still those that were imported
-    warm_once = cache(warm_up)
+    warm_up = WarmUp(start["place"])
+    # Loading every kernel is quick. Compiling them is not, and a run compiles those that it needs.
+    load_kernels = partial(warm_up.go_on, until=lambda: compiling.HERE.has_begun)
     if start["warm"]:
-        warm_once()
+        load_kernels()
     store_at, failure = lru_cache(maxsize=1)(Store), None
     while True:
         send(channel, failure=failure)
+        if start["warm"]:
+            warm_up.go_on(until=lambda: not orders.empty())
         order = orders.get()
         try:
             store, lease = store_at(Path(order.pop("home"))), Lease(**order)
             if any(needs_warm_up(run.plan.model) for run in store.runs([lease.run])):
-                warm_once()  # or its training time would include that
+                load_kernels()  # or its training time would include that
             failure = attempt(store, lease)
         except ArenaError as error:
             failure = str(error)

@@ -12,6 +12,7 @@ from recsys_core.store.runs import Run
 
 MOST_BARS = 15
 REDRAW_SECONDS = 0.2
+COMPILING = "Compiling the training code for this computer, which happens once and is not timed."
 INTERRUPTED = "Interrupted. The same call goes on from here."
 NO_MATHS = "tex2jax_ignore mathjax_ignore"  # or a notebook typesets what is between two dollars
 
@@ -26,6 +27,7 @@ class Bar(NamedTuple):
 class Progress(NamedTuple):
     bars: list[Bar]
     is_done: bool
+    note: str = ""  # why the bars may stand still
 
 
 Show = Callable[[Progress], object]
@@ -56,6 +58,9 @@ class NotebookBars(AbstractContextManager["NotebookBars"]):
         self._drawn_at, bars = time.monotonic(), progress.bars
         text = "\n".join(f"{bar.label}: {bar.share:.0%}, {bar.state}" for bar in bars)
         content = {"text/plain": text, "text/html": _as_html(bars)}
+        if progress.note:
+            content["text/plain"] += f"\n{progress.note}"
+            content["text/html"] += f"<p>{html.escape(progress.note)}</p>"
         if self._output:
             self._output.update(content, raw=True)
         else:

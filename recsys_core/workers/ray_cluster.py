@@ -7,6 +7,7 @@ import os
 import socket
 import threading
 from collections.abc import Callable, Iterator
+from concurrent import futures
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
@@ -14,6 +15,7 @@ from urllib.parse import urlsplit
 
 import torch
 
+from recsys_core import compiling
 from recsys_core.errors import ArenaError, InputError, TrainingError
 from recsys_core.registry.plugins import FILE_MODULES
 from recsys_core.splits.split import Split
@@ -89,7 +91,12 @@ def _gpu_of_node() -> gpu.Gpu:
 
 
 def _train_on_node(job: Job, split: Split, resume: Checkpoint | None) -> Iterator[Any]:
-    _warm_up_once()
+    with futures.ThreadPoolExecutor(1) as helper:  # so that the head hears of any compiling
+        warming = helper.submit(_warm_up_once)
+        while not futures.wait([warming], POLL_SECONDS).done:
+            yield compiling.HERE.is_on
+    warming.result()
+    yield False
     try:
         # Arrays in Ray's object store are read-only, and PyTorch wraps only writable ones.
         yield from train_here(job, copy.deepcopy(split), resume)
@@ -109,10 +116,12 @@ def _shared(split: Split) -> Any:
 
 class RayWorker(Worker):
     def train(self, lease: Lease, wanted: Callable[[], bool]) -> str | None:
+        state = compiling.Compiling(compiling.ANYWHERE.count)
+
         def with_retries(job: Job, split: Split, resume: Checkpoint | None) -> Iterator[Record]:
             for _ in range(1 + RETRIES):
                 try:
-                    for record in _stream(job, split, resume, wanted):
+                    for record in _stream(job, split, resume, wanted, state):
                         resume = record if isinstance(record, Checkpoint) else resume
                         yield record
                     return
@@ -120,14 +129,18 @@ class RayWorker(Worker):
                     self.store.rewind(lease, resume.position.epoch if resume else 0)
             raise TrainingError(f"Its Ray worker was lost {1 + RETRIES} times.")
 
-        return attempt(self.store, lease, with_retries)
+        return attempt(self.store, lease, with_retries, state.clock)
 
     def close(self) -> None:
         gpu.for_training = gpu.own_gpu
 
 
 def _stream(
-    job: Job, split: Split, resume: Checkpoint | None, wanted: Callable[[], bool]
+    job: Job,
+    split: Split,
+    resume: Checkpoint | None,
+    wanted: Callable[[], bool],
+    state: compiling.Compiling,
 ) -> Iterator[Record]:
     with _putting:
         data = _shared(split)
@@ -145,6 +158,10 @@ def _stream(
             record = ray.get(reference)
             if isinstance(record, ArenaError):
                 raise record
-            yield record
+            if isinstance(record, bool):
+                state.follow(record)
+            else:
+                yield record
     finally:
+        state.follow(False)
         ray.cancel(records)

@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -11,7 +10,7 @@ from pathlib import Path
 
 import torch
 
-from recsys_core import machine
+from recsys_core import compiling, machine
 from recsys_core.contract.versions import is_plugin, version_of
 from recsys_core.errors import ArenaError, DivergedError, InputError, StoreError, TrainingError
 from recsys_core.files import remove
@@ -30,6 +29,7 @@ from recsys_core.training.records import Checkpoint, Pace, Point, Position, Reco
 CHECKPOINT_FILE = Format("recsys-arena/checkpoint", 2, "checkpoint", "", StoreError)
 
 Trainer = Callable[[Job, Split, Checkpoint | None], Iterable[Record]]
+Clock = Callable[[], float]  # which stands still while the trainer compiles
 
 
 def job_of(plan: Plan) -> Job:
@@ -63,10 +63,12 @@ def train_here(job: Job, split: Split, resume: Checkpoint | None) -> Iterable[Re
         raise
 
 
-def attempt(store: Store, lease: Lease, trainer: Trainer = train_here) -> str | None:
+def attempt(
+    store: Store, lease: Lease, trainer: Trainer = train_here, clock: Clock = compiling.HERE.clock
+) -> str | None:
     """Train a run until it ends or its lease lapses. Returns why it failed, if it did."""
     try:
-        record(store, lease, trainer)
+        record(store, lease, trainer, clock)
     except DivergedError as error:
         with suppress(StoreError):
             store.update(lease, result=json.dumps({"diverged": True}))
@@ -84,19 +86,19 @@ def attempt(store: Store, lease: Lease, trainer: Trainer = train_here) -> str | 
     return None
 
 
-def record(store: Store, lease: Lease, trainer: Trainer) -> None:
+def record(store: Store, lease: Lease, trainer: Trainer, clock: Clock) -> None:
     found = store.runs([lease.run])
     if not found:
         return None
     (run,), checkpoint_path = found, store.folder(lease.run) / "checkpoint.safetensors"
     resume = _read_checkpoint(checkpoint_path)
     store.rewind(lease, resume.position.epoch if resume else 0)
-    began = time.perf_counter() - (run.worker_seconds if resume else 0)
+    began = clock() - (run.worker_seconds if resume else 0)
     split = store.datasets.split(run.plan.dataset, run.plan.protocol)
     job = replace(job_of(run.plan), validates_only=run.temporary == TRIAL)
     _share_cores(store)
     for step in trainer(job, split, resume):
-        seconds = time.perf_counter() - began
+        seconds = clock() - began
         if isinstance(step, Point):
             pace = {"progress": step.progress, "seconds_left": step.seconds_left}
             store.add_point(lease, step.values, worker_seconds=seconds, **pace)
@@ -107,11 +109,11 @@ def record(store: Store, lease: Lease, trainer: Trainer) -> None:
             _write_checkpoint(checkpoint_path, step)
             is_asked_for = step.result and not store.end_trial(lease, step.result, seconds)
             if is_asked_for and store.holds(lease):  # it began as a trial, and goes on to the test
-                return record(store, lease, trainer)
+                return record(store, lease, trainer, clock)
         elif store.holds(lease):
             store.make_folder(run.id)
             save_weights(store.weights_path(run.id), step)
-            store.finish(lease, step.result, step.influence, time.perf_counter() - began)
+            store.finish(lease, step.result, step.influence, clock() - began)
             remove(checkpoint_path)
         if not store.holds(lease):
             break

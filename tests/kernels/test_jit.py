@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -29,13 +30,15 @@ def test_a_change_to_how_kernels_are_compiled_reaches_those_in_the_cache(tmp_pat
     def printed_with(text):
         (tmp_path / "jit.py").write_text(text, "utf-8")
         command = [sys.executable, "-B", "example.py"]
-        return subprocess.check_output(command, cwd=tmp_path, text=True).strip()
+        env = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+        return subprocess.check_output(command, cwd=tmp_path, env=env, text=True).strip()
 
     assert [printed_with(source) for _ in range(2)] == ["inf 0", "inf 1"]
     assert printed_with(source.replace('error_model="numpy"', 'error_model="python"')) == "raised"
 
 
 def test_kernels_use_no_other_file_of_ours_as_the_cache_would_miss_its_changes():
-    texts = (path.read_text("utf-8") for path in Path(jit.__file__).parent.glob("*.py"))
+    files = set(Path(jit.__file__).parent.glob("*.py")) - {Path(jit.__file__)}
+    texts = (path.read_text("utf-8") for path in files)
     used = re.findall(r"(?:from|import) (recsys_core\S*)", "".join(texts))
     assert set(used) == {jit.__name__}

@@ -9,6 +9,8 @@ from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic
 
+from recsys_core.kernels.compile_once import compiled_once
+
 # Sums may be reordered so that they vectorise. NaN keeps its meaning: it signals divergence.
 FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 OWN_CHECKSUM = zlib.crc32(Path(__file__).read_bytes())
@@ -20,9 +22,9 @@ def kernel(function: Any, exact: bool = False) -> Any:
     function.__qualname__ += f"_{OWN_CHECKSUM:08x}"
     compile_with = partial(njit, nogil=True, fastmath=not exact and FAST_MATH, error_model="numpy")
     try:
-        return compile_with(cache=True)(function)
+        return compiled_once(compile_with(cache=True)(function))
     except RuntimeError:  # no folder can be written, so each process compiles for itself
-        return compile_with()(function)
+        return compiled_once(compile_with()(function))
 
 
 inlined: Any = njit(inline="always", fastmath=FAST_MATH, error_model="numpy")

@@ -25,6 +25,7 @@ from recsys_core.ui.compare.results import shown_costs
 from recsys_core.ui.components import curves_chart, panel, show_text
 from recsys_core.ui.controls import segments
 from recsys_core.ui.session import Session
+from recsys_core.workers.progress import COMPILING
 
 AXES = {"epoch": "By epoch", "seconds": "By seconds"}
 TOP_LENGTH = 5
@@ -40,6 +41,8 @@ def change_sentence(session: Session, board: Leaderboard, large: bool) -> None:
         advice = trainings.refusal
     elif missing:
         advice = f"Press Train to {'see what that does' if change.settings else 'start'}."
+    elif board.active and session.pool.is_compiling:
+        advice = COMPILING
     elif not board.active:
         advice = "" if change.settings else "Move a knob to see what it does."
         if not any(knob.values for knob in trainings.knobs):

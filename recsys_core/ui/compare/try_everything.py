@@ -10,6 +10,7 @@ from recsys_core.search.auto import Auto
 from recsys_core.store.runs import protocol_key
 from recsys_core.ui.components import panel
 from recsys_core.ui.session import Session
+from recsys_core.workers.progress import COMPILING
 
 KEY = "auto"
 
@@ -58,6 +59,7 @@ def progress(session: Session, large: bool) -> None:
         "elsewhere": "" if _is_here(session, search) else search.request.data.name,
         "verdict": search.board().sentence if is_done and search.finalists else "",
         "bar": search.bars()[0],
+        "note": COMPILING if session.pool.is_compiling else "",
     }
     panel(render("auto.html", **shown), KEY, large)
 

@@ -15,7 +15,15 @@ from recsys_core.search.time_estimates import estimate_seconds
 from recsys_core.settings import as_text
 from recsys_core.store.runs import readable_time
 from recsys_core.store.selections import stop_unwatched
-from recsys_core.ui.components import chart, live, panel, progress_row, show_text, show_warnings
+from recsys_core.ui.components import (
+    chart,
+    live,
+    panel,
+    progress_row,
+    say_if_compiling,
+    show_text,
+    show_warnings,
+)
 from recsys_core.ui.controls import control, held_settings
 from recsys_core.ui.downloads import frame_download
 from recsys_core.ui.session import Session
@@ -100,6 +108,7 @@ def _progress(session: Session, grid: Grid) -> bool:
         else:
             session.pool.submit(grid.plans, session.browser, background=True)
         st.rerun()
+    say_if_compiling(session.pool, active)
     table = grid.table(runs)
     picked = []
     with st.grid(min(2, len(grid.request.models)), key="heat-maps"):

@@ -16,7 +16,14 @@ from recsys_core.search.trial import Outcome, Trial
 from recsys_core.search.tuner import Tuner
 from recsys_core.settings import KNOBS
 from recsys_core.store.runs import readable_time
-from recsys_core.ui.components import chart_row, live, panel, progress_row, show_text
+from recsys_core.ui.components import (
+    chart_row,
+    live,
+    panel,
+    progress_row,
+    say_if_compiling,
+    show_text,
+)
 from recsys_core.ui.controls import control, held_settings
 from recsys_core.ui.session import Session
 from recsys_core.workers.progress import Bar
@@ -69,6 +76,7 @@ def _progress(session: Session, studies: list[Study]) -> bool:
                 tuners[study.id] = Tuner(session.pool, study, session.browser)
                 tuners[study.id].start()
         st.rerun()
+    say_if_compiling(session.pool, bool(searching))
     for study, trials in searches:
         if study.id in tuners and tuners[study.id].error:
             show_text(str(tuners[study.id].error), "error")
