@@ -26,10 +26,10 @@ left.markdown(lesson.explanation)
 data = session.data if on_own_data else session.shared.built_in(lesson.default_source())
 try:
     lesson.check(data)
+    steps = lesson.steps(data, session.store.datasets)
 except InputError as error:
     show_text(str(error), "info")
     st.stop()
-steps = lesson.steps(data, session.store.datasets)
 with right:
     drawn = st.selectbox("Network of", list(steps), lesson.drawn % len(steps))
     network_card(steps[drawn], "lesson-network")

@@ -25,6 +25,7 @@ from recsys_core.experiments.request import Request
 from recsys_core.experiments.serving_cost import ServingCosts
 from recsys_core.files import atomically
 from recsys_core.lessons.registry import LESSONS
+from recsys_core.lessons.results import HOW_TO_READ
 from recsys_core.metrics import describe
 from recsys_core.search.grid import request_of
 from recsys_core.store.runs import Plan, Run
@@ -104,6 +105,8 @@ def learn(options: Namespace) -> int:
         print_json({"question": lesson.question, "runs": listed, "text": text})
     else:
         print_text(f"\n{text}")
+        if "±" in text:
+            print_text(f"\n{HOW_TO_READ}")
     return exit_status(list(runs.values()))
 
 

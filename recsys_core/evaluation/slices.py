@@ -1,5 +1,7 @@
 """Where a model wins: its test outcomes by kind of user and item, and a closer look at likes."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -24,17 +26,25 @@ def by_item_popularity(outcomes: np.ndarray, split: Split, task: Task) -> pd.Dat
     return _sliced(split.final.item_counts[split.test.keys[:, ITEM]], outcomes, split, task)
 
 
-def _sliced(counts: np.ndarray, outcomes: np.ndarray, split: Split, task: Task) -> pd.DataFrame:
-    """Slices hold about equally many test rows, and are the same for every model."""
+def slice_rows(counts: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+    """Each slice's label and test rows, the rarest first.
+
+    Slices hold about equally many test rows, and are the same for every model.
+    """
     shares = np.arange(1, SLICES + 1) / SLICES
     warm = np.quantile(counts[counts > 0], shares, method="lower") if counts.any() else []
     tops = np.unique(np.r_[0, warm]).astype(int)
     slice_of = np.searchsorted(tops, counts)
-    records = []
     for number in np.unique(slice_of):
         rows = slice_of == number
         low, high = tops[number - 1] + 1, tops[number]
         label = COLD if not high else f"{high:,}" if low == high else f"{low:,}–{high:,}"
+        yield label, rows
+
+
+def _sliced(counts: np.ndarray, outcomes: np.ndarray, split: Split, task: Task) -> pd.DataFrame:
+    records = []
+    for label, rows in slice_rows(counts):
         estimate = task.slice_estimate(split.test.ratings[rows], outcomes[rows])
         users = np.unique(split.test.keys[rows, USER], return_inverse=True)[1]
         influence = np.bincount(users, estimate.influence)

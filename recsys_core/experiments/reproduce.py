@@ -51,7 +51,8 @@ def split_command(protocol: Protocol, data: Summary) -> str:
 
 
 def _reading(data: Summary, private: bool = False) -> tuple[str, dict[str, Any]]:
-    reading = {name: IN_MEMORY if value is None else value for name, value in data.source.items()}
+    source = {"source": None} | data.source  # a lesson's data has none
+    reading = {name: IN_MEMORY if value is None else value for name, value in source.items()}
     if private:
         roles = reading.keys() & {"source", *FILE_ROLES}
         reading |= {role: Path(reading[role]).name for role in roles}

@@ -1,10 +1,10 @@
 """The MovieLens-20M experiment on hashed ids, scaled to the data at hand."""
 
-from statistics import fmean
-
 from recsys_core.data.dataset import Summary
+from recsys_core.evaluation.intervals import Measurement
 from recsys_core.files import readable_size
-from recsys_core.lessons.lesson import Lesson, Results, Steps
+from recsys_core.lessons.lesson import Lesson, Steps
+from recsys_core.lessons.results import Gap, Result, Results
 from recsys_core.splits.hashing import collision_share, fingerprints
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.text.phrases import with_and
@@ -13,6 +13,7 @@ ML20M_USERS, ML20M_ROWS = 138_493, 20_000_263
 FACTORS, BUCKETS = (128, 256), (10_000, 20_000)
 PUBLISHED_ACCURACY = (0.7054, 0.7191, 0.7057, 0.7246)  # in the order of the steps
 NETWORK = {"layers": (128, 64, 32), "dropout": 0.3, "patience": 2}
+COMPARISONS = 4
 UNHASHED = f"{FACTORS[0]} factors, no hashing"
 
 
@@ -47,29 +48,42 @@ class Buckets(Lesson):
     def conclusion(self, results: Results, data: Summary) -> str:
         *cells, unhashed = results.values()
         accuracy = [cell.run.result["test"]["accuracy"] for cell in cells]
-        from_buckets = fmean(accuracy[1::2]) - fmean(accuracy[0::2])
-        from_factors = fmean(accuracy[2:]) - fmean(accuracy[:2])
-        sizes = bucket_sizes(data)
-        prints = fingerprints(unhashed.store.datasets.catalogue(data.key).user_ids)
-        shares = [f"{collision_share(prints, size):.0%}" for size in sizes]
-        memory = [readable_size(4 * r.run.result["parameters"]) for r in (cells[1], unhashed)]
-        standing = unhashed.against(cells[1], metric="accuracy")
-        cost = {1: "clearly above", 0: "about the same as", -1: "clearly below"}[standing]
-        # The step in buckets at each size of model, and in factors at each number of buckets.
-        helps = {
-            name: any(cells[more].against(cells[fewer], 4, "accuracy") > 0 for fewer, more in pairs)
-            for name, pairs in (("Buckets", [(0, 1), (2, 3)]), ("Factors", [(0, 2), (1, 3)]))
-        }
-        larger = "Buckets" if from_buckets > from_factors else "Factors"
-        answer = f"{larger}." if helps[larger] else "Neither clearly helps here."
-        return (
-            f"{answer} Doubling the buckets moves accuracy by {100 * from_buckets:+.1f} points, "
-            f"and doubling the factors by {100 * from_factors:+.1f}. With {sizes[0]:,} and "
-            f"{sizes[1]:,} buckets, {with_and(shares)} of users share theirs. With no hashing, "
-            f"accuracy is {unhashed.run.result['test']['accuracy']:.1%}, {cost} "
-            f"{accuracy[1]:.1%} with {sizes[1]:,} buckets, and the model takes {memory[1]} "
-            f"instead of {memory[0]}. {_beside_published(accuracy, data)}"
+        # In the order of the steps: few and many buckets at the fewer factors, then at the more.
+        by_buckets, by_factors = _step(cells[1::2], cells[::2]), _step(cells[2:], cells[:2])
+        # The difference between those two gains is the one between these two runs.
+        lead = cells[1].against(cells[2], COMPARISONS, "accuracy").sign
+        if lead and (by_buckets if lead > 0 else by_factors).sign > 0:
+            answer = "Buckets." if lead > 0 else "Factors."
+        elif max(by_buckets.sign, by_factors.sign) > 0:
+            answer = "Neither clearly matters more."
+        else:
+            answer = "Neither clearly helps here."
+        few, many = bucket_sizes(data)
+        catalogue = unhashed.store.datasets.catalogue(data.key)
+        users, items = (
+            collision_share(fingerprints(ids), many)
+            for ids in (catalogue.user_ids, catalogue.item_ids)
         )
+        memory = [readable_size(4 * r.run.result["parameters"]) for r in (cells[1], unhashed)]
+        cost = unhashed.against(cells[1], COMPARISONS, "accuracy")
+        return (
+            f"{answer} In test accuracy, {many:,} buckets are {by_buckets.to(f'{few:,}')}, and "
+            f"{FACTORS[1]} factors are {by_factors.to(str(FACTORS[0]))}. With {many:,} buckets, "
+            f"{users:.0%} of users and {items:.0%} of items share theirs, and accuracy is "
+            f"{accuracy[1]:.3f}. With no hashing it is {unhashed.measured('accuracy').value:.3f}, "
+            f"{cost.to('that')}, and the model takes {memory[1]} instead of {memory[0]}. "
+            f"{_beside_published(accuracy, data)}"
+        )
+
+
+def _step(more: list[Result], fewer: list[Result]) -> Gap:
+    """What one setting does, on average over the values of the other."""
+
+    def mean(results: list[Result]) -> Measurement:
+        one, other = (result.measured("accuracy") for result in results)
+        return Measurement((one.value + other.value) / 2, (one.influence + other.influence) / 2)
+
+    return Gap.between(mean(more), mean(fewer), more[0].task, COMPARISONS, "accuracy")
 
 
 def _beside_published(accuracy: list[float], data: Summary) -> str:

@@ -1,7 +1,8 @@
 """Users and items with few ratings, and what features recover for them."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,14 @@ from recsys_core.data.dataset import Dataset, Summary
 from recsys_core.data.feature_choice import safe_features
 from recsys_core.errors import InputError
 from recsys_core.evaluation import slices
-from recsys_core.lessons.lesson import Lesson, Result, Results, Steps
+from recsys_core.evaluation.intervals import FEWEST_USERS, Measurement
+from recsys_core.lessons.lesson import Lesson, Steps
+from recsys_core.lessons.results import Gap, Result, Results
 from recsys_core.readers.loading import load
 from recsys_core.readers.summary import make_dataset
 from recsys_core.serving.weights import read_test_outcomes
 from recsys_core.splits.holdout import TEST, TRAIN, VALID
+from recsys_core.splits.split import ITEM, USER, Split
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.text.phrases import with_and
 
@@ -24,7 +28,17 @@ SIDES: dict[str, Callable[..., pd.DataFrame]] = {
 }
 FEWEST_ROWS = 30
 NEW_SHARE, HELD_OUT_SHARE = 0.05, 0.1
-CLEAR_SHARE = 0.01  # of the figure, for one slice's gain to count as larger than another's
+COMPARISONS = 8  # four for each side
+FARES = {
+    -1: "get clearly worse predictions than the busiest",
+    0: "do not fare clearly differently from the busiest",
+    1: "get clearly better predictions than the busiest",
+}
+EXTRA = {
+    1: ", and they gain clearly more than the busiest do",
+    0: ", though they do not gain clearly more than the busiest do",
+    -1: ", though the busiest gain clearly more",
+}
 
 
 @cache
@@ -44,7 +58,7 @@ class ColdStart(Lesson):
     question = "What happens to users and items with few or no ratings?"
     explanation = (
         "A model that knows only ids must learn each vector from that user's or item's own "
-        "ratings. With few it learns little, and with none it can only guess the average. "
+        "ratings. With few it learns little, and with none it learns nothing about them. "
         "**Features**, such as a customer's age or a product's category, are shared, so what is "
         "learned from others carries over. FM pairs them up; a two-tower model builds each "
         "side's vector out of them. On the generated shop, one user and one item in twenty "
@@ -59,54 +73,69 @@ class ColdStart(Lesson):
         if data.source == {"source": self.source}:
             data = datasets.add(with_new_ids(self.source))
         request = self.request(data)
+        fm = request.plan("fm", features=features)
         return {
-            "MF, ids only": request.plan("mf"),
-            "FM with features": request.plan("fm", features=features),
+            # On ids MF is FM, so with FM's loss only the features differ.
+            "MF, ids only": request.plan("mf", loss=fm.settings["loss"]),
+            "FM with features": fm,
             "Two-tower with features": request.plan("two-tower", features=features),
         }
 
     def slices(self, results: Results) -> dict[str, list[pd.DataFrame]]:
-        return {side: [_slices(result, side) for result in results.values()] for side in SIDES}
+        return {side: [_table(result, side) for result in results.values()] for side in SIDES}
 
     def conclusion(self, results: Results, data: Summary) -> str:
-        """Each side gets its own answer, from the slices that are drawn."""
-        ids_only = next(iter(results.values()))
-        metric = ids_only.run.plan.protocol.task.slice_metric
-        sign, sentences, suffering = 1 if metric.higher_is_better else -1, [], []
-        for side, tables in self.slices(results).items():
-            if len(tables[0]) < 2:
+        """Each side gets its own answer, from the first and last of the slices that are drawn."""
+        task = next(iter(results.values())).task
+        gap = partial(Gap.between, task=task, comparisons=COMPARISONS, metric=task.metric)
+        sentences, fares = [], dict[int, list[str]]()
+        for side in SIDES:
+            ids_only, fm, towers = (measured_slices(r, side) for r in results.values())
+            if len(ids_only) < 2:
+                sentences.append(f"There are too few test rows to compare {side}s.")
                 continue
-            rare, common = ([table["value"].iloc[n] for table in tables] for n in (0, -1))
-            first, *others = (
-                max(sign * (value - own[0]) for value in own[1:])
-                for own in zip(*(table["value"] for table in tables), strict=True)
-            )
-            margin = CLEAR_SHARE * abs(rare[0])
-            if sign * (common[0] - rare[0]) > margin:
-                suffering.append(f"{side}s")
-            if first <= margin:
-                gain = "Features bring them little or nothing"
-            elif first > max(others) + margin:
-                gain = f"Features help them more than any other {side}s"
-            else:
-                gain = f"Features help them, but no more than some other {side}s"
-            rarest = tables[0]["slice"].iloc[0]
-            counts = "0" if rarest == slices.COLD else rarest
+            rare, *_, busy = ids_only
+            handicap, gain = gap(ids_only[rare], ids_only[busy]), gap(fm[rare], ids_only[rare])
+            fares.setdefault(handicap.sign, []).append(f"{side}s")
+            # What the rarest gain beyond what the busiest do.
+            extra = gap(fm[rare] - (fm[busy] - ids_only[busy]), ids_only[rare])
+            busiest = f"the busiest {side}s' {ids_only[busy].value:.3f}"
             sentences.append(
-                f"For {side}s with {counts} training rows, ids alone give {metric.label} "
-                f"{rare[0]:.3f}, against {common[0]:.3f} for the busiest. {gain}: FM gives "
-                f"{rare[1]:.3f} and two-tower {rare[2]:.3f}."
+                f"For {side}s with {'0' if rare == slices.COLD else rare} training rows, "
+                f"{task.slice_metric.label} is {ids_only[rare].value:.3f} with ids alone, "
+                f"{handicap.to(busiest)}. FM with features gives {fm[rare].value:.3f}, "
+                f"{gain.to('ids alone')}{EXTRA[extra.sign] if gain.sign > 0 else ''}. Two-tower "
+                f"gives {towers[rare].value:.3f}, {gap(towers[rare], fm[rare]).to('FM')}."
             )
-        answer = "Here they fare no worse than the busiest."
-        if suffering:
-            answer = f"With ids alone, such {with_and(suffering)} get worse predictions."
-        return " ".join([answer, *sentences])
+        found = [f"such {with_and(fares[sign])} {FARES[sign]}" for sign in FARES if sign in fares]
+        answer = f"With ids alone, {', and '.join(found)}." if found else "These runs cannot say."
+        return "\n".join([answer, *sentences])
 
 
-def _slices(result: Result, side: str) -> pd.DataFrame:
+def measured_slices(result: Result, side: str) -> dict[str, Measurement]:
+    """Those that can be judged, each with an influence for every test user, so any two pair up."""
+    outcomes, split = _tested(result)
+    keys, found = split.test.keys, {}
+    counts = split.final.user_counts if side == "user" else split.final.item_counts
+    users = np.unique(keys[:, USER], return_inverse=True)[1]
+    for label, rows in slices.slice_rows(counts[keys[:, USER if side == "user" else ITEM]]):
+        estimate = result.task.slice_estimate(split.test.ratings[rows], outcomes[rows])
+        if _can_be_judged(rows.sum(), len(np.unique(users[rows])), estimate.value):
+            influence = np.bincount(users[rows], estimate.influence, users.max() + 1)
+            found[label] = Measurement(estimate.value, influence)
+    return found
+
+
+def _table(result: Result, side: str) -> pd.DataFrame:
+    table = SIDES[side](*_tested(result), result.task)
+    return table[_can_be_judged(table["rows"], table["users"], table["value"])]
+
+
+def _can_be_judged(rows: Any, users: Any, value: Any) -> Any:
+    return (rows >= FEWEST_ROWS) & (users >= FEWEST_USERS) & np.isfinite(value)
+
+
+def _tested(result: Result) -> tuple[np.ndarray, Split]:
     plan, store = result.run.plan, result.store
     outcomes = read_test_outcomes(store.weights_path(result.run.id))
-    table = SIDES[side](
-        outcomes, store.datasets.split(plan.dataset, plan.protocol), plan.protocol.task
-    )
-    return table[table["rows"] >= FEWEST_ROWS]
+    return outcomes, store.datasets.split(plan.dataset, plan.protocol)

@@ -1,7 +1,8 @@
 """NFM as a generalisation of FM."""
 
 from recsys_core.data.dataset import Summary
-from recsys_core.lessons.lesson import Lesson, Results, Steps
+from recsys_core.lessons.lesson import Lesson, Steps
+from recsys_core.lessons.results import Results
 from recsys_core.store.datasets import DatasetStore
 
 SAME_CURVE = 0.002
@@ -20,11 +21,12 @@ class NFMIsFM(Lesson):
         request = self.request(data)
         fm = request.plan("fm")
         alike = fm.settings | {"pretrain": False, "dropout": 0.0, "batch_norm": False}
+        layered = alike | {"layers": (64,)}
         return {
             "FM": fm,
             "NFM, no layers": request.plan("nfm", **alike | {"layers": ()}),
-            "NFM, layers from scratch": request.plan("nfm", **alike | {"layers": (64,)}),
-            "NFM, layers on a trained FM": request.plan("nfm", layers=(64,), pretrain=True),
+            "NFM, layers from scratch": request.plan("nfm", **layered),
+            "NFM, layers on a trained FM": request.plan("nfm", **layered | {"pretrain": True}),
         }
 
     def conclusion(self, results: Results, data: Summary) -> str:
@@ -35,11 +37,18 @@ class NFMIsFM(Lesson):
         epochs = fm_curve.keys() & bare_curve
         gap = max(abs(fm_curve[epoch] - bare_curve[epoch]) for epoch in epochs)
         traces = "traces FM's curve" if gap < SAME_CURVE else "strays from FM's curve"
-        helps = any(layered.against(fm, 2) > 0 for layered in (scratch, pretrained))
-        answer = "Here they add some accuracy." if helps else "Nothing clear here."
+        fresh, started = (layered.against(fm, 2) for layered in (scratch, pretrained))
+        if fresh.sign > 0:
+            answer = "Here they add some accuracy."
+        elif started.sign > 0:
+            answer = "Some accuracy, but only on top of a trained FM."
+        elif min(fresh.sign, started.sign) < 0:
+            answer = "No clear gain here, and they can do harm."
+        else:
+            answer = "Nothing clear here."
         return (
             f"{answer} With no layers NFM {traces}: the largest gap in {len(epochs)} epochs is "
-            f"{gap:.5f}. With layers trained from scratch it is {scratch.versus(fm, 2)} FM on "
-            f"test ({scratch.figure} against {fm.score:.3f}). Started from a trained FM it is "
-            f"{pretrained.versus(fm, 2)} FM ({pretrained.score:.3f})."
+            f"{gap:.5f}. FM reaches {fm.figure} on test. With layers trained from scratch NFM "
+            f"reaches {scratch.score:.3f}, {fresh.to('FM')}. Started from a trained FM it reaches "
+            f"{pretrained.score:.3f}, {started.to('FM')}."
         )

@@ -1,12 +1,14 @@
 """Capacity against regularisation, on matrix factorization."""
 
 from recsys_core.data.dataset import Summary
-from recsys_core.lessons.lesson import SLIGHT_SHARE, Lesson, Results, Steps
+from recsys_core.lessons.lesson import Lesson, Steps
+from recsys_core.lessons.results import Results
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.text.phrases import with_and
 
 FACTORS = (2, 16, 128)
 EPOCHS = 25
+NOTABLE_RISE = 0.005  # of the lowest point of a curve
 
 
 class Overfitting(Lesson):
@@ -26,32 +28,38 @@ class Overfitting(Lesson):
         return steps | {f"{FACTORS[-1]} factors with L2": request.plan("mf", factors=FACTORS[-1])}
 
     def conclusion(self, results: Results, data: Summary) -> str:
-        *plain, penalised = curves = [result.whole_epochs for result in results.values()]
-        best = [min(curve, key=lambda point: point["rmse"]) for curve in curves]
+        smallest, *larger, with_l2 = results.values()
+        *plain, penalised = (result.whole_epochs for result in results.values())
+        best = [min(curve, key=lambda point: point["rmse"]) for curve in plain]
         lowest = [point["rmse"] for point in best]
+        *gaps, l2_gap = (each.against(smallest, 4) for each in (*larger, with_l2))
+        if winners := [curve for curve, gap in zip(plain[1:], gaps, strict=True) if gap.sign > 0]:
+            lasts = all(curve[-1]["rmse"] < lowest[0] for curve in winners)
+            answer = "Yes." if lasts else "Yes, if training stops in time."
+        elif l2_gap.sign > 0:
+            answer = "Not by themselves, but with a penalty the largest model beats the smallest."
+        else:
+            answer = "Not here." if any(gap.sign for gap in gaps) else "Not clearly."
         n = max(range(len(plain)), key=lambda n: plain[n][-1]["rmse"] - lowest[n])
         turn, end = best[n], plain[n][-1]
-        if min(lowest[1:-1]) < lowest[0] * (1 - SLIGHT_SHARE):
-            answer = "Yes, if training stops in time."
-        elif lowest[-1] < lowest[0] * (1 - SLIGHT_SHARE):
-            answer = "Only with a penalty."
-        else:
-            answer = "Not here."
-        course = "No model gets clearly worse on unseen ratings as it trains."
-        if end["rmse"] > turn["rmse"] * (1 + SLIGHT_SHARE):
+        course = f"Without L2, every model ends within {NOTABLE_RISE:.1%} of its best."
+        if end["rmse"] > turn["rmse"] * (1 + NOTABLE_RISE):
             course = (
-                f"With {FACTORS[n]} factors, validation RMSE falls to {turn['rmse']:.3f} at epoch "
-                f"{turn['epoch']:g} and then rises to {end['rmse']:.3f}, while the training error "
-                f"goes from {turn['train_loss']:.3f} to {end['train_loss']:.3f}. That turn from "
-                "better to worse is overfitting."
+                f"With {FACTORS[n]} factors, validation RMSE is lowest at epoch {turn['epoch']:g}, "
+                f"at {turn['rmse']:.3f}, and then rises to {end['rmse']:.3f}, while the training "
+                f"loss goes from {turn['train_loss']:.3f} to {end['train_loss']:.3f}."
             )
-        sizes = with_and([str(size) for size in FACTORS])
-        bests, ends = (
-            with_and([f"{value:.3f}" for value in values])
-            for values in (lowest[:-1], [curve[-1]["rmse"] for curve in plain])
+            if end["train_loss"] < turn["train_loss"]:
+                course += " That turn from better to worse is overfitting."
+        standings = with_and(
+            [
+                f"{size} factors are {gap.to(str(FACTORS[0]))}"
+                for size, gap in zip(FACTORS[1:], gaps, strict=True)
+            ]
         )
         return (
-            f"{answer} {course} With {sizes} factors the best validation RMSE is {bests}, and "
-            f"after {EPOCHS} epochs it is {ends}. With L2, {FACTORS[-1]} factors reach "
-            f"{lowest[-1]:.3f} and end at {penalised[-1]['rmse']:.3f}."
+            f"{answer} {course} On test, each at its best epoch, {standings}. The largest "
+            f"with L2 is {with_l2.against(larger[-1], 4).to('the same model without')}, and after "
+            f"{EPOCHS} epochs its validation RMSE is {penalised[-1]['rmse']:.3f} instead of "
+            f"{plain[-1][-1]['rmse']:.3f}."
         )

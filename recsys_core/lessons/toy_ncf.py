@@ -9,7 +9,8 @@ from scipy.special import entr
 
 from recsys_core.data.dataset import Dataset, Summary
 from recsys_core.experiments.request import Request
-from recsys_core.lessons.lesson import Lesson, Results, Steps
+from recsys_core.lessons.lesson import Lesson, Steps
+from recsys_core.lessons.results import Results
 from recsys_core.readers.builtin.names import toy
 from recsys_core.readers.loading import load
 from recsys_core.splits.protocol import Protocol
@@ -20,7 +21,7 @@ PUBLISHED_FIRST, PUBLISHED_LAST = 0.6988, 0.6923
 CHANCE = math.log(2)
 SETTINGS = {"learning_rate": 1e-4, "batch_size": 1, "epochs": 10, "patience": 0, "l2": 0.0}
 LARGER_STEPS = {"learning_rate": 0.01, "batch_size": 16}
-NOTABLE_SHARE = 0.05
+NOTABLE_SHARE, MOST_SHARE = 0.05, 0.5
 
 
 @cache
@@ -46,7 +47,7 @@ class ToyNCF(Lesson):
         "example at a time for 10 epochs, and shows its loss falling. But always answering 0.5 "
         "already scores ln 2, and recalling the matrix perfectly would score far lower. We run "
         "it exactly as set up there. Then we give the same network the same ratings, rearranged "
-        "so that there is something to learn, at the same pace and with larger steps."
+        "so that there is something to learn, and try both matrices with larger steps too."
     )
     takes_own_data = False
     source = "toy"
@@ -59,6 +60,7 @@ class ToyNCF(Lesson):
         return {
             "Random ratings": random.plan("toy-ncf"),
             "Ratings with structure": structured.plan("toy-ncf"),
+            "Random, larger steps": random.plan("toy-ncf", **LARGER_STEPS),
             "With structure, larger steps": structured.plan("toy-ncf", **LARGER_STEPS),
         }
 
@@ -66,19 +68,31 @@ class ToyNCF(Lesson):
         return {"ln 2: always answer 0.5": CHANCE, "Floor: perfect recall": floor()}
 
     def conclusion(self, results: Results, data: Summary) -> str:
-        random, slow, fast = ([p["train_loss"] for p in r.curve] for r in results.values())
-
-        def learned(losses: list[float]) -> float:
-            return max(0.0, (CHANCE - losses[-1]) / (CHANCE - floor()))
-
-        verdict = "almost nothing" if learned(random) < NOTABLE_SHARE else "part of the matrix"
-        blame = "the data, not the network" if learned(fast) > 0.5 else "the network as well"
-        first = next(p for p in results["Random ratings"].curve if p["epoch"] == 1)["train_loss"]
-        answer = "No." if learned(random) < NOTABLE_SHARE else "Only by rote."
-        return (
-            f"{answer} On random ratings the loss goes from {first:.4f} to {random[-1]:.4f} "
-            f"(published: {PUBLISHED_FIRST} to {PUBLISHED_LAST}). That is {learned(random):.1%} "
-            f"of the way from ln 2 = {CHANCE:.4f} to the floor of {floor():.3f}: it has learned "
-            f"{verdict}. With structure the same set-up gets {learned(slow):.0%} of the way, and "
-            f"with larger steps {learned(fast):.0%}, so the limit was {blame}."
+        published = results["Random ratings"].whole_epochs
+        random, slow, fast_random, fast = (
+            max(0.0, (CHANCE - result.curve[-1]["train_loss"]) / (CHANCE - floor()))
+            for result in results.values()
         )
+        answer, verdict = ("No.", "almost nothing")
+        if random >= NOTABLE_SHARE:
+            answer, verdict = "Only by rote.", "part of the matrix"
+        return (
+            f"{answer} On random ratings the loss goes from {published[0]['train_loss']:.4f} to "
+            f"{published[-1]['train_loss']:.4f} (published: {PUBLISHED_FIRST} to "
+            f"{PUBLISHED_LAST}). That is {random:.1%} of the way from ln 2 = {CHANCE:.4f} to the "
+            f"floor of {floor():.3f}: it has learned {verdict}. With structure alone it gets "
+            f"{slow:.0%} of the way, with larger steps alone {fast_random:.0%}, and with both "
+            f"{fast:.0%}. {_what_it_takes(random, slow, fast_random, fast)}"
+        )
+
+
+def _what_it_takes(neither: float, structure: float, steps: float, both: float) -> str:
+    """From the share of the way that each run got."""
+    if neither > MOST_SHARE:
+        return "So it needs neither to get most of the way."
+    shares = {"structure": structure, "larger steps": steps}
+    if enough := [name for name, share in shares.items() if share > MOST_SHARE]:
+        return f"So the network gets most of the way once it has {' or '.join(enough)}."
+    if both > MOST_SHARE:
+        return "So the network can learn, but it needs both."
+    return "So even with both, this network does not get most of the way."

@@ -13,6 +13,7 @@ from recsys_core.data.dataset import Summary
 from recsys_core.experiments.leaderboard import Entry, curve_of
 from recsys_core.files import readable_size
 from recsys_core.lessons.lesson import Lesson, Steps, stored_runs
+from recsys_core.lessons.results import HOW_TO_READ
 from recsys_core.metrics import Metric, describe
 from recsys_core.store.runs import Run
 from recsys_core.store.selections import stop_unwatched
@@ -93,4 +94,7 @@ def _results(runs: dict[str, Run], metrics: list[str]) -> None:
     scores = [f"Test {describe(metric).label}" for metric in metrics]
     panel(markup.table(["Run", "Status", *scores, "Memory", "Seconds"], rows), "lesson-runs")
     if metrics:
-        show_text("Test figures are those of each run's best validation epoch, marked with a star.")
+        show_text(
+            "Test figures are those of each run's best validation epoch, marked with a star. "
+            + HOW_TO_READ
+        )

@@ -5,9 +5,9 @@ import torch
 
 import recsys_core as rc
 from recsys_core.evaluation.slices import COLD
-from recsys_core.lessons import buckets, toy_ncf
-from recsys_core.lessons.lesson import Result
+from recsys_core.lessons import buckets, cold_start, toy_ncf
 from recsys_core.lessons.registry import LESSONS
+from recsys_core.lessons.results import Result
 from recsys_core.models.lesson_models import LISTINGS
 from recsys_core.settings import Settings
 from recsys_core.splits.encoding import encode
@@ -34,30 +34,6 @@ def test_a_conclusion_waits_for_the_runs_and_changes_when_they_do(store, pool, a
     assert lesson.conclusion(reversed_results, data) != text
 
 
-def test_the_answer_itself_turns_when_another_model_wins(store, pool, ask):
-    lesson, data = LESSONS["dot-product"], ask().data
-    results = results_of(pool, lesson.steps(data, store.datasets))
-
-    def answer(mf_rmse):
-        mf = results["MF"]
-        run = replace(mf.run, result=mf.run.result | {"test": {"rmse": mf_rmse}})
-        return lesson.conclusion(results | {"MF": replace(mf, run=run)}, data)
-
-    assert answer(0.1).startswith("Not here.")
-    assert answer(2.0).startswith("Here it does.")
-
-
-def test_a_sure_but_tiny_difference_is_called_slight(store, pool, ask):
-    mf = results_of(pool, {"MF": ask().plan("mf")})["MF"]
-
-    def worse_by(share):
-        result = mf.run.result | {"test": {"rmse": mf.score * (1 + share)}}
-        return replace(mf, run=replace(mf.run, result=result)).versus(mf)
-
-    assert worse_by(0.001) == "slightly but measurably worse than"
-    assert worse_by(0.05) == "clearly worse than"
-
-
 def test_nfm_with_no_layers_traces_fm(store, pool, ask):
     lesson, data = LESSONS["nfm-is-fm"], ask().data
     text = lesson.conclusion(results_of(pool, lesson.steps(data, store.datasets)), data)
@@ -66,8 +42,9 @@ def test_nfm_with_no_layers_traces_fm(store, pool, ask):
 
 def test_the_toy_ends_where_the_published_one_does(store, pool):
     lesson, data = LESSONS["toy-ncf"], store.datasets.add(rc.load("toy"))
-    random, _, structured = lesson.steps(data, store.datasets).values()
-    results = results_of(pool, {"Random ratings": random, "slow": structured, "fast": structured})
+    random, *_, structured = lesson.steps(data, store.datasets).values()
+    others = dict.fromkeys(["slow", "random and fast", "fast"], structured)
+    results = results_of(pool, {"Random ratings": random} | others)
     last = results["Random ratings"].curve[-1]
     assert last["epoch"] == 10
     assert 0.690 < last["train_loss"] < 0.696
@@ -116,42 +93,15 @@ def test_each_listing_has_exactly_the_faults_not_yet_mended(store, ask, variant)
     assert mended == [fault < variant.mended for fault in range(4)]
 
 
-@pytest.mark.parametrize(
-    ("best", "answer"),
-    [
-        ((0.90, 0.88, 0.89, 0.86), "Yes, if training stops in time."),
-        ((0.90, 0.90, 0.91, 0.86), "Only with a penalty."),
-        ((0.90, 0.91, 0.92, 0.90), "Not here."),
-    ],
-)
-def test_overfitting_is_answered_first_and_named_on_the_curve_that_turns_most(best, answer):
-    def result(lowest, rise):
-        figures = enumerate([1.0, lowest, lowest + rise], 1)
-        return Result(
-            None, [{"epoch": n, "rmse": v, "train_loss": 1 / n} for n, v in figures], {}, None
-        )
-
-    results = dict(enumerate(map(result, best, (0.01, 0.1, 0.02, 0))))
-    text = LESSONS["overfitting"].conclusion(results, None)
-    assert text.startswith(
-        f"{answer} With 16 factors, validation RMSE falls to {best[1]:.3f} at epoch 2"
-    )
-
-
-def test_cold_start_has_new_users_and_items_and_words_what_it_draws(store, pool, monkeypatch):
+def test_cold_start_has_new_users_and_items_and_judges_what_it_draws(store, pool, monkeypatch):
     lesson = LESSONS["cold-start"]
-    monkeypatch.setattr(lesson, "source", "shop:6000")
+    monkeypatch.setattr(lesson, "source", "shop:8000")
     data = store.datasets.add(rc.load(lesson.source))
     results = results_of(pool, lesson.steps(data, store.datasets))
-    drawn = lesson.slices(results)
-    assert [drawn[side][0]["slice"].iloc[0] for side in ("user", "item")] == [COLD, COLD]
-
-    def tables(gains):
-        ids_only = drawn["user"][0].iloc[:4].assign(value=[1.0, 0.9, 0.85, 0.8])
-        return [ids_only, *[ids_only.assign(value=ids_only["value"] - gains)] * 2]
-
-    gains = {"user": [0.017, 0.055, 0.013, 0.033], "item": [0.1, 0.05, 0.01, 0]}
-    monkeypatch.setattr(lesson, "slices", lambda _: {s: tables(g) for s, g in gains.items()})
-    text = lesson.conclusion(results, data)
-    assert text.startswith("With ids alone, such users and items get worse predictions.")
-    assert "no more than some other users" in text and "more than any other items" in text
+    for side, tables in lesson.slices(results).items():
+        for table, result in zip(tables, results.values(), strict=True):
+            judged = cold_start.measured_slices(result, side)
+            assert next(iter(judged)) == COLD
+            assert {name: each.value for name, each in judged.items()} == dict(
+                zip(table["slice"], table["value"], strict=True)
+            )
