@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import torch
 
+from recsys_core import compiling
 from recsys_core.cells import limits
 from recsys_core.experiments.request import Request
 from recsys_core.readers.builtin.shop import generate_shop
@@ -45,6 +46,7 @@ def home(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     for name in "MAX_ROWS", "MAX_UNPACKED_BYTES":  # a demo lowers them, and they are put back
         monkeypatch.setattr(limits, name, getattr(limits, name))
+    monkeypatch.setattr(compiling, "SECONDS_BETWEEN_KERNELS", 0)  # or it would reach the next test
     return tmp_path / "home"
 
 

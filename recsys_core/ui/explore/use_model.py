@@ -20,7 +20,15 @@ from recsys_core.serving.tables import score_table, top_n_blocks, with_scores
 from recsys_core.serving.vectors import has_embeddings
 from recsys_core.store.runs import Plan, Run
 from recsys_core.temporary import TemporaryFolder
-from recsys_core.ui.components import live, panel, plain, progress_row, show_text, show_warnings
+from recsys_core.ui.components import (
+    live,
+    panel,
+    plain,
+    progress_row,
+    say_if_compiling,
+    show_text,
+    show_warnings,
+)
 from recsys_core.ui.downloads import download, frame_download, save_upload, table_download
 from recsys_core.ui.explore.chosen_runs import model_of
 from recsys_core.ui.session import Session
@@ -88,6 +96,7 @@ def _progress(session: Session, run: Run, plan: Plan) -> bool:
             session.store.keep([run.id])  # which the refit points to
             session.pool.submit([plan], session.browser)
         st.rerun()
+    say_if_compiling(session.pool, bool(bars))
     return bool(bars)
 
 
