@@ -67,7 +67,7 @@ class Buckets(Lesson):
         memory = [readable_size(4 * r.run.result["parameters"]) for r in (cells[1], unhashed)]
         cost = unhashed.against(cells[1], COMPARISONS, "accuracy")
         return (
-            f"{answer} In test accuracy, {many:,} buckets are {by_buckets.to(f'{few:,}')}, and "
+            f"{answer}\nIn test accuracy, {many:,} buckets are {by_buckets.to(f'{few:,}')}, and "
             f"{FACTORS[1]} factors are {by_factors.to(str(FACTORS[0]))}. With {many:,} buckets, "
             f"{users:.0%} of users and {items:.0%} of items share theirs, and accuracy is "
             f"{accuracy[1]:.3f}. With no hashing it is {unhashed.measured('accuracy').value:.3f}, "

@@ -39,4 +39,4 @@ class DotProduct(Lesson):
             for name, gap in gaps.items()
         ]
         dot = f"MF's dot product reaches {mf.figure} on test, after {mf.seconds:.2f} s of training."
-        return " ".join([answer, dot, *details])
+        return f"{answer}\n{dot} {' '.join(details)}"

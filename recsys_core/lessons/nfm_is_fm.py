@@ -47,7 +47,7 @@ class NFMIsFM(Lesson):
         else:
             answer = "Nothing clear here."
         return (
-            f"{answer} With no layers NFM {traces}: the largest gap in {len(epochs)} epochs is "
+            f"{answer}\nWith no layers NFM {traces}: the largest gap in {len(epochs)} epochs is "
             f"{gap:.5f}. FM reaches {fm.figure} on test. With layers trained from scratch NFM "
             f"reaches {scratch.score:.3f}, {fresh.to('FM')}. Started from a trained FM it reaches "
             f"{pretrained.score:.3f}, {started.to('FM')}."

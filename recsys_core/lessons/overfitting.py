@@ -58,7 +58,7 @@ class Overfitting(Lesson):
             ]
         )
         return (
-            f"{answer} {course} On test, each at its best epoch, {standings}. The largest "
+            f"{answer}\n{course} On test, each at its best epoch, {standings}. The largest "
             f"with L2 is {with_l2.against(larger[-1], 4).to('the same model without')}, and after "
             f"{EPOCHS} epochs its validation RMSE is {penalised[-1]['rmse']:.3f} instead of "
             f"{plain[-1][-1]['rmse']:.3f}."

@@ -77,7 +77,7 @@ class ToyNCF(Lesson):
         if random >= NOTABLE_SHARE:
             answer, verdict = "Only by rote.", "part of the matrix"
         return (
-            f"{answer} On random ratings the loss goes from {published[0]['train_loss']:.4f} to "
+            f"{answer}\nOn random ratings the loss goes from {published[0]['train_loss']:.4f} to "
             f"{published[-1]['train_loss']:.4f} (published: {PUBLISHED_FIRST} to "
             f"{PUBLISHED_LAST}). That is {random:.1%} of the way from ln 2 = {CHANCE:.4f} to the "
             f"floor of {floor():.3f}: it has learned {verdict}. With structure alone it gets "

@@ -83,8 +83,8 @@ def _answer(to_fm: dict[str, Gap], moves: dict[str, Gap], mending: Gap) -> str:
 
 def _each_step(moves: dict[str, Gap]) -> Iterator[str]:
     leads = {
-        1: "Clearly better than the step before",
         -1: "Clearly worse than the step before",
+        1: "Clearly better than the step before",
         0: "Not clearly different from the step before",
     }
     for sign, lead in leads.items():

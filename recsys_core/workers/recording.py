@@ -86,7 +86,9 @@ def attempt(
     return None
 
 
-def record(store: Store, lease: Lease, trainer: Trainer, clock: Clock) -> None:
+def record(
+    store: Store, lease: Lease, trainer: Trainer, clock: Clock = compiling.HERE.clock
+) -> None:
     found = store.runs([lease.run])
     if not found:
         return None
