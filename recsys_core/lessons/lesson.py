@@ -16,6 +16,7 @@ from recsys_core.store.runs import Plan, Run
 from recsys_core.store.store import Store
 
 Steps = dict[str, Plan]  # by the name that the lesson gives each run
+USUAL_SOURCES = ("movielens-small", "shop")  # whichever data the app opens on
 
 
 def stored_runs(store: Store, steps: Steps) -> dict[str, Run]:
@@ -34,7 +35,7 @@ class Lesson:
     metric: ClassVar[str | None] = None  # that it draws and speaks of; None for the task's
 
     def default_source(self) -> str:
-        return self.source or available_built_ins()[0]
+        return self.source or next(name for name in USUAL_SOURCES if name in available_built_ins())
 
     def check(self, data: Summary) -> None:
         if not data.schema.has(FieldType.ID):

@@ -188,6 +188,12 @@ def test_a_cause_is_all_that_differs_between_two_runs(store, ask, name, one, oth
     assert {key for key in own if own[key] != theirs[key]} == differences
 
 
+@pytest.mark.parametrize("sources", [["other", "shop", "movielens-small"], ["other", "shop"]])
+def test_lessons_keep_to_their_data_whatever_the_app_opens_on(monkeypatch, sources):
+    monkeypatch.setattr("recsys_core.lessons.lesson.available_built_ins", lambda: sources)
+    assert LESSONS["overfitting"].default_source() == sources[-1]
+
+
 @pytest.fixture
 def large_log(ask):
     """On which MF would by default rank with a softmax."""
