@@ -13,10 +13,18 @@ from recsys_core.data.dataset import Summary
 from recsys_core.experiments.leaderboard import Entry, curve_of
 from recsys_core.files import readable_size
 from recsys_core.lessons.lesson import Lesson, Steps, stored_runs
+from recsys_core.lessons.results import HOW_TO_READ
 from recsys_core.metrics import Metric, describe
 from recsys_core.store.runs import Run
 from recsys_core.store.selections import stop_unwatched
-from recsys_core.ui.components import chart_row, curves_chart, live, panel, show_text
+from recsys_core.ui.components import (
+    chart_row,
+    curves_chart,
+    live,
+    panel,
+    say_if_compiling,
+    show_text,
+)
 from recsys_core.ui.session import Session
 
 
@@ -41,6 +49,7 @@ def _progress(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> 
         if conclusion and st.button("Continue in Compare", icon=":material/monitoring:"):
             session.open_in_compare([p for p in steps.values() if p.dataset == first.dataset])
         show_text(f"{len(steps)} runs on {name}: {protocol.description}.")
+    say_if_compiling(session.pool, active)
     has_broken_off = any(run.error or run.status == "stopped" for run in runs.values())
     if not (active or conclusion or has_broken_off):
         return False
@@ -85,4 +94,7 @@ def _results(runs: dict[str, Run], metrics: list[str]) -> None:
     scores = [f"Test {describe(metric).label}" for metric in metrics]
     panel(markup.table(["Run", "Status", *scores, "Memory", "Seconds"], rows), "lesson-runs")
     if metrics:
-        show_text("Test figures are those of each run's best validation epoch, marked with a star.")
+        show_text(
+            "Test figures are those of each run's best validation epoch, marked with a star. "
+            + HOW_TO_READ
+        )

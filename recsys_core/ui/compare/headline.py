@@ -9,6 +9,7 @@ from recsys_core.metrics import describe, direction
 from recsys_core.text.finding import Finding
 from recsys_core.text.headline import Headline as Say
 from recsys_core.ui.session import Session
+from recsys_core.workers.progress import COMPILING
 
 
 def chart_metric(session: Session, board: Leaderboard) -> str:
@@ -26,6 +27,8 @@ def headline(session: Session, board: Leaderboard) -> str:
         advice = trainings.refusal
     elif missing:
         advice = f"Press Train to {'see what that does' if change.settings else 'start'}."
+    elif board.active and session.pool.is_compiling:
+        clauses, advice = [], COMPILING
     elif board.active:
         said = Headline(None if change.settings else Say.RACING())
     elif not change.settings and board.verdict.standings:
