@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from recsys_core.knobs.presets import OPENING
 from recsys_core.registry.models import load_plugins
 from recsys_core.workers import local, warm_up
 from recsys_core.workers.pool import Pool
@@ -17,7 +18,9 @@ def test_workers_start_on_different_models_of_the_opening_race_and_stop_for_a_ru
     workers = [warm_up.WarmUp(place) for place in range(3)]
     for count, worker in enumerate(workers, 1):
         worker.go_on(until=lambda count=count: len(trained) == count)
-    assert [run[:2] for run in trained] == [(key, "ranking") for key in ("mf", "neumf", "nfm")]
+    assert [run[:2] for run in trained] == [
+        (key, "ranking") for key in OPENING["models"].split(",")
+    ]
     workers[1].go_on()
     assert sorted(map(str, [trained[1], *trained[3:]])) == sorted(map(str, warm_up.WARM_UP_RUNS))
 
