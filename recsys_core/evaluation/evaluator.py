@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit
 
 from recsys_core.contract.model import Model
 from recsys_core.evaluation.figures import Evaluation, Steps, user_groups
@@ -33,12 +34,23 @@ class PredictionEvaluator:
         units = rows.keys[:, USER] if rows.units is None else rows.units
         self.rows, self.scale, self.groups = rows, scale, user_groups(units)
 
-    def __call__(self, model: Model) -> Evaluation:
+    def __call__(self, model: Model, with_loss: bool = False) -> Evaluation:
         logits = score(model, self.rows.keys)
         evaluation = self.of_predictions(self.scale.predictions(logits))
         predicted = Predicted(self.rows.ratings, evaluation.outcomes)
         drawn = self.scale.task.curve_values(predicted, self.scale)
-        return replace(evaluation, scored_rows=(self.rows, logits), curve_values=drawn)
+        loss = self._loss(logits) if with_loss else None
+        return replace(evaluation, loss=loss, curve_values=drawn)
+
+    def _loss(self, logits: np.ndarray) -> float:
+        """Log loss, or squared error in the user's units. Unclipped, so that a blow-up shows."""
+        scale, logits = self.scale, logits.astype(float)
+        targets = scale.targets(self.rows.ratings)
+        with np.errstate(invalid="ignore"):  # the loop says what a NaN means
+            if scale.task.has_classes:
+                return float(np.mean(np.logaddexp(0, logits) - targets * logits))
+            errors = (expit(logits) if scale.squashed else logits) - targets
+            return float(np.mean(errors**2)) * scale.unit**2
 
     def in_steps(self, model: Model) -> Steps:
         yield from ()  # rows are scored in seconds at most

@@ -7,9 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from recsys_core.metrics import Estimate
-from recsys_core.splits.split import Rows
 
 USER_GROUPS = 1000
+# Stored with each point of a curve. In a point without it, `valid_loss` is the model's own loss.
+LOSS_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Evaluation:
     influence: dict[str, np.ndarray]  # per group of users, in the same groups for every model
     outcomes: np.ndarray  # per row: the prediction, or the chance of being in the top k
     flat: bool = False  # every score was the same
-    scored_rows: tuple[Rows, np.ndarray] | None = None  # with their logits, unless lists are judged
+    loss: float | None = None  # if it was asked for. The same measure for every model of a task
     curve_values: dict[str, float] = field(default_factory=dict)  # drawn, but never judged by
     list_lengths: np.ndarray | None = None  # per query, where lists are judged
 

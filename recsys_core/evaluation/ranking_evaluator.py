@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
 
 from recsys_core.contract.model import Model
 from recsys_core.evaluation.figures import Evaluation, Steps, user_groups
+from recsys_core.evaluation.ranking_loss import CatalogueSample, HeldOutPlaces, loss_sample
 from recsys_core.metrics import measure
 from recsys_core.metrics.lists import Lists, Places
 from recsys_core.scoring.exclusions import Exclusions
@@ -66,15 +68,15 @@ class RankingEvaluator:
         self.query_unit = self.target_unit[starts]
         self.target_item, self.row_count = rows.keys[self.positions, ITEM], len(rows)
 
-    def __call__(self, model: Model) -> Evaluation:
-        steps = self.in_steps(model)
+    def __call__(self, model: Model, with_loss: bool = False) -> Evaluation:
+        steps = self.in_steps(model, with_loss)
         try:
             while True:
                 next(steps)
         except StopIteration as end:
             return end.value
 
-    def in_steps(self, model: Model) -> Steps:
+    def in_steps(self, model: Model, with_loss: bool = False) -> Steps:
         scorer, known = model.scorer(), model.history.knows(self.queries[:, USER])
         fallback = np.where(self.rankable, fallback_scores(scorer, self.task, self.split), -np.inf)
 
@@ -82,10 +84,13 @@ class RankingEvaluator:
             is_known = model.history.knows(keys[:, USER])
             return np.where(is_known, score(model, keys), fallback[keys[:, ITEM]])
 
+        places = HeldOutPlaces(self.target_unit[self._in_loss]) if with_loss else None
         if self.task.sampled:
-            blocks = self._sampled_lists(pairs)
+            blocks = self._sampled_lists(pairs, places)
         else:
-            blocks = Lister(scorer, self.cut, self.excluded, fallback).in_steps(self.queries, known)
+            onlooker = partial(self._catalogue_sample.look_up, places) if places else None
+            lister = Lister(scorer, self.cut, self.excluded, fallback, onlooker)
+            blocks = lister.in_steps(self.queries, known)
         parts, done = [], 0
         for entries, count in blocks:
             parts.append(entries)
@@ -93,7 +98,8 @@ class RankingEvaluator:
                 yield done / len(self.queries)
         lists = Entries.joined(parts)
         evaluation = self._judged(lists, shares_ties=self.task.sampled)
-        return replace(evaluation, flat=self._is_flat(scorer, lists, known))
+        loss = places.loss(known[self.target_query[self._in_loss]]) if places else None
+        return replace(evaluation, flat=self._is_flat(scorer, lists, known), loss=loss)
 
     def of_scores(self, pairs: ScorePairs, scorer: Scorer) -> Evaluation:
         """For scores that were made elsewhere. Nobody knows how their ties would be served."""
@@ -118,6 +124,22 @@ class RankingEvaluator:
         left_out = self.excluded @ self.rankable.astype(int)
         return self.rankable.sum() - left_out[self.queries[:, USER]]
 
+    @cached_property
+    def _in_loss(self) -> np.ndarray:
+        """Which held-out items. One that no list may hold says nothing about a model."""
+        if self.task.sampled:
+            return np.arange(len(self.queries))
+        by_row = np.argsort(self.positions)  # the same order, whether or not contexts count
+        users, items = self.queries[self.target_query[by_row], USER], self.target_item[by_row]
+        usable = by_row[self.cut.listable[items] & ~self.excluded[users, items]]
+        return np.sort(usable[loss_sample(self.target_unit[usable], int(self.rankable.sum()))])
+
+    @cached_property
+    def _catalogue_sample(self) -> CatalogueSample:
+        query, items = self.target_query[self._in_loss], self.target_item[self._in_loss]
+        excluded = self.excluded[self.queries[query, USER]]
+        return CatalogueSample(query, items, self.cut.listable, excluded)
+
     def _judged(self, lists: Entries, shares_ties: bool) -> Evaluation:
         k = self.task.k
         places = place(lists, self.target_query, self.target_item, k, shares_ties)
@@ -129,7 +151,7 @@ class RankingEvaluator:
         lengths = np.bincount(lists.query, minlength=len(self.queries))
         return Evaluation.of(named, self.groups, outcomes=outcomes, list_lengths=lengths)
 
-    def _sampled_lists(self, pairs: ScorePairs) -> Blocks:
+    def _sampled_lists(self, pairs: ScorePairs, places: HeldOutPlaces | None = None) -> Blocks:
         """Each query's one held-out item, among drawn ones."""
         cut, width = replace(self.cut, keeps_ties=True), len(self.rankable)
         size, count = max(1, LOTS_PER_BLOCK // width), min(SAMPLED_NEGATIVES, width)
@@ -141,7 +163,10 @@ class RankingEvaluator:
             keys = queries.repeat(1 + count, axis=0)
             keys[:, ITEM] = np.column_stack([targets, drawn]).ravel()
             scores = pairs(keys).astype(np.float32).reshape(len(queries), -1)
-            scores[:, 1:][np.take_along_axis(barred, drawn, 1)] = -np.inf
+            scores[:, 1:][missing := np.take_along_axis(barred, drawn, 1)] = -np.inf
+            if places:
+                which = start + np.arange(len(queries))
+                places.note(which, scores, np.zeros_like(which), 1 + count - missing.sum(1))
             starts = np.arange(0, len(keys) + 1, 1 + count)
             entries = cut(sparse.csr_array((scores.ravel(), keys[:, ITEM], starts), barred.shape))
             yield entries._replace(query=entries.query + start), len(queries)

@@ -1,6 +1,6 @@
 """The one routine that turns scores into top lists: exclusions, ties and the fallback."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -169,6 +169,8 @@ class Lister:
     cut: Cut
     excluded: sparse.csr_array  # bool [users, items]
     fallback: np.ndarray | None = None  # float32 [items]
+    # Is shown each block, on any thread: its queries' numbers, their scores and `Scorer.others`.
+    onlooker: Callable[[np.ndarray, Scores, np.ndarray | None], None] | None = None
 
     def lists(self, queries: np.ndarray, known: np.ndarray) -> Entries:
         return Entries.joined([entries for entries, _ in self.in_steps(queries, known)])
@@ -184,7 +186,10 @@ class Lister:
     ) -> Iterator[tuple[Entries, int]]:
         def cut(block: np.ndarray) -> tuple[Entries, int]:
             own = queries[block]
-            entries = self.cut(scorer.scores(own), self._excluded(own[:, USER]), scorer.others)
+            scores = scorer.scores(own)
+            if self.onlooker:
+                self.onlooker(block, scores, scorer.others)
+            entries = self.cut(scores, self._excluded(own[:, USER]), scorer.others)
             return entries._replace(query=block[entries.query]), len(block)
 
         blocks = self._blocks(scorer, queries[numbers])

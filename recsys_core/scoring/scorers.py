@@ -109,13 +109,7 @@ class Scorer:
     def every_score(self, queries: np.ndarray) -> np.ndarray:
         """[queries, items], whatever the form. For a few queries."""
         scores = self.scores(queries)
-        if isinstance(scores, np.ndarray):
-            return scores.copy()
-        filled, own = np.full(scores.shape, -np.inf, np.float32), scores.tocoo()
-        if self.others is not None:
-            filled[:] = self.others
-        filled[own.coords] = own.data
-        return filled
+        return scores.copy() if isinstance(scores, np.ndarray) else filled_in(scores, self.others)
 
 
 @dataclass(frozen=True, eq=False)
@@ -244,6 +238,16 @@ class ItemToItem(Scorer):
         # Wider indices than the model's would have SciPy convert all of its own.
         rows = weights.astype(np.float32), items.astype(np.int32), np.array(starts, np.int32)
         return self.of_histories(sparse.csr_array(rows, (len(rows[2]) - 1, self.had.shape[1])))
+
+
+def filled_in(scores: Scores, others: np.ndarray | None) -> np.ndarray:
+    """[queries, items], whatever the form. `others` is as in `Scorer`."""
+    if isinstance(scores, np.ndarray):
+        return scores
+    filled, own = np.empty(scores.shape, np.float32), scores.tocoo()
+    filled[:] = -np.inf if others is None else others
+    filled[own.coords] = own.data
+    return filled
 
 
 def _dense(scores: Scores) -> np.ndarray:

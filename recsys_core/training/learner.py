@@ -11,7 +11,6 @@ from torch import Tensor
 
 from recsys_core.contract.model import Model
 from recsys_core.contract.training_data import TrainingContext
-from recsys_core.evaluation.figures import Evaluation
 from recsys_core.splits.split import Rows
 from recsys_core.text.finding import Finding
 from recsys_core.training.losses import summed_loss
@@ -35,9 +34,6 @@ class Learner:
     def train_loss(self) -> float | None:
         """The mean over this epoch so far, on the model's own scale."""
         return None
-
-    def valid_loss(self, evaluation: Evaluation) -> float | None:
-        return self.mean_loss(*evaluation.scored_rows) if evaluation.scored_rows else None
 
     def mean_loss(self, rows: Rows, logits: np.ndarray) -> float:
         targets = self.context.scale.targets(torch.from_numpy(rows.ratings))

@@ -23,7 +23,7 @@ from recsys_core.evaluation.evaluator import (
     evaluator_for,
     judge_average,
 )
-from recsys_core.evaluation.figures import Evaluation
+from recsys_core.evaluation.figures import LOSS_VERSION, Evaluation
 from recsys_core.evaluation.top_lists import trails_popularity
 from recsys_core.metrics import direction
 from recsys_core.parallel import one_core_clock
@@ -214,18 +214,21 @@ class _Training:
 
     def _point(self, learner: Learner, share: float) -> Point:
         at, main = self.at, self.at.phase == len(self.phases) - 1
-        losses: dict[str, float | None] = {"train_loss": None, "valid_loss": None}
+        train_loss = valid_loss = None
         metrics: dict[str, float] = {}
         if not share or learner.improves_within_epoch:
-            losses["train_loss"] = learner.train_loss()
+            train_loss = learner.train_loss()
             if not share or min(self.validation_seconds, default=0) < QUICK_VALIDATION_SECONDS:
-                losses["valid_loss"], metrics = self._validate(learner)
-        self._check_finite([*losses.values()], share, learner.diverged_loss)
+                valid_loss, metrics = self._validate(learner)
+        on_own_scale = valid_loss and valid_loss / self.scale.unit**2
+        self._check_finite([train_loss, on_own_scale], share, learner.diverged_loss)
         values: dict[str, Any] = {
             "phase": MAIN_PHASE if main else f"pre-training {learner.model.title}",
             "epoch": round(at.epoch + share, 4) if share else at.epoch,
             "seconds": at.seconds,
-            **{name: loss and loss * learner.loss_unit for name, loss in losses.items()},
+            "train_loss": train_loss and train_loss * learner.loss_unit,
+            "valid_loss": valid_loss,
+            "loss_version": LOSS_VERSION,
         }
         epochs = self.epochs or at.epoch_in_phase + (not learner.exhausted)
         most, done = len(self.phases) * epochs, at.phase * epochs + at.epoch_in_phase + share
@@ -234,10 +237,9 @@ class _Training:
 
     def _validate(self, learner: Learner) -> tuple[float | None, dict[str, float]]:
         started = time.thread_time()  # other work on the machine does not make a model slow
-        evaluation = self.validate(learner.model)
-        loss = learner.valid_loss(evaluation)
+        evaluation = self.validate(learner.model, with_loss=True)
         self.validation_seconds.append(time.thread_time() - started)
-        return loss, evaluation.values | evaluation.curve_values
+        return evaluation.loss, evaluation.values | evaluation.curve_values
 
     def _check_finite(self, losses: list[float | None], share: float, limit: float) -> None:
         limit = math.inf if share else limit  # an early spike may still settle

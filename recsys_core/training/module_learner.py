@@ -11,8 +11,6 @@ from torch import Tensor
 from recsys_core.contract.module_model import ModuleModel
 from recsys_core.contract.training_data import TrainingContext, TrainingData
 from recsys_core.errors import TrainingError
-from recsys_core.evaluation.evaluator import LIVE_ROWS
-from recsys_core.evaluation.figures import Evaluation
 from recsys_core.splits.split import ITEM, USER, Rows
 from recsys_core.training.batches import draw_by_weight
 from recsys_core.training.learner import Learner
@@ -44,15 +42,14 @@ class ModuleLearner(Learner):
             self.warnings += self.negatives.warnings
         group = 1 + model.settings.negatives if self.negatives else 1
         self._rows_per_batch = max(1, model.settings.batch_size // group)
-        self.held_out = list(self._batches(context.split.valid, LIVE_ROWS // 5))
 
     def epoch(self, number: int) -> Iterator[float]:
         train = self.context.split.train
         batches: Iterable[Any] | None = self.model.batches(TrainingData(self.context))
         if batches is None:
-            batches, count = self._batches(train, len(train)), len(train) / self._rows_per_batch
+            batches, count = self._batches(train), len(train) / self._rows_per_batch
         else:
-            self.held_out, count = [], operator.length_hint(batches, len(self.losses))
+            count = operator.length_hint(batches, len(self.losses))
         self.losses = []
         for batch in batches:
             self.optimizer.zero_grad()
@@ -65,18 +62,14 @@ class ModuleLearner(Learner):
             yield len(self.losses) / max(count, len(self.losses) + 1)
 
     def train_loss(self) -> float | None:
-        return _mean(self.losses)
-
-    @torch.no_grad()
-    def valid_loss(self, evaluation: Evaluation) -> float | None:
-        return _mean([self.model.eval().loss(batch) for batch in self.held_out])
+        return float(torch.stack(self.losses).mean()) if self.losses else None
 
     def state(self) -> dict[str, Tensor]:
         moments = enumerate(self.optimizer.state.values())
         return {f"{n}/{name}": tensor for n, each in moments for name, tensor in each.items()}
 
-    def _batches(self, rows: Rows, most: int) -> Iterator[Batch]:
-        order = torch.randperm(len(rows))[:most]
+    def _batches(self, rows: Rows) -> Iterator[Batch]:
+        order = torch.randperm(len(rows))
         order = order if rows.weights is None else draw_by_weight(rows.weights)[order]
         for chosen in order.split(self._rows_per_batch) if len(order) else ():
             own = rows.take(chosen.numpy())
@@ -105,7 +98,3 @@ def _optimizer(model: ModuleModel, fused: bool) -> torch.optim.Optimizer:
     for moments in optimizer.state.values():
         moments["step"].zero_()
     return optimizer
-
-
-def _mean(losses: list[Tensor]) -> float | None:
-    return float(torch.stack(losses).mean()) if losses else None

@@ -17,7 +17,7 @@ REFIT_PROGRESS = 0.99999  # no point of a curve has it
 class Point:
     """A point on the curves. Epochs are counted on through the pre-training phases."""
 
-    values: dict[str, Any]  # phase, epoch, seconds, train_loss, valid_loss and each metric
+    values: dict[str, Any]  # phase, epoch, seconds, both losses, loss_version and each metric
     progress: float  # of the longest the run could take
     seconds_left: float  # at most
 

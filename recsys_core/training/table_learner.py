@@ -8,11 +8,9 @@ from torch import Tensor
 
 from recsys_core import kernels
 from recsys_core.contract.abilities import Pretrains, TakesSoftmax
-from recsys_core.contract.embedding_model import EmbeddingModel, Fields, fields_of
+from recsys_core.contract.embedding_model import EmbeddingModel, Fields
 from recsys_core.contract.training_data import TrainingContext
 from recsys_core.errors import TrainingError
-from recsys_core.evaluation.evaluator import LIVE_ROWS
-from recsys_core.evaluation.figures import Evaluation
 from recsys_core.training.batches import Batches
 from recsys_core.training.learner import Learner, weakly
 from recsys_core.training.losses import InBatchSoftmax, summed_loss, terms_in
@@ -53,8 +51,6 @@ class TableLearner(Learner):
         self.total: Tensor | float = 0.0
         self.terms: Tensor | float = 0.0
         if negatives := self.batches.negatives:
-            sample = torch.randperm(len(split.valid))[: LIVE_ROWS // 5].numpy()
-            self.held_out = self.batches.examples(*self.batches.on_device(split.valid.take(sample)))
             self.warnings += negatives.warnings
             if isinstance(model, TakesSoftmax):
                 self.softmax = InBatchSoftmax(split, negatives, model.softmax_rows)
@@ -101,19 +97,6 @@ class TableLearner(Learner):
 
     def train_loss(self) -> float | None:
         return float(self.total / self.terms) if self.terms else None
-
-    @torch.no_grad()
-    def valid_loss(self, evaluation: Evaluation) -> float | None:
-        if not self.batches.negatives:
-            return super().valid_loss(evaluation)
-        model, (keys, targets) = self.model.eval(), self.held_out
-        if self.loss != "softmax":
-            total = summed_loss(self.loss, model.score(keys), targets, self.batches.group)
-        else:
-            batches = keys.split(self.batches.size)
-            losses = [self._summed_loss(fields_of(model, b), b, targets) for b in batches]
-            total = torch.stack(losses).sum()
-        return float(total / terms_in(self.loss, targets).clamp(min=1))
 
     def state(self) -> dict[str, Tensor]:
         return {"dense": self.optimizer.dense_moments, "rows": self.optimizer.row_moments}

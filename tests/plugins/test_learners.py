@@ -39,11 +39,10 @@ class OwnBatches(ItemMeans):
 
 
 @pytest.mark.parametrize("task", ["rating", "like"])
-def test_own_batches_train_and_give_no_validation_loss(task):
+def test_own_batches_train_and_get_the_common_validation_loss(task):
     first, *_, last = curve(run(OwnBatches, task, epochs=4))
     assert last["train_loss"] < 0.7 * first["train_loss"]
-    assert last["valid_loss"] is None
-    assert curve(run(ItemMeans, task))[-1]["valid_loss"] > 0
+    assert last["valid_loss"] > 0
 
 
 @pytest.mark.parametrize("optimizer", ["adam", "adagrad", "sgd"])
