@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from recsys_core.charts import notebook
-from recsys_core.charts.curves import LOSS_ROWS, X_TITLES
+from recsys_core.charts.curves import TRAIN_LOSS, VALID_LOSS, X_TITLES, has_lines
 from recsys_core.contract.model import Model
 from recsys_core.errors import InputError
 from recsys_core.evaluation.verdict import Verdict
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 ModelName = str | type[Model]
-NOT_METRICS = ("id", "model", "label", "phase", *X_TITLES, *LOSS_ROWS)
+NOT_METRICS = ("id", "model", "label", "phase", *X_TITLES, TRAIN_LOSS, VALID_LOSS, "loss_version")
 
 
 class Comparison:
@@ -66,7 +66,7 @@ class Comparison:
 
         metric, recorded = metric or self._board.metric, self.curves.dropna(axis=1, how="all")
         offered = [name for name in recorded if name not in NOT_METRICS]
-        if any(name in recorded for name in LOSS_ROWS):
+        if has_lines(notebook.chart_of(self._board, notebook.LOSS, "epoch")):
             offered.append(notebook.LOSS)
         if metric not in offered:
             option = "metric" if offered else None

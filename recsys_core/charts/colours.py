@@ -1,6 +1,8 @@
-"""Colour means model: on every page, in every browser and in the report."""
+"""Colour means model: on every page, in every browser and in the report, but for lessons."""
 
 import zlib
+from collections.abc import Sequence
+from itertools import cycle
 
 from recsys_core.charts.style import GREY
 from recsys_core.registry.models import BUILT_IN
@@ -26,3 +28,12 @@ BY_MODEL = dict(zip(IN_ORDER, PALETTE, strict=False)) | RULES
 def model_colour(key: str) -> str:
     spare = [colour for colour in PALETTE if colour not in BY_MODEL.values()] or PALETTE
     return BY_MODEL.get(key) or spare[zlib.crc32(key.encode()) % len(spare)]
+
+
+def run_colours(models: Sequence[str], by_run: bool) -> list[str]:
+    """For runs of these models. `by_run` gives a model's further runs the colours that are left."""
+    if not by_run:
+        return [*map(model_colour, models)]
+    taken = set(map(model_colour, models))
+    spare = cycle([colour for colour in PALETTE if colour not in taken] or PALETTE)
+    return [next(spare) if key in models[:n] else model_colour(key) for n, key in enumerate(models)]

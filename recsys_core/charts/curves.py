@@ -14,61 +14,49 @@ Curves = dict[str, Any]
 Levels = Mapping[str, float] | None  # to draw across a panel, by name
 
 X_TITLES = {"epoch": "Epoch", "seconds": "Seconds of training"}
-LOSS_ROWS = {"valid_loss": "Validation loss", "train_loss": "Training loss"}
+VALID_LOSS, TRAIN_LOSS = "valid_loss", "train_loss"
 MOST_POINTS = 400
 TOO_HIGH = 2  # times the peak of the calmest curve
 
 
-def loss_curves(
-    series: Sequence[Series], x: str, levels: Levels = None, validated: bool = True
-) -> Curves:
-    """Validation above training. Losses of different kinds stand side by side.
+def loss_curves(series: Sequence[Series], x: str, levels: Levels = None) -> Curves:
+    """One plot for any line-up: the validation loss, which is the same measure for every model."""
+    panel = _panel(_held_level(series, x), x, VALID_LOSS, levels)
+    notes = _lacking(series, VALID_LOSS, "No comparable loss was recorded for")
+    return _chart("Loss: how far off, lower is better", x, [panel], series, notes)
 
-    A panel is empty only while there is nothing to draw yet. There are no columns if the runs
-    have ended, and were solved without a loss.
+
+def training_curves(
+    series: Sequence[Series], x: str, levels: Levels = None, validated: bool = False
+) -> Curves:
+    """A plot for each kind of training loss, after that of `loss_curves` if `validated`.
+
+    There is no empty plot, so there may be none. `levels` are of the training loss.
     """
-    rows = list(LOSS_ROWS) if validated else ["train_loss"]
-    drawn = [each for each in series if any(_values(each, row) for row in rows)]
-    solved = [each.name for each in series if each.best_epoch and each not in drawn]
-    is_waiting = not solved or any(each.active for each in series)
-    kinds = list(dict.fromkeys(each.loss for each in drawn))
-    if not kinds and is_waiting:
-        kinds = [""]
-    columns, rows_to_the_left = [], list[str]()
+    panels, notes = [], _lacking(series, TRAIN_LOSS, "No training loss for")
+    if validated:
+        held_out = _panel(_held_level(series, x), x, VALID_LOSS, None)
+        panels.append(held_out | {"heading": "Validation loss"})
+        notes += _lacking(series, VALID_LOSS, "No comparable validation loss was recorded for")
+    kinds = dict.fromkeys(each.loss for each in series if _values(each, TRAIN_LOSS))
     for kind in kinds:
-        own = [each for each in drawn if each.loss == kind]
-        own_rows = [row for row in rows if any(_values(each, row) for each in own)] or rows
-        panels = [
-            _panel(own, x, row, levels if row == rows[-1] else None)
-            | {"label": "" if own_rows == rows_to_the_left else LOSS_ROWS[row]}
-            for row in own_rows
-        ]
-        columns.append({"heading": kind if kinds[1:] else "", "panels": panels})
-        rows_to_the_left = own_rows
-    named = f": {_in_a_sentence(kinds[0])}" if drawn and not kinds[1:] else ""
-    title = f"Loss{named}, lower is better"
-    if solved:
-        title += f". No loss curve for {', '.join(solved)}"
-    return {"title": title + _lost(series), "x": X_TITLES[x], "columns": columns}
+        panel = _panel([each for each in series if each.loss == kind], x, TRAIN_LOSS, levels)
+        panels.append(panel | {"heading": f"Training: {_in_a_sentence(kind)}"})
+    if len(kinds) > 1:
+        notes.append("Each kind of loss has its own scale.")
+    title = f"{'Loss' if validated else 'Training loss'}, lower is better"
+    return _chart(title, x, [panel for panel in panels if panel["lines"]], series, notes)
 
 
 def metric_curves(series: Sequence[Series], x: str, metric: str, levels: Levels = None) -> Curves:
     about = describe(metric)
-    end = max((each.points[-1][x] for each in series if each.points), default=0)
-    # What is solved in one step stays level from then on.
-    series = [
-        replace(each, points=[*each.points, each.points[0] | {x: end}])
-        if len(each.points) == 1 and each.best_epoch
-        else each
-        for each in series
-    ]
-    panel = _panel(series, x, metric, levels)
+    panel = _panel(_held_level(series, x), x, metric, levels) | {"percent": about.is_share}
     better = "higher" if about.higher_is_better else "lower"
-    return {
-        "title": f"{about.label} on validation rows, {better} is better{_lost(series)}",
-        "x": X_TITLES[x],
-        "columns": [{"heading": "", "panels": [panel | {"label": "", "percent": about.is_share}]}],
-    }
+    return _chart(f"{about.label} on validation rows, {better} is better", x, [panel], series, [])
+
+
+def has_lines(chart: Curves) -> bool:
+    return any(panel["lines"] for panel in chart["panels"])
 
 
 def legend(series: Sequence[Series], metric: str) -> str:
@@ -79,29 +67,63 @@ def legend(series: Sequence[Series], metric: str) -> str:
         marks.append("Dots: pre-training.")
     if any("seconds_range" in point for point in points):
         marks.append("Band: the range over seeds.")
+    if any(each.ranks for each in series):
+        marks.append("Loss: the log loss of a fixed sample of held-out items.")
     return " ".join(marks)
 
 
-def _lost(series: Sequence[Series]) -> str:
-    names = ", ".join(each.name for each in series if each.diverged and not each.points)
-    return f". Diverged at once: {names}" if names else ""
+def _chart(
+    title: str, x: str, panels: list[dict[str, Any]], series: Sequence[Series], notes: list[str]
+) -> Curves:
+    if lost := ", ".join(each.name for each in series if each.diverged and not each.points):
+        notes = [*notes, f"Diverged at once: {lost}."]
+    return {"title": title, "note": " ".join(notes), "x": X_TITLES[x], "panels": panels}
+
+
+def _lacking(series: Sequence[Series], y: str, words: str) -> list[str]:
+    """A note on the runs that have ended, and have no such curve."""
+    ended = (each for each in series if each.best_epoch is not None)
+    names = ", ".join(each.name for each in ended if not _values(each, y))
+    return [f"{words} {names}."] if names else []
+
+
+def _held_level(series: Sequence[Series], x: str) -> list[Series]:
+    """What is solved in one step stays level from then on."""
+    end = max((each.points[-1][x] for each in series if each.points), default=0)
+
+    def held(point: dict[str, Any]) -> list[dict[str, Any]]:
+        """If nothing lasts longer, a line must start from 0 to be seen."""
+        return [point, point | {x: end}] if point[x] < end else [point | {x: 0}, point]
+
+    return [
+        replace(each, points=held(each.points[0]))
+        if len(each.points) == 1 and each.best_epoch
+        else each
+        for each in series
+    ]
 
 
 def _panel(series: Sequence[Series], x: str, y: str, levels: Levels) -> dict[str, Any]:
-    """Its range leaves out a run that blew up, which would flatten the others."""
     series = sorted((s for s in series if _values(s, y)), key=lambda s: s.role == "now")
     if not series:
-        return {"lines": [], "levels": {}, "range": None}
-    calm = [_values(s, y) for s in series if not s.diverged] or [_values(s, y) for s in series]
-    if y in LOSS_ROWS or not describe(y).higher_is_better:
-        calm = [values for values in calm if max(values) <= TOO_HIGH * abs(min(map(max, calm)))]
-    shown = [*itertools.chain(*calm), *(levels or {}).values()]
+        return {"heading": "", "lines": [], "levels": {}, "range": None}
+    lines, levels = [_line(each, x, y) for each in series], dict(levels or {})
+    return {"heading": "", "lines": lines, "levels": levels, "range": _range(series, y, levels)}
+
+
+def _range(series: Sequence[Series], y: str, levels: Mapping[str, float]) -> list[float]:
+    """It leaves out a run that blew up, which would flatten the others."""
+    curves = [_values(s, y) for s in series if not s.diverged] or [_values(s, y) for s in series]
+    if y == VALID_LOSS:
+        is_bounded = series[0].ranks  # by a blind guess
+    else:
+        is_bounded = y != TRAIN_LOSS and describe(y).higher_is_better
+    limit = math.inf if is_bounded else TOO_HIGH * abs(min(map(max, curves)))
+    calm = [values for values in curves if max(values) <= limit]
+    settled = [values[-1] for values in curves if values[-1] <= limit]  # after a wild start
+    shown = [*itertools.chain(*calm), *settled, *levels.values()]
     room = (max(shown) - min(shown) or 0.1 * abs(shown[0]) or 1) * 0.07
-    return {
-        "lines": [_line(each, x, y) for each in series],
-        "levels": dict(levels or {}),
-        "range": [min(shown) - room, max(shown) + room * (1 if len(calm) == len(series) else 4)],
-    }
+    return [min(shown) - room, max(shown) + room * (1 if len(calm) == len(series) else 4)]
 
 
 def _line(series: Series, x: str, y: str) -> dict[str, Any]:

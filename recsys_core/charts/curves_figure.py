@@ -1,5 +1,6 @@
 """What charts/curves.py describes, as a Plotly figure for `result.plot()`."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,31 +10,30 @@ from plotly.subplots import make_subplots
 from recsys_core.charts.curves import Curves
 from recsys_core.charts.style import GREY, faded, literal
 
+PANELS_ACROSS = 2
+ROW_HEIGHT = 320
+
 
 def curves_figure(chart: Curves) -> go.Figure:
-    columns = chart["columns"]
-    height = max(len(column["panels"]) for column in columns)
-    cells: list[list[dict[str, int] | None]] = [[None] * len(columns) for _ in range(height)]
-    for n, column in enumerate(columns):
-        for row in range(len(column["panels"])):
-            cells[row][n] = {"rowspan": height // len(column["panels"])}
-    headings = [literal(column["heading"]) for column in columns]
-    figure = make_subplots(height, len(columns), specs=cells, subplot_titles=headings)
-    in_legend = set()
-    for n, column in enumerate(columns, 1):
-        for row, panel in enumerate(column["panels"], 1):
-            for line in panel["lines"]:
-                for trace in _traces(line, is_listed=line["key"] not in in_legend):
-                    figure.add_trace(trace, row, n)
-                in_legend.add(line["key"])
-            for name, level in panel["levels"].items():
-                look = {"color": GREY, "dash": "dot", "width": 1.2}
-                figure.add_hline(level, row, n, line=look, annotation_text=literal(name))
-            form = ".1~%" if panel.get("percent") else None
-            axis = {"title_text": panel["label"], "range": panel["range"], "tickformat": form}
-            figure.update_yaxes(axis, row=row, col=n)
-        figure.update_xaxes(title_text=chart["x"], row=len(column["panels"]), col=n)
-    return figure.update_layout(title_text=literal(chart["title"]), showlegend=True)
+    panels = chart["panels"]
+    across, down = min(len(panels), PANELS_ACROSS), math.ceil(len(panels) / PANELS_ACROSS)
+    headings = [literal(panel["heading"]) for panel in panels]
+    figure, in_legend = make_subplots(down, across, subplot_titles=headings), set()
+    for n, panel in enumerate(panels):
+        row, column = n // across + 1, n % across + 1
+        for line in panel["lines"]:
+            for trace in _traces(line, is_listed=line["key"] not in in_legend):
+                figure.add_trace(trace, row, column)
+            in_legend.add(line["key"])
+        for name, level in panel["levels"].items():
+            look = {"color": GREY, "dash": "dot", "width": 1.2}
+            figure.add_hline(level, row, column, line=look, annotation_text=literal(name))
+        form = ".1~%" if panel.get("percent") else None
+        figure.update_yaxes(range=panel["range"], tickformat=form, row=row, col=column)
+        figure.update_xaxes(title_text=chart["x"], row=row, col=column)
+    title = {"text": literal(chart["title"]), "subtitle": {"text": literal(chart["note"])}}
+    height = down * ROW_HEIGHT + 130 if down > 1 else None
+    return figure.update_layout(title=title, showlegend=True, height=height)
 
 
 def _traces(line: dict[str, Any], is_listed: bool) -> Iterator[go.Scatter]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from recsys_core.charts.colours import model_colour
+from recsys_core.charts.colours import model_colour, run_colours
 from recsys_core.charts.series import DASHES
 from recsys_core.charts.style import ACCENT, COLOURS, GREY, Figure, axis, figure, literal
 from recsys_core.experiments.leaderboard import Entry
@@ -66,18 +66,20 @@ def terms_figure(terms: pd.DataFrame) -> Figure:
     return figure("", [trace], x, y, margin={"l": 10, "r": 10, "t": 6, "b": 10})
 
 
-def slices_figure(tables: Tables, title: str, x_title: str, metric: Metric) -> Figure:
-    traces = []
-    for entry, table in tables:
+def slices_figure(
+    tables: Tables, title: str, x_title: str, metric: Metric, colour_by_run: bool = False
+) -> Figure:
+    traces, colours = [], run_colours([entry.model for entry, _ in tables], colour_by_run)
+    for (entry, table), colour in zip(tables, colours, strict=True):
         names = [f"{name}<br>{rows:,} rows" for name, rows in table[["slice", "rows"]].to_numpy()]
         bars = {
             "array": _numbers(table["high"] - table["value"]),
             "arrayminus": _numbers(table["value"] - table["low"]),
             "thickness": 1.2,
-            "color": model_colour(entry.model),
+            "color": colour,
         }
         points = {"x": names, "y": _numbers(table["value"]), "error_y": bars}
-        traces.append(_of(entry, tables, "markers") | points | {"offsetgroup": entry.key})
+        traces.append(_of(entry, tables, "markers", colour) | points | {"offsetgroup": entry.key})
     y = axis(f"{metric.label} ({'higher' if metric.higher_is_better else 'lower'} is better)")
     spread = pd.concat(table[["value", "low", "high"]] for _, table in tables).stack().dropna()
     if len(spread):  # grouped points would otherwise start from zero, as bars do
@@ -108,8 +110,8 @@ def calibration_figure(tables: Tables, yes: str) -> Figure:
     return figure("Calibration: on the diagonal is right", traces, x, y, shapes=[DIAGONAL])
 
 
-def _of(entry: Entry, tables: Tables, mode: str) -> dict[str, Any]:
-    colour = model_colour(entry.model)
+def _of(entry: Entry, tables: Tables, mode: str, colour: str = "") -> dict[str, Any]:
+    colour = colour or model_colour(entry.model)
     own = [other for other, _ in tables if other.model == entry.model]
     turn = own.index(entry) % len(DASHES)  # colour is the model's
     marker = {"color": colour, "size": 9, "symbol": SYMBOLS[turn]}

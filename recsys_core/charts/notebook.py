@@ -19,30 +19,29 @@ LOSS = "loss"
 
 
 def chart_of(board: Leaderboard, metric: str, x: str) -> curves.Curves:
-    """`metric` is one of the validation metrics, or `LOSS`."""
+    """`metric` is one of the validation metrics, `curves.VALID_LOSS`, or `LOSS` for all losses."""
     series = series_of(board.entries)
     if metric == LOSS:
-        return curves.loss_curves(series, x)
+        return curves.training_curves(series, x, validated=True)
     levels = {}
     with suppress(ArenaError):  # a result outlives its data set
         levels = references(board, metric)
+    if metric == curves.VALID_LOSS:
+        return curves.loss_curves(series, x, levels)
     return curves.metric_curves(series, x, metric, levels)
-
-
-def has_lines(chart: curves.Curves) -> bool:
-    return any(panel["lines"] for column in chart["columns"] for panel in column["panels"])
 
 
 def render_result(board: Leaderboard, verdict: str) -> str:
     header, rows = plain_board(board)
-    charts = filter(has_lines, (chart_of(board, name, "epoch") for name in (board.metric, LOSS)))
+    race = [chart_of(board, name, "epoch") for name in (board.metric, curves.VALID_LOSS)]
+    race.append(curves.training_curves(series_of(board.entries), "epoch"))
     return render(
         "notebook.html",
         board=board,
         verdict=verdict,
         header=header,
         rows=zip(board.ranked(), rows, strict=True),
-        charts=list(charts),
+        charts=list(filter(curves.has_lines, race)),
         legend=f"{curves.legend(series_of(board.entries), board.metric)} {sample_note(board)}",
         no_maths=NO_MATHS,
     )

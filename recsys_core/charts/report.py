@@ -63,9 +63,10 @@ def render_report(
     series, metric = series_of(board.entries), metric or board.metric
     gaps = list(standings.difference_figures(board).values())[:1]
     race = [
-        curves.loss_curves(series, x),
+        curves.loss_curves(series, x, references(board, curves.VALID_LOSS)),
         curves.metric_curves(series, x, metric, references(board, metric)),
     ]
+    training = curves.training_curves(series, x)
     figures = [*gaps, standings.cost_figure(board)]
     shows_users = is_built_in(board.data) if sample_users is None else sample_users
     samples, most_listed, no_samples = [], {}, ""
@@ -86,7 +87,8 @@ def render_report(
         board=board,
         costs=costs,
         left_out=left_out_text(board.data.notes.dropped, BoardNote.READING_LEAVES_OUT),
-        race=[chart for chart in race if chart["columns"]],
+        race=race,
+        training=training if curves.has_lines(training) else None,
         figures=figures,
         height=max(330, standings.differences_height(board)),
         legend=f"{curves.legend(series, board.metric)} {sample_note(board)}",

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from recsys_core.charts.colours import model_colour
+from recsys_core.charts.colours import run_colours
+from recsys_core.experiments.curve_metrics import with_common_loss
 from recsys_core.experiments.leaderboard import Entry
 from recsys_core.metrics import direction
 from recsys_core.registry.models import MODELS
@@ -25,23 +26,27 @@ class Series:
     colour: str
     role: str
     dash: str
-    loss: str  # only runs with the same one share an axis
+    loss: str  # of training. Only runs with the same one share an axis
+    ranks: bool
     points: Curve  # over several seeds: means, each with a `NAME_range`
     best_epoch: float | None
     diverged: bool
     active: bool  # so more points may come
 
 
-def series_of(entries: Sequence[Entry]) -> list[Series]:
+def series_of(entries: Sequence[Entry], colour_by_run: bool = False) -> list[Series]:
+    """`colour_by_run` is for where runs of one model are what is compared, as in a lesson."""
     found, drawn = [], Counter[str]()
-    for entry in entries:
+    colours = run_colours([entry.model for entry in entries], colour_by_run)
+    for entry, colour in zip(entries, colours, strict=True):
         if entry.role == "before":
             dash = "dash"
         else:
             turn = max(drawn[entry.model], 1 if entry.role == "pinned" else 0)
             dash, drawn[entry.model] = DASHES[turn % len(DASHES)], turn + 1
         name = _name(entry, [other for other in entries if other.model == entry.model])
-        look = model_colour(entry.model), entry.role, dash, loss_kind(entry.runs[0].plan)
+        plan = entry.runs[0].plan
+        look = colour, entry.role, dash, loss_kind(plan), plan.protocol.task.ranks
         state = entry.diverged, any(run.active for run in entry.runs)
         found.append(Series(entry.key, entry.label, name, *look, *_points(entry), *state))
     return found
@@ -77,7 +82,8 @@ def _name(entry: Entry, same_model: Sequence[Entry]) -> str:
 
 def _points(entry: Entry) -> tuple[Curve, float | None]:
     """And the best epoch."""
-    seeds = list(zip(entry.runs, entry.curves, strict=True))
+    curves = [with_common_loss(entry.runs[0].plan, curve) for curve in entry.curves]
+    seeds = list(zip(entry.runs, curves, strict=True))
     done = [curve for run, curve in seeds if run.finished]
     if len(done) < 2:
         run, points = max(seeds, key=lambda seed: (seed[0].finished, len(seed[1])))

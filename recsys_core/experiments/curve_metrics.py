@@ -1,13 +1,14 @@
-"""What the accuracy chart can show for a leaderboard, and the levels to beat on it."""
+"""What the charts can show for a leaderboard, and the levels to beat on them."""
 
 from functools import lru_cache
 from math import isclose
 
+from recsys_core.evaluation.figures import LOSS_VERSION
 from recsys_core.experiments.leaderboard import Leaderboard, curve_of
 from recsys_core.splits.protocol import Protocol
 from recsys_core.store.datasets import DatasetStore
-from recsys_core.store.runs import Run
-from recsys_core.store.store import Store
+from recsys_core.store.runs import Plan, Run
+from recsys_core.store.store import Curve, Store
 
 SAMPLED = "The curves use a sample of the validation rows, so the other figures differ a little."
 
@@ -29,8 +30,21 @@ def references(board: Leaderboard, metric: str) -> dict[str, float]:
             found[entry.label] = scores[metric]
     if (baseline := board.baseline) and all(run.id != baseline.id for run in board.runs):
         point = _best_point(board.store, baseline)
-        found |= {f"Baseline: {baseline.label}": point[metric]} if metric in point else {}
+        if point.get(metric) is not None:
+            found[f"Baseline: {baseline.label}"] = point[metric]
     return found
+
+
+def with_common_loss(plan: Plan, curve: Curve) -> Curve:
+    """Less the validation losses that were stored when each model measured its own.
+
+    Those of a model that trained on its task's usual loss, row by row, are the common one.
+    """
+    task = plan.protocol.task
+    is_usual = plan.settings.get("loss", task.losses[0]) == task.losses[0]
+    if is_usual and not task.ranks and not plan.has_own_loss:
+        return curve
+    return [p if p.get("loss_version") == LOSS_VERSION else p | {"valid_loss": None} for p in curve]
 
 
 def sample_note(board: Leaderboard) -> str:
@@ -47,7 +61,7 @@ def uses_a_sample(board: Leaderboard) -> bool:
 
 
 def _best_point(store: Store, run: Run) -> dict[str, float]:
-    points = curve_of(store, run) if run.finished else []
+    points = with_common_loss(run.plan, curve_of(store, run)) if run.finished else []
     return next((point for point in points if point["epoch"] == run.result["best_epoch"]), {})
 
 

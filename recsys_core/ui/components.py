@@ -46,7 +46,7 @@ def curves_chart(
     )
     height = 420 if large else 400
     data = {"curves": json.dumps(curves), "height": height, "large": large, "replay": replay}
-    component(key=key, data=data, height=height)
+    component(key=key, data=data)  # it grows where its plots or their names need more room
 
 
 def chart_row(figures: Sequence[tuple[str, Figure]], height: int = 340) -> None:

@@ -49,9 +49,9 @@ def _progress(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> 
     entries = [Entry(run.label, [run], [curve_of(store, run)]) for run in runs.values()]
     if results and (slices := lesson.slices(results)):
         _by_training_rows(entries, slices, protocol.task.slice_metric)
-    series = series_of(entries)
+    series = series_of(entries, colour_by_run=True)
     metric, validated = lesson.metric or protocol.task.metric, protocol.split != "none"
-    drawn = {"lesson-loss": curves.loss_curves(series, "epoch", lesson.guides(), validated)}
+    drawn = {"lesson-loss": curves.training_curves(series, "epoch", lesson.guides(), validated)}
     if validated:
         drawn["lesson-score"] = curves.metric_curves(series, "epoch", metric)
     for column, (key, each) in zip(st.columns(len(drawn)), drawn.items(), strict=True):
@@ -69,7 +69,7 @@ def _by_training_rows(
     for side, tables in slices.items():
         own = list(zip(entries, tables, strict=True))
         titles = f"Test rows, by {side}", f"The {side}'s training rows"
-        figures.append((f"lesson-by-{side}", slices_figure(own, *titles, metric)))
+        figures.append((f"lesson-by-{side}", slices_figure(own, *titles, metric, True)))
     chart_row(figures)
 
 

@@ -230,7 +230,7 @@ def test_curves_grow_keep_their_zoom_and_survive_a_reload(visit):
     page.mouse.up()
     state = "e => [e.plots[0].left, e.plots[0].right].map(e.plots[0].x.back).map(Math.round)"
     zoomed = scores.evaluate(state)
-    assert scores.evaluate("e => Object.keys(e.zoom).length") == 2
+    assert scores.evaluate("e => e.zoom[0].length") == 2
     grows(page)
     assert scores.evaluate(state) == zoomed
     scores.dblclick()

@@ -74,7 +74,7 @@ def test_from_an_upload_to_a_report(visit, archive, tmp_path):
     settle(page)
     downloaded(page, "Download report").save_as(tmp_path / "report.html")
     report = visit((tmp_path / "report.html").as_uri(), offline=True)
-    expect(report.locator(".chart .scatterlayer, .curves > svg")).to_have_count(4)
+    expect(report.locator(".chart .scatterlayer, .curves > svg")).to_have_count(5)
     assert set(report.locator(".title").all_inner_texts()) == set(TITLES)
 
     page.keyboard.press("Escape")

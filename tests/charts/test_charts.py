@@ -16,6 +16,7 @@ from recsys_core.charts.report import is_built_in, render_report
 from recsys_core.charts.series import loss_kind, series_of
 from recsys_core.charts.sweep import grid_figures
 from recsys_core.contract.abilities import layer_name
+from recsys_core.experiments.curve_metrics import references
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.models.lesson_models import LESSON_MODELS
 from recsys_core.registry.models import MODELS
@@ -29,7 +30,7 @@ def board_of(store, pool):
 
 
 def panels(chart):
-    return [panel for column in chart["columns"] for panel in column["panels"]]
+    return chart["panels"]
 
 
 def lines(board, metric="rmse"):
@@ -44,9 +45,11 @@ def test_only_comparable_losses_share_an_axis(board_of, ask):
         *ask("gmf", loss="cross-entropy", negatives=1, **ranking).plans(),
     ]
     board = board_of(plans)
-    chart = curves.loss_curves(series_of(board.entries), "epoch")
-    assert [len(panel["lines"]) for panel in panels(chart)] == [2, 2, 1, 1, 1, 1]
-    assert chart["title"].endswith("No loss curve for Popularity")
+    (shared,) = panels(curves.loss_curves(series_of(board.entries), "epoch"))
+    assert len(shared["lines"]) == 5
+    chart = curves.training_curves(series_of(board.entries), "epoch")
+    assert [len(panel["lines"]) for panel in panels(chart)] == [2, 1, 1]
+    assert chart["note"].startswith("No training loss for Popularity.")
     assert len(lines(board, "ndcg@10")) == 5
 
 
@@ -82,11 +85,11 @@ def test_no_two_models_that_can_race_share_a_colour():
 @pytest.mark.parametrize("model", ["mf", "neumf", "wide-deep"])
 def test_a_rate_far_too_high_leaves_the_other_curves_readable(board_of, ask, model):
     board = board_of([*ask().plans(), *ask(model, learning_rate=1).plans()])
-    chart = curves.loss_curves(series_of(board.entries), "epoch")
+    chart = curves.training_curves(series_of(board.entries), "epoch", validated=True)
     for panel, row in zip(panels(chart), ["valid_loss", "train_loss"], strict=True):
         calm = [point[row] for point in board.entries[0].curves[0]]
         assert max(calm) <= panel["range"][1] <= 2.2 * max(calm)
-        assert len(panel["lines"]) == 2 or "Diverged at once" in chart["title"]
+        assert len(panel["lines"]) == 2 or "Diverged at once" in chart["note"]
 
 
 def test_a_run_that_diverged_is_marked_and_cannot_be_resumed(board_of, ask):
@@ -177,16 +180,69 @@ def test_a_diagram_shows_the_settings_that_the_model_uses(ask, model):
 
 
 def test_no_loss_panel_is_empty_once_there_is_something_to_draw(board_of, ask):
-    def labels(models):
-        board = board_of(ask(models, task="ranking", epochs=1).plans())
-        chart = curves.loss_curves(series_of(board.entries), "epoch")
-        assert all(panel["lines"] for panel in panels(chart))
-        return [[panel["label"] for panel in column["panels"]] for column in chart["columns"]]
+    def headings(models):
+        series = series_of(board_of(ask(models, task="ranking", epochs=1).plans()).entries)
+        (shared,) = panels(curves.loss_curves(series, "epoch"))
+        assert len(shared["lines"]) == len(series)
+        own = panels(curves.training_curves(series, "epoch"))
+        assert all(panel["lines"] for panel in own)
+        return [panel["heading"] for panel in own]
 
-    assert labels("ials,lightgcn,sasrec") == [["Training loss"], [""], [""]]
-    assert labels("ials,mf") == [["Training loss"], ["Validation loss", "Training loss"]]
-    assert labels("ease") == []
-    assert len(panels(curves.loss_curves([], "epoch"))) == 2  # the page keeps its shape
+    assert len(set(headings("ials,lightgcn,sasrec"))) == 3
+    assert headings("ials,mf") == [
+        "Training: iALS's own loss",
+        "Training: cross-entropy, 4 negatives",
+    ]
+    assert headings("ease") == []
+    assert len(panels(curves.loss_curves([], "epoch"))) == 1  # the page keeps its shape
+
+
+@pytest.mark.parametrize("others", ["", ",mf"])
+def test_a_solved_model_is_a_level_line_and_the_rule_a_level(store, pool, ask, others):
+    request = ask(f"ease{others}", task="ranking", split="random", epochs=3)
+    pool.complete([*request.baselines(), *request.plans()])
+    board = Leaderboard(store, request.data, request.protocol, [p.id for p in request.plans()])
+    levels = references(board, curves.VALID_LOSS)
+    (panel,) = panels(curves.loss_curves(series_of(board.entries), "epoch", levels))
+    (start, first), (end, last) = panel["lines"][0]["phases"][0]["points"]
+    assert first == last and start < end == (3 if others else 1)
+    rule = store.curve(board.baseline.id)[0]["valid_loss"]
+    assert panel["levels"] == {"Baseline: Popularity": rule}
+    assert panel["range"][0] < rule < panel["range"][1]
+
+
+def test_a_ranking_loss_far_below_the_others_pushes_none_off_the_chart(board_of, ask):
+    ease, mf = series_of(board_of(ask("ease,mf", task="ranking", epochs=2).plans()).entries)
+    ease = replace(ease, points=[ease.points[0] | {"valid_loss": 0.5}])
+    (panel,) = panels(curves.loss_curves([ease, mf], "epoch"))
+    assert panel["range"][0] < 0.5 < mf.points[0]["valid_loss"] < panel["range"][1]
+
+
+@pytest.mark.parametrize(
+    "options, is_common",
+    [
+        ({"task": "rating"}, True),
+        ({"task": "like"}, True),
+        ({"task": "rating", "loss": "cross-entropy"}, False),
+        ({"task": "ranking"}, False),
+    ],
+)
+def test_a_loss_stored_as_the_models_own_is_drawn_only_if_it_is_the_common_one(
+    board_of, ask, options, is_common
+):
+    new, old = board_of(ask("mf,gmf", epochs=2, **options).plans()).entries
+    stored = [{k: v for k, v in point.items() if k != "loss_version"} for point in old.curves[0]]
+    series = series_of([new, replace(old, curves=[stored])])
+    chart = curves.loss_curves(series, "epoch")
+    assert len(panels(chart)[0]["lines"]) == 1 + is_common
+    assert chart["note"] == ("" if is_common else "No comparable loss was recorded for GMF.")
+    assert len(panels(curves.training_curves(series, "epoch"))[0]["lines"]) == 2
+
+
+def test_in_a_lesson_each_run_has_its_own_colour(board_of, ask):
+    plans = [ask(m, factors=n, epochs=1).plan(m) for m in ("mf", "nfm") for n in (2, 3, 4)]
+    colours = [each.colour for each in series_of(board_of(plans).entries, colour_by_run=True)]
+    assert len(set(colours)) == 6 and colours[::3] == [model_colour("mf"), model_colour("nfm")]
 
 
 def test_the_report_words_what_reading_left_out_as_the_leaderboard_does():

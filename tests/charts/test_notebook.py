@@ -22,7 +22,7 @@ def charts(page):
 
 
 def lines(chart):
-    return [line for column in chart["columns"] for p in column["panels"] for line in p["lines"]]
+    return [line for panel in chart["panels"] for line in panel["lines"]]
 
 
 def test_a_result_shows_its_verdict_and_table_even_without_its_script():
@@ -32,8 +32,8 @@ def test_a_result_shows_its_verdict_and_table_even_without_its_script():
     for _, seeds in result.table.groupby("model"):
         assert f"{seeds['test_rmse'].mean():.4f}" in page
     assert not re.search("<script|<style|<svg|<link|http", page)
-    scores, losses = charts(page)
-    assert "Baseline" in str(scores) and "Validation loss" in str(losses)
+    scores, losses, _ = charts(page)
+    assert "Baseline" in str(scores) and "Baseline" in str(losses)
     for chart in scores, losses:
         assert {model_colour("mf"), model_colour("nfm")} <= {n["colour"] for n in lines(chart)}
 
@@ -74,18 +74,19 @@ def test_a_result_with_no_curves_says_why():
         result.plot()
 
 
-def test_solved_models_have_no_loss_chart():
+def test_solved_models_have_a_validation_loss_and_none_of_training():
     result = rc.compare(small_shop(), ["popular", "ease"], task="ranking")
-    (chart,) = charts(result._repr_html_())
-    assert "EASE" in [line["name"] for line in lines(chart)]
-    with pytest.raises(rc.InputError, match=r"no loss curve.*ndcg@10"):
-        result.plot("loss")
+    scores, losses = charts(result._repr_html_())
+    assert all("EASE" in [line["name"] for line in lines(chart)] for chart in (scores, losses))
+    assert [note.text for note in result.plot("loss").layout.annotations] == ["Validation loss"]
+    with pytest.raises(rc.InputError, match="no loss_version curve"):
+        result.plot("loss_version")
 
 
 def test_a_click_table_is_shown_even_after_its_data_has_gone(home):
     result = rc.compare(rc.load(clicks(600), label_column="label"), ["fm"], epochs=2)
     remove(home / "datasets")
-    assert len(charts(result._repr_html_())) == 2
+    assert len(charts(result._repr_html_())) == 3
 
 
 def test_plot_gives_the_recorded_points():
@@ -101,8 +102,8 @@ def test_plot_gives_the_recorded_points():
             assert lines[label].x == pytest.approx(points[x].tolist(), abs=1e-5)
             assert lines[label].y == pytest.approx(points[y].tolist(), abs=1e-5)
     losses = result.plot("loss")
-    titles = [axis.title.text for axis in losses.select_yaxes()]
-    assert sorted(titles) == ["Training loss", "Training loss", "Validation loss"]
+    titles = [note.text.partition(":")[0] for note in losses.layout.annotations]
+    assert titles == ["Validation loss", "Training", "Training"]
     assert len({trace.yaxis for trace in losses.data}) == 3
     with pytest.raises(rc.InputError, match="epoch, seconds"):
         result.plot(x="steps")

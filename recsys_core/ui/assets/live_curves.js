@@ -21,7 +21,7 @@ function play(element, duration) {
 export default function ({ data, parentElement }) {
   const element = parentElement.querySelector(".curves");
   const wanted = data.curves + data.large;
-  element.style.height = `${data.height}px`;
+  element.style.minHeight = `${data.height}px`;
   element.classList.toggle("large", data.large);
   if (element.drawn !== wanted) {
     element.drawn = wanted;

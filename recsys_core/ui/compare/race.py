@@ -59,11 +59,10 @@ def charts(session: Session, board: Leaderboard, large: bool) -> None:
     values, offered, series = session.setup.values, offered_metrics(board), series_of(board.entries)
     metric = values["metric"] if values.get("metric") in offered else offered[0]
     x = values.get("x", "epoch")
-    losses = curves.loss_curves(series, x)
-    *left, middle, right = st.columns([19, 20, 10] if losses["columns"] else [39, 10])
-    if left:
-        with left[0]:
-            curves_chart(losses, "loss", large, _replay(session, board, "loss"))
+    losses = curves.loss_curves(series, x, references(board, curves.VALID_LOSS))
+    left, middle, right = st.columns([19, 20, 10])
+    with left:
+        curves_chart(losses, "loss", large, _replay(session, board, "loss"))
     with middle:
         scores = curves.metric_curves(series, x, metric, references(board, metric))
         curves_chart(scores, "score", large, _replay(session, board, "score"))
