@@ -11,7 +11,6 @@ import recsys_core as rc
 from recsys_core.charts import curves
 from recsys_core.charts.markup import asset
 from recsys_core.charts.series import series_of
-from recsys_core.store.store import Store
 from tests.conftest import small_shop
 from tests.driving import chart, press, settle, wait_until_idle
 
@@ -53,6 +52,10 @@ FAULTS = """(element, [leastWidth, leastHeight]) => {
 }"""  # noqa: E501
 
 
+def race():
+    return rc.compare(small_shop(), FAMILIES, task="ranking", split="random", epochs=3)._board
+
+
 def faults_of(element):
     return element.evaluate(FAULTS, [LEAST_WIDTH, LEAST_HEIGHT])
 
@@ -92,8 +95,7 @@ def draw(element, charts, width):
 
 
 def test_every_line_up_of_families_can_be_read(bare):
-    board = rc.compare(small_shop(), FAMILIES, task="ranking", split="random", epochs=3)._board
-    series = series_of([entry for entry in board.entries if entry.model in FAMILIES])
+    series = series_of([entry for entry in race().entries if entry.model in FAMILIES])
     levels = {"Baseline: Popularity": series[0].points[0]["valid_loss"]}
     line_ups = [own for count in range(len(series)) for own in combinations(series, count + 1)]
     shared = [curves.loss_curves(own, "epoch", levels) for own in line_ups]
@@ -123,8 +125,9 @@ def test_a_line_that_ends_early_has_its_name_beside_it(bare):
 
 
 @pytest.mark.parametrize("where", ["page", "present", "report"])
-def test_all_families_at_once(visit, server, tmp_path, where):
-    data = Store(server.home).datasets.add(small_shop())
+def test_all_families_at_once(visit, server, monkeypatch, tmp_path, where):
+    monkeypatch.setenv("RECSYS_HOME", str(server.home))
+    data = race().data
     link = f"/?data={data.key}&task=ranking&split=random&models={','.join(FAMILIES)}&epochs=3"
     page = visit(link)
     wait_until_idle(page, finished=len(FAMILIES))
