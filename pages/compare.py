@@ -8,7 +8,7 @@ from recsys_core.ui.compare.actions import act, train_if_wanted
 from recsys_core.ui.compare.bring_predictions import upload_predictions
 from recsys_core.ui.compare.history import history
 from recsys_core.ui.compare.knobs import knob_panel, new_actions
-from recsys_core.ui.compare.race import charts
+from recsys_core.ui.compare.race import charts, training_losses
 from recsys_core.ui.compare.results import differences, over_time, verdict
 from recsys_core.ui.components import network_card, pressed_in, show_errors, show_text
 from recsys_core.ui.session import Session
@@ -48,6 +48,10 @@ def loop() -> None:
         with st.expander(about, key="fold-differences", on_change="rerun") as fold:
             if fold.open:
                 differences(board)
+        about = "Loss on the training rows"
+        with st.expander(about, key="fold-training", on_change="rerun") as fold:
+            if fold.open:
+                training_losses(session, board)
         if protocol.split == "time":
             about = "Over time: does the winner hold?"
             with st.expander(about, key="fold-time", on_change="rerun") as fold, show_errors():

@@ -29,6 +29,13 @@ def question(data: Summary, protocol: Protocol) -> str:
     return protocol.task.words.question.format(**nouns_for(data.name)._asdict(), next=later)
 
 
+def plain_title(data: Summary, metric: str) -> str:
+    """For the chart of the figure that the headline quotes. Empty for any other metric."""
+    name, _, k = metric.partition("@")
+    user = nouns_for(data.name).user.capitalize()
+    return f"{user}s with a hit in their top {k}" if name == "hit" else ""
+
+
 def who_is_ahead(board: Leaderboard) -> Headline:
     """Unless a leader beats the rule on both validation and test, in the verdict's own words."""
     (first, *others), task, rule = board.verdict.findings, board.protocol.task, board.baseline

@@ -50,7 +50,7 @@ def curves_chart(
         js=asset("curves.js") + own_asset("live_curves.js"),
     )
     data = {"curves": json.dumps(curves), "height": height, "large": large, "replay": replay}
-    component(key=key, data=data)
+    component(key=key, data=data)  # it grows where its plots or their names need more room
 
 
 def chart_row(figures: Sequence[tuple[str, Figure]], height: int = 340) -> None:

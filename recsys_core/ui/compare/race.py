@@ -10,6 +10,7 @@ from recsys_core.charts.series import series_of
 from recsys_core.experiments.curve_metrics import offered_metrics, references, sample_note
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.serving_cost import ServingCosts
+from recsys_core.knobs.headline import plain_title
 from recsys_core.metrics import describe
 from recsys_core.ui.compare.headline import chart_metric
 from recsys_core.ui.compare.knobs import REPORT_IS_OPEN
@@ -27,13 +28,13 @@ def charts(session: Session, board: Leaderboard, large: bool) -> None:
     """Empty ones too, so that the page keeps its shape."""
     values, offered, series = session.setup.values, offered_metrics(board), series_of(board.entries)
     metric, x = chart_metric(session, board), values.get("x", "epoch")
-    losses = curves.loss_curves(series, x)
-    *left, middle, right = st.columns([17, 19, 14] if losses["columns"] else [36, 14])
-    if left:
-        with left[0]:
-            curves_chart(losses, "loss", large, _replay(session, board, "loss"), HEIGHT)
+    left, middle, right = st.columns([17, 18, 14])
+    with left:
+        losses = curves.loss_curves(series, x, references(board, curves.VALID_LOSS))
+        curves_chart(losses, "loss", large, _replay(session, board, "loss"), HEIGHT)
     with middle:
         scores = curves.metric_curves(series, x, metric, references(board, metric))
+        scores["title"] = plain_title(board.data, metric) or scores["title"]
         curves_chart(scores, "score", large, _replay(session, board, "score"), HEIGHT)
     with right:
         one_user(session, board, large)
@@ -46,6 +47,14 @@ def charts(session: Session, board: Leaderboard, large: bool) -> None:
             show_text(f"{', '.join(lacking)}: trained before this metric was recorded.")
         else:
             show_text(f"{curves.legend(series, board.metric)} {sample_note(board)}")
+
+
+def training_losses(session: Session, board: Leaderboard) -> None:
+    chart = curves.training_curves(series_of(board.entries), session.setup.values.get("x", "epoch"))
+    if curves.has_lines(chart):
+        curves_chart(chart, "training-loss", height="300px")
+    else:
+        show_text("This is drawn for models that learn step by step.")
 
 
 def _replay(session: Session, board: Leaderboard, chart: str) -> dict[str, Any] | None:
