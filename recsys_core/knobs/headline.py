@@ -29,6 +29,13 @@ def question(data: Summary, protocol: Protocol) -> str:
     return protocol.task.words.question.format(**nouns_for(data.name)._asdict(), next=later)
 
 
+def hit_words(data: Summary, protocol: Protocol) -> str:
+    """What a user did with a held-out item."""
+    chose = nouns_for(data.name).chose if protocol.task.ranks else "liked"
+    is_later = protocol.task.ranks and protocol.split in ORDERED_SPLITS
+    return f"{chose} next" if is_later else f"really {chose}"
+
+
 def plain_title(data: Summary, metric: str) -> str:
     """For the chart of the figure that the headline quotes. Empty for any other metric."""
     name, _, k = metric.partition("@")
@@ -54,7 +61,8 @@ def who_is_ahead(board: Leaderboard) -> Headline:
     rival = Say.RULE(title=about.title, plainly=about.page_card.plainly)
     quality = task.quality(leader.valid, (rival, {name: valid[name] for name in clear}))
     if (own := quality.figures["quality"]).kind is Quality.HITS:
-        own = Say.HITS(**own.figures, **nouns_for(board.data.name)._asdict())
+        did = hit_words(board.data, board.protocol)
+        own = Say.HITS(**own.figures, **nouns_for(board.data.name)._asdict(), did=did)
         quality = replace(quality, figures={**quality.figures, "quality": own})
     tested = {name: interval.value for name, interval in leader.test.items()}
     final = task.quality(tested, (rival, {name: test[name] for name in clear})).figures

@@ -7,7 +7,7 @@ class Headline(Kind):
     RACING = "The race is on:"
     AHEAD = "{leader} is ahead:"
     BY = "{quality}."
-    HITS = "for {own} of {user}s, its top {k} holds {an_item} that they really {chose}"
+    HITS = "for {own} of {user}s, its top {k} holds {an_item} that they {did}"
     RULE = "{title}, which {plainly}"
     TOO_CLOSE = "{names} {runs:is|are} too close to call."
     ON_TEST = "On the final test it is {own} against {theirs}."

@@ -66,7 +66,7 @@ def assert_readable_on_every_screen(page, charts):
         page.wait_for_timeout(600)  # the sidebar slides
         for element in charts:
             page.wait_for_function(
-                "e => e.drawnWidth === e.offsetWidth", arg=element.element_handle()
+                "e => e.drawnIn.startsWith(`${e.offsetWidth} `)", arg=element.element_handle()
             )
             assert faults_of(element) == [], width
 

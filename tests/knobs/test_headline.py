@@ -23,7 +23,7 @@ def test_the_figures_are_the_charts_and_a_tie_is_said(store, pool):
     rule, text = board.baseline.result, text_of(who_is_ahead(board))
     assert text.startswith(
         f"{leader.label} is ahead: for {leader.valid['hit@10']:.0%} of customers, its top 10 holds "
-        f"a product that they really bought, against {rule['valid']['hit@10']:.0%} for "
+        f"a product that they bought next, against {rule['valid']['hit@10']:.0%} for "
     )
     assert rival.tied_with_leader and f"{rival.label} is too close to call." in text
     final = leader.test["hit@10"].value, rule["test"]["hit@10"]

@@ -34,11 +34,12 @@ def headline(session: Session, board: Leaderboard) -> str:
     elif not change.settings and board.verdict.standings:
         said = who_is_ahead(board)
         said = said._replace(small_print=[*said.small_print, *_what_decides(session, board)])
+        advice = "Move a knob to see what it does."
+        if not any(knob.values for knob in trainings.knobs):
+            advice = "No knob affects these models. Choose another in the sidebar."
         finished = {run.plan.model for run in board.runs if run.finished}
         clauses = [clause for clause in clauses if clause.model not in finished]
     notes = [*trainings.request.skipped, *trainings.request.device_notes] if trainings.now else []
-    if trainings.now and not any(knob.values for knob in trainings.knobs):
-        advice += " No knob affects these models. Choose another in the sidebar."
     shown = {"said": said, "clauses": clauses, "advice": " ".join(map(str, [*notes, advice]))}
     return render("change.html", change=change, **shown)
 

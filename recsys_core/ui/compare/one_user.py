@@ -9,6 +9,7 @@ from recsys_core.errors import ArenaError
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.sample_users import Line, Sample, draw_users, moves, sample
 from recsys_core.experiments.trained_runs import recommender_of
+from recsys_core.knobs.headline import hit_words
 from recsys_core.registry.models import model_class
 from recsys_core.splits.protocol import Protocol
 from recsys_core.store.runs import Run
@@ -50,6 +51,7 @@ def one_user(session: Session, board: Leaderboard, large: bool) -> None:
         "one_user.html",
         nouns=nouns_for(board.data.name),
         task=board.protocol.task,
+        hit_words=hit_words(board.data, board.protocol),
         user=user,
         is_drawn=user != session.setup.values.get("user"),
         history=history,
