@@ -19,7 +19,7 @@ BROWSER_COOKIE, PASS_COOKIE = "arena_browser", "arena_pass"
 HEALTH = "/_stcore/health"  # it answers "ok" and nothing else
 YEAR = 365 * 86_400
 SECONDS_PER_WRONG_GUESS = 1.0
-LONGEST_FORM = 4096
+FORM, LONGEST_FORM = "application/x-www-form-urlencoded", 4096
 PROXY_HEADER = re.compile(r"forwarded|^via$|(real|client|connecting)-ip$")
 
 
@@ -48,6 +48,8 @@ class Authentication:
         if not admitted and not (self.password and scope["path"] == HEALTH):
             response = await self._sign_in(Request(scope, receive))
             return await response(scope, receive, send)
+        if _is_form(connection):  # it was drawn before another tab signed in, or before a restart
+            return await _back_to_link(connection)(scope, receive, send)
         is_page = "text/html" in connection.headers.get("accept", "")
         if is_page and BROWSER_COOKIE not in connection.cookies:
             send = _naming_the_browser(send)
@@ -66,8 +68,7 @@ class Authentication:
             if not _same(guess, self.password):
                 await asyncio.sleep(SECONDS_PER_WRONG_GUESS)
                 return HTMLResponse(render("sign_in.html", wrong=True), 401)
-        # Back to the link that was asked for. A relative address cannot lead off the site.
-        response = RedirectResponse(f"?{request.url.query}", 303)
+        response = _back_to_link(request)
         over_tls = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
         response.set_cookie(PASS_COOKIE, self.token, httponly=True, secure=over_tls)
         return response
@@ -87,6 +88,17 @@ def _is_from_this_machine(connection: HTTPConnection) -> bool:
     proxied = any(map(PROXY_HEADER.search, connection.headers))
     client = connection.client and connection.client.host
     return is_loopback(client) and is_loopback(host) and not proxied
+
+
+def _is_form(connection: HTTPConnection) -> bool:
+    """The form to sign in is the only one. Streamlit's own requests are of other kinds."""
+    is_post = connection.scope["method"] == "POST"
+    return is_post and connection.headers.get("content-type", "").startswith(FORM)
+
+
+def _back_to_link(connection: HTTPConnection) -> Response:
+    """To the one that was asked for. A relative address cannot lead off the site."""
+    return RedirectResponse(f"?{connection.url.query}", 303)
 
 
 def _same(given: str, secret: str) -> bool:

@@ -7,6 +7,7 @@ import pytest
 from starlette.responses import PlainTextResponse
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
+from recsys_core.server.auth import FORM
 from recsys_core.server.config import ServerConfig
 from recsys_core.server.routes import server_options
 
@@ -34,7 +35,7 @@ def gate(monkeypatch):
     return build
 
 
-def answers(app, client, headers=None, path="/"):
+def answers(app, client, headers=None, path="/", method="GET"):
     """A page's status and text, and whether a socket is accepted."""
     sent = []
 
@@ -43,7 +44,8 @@ def answers(app, client, headers=None, path="/"):
 
     pairs = ({"host": "localhost:8501"} | (headers or {})).items()
     for kind in "http", "websocket":
-        scope = {"type": kind, "method": "GET", "path": path, "client": client and (client, 4321)}
+        scope = {"type": kind, "method": method, "path": path, "client": client and (client, 4321)}
+        scope["query_string"] = b"data=toy"
         scope["headers"] = [(name.encode(), value.encode()) for name, value in pairs if value]
         with ThreadPoolExecutor(1) as thread:  # Playwright may be running a loop in this one
             thread.submit(asyncio.run, app(scope, None, send)).result()
@@ -92,6 +94,15 @@ def test_a_stranger_cannot_claim_to_be_this_machine_through_uvicorn(gate):
 )
 def test_strangers_are_served_only_if_the_app_is_public(gate, environment, expected):
     assert answers(gate(**environment), STRANGER, {"host": "arena.invalid"})[::2] == expected
+
+
+@pytest.mark.parametrize("password", ["", "a long phrase"])
+def test_a_form_that_is_no_longer_needed_leads_back_to_the_link(gate, password):
+    app = gate(RECSYS_PASSWORD=password)
+    headers = {"cookie": f"arena_pass={app.token}", "content-type": FORM}
+    assert answers(app, "127.0.0.1", headers, method="POST")[0] == 303
+    headers["content-type"] = "application/json"
+    assert answers(app, "127.0.0.1", headers, method="POST")[:2] == (200, "the app")
 
 
 def test_only_the_health_route_answers_without_the_password(gate):
