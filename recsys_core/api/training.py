@@ -21,7 +21,7 @@ from recsys_core.readers.sources import Source
 from recsys_core.search.auto import Auto
 from recsys_core.search.grid import DEFAULT_MODELS, Grid, GridSearch, preset_axes, request_of
 from recsys_core.search.loop import run_to_end
-from recsys_core.search.study import studies_of
+from recsys_core.search.study import studies_of, tuning_warnings
 from recsys_core.search.tuner import Tuner
 from recsys_core.store.store import Store
 from recsys_core.text.finding import warn
@@ -141,6 +141,7 @@ def tune(
     """
     store, request = _prepare(data, models, settings)
     studies = studies_of(store, request, BUDGET.parse("seconds", seconds))
+    warn(tuning_warnings(request))
     with Pool(store, [InlineWorker(store)]) as pool, NotebookBars() as bars:
         run_to_end([Tuner(pool, study) for study in studies], bars.show)
     return pd.DataFrame(study.summary(study.trials()) for study in studies)

@@ -20,7 +20,7 @@ from recsys_core.registry.models import setting_specs
 from recsys_core.search.auto import Auto
 from recsys_core.search.grid import DEFAULT_MODELS, Grid, GridSearch, preset_axes, values_in
 from recsys_core.search.loop import run_to_end
-from recsys_core.search.study import studies_of
+from recsys_core.search.study import studies_of, tuning_warnings
 from recsys_core.search.time_estimates import estimate_seconds
 from recsys_core.search.tuner import Tuner
 from recsys_core.settings import as_text
@@ -92,6 +92,7 @@ def _run_grid(pool: Pool, request: Request, options: Namespace) -> int:
 
 def _run_tuning(pool: Pool, request: Request, options: Namespace) -> int:
     studies = studies_of(pool.store, request, BUDGET.parse("tune", options.tune))
+    print_warnings(tuning_warnings(request))
     with Bars() as bars:
         run_to_end([Tuner(pool, study) for study in studies], bars.show)
     found, metric = [study.summary(study.trials()) for study in studies], studies[0].metric

@@ -26,6 +26,8 @@ from recsys_core.search.trial import Outcome, Trial
 from recsys_core.settings import as_text, parse_settings
 from recsys_core.store.runs import Plan, digest
 from recsys_core.store.store import Store
+from recsys_core.text.finding import Finding
+from recsys_core.text.runs import OptionNote
 
 STARTUP_TRIALS = 5
 FEWEST_TO_EXPLAIN = 8
@@ -154,6 +156,10 @@ class Study:
 
 def studies_of(store: Store, request: Request, budget: float) -> list[Study]:
     return [Study(store, request, model, budget) for model in request.models]
+
+
+def tuning_warnings(request: Request) -> list[Finding]:
+    return [OptionNote.TUNES_ONE_SEED(option="seeds")] if request.seeds > 1 else []
 
 
 def _to_stored(trial: Trial) -> dict[str, Any]:

@@ -66,6 +66,13 @@ class Tuner(Search):
         study, trials = self.study, self._recorded
         return [Bar(study.id, study.model, study.progress(trials), f"{len(trials)} trials")]
 
+    def stop(self) -> list[str]:
+        """Ends a search on a thread. Returns the runs that it alone had going."""
+        running = {trial.id for trial in self.running}
+        self.stopping.set()
+        self.join(1)
+        return list(running - {trial.id for other in self._others() for trial in other.running})
+
     @property
     def _seconds_left(self) -> float:
         return self.study.budget * (1 - self.study.progress(self._recorded))

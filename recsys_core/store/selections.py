@@ -88,13 +88,17 @@ class Selection:
         )
 
 
-def stop_unwatched(store: Store, ids: Iterable[str]) -> None:
-    """A run goes on if it is pinned, in someone's latest training, or another process's."""
+def stop_unwatched(store: Store, ids: Iterable[str], asker: str | None = None) -> None:
+    """A run goes on if it is pinned, in someone's latest training, or another process's.
+
+    The charts of an `asker`, the browser in which Stop was pressed, keep nothing going.
+    """
     rows = store.database.query(
         f"SELECT id FROM runs WHERE owner = ? AND id {AMONG} "
-        "AND id NOT IN (SELECT run FROM selections WHERE NOT hidden) "
+        "AND id NOT IN (SELECT run FROM selections WHERE NOT hidden AND browser IS NOT ?) "
         "AND id NOT IN (SELECT value FROM trainings, json_each(trainings.runs) "
-        "WHERE trainings.rowid IN (SELECT max(rowid) FROM trainings GROUP BY browser))",
-        *(store.owner, json.dumps(list(ids))),
+        "WHERE trainings.rowid IN "
+        "(SELECT max(rowid) FROM trainings WHERE browser IS NOT ? GROUP BY browser))",
+        *(store.owner, json.dumps(list(ids)), asker, asker),
     )
     store.stop(row[0] for row in rows)

@@ -100,6 +100,10 @@ class OptionNote(Kind):
     NO_EFFECT = "{option:option} has no effect on {models}."
     NO_EFFECT_ON_SPLIT = "{option:option} has no effect on this task and split."
     NO_EFFECT_ON_GRID = "{option} has no effect on this task, so its cells are the same."
+    TUNES_ONE_SEED = (
+        "{option:option} has no effect on tuning, which trains each trial once. To rule out a "
+        "seed's luck, compare the best settings with several."
+    )
     RANDOM_REPEATS = (
         "{option:option} has no effect on a random split, which keeps a user's rows for an item "
         "together. Split in time."

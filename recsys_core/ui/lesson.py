@@ -15,9 +15,9 @@ from recsys_core.files import readable_size
 from recsys_core.lessons.lesson import Lesson, Steps, stored_runs
 from recsys_core.metrics import Metric, describe
 from recsys_core.store.runs import Run
-from recsys_core.store.selections import stop_unwatched
 from recsys_core.ui.components import chart_row, curves_chart, live, panel, show_text
 from recsys_core.ui.session import Session
+from recsys_core.ui.stopping import stop_runs
 
 
 def experiment(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> None:
@@ -32,7 +32,7 @@ def _progress(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> 
     protocol, name = first.protocol, store.datasets.summary(first.dataset).name
     with st.container(horizontal=True, vertical_alignment="center"):
         if active and st.button("Stop", icon=":material/stop:"):
-            stop_unwatched(store, (run.id for run in runs.values()))
+            stop_runs(session, (run.id for run in runs.values()))
             st.rerun()
         look: dict[str, Any] = {"type": "primary", "icon": ":material/play_arrow:"}
         if not active and not conclusion and st.button("Run the experiment", **look):

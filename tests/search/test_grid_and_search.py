@@ -1,6 +1,6 @@
 import pytest
 
-from recsys_core import InputError
+from recsys_core import InputError, tune
 from recsys_core.search.grid import Grid, GridSearch, values_in
 from recsys_core.search.loop import run_to_end
 from recsys_core.search.study import Study
@@ -9,6 +9,7 @@ from recsys_core.search.trial import Outcome, Trial
 from recsys_core.search.tuner import Tuner
 from recsys_core.settings import SPECS
 from recsys_core.store.selections import Selection
+from tests.conftest import small_shop
 from tests.driving import wait_for
 from tests.findings import said
 
@@ -69,6 +70,11 @@ def test_tuning_starts_from_the_defaults_and_keeps_only_them_and_the_best(store,
     assert study.best(trials).score <= default.score
     assert {run.id for run in store.all_runs()} == {default.id, study.best(trials).id}
     assert study.progress(trials) == 1
+
+
+def test_tuning_says_that_it_takes_one_seed():
+    with pytest.warns(UserWarning, match="seeds has no effect on tuning"):
+        tune(small_shop(), ["popular"], 1, task="ranking", seeds=3)
 
 
 def test_a_stopped_search_goes_on_from_its_trials(store, pool, ask):

@@ -107,6 +107,9 @@ def test_a_run_is_stopped_only_if_no_browser_has_it_pinned_or_as_its_latest(stor
     assert (ann.pinned(arena), ben.pinned(arena)) == ([pinned.id], [])
     assert [training.runs for training in ann.history(arena)] == [[unpinned.id], [pinned.id]]
     assert [training.runs for training in ben.history(arena)] == [[latest.id], [earlier.id]]
+    for asker, left in ("ann", [latest]), ("ben", []):
+        stop_unwatched(store, [plan.id for plan in plans], asker)
+        assert [plan for plan in plans if status(store, plan) == "queued"] == left
 
 
 def test_an_older_store_is_migrated_and_a_newer_one_is_left_untouched(store, ask, monkeypatch):

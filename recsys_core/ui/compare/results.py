@@ -11,11 +11,11 @@ from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.serving_cost import ServingCosts
 from recsys_core.metrics import describe
 from recsys_core.store.runs import Plan
-from recsys_core.store.selections import stop_unwatched
 from recsys_core.ui.components import chart, chart_row, live, panel, progress_row, show_text
 from recsys_core.ui.controls import number
 from recsys_core.ui.data.overview import periods_chart
 from recsys_core.ui.session import Session
+from recsys_core.ui.stopping import stop_runs
 from recsys_core.workers.progress import Bar
 
 COSTS = "serving costs"
@@ -92,7 +92,7 @@ def _progress(session: Session, plans: list[Plan]) -> bool:
     bar = Bar("folds", "Runs", done / max(len(plans), 1), f"{done} of {len(plans)} runs")
     if progress_row(bar, is_active, "Train on each period", not session.trainings.refusal):
         if is_active:
-            stop_unwatched(session.store, (run.id for run in runs))
+            stop_runs(session, (run.id for run in runs))
         else:
             session.pool.submit(plans, session.browser, background=True)
         st.rerun()

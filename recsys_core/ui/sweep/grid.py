@@ -14,12 +14,12 @@ from recsys_core.search.grid import Grid, preset_axes, values_in
 from recsys_core.search.time_estimates import estimate_seconds
 from recsys_core.settings import as_text
 from recsys_core.store.runs import readable_time
-from recsys_core.store.selections import stop_unwatched
 from recsys_core.ui.components import chart, live, panel, progress_row, show_text, show_warnings
 from recsys_core.ui.controls import control, held_settings
 from recsys_core.ui.downloads import frame_download
 from recsys_core.ui.session import Session
 from recsys_core.ui.setup import SETTING_SPECS, SWEEPABLE
+from recsys_core.ui.stopping import stop_runs
 from recsys_core.workers.fair_queue import Priority
 from recsys_core.workers.progress import Bar
 
@@ -53,7 +53,7 @@ def _stop_earlier(session: Session, shown: set[str]) -> bool:
     if runs := _earlier_runs(session, shown):
         with st.container(horizontal=True, vertical_alignment="center"):
             if st.button("Stop the earlier grid", icon=":material/stop:"):
-                stop_unwatched(session.store, runs)
+                stop_runs(session, runs)
                 st.rerun()
             show_text(f"The grid as it was before has {len(runs):,} more to train.")
     return bool(runs)
@@ -96,7 +96,7 @@ def _progress(session: Session, grid: Grid) -> bool:
     bar = Bar("", "Runs", done / total, f"{done} of {total} runs finished{left}.")
     if progress_row(bar, active, "Continue" if runs and missing else "Start", bool(missing)):
         if active:
-            stop_unwatched(store, runs)
+            stop_runs(session, runs)
         else:
             session.pool.submit(grid.plans, session.browser, background=True)
         st.rerun()

@@ -1,5 +1,6 @@
 """The Sweep page's "Tune for me"."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,14 +12,17 @@ from recsys_core.charts.sweep import importance_figure, tuning_figure
 from recsys_core.experiments.request import Request
 from recsys_core.metrics import describe
 from recsys_core.registry.models import model_class
-from recsys_core.search.study import Study, studies_of
+from recsys_core.search.study import Study, studies_of, tuning_warnings
 from recsys_core.search.trial import Outcome, Trial
 from recsys_core.search.tuner import Tuner
 from recsys_core.settings import KNOBS
 from recsys_core.store.runs import readable_time
+from recsys_core.text.phrases import with_and
 from recsys_core.ui.components import chart_row, live, panel, progress_row, show_text
 from recsys_core.ui.controls import control, held_settings
 from recsys_core.ui.session import Session
+from recsys_core.ui.setup import LINK_SPECS, SETTING_SPECS
+from recsys_core.ui.stopping import stop_runs
 from recsys_core.workers.progress import Bar
 
 USUAL_BUDGET = 30.0
@@ -26,9 +30,8 @@ Searches = list[tuple[Study, list[Trial]]]
 
 
 def tuning_view(session: Session, request: Request) -> None:
-    # The knobs are what people most want searched, so only the sidebar's settings are held.
-    held = {name: value for name, value in request.chosen.items() if name not in KNOBS}
-    request = replace(request, chosen=held)
+    freed = _searched_knobs(session, request)
+    request = _without(request, freed)
     shown = session.setup.values.get("budget", USUAL_BUDGET)
     look: dict[str, Any] = {"min_value": 1.0, "step": 15.0, "format": "%g", "width": 220}
     studies = studies_of(session.store, request, control("budget", st.number_input, shown, **look))
@@ -36,7 +39,22 @@ def tuning_view(session: Session, request: Request) -> None:
         "Every model gets the same time, starts from its defaults, and is judged on validation."
     )
     held_settings(request)
+    if freed:
+        knobs = with_and([SETTING_SPECS[name].label for name in freed])
+        show_text(f"Searched, whatever the knobs on Compare say: {knobs}.")
+    for warning in tuning_warnings(request):
+        show_text(warning.sentence(spell=lambda name: LINK_SPECS[name].label), "warning")
     live(partial(_progress, session, studies), bool(_searching(session, studies)), seconds=1)
+
+
+def _searched_knobs(session: Session, request: Request) -> list[str]:
+    """Of those that are set. They are what people most want searched, so they are not held."""
+    studies = studies_of(session.store, _without(request, KNOBS), USUAL_BUDGET)
+    return [n for n in KNOBS if n in request.chosen and any(n in study.space for study in studies)]
+
+
+def _without(request: Request, names: Collection[str]) -> Request:
+    return replace(request, chosen={n: v for n, v in request.chosen.items() if n not in names})
 
 
 def _searching(session: Session, studies: list[Study]) -> list[Tuner]:
@@ -61,9 +79,7 @@ def _progress(session: Session, studies: list[Study]) -> bool:
     bar = Bar("", "Trials", sum(shares) / len(shares), f"{count} trials; {rest}.")
     start = "Continue" if any(shares) and left else "Tune"
     if progress_row(bar, bool(searching), start, bool(left)):
-        for tuner in searching:
-            tuner.stopping.set()
-            tuner.join(1)
+        stop_runs(session, [run for tuner in searching for run in tuner.stop()])
         if not searching:
             for study in studies:
                 tuners[study.id] = Tuner(session.pool, study, session.browser)
