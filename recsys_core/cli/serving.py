@@ -16,6 +16,7 @@ from recsys_core.experiments.trained_runs import recommender_of, refitted
 from recsys_core.outputs import OutputKind, holds_data
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.lists import ListRules, user_lists
+from recsys_core.serving.lookup import feature_called
 from recsys_core.serving.model_file import MODEL
 from recsys_core.serving.new_user import new_user_lists
 from recsys_core.serving.onnx_export import check_onnx, check_onnx_paths, is_onnx
@@ -63,7 +64,10 @@ def read_filter(options: Namespace, trained: TrainedModel) -> Filter:
     values = {value for column in columns.values() for value in column.items}
     for text in options.where or ():
         column, _, wanted = text.partition("=")
-        if not (listed := _listed([wanted], values)):
+        feature = feature_called(column, [each.feature for each in columns.values()])
+        # A column of numbers knows best which commas mark thousands.
+        is_numbers = feature and columns[feature.column].reads_numbers(wanted) and '"' not in wanted
+        if not (listed := _listed([wanted], wanted.splitlines() if is_numbers else values)):
             raise InputError(f"--where takes COLUMN=VALUE, such as genre=Drama; got {text!r}.")
         where.setdefault(column, []).extend(listed)
     only, without = (texts and _listed(texts, ids) for texts in (options.only, options.without))

@@ -100,9 +100,16 @@ class Catalogue:
             for own, more in zip(self.features, new.features, strict=True)
         ]
         users = self.user_ids + new.user_ids if "user" in sides else self.user_ids
-        if "item" not in sides:
-            return Catalogue(users, self.item_ids, self.titles, features)
+        if "item" not in sides:  # a filter may still name the new items
+            rest = [f if f.side == "item" else replace(f, values=[]) for f in new.features]
+            new_json = replace(new, user_ids=[], features=rest).to_json()
+            return Catalogue(users, self.item_ids, self.titles, features, new_json)
         return Catalogue(users, self.item_ids + new.item_ids, self.titles + new.titles, features)
+
+    @cached_property
+    def with_every_item(self) -> "Catalogue":
+        """All that a person may name, whether or not a given model can list them."""
+        return self.with_new(["item"])
 
     def to_json(self) -> str:
         lists = {"user_ids": self.user_ids, "item_ids": self.item_ids, "titles": self.titles}

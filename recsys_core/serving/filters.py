@@ -1,6 +1,5 @@
 """Which items a list may hold: `only`, `without`, and `where` on the item columns."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,11 +10,11 @@ import pandas as pd
 from recsys_core.data.dataset import Catalogue, Feature
 from recsys_core.errors import InputError
 from recsys_core.serving import lookup
+from recsys_core.serving.number_ranges import RANGE_MARK, Numbers
 from recsys_core.splits.split import UNKNOWN
 from recsys_core.text.finding import Finding
 from recsys_core.text.serving import ListNote
 
-RANGE_MARK = ".."
 MOST_EXAMPLES = 20
 
 
@@ -40,30 +39,18 @@ class ItemColumn:
         are_numbers = numbers.count() == cells.count()
         return cls(feature, numbers.to_numpy(float) if are_numbers else np.zeros(0), items)
 
+    def reads_numbers(self, text: str) -> bool:
+        """Or else it takes the text for a category."""
+        return len(self.numbers) > 0 and (not self.items or RANGE_MARK in text)
+
     def matches(self, wanted: Any) -> np.ndarray:
         """bool [items]: those with this value, or with any of these."""
         found = np.zeros(len(self.feature.values), bool)
         for value in lookup.as_list(wanted):
-            is_number = len(self.numbers) and (not self.items or RANGE_MARK in str(value))
-            found[self._within(value) if is_number else self._having(value)] = True
-        return found
-
-    def _within(self, value: Any) -> np.ndarray:
-        low, mark, high = (part.strip() for part in str(value).partition(RANGE_MARK))
-        try:
-            ends = (float(low or "-inf"), float(high or "inf")) if mark else (float(low),) * 2
-        except ValueError:
-            ends = math.nan, math.nan
-        if not ends[0] <= ends[1]:
-            raise InputError(
-                f"{self.feature.column!r} holds numbers: give one, or a range such as 5..10, "
-                f"5.. or ..10; got {value!r}."
-            )
-        found = (self.numbers >= ends[0]) & (self.numbers <= ends[1])
-        if not (mark or found.any()):
-            raise InputError(
-                f"No item's {self.feature.column!r} is {value!r}. Write a range as text: '5..10'."
-            )
+            if self.reads_numbers(str(value)):
+                found |= Numbers(self.feature.column, self.numbers).matches(str(value))
+            else:
+                found[self._having(value)] = True
         return found
 
     def _having(self, value: Any) -> np.ndarray:

@@ -40,24 +40,28 @@ class ListRules:
         self.warnings: list[Finding] = []
         self.logits_for_anyone = trained.logits_for_anyone
         if wanted.is_set:
-            allowed, self.warnings = wanted.allows(trained.catalogue, trained.item_columns)
+            every = trained.catalogue.with_every_item
+            passing, self.warnings = wanted.allows(every, trained.item_columns)
+            allowed = passing[: len(listed)]
             listed = listed & allowed
             if min_count is None and (rare := allowed & ~listed & trained.history.rankable).any():
                 spare = rare
             if trained.new_items:  # nobody has liked them yet, so they come last
                 least = trained.fallback[trained.history.rankable].min()
                 self.logits_for_anyone = np.where(trained.is_new, least, self.logits_for_anyone)
-            self.warnings += self._shortfall(allowed, wanted)
+            self.warnings += self._shortfall(passing, wanted)
         self.cut = Cut(self.k, listed, trained.ties, spare)
 
     def _shortfall(self, allowed: np.ndarray, wanted: Filter) -> list[Finding]:
         trained = self.trained
         if not allowed.any():
             return [ListNote.NOTHING_PASSES()]
-        lost = allowed & ~(trained.history.rankable | trained.is_new)
+        lost = allowed.copy()
+        lost[: len(trained.is_new)] &= ~(trained.history.rankable | trained.is_new)
         if not lost.any() or (wanted.only is None and (allowed & ~lost).sum() >= self.k):
             return []
-        return [ListNote.UNTRAINED(items=trained.item_ids[lost].tolist())]
+        ids = trained.catalogue.with_every_item.item_ids
+        return [ListNote.UNTRAINED(items=[ids[code] for code in np.flatnonzero(lost)])]
 
 
 def user_lists(rules: ListRules, users: Any, context: lookup.Context = None) -> pd.DataFrame:

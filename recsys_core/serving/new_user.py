@@ -76,6 +76,10 @@ def _visitors(trained: TrainedModel, histories: Histories) -> list[Visitor]:
         unknown |= dict.fromkeys(ids[own == UNKNOWN])
         untrained |= dict.fromkeys(ids[(own != UNKNOWN) & ~trained.can_score_items(own)])
         visitors.append(Visitor(history, own, _event_weights(trained, history)))
+    if unknown:  # to this model, though the item table may have them
+        every = trained.catalogue.with_every_item.item_codes
+        untrained |= {item: None for item in unknown if item in every}
+        unknown = {item: None for item in unknown if item not in every}
     if unknown:
         missing = lookup.no_such_items(list(unknown), trained.catalogue)
         histories.warnings.append(ListNote.NOT_IN_HISTORY(missing=missing))

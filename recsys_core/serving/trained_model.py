@@ -124,7 +124,7 @@ class TrainedModel:
 
     @cached_property
     def item_columns(self) -> dict[str, ItemColumn]:
-        return item_columns(self.catalogue)
+        return item_columns(self.catalogue.with_every_item)
 
     @cached_property
     def logits_for_anyone(self) -> np.ndarray:

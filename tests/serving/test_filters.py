@@ -1,9 +1,14 @@
+from argparse import Namespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from recsys_core.cli.serving import read_filter
+from recsys_core.data.dataset import Feature
 from recsys_core.errors import InputError
 from recsys_core.readers.loading import load
+from recsys_core.serving.filters import ItemColumn
 from recsys_core.serving.recommender import load_model
 from tests.training.builders import lists_of
 
@@ -14,6 +19,9 @@ ITEMS = pd.DataFrame(
         "price": np.arange(40) + 0.5,
         "size": np.arange(40) % 5,
     }
+)
+PRICES = ItemColumn.of(
+    Feature("item", "price", "numeric", [1, 9.99, 100, 200, None, 1000, 1500, 2500])
 )
 
 
@@ -50,6 +58,56 @@ def test_a_model_file_keeps_the_columns_that_its_model_does_not_use(shop, tmp_pa
     shop.save(tmp_path / "model")
     wanted = {"where": {"tags": "sale", "price": "5.."}}
     assert load_model(tmp_path / "model").recommend(3, **wanted).equals(shop.recommend(3, **wanted))
+
+
+@pytest.mark.parametrize(
+    ("text", "prices"),
+    [
+        ("1,000..2,000", [1000, 1500]),
+        ("1,500 .. 2,500", [1500, 2500]),
+        ("500..1,500", [1000, 1500]),
+        ("2,000..", [2500]),
+        ("1,500", [1500]),
+        ("1,000..1,200, 2,500", [1000, 2500]),
+        ("1..5,2,000..3,000", [1, 2500]),
+        ("100,200", [100, 200]),
+        ("1..100,200", [1, 9.99, 100, 200]),
+        ("1,9.99,", [1, 9.99]),
+    ],
+)
+def test_a_comma_marks_thousands_or_parts_values_as_makes_sense(text, prices):
+    assert PRICES.numbers[PRICES.matches(text)].tolist() == prices
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("1,500..", "could be one value or several"),
+        ("9,99..19,99", "Write a fraction as 9.99"),
+        ("1,100,7", "No item's 'price' is '7'"),
+        ("1k..2k", "holds numbers"),
+        (",", "holds numbers"),
+    ],
+)
+def test_a_comma_that_makes_no_sense_or_two_is_asked_about(text, words):
+    with pytest.raises(InputError, match=words):
+        PRICES.matches(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "items"),
+    [
+        ("price=0..1,000", range(40)),
+        ("PRICE=0.5,1.5", [0, 1]),
+        ('price="0.5","1.5"', [0, 1]),
+        ("size=0,1", [n for n in range(40) if n % 5 < 2]),
+        ("size=4..1,000", range(4, 40, 5)),
+    ],
+)
+def test_the_command_line_reads_numbers_in_the_same_way(shop, text, items):
+    wanted = read_filter(Namespace(where=[text], only=None, without=None), shop._trained)
+    top = shop.recommend(3, 40, exclude="nothing", where=wanted.where)
+    assert sorted(map(int, top["item"])) == list(items)
 
 
 def test_an_id_that_the_data_lacks_is_named(shop):

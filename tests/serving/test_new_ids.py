@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,6 +43,21 @@ def test_they_change_no_figure_and_a_model_of_ids_never_lists_them():
     pd.testing.assert_frame_equal(*lists)
     scores = [result["fm"].predict(ROWS["user"], ROWS["item"]) for result in results]
     pd.testing.assert_frame_equal(*scores)
+
+
+@pytest.mark.parametrize(("key", "features"), [("mf", "none"), ("fm", "user.taste")])
+def test_a_model_that_cannot_list_them_still_knows_them_in_a_filter(key, features):
+    items = ITEMS.assign(shelf=["old"] * 20 + ["older"] * 20 + ["new"] * 6)
+    data = rc.load(ROWS, users=USERS, items=items)
+    model = rc.compare(data, {key: {"features": features} if key == "fm" else {}}, epochs=1)[key]
+    with warnings.catch_warnings(action="error"):
+        assert model.recommend(0, without=[45]).equals(model.recommend(0))
+        old = model.recommend(0, 3, where={"shelf": "old"})
+        assert model.recommend(0, 3, where={"shelf": ["old", "new"]}).equals(old)
+    with pytest.warns(UserWarning, match="the training rows have no items '40'"):
+        assert model.recommend(0, where={"shelf": "new"}).empty
+    with pytest.warns(UserWarning, match="the training rows have no item '45'"):
+        model.recommend_for([1, 45])
 
 
 def test_a_filter_keeps_them_out_and_says_so():
