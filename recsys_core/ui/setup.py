@@ -42,6 +42,10 @@ LINK_SPECS = REQUEST_SPECS | {
     "exclude": _choice("Leave out", EXCLUDE_HELP, *EXCLUSIONS),
     "filter": Spec("Filter", "The items that lists may hold, as JSON.", "text"),
     "user": Spec("User", "A user's id, as it is in your data.", "text"),
+    "run": Spec("Run", "The run whose model is downloaded, or scores new rows.", "text"),
+    "version": _choice(
+        "Model", "The run's refit, or the model that was tested.", "refit", "tested"
+    ),
     "mode": _choice("Kind of sweep", "Try every combination, or search.", "grid", "tune"),
     "sweep_models": RUN_SPECS["models"],
     "vary": _choice("Vary", "The setting to sweep.", *SWEEPABLE),
@@ -53,7 +57,7 @@ LINK_SPECS = REQUEST_SPECS | {
     "own_data": Spec("On my data", "Run the lesson on the data set that Compare has.", "switch"),
 }
 TIED_TO_DATA = (*PROTOCOL_SPECS, "features", "loss", "values", "against_values", "folds")
-TIED_TO_DATA += ("user", "exclude", "filter")
+TIED_TO_DATA += ("user", "exclude", "filter", "run", "version")
 TRAINING_OPTIONS = (*SETTING_SPECS, "models", "seeds", "device")
 
 

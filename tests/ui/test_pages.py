@@ -428,7 +428,7 @@ def test_every_view_with_lists_names_an_id_of_the_filter_that_the_data_lacks(vis
     link = {"data": data, "task": "ranking", "filter": json.dumps({"without": ["no-such"]})}
     user, newcomer, use = (visit("explore", view=view, **link) for view in ("user", "try", "use"))
     newcomer.get_by_key(f"picks-{data}").set_value(store.datasets.catalogue(data).item_ids[:1])
-    use.get_by_key("model-version").set_value("tested")
+    use.get_by_key("setup-version-").set_value("tested")
     for app in user, newcomer, use:
         assert text_of(app.run()).count("without: ") == 1
 
@@ -453,7 +453,7 @@ def test_the_downloaded_lists_are_those_on_the_page(visit, store, trained, downl
     link = {"data": run.plan.dataset, "task": "ranking", "exclude": exclude, "filter": without}
     app = visit("explore", view="use", **link)
     assert "Filtered: without" in text_of(app) and not downloads
-    app.get_by_key("model-version").set_value("tested").run()
+    app.get_by_key("setup-version-").set_value("tested").run()
     table = pd.read_csv(BytesIO(downloads["top-10.csv"]()), dtype=str)
     assert len(table) == 10 * len(catalogue.user_ids)
     assert not set(table["item"]) & set(catalogue.item_ids[:40])
@@ -469,7 +469,7 @@ def test_every_table_comes_as_parquet_too_and_a_changed_cell_is_named(visit, sto
     run = rc.sweep(data, ["mf"], {"factors": [2, 4]}, epochs=1)["id"][0]
     app = visit("runs")
     app.session_state["ticked runs"] = [run]
-    app.run().get_by_key("model-version").set_value("tested")
+    app.run().get_by_key("setup-version-").set_value("tested")
     shown = text_of(app.run())
     assert shown.count("is written after an apostrophe") == 3  # users' vectors, embeddings, lists
     assert "holds your ids and who had which items" in shown

@@ -1,20 +1,23 @@
 """What Explore's lists leave out. One choice serves the lists on screen and their downloads."""
 
 import json
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 import streamlit as st
 
+from recsys_core.data.dataset import Catalogue
 from recsys_core.experiments.sample_users import ListOptions, exclusion_on_test
-from recsys_core.serving.filters import RANGE_MARK, Filter, ItemColumn, item_columns
+from recsys_core.serving.filters import Filter, ItemColumn, item_columns
+from recsys_core.serving.number_ranges import RANGE_MARK
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import Split
+from recsys_core.text.finding import Finding
 from recsys_core.text.phrases import listed
 from recsys_core.ui.components import plain, show_text
 from recsys_core.ui.controls import choice
-from recsys_core.ui.explore.chosen_runs import MOST_SEARCHED, item_titles
+from recsys_core.ui.explore.pickers import item_titles, offered
 from recsys_core.ui.session import Session
 
 LEFT_OUT = {
@@ -34,8 +37,8 @@ def list_options(session: Session, protocol: Protocol) -> ListOptions:
 
 
 def exclusion_control(session: Session, protocol: Protocol, **more: Any) -> str:
-    offered = {name: LEFT_OUT[name] for name in LEFT_OUT if name != "judged" or protocol.task.ranks}
-    return choice("exclude", st.selectbox, offered, list_options(session, protocol).exclude, **more)
+    labels = {name: LEFT_OUT[name] for name in LEFT_OUT if name != "judged" or protocol.task.ranks}
+    return choice("exclude", st.selectbox, labels, list_options(session, protocol).exclude, **more)
 
 
 def filter_controls(session: Session, split: Split) -> None:
@@ -43,26 +46,22 @@ def filter_controls(session: Session, split: Split) -> None:
     with st.popover("Filter the lists", key="filters", on_change="rerun", **look) as popover:
         if not popover.open:  # a large catalogue's titles are slow to send
             return
-        wanted, titles = _filter(session), item_titles(split)
-        about = f"The {MOST_SEARCHED:,} most popular items can be picked."
+        wanted = _filter(session)
+        picked = [*(wanted.without or ()), *(wanted.only or ())]
+        titles = offered(item_titles(split), picked, "items", _key(session, "items"))
         for part, label in ("without", "Without these items"), ("only", "Only these items"):
-            _pick(session, part, label, getattr(wanted, part) or [], titles, help=about)
-        for name, column in item_columns(split.catalogue).items():
+            _pick(session, part, label, getattr(wanted, part) or [], titles)
+        for name, column in item_columns(split.catalogue.with_every_item).items():
             _column_control(session, name, column, (wanted.where or {}).get(name, []))
 
 
 def filter_summary(session: Session, split: Split) -> None:
     """The controls are folded away, so the page says what they do."""
-    wanted, catalogue = _filter(session), split.catalogue
+    wanted = _filter(session)
     if not wanted.is_set:
         return
-
-    def title(item: str) -> str:
-        codes = catalogue.item_codes
-        return catalogue.titles[codes[item]] if item in codes else item
-
     parts = [
-        f"{part} {listed([title(item) for item in items], MOST_NAMED)}"
+        f"{part} {listed(_titles(split.catalogue, items), MOST_NAMED)}"
         for part, items in (("only", wanted.only), ("without", wanted.without))
         if items
     ]
@@ -73,33 +72,51 @@ def filter_summary(session: Session, split: Split) -> None:
         st.button("Clear the filter", on_click=session.setup.forget, args=("filter",))
 
 
+def show_list_notes(catalogue: Catalogue, by_run: Mapping[str, Sequence[Finding]]) -> None:
+    """What lists leave out, with items by their titles. Unless all runs say so, whose it is."""
+    runs: dict[str, list[str]] = {}
+    for label, notes in by_run.items():
+        for note in notes:
+            if items := note.figures.get("items"):
+                note = replace(note, figures={**note.figures, "items": _titles(catalogue, items)})
+            runs.setdefault(str(note), []).append(label)
+    for text, labels in runs.items():
+        whose = "" if len(labels) == len(by_run) else f"{'; '.join(labels)}. "
+        show_text(whose + text, "warning")
+
+
+def _titles(catalogue: Catalogue, items: Sequence[str]) -> list[str]:
+    every = catalogue.with_every_item
+    codes = every.item_codes
+    return [every.titles[codes[item]] if item in codes else item for item in items]
+
+
 def _column_control(session: Session, name: str, column: ItemColumn, shown: list[str]) -> None:
     if not column.feature.is_number:
-        values = sorted(column.items, key=lambda value: -len(column.items[value]))[:MOST_SEARCHED]
-        _pick(session, f"where {name}", name, shown, {value: value for value in sorted(values)})
+        part = f"where {name}"
+        values = sorted(column.items, key=lambda value: -len(column.items[value]))
+        names = offered({v: v for v in values}, shown, f"values of {name}", _key(session, part))
+        _pick(session, part, name, shown, dict(sorted(names.items())))
         return
     look = {"placeholder": f"A number, or a range such as 5{RANGE_MARK}10"}
     _widget(session, f"where {name}", st.text_input, name, ", ".join(shown), **look)
 
 
-def _pick(
-    session: Session, part: str, label: str, shown: list[str], names: dict[str, str], **more: Any
-) -> None:
-    names = {value: value for value in shown} | names
+def _pick(session: Session, part: str, label: str, shown: list[str], names: dict[str, str]) -> None:
     look = {"options": list(names), "format_func": names.__getitem__, "select_all": False}
     look |= {"filter_mode": "contains", "placeholder": "Type to search", "width": 420}
-    _widget(session, part, st.multiselect, label, shown, **look | more)
+    _widget(session, part, st.multiselect, label, shown, **look)
 
 
 def _widget(
     session: Session, part: str, widget: Callable[..., Any], label: str, shown: Any, **more: Any
 ) -> None:
-    key = f"filter-{session.data.key}-{part.encode().hex()}"
+    key = _key(session, part)
 
     def changed() -> None:
         value, parts = st.session_state[key], asdict(_filter(session))
-        if isinstance(value, str):
-            value = [text.strip() for text in value.split(",") if text.strip()]
+        if isinstance(value, str):  # whole, as the column knows what its commas mean
+            value = [value.strip()] if value.strip(" ,") else []
         kind, _, column = part.partition(" ")
         if kind == "where":
             value = _without_empties((parts[kind] or {}) | {column: value})
@@ -109,6 +126,10 @@ def _widget(
     if st.session_state.get(key) != shown:
         st.session_state[key] = shown
     widget(plain(label), key=key, on_change=changed, **more)
+
+
+def _key(session: Session, part: str) -> str:
+    return f"filter-{session.data.key}-{part.encode().hex()}"
 
 
 def _without_empties(parts: dict[str, Any]) -> dict[str, Any]:

@@ -3,22 +3,24 @@
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from recsys_core.charts import markup
 from recsys_core.charts.explore import map_figure, terms_figure
-from recsys_core.errors import InputError
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.sample_users import Line, draw_users, sample
 from recsys_core.serving.explanations import explain
 from recsys_core.serving.item_map import item_map
 from recsys_core.serving.new_user import new_user_lists
-from recsys_core.splits.split import Split
-from recsys_core.ui.components import chart, panel, show_errors, show_text, show_warnings
+from recsys_core.serving.vectors import relates_items
+from recsys_core.splits.split import UNKNOWN, Split
+from recsys_core.ui.components import chart, panel, show_errors, show_text
 from recsys_core.ui.controls import control
-from recsys_core.ui.explore.chosen_runs import MOST_SEARCHED, Chosen, item_titles, model_of
-from recsys_core.ui.explore.list_options import list_options
+from recsys_core.ui.explore.chosen_runs import KEPT, Chosen, model_of
+from recsys_core.ui.explore.list_options import list_options, show_list_notes
+from recsys_core.ui.explore.pickers import item_titles, offered
 from recsys_core.ui.session import Session
 
 FAVOURS_CLASSICS = (
@@ -46,14 +48,14 @@ def user_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split
     models = {entry.label: model_of(session.store, run) for entry, run in chosen}
     options = list_options(session, board.protocol)
     if options.wanted.is_set:
-        show_warnings(options.rules(next(iter(models.values()))).warnings)
+        show_list_notes(known, {label: options.rules(m).warnings for label, m in models.items()})
     found = sample(user, models, split, board.data, board.protocol, options)
     shown = {"sample": found, "lists": found.lists, "whole_history": True}
     panel(markup.render("lists.html", board=board, **shown), "lists")
 
     st.subheader("Why this item?", anchor=False)
     left, right = st.columns([1, 2], gap="large")
-    label = left.selectbox("In the list of", list(models))
+    label = left.selectbox("In the list of", list(models), key="explained-run", **KEPT)
     titles = {line.item: line.title for line in found.lists[label]}
     item = left.selectbox("Item", list(titles), format_func=titles.__getitem__)
     if item is None:
@@ -69,42 +71,44 @@ def user_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split
 
 
 def new_user_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
-    titles = item_titles(split)
+    key = f"picks-{board.data.key}"
+    titles = offered(item_titles(split), st.session_state.get(key, ()), "items", key)
     picked = st.multiselect(
         "What do you like?",
         list(titles),
         format_func=titles.__getitem__,
         placeholder="Type to search, and pick a few",
-        help=f"The {MOST_SEARCHED:,} most popular items can be picked.",
         max_selections=30,
-        key=f"picks-{board.data.key}",
+        key=key,
         filter_mode="contains",
         select_all=False,
-        persist_state="session",
+        **KEPT,
     )
     if not picked:
         show_text("Each model makes a list from your picks, and is not trained again.", "info")
         return
     ratings: dict[str, float | None] = dict.fromkeys(picked)
     stars = board.data.value_kind == "stars" and not board.protocol.task.ranks
-    if stars and st.toggle("Rate them instead"):
+    if stars and st.toggle("Rate them instead", key="rates-picks", **KEPT):
         low, high = board.data.rating_range
         with st.grid(4):
             for item in picked:
                 with st.container(gap=None):
                     show_text(titles[item])
-                    look: dict[str, Any] = {"key": f"stars-{item.encode().hex()}", "step": 0.5}
+                    look = KEPT | {"key": f"{key}-stars-{item.encode().hex()}", "step": 0.5}
                     ratings[item] = st.slider(
                         "Rating", low, high, high, label_visibility="collapsed", **look
                     )
     options, task, lists = list_options(session, board.protocol), board.protocol.task, {}
-    rules = [options.rules(model_of(session.store, run)) for _, run in chosen]
-    show_warnings(rules[0].warnings)
-    for (entry, _), own in zip(chosen, rules, strict=True):
-        top, _ = new_user_lists(own, ratings)
+    notes = {}
+    for entry, run in chosen:
+        rules = options.rules(model_of(session.store, run))
+        top, of_picks = new_user_lists(rules, ratings)
+        notes[entry.label] = [*rules.warnings, *of_picks]
         if top["fallback"].any():
             show_text(f"{entry.label} can tell nothing from these, so it lists what most liked.")
         lists[entry.label] = _lines(top, task.words.score_format)
+    show_list_notes(split.catalogue, notes)
     panel(markup.render("lists.html", board=board, sample=None, lists=lists), "newcomer")
     show_text("Each model ranks the whole catalogue. A simple rule may give everyone one list.")
     if not task.ranks:
@@ -112,20 +116,25 @@ def new_user_view(session: Session, board: Leaderboard, chosen: Chosen, split: S
 
 
 def items_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
-    titles = item_titles(split)
-    look: dict[str, Any] = {"filter_mode": "contains", "width": 520}
+    key, every = f"items-like-{board.data.key}", item_titles(split)
+    titles = offered(every, [st.session_state.get(key) or next(iter(every))], "items", key)
+    look: dict[str, Any] = KEPT | {"key": key, "filter_mode": "contains", "width": 520}
     item = st.selectbox("Items like", list(titles), format_func=titles.__getitem__, **look)
     lists, runs = {}, {}
     for entry, run in chosen:
         model = model_of(session.store, run)
-        try:
-            lists[entry.label] = _lines(model.similar_items(item), "{:#.2g}")
-            runs[entry.label] = run
-        except InputError:
+        trained = model._trained
+        if not relates_items(trained):
             show_text(f"{entry.label} has no embeddings, so it is left out here.")
+            continue
+        runs[entry.label] = run
+        if trained.knows_items(np.array(trained.catalogue.item_codes.get(item, UNKNOWN))):
+            lists[entry.label] = _lines(model.similar_items(item), "{:#.2g}")
+        else:
+            show_text(f"{entry.label} had no training rows of {titles[item]}, so it finds none.")
     panel(markup.render("lists.html", board=board, sample=None, lists=lists), "similar")
     if runs:
-        run = runs[st.selectbox("Map of", list(runs), width=520)]
+        run = runs[st.selectbox("Map of", list(runs), key="mapped-run", width=520, **KEPT)]
         with show_errors():
             chart(map_figure(_map(session.store, run)), f"map-{run.id}", height=560)
 

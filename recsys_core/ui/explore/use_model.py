@@ -4,13 +4,11 @@ import zipfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from recsys_core.charts import markup
-from recsys_core.experiments.leaderboard import Entry
 from recsys_core.experiments.sample_users import ListOptions
 from recsys_core.experiments.trained_runs import refit_plan
 from recsys_core.serving.lists import ListRules, user_lists
@@ -21,8 +19,10 @@ from recsys_core.serving.vectors import has_embeddings
 from recsys_core.store.runs import Plan, Run
 from recsys_core.temporary import TemporaryFolder
 from recsys_core.ui.components import live, panel, plain, progress_row, show_text, show_warnings
+from recsys_core.ui.controls import segments
 from recsys_core.ui.downloads import download, frame_download, save_upload, table_download
 from recsys_core.ui.explore.chosen_runs import model_of
+from recsys_core.ui.explore.list_options import show_list_notes
 from recsys_core.ui.session import Session
 from recsys_core.workers.progress import Bar, run_bars
 
@@ -53,9 +53,7 @@ def _refit_or_tested(session: Session, run: Run, promise: str) -> Run | None:
     """The run's refit, unless the tested model is picked. None while the refit is not there."""
     if not run.plan.protocol.holds_out:
         return run
-    look: dict[str, Any] = {"format_func": VERSIONS.get, "label_visibility": "collapsed"}
-    look |= {"required": True, "key": "model-version"}
-    if st.segmented_control("Model", list(VERSIONS), default="refit", **look) == "refit":
+    if segments(session, "version", VERSIONS) == "refit":
         return _refit(session, run, promise)
     show_text("This model earned the run's test figures, so it has not seen the test rows.")
     return run
@@ -107,7 +105,7 @@ def _tables(model: Recommender, stem: str) -> None:
 def _top_ten(session: Session, rules: ListRules, stem: str) -> None:
     catalogue = rules.trained.catalogue
     st.subheader("Everyone's top ten", anchor=False)
-    show_warnings(rules.warnings)
+    show_list_notes(catalogue, {"": rules.warnings})
     texts = pd.DataFrame([*catalogue.user_ids, *catalogue.item_ids, *catalogue.titles], dtype="str")
     table_download("Top ten for all", partial(top_n_blocks, rules), f"{stem}-top-10", texts)
     user = session.setup.values.get("user")
@@ -128,10 +126,8 @@ def _write_onnx_zip(model: Recommender, stem: str, path: Path) -> None:
             archive.write(file, file.name)
 
 
-def score_new_table(session: Session, entry: Entry, tested: Run) -> None:
-    st.subheader("Score a new table", anchor=False)
-    show_text(f"With {entry.label}, the first run in the sidebar. The table needs no label.")
-    file = st.file_uploader("New rows", key="rows-to-score")
+def score_new_table(session: Session, tested: Run) -> None:
+    file = st.file_uploader("New rows, which need no label", key="rows-to-score")
     run = _refit_or_tested(session, tested, "It then scores the new rows.")
     if file and run:
         with st.spinner("Scoring"), TemporaryFolder() as folder:

@@ -13,7 +13,7 @@ from recsys_core.store.runs import Run
 from recsys_core.ui import controls
 from recsys_core.ui.components import show_errors, show_text
 from recsys_core.ui.explore import list_options
-from recsys_core.ui.explore.chosen_runs import Chosen
+from recsys_core.ui.explore.chosen_runs import Chosen, run_to_use
 from recsys_core.ui.explore.lists import items_view, new_user_view, user_view
 from recsys_core.ui.explore.slices import classes_view, slices_view
 from recsys_core.ui.explore.use_model import score_new_table, use_model
@@ -38,7 +38,7 @@ def explored_board(session: Session) -> tuple[Leaderboard, list[str]]:
             "Compare has no run to show here, so these are stored runs on this data and task, "
             f"from the newest {MOST_STORED_RUNS}."
         )
-    if board.usable_runs() and board.baseline and board.rules[1:]:  # the verdict may recommend it
+    if board.usable_runs() and board.baseline:  # the verdict may recommend it
         ids = [*(run.id for run in board.runs), board.baseline.id]
         roles = {run: entry.role for entry in board.entries for run in entry.ids}
         board = Leaderboard(session.store, board.data, board.protocol, ids, roles)
@@ -100,11 +100,11 @@ def _views(data: Summary) -> dict[str, tuple[str, View]]:
 def _scores_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
     show_text(NO_VIEWS, "info")
     classes_view(board, chosen, split)
-    score_new_table(session, *chosen[0])
+    st.subheader("Score a new table", anchor=False)
+    score_new_table(session, run_to_use(session, board, chosen))
 
 
 def _use_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
-    runs = {entry.label: run for entry, run in chosen}
-    run = runs[st.selectbox("Run", list(runs), width=520)]
+    run = run_to_use(session, board, chosen)
     options = list_options.list_options(session, board.protocol)
     use_model(session, run, options if _has_lists(board.data) else None)
