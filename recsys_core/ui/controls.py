@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from datetime import date
-from inspect import signature
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -17,6 +17,7 @@ from recsys_core.splits.protocol import CUTOFFS, SEEDED_SPLITS, SPLITS, possible
 from recsys_core.tasks import TASKS, TASKS_BY_VALUE_KIND
 from recsys_core.text.phrases import listed
 from recsys_core.text.reading import FeatureNote
+from recsys_core.ui.binding import bind
 from recsys_core.ui.components import plain, show_text, show_warnings
 from recsys_core.ui.session import Session, name_in_links
 from recsys_core.ui.setup import LINK_SPECS, REQUEST_SPECS, SETTING_SPECS
@@ -33,24 +34,8 @@ def control(
     """A widget that shows `shown`. A change goes into the set-up, and resets `clears`."""
     # Each page has its own widget: one that shared a key would arrive there blank.
     key, spec = f"setup-{name}-{Session.get().page}", LINK_SPECS[name]
-    # A value set through the state is sent once, and a busy browser can miss it. The widget would
-    # then start from its default and report that as a change. So `shown` is its default too, and
-    # a widget that needs an empty default, to be clearable, is sent its value every time.
-    resent = "value" in more and shown is not None
-    if key not in st.session_state or st.session_state[key] != shown or resent:
-        st.session_state[key] = shown
     words = {"label": plain(spec.label), "help": plain(spec.help)}
-    options = words | _as_default(widget, shown, more) | more
-    st.session_state[f"{key}-last"] = shown
-    return widget(key=key, on_change=_reported, args=(name, key, clears), **options)
-
-
-def _as_default(widget: Callable[..., Any], shown: Any, more: dict[str, Any]) -> dict[str, Any]:
-    takes = signature(widget).parameters
-    if "index" in takes:
-        choices = list(more["options"])
-        return {"index": choices.index(shown) if shown in choices else None}
-    return {"default" if "default" in takes else "value": shown}
+    return bind(key, widget, shown, partial(_change, name, clears), **words | more)
 
 
 def choice(name: str, widget: Callable[..., Any], labels: Labels, shown: Any, **more: Any) -> Any:
@@ -67,23 +52,13 @@ def segments(session: Session, name: str, labels: Labels, shown: str | None = No
     return choice(name, st.segmented_control, labels, shown, **look)
 
 
-def _reported(name: str, key: str, clears: tuple[str, ...]) -> None:
-    """A busy browser may still send a control that has left the page. Streamlit calls that new."""
-    state, last = st.session_state, f"{key}-last"
-    if state[key] != state[last]:
-        state[last] = state[key]
-        _changed(name, state[key], clears)
-
-
-def _changed(name: str, value: Any, clears: tuple[str, ...] = ()) -> None:
-    session = Session.get()
+def _change(name: str, clears: tuple[str, ...], session: Session, value: Any) -> None:
     if name == "data":
         session.use_data(value)
     else:
         means_all = name == "hit_events" or name in session.request.protocol.task.defaults
         session.setup.choose(name, None if means_all and not value else value)
         session.setup.forget(*clears)
-    session.publish()  # a control inside a live part reruns only that part
     session.has_moved |= session.page == "Compare" and name in (*REQUEST_SPECS, "data")
 
 
@@ -155,14 +130,15 @@ def model_picker(session: Session, name: str, chosen: tuple[str, ...]) -> None:
 def _model_checkbox(name: str, model: str, chosen: tuple[str, ...]) -> None:
     about, key = MODELS[model], f"setup-{name}-{model}"
 
-    def changed() -> None:
-        others = [each for each in chosen if each != model]
-        _changed(name, [*others, model] if st.session_state[key] else others)
+    def tick(session: Session, is_ticked: bool) -> None:
+        # Not `chosen` itself, since another may have been ticked since this was drawn.
+        now = session.setup.models(name, chosen, session.request.protocol.task)
+        others = [each for each in now if each != model]
+        _change(name, (), session, [*others, model] if is_ticked else others)
 
-    st.session_state[key] = model in chosen
     when = about.page_card.worth_trying or about.summary
     label = f"**{plain(about.title)}** · :gray[{plain(when)}]"
-    st.checkbox(label, key=key, on_change=changed, help=plain(about.summary))
+    bind(key, st.checkbox, model in chosen, tick, label=label, help=plain(about.summary))
 
 
 def feature_picker(session: Session, request: Request, has_auto: bool = False) -> None:

@@ -4,6 +4,7 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from recsys_core.server.config import ServerConfig
+from recsys_core.ui.binding import take_changes
 from recsys_core.ui.components import ASSETS, own_asset, show_errors, show_warnings
 from recsys_core.ui.deleting import lost_data_notice, undo_notice
 from recsys_core.ui.session import Session
@@ -14,6 +15,7 @@ def run_page(page: StreamlitPage) -> None:
     st.html(f"<style>{own_asset('page.css')}</style>")
     with show_errors():
         session = Session.get()
+        take_changes(session)
         if session.page != page.title:
             session.page, session.just_deleted = page.title, None
         session.follow_url()
@@ -26,5 +28,7 @@ def run_page(page: StreamlitPage) -> None:
             undo_notice(session)
         session.setup.notices.clear()
         page.run()
+    scripts = own_asset("history.js")
     if ServerConfig.from_environment().password:
-        st.html(f"<script>{own_asset('signed_out.js')}</script>", unsafe_allow_javascript=True)
+        scripts += own_asset("signed_out.js")
+    st.html(f"<script>{scripts}</script>", unsafe_allow_javascript=True)

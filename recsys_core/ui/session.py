@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from recsys_core.data.dataset import Summary
 from recsys_core.errors import ArenaError, InputError
@@ -96,11 +97,13 @@ class Session:
             self.publish()
 
     def follow_url(self) -> None:
-        """The browser's Back and Forward change the URL, and a change of page empties it."""
-        link = st.query_params.to_dict()
-        if link and link != self._remembered:
+        """After Back or Forward. Any other rerun may bring a link that has since been replaced."""
+        link, context = st.query_params.to_dict(), get_script_run_ctx()
+        if link and link != self._remembered and getattr(context, "is_history_navigation", True):
             self.open_link(link)
             self.has_moved = self.page == "Compare"
+            # Even if it is the same: an answer that crossed Back may have overwritten the address.
+            st.query_params.from_dict(self.setup.link())
 
     def open_link(self, link: Mapping[str, str]) -> None:
         opened = Setup(link)
@@ -111,6 +114,7 @@ class Session:
             self.publish()
 
     def publish(self) -> None:
+        """Only a settled set-up, since Back comes to whatever has been in the URL."""
         link = self.setup.link()
         if st.query_params.to_dict() != link:
             st.query_params.from_dict(link)
