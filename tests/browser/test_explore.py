@@ -63,7 +63,11 @@ def test_every_product_and_category_can_be_picked_and_a_range_keeps_its_commas(v
 
     page.get_by_text("Filtered:").click()
     press(page, "Clear the filter")
+    press(page, "Filter the lists")
+    expect(page.get_by_role("textbox", name="price")).to_be_empty()
+    page.keyboard.press("Escape")
     view(page, "Try it yourself")
+    expect(page.get_by_text("Filtered:")).to_have_count(0)
     choose(page, "What do you like?", "Product 43")
     expect(page.get_by_role("alert")).to_contain_text("have no item 'Product 43'")
     view(page, "Similar items")

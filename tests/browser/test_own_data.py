@@ -79,7 +79,7 @@ def test_from_an_upload_to_a_report(visit, archive, tmp_path):
 
     page.keyboard.press("Escape")
     go_to(page, "Explore")
-    expect(page.locator(".list")).to_have_count(3)
+    expect(page.locator(".list")).to_have_count(4)  # the history, two models and the baseline
     assert set(page.locator(".title").all_inner_texts()) == set(TITLES)
     page.get_by_text("Use it").click()
     press(page, "Refit on everything")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -15,6 +16,7 @@ from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import Split
 from recsys_core.text.finding import Finding
 from recsys_core.text.phrases import listed
+from recsys_core.ui.binding import bind
 from recsys_core.ui.components import plain, show_text
 from recsys_core.ui.controls import choice
 from recsys_core.ui.explore.pickers import item_titles, offered
@@ -111,21 +113,17 @@ def _pick(session: Session, part: str, label: str, shown: list[str], names: dict
 def _widget(
     session: Session, part: str, widget: Callable[..., Any], label: str, shown: Any, **more: Any
 ) -> None:
-    key = _key(session, part)
+    bind(_key(session, part), widget, shown, partial(_change, part), label=plain(label), **more)
 
-    def changed() -> None:
-        value, parts = st.session_state[key], asdict(_filter(session))
-        if isinstance(value, str):  # whole, as the column knows what its commas mean
-            value = [value.strip()] if value.strip(" ,") else []
-        kind, _, column = part.partition(" ")
-        if kind == "where":
-            value = _without_empties((parts[kind] or {}) | {column: value})
-        parts = _without_empties(parts | {kind: value})
-        session.setup.choose("filter", json.dumps(parts, ensure_ascii=False) if parts else None)
 
-    if st.session_state.get(key) != shown:
-        st.session_state[key] = shown
-    widget(plain(label), key=key, on_change=changed, **more)
+def _change(part: str, session: Session, value: Any) -> None:
+    if isinstance(value, str):  # whole, as the column knows what its commas mean
+        value = [value.strip()] if value.strip(" ,") else []
+    parts, (kind, _, column) = asdict(_filter(session)), part.partition(" ")
+    if kind == "where":
+        value = _without_empties((parts[kind] or {}) | {column: value})
+    parts = _without_empties(parts | {kind: value})
+    session.setup.choose("filter", json.dumps(parts, ensure_ascii=False) if parts else None)
 
 
 def _key(session: Session, part: str) -> str:
