@@ -15,7 +15,7 @@ from recsys_core.serving.number_ranges import RANGE_MARK
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import Split
 from recsys_core.text.finding import Finding
-from recsys_core.text.phrases import listed
+from recsys_core.text.phrases import listed, with_and
 from recsys_core.ui.binding import bind
 from recsys_core.ui.components import plain, show_text
 from recsys_core.ui.controls import choice
@@ -83,7 +83,7 @@ def show_list_notes(catalogue: Catalogue, by_run: Mapping[str, Sequence[Finding]
                 note = replace(note, figures={**note.figures, "items": _titles(catalogue, items)})
             runs.setdefault(str(note), []).append(label)
     for text, labels in runs.items():
-        whose = "" if len(labels) == len(by_run) else f"{'; '.join(labels)}. "
+        whose = "" if len(labels) == len(by_run) else f"For {with_and(labels)}. "
         show_text(whose + text, "warning")
 
 

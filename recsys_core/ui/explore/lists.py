@@ -95,9 +95,9 @@ def new_user_view(session: Session, board: Leaderboard, chosen: Chosen, split: S
             for item in picked:
                 with st.container(gap=None):
                     show_text(titles[item])
-                    look = KEPT | {"key": f"{key}-stars-{item.encode().hex()}", "step": 0.5}
+                    look: dict[str, Any] = {"key": f"{key}-{item.encode().hex()}", "step": 0.5}
                     ratings[item] = st.slider(
-                        "Rating", low, high, high, label_visibility="collapsed", **look
+                        "Rating", low, high, high, label_visibility="collapsed", **look | KEPT
                     )
     options, task, lists = list_options(session, board.protocol), board.protocol.task, {}
     notes = {}
