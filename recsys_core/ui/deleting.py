@@ -9,7 +9,7 @@ from recsys_core.errors import ArenaError
 from recsys_core.store.bin import DAYS_KEPT, BinEntry, name_dataset, name_runs
 from recsys_core.store.runs import Run, digest
 from recsys_core.ui.components import show_text
-from recsys_core.ui.session import Session
+from recsys_core.ui.session import LostData, Session
 
 
 def delete_runs_button(session: Session, runs: Sequence[Run]) -> None:
@@ -21,34 +21,24 @@ def delete_runs_button(session: Session, runs: Sequence[Run]) -> None:
 
 def delete_dataset_button(session: Session) -> None:
     data, runs = session.data, session.store.runs_on(session.data.key)
-    what = name_dataset(data.name, len(runs))
+    what, link = name_dataset(data.name, len(runs)), session.setup.link()
 
     def action() -> None:
         _delete(session, what, partial(session.store.bin.delete_dataset, data.key, runs))
         if session.data.key == data.key:
             session.use_data(None)
+        session.lost_data = LostData(data.key, data.name, link, bool(session.just_deleted))
 
     question = f"{_question(session, what)} Your own files are not touched."
     _confirm("Delete this data", question, "Move to the bin", [data.key], action)
 
 
 def undo_notice(session: Session) -> None:
-    if entry := session.just_deleted:
+    entry = session.just_deleted
+    if entry and entry in session.store.bin.entries():  # another tab may have taken it out
         with st.container(horizontal=True, vertical_alignment="center"):
             show_text(f"Deleted {entry.label}. {_how_long_kept(session)}", "info")
             _restore_button(session, entry, is_undo=True)
-
-
-def lost_data_notice(session: Session) -> None:
-    """It stays, as a page may be drawn again before anyone has read it."""
-
-    def dismiss() -> None:
-        session.lost_data = ""
-
-    if session.lost_data:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            show_text(session.lost_data, "warning")
-            st.button("Dismiss", on_click=dismiss)
 
 
 def bin_list(session: Session) -> None:
@@ -107,15 +97,22 @@ def _delete(session: Session, what: str, delete: Callable[[], BinEntry | None]) 
 
 def _restore_button(session: Session, entry: BinEntry, is_undo: bool) -> None:
     def restore() -> None:
-        if not session.store.bin.restore(entry) and entry.id not in session.restored:
+        lost = session.lost_data
+        if not session.store.bin.restore(entry) and not _is_back(session, entry):
             session.setup.notices.append(f"The bin no longer holds {entry.label}.")
-        elif entry.dataset and is_undo:
-            session.use_data(session.store.datasets.summary(entry.dataset))
-        session.restored.add(entry.id)
+        elif is_undo and lost and lost.key == entry.dataset:
+            session.open_link(lost.link)
+            session.lost_data = None
         session.just_deleted = None
 
     label = "Undo" if is_undo else "Restore"
     st.button(label, key=f"{label}-{entry.id}", on_click=_report_errors, args=(session, restore))
+
+
+def _is_back(session: Session, entry: BinEntry) -> bool:
+    """By the first half of a double click, or from another tab."""
+    has_data = not entry.dataset or session.store.datasets.has(entry.dataset)
+    return has_data and len(session.store.runs(entry.runs)) == len(entry.runs)
 
 
 def _report_errors(session: Session, act: Callable[[], None]) -> None:

@@ -6,7 +6,8 @@ from streamlit.navigation.page import StreamlitPage
 from recsys_core.server.config import ServerConfig
 from recsys_core.ui.binding import take_changes
 from recsys_core.ui.components import ASSETS, own_asset, show_errors, show_warnings
-from recsys_core.ui.deleting import lost_data_notice, undo_notice
+from recsys_core.ui.deleting import undo_notice
+from recsys_core.ui.lost_data import lost_data_notice
 from recsys_core.ui.session import Session
 
 

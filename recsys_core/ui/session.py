@@ -6,8 +6,7 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
@@ -19,14 +18,23 @@ from recsys_core.readers.builtin.names import BUILT_IN, available_built_ins
 from recsys_core.registry.models import MODELS
 from recsys_core.server.auth import BROWSER_COOKIE
 from recsys_core.server.shared_state import SharedState
-from recsys_core.settings import as_text
 from recsys_core.splits.protocol import PROTOCOL_SPECS
 from recsys_core.store.bin import BinEntry
 from recsys_core.store.runs import Plan
 from recsys_core.store.selections import Selection
 from recsys_core.text.phrases import listed
-from recsys_core.ui.setup import REQUEST_SPECS, SETTING_SPECS, TIED_TO_DATA, Setup
-from recsys_core.ui.trainings import Trainings
+from recsys_core.ui.setup import REQUEST_SPECS, TIED_TO_DATA, TRAINING_OPTIONS, Setup
+from recsys_core.ui.trainings import Trainings, controls_for
+
+
+@dataclass(frozen=True)
+class LostData:
+    """Data that the tab had to leave, as it was not in the store."""
+
+    key: str
+    name: str  # empty if the tab has never had it
+    link: dict[str, str]  # the set-up that went with it
+    is_own_doing: bool = False
 
 
 class Session:
@@ -47,13 +55,12 @@ class Session:
         self.setup = Setup(link or self._remembered or {})
         self.wants_training = self.has_moved = False
         self.just_deleted: BinEntry | None = None
-        self.lost_data = ""  # says that the data in use was deleted elsewhere, until dismissed
+        self.lost_data: LostData | None = None
         self._in_use: Summary | None = None
-        self.restored: set[str] = set()
         self.confirmations = 0
         self._sweep_link: dict[str, str] | None = None
         self._as_opened: dict[str, str] | None = None  # the controls, as `open_in_compare` set them
-        self.auto_shown: object = None  # the search whose finalists this tab has pinned
+        self.awaited_search: object = None  # whose finalists this tab will pin
         self.is_first_visit = self._remembered is None
         # Its links did not name the runs on the charts, and it recorded no trainings.
         is_from_first_release = link == self._remembered and not self.selection.has_trained()
@@ -109,6 +116,7 @@ class Session:
         opened = Setup(link)
         with self._changing:
             self.setup.values, self.setup.notices = opened.values, opened.notices
+            self._move_on()
             self._resolve()
             self.trainings.jump(self.request)
             self.publish()
@@ -125,10 +133,28 @@ class Session:
 
     def use_data(self, data: Summary | str | None) -> None:
         self.wants_training = False
+        self._move_on()
         self.setup.forget(*TIED_TO_DATA)
         self.setup.choose("data", name_in_links(data) if isinstance(data, Summary) else data)
 
-    def open_in_compare(self, plans: Sequence[Plan], set_controls: bool = True) -> None:
+    def _move_on(self) -> None:
+        if not self.just_deleted:  # or Undo still needs it
+            self.lost_data = None
+
+    def put_on_knobs(self, plans: Sequence[Plan]) -> None:
+        """Set the controls to a run on the charts, given as a plan for each seed."""
+        if plans[0].model not in MODELS:
+            raise InputError(f"{plans[0].label} has no model here, so the knobs cannot show it.")
+        with self._changing:
+            self._set_controls(plans)
+            self.trainings.adopt(self.request)
+        if plans[0].id not in {plan.id for plan in self.trainings.now}:
+            self.setup.notices.append(
+                f"The knobs have the settings of {plans[0].label}. It was trained on another "
+                "device or by another version, so they stand for a new run."
+            )
+
+    def open_in_compare(self, plans: Sequence[Plan], on_knobs: Plan | None = None) -> None:
         """Put exactly these runs on the charts. Those that the controls cannot name are pinned."""
         protocol, data = plans[0].protocol, self.store.datasets.summary(plans[0].dataset)
         if data.key != self.data.key:
@@ -150,8 +176,8 @@ class Session:
             self.setup.values["folds"] = protocol.fold + 1
             self.setup.notices.append("That run is of an earlier period. See “Over time” below.")
         self._resolve()
-        if known and set_controls:
-            self._set_controls(known)
+        if known:
+            self._set_controls([on_knobs] if on_knobs else known)
         self.setup.forget("before")
         self.trainings.jump(self.request)
         now = {plan.id for plan in self.trainings.now}
@@ -180,54 +206,34 @@ class Session:
         return {name: link[name] for name in ("data", *REQUEST_SPECS) if name in link}
 
     def _set_controls(self, plans: Sequence[Plan]) -> None:
-        """To the settings of one of the runs: that which leaves the fewest others out."""
-        ids, request = {plan.id for plan in plans}, self.request
-
-        def models_under(settings: dict[str, Any]) -> list[str]:
-            moved = replace(request, chosen=settings)
-            with suppress(InputError):
-                return [m for m in dict.fromkeys(p.model for p in plans) if moved.plan(m).id in ids]
-            return []
-
-        settings = max(
-            (plan.changed for plan in reversed(plans)), key=lambda s: len(models_under(s))
-        )
-        self.setup.forget("seeds", *SETTING_SPECS)
-        self.setup.values["models"] = tuple(models_under(settings) or [plans[-1].model])
-        for name, value in settings.items():
-            self.setup.choose(name, as_text(value))
+        self.setup.forget(*(name for name in TRAINING_OPTIONS if name != "device"))
+        for name, text in controls_for(self.request, plans).items():
+            self.setup.choose(name, text)
         self._resolve()
 
     def _resolve(self) -> None:
-        self.data = self._chosen_data()
-        before, self._in_use = self._in_use, self.data
-        if before and before.key != self.data.key:
-            is_own_doing = self.just_deleted and self.just_deleted.dataset == before.key
-            self.lost_data = ""
-            if not is_own_doing and not self.store.datasets.has(before.key):
-                self.lost_data = (
-                    f"{before.name} has been deleted elsewhere, so this tab now shows "
-                    f"{self.data.name}. To get it back, look in the bin on Runs."
-                )
+        self.data = self._in_use = self._chosen_data()
         self.request = self.setup.request(self.data)
 
     def _chosen_data(self) -> Summary:
-        default = available_built_ins()[0]
+        default, lost = available_built_ins()[0], self.lost_data
         name = self.setup.values.setdefault("data", default)
         try:
             if name in BUILT_IN:
                 return self.shared.built_in(name)
             if not re.fullmatch("[0-9a-f]{16}", name):
                 raise InputError(f"There is no data set called {name!r}.")
-            return self.store.datasets.summary(name)
+            if self.store.datasets.has(name):
+                return self.store.datasets.summary(name)
+            known_as = self._in_use.name if self._in_use and self._in_use.key == name else ""
+            lost = LostData(name, known_as, self.setup.link())
         except ArenaError as error:
             if name == default:
                 raise
-            was_in_use = self._in_use and self._in_use.key == name
-            if not was_in_use or self.store.datasets.has(name):  # or `lost_data` says it
-                self.setup.refuse("data", str(error))
-            self.use_data(default)
-            return self.shared.built_in(default)
+            self.setup.refuse("data", str(error))
+        self.use_data(default)
+        self.lost_data = lost
+        return self.shared.built_in(default)
 
 
 def name_in_links(data: Summary) -> str:

@@ -80,6 +80,16 @@ class Trainings:
         self._arrive(request)
         self.show_pinned(self.pinned)
 
+    def adopt(self, request: Request) -> None:
+        """The controls have been set to a run. Its model has a before only if that was trained."""
+        self.setup.forget("before")
+        with suppress(InputError):
+            earlier = [plan.id for plan in replace(request, chosen=self.request.chosen).plans()]
+            is_trained = sum(run.finished for run in self.store.runs(earlier)) == len(earlier)
+            if is_trained and earlier != [plan.id for plan in request.plans()]:
+                self.setup.values["before"] = settings_text(self.request.chosen)
+        self.jump(request)
+
     def show_pinned(self, ids: Iterable[str]) -> None:
         """The browser's own pins are left alone, so that someone else's link cannot undo them."""
         runs = self.store.runs(ids)
@@ -192,6 +202,33 @@ class Trainings:
             return bool(runs)
         ended = sum(run.finished or run.diverged for run in runs)
         return ended >= (len(self.now) if self.before else 1)
+
+
+def controls_for(request: Request, plans: Sequence[Plan]) -> dict[str, str]:
+    """As in a link. The settings of one of the runs: that which leaves the fewest others out."""
+    ids, models = {plan.id for plan in plans}, dict.fromkeys(plan.model for plan in plans)
+
+    def names(model: str, settings: dict[str, Any], seed: int) -> bool:
+        with suppress(InputError):
+            return replace(request, chosen=settings).plan(model, seed=seed).id in ids
+        return False
+
+    def reach(plan: Plan) -> tuple[list[str], int]:
+        """The models, and the number of seeds, that its settings name among the runs."""
+        first = plan.changed.get("seed", 0)
+        named = [model for model in models if names(model, plan.changed, first)]
+        most = sum(each.configuration == plan.configuration for each in plans)
+        lacking = (
+            n for n in range(1, most) if not all(names(m, plan.changed, first + n) for m in named)
+        )
+        return named, next(lacking, most)
+
+    reaches = [(plan, *reach(plan)) for plan in reversed(plans)]
+    plan, named, seeds = max(reaches, key=lambda each: len(each[1]) * each[2])
+    chosen = {**plan.changed, "models": named or [plan.model]}
+    if seeds > 1:
+        chosen["seeds"] = min(seeds, int(RUN_SPECS["seeds"].high))
+    return {name: as_text(value) for name, value in chosen.items()}
 
 
 def settings_text(settings: Mapping[str, Any]) -> str:

@@ -310,8 +310,7 @@ def test_back_undoes_opening_a_run_in_compare(visit):
     row.get_by_role("checkbox").check()
     press(page, "Open in Compare")
     expect(page.get_by_role("textbox", name="Factors")).to_have_value("4")
-    for _ in range(5):  # a change of page is two steps
-        if link_of(page).get("factors") != "16" or "/runs" in page.url:
-            page.go_back()
-            settle(page)
+    for _ in "Runs", "Compare":
+        page.go_back()
+        settle(page)
     expect(page.locator(".change b")).to_have_text("Factors 4 → 16:")

@@ -113,7 +113,6 @@ def test_a_link_sets_the_controls_and_shows_its_stored_runs(visit, store, pool, 
         ({"features": "genres"}, "no feature called"),
         ({"task": "like", "threshold": "9"}, "threshold must be above"),
         ({"loss": "bpr"}, "loss must be"),
-        ({"data": "0123456789abcdef"}, "deleted"),
         ({"data": "../../x"}, "no data set called"),
     ],
 )
@@ -365,6 +364,24 @@ def test_data_deleted_elsewhere_is_named_until_that_is_dismissed(visit, store, t
     for _ in range(2):
         assert f"{data.name} has been deleted elsewhere" in text_of(app.run())
     assert "has been deleted" not in text_of(button(app, "Dismiss").click().run())
+
+
+@pytest.mark.parametrize("demo", ["false", "true"])
+def test_data_that_was_never_here_is_not_called_deleted(visit, store, monkeypatch, demo):
+    monkeypatch.setenv("RECSYS_DEMO", demo)
+    shown = text_of(visit("runs", data="0123456789abcdef"))
+    assert "is not stored here" in shown and "deleted" not in shown
+    assert ("private to the browser" in shown) == (demo == "true")
+
+
+def test_a_link_to_data_in_the_bin_says_so_and_opens_once_that_is_restored(visit, store, ask):
+    key = ask().data.key
+    entry = store.bin.delete_dataset(key, [])
+    app = visit("runs", data=key, task="like")
+    assert "look in the bin" in text_of(app)
+    store.bin.restore(entry)
+    request = button(app.run(), "Go back to it").click().run().session_state["session"].request
+    assert (request.data.key, request.protocol.task.key) == (key, "like")
 
 
 def test_data_deleted_in_this_tab_is_only_offered_back(visit, ask):

@@ -4,7 +4,7 @@ import pytest
 
 from recsys_core.store.selections import Selection
 from recsys_core.ui.setup import Setup
-from recsys_core.ui.trainings import Trainings
+from recsys_core.ui.trainings import Trainings, controls_for
 from tests.driving import wait_for
 
 ENDLESS = {"epochs": "10000", "patience": "0"}
@@ -153,3 +153,26 @@ def test_coming_back_from_an_untrained_position_keeps_the_comparison(tab):
 
 def test_a_model_that_cannot_do_the_task_is_not_swapped_for_others(tab):
     assert tab(models="ease", task="rating").request.models == ()
+
+
+@pytest.mark.parametrize(
+    ("models", "options"),
+    [
+        ("mf,gmf", {"factors": 3, "learning_rate": 0.00123}),
+        ("nfm", {"layers": "none", "seeds": 3, "seed": 4}),
+        ("bias", {}),
+    ],
+)
+def test_the_controls_for_some_runs_name_exactly_those(ask, models, options):
+    plans, request = ask(models, **options).plans(), ask("mlp", factors=7, seeds=2)
+    named = Setup(controls_for(request, plans)).request(request.data).plans()
+    assert {plan.id for plan in named} == {plan.id for plan in plans}
+
+
+@pytest.mark.parametrize(("models", "headline"), [("mf", "Factors 2 → 8"), ("gmf", "")])
+def test_a_run_that_is_put_on_the_knobs_has_no_before_that_nobody_trained(tab, models, headline):
+    mine = tab()
+    move(mine, factors=2)
+    mine.setup.values |= {"models": (models,), "factors": 8}
+    mine.adopt(mine.setup.request(mine.request.data))
+    assert mine.change().headline == headline

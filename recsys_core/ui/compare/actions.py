@@ -50,6 +50,10 @@ def act(session: Session, action: str) -> bool:
             trainings.pin(words)
         case "unpin":
             trainings.unpin(words)
+        case "adopt" if runs := session.store.runs(words):
+            session.put_on_knobs([run.plan for run in runs])
+        case "adopt":
+            setup.notices.append("That run has been deleted.")
         case "clear":
             trainings.clear()
         case "replay":
@@ -72,7 +76,7 @@ def act(session: Session, action: str) -> bool:
         case "preset":
             _open_preset(session, rest)
     session.settle()
-    return verb in ("present", "restore", "reset", "preset") or bool(setup.notices)
+    return verb in ("present", "restore", "reset", "preset", "adopt") or bool(setup.notices)
 
 
 def train_if_wanted(session: Session) -> None:

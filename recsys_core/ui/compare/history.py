@@ -36,6 +36,7 @@ def _row(session: Session, training: Training) -> dict[str, Any] | None:
         "role": next((r for r in roles if [p.id for p in roles[r]] == training.runs), ""),
         "results": [(model, _result(seeds)) for model, seeds in by_model.items()],
         "link": urlencode(training.setup),
+        "has_model": not runs[0].plan.is_imported,
         "ids": [run.id for run in runs],
         "is_pinned": all(run.id in shown.pinned for run in runs),
     }

@@ -29,7 +29,7 @@ def act(session: Session, verb: str) -> None:
         vouched = feature_names(request.data, request.chosen.get("features", ()))
         plain = replace(request, models=models, chosen={})
         search = Auto(session.pool, plain, seconds, session.browser, vouched=vouched)
-        autos[session.browser] = search
+        session.awaited_search = autos[session.browser] = search
         search.start()
     elif verb == "stop" and is_trying(session):
         autos[session.browser].stopping.set()
@@ -38,11 +38,12 @@ def act(session: Session, verb: str) -> None:
 
 
 def pin_finalists(session: Session) -> None:
-    """Once in each tab, so that they can be unpinned."""
+    """Once, in a tab that has waited for them. In any other the link says what is pinned."""
     search = session.shared.autos.get(session.browser)
-    is_new = search is not session.auto_shown
-    if search and is_new and search.finalists and _is_here(session, search):
-        session.auto_shown = search
+    if search and not search.finalists:
+        session.awaited_search = search
+    elif search and search is session.awaited_search:
+        session.awaited_search = None
         session.trainings.pin(plan.id for plan in search.finalists)
         session.publish()
 
@@ -52,11 +53,18 @@ def progress(session: Session, large: bool) -> None:
     if not search or not (search.is_alive() or _is_here(session, search)):
         return
     is_done = not search.is_alive()
+    board = search.board() if is_done and search.finalists else None
+    runs = {run.id: run for run in board.runs} if board else {}
+    now = {plan.id for plan in session.trainings.now}
+    best = board.verdict.best if board else None
+    finalists = [plan.id for plan in search.finalists if plan.id in runs]
     shown = {
         "search": search,
         "is_done": is_done,
         "elsewhere": "" if _is_here(session, search) else search.request.data.name,
-        "verdict": search.board().sentence if is_done and search.finalists else "",
+        "verdict": board.sentence if board else "",
+        "pick": runs.get(best) if best and best not in now else None,
+        "unpinned": [run for run in finalists if run not in session.trainings.pinned],
         "bar": search.bars()[0],
     }
     panel(render("auto.html", **shown), KEY, large)

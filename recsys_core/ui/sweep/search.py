@@ -9,7 +9,7 @@ import streamlit as st
 from recsys_core.charts import markup
 from recsys_core.charts.sweep import importance_figure, tuning_figure
 from recsys_core.experiments.request import Request
-from recsys_core.metrics import describe
+from recsys_core.metrics import describe, direction
 from recsys_core.registry.models import model_class
 from recsys_core.search.study import Study, studies_of
 from recsys_core.search.trial import Outcome, Trial
@@ -85,10 +85,11 @@ def _findings(session: Session, searches: Searches) -> None:
     if any(mattered.values()):
         figures.append(("mattered", importance_figure(mattered)))
     chart_row(figures)
-    rows, plans = [], []
+    rows, plans, merits = [], [], []
     for study, trials in searches:
         if best := study.best(trials):
             plans.append(study.plan(best.settings))
+            merits.append(direction(study.metric) * (best.score or 0))
             settings = ", ".join(plans[-1].label_parts[1:]) or "its defaults"
             pruned = sum(trial.outcome is Outcome.DROPPED for trial in trials)
             title, tried = model_class(study.model).title, f"{len(trials)} ({pruned} cut short)"
@@ -98,4 +99,4 @@ def _findings(session: Session, searches: Searches) -> None:
     panel(markup.table(header, rows), "tuned")
     if plans and st.button("Send the best to Compare", icon=":material/monitoring:"):
         session.pool.submit(plans, session.browser)
-        session.open_in_compare(plans, set_controls=False)
+        session.open_in_compare(plans, on_knobs=plans[merits.index(max(merits))])
