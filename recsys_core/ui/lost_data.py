@@ -8,7 +8,7 @@ from recsys_core.ui.components import live, show_text
 from recsys_core.ui.session import LostData, Session
 
 WATCH_SECONDS = 2
-PRIVATE_IN_DEMO = "In this demo an upload is private to the browser that made it, and lasts only for that visit."
+PRIVATE_IN_DEMO = "In this demo an upload is private to one browser, and lasts only for its visit."
 
 
 def lost_data_notice(session: Session) -> None:

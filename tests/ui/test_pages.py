@@ -371,7 +371,7 @@ def test_data_that_was_never_here_is_not_called_deleted(visit, store, monkeypatc
     monkeypatch.setenv("RECSYS_DEMO", demo)
     shown = text_of(visit("runs", data="0123456789abcdef"))
     assert "is not stored here" in shown and "deleted" not in shown
-    assert ("private to the browser" in shown) == (demo == "true")
+    assert ("private to one browser" in shown) == (demo == "true")
 
 
 def test_a_link_to_data_in_the_bin_says_so_and_opens_once_that_is_restored(visit, store, ask):
