@@ -13,7 +13,7 @@ from tests.driving import button, choose, go_to, press, settle, wait_until_idle
 from tests.readers.samples import csv, ratings
 
 pytestmark = pytest.mark.slow
-LAG_MS = 300
+LAG_MS = 500
 SLOW_LINE = f"""() => {{
   const send = WebSocket.prototype.send;
   WebSocket.prototype.send = function (data) {{
@@ -85,7 +85,7 @@ def test_back_holds_while_the_page_is_refreshing(visit):
     rest(page)
     count = steps(page)
     page.go_back()
-    for _ in range(20):
+    for _ in range(12):
         page.wait_for_timeout(LAG_MS / 2)
         assert link_of(page)["task"] == "rating"
     expect(page.get_by_role("radio", name="Likes")).not_to_be_checked()
@@ -104,8 +104,8 @@ def test_models_that_are_ticked_stay_though_the_list_is_closed_at_once(visit):
     page.evaluate(SLOW_LINE)
     for title in "GMF", "MLP":
         listed.filter(has_text=re.compile(f"^{title} ·")).locator("input").dispatch_event("click")
+    page.wait_for_timeout(LAG_MS / 2)  # so that the closing leaves before the answer has come
     page.keyboard.press("Escape")
-    page.wait_for_url(re.compile("mlp"))
     rest(page)
     assert link_of(page)["models"] == "mf,gmf,mlp"
 
