@@ -27,6 +27,7 @@ def run_page(page: StreamlitPage) -> None:
             show_warnings(session.setup.notices)
             lost_data_notice(session)
             undo_notice(session)
+        session.shows_notices = bool(session.setup.notices)
         session.setup.notices.clear()
         page.run()
     scripts = own_asset("history.js")

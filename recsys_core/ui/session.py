@@ -39,6 +39,7 @@ class LostData:
 
 class Session:
     page = ""
+    shows_notices = False  # which stay until the whole page is drawn again
 
     def __init__(self) -> None:
         # A superseded rerun goes on in its own thread, and must not see a link half opened.

@@ -9,12 +9,12 @@ from recsys_core.experiments.sample_users import draw_users
 from recsys_core.knobs.presets import PRESETS, Preset
 from recsys_core.settings import KNOBS, as_text
 from recsys_core.store.runs import Run
-from recsys_core.store.selections import stop_unwatched
 from recsys_core.ui.compare import try_everything
 from recsys_core.ui.compare.knobs import REFUSED
 from recsys_core.ui.compare.results import COSTS, measure_costs
 from recsys_core.ui.session import Session
 from recsys_core.ui.setup import TRAINING_OPTIONS, opening_link
+from recsys_core.ui.stopping import stop_runs
 from recsys_core.ui.trainings import settings_text
 
 FIRST_POINT_SECONDS = 0.15
@@ -22,7 +22,7 @@ KEPT_BY_PRESETS = ("live", "present", "x", "device")
 
 
 def act(session: Session, action: str) -> bool:
-    """Returns whether the sidebar has to be drawn again too."""
+    """Returns whether the sidebar and the notices have to be drawn again too."""
     setup, trainings, state = session.setup, session.trainings, st.session_state
     verb, _, rest = action.partition(" ")
     words = rest.split()
@@ -77,7 +77,8 @@ def act(session: Session, action: str) -> bool:
         case "preset":
             _open(session, _link_of(PRESETS[rest]) if rest else opening_link())
     session.settle()
-    return verb in ("present", "restore", "reset", "preset", "adopt") or bool(setup.notices)
+    has_notices = session.shows_notices or bool(setup.notices)
+    return has_notices or verb in ("present", "restore", "reset", "preset", "adopt")
 
 
 def train_if_wanted(session: Session) -> None:
@@ -115,7 +116,7 @@ def _stop_all(session: Session) -> None:
     try_everything.act(session, "stop")
     board = session.trainings.board()
     session.store.stop(run.id for run in (*board.rules, *board.runs))
-    stop_unwatched(session.store, (r.id for r in session.trainings.knob_runs() if not r.prefetched))
+    stop_runs(session, (run.id for run in session.trainings.knob_runs() if not run.prefetched))
 
 
 def _open(session: Session, link: dict[str, str]) -> None:
