@@ -68,7 +68,7 @@ def test_the_guide_runs_and_its_story_holds(tmp_path, monkeypatch):
 
 @every_page
 def test_commands_parse(page, mine):
-    for line in re.findall(r"^recsys (.*)", page.read_text("utf-8"), re.MULTILINE):
+    for line in re.findall(r"^recsys (.*)", page.read_text("utf-8").replace("\\\n", ""), re.M):
         assert parse(shlex.split(line, comments=True)).command
 
 

@@ -29,7 +29,7 @@ RESERVED_NAMES = {
     *("plugin", "help", "command", "settings", "pool", "x", "live", "present", "view", "user"),
     *("mode", "sweep_models", "vary", "values", "against", "against_values", "budget", "lesson"),
     *("before", "pinned", "metric", "folds", "began", "filter", "exclude", "serving_cost"),
-    *("own_data", "id", "model", "status", "error", "train_seconds"),
+    *("own_data", "id", "model", "status", "error", "train_seconds", "run", "version"),
     # Every model sets these on itself.
     *("offset", "arrays", "history", "encoding", "user_count", "item_count", "field_count"),
 }

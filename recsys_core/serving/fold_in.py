@@ -18,7 +18,6 @@ MOST_USERS_IN_PRIOR = 2000
 PRIOR_WIDENING = 2.0
 RATING_NOISE = 0.6  # the share of the variance of ratings that no model explains
 RIVALS = 500
-FEW_PICKS = 15
 MOST_STEPS = 30
 ITEMS_PER_BLOCK = 10_000
 _PRIORS: WeakKeyDictionary[EmbeddingModel, "UserPrior"] = WeakKeyDictionary()
@@ -91,10 +90,8 @@ def _reach(model: EmbeddingModel, picks: Picks) -> float:
 
     A long history needs no such help, and layers make worse lists beyond their trained users.
     """
-    has_layers = model.takes("layers") and model.settings.layers
-    if has_layers or not model.task.ranks:
-        return 1.0
-    return 1 + FEW_PICKS / (FEW_PICKS + len(picks.chosen))
+    few = 0 if model.takes("layers") and model.settings.layers else picks.scale.few_picks
+    return 1 + few / (few + len(picks.chosen)) if few else 1.0
 
 
 def _misfit(picks: Picks, prior: UserPrior) -> tuple[np.ndarray, Callable[[Tensor], Tensor]]:

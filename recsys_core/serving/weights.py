@@ -17,7 +17,7 @@ from recsys_core.training.records import Arrays, Outcome
 RETRAIN = "Delete the run, on Runs or with `recsys runs --delete {folder}`, and train it again."
 WEIGHTS_FILE = Format("recsys-arena/weights", 2, "weights file", RETRAIN, StoreError)
 # Spelled out, so that a change to the classes cannot change the format unnoticed.
-SCALE_KEYS = ("squashed", "origin", "unit", "low", "high")
+SCALE_KEYS = ("squashed", "origin", "unit", "low", "high", "few_picks")
 FIELD_KEYS = ("name", "key_column", "first_row", "row_count")
 
 
@@ -52,7 +52,7 @@ class Fitted:
         stored = about["scale"]
         options = {k: stored[k] for k in ("threshold", "repeat_items", "resampled") if k in stored}
         task = stored_task(stored["task"], dislikes=tuple(stored.get("dislikes", ())), **options)
-        scale = Scale(task, *(stored[k] for k in SCALE_KEYS))
+        scale = Scale(task, **{k: stored[k] for k in SCALE_KEYS if k in stored})
         return cls(contents.under("weights/"), Encoding(fields), scale)
 
 

@@ -17,6 +17,7 @@ from recsys_core.text.verdict import Quality
 
 Figures = Mapping[str, float]
 Rival = tuple[str | Finding, Figures] | None  # a name, and only the figures that are clearly worse
+FEW_PICKS = 15
 
 
 class Words(NamedTuple):
@@ -121,7 +122,7 @@ class Task:
         return ratings
 
     def scale(self, loss: str, ratings: np.ndarray) -> "Scale":
-        return Scale(self, squashed=self.has_classes)
+        return Scale(self, squashed=self.has_classes, few_picks=FEW_PICKS if self.ranks else 0)
 
     # Judging
 
@@ -207,6 +208,8 @@ class Scale:
     unit: float = 1.0
     low: float = 0.0
     high: float = 1.0
+    # A history this short counts for more. It is saved, so that a model's lists stay as they were.
+    few_picks: int = 0
 
     def targets(self, ratings: Any) -> Any:
         """For an array or a tensor."""
