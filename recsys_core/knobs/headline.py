@@ -61,9 +61,13 @@ def who_is_ahead(board: Leaderboard) -> Headline:
     rival = Say.RULE(title=about.title, plainly=about.page_card.plainly)
     quality = task.quality(leader.valid, (rival, {name: valid[name] for name in clear}))
     if (own := quality.figures["quality"]).kind is Quality.HITS:
-        did = hit_words(board.data, board.protocol)
-        own = Say.HITS(**own.figures, **nouns_for(board.data.name)._asdict(), did=did)
+        did, nouns = hit_words(board.data, board.protocol), nouns_for(board.data.name)
+        own = Say.HITS(**own.figures, **nouns._asdict(), did=did)
         quality = replace(quality, figures={**quality.figures, "quality": own})
+        # The lead is in NDCG, which the chart of hits does not show.
+        others = [
+            Say.HIGHER(item=nouns.item) if f.kind is Verdict.AHEAD_OF_ALL else f for f in others
+        ]
     tested = {name: interval.value for name, interval in leader.test.items()}
     final = task.quality(tested, (rival, {name: test[name] for name in clear})).figures
     ties = Verdict.TIED, Verdict.TIED_AND_FASTER

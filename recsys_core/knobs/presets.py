@@ -49,9 +49,9 @@ PRESETS = {
     ),
     "hot-rate": Preset(
         title="too hot a rate",
-        about="Steps sixty times as large overshoot, and the models never settle.",
+        about="Steps 200 times as large overshoot, and the models never settle.",
         before=OPENING,
-        move={"learning_rate": 0.3},
+        move={"learning_rate": 1},
     ),
     "crowded-buckets": Preset(
         title="crowded buckets",

@@ -10,6 +10,7 @@ class Headline(Kind):
     HITS = "for {own} of {user}s, its top {k} holds {an_item} that they {did}"
     RULE = "{title}, which {plainly}"
     TOO_CLOSE = "{names} {runs:is|are} too close to call."
+    HIGHER = "It puts such {item}s clearly higher than any other run does."
     ON_TEST = "On the final test it is {own} against {theirs}."
     DECIDES = "{metric} picks the winner: {about}"
     OTHER_STAR = "So the star of {run} can look better."

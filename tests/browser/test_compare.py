@@ -141,7 +141,7 @@ def test_presenting_keeps_the_metric_the_knobs_and_every_model(visit):
     expect(page.get_by_test_id("stSidebar")).to_be_hidden()
     assert page.locator("[data-testid=stMain]").evaluate("main => main.scrollTop") == 0
     expect(chart(page, "loss")).to_contain_text("EASE")
-    assert len(curves(page, "loss")) == 2
+    assert len(curves(page, "loss")) == 3
     press(page, "Replay")
     expect(chart(page, "loss")).to_contain_text("Replay of stored runs")
     move(page, "factors", 2, finished=5)
@@ -182,6 +182,7 @@ def test_curves_grow_keep_their_zoom_and_survive_a_reload(visit):
     expect(page.locator("tr[data-status=stopped]")).to_have_count(1)
 
     scores = chart(page, "score")
+    scores.scroll_into_view_if_needed()
     box = scores.bounding_box()
     page.mouse.move(box["x"] + 100, box["y"] + 80)
     page.mouse.down()

@@ -31,7 +31,7 @@ def test_a_first_visit_races_by_itself_and_the_loop_fits_on_one_screen(visit):
     wait_until_idle(page, finished=3)
     expect(page.locator("h1")).to_contain_text("the films that a viewer watches next")
     expect(page.locator(".change")).to_contain_text(
-        re.compile(r"MF is ahead: for \d\d% of viewers")
+        re.compile(r"MF is ahead:\s+for \d\d% of viewers")
     )
     expect(page.locator(".leaderboard .name").first).to_have_text("MF")
     expect(page.locator(".one-user li")).to_have_count(10)
@@ -72,7 +72,7 @@ def test_a_first_visit_races_by_itself_and_the_loop_fits_on_one_screen(visit):
 
     go_to(page, "Compare")
     choose(page, "Data", "toy")
-    page.wait_for_url(re.compile(r"\?data=toy$"))
+    page.wait_for_url(re.compile(r"\?data=toy&view=try$"))
 
 
 def test_a_knobs_error_goes_once_it_is_mended_and_its_axis_can_be_typed(visit):
@@ -98,7 +98,7 @@ def test_values_and_buttons_stay_in_view_at_every_width(visit):
         page.set_viewport_size(size)
         page.wait_for_timeout(700)
         assert page.locator(".knob input[type=text]").evaluate_all(CUT_OFF) == []
-        for button in page.get_by_role("button", name=re.compile("^(Stop|Pin)$")).all():
-            box = button.bounding_box()
-            assert box["x"] + box["width"] <= size["width"]
+        buttons = page.get_by_role("button", name=re.compile("^(Stop|Pin)$"))
+        rights = buttons.evaluate_all("all => all.map(each => each.getBoundingClientRect().right)")
+        assert len(rights) > 4 and max(rights) <= size["width"]
         assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]

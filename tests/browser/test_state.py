@@ -122,12 +122,14 @@ def test_finalists_are_pinned_once_and_each_is_one_click_from_the_knobs(visit):
     expect(page.locator(".auto[data-done=true]")).to_be_visible()
     settle(page)
     finalists = link_of(page)["pinned"].split(",")
-    for control in button(page, "Put the best on the knobs"), button(page, "Put on the knobs"):
+    best = button(page, "Put the best on the knobs")
+    for control in best, button(page, "Put on the knobs"):
         run = control.get_attribute("data-action").split()[1]
         control.click()
         expect(page.locator(f'tr[data-role=now] [data-action="unpin {run}"]')).to_be_visible()
-        title = on_knobs(page).inner_text().split(",")[0]
-        expect(page.locator(".change")).to_contain_text(title)
+        if control is best:  # the headline is about whichever run on the charts is ahead
+            title = on_knobs(page).inner_text().split(",")[0]
+            expect(page.locator(".change")).to_contain_text(title)
         page.go_back()
         expect(on_knobs(page)).to_have_text("MF, 1 epoch")
 

@@ -41,6 +41,8 @@ def test_the_opening_is_a_race(store, pool, name):
     assert str(said.lead) == f"{leader.label} is ahead:"
     assert f"for {standing.valid['hit@10']:.0%} of " in str(said.findings[0])
 
+    assert not any("clearly ahead" in str(each) for each in said.findings)  # hits may be level
+
     for metric, least in ("hit@10", 0.01), ("ndcg@10", 0.005):
         curves = [
             [point[metric] for point in entry.curves[0] if float(point["epoch"]).is_integer()]

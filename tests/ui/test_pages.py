@@ -99,7 +99,7 @@ def test_explore_does_not_choose_a_run_that_is_too_good_to_be_true(visit, store,
 def test_a_link_sets_the_controls_and_shows_its_stored_runs(visit, store, pool, ask):
     (run,) = pool.complete(ask(task="like", factors=24).plans())
     app = visit("compare", data=run.plan.dataset, task="like", models="mf", factors="24")
-    assert re.search(r"value=\S+24\S+ data-set=\S+factors", text_of(app))
+    assert re.search(r"value=\S+24\S+ [^>]*data-set=\S+factors", text_of(app))
     assert f"{run.result['test']['auc']:.4f}" in text_of(app)
 
 

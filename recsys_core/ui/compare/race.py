@@ -28,7 +28,7 @@ def charts(session: Session, board: Leaderboard, large: bool) -> None:
     """Empty ones too, so that the page keeps its shape."""
     values, offered, series = session.setup.values, offered_metrics(board), series_of(board.entries)
     metric, x = chart_metric(session, board), values.get("x", "epoch")
-    left, middle, right = st.columns([17, 18, 14])
+    left, middle, right = st.columns([18, 19, 13], gap="xsmall")
     with left:
         losses = curves.loss_curves(series, x, references(board, curves.VALID_LOSS))
         curves_chart(losses, "loss", large, _replay(session, board, "loss"), HEIGHT)
