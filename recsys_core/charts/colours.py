@@ -18,7 +18,7 @@ RULES = {task.rules[0]: GREY for task in TASKS.values()} | {
 }
 PALETTE = (
     *("#2B7BD6", "#E69F00", "#009E73", "#CC79A7", "#8B6FD6", "#D55E00", "#56B4E9", "#A3A02C"),
-    *("#A0694B", "#3FB8AF", "#C2185B", "#5C6BC0", "#7CB342", "#FF7043", "#AB47BC", "#C9A227"),
+    *("#A0694B", "#3FB8AF", "#C2185B", "#5C6BC0", "#7CB342", "#FF7043", "#AB47BC", "#5E8C31"),
     *("#E0457B", "#00838F", "#8D6E00", "#3949AB", "#2E7D32", "#B5179E", "#BF360C", "#0288D1"),
 )
 IN_ORDER = dict.fromkeys(key for key in (*FIRST, *BUILT_IN) if key not in RULES)
