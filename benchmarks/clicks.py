@@ -41,7 +41,7 @@ STOPWATCH = """conditions => {
   window.times = clicked.then((start) => Promise.all(conditions.map(async (c) => (await met(c) - start) / 1000)));
 }"""  # noqa: E501
 BOTH_DRAWN = "drawn('loss') && drawn('score')"
-NEIGHBOURS = [("factors", 32), ("learning_rate", 0.01), ("layers", 64), ("factors", 16)]
+NEIGHBOURS = [("factors", 32), ("learning_rate", 0.03), ("layers", 64), ("factors", 16)]
 OTHERS = [("factors", 2), ("bucket_size", 300), ("learning_rate", 0.001), ("factors", 64)]
 HEAVIEST = [("factors", 128), ("factors", 256), ("layers", "64-32"), ("layers", "128-64")]
 HEAVIEST += [("layers", "128-64-32")]
@@ -170,12 +170,14 @@ def measure(split_dir: Path, repeats: int = 3) -> dict[str, Any]:
 
 def report(figures: dict[str, Any]) -> str:
     medians = {name: times["median"] for name, times in figures["moves"].items()}
+    last = "{}_{}".format(*HEAVIEST[-1])
     targets = [
         Target("The opening race ends", medians["opening_race"], 6, " s"),
         Target("A move to a neighbour is judged", medians["neighbour_judged"], 0.3, " s"),
         Target("Any other move has its first point", medians["other_first_point"], 0.5, " s"),
         Target("That move is judged", medians["other_judged"], 4, " s"),
-        Target("The heaviest move is judged", medians["layers_128-64-32_judged"], 4, " s"),
+        Target("The heaviest move has its first point", medians[f"{last}_first_point"], 0.5, " s"),
+        Target("The heaviest move is judged", medians[f"{last}_judged"], 4, " s"),
         Target("Stop shows", medians["stop_shown"], 0.5, " s"),
     ]
     return with_targets(figures, targets)

@@ -17,7 +17,7 @@ from recsys_core.store.runs import Plan, Run
 STOPS: dict[str, tuple[Any, ...]] = {
     "factors": (1, 2, 4, 8, 16, 32, 64, 128, 256),
     "layers": ((), (16,), (32,), (64,), (64, 32), (128, 64), (128, 64, 32)),
-    "learning_rate": (0.0003, 0.001, 0.003, 0.005, 0.01, 0.03, 0.1, 0.3, 1.0),
+    "learning_rate": (0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0),
     "bucket_size": (*(step * 10**power for power in range(1, 9) for step in (1, 3)), None),
 }
 LAYER_COUNTS = ((), (1,), (2,), (3,), (4,))  # where no chosen model's layers have widths

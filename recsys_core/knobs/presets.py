@@ -12,9 +12,10 @@ OPENING: dict[str, Any] = {
     "models": "mf,mlp,nfm",
     "factors": 16,
     "layers": "32",
-    "learning_rate": 0.005,
+    "learning_rate": 0.01,
+    "negatives": 2,  # nearly as good as the usual four, and quicker
     "pretrain": False,  # or NFM would draw MF's curve first
-    "epochs": 16,  # for every model, so that all reach the finish together
+    "epochs": 10,  # for every model, so that all reach the finish together
     "patience": 0,
 }
 
@@ -49,9 +50,9 @@ PRESETS = {
     ),
     "hot-rate": Preset(
         title="too hot a rate",
-        about="Steps 200 times as large overshoot, and the models never settle.",
+        about="Steps thirty times as large overshoot, and the models never settle.",
         before=OPENING,
-        move={"learning_rate": 1},
+        move={"learning_rate": 0.3},
     ),
     "crowded-buckets": Preset(
         title="crowded buckets",

@@ -1,23 +1,25 @@
 """He and Chua 2017, Neural Factorization Machines for Sparse Predictive Analytics."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from recsys_core.contract.abilities import Pretrains, ScoreParts, SumsParts
+from recsys_core.contract.abilities import AdaptsDefaults, Pretrains, ScoreParts, SumsParts
 from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields, fields_of
 from recsys_core.contract.fast_paths import by_sides, by_vectors
 from recsys_core.contract.layers import BatchNorm, Layers, Tower, bi_interaction
 from recsys_core.contract.model import Card
+from recsys_core.data.dataset import Summary
 from recsys_core.models.fm import FactorizationMachine
 from recsys_core.scoring.scorers import Scorer, keys_of
 from recsys_core.splits.split import ITEM
+from recsys_core.tasks import Task
 
 
-class NFM(EmbeddingModel, Pretrains, SumsParts):
+class NFM(EmbeddingModel, Pretrains, SumsParts, AdaptsDefaults):
     title = "NFM"
     summary = "Neural factorization machine: layers on top of an FM's pairwise products."
     equation = (
@@ -35,6 +37,11 @@ class NFM(EmbeddingModel, Pretrains, SumsParts):
     # From scratch, on ids alone, it does no better than biases.
     defaults = FactorizationMachine.defaults | {"layers": (64,), "pretrain": True, "patience": 3}
     task_defaults = FactorizationMachine.task_defaults
+
+    @classmethod
+    def defaults_for(cls, data: Summary, task: Task, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        # FM's L2 shrinks the vectors to nothing before random layers can read them.
+        return {"l2": 0.002} if task.ranks and chosen.get("pretrain") is False else {}
 
     def build(self) -> None:
         settings = self.settings

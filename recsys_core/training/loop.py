@@ -46,6 +46,7 @@ from recsys_core.training.records import (
 )
 
 REPORT_SECONDS = 0.6
+FIRST_REPORT_SECONDS = 0.1  # someone has just moved a knob, and is waiting for a line
 # Within an epoch, validate only if that keeps the reports under a second apart.
 QUICK_VALIDATION_SECONDS = 0.3
 CHECKPOINT_SECONDS = 3.0
@@ -198,14 +199,15 @@ class _Training:
     def _epoch(self, learner: Learner) -> Iterator[Point]:
         """Only the learner's own time counts as training time."""
         self.job.seed(self.at.phase, self.at.epoch_in_phase + 1)
-        started, reported = one_core_clock(), time.perf_counter()
+        started, reported = one_core_clock(), HERE.clock()
+        wait = REPORT_SECONDS if self.at.epoch else min(REPORT_SECONDS, FIRST_REPORT_SECONDS)
         for share in learner.epoch(self.at.epoch_in_phase + 1):
-            if time.perf_counter() - reported >= REPORT_SECONDS and share < 1:
+            if HERE.clock() - reported >= wait and share < 1:
                 self._clock(started)
                 stream = torch.get_rng_state()  # when a report falls must not change the result
                 yield self._point(learner, min(max(share, 0.0001), 0.9999))  # no whole epoch
                 torch.set_rng_state(stream)
-                started, reported = one_core_clock(), time.perf_counter()
+                started, reported, wait = one_core_clock(), HERE.clock(), REPORT_SECONDS
         self._clock(started)
 
     def _clock(self, started: float) -> None:

@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+import recsys_core as rc
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.request import Request
 from recsys_core.experiments.trained_runs import recommender_of
@@ -82,3 +83,10 @@ def test_the_openings_settings_stay_behind_unless_they_were_moved():
     elsewhere = Setup(opening_link() | {"data": "toy"})
     elsewhere.leave_opening()
     assert elsewhere.values["epochs"] == OPENING["epochs"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("move", [{"factors": 64}, {"layers": "16"}, {"layers": "64-32"}], ids=str)
+def test_nfm_from_scratch_does_not_collapse_to_popularity(move):
+    result = rc.compare(load("shop"), **OPENING | move | {"models": "nfm"})
+    assert result.verdict.standings[0].beats_baseline

@@ -75,7 +75,7 @@ def knob_panel(session: Session, board: Leaderboard) -> None:
     filling = any(run.active for run in runs.values()) or session.trainings.will_prefetch()
     filling |= is_trying(session)
     filling &= not st.session_state.get(REPORT_IS_OPEN)  # a refresh would void its download
-    has_begun = any(any(entry.curves) for entry in board.entries if entry.role == "now")
+    has_begun = any(run.progress for run in board.runs if run.active)
     racing = RACING_MS + MS_PER_RUN * len(board.runs) if has_begun else STARTING_MS
     idle = FILLING_MS if filling else 0
     data = {
