@@ -14,7 +14,7 @@ from tests.driving import chart, set_knob
 
 TARGET = IMAGES / "compare.gif"
 MOVES = [("factors", 2), ("factors", 16), ("layers", "none"), ("bucket_size", 300)]
-MAIN_AREA = {"x": 272, "y": 56, "width": 1000, "height": 630}
+MAIN_AREA = {"x": 272, "y": 56, "width": 1000, "height": 620}
 SECONDS_TO_READ = 4.0
 
 
