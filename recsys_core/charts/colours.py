@@ -31,9 +31,9 @@ def model_colour(key: str) -> str:
 
 
 def run_colours(models: Sequence[str], by_run: bool) -> list[str]:
-    """For runs of these models. `by_run` gives a model's further runs the colours that are left."""
+    """For runs of these models. `by_run` gives each a colour of its own, while any is left."""
+    own = [*map(model_colour, models)]
     if not by_run:
-        return [*map(model_colour, models)]
-    taken = set(map(model_colour, models))
-    spare = cycle([colour for colour in PALETTE if colour not in taken] or PALETTE)
-    return [next(spare) if key in models[:n] else model_colour(key) for n, key in enumerate(models)]
+        return own
+    spare = cycle([colour for colour in PALETTE if colour not in own] or PALETTE)
+    return [next(spare) if colour in own[:n] else colour for n, colour in enumerate(own)]

@@ -44,22 +44,33 @@ def plain_title(data: Summary, metric: str) -> str:
 
 
 def who_is_ahead(board: Leaderboard) -> Headline:
-    """Unless a leader beats the rule on both validation and test, in the verdict's own words."""
+    """Unless one side is ahead on both validation and test, in the verdict's own words."""
     (first, *others), task, rule = board.verdict.findings, board.protocol.task, board.baseline
-    if first.kind is not Verdict.LEADS or not rule or not board.has_baseline:
+    is_behind = any(each.kind is Verdict.LEADER_WORSE for each in others)
+    if not (first.kind is Verdict.LEADS or is_behind) or not rule or not board.has_baseline:
         return Headline(findings=board.findings)
-    leader = board.verdict.standings[0]
-    valid, test = rule.result["valid"], rule.result["test"]
+    leader, about = board.verdict.standings[0], model_class(rule.plan.model)
+    tested = {name: interval.value for name, interval in leader.test.items()}
+    model, simple = {"valid": leader.valid, "test": tested}, rule.result
+    ahead, behind = (simple, model) if is_behind else (model, simple)
     clear = [
         name
         for name, gain in leader.gains_on_baseline.items()
-        if gain == 1 and direction(name) * (leader.valid[name] - valid[name]) > 0
+        if gain == (-1 if is_behind else 1)
+        and direction(name) * (ahead["valid"][name] - behind["valid"][name]) > 0
     ]
     if task.metric not in clear:
         return Headline(findings=board.findings)
-    about = model_class(rule.plan.model)
-    rival = Say.RULE(title=about.title, plainly=about.page_card.plainly)
-    quality = task.quality(leader.valid, (rival, {name: valid[name] for name in clear}))
+    if is_behind:
+        lead, rival = Say.RULE_AHEAD(rule=about.title), Say.BEST_MODEL(run=leader.label)
+        others = [each for each in others if each.kind is Verdict.RESTS_ON_FEW]
+    else:
+        lead = Say.AHEAD(leader=leader.label)
+        rival = Say.RULE(title=about.title, plainly=about.page_card.plainly)
+    quality, final = (
+        task.quality(ahead[part], (rival, {name: behind[part][name] for name in clear}))
+        for part in ("valid", "test")
+    )
     if (own := quality.figures["quality"]).kind is Quality.HITS:
         did, nouns = hit_words(board.data, board.protocol), nouns_for(board.data.name)
         own = Say.HITS(**own.figures, **nouns._asdict(), did=did)
@@ -68,12 +79,9 @@ def who_is_ahead(board: Leaderboard) -> Headline:
         others = [
             Say.HIGHER(item=nouns.item) if f.kind is Verdict.AHEAD_OF_ALL else f for f in others
         ]
-    tested = {name: interval.value for name, interval in leader.test.items()}
-    final = task.quality(tested, (rival, {name: test[name] for name in clear})).figures
     ties = Verdict.TIED, Verdict.TIED_AND_FASTER
     others = [Say.TOO_CLOSE(**each.figures) if each.kind in ties else each for each in others]
-    return Headline(
-        Say.AHEAD(leader=leader.label),
-        [Say.BY(quality=quality), *others],
-        [Say.ON_TEST(own=final["quality"].figures["own"], theirs=final["theirs"])],
+    on_test = Say.ON_TEST(
+        own=final.figures["quality"].figures["own"], theirs=final.figures["theirs"]
     )
+    return Headline(lead, [Say.BY(quality=quality), *others], [on_test])

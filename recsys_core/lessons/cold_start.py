@@ -107,7 +107,7 @@ class ColdStart(Lesson):
                 f"{gain.to('ids alone')}{EXTRA[extra.sign] if gain.sign > 0 else ''}. Two-tower "
                 f"gives {towers[rare].value:.3f}, {gap(towers[rare], fm[rare]).to('FM')}."
             )
-        found = [f"such {with_and(fares[sign])} {FARES[sign]}" for sign in FARES if sign in fares]
+        found = [f"new or rare {with_and(fares[s])} {FARES[s]}" for s in FARES if s in fares]
         answer = f"With ids alone, {', and '.join(found)}." if found else "These runs cannot say."
         return "\n".join([answer, *sentences])
 

@@ -116,12 +116,12 @@ class Trainings:
             roles |= {plan.id: role for plan in plans if plan.id not in roles}
         roles |= {run: "pinned" for run in self.pinned if run not in roles}
         data, protocol = self.request.data, self.request.protocol
-        board = Leaderboard(self.store, data, protocol, list(roles), roles, self._labels(roles))
+        board = Leaderboard(self.store, data, protocol, list(roles), roles, self.labels(roles))
         if unasked := [run.id for run in board.runs if run.prefetched]:  # begun since the move
             self.store.keep(unasked)
         return board
 
-    def _labels(self, roles: Mapping[str, str]) -> dict[str, str]:
+    def labels(self, roles: Mapping[str, str]) -> dict[str, str]:
         """In a race of several models, what all of them share is said once, by the controls."""
         if len(self.request.models) < 2 or "pinned" in roles.values():
             return {}

@@ -122,7 +122,7 @@ def test_finalists_are_pinned_once_and_each_is_one_click_from_the_knobs(visit):
     expect(page.locator(".auto[data-done=true]")).to_be_visible()
     settle(page)
     finalists = link_of(page)["pinned"].split(",")
-    best = button(page, "Put the best on the knobs")
+    best = page.get_by_role("button", name="the best on validation, on the knobs")
     for control in best, button(page, "Put on the knobs"):
         run = control.get_attribute("data-action").split()[1]
         control.click()
@@ -180,3 +180,14 @@ def test_undo_brings_back_the_whole_set_up_and_another_tab_hears_of_it(visit, se
         tab.wait_for_url(re.compile(key))
         assert link_of(tab) == was
         expect(tab.get_by_text(re.compile("[Dd]eleted|here now"))).to_have_count(0)
+
+
+def test_a_search_with_an_untrained_line_up_has_the_headline_and_the_list(visit):
+    page = visit("/?data=toy&task=rating&models=wide-deep&epochs=1&seed=15&seconds=5")
+    wait_until_idle(page, finished=1)
+    page.goto(page.url.replace("seed=15", "seed=16") + "&live=off")
+    page.locator('[data-action="auto start"]').click()
+    expect(page.locator(".change")).to_contain_text("is being tried")
+    expect(page.locator(".auto[data-done=true]")).to_be_visible()
+    expect(page.locator(".change")).to_contain_text("Press Train to add Wide & Deep.")
+    expect(page.locator(".one-user li").first).to_be_visible()

@@ -8,7 +8,7 @@ import pytest
 
 import recsys_core as rc
 from recsys_core.charts import curves, standings
-from recsys_core.charts.colours import model_colour
+from recsys_core.charts.colours import model_colour, run_colours
 from recsys_core.charts.data import overview_figures
 from recsys_core.charts.diagram import network_diagram
 from recsys_core.charts.markup import render
@@ -263,3 +263,8 @@ def test_a_difference_that_is_not_clear_is_a_hollow_dot(board_of, ask):
     plans = [*ask("mf,fm", epochs=2).plans(), *ask(bucket_size=2, epochs=2).plans()]
     dots = standings.differences_figure(board_of(plans), "leader")["data"]
     assert [dot["marker"]["symbol"] for dot in dots] == ["circle", "circle-open", "circle"]
+
+
+def test_a_lessons_own_models_differ_in_colour_though_their_names_hash_alike():
+    keys = [f"variant-{n}" for n in range(12)]
+    assert len({*map(model_colour, keys)}) < len({*run_colours(keys, by_run=True)}) == 12

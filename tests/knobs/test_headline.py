@@ -52,3 +52,14 @@ def test_the_question_says_next_only_where_the_held_out_rows_are_later(ask):
 
 def test_every_model_can_be_said_in_a_few_plain_words():
     assert all(0 < len(MODELS[key].page_card.plainly) <= 55 for key in BUILT_IN)
+
+
+def test_a_rule_that_wins_is_named_with_its_margin(store, pool):
+    options = {"task": "ranking", "models": "mf", "bucket_size": 30, "epochs": 2}
+    board = race(store, pool, "shop:20000", **options)
+    (model,), rule = board.verdict.standings, board.baseline
+    text = text_of(who_is_ahead(board))
+    assert text.startswith(
+        f"A simple rule, {rule.label}, is ahead: for {rule.result['valid']['hit@10']:.0%} of "
+    )
+    assert f"against {model.valid['hit@10']:.0%} for the best model, {model.label}." in text

@@ -6,8 +6,11 @@ from recsys_core.experiments.curve_metrics import offered_metrics
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.knobs.headline import Headline, who_is_ahead
 from recsys_core.metrics import describe, direction
+from recsys_core.registry.models import model_class
 from recsys_core.text.finding import Finding
 from recsys_core.text.headline import Headline as Say
+from recsys_core.text.phrases import with_and
+from recsys_core.ui.compare.try_everything import is_trying
 from recsys_core.ui.session import Session
 from recsys_core.workers.progress import COMPILING
 
@@ -25,7 +28,9 @@ def headline(session: Session, board: Leaderboard) -> str:
     said, advice = Headline(), ""
     if trainings.refusal:
         advice = trainings.refusal
-    elif missing:
+    elif is_trying(session) and not (change.settings or board.verdict.standings):
+        clauses, advice = [], "Every model that suits this data is being tried."
+    elif missing and (change.settings or board.active or not board.verdict.standings):
         advice = f"Press Train to {'see what that does' if change.settings else 'start'}."
     elif board.active and session.pool.is_compiling:
         clauses, advice = [], COMPILING
@@ -34,8 +39,12 @@ def headline(session: Session, board: Leaderboard) -> str:
     elif not change.settings and board.verdict.standings:
         said = who_is_ahead(board)
         said = said._replace(small_print=[*said.small_print, *_what_decides(session, board)])
-        advice = "Move a knob to see what it does."
-        if not any(knob.values for knob in trainings.knobs):
+        how = "" if trainings.is_live else ", and press Train,"
+        advice = f"Move a knob{how} to see what it does."
+        if missing:
+            titles = dict.fromkeys(model_class(plan.model).title for plan in missing)
+            clauses, advice = [], f"Press Train to add {with_and(list(titles))}."
+        elif not any(knob.values for knob in trainings.knobs):
             advice = "No knob affects these models. Choose another in the sidebar."
         finished = {run.plan.model for run in board.runs if run.finished}
         clauses = [clause for clause in clauses if clause.model not in finished]
@@ -57,5 +66,6 @@ def _what_decides(session: Session, board: Leaderboard) -> list[Finding]:
     decides = Say.DECIDES(metric=about.label, about=about.help[0].lower() + about.help[1:])
     if leader in stars and stars[best := max(stars, key=stars.__getitem__)] > stars[leader]:
         is_same = metric == board.metric  # but drawn from a sample
-        return [Say.SAMPLED_STAR(run=best)] if is_same else [decides, Say.OTHER_STAR(run=best)]
+        other = Say.OTHER_STAR(run=best, shown=describe(metric).label)
+        return [Say.SAMPLED_STAR(run=best)] if is_same else [decides, other]
     return [] if metric == board.metric else [decides]

@@ -15,7 +15,7 @@ from recsys_core.knobs.headline import question
 from recsys_core.knobs.notes import note_on, plain_words
 from recsys_core.knobs.positions import Knob
 from recsys_core.knobs.presets import PRESETS
-from recsys_core.registry.models import model_class
+from recsys_core.registry.models import MODELS, model_class
 from recsys_core.settings import KNOBS, SPECS
 from recsys_core.store.runs import Run
 from recsys_core.text.nouns import nouns_for
@@ -50,6 +50,7 @@ def knob_panel(session: Session, board: Leaderboard) -> None:
     held = {name: value for name, value in session.request.chosen.items() if name not in KNOBS}
     nouns = nouns_for(board.data.name)
     rule = [board.baseline.plan.model] if board.baseline else []
+    racing_models = (*session.request.models, *(entry.model for entry in board.entries), *rule)
     under_way = {run.id for run in board.runs if run.finished or run.active or run.diverged}
     markup = render(
         "knobs.html",
@@ -60,7 +61,7 @@ def knob_panel(session: Session, board: Leaderboard) -> None:
             " item", f" {nouns.item}"
         ),
         headline=headline(session, board),
-        models={key: model_class(key) for key in (*session.request.models, *rule)},
+        models={key: model_class(key) for key in racing_models if key in MODELS},
         needs_training=not all(plan.id in under_way for plan in session.trainings.now),
         presets=PRESETS,
         knobs=[_shown(session, knob, runs, axis) for knob in knobs],

@@ -10,7 +10,7 @@ from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.sample_users import Line, Sample, draw_users, moves, sample
 from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.knobs.headline import hit_words
-from recsys_core.registry.models import model_class
+from recsys_core.registry.models import MODELS, model_class
 from recsys_core.splits.protocol import Protocol
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Store
@@ -26,12 +26,15 @@ def one_user(session: Session, board: Leaderboard, large: bool) -> None:
         panel(render("no_user.html"), KEY)
         return
     first = {(entry.role, entry.model): entry.runs[0] for entry in board.entries}
-    models = {model: model_class(model).title for role, model in first if role == "now"}
+    # A pinned run stands in for a model that is not on the knobs, such as a search's finalist.
+    listed = {m: run for (role, m), run in first.items() if role == "pinned" and m in MODELS}
+    listed = listed | {m: run for (role, m), run in first.items() if role == "now"}
+    models = {model: model_class(model).title for model in listed}
     in_order = [entry.model for entry, _ in board.ranked() if entry.model in models]
     moved = [model for model in models if ("before", model) in first]
     model = st.session_state.get("listed model")
     model = model if model in models else next(iter([*moved, *in_order]), "")
-    now, before = first.get(("now", model)), first.get(("before", model))
+    now, before = listed.get(model), first.get(("before", model))
     user, note = _user(session, board), "The list appears when a run has finished."
     history: list[Line] = []
     lines: list[Line] = []

@@ -41,7 +41,8 @@ def explored_board(session: Session) -> tuple[Leaderboard, list[str]]:
     if board.usable_runs() and board.baseline:  # the verdict may recommend it
         ids = [*(run.id for run in board.runs), board.baseline.id]
         roles = {run: entry.role for entry in board.entries for run in entry.ids}
-        board = Leaderboard(session.store, board.data, board.protocol, ids, roles)
+        labels = session.trainings.labels(roles) if any(roles.values()) else None
+        board = Leaderboard(session.store, board.data, board.protocol, ids, roles, labels)
     return board, reasons
 
 
