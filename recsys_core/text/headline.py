@@ -16,4 +16,5 @@ class Headline(Kind):
     ON_TEST = "On the final test it is {own} against {theirs}."
     DECIDES = "{metric} picks the winner: {about}"
     OTHER_STAR = "The chart shows {shown}, in which {run} has the best star."
+    SAMPLED = "The charts use a sample, so their figures differ a little."
     SAMPLED_STAR = "The star of {run} looks better on the chart's sample, but all rows decide."
