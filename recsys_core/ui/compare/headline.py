@@ -2,7 +2,7 @@
 
 from recsys_core.charts.markup import render
 from recsys_core.charts.series import series_of
-from recsys_core.experiments.curve_metrics import offered_metrics, sample_note
+from recsys_core.experiments.curve_metrics import offered_metrics, uses_a_sample
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.knobs.headline import Headline, who_is_ahead
 from recsys_core.metrics import describe, direction
@@ -38,7 +38,7 @@ def headline(session: Session, board: Leaderboard) -> str:
         said = Headline(None if change.settings else Say.RACING())
     elif not change.settings and board.verdict.standings:
         said = who_is_ahead(board)
-        sampled = [Say.SAMPLED()] if said.lead and sample_note(board) else []
+        sampled = [Say.SAMPLED()] if said.lead and uses_a_sample(board) else []
         small_print = [*said.small_print, *sampled, *_what_decides(session, board)]
         said = said._replace(small_print=small_print)
         how = "" if trainings.is_live else ", and press Train,"
