@@ -63,7 +63,8 @@ def who_is_ahead(board: Leaderboard) -> Headline:
         return Headline(findings=board.findings)
     if is_behind:
         lead, rival = Say.RULE_AHEAD(rule=about.title), Say.BEST_MODEL(run=leader.label)
-        others = [each for each in others if each.kind is Verdict.RESTS_ON_FEW]
+        implied = Verdict.LEADER_WORSE, Verdict.USE_BASELINE, Verdict.WORSE_THAN_BASELINE
+        others = [each for each in others if each.kind not in implied]
     else:
         lead = Say.AHEAD(leader=leader.label)
         rival = Say.RULE(title=about.title, plainly=about.page_card.plainly)

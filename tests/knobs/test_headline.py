@@ -5,6 +5,7 @@ from recsys_core.experiments.request import Request
 from recsys_core.knobs.headline import question, who_is_ahead
 from recsys_core.readers.loading import load
 from recsys_core.registry.models import BUILT_IN, MODELS
+from recsys_core.text.verdict import Verdict
 
 
 def race(store, pool, name, **options):
@@ -63,3 +64,7 @@ def test_a_rule_that_wins_is_named_with_its_margin(store, pool):
         f"A simple rule, {rule.label}, is ahead: for {rule.result['valid']['hit@10']:.0%} of "
     )
     assert f"against {model.valid['hit@10']:.0%} for the best model, {model.label}." in text
+
+    doubt = Verdict.DOUBTED(names="Mine", runs=1, doubt="it reads the answer")
+    board.verdict.findings.append(doubt)
+    assert doubt in who_is_ahead(board).findings
