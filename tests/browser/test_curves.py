@@ -112,6 +112,14 @@ def test_a_chart_grows_for_many_long_names(bare):
     assert draw(bare, [curves.loss_curves(many, "epoch")], 300)[0] == []
 
 
+def test_labels_of_seconds_keep_apart_however_long_a_run_took(bare):
+    (one,) = series_of(rc.compare(small_shop(), ["mf"], epochs=1)._board.entries)[-1:]
+    ends = [digits * 10.0**power for digits in (1, 1.9, 4.2, 7) for power in range(-5, 6)]
+    runs = [replace(one, points=[one.points[0] | {"seconds": s} for s in (0, end)]) for end in ends]
+    for width in 300, 340, 940:
+        assert draw(bare, [curves.loss_curves([run], "seconds") for run in runs], width)[0] == []
+
+
 def test_a_line_that_ends_early_has_its_name_beside_it(bare):
     (one,) = series_of(rc.compare(small_shop(), ["mf"], epochs=1)._board.entries)[-1:]
 

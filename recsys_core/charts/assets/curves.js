@@ -77,7 +77,9 @@ function drawPanel(element, number, { heading, names }, box, { em, widthOf }) {
   write(svg, [element.chart.x], { x: (left + right) / 2, y: box.bottom - 0.7 * em, class: "middle" });
   // There is no tick between two epochs unless it is zoomed in on, or the first has not ended.
   const most = Math.min((right - left) / (3.2 * em), element.chart.x === "Epoch" && !element.zoom[number] && end >= 2 ? end : Infinity);
-  for (const [value, text] of ticks(across, most, false, !end)) {
+  // Labels such as 0.00002 need more room than usual. Fewer ticks are never longer.
+  const widest = Math.max(0, ...ticks(across, most, false, !end).map(([, text]) => widthOf(text)));
+  for (const [value, text] of ticks(across, Math.min(most, (right - left) / (widest + 0.6 * em)), false, !end)) {
     add(svg, "path", { class: "grid", d: `M${plot.x(value)} ${top}V${bottom}` });
     write(svg, [text], { x: plot.x(value), y: bottom + 1.1 * em, class: "middle" });
   }
