@@ -93,6 +93,7 @@ class Comparison:
     def __repr__(self) -> str:
         metric = self._board.metric
         columns = ["label", "status", f"valid_{metric}", f"test_{metric}", "train_seconds"]
+        columns += [f"test_{self._board.new_item_metric}"] if self._board.shows_new_items else []
         table = self.table[columns].to_string(index=False)
         return "\n\n".join([self.verdict.text, table, *self._board.notes])
 

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from recsys_core.evaluation.intervals import Interval
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.serving_cost import ServingCosts
 from recsys_core.metrics import describe
@@ -26,7 +27,7 @@ def plain_board(
                 entry.label + (f" ({len(standing.ids)} seeds)" if standing.ids[1:] else ""),
                 standing.valid.get(board.metric, "–"),
                 first.value,
-                f"{first.low:.3f}–{first.high:.3f}" if math.isfinite(first.high) else "–",
+                _span(first),
                 *(standing.test.get(name, [None])[0] for name in board.main_metrics[1:]),
                 "–" if standing.parameters is None else f"{standing.parameters:,}",
                 "–" if standing.train_seconds is None else f"{standing.train_seconds:.1f}",
@@ -35,3 +36,23 @@ def plain_board(
             ]
         )
     return ["Id", "Run", *figures, "Notes"], rows
+
+
+def new_item_board(board: Leaderboard) -> tuple[list[str], list[list[Any]]] | None:
+    """A table of its own, as the other has no room. None where no run has the figure."""
+    name, judged = board.new_item_metric, board.verdict.new_items
+    if not (name and judged and board.shows_new_items):
+        return None
+    rows: list[list[Any]] = []
+    for entry, standing in board.ranked():
+        if standing and (own := standing.test.get(name)):
+            rows.append([entry.label, standing.valid.get(name, "–"), own.value, _span(own), ""])
+        elif standing:
+            rows.append([entry.label, *"–––", str(board.why_no_new_item_figure(*entry.runs))])
+    rows.append(["A random order", "", judged.arrivals.random, "", ""])
+    label = describe(name).label
+    return ["Run", f"Valid {label}", f"Test {label}", "95% interval", "Notes"], rows
+
+
+def _span(interval: Interval) -> str:
+    return f"{interval.low:.3f}–{interval.high:.3f}" if math.isfinite(interval.high) else "–"

@@ -11,6 +11,7 @@ from recsys_core.data.dataset import Catalogue
 from recsys_core.errors import InputError
 from recsys_core.evaluation.evaluator import PredictionEvaluator
 from recsys_core.evaluation.figures import Evaluation
+from recsys_core.evaluation.new_items import NewItemEvaluator, NewItemFigure, has_new_item_figure
 from recsys_core.evaluation.ranking_evaluator import RankingEvaluator
 from recsys_core.readers.predictions import Predictions, context_codes
 from recsys_core.scoring.scorers import Scorer
@@ -79,6 +80,7 @@ class Scored:
     valid: Evaluation | None
     test: Evaluation
     warnings: list[Finding]
+    new_items: list[NewItemFigure]
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +125,9 @@ def score_predictions(predictions: Predictions, split: Split, task: Task) -> Sco
     evaluate = _evaluate_lists if task.ranks else _evaluate_rows
     on_test = evaluate(test, task)
     on_valid = evaluate(valid, task) if has_valid else None
-    return Scored(on_valid, on_test, warnings + test.warnings + valid.warnings)
+    parts = ([valid, test] if has_valid else [test]) if has_new_item_figure(split, task) else []
+    new_items = [NewItemEvaluator(part.split, part.key, task)(part.table) for part in parts]
+    return Scored(on_valid, on_test, warnings + test.warnings + valid.warnings, new_items)
 
 
 def _evaluate_rows(part: _Part, task: Task) -> Evaluation:

@@ -57,7 +57,7 @@ class RankingEvaluator:
         self.sampled = most < len(first)
         chosen = np.sort(np.random.default_rng(0).permutation(len(first))[:most])
         self.groups = user_groups(users[first[chosen]])
-        query = _with_context(unit, rows.keys) if in_context else unit
+        query = with_context(unit, rows.keys) if in_context else unit
         in_order = np.argsort(query, kind="stable")
         self.positions = in_order[np.isin(unit[in_order], chosen)]
         _, starts, self.target_query = np.unique(
@@ -180,7 +180,7 @@ class RankingEvaluator:
         return not (scores.max(1) > scores.min(1)).any()
 
 
-def _with_context(numbers: np.ndarray, keys: np.ndarray) -> np.ndarray:
+def with_context(numbers: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """A number for each of these in each context, in the same order."""
     for context in keys.T[ITEM + 1 :]:
         combined = numbers.astype(np.int64) * (context.max() + 1) + context

@@ -8,6 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from recsys_core.evaluation.intervals import Interval, Measurement, gain_on
+from recsys_core.evaluation.new_items import new_item_metric
 from recsys_core.metrics import describe, direction
 from recsys_core.tasks import Task
 from recsys_core.text.finding import Finding
@@ -28,6 +29,7 @@ class ScoredRun:
     parameters: int | None
     is_rule: bool = False  # a simple rule, and so no model
     doubt: Finding | None = None  # why its figures are too good to be true, if they are
+    tried_new_items: bool = False  # whether or not it could score them. An older run did not
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,8 @@ def rank(
         on_rules = (_compare(seeds, [rule], task, challengers)[1] for rule in other_rules)
         beats_all = on_baseline.get(metric) == 1 and all(each[metric] == 1 for each in on_rules)
         # Seeds that were trained by different releases may not have the same metrics.
-        names = [name for name in task.metrics if all(name in seed.test for seed in seeds)]
+        names = [*task.metrics, new_item_metric(task)]
+        names = [name for name in names if all(name in seed.test for seed in seeds)]
         validated = [name for name in seeds[0].valid if all(name in seed.valid for seed in seeds)]
         seconds = [seed.train_seconds for seed in seeds if seed.train_seconds is not None]
         standings.append(
@@ -92,7 +95,7 @@ def rank(
                 ids=[seed.id for seed in seeds],
                 label=seeds[0].label,
                 valid={name: fmean(seed.valid[name] for seed in seeds) for name in validated},
-                test={name: _possible(_measure(seeds, name).interval(), name) for name in names},
+                test={name: _possible(measurement(seeds, name).interval(), name) for name in names},
                 from_leader=from_leader,
                 from_baseline=from_baseline,
                 gains_on_leader=on_leader,
@@ -115,11 +118,11 @@ def _compare(
 ) -> tuple[Interval | None, Gains]:
     if other is None or other is own:
         return None, {}
-    gap = (_measure(own, task.metric) - _measure(other, task.metric)).interval(comparisons)
+    gap = (measurement(own, task.metric) - measurement(other, task.metric)).interval(comparisons)
     if _doubt(own):
         return gap, {}
     return gap, {
-        name: gain_on(_measure(own, name), _measure(other, name), task, comparisons, name)
+        name: gain_on(measurement(own, name), measurement(other, name), task, comparisons, name)
         for name in task.quoted_metrics
     }
 
@@ -142,7 +145,7 @@ def _doubt(seeds: Sequence[ScoredRun]) -> Finding | None:
     return next((seed.doubt for seed in seeds if seed.doubt), None)
 
 
-def _measure(seeds: Sequence[ScoredRun], metric: str) -> Measurement:
+def measurement(seeds: Sequence[ScoredRun], metric: str) -> Measurement:
     values = [seed.test[metric] for seed in seeds]
     return Measurement.of_seeds(values, [seed.influence[metric] for seed in seeds])
 

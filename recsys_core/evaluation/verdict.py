@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from recsys_core.evaluation.intervals import FEWEST_USERS
+from recsys_core.evaluation.new_items import Arrivals
 from recsys_core.evaluation.standings import Gains, ScoredRun, Standing, rank
 from recsys_core.metrics import direction
 from recsys_core.splits.protocol import EVERY_ROW_SCORED, Protocol
@@ -19,27 +20,45 @@ Findings = Iterator[Finding]
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """`best` is the id of the run that leads on validation; `text` says how far to trust it.
-
-    A run that is too good to be true is never `best`.
-    """
-
-    best: str | None
-    tied_with: list[str]
+class NewItemVerdict:
+    arrivals: Arrivals  # in the test period
+    best: str | None  # the id of the run that is chosen for them, if it beats a random order
     findings: list[Finding]
-    standings: list[Standing]
 
     @property
     def text(self) -> str:
         return " ".join(map(str, self.findings))
 
     def to_dict(self) -> dict[str, Any]:
-        """`best`, `tied_with` and `text`.
+        return self.arrivals._asdict() | {"best": self.best, "text": self.text}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`best` is the id of the run that leads on validation; `text` says how far to trust it.
+
+    A run that is too good to be true is never `best`. For ranking under a split in time,
+    `new_items` has a `best` and a `text` of its own, for the items that had no history.
+    """
+
+    best: str | None
+    tied_with: list[str]
+    findings: list[Finding]
+    standings: list[Standing]
+    new_items: NewItemVerdict | None = None
+
+    @property
+    def text(self) -> str:
+        more = self.new_items.findings if self.new_items else []
+        return " ".join(map(str, [*self.findings, *more]))
+
+    def to_dict(self) -> dict[str, Any]:
+        """`best`, `tied_with` and `text`, and `new_items` where they were measured.
 
         >>> text = result.verdict.to_dict()["text"]
         """
-        return {"best": self.best, "tied_with": self.tied_with, "text": self.text}
+        more = {"new_items": self.new_items.to_dict()} if self.new_items else {}
+        return {"best": self.best, "tied_with": self.tied_with, "text": self.text, **more}
 
     def __str__(self) -> str:
         return self.text
@@ -95,12 +114,12 @@ class _Contest:
     def findings(self) -> Findings:
         yield from self._judgement() if self.standings else [Say.NO_LEADER()]
         if unvalidated := [standing for standing in self.standings if not standing.can_lead]:
-            yield Say.UNVALIDATED(**_named(unvalidated))
+            yield Say.UNVALIDATED(**named(unvalidated))
         for doubt in dict.fromkeys(standing.doubt for standing in self.doubted):
             runs = [standing for standing in self.doubted if standing.doubt == doubt]
             are_all = len(runs) == len(self.standings) + len(self.doubted)
             counted = Name.RUNS if are_all else Name.OTHER_RUNS
-            yield Say.DOUBTED(**_named(runs, counted), doubt=doubt)
+            yield Say.DOUBTED(**named(runs, counted), doubt=doubt)
 
     def _judgement(self) -> Findings:
         leader = self.leader
@@ -140,7 +159,7 @@ class _Contest:
             # Where nothing beats the baseline, the leader has a sentence of its own.
             runs = self.standings if winners else self.rivals
             if worse := [run for run in runs if run.trails_baseline and not run.is_rule]:
-                yield Say.WORSE_THAN_BASELINE(**_named(worse))
+                yield Say.WORSE_THAN_BASELINE(**named(worse))
 
     def _race(self, winners: Sequence[Standing]) -> Findings:
         leader, metric = self.leader, self.protocol.task.metric
@@ -152,7 +171,7 @@ class _Contest:
         elif self.baseline and not leader.beats_baseline:
             has_rules = any(map(self._beats_some_rules, self.standings))
             beaten = Name.EVERY_RULE() if has_rules else Name.BASELINE(label=self.baseline.label)
-            yield Say.OTHERS_BEAT(leader=leader.label, beaten=beaten, **_named(winners))
+            yield Say.OTHERS_BEAT(leader=leader.label, beaten=beaten, **named(winners))
         else:
             yield from self._leader_leads()
 
@@ -169,9 +188,9 @@ class _Contest:
         if len(timed) > 1:
             cheapest = min(timed, key=lambda run: (run.train_seconds, run.parameters))
             cost = {"others": len(timed) - 1, "time": _duration(cheapest.train_seconds or 0)}
-            yield Say.TIED_AND_FASTER(**_named(tied), run=cheapest.label, **cost)
+            yield Say.TIED_AND_FASTER(**named(tied), run=cheapest.label, **cost)
         elif tied:
-            yield Say.TIED(**_named(tied))
+            yield Say.TIED(**named(tied))
         elif not self.baseline or any(rival.from_baseline is not None for rival in self.rivals):
             yield Say.AHEAD_OF_TRUSTED() if self.doubted else Say.AHEAD_OF_ALL()
 
@@ -221,7 +240,7 @@ def _outscored(name: str | Finding, figures: Figures, gains: Gains) -> Rival:
     return name, {metric: figures[metric] for metric, gain in gains.items() if gain == 1}
 
 
-def _named(standings: Sequence[Standing], counted: Name = Name.OTHER_RUNS) -> dict[str, Any]:
+def named(standings: Sequence[Standing], counted: Name = Name.OTHER_RUNS) -> dict[str, Any]:
     """They are counted where a list of their labels would be hard to read."""
     labels = [standing.label for standing in standings]
     is_long = len(" ".join(labels).split()) > MOST_WORDS_OF_NAMES or "," in "".join(labels)

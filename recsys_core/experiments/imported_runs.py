@@ -77,6 +77,8 @@ def judge_predictions(
     plan = Plan(data.key, protocol, PREDICTIONS, {}, {}, name, version=version)
     on_valid = scored.valid.influence if scored.valid else {}
     influence = scored.test.influence | {VALID + metric: each for metric, each in on_valid.items()}
+    for figure in scored.new_items:
+        figure.add_to(result, influence)
     judged = Judged(plan, result, influence)
     if isinstance(source, pd.DataFrame):
         return judged

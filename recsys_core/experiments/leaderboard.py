@@ -15,18 +15,21 @@ from recsys_core.data.notes import left_out_text
 from recsys_core.errors import InputError
 from recsys_core.evaluation.curve_warnings import flags, has_blown_up
 from recsys_core.evaluation.evaluator import AVERAGE
+from recsys_core.evaluation.new_item_verdict import judge_new_items
+from recsys_core.evaluation.new_items import NEW_ITEMS, Arrivals, new_item_metric
 from recsys_core.evaluation.standings import ScoredRun, Standing
 from recsys_core.evaluation.verdict import Verdict, judge
 from recsys_core.experiments.request import Request
 from recsys_core.experiments.trained_runs import why_unusable
 from recsys_core.metrics import describe, direction
 from recsys_core.splits.protocol import Protocol
+from recsys_core.splits.split import describes_items
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Curve, Store
 from recsys_core.text.finding import Finding
 from recsys_core.text.reading import FeatureNote
 from recsys_core.text.runs import BoardNote, Flag, Imported, RunNote
-from recsys_core.text.verdict import Doubt
+from recsys_core.text.verdict import Doubt, NoNewItemFigure
 from recsys_core.text.verdict import Verdict as Said
 
 MAIN_METRICS = 4  # that it has room for
@@ -87,6 +90,8 @@ class Leaderboard:
         self.store, self.data, self.protocol = store, data, protocol
         self.metrics, self.metric = protocol.task.metrics, protocol.task.metric
         self.main_metrics = self.metrics[:MAIN_METRICS]
+        has_figure = protocol.task.ranks and protocol.split == "time"
+        self.new_item_metric = new_item_metric(protocol.task) if has_figure else None
         rules = Request(data, protocol, ()).baselines()
         self.rules = store.runs(plan.id for plan in rules)
         self.baseline = best_rule(self.rules)
@@ -141,7 +146,30 @@ class Leaderboard:
         rules = self._scored((run, run.label) for run in self.rules if run.finished)
         baseline = rules.pop(self.baseline.id, None) if self.baseline else None
         others = list(rules.values())
-        return judge(list(scored.values()), baseline, self.protocol, others, self._average())
+        verdict = judge(list(scored.values()), baseline, self.protocol, others, self._average())
+        measured = (r.result[NEW_ITEMS] for r in (*self.runs, *self.rules) if NEW_ITEMS in r.result)
+        if not scored or not (parts := next(measured, None)):
+            return verdict
+        arrivals, task = Arrivals(**parts["test"]), self.protocol.task
+        new_items = judge_new_items(verdict.standings, scored, arrivals, task, self.data)
+        return replace(verdict, new_items=new_items)
+
+    @property
+    def shows_new_items(self) -> bool:
+        """Where no run has the figure, the verdict says all there is to say."""
+        return any(self.new_item_metric in standing.test for standing in self.verdict.standings)
+
+    def why_no_new_item_figure(self, *seeds: Run) -> Finding | None:
+        lacking = (r for r in seeds if r.finished and self.new_item_metric not in r.result["test"])
+        if not (run := next(lacking, None)):
+            return None
+        if NEW_ITEMS not in run.result:
+            return NoNewItemFigure.UNMEASURED()
+        if not run.result[NEW_ITEMS]["test"]["users"]:
+            return NoNewItemFigure.NO_ITEMS()
+        if run.plan.is_imported or describes_items(run.plan.settings.get("features", ())):
+            return NoNewItemFigure.NO_SCORES()
+        return NoNewItemFigure.NO_FEATURES()
 
     def _average(self) -> ScoredRun | None:
         """None unless a run holds its figures. Those of earlier releases do not."""
@@ -164,7 +192,10 @@ class Leaderboard:
 
     @property
     def sentence(self) -> str:
-        return " ".join(map(str, self.findings))
+        """With a paragraph of its own for new items, once nothing is left to train."""
+        new_items = self.verdict.new_items
+        more = [new_items.text] if new_items and new_items.findings and not self.active else []
+        return "\n".join([" ".join(map(str, self.findings)), *more])
 
     def ranked(self) -> list[tuple[Entry, Standing | None]]:
         """Best on validation first, then those in doubt, then whatever has no result."""
@@ -237,7 +268,7 @@ class Leaderboard:
                 row |= {n: run.result.get(n) for n in ("best_epoch", "train_seconds", "parameters")}
                 notes = [run.error] if run.error else map(str, self.flags(entry, standing))
                 row |= {"flags": "; ".join(notes), "protocol": self.protocol.description}
-                rows.append(row)
+                rows.append(row | self._new_item_columns(run, standing))
         return pd.DataFrame(rows)
 
     def to_dict(self) -> dict[str, Any]:
@@ -248,12 +279,26 @@ class Leaderboard:
             "protocol": self.protocol.description,
             "baseline": self.baseline and self.baseline.id,
             "notes": self.notes,
-            "runs": [run.to_dict(curve_of(self.store, run)) for run in self.runs],
+            "runs": [
+                run.to_dict(curve_of(self.store, run)) | self._new_item_note(run)
+                for run in self.runs
+            ],
             "verdict": self.verdict.to_dict(),
             "standings": [
                 asdict(each) | {"doubt": str(each.doubt or "")} for each in self.verdict.standings
             ],
         }
+
+    def _new_item_note(self, run: Run) -> dict[str, str]:
+        note = self.why_no_new_item_figure(run) or ""
+        return {"new_item_note": str(note)} if self.new_item_metric else {}
+
+    def _new_item_columns(self, run: Run, standing: Standing | None) -> dict[str, Any]:
+        if not (name := self.new_item_metric):
+            return {}
+        own = {f"{p}_{name}": run.result.get(p, {}).get(name, np.nan) for p in ("valid", "test")}
+        _, low, high = standing.test.get(name, UNKNOWN) if standing else UNKNOWN
+        return own | {f"test_{name}_low": low, f"test_{name}_high": high} | self._new_item_note(run)
 
     def _intervals(self, standing: Standing | None) -> dict[str, float]:
         columns: dict[str, float] = {}
@@ -273,7 +318,8 @@ class Leaderboard:
                 costs = run.result["train_seconds"], run.result["parameters"]
                 figures = run.result["valid"], run.result["test"], influence
                 is_rule = run.plan.model in self.protocol.task.rules
-                found[run.id] = ScoredRun(run.id, label, *figures, *costs, is_rule, self.doubt(run))
+                doubt, tried = self.doubt(run), NEW_ITEMS in run.result
+                found[run.id] = ScoredRun(run.id, label, *figures, *costs, is_rule, doubt, tried)
         return found
 
 

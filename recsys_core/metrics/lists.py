@@ -85,6 +85,15 @@ def ndcg_by_user(lists: Lists) -> np.ndarray:
     return (lists.by_user(ties.user, ties.wanted * gain / ties.size) / best).clip(max=1)
 
 
+@metric(
+    "New-item NDCG",
+    "NDCG of the items that had no history, ranked among themselves for known users who took one.",
+)
+def new_item_ndcg(lists: Lists) -> Estimate:
+    """It is given lists of its own, by evaluation/new_items.py."""
+    return ndcg(lists)
+
+
 @metric("Recall", "The share of a user's held-out items that make the list.")
 def recall(lists: Lists) -> Estimate:
     return mean_of(lists.hits / lists.held_out)

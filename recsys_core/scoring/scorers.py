@@ -21,6 +21,7 @@ from recsys_core.tasks.task import Scale
 
 ROWS_PER_BLOCK = 250_000
 KEYS_PER_BLOCK = 20_000
+PAIR_COST = 10  # roughly, of a pair that is scored alone, in scores of a whole row
 
 # float32 [queries, items]. A sparse one holds each query's candidates.
 Scores: TypeAlias = np.ndarray | sparse.csr_array
@@ -111,6 +112,28 @@ class Scorer:
         scores = self.scores(queries)
         return scores.copy() if isinstance(scores, np.ndarray) else filled_in(scores, self.others)
 
+    def scores_among(self, queries: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """[queries, these items]. A form that can save the others' work does so."""
+        others = None if self.others is None else self.others[items]
+        return filled_in(self.scores(queries)[:, items], others)
+
+
+@dataclass(frozen=True, eq=False)
+class Among(Scorer):
+    """Another scorer's, as if the catalogue held only some of its items."""
+
+    is_thread_safe = False
+    whole: Scorer
+    items: np.ndarray
+    item_count: int  # of the whole catalogue
+
+    def scores(self, queries: np.ndarray) -> np.ndarray:
+        return self.whole.scores_among(queries, self.items)
+
+    def sizes(self, queries: np.ndarray) -> np.ndarray:
+        sizes = self.whole.sizes(queries)
+        return np.full(len(queries), self.item_count) if sizes is None else sizes + len(self.items)
+
 
 @dataclass(frozen=True, eq=False)
 class EveryItem(Scorer):
@@ -126,9 +149,19 @@ class EveryItem(Scorer):
         asked = torch.from_numpy(queries).to(model.device)
         if self.of_queries:
             return self.of_queries(asked).cpu().numpy()
-        keys = asked[:, None, :].repeat(1, model.item_count, 1)
-        keys[:, :, ITEM] = torch.arange(model.item_count, device=keys.device)
-        return model.score(keys.flatten(0, 1)).view(len(queries), model.item_count).cpu().numpy()
+        return self._by_pairs(asked, torch.arange(model.item_count))
+
+    @torch.no_grad()
+    def scores_among(self, queries: np.ndarray, items: np.ndarray) -> np.ndarray:
+        if self.of_queries and len(items) * PAIR_COST > self.model.item_count:
+            return super().scores_among(queries, items)
+        asked = torch.from_numpy(queries).to(self.model.eval().device)
+        return self._by_pairs(asked, torch.from_numpy(items))
+
+    def _by_pairs(self, queries: Tensor, items: Tensor) -> np.ndarray:
+        keys = queries[:, None, :].repeat(1, len(items), 1)
+        keys[:, :, ITEM] = items.to(keys.device)
+        return self.model.score(keys.flatten(0, 1)).view(len(queries), len(items)).cpu().numpy()
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,16 +188,23 @@ class Vectors(Scorer):
     def scores(self, queries: np.ndarray) -> np.ndarray:
         with self._turn:
             items = self._items
-        if self.users is not None and (queries[:, ITEM + 1 :] == UNKNOWN).all():
-            users = self.users[torch.from_numpy(queries[:, USER])]
-        else:
-            keys = torch.tensor(queries)
-            keys[:, ITEM] = UNKNOWN
-            users = self.of(USER, keys)
+        users = self._of_queries(queries)
         # Each thread keeps its memory, since fresh memory costs as much as the scores do.
         if len(getattr(self._own, "out", ())) < len(users) or not len(users):
             self._own.out = items.new_empty(len(users), items.shape[1])
         return torch.mm(users, items, out=self._own.out[: len(users)]).cpu().numpy()
+
+    def scores_among(self, queries: np.ndarray, items: np.ndarray) -> np.ndarray:
+        with self._turn:
+            own = self._items[:, torch.from_numpy(items)]
+        return (self._of_queries(queries) @ own).cpu().numpy()
+
+    def _of_queries(self, queries: np.ndarray) -> Tensor:
+        if self.users is not None and (queries[:, ITEM + 1 :] == UNKNOWN).all():
+            return self.users[torch.from_numpy(queries[:, USER])]
+        keys = torch.tensor(queries)
+        keys[:, ITEM] = UNKNOWN
+        return self.of(USER, keys)
 
     def sizes(self, queries: np.ndarray) -> np.ndarray:
         """A product is much faster on some hundreds of rows than on some tens."""

@@ -1,6 +1,6 @@
 """Training, validation and test rows. Repeats are merged after the split, within each part."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -128,6 +128,11 @@ class Split:
         for column in map(self.catalogue.key_columns.index, self.catalogue.schema.identifiers):
             found |= ~np.isin(rows.keys[:, column], self.train.keys[:, column])
         return found
+
+
+def describes_items(features: Iterable[str]) -> bool:
+    """Whether a model with these features can score an item that has no training rows."""
+    return any(name.startswith("item.") for name in features)
 
 
 def split_dataset(data: Dataset, protocol: Protocol) -> Split:

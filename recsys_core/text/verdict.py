@@ -83,6 +83,60 @@ class Verdict(Kind):
     NOT_OVER_RULES_ON_TEST = "{run} does not clearly beat every simple rule: {quality}."
 
 
+class NewItems(Kind):
+    """Of the items that had no training rows. `own` and `theirs` are figures on test."""
+
+    SHARE = (
+        "{items:# {item}} {items:was|were} new in the test period: {share} of what {user}s {chose}."
+    )
+    SHARE_BESIDE_REPEATS = (
+        "{items:# {item}} {items:was|were} new in the test period: {share} of what {user}s "
+        "{chose}, repeats aside."
+    )
+    NO_KNOWN_USER = "No known {user} {chose} one, so no run is judged on them."
+    NONE_CAN = "No run here can score new items."
+    USE_FEATURES = "The content model can, as can two-tower or FM with the item features."
+    ADD_FEATURES = (
+        "That takes their titles or an item table, and a model that uses them, such as content."
+    )
+    ONLY = (
+        "Only {run} can score them. Ranking them among themselves, it gets {own} out of 1, against "
+        "{theirs} for a random order."
+    )
+    BEST = (
+        "{run} serves them best. Ranking them among themselves, it gets {own} out of 1, against "
+        "{theirs} for a random order."
+    )
+    TIED = "On new items, {names} cannot be told apart from it."
+    LIKE_RANDOM = (
+        "{run} can score them, but is not clearly better than a random order: {own} out of 1, "
+        "against {theirs}."
+    )
+    FIRST_LIKE_RANDOM = (
+        "{run} comes first on them, but is not clearly better than a random order: {own} out of 1, "
+        "against {theirs}."
+    )
+    BEATEN_ON_TEST = (
+        "No run clearly serves them best. {leader} does on validation, but {run} is clearly better "
+        "on test: {own} out of 1, against {theirs}."
+    )
+    CHOSEN_ON_TEST = "No run has a figure for new items on validation, so that choice is on test."
+    RESTS_ON_FEW = "Only {users:# known user} took a new item."
+    UNMEASURED = (
+        "{names} {runs:was|were} stored before new items were measured. Delete {runs:it|them} and "
+        "train again for that figure."
+    )
+
+
+class NoNewItemFigure(Kind):
+    """Why a run has none."""
+
+    NO_FEATURES = "cannot score new items: it sees no item features"
+    NO_SCORES = "cannot score new items: it gives them no scores"
+    NO_ITEMS = "no known user took a new item in the test period"
+    UNMEASURED = "stored before new items were measured"
+
+
 class OverTime(Kind):
     NO_MODEL = "None of the {periods} periods has a model to judge, so there is no advice."
     NO_WINNER = "None of the {periods} periods has a clear winner."

@@ -5,7 +5,7 @@ import time
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -25,11 +25,12 @@ from recsys_core.evaluation.evaluator import (
     judge_average,
 )
 from recsys_core.evaluation.figures import LOSS_VERSION, Evaluation
+from recsys_core.evaluation.new_items import NewItemEvaluator, NewItemFigure, has_new_item_figure
 from recsys_core.evaluation.top_lists import trails_popularity
 from recsys_core.metrics import direction
 from recsys_core.parallel import one_core_clock
 from recsys_core.splits.encoding import encode
-from recsys_core.splits.split import ITEM, Split
+from recsys_core.splits.split import ITEM, Split, describes_items
 from recsys_core.text.finding import Finding
 from recsys_core.text.runs import RunNote
 from recsys_core.training.job import Job, learner_for
@@ -53,6 +54,7 @@ CHECKPOINT_SECONDS = 3.0
 TRAINING_PER_CHECKPOINT = 20  # a large checkpoint is saved less often, to keep its cost small
 CHOOSING_PAIRS = 10 * LIVE_PAIRS  # a choice rests on one look, and a curve on many
 MAIN_PHASE = "training"
+T = TypeVar("T")
 
 
 def train(
@@ -91,7 +93,8 @@ class _Training:
         served, split = self._as_served(model, self.split)
         is_whole = split is self.split and not self.validate.sampled
         full = self.validate if is_whole else self._evaluator(split, "valid")
-        valid = yield from _scored(full, served, passes=1 if self.job.validates_only else 2)
+        valid = yield from _scored(full.in_steps(served), 1 if self.job.validates_only else 2)
+        new_items = yield from self._new_items(served, split, "valid")
         del served
         warnings, context = [*map(Finding.from_stored, self.at.warnings)], self.context
         if self.job.validates_only:
@@ -110,7 +113,7 @@ class _Training:
         elif self.split.up_to_test and isinstance(model, ReadsHistory):
             self.job.seed(len(self.phases), 0)  # as a resumed run must draw the same lots
             model.read_history(self.split.up_to_test)
-        yield from self._outcome(model, context, valid, warnings)
+        yield from self._outcome(model, context, valid, new_items, warnings)
 
     def _fit_phases(self, resume: Checkpoint | None) -> Generator[Record, None, Model]:
         for phase, model_class in enumerate(self.phases):
@@ -158,6 +161,16 @@ class _Training:
         served = type(model)(encoding, settings, task, wider.history)
         served.set_state(model.get_state())
         return served.to(self.job.device), wider
+
+    def _new_items(
+        self, model: Model, split: Split, part: str
+    ) -> Generator[Pace, None, list[NewItemFigure]]:
+        """One figure or none. Nothing is chosen by it, so a trial does without."""
+        if self.job.validates_only or not has_new_item_figure(self.split, self.job.task):
+            return []
+        evaluator = NewItemEvaluator(split, part, self.job.task, self.in_context)
+        scorer = model.scorer() if describes_items(self.settings.features) else None
+        return [(yield from _scored(evaluator.in_steps(scorer)))]
 
     def _evaluator(self, split: Split, part: str, live: int = 0) -> Evaluator:
         return evaluator_for(split, part, self.scale, live, self.in_context)
@@ -278,12 +291,18 @@ class _Training:
             _refill(tensors, resume.arrays, group)
 
     def _outcome(
-        self, model: Model, context: TrainingContext, valid: Evaluation, warnings: list[Finding]
+        self,
+        model: Model,
+        context: TrainingContext,
+        valid: Evaluation,
+        new_items: list[NewItemFigure],
+        warnings: list[Finding],
     ) -> Iterator[Record]:
         split, scale = context.split, context.scale
         served, wider = self._as_served(model, split)
         evaluator = evaluator_for(wider, "test", scale, in_context=self.in_context)
-        test = yield from _scored(evaluator, served)
+        test = yield from _scored(evaluator.in_steps(served))
+        new_items = new_items + (yield from self._new_items(served, wider, "test"))
         warnings = [*warnings, *evaluator.warnings]
         if test.flat:
             warnings.append(RunNote.CONSTANT())
@@ -303,6 +322,8 @@ class _Training:
         }
         weights = _as_arrays(model.get_state())
         influence = test.influence | {VALID + name: each for name, each in valid.influence.items()}
+        for figure in new_items:
+            figure.add_to(result, influence)
         if self.job.task.must_beat_average:
             result[AVERAGE], more = judge_average(split, scale)
             influence |= more
@@ -356,12 +377,9 @@ def _refit_alone(job: Job, split: Split, compiled: bool) -> Iterator[Record]:
     yield Outcome(result, {}, np.zeros(0), _as_arrays(model.get_state()), model.encoding, scale)
 
 
-def _scored(
-    evaluator: Evaluator, model: Model, passes: int = 1
-) -> Generator[Pace, None, Evaluation]:
+def _scored(steps: Generator[float, None, T], passes: int = 1) -> Generator[Pace, None, T]:
     """`passes` counts this one, and those of its size that will follow."""
-    steps, began = evaluator.in_steps(model), HERE.clock()
-    reported = began
+    began = reported = HERE.clock()
     while True:
         try:
             done = next(steps)

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from recsys_core.evaluation.verdict import _named
+from recsys_core.evaluation.verdict import named
 
 
 @pytest.mark.parametrize(
@@ -14,4 +14,4 @@ from recsys_core.evaluation.verdict import _named
     ],
 )
 def test_runs_are_named_unless_a_list_of_them_would_be_hard_to_read(labels, expected):
-    assert str(_named([SimpleNamespace(label=label) for label in labels])["names"]) == expected
+    assert str(named([SimpleNamespace(label=label) for label in labels])["names"]) == expected

@@ -25,3 +25,23 @@ def log(seed, users=60, items=50, each=10, repeats=False, newcomers=False):
 def with_column(table, seed, **choices):
     random = np.random.default_rng([seed, 1])
     return table.assign(**{n: random.choice(values, len(table)) for n, values in choices.items()})
+
+
+def launches(seed, users=240, items=120, each=14):
+    """A log and its item table. Products keep being launched, and users keep to one of four styles.
+
+    The ids rise with the day of launch, and an earlier product sells more.
+    """
+    random, rows = np.random.default_rng(seed), []
+    launch, style = np.linspace(-100, 98, items), random.integers(4, size=items)
+    for user in range(users):
+        days = random.random(each) * 100
+        for day in days if user % 10 else 92 + days / 13:  # a tenth are newcomers
+            chance = np.where(style == user % 4, 12.0, 1.0) * (launch <= day)
+            chance *= np.where(day - launch < 20, 3, 1)
+            rows.append((f"u{user}", f"i{random.choice(items, p=chance / chance.sum()):03}", day))
+    table = pd.DataFrame(rows, columns=["user", "item", "time"])
+    table["time"] = (START + pd.to_timedelta(table["time"], "D")).dt.round("s")
+    about = {"item": [f"i{item:03}" for item in range(items)], "style": [f"s{n}" for n in style]}
+    about["colour"] = list(random.choice(["red", "green", "blue"], items))
+    return table, pd.DataFrame(about)
