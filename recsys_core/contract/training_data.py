@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +12,18 @@ from recsys_core.splits.split import ITEM, USER, Rows, Split
 from recsys_core.tasks.task import Scale
 
 T = TypeVar("T")
+CLEAR_GAIN = 2  # standard errors
+
+
+class Merit(NamedTuple):
+    """How well a model does on validation."""
+
+    value: float  # higher is better
+    influence: np.ndarray  # on it, of each group of users
+
+    def clearly_beats(self, other: "Merit") -> bool:
+        error = np.linalg.norm(self.influence - other.influence)
+        return bool(self.value - other.value > CLEAR_GAIN * error)
 
 
 @dataclass(frozen=True)
@@ -21,7 +33,7 @@ class TrainingContext:
     device: str
     compiled: bool  # whether numba's kernels may stand in for plain PyTorch
     pretrained: Sequence[Model] = ()
-    validate: Callable[[Model], float] | None = None  # higher is better. None in a refit
+    validate: Callable[[Model], Merit] | None = None  # None in a refit
     chosen: dict[str, str] = field(default_factory=dict)  # by `TrainingData.choose`
 
 
@@ -71,15 +83,42 @@ class TrainingData:
         """Not a copy."""
         return self._context.split.events
 
+    @property
+    def chosen(self) -> Mapping[str, str]:
+        """What `choose` has chosen so far. A refit starts with all of its run's choices."""
+        return self._context.chosen
+
+    @property
+    def validates_later(self) -> bool:
+        """False where there is nothing to choose on, or its rows are known to be drawn by lot."""
+        split = self._context.split
+        return bool(self._context.validate and (split.periods or split.up_to_test or split.refit))
+
     def choose(
-        self, model: Model, name: str, options: Mapping[str, T], fit: Callable[[T], object]
+        self,
+        model: Model,
+        name: str,
+        options: Mapping[str, T],
+        fit: Callable[[T], object],
+        cautious: bool = False,
     ) -> Iterator[float]:
-        """Fit with the option that does best on validation. A refit takes the same one."""
-        chosen, validate, scores = self._context.chosen, self._context.validate, {}
-        if name not in chosen:
+        """Fit with the option that does best on validation. A refit takes the same one.
+
+        With nothing to validate on, that is the first. If `cautious`, only one that clearly beats
+        the first can take its place. A long `fit` may be a generator of its progress.
+        """
+        chosen, validate = self._context.chosen, self._context.validate
+        if name not in chosen and validate and len(options) > 1:
+            merits: dict[str, Merit] = {}
             for label, option in options.items():
-                fit(option)
-                scores[label] = validate(model) if validate and len(options) > 1 else 0
+                yield from _steps(fit(option))
+                merits[label] = validate(model)
                 yield 0.5
-            chosen[name] = max(scores, key=scores.__getitem__)
-        fit(options[chosen[name]])
+            first, *others = merits
+            rivals = [n for n in others if not cautious or merits[n].clearly_beats(merits[first])]
+            chosen[name] = max([first, *rivals], key=lambda label: merits[label].value)
+        yield from _steps(fit(options[chosen.setdefault(name, next(iter(options)))]))
+
+
+def _steps(fitting: object) -> Iterator[float]:
+    return fitting if isinstance(fitting, Iterator) else iter(())

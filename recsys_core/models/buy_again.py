@@ -10,7 +10,8 @@ from torch import Tensor
 from recsys_core.contract.abilities import ReadsHistory
 from recsys_core.contract.model import Card
 from recsys_core.contract.training_data import TrainingData
-from recsys_core.models.recent import TIE_BREAK, Recent, ages_of, spans_for
+from recsys_core.model_parts.ages import ages_of, spans_for
+from recsys_core.models.recent import TIE_BREAK, Recent
 from recsys_core.scoring.scorers import Candidates, Picks, Scorer
 from recsys_core.splits.split import ITEM, UNKNOWN, USER, Rows, Split
 from recsys_core.text.finding import Finding

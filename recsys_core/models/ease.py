@@ -6,12 +6,11 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from recsys_core.contract.abilities import ReadsHistory
-from recsys_core.contract.custom_model import CustomModel
 from recsys_core.contract.model import Card, Size
 from recsys_core.contract.training_data import TrainingData
 from recsys_core.files import readable_size
 from recsys_core.model_parts.inverting import blocks, invert_in_place
+from recsys_core.model_parts.item_weights_model import ItemWeightsModel
 from recsys_core.scoring.scorers import ItemToItem, Scorer
 from recsys_core.settings import Setting, Settings
 from recsys_core.text.finding import Finding
@@ -26,7 +25,7 @@ MEMORY_ADVICE = (
 )
 
 
-class EASE(CustomModel, ReadsHistory):
+class EASE(ItemWeightsModel):
     title = "EASE"
     summary = "Item-to-item weights, solved in one step. Neural models often lose to it."
     equation = (
@@ -36,17 +35,16 @@ class EASE(CustomModel, ReadsHistory):
     page_card = Card(
         family="Item to item",
         plainly="weighs which items go together",
-        worth_trying="First, for ranking. It often wins, and has one setting.",
+        worth_trying="First, for ranking. It often wins, and needs little tuning.",
         diagram=(("history", "item weights"),),
         memory_advice=MEMORY_ADVICE,
     )
-    tasks = ("ranking",)
+    fit_half_lives = (1 / 4,)
     ridge = Setting(
         250.0, "EASE's penalty on its item-to-item weights.", 0.01, 1e7, search=(10, 5000)
     )
 
-    def fit(self, data: TrainingData) -> Iterator[float]:
-        x = data.matrix
+    def solve(self, x: sparse.csr_array) -> Iterator[float]:
         if self.item_count > MOST_ITEMS:
             self.arrays["items"] = np.sort(np.argsort(-x.sum(axis=0), kind="stable")[:MOST_ITEMS])
             x = x[:, self.arrays["items"]]
@@ -80,10 +78,10 @@ class EASE(CustomModel, ReadsHistory):
         return [RunNote.POPULAR_KEPT(size=size, share=left_out.mean(), **counts)]
 
     def predict_all(self, users: np.ndarray) -> np.ndarray:
-        return self._of_histories(self.history.matrix[users])
+        return self._of_histories(self.had[users])
 
     def scorer(self) -> Scorer:
-        return ItemToItem(self.history.matrix, self._of_histories)
+        return ItemToItem(self.had, self._of_histories, weigh_picks=self.weigh_picks)
 
     def _of_histories(self, had: sparse.csr_array) -> np.ndarray:
         if "items" not in self.arrays:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import sparse
 
 from recsys_core.contract.model import Card
-from recsys_core.contract.training_data import TrainingData
 from recsys_core.model_parts.neighbour_model import MEMORY_ADVICE, NeighbourModel
 from recsys_core.settings import Setting
 
@@ -29,7 +29,7 @@ class ItemKNN(NeighbourModel):
         20.0, "Holds back the similarity of items that few users have had.", 0, 1e6, search=(1, 300)
     )
 
-    def fit(self, data: TrainingData) -> Iterator[float]:
-        x = self.rows_to_link(data)
+    def solve(self, x: sparse.csr_array) -> Iterator[float]:
+        x = self.rows_to_link(x)
         lengths = np.sqrt(x.power(2).sum(axis=0))
         return self.link(x, lambda dots, j, i: dots / (lengths[j] * lengths[i] + self.shrinkage))

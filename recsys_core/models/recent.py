@@ -1,38 +1,18 @@
 """What has been popular lately."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from recsys_core.contract.model import Card
 from recsys_core.contract.training_data import TrainingData
+from recsys_core.model_parts.ages import ages_of, spans_for
 from recsys_core.models.popular import Popular
 from recsys_core.scoring.scorers import Candidates, Scorer
-from recsys_core.splits.split import Rows
 from recsys_core.text.finding import Finding
 from recsys_core.text.runs import RunNote
 
-HOUR, DAY = 3600, 86_400
-# The longest first: where two do equally well, it is the steadier.
-SPANS = {"all time": math.inf} | {
-    f"{n} days": n * DAY for n in (730, 365, 180, 90, 60, 30, 14, 7, 3)
-}
-SPANS |= {"1 day": DAY, "6 hours": 6 * HOUR, "1 hour": HOUR}
 TIE_BREAK = 1e-3
-
-
-def ages_of(rows: Rows) -> np.ndarray:
-    """Seconds before the last row. One with no time is as old as the oldest."""
-    if rows.times is None or np.isnan(rows.times).all():
-        return np.zeros(len(rows))
-    return np.nanmax(rows.times) - np.nan_to_num(rows.times, nan=np.nanmin(rows.times))
-
-
-def spans_for(data: TrainingData) -> dict[str, float]:
-    """Those that tell these events apart. A refit has older ones, and so every earlier span."""
-    oldest = ages_of(data.events).max()
-    return {label: span for label, span in SPANS.items() if span < oldest or span == math.inf}
 
 
 class Recent(Popular):

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import sparse
 
 from recsys_core.contract.model import Card
-from recsys_core.contract.training_data import TrainingData
 from recsys_core.model_parts.neighbour_model import MEMORY_ADVICE, NeighbourModel
 from recsys_core.settings import Setting
 
@@ -33,8 +33,8 @@ class RP3Beta(NeighbourModel):
         0.5, "RP3beta's beta: more holds popular items back further.", 0, 2, search=(0, 0.8)
     )
 
-    def fit(self, data: TrainingData) -> Iterator[float]:
-        x = self.rows_to_link(data)
+    def solve(self, x: sparse.csr_array) -> Iterator[float]:
+        x = self.rows_to_link(x)
         popularity = x.sum(axis=0) ** self.popularity_discount
         # Each side of x' x takes half of the division by the user's total. That by the source
         # item's total would cancel when its row is scaled.

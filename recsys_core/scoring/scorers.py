@@ -245,6 +245,8 @@ class ItemToItem(Scorer):
     # From rows like those of `had`. Sparse scores come from sparse weights.
     of_histories: Callable[[sparse.csr_array], Scores]
     weights_per_item: float | None = None  # if they are sparse
+    # A new user's row of `had`, for the items that they chose.
+    weigh_picks: Callable[[Picks], np.ndarray] = lambda picks: picks.chosen_weights
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "new_user", self._of_picks)
@@ -268,7 +270,7 @@ class ItemToItem(Scorer):
         return found
 
     def _of_picks(self, picks: Picks) -> np.ndarray | None:
-        added = self._of_items(picks.chosen_weights, picks.chosen, [0, len(picks.chosen)])
+        added = self._of_items(self.weigh_picks(picks), picks.chosen, [0, len(picks.chosen)])
         logits = _dense(added)[0]
         return logits if logits.any() else None
 

@@ -118,10 +118,10 @@ def _neighbours(trained: TrainedModel, user: int, item: int, shown: float) -> Ex
     elif not trained.knows_items(np.array(item)):
         text = "This item has no training rows, so there is nothing to compare."
     else:
-        history = model.history.matrix[[user]]
-        had = history.indices
+        had = model.history.matrix[[user]].indices
         if isinstance(trained.scorer, ItemToItem):
-            added = history.data * trained.scorer.weights(had, np.array([item]))[:, 0]
+            counts = trained.scorer.had[[user]].data
+            added = counts * trained.scorer.weights(had, np.array([item]))[:, 0]
             had, likeness = had[added != 0], added[added != 0]
             text = "The items in this user's history that add most to the score."
             if not len(had):

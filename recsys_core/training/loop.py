@@ -14,7 +14,7 @@ from torch import Tensor
 from recsys_core.compiling import HERE
 from recsys_core.contract.abilities import ReadsHistory
 from recsys_core.contract.model import Model
-from recsys_core.contract.training_data import TrainingContext
+from recsys_core.contract.training_data import Merit, TrainingContext
 from recsys_core.errors import DivergedError
 from recsys_core.evaluation.evaluator import (
     AVERAGE,
@@ -179,8 +179,9 @@ class _Training:
     def _chooser(self) -> Evaluator:
         return self._evaluator(self.split, "valid", CHOOSING_PAIRS)
 
-    def _score(self, model: Model) -> float:
-        return direction(self.metric) * self._chooser(model).values[self.metric]
+    def _score(self, model: Model) -> Merit:
+        found, sign = self._chooser(model), direction(self.metric)
+        return Merit(sign * found.values[self.metric], sign * found.influence[self.metric])
 
     def _fit(self, learner: Learner) -> Iterator[Record]:
         at = self.at

@@ -158,8 +158,9 @@ def test_each_setting_that_it_claims_changes_the_result(key):
     usual = curve(run(key, task, **base))
     others = {name: far_from_default(own) for name, own in own_settings(model).items()}
     others |= OTHER_VALUES | {"pretrain": not model.defaults.get("pretrain")}
-    # Pairs of fields need features; test_lightgbm.py has them.
-    for name in (model.uses | own_settings(model).keys()) - {"patience", "field_pairs"}:
+    # Pairs of fields need features; test_lightgbm.py has them. Recency needs a split in time.
+    elsewhere = {"patience", "field_pairs", "recency"}
+    for name in (model.uses | own_settings(model).keys()) - elsewhere:
         assert curve(run(key, task, **base | {name: others[name]})) != usual, name
 
 

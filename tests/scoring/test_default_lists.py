@@ -96,7 +96,7 @@ def test_on_test_a_model_reads_the_history_up_to_the_test(key):
     own = {"epochs": 15, "factors": 16, "dropout": 0} if key == "sasrec" else {}
     result = rc.compare(table, {key: own}, split="leave-last-out", k=2, device="cpu")
     assert result.table["test_hit@2"][0] > 0.95
-    history = table.loc[table["user"] == 0, "item"].tolist()[:-1]
+    history = table.loc[table["user"] == 0, ["item", "time"]][:-1]
     lists = result[key].recommend(0, 2), result[key].recommend_for(history, 2)
     assert lists[0]["score"].tolist() == pytest.approx(lists[1]["score"].tolist(), abs=1e-4)
 
