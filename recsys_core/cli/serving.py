@@ -52,7 +52,7 @@ def _show(items: pd.DataFrame, why_fallback: str, options: Namespace) -> None:
     if len(items) < options.k:
         print_note(f"Items that can be listed: {len(items):,}.")
     if options.json:
-        print_json(items[["item", "title", "score", "fallback"]].to_dict("records"))
+        print_json(items.drop(columns=["user", "rank"], errors="ignore").to_dict("records"))
     else:
         rows = items[["rank", "item", "title", "score"]].itertuples(index=False)
         print_table(["Rank", "Item", "Title", "Score"], rows)

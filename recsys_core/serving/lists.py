@@ -36,19 +36,24 @@ class ListRules:
             raise InputError(f"exclude must be one of {', '.join(EXCLUSIONS)}; got {exclude!r}.")
         self.k, self.exclude = lookup.whole_number("k", k), exclude
         listed = trained.listable(self.k, min_count)
-        spare = None  # rare items, for a list that a filter would leave short
+        spare = None  # rare or held-out items, for a list that a filter would leave short
         self.warnings: list[Finding] = []
         self.logits_for_anyone = trained.logits_for_anyone
+        self.marks_new = bool(trained.is_new.any())
         if wanted.is_set:
             every = trained.catalogue.with_every_item
             passing, self.warnings = wanted.allows(every, trained.item_columns)
             allowed = passing[: len(listed)]
-            listed = listed & allowed
-            if min_count is None and (rare := allowed & ~listed & trained.history.rankable).any():
-                spare = rare
-            if trained.new_items:  # nobody has liked them yet, so they come last
+            listed, untrained = listed & allowed, trained.scorable & ~trained.history.rankable
+            if min_count is None:
+                self.marks_new |= bool((allowed & untrained).any())
+                if wanted.only is not None:  # whoever names one asks for it
+                    listed |= allowed & untrained
+                if (rare := allowed & ~listed & trained.scorable).any():
+                    spare = rare
+            if self.marks_new:  # nobody has liked them yet, so they come last
                 least = trained.fallback[trained.history.rankable].min()
-                self.logits_for_anyone = np.where(trained.is_new, least, self.logits_for_anyone)
+                self.logits_for_anyone = np.where(untrained, least, self.logits_for_anyone)
             self.warnings += self._shortfall(passing, wanted)
         self.cut = Cut(self.k, listed, trained.ties, spare)
 
@@ -57,7 +62,7 @@ class ListRules:
         if not allowed.any():
             return [ListNote.NOTHING_PASSES()]
         lost = allowed.copy()
-        lost[: len(trained.is_new)] &= ~(trained.history.rankable | trained.is_new)
+        lost[: len(trained.scorable)] &= ~trained.scorable
         if not lost.any() or (wanted.only is None and (allowed & ~lost).sum() >= self.k):
             return []
         ids = trained.catalogue.with_every_item.item_ids
@@ -72,12 +77,13 @@ def user_lists(rules: ListRules, users: Any, context: lookup.Context = None) -> 
     is_batch = len(codes) >= FEWEST_USERS_FOR_THREADS and lister.scorer.is_thread_safe
     with with_pytorchs_threads() if is_batch else nullcontext():
         entries = lister.lists(trained.keys(codes, context=context), known)
-    return as_frame(trained, entries, ids, known)
+    return as_frame(trained, entries, rules.marks_new, ids, known)
 
 
 def as_frame(
     trained: TrainedModel,
     entries: Entries,
+    marks_new: bool,
     users: np.ndarray | None = None,
     personal: np.ndarray | None = None,
 ) -> pd.DataFrame:
@@ -99,5 +105,6 @@ def as_frame(
     }
     if personal is not None:
         columns["fallback"] = ~personal[entries.query]
-        columns |= {"new_item": trained.is_new[entries.item]} if trained.new_items else {}
+    if marks_new:
+        columns["new_item"] = ~trained.history.rankable[entries.item]
     return pd.DataFrame(columns, copy=False)

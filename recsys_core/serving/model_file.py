@@ -41,6 +41,7 @@ def write_model(trained: TrainedModel, path: Path) -> None:
     about |= {"plugin": version_of(type(model))} if is_plugin(type(model)) else {}
     about |= {key: getattr(catalogue, key) for key in LIST_KEYS}
     about["new_ids"] = [trained.new_users, trained.new_items]
+    about |= {"admitted": list(trained.admitted)} if trained.admitted else {}
     about |= {"refit_of": trained.refit_of, "event_weights": trained.event_weights}
     about |= {"ratings": trained.ratings._asdict(), "read_as": vars(trained.read_as)}
     about["features"] = [
@@ -70,7 +71,8 @@ def read_model(path: Path) -> TrainedModel:
         fallback, ratings = contents["crowd"], RatingRange(**about["ratings"])
         new_users, new_items = about.get("new_ids", (0, 0))  # version 1 has none of these
         weights, read_as = about.get("event_weights", {}), ReadAs(**about.get("read_as", {}))
-        later = new_users, new_items, about.get("refit_of"), weights, read_as
+        admitted = about.get("admitted", ())
+        later = new_users, new_items, about.get("refit_of"), weights, read_as, admitted
         return TrainedModel(
             key, model, fitted.scale, catalogue, history, exclusions, fallback, ratings, *later
         )

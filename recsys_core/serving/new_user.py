@@ -48,7 +48,8 @@ def new_user_lists(
         entries = rules.cut(logits, _excluded(rules, visitor))
         blocks.append(entries._replace(query=entries.query + n))
     users = None if histories.users is None else np.array(histories.users, object)
-    return as_frame(trained, Entries.joined(blocks), users, personal), histories.warnings
+    lists = as_frame(trained, Entries.joined(blocks), rules.marks_new, users, personal)
+    return lists, histories.warnings
 
 
 def _excluded(rules: ListRules, visitor: Visitor) -> sparse.csr_array | None:

@@ -20,7 +20,7 @@ from recsys_core.serving.new_user import new_user_lists
 from recsys_core.serving.onnx_export import is_onnx, write_onnx
 from recsys_core.serving.tables import score_table
 from recsys_core.serving.trained_model import TrainedModel
-from recsys_core.serving.vectors import embedding_table, similarities, vector_table
+from recsys_core.serving.vectors import embedding_table, similarities, vector_table, why_no_likeness
 from recsys_core.serving.weights import WEIGHTS_FILE, read_weights
 from recsys_core.splits.protocol import Protocol, refit_text
 from recsys_core.splits.split import ITEM, Split
@@ -170,7 +170,8 @@ class Recommender:
     def similar_items(self, item: Any, k: int = 10) -> pd.DataFrame:
         """The nearest items: rank, item, title, score. Rare ones, being mostly noise, are left out.
 
-        The score is the cosine of their embeddings, or a model's weight from one to the other.
+        The score is the cosine of their embeddings, or a model's weight from one to the other. An
+        item that is known by its features alone can be asked about, and is marked `new_item`.
 
         Args:
             item: An id.
@@ -180,15 +181,15 @@ class Recommender:
         """
         trained, k = self._trained.for_ids(), lookup.whole_number("k", k)
         text, code = lookup.find_one(item, trained.catalogue.item_codes, "item")
-        if not trained.knows_items(np.array(code)):
-            raise InputError(f"The training rows have no item {text!r}.")
+        if reason := why_no_likeness(trained, text):
+            raise InputError(str(reason))
         scores = similarities(trained, code, np.arange(trained.model.item_count))
         scores[code] = -np.inf
-        cut = Cut(k, trained.well_known(k), trained.ties)
-        return as_frame(trained, cut(scores[None]))
+        cut = Cut(k, trained.well_known(k) | (trained.is_new & trained.described), trained.ties)
+        return as_frame(trained, cut(scores[None]), bool(trained.is_new.any()))
 
     def embeddings(self, side: str = "item") -> pd.DataFrame:
-        """One row for each trained id, with a column for each factor. It has no biases.
+        """One row for each trained or new id, with a column for each factor. It has no biases.
 
         The vectors of a side's own features are added in. Two-tower gives its towers' outputs.
 

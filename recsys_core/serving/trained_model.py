@@ -1,6 +1,6 @@
 """A trained model with the data that serving needs, all in internal codes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -61,6 +61,8 @@ class TrainedModel:
     refit_of: str | None = None  # the run that earned the test figures, if this saw every row
     event_weights: Mapping[str, float] = field(default_factory=dict)  # by kind
     read_as: ReadAs = field(default_factory=ReadAs)
+    # Items of the data that have no training rows, and that someone has added to the lists.
+    admitted: Sequence[int] = ()
 
     @classmethod
     def of(
@@ -162,7 +164,21 @@ class TrainedModel:
         return (codes != UNKNOWN) & self.history.rankable[codes]
 
     def can_score_items(self, codes: np.ndarray) -> np.ndarray:
-        return self.knows_items(codes) | ((codes != UNKNOWN) & self.is_new[codes])
+        return (codes != UNKNOWN) & self.scorable[codes]
+
+    @cached_property
+    def scorable(self) -> np.ndarray:
+        """bool [items]. Those that only held-out rows have are in no list unless asked for."""
+        return self.history.rankable | self.is_new | self.described
+
+    @cached_property
+    def described(self) -> np.ndarray:
+        """bool [items]: those with a feature that the model has learned anything of."""
+        found = np.zeros(self.model.item_count, bool)
+        for each in self.model.encoding.fields:
+            if each.side == "item":
+                found |= each.weight[:-1].any(1)
+        return found
 
     def listable(self, k: int = USUAL_K, min_count: int | None = None) -> np.ndarray:
         """bool [items]: those with enough training users, and by default those with features alone.
@@ -176,15 +192,18 @@ class TrainedModel:
 
     def well_known(self, k: int) -> np.ndarray:
         """bool [items]: those whose scores can be trusted in a list of `k`."""
-        return self._had_by(trusted_count(self.item_counts[~self.is_new], k))
+        of_data = self.item_counts[: len(self.item_counts) - self.new_items]
+        return self._had_by(trusted_count(of_data, k))
 
     def _had_by(self, users: int) -> np.ndarray:
         return self.history.rankable if users <= 1 else self.item_counts >= users
 
     @cached_property
     def is_new(self) -> np.ndarray:
-        """bool [items]."""
-        return np.arange(len(self.item_counts)) >= len(self.item_counts) - self.new_items
+        """bool [items]: those that are listed though they have no training rows."""
+        found = np.arange(len(self.item_counts)) >= len(self.item_counts) - self.new_items
+        found[list(self.admitted)] = True
+        return found
 
     def keys(self, users: np.ndarray, items: Any = UNKNOWN, context: Context = None) -> np.ndarray:
         """A row for each user. Whatever is not given is unknown."""

@@ -11,13 +11,17 @@ from recsys_core.errors import InputError
 from recsys_core.scoring.scorers import ItemToItem, Vectors, unit_length
 from recsys_core.serving import lookup
 from recsys_core.serving.trained_model import TrainedModel
-from recsys_core.splits.split import ITEM, UNKNOWN, USER
+from recsys_core.splits.split import ITEM, UNKNOWN, USER, describes_items
+from recsys_core.text.finding import Finding
+from recsys_core.text.serving import ListNote
 
 
 def embedding_table(trained: TrainedModel, side: str) -> pd.DataFrame:
     column, ids = _side(trained, side)
-    knows = trained.knows_items if column == ITEM else trained.knows_users
-    codes = knows(np.arange(len(ids))).nonzero()[0]
+    if column == ITEM:
+        codes = np.flatnonzero(trained.history.rankable | trained.is_new)
+    else:
+        codes = np.flatnonzero(trained.can_score_users(np.arange(len(ids))))
     return _table(embed(trained.model, column, codes), ids.take(codes), "factor")
 
 
@@ -75,6 +79,18 @@ def embed(model: Model, side: int, codes: np.ndarray) -> np.ndarray:
 
 def relates_items(trained: TrainedModel) -> bool:
     return has_embeddings(trained.model) or isinstance(trained.scorer, ItemToItem)
+
+
+def why_no_likeness(trained: TrainedModel, item: str) -> Finding | None:
+    """Why this id cannot be compared with other items, if it cannot."""
+    code = trained.catalogue.item_codes.get(item)
+    if code is not None and (trained.history.rankable[code] or trained.described[code]):
+        return None
+    if item not in trained.catalogue.with_every_item.item_codes:
+        return ListNote.NOTHING_LIKE(missing=lookup.no_such_items([item], trained.catalogue))
+    if describes_items(trained.model.settings.features):
+        return ListNote.UNTRAINED_AND_BLANK(item=item)
+    return ListNote.UNTRAINED_ITEM(item=item)
 
 
 def similarities(trained: TrainedModel, item: int, others: np.ndarray) -> np.ndarray:

@@ -18,6 +18,11 @@ class ListNote(Kind):
     UNTRAINED_HISTORY = (
         "Left out of the history: the training rows have no {items:item|items} {items!r:few}."
     )
+    NOTHING_LIKE = "Nothing can be compared, as {missing}"
+    UNTRAINED_ITEM = "The training rows have no item {item!r}, and the model sees no item features."
+    UNTRAINED_AND_BLANK = (
+        "The training rows have no item {item!r}, and none of its text or features."
+    )
     UNUSED_COLUMNS = "These columns of the histories are not used: {columns}."
     NEW_VALUES = "Training saw none of the values in {column!r}."
     FORMULA_IN_CSV = FORMULA + " Parquet keeps every cell as it is."

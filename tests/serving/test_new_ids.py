@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import recsys_core as rc
+from recsys_core.errors import InputError
+from tests.scoring.logs import launches
 
 USERS = pd.DataFrame({"user": range(64), "taste": ["odd", "even"] * 32})
 ITEMS = pd.DataFrame({"item": range(46), "genre": ["Drama", "Comedy"] * 22 + ["DRAMA", "comedy"]})
@@ -33,6 +35,47 @@ def test_features_score_users_and_items_that_have_no_rows(key, tmp_path):
         assert not model.recommend("nobody", k=46)["new_item"].any()
         new = model._trained.catalogue.item_ids[-2:]
         assert sorted(model.recommend("nobody", only=new)["item"]) == sorted(new)
+
+
+@pytest.mark.parametrize("key", ["fm", "two-tower"])
+def test_an_item_with_no_rows_has_similar_items_and_is_among_them(key):
+    model = rc.compare(
+        rc.load(ROWS, items=ITEMS.drop(columns=["title", "price"])), [key], **SETTINGS
+    )[key]
+    nearest = model.similar_items(40, k=5)
+    assert (nearest["item"].astype(int) % 2 == 0).all()
+    assert set(nearest.loc[nearest["new_item"], "item"]) == {"42", "44"}
+    assert "40" in set(model.similar_items(0, k=22)["item"])
+    assert set(model.embeddings().index) == set(map(str, range(46)))
+
+
+def test_an_item_that_cannot_be_compared_is_refused_with_the_reason():
+    items = pd.concat([ITEMS[["item", "genre"]], pd.DataFrame({"item": [46], "genre": ["Noir"]})])
+    result = rc.compare(rc.load(ROWS, items=items), ["fm", "mf"], **SETTINGS | {"epochs": 1})
+    for key, item, reason in (
+        ("mf", 40, "the model sees no item features"),
+        ("fm", 46, "none of its text or features"),
+        ("fm", 47, "the data has no item '47'"),
+    ):
+        with pytest.raises(InputError, match=reason):
+            result[key].similar_items(item)
+
+
+def test_an_item_that_only_held_out_rows_have_is_listed_when_it_is_asked_for():
+    log, items = launches(0)
+    options = {"features": "all", "epochs": 2, "test_cutoff": "2024-03-20"}
+    model = rc.compare(rc.load(log, items=items), ["fm"], **options)["fm"]
+    late = sorted(set(log.item) - set(log.item[log.time < "2024-03-20"]))
+    assert not model.recommend("u1", k=200)["item"].isin(late).any()
+    with warnings.catch_warnings(action="error"):
+        top = model.recommend("u1", k=200, only=[*late, "i000"], exclude="nothing")
+        assert set(top.loc[top["new_item"], "item"]) == set(late)
+        assert top["score"].is_monotonic_decreasing and len(top) == len(late) + 1
+        assert len(model.recommend("nobody", k=200, only=late)) == len(late)
+        filled = model.recommend("u1", k=200, where={"style": "s1"}, exclude="nothing")
+        assert set(filled["item"]) >= set(late) & set(items.item[items["style"] == "s1"]) != set()
+        assert not model.recommend_for(late[:2])["fallback"].any()
+        assert len(model.similar_items(late[0])) == 10
 
 
 def test_they_change_no_figure_and_a_model_of_ids_never_lists_them():

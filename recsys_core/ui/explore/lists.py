@@ -3,7 +3,6 @@
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -14,8 +13,8 @@ from recsys_core.experiments.sample_users import Line, draw_users, sample
 from recsys_core.serving.explanations import explain
 from recsys_core.serving.item_map import item_map
 from recsys_core.serving.new_user import new_user_lists
-from recsys_core.serving.vectors import relates_items
-from recsys_core.splits.split import UNKNOWN, Split
+from recsys_core.serving.vectors import relates_items, why_no_likeness
+from recsys_core.splits.split import Split
 from recsys_core.ui.components import chart, panel, show_errors, show_text
 from recsys_core.ui.controls import control
 from recsys_core.ui.explore.chosen_runs import KEPT, Chosen, model_of
@@ -128,7 +127,7 @@ def items_view(session: Session, board: Leaderboard, chosen: Chosen, split: Spli
             show_text(f"{entry.label} has no embeddings, so it is left out here.")
             continue
         runs[entry.label] = run
-        if trained.knows_items(np.array(trained.catalogue.item_codes.get(item, UNKNOWN))):
+        if not why_no_likeness(trained, item):
             lists[entry.label] = _lines(model.similar_items(item), "{:#.2g}")
         else:
             show_text(f"{entry.label} had no training rows of {titles[item]}, so it finds none.")
