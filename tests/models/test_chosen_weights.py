@@ -162,4 +162,4 @@ def test_a_saved_model_keeps_its_half_life_and_explains_by_it(store, tmp_path):
     pd.testing.assert_frame_equal(listed, model.recommend(7))
     assert "half_life" in opened._trained.model.arrays
     why = explain(opened, "7", listed["item"][0])
-    assert 0 < why.table["similarity"].sum() <= why.shown * 1.001
+    assert 0 < why.table["similarity"].sum() <= why.score * 1.001
