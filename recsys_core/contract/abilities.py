@@ -75,6 +75,10 @@ class AdaptsDefaults:
         raise NotImplementedError
 
 
+class DescribesItems:
+    """It needs features of items, takes all of them unless some are named, and takes no others."""
+
+
 class NeedsPackage:
     package: ClassVar[str]  # an optional one that it imports, named as its pip extra is
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -15,8 +15,9 @@ from recsys_core.data.schema import FIELD, Field, FieldType, Schema
 from recsys_core.text.phrases import counted
 
 # Raise this when `summary.with_findings` changes. The store then works them out again.
-DATASET_VERSION = 4
+DATASET_VERSION = 5
 LABEL = "label"  # the kind of value that a click table has
+TITLES = "item.title"  # the feature, whatever the column of titles is called
 # A catalogue's last key in JSON. Within a string, its quotes would be escaped.
 NEW_KEY = ', "new": '
 SPELLING_OPTIONS = ("encoding", "decimal", "date_order", "zone_offsets", "unrated")
@@ -28,7 +29,7 @@ class Feature:
 
     side: str  # user, item, context or field
     column: str
-    kind: str  # a FieldType: a category, a list or a number
+    kind: str  # a FieldType: a category, a list, a number or a text
     values: list[Any]  # None where missing
 
     @property
@@ -44,9 +45,19 @@ class Feature:
         return self.kind == FieldType.LIST
 
     @property
+    def is_text(self) -> bool:
+        return self.kind == FieldType.TEXT
+
+    @property
     def has_own_key(self) -> bool:
         """Whether it varies by row, and so has a column of the keys to itself."""
         return self.side in ("context", FIELD)
+
+
+def title_feature(titles: list[str], ids: list[str]) -> Feature:
+    """An item with no title is shown by its id, which is no text."""
+    values = [None if title == item else title for title, item in zip(titles, ids, strict=True)]
+    return Feature("item", "title", FieldType.TEXT.value, values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +121,27 @@ class Catalogue:
     def with_every_item(self) -> "Catalogue":
         """All that a person may name, whether or not a given model can list them."""
         return self.with_new(["item"])
+
+    def with_titles(self) -> "Catalogue":
+        """With the titles as a feature, unless it has that one already or they tell nothing."""
+        if any(f.name == TITLES for f in self.features) or len({*self._title_feature.values}) < 2:
+            return self
+        return self._with_features(lambda each: [*each.features, each._title_feature])
+
+    def without_titles(self) -> "Catalogue":
+        """Without that feature, where `with_titles` would bring it back as it is."""
+        last = self.features[-1] if self.features else None
+        if not last or last.name != TITLES or vars(last) != vars(self._title_feature):
+            return self
+        return self._with_features(lambda each: each.features[:-1])
+
+    @property
+    def _title_feature(self) -> Feature:
+        return title_feature(self.titles, self.item_ids)
+
+    def _with_features(self, of: Callable[["Catalogue"], list[Feature]]) -> "Catalogue":
+        new_json = replace(self.new, features=of(self.new)).to_json() if self.new else ""
+        return replace(self, features=of(self), new_json=new_json)
 
     def to_json(self) -> str:
         lists = {"user_ids": self.user_ids, "item_ids": self.item_ids, "titles": self.titles}
@@ -268,7 +300,7 @@ class Dataset:
 
 def content_key(catalogue: Catalogue, coded: pd.DataFrame, meaning: str) -> str:
     """`meaning` is whatever else decides how the rows are used."""
-    digest = hashlib.sha256((catalogue.to_json() + meaning).encode())
+    digest = hashlib.sha256((catalogue.without_titles().to_json() + meaning).encode())
     for name, column in coded.items():
         digest.update(str(name).encode())
         digest.update(np.ascontiguousarray(column).data)

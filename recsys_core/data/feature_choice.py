@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from recsys_core.data.dataset import Summary
+from recsys_core.data.dataset import TITLES, Summary
 from recsys_core.data.read_options import READ_SPECS
 from recsys_core.errors import InputError
 from recsys_core.text.finding import Finding
@@ -20,6 +20,15 @@ def feature_names(data: Summary, wanted: Sequence[str]) -> tuple[str, ...]:
     return tuple(feature for feature in data.features if feature in found)
 
 
+def item_feature_names(data: Summary, wanted: Sequence[str]) -> tuple[str, ...]:
+    """Those of items among the wanted ones, or else among `all`."""
+    named, usual = (
+        tuple(name for name in feature_names(data, each) if name.startswith("item."))
+        for each in (wanted, [ALL])
+    )
+    return named or usual
+
+
 def means_all(wanted: Sequence[str]) -> bool:
     return ALL in map(str.casefold, wanted)
 
@@ -31,6 +40,8 @@ def named_features(data: Summary, wanted: Sequence[str]) -> list[str]:
         if name == ALL:
             continue
         matches = [f for f in data.features if name in (f.casefold(), column_of(f).casefold())]
+        if not matches and name.removeprefix("item.") == _title_column(data):
+            matches = [TITLES]
         if not matches:
             known = ", ".join(data.features) or "none"
             text = f"There is no feature called {name!r}. This data has: {known}."
@@ -41,6 +52,10 @@ def named_features(data: Summary, wanted: Sequence[str]) -> list[str]:
             raise InputError(text)
         found += matches
     return found
+
+
+def _title_column(data: Summary) -> str | None:
+    return data.notes.columns.get("title", "").casefold() if TITLES in data.features else None
 
 
 def column_of(feature_name: str) -> str:

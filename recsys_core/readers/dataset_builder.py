@@ -10,11 +10,16 @@ import pyarrow as pa
 from recsys_core.cells import limits
 from recsys_core.cells.column_names import find_column
 from recsys_core.cells.columns import distinct, give_back_memory, take
-from recsys_core.data.dataset import Catalogue, Dataset, Feature
+from recsys_core.data.dataset import Catalogue, Dataset, Feature, title_feature
 from recsys_core.errors import InputError
 from recsys_core.readers.builtin.names import BUILT_IN
 from recsys_core.readers.feature_tables import Joined, describe_new_ids, join_table
-from recsys_core.readers.features import context_feature, is_like_context, make_feature
+from recsys_core.readers.features import (
+    context_feature,
+    is_like_context,
+    make_feature,
+    text_feature,
+)
 from recsys_core.readers.fields import read_fields
 from recsys_core.readers.rows import SIDES, Rows, filter_rows, renumber, sort_ids
 from recsys_core.readers.summary import make_dataset
@@ -62,10 +67,12 @@ def _with_ids(name: str, rows: Rows, source: dict[str, Any]) -> Dataset:
         renumber(rows, by_id=is_sorted)
     joined = {side: join_table(side, rows) for side in rows.side_tables}
     features = _features(rows, sides, joined, is_log) + context
+    titles = _titles(rows, joined.get("item"))
+    features += _title_features(rows, titles, joined.get("item"), features)
     limits.check_features(len(features))
     new_json = describe_new_ids(rows, features, joined)
     ids = rows.ids["user"].tolist(), rows.ids["item"].tolist()
-    catalogue = Catalogue(*ids, _titles(rows, joined.get("item")), features, new_json)
+    catalogue = Catalogue(*ids, titles, features, new_json)
     coded = pd.DataFrame(rows.columns, copy=False)
     about = rows.value_kind, rows.notes, source
     return make_dataset(name, catalogue, coded, *about, is_log, rows.event_weights, is_sorted)
@@ -83,7 +90,10 @@ def _features(rows: Rows, sides: Sides, joined: dict[str, Joined], is_log: bool)
             raise InputError(f"A join column is chosen for the {side} table, but none is given.")
         unused = []
         for name, column in columns.items():
-            if feature := make_feature(side, name, column, rows.options.decimal, name in lists):
+            feature = make_feature(side, name, column, rows.options.decimal, name in lists)
+            if feature and feature.is_text and not (join and name in join.columns):
+                feature = text_feature(name, _first_texts(rows, name))
+            if feature:
                 features.append(feature)
                 rows.roles[feature.name] = name
                 limits.check_features(len(features))
@@ -103,9 +113,47 @@ def _titles(rows: Rows, join: Joined | None) -> list[str]:
     return ids.tolist()
 
 
+def _title_features(
+    rows: Rows, titles: list[str], join: Joined | None, others: list[Feature]
+) -> list[Feature]:
+    """One, or none. A log's item is shown by its commonest title, but models get its first."""
+    if not (column := rows.roles.get("title")):
+        return []
+    if not join or join.titles is None:
+        titles = titles_or_ids(_first_texts(rows, column), rows.ids["item"])
+    feature = title_feature(titles, rows.ids["item"].tolist())
+    if column == rows.roles["item"]:  # the ids are names
+        feature = replace(feature, values=titles)
+    if any(other.name == feature.name for other in others):
+        feature = replace(feature, column=column.replace(",", " "))
+    if len({*feature.values}) < 2 or any(other.name == feature.name for other in others):
+        return []
+    rows.roles[feature.name] = column
+    return [feature]
+
+
 def _one_each(rows: Rows, name: str, side: str, when: np.ndarray | None = None) -> pa.ChunkedArray:
     cells, owners = rows.table[name].filter(rows.kept), rows.columns[side]
     return _commonest(cells, owners)[0] if when is None else _earliest(cells, owners, when)
+
+
+def _first_texts(rows: Rows, name: str) -> pa.ChunkedArray:
+    """Each item's earliest text, which no later row can change. Of several, the commonest."""
+    codes, texts = distinct(rows.table[name].filter(rows.kept))
+    items, count = rows.columns["item"], len(rows.ids["item"])
+    is_blank = (texts == "").to_numpy()
+    has_text = np.bincount(items[~is_blank[codes]], minlength=count) > 0
+    if (when := rows.columns.get("time", rows.columns.get("part"))) is not None:
+        when, start = np.nan_to_num(when.astype(float), nan=np.inf), np.full(count, np.inf)
+        np.minimum.at(start, items, when)
+        items, codes = (each[when == start[items]] for each in (items, codes))
+    pairs, counts = np.unique(items.astype(np.int64) * len(texts) + codes, return_counts=True)
+    item, code = np.divmod(pairs, len(texts))
+    order = np.lexsort((texts.rank().to_numpy()[code], -counts, is_blank[code], item))
+    first = code[order[np.diff(item[order], prepend=-1) != 0]]
+    if late := np.count_nonzero(has_text & is_blank[first]):
+        rows.notes.warn(FeatureNote.LATE_TEXT(items=late, column=name))
+    return pa.chunked_array([pa.array(texts.to_numpy(object)[first], pa.string())])
 
 
 def _assign_sides(rows: Rows) -> Sides:

@@ -15,7 +15,7 @@ from recsys_core.cells.columns import places_in, take
 from recsys_core.cells.ids import check_digits, folded, read_ids
 from recsys_core.cells.limits import MAX_FEATURES
 from recsys_core.cells.numbers import are_numbers
-from recsys_core.data.dataset import Catalogue, Feature
+from recsys_core.data.dataset import Catalogue, Feature, title_feature
 from recsys_core.errors import InputError
 from recsys_core.readers.features import make_feature, more_values
 from recsys_core.readers.headers import has_header, index_column
@@ -125,7 +125,7 @@ def _may_be_list(name: str, firsts: pa.ChunkedArray, decimal: str | None) -> boo
     if are_numbers(firsts) and not suits(name, "code", "list"):
         return False
     feature = make_feature("item", name, firsts, decimal)
-    return not feature.is_number if feature else len(read_ids(firsts)[1]) < 2
+    return not (feature.is_number or feature.is_text) if feature else len(read_ids(firsts)[1]) < 2
 
 
 def describe_new_ids(rows: Rows, features: list[Feature], joined: dict[str, Joined]) -> str:
@@ -136,9 +136,11 @@ def describe_new_ids(rows: Rows, features: list[Feature], joined: dict[str, Join
     titles: list[str] = []
     for side, join in joined.items():
         own = [f for f in features if f.side == side and rows.roles[f.name] in join.columns]
+        titled = [f for f in features if join.titles is not None and f.is_text]
+        titled = [f for f in titled if rows.roles[f.name] == rows.roles["title"]]
         if not len(new := join.new_ids):
             continue
-        if options.sample_users or getattr(options, f"min_{side}_interactions") or not own:
+        if options.sample_users or getattr(options, f"min_{side}_interactions") or not own + titled:
             rows.notes.warn(FeatureNote.NEW_LEFT_OUT(new=len(new), size=join.size, side=side))
             continue
         rows.notes.warn(FeatureNote.NEW_KEPT(new=len(new), size=join.size, side=side))
@@ -149,6 +151,7 @@ def describe_new_ids(rows: Rows, features: list[Feature], joined: dict[str, Join
         if side == "item":
             named = join.titles
             titles = ids[side] if named is None else titles_or_ids(named[-len(new) :], new)
+            values |= {f.name: title_feature(titles, ids[side]).values for f in titled}
     if not values:
         return ""
     blank = {side: [None] * len(ids.get(side, ())) for side in (*ids, "context")}

@@ -1,4 +1,4 @@
-"""A column to a Feature: categorical, multi-valued or numeric."""
+"""A column to a Feature: categorical, multi-valued, numeric or text."""
 
 import re
 from typing import Any
@@ -12,7 +12,9 @@ from recsys_core.cells.columns import distinct, is_text
 from recsys_core.cells.ids import folded, read_ids
 from recsys_core.cells.numbers import BLANK_WORDS, are_numbers, read_numbers, yes_or_no
 from recsys_core.data.dataset import Feature
+from recsys_core.data.schema import FieldType
 from recsys_core.readers.rows import Rows
+from recsys_core.readers.title_columns import holds_words
 
 MOST_LEVELS_OF_A_CODE = 10
 MOST_LEVELS_OF_GUESSED_CONTEXT = 50
@@ -30,13 +32,16 @@ def one_spelling(levels: pd.Series, codes: np.ndarray) -> pd.Series:
 def make_feature(
     side: str, name: str, column: pa.ChunkedArray, decimal: str | None, is_list: bool = False
 ) -> Feature | None:
-    """None for a column that tells nothing: one value throughout, or free text."""
-    label = re.sub(r":(token|float)(_seq)?$", "", name).replace(",", " ")
+    """None for a column that tells nothing: one value throughout, or a code for each owner."""
+    label = _label(name)
     codes, ids = read_ids(column)
     levels = pd.Series(ids, dtype="str")
     known = levels[~levels.str.lower().isin(BLANK_WORDS)]
     if len(levels) + (codes < 0).any() < 2 or known.empty:
         return None
+    is_varied = side == "item" and len(known) > (codes >= 0).sum() / 2
+    if is_varied and not is_list and suits(name, "title") and holds_words(column):
+        return text_feature(name, column)
     if is_list or known.str.contains(_joiner(name)).mean() > 0.1:
         kind, levels = "multi-valued", _as_lists(levels, name)
     elif (
@@ -46,17 +51,36 @@ def make_feature(
     ):
         return Feature(side, label, "numeric", _or_none(read_numbers(column, name, decimal)[0]))
     elif side != "context" and len(known) > max(50, 0.9 * len(column)):
-        return None
+        return text_feature(name, column) if side == "item" and holds_words(column) else None
     else:
         kind, levels = "categorical", one_spelling(levels, codes)
     values = np.append(levels.to_numpy(object), [None])
     return Feature(side, label, kind, list(values[codes]))
 
 
+def text_feature(name: str, column: pa.ChunkedArray) -> Feature | None:
+    """Of items. None if all have the same text."""
+    values = _texts(column)
+    return (
+        Feature("item", _label(name), FieldType.TEXT.value, values) if len({*values}) > 1 else None
+    )
+
+
+def _texts(column: pa.ChunkedArray) -> list[str | None]:
+    codes, texts = distinct(column)
+    return [text or None for text in texts.to_numpy(object)[codes]]
+
+
+def _label(name: str) -> str:
+    return re.sub(r":(token|float)(_seq)?$", "", name).replace(",", " ")
+
+
 def more_values(
     feature: Feature, name: str, column: pa.ChunkedArray, decimal: str | None
 ) -> list[Any]:
     """`column` has the feature's own cells and then more, which are read as those were."""
+    if feature.is_text:
+        return _texts(column[len(feature.values) :])
     if feature.is_number:
         return _or_none(read_numbers(column, name, decimal)[0][len(feature.values) :])
     codes, ids = read_ids(column)

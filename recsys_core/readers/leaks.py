@@ -48,7 +48,9 @@ def find_leaks(catalogue: Catalogue, rated: pd.DataFrame, threshold: float) -> l
                 return True
         return False
 
-    return [feature.name for feature in catalogue.features if leaks(feature)]
+    return [
+        feature.name for feature in catalogue.features if not feature.is_text and leaks(feature)
+    ]
 
 
 def _levels(feature: Feature) -> tuple[np.ndarray, np.ndarray]:

@@ -61,7 +61,7 @@ def make_dataset(
         like_threshold=threshold,
         has_time="time" in coded,
         has_given_split="part" in coded,
-        features={feature.name: feature.kind for feature in catalogue.features},
+        features={},
         telltale_features=[],
         source=source,
         notes=notes,
@@ -76,6 +76,7 @@ def make_dataset(
 def with_findings(data: Dataset) -> Dataset:
     """With what the defaults depend on, so that a protocol can be settled without the rows."""
     summary, catalogue, coded = data.summary, data.catalogue, data.coded
+    summary = replace(summary, features={f.name: f.kind for f in catalogue.features})
     found_anew = FeatureNote.LEAK, ValueNote.OUTSIZED_USERS
     summary.notes.warnings = [w for w in summary.notes.warnings if w.kind not in found_anew]
     leaks = []

@@ -1,4 +1,4 @@
-"""Which column of an item table holds the titles."""
+"""Which column of an item table holds the titles, and which others hold words."""
 
 import pandas as pd
 import pyarrow as pa
@@ -16,6 +16,7 @@ from recsys_core.text.reading import RoleNote
 FEWEST_ROWS = 10  # in a shorter table, every column's values differ
 SAMPLE_ROWS = 20_000
 LONGEST_USUAL_TITLE = 120
+FEWEST_SPACES_IN_SENTENCE = 5
 # Addresses, file names, lists, and codes such as AB-1234.
 NO_TITLE = r"://|^www\.|^/|\S@\S|\.(?:jpe?g|png|gif|webp|html?)$|\||^[0-9a-f-]{16,}$"
 CODE = r"[A-Za-z_.-]*\d[A-Za-z\d_.-]*"
@@ -85,6 +86,18 @@ def _holds_titles(name: str, column: pa.ChunkedArray) -> bool:
         and len(texts) >= 0.8 * filled
         and texts.str.len().median() <= LONGEST_USUAL_TITLE
         and texts.str.contains(NO_TITLE).mean() < 0.5
+        and holds_words(column)
+    )
+
+
+def holds_words(column: pa.ChunkedArray) -> bool:
+    """And not addresses, file names, codes or dates. A sentence may well have an address in it."""
+    column = column[:SAMPLE_ROWS]
+    texts = distinct(column)[1]
+    texts = texts[texts != ""]
+    is_sentence = texts.str.count(" ") >= FEWEST_SPACES_IN_SENTENCE
+    return bool(
+        (texts.str.contains(NO_TITLE) & ~is_sentence).mean() < 0.5
         and texts.str.fullmatch(CODE).mean() < 0.5
         and _is_worded(column)
         and not looks_like_times(column)

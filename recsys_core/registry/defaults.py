@@ -7,12 +7,18 @@ from importlib.util import find_spec
 from typing import Any
 
 from recsys_core import machine
-from recsys_core.contract.abilities import AdaptsDefaults, NeedsPackage, TakesSoftmax, as_used
+from recsys_core.contract.abilities import (
+    AdaptsDefaults,
+    DescribesItems,
+    NeedsPackage,
+    TakesSoftmax,
+    as_used,
+)
 from recsys_core.contract.embedding_model import EmbeddingModel
 from recsys_core.contract.fast_paths import offers
 from recsys_core.contract.model import Model, Size, own_settings
 from recsys_core.data.dataset import Summary
-from recsys_core.data.feature_choice import feature_names
+from recsys_core.data.feature_choice import feature_names, item_feature_names
 from recsys_core.errors import InputError, UnavailableError
 from recsys_core.files import readable_size
 from recsys_core.settings import SPECS, Settings, parse_settings
@@ -67,7 +73,8 @@ def resolve(
         settings = replace(settings, batch_size=min(max(size, 16), largest))
     if "features" in task.defaults and not settings.features:
         raise InputError("A click table has no ids to learn from, so choose at least one field.")
-    settings = replace(settings, features=feature_names(data, settings.features))
+    named = item_feature_names if issubclass(model, DescribesItems) else feature_names
+    settings = replace(settings, features=named(data, settings.features))
     used = task.settings_of(model) - (set() if draws_negatives else {"negatives"})
     return {n: as_used(model, n, getattr(settings, n)) for n in SPECS if n in used} | own
 
@@ -88,6 +95,11 @@ def check_available(model: type[Model], data: Summary, settings: Settings) -> No
     if issubclass(model, NeedsPackage) and not is_installed(model):
         raise UnavailableError(
             f"{model.title} needs an optional package. Install it with: pip install {model.package}"
+        )
+    if issubclass(model, DescribesItems) and not settings.features:
+        raise UnavailableError(
+            f"{model.title} ranks by what items are, and this data does not say. Load it with "
+            "titles or descriptions, or with an item table."
         )
     needed = bytes_needed(model, data, settings)
     usable = USABLE_MEMORY_SHARE * machine.memory_bytes()

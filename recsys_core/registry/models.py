@@ -42,6 +42,7 @@ BUILT_IN = {
     "item-knn": "item_knn:ItemKNN",
     "rp3beta": "rp3beta:RP3Beta",
     "ials": "ials:IALS",
+    "content": "content:Content",
 }
 MODELS: dict[str, type[Model]] = {
     key: resolve_name(f"recsys_core.models.{place}") for key, place in BUILT_IN.items()

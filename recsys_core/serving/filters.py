@@ -67,7 +67,8 @@ class ItemColumn:
 
 
 def item_columns(catalogue: Catalogue) -> dict[str, ItemColumn]:
-    return {f.column: ItemColumn.of(f) for f in catalogue.features if f.side == "item"}
+    features = (f for f in catalogue.features if f.side == "item" and not f.is_text)
+    return {feature.column: ItemColumn.of(feature) for feature in features}
 
 
 @dataclass(frozen=True)

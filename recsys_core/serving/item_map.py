@@ -92,7 +92,8 @@ def _squared(gaps: np.ndarray) -> np.ndarray:
 
 def _groups(trained: TrainedModel, items: np.ndarray) -> list[str]:
     """Of an item's genres the rarest says most, as long as it makes a group worth a colour."""
-    features = [f for f in trained.catalogue.features if f.side == "item" and not f.is_number]
+    features = [f for f in trained.catalogue.features if f.side == "item"]
+    features = [f for f in features if not (f.is_number or f.is_text)]
     if not features:
         return [UNGROUPED] * len(items)
     # One that is named like a genre, or failing that a list, or any category.

@@ -23,7 +23,7 @@ from recsys_core.tasks import Task
 from recsys_core.training.records import Arrays
 
 MODEL_FILE = Format(
-    "recsys-arena/model", 3, "model file", "`recsys export` writes one.", InputError
+    "recsys-arena/model", 4, "model file", "`recsys export` writes one.", InputError
 )
 MODEL = OutputKind("a model file", MODEL_FILE.recognises)
 LIST_KEYS = ("user_ids", "item_ids", "titles")

@@ -9,13 +9,14 @@ import numpy as np
 from recsys_core.errors import StoreError
 from recsys_core.serving.file_format import Contents, Format
 from recsys_core.splits.encoding import Encoding, Field
+from recsys_core.splits.texts import Texts
 from recsys_core.tasks import stored_task
 from recsys_core.tasks.task import Scale
 from recsys_core.training.records import Arrays, Outcome
 
 # A finished run is never trained again, so it has to go first.
 RETRAIN = "Delete the run, on Runs or with `recsys runs --delete {folder}`, and train it again."
-WEIGHTS_FILE = Format("recsys-arena/weights", 2, "weights file", RETRAIN, StoreError)
+WEIGHTS_FILE = Format("recsys-arena/weights", 3, "weights file", RETRAIN, StoreError)
 # Spelled out, so that a change to the classes cannot change the format unnoticed.
 SCALE_KEYS = ("squashed", "origin", "unit", "low", "high", "few_picks")
 FIELD_KEYS = ("name", "key_column", "first_row", "row_count")
@@ -37,18 +38,21 @@ class Fitted:
             | {"dislikes": task.dislikes}
             | ({"resampled": task.resampled} if task.resampled else {}),
             "fields": [{key: getattr(field, key) for key in FIELD_KEYS} for field in fields],
+            "texts": {field.name: field.texts.values for field in fields if field.texts},
         }
         arrays = {f"weights/{name}": array for name, array in self.weights.items()}
         for n, field in enumerate(fields):
             arrays |= {f"fields/{n}/index": field.index, f"fields/{n}/weight": field.weight}
+            arrays |= {f"texts/{n}/known": field.texts.known} if field.texts else {}
         return about, arrays
 
     @classmethod
     def unpack(cls, about: dict[str, Any], contents: Contents) -> "Fitted":
-        fields = [
-            Field(**field | contents.under(f"fields/{n}/"))
-            for n, field in enumerate(about["fields"])
-        ]
+        fields = []
+        for n, field in enumerate(about["fields"]):
+            of_texts = contents.under(f"texts/{n}/")
+            texts = Texts(about["texts"][field["name"]], **of_texts) if of_texts else None
+            fields.append(Field(**field | contents.under(f"fields/{n}/"), texts=texts))
         stored = about["scale"]
         options = {k: stored[k] for k in ("threshold", "repeat_items", "resampled") if k in stored}
         task = stored_task(stored["task"], dislikes=tuple(stored.get("dislikes", ())), **options)

@@ -3,6 +3,7 @@
 An interaction fills a fixed number of slots, each a table row and a weight. Slots are summed
 into fields: the user id, the item id, then one per feature. An id or a category takes one slot
 of weight 1, a number one slot weighted by its standard score, a list of n values n slots of 1/n.
+A text takes a slot for each of its nearest landmarks, which are texts that training saw.
 Whatever training never saw takes the neutral row, with weight 0.
 
 A click table has no ids, so its first two fields are always neutral. Its numbers are binned.
@@ -10,14 +11,15 @@ A click table has no ids, so its first two fields are always neutral. Its number
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from recsys_core.data.dataset import Feature
+from recsys_core.data.dataset import Catalogue, Feature
 from recsys_core.data.schema import FIELD
 from recsys_core.splits.hashing import buckets, fingerprints
 from recsys_core.splits.split import ITEM, USER, Split
+from recsys_core.splits.texts import Texts
 
 NEUTRAL_ROW = 0
 MAX_SLOTS_PER_FIELD = 8
@@ -38,6 +40,7 @@ class Field:
     row_count: int
     index: np.ndarray  # int32 [codes + 1, slots]
     weight: np.ndarray  # float32 [codes + 1, slots]
+    texts: Texts | None = None  # of a text feature, for models that want more than its slots
 
     @property
     def side(self) -> str:
@@ -72,12 +75,9 @@ def encode(split: Split, bucket_size: int | None, features: Sequence[str]) -> En
     catalogue = split.catalogue
     fields: list[Field] = []
 
-    def add(name: str, column: int, slots: Slots) -> None:
-        row_count, index, weight = slots
+    def add(name: str, column: int, slots: Slots, texts: Texts | None = None) -> None:
         first_row = Encoding(fields).table_rows if fields else NEUTRAL_ROW + 1
-        weight = np.pad(weight.astype(np.float32), ((0, 1), (0, 0)))
-        index = np.where(weight != 0, np.pad(index, ((0, 1), (0, 0))) + first_row, NEUTRAL_ROW)
-        fields.append(Field(name, column, first_row, row_count, index.astype(np.int32), weight))
+        fields.append(Field(name, column, first_row, slots[0], *_placed(slots, first_row), texts))
 
     add("user", USER, _id_slots(catalogue.ids.get("user"), split.user_counts > 0, bucket_size))
     add("item", ITEM, _id_slots(catalogue.ids.get("item"), split.item_counts > 0, bucket_size))
@@ -87,10 +87,72 @@ def encode(split: Split, bucket_size: int | None, features: Sequence[str]) -> En
             counts = np.bincount(split.train.keys[:, column], minlength=len(feature.values))
             if feature.side == FIELD:
                 add(feature.name, column, _field_slots(feature, counts, bucket_size))
+            elif feature.is_text:
+                texts = Texts(feature.values, counts > 0)
+                add(feature.name, column, texts.nearest_landmarks(MAX_SLOTS_PER_FIELD), texts)
             else:
                 slots = _numeric_slots if feature.is_number else _category_slots
                 add(feature.name, column, slots(feature, counts))
     return Encoding(fields)
+
+
+def with_more_items(encoding: Encoding, catalogue: Catalogue) -> Encoding:
+    """The same encoding, and so the same table rows, for a catalogue that has gained items.
+
+    Append the new items to the catalogue's ids and to the `values` of each item feature, with None
+    for a blank. Then build the model on the result, with a history that is as wide, and call
+    `set_state` with its weights. The new items are encoded as those with no training rows always
+    are. No rows are needed, since the old items' slots and values show what was fitted.
+    """
+    old, features = encoding.item_count, {feature.name: feature for feature in catalogue.features}
+    more = len(catalogue.item_ids) - old
+    known = np.pad(encoding.fields[ITEM].weight[:old, 0] != 0, (0, more))
+
+    def extended(field: Field) -> Field:
+        feature, texts = features.get(field.name), field.texts
+        if feature is None:  # the id, of which the model knows nothing
+            slots = 1, np.zeros((more, 1), int), np.zeros((more, 1))
+        elif texts:
+            texts = texts.with_more(feature.values[old:])
+            slots = texts.nearest_landmarks(MAX_SLOTS_PER_FIELD, old)
+        elif feature.is_number:
+            scores = _on_same_scale(np.array(feature.values, float), field.weight[:old, 0])
+            slots = 1, np.zeros((more, 1), int), scores[:, None]
+        else:
+            row_count, index, weight = _category_slots(feature, known)
+            slots = row_count, index[old:], weight[old:]
+        index, weight = _placed(slots, field.first_row)
+        index, weight = _stacked(field.index[:old], index), _stacked(field.weight[:old], weight)
+        return replace(field, index=index, weight=weight, texts=texts)
+
+    return Encoding([extended(f) if f.key_column == ITEM and more else f for f in encoding.fields])
+
+
+def _placed(slots: Slots, first_row: int) -> tuple[np.ndarray, np.ndarray]:
+    """As a field holds them."""
+    _, index, weight = slots
+    weight = np.pad(weight.astype(np.float32), ((0, 1), (0, 0)))
+    index = np.where(weight != 0, np.pad(index, ((0, 1), (0, 0))) + first_row, NEUTRAL_ROW)
+    return index.astype(np.int32), weight
+
+
+def _stacked(*parts: np.ndarray) -> np.ndarray:
+    """The narrower is filled with neutral slots."""
+    width = max(part.shape[1] for part in parts)
+    return np.vstack([np.pad(part, ((0, 0), (0, width - part.shape[1]))) for part in parts])
+
+
+def _on_same_scale(values: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The standard scores of the values that follow those which have `scores`."""
+    scored, rest = values[: len(scores)], values[len(scores) :]
+    finite = np.isfinite(scored)
+    # Two scores fix the line. Clipped ones are off it, and serve only where there is no other.
+    for usable in (finite & (np.abs(scores) < MAX_STANDARD_SCORE), finite):
+        x, y = scored[usable], scores[usable].astype(float)
+        if len(x) and np.ptp(x):
+            line = y.min() + (rest - x.min()) * np.ptp(y) / np.ptp(x)
+            return np.nan_to_num(line).clip(-MAX_STANDARD_SCORE, MAX_STANDARD_SCORE)
+    return np.zeros(len(rest))
 
 
 def _id_slots(ids: list[str] | None, known: np.ndarray, bucket_size: int | None) -> Slots:

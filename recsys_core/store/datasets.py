@@ -126,7 +126,10 @@ def _to_json(summary: Summary) -> str:
 
 @lru_cache(maxsize=4)
 def _read_catalogue(folder: Path) -> Catalogue:
-    return Catalogue.from_json((folder / "catalogue.json").read_text("utf-8"))
+    catalogue = Catalogue.from_json((folder / "catalogue.json").read_text("utf-8"))
+    columns = json.loads((folder / "summary.json").read_bytes())["notes"].get("columns", ())
+    # Before version 5, titles were only shown.
+    return catalogue.with_titles() if "title" in columns else catalogue
 
 
 @lru_cache(maxsize=2)

@@ -151,7 +151,11 @@ class FeatureNote(Kind):
     )
     UNUSED_COLUMNS = "Not used: {columns:list}. Any column can be chosen as context."
     UNUSED_FEATURES = (
-        "Not used as {side} features, being free text or the same throughout: {columns:list}."
+        "Not used as {side} features, being all different or all the same: {columns:list}."
+    )
+    LATE_TEXT = (
+        "{items:,} items have no {column!r} in their first row, so models see none for them: a "
+        "later row could give away the future. An item table can supply it."
     )
     UNUSED_FIELDS = "Not used: {columns:list}."
     ROW_NUMBERS = "Not used: the row numbers in the {side} table's {column!r}."

@@ -26,6 +26,7 @@ def test_every_field_of_ratings_has_a_type(ratings):
         "order": FieldType.ORDER,
         "title": FieldType.TEXT,
         "item.genres": FieldType.LIST,
+        "item.title": FieldType.TEXT,
     }
     assert ratings.summary.id_counts == {"user": 3, "item": 3}
     assert ratings.catalogue.ids == {"user": [*"abc"], "item": [*"xyz"]}

@@ -56,7 +56,7 @@ def test_one_row_for_each_item_and_tag_gives_a_list():
         "9,Hat,b",
     )
     data = load(table("user,item", "a,1", "a,2", "b,3"), items=items)
-    assert data.summary.features == {"item.tag": "multi-valued"}
+    assert data.summary.features == {"item.tag": "multi-valued", "item.title": "text"}
     assert feature_values(data, "item.tag") == ["large|red", "blue", None]
     assert data.catalogue.titles == ["Mug", "Cap", "3"]
     assert data.catalogue.new.features[0].values == ["a|b"]

@@ -85,7 +85,11 @@ def test_recbole_files(save):
     save(b"user_id:token\tgender:token\n" + lines("{}\t{}", PEOPLE[0]), "films/films.user")
     data = load(path)
     assert_holds(data, ROWS)
-    assert data.summary.features == {"user.gender": "categorical", "item.class": "multi-valued"}
+    assert data.summary.features == {
+        "user.gender": "categorical",
+        "item.class": "multi-valued",
+        "item.title": "text",
+    }
     assert setting(data, "item.class") == GENRES and data.catalogue.titles[0] == "Amélie"
     assert load(path.parent).summary.key == data.summary.key
 

@@ -30,13 +30,14 @@ def test_titles_are_found_under_any_name(name):
     data = load(ROWS, items=ITEMS.assign(**{name: texts("Book {}")}))
     assert data.catalogue.titles == texts("Book {}", data.catalogue.item_ids)
     assert data.summary.notes.columns["title"] == name
-    assert [*data.summary.features] == ["item.genre"]
+    assert [*data.summary.features] == ["item.author", "item.genre", "item.title"]
 
 
-def test_other_text_is_no_title_and_is_named_as_unused():
+def test_other_text_is_no_title_and_only_words_are_a_feature():
     data = load(ROWS, items=ITEMS)
     assert data.catalogue.titles == data.catalogue.item_ids
-    assert "link, barcode text, author" in warnings_of(data)
+    assert "link, barcode text." in warnings_of(data)
+    assert data.summary.features["item.author"] == "text"
 
 
 def test_a_name_is_preferred_to_a_description():

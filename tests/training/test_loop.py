@@ -171,7 +171,8 @@ def test_unseen_users_items_and_categories_are_scored_and_counted(key):
 
 
 @pytest.mark.parametrize(
-    "key", [key for key, m in MODELS.items() if {"features", "factors"} <= m.uses]
+    "key",
+    [key for key, m in MODELS.items() if {"features", "factors"} <= m.uses and "rating" in m.tasks],
 )
 def test_users_with_equal_features_and_opposite_tastes_get_different_lists(key):
     rows = [

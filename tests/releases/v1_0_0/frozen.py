@@ -9,10 +9,13 @@ SAMPLES = Path(__file__).parent / "samples"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_bytes())
 RUNS = {run["id"]: run for run in EXPECTED["runs"]}
 COMPARISONS = EXPECTED["comparisons"]
-# The changelog's upgrade steps: the split is named, and ranking is judged again.
+# The changelog's upgrade steps: the split is named, so are the features that `all` stood for
+# before titles were one, and ranking is judged again.
 SPLIT = {"split": "random"}
 for stored in *COMPARISONS.values(), *(EXPECTED[name] for name in ("grid", "search", "stopped")):
     stored["call"] = SPLIT | stored["call"]
+    if stored["call"].get("features") == "all":
+        stored["call"]["features"] = list(EXPECTED["inspect"]["features"])
 JUDGED_AGAIN = [name for name, each in COMPARISONS.items() if each["call"]["task"] == "ranking"]
 
 RATINGS = SAMPLES / "ratings.csv"

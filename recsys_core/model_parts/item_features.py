@@ -1,0 +1,63 @@
+"""Each item's features as one long vector, and a ridge regression on those vectors."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from recsys_core.splits.encoding import MAX_STANDARD_SCORE, Encoding, Field
+from recsys_core.splits.ngrams import with_unit_rows
+from recsys_core.splits.texts import Matrix
+
+MOST_STEPS = 40
+TOLERANCE = 0.02  # of a target's length
+
+
+class ItemFeatures:
+    """Each field is a block of columns of unit length, so all have the same say."""
+
+    def __init__(self, encoding: Encoding) -> None:
+        self.blocks = [_block(field) for field in encoding.fields if field.side == "item"]
+
+    def ridge(
+        self, known: np.ndarray, targets: np.ndarray, penalty: float, out: np.ndarray
+    ) -> Iterator[float]:
+        """Solve (F F' + penalty) out = targets for the known items' rows F. `out` starts as zeros.
+
+        By conjugate gradients, which never form the items-by-items product.
+        """
+        blocks = [block[known] for block in self.blocks]
+        residual, direction = targets.copy(), targets.copy()
+        squares = _column_dots(residual, residual)
+        small_enough = TOLERANCE**2 * squares
+        for step in range(MOST_STEPS):
+            if (squares <= small_enough).all():
+                break
+            image = sum((block @ (block.T @ direction) for block in blocks), penalty * direction)
+            length = squares / _column_dots(direction, image).clip(1e-30)
+            out += length * direction
+            residual -= length * image
+            before, squares = squares, _column_dots(residual, residual)
+            direction = residual + squares / before.clip(1e-30) * direction
+            yield step / MOST_STEPS
+
+    def predicted(self, known: np.ndarray, duals: np.ndarray, first: int = 0) -> np.ndarray:
+        """The regression's output for each item from `first` on."""
+        return np.sum([block[first:] @ (block[known].T @ duals) for block in self.blocks], axis=0)
+
+
+def _column_dots(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->j", one, other)
+
+
+def _block(field: Field) -> Matrix:
+    if field.texts:
+        return field.texts.vectors
+    weight = field.weight[:-1]
+    if field.row_count == 1:  # a number: its bumps let a middling price be someone's taste
+        knots = np.arange(-MAX_STANDARD_SCORE, MAX_STANDARD_SCORE + 1, dtype=np.float32)
+        bumps = np.exp(-np.square(weight - knots))
+        return bumps / np.linalg.norm(bumps, axis=1, keepdims=True)
+    items, slots = weight.nonzero()
+    cells = weight[items, slots], (items, field.index[items, slots] - field.first_row)
+    return with_unit_rows(sparse.csr_array(cells, (len(weight), field.row_count)))
