@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from recsys_core.charts import curves
 from recsys_core.charts.markup import render
-from recsys_core.charts.plain_board import new_item_board, plain_board
+from recsys_core.charts.plain_board import plain_board
 from recsys_core.charts.series import series_of
 from recsys_core.errors import ArenaError
 from recsys_core.experiments.curve_metrics import references, sample_note
@@ -41,7 +41,6 @@ def render_result(board: Leaderboard, verdict: str) -> str:
         verdict=verdict,
         header=header,
         rows=zip(board.ranked(), rows, strict=True),
-        new_items=new_item_board(board),
         charts=list(filter(curves.has_lines, race)),
         legend=f"{curves.legend(series_of(board.entries), board.metric)} {sample_note(board)}",
         no_maths=NO_MATHS,

@@ -43,15 +43,16 @@ def new_item_board(board: Leaderboard) -> tuple[list[str], list[list[Any]]] | No
     name, judged = board.new_item_metric, board.verdict.new_items
     if not (name and judged and board.shows_new_items):
         return None
-    rows: list[list[Any]] = []
+    rows, lacking = list[list[Any]](), dict[str, list[str]]()
     for entry, standing in board.ranked():
         if standing and (own := standing.test.get(name)):
             rows.append([entry.label, standing.valid.get(name, "–"), own.value, _span(own), ""])
         elif standing:
-            rows.append([entry.label, *"–––", str(board.why_no_new_item_figure(*entry.runs))])
+            why = str(board.why_no_new_item_figure(*entry.runs))
+            lacking.setdefault(why, []).append(entry.label)
     rows.append(["A random order", "", judged.arrivals.random, "", ""])
-    label = describe(name).label
-    return ["Run", f"Valid {label}", f"Test {label}", "95% interval", "Notes"], rows
+    rows += [["; ".join(labels), *"–––", why] for why, labels in lacking.items()]
+    return [describe(name).label, "Valid", "Test", "95% interval", "Notes"], rows
 
 
 def _span(interval: Interval) -> str:

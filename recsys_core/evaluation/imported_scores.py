@@ -126,8 +126,18 @@ def score_predictions(predictions: Predictions, split: Split, task: Task) -> Sco
     on_test = evaluate(test, task)
     on_valid = evaluate(valid, task) if has_valid else None
     parts = ([valid, test] if has_valid else [test]) if has_new_item_figure(split, task) else []
-    new_items = [NewItemEvaluator(part.split, part.key, task)(part.table) for part in parts]
+    new_items = [_evaluate_new_items(part, task) for part in parts]
     return Scored(on_valid, on_test, warnings + test.warnings + valid.warnings, new_items)
+
+
+def _evaluate_new_items(part: _Part, task: Task) -> NewItemFigure:
+    """The main lists never hold these, so they would not show that the answers were seen."""
+    figure = NewItemEvaluator(part.split, part.key, task)(part.table)
+    is_hard = figure.arrivals.users >= FEWEST_ROWS_TO_DOUBT and (figure.arrivals.random or 0) < 0.5
+    is_flagged = any(warning.kind is Imported.TOO_GOOD for warning in part.warnings)
+    if is_hard and not is_flagged and max(figure.values.values(), default=0) > IMPLAUSIBLE_NDCG:
+        part.warnings.append(Imported.TOO_GOOD(sign=Imported.KNOWS_NEW_ITEMS(part=part.name)))
+    return figure
 
 
 def _evaluate_rows(part: _Part, task: Task) -> Evaluation:

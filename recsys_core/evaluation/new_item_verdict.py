@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from recsys_core.data.dataset import Summary
-from recsys_core.evaluation.intervals import Measurement, gain_on
-from recsys_core.evaluation.new_items import RANDOM, Arrivals, new_item_metric
+from recsys_core.evaluation.intervals import ROUNDING, Measurement, gain_on
+from recsys_core.evaluation.new_items import RANDOM, SHUFFLED, Arrivals, new_item_metric
 from recsys_core.evaluation.standings import ScoredRun, Standing, measurement
 from recsys_core.evaluation.verdict import FEW_USERS, NewItemVerdict, named
 from recsys_core.splits.split import describes_items
@@ -70,8 +72,11 @@ class _Contest:
         return max(standing.ids, key=lambda run: self.runs[run].valid.get(self.metric, 0))
 
     def beats_random(self, run: Standing) -> bool:
-        influence = self.runs[run.ids[0]].influence[RANDOM + self.metric]
-        random = Measurement(self.arrivals.random or 0, influence)
+        stored = [self.runs[seed].influence for seed in run.ids]
+        shuffled = np.mean([each[SHUFFLED + self.metric] for each in stored], axis=0)
+        if self._on_test(run) <= shuffled.max() + ROUNDING:
+            return False
+        random = Measurement(self.arrivals.random or 0, stored[0][RANDOM + self.metric])
         return gain_on(self._measured(run), random, self.task, len(self.able), self.metric) == 1
 
     def findings(self) -> Findings:

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,15 +11,18 @@ from recsys_core.evaluation.evaluator import VALID
 from recsys_core.evaluation.figures import Evaluation, user_groups
 from recsys_core.evaluation.ranking_evaluator import place, with_context
 from recsys_core.metrics import measure
-from recsys_core.metrics.lists import Lists, Places
+from recsys_core.metrics.lists import Lists, Places, gains_of_top
 from recsys_core.scoring.exclusions import Exclusions
-from recsys_core.scoring.lists import Cut, Lister, TieOrder
+from recsys_core.scoring.lists import Cut, Entries, Lister, TieOrder
 from recsys_core.scoring.scorers import Among, Scorer, row_lengths
 from recsys_core.splits.split import ITEM, USER, Split
 from recsys_core.tasks import Task
 
 NEW_ITEMS = "new_items"  # in a run's result: an `Arrivals` for each part
-RANDOM = "random/"  # before the metric's name, in a run's stored influences
+# Before the metric's name, among a run's stored influences: those of a random order, and the
+# figures that the run gets when the items swap their scores at random.
+RANDOM, SHUFFLED = "random/", "shuffled/"
+SHUFFLES = 100
 
 
 def new_item_metric(task: Task) -> str:
@@ -93,19 +97,39 @@ class NewItemEvaluator:
             return NewItemFigure(self.part, arrivals)
         cut = Cut(k, np.ones(count, bool), TieOrder(np.zeros(count)), keeps_ties=True)
         lister = Lister(Among(scorer, self.items, len(self.split.item_counts)), cut, excluded)
-        places, done, listed = [], 0, 0
+        places, shuffled, done, listed = [], np.zeros(SHUFFLES), 0, 0
         # Block by block, as a list that keeps its ties may hold every item.
         for lists, size in lister.in_steps(self.queries, np.ones(len(self.queries), bool)):
             own = slice(*np.searchsorted(self.target_query, [done, done + size]))
             lists, asked = lists._replace(query=lists.query - done), self.target_query[own] - done
             places.append(place(lists, asked, self.target_item[own], k, shares_ties=True))
+            shuffled += self._shuffled(lists, asked, own)
             done, listed = done + size, listed + len(lists.item)
             yield done / len(self.queries)
         if not listed:
             return NewItemFigure(self.part, arrivals)
         found = self._judged(Places(*map(np.concatenate, zip(*places, strict=True))))
         by_chance = {RANDOM + name: each for name, each in random.influence.items()}
+        by_chance[SHUFFLED + new_item_metric(self.task)] = shuffled
         return NewItemFigure(self.part, arrivals, found.values, found.influence | by_chance)
+
+    def _shuffled(self, lists: Entries, query: np.ndarray, targets: slice) -> np.ndarray:
+        """[shuffles]: what these held-out items add to each figure.
+
+        A few items take most of the sales. An order that means nothing can put them first for all
+        users at once, and resampling users does not show that luck.
+        """
+        k, gains = self.task.k, gains_of_top(self.task.k)
+        items = self._shuffles[:, self.target_item[targets]]
+        above, tied = place(lists, np.tile(query, SHUFFLES), items.ravel(), k, shares_ties=True)
+        earned = (gains[np.minimum(above + tied, k)] - gains[above]) / tied
+        best = gains[np.bincount(self.target_user).clip(max=k)[self.target_user[targets]]]
+        return (earned.reshape(items.shape) / best).sum(1) / len(self.users)
+
+    @cached_property
+    def _shuffles(self) -> np.ndarray:
+        codes = np.tile(np.arange(len(self.items), dtype=np.int32), (SHUFFLES, 1))
+        return np.random.default_rng(0).permuted(codes, axis=1)
 
     def _judged(self, places: Places) -> Evaluation:
         k = self.task.k

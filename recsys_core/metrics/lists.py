@@ -78,8 +78,13 @@ def ndcg(lists: Lists) -> Estimate:
     return mean_of(ndcg_by_user(lists))
 
 
+def gains_of_top(k: int) -> np.ndarray:
+    """[k + 1]: what hits in that many first places earn together."""
+    return np.r_[0, (1 / np.log2(np.arange(2, k + 2))).cumsum()]
+
+
 def ndcg_by_user(lists: Lists) -> np.ndarray:
-    ties, gains = lists.ties, np.r_[0, (1 / np.log2(np.arange(2, lists.k + 2))).cumsum()]
+    ties, gains = lists.ties, gains_of_top(lists.k)
     gain = gains[ties.above + ties.slots] - gains[ties.above]
     best = gains[np.minimum(lists.held_out, lists.k)]
     return (lists.by_user(ties.user, ties.wanted * gain / ties.size) / best).clip(max=1)

@@ -82,6 +82,7 @@ class Imported(Kind):
         "its lists hold nearly every {part} item. Rank the whole catalogue, not the held-out pairs."
     )
     STARTS_WITH_ANSWERS = "its lists start with the {part} items."
+    KNOWS_NEW_ITEMS = "of the new {part} items, it puts first just those that each user took."
 
 
 class BoardNote(Kind):

@@ -131,8 +131,8 @@ class NewItems(Kind):
 class NoNewItemFigure(Kind):
     """Why a run has none."""
 
-    NO_FEATURES = "cannot score new items: it sees no item features"
-    NO_SCORES = "cannot score new items: it gives them no scores"
+    NO_FEATURES = "cannot score new items: trained with no item features"
+    NO_SCORES = "cannot score new items: no score for any of them"
     NO_ITEMS = "no known user took a new item in the test period"
     UNMEASURED = "stored before new items were measured"
 

@@ -30,6 +30,8 @@ from tests.scoring.logs import launches, with_column
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")
 
 LOG, ITEMS = launches(0)
+# Or items would tie, and the last bit of a product would decide between them.
+ITEMS["price"] = np.random.default_rng(0).random(len(ITEMS))
 VALID_FROM, TEST_FROM = "2024-03-01", "2024-03-20"
 CUTOFFS = {"cutoff": VALID_FROM, "test_cutoff": TEST_FROM, "repeat_items": "include"}
 QUICK = {"features": "all", "epochs": 6, **CUTOFFS}
@@ -70,12 +72,12 @@ def test_a_run_has_the_figure_of_the_scores_that_it_serves(model, options):
     result = rc.compare(DATA, [model], **QUICK | options)
     k, served = options.get("k", 10), result[model]
     expected, new = by_hand(
-        lambda user, items: served.predict(user, items)["score"].round(5).to_numpy(),
+        lambda user, items: served.predict(user, items)["score"].to_numpy(),
         k,
         TEST_FROM if options.get("refit", True) else VALID_FROM,
     )
     row, name = result.table.set_index("model").loc[model], f"new_item_ndcg@{k}"
-    assert row[f"test_{name}"] == pytest.approx(expected.mean(), abs=2e-3)
+    assert row[f"test_{name}"] == pytest.approx(expected.mean(), abs=1e-6)
     margin = 1.96 * expected.std(ddof=1) / len(expected) ** 0.5
     assert row[f"test_{name}_high"] - row[f"test_{name}"] == pytest.approx(margin, rel=0.05)
     assert result.verdict.new_items.arrivals[:2] == (len(new), len(expected))
@@ -86,11 +88,11 @@ def test_validation_knows_only_its_own_period():
     result = rc.compare(DATA, ["fm"], refit=False, **QUICK)
 
     def score(user, items):
-        return result["fm"].predict(user, items)["score"].round(5).to_numpy()
+        return result["fm"].predict(user, items)["score"].to_numpy()
 
     expected, _ = by_hand(score, 10, VALID_FROM, VALID_FROM, TEST_FROM)
     found = result.table.set_index("model").loc["fm", f"valid_{NAME}"]
-    assert found == pytest.approx(expected.mean(), abs=2e-3)
+    assert found == pytest.approx(expected.mean(), abs=1e-6)
 
 
 @settings(max_examples=12, deadline=None, derandomize=True)
@@ -117,6 +119,15 @@ def test_equal_scores_are_not_ordered_by_code_or_by_later_sales():
     assert by_code.mean() > figure.arrivals.random + 0.02
 
 
+def test_the_shuffles_show_how_far_an_order_that_means_nothing_can_get():
+    random, evaluator = np.random.default_rng(0), NewItemEvaluator(SPLIT, "test", PROTOCOL.task)
+    orders = random.random((60, len(SPLIT.item_counts)), np.float32)
+    figures = [evaluator(Candidates(others=order)) for order in orders]
+    values, shuffled = [f.values[NAME] for f in figures], figures[0].influence[f"shuffled/{NAME}"]
+    assert shuffled.std() == pytest.approx(np.std(values), rel=0.25)
+    assert shuffled.mean() == pytest.approx(figures[0].arrivals.random, abs=shuffled.std() / 3)
+
+
 def test_a_context_that_a_model_sees_leaves_the_users_paired():
     data = rc.load(with_column(LOG, 0, sky=["sun", "rain"]), items=ITEMS, context_columns="sky")
     table = rc.compare(data, ["two-tower"], **QUICK).table.set_index("model")
@@ -134,7 +145,7 @@ def test_the_verdict_gives_their_share_and_who_serves_them():
     assert f"{pairs.item.isin(new).mean():.1%} of what users chose" in verdict.text
     assert verdict.new_items.best == table.loc["two-tower", "id"]
     assert np.isnan(table.loc["ease", f"test_{NAME}"])
-    assert "sees no item features" in table.loc["ease", "new_item_note"]
+    assert "no item features" in table.loc["ease", "new_item_note"]
     assert not any(isinstance(f.kind, Say) for f in who_is_ahead(result._board).findings)
     figure = f"{table.loc['two-tower', f'test_{NAME}']:.4f}"
     for page in render_report(result._board), result._repr_html_():
@@ -172,7 +183,7 @@ def test_the_command_line_shows_it(tmp_path, capfd):
     assert printed["verdict"]["new_items"]["items"] > 0
     assert main(command) == 0
     text = capfd.readouterr().out
-    assert f"{value:.4f}" in text and "A random order" in text and "sees no item features" in text
+    assert f"{value:.4f}" in text and "A random order" in text and "no item features" in text
 
 
 def test_predictions_have_it_where_they_score_new_items():
@@ -184,8 +195,17 @@ def test_predictions_have_it_where_they_score_new_items():
     table, scores = result.table.set_index("label"), every.set_index(["user", "item"])["score"]
     expected, _ = by_hand(lambda user, items: scores[user][items].to_numpy())
     assert table.loc["all", f"test_{NAME}"] == pytest.approx(expected.mean())
-    assert "gives them no scores" in table.loc["old", "new_item_note"]
+    assert "no score for any" in table.loc["old", "new_item_note"]
     assert kinds(result.verdict.new_items) == [Say.SHARE, Say.LIKE_RANDOM]
+
+
+def test_predictions_that_know_who_took_the_new_items_are_doubted():
+    _, new = by_hand(lambda user, items: np.zeros(len(items)))
+    old = pd.merge(LOG[["user"]].drop_duplicates(), ITEMS[["item"]][:30], "cross")
+    answers = LOG.loc[LOG.item.isin(new), ["user", "item"]].drop_duplicates()
+    options = CUTOFFS | {"predictions": {"seer": pd.concat([old, answers])}, "k": 3}
+    verdict = rc.compare(DATA, ["popular"], **options).verdict
+    assert verdict.new_items.best is None and "seer is too good to be true" in verdict.text
 
 
 def test_a_run_that_was_stored_without_it_is_not_called_unable():
@@ -203,7 +223,7 @@ def test_a_run_that_was_stored_without_it_is_not_called_unable():
     assert "cannot score" not in render_report(board)
 
 
-def judged(users=200, **runs):
+def judged(users=200, luck=0.0, **runs):
     """Each run is its validation figure, or None, and its test figure. Random gets 0.1."""
     random, task, scored = np.random.default_rng(0), Ranking(), {}
     for label, (valid, test) in runs.items():
@@ -211,6 +231,7 @@ def judged(users=200, **runs):
             n: mean_of(random.normal(0, 0.2, users)).influence for n in task.quoted_metrics
         }
         influence |= {NAME: influence[task.metric], f"random/{NAME}": np.zeros(users)}
+        influence[f"shuffled/{NAME}"] = random.normal(0.1, luck, 100)
         main = dict.fromkeys(task.quoted_metrics, 0.2)
         figures = main | ({NAME: valid} if valid else {}), main | {NAME: test}
         scored[label] = ScoredRun(label, label, *figures, influence, 1, 1, tried_new_items=True)
@@ -230,6 +251,7 @@ PLAIN = replace(DATA.summary, repeated_rows=0)
         ({"a": (0.2, 0.1), "b": (0.3, 0.11)}, None, [Say.FIRST_LIKE_RANDOM]),
         ({"a": (None, 0.2), "b": (None, 0.3)}, "b", [Say.BEST, Say.CHOSEN_ON_TEST]),
         ({"a": (None, 0.31), "b": (0.1, 0.3)}, "b", [Say.BEST, Say.TIED]),
+        ({"luck": 0.15, "a": (0.3, 0.3)}, None, [Say.LIKE_RANDOM]),
         ({"users": 9, "a": (0.9, 0.9)}, None, [Say.LIKE_RANDOM, Say.RESTS_ON_FEW]),
     ],
 )
