@@ -141,6 +141,10 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     _add_run(export)
     _add_output(export, "by default MODEL-RUN.safetensors; a name that ends in .onnx gives ONNX")
 
+    about = "a table of items that were added since, with the text and features that the model uses"
+    for each in recommend, export:
+        each.add_argument("--with-items", type=expanded, metavar="FILE", help=about)
+
     about = "Write one offline HTML report."
     report = command("report", "training:report", about, prints_json=False)
     report.add_argument(

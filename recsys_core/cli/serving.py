@@ -14,6 +14,7 @@ from recsys_core.errors import InputError
 from recsys_core.experiments.reproduce import FILE_ROLES
 from recsys_core.experiments.trained_runs import recommender_of, refitted
 from recsys_core.outputs import OutputKind, holds_data
+from recsys_core.serving.added_items import add_items, read_items_for
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.lists import ListRules, user_lists
 from recsys_core.serving.lookup import feature_called
@@ -30,7 +31,7 @@ from recsys_core.table_files import check_table_name
 def recommend(options: Namespace) -> None:
     if options.output:
         check_table_output(options.output, LISTS)
-    trained = read_model(options, TrainedModel.for_ids)._trained.for_ids()
+    trained = read_model(options, TrainedModel.for_ids, options.with_items)._trained.for_ids()
     rules = ListRules(trained, options.k, options.exclude, None, read_filter(options, trained))
     print_warnings(rules.warnings)
     if options.output:
@@ -111,15 +112,20 @@ def predict(options: Namespace) -> None:
 def export(options: Namespace) -> None:
     path = options.output or Path(Store().find(options.run).file_name)
     (check_onnx_paths if is_onnx(path) else MODEL.check)(path)
-    model = read_model(options, check_onnx if is_onnx(path) else None)
+    model = read_model(options, check_onnx if is_onnx(path) else None, options.with_items)
     print_note(f"Wrote {', '.join(map(str, model.save(path)))}")
     print_note(model._trained.privacy_note)
 
 
-def read_model(options: Namespace, check: Callable[[TrainedModel], object] | None) -> Recommender:
-    """`check` may refuse the model before its refit takes time."""
+def read_model(
+    options: Namespace, check: Callable[[TrainedModel], object] | None, items: Path | None = None
+) -> Recommender:
+    """`check` may refuse the model before its refit takes time, and so may a table of `items`."""
     store = Store()
     run = store.find(options.run)
+    added, notes = (
+        read_items_for(recommender_of(store, run)._trained, items) if items else (None, [])
+    )
     if options.refit and run.plan.protocol.holds_out:
         if check:
             check(recommender_of(store, run)._trained)
@@ -129,7 +135,11 @@ def read_model(options: Namespace, check: Callable[[TrainedModel], object] | Non
         print_note(f"Run {run.id} is {run.plan.description}.")
     elif run.plan.protocol.holds_out:
         print_note("This is the model that was tested, so it has not seen the test rows.")
-    return model
+    if added is None:
+        return model
+    trained, more = add_items(model._trained, added)
+    print_warnings([*notes, *more])
+    return Recommender(trained)
 
 
 def check_table_output(path: Path, kind: OutputKind) -> None:

@@ -66,7 +66,7 @@ def join_table(side: str, rows: Rows) -> Joined:
     if repeats := int((codes >= 0).sum()) - len(table_ids):
         for name in others[:MAX_FEATURES]:
             may_be_list = _may_be_list(name, columns[name][: len(found)], rows.options.decimal)
-            if may_be_list and (listing := _as_lists(table[name], codes)) is not None:
+            if may_be_list and (listing := values_as_lists(table[name], codes)) is not None:
                 columns[name] = take(listing, pa.array(order, mask=order < 0))
                 lists.append(name)
         note = FeatureNote.ALL_USED if lists else FeatureNote.FIRST_USED
@@ -106,7 +106,7 @@ def _find_ids(side: str, rows: Rows) -> tuple[str, np.ndarray, pd.Index, np.ndar
     return key, codes, table_ids, found
 
 
-def _as_lists(column: pa.ChunkedArray, owners: np.ndarray) -> pa.ChunkedArray | None:
+def values_as_lists(column: pa.ChunkedArray, owners: np.ndarray) -> pa.ChunkedArray | None:
     """Each owner's different values, joined by "|". None if nobody has several."""
     codes, texts = read_ids(column)
     alike = np.append(pd.factorize(folded(pd.Series(texts, dtype="str")))[0], -1)[codes]

@@ -43,7 +43,7 @@ def make_feature(
     if is_varied and not is_list and suits(name, "title") and holds_words(column):
         return text_feature(name, column)
     if is_list or known.str.contains(_joiner(name)).mean() > 0.1:
-        kind, levels = "multi-valued", _as_lists(levels, name)
+        kind, levels = "multi-valued", as_lists(levels, name)
     elif (
         len(known) > MOST_LEVELS_OF_A_CODE
         and not (suits(name, "code") or name.endswith(":token"))
@@ -60,13 +60,13 @@ def make_feature(
 
 def text_feature(name: str, column: pa.ChunkedArray) -> Feature | None:
     """Of items. None if all have the same text."""
-    values = _texts(column)
+    values = texts_of(column)
     return (
         Feature("item", _label(name), FieldType.TEXT.value, values) if len({*values}) > 1 else None
     )
 
 
-def _texts(column: pa.ChunkedArray) -> list[str | None]:
+def texts_of(column: pa.ChunkedArray) -> list[str | None]:
     codes, texts = distinct(column)
     return [text or None for text in texts.to_numpy(object)[codes]]
 
@@ -80,13 +80,13 @@ def more_values(
 ) -> list[Any]:
     """`column` has the feature's own cells and then more, which are read as those were."""
     if feature.is_text:
-        return _texts(column[len(feature.values) :])
+        return texts_of(column[len(feature.values) :])
     if feature.is_number:
         return _or_none(read_numbers(column, name, decimal)[0][len(feature.values) :])
     codes, ids = read_ids(column)
     levels, known = pd.Series(ids, dtype="str"), pd.Series(feature.values, dtype="str").dropna()
     if feature.is_list:
-        levels = _as_lists(levels, name)
+        levels = as_lists(levels, name)
     spellings = dict(zip(folded(known), known, strict=True))
     levels = levels.where(levels.isin(known), folded(levels).map(spellings).fillna(levels))
     return list(np.append(levels.to_numpy(object), [None])[codes[len(feature.values) :]])
@@ -118,7 +118,7 @@ def _joiner(name: str) -> str:
     return " " if name.endswith("_seq") else r"[|;,、]" if suits(name, "list") else r"\|"
 
 
-def _as_lists(levels: pd.Series, name: str) -> pd.Series:
+def as_lists(levels: pd.Series, name: str) -> pd.Series:
     return levels.str.replace(rf"\s*{_joiner(name)}\s*", "|", regex=True)
 
 

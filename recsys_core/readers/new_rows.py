@@ -77,7 +77,7 @@ def _read(source: Source, catalogue: Catalogue, options: ReadOptions, notes: Not
     if not is_text_file(file):
         options = replace(options, encoding=None)
     else:
-        options = _as_far_as_it_fits(file, options)
+        options = as_far_as_it_fits(file, options)
         layout = click_layout(file, options)
         if layout == "libfm":
             return read_libfm_as(File(file, ReadOptions(), notes), catalogue.features)
@@ -91,7 +91,7 @@ def _read(source: Source, catalogue: Catalogue, options: ReadOptions, notes: Not
     return table
 
 
-def _as_far_as_it_fits(path: Path, options: ReadOptions) -> ReadOptions:
+def as_far_as_it_fits(path: Path, options: ReadOptions) -> ReadOptions:
     """The new file may have been saved by another program than the training file was."""
     if options.encoding and guess_encoding(path) in UNICODE:  # which is never in doubt
         options = replace(options, encoding=None)

@@ -45,9 +45,11 @@ def read_tables(files: dict[str, Opened], options: ReadOptions, notes: Notes) ->
     rows.layout = layout
     if len(parts) > 1:
         rows.part = np.repeat(np.arange(3, dtype=np.int8), [len(table) for table in parts])
+    # A user or item table has a layout of its own, but shares the spelling of its values.
+    spelling = ReadOptions(encoding=options.encoding, decimal=options.decimal)
     for side in SIDES:
         if f"{side}s" in files:
-            rows.side_tables[side] = _side_table(side, files[f"{side}s"], rows)
+            rows.side_tables[side] = side_table(side, files[f"{side}s"], spelling, notes)
     return rows
 
 
@@ -96,9 +98,7 @@ def without_ignored(table: pa.Table, options: ReadOptions) -> pa.Table:
     return table.drop_columns({find_column(names, name, "ignored_columns") for name in ignored})
 
 
-def _side_table(side: str, source: Opened, rows: Rows) -> pa.Table:
-    # It has a layout of its own, but shares the spelling of its values.
-    options = ReadOptions(encoding=rows.options.encoding, decimal=rows.options.decimal)
+def side_table(side: str, source: Opened, options: ReadOptions, notes: Notes) -> pa.Table:
     try:
         table, own = _read_however_quoted(side, source, options)
     except StrayQuoteError as error:
@@ -108,9 +108,9 @@ def _side_table(side: str, source: Opened, rows: Rows) -> pa.Table:
             raise
         # The other options speak of the interactions, so no answer could settle this.
         raise InputError(f"{error.reason} Save the {side} table as a file of its own.") from error
-    rows.notes.warnings += own.warnings
+    notes.warnings += own.warnings
     for finding in own.left_out(FileNote.FEATURE_ROWS_LEFT_OUT):
-        rows.notes.warn(finding)
+        notes.warn(finding)
     return table
 
 

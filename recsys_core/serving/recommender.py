@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from recsys_core.data.dataset import Catalogue
 from recsys_core.errors import InputError, StoreError
+from recsys_core.readers.sources import Source
 from recsys_core.scoring.lists import Cut
 from recsys_core.scoring.scorers import score
 from recsys_core.serving import lookup
+from recsys_core.serving.added_items import add_items, read_items_for
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.lists import ListRules, as_frame, user_lists
 from recsys_core.serving.model_file import read_model, write_model
@@ -24,7 +27,7 @@ from recsys_core.serving.vectors import embedding_table, similarities, vector_ta
 from recsys_core.serving.weights import WEIGHTS_FILE, read_weights
 from recsys_core.splits.protocol import Protocol, refit_text
 from recsys_core.splits.split import ITEM, Split
-from recsys_core.text.finding import warn
+from recsys_core.text.finding import Finding, warn
 
 NO_ROWS = (
     "A model file does not hold the rows that a refit trains on. Refit the run that it came from: "
@@ -62,6 +65,32 @@ class Recommender:
         if self._refit is None:
             raise InputError(NO_ROWS)
         return self._refit()
+
+    def with_items(self, table: Source) -> "Recommender":
+        """A model that also has these items, scored by their text and features. Nothing is trained.
+
+        This one stays as it is, and no other item's score changes. An id that the model has already
+        is kept as it was, with a warning. One that only held-out rows had is listed from now on.
+
+        Args:
+            table: A DataFrame or a file, with the ids and each item column that the model uses.
+
+        >>> import pandas as pd
+        >>> model = rc.compare("shop:2000", ["fm"], features="category")["fm"]
+        >>> launched = pd.DataFrame({"item": ["N1"], "category": ["Kitchen"]})
+        >>> nearest = model.with_items(launched).similar_items("N1")
+        """
+        items, notes = read_items_for(self._trained, table)
+        model, more = self._with_items(items)
+        warn([*notes, *more])
+        return model
+
+    def _with_items(self, items: Catalogue) -> tuple["Recommender", list[Finding]]:
+        def refit() -> Recommender:
+            return self.refit()._with_items(items)[0]
+
+        trained, notes = add_items(self._trained, items)
+        return Recommender(trained, refit if self._refit else None), notes
 
     def recommend(
         self,

@@ -27,3 +27,19 @@ class ListNote(Kind):
     NEW_VALUES = "Training saw none of the values in {column!r}."
     FORMULA_IN_CSV = FORMULA + " Parquet keeps every cell as it is."
     FORMULA_IN_PARTS = FORMULA + " Predictions can have either spelling."
+
+
+class AddedNote(Kind):
+    """Of a table of items that a trained model is given."""
+
+    KNOWN = "Kept as the model has them already, and not added: {items!r:few}."
+    DESCRIBED_BEFORE = (
+        "Added with the text and features that the held-out rows gave them, which differ from the "
+        "table's: {items!r:few}. To use the table's, load it with the data and train again."
+    )
+    NOT_DESCRIBED = (
+        "Training saw nothing of the text or features of {items!r:few}, so "
+        "{items:its|their} scores say nothing."
+    )
+    NEW_VALUES = "In {column!r}, {values!r:few} {values:is|are} new, and no score can use that."
+    UNUSED_COLUMNS = "Not used, as the model's data had no such item columns: {columns:list}."
