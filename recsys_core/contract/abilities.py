@@ -79,6 +79,10 @@ class DescribesItems:
     """It needs features of items, takes all of them unless some are named, and takes no others."""
 
 
+class OftenWins:
+    """Where it applies, `auto` tries it before somewhat cheaper models, and lets it finish."""
+
+
 class NeedsPackage:
     package: ClassVar[str]  # an optional one that it imports, named as its pip extra is
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from recsys_core.contract.costs import Cost, Size, cost_of_steps
 from recsys_core.contract.versions import read_source
 from recsys_core.scoring.scorers import EveryItem, Scorer
 from recsys_core.settings import Setting, Settings
@@ -14,16 +15,6 @@ from recsys_core.splits.encoding import Encoding
 from recsys_core.splits.history import History
 from recsys_core.splits.split import USER
 from recsys_core.tasks import TASKS, Task
-
-
-class Size(NamedTuple):
-    """What decides a model's memory, known before it is built."""
-
-    users: int
-    items: int
-    rows: int
-    table_rows: int
-    fields: int
 
 
 class Card(NamedTuple):
@@ -52,7 +43,6 @@ class Model(nn.Module):
     defaults: ClassVar[dict[str, Any]] = {}
     task_defaults: ClassVar[dict[str, dict[str, Any]]] = {}
     search: ClassVar[dict[str, tuple[Any, ...]]] = {}  # its own ranges for shared settings
-    relative_cost: ClassVar[float] = 1  # beside a step-trained model of its size; orders `auto`
 
     def __init_subclass__(cls) -> None:
         if "title" not in vars(cls):  # another model's description would mislead
@@ -106,6 +96,11 @@ class Model(nn.Module):
     @classmethod
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:
         return 0
+
+    @classmethod
+    def time_to_train(cls, size: Size, used: Mapping[str, Any]) -> Cost:
+        """`used` has the value of each setting that it uses."""
+        return cost_of_steps(size, used)
 
 
 def _own_settings(model: type) -> dict[str, Setting]:

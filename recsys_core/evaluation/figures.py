@@ -30,6 +30,16 @@ class Evaluation:
         sums = {name: np.bincount(groups, e.influence)[present] for name, e in estimates.items()}
         return cls(values, sums, **more)
 
+    def to_stored(self) -> dict[str, Any]:
+        """The figures alone, as JSON can hold them."""
+        influence = {name: each.tolist() for name, each in self.influence.items()}
+        return {"values": self.values, "influence": influence}
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> Self:
+        influence = {name: np.array(each) for name, each in stored["influence"].items()}
+        return cls(stored["values"], influence, np.zeros(0))
+
 
 Steps = Generator[float, None, Evaluation]  # yields the share that is done
 

@@ -25,6 +25,7 @@ HISTORY_ARRAYS = ("had", "half_life")
 LEAST_WEIGHT = 1e-6  # so that the oldest events still break ties
 MOST_ITEMS_TO_FIT_AGAIN = 5000  # with more, only once time has been seen to matter in histories
 FIRST_FIT_SHARE = 0.8  # of the progress
+USUAL_LOOKS = 10  # at validation, for all its choices
 
 
 class ItemWeightsModel(CustomModel, ReadsHistory):

@@ -1,16 +1,18 @@
 """Models in which each item votes for a few neighbours, found from the users that they share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from recsys_core import kernels
+from recsys_core.contract.costs import Cost
 from recsys_core.contract.model import Size
 from recsys_core.contract.training_data import TrainingData
-from recsys_core.model_parts.item_weights_model import ItemWeightsModel
+from recsys_core.model_parts.item_weights_model import USUAL_LOOKS, ItemWeightsModel
 from recsys_core.parallel import in_parallel, thread_count
 from recsys_core.scoring.scorers import ItemToItem, Scorer, row_lengths
 from recsys_core.scoring.shortlists import sort_keys, spread
@@ -107,6 +109,12 @@ class NeighbourModel(ItemWeightsModel):
     def _weights(self) -> sparse.csr_array:
         parts = tuple(self.arrays[name] for name in ("weights", "items", "starts"))
         return sparse.csr_array(parts, (self.item_count, self.item_count))
+
+    @classmethod
+    def time_to_train(cls, size: Size, used: Mapping[str, Any]) -> Cost:
+        pairs = min(2 * size.rows * size.rows_per_user, size.items**2)
+        candidates = min(size.rows_per_user * (used["neighbours"] or MOST_CHOSEN), size.items)
+        return Cost(4e-8 * pairs, 1.2e-8 * candidates, USUAL_LOOKS)
 
     @classmethod
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:

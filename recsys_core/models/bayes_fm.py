@@ -1,9 +1,13 @@
 """Freudenthaler, Schmidt-Thieme and Rendle 2011, Bayesian Factorization Machines."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
+from recsys_core.contract.costs import Cost
 from recsys_core.contract.layers import bi_interaction
 from recsys_core.contract.model import Card, Size
 from recsys_core.contract.training_data import TrainingContext
@@ -35,7 +39,6 @@ class BayesianFM(FactorizationMachine, OwnLearner):
     uses = frozenset({"factors", "bucket_size", "features", "epochs", "patience", "seed"})
     defaults = {"factors": 10, "epochs": 60, "patience": 10}
     task_defaults = {}
-    relative_cost = 3
     search = {"factors": (4, 32)}  # a sweep costs their square
     uses_gpu = False
 
@@ -78,6 +81,11 @@ class BayesianFM(FactorizationMachine, OwnLearner):
         rows, known = (part[:, 0] for part in slots[0])
         sharing = torch.zeros_like(self.biases).index_add_(0, rows, known).clamp_(min=1)
         self.biases.index_add_(0, rows, pairs * known / sharing[rows])
+
+    @classmethod
+    def time_to_train(cls, size: Size, used: Mapping[str, Any]) -> Cost:
+        usual = super().time_to_train(size, used)
+        return usual._replace(fit=3 * usual.fit)
 
     @classmethod
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:

@@ -4,12 +4,14 @@ After Gantner et al. 2010, Learning Attribute-to-Feature Mappings for Cold-Start
 """
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 from torch import Tensor
 
 from recsys_core.contract.abilities import DescribesItems, ReadsHistory
+from recsys_core.contract.costs import SECONDS_PER_PRODUCT, Cost
 from recsys_core.contract.custom_model import CustomModel
 from recsys_core.contract.model import Card, Size
 from recsys_core.contract.training_data import TrainingData
@@ -87,6 +89,11 @@ class Content(CustomModel, ReadsHistory, DescribesItems):
 
     def parameter_count(self) -> int:
         return self.arrays["duals"].size + self.arrays["mean"].size
+
+    @classmethod
+    def time_to_train(cls, size: Size, used: Mapping[str, Any]) -> Cost:
+        fit = used["factors"] * (5e-9 * size.rows + 1e-6 * size.items)
+        return Cost(fit, 2 * SECONDS_PER_PRODUCT * size.items, looks=1)
 
     @classmethod
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:

@@ -1,16 +1,22 @@
 """Steck 2019, Embarrassingly Shallow Autoencoders for Sparse Data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import torch
 from scipy import sparse
 
+from recsys_core.contract.costs import Cost
 from recsys_core.contract.model import Card, Size
 from recsys_core.contract.training_data import TrainingData
 from recsys_core.files import readable_size
 from recsys_core.model_parts.inverting import blocks, invert_in_place
-from recsys_core.model_parts.item_weights_model import ItemWeightsModel
+from recsys_core.model_parts.item_weights_model import (
+    MOST_ITEMS_TO_FIT_AGAIN,
+    USUAL_LOOKS,
+    ItemWeightsModel,
+)
 from recsys_core.scoring.scorers import ItemToItem, Scorer
 from recsys_core.settings import Setting, Settings
 from recsys_core.text.finding import Finding
@@ -93,6 +99,14 @@ class EASE(ItemWeightsModel):
     @property
     def _kept(self) -> np.ndarray:
         return self.arrays.get("items", np.arange(self.item_count))
+
+    @classmethod
+    def time_to_train(cls, size: Size, used: Mapping[str, Any]) -> Cost:
+        items = min(size.items, MOST_ITEMS)
+        inverted = size.users if size.users < items / 2 else items
+        fit = 3e-11 * inverted**3 + 1e-8 * items**2
+        fit *= 2 if size.items <= MOST_ITEMS_TO_FIT_AGAIN else 1
+        return Cost(fit, items * (2e-9 + 2e-10 * size.rows_per_user), USUAL_LOOKS)
 
     @classmethod
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:

@@ -1,8 +1,9 @@
 """Hu, Koren and Volinsky 2008, Collaborative Filtering for Implicit Feedback Datasets."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from torch import Tensor
 
 from recsys_core import kernels
 from recsys_core.contract.abilities import OwnEmbeddings
+from recsys_core.contract.costs import SECONDS_PER_PRODUCT, Cost
 from recsys_core.contract.custom_model import ResumableModel
 from recsys_core.contract.model import Card, Size
 from recsys_core.contract.training_data import TrainingData
@@ -23,7 +25,7 @@ from recsys_core.training.optimizers import TYPICAL_USES
 
 SIDES = {USER: "users", ITEM: "items"}
 ROWS_PER_BLOCK, BLOCKS_PER_TURN = 512, 8
-GRADIENT_STEPS = 3
+GRADIENT_STEPS, USUAL_EPOCHS = 3, 8
 LEAST_PENALTY = 1e-3  # with none, more factors than users or items would have no one solution
 
 
@@ -111,6 +113,13 @@ class IALS(ResumableModel, OwnEmbeddings):
         system = table.T @ table + (liked.T * extras) @ liked
         system += self._penalty(picks.chosen_weights.sum()) * np.eye(len(system))
         return table @ np.linalg.solve(system, (1 + extras) @ liked)
+
+    @classmethod
+    def time_to_train(cls, size: Size, used: Mapping[str, Any]) -> Cost:
+        factors, epochs = used.get("factors", 1), min(used.get("epochs", 1), USUAL_EPOCHS)
+        each = 3e-9 * size.rows * factors + 2e-10 * (size.users + size.items) * factors**2
+        # Its rare items have short vectors, so lists pass over most of a large catalogue.
+        return Cost(epochs * each, SECONDS_PER_PRODUCT * size.items / 4, epochs)
 
     @classmethod
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:

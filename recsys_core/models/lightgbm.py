@@ -10,6 +10,7 @@ from scipy.special import expit
 from torch import Tensor
 
 from recsys_core.contract.abilities import NeedsPackage, OwnEmbeddings, SumsTerms
+from recsys_core.contract.costs import Cost
 from recsys_core.contract.model import Card, Model, Size
 from recsys_core.contract.training_data import TrainingContext
 from recsys_core.errors import InputError
@@ -38,7 +39,6 @@ class LightGBM(Model, OwnLearner, OwnEmbeddings, SumsTerms, NeedsPackage):
         memory_advice="Use fewer features, or fewer field pairs.",
     )
     id_settings = frozenset({"factors"})  # idle on a click table
-    relative_cost = 3
     search = {"learning_rate": (0.02, 0.2), "factors": (4, 64)}
     package = "lightgbm"
     tasks = ("rating", "like")
@@ -87,6 +87,11 @@ class LightGBM(Model, OwnLearner, OwnEmbeddings, SumsTerms, NeedsPackage):
         leaves = self.trees.numpy().tobytes().split(b"\nnum_leaves=")[1:]
         tables = self.means.means, self.means.item_vectors, self.means.tastes
         return sum(int(each.partition(b"\n")[0]) for each in leaves) + sum(map(torch.numel, tables))
+
+    @classmethod
+    def time_to_train(cls, size: Size, used: Mapping[str, Any]) -> Cost:
+        usual = super().time_to_train(size, used)
+        return usual._replace(fit=3 * usual.fit)
 
     @classmethod
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from recsys_core.contract.abilities import CountsLayers, layer_count
+from recsys_core.contract.costs import Cost, cost_of_vectors
 from recsys_core.contract.model import Card, Size
 from recsys_core.contract.training_data import TrainingData
 from recsys_core.model_parts.cosine_model import CosineModel
@@ -37,7 +38,6 @@ class LightGCN(CosineModel, CountsLayers):
         diagram=(("vectors", "counted layers", "cosine"),),
     )
     layer_name = "propagation step"
-    relative_cost = 4
     defaults = {"factors": 64, "layers": (3,), "learning_rate": 0.1, "patience": 15}
     popularity_bonus = Setting(
         0.3,
@@ -113,6 +113,10 @@ class LightGCN(CosineModel, CountsLayers):
 
     def item_vectors(self) -> Tensor:
         return self._side(ITEM)
+
+    @classmethod
+    def time_to_train(cls, size: Size, used: Mapping[str, Any]) -> Cost:
+        return cost_of_vectors(size, used, times=3)
 
     @classmethod
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:

@@ -1,10 +1,14 @@
 """Kang and McAuley 2018, Self-Attentive Sequential Recommendation."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from recsys_core.contract.abilities import CountsLayers, ReadsHistory, layer_count
+from recsys_core.contract.costs import Cost, cost_of_vectors
 from recsys_core.contract.model import Card, Size
 from recsys_core.contract.training_data import TrainingContext, TrainingData
 from recsys_core.model_parts.cosine_model import CosineModel
@@ -33,7 +37,6 @@ class SASRec(CosineModel, CountsLayers, ReadsHistory):
         diagram=(("history", "vectors", "counted layers", "cosine"),),
     )
     layer_name = "attention block"
-    relative_cost = 20
     uses = CosineModel.uses | {"batch_size", "dropout"}
     defaults = {"factors": 64, "layers": (2,), "learning_rate": 0.005, "dropout": 0.3}
     defaults |= {"batch_size": 1024, "patience": 10}
@@ -109,6 +112,10 @@ class SASRec(CosineModel, CountsLayers, ReadsHistory):
 
     def new_user_vector(self, liked: Tensor) -> Tensor:
         return self(liked[None, -self.max_history :])[0, -1]
+
+    @classmethod
+    def time_to_train(cls, size: Size, used: Mapping[str, Any]) -> Cost:
+        return cost_of_vectors(size, used, times=20)
 
     @classmethod
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:

@@ -1,12 +1,15 @@
 """Yi et al. 2019, Sampling-Bias-Corrected Neural Modeling."""
 
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from recsys_core.contract.abilities import OwnEmbeddings, TakesSoftmax
+from recsys_core.contract.costs import Cost, Size, cost_of_vectors
 from recsys_core.contract.embedding_model import LAYER_SETTINGS, EmbeddingModel, Fields, vectors_of
 from recsys_core.contract.fast_paths import by_vectors
 from recsys_core.contract.layers import Tower, typical_vectors
@@ -54,6 +57,10 @@ class TwoTower(EmbeddingModel, TakesSoftmax, OwnEmbeddings):
         "ranking": {"loss": "softmax", "factors": 64, "learning_rate": 0.01},
     }
     rate_shares = (1.0, 0.05)  # quick layers would overfit before the vectors have learned
+
+    @classmethod
+    def time_to_train(cls, size: Size, used: Mapping[str, Any]) -> Cost:
+        return cost_of_vectors(size, used)
 
     def build(self) -> None:
         settings = self.settings

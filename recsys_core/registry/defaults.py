@@ -83,12 +83,15 @@ def is_installed(model: type[Model]) -> bool:
     return not issubclass(model, NeedsPackage) or bool(find_spec(model.package))
 
 
-def bytes_needed(model: type[Model], data: Summary, settings: Settings) -> int:
+def size_of(data: Summary, settings: Settings) -> Size:
     buckets, ids, id_rows = settings.bucket_size, data.schema.ids, 0
     for name, count in data.id_counts.items():  # a category is hashed only if that saves rows
         id_rows += buckets if buckets and (name in ids or count > buckets) else count
-    size = Size(data.users, data.items, data.rows, id_rows, 2 + len(settings.features))
-    return model.bytes_to_train(size, settings)
+    return Size(data.users, data.items, data.rows, id_rows, 2 + len(settings.features))
+
+
+def bytes_needed(model: type[Model], data: Summary, settings: Settings) -> int:
+    return model.bytes_to_train(size_of(data, settings), settings)
 
 
 def check_available(model: type[Model], data: Summary, settings: Settings) -> None:

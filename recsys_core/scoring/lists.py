@@ -1,6 +1,6 @@
 """The one routine that turns scores into top lists: exclusions, ties and the fallback."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -12,6 +12,7 @@ from scipy import sparse
 
 from recsys_core.parallel import in_parallel, thread_count
 from recsys_core.scoring import shortlists
+from recsys_core.scoring.longest_vectors import LongestVectors
 from recsys_core.scoring.scorers import Candidates, Scorer, Scores, row_lengths
 from recsys_core.scoring.shortlists import Shortlist, scores_of, sort_keys, spread
 from recsys_core.splits.split import UNKNOWN, USER, Split
@@ -21,6 +22,7 @@ FALLBACK_PRIOR_ROWS = 20
 SCORES_PER_BLOCK = 4_000_000
 SORTED_SCORE_COST = 8  # a score that is sorted, in scores that are only looked at
 BLOCKS_PER_THREAD = 4  # between two reports
+PROBED_QUERIES, LEAST_SETTLED = 200, 0.3  # the longest vectors must settle this share of them
 
 
 class Entries(NamedTuple):
@@ -178,8 +180,34 @@ class Lister:
     def in_steps(self, queries: np.ndarray, known: np.ndarray) -> Iterator[tuple[Entries, int]]:
         """Some of the lists at a time, with the number of queries that they are for."""
         for scorer, wanted in (self.scorer, known), (Candidates(others=self.fallback), ~known):
-            if len(numbers := np.flatnonzero(wanted)):
+            numbers = yield from self._from_longest(scorer, queries, np.flatnonzero(wanted))
+            if len(numbers):
                 yield from self._steps(scorer, queries, numbers)
+
+    def _from_longest(
+        self, scorer: Scorer, queries: np.ndarray, numbers: np.ndarray
+    ) -> Generator[tuple[Entries, int], None, np.ndarray]:
+        """The lists that the longest vectors settle. Returns the numbers of the other queries."""
+        needs_every_score = self.onlooker or self.cut.spare is not None
+        if needs_every_score or not (longest := LongestVectors.of(scorer, len(numbers))):
+            return numbers
+        items, is_settled = longest.items, np.zeros(len(queries), bool)
+        ties = TieOrder(-self.cut.ties.places[items].astype(np.int64))
+        cut = replace(self.cut, listable=self.cut.listable[items], ties=ties)
+        among = Lister(longest, cut, self.excluded[:, items])
+        probed = np.arange(len(numbers)) % max(1, len(numbers) // PROBED_QUERIES) == 0
+        for some in numbers[probed], numbers[~probed]:
+            for entries, _ in among._steps(longest, queries, some) if len(some) else ():
+                last = entries.take(entries.rank == self.cut.length)
+                if len(last.query):
+                    settled = last.query[last.score > longest.bounds(queries[last.query])]
+                    is_settled[settled] = True
+                    entries = entries.take(is_settled[entries.query])
+                    if len(settled):
+                        yield entries._replace(item=items[entries.item]), len(settled)
+            if is_settled[some].sum() < LEAST_SETTLED * len(some):
+                break
+        return numbers[~is_settled[numbers]]
 
     def _steps(
         self, scorer: Scorer, queries: np.ndarray, numbers: np.ndarray

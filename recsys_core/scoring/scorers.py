@@ -199,6 +199,13 @@ class Vectors(Scorer):
             own = self._items[:, torch.from_numpy(items)]
         return (self._of_queries(queries) @ own).cpu().numpy()
 
+    def item_lengths(self) -> np.ndarray:
+        with self._turn:
+            return self._items.norm(dim=0).cpu().numpy()
+
+    def query_lengths(self, queries: np.ndarray) -> np.ndarray:
+        return self._of_queries(queries).norm(dim=1).cpu().numpy()
+
     def _of_queries(self, queries: np.ndarray) -> Tensor:
         if self.users is not None and (queries[:, ITEM + 1 :] == UNKNOWN).all():
             return self.users[torch.from_numpy(queries[:, USER])]

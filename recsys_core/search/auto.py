@@ -12,24 +12,20 @@ from typing import Any
 import optuna
 
 from recsys_core.data.feature_choice import (
-    ALL,
     context_left_out,
-    feature_names,
     leaks_left_out,
-    means_all,
-    safe_features,
     unvouched_context,
 )
-from recsys_core.errors import InputError, UnavailableError
+from recsys_core.errors import InputError
 from recsys_core.experiments.leaderboard import Leaderboard, doubt_about
 from recsys_core.experiments.request import Request
 from recsys_core.metrics import describe
 from recsys_core.registry.models import model_class
+from recsys_core.search.line_up import LineUp, often_wins
 from recsys_core.search.loop import Search
 from recsys_core.search.study import Study
-from recsys_core.search.time_estimates import guess_seconds
 from recsys_core.search.trial import Outcome, Trial
-from recsys_core.store.runs import TRIAL, Plan
+from recsys_core.store.runs import Plan
 from recsys_core.text.finding import Finding
 from recsys_core.text.runs import OptionNote
 from recsys_core.text.search import Searched, TrialReason
@@ -43,6 +39,8 @@ TUNING_TURNS = (0, 1, 0, 2)  # places among the best: the leader gets every othe
 TREND_EPOCHS = 3
 TRENDS_AHEAD = 3  # a run is given this many times its latest gain to catch the leader
 MOST_NAMED = 6
+DOUBT = 2  # a guess at a trial's seconds may be so many times too high, or too low
+OVERRUN = 0.05  # of the budget, for the sake of testing a runner-up
 
 
 class Auto(Search):
@@ -65,8 +63,8 @@ class Auto(Search):
         self.metric = request.protocol.task.metric
         idle = OptionNote.NO_EFFECT(option="seeds", models="auto")
         self.warnings = [idle] if request.seeds > 1 else []
-        self._features = _picked_features(request, vouched)
-        self.trials = [*map(Trial.of, request.baselines()), *self._line_up()]
+        self._line_up, self._offered_text = LineUp(self.store, self.request, vouched), set[str]()
+        self.trials = [*map(Trial.of, request.baselines()), *self._line_up.race()]
         self.finalists: list[Plan] = []
         self._studies: dict[Trial, tuple[Study, optuna.Study]] = {}
         self._turns = cycle(TUNING_TURNS)
@@ -76,17 +74,21 @@ class Auto(Search):
     def propose(self) -> list[Trial]:
         if self.finalists or len(self.running) >= len(self.pool.workers):
             return []
-        if trial := self._next_in_race() or self._next_tuning():
+        if trial := self._next_in_race() or self._next_with_text() or self._next_tuning():
             return [trial]
-        if not self.running:
-            self.finalists = [each.plan for each in self._likely_finalists() if each.plan]
-        return [Trial.of(plan, is_final=True) for plan in self.finalists]
+        if self.running:
+            return []
+        best = self._finalists_in_time()
+        self.finalists = [each.plan for each in best if each.plan]
+        longest_first = sorted(best, key=lambda trial: -trial.seconds_to_finish)
+        return [Trial.of(each.plan, is_final=True) for each in longest_first if each.plan]
 
     def cut_short(self, trial: Trial) -> Outcome | None:
         if trial.is_rule or trial.is_final:
             return None
-        refit_seconds = trial.seconds if self.request.protocol.refit else 0
-        rivals, left = self._best_models(), self._time_left() - refit_seconds
+        # It may become a finalist itself.
+        own = trial.training_seconds * bool(self.request.protocol.refit) + trial.guess.to_test
+        rivals, left = self._best_models(), self._time_left(own)
         if left <= 0:
             return Outcome.NO_TIME
         return lost_to(rivals[0], trial, left) if rivals else None
@@ -112,45 +114,38 @@ class Auto(Search):
             doing = Searched.TRAINING(labels="; ".join(trial.label for trial in running))
         return [Bar("", "Trying everything", min(self.elapsed / self.seconds, 1), str(doing or ""))]
 
-    def _line_up(self) -> list[Trial]:
-        """Each model at its defaults, in the order of the race: cheapest first."""
-        found: dict[str, Trial] = {}
-        for model in self.request.models:
-            for choice in self._feature_choices(model):
-                try:
-                    plan = self.request.plan(model, **choice)
-                    found.setdefault(plan.id, Trial.of(plan, temporary=TRIAL))
-                except UnavailableError as error:
-                    title, why = model_class(model).title, TrialReason.ERROR(error=error.reason)
-                    skipped = Trial(outcome=Outcome.UNAVAILABLE, label=title, reason=why)
-                    found.setdefault(model, skipped)
-        stored = {run.id for run in self.store.runs(found) if run.finished}
-
-        def cost(trial: Trial) -> float:
-            if not trial.plan or trial.id in stored:
-                return 0
-            seconds = guess_seconds(trial.plan, self.request.data)
-            return seconds * model_class(trial.plan.model).relative_cost
-
-        return sorted((trial for trial in found.values() if not trial.is_rule), key=cost)
-
-    def _feature_choices(self, model: str) -> list[dict[str, Any]]:
-        """It also races without features, if that is how the request would train it."""
-        picked, wanted = self._features.get(model), self.request.wanted_features(model)
-        if picked is None or picked == feature_names(self.request.data, wanted):
-            return [{}]
-        return [{"features": picked}] if wanted else [{}, {"features": picked}]
-
     def _next_in_race(self) -> Trial | None:
         waiting = [trial for trial in self.trials if trial.outcome is Outcome.WAITING]
-        left = self._time_left()
-        race_left = min(left, RACE_SHARE * self.seconds - self.elapsed)
-        if waiting and (waiting[0].is_rule or (race_left if self._best_models() else left) > 0):
-            waiting[0].fair_seconds = max(race_left, 0) * len(self.pool.workers) / len(waiting)
+        if waiting and waiting[0].is_rule:
             return waiting[0]
-        for skipped in waiting:
-            skipped.outcome = Outcome.NO_TIME
+        left, has_model = self._time_left(), bool(self._best_models())
+        race_left = min(left, RACE_SHARE * self.seconds - self.elapsed)
+        fitting = [trial for trial in waiting if _might_fit(trial, left)]
+        if not has_model and all(trial.is_rule for trial in self.running):
+            fitting = fitting or waiting[:1]  # a guess is no reason to try nothing
+        if not fitting and not has_model and self.running:
+            return None  # these may yet fail, and leave the time to another
+        if (race_left if has_model else left) <= 0:
+            fitting = []
+        if not fitting:
+            for skipped in waiting:
+                skipped.outcome = Outcome.NO_TIME
+            return None
+        trial, share = fitting[0], max(race_left, 0) * len(self.pool.workers) / len(fitting)
+        trial.fair_seconds = max(share, DOUBT * trial.guess.to_validate * often_wins(trial))
+        return trial
+
+    def _next_with_text(self) -> Trial | None:
+        for best in self._best_models()[:FINALISTS]:
+            if best.plan and best.plan.model not in self._offered_text and self._has_time_for(best):
+                self._offered_text.add(best.plan.model)
+                if trial := self._line_up.with_text(best.plan.model):
+                    trial.fair_seconds = DOUBT * best.seconds
+                    return trial
         return None
+
+    def _has_time_for(self, alike: Trial) -> bool:
+        return alike.seconds + alike.seconds_to_finish < self._time_left()
 
     def _next_tuning(self) -> Trial | None:
         """None when no further trial of the best few would fit in the time."""
@@ -162,7 +157,7 @@ class Auto(Search):
 
     def _tuning_of(self, best: Trial) -> Trial | None:
         origin = best.origin or best
-        if origin.seconds + origin.seconds_to_finish >= self._time_left():
+        if not self._has_time_for(origin):
             return None
         study, optimiser = self._study(origin)
         proposal = optimiser.ask(study.space)
@@ -172,8 +167,8 @@ class Auto(Search):
         with suppress(InputError):  # too large for this machine
             plan = study.plan(settings)
             if all(plan.id != trial.id for trial in self.trials):
-                return Trial.of(
-                    plan, settings=settings, temporary=TRIAL, origin=origin, fair_seconds=fair
+                return self._line_up.trial_of(
+                    plan, settings=settings, origin=origin, fair_seconds=fair
                 )
         return None
 
@@ -189,13 +184,22 @@ class Auto(Search):
             self._studies[origin] = study, study.optimiser([_as_finished(origin)])
         return self._studies[origin]
 
-    def _time_left(self) -> float:
-        """Before the finalists must go to the test."""
+    def _time_left(self, one_more: float = 0) -> float:
+        """Before the finalists must go to the test, perhaps with one more of this many seconds."""
         if self.stopping.is_set():
             return 0
         costs = [trial.seconds_to_finish for trial in self._likely_finalists()]
-        finals = max([sum(costs) / len(self.pool.workers), *costs])
+        finals = seconds_for_all([*costs, one_more], len(self.pool.workers))
         return self.seconds - self.elapsed - finals
+
+    def _finalists_in_time(self) -> list[Trial]:
+        """Without the runners-up that would make a search which is already late any later."""
+        best, workers = self._likely_finalists(), len(self.pool.workers)
+        costs = [trial.seconds_to_finish for trial in best]
+        allowed = max(self.seconds - self.elapsed, sum(costs[:1])) + OVERRUN * self.seconds
+        while seconds_for_all(costs[: len(best)], workers) > allowed:
+            best.pop()
+        return best
 
     def _likely_finalists(self) -> list[Trial]:
         """The leader, and the runners-up for as long as their tests fit in the time."""
@@ -266,7 +270,8 @@ class Auto(Search):
         return context_left_out(self._left_out(context))
 
     def _left_out(self, names: Sequence[str]) -> list[str]:
-        return [name for name in names if any(name not in own for own in self._features.values())]
+        picked = self._line_up.features.values()
+        return [name for name in names if any(name not in own for own in picked)]
 
 
 def lost_to(leader: Trial, trial: Trial, seconds_left: float) -> Outcome | None:
@@ -275,21 +280,25 @@ def lost_to(leader: Trial, trial: Trial, seconds_left: float) -> Outcome | None:
         return None
     if len(trial.points) < 2:  # too slow to show a trend, unless it is nearly done
         is_near_end = (trial.run.seconds_left or 0) < seconds_left / 4
-        return None if is_near_end or trial.seconds <= 2 * trial.fair_seconds else Outcome.NO_TIME
+        is_due = trial.seconds > DOUBT * max(trial.fair_seconds, trial.guess.to_validate)
+        return Outcome.NO_TIME if is_due and not is_near_end else None
     merits = [trial.sign * point for point in trial.points]
     gain = max(merits) - max(merits[: max(1, len(merits) - TREND_EPOCHS)])
     is_behind = max(merits) + TRENDS_AHEAD * gain < trial.sign * (leader.best_point or 0)
     return Outcome.DROPPED if is_behind and not leader.is_doubted else None
 
 
-def _picked_features(request: Request, vouched: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    """By model, for those that take features and have not had them named one by one."""
-    picked = {}
-    for model in request.models:
-        wanted = request.chosen_for(model).get("features", [ALL])
-        if "features" in model_class(model).uses and means_all(wanted):
-            picked[model] = safe_features(request.data, [*wanted, *vouched])
-    return picked
+def _might_fit(trial: Trial, seconds_left: float) -> bool:
+    is_on_gpu = trial.plan and trial.plan.device != "cpu" and model_class(trial.plan.model).uses_gpu
+    return bool(is_on_gpu) or sum(trial.guess) < DOUBT * seconds_left
+
+
+def seconds_for_all(costs: Sequence[float], workers: int) -> float:
+    """Of runs that are started longest first, each on the first worker that is free."""
+    loads = [0.0] * workers
+    for cost in sorted(costs, reverse=True):
+        loads[loads.index(min(loads))] += cost
+    return max(loads)
 
 
 def _as_finished(trial: Trial) -> Trial:

@@ -6,6 +6,7 @@ from enum import Enum
 from typing import Any, Self
 
 from recsys_core.metrics import direction
+from recsys_core.search.time_estimates import Guess
 from recsys_core.store.runs import TRIAL, Plan, Run
 from recsys_core.store.store import Store
 from recsys_core.text.finding import Finding
@@ -30,12 +31,14 @@ class Trial:
     score: float | None = None  # on all validation rows
     points: list[float] = field(default_factory=list)  # each epoch's score on the curve
     seconds: float = 0
+    training_seconds: float = 0  # those of them that a refit would take again
     label: str = ""
     reason: Finding | None = None
     plan: Plan | None = None  # None if it cannot be trained here, or is of an earlier search
     run: Run | None = None
     temporary: int = 0  # as its run is stored
     origin: "Trial | None" = None  # the defaults that it is a tuning of
+    guess: Guess = field(default_factory=Guess)  # of its seconds, before it starts
     fair_seconds: float = 0  # for so long it trains however it does
     is_final: bool = False  # a finalist's test, which someone is waiting to see
 
@@ -74,8 +77,9 @@ class Trial:
             return
         metric = run.plan.protocol.task.metric
         if run != self.run:
-            epochs = (point for point in store.curve(run.id) if float(point["epoch"]).is_integer())
-            self.points = [point[metric] for point in epochs]
+            curve = store.curve(run.id)
+            self.points = [point[metric] for point in curve if float(point["epoch"]).is_integer()]
+            self.training_seconds = curve[-1]["seconds"] if curve else 0
         self.run, self.seconds = run, run.worker_seconds
         if run.finished or (self.temporary == TRIAL and "valid" in run.result):
             self.outcome, self.score = Outcome.VALIDATED, run.result["valid"][metric]

@@ -83,23 +83,22 @@ class _Training:
         self.began = (HERE.clock(), 0.0)
         self.next_checkpoint = time.perf_counter() + CHECKPOINT_SECONDS
         self.validation_seconds: list[float] = []
+        self.choosing_seconds = 0.0  # part of the training time, but not of a refit's
 
     def run(self, resume: Checkpoint | None) -> Iterator[Record]:
         if resume and resume.position.phase == len(self.phases):
             model = self._validated_model(resume)
         else:
             model = yield from self._fit_phases(resume)
-        started = HERE.clock()
+        started = one_core_clock()
         served, split = self._as_served(model, self.split)
-        is_whole = split is self.split and not self.validate.sampled
-        full = self.validate if is_whole else self._evaluator(split, "valid")
-        valid = yield from _scored(full.in_steps(served), 1 if self.job.validates_only else 2)
+        valid = yield from self._on_all_validation_rows(served, split)
+        if self.job.validates_only:
+            yield self._validated(model, valid, one_core_clock() - started)
+            return
         new_items = yield from self._new_items(served, split, "valid")
         del served
         warnings, context = [*map(Finding.from_stored, self.at.warnings)], self.context
-        if self.job.validates_only:
-            yield self._validated(model, valid, HERE.clock() - started)
-            return
         if not self.job.task.ranks and trails_popularity(model, self.split):
             warnings.append(RunNote.TRAILS_POPULARITY())
         if self.split.refit:
@@ -137,11 +136,22 @@ class _Training:
             self.trained.append(model)
         return model
 
+    def _on_all_validation_rows(
+        self, served: Model, split: Split
+    ) -> Generator[Pace, None, Evaluation]:
+        if self.at.valid:
+            return Evaluation.from_stored(self.at.valid)
+        is_whole = split is self.split and not self.validate.sampled
+        full = self.validate if is_whole else self._evaluator(split, "valid")
+        return (yield from _scored(full.in_steps(served), 1 if self.job.validates_only else 2))
+
     def _validated(self, model: Model, valid: Evaluation, scoring_seconds: float) -> Checkpoint:
         """From which only the test is left."""
         at = replace(self.at, phase=len(self.phases), chosen=self.context.chosen)
-        refitting = at.seconds * sum(at.chosen_epochs) / at.epoch if self.split.refit else 0.0
-        costs = {"train_seconds": at.seconds, "seconds_to_finish": refitting + 2 * scoring_seconds}
+        at.valid, refit = valid.to_stored(), self.split.refit
+        fitting = max(at.best_seconds - self.choosing_seconds, 0)
+        refitting = fitting * len(refit.train) / len(self.split.train) if refit else 0.0
+        costs = {"train_seconds": at.seconds, "seconds_to_finish": refitting + scoring_seconds}
         return Checkpoint(at, _as_arrays(model.get_state()), costs | {"valid": valid.values})
 
     def _validated_model(self, resume: Checkpoint) -> Model:
@@ -180,7 +190,9 @@ class _Training:
         return self._evaluator(self.split, "valid", CHOOSING_PAIRS)
 
     def _score(self, model: Model) -> Merit:
+        started = one_core_clock()
         found, sign = self._chooser(model), direction(self.metric)
+        self.choosing_seconds += one_core_clock() - started
         return Merit(sign * found.values[self.metric], sign * found.influence[self.metric])
 
     def _fit(self, learner: Learner) -> Iterator[Record]:
@@ -199,7 +211,7 @@ class _Training:
             point = self._point(learner, 0.0)
             value = direction(self.metric) * point.values[self.metric]
             if at.best_value is None or value > at.best_value:
-                at.best_value, at.best_epoch = value, at.epoch
+                at.best_value, at.best_epoch, at.best_seconds = value, at.epoch, at.seconds
                 self._keep_as_best(learner)
             yield point
 

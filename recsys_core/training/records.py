@@ -43,6 +43,8 @@ class Position:
     chosen_epochs: Sequence[int] = ()  # of each phase that has ended
     warnings: Sequence[Any] = ()  # as findings are stored
     chosen: dict[str, str] = field(default_factory=dict)  # by a model itself, on validation
+    best_seconds: float = 0.0  # of training, until the best epoch ended
+    valid: dict[str, Any] | None = None  # the figures on all validation rows, once they are known
 
 
 @dataclass(frozen=True)

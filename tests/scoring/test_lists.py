@@ -1,15 +1,19 @@
 """The routine for lists, against sorting every score."""
 
+from types import SimpleNamespace
+from unittest.mock import patch
+
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
 from recsys_core import parallel
-from recsys_core.scoring import lists
-from recsys_core.scoring.lists import Cut, Lister, TieOrder
-from recsys_core.scoring.scorers import Candidates
+from recsys_core.scoring import lists, longest_vectors
+from recsys_core.scoring.lists import Cut, Entries, Lister, TieOrder
+from recsys_core.scoring.scorers import Candidates, Vectors
 
 SIZES = st.integers(0, 2**32), st.integers(1, 300), st.sampled_from([1, 3, 10, 10**9])
 LEVELS = st.sampled_from([2, 20, 10**6])
@@ -88,3 +92,29 @@ def test_a_rules_lists_take_no_memory_for_each_user_and_item():
     lister = Lister(Candidates(others=-np.arange(items, dtype=np.float32)), cut, had)
     found = lister.lists(np.arange(users)[:, None].repeat(2, 1), np.ones(users, bool))
     assert found.item.tolist() == [1, 2, 0, 2, *[0, 1] * (users - 2)]
+
+
+@settings(max_examples=60, deadline=None)
+@given(st.integers(0, 2**32), st.sampled_from([1, 3, 40]), st.sampled_from([0, 1, 3]))
+def test_the_longest_vectors_give_the_lists_of_the_whole_catalogue(seed, k, skew):
+    """Whole numbers, so that scores tie and nothing rounds."""
+    random, users, items = np.random.default_rng(seed), 50, 200
+    lengths = (30 * random.random((items, 1)) ** (4 * skew)).round()
+    tables = [random.integers(-2, 3, (users, 3)), random.integers(-2, 3, (items, 3)) * lengths]
+    tables = [torch.tensor(each, dtype=torch.float32) for each in tables]
+    fields = SimpleNamespace(fields=[SimpleNamespace(key_column=1)])
+    model = SimpleNamespace(item_count=items, device="cpu", encoding=fields, eval=lambda: model)
+    scorer = Vectors(model, lambda side, keys: tables[side][keys[:, side]])
+    counts, listable = random.integers(3, size=items), random.random(items) < 0.9
+    excluded = random.random((users, items)) < 0.2
+    lister = Lister(scorer, Cut(k, listable, TieOrder(counts)), sparse.csr_array(excluded))
+    queries = np.column_stack([np.arange(users), np.zeros(users)]).astype(np.int32)
+    with (
+        patch.multiple(longest_vectors, FEWEST_ITEMS=1, FEWEST_QUERIES=1),
+        patch.object(lists, "PROBED_QUERIES", 10),
+    ):
+        steps = list(lister.in_steps(queries, np.ones(users, bool)))
+    scores, found = (tables[0] @ tables[1].T).numpy(), Entries.joined([e for e, _ in steps])
+    assert as_lists(found, scores) == by_sorting(scores, excluded | ~listable, counts, k)
+    assert sum(count for _, count in steps) == users
+    assert len(steps) > 1 or (skew, k) != (3, 1)  # or the short cut was never taken

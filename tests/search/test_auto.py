@@ -7,12 +7,13 @@ import pytest
 import recsys_core as rc
 from benchmarks import chance
 from recsys_core.cli.main import main
-from recsys_core.contract.abilities import NeedsPackage
+from recsys_core.contract.abilities import NeedsPackage, OftenWins
 from recsys_core.experiments.request import Request
 from recsys_core.models.ease import EASE
 from recsys_core.registry import defaults
 from recsys_core.registry.models import MODELS
 from recsys_core.search import auto
+from recsys_core.search.line_up import often_wins
 from recsys_core.search.loop import run_to_end
 from recsys_core.search.trial import Outcome, Trial
 from recsys_core.store.runs import TRIAL, Run
@@ -182,3 +183,77 @@ def test_an_interrupted_search_leaves_only_its_best_and_nothing_queued(clock, as
     runs = store.all_runs()
     assert len(runs) == auto.FINALISTS + 1
     assert not any(run.active or run.temporary for run in runs)
+
+
+def large_log(**more):
+    """Only what a plan knows of it."""
+    data = rc.load(chance.staples(np.random.default_rng(0))).summary
+    return Request.of(replace(data, rows=2_000_000, users=200_000, items=50_000), more, True)
+
+
+def started(search):
+    """The models that the race starts, if each takes no time."""
+    while trial := search._next_in_race():
+        trial.outcome, trial.score = Outcome.VALIDATED, len(search._best_models())
+        if not trial.is_rule:
+            yield trial.plan.model
+
+
+def test_on_a_large_log_the_cheap_models_come_first_and_the_dear_never_start(clock, pool):
+    search = auto.Auto(pool, large_log(), 30)
+    assert set(started(search)) == {"item-knn", "rp3beta", "ials"}
+    late = {trial.plan.model for trial in search.trials if trial.outcome is Outcome.NO_TIME}
+    assert {"mlp", "sasrec", "two-tower"} <= late
+
+
+def test_where_nothing_is_thought_to_fit_the_cheapest_is_still_tried(clock, pool):
+    assert list(started(auto.Auto(pool, large_log(models="mlp,mf"), 1))) == ["mf"]
+
+
+def test_a_model_that_often_wins_starts_early_and_is_given_its_time(clock, pool, monkeypatch):
+    request = large_log(models="gmf,mf,two-tower,ials,mlp")
+    usual = list(started(auto.Auto(pool, request, 1e4)))
+    bases = MODELS["two-tower"], OftenWins
+    monkeypatch.setitem(MODELS, "two-tower", type("T", bases, {"__module__": EASE.__module__}))
+    search = auto.Auto(pool, request, 300)
+    assert usual[3] == "two-tower" and list(started(search))[:2] == ["ials", "two-tower"]
+    (trial,) = filter(often_wins, search.trials)
+    assert trial.fair_seconds > trial.guess.to_validate > 50
+
+
+def test_only_the_best_models_are_tried_with_text(clock, pool):
+    rows = chance.staples(np.random.default_rng(0))
+    rows["title"] = "Tin of tea, number " + rows.iloc[:, 1].astype(str)
+    models = ["fm", "two-tower", "deepfm", "wide-deep", "dcn-v2", "content"]
+    search = auto.Auto(pool, Request.of(rc.load(rows).summary, {"models": models}), 1000)
+    raced = list(started(search))
+    best = raced[::-1][: auto.FINALISTS]
+    with_text = [trial.plan for trial in iter(search._next_with_text, None)]
+    assert sorted(raced) == sorted(models)
+    assert [plan.model for plan in with_text] == [model for model in best if model != "content"]
+    assert all(plan.settings["features"] == ("item.title",) for plan in with_text)
+
+
+def test_runners_up_are_not_tested_if_that_would_overrun_the_time(ask, pool, monkeypatch):
+    search = auto.Auto(pool, ask("mf,gmf,fm"), 100)
+    for place, trial in enumerate(each for each in search.trials if not each.is_rule):
+        costs = {"seconds_to_finish": 10}
+        trial.run = Run(trial.id, trial.plan, "stopped", 1, 0, 1, costs, None, None, "", 0)
+        trial.outcome, trial.score = Outcome.VALIDATED, 1 + place
+    for elapsed, count in (70, 3), (82, 2), (150, 1):
+        monkeypatch.setattr(auto.Auto, "elapsed", elapsed)
+        assert len(search._finalists_in_time()) == count
+    assert auto.seconds_for_all([3, 5, 3], workers=2) == 6
+
+
+def test_a_finalist_is_not_scored_on_validation_again(store, pool, ask, monkeypatch):
+    plan, scorings, scored = ask(epochs=1).plan("mf"), [], loop._scored
+    monkeypatch.setattr(loop, "_scored", lambda *given: scorings.append(1) or scored(*given))
+    store.enqueue([plan], TRIAL)
+    assert attempt(store, store.claim(plan.id)) is None
+    pool.complete([plan])
+    resumed = store.influence(plan.id)
+    assert len(scorings) == 2
+    store.database.change("DELETE FROM runs")
+    pool.complete([plan])
+    np.testing.assert_equal(resumed, store.influence(plan.id))
