@@ -89,7 +89,7 @@ def _read(source: Source, read_as: ReadAs, notes: Notes) -> pa.Table:
             file, replace(options, encoding=read_as.options.get("encoding"))
         )
         table = side_table("item", file, options, first := Notes())
-        if not has_header(table):  # a few rows of words say little about which is the header
+        if not has_header(table) and len(table) > 1:  # a few rows say little about a header
             headed = side_table("item", file, replace(options, header_row=1), second := Notes())
             if any(column_called(headed.column_names, name) for name in read_as.columns.values()):
                 table, first = headed, second

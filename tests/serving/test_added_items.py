@@ -136,6 +136,12 @@ def test_any_spelling_of_the_table_gives_the_same_items(name, write, rows, tmp_p
     assert set(table["name"]) <= set(found["title"])
 
 
+def test_a_file_with_no_header_is_told_the_name_that_it_needs(tmp_path):
+    LATER[:1].to_csv(tmp_path / "new.csv", index=False, header=False)
+    with pytest.raises(InputError, match="needs a column of item ids called 'SKU'"):
+        fm().with_items(tmp_path / "new.csv")
+
+
 def warnings_of(table):
     with warnings.catch_warnings(record=True, action="always") as caught:
         model = fm().with_items(table)
