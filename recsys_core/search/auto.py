@@ -40,6 +40,7 @@ TREND_EPOCHS = 3
 TRENDS_AHEAD = 3  # a run is given this many times its latest gain to catch the leader
 MOST_NAMED = 6
 DOUBT = 2  # a guess at a trial's seconds may be so many times too high, or too low
+PRIOR_SECONDS = 5  # taken as guessed right, so that a few short trials do not set the pace
 OVERRUN = 0.05  # of the budget, for the sake of testing a runner-up
 
 
@@ -87,7 +88,8 @@ class Auto(Search):
         if trial.is_rule or trial.is_final:
             return None
         # It may become a finalist itself.
-        own = trial.training_seconds * bool(self.request.protocol.refit) + trial.guess.to_test
+        own = trial.training_seconds * bool(self.request.protocol.refit)
+        own += trial.pace * trial.guess.to_test
         rivals, left = self._best_models(), self._time_left(own)
         if left <= 0:
             return Outcome.NO_TIME
@@ -118,9 +120,9 @@ class Auto(Search):
         waiting = [trial for trial in self.trials if trial.outcome is Outcome.WAITING]
         if waiting and waiting[0].is_rule:
             return waiting[0]
-        left, has_model = self._time_left(), bool(self._best_models())
+        left, has_model, pace = self._time_left(), bool(self._best_models()), self._pace()
         race_left = min(left, RACE_SHARE * self.seconds - self.elapsed)
-        fitting = [trial for trial in waiting if _might_fit(trial, left)]
+        fitting = [trial for trial in waiting if _might_fit(trial, left / pace)]
         if not has_model and all(trial.is_rule for trial in self.running):
             fitting = fitting or waiting[:1]  # a guess is no reason to try nothing
         if not fitting and not has_model and self.running:
@@ -132,8 +134,15 @@ class Auto(Search):
                 skipped.outcome = Outcome.NO_TIME
             return None
         trial, share = fitting[0], max(race_left, 0) * len(self.pool.workers) / len(fitting)
-        trial.fair_seconds = max(share, DOUBT * trial.guess.to_validate * often_wins(trial))
+        trial.pace = pace
+        trial.fair_seconds = max(share, DOUBT * trial.expected_seconds * often_wins(trial))
         return trial
+
+    def _pace(self) -> float:
+        """How many times their guess the trials take on this machine. At least 1."""
+        timed = [t for t in self.trials if t.outcome is Outcome.VALIDATED and t.guess.to_validate]
+        guessed = sum(trial.guess.to_validate for trial in timed)
+        return max(1, (sum(t.seconds for t in timed) + PRIOR_SECONDS) / (guessed + PRIOR_SECONDS))
 
     def _next_with_text(self) -> Trial | None:
         for best in self._best_models()[:FINALISTS]:
@@ -280,7 +289,7 @@ def lost_to(leader: Trial, trial: Trial, seconds_left: float) -> Outcome | None:
         return None
     if len(trial.points) < 2:  # too slow to show a trend, unless it is nearly done
         is_near_end = (trial.run.seconds_left or 0) < seconds_left / 4
-        is_due = trial.seconds > DOUBT * max(trial.fair_seconds, trial.guess.to_validate)
+        is_due = trial.seconds > DOUBT * max(trial.fair_seconds, trial.expected_seconds)
         return Outcome.NO_TIME if is_due and not is_near_end else None
     merits = [trial.sign * point for point in trial.points]
     gain = max(merits) - max(merits[: max(1, len(merits) - TREND_EPOCHS)])

@@ -39,6 +39,7 @@ class Trial:
     temporary: int = 0  # as its run is stored
     origin: "Trial | None" = None  # the defaults that it is a tuning of
     guess: Guess = field(default_factory=Guess)  # of its seconds, before it starts
+    pace: float = 1  # how many times their guess the trials before it took
     fair_seconds: float = 0  # for so long it trains however it does
     is_final: bool = False  # a finalist's test, which someone is waiting to see
 
@@ -53,6 +54,10 @@ class Trial:
     @property
     def is_doubted(self) -> bool:
         return bool(self.reason and self.reason.kind is TrialReason.TOO_GOOD)
+
+    @property
+    def expected_seconds(self) -> float:
+        return self.pace * self.guess.to_validate
 
     @property
     def seconds_to_finish(self) -> float:
@@ -78,8 +83,10 @@ class Trial:
         metric = run.plan.protocol.task.metric
         if run != self.run:
             curve = store.curve(run.id)
-            self.points = [point[metric] for point in curve if float(point["epoch"]).is_integer()]
-            self.training_seconds = curve[-1]["seconds"] if curve else 0
+            epochs = [point for point in curve if float(point["epoch"]).is_integer()]
+            self.points = [point[metric] for point in epochs]
+            best = max(epochs, key=lambda point: self.sign * point[metric], default=None)
+            self.training_seconds = (best or curve[-1])["seconds"] if curve else 0
         self.run, self.seconds = run, run.worker_seconds
         if run.finished or (self.temporary == TRIAL and "valid" in run.result):
             self.outcome, self.score = Outcome.VALIDATED, run.result["valid"][metric]

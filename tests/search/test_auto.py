@@ -206,6 +206,16 @@ def test_on_a_large_log_the_cheap_models_come_first_and_the_dear_never_start(clo
     assert {"mlp", "sasrec", "two-tower"} <= late
 
 
+def test_on_a_slow_machine_fewer_models_are_started(clock, pool):
+    def models(slowness):
+        search = auto.Auto(pool, large_log(), 100)
+        for trial in search.trials:
+            trial.seconds = slowness * trial.guess.to_validate
+        return set(started(search))
+
+    assert models(5) == {"item-knn", "rp3beta", "ials"} < models(1)
+
+
 def test_where_nothing_is_thought_to_fit_the_cheapest_is_still_tried(clock, pool):
     assert list(started(auto.Auto(pool, large_log(models="mlp,mf"), 1))) == ["mf"]
 
