@@ -80,7 +80,7 @@ class DescribesItems:
 
 
 class OftenWins:
-    """Where it applies, `auto` tries it before somewhat cheaper models, and lets it finish."""
+    """Where it applies, `auto` tries it before cheaper models, and lets it finish."""
 
 
 class NeedsPackage:

@@ -16,7 +16,7 @@ from recsys_core.store.runs import TRIAL, Plan
 from recsys_core.store.store import Store
 from recsys_core.text.search import TrialReason
 
-HEAD_START = 4  # a model that often wins goes before those that are up to so many times as cheap
+HEAD_START = 10  # one that often wins goes before models that are up to so many times as cheap
 
 
 class LineUp:
