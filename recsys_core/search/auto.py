@@ -122,7 +122,7 @@ class Auto(Search):
             return waiting[0]
         left, has_model, pace = self._time_left(), bool(self._best_models()), self._pace()
         race_left = min(left, RACE_SHARE * self.seconds - self.elapsed)
-        fitting = [trial for trial in waiting if _might_fit(trial, left / pace)]
+        fitting = [trial for trial in waiting if self._might_fit(trial, left, pace)]
         if not has_model and all(trial.is_rule for trial in self.running):
             fitting = fitting or waiting[:1]  # a guess is no reason to try nothing
         if not fitting and not has_model and self.running:
@@ -137,6 +137,15 @@ class Auto(Search):
         trial.pace = pace
         trial.fair_seconds = max(share, DOUBT * trial.expected_seconds * often_wins(trial))
         return trial
+
+    def _might_fit(self, trial: Trial, seconds_left: float, pace: float) -> bool:
+        """By what the same model took with other features, or else by its guess."""
+        assert trial.plan
+        for other in self._best_models():
+            if other.plan and other.plan.model == trial.plan.model and any(trial.guess):
+                return self._has_time_for(other)
+        is_on_gpu = trial.plan.device != "cpu" and model_class(trial.plan.model).uses_gpu
+        return is_on_gpu or pace * sum(trial.guess) < DOUBT * seconds_left
 
     def _pace(self) -> float:
         """How many times their guess the trials take on this machine. At least 1."""
@@ -295,11 +304,6 @@ def lost_to(leader: Trial, trial: Trial, seconds_left: float) -> Outcome | None:
     gain = max(merits) - max(merits[: max(1, len(merits) - TREND_EPOCHS)])
     is_behind = max(merits) + TRENDS_AHEAD * gain < trial.sign * (leader.best_point or 0)
     return Outcome.DROPPED if is_behind and not leader.is_doubted else None
-
-
-def _might_fit(trial: Trial, seconds_left: float) -> bool:
-    is_on_gpu = trial.plan and trial.plan.device != "cpu" and model_class(trial.plan.model).uses_gpu
-    return bool(is_on_gpu) or sum(trial.guess) < DOUBT * seconds_left
 
 
 def seconds_for_all(costs: Sequence[float], workers: int) -> float:

@@ -216,6 +216,13 @@ def test_on_a_slow_machine_fewer_models_are_started(clock, pool):
     assert models(5) == {"item-knn", "rp3beta", "ials"} < models(1)
 
 
+def test_a_model_is_not_raced_with_features_where_it_took_too_long_without(clock, pool, ask):
+    search = auto.Auto(pool, ask("fm"), 100)
+    plain, with_features = (trial for trial in search.trials if not trial.is_rule)
+    plain.seconds = 150
+    assert list(started(search)) == ["fm"] and with_features.outcome is Outcome.NO_TIME
+
+
 def test_where_nothing_is_thought_to_fit_the_cheapest_is_still_tried(clock, pool):
     assert list(started(auto.Auto(pool, large_log(models="mlp,mf"), 1))) == ["mf"]
 
