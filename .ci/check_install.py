@@ -20,7 +20,10 @@ sys.path.insert(0, str(ROOT))
 from tests.driving import Server, chromium, open_page, wait_until_idle  # noqa: E402
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-EXTRAS = PROJECT["optional-dependencies"]
+# sentence-transformers is large, and has lower bounds of its own above ours.
+EXTRAS = {
+    n: of for n, of in PROJECT["optional-dependencies"].items() if n != "sentence-transformers"
+}
 SCRIPTS = Path("venv/bin")
 TESTED_AT_LOWEST = ["test_lower_bounds.py", "test_spreadsheets.py", "cli", "clicks", "data"]
 TESTED_AT_LOWEST += ["cells", "readers", "splits", "kernels"]

@@ -1,6 +1,8 @@
 """How often something is said to beat the baseline, on logs whose items are pure chance.
 
-python -m benchmarks.chance [TRIALS]
+python -m benchmarks.chance [TRIALS [MODEL ...]]
+
+Named models race in place of the usual ones, on the shapes that are ranked, whose items get titles.
 """
 
 import os
@@ -17,6 +19,8 @@ import recsys_core as rc
 USERS, ITEMS, EACH, DAYS = 150, 80, 10, 90
 START = pd.Timestamp("2024-01-01")
 STEPS = np.array(["view", "addtocart", "transaction"])
+ADJECTIVES = ("red", "blue", "small", "large", "vintage", "wooden", "glass", "paper")
+NOUNS = ("mug", "lamp", "bag", "clock", "candle", "box", "card", "bowl", "frame", "jar")
 Random = np.random.Generator
 
 
@@ -51,6 +55,13 @@ def staples(random: Random) -> pd.DataFrame:
 
 def with_device(frame: pd.DataFrame, random: Random) -> pd.DataFrame:
     return frame.assign(device=random.choice(["phone", "tablet", "desktop", "tv"], len(frame)))
+
+
+def with_titles(frame: pd.DataFrame, random: Random) -> pd.DataFrame:
+    titles = random.permutation(
+        [f"{adjective} {noun}" for adjective in ADJECTIVES for noun in NOUNS]
+    )
+    return frame.assign(title=titles[frame["item"]])
 
 
 def impressions(random: Random) -> pd.DataFrame:
@@ -102,24 +113,32 @@ MODELS = {
 }
 
 
-def beats_baseline(shape: str, seed: int) -> bool:
+NOT_RANKED = ("impressions", "stars")
+
+
+def beats_baseline(shape: str, seed: int, named: Sequence[str] = ()) -> bool:
     make, reading, training = SHAPES[shape]
-    data = rc.load(make(np.random.default_rng([seed, list(SHAPES).index(shape)])), **reading)
-    models = MODELS[
-        training.get("task", "like" if data.summary.value_kind == "binary" else "ranking")
-    ]
-    result = rc.compare(data, models, device="cpu", factors=16, batch_size=256, **training)
+    rows = make(random := np.random.default_rng([seed, list(SHAPES).index(shape)]))
+    data = rc.load(with_titles(rows, random) if named else rows, **reading)
+    models = (
+        named
+        or MODELS[
+            training.get("task", "like" if data.summary.value_kind == "binary" else "ranking")
+        ]
+    )
+    sizes = {} if named else {"factors": 16, "batch_size": 256}
+    result = rc.compare(data, models, device="cpu", **sizes, **training)
     assert set(result.table["status"]) == {"finished"}, result.table["flags"]
     return any(standing.beats_baseline for standing in result.verdict.standings)
 
 
-def main(trials: int) -> None:
-    for shape in SHAPES:
+def main(trials: int, named: Sequence[str]) -> None:
+    for shape in (shape for shape in SHAPES if not (named and shape in NOT_RANKED)):
         with TemporaryDirectory(ignore_cleanup_errors=True) as home:
             os.environ["RECSYS_HOME"] = home
-            wins = sum(beats_baseline(shape, seed) for seed in range(trials))
+            wins = sum(beats_baseline(shape, seed, named) for seed in range(trials))
         print(f"{shape}: {wins} of {trials}", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 100)
+    main(int(sys.argv[1]) if sys.argv[1:] else 100, sys.argv[2:])

@@ -64,7 +64,7 @@ def test_every_imported_package_is_declared():
     undeclared = {
         name
         for name in imported - sys.stdlib_module_names - {"recsys_core"}
-        if not declared & {each.lower().replace("_", "-") for each in providers[name]}
+        if not declared & {each.lower().replace("_", "-") for each in providers.get(name, [name])}
     }
     assert undeclared <= {"IPython"}  # imported only inside a notebook
 

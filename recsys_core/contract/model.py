@@ -91,7 +91,8 @@ class Model(nn.Module):
 
     @classmethod
     def takes(cls, setting: str) -> bool:
-        return setting in cls.uses or setting in own_settings(cls)
+        shared = "features" if setting == "text_encoder" else setting
+        return shared in cls.uses or setting in own_settings(cls)
 
     @classmethod
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -240,6 +241,8 @@ def _phrase(name: str, value: Any, spec: Spec, data: Summary, model: type[Model]
         return f"layers {text.replace(',', '-')}" if value else "no layers"
     if name == "features":
         text = _feature_list(value, data)
+    elif name == "text_encoder":
+        text = PurePath(value).name
     elif name == "bucket_size":
         text = f"{value:,}"
     phrase = spec.phrase or spec.label.lower() + " {}"

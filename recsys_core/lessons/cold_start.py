@@ -1,4 +1,4 @@
-"""Users and items with few ratings, and what features recover for them."""
+"""Users and items with few ratings, and what features and text recover for them."""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -9,15 +9,19 @@ import pandas as pd
 
 from recsys_core.data.dataset import Dataset, Summary
 from recsys_core.data.feature_choice import safe_features
+from recsys_core.data.schema import FieldType
 from recsys_core.errors import InputError
 from recsys_core.evaluation import slices
 from recsys_core.evaluation.intervals import FEWEST_USERS, Measurement
+from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.experiments.request import Request
 from recsys_core.lessons.lesson import Lesson, Steps
 from recsys_core.lessons.results import Gap, Result, Results
 from recsys_core.readers.loading import load
 from recsys_core.readers.summary import make_dataset
 from recsys_core.serving.weights import read_test_outcomes
 from recsys_core.splits.holdout import TEST, TRAIN, VALID
+from recsys_core.splits.protocol import possible_splits
 from recsys_core.splits.split import ITEM, USER, Split
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.text.phrases import with_and
@@ -28,6 +32,8 @@ SIDES: dict[str, Callable[..., pd.DataFrame]] = {
 }
 FEWEST_ROWS = 30
 NEW_SHARE, HELD_OUT_SHARE = 0.05, 0.1
+BY_TEXT = "Content, text alone"
+LATE_SHARE = 0.1  # of the items, which go on sale in the last tenth of the year
 COMPARISONS = 8  # four for each side
 FARES = {
     -1: "get clearly worse predictions than the busiest",
@@ -54,6 +60,19 @@ def with_new_ids(source: str) -> Dataset:
     return make_dataset(name, data.catalogue, coded, summary.value_kind, summary.notes, {})
 
 
+@cache
+def with_late_items(source: str) -> Dataset:
+    """With its titles as a feature, and with some items whose rows are moved to the end."""
+    data, lots = load(source), np.random.default_rng(0)
+    summary, rows = data.summary, data.coded
+    is_late = (lots.random(summary.items) < LATE_SHARE)[rows["item"]]
+    last = rows["time"].max()
+    time = rows["time"].mask(is_late, last - HELD_OUT_SHARE * (last - rows["time"]))
+    name, catalogue = f"{summary.name} with late items", data.catalogue.with_titles()
+    coded = rows.assign(time=time)
+    return make_dataset(name, catalogue, coded, summary.value_kind, summary.notes, {})
+
+
 class ColdStart(Lesson):
     question = "What happens to users and items with few or no ratings?"
     explanation = (
@@ -62,15 +81,19 @@ class ColdStart(Lesson):
         "**Features**, such as a customer's age or a product's category, are shared, so what is "
         "learned from others carries over. FM pairs them up; a two-tower model builds each "
         "side's vector out of them. On the generated shop, one user and one item in twenty "
-        "are kept out of training altogether."
+        "are kept out of training altogether. **Text** is a feature too. A last run ranks "
+        "products that have only just gone on sale, and knows nothing of them but their titles."
     )
     source = "shop:30000"
+    drawn = 2
 
     def steps(self, data: Summary, datasets: DatasetStore) -> Steps:
         features = safe_features(data)
         if not features:
             raise InputError("This lesson needs features. Load a user or an item table too.")
+        launches = data
         if data.source == {"source": self.source}:
+            launches = datasets.add(with_late_items(self.source))
             data = datasets.add(with_new_ids(self.source))
         request = self.request(data)
         fm = request.plan("fm", features=features)
@@ -79,10 +102,10 @@ class ColdStart(Lesson):
             "MF, ids only": request.plan("mf", loss=fm.settings["loss"]),
             "FM with features": fm,
             "Two-tower with features": request.plan("two-tower", features=features),
-        }
+        } | _by_text(launches)
 
     def slices(self, results: Results) -> dict[str, list[pd.DataFrame]]:
-        return {side: [_table(result, side) for result in results.values()] for side in SIDES}
+        return {side: [_table(result, side) for result in _sliced(results)] for side in SIDES}
 
     def conclusion(self, results: Results, data: Summary) -> str:
         """Each side gets its own answer, from the first and last of the slices that are drawn."""
@@ -90,7 +113,7 @@ class ColdStart(Lesson):
         gap = partial(Gap.between, task=task, comparisons=COMPARISONS, metric=task.metric)
         sentences, fares = [], dict[int, list[str]]()
         for side in SIDES:
-            ids_only, fm, towers = (measured_slices(r, side) for r in results.values())
+            ids_only, fm, towers = (measured_slices(r, side) for r in _sliced(results))
             if len(ids_only) < 2:
                 sentences.append(f"There are too few test rows to compare {side}s.")
                 continue
@@ -109,7 +132,28 @@ class ColdStart(Lesson):
             )
         found = [f"new or rare {with_and(fares[s])} {FARES[s]}" for s in FARES if s in fares]
         answer = f"With ids alone, {', and '.join(found)}." if found else "These runs cannot say."
+        sentences += [_of_new_items(results[BY_TEXT])] if BY_TEXT in results else []
         return "\n".join([answer, *sentences])
+
+
+def _by_text(data: Summary) -> Steps:
+    """Items can only be new under a split in time."""
+    texts = [name for name, kind in data.features.items() if kind == FieldType.TEXT]
+    if not texts or "time" not in possible_splits(data):
+        return {}
+    request = Request.of(data, {"task": "ranking", "split": "time"})
+    return {BY_TEXT: request.plan("content", features=tuple(texts))}
+
+
+def _sliced(results: Results) -> list[Result]:
+    return [result for name, result in results.items() if name != BY_TEXT]
+
+
+def _of_new_items(result: Result) -> str:
+    """In the verdict's words, so that it is judged as on Compare."""
+    verdict = Leaderboard.of(result.store, [result.run]).verdict
+    found = verdict.new_items.text if verdict and verdict.new_items else ""
+    return f"The last run ranks, under a split in time. {found or 'No item was new in its test.'}"
 
 
 def measured_slices(result: Result, side: str) -> dict[str, Measurement]:

@@ -9,8 +9,9 @@ from recsys_core.splits.encoding import MAX_STANDARD_SCORE, Encoding, Field
 from recsys_core.splits.ngrams import with_unit_rows
 from recsys_core.splits.texts import Matrix
 
-MOST_STEPS = 40
-TOLERANCE = 0.02  # of a target's length
+MOST_STEPS = 30
+TOLERANCE = 0.05  # of the targets' length
+ROUNDING = 1e-6
 
 
 class ItemFeatures:
@@ -24,30 +25,29 @@ class ItemFeatures:
     ) -> Iterator[float]:
         """Solve (F F' + penalty) out = targets for the known items' rows F. `out` starts as zeros.
 
-        By conjugate gradients, which never form the items-by-items product.
+        By block conjugate gradients (O'Leary 1980), which never form the items-by-items product.
+        The targets share their directions, and so need a few steps where each alone needs dozens.
         """
         blocks = [block[known] for block in self.blocks]
-        residual, direction = targets.copy(), targets.copy()
-        squares = _column_dots(residual, residual)
-        small_enough = TOLERANCE**2 * squares
+        residual, directions = targets.copy(), targets
+        small_enough = TOLERANCE * np.linalg.norm(targets)
         for step in range(MOST_STEPS):
-            if (squares <= small_enough).all():
+            if np.linalg.norm(residual) <= small_enough:
                 break
-            image = sum((block @ (block.T @ direction) for block in blocks), penalty * direction)
-            length = squares / _column_dots(direction, image).clip(1e-30)
-            out += length * direction
-            residual -= length * image
-            before, squares = squares, _column_dots(residual, residual)
-            direction = residual + squares / before.clip(1e-30) * direction
+            images = sum((each @ (each.T @ directions) for each in blocks), penalty * directions)
+            squares, turn = np.linalg.eigh((directions.T @ images).astype(float))
+            kept = squares > ROUNDING * squares[-1]  # the others repeat these
+            turn = (turn[:, kept] / np.sqrt(squares[kept])).astype(np.float32)
+            directions, images = directions @ turn, images @ turn
+            lengths = directions.T @ residual
+            out += directions @ lengths
+            residual -= images @ lengths
+            directions = residual - directions @ (images.T @ residual)
             yield step / MOST_STEPS
 
     def predicted(self, known: np.ndarray, duals: np.ndarray, first: int = 0) -> np.ndarray:
         """The regression's output for each item from `first` on."""
         return np.sum([block[first:] @ (block[known].T @ duals) for block in self.blocks], axis=0)
-
-
-def _column_dots(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->j", one, other)
 
 
 def _block(field: Field) -> Matrix:

@@ -46,7 +46,7 @@ class Content(CustomModel, ReadsHistory, DescribesItems):
     defaults = {"factors": 128}
     search = {"factors": (16, 256)}
     smoothing = Setting(
-        2.0, "Content's penalty on the weights of features.", 0.01, 1e6, search=(0.5, 50)
+        1.0, "Content's penalty on the weights of features.", 0.01, 1e6, search=(0.5, 50)
     )
 
     def fit(self, data: TrainingData) -> Iterator[float]:

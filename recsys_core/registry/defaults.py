@@ -19,9 +19,11 @@ from recsys_core.contract.fast_paths import offers
 from recsys_core.contract.model import Model, Size, own_settings
 from recsys_core.data.dataset import Summary
 from recsys_core.data.feature_choice import feature_names, item_feature_names
+from recsys_core.data.schema import FieldType
 from recsys_core.errors import InputError, UnavailableError
 from recsys_core.files import readable_size
 from recsys_core.settings import SPECS, Settings, parse_settings
+from recsys_core.splits.text_encoder import MISSING, can_encode, encoder_name
 from recsys_core.tasks import Task
 
 # Models are tuned with Adam. The other optimisers need steps of another size altogether.
@@ -48,6 +50,7 @@ def resolve(
         name: setting.spec.parse(name, chosen.get(name, defaults.get(name, setting.default)))
         for name, setting in own_settings(model).items()
     }
+    encoder = chosen.get("text_encoder", "")
     chosen = {name: value for name, value in chosen.items() if name in model.uses}
     if (loss := chosen.pop("loss", values["loss"])) not in task.losses:
         losses = " or ".join(task.losses)
@@ -76,6 +79,11 @@ def resolve(
     named = item_feature_names if issubclass(model, DescribesItems) else feature_names
     settings = replace(settings, features=named(data, settings.features))
     used = task.settings_of(model) - (set() if draws_negatives else {"negatives"})
+    has_text = "features" in used and any(
+        data.features[name] == FieldType.TEXT for name in settings.features
+    )
+    if has_text and (encoder := encoder_name(encoder)):  # or else it is no part of the run's id
+        settings, used = replace(settings, text_encoder=encoder), used | {"text_encoder"}
     return {n: as_used(model, n, getattr(settings, n)) for n in SPECS if n in used} | own
 
 
@@ -104,6 +112,8 @@ def check_available(model: type[Model], data: Summary, settings: Settings) -> No
             f"{model.title} ranks by what items are, and this data does not say. Load it with "
             "titles or descriptions, or with an item table."
         )
+    if settings.text_encoder and not can_encode():
+        raise UnavailableError(MISSING)
     needed = bytes_needed(model, data, settings)
     usable = USABLE_MEMORY_SHARE * machine.memory_bytes()
     if needed > usable:

@@ -26,7 +26,7 @@ from recsys_core.serving.filters import ItemColumn, item_columns
 from recsys_core.serving.lookup import Context, fill_context, whole_number
 from recsys_core.serving.weights import Fitted
 from recsys_core.settings import Settings
-from recsys_core.splits.encoding import encode
+from recsys_core.splits.encoding import encode_for
 from recsys_core.splits.history import History, trusted_count
 from recsys_core.splits.split import ITEM, UNKNOWN, USER, Split
 from recsys_core.tasks.task import Scale
@@ -71,9 +71,7 @@ class TrainedModel:
         chosen, kind = Settings.of(settings), MODELS[key]
         final = split.final.with_new_ids(chosen.features)
         if final is not split.final:  # the same table rows again, which new ids' features then find
-            encoding = encode(
-                final.for_features(chosen.features), chosen.bucket_size, chosen.features
-            )
+            encoding = encode_for(final.for_features(chosen.features), chosen)
             fitted, split = replace(fitted, encoding=encoding), replace(final, up_to_test=None)
         model = build_model(kind, settings, fitted, history_on_test(kind, split))
         scale = fitted.scale

@@ -32,18 +32,21 @@ class Fitted:
 
     def pack(self) -> tuple[dict[str, Any], Arrays]:
         fields, task = self.encoding.fields, self.scale.task
-        about = {
+        about: dict[str, Any] = {
             "scale": {key: getattr(self.scale, key) for key in SCALE_KEYS}
             | {"task": task.key, "threshold": task.threshold, "repeat_items": task.repeat_items}
             | {"dislikes": task.dislikes}
             | ({"resampled": task.resampled} if task.resampled else {}),
             "fields": [{key: getattr(field, key) for key in FIELD_KEYS} for field in fields],
-            "texts": {field.name: field.texts.values for field in fields if field.texts},
+            "texts": {},
         }
         arrays = {f"weights/{name}": array for name, array in self.weights.items()}
         for n, field in enumerate(fields):
             arrays |= {f"fields/{n}/index": field.index, f"fields/{n}/weight": field.weight}
-            arrays |= {f"texts/{n}/known": field.texts.known} if field.texts else {}
+            if texts := field.texts:
+                about["texts"][field.name] = {"values": texts.values, "encoder": texts.encoder}
+                arrays[f"texts/{n}/known"] = texts.known
+                arrays |= {} if texts.embedded is None else {f"texts/{n}/embedded": texts.embedded}
         return about, arrays
 
     @classmethod
@@ -51,7 +54,7 @@ class Fitted:
         fields = []
         for n, field in enumerate(about["fields"]):
             of_texts = contents.under(f"texts/{n}/")
-            texts = Texts(about["texts"][field["name"]], **of_texts) if of_texts else None
+            texts = Texts(**about["texts"][field["name"]] | of_texts) if of_texts else None
             fields.append(Field(**field | contents.under(f"fields/{n}/"), texts=texts))
         stored = about["scale"]
         options = {k: stored[k] for k in ("threshold", "repeat_items", "resampled") if k in stored}

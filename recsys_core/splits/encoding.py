@@ -17,6 +17,7 @@ import numpy as np
 
 from recsys_core.data.dataset import Catalogue, Feature
 from recsys_core.data.schema import FIELD
+from recsys_core.settings import Settings
 from recsys_core.splits.hashing import buckets, fingerprints
 from recsys_core.splits.split import ITEM, USER, Split
 from recsys_core.splits.texts import Texts
@@ -71,7 +72,13 @@ class Encoding:
         return np.repeat(np.arange(len(widths), dtype=np.int32), widths)
 
 
-def encode(split: Split, bucket_size: int | None, features: Sequence[str]) -> Encoding:
+def encode_for(split: Split, settings: Settings) -> Encoding:
+    return encode(split, settings.bucket_size, settings.features, settings.text_encoder)
+
+
+def encode(
+    split: Split, bucket_size: int | None, features: Sequence[str], text_encoder: str = ""
+) -> Encoding:
     catalogue = split.catalogue
     fields: list[Field] = []
 
@@ -88,7 +95,7 @@ def encode(split: Split, bucket_size: int | None, features: Sequence[str]) -> En
             if feature.side == FIELD:
                 add(feature.name, column, _field_slots(feature, counts, bucket_size))
             elif feature.is_text:
-                texts = Texts(feature.values, counts > 0)
+                texts = Texts.of(feature.values, counts > 0, text_encoder)
                 add(feature.name, column, texts.nearest_landmarks(MAX_SLOTS_PER_FIELD), texts)
             else:
                 slots = _numeric_slots if feature.is_number else _category_slots

@@ -1,4 +1,8 @@
-"""Texts as TF-IDF vectors of their character n-grams, which suit any script."""
+"""Texts as TF-IDF vectors of their character n-grams, which suit any script.
+
+A model file holds texts, and works their vectors out again. So a change here changes what saved
+models say of items that are added to them.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-LONGEST = 5  # and the shortest has two characters
+LONGEST = 6  # and the shortest has two characters
 FEWEST_TEXTS = 2  # an n-gram of one text alone links it to no other
 MOST_PER_TEXT = 256  # the weightiest, so that long descriptions cost little more than titles
 HASH_BITS = 22
@@ -65,16 +69,15 @@ def _counted_in_blocks(texts: Sequence[str | None]) -> Iterator[sparse.csr_array
 
 
 def _counted(texts: list[str]) -> sparse.csr_array:
-    """float32 [texts, hashes]. An n-gram may start or end with a space, but spans no two words."""
+    """float32 [texts, hashes]. An n-gram may span words, and so tells a phrase from its parts."""
     characters = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32).astype(np.uint64)
     owners = np.arange(len(texts)).repeat(np.fromiter(map(len, texts), int))
-    hashes, in_word, found = characters * MIXER, np.ones(len(characters), bool), []
+    hashes, found = characters * MIXER, []
     for last in range(1, LONGEST):
         hashes = (hashes[:-1] ^ (hashes[:-1] >> np.uint64(29)) ^ characters[last:]) * MIXER
-        in_word = in_word[:-1] & (owners[: len(hashes)] == owners[last:])
-        columns = (hashes[in_word] >> np.uint64(64 - HASH_BITS)).astype(int)
-        found.append(owners[last:][in_word] << HASH_BITS | columns)
-        in_word &= characters[last:] != ord(" ")
+        in_one_text = owners[: len(hashes)] == owners[last:]
+        columns = (hashes[in_one_text] >> np.uint64(64 - HASH_BITS)).astype(int)
+        found.append(owners[last:][in_one_text] << HASH_BITS | columns)
     cells, counts = np.unique(np.concatenate(found), return_counts=True)
     starts = np.searchsorted(cells >> HASH_BITS, np.arange(len(texts) + 1)).astype(np.int32)
     parts = counts.astype(np.float32), (cells % 2**HASH_BITS).astype(np.int32), starts

@@ -9,8 +9,10 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
+from recsys_core.errors import InputError
 from recsys_core.splits.hashing import fingerprints
 from recsys_core.splits.ngrams import NGrams
+from recsys_core.splits.text_encoder import are_same, cached_vectors, encoded
 
 MOST_LANDMARKS = 1024
 ITEMS_PER_BLOCK = 2048
@@ -19,26 +21,54 @@ Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
 @dataclass(frozen=True, eq=False)
 class Texts:
-    """All that is fitted follows from the texts of the `known` items, so it need not be stored."""
+    """By n-grams, or by a text encoder. All that is fitted follows from the `known` items."""
 
     values: list[str | None]
     known: np.ndarray  # bool [items]: those with training rows
+    encoder: str = ""
+    # float16 [items, width], from the encoder. They are kept, so that a model does not need it.
+    embedded: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, values: list[str | None], known: np.ndarray, encoder: str = "") -> "Texts":
+        embedded = cached_vectors(encoder, [text or "" for text in values]) if encoder else None
+        return cls(values, known, encoder, embedded)
 
     def with_more(self, values: Sequence[str | None]) -> "Texts":
+        embedded = self.embedded
+        if embedded is not None:
+            sample = max(range(len(self.values)), key=lambda code: bool(self.values[code]))
+            more = encoded(self.encoder, [text or "" for text in (self.values[sample], *values)])
+            if not are_same(more[0], embedded[sample]):
+                raise InputError(
+                    f"The text encoder {self.encoder} has changed since this model was trained, so "
+                    "it cannot describe new items to it. Train the model again."
+                )
+            embedded = np.concatenate([embedded, more[1:]])
         known = np.pad(self.known, (0, len(values)))
-        return replace(self, values=[*self.values, *values], known=known)
+        return replace(self, values=[*self.values, *values], known=known, embedded=embedded)
 
     @cached_property
     def vectors(self) -> Matrix:
         """float32 [items, width], of unit length. Zeros where a text tells nothing."""
-        return NGrams.of(list(compress(self.values, self.known))).vectors(self.values)
+        if self.embedded is None:
+            return NGrams.of(list(compress(self.values, self.known))).vectors(self.values)
+        vectors, fitted = self.embedded.astype(np.float32), self.known & self._has_text
+        # An encoder's vectors share a direction, by which all texts would be alike.
+        vectors -= vectors[fitted].sum(axis=0) / max(1, int(fitted.sum()))
+        vectors *= self._has_text[:, None]
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6)
+
+    @property
+    def _has_text(self) -> np.ndarray:
+        return np.array([*map(bool, self.values)], bool)
 
     def nearest_landmarks(self, count: int, first: int = 0) -> tuple[int, np.ndarray, np.ndarray]:
         """How many landmarks there are, and for each item from `first` its nearest, with shares.
 
         Landmarks are known items, drawn by a hash of their text so that no order matters.
         """
-        codes = np.flatnonzero(self.known & np.array([*map(bool, self.values)], bool))
+        codes = np.flatnonzero(self.known & self._has_text)
         prints = fingerprints([self.values[code] or "" for code in codes])
         landmarks = codes[np.unique(prints, return_index=True)[1][:MOST_LANDMARKS]]
         count, items = min(count, len(landmarks)), len(self.values) - first

@@ -12,10 +12,11 @@ from contextlib import suppress
 from pathlib import Path
 
 OTHERS = stat.S_IRWXG | stat.S_IRWXO
-FOLDERS = ("datasets", "runs", "bin", "downloads")
+FOLDERS = ("datasets", "runs", "bin", "downloads", "text-vectors")
 OWN = re.compile(
     r"store\.sqlite(-wal|-shm|-journal)?|reserve|downloads/ml-\w+\.zip"
     r"|datasets/([0-9a-f]{16}|\..+\.partial)|runs/[0-9a-f]{12}|bin/[0-9a-f]{8}"
+    r"|text-vectors/[0-9a-f]{16}\.safetensors"
 )
 RESERVE_BYTES = 1_000_000
 PLENTY_BYTES = 50_000_000

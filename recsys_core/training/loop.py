@@ -29,7 +29,7 @@ from recsys_core.evaluation.new_items import NewItemEvaluator, NewItemFigure, ha
 from recsys_core.evaluation.top_lists import trails_popularity
 from recsys_core.metrics import direction
 from recsys_core.parallel import one_core_clock
-from recsys_core.splits.encoding import encode
+from recsys_core.splits.encoding import encode_for
 from recsys_core.splits.split import ITEM, Split, describes_items
 from recsys_core.text.finding import Finding
 from recsys_core.text.runs import RunNote
@@ -70,7 +70,7 @@ def train(
 class _Training:
     def __init__(self, job: Job, split: Split, compiled: bool) -> None:
         self.job, self.split, self.settings, self.metric = job, split, job.settings, job.task.metric
-        self.encoding = encode(split, job.settings.bucket_size, job.settings.features)
+        self.encoding = encode_for(split, job.settings)
         self.scale = job.task.scale(job.settings.loss, split.train.ratings)
         score = weakly(self._score)
         self.context = TrainingContext(split, self.scale, job.device, compiled, (), score)
@@ -167,7 +167,7 @@ class _Training:
         wider = split.with_new_ids(settings.features) if task.ranks and not task.sampled else split
         if not wider.new_items:
             return model, split
-        encoding = encode(wider, settings.bucket_size, settings.features)
+        encoding = encode_for(wider, settings)
         served = type(model)(encoding, settings, task, wider.history)
         served.set_state(model.get_state())
         return served.to(self.job.device), wider
@@ -348,7 +348,7 @@ def _refit(
 ) -> Generator[Pace, None, tuple[Model, list[Finding]]]:
     """From fresh weights, with `epochs` for each phase. Also returns the learner's warnings."""
     split, settings, trained = context.split, job.settings, list[Model]()
-    encoding = encode(split, settings.bucket_size, settings.features)
+    encoding = encode_for(split, settings)
     began = reported = HERE.clock()
     for phase, (model_class, count) in enumerate(zip(job.phases, epochs, strict=True)):
         job.seed(phase, 0)

@@ -15,7 +15,9 @@ from recsys_core.files import readable_size
 from recsys_core.lessons.lesson import Lesson, Steps, stored_runs
 from recsys_core.lessons.results import HOW_TO_READ
 from recsys_core.metrics import Metric, describe
+from recsys_core.splits.protocol import Protocol
 from recsys_core.store.runs import Run
+from recsys_core.text.phrases import counted
 from recsys_core.ui.components import (
     chart_row,
     curves_chart,
@@ -47,15 +49,25 @@ def _progress(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> 
             session.pool.submit(list(steps.values()), session.browser)
             st.rerun()
         if conclusion and st.button("Continue in Compare", icon=":material/monitoring:"):
-            session.open_in_compare([p for p in steps.values() if p.dataset == first.dataset])
-        show_text(f"{len(steps)} runs on {name}: {protocol.description}.")
+            session.open_in_compare(
+                [p for p in steps.values() if p.protocol_key == first.protocol_key]
+            )
+        count = sum(plan.protocol == protocol for plan in steps.values())
+        others = (
+            f" Then {counted(len(steps) - count, 'run')} of another kind."
+            if count < len(steps)
+            else ""
+        )
+        show_text(f"{count} runs on {name}: {protocol.description}.{others}")
     say_if_compiling(session.pool, active)
     has_broken_off = any(run.error or run.status == "stopped" for run in runs.values())
     if not (active or conclusion or has_broken_off):
         return False
     text = conclusion or "The conclusion is drawn when every run has finished."
     panel(markup.render("verdict.html", eyebrow="What these runs show", text=text), "conclusion")
-    entries = [Entry(run.label, [run], [curve_of(store, run)]) for run in runs.values()]
+    # A run under another protocol has figures of another kind, which the conclusion gives.
+    alike = [run for run in runs.values() if run.plan.protocol == protocol]
+    entries = [Entry(run.label, [run], [curve_of(store, run)]) for run in alike]
     if results and (slices := lesson.slices(results)):
         _by_training_rows(entries, slices, protocol.task.slice_metric)
     series = series_of(entries, colour_by_run=True)
@@ -67,7 +79,7 @@ def _progress(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> 
         with column:
             curves_chart(each, key)
     metrics = list(dict.fromkeys([metric, *protocol.task.metrics]))[:2]
-    _results(runs, metrics if validated else [])
+    _results(runs, protocol, metrics if validated else [])
     return active
 
 
@@ -82,14 +94,15 @@ def _by_training_rows(
     chart_row(figures)
 
 
-def _results(runs: dict[str, Run], metrics: list[str]) -> None:
+def _results(runs: dict[str, Run], protocol: Protocol, metrics: list[str]) -> None:
     rows = []
     for name, run in runs.items():
         result = run.result
         figures: list[object] = [None] * (len(metrics) + 2)
         if run.finished:
             cost = [readable_size(4 * result["parameters"]), f"{result['train_seconds']:.1f}"]
-            figures = [*(result["test"][metric] for metric in metrics), *cost]
+            test = result["test"] if run.plan.protocol == protocol else {}
+            figures = [*(test.get(metric) for metric in metrics), *cost]
         rows.append([name, run.error or run.state, *figures])
     scores = [f"Test {describe(metric).label}" for metric in metrics]
     panel(markup.table(["Run", "Status", *scores, "Memory", "Seconds"], rows), "lesson-runs")

@@ -21,8 +21,9 @@ def _choice(label: str, help: str, *choices: str) -> Spec:
     return Spec(label, help, "choice", choices=choices)
 
 
-SETTING_SPECS = setting_specs()
-REQUEST_SPECS = TRAINING_SPECS | SETTING_SPECS
+# A text encoder is downloaded or read from a folder, which no link or visitor may bring about.
+REQUEST_SPECS = {n: s for n, s in (TRAINING_SPECS | setting_specs()).items() if n != "text_encoder"}
+SETTING_SPECS = {name: spec for name, spec in setting_specs().items() if name in REQUEST_SPECS}
 SWEEPABLE = tuple(name for name in SETTING_SPECS if name not in ("features", "seed"))
 VALUES_HELP = "Separate values with commas, and write layers as 128-64."
 EXCLUDE_HELP = (

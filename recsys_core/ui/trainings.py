@@ -19,7 +19,7 @@ from recsys_core.knobs.positions import Knob, knobs_of
 from recsys_core.settings import as_text, parse_settings
 from recsys_core.store.runs import Plan, Run, protocol_key
 from recsys_core.store.selections import Selection, stop_unwatched
-from recsys_core.ui.setup import SETTING_SPECS, Setup
+from recsys_core.ui.setup import LINK_SPECS, SETTING_SPECS, Setup
 from recsys_core.workers.pool import Pool
 
 DEFAULTS = "defaults"
@@ -240,7 +240,7 @@ def controls_for(request: Request, plans: Sequence[Plan]) -> dict[str, str]:
     chosen = {**plan.changed, "models": named or [plan.model]}
     if seeds > 1:
         chosen["seeds"] = min(seeds, int(RUN_SPECS["seeds"].high))
-    return {name: as_text(value) for name, value in chosen.items()}
+    return {name: as_text(value) for name, value in chosen.items() if name in LINK_SPECS}
 
 
 def settings_text(settings: Mapping[str, Any]) -> str:

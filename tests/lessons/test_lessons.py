@@ -98,8 +98,12 @@ def test_cold_start_has_new_users_and_items_and_judges_what_it_draws(store, pool
     monkeypatch.setattr(lesson, "source", "shop:8000")
     data = store.datasets.add(rc.load(lesson.source))
     results = results_of(pool, lesson.steps(data, store.datasets))
+    tested = results[cold_start.BY_TEXT].run
+    assert [*tested.plan.settings["features"]] == ["item.title"]
+    figure = tested.result["test"]["new_item_ndcg@10"]
+    assert f"it gets {figure:.3f} out of 1" in lesson.conclusion(results, data).splitlines()[-1]
     for side, tables in lesson.slices(results).items():
-        for table, result in zip(tables, results.values(), strict=True):
+        for table, result in zip(tables, [*results.values()][:3], strict=True):
             judged = cold_start.measured_slices(result, side)
             assert next(iter(judged)) == COLD
             assert {name: each.value for name, each in judged.items()} == dict(
