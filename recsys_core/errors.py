@@ -23,7 +23,7 @@ class InputError(ArenaError, ValueError):
 
 
 class UnavailableError(InputError):
-    """A model needs more memory, or another package, than this machine has."""
+    """A model needs more memory than this machine has, or something that this data lacks."""
 
 
 class StoreError(ArenaError):

@@ -16,6 +16,7 @@ from recsys_core.settings import MAX_LAYERS, Settings
 from recsys_core.splits.history import History
 from recsys_core.splits.split import Split
 from recsys_core.tasks import Task
+from recsys_core.text.finding import Finding
 
 
 class ReadsHistory:
@@ -83,8 +84,8 @@ class OftenWins:
     """Where it applies, `auto` tries it before cheaper models, and lets it finish."""
 
 
-class NeedsPackage:
-    package: ClassVar[str]  # an optional one that it imports, named as its pip extra is
+class NeedsTimes:
+    """It learns what comes next, which only data with times can teach."""
 
 
 class TakesSoftmax:
@@ -124,4 +125,16 @@ class SumsParts:
 class SumsTerms:
     def terms_of_score(self, key: np.ndarray) -> dict[tuple[int, ...], float]:
         """One row's logit as a sum: by field or pair of fields, after the starting point `()`."""
+        raise NotImplementedError
+
+
+class Reasons(NamedTuple):
+    sentences: list[Finding]
+    parts: Mapping[Any, float]  # of the logit, by name. Empty where it is no sum
+    start: float = 0.0
+
+
+class GivesReasons:
+    def reasons(self, key: np.ndarray, titles: Sequence[str]) -> Reasons:
+        """Why one row scores as it does, in plain words. `titles` has every item's."""
         raise NotImplementedError

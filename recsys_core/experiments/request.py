@@ -23,7 +23,7 @@ from recsys_core.data.feature_choice import (
 )
 from recsys_core.errors import InputError, UnavailableError
 from recsys_core.experiments.options import TRAINING_SPECS
-from recsys_core.registry.defaults import bytes_needed, check_available, is_installed, resolve
+from recsys_core.registry.defaults import bytes_needed, check_available, resolve
 from recsys_core.registry.models import model_class, model_key, models_for, register, setting_specs
 from recsys_core.settings import Settings, Spec, as_text, parse_settings
 from recsys_core.splits.protocol import PROTOCOL_SPECS, Protocol
@@ -59,8 +59,7 @@ class Request:
         given = parse_settings(options, TRAINING_SPECS | setting_specs())
         asked = {name: given[name] for name in PROTOCOL_SPECS if name in given}
         protocol = Protocol.from_options(data, asked)
-        line_up = (key for key in protocol.task.line_up if is_installed(model_class(key)))
-        usual = (*protocol.baselines(data), *line_up)
+        usual = (*protocol.baselines(data), *protocol.task.line_up)
         names = given.get("models", suitable_models(data, protocol) if every_model else usual)
         if not names:
             raise InputError("Choose at least one model.")

@@ -107,7 +107,9 @@ class NeighbourModel(ItemWeightsModel):
 
     @property
     def _weights(self) -> sparse.csr_array:
-        parts = tuple(self.arrays[name] for name in ("weights", "items", "starts"))
+        weights, items, starts = (self.arrays[name] for name in ("weights", "items", "starts"))
+        # Items that were added since the fit have no neighbours.
+        parts = weights, items, np.pad(starts, (0, self.item_count + 1 - len(starts)), "edge")
         return sparse.csr_array(parts, (self.item_count, self.item_count))
 
     @classmethod

@@ -45,14 +45,16 @@ class EASE(ItemWeightsModel):
         diagram=(("history", "item weights"),),
         memory_advice=MEMORY_ADVICE,
     )
+    most_items = MOST_ITEMS
     fit_half_lives = (1 / 4,)
     ridge = Setting(
         250.0, "EASE's penalty on its item-to-item weights.", 0.01, 1e7, search=(10, 5000)
     )
 
     def solve(self, x: sparse.csr_array) -> Iterator[float]:
-        if self.item_count > MOST_ITEMS:
-            self.arrays["items"] = np.sort(np.argsort(-x.sum(axis=0), kind="stable")[:MOST_ITEMS])
+        if self.item_count > self.most_items:
+            popular = np.argsort(-x.sum(axis=0), kind="stable")[: self.most_items]
+            self.arrays["items"] = np.sort(popular)
             x = x[:, self.arrays["items"]]
         p = torch.zeros(x.shape[1], x.shape[1])
         self.arrays["weights"] = p.numpy()
@@ -90,7 +92,7 @@ class EASE(ItemWeightsModel):
         return ItemToItem(self.had, self._of_histories, weigh_picks=self.weigh_picks)
 
     def _of_histories(self, had: sparse.csr_array) -> np.ndarray:
-        if "items" not in self.arrays:
+        if len(self._kept) == self.item_count:
             return had @ self.arrays["weights"]
         scores = np.zeros(had.shape, np.float32)
         scores[:, self._kept] = had[:, self._kept] @ self.arrays["weights"]
@@ -98,7 +100,7 @@ class EASE(ItemWeightsModel):
 
     @property
     def _kept(self) -> np.ndarray:
-        return self.arrays.get("items", np.arange(self.item_count))
+        return self.arrays.get("items", np.arange(len(self.arrays["weights"])))
 
     @classmethod
     def time_to_train(cls, size: Size, used: Mapping[str, Any]) -> Cost:

@@ -9,23 +9,21 @@ import torch
 from scipy.special import expit
 from torch import Tensor
 
-from recsys_core.contract.abilities import NeedsPackage, OwnEmbeddings, SumsTerms
+from recsys_core.contract.abilities import OwnEmbeddings, SumsTerms
 from recsys_core.contract.costs import Cost
-from recsys_core.contract.model import Card, Model, Size
+from recsys_core.contract.model import Card, Size
 from recsys_core.contract.training_data import TrainingContext
-from recsys_core.errors import InputError
 from recsys_core.evaluation.evaluator import LIVE_ROWS
+from recsys_core.model_parts.boosted_trees import BoostedTrees, import_lightgbm
 from recsys_core.model_parts.target_means import FOLDS, Group, TargetMeans
 from recsys_core.scoring.scorers import EveryItem, Picks, Scorer, keys_of
 from recsys_core.settings import Setting, Settings
-from recsys_core.training.learner import Learner, OwnLearner
+from recsys_core.training.learner import Learner
 
-ONE_THREAD = {"num_threads": 1, "verbosity": -1}
-END_OF_BOOSTER = "\0"
 ROUNDS_PER_EPOCH = 10
 
 
-class LightGBM(Model, OwnLearner, OwnEmbeddings, SumsTerms, NeedsPackage):
+class LightGBM(BoostedTrees, OwnEmbeddings, SumsTerms):
     title = "LightGBM"
     summary = "Boosted trees on counts and target means, of fields and of pairs of fields."
     equation = (
@@ -40,39 +38,21 @@ class LightGBM(Model, OwnLearner, OwnEmbeddings, SumsTerms, NeedsPackage):
     )
     id_settings = frozenset({"factors"})  # idle on a click table
     search = {"learning_rate": (0.02, 0.2), "factors": (4, 64)}
-    package = "lightgbm"
     tasks = ("rating", "like")
     uses = frozenset(
         {"factors", "learning_rate", "bucket_size", "features", "epochs", "patience", "seed"}
     )
     defaults = {"factors": 16, "learning_rate": 0.1, "patience": 8}
-    leaves = Setting(31, "The most leaves in each of LightGBM's trees.", 2, 4096, search=(7, 127))
     field_pairs = Setting(45, "The most pairs of fields that LightGBM is given.", 0, 5000)
     offset: Tensor
-    trees: Tensor  # each epoch's booster, as the bytes of LightGBM's text format
 
     def build(self) -> None:
         self.means = TargetMeans(self.encoding)
         self.register_buffer("offset", torch.zeros((), dtype=torch.float64))
-        self.register_buffer("trees", torch.zeros(0, dtype=torch.uint8))
-        self._parsed: tuple[int, list[Any]] = 0, []
         self._last: tuple[Tensor, np.ndarray, np.ndarray | float, int] | None = None
 
     def learner(self, context: TrainingContext) -> Learner:
         return BoostingLearner(self, context)
-
-    def add_trees(self, booster: Any, columns: np.ndarray) -> np.ndarray:
-        """Returns what they add to these rows' logits."""
-        text = bytearray(booster.model_to_string() + END_OF_BOOSTER, "ascii")
-        self.trees = torch.cat([self.trees, torch.frombuffer(text, dtype=torch.uint8)])
-        return self.boosters()[-1].predict(columns, raw_score=True, **ONE_THREAD)
-
-    def boosters(self) -> list[Any]:
-        read, boosters = self._parsed
-        texts = self.trees[read:].numpy().tobytes().decode().split(END_OF_BOOSTER)[:-1]
-        boosters = boosters + [import_lightgbm().Booster(model_str=text) for text in texts]
-        self._parsed = len(self.trees), boosters
-        return boosters
 
     def get_state(self) -> dict[str, Tensor]:
         return dict(self.named_buffers())  # themselves, which a checkpoint resizes
@@ -81,12 +61,12 @@ class LightGBM(Model, OwnLearner, OwnEmbeddings, SumsTerms, NeedsPackage):
         for name in self.get_state():  # only training settles their sizes
             owner, _, own = name.rpartition(".")
             setattr(self.get_submodule(owner), own, state[name])
-        self._parsed, self._last = (0, []), None
+        self.set_trees(state["trees"])
+        self._last = None
 
     def parameter_count(self) -> int:
-        leaves = self.trees.numpy().tobytes().split(b"\nnum_leaves=")[1:]
         tables = self.means.means, self.means.item_vectors, self.means.tastes
-        return sum(int(each.partition(b"\n")[0]) for each in leaves) + sum(map(torch.numel, tables))
+        return self.leaf_count() + sum(map(torch.numel, tables))
 
     @classmethod
     def time_to_train(cls, size: Size, used: Mapping[str, Any]) -> Cost:
@@ -103,12 +83,12 @@ class LightGBM(Model, OwnLearner, OwnEmbeddings, SumsTerms, NeedsPackage):
 
     def score(self, keys: Tensor) -> Tensor:
         """Validation asks for the same rows every epoch, and then only the new trees are run."""
-        last, boosters = self._last, self.boosters()
+        last = self._last
         if not (last and torch.equal(keys, last[0])):
             last = keys.clone(), self.means.columns(keys.numpy()), float(self.offset), 0
         keys, columns, start, done = last
-        logits = _summed(start, boosters[done:], columns)
-        self._last = (keys, columns, logits, len(boosters)) if len(keys) <= LIVE_ROWS else None
+        logits = start + self.logits(columns, done)
+        self._last = (keys, columns, logits, self.tree_count()) if len(keys) <= LIVE_ROWS else None
         return torch.from_numpy(logits).float()
 
     def scorer(self) -> Scorer:
@@ -119,13 +99,11 @@ class LightGBM(Model, OwnLearner, OwnEmbeddings, SumsTerms, NeedsPackage):
         targets, offset = picks.scale.targets(picks.ratings), float(self.offset)
         centred = targets - (expit(offset) if picks.scale.squashed else offset)
         keys, picked = (picks.keys(self, codes).numpy() for codes in (items, picks.items))
-        return _summed(offset, self.boosters(), self.means.columns(keys, (picked, centred)))
+        return offset + self.logits(self.means.columns(keys, (picked, centred)))
 
     def terms_of_score(self, key: np.ndarray) -> dict[Group, float]:
         """LightGBM's SHAP values, summed over the columns of each field or pair."""
-        columns = self.means.columns(key[None])
-        each = (b.predict(columns, pred_contrib=True, **ONE_THREAD)[0] for b in self.boosters())
-        *values, start = sum(each, np.zeros(columns.shape[1] + 1))
+        start, values = self.contributions(self.means.columns(key[None])[0])
         terms: dict[Group, float] = {(): float(self.offset) + start}
         for group, value in zip(self.means.sources, values, strict=False):
             terms[group] = terms.get(group, 0) + value
@@ -139,24 +117,7 @@ class LightGBM(Model, OwnLearner, OwnEmbeddings, SumsTerms, NeedsPackage):
         return self.means.vectors_of(side, keys_of(self, side, codes).numpy())
 
 
-def import_lightgbm() -> Any:
-    try:
-        import lightgbm
-    except ImportError:
-        raise InputError(
-            "LightGBM needs an optional package. Install it with: pip install lightgbm"
-        ) from None
-    except OSError as error:
-        raise InputError(
-            "LightGBM is installed but cannot be loaded. It needs the OpenMP library: on macOS "
-            f"run brew install libomp, and on Debian apt install libgomp1. The cause: {error}"
-        ) from None
-    return lightgbm
-
-
 class BoostingLearner(Learner):
-    """Each epoch is a new booster that starts from the scores so far, so only those are saved."""
-
     model: LightGBM
 
     def __init__(self, model: LightGBM, context: TrainingContext) -> None:
@@ -168,18 +129,7 @@ class BoostingLearner(Learner):
 
     def epoch(self, number: int) -> Iterator[float]:
         model, settings, scale, done = self.model, self.model.settings, self.context.scale, 0.0
-        options = ONE_THREAD | {
-            "learning_rate": settings.learning_rate,
-            "num_leaves": model.leaves,
-            "feature_fraction": 0.4,
-            "extra_trees": True,  # exact cuts learn which fold a mean comes from
-            "max_bin": 63,
-            "lambda_l2": 10,
-            "deterministic": True,
-            "force_col_wise": True,
-            "objective": "cross_entropy" if scale.squashed else "regression",
-            "seed": int(torch.randint(2**30, ())),
-        }
+        options = model.options(objective="cross_entropy" if scale.squashed else "regression")
         if self.dataset is None:  # also on resuming, when it comes out the same again
             targets, done = scale.targets(self.rows.ratings), 0.5
             self.columns = yield from model.means.fit(
@@ -203,10 +153,3 @@ class BoostingLearner(Learner):
 
     def state(self) -> dict[str, Tensor]:
         return {"logits": self.logits}
-
-
-def _summed(start: np.ndarray | float, boosters: list[Any], columns: np.ndarray) -> np.ndarray:
-    logits = start + np.zeros(len(columns))
-    for booster in boosters if len(columns) else ():
-        logits += booster.predict(columns, raw_score=True, **ONE_THREAD)
-    return logits

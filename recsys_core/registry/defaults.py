@@ -3,14 +3,13 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from importlib.util import find_spec
 from typing import Any
 
 from recsys_core import machine
 from recsys_core.contract.abilities import (
     AdaptsDefaults,
     DescribesItems,
-    NeedsPackage,
+    NeedsTimes,
     TakesSoftmax,
     as_used,
 )
@@ -87,10 +86,6 @@ def resolve(
     return {n: as_used(model, n, getattr(settings, n)) for n in SPECS if n in used} | own
 
 
-def is_installed(model: type[Model]) -> bool:
-    return not issubclass(model, NeedsPackage) or bool(find_spec(model.package))
-
-
 def size_of(data: Summary, settings: Settings) -> Size:
     buckets, ids, id_rows = settings.bucket_size, data.schema.ids, 0
     for name, count in data.id_counts.items():  # a category is hashed only if that saves rows
@@ -103,9 +98,10 @@ def bytes_needed(model: type[Model], data: Summary, settings: Settings) -> int:
 
 
 def check_available(model: type[Model], data: Summary, settings: Settings) -> None:
-    if issubclass(model, NeedsPackage) and not is_installed(model):
+    if issubclass(model, NeedsTimes) and not data.has_time:
         raise UnavailableError(
-            f"{model.title} needs an optional package. Install it with: pip install {model.package}"
+            f"{model.title} learns what people take next, and this data has no times. Load it "
+            "with a time column."
         )
     if issubclass(model, DescribesItems) and not settings.features:
         raise UnavailableError(

@@ -43,6 +43,7 @@ BUILT_IN = {
     "rp3beta": "rp3beta:RP3Beta",
     "ials": "ials:IALS",
     "content": "content:Content",
+    "reranker": "reranker:Reranker",
 }
 MODELS: dict[str, type[Model]] = {
     key: resolve_name(f"recsys_core.models.{place}") for key, place in BUILT_IN.items()

@@ -67,6 +67,7 @@ class Picks(NamedTuple):
     query: np.ndarray | None = None  # a key that holds their context
     weights: np.ndarray | float = 1.0  # of each one's kind of event, on the scale of training
     ages: np.ndarray | float = 0.0  # seconds before the last
+    ended: float = np.nan  # the time of the last, if it is known
 
     @property
     def chosen(self) -> np.ndarray:
@@ -105,6 +106,11 @@ class Scorer:
 
     def sizes(self, queries: np.ndarray) -> np.ndarray | None:
         """Each query's work, in scores, by which blocks are cut. None for one for every item."""
+        return None
+
+    @property
+    def item_weights(self) -> "ItemToItem | None":
+        """What says how far one item leads to another, if anything does."""
         return None
 
     def every_score(self, queries: np.ndarray) -> np.ndarray:
@@ -266,6 +272,10 @@ class ItemToItem(Scorer):
             return None
         most = row_lengths(self.had, queries[:, USER]) * self.weights_per_item
         return most.clip(max=self.had.shape[1])
+
+    @property
+    def item_weights(self) -> "ItemToItem":
+        return self
 
     def weights(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """[sources, targets]: what having the first item adds to the second's score."""

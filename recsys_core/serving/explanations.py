@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 import torch
 
-from recsys_core.contract.abilities import ScoreParts, SumsParts, SumsTerms
+from recsys_core.contract.abilities import GivesReasons, Reasons, ScoreParts, SumsParts, SumsTerms
 from recsys_core.contract.fast_paths import offers
 from recsys_core.errors import InputError
 from recsys_core.scoring.scorers import ItemToItem, score
 from recsys_core.serving import lookup
-from recsys_core.serving.recommender import Recommender
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.serving.vectors import relates_items, similarities
 from recsys_core.splits.split import ITEM, UNKNOWN
@@ -26,15 +25,14 @@ MOST_TERMS = 12
 @dataclass(frozen=True, eq=False)
 class Explanation:
     kind: str  # terms: the table has term, kind, value; neighbours: item, title, similarity
-    text: str  # says what the table is; it holds none of the user's own text
+    text: str  # the reasons in plain words, or what the table is. It may hold titles
     table: pd.DataFrame
     score: float  # as `predict` gives it
 
 
 def explain(
-    recommender: Recommender, user: Any, item: Any, context: lookup.Context = None
+    trained: TrainedModel, user: Any, item: Any, context: lookup.Context = None
 ) -> Explanation:
-    trained = recommender._trained
     user_id, user_code = lookup.find_one(user, trained.catalogue.user_codes, "user")
     item_id, item_code = lookup.find_one(item, trained.catalogue.item_codes, "item")
     if item_code == UNKNOWN:
@@ -43,6 +41,8 @@ def explain(
     logit = score(trained.model, keys)
     shown = float(trained.scale.predictions(logit)[0])
     model, names = trained.model, partial(_field_names, trained, keys[0], user_id)
+    if isinstance(model, GivesReasons):
+        return _in_words(model.reasons(keys[0], trained.catalogue.titles), shown)
     if isinstance(model, SumsParts) and offers(type(model), "parts_of_score"):
         terms = _terms(model, model.parts_of_score(), keys, names(), float(logit[0]))
         if np.isclose(terms["value"].sum(), logit[0], 1e-4, 1e-4):  # or `forward` has moved on
@@ -51,6 +51,13 @@ def explain(
         terms = _largest_terms(model.terms_of_score(keys[0]), names())
         return _in_users_units(trained, terms, shown)
     return _neighbours(trained, user_code, item_code, shown)
+
+
+def _in_words(reasons: Reasons, shown: float) -> Explanation:
+    terms = [(str(name), "bias", value) for name, value in reasons.parts.items()]
+    start = [("Starting point", "start", reasons.start)] if terms else []
+    table = pd.DataFrame([*start, *terms], columns=["term", "kind", "value"])
+    return Explanation("terms", " ".join(map(str, reasons.sentences)), table, shown)
 
 
 def _field_names(trained: TrainedModel, key: np.ndarray, user_id: str) -> list[str]:
@@ -115,7 +122,7 @@ def _neighbours(trained: TrainedModel, user: int, item: int, shown: float) -> Ex
         text = note.format(shown) or "This model does not say why it gives a score."
     elif not trained.knows_users(np.array(user)):
         text = "This user has no training rows, so there is no history to compare it with."
-    elif not trained.knows_items(np.array(item)):
+    elif not trained.can_score_items(np.array(item)):
         text = "This item has no training rows, so there is nothing to compare."
     else:
         had = model.history.matrix[[user]].indices

@@ -37,6 +37,7 @@ class History(NamedTuple):
     ratings: np.ndarray  # NaN where none is given
     events: np.ndarray | None = None  # the kind of each
     ages: np.ndarray | None = None  # seconds before the last
+    ended: float = math.nan  # the time of the last
     is_unrated: np.ndarray | np.bool_ = np.False_  # it had the data's mark for no rating
 
 
@@ -109,13 +110,17 @@ def _from_table(table: pd.DataFrame, read_as: ReadAs) -> Histories:
     warnings += notes.warnings
     ratings = _ratings(columns.get("rating", pd.Series(np.nan, users.index)), options.decimal)
     order = np.lexsort((np.nan_to_num(seconds, nan=-np.inf), codes))
-    seconds = np.nan_to_num(seconds, nan=np.fmin.reduce(seconds, initial=np.finfo(float).max))
+    known, seconds = (
+        seconds,
+        np.nan_to_num(seconds, nan=np.fmin.reduce(seconds, initial=np.finfo(float).max)),
+    )
     each = [
         History(
             items[rows].tolist(),
             ratings[rows],
             None if events is None else events.iloc[rows].to_numpy(object),
             seconds[rows].max(initial=-np.inf) - seconds[rows],
+            np.fmax.reduce(known[rows], initial=np.nan),
         )
         for rows in np.split(order, np.bincount(codes).cumsum()[:-1])
     ]
@@ -166,7 +171,7 @@ def _ratings(column: pd.Series, decimal: str | None) -> np.ndarray:
 def _times(columns: dict[str, pd.Series], options: ReadOptions, notes: Notes) -> np.ndarray:
     """Seconds, and NaN where there is no time."""
     if "time" not in columns or columns["time"].isna().all():
-        return np.zeros(len(columns["item"]))
+        return np.full(len(columns["item"]), np.nan)
     roles: dict[str, str] = {role: role for role in ("time", "clock") if role in columns}
     table = from_frame(pd.DataFrame({r: columns[r].reset_index(drop=True) for r in roles}))
     try:

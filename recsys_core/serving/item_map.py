@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.linalg import eigh
 
 from recsys_core.data.dataset import Feature
-from recsys_core.scoring.scorers import ItemToItem, unit_length
+from recsys_core.scoring.scorers import unit_length
 from recsys_core.serving.lookup import whole_number
 from recsys_core.serving.recommender import Recommender
 from recsys_core.serving.trained_model import TrainedModel
@@ -43,8 +43,8 @@ def item_map(recommender: Recommender, most: int = 1500) -> pd.DataFrame:
 
 
 def _likeness(trained: TrainedModel, items: np.ndarray) -> np.ndarray:
-    if isinstance(trained.scorer, ItemToItem):
-        weights = trained.scorer.weights(items, items)
+    if links := trained.scorer.item_weights:
+        weights = links.weights(items, items)
         return weights + weights.T
     vectors = embed(trained.model, ITEM, items)
     vectors = unit_length(vectors - vectors.mean(0))

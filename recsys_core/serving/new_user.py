@@ -120,7 +120,8 @@ def _picks(trained: TrainedModel, visitor: Visitor, query: np.ndarray) -> Picks:
         usual = trained.usual_event_weight if history.events is not None else None
         scaled = weights[usable] / usual if usual else 1.0
         ages = 0.0 if history.ages is None else history.ages[usable]
-        return Picks(codes[usable], ratings[usable], liked, trained.scale, query, scaled, ages)
+        timing = ages, history.ended
+        return Picks(codes[usable], ratings[usable], liked, trained.scale, query, scaled, *timing)
     if (outside := (ratings < low) | (ratings > high)).any():
         raise InputError(
             f"Ratings in this data run from {low:g} to {high:g}; got {ratings[outside][0]:g}."

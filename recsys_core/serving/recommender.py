@@ -16,6 +16,7 @@ from recsys_core.scoring.lists import Cut
 from recsys_core.scoring.scorers import score
 from recsys_core.serving import lookup
 from recsys_core.serving.added_items import add_items, read_items_for
+from recsys_core.serving.explanations import Explanation, explain
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.lists import ListRules, as_frame, user_lists
 from recsys_core.serving.model_file import read_model, write_model
@@ -216,6 +217,20 @@ class Recommender:
         scores[code] = -np.inf
         cut = Cut(k, trained.well_known(k) | (trained.is_new & trained.described), trained.ties)
         return as_frame(trained, cut(scores[None]), bool(trained.is_new.any()))
+
+    def explain(self, user: Any, item: Any, context: lookup.Context = None) -> Explanation:
+        """Why an item scores as it does for a user: a `text`, and a `table` of the score's parts.
+
+        The reranker's text gives its reasons in plain words. A model whose score has no parts
+        gives the nearest items in the user's history.
+
+        Args:
+            user, item: An id of each.
+            context: A value for each context column.
+
+        >>> why = model.explain("C1", "P1").text
+        """
+        return explain(self._trained.for_ids(), user, item, context)
 
     def embeddings(self, side: str = "item") -> pd.DataFrame:
         """One row for each trained or new id, with a column for each factor. It has no biases.

@@ -8,7 +8,7 @@ from recsys_core.contract.abilities import OwnEmbeddings
 from recsys_core.contract.embedding_model import EmbeddingModel, vectors_of
 from recsys_core.contract.model import Model
 from recsys_core.errors import InputError
-from recsys_core.scoring.scorers import ItemToItem, Vectors, unit_length
+from recsys_core.scoring.scorers import Vectors, unit_length
 from recsys_core.serving import lookup
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.splits.split import ITEM, UNKNOWN, USER, describes_items
@@ -78,7 +78,7 @@ def embed(model: Model, side: int, codes: np.ndarray) -> np.ndarray:
 
 
 def relates_items(trained: TrainedModel) -> bool:
-    return has_embeddings(trained.model) or isinstance(trained.scorer, ItemToItem)
+    return has_embeddings(trained.model) or trained.scorer.item_weights is not None
 
 
 def why_no_likeness(trained: TrainedModel, item: str) -> Finding | None:
@@ -100,8 +100,8 @@ def similarities(trained: TrainedModel, item: int, others: np.ndarray) -> np.nda
         raise InputError(
             f"{model.title} has no notion of similar items. Choose a model such as MF."
         )
-    if isinstance(trained.scorer, ItemToItem):
-        (weights,) = trained.scorer.weights(np.array([item]), others)
+    if links := trained.scorer.item_weights:
+        (weights,) = links.weights(np.array([item]), others)
         return np.where(weights == 0, -np.inf, weights)
     vectors = unit_length(embed(model, ITEM, np.append(others, item)))
     return (vectors[:-1] @ vectors[-1]).clip(-1, 1)

@@ -299,9 +299,15 @@ class _Training:
     def _resume(self, learner: Learner, resume: Checkpoint) -> None:
         self.at = replace(resume.position)
         self.began = (HERE.clock(), self.at.epoch)
-        self._keep_as_best(learner)
+        self.best = {}
         for group, tensors in self._tensors(learner).items():
             _refill(tensors, resume.arrays, group)
+        # All of it, since a model may gain parts of its state in its first epoch.
+        self.best = {
+            name.removeprefix("best/"): torch.tensor(array, device=self.job.device)
+            for name, array in resume.arrays.items()
+            if name.startswith("best/")
+        }
 
     def _outcome(
         self,

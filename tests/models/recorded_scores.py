@@ -10,7 +10,7 @@ from pathlib import Path
 import torch
 
 from recsys_core.models.lesson_models import LESSON_MODELS
-from recsys_core.registry.defaults import is_installed, resolve
+from recsys_core.registry.defaults import resolve
 from recsys_core.registry.models import BUILT_IN, model_class
 from recsys_core.store.runs import ENGINE_VERSION
 from recsys_core.training.job import Job
@@ -44,7 +44,7 @@ def scores_now(key, task, settings):
 def record():
     """Scores that are recorded for a model's present version are never replaced."""
     records = read_records()
-    for key in (key for key in (*BUILT_IN, *LESSON_MODELS) if is_installed(model_class(key))):
+    for key in (*BUILT_IN, *LESSON_MODELS):
         for task in model_class(key).tasks:
             if records.get((key, task), {}).get("version") == version_now(key):
                 continue

@@ -13,7 +13,6 @@ from recsys_core.model_parts import item_weights_model
 from recsys_core.model_parts.item_weights_model import FIT, HISTORY
 from recsys_core.registry.models import MODELS
 from recsys_core.scoring.scorers import Picks, keys_of
-from recsys_core.serving.explanations import explain
 from recsys_core.splits.encoding import encode
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import USER, split_dataset
@@ -161,5 +160,5 @@ def test_a_saved_model_keeps_its_half_life_and_explains_by_it(store, tmp_path):
     listed = opened.recommend(7)
     pd.testing.assert_frame_equal(listed, model.recommend(7))
     assert "half_life" in opened._trained.model.arrays
-    why = explain(opened, "7", listed["item"][0])
+    why = opened.explain("7", listed["item"][0])
     assert 0 < why.table["similarity"].sum() <= why.score * 1.001

@@ -8,7 +8,6 @@ from recsys_core.contract.fast_paths import is_fm
 from recsys_core.models.fm import FactorizationMachine, fm
 from recsys_core.registry.models import MODELS
 from recsys_core.scoring.scorers import EveryItem
-from recsys_core.serving.explanations import explain
 from tests.training.builders import every_score, restored, run, shop_job, untrained
 
 QUICK = ["bias", "mf", "fm", "gmf", "mlp", "neumf", "nfm", "deepfm", "two-tower"]
@@ -57,7 +56,7 @@ def test_an_edited_fm_is_trained_and_explained_by_its_forward(monkeypatch):
     monkeypatch.setattr(FactorizationMachine, "forward", lambda m, f: m.offset + 1 + 0 * f.linear)
     model = rc.compare("shop:400", "mf", epochs=2)["mf"]
     assert not model._trained.model.biases.any()  # which FM's kernel would have moved
-    assert explain(model, "C1", "P1").kind == "neighbours"
+    assert model.explain("C1", "P1").kind == "neighbours"
 
 
 def test_a_subclass_is_not_trusted_with_a_change_that_a_probe_could_miss():

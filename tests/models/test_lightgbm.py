@@ -1,5 +1,4 @@
 import builtins
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -158,7 +157,7 @@ def test_the_trees_of_the_best_epoch_are_kept():
     *points, outcome = train(job, split)
     best, model = outcome.result["best_epoch"], restored(outcome, job, split)
     assert len(curve(points)) == best + 2
-    assert sum(booster.num_trees() for booster in model.boosters()) == best * ROUNDS_PER_EPOCH
+    assert model.tree_count() == best * ROUNDS_PER_EPOCH
     errors = outcome.scale.predictions(score(model, split.valid.keys)) - split.valid.ratings
     assert np.sqrt(np.mean(errors**2)) == pytest.approx(min(p["rmse"] for p in curve(points)))
 
@@ -179,15 +178,6 @@ def test_small_terms_of_an_explanation_are_summed_and_counted():
     table = _largest_terms(terms, list(map(str, range(20))))
     assert table["value"].sum() == sum(terms.values()) and table["term"][1] == "19"
     assert table["term"].iloc[-1] == f"{20 - MOST_TERMS} smaller terms"
-
-
-def test_without_the_package_it_says_how_to_install_it(monkeypatch, tmp_path):
-    rc.compare("shop:500", "lightgbm", epochs=1)["lightgbm"].save(tmp_path / "model")
-    monkeypatch.setitem(sys.modules, "lightgbm", None)
-    with pytest.raises(rc.InputError, match="pip install lightgbm"):
-        rc.compare("shop:500", "lightgbm")
-    with pytest.raises(rc.InputError, match="pip install lightgbm"):
-        rc.load_model(tmp_path / "model").recommend("C1")
 
 
 def test_without_its_system_library_it_names_the_library(monkeypatch):

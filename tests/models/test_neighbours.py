@@ -153,7 +153,7 @@ def test_ease_beyond_its_budget_is_ease_on_the_most_popular_items(monkeypatch):
     kept = np.sort(np.argsort(-x.sum(0))[:25])
     expected = np.zeros((ITEMS, ITEMS))
     expected[np.ix_(kept, kept)] = fitted("ease", x[:, kept], ridge=5.0)[0].arrays["weights"]
-    monkeypatch.setattr(ease, "MOST_ITEMS", 25)
+    monkeypatch.setattr(ease.EASE, "most_items", 25)
     model, learner = fitted("ease", x, ridge=5.0)
     np.testing.assert_allclose(model.scorer().weights(EVERY_ITEM, EVERY_ITEM), expected, atol=1e-6)
     np.testing.assert_allclose(all_scores(model), x @ expected, atol=1e-5)
@@ -166,7 +166,7 @@ def test_ease_beyond_its_budget_is_ease_on_the_most_popular_items(monkeypatch):
 
 def test_ease_at_its_budget_keeps_every_item_and_stores_only_weights(monkeypatch):
     usual = run("ease", "ranking")[-1]
-    monkeypatch.setattr(ease, "MOST_ITEMS", len(usual.weights["weights"]))
+    monkeypatch.setattr(ease.EASE, "most_items", len(usual.weights["weights"]))
     outcome = run("ease", "ranking")[-1]
     assert list(outcome.weights) == ["weights"] and not said(outcome.result["warnings"])
     assert_same_weights(outcome, usual)

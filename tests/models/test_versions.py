@@ -6,8 +6,6 @@ import pytest
 from recsys_core.contract import layers
 from recsys_core.contract.versions import version_of
 from recsys_core.models import fm, ials, two_tower
-from recsys_core.registry.defaults import is_installed
-from recsys_core.registry.models import model_class
 from recsys_core.training import optimizers
 from tests.models.recorded_scores import read_records, scores_now, version_now
 
@@ -24,8 +22,6 @@ def departure(key, task):
 
 @pytest.mark.parametrize(("key", "task"), RECORDS)
 def test_a_model_gives_the_scores_that_are_recorded_for_its_version(key, task):
-    if not is_installed(model_class(key)):
-        pytest.skip("its package is not installed")
     assert RECORDS[key, task]["version"] == version_now(key), f"A new version? {HOW_TO_RECORD}"
     assert departure(key, task) < TOLERANCE, (
         f"The numbers of {key} have changed, so stored runs would pass for new ones. Raise its "

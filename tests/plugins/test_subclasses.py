@@ -9,7 +9,6 @@ import recsys_core as rc
 from recsys_core.kernels.compiled_optimizer import CompiledOptimizer
 from recsys_core.models.fm import FactorizationMachine
 from recsys_core.models.nfm import NFM
-from recsys_core.serving.explanations import explain
 from tests.plugins.examples import DATA
 from tests.training.builders import run
 
@@ -48,14 +47,14 @@ def test_a_subclass_of_fm_keeps_its_kernel_until_it_changes_the_score(
 
 
 def test_a_subclass_of_fm_with_the_same_score_is_explained_by_its_terms():
-    why = explain(rc.compare(DATA, Renamed, epochs=2)[Renamed], "C1", "P1")
+    why = rc.compare(DATA, Renamed, epochs=2)[Renamed].explain("C1", "P1")
     assert why.kind == "terms" and why.table["value"].sum() == pytest.approx(why.score, abs=1e-4)
 
 
 @pytest.mark.parametrize("model", [Doubled, Shifted])
 def test_a_subclass_of_fm_with_another_score_gets_no_terms_and_a_right_list(model):
     trained = rc.compare(DATA, model, epochs=2)[model]
-    why = explain(trained, "C1", "P1")
+    why = trained.explain("C1", "P1")
     assert why.kind == "neighbours" and "not parts of the score" in why.text
     top = trained.recommend("C1")
     pairs = trained.predict(["C1"] * 10, top["item"])

@@ -7,10 +7,9 @@ import pytest
 import recsys_core as rc
 from benchmarks import chance
 from recsys_core.cli.main import main
-from recsys_core.contract.abilities import NeedsPackage, OftenWins
+from recsys_core.contract.abilities import OftenWins
 from recsys_core.experiments.request import Request
 from recsys_core.models.ease import EASE
-from recsys_core.registry import defaults
 from recsys_core.registry.models import MODELS
 from recsys_core.search import auto
 from recsys_core.search.line_up import often_wins
@@ -138,13 +137,11 @@ def test_the_command_prints_what_compare_does_and_the_trials(clock, capsys):
 
 
 def test_a_model_that_cannot_be_trained_here_does_not_cancel_the_others(monkeypatch):
-    absent = {"title": "EASE", "package": "absent", "__module__": EASE.__module__}
-    monkeypatch.setitem(MODELS, "ease", type("EASE", (EASE, NeedsPackage), absent))
-    monkeypatch.setattr(defaults, "find_spec", lambda name: None)
-    with pytest.warns(UserWarning, match="pip install absent"):
+    monkeypatch.setattr(EASE, "bytes_to_train", lambda size, settings: 2**50)
+    with pytest.warns(UserWarning, match="EASE would need about"):
         result = rc.compare(small_shop(), ["ease", "mf"], task="ranking", **QUICK)
     assert result.table["model"].tolist() == ["mf"] and "Skipped: EASE" in result.verdict.text
-    with pytest.raises(rc.InputError, match="pip install absent"):
+    with pytest.raises(rc.InputError, match="EASE would need about"):
         rc.compare(small_shop(), ["ease"], task="ranking")
 
 

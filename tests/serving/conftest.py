@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from recsys_core.contract.abilities import NeedsTimes
 from recsys_core.readers.loading import load
 from recsys_core.registry.defaults import resolve
 from recsys_core.registry.models import MODELS
@@ -23,6 +24,11 @@ GENRES = ("Cartoon", "Horror", "Western")
 
 @pytest.fixture(scope="session")
 def camps():
+    return in_camps()
+
+
+@cache
+def in_camps(timed=False):
     """Users are 100 to 219 and items 500 to 559, so no id is a code. id % 3 is the camp."""
     random = np.random.default_rng(0)
     users, items = (grid.ravel() for grid in np.mgrid[100:220, 500:560])
@@ -30,6 +36,8 @@ def camps():
     ratings = np.where(own, 4, 1) + random.integers(0, 2, len(own))
     rows = pd.DataFrame({"user": users, "item": items, "rating": ratings})
     rows = rows[random.random(len(own)) < np.where(own, 0.6, 0.15)].sample(frac=1, random_state=0)
+    if timed:
+        rows["time"] = pd.date_range("2024", periods=len(rows), freq="h")
     films = [(n, f"{GENRES[n % 3]} {n}", GENRES[n % 3]) for n in range(500, 560)]
     return load(rows, items=pd.DataFrame(films, columns=["item", "title", "genre"]))
 
@@ -57,6 +65,7 @@ def fit(tmp_path_factory):
 def trained(fit, camps):
     @cache
     def trained(key, task=None, **chosen):
-        return fit(camps, key, task or MODELS[key].tasks[0], **chosen)
+        data = in_camps(timed=True) if issubclass(MODELS[key], NeedsTimes) else camps
+        return fit(data, key, task or MODELS[key].tasks[0], **chosen)
 
     return trained

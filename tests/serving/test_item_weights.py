@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from recsys_core.models import ease
-from recsys_core.serving.explanations import explain
 from recsys_core.serving.item_map import item_map
 from tests.findings import said
 
@@ -21,7 +20,7 @@ def test_similar_items_are_the_neighbours_and_no_others(trained, key):
 @sparse_models
 def test_the_reasons_add_up_to_the_score(trained, key):
     model = trained(key, neighbours=3).model
-    whys = [explain(model, 196, item) for item in range(500, 560)]
+    whys = [model.explain(196, item) for item in range(500, 560)]
     for why in whys:
         assert (why.table["similarity"] > 0).all()
         assert why.table.empty == ("links no item" in why.text) == (why.score == 0)
@@ -41,14 +40,14 @@ def test_items_of_one_genre_lie_together(trained, key, chosen):
 
 def test_an_item_beyond_the_budget_of_ease_is_linked_to_nothing(fit, camps, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(ease, "MOST_ITEMS", 45)
+        patch.setattr(ease.EASE, "most_items", 45)
         run = fit(camps, "ease", "ranking")
     assert "45 most popular of 60" in said(run.outcome.result["warnings"])[0]
     ids, model = run.split.catalogue.item_ids, run.model
     kept = {ids[code] for code in run.outcome.weights["items"]}
     common, rare = min(kept), min(set(ids) - kept)
     assert set(model.similar_items(common, 60)["item"]) == kept - {common}
-    assert model.similar_items(rare).empty and explain(model, 196, rare).table.empty
+    assert model.similar_items(rare).empty and model.explain(196, rare).table.empty
     assert model.recommend_for([rare])["fallback"].all()
     assert not model.recommend_for([common])["fallback"].any()
     assert np.isfinite(item_map(model)[["x", "y"]]).all(axis=None)

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import torch
 
+from recsys_core.contract.abilities import NeedsTimes
 from recsys_core.contract.custom_model import CustomModel
 from recsys_core.contract.embedding_model import EmbeddingModel
 from recsys_core.contract.training_data import TrainingContext
@@ -91,7 +92,7 @@ def untrained(model, task="rating", **chosen):
     torch.manual_seed(0)
     encoding = encode(split, job.settings.bucket_size, job.settings.features)
     built = job.model(encoding, job.settings, job.task, split.history).eval()
-    if isinstance(built, CustomModel):
+    if isinstance(built, CustomModel | NeedsTimes):
         list(learner_for(built, context_of(job, split)).epoch(1))
     if isinstance(built, EmbeddingModel):
         for weights in (built.vectors[1:], built.biases[1:], *built.parameters()):

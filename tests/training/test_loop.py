@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 
+from recsys_core.contract.abilities import NeedsTimes
 from recsys_core.contract.embedding_model import EmbeddingModel
 from recsys_core.contract.training_data import TrainingContext
 from recsys_core.data.dataset import Feature
@@ -73,6 +74,7 @@ def test_pretraining_is_a_phase_of_its_own_and_counts_in_the_time():
         ("bayes-fm", "like", {}),
         ("dcn-v2", "like", {"features": ("all",)}),
         ("lightgbm", "rating", {"features": ("all",)}),
+        ("reranker", "ranking", {"learning_rate": 1.0, "epochs": 4, "features": ("all",)}),
         ("lightgbm", "like", {"learning_rate": 1.0, "epochs": 6, "patience": 2}),
     ],
 )
@@ -158,7 +160,7 @@ def test_an_epoch_holds_every_row_once(shuffled, run_rows, monkeypatch):
     assert (keys != split.train.keys.tolist()) == shuffled
 
 
-@pytest.mark.parametrize("key", MODELS)
+@pytest.mark.parametrize("key", [key for key, m in MODELS.items() if not issubclass(m, NeedsTimes)])
 def test_unseen_users_items_and_categories_are_scored_and_counted(key):
     colour = Feature("item", "colour", "categorical", ["red", "red", "blue"])
     split = split_of([(0, 0, 5), (1, 1, 1)], [(0, 1, 2)], [(2, 2, 4), (1, 0, 3)], [colour])

@@ -10,7 +10,6 @@ from recsys_core.charts import markup
 from recsys_core.charts.explore import map_figure, terms_figure
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.sample_users import Line, draw_users, sample
-from recsys_core.serving.explanations import explain
 from recsys_core.serving.item_map import item_map
 from recsys_core.serving.new_user import new_user_lists
 from recsys_core.serving.vectors import relates_items, why_no_likeness
@@ -60,11 +59,13 @@ def user_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split
     if item is None:
         return
     with right:
-        why = explain(models[label], user, item)
+        why = models[label].explain(user, item)
         show_text(why.text)
+        if why.table.empty:
+            return
         if why.kind == "terms":
             chart(terms_figure(why.table), "terms", height=70 + 30 * len(why.table))
-        elif len(why.table):
+        else:
             rows = why.table[["title", "similarity"]].to_numpy().tolist()
             panel(markup.table(["From their history", "Likeness"], rows), "neighbours")
 
