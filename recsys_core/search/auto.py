@@ -133,7 +133,11 @@ class Auto(Search):
             for skipped in waiting:
                 skipped.outcome = Outcome.NO_TIME
             return None
-        trial, share = fitting[0], max(race_left, 0) * len(self.pool.workers) / len(fitting)
+        # A model's second trial waits for its first, whose time tells whether it will fit.
+        busy = {each.plan.model for each in self.running if each.plan}
+        if not (free := [each for each in fitting if each.plan and each.plan.model not in busy]):
+            return None
+        trial, share = free[0], max(race_left, 0) * len(self.pool.workers) / len(fitting)
         trial.pace = pace
         trial.fair_seconds = max(share, DOUBT * trial.expected_seconds * often_wins(trial))
         return trial

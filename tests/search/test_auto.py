@@ -216,7 +216,9 @@ def test_on_a_slow_machine_fewer_models_are_started(clock, pool):
 def test_a_model_is_not_raced_with_features_where_it_took_too_long_without(clock, pool, ask):
     search = auto.Auto(pool, ask("fm"), 100)
     plain, with_features = (trial for trial in search.trials if not trial.is_rule)
-    plain.seconds = 150
+    search.trials[0].outcome, plain.outcome = Outcome.VALIDATED, Outcome.RUNNING
+    assert search._next_in_race() is None and with_features.outcome is Outcome.WAITING
+    plain.outcome, plain.seconds = Outcome.WAITING, 150
     assert list(started(search)) == ["fm"] and with_features.outcome is Outcome.NO_TIME
 
 
@@ -271,3 +273,10 @@ def test_a_finalist_is_not_scored_on_validation_again(store, pool, ask, monkeypa
     store.database.change("DELETE FROM runs")
     pool.complete([plan])
     np.testing.assert_equal(resumed, store.influence(plan.id))
+
+
+def test_the_reranker_starts_early_but_never_at_the_cost_of_the_cheap_models(clock, pool):
+    cheap = {"item-knn", "rp3beta", "ials"}
+    assert "reranker" not in started(auto.Auto(pool, large_log(), 60))
+    order = list(started(auto.Auto(pool, large_log(), 3600)))
+    assert set(order[:3]) == cheap and order[3] == "reranker"
