@@ -136,7 +136,7 @@ class Settings:
         "all leaves it out.", "names", phrase="with {}")
     text_encoder: str = setting(
         "", "Text encoder", "A sentence-transformers model, by name or folder, that reads text "
-        "features in place of their character n-grams. Not in the app.", "text", phrase="{}")
+        "features, beside their character n-grams. Not in the app.", "text", phrase="{}")
     epochs: int = setting(
         60, "Epochs", "The most passes over the training rows, in each phase.", "whole", 1, 10_000,
         phrase="{} epochs", examples="2, 5, 20")

@@ -15,10 +15,11 @@ ROUNDING = 1e-6
 
 
 class ItemFeatures:
-    """Each field is a block of columns of unit length, so all have the same say."""
+    """Each field's columns have unit length together, so all have the same say."""
 
     def __init__(self, encoding: Encoding) -> None:
-        self.blocks = [_block(field) for field in encoding.fields if field.side == "item"]
+        fields = (field for field in encoding.fields if field.side == "item")
+        self.blocks = [block for field in fields for block in _blocks(field)]
 
     def ridge(
         self, known: np.ndarray, targets: np.ndarray, penalty: float, out: np.ndarray
@@ -50,14 +51,14 @@ class ItemFeatures:
         return np.sum([block[first:] @ (block[known].T @ duals) for block in self.blocks], axis=0)
 
 
-def _block(field: Field) -> Matrix:
+def _blocks(field: Field) -> list[Matrix]:
     if field.texts:
         return field.texts.vectors
     weight = field.weight[:-1]
     if field.row_count == 1:  # a number: its bumps let a middling price be someone's taste
         knots = np.arange(-MAX_STANDARD_SCORE, MAX_STANDARD_SCORE + 1, dtype=np.float32)
         bumps = np.exp(-np.square(weight - knots))
-        return bumps / np.linalg.norm(bumps, axis=1, keepdims=True)
+        return [bumps / np.linalg.norm(bumps, axis=1, keepdims=True)]
     items, slots = weight.nonzero()
     cells = weight[items, slots], (items, field.index[items, slots] - field.first_row)
-    return with_unit_rows(sparse.csr_array(cells, (len(weight), field.row_count)))
+    return [with_unit_rows(sparse.csr_array(cells, (len(weight), field.row_count)))]

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from torch import Tensor
 
-from recsys_core.contract.abilities import DescribesItems, ReadsHistory
+from recsys_core.contract.abilities import DescribesItems, OwnEmbeddings, ReadsHistory
 from recsys_core.contract.costs import SECONDS_PER_PRODUCT, Cost
 from recsys_core.contract.custom_model import CustomModel
 from recsys_core.contract.model import Card, Size
@@ -19,6 +19,7 @@ from recsys_core.model_parts.item_features import ItemFeatures
 from recsys_core.model_parts.low_rank import leading_directions
 from recsys_core.scoring.scorers import ItemToItem, Scorer
 from recsys_core.settings import Setting, Settings
+from recsys_core.splits.split import ITEM
 
 PAIRS_PER_BLOCK = 20_000
 # A power: of an item's users, which divides its column, and of each direction's strength.
@@ -26,7 +27,7 @@ DAMPING = 0.25
 SHARE_BEFORE_RIDGE = 0.3
 
 
-class Content(CustomModel, ReadsHistory, DescribesItems):
+class Content(CustomModel, ReadsHistory, DescribesItems, OwnEmbeddings):
     title = "Content"
     summary = "Learns from their text and features who takes which items, new ones included."
     equation = (
@@ -83,6 +84,11 @@ class Content(CustomModel, ReadsHistory, DescribesItems):
     def scorer(self) -> Scorer:
         across = np.ascontiguousarray(self.arrays["items"].T)
         return ItemToItem(self.history.matrix, lambda had: self._tastes(had) @ across)
+
+    def embed(self, side: int, codes: np.ndarray) -> np.ndarray:
+        if side == ITEM:
+            return self.arrays["items"][codes]
+        return self._tastes(self.history.matrix[codes])
 
     def _tastes(self, had: sparse.csr_array) -> np.ndarray:
         return had @ self.arrays["items"][: had.shape[1]]

@@ -100,7 +100,7 @@ def similarities(trained: TrainedModel, item: int, others: np.ndarray) -> np.nda
         raise InputError(
             f"{model.title} has no notion of similar items. Choose a model such as MF."
         )
-    if links := trained.scorer.item_weights:
+    if not has_embeddings(model) and (links := trained.scorer.item_weights):
         (weights,) = links.weights(np.array([item]), others)
         return np.where(weights == 0, -np.inf, weights)
     vectors = unit_length(embed(model, ITEM, np.append(others, item)))

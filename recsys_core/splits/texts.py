@@ -21,7 +21,7 @@ Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
 @dataclass(frozen=True, eq=False)
 class Texts:
-    """By n-grams, or by a text encoder. All that is fitted follows from the `known` items."""
+    """By n-grams, and by any text encoder. All that is fitted follows from the `known` items."""
 
     values: list[str | None]
     known: np.ndarray  # bool [items]: those with training rows
@@ -49,15 +49,16 @@ class Texts:
         return replace(self, values=[*self.values, *values], known=known, embedded=embedded)
 
     @cached_property
-    def vectors(self) -> Matrix:
-        """float32 [items, width], of unit length. Zeros where a text tells nothing."""
+    def vectors(self) -> list[Matrix]:
+        """float32 [items, width] each. Side by side, an item's have unit length, or are zeros.
+
+        An encoder joins the n-grams, since alone it did worse than they do on product titles.
+        """
+        ngrams = NGrams.of(list(compress(self.values, self.known))).vectors(self.values)
         if self.embedded is None:
-            return NGrams.of(list(compress(self.values, self.known))).vectors(self.values)
-        vectors, fitted = self.embedded.astype(np.float32), self.known & self._has_text
-        # An encoder's vectors share a direction, by which all texts would be alike.
-        vectors -= vectors[fitted].sum(axis=0) / max(1, int(fitted.sum()))
-        vectors *= self._has_text[:, None]
-        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6)
+            return [ngrams]
+        half = np.float32(0.5**0.5)
+        return [half * ngrams, half * self.embedded.astype(np.float32) * self._has_text[:, None]]
 
     @property
     def _has_text(self) -> np.ndarray:
@@ -73,15 +74,23 @@ class Texts:
         landmarks = codes[np.unique(prints, return_index=True)[1][:MOST_LANDMARKS]]
         count, items = min(count, len(landmarks)), len(self.values) - first
         index, weight = np.zeros((items, max(1, count)), int), np.zeros((items, max(1, count)))
-        across = self.vectors[landmarks].T
-        across = across if isinstance(across, np.ndarray) else across.tocsr()
+        across = [_turned(part[landmarks]) for part in self.vectors]
         for start in range(0, items if count else 0, ITEMS_PER_BLOCK):
             block = slice(start, start + ITEMS_PER_BLOCK)
-            cosines = self.vectors[first + block.start : first + block.stop] @ across
-            cosines = cosines if isinstance(cosines, np.ndarray) else cosines.toarray()
+            parts = (part[first + block.start : first + block.stop] for part in self.vectors)
+            cosines = np.sum([*map(_product, parts, across)], axis=0)
             # Ties go to the first landmark, which `argpartition` does not promise on every machine.
             for slot in range(count):
                 best = np.arange(len(cosines)), cosines.argmax(1)
                 index[block, slot], weight[block, slot] = best[1], cosines[best].clip(0)
                 cosines[best] = -1
         return max(1, len(landmarks)), index, weight / weight.sum(1, keepdims=True).clip(1e-20)
+
+
+def _turned(matrix: Matrix) -> Matrix:
+    return matrix.T if isinstance(matrix, np.ndarray) else matrix.T.tocsr()
+
+
+def _product(left: Matrix, right: Matrix) -> np.ndarray:
+    product = left @ right
+    return product if isinstance(product, np.ndarray) else product.toarray()

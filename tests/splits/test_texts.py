@@ -56,7 +56,7 @@ def test_a_long_text_keeps_its_weightiest_ngrams(monkeypatch):
 def test_items_with_no_rows_change_nothing_for_the_others(old, new):
     own = Texts(old, np.ones(len(old), bool))
     wider = own.with_more(new)
-    np.testing.assert_array_equal(wider.vectors[: len(old)].toarray(), own.vectors.toarray())
+    np.testing.assert_array_equal(wider.vectors[0][: len(old)].toarray(), own.vectors[0].toarray())
     (rows, index, weight), more = own.nearest_landmarks(3), wider.nearest_landmarks(3)
     assert more[0] == rows and np.isfinite(more[2]).all()
     np.testing.assert_array_equal(more[1][: len(old)], index)
