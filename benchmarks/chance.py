@@ -3,6 +3,7 @@
 python -m benchmarks.chance [TRIALS [MODEL ...]]
 
 Named models race in place of the usual ones, on the shapes that are ranked, whose items get titles.
+For the reranker, a shape with no times gets random ones.
 """
 
 import os
@@ -33,7 +34,10 @@ def pairs(random: Random, skew: float = 0) -> pd.DataFrame:
 
 
 def timed(random: Random, skew: float = 0) -> pd.DataFrame:
-    frame = pairs(random, skew)
+    return with_times(pairs(random, skew), random)
+
+
+def with_times(frame: pd.DataFrame, random: Random) -> pd.DataFrame:
     return frame.assign(time=START + pd.to_timedelta(random.integers(DAYS, size=len(frame)), "D"))
 
 
@@ -50,7 +54,7 @@ def staples(random: Random) -> pd.DataFrame:
     """Each user keeps buying their own few items."""
     frame = pairs(random).groupby("user").head(4)
     frame = frame.loc[frame.index.repeat(random.integers(1, 8, len(frame)))].reset_index(drop=True)
-    return frame.assign(time=START + pd.to_timedelta(random.integers(DAYS, size=len(frame)), "D"))
+    return with_times(frame, random)
 
 
 def with_device(frame: pd.DataFrame, random: Random) -> pd.DataFrame:
@@ -119,6 +123,8 @@ NOT_RANKED = ("impressions", "stars")
 def beats_baseline(shape: str, seed: int, named: Sequence[str] = ()) -> bool:
     make, reading, training = SHAPES[shape]
     rows = make(random := np.random.default_rng([seed, list(SHAPES).index(shape)]))
+    if "reranker" in named and "time" not in rows:
+        rows = with_times(rows, random)
     data = rc.load(with_titles(rows, random) if named else rows, **reading)
     models = (
         named
