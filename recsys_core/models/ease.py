@@ -104,7 +104,7 @@ class EASE(ItemWeightsModel):
 
     @classmethod
     def time_to_train(cls, size: Size, used: Mapping[str, Any]) -> Cost:
-        items = min(size.items, MOST_ITEMS)
+        items = min(size.items, cls.most_items)
         inverted = size.users if size.users < items / 2 else items
         fit = 3e-11 * inverted**3 + 1e-8 * items**2
         fit *= 2 if size.items <= MOST_ITEMS_TO_FIT_AGAIN else 1
@@ -113,4 +113,4 @@ class EASE(ItemWeightsModel):
     @classmethod
     def bytes_to_train(cls, size: Size, settings: Settings) -> int:
         # The weights, and two copies while older releases of safetensors save them.
-        return 4 * 3 * min(size.items, MOST_ITEMS) ** 2
+        return 4 * 3 * min(size.items, cls.most_items) ** 2
