@@ -82,8 +82,13 @@ class Content(CustomModel, ReadsHistory, DescribesItems, OwnEmbeddings):
         return scores
 
     def scorer(self) -> Scorer:
-        across = np.ascontiguousarray(self.arrays["items"].T)
-        return ItemToItem(self.history.matrix, lambda had: self._tastes(had) @ across)
+        # In float32, items that are described alike tie in one batch and not in the next.
+        across = np.ascontiguousarray(self.arrays["items"].T, float)
+
+        def of_histories(had: sparse.csr_array) -> np.ndarray:
+            return (self._tastes(had) @ across).astype(np.float32)
+
+        return ItemToItem(self.history.matrix, of_histories)
 
     def embed(self, side: int, codes: np.ndarray) -> np.ndarray:
         if side == ITEM:

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import recsys_core as rc
 from recsys_core.registry.models import MODELS
-from tests.scoring.logs import log, with_column
+from tests.scoring import logs
+from tests.scoring.logs import with_column
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 RANKERS = [key for key, model in MODELS.items() if "ranking" in model.tasks]
@@ -16,9 +17,15 @@ QUICK = {"task": "ranking", "device": "cpu"}
 EVENTS = ["view", "view", "view", "purchase", "purchase", "dislike"]
 
 
+def log(seed, **shape):
+    """With titles, so that every model can take part."""
+    rows = logs.log(seed, **shape)
+    return rows.assign(title="Tea number " + rows["item"])
+
+
 def with_new_items(seed):
     items = pd.DataFrame({"item": [f"i{n}" for n in range(70)], "kind": [*"abcd"] * 17 + [*"ab"]})
-    return rc.load(log(seed), items=items)
+    return rc.load(logs.log(seed), items=items)
 
 
 # By name: the data for a seed, and the protocol's options.
@@ -72,7 +79,8 @@ def every_model(data, **options):
     """Each one's name, model and row of the table."""
     wanted = {"factors": 4, "epochs": 2, "learning_rate": 0.03, "features": "all"}
     result = rc.compare(data, RANKERS, **wanted, **QUICK, **options)
-    assert sorted(result.table["model"]) == sorted(RANKERS)
+    skipped = set() if result._board.data.has_time else {"reranker"}
+    assert set(result.table["model"]) == set(RANKERS) - skipped
     return [(row["model"], result[row["model"]], row) for _, row in result.table.iterrows()]
 
 

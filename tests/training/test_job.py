@@ -31,7 +31,7 @@ def resolved(key, task="rating", data=None, **chosen):
 
 def test_only_the_settings_that_a_model_uses_are_kept():
     assert resolved("bias", factors=8, layers=(3,)) == resolved("bias")
-    assert resolved("ease", "ranking", factors=8).keys() == {"ridge"}
+    assert resolved("ease", "ranking", factors=8).keys() == {"ridge", "recency"}
     assert "negatives" in resolved("mf", "ranking") and "negatives" not in resolved("mf")
 
 
