@@ -33,6 +33,8 @@ SIDES: dict[str, Callable[..., pd.DataFrame]] = {
 FEWEST_ROWS = 30
 NEW_SHARE, HELD_OUT_SHARE = 0.05, 0.1
 BY_TEXT = "Content, text alone"
+OWN_RACE = "The run on text has a race of its own, in which it ranks under a split in time."
+SHARED_RACE = "The runs also rank the new items among themselves."
 LATE_SHARE = 0.1  # of the items, which go on sale in the last tenth of the year
 COMPARISONS = 8  # four for each side
 FARES = {
@@ -132,7 +134,7 @@ class ColdStart(Lesson):
             )
         found = [f"new or rare {with_and(fares[s])} {FARES[s]}" for s in FARES if s in fares]
         answer = f"With ids alone, {', and '.join(found)}." if found else "These runs cannot say."
-        sentences += [_of_new_items(results[BY_TEXT])] if BY_TEXT in results else []
+        sentences += [_of_new_items(results)] if BY_TEXT in results else []
         return "\n".join([answer, *sentences])
 
 
@@ -149,11 +151,15 @@ def _sliced(results: Results) -> list[Result]:
     return [result for name, result in results.items() if name != BY_TEXT]
 
 
-def _of_new_items(result: Result) -> str:
+def _of_new_items(results: Results) -> str:
     """In the verdict's words, so that it is judged as on Compare."""
-    verdict = Leaderboard.of(result.store, [result.run]).verdict
+    last = results[BY_TEXT]
+    runs = [
+        r.run for r in results.values() if r.run.plan.protocol_key == last.run.plan.protocol_key
+    ]
+    verdict = Leaderboard.of(last.store, runs).verdict
     found = verdict.new_items.text if verdict and verdict.new_items else ""
-    return f"The last run ranks, under a split in time. {found or 'No item was new in its test.'}"
+    return f"{SHARED_RACE if runs[1:] else OWN_RACE} {found or 'No item was new in the test.'}"
 
 
 def measured_slices(result: Result, side: str) -> dict[str, Measurement]:

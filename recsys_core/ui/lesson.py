@@ -88,7 +88,7 @@ def _by_training_rows(
 ) -> None:
     figures = []
     for side, tables in slices.items():
-        own = list(zip(entries, tables, strict=True))
+        own = list(zip(entries, tables, strict=False))  # the last runs may have no slices
         titles = f"Test rows, by {side}", f"The {side}'s training rows"
         figures.append((f"lesson-by-{side}", slices_figure(own, *titles, metric, True)))
     chart_row(figures)

@@ -9,9 +9,11 @@ from recsys_core.lessons import buckets, cold_start, toy_ncf
 from recsys_core.lessons.registry import LESSONS
 from recsys_core.lessons.results import Result
 from recsys_core.models.lesson_models import LISTINGS
+from recsys_core.readers.loading import load
 from recsys_core.settings import Settings
 from recsys_core.splits.encoding import encode
 from recsys_core.tasks import Like
+from tests.titled import titled_log
 
 pytestmark = pytest.mark.slow
 ON_OWN_DATA = [name for name, lesson in LESSONS.items() if lesson.takes_own_data]
@@ -109,3 +111,10 @@ def test_cold_start_has_new_users_and_items_and_judges_what_it_draws(store, pool
             assert {name: each.value for name, each in judged.items()} == dict(
                 zip(table["slice"], table["value"], strict=True)
             )
+
+
+def test_cold_start_on_a_titled_log_judges_all_its_runs_on_new_items(store, pool):
+    lesson, data = LESSONS["cold-start"], store.datasets.add(load(titled_log()))
+    results = results_of(pool, lesson.steps(data, store.datasets))
+    last = lesson.conclusion(results, data).splitlines()[-1]
+    assert last.startswith(cold_start.SHARED_RACE) and "serves them best" in last, last

@@ -158,6 +158,7 @@ def test_each_setting_that_it_claims_changes_the_result(key):
     usual = curve(run(key, task, **base))
     others = {name: far_from_default(own) for name, own in own_settings(model).items()}
     others |= OTHER_VALUES | {"pretrain": not model.defaults.get("pretrain")}
+    others |= {"features": ("price",)} if key == "content" else {}  # all is its default
     # Pairs of fields need features; test_lightgbm.py has them. Recency needs a split in time.
     elsewhere = {"patience", "field_pairs", "recency"}
     for name in (model.uses | own_settings(model).keys()) - elsewhere:
