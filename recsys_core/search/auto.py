@@ -145,9 +145,12 @@ class Auto(Search):
     def _might_fit(self, trial: Trial, seconds_left: float, pace: float) -> bool:
         """By what the same model took with other features, or else by its guess."""
         assert trial.plan
-        for other in self._best_models():
-            if other.plan and other.plan.model == trial.plan.model and any(trial.guess):
-                return self._has_time_for(other)
+        for other in self.trials if any(trial.guess) else ():
+            if other.seconds and other.plan and other.plan.model == trial.plan.model:
+                if other.outcome is Outcome.VALIDATED:
+                    return self._has_time_for(other)
+                if other.outcome is Outcome.NO_TIME:
+                    return False
         is_on_gpu = trial.plan.device != "cpu" and model_class(trial.plan.model).uses_gpu
         return is_on_gpu or pace * sum(trial.guess) < DOUBT * seconds_left
 

@@ -220,6 +220,10 @@ def test_a_model_is_not_raced_with_features_where_it_took_too_long_without(clock
     assert search._next_in_race() is None and with_features.outcome is Outcome.WAITING
     plain.outcome, plain.seconds = Outcome.WAITING, 150
     assert list(started(search)) == ["fm"] and with_features.outcome is Outcome.NO_TIME
+    plain.seconds = 1
+    assert search._might_fit(with_features, 100, pace=1)
+    plain.outcome = Outcome.NO_TIME
+    assert not search._might_fit(with_features, 100, pace=1)
 
 
 def test_where_nothing_is_thought_to_fit_the_cheapest_is_still_tried(clock, pool):
