@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from recsys_core.contract.abilities import GivesReasons, NeedsTimes, OftenWins, Reasons
 from recsys_core.contract.costs import Cost
@@ -17,6 +18,7 @@ from recsys_core.model_parts.reranking.two_stages import BY_FEATURES, TwoStages
 from recsys_core.models.content import Content
 from recsys_core.models.ease import EASE
 from recsys_core.models.rp3beta import RP3Beta
+from recsys_core.scoring.scorers import ItemToItem, Scorer
 from recsys_core.settings import Settings
 from recsys_core.splits.split import describes_items
 from recsys_core.training.learner import Learner
@@ -24,6 +26,19 @@ from recsys_core.training.learner import Learner
 
 class SmallEASE(EASE):
     most_items = 2000  # it is solved for each snapshot, and the work grows with their cube
+
+    def scorer(self) -> Scorer:
+        """In a large catalogue, it gives its own items' scores and no others."""
+        if "items" not in self.arrays:
+            return super().scorer()
+        items, weights = self.arrays["items"].astype(np.int32), self.arrays["weights"]
+
+        def of_histories(had: sparse.csr_array) -> sparse.csr_array:
+            scores, starts = had[:, items] @ weights, np.arange(had.shape[0] + 1) * len(items)
+            parts = scores.ravel(), np.tile(items, len(scores)), starts.astype(np.int32)
+            return sparse.csr_array(parts, had.shape)
+
+        return ItemToItem(self.had, of_histories, len(items))
 
 
 SOURCES = (
@@ -66,7 +81,7 @@ class Reranker(TwoStages, NeedsTimes, GivesReasons, OftenWins):
     @classmethod
     def time_to_train(cls, size: Size, used: Mapping[str, Any]) -> Cost:
         epochs = used.get("epochs", 1)
-        per_list = 1.5e-4 * (2 + epochs) + 3e-8 * size.items
+        per_list = 1.5e-4 * (2 + epochs) + 1e-9 * size.items
         links = RP3Beta.time_to_train(size, {"neighbours": 0}).fit
         ease = 4e-11 * min(size.items, SmallEASE.most_items) ** 3
         lists = min(size.users / 4, LISTS_PER_SNAPSHOT)

@@ -10,11 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import recsys_core as rc
+from recsys_core.model_parts.reranking import first_stage
 from recsys_core.model_parts.reranking import habits as habits_module
 from recsys_core.model_parts.reranking.first_stage import FirstStage
 from recsys_core.model_parts.reranking.habits import OF_PAIR, OF_USER, Events, Habits
 from recsys_core.model_parts.reranking.learner import examples_of
 from recsys_core.model_parts.reranking.snapshots import periods_of, snapshot
+from recsys_core.models.reranker import SmallEASE
 from recsys_core.registry.defaults import resolve
 from recsys_core.registry.models import MODELS
 from recsys_core.splits.encoding import encode
@@ -99,6 +101,26 @@ def test_habits_agree_with_a_plain_count(rows):
         assert habits.of_user[user, OF_USER.index("visits")] == len(visits)
     nobody = habits.take(np.array([3, -1, 9]))
     assert np.isnan(nobody.of_user).all() and not len(nobody.items)
+
+
+def test_a_large_catalogues_sparse_scores_give_the_same_columns(monkeypatch):
+    monkeypatch.setattr(SmallEASE, "most_items", 25)
+    job, split = job_and_split(refills())
+    model = job.model(encode(split, None, ()), job.settings, job.task, split.history)
+    stage = FirstStage.of(model, model.sources, split.events, 30 * DAY)
+    list(stage.fit(split, context_of(job, split)))
+    asked = stage.habits, np.c_[np.arange(USERS), np.full(USERS, -1)]
+    dense = stage.table(*asked)
+    monkeypatch.setattr(first_stage, "FEW_CELLS", -np.inf)
+    np.testing.assert_array_equal(stage.table(*asked).columns, dense.columns)
+
+
+def test_only_validation_has_its_columns_kept():
+    """A test of many users would otherwise keep a row for each of their candidates."""
+    job, split = job_and_split(refills())
+    model = job.model(encode(split, None, ()), job.settings, job.task, split.history)
+    list(model.learner(context_of(job, split)).epoch(1))
+    assert model.scorer().scores(split.valid.keys[:3]).nnz and model._validated is None
 
 
 def test_the_cheap_models_read_a_long_historys_weightiest_items(monkeypatch):

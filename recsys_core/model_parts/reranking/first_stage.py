@@ -1,5 +1,6 @@
 """The first stage: each user's few candidates, and the columns by which the trees order them."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
@@ -7,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 
 from recsys_core.contract.custom_model import CustomModel
@@ -17,13 +19,14 @@ from recsys_core.model_parts.reranking.habits import HALF_LIVES, Events, Habits
 from recsys_core.model_parts.reranking.snapshots import as_split, times_of
 from recsys_core.model_parts.reranking.trends import DEMAND, OF_TASTE, trends_of
 from recsys_core.scoring.lists import Cut, Entries, TieOrder
-from recsys_core.scoring.scorers import ItemToItem, filled_in
+from recsys_core.scoring.scorers import ItemToItem, Scores
 from recsys_core.settings import Settings
 from recsys_core.splits.split import ITEM, USER, Rows, Split
 from recsys_core.text.reasons import About
 
 OWN_ITEMS, BEST_SELLERS, FROM_EACH_MODEL = 120, 100, 50
 BEYOND_ANY_RANK = 999
+CELLS_PER_SPARSE_SCORE, FEW_CELLS = 6, 100_000  # below which dense scores are the quicker
 TOP = 10  # a model's score is also taken as a share of its mean over this many places
 
 
@@ -144,19 +147,20 @@ class FirstStage:
     def by_demand(self) -> TieOrder:
         return TieOrder(self.trends[:, DEMAND] + self.sold)
 
-    def linked(self, source: str, habits: Habits, history: str) -> np.ndarray:
+    def linked(self, source: str, habits: Habits, history: str) -> Scores:
         """[users, items]: one model's scores."""
         had = habits.history(history, self.owner.item_count)
-        return filled_in(self.links[source].of_histories(had), self.links[source].others)
+        scores = self.links[source].of_histories(had)
+        is_small = math.prod(scores.shape) < CELLS_PER_SPARSE_SCORE * scores.size + FEW_CELLS
+        return scores.toarray() if sparse.issparse(scores) and is_small else scores
 
     def table(self, habits: Habits, queries: np.ndarray) -> Table:
         """`habits` has a row for each query."""
         width, count = self.owner.item_count, len(queries)
         own = habits.matrix(np.ones(len(habits.items), bool), width)
 
-        def best(scores: np.ndarray) -> Entries:
-            wanted = np.where(scores > 0, scores, -np.inf)
-            return Cut(FROM_EACH_MODEL, self.sold, self.by_demand)(wanted, own)
+        def best(scores: Scores) -> Entries:
+            return Cut(FROM_EACH_MODEL, self.sold, self.by_demand)(_above_zero(scores), own)
 
         scores = [
             self.linked(s.name, habits, history) for s in self.sources for history in s.histories
@@ -175,7 +179,7 @@ class FirstStage:
         links = [*ranks[: len(scores)]]
         for each, entries in zip(scores, lists, strict=False):
             top = np.bincount(entries.query, entries.score * (entries.rank <= TOP), count) / TOP
-            links += [found := each[query, item], found / (top[query] + 1e-9)]
+            links += [found := _at(each, query, item), found / (top[query] + 1e-9)]
         parts = {
             About.LINKS: links,
             About.SALES: [ranks[len(scores)], *self.trends[item].T],
@@ -210,3 +214,19 @@ class FirstStage:
         total = partial(np.bincount, habits.users, minlength=len(habits.of_user))
         means = [total(weights * self.trends[habits.items, column]) for column in OF_TASTE]
         return np.array(means) / total(weights).clip(1e-30)
+
+
+def _above_zero(scores: Scores) -> Scores:
+    """A copy, in which no other can be listed."""
+    if isinstance(scores, np.ndarray):
+        return np.where(scores > 0, scores, -np.inf)
+    values = np.where(scores.data > 0, scores.data, -np.inf)
+    return sparse.csr_array((values, scores.indices, scores.indptr), scores.shape)
+
+
+def _at(scores: Scores, query: np.ndarray, item: np.ndarray) -> np.ndarray:
+    """SciPy would search a whole row for each pair, so the wanted columns are made dense."""
+    if isinstance(scores, np.ndarray):
+        return scores[query, item]
+    wanted = np.bincount(item, minlength=scores.shape[1]) > 0
+    return scores[:, np.flatnonzero(wanted)].toarray()[query, wanted.cumsum()[item] - 1]

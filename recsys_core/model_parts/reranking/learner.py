@@ -84,7 +84,7 @@ class RerankingLearner(Learner):
         model, split, parts = self.model, self.context.split, list[Examples]()
         periods, horizon = periods_of(split.events), horizon_of(split.events)
         for n, period in enumerate(periods):
-            moment, done = snapshot(split, *period), PREPARING * n / (len(periods) + 1)
+            moment, done = snapshot(split, *period), PREPARING * (n + 1) / (len(periods) + 2)
             stage = FirstStage.of(model, model.sources, moment.past.events, horizon)
             yield from (done for _ in stage.fit(moment.past, self.context))
             for examples in examples_of(
@@ -96,9 +96,9 @@ class RerankingLearner(Learner):
             raise TrainingError(TOO_SHORT.format(found=found, needed=FEWEST_LISTS))
         whole = as_split(split, split.events)
         stage = FirstStage.of(model, model.sources, whole.events, horizon)
-        done = PREPARING * len(periods) / (len(periods) + 1)
+        done = PREPARING * (len(periods) + 1) / (len(periods) + 2)
         yield from (done for _ in stage.fit(whole, self.context))
-        model.start_from(stage)
+        model.start_from(stage, is_validated=self.context.validate is not None)
         *arrays, _ = zip(*parts, strict=True)
         columns, gains, lengths = map(np.concatenate, arrays)
         return Examples(columns, gains, lengths, found)

@@ -56,8 +56,8 @@ class TwoStages(BoostedTrees, ReadsHistory):
         # While it trains, by block of queries: their table, its logits and the trees in them.
         self._validated: dict[bytes, tuple[Table, np.ndarray | float, int]] | None = None
 
-    def start_from(self, stage: FirstStage) -> None:
-        self.stage, self._validated = stage, {}
+    def start_from(self, stage: FirstStage, is_validated: bool) -> None:
+        self.stage, self._validated = stage, {} if is_validated else None
 
     def read_history(self, past: Split) -> None:
         super().read_history(past)
@@ -127,7 +127,7 @@ class TwoStages(BoostedTrees, ReadsHistory):
     def _as_scores(self, habits: Habits, table: Table, logits: np.ndarray) -> sparse.csr_array:
         stage, found = self.stage, [(table.query, table.item, logits.clip(LEAST_LOGIT + 2))]
         if BY_FEATURES in stage.links and not stage.sold.all():
-            scores = stage.linked(BY_FEATURES, habits, "long_run")
+            scores = filled_in(stage.linked(BY_FEATURES, habits, "long_run"), None)
             scores[np.diff(habits.starts) == 0] = -np.inf
             new = Cut(NEW_ITEMS, ~stage.sold, stage.by_demand)(scores)
             found.append((new.query, new.item, LEAST_LOGIT + 1 - new.rank / NEW_ITEMS))
