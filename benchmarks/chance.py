@@ -50,11 +50,11 @@ def funnel(random: Random, gap: str = "min") -> pd.DataFrame:
     return frame.assign(event=STEPS[step], time=later).reset_index(drop=True)
 
 
-def staples(random: Random) -> pd.DataFrame:
-    """Each user keeps buying their own few items."""
+def staples(random: Random, is_steady: bool = False) -> pd.DataFrame:
+    """Each user buys their own few items up to seven times each, or at one steady rate."""
     frame = pairs(random).groupby("user").head(4)
-    frame = frame.loc[frame.index.repeat(random.integers(1, 8, len(frame)))].reset_index(drop=True)
-    return with_times(frame, random)
+    counts = random.poisson(4, len(frame)) if is_steady else random.integers(1, 8, len(frame))
+    return with_times(frame.loc[frame.index.repeat(counts)].reset_index(drop=True), random)
 
 
 def with_device(frame: pd.DataFrame, random: Random) -> pd.DataFrame:
@@ -109,6 +109,7 @@ SHAPES: dict[str, Shape] = {
         {"task": "ranking", "threshold": 3},
     ),
     "stars": (stars, {}, {"task": "rating"}),
+    "steady repeats": (lambda r: staples(r, is_steady=True), {}, {}),
 }
 MODELS = {
     "ranking": ("mf", "two-tower", "ease"),

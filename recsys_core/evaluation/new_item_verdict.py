@@ -87,6 +87,8 @@ class _Contest:
         share = Say.SHARE_BESIDE_REPEATS if has_repeats else Say.SHARE
         percent = f"{arrivals.share:.1%}" if arrivals.share >= 0.001 else "under 0.1%"
         yield share(items=arrivals.items, share=percent, **nouns)
+        if arrivals.items == 1:  # which leaves nothing to put in order
+            return
         if not arrivals.users:
             yield Say.NO_KNOWN_USER(**nouns)
             return

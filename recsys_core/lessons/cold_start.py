@@ -32,7 +32,7 @@ SIDES: dict[str, Callable[..., pd.DataFrame]] = {
 }
 FEWEST_ROWS = 30
 NEW_SHARE, HELD_OUT_SHARE = 0.05, 0.1
-BY_TEXT = "Content, text alone"
+BY_TEXT = "Content, with title"
 OWN_RACE = "The run on text has a race of its own, in which it ranks under a split in time."
 SHARED_RACE = "The runs also rank the new items among themselves."
 LATE_SHARE = 0.1  # of the items, which go on sale in the last tenth of the year

@@ -25,8 +25,8 @@ def read_items_for(trained: TrainedModel, table: Source) -> tuple[Catalogue, lis
     if not describes_items(model.settings.features):
         raise InputError(
             f"{model.title} was trained with no item features, so it has nothing to score a new "
-            "item by. Train the content model, or two-tower or FM with the item features, on data "
-            "that has titles or an item table."
+            "item by. Train the content model, or two-tower, FM or the reranker with the item "
+            "features, on data that has titles or an item table."
         )
     return read_new_items(table, trained.catalogue, model.settings.features, trained.read_as)
 

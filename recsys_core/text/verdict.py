@@ -100,8 +100,8 @@ class NewItems(Kind):
         "That takes their titles or an item table, and a model that uses them, such as content."
     )
     ONLY = (
-        "Only {run} can score them. Ranking them among themselves, it gets {own} out of 1, against "
-        "{theirs} for a random order."
+        "The one run that can score them is {run}. Ranking them among themselves, it gets {own} "
+        "out of 1, against {theirs} for a random order."
     )
     BEST = (
         "{run} serves them best. Ranking them among themselves, it gets {own} out of 1, against "

@@ -54,7 +54,7 @@ def _progress(session: Session, lesson: Lesson, steps: Steps, data: Summary) -> 
             )
         count = sum(plan.protocol == protocol for plan in steps.values())
         others = (
-            f" Then {counted(len(steps) - count, 'run')} of another kind."
+            f" Then {counted(len(steps) - count, 'run')} with another task or split."
             if count < len(steps)
             else ""
         )

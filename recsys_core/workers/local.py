@@ -52,13 +52,15 @@ class InlineWorker(Worker):
 
     def train(self, lease: Lease, wanted: Callable[[], bool]) -> str | None:
         import torch
+        from threadpoolctl import threadpool_limits
 
         from recsys_core.workers.recording import attempt
 
         # Reading a GPU's generator starts CUDA, so a run on the CPU leaves it alone.
         on_gpu = any(run.plan.device == "cuda" for run in self.store.runs([lease.run]))
         gpus = range(torch.cuda.device_count() if on_gpu else 0)
-        with self._turn, torch.random.fork_rng(gpus):
+        # NumPy's own threads would change the digits, as PyTorch's would.
+        with self._turn, torch.random.fork_rng(gpus), threadpool_limits(1, "blas"):
             threads = torch.get_num_threads()
             try:
                 return attempt(self.store, lease)

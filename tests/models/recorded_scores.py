@@ -19,6 +19,8 @@ from tests.training.builders import protocol_and_split, restored, shop
 
 FILE = Path(__file__).with_suffix(".jsonl")
 SHORT_RUN = {"batch_size": 256, "features": ("all",)}
+# Processors round `content` differently, and the reranker's trees make much of that.
+OWN_RUNS = {"reranker": {}}
 EPOCHS, ROWS = 2, 12
 
 
@@ -50,7 +52,9 @@ def record():
                 continue
             # The settings are kept too: a new default gives a new run id, and needs no version.
             rules = protocol_and_split(task)[0].task
-            settings = resolve(model_class(key), shop().summary, rules, SHORT_RUN)
+            settings = resolve(
+                model_class(key), shop().summary, rules, OWN_RUNS.get(key, SHORT_RUN)
+            )
             scores = [float(f"{score:.7g}") for score in scores_now(key, task, settings)]
             about = {"model": key, "task": task, "version": version_now(key)}
             records[key, task] = about | {"scores": scores, "settings": settings}

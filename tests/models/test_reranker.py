@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info
 
 import recsys_core as rc
 from recsys_core.model_parts.reranking import first_stage
@@ -178,7 +179,7 @@ def test_it_says_why_in_plain_words(model):
 
 
 @pytest.mark.parametrize(
-    ("seconds", "text"), [(0, "0 minutes"), (3600, "1 hour"), (8000, "2 hours"), (1e6, "12 days")]
+    ("seconds", "text"), [(0, "0 seconds"), (3600, "1 hour"), (8000, "2 hours"), (1e6, "12 days")]
 )
 def test_a_duration_is_in_its_largest_unit(seconds, text):
     assert duration(seconds) == text
@@ -201,7 +202,9 @@ def test_its_file_gives_the_same_lists_with_filters_and_added_items(model, tmp_p
     assert wider.recommend(users[:2], 1, only=COLOURS)["item"].tolist() == ["Green", "Blue"]
     assert wider.recommend(users)["score"].equals(model.recommend(users)["score"])
     assert wider.similar_items("Red", 3)["title"].str.startswith("Red").all()
-    assert wider.explain("C1", "Green").text.startswith("Nobody has had it yet")
+    assert "it goes with Green thing" in wider.explain("C1", "Green").text
+    blank = opened.with_items(pd.DataFrame({"item": ["X"], "title": ["抹茶"], "colour": ["Mauve"]}))
+    assert blank.explain("C1", "X").text.endswith("describes it is known to the model.")
     assert wider.recommend_for(["Red", "P0"], 1, only=COLOURS[1:])["fallback"].tolist() == [False]
 
 
@@ -223,6 +226,27 @@ def test_it_learns_from_context_and_from_the_weightier_events():
     for name, wanted in ("rain", {"0", "1", "2"}), ("sun", {"10", "11", "12"}):
         top = model.recommend(range(100), 3, {"weather": name})
         assert top["item"].isin(wanted).mean() > 0.9  # 0.15 by chance
+
+
+def test_its_reasons_say_what_was_counted():
+    rows = refills().assign(event=np.resize(["view", "purchase"], len(refills())))
+    rows.loc[rows.index[:50], "time"] = pd.NaT
+    model = rc.compare(rows, ["reranker"], epochs=1, **PERIODS)["reranker"].refit()
+    text = model.explain("C1", "P1").text
+    assert "Every kind of event counts" in text and "Rows with no time" in text
+
+
+def test_numpy_keeps_to_one_thread_in_the_callers_process(monkeypatch):
+    """Trees turn the least rounding in their columns into other lists."""
+    seen, solve = [], SmallEASE.solve
+
+    def watched(model, x):
+        seen.extend(each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas")
+        return solve(model, x)
+
+    monkeypatch.setattr(SmallEASE, "solve", watched)
+    rc.compare(refills(), ["reranker"], epochs=1, refit=False)
+    assert set(seen) == {1}
 
 
 def test_without_times_it_is_skipped_with_the_reason():

@@ -60,6 +60,7 @@ class FirstStage:
     habits: Habits
     trends: np.ndarray
     groups: GroupSales
+    has_undated: bool
     models: dict[str, CustomModel]
 
     @classmethod
@@ -74,7 +75,8 @@ class FirstStage:
         trends = trends_of(habits, owner.item_count, horizon)
         faded = weights * (0.5 ** (events.ages / horizon / HALF_LIVES["this_season"])).clip(1e-9)
         groups = GroupSales.of(owner.encoding, past.keys, faded)
-        return cls(owner, sources, horizon, float(times.max()), habits, trends, groups, {})
+        now, has_undated = float(times.max()), not np.array_equal(times, np.asarray(past.times))
+        return cls(owner, sources, horizon, now, habits, trends, groups, has_undated, {})
 
     def fit(self, past: Split, context: TrainingContext) -> Iterator[None]:
         """Each model sees these rows alone, the older ones faded, and validates nothing."""
@@ -99,7 +101,10 @@ class FirstStage:
             for group, part in (("habits", self.habits), ("groups", self.groups))
             for each in fields(part)
         }
-        arrays |= {"trends": self.trends, "clock": np.array([self.horizon, self.now])}
+        arrays |= {
+            "trends": self.trends,
+            "clock": np.array([self.horizon, self.now, self.has_undated]),
+        }
         return {name: torch.from_numpy(array) for name, array in arrays.items()} | {
             f"{source}/{name}": tensor
             for source, model in self.models.items()
@@ -120,8 +125,8 @@ class FirstStage:
         groups = GroupSales(**{name: each.numpy() for name, each in under("groups").items()})
         trends = state["trends"].numpy()
         trends = np.pad(trends, ((0, owner.item_count - len(trends)), (0, 0)))
-        horizon, now = state["clock"].tolist()
-        stage = cls(owner, sources, horizon, now, habits, trends, groups, {})
+        horizon, now, has_undated = state["clock"].tolist()
+        stage = cls(owner, sources, horizon, now, habits, trends, groups, bool(has_undated), {})
         for source in sources:
             stage.models[source.name] = stage._built(source)
             stage.models[source.name].set_state(under(source.name))
@@ -152,7 +157,7 @@ class FirstStage:
         had = habits.history(history, self.owner.item_count)
         scores = self.links[source].of_histories(had)
         is_small = math.prod(scores.shape) < CELLS_PER_SPARSE_SCORE * scores.size + FEW_CELLS
-        return scores.toarray() if sparse.issparse(scores) and is_small else scores
+        return scores.toarray() if is_small and not isinstance(scores, np.ndarray) else scores
 
     def table(self, habits: Habits, queries: np.ndarray) -> Table:
         """`habits` has a row for each query."""

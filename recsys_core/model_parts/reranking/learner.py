@@ -45,6 +45,10 @@ TOO_SHORT = (
     "moment and took another after it, and the training rows give {found} such cases, where it "
     "needs {needed}. Use a longer log, or another model."
 )
+ONE_MOMENT = (
+    "The history is too short for the reranker. It learns what comes next, and nearly all of the "
+    "training rows have the same time. Use a later cut-off, or another model."
+)
 
 
 class Examples(NamedTuple):
@@ -83,6 +87,8 @@ class RerankingLearner(Learner):
     def _prepare(self) -> Generator[float, None, Examples]:
         model, split, parts = self.model, self.context.split, list[Examples]()
         periods, horizon = periods_of(split.events), horizon_of(split.events)
+        if not periods:
+            raise TrainingError(ONE_MOMENT)
         for n, period in enumerate(periods):
             moment, done = snapshot(split, *period), PREPARING * (n + 1) / (len(periods) + 2)
             stage = FirstStage.of(model, model.sources, moment.past.events, horizon)

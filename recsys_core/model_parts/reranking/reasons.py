@@ -17,16 +17,17 @@ from recsys_core.text.reasons import About, Reason, duration
 
 MOST_LINKS = 2
 RISE = 1.25
+EARLIEST_DATE = 1e8  # seconds. A smaller time is a count from some start, and no date
 
 
 def reasons_for(model: TwoStages, key: np.ndarray, titles: Sequence[str]) -> Reasons:
     stage, item = model.stage, key[ITEM]
-    if score(model, key[None])[0] < LEAST_LOGIT:
-        return Reasons([Reason.NO_CANDIDATE()], {})
     habits = stage.habits.take(key[None, USER])
-    if not stage.sold[item]:
-        alike = _linked(stage, [BY_FEATURES], habits, item)
-        return Reasons([Reason.NEW_ITEM(titles=[titles[n] for n in alike])] if alike else [], {})
+    if not stage.sold[item] and BY_FEATURES in stage.links:
+        return Reasons([Reason.NEW_ITEM(), *_by_features(model, habits, item, titles)], {})
+    if score(model, key[None])[0] < LEAST_LOGIT:
+        is_repeat = not model.task.lists_repeats and item in habits.items
+        return Reasons([Reason.NO_REPEATS() if is_repeat else Reason.NO_CANDIDATE()], {})
     table = stage.table(habits, key[None])
     start, values = model.contributions(table.columns[table.item == item][0])
     parts = dict.fromkeys(table.about, 0.0)
@@ -41,7 +42,19 @@ def reasons_for(model: TwoStages, key: np.ndarray, titles: Sequence[str]) -> Rea
     }
     said = [fact for about, value in parts.items() if value > 0 and (fact := facts.get(about))]
     found = [*_habit(habits, item, model.item_count), *said] or [Reason.LITTLE()]
-    return Reasons([*found, Reason.AS_OF(date=date_text(stage.now)[:10])], parts, start)
+    found += [Reason.ANY_EVENT()] if model.history.weights is not None else []
+    found += [Reason.UNDATED()] if stage.has_undated else []
+    found += [Reason.AS_OF(date=date_text(stage.now)[:10])] if stage.now > EARLIEST_DATE else []
+    return Reasons(found, parts, start)
+
+
+def _by_features(
+    model: TwoStages, habits: Habits, item: int, titles: Sequence[str]
+) -> list[Finding]:
+    if not any(field.weight[item].any() for field in model.encoding.fields if field.side == "item"):
+        return [Reason.UNDESCRIBED()]
+    linked = _linked(model.stage, [BY_FEATURES], habits, item)
+    return [Reason.BY_FEATURES(titles=[titles[n] for n in linked])] if linked else []
 
 
 def _habit(habits: Habits, item: int, item_count: int) -> list[Finding]:
