@@ -38,11 +38,9 @@ class BoostedTrees(Model, OwnLearner):
         chosen = {"learning_rate": self.settings.learning_rate, "num_leaves": self.leaves}
         return USUAL_OPTIONS | chosen | {"seed": int(torch.randint(2**30, ()))} | own
 
-    def add_trees(self, booster: Any, columns: np.ndarray) -> np.ndarray:
-        """Returns what they add to these rows' logits."""
+    def add_trees(self, booster: Any) -> None:
         text = bytearray(booster.model_to_string() + END_OF_BOOSTER, "ascii")
         self.set_trees(torch.cat([self.trees, torch.frombuffer(text, dtype=torch.uint8)]))
-        return booster.predict(columns, raw_score=True, **ONE_THREAD)
 
     def set_trees(self, trees: Tensor) -> None:
         self.trees, self._joined = trees, None

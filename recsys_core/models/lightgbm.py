@@ -14,7 +14,7 @@ from recsys_core.contract.costs import Cost
 from recsys_core.contract.model import Card, Size
 from recsys_core.contract.training_data import TrainingContext
 from recsys_core.evaluation.evaluator import LIVE_ROWS
-from recsys_core.model_parts.boosted_trees import BoostedTrees, import_lightgbm
+from recsys_core.model_parts.boosted_trees import ONE_THREAD, BoostedTrees, import_lightgbm
 from recsys_core.model_parts.target_means import FOLDS, Group, TargetMeans
 from recsys_core.scoring.scorers import EveryItem, Picks, Scorer, keys_of
 from recsys_core.settings import Setting, Settings
@@ -146,7 +146,8 @@ class BoostingLearner(Learner):
         for n in range(ROUNDS_PER_EPOCH):
             yield done + (1 - done) * n / ROUNDS_PER_EPOCH
             booster.update()
-        self.logits += torch.from_numpy(model.add_trees(booster, self.columns))
+        model.add_trees(booster)
+        self.logits += torch.from_numpy(booster.predict(self.columns, raw_score=True, **ONE_THREAD))
 
     def train_loss(self) -> float:
         return self.mean_loss(self.rows, self.logits.float().numpy())

@@ -42,7 +42,7 @@ class SmallEASE(EASE):
 
 
 SOURCES = (
-    Source("walks", RP3Beta, {}, 2, ("lately", "long_run")),
+    Source("walks", RP3Beta, {"neighbours": 50}, 2, ("lately", "long_run")),
     Source("ease", SmallEASE, {"ridge": 150.0}, 2, ("lately", "long_run")),
 )
 CONTENT = Source(BY_FEATURES, Content, {"factors": 64}, 6, ("long_run",))
@@ -82,7 +82,7 @@ class Reranker(TwoStages, NeedsTimes, GivesReasons, OftenWins):
     def time_to_train(cls, size: Size, used: Mapping[str, Any]) -> Cost:
         epochs = used.get("epochs", 1)
         per_list = 1.5e-4 * (2 + epochs) + 1e-9 * size.items
-        links = RP3Beta.time_to_train(size, {"neighbours": 0}).fit
+        links = RP3Beta.time_to_train(size, SOURCES[0].settings).fit
         ease = 4e-11 * min(size.items, SmallEASE.most_items) ** 3
         lists = min(size.users / 4, LISTS_PER_SNAPSHOT)
         # Validation keeps its columns and its logits, so all its looks cost as much as one.

@@ -33,6 +33,7 @@ HITS, MISSES = 12, 32
 SOONER = (1.0, 0.8, 0.6, 0.5)
 OPTIONS = {
     "objective": "lambdarank",
+    "metric": "None",
     "lambdarank_truncation_level": 12,
     "force_col_wise": False,
     "force_row_wise": True,
@@ -79,7 +80,13 @@ class RerankingLearner(Learner):
         for n in range(ROUNDS_PER_EPOCH):
             yield done + (1 - done) * n / ROUNDS_PER_EPOCH
             booster.update()
-        self.logits += torch.from_numpy(self.model.add_trees(booster, self.columns))
+        self.model.add_trees(booster)
+        booster.eval_train(self._keep_logits)
+
+    def _keep_logits(self, logits: np.ndarray, _: Any) -> list[Any]:
+        """As a metric, to which alone LightGBM hands the logits that it has worked out already."""
+        self.logits = torch.tensor(logits)
+        return []
 
     def state(self) -> dict[str, Tensor]:
         return {"logits": self.logits}
@@ -110,13 +117,13 @@ class RerankingLearner(Learner):
         return Examples(columns, gains, lengths, found)
 
     def _hold(self, examples: Examples, options: dict[str, Any]) -> None:
-        self.columns = examples.columns
+        columns = examples.columns
         gains, labels = np.unique(np.append(examples.gains, 0), return_inverse=True)
-        least = min(ROWS_PER_LEAF, max(5, int(LEAF_SHARE * len(self.columns))))
+        least = min(ROWS_PER_LEAF, max(5, int(LEAF_SHARE * len(columns))))
         self.own_options = {"label_gain": gains.tolist(), "min_data_in_leaf": least}
-        features, width = plain_features(self.model.encoding), self.columns.shape[1]
+        features, width = plain_features(self.model.encoding), columns.shape[1]
         self.dataset = self.lightgbm.Dataset(
-            self.columns,
+            columns,
             labels[:-1],
             group=examples.lengths,
             categorical_feature=[
@@ -125,7 +132,7 @@ class RerankingLearner(Learner):
             params=options | self.own_options | {"seed": self.model.settings.seed},
         ).construct()
         if not len(self.logits):
-            self.logits = torch.zeros(len(self.columns), dtype=torch.float64)
+            self.logits = torch.zeros(len(columns), dtype=torch.float64)
 
 
 def examples_of(
