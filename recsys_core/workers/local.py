@@ -52,7 +52,7 @@ class InlineWorker(Worker):
 
     def train(self, lease: Lease, wanted: Callable[[], bool]) -> str | None:
         import torch
-        from threadpoolctl import threadpool_limits
+        from threadpoolctl import ThreadpoolController
 
         from recsys_core.workers.recording import attempt
 
@@ -60,7 +60,8 @@ class InlineWorker(Worker):
         on_gpu = any(run.plan.device == "cuda" for run in self.store.runs([lease.run]))
         gpus = range(torch.cuda.device_count() if on_gpu else 0)
         # NumPy's own threads would change the digits, as PyTorch's would.
-        with self._turn, torch.random.fork_rng(gpus), threadpool_limits(1, "blas"):
+        blas = ThreadpoolController().select(user_api="blas")
+        with self._turn, torch.random.fork_rng(gpus), blas.limit(limits=1):
             threads = torch.get_num_threads()
             try:
                 return attempt(self.store, lease)
