@@ -25,6 +25,7 @@ def log():
 @pytest.mark.slow
 @pytest.mark.parametrize("key", [key for key in MODELS if "ranking" in MODELS[key].tasks])
 def test_after_a_refit_nobody_gets_the_fallback(log, key):
+    log = log.assign(title="Tea number " + log["item"].astype(str))  # for `content`
     tested = rc.compare(log, [key], **{n: QUICK[n] for n in QUICK if MODELS[key].takes(n)})[key]
     final, users = tested.refit(), log["user"].unique()
     assert tested.recommend(users, exclude="nothing")["fallback"].any()
