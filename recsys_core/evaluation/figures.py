@@ -2,12 +2,13 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from recsys_core.metrics import Estimate
 
+T = TypeVar("T")
 USER_GROUPS = 1000
 # Stored with each point of a curve. In a point without it, `valid_loss` is the model's own loss.
 LOSS_VERSION = 2
@@ -47,3 +48,12 @@ Steps = Generator[float, None, Evaluation]  # yields the share that is done
 def user_groups(users: np.ndarray) -> np.ndarray:
     """One group per user, or several users to a group where there are very many."""
     return (np.bincount(users) > 0).cumsum()[users] % USER_GROUPS
+
+
+def finished(steps: Generator[float, None, T]) -> T:
+    """What the steps end with, for a caller that shows no progress."""
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        return end.value

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recsys_core.evaluation.evaluator import VALID
-from recsys_core.evaluation.figures import Evaluation, user_groups
+from recsys_core.evaluation.figures import Evaluation, finished, user_groups
 from recsys_core.evaluation.ranking_evaluator import place, with_context
 from recsys_core.metrics import measure
 from recsys_core.metrics.lists import Lists, Places, gains_of_top
@@ -77,12 +77,7 @@ class NewItemEvaluator:
         self.target_item = np.searchsorted(self.items, self.keys[:, ITEM])
 
     def __call__(self, scorer: Scorer | None) -> NewItemFigure:
-        steps = self.in_steps(scorer)
-        try:
-            while True:
-                next(steps)
-        except StopIteration as end:
-            return end.value
+        return finished(self.in_steps(scorer))
 
     def in_steps(self, scorer: Scorer | None) -> Generator[float, None, NewItemFigure]:
         """`scorer` is None for a model that cannot tell one new item from another."""

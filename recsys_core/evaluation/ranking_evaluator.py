@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from recsys_core.contract.model import Model
-from recsys_core.evaluation.figures import Evaluation, Steps, user_groups
+from recsys_core.evaluation.figures import Evaluation, Steps, finished, user_groups
 from recsys_core.evaluation.ranking_loss import CatalogueSample, HeldOutPlaces, loss_sample
 from recsys_core.metrics import measure
 from recsys_core.metrics.lists import Lists, Places
@@ -69,12 +69,7 @@ class RankingEvaluator:
         self.target_item, self.row_count = rows.keys[self.positions, ITEM], len(rows)
 
     def __call__(self, model: Model, with_loss: bool = False) -> Evaluation:
-        steps = self.in_steps(model, with_loss)
-        try:
-            while True:
-                next(steps)
-        except StopIteration as end:
-            return end.value
+        return finished(self.in_steps(model, with_loss))
 
     def in_steps(self, model: Model, with_loss: bool = False) -> Steps:
         scorer, known = model.scorer(), model.history.knows(self.queries[:, USER])

@@ -14,11 +14,17 @@ SPANS = {ALL_TIME: math.inf} | {f"{n} days": n * DAY for n in (730, 365, 180, 90
 SPANS |= {"1 day": DAY, "6 hours": 6 * HOUR, "1 hour": HOUR}
 
 
-def ages_of(rows: Rows) -> np.ndarray:
-    """Seconds before the last row. One with no time is as old as the oldest."""
+def times_of(rows: Rows) -> np.ndarray:
+    """A row with no time is as old as the oldest."""
     if rows.times is None or np.isnan(rows.times).all():
         return np.zeros(len(rows))
-    return np.nanmax(rows.times) - np.nan_to_num(rows.times, nan=np.nanmin(rows.times))
+    return np.nan_to_num(rows.times, nan=np.nanmin(rows.times))
+
+
+def ages_of(rows: Rows) -> np.ndarray:
+    """Seconds before the last row."""
+    times = times_of(rows)
+    return times.max(initial=-np.inf) - times
 
 
 def spans_for(data: TrainingData) -> dict[str, float]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
+from recsys_core.scoring.scorers import unit_length
 from recsys_core.splits.encoding import MAX_STANDARD_SCORE, Encoding, Field
 from recsys_core.splits.ngrams import with_unit_rows
 from recsys_core.splits.texts import Matrix
@@ -58,7 +59,7 @@ def _blocks(field: Field) -> list[Matrix]:
     if field.row_count == 1:  # a number: its bumps let a middling price be someone's taste
         knots = np.arange(-MAX_STANDARD_SCORE, MAX_STANDARD_SCORE + 1, dtype=np.float32)
         bumps = np.exp(-np.square(weight - knots))
-        return [bumps / np.linalg.norm(bumps, axis=1, keepdims=True)]
+        return [unit_length(bumps)]
     items, slots = weight.nonzero()
     cells = weight[items, slots], (items, field.index[items, slots] - field.first_row)
     return [with_unit_rows(sparse.csr_array(cells, (len(weight), field.row_count)))]

@@ -44,7 +44,7 @@ def add_items(trained: TrainedModel, items: Catalogue) -> tuple[TrainedModel, li
     flagged = {
         AddedNote.KNOWN: ids[is_listed],
         AddedNote.DESCRIBED_BEFORE: ids[_described_otherwise(trained, items, held_out, codes)],
-        AddedNote.NOT_DESCRIBED: ids[~is_listed & ~wider.described[codes]],
+        AddedNote.NOT_DESCRIBED: ids[~is_listed & ~wider.model.encoding.described[codes]],
     }
     return wider, [kind(items=found.tolist()) for kind, found in flagged.items() if len(found)]
 

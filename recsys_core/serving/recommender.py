@@ -215,7 +215,8 @@ class Recommender:
             raise InputError(str(reason))
         scores = similarities(trained, code, np.arange(trained.model.item_count))
         scores[code] = -np.inf
-        cut = Cut(k, trained.well_known(k) | (trained.is_new & trained.described), trained.ties)
+        by_features = trained.is_new & trained.model.encoding.described
+        cut = Cut(k, trained.well_known(k) | by_features, trained.ties)
         return as_frame(trained, cut(scores[None]), bool(trained.is_new.any()))
 
     def explain(self, user: Any, item: Any, context: lookup.Context = None) -> Explanation:

@@ -167,16 +167,7 @@ class TrainedModel:
     @cached_property
     def scorable(self) -> np.ndarray:
         """bool [items]. Those that only held-out rows have are in no list unless asked for."""
-        return self.history.rankable | self.is_new | self.described
-
-    @cached_property
-    def described(self) -> np.ndarray:
-        """bool [items]: those with a feature that the model has learned anything of."""
-        found = np.zeros(self.model.item_count, bool)
-        for each in self.model.encoding.fields:
-            if each.side == "item":
-                found |= each.weight[:-1].any(1)
-        return found
+        return self.history.rankable | self.is_new | self.model.encoding.described
 
     def listable(self, k: int = USUAL_K, min_count: int | None = None) -> np.ndarray:
         """bool [items]: those with enough training users, and by default those with features alone.

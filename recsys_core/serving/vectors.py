@@ -84,7 +84,9 @@ def relates_items(trained: TrainedModel) -> bool:
 def why_no_likeness(trained: TrainedModel, item: str) -> Finding | None:
     """Why this id cannot be compared with other items, if it cannot."""
     code = trained.catalogue.item_codes.get(item)
-    if code is not None and (trained.history.rankable[code] or trained.described[code]):
+    if code is not None and (
+        trained.history.rankable[code] or trained.model.encoding.described[code]
+    ):
         return None
     if item not in trained.catalogue.with_every_item.item_codes:
         return ListNote.NOTHING_LIKE(missing=lookup.no_such_items([item], trained.catalogue))

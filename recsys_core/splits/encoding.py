@@ -12,6 +12,7 @@ A click table has no ids, so its first two fields are always neutral. Its number
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -65,6 +66,15 @@ class Encoding:
     @property
     def item_count(self) -> int:
         return len(self.fields[ITEM].index) - 1
+
+    @cached_property
+    def described(self) -> np.ndarray:
+        """bool [items]: those with a feature that training saw anything of."""
+        found = np.zeros(self.item_count, bool)
+        for each in self.fields:
+            if each.side == "item":
+                found |= each.weight[:-1].any(1)
+        return found
 
     @property
     def field_of_slot(self) -> np.ndarray:

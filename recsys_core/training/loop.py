@@ -175,8 +175,8 @@ class _Training:
     def _new_items(
         self, model: Model, split: Split, part: str
     ) -> Generator[Pace, None, list[NewItemFigure]]:
-        """One figure or none. Nothing is chosen by it, so a trial does without."""
-        if self.job.validates_only or not has_new_item_figure(self.split, self.job.task):
+        """One figure or none."""
+        if not has_new_item_figure(self.split, self.job.task):
             return []
         evaluator = NewItemEvaluator(split, part, self.job.task, self.in_context)
         scorer = model.scorer() if describes_items(self.settings.features) else None
@@ -299,7 +299,6 @@ class _Training:
     def _resume(self, learner: Learner, resume: Checkpoint) -> None:
         self.at = replace(resume.position)
         self.began = (HERE.clock(), self.at.epoch)
-        self.best = {}
         for group, tensors in self._tensors(learner).items():
             _refill(tensors, resume.arrays, group)
         # All of it, since a model may gain parts of its state in its first epoch.

@@ -14,9 +14,10 @@ from torch import Tensor
 from recsys_core.contract.custom_model import CustomModel
 from recsys_core.contract.model import Model
 from recsys_core.contract.training_data import TrainingContext, TrainingData
+from recsys_core.model_parts.ages import ages_of, times_of
 from recsys_core.model_parts.reranking.feature_columns import GroupSales, plain_features, values_of
 from recsys_core.model_parts.reranking.habits import HALF_LIVES, Events, Habits
-from recsys_core.model_parts.reranking.snapshots import as_split, times_of
+from recsys_core.model_parts.reranking.snapshots import as_split
 from recsys_core.model_parts.reranking.trends import DEMAND, OF_TASTE, trends_of
 from recsys_core.scoring.lists import Cut, Entries, TieOrder
 from recsys_core.scoring.scorers import ItemToItem, Scores
@@ -81,7 +82,7 @@ class FirstStage:
     def fit(self, past: Split, context: TrainingContext) -> Iterator[None]:
         """Each model sees these rows alone, the older ones faded, and validates nothing."""
         for source in self.sources:
-            weights = 0.5 ** ((self.now - times_of(past.train)) / self.horizon / source.half_life)
+            weights = 0.5 ** (ages_of(past.train) / self.horizon / source.half_life)
             weights *= 1 if past.train.weights is None else past.train.weights
             weights = (weights / np.average(weights, weights=weights)).astype(np.float32)
             faded = replace(past, train=replace(past.train, weights=weights.clip(1e-6)))

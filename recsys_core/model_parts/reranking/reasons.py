@@ -51,7 +51,7 @@ def reasons_for(model: TwoStages, key: np.ndarray, titles: Sequence[str]) -> Rea
 def _by_features(
     model: TwoStages, habits: Habits, item: int, titles: Sequence[str]
 ) -> list[Finding]:
-    if not any(field.weight[item].any() for field in model.encoding.fields if field.side == "item"):
+    if not model.encoding.described[item]:
         return [Reason.UNDESCRIBED()]
     linked = _linked(model.stage, [BY_FEATURES], habits, item)
     return [Reason.BY_FEATURES(titles=[titles[n] for n in linked])] if linked else []

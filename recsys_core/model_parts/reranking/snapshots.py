@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from recsys_core.model_parts.ages import times_of
 from recsys_core.splits.split import USER, Rows, Split
 
 SNAPSHOTS = 6
@@ -58,12 +59,6 @@ def as_split(split: Split, events: Rows) -> Split:
         events = Rows(events.keys, events.ratings, events.weights / weights.mean(), events.times)
     nothing = events.take(order[:0])
     return Split(split.catalogue, pairs, nothing, nothing, events)
-
-
-def times_of(events: Rows) -> np.ndarray:
-    """One with no time is as old as the oldest."""
-    assert events.times is not None
-    return np.nan_to_num(events.times, nan=np.nanmin(events.times))
 
 
 def _taken(rows: Rows, positions: np.ndarray) -> Rows:

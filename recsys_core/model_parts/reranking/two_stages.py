@@ -74,23 +74,21 @@ class TwoStages(BoostedTrees, ReadsHistory):
         return self.leaf_count() + sum(m.parameter_count() for m in self.stage.models.values())
 
     def score(self, keys: Tensor) -> Tensor:
-        scorer, asked = self.scorer(), keys.numpy().copy()
+        others, asked = self._others, keys.numpy().copy()
         items, asked[:, ITEM] = asked[:, ITEM].copy(), UNKNOWN
-        assert scorer.others is not None
-        scores = np.where(items == UNKNOWN, scorer.others.min() - 1, scorer.others[items])
+        scores = np.where(items == UNKNOWN, others.min() - 1, others[items])
         rows = np.flatnonzero(items != UNKNOWN)
         queries, query = np.unique(asked[rows], axis=0, return_inverse=True)
         order, size = np.argsort(query.ravel(), kind="stable"), queries_per_block(self.item_count)
         rows, query = rows[order], query.ravel()[order]
         for start in range(0, len(queries), size):
             own = slice(*np.searchsorted(query, [start, start + size]))
-            every = scorer.every_score(queries[start : start + size])
+            every = filled_in(self._of_queries(queries[start : start + size]), others)
             scores[rows[own]] = every[query[own] - start, items[rows[own]]]
         return torch.from_numpy(scores.astype(np.float32))
 
     def scorer(self) -> Scorer:
-        others = (LEAST_LOGIT - 1.0 - self.stage.by_demand.places).astype(np.float32)
-        nobody = keys_of(self, USER, np.array([UNKNOWN])).numpy()
+        others, nobody = self._others, keys_of(self, USER, np.array([UNKNOWN])).numpy()
         return Reranked(
             self._of_queries,
             self.stage.links.get(BY_FEATURES) or next(iter(self.stage.links.values())),
@@ -98,6 +96,11 @@ class TwoStages(BoostedTrees, ReadsHistory):
             for_anyone=filled_in(self._of_queries(nobody), others)[0],
             new_user=partial(self._new_user, others),
         )
+
+    @property
+    def _others(self) -> np.ndarray:
+        """[items]: the score of one that is no candidate."""
+        return (LEAST_LOGIT - 1.0 - self.stage.by_demand.places).astype(np.float32)
 
     def _of_queries(self, queries: np.ndarray) -> sparse.csr_array:
         """Validation asks for the same users every epoch, and then only the new trees are run."""
