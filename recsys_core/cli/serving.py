@@ -1,9 +1,11 @@
 """The commands that use a run's model: `recommend`, `predict` and `export`."""
 
 import csv
+import re
 from argparse import Namespace
 from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -16,7 +18,7 @@ from recsys_core.experiments.trained_runs import recommender_of, refitted
 from recsys_core.outputs import OutputKind, holds_data
 from recsys_core.serving.added_items import add_items, read_items_for
 from recsys_core.serving.filters import Filter
-from recsys_core.serving.lists import ListRules, user_lists
+from recsys_core.serving.lists import ListRules, similar_list, user_lists
 from recsys_core.serving.lookup import feature_called
 from recsys_core.serving.model_file import MODEL
 from recsys_core.serving.new_user import new_user_lists
@@ -31,24 +33,38 @@ from recsys_core.table_files import check_table_name
 def recommend(options: Namespace) -> None:
     if options.output:
         check_table_output(options.output, LISTS)
-    trained = read_model(options, TrainedModel.for_ids, options.with_items)._trained.for_ids()
-    rules = ListRules(trained, options.k, options.exclude, None, read_filter(options, trained))
-    print_warnings(rules.warnings)
+    if options.similar_to is not None and options.exclude:
+        raise InputError("--exclude leaves out a user's items, and --similar-to has no user.")
+    at_most = read_caps(options.at_most)
+
+    def check(tested: TrainedModel) -> None:
+        tested.for_ids().cap_columns.caps(at_most or {}, 1)
+
+    trained = read_model(options, check, options.with_items)._trained.for_ids()
+    wanted = replace(read_filter(options, trained), at_most=at_most)
+    if options.similar_to is not None:
+        items, warnings = similar_list(trained, options.similar_to, options.k, None, wanted)
+        print_warnings(warnings)
+        _show(items, "", options)
+        return
+    rules = ListRules(trained, options.k, options.exclude, None, wanted)
     if options.output:
-        print_warnings(write_top_n(rules, options.output))
+        warnings = write_top_n(rules, options.output)
+        print_warnings([*rules.warnings, *warnings])
         print_note(f"Wrote {options.output}")
     elif options.history:
         history = read_history(options.history, trained.catalogue.item_codes)
         items, warnings = new_user_lists(rules, history)
-        print_warnings(warnings)
+        print_warnings([*rules.warnings, *warnings])
         _show(items, "The model can tell nothing from this history", options)
     else:
         items = user_lists(rules, options.user)
+        print_warnings(rules.warnings)
         _show(items, f"Training never saw the user {options.user!r}", options)
 
 
 def _show(items: pd.DataFrame, why_fallback: str, options: Namespace) -> None:
-    if items["fallback"].any():
+    if "fallback" in items and items["fallback"].any():
         print_note(f"{why_fallback}, so this is what most people liked.")
     if len(items) < options.k:
         print_note(f"Items that can be listed: {len(items):,}.")
@@ -73,6 +89,19 @@ def read_filter(options: Namespace, trained: TrainedModel) -> Filter:
         where.setdefault(column, []).extend(listed)
     only, without = (texts and _listed(texts, ids) for texts in (options.only, options.without))
     return Filter(only, without, where or None)
+
+
+def read_caps(texts: Sequence[str] | None) -> dict[str, int] | None:
+    caps: dict[str, int] = {}
+    for text in texts or ():
+        column, _, limit = text.rpartition("=")
+        if not column.strip() or not re.fullmatch(r"0*[1-9]\d{0,17}", limit.strip()):
+            raise InputError(
+                "--at-most takes COLUMN=N, with a whole number of 1 or more, such as category=2; "
+                f"got {text!r}."
+            )
+        caps[column] = min(int(limit), caps.get(column, int(limit)))
+    return caps or None
 
 
 def read_history(texts: Sequence[str], ids: Container[str]) -> list[str] | dict[str, float | None]:

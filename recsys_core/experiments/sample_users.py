@@ -13,6 +13,7 @@ from recsys_core.serving.lists import ListRules, user_lists
 from recsys_core.serving.recommender import Recommender
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import ITEM, USER, Rows, Split
+from recsys_core.text.finding import Finding
 
 LIST_LENGTH = 10
 FEWEST_FOR_A_SAMPLE, FEWEST_TO_DRAW_FROM = 5, 20
@@ -42,6 +43,7 @@ class Sample:
     history: list[Line]  # the best-rated first
     held_out_rows: int
     lists: dict[str, list[Line]]  # by the run's label
+    notes: dict[str, list[Finding]] = field(default_factory=dict)  # on each of the lists
 
     def overlaps(self) -> list[tuple[str, str, int]]:
         items = {label: {line.item for line in lines} for label, lines in self.lists.items()}
@@ -108,12 +110,13 @@ def sample(
         mark = ": ".join(filter(None, ["held out", shown(value)]))
         return Line(item, title, figure, mark, bool(task.ranks or value >= np.float32(liked or 0)))
 
-    lists = {}
+    lists, notes = {}, {}
     for label, model in models.items():
-        top = user_lists(options.rules(model), user)
+        top = user_lists(rules := options.rules(model), user)
+        notes[label] = rules.warnings
         lists[label] = [line(*row) for row in top[["item", "title", "score"]].to_numpy()]
     best = sorted(
         history, key=lambda item: (-np.nan_to_num(history[item]), -split.item_counts[item])
     )
     lines = [Line(catalogue.item_ids[i], catalogue.titles[i], shown(history[i])) for i in best]
-    return Sample(user, lines, len(held_out), lists)
+    return Sample(user, lines, len(held_out), lists, notes)

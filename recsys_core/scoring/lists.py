@@ -1,4 +1,4 @@
-"""The one routine that turns scores into top lists: exclusions, ties and the fallback."""
+"""The one routine that turns scores into top lists: exclusions, ties, caps and the fallback."""
 
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, replace
@@ -12,8 +12,9 @@ from scipy import sparse
 
 from recsys_core.parallel import in_parallel, thread_count
 from recsys_core.scoring import shortlists
+from recsys_core.scoring.caps import Cap, Walk
 from recsys_core.scoring.longest_vectors import LongestVectors
-from recsys_core.scoring.scorers import Candidates, Scorer, Scores, row_lengths
+from recsys_core.scoring.scorers import Candidates, Scorer, Scores, filled_in, row_lengths
 from recsys_core.scoring.shortlists import Shortlist, scores_of, sort_keys, spread
 from recsys_core.splits.split import UNKNOWN, USER, Split
 from recsys_core.tasks import Task
@@ -21,8 +22,10 @@ from recsys_core.tasks import Task
 FALLBACK_PRIOR_ROWS = 20
 SCORES_PER_BLOCK = 4_000_000
 SORTED_SCORE_COST = 8  # a score that is sorted, in scores that are only looked at
+COUNTS_PER_SCORE = 4  # of a cap's, by the memory that they take
 BLOCKS_PER_THREAD = 4  # between two reports
 PROBED_QUERIES, LEAST_SETTLED = 200, 0.3  # the longest vectors must settle this share of them
+FIRST_DEPTH = 3  # in lists' lengths: how much of a ranking a capped list is tried from
 
 
 class Entries(NamedTuple):
@@ -73,6 +76,7 @@ class Cut:
     ties: TieOrder
     spare: np.ndarray | None = None  # bool [items]: they fill up a list that would be short
     keeps_ties: bool = False  # whether a list goes on while items tie with its last
+    caps: tuple[Cap, ...] = ()  # an item that would break one is passed over
 
     def __call__(
         self,
@@ -82,6 +86,8 @@ class Cut:
     ) -> Entries:
         """`excluded` is bool [queries, items]. `others` is as in `Scorer`."""
         assert scores.shape[0] <= self.ties.most_queries
+        if self.caps:
+            return self._capped(scores, excluded, others)
         if self.spare is None:
             return self._best(scores, excluded, others)
         entries = self._best(scores.copy(), excluded, others)
@@ -100,6 +106,50 @@ class Cut:
     @cached_property
     def _barred(self) -> torch.Tensor:
         return torch.from_numpy(np.flatnonzero(~self.listable))
+
+    @cached_property
+    def _rankings(self) -> list["Cut"]:
+        """What a capped list is taken from, in turn."""
+        parts = [self.listable] if self.spare is None else [self.listable, self.spare]
+        return [Cut(FIRST_DEPTH * self.length, part, self.ties) for part in parts]
+
+    def _capped(
+        self, scores: Scores, excluded: sparse.csr_array | None, others: np.ndarray | None
+    ) -> Entries:
+        """Most lists fill from the top of their ranking. Only the rest look at every item."""
+        walk = Walk(self.caps, scores.shape[0], self.length)
+        size = max(1, SCORES_PER_BLOCK // scores.shape[1])
+        for top in self._rankings:
+            own = scores if top is self._rankings[-1] else scores.copy()
+            rest = top._walked(walk, np.arange(scores.shape[0]), top(own, excluded, others))
+            for start in range(0, len(rest), size):
+                some = rest[start : start + size]
+                had = None if excluded is None else excluded[some]
+                top._walk_on(walk, some, filled_in(scores[some], others), had)
+            if not walk.has_room.any():
+                break
+        query, place = spread(walk.lengths)
+        return Entries(query, place + 1, walk.items[query, place], walk.scores[query, place])
+
+    def _walk_on(
+        self, walk: Walk, queries: np.ndarray, scores: np.ndarray, excluded: sparse.csr_array | None
+    ) -> None:
+        """To the end of these queries' lists or rankings, twice as far at each turn."""
+        cut, scores = self, np.ascontiguousarray(scores, np.float32)
+        while len(queries):
+            walk.strike(queries, scores)
+            entries = cut(scores, excluded)  # which strikes the excluded for good
+            scores[entries.query, entries.item] = -np.inf
+            rest = cut._walked(walk, queries, entries)
+            cut, excluded = replace(cut, k=2 * cut.length), None
+            if len(rest) < len(queries):
+                queries, scores = queries[rest], scores[rest]
+
+    def _walked(self, walk: Walk, queries: np.ndarray, entries: Entries) -> np.ndarray:
+        """Walks down this cut's entries. Says which of the queries have room, and more to see."""
+        walk.down(Shortlist(queries[entries.query], entries.item, entries.score))
+        has_more = np.bincount(entries.query, minlength=len(queries)) == self.k
+        return np.flatnonzero(has_more & walk.has_room[queries])
 
     def _best(
         self, scores: Scores, excluded: sparse.csr_array | None, others: np.ndarray | None
@@ -193,7 +243,8 @@ class Lister:
             return numbers
         items, is_settled = longest.items, np.zeros(len(queries), bool)
         ties = TieOrder(-self.cut.ties.places[items].astype(np.int64))
-        cut = replace(self.cut, listable=self.cut.listable[items], ties=ties)
+        caps = tuple(cap.among(items) for cap in self.cut.caps)
+        cut = replace(self.cut, listable=self.cut.listable[items], ties=ties, caps=caps)
         among = Lister(longest, cut, self.excluded[:, items])
         probed = np.arange(len(numbers)) % max(1, len(numbers) // PROBED_QUERIES) == 0
         for some in numbers[probed], numbers[~probed]:
@@ -233,6 +284,7 @@ class Lister:
         sizes = scorer.sizes(queries)
         depths = self.cut.length + row_lengths(self.excluded, queries[:, USER].clip(0))
         work = (len(self.cut.listable) if sizes is None else sizes) + SORTED_SCORE_COST * depths
+        work = work + sum(cap.width for cap in self.cut.caps) // COUNTS_PER_SCORE
         work = work.clip(SCORES_PER_BLOCK / self.cut.ties.most_queries * 2)
         starts = np.flatnonzero(np.diff((work.cumsum() - work) // SCORES_PER_BLOCK, prepend=-1))
         return [slice(*ends) for ends in pairwise([*starts, len(queries)])]

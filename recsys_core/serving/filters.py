@@ -1,4 +1,4 @@
-"""Which items a list may hold: `only`, `without`, and `where` on the item columns."""
+"""Which items a list may hold: `only`, `without`, and `where` and `at_most` on item columns."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -76,10 +76,11 @@ class Filter:
     only: Any = None
     without: Any = None
     where: Mapping[str, Any] | None = None
+    at_most: Mapping[str, Any] | None = None
 
     @property
     def is_set(self) -> bool:
-        return any(each is not None for each in (self.only, self.without, self.where))
+        return any(each is not None for each in vars(self).values())
 
     def allows(
         self, catalogue: Catalogue, columns: Mapping[str, ItemColumn]

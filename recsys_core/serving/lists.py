@@ -1,5 +1,6 @@
 """A trained model's top lists, in the user's own ids and with their filters."""
 
+from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import Any
 
@@ -8,10 +9,12 @@ import pandas as pd
 
 from recsys_core.errors import InputError
 from recsys_core.parallel import with_pytorchs_threads
+from recsys_core.scoring.caps import Cap
 from recsys_core.scoring.lists import Cut, Entries, Lister
 from recsys_core.serving import lookup
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.trained_model import TrainedModel
+from recsys_core.serving.vectors import similarities, why_no_likeness
 from recsys_core.splits.protocol import EXCLUSIONS
 from recsys_core.text.finding import Finding
 from recsys_core.text.serving import ListNote
@@ -20,7 +23,10 @@ FEWEST_USERS_FOR_THREADS = 2000
 
 
 class ListRules:
-    """What may be listed, and how much. All of it applies before a list is cut."""
+    """What may be listed, and how much. All of it applies before a list is cut.
+
+    `usual` is bool [items]: what a list holds with no `min_count`, if not a user's usual items.
+    """
 
     def __init__(
         self,
@@ -29,20 +35,26 @@ class ListRules:
         exclude: str | None,
         min_count: int | None,
         wanted: Filter,
+        usual: np.ndarray | None = None,
     ) -> None:
         self.trained = trained.for_ids()
         exclude = EXCLUSIONS[0] if exclude is None else exclude
         if exclude not in EXCLUSIONS:
             raise InputError(f"exclude must be one of {', '.join(EXCLUSIONS)}; got {exclude!r}.")
         self.k, self.exclude = lookup.whole_number("k", k), exclude
-        listed = trained.listable(self.k, min_count)
+        if usual is None or min_count is not None:
+            usual = trained.listable(self.k, min_count)
+        listed = usual
         spare = None  # rare or held-out items, for a list that a filter would leave short
-        self.warnings: list[Finding] = []
+        self._notes: list[Finding] = []
+        self._list_count = self._short_count = 0
         self.logits_for_anyone = trained.logits_for_anyone
         self.marks_new = bool(trained.is_new.any())
         if wanted.is_set:
             every = trained.catalogue.with_every_item
-            passing, self.warnings = wanted.allows(every, trained.item_columns)
+            passing, self._notes = wanted.allows(
+                every, trained.item_columns if wanted.where else {}
+            )
             allowed = passing[: len(listed)]
             listed, untrained = listed & allowed, trained.scorable & ~trained.history.rankable
             if min_count is None:
@@ -54,8 +66,36 @@ class ListRules:
             if self.marks_new:  # nobody has liked them yet, so they come last
                 least = trained.fallback[trained.history.rankable].min()
                 self.logits_for_anyone = np.where(untrained, least, self.logits_for_anyone)
-            self.warnings += self._shortfall(passing, wanted)
-        self.cut = Cut(self.k, listed, trained.ties, spare)
+            self._notes += self._shortfall(passing, wanted)
+        caps: tuple[Cap, ...] = ()
+        if wanted.at_most is not None:
+            caps = trained.cap_columns.caps(wanted.at_most, min(self.k, len(listed)))
+        self.cut = Cut(self.k, listed, trained.ties, spare, caps=caps)
+
+    @property
+    def warnings(self) -> list[Finding]:
+        """Of the filter, and of the lists that have been made so far."""
+        short, lists = self._short_count, self._list_count
+        if not short:
+            return self._notes
+        kind = ListNote.SHORT_LIST if lists == 1 else ListNote.SHORT_LISTS
+        return [*self._notes, kind(short=short, lists=lists, k=self.k)]
+
+    def count_short(self, entries: Entries, list_count: int) -> None:
+        """Only a list that has been made shows whether the caps let it fill."""
+        if (cut := self.cut).caps:
+            allowed = cut.listable if cut.spare is None else cut.listable | cut.spare
+            if most := min(self.k, int(allowed.sum())):
+                self._list_count += list_count
+                self._short_count += list_count - int((entries.rank == most).sum())
+
+    def lists(self, queries: np.ndarray, known: np.ndarray) -> Iterator[tuple[Entries, int]]:
+        """Of users in the data, as `Lister.in_steps` gives them."""
+        excluded = self.trained.exclusions.matrix(self.exclude)
+        lister = Lister(self.trained.list_scorer, self.cut, excluded, self.logits_for_anyone)
+        for entries, count in lister.in_steps(queries, known):
+            self.count_short(entries, count)
+            yield entries, count
 
     def _shortfall(self, allowed: np.ndarray, wanted: Filter) -> list[Finding]:
         trained = self.trained
@@ -72,12 +112,27 @@ class ListRules:
 def user_lists(rules: ListRules, users: Any, context: lookup.Context = None) -> pd.DataFrame:
     trained = rules.trained
     ids, codes = lookup.find(users, trained.catalogue.user_codes)
-    excluded, known = trained.exclusions.matrix(rules.exclude), trained.can_score_users(codes)
-    lister = Lister(trained.list_scorer, rules.cut, excluded, rules.logits_for_anyone)
-    is_batch = len(codes) >= FEWEST_USERS_FOR_THREADS and lister.scorer.is_thread_safe
+    queries, known = trained.keys(codes, context=context), trained.can_score_users(codes)
+    is_batch = len(codes) >= FEWEST_USERS_FOR_THREADS and trained.list_scorer.is_thread_safe
     with with_pytorchs_threads() if is_batch else nullcontext():
-        entries = lister.lists(trained.keys(codes, context=context), known)
+        entries = Entries.joined([some for some, _ in rules.lists(queries, known)])
     return as_frame(trained, entries, rules.marks_new, ids, known)
+
+
+def similar_list(
+    trained: TrainedModel, item: Any, k: int, min_count: int | None, wanted: Filter
+) -> tuple[pd.DataFrame, list[Finding]]:
+    """The items that are nearest to one, and any warnings."""
+    trained, k = trained.for_ids(), lookup.whole_number("k", k)
+    text, code = lookup.find_one(item, trained.catalogue.item_codes, "item")
+    if reason := why_no_likeness(trained, text):
+        raise InputError(str(reason))
+    rules = ListRules(trained, k, None, min_count, wanted, trained.well_known(k) | trained.is_new)
+    scores = similarities(trained, code, np.arange(trained.model.item_count))
+    scores[~(trained.history.rankable | trained.model.encoding.described)] = scores[code] = -np.inf
+    entries = rules.cut(scores[None])
+    rules.count_short(entries, 1)
+    return as_frame(trained, entries, rules.marks_new), rules.warnings
 
 
 def as_frame(

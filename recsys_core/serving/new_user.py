@@ -48,8 +48,9 @@ def new_user_lists(
         entries = rules.cut(logits, _excluded(rules, visitor))
         blocks.append(entries._replace(query=entries.query + n))
     users = None if histories.users is None else np.array(histories.users, object)
-    lists = as_frame(trained, Entries.joined(blocks), rules.marks_new, users, personal)
-    return lists, histories.warnings
+    entries = Entries.joined(blocks)
+    rules.count_short(entries, len(every))
+    return as_frame(trained, entries, rules.marks_new, users, personal), histories.warnings
 
 
 def _excluded(rules: ListRules, visitor: Visitor) -> sparse.csr_array | None:

@@ -12,19 +12,18 @@ import pandas as pd
 from recsys_core.data.dataset import Catalogue
 from recsys_core.errors import InputError, StoreError
 from recsys_core.readers.sources import Source
-from recsys_core.scoring.lists import Cut
 from recsys_core.scoring.scorers import score
 from recsys_core.serving import lookup
 from recsys_core.serving.added_items import add_items, read_items_for
 from recsys_core.serving.explanations import Explanation, explain
 from recsys_core.serving.filters import Filter
-from recsys_core.serving.lists import ListRules, as_frame, user_lists
+from recsys_core.serving.lists import ListRules, similar_list, user_lists
 from recsys_core.serving.model_file import read_model, write_model
 from recsys_core.serving.new_user import new_user_lists
 from recsys_core.serving.onnx_export import is_onnx, write_onnx
 from recsys_core.serving.tables import score_table
 from recsys_core.serving.trained_model import TrainedModel
-from recsys_core.serving.vectors import embedding_table, similarities, vector_table, why_no_likeness
+from recsys_core.serving.vectors import embedding_table, vector_table
 from recsys_core.serving.weights import WEIGHTS_FILE, read_weights
 from recsys_core.splits.protocol import Protocol, refit_text
 from recsys_core.splits.split import ITEM, Split
@@ -104,6 +103,7 @@ class Recommender:
         only: Any = None,
         without: Any = None,
         where: Mapping[str, Any] | None = None,
+        at_most: Mapping[str, int] | None = None,
     ) -> pd.DataFrame:
         """The best items, by default as they were judged: user, rank, item, title, score, fallback.
 
@@ -120,13 +120,17 @@ class Recommender:
                 for ratings and likes, which would otherwise favour items with a few lucky ratings.
             only, without: Item ids.
             where: By item column: a value, a list of values, or a range such as "5..10".
+            at_most: By item column, the most items of a list that may share a value, as in
+                {"category": 2}. For "title" or another text, the most that may look alike.
 
         >>> model.recommend("C1", k=3, without=["P1"])["rank"].tolist()
         [1, 2, 3]
         """
-        rules = ListRules(self._trained, k, exclude, min_count, Filter(only, without, where))
+        wanted = Filter(only, without, where, at_most)
+        rules = ListRules(self._trained, k, exclude, min_count, wanted)
+        lists = user_lists(rules, users, context)
         warn(rules.warnings)
-        return user_lists(rules, users, context)
+        return lists
 
     def recommend_for(
         self,
@@ -139,6 +143,7 @@ class Recommender:
         only: Any = None,
         without: Any = None,
         where: Mapping[str, Any] | None = None,
+        at_most: Mapping[str, int] | None = None,
     ) -> pd.DataFrame:
         """The best items for someone new: rank, item, title, score, fallback. No weight changes.
 
@@ -148,11 +153,12 @@ class Recommender:
         Args:
             history: Item ids, oldest first, or a dict of item ids and ratings. A batch is a list or
                 a dict of those, or a table of user, item and any of rating, event and time.
-            k, context, exclude, min_count, only, without, where: As in `recommend`.
+            k, context, exclude, min_count, only, without, where, at_most: As in `recommend`.
 
         >>> top = model.recommend_for({"P1": 5, "P2": 1})
         """
-        rules = ListRules(self._trained, k, exclude, min_count, Filter(only, without, where))
+        wanted = Filter(only, without, where, at_most)
+        rules = ListRules(self._trained, k, exclude, min_count, wanted)
         lists, notes = new_user_lists(rules, history, context)
         warn([*rules.warnings, *notes])
         return lists
@@ -197,7 +203,17 @@ class Recommender:
         )
         return frame if context is None else frame.assign(known_context=known_context)
 
-    def similar_items(self, item: Any, k: int = 10) -> pd.DataFrame:
+    def similar_items(
+        self,
+        item: Any,
+        k: int = 10,
+        *,
+        min_count: int | None = None,
+        only: Any = None,
+        without: Any = None,
+        where: Mapping[str, Any] | None = None,
+        at_most: Mapping[str, int] | None = None,
+    ) -> pd.DataFrame:
         """The nearest items: rank, item, title, score. Rare ones, being mostly noise, are left out.
 
         The score is the cosine of their embeddings, or a model's weight from one to the other. An
@@ -206,18 +222,15 @@ class Recommender:
         Args:
             item: An id.
             k: The length of the list.
+            min_count: The training users that an item needs: by default up to 20.
+            only, without, where, at_most: As in `recommend`. `item` itself counts towards no cap.
 
-        >>> nearest = model.similar_items("P1", k=5)
+        >>> nearest = model.similar_items("P1", k=5, without=["P2"])
         """
-        trained, k = self._trained.for_ids(), lookup.whole_number("k", k)
-        text, code = lookup.find_one(item, trained.catalogue.item_codes, "item")
-        if reason := why_no_likeness(trained, text):
-            raise InputError(str(reason))
-        scores = similarities(trained, code, np.arange(trained.model.item_count))
-        scores[code] = -np.inf
-        by_features = trained.is_new & trained.model.encoding.described
-        cut = Cut(k, trained.well_known(k) | by_features, trained.ties)
-        return as_frame(trained, cut(scores[None]), bool(trained.is_new.any()))
+        wanted = Filter(only, without, where, at_most)
+        nearest, notes = similar_list(self._trained, item, k, min_count, wanted)
+        warn(notes)
+        return nearest
 
     def explain(self, user: Any, item: Any, context: lookup.Context = None) -> Explanation:
         """Why an item scores as it does for a user: a `text`, and a `table` of the score's parts.

@@ -22,6 +22,7 @@ from recsys_core.registry.plugins import own_errors
 from recsys_core.scoring.exclusions import Exclusions
 from recsys_core.scoring.lists import TieOrder, fallback_scores
 from recsys_core.scoring.scorers import Scorer, Vectors, keys_of, score
+from recsys_core.serving.at_most import CapColumns
 from recsys_core.serving.filters import ItemColumn, item_columns
 from recsys_core.serving.lookup import Context, fill_context, whole_number
 from recsys_core.serving.weights import Fitted
@@ -125,6 +126,10 @@ class TrainedModel:
     @cached_property
     def item_columns(self) -> dict[str, ItemColumn]:
         return item_columns(self.catalogue.with_every_item)
+
+    @cached_property
+    def cap_columns(self) -> CapColumns:
+        return CapColumns(self.catalogue, self.read_as.columns.get("title"))
 
     @cached_property
     def logits_for_anyone(self) -> np.ndarray:

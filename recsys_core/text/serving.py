@@ -13,6 +13,13 @@ class ListNote(Kind):
     TITLE_FOR_ID = "{missing} {title!r} is a title: its id is {item!r}."
     OF_FILTER = "{name}: {missing}"
     NOTHING_PASSES = "No item passes the filter."
+    SHORT_LIST = (
+        "The list has fewer than {k:# item}, as no other item that it may hold keeps to the cap."
+    )
+    SHORT_LISTS = (
+        "{short:,} of {lists:# list} {short:has|have} fewer than {k:# item}, as no other item that "
+        "{short:it|they} may hold keeps to the cap."
+    )
     UNTRAINED = "Left out of the lists: the training rows have no {items:item|items} {items!r:few}."
     NOT_IN_HISTORY = "Left out of the history: {missing}"
     UNTRAINED_HISTORY = (

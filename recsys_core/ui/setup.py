@@ -42,7 +42,7 @@ LINK_SPECS = REQUEST_SPECS | {
     "present": Spec("Present", "Hide the sidebar and enlarge the result.", "switch"),
     "view": _choice("View", "What to look at.", "user", "try", "items", "wins", "use"),
     "exclude": _choice("Leave out", EXCLUDE_HELP, *EXCLUSIONS),
-    "filter": Spec("Filter", "The items that lists may hold, as JSON.", "text"),
+    "filter": Spec("Filter", "The items that lists may hold, and their caps, as JSON.", "text"),
     "user": Spec("User", "A user's id, as it is in your data.", "text"),
     "run": Spec("Run", "The run whose model is downloaded, or scores new rows.", "text"),
     "version": _choice(

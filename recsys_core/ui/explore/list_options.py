@@ -3,13 +3,14 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import streamlit as st
 
-from recsys_core.data.dataset import Catalogue
-from recsys_core.experiments.sample_users import ListOptions, exclusion_on_test
+from recsys_core.data.dataset import TITLES, Catalogue, Feature
+from recsys_core.experiments.sample_users import LIST_LENGTH, ListOptions, exclusion_on_test
+from recsys_core.serving.at_most import CapColumns
 from recsys_core.serving.filters import Filter, ItemColumn, item_columns
 from recsys_core.serving.number_ranges import RANGE_MARK
 from recsys_core.splits.protocol import Protocol
@@ -29,6 +30,10 @@ LEFT_OUT = {
     "nothing": "Nothing",
 }
 MOST_NAMED = 5
+NO_CAP = "No cap"
+CAP_HELP = "An item that would break the cap is passed over, and the list fills from further down."
+
+_cap_columns = lru_cache(maxsize=1)(CapColumns)
 
 
 def list_options(session: Session, protocol: Protocol) -> ListOptions:
@@ -53,6 +58,7 @@ def filter_controls(session: Session, split: Split) -> None:
         titles = offered(item_titles(split), picked, "items", _key(session, "items"))
         for part, label in ("without", "Without these items"), ("only", "Only these items"):
             _pick(session, part, label, getattr(wanted, part) or [], titles)
+        _cap_controls(session, split, wanted.at_most or {})
         for name, column in item_columns(split.catalogue.with_every_item).items():
             _column_control(session, name, column, (wanted.where or {}).get(name, []))
 
@@ -69,6 +75,9 @@ def filter_summary(session: Session, split: Split) -> None:
     ]
     for name, values in (wanted.where or {}).items():
         parts.append(f"{name} is {listed(values, MOST_NAMED, ' or ')}")
+    for name, limit in (wanted.at_most or {}).items():
+        feature = _columns(session, split).find(name)  # a link may name any
+        parts.append(f"at most {limit} {_sharing(feature) if feature else f'per {name}'}")
     with st.container(horizontal=True, vertical_alignment="center"):
         show_text(f"Filtered: {'; '.join(parts)}.", "info")
         st.button("Clear the filter", on_click=session.setup.forget, args=("filter",))
@@ -91,6 +100,28 @@ def _titles(catalogue: Catalogue, items: Sequence[str]) -> list[str]:
     every = catalogue.with_every_item
     codes = every.item_codes
     return [every.titles[codes[item]] if item in codes else item for item in items]
+
+
+def _columns(session: Session, split: Split) -> CapColumns:
+    return _cap_columns(split.catalogue, session.data.read_as.columns.get("title"))
+
+
+def _sharing(feature: Feature) -> str:
+    """What the items that a cap counts together have in common."""
+    if not feature.is_text:
+        return f"for each of {feature.column}" if feature.is_list else f"per {feature.column}"
+    return "with similar titles" if feature.name == TITLES else f"with similar {feature.column}"
+
+
+def _cap_controls(session: Session, split: Split, at_most: Mapping[str, int]) -> None:
+    columns = _columns(session, split)
+    with st.container(horizontal=True, width=420):
+        for feature in columns.usable:
+            shown = at_most.get(feature.column, 0)
+            limits = sorted({shown, *range(LIST_LENGTH)})
+            look = {"options": limits, "format_func": lambda n: str(n or NO_CAP), "width": 200}
+            part, label = f"at_most {feature.column}", f"At most, {_sharing(feature)}"
+            _widget(session, part, st.selectbox, label, shown, help=CAP_HELP, **look)
 
 
 def _column_control(session: Session, name: str, column: ItemColumn, shown: list[str]) -> None:
@@ -120,7 +151,7 @@ def _change(part: str, session: Session, value: Any) -> None:
     if isinstance(value, str):  # whole, as the column knows what its commas mean
         value = [value.strip()] if value.strip(" ,") else []
     parts, (kind, _, column) = asdict(_filter(session)), part.partition(" ")
-    if kind == "where":
+    if kind in ("where", "at_most"):
         value = _without_empties((parts[kind] or {}) | {column: value})
     parts = _without_empties(parts | {kind: value})
     session.setup.choose("filter", json.dumps(parts, ensure_ascii=False) if parts else None)
@@ -139,7 +170,8 @@ def _filter(session: Session) -> Filter:
     try:
         wanted = Filter(**json.loads(session.setup.values.get("filter", "{}")))
         lists = [wanted.only or [], wanted.without or [], *(wanted.where or {}).values()]
-        if all(isinstance(each, list) and {*map(type, each)} <= {str} for each in lists):
+        are_lists = all(isinstance(each, list) and {*map(type, each)} <= {str} for each in lists)
+        if are_lists and all(type(n) is int and n > 0 for n in (wanted.at_most or {}).values()):
             return wanted
     except (ValueError, TypeError, AttributeError):
         pass

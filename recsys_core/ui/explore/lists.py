@@ -9,8 +9,9 @@ import streamlit as st
 from recsys_core.charts import markup
 from recsys_core.charts.explore import map_figure, terms_figure
 from recsys_core.experiments.leaderboard import Leaderboard
-from recsys_core.experiments.sample_users import Line, draw_users, sample
+from recsys_core.experiments.sample_users import LIST_LENGTH, Line, draw_users, sample
 from recsys_core.serving.item_map import item_map
+from recsys_core.serving.lists import similar_list
 from recsys_core.serving.new_user import new_user_lists
 from recsys_core.serving.vectors import relates_items, why_no_likeness
 from recsys_core.splits.split import Split
@@ -45,9 +46,8 @@ def user_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split
         return
     models = {entry.label: model_of(session.store, run) for entry, run in chosen}
     options = list_options(session, board.protocol)
-    if options.wanted.is_set:
-        show_list_notes(known, {label: options.rules(m).warnings for label, m in models.items()})
     found = sample(user, models, split, board.data, board.protocol, options)
+    show_list_notes(known, found.notes)
     shown = {"sample": found, "lists": found.lists, "whole_history": True}
     panel(markup.render("lists.html", board=board, **shown), "lists")
 
@@ -120,18 +120,20 @@ def items_view(session: Session, board: Leaderboard, chosen: Chosen, split: Spli
     titles = offered(every, [st.session_state.get(key) or next(iter(every))], "items", key)
     look: dict[str, Any] = KEPT | {"key": key, "filter_mode": "contains", "width": 520}
     item = st.selectbox("Items like", list(titles), format_func=titles.__getitem__, **look)
-    lists, runs = {}, {}
+    lists, runs, notes = {}, {}, {}
+    wanted = list_options(session, board.protocol).wanted
     for entry, run in chosen:
-        model = model_of(session.store, run)
-        trained = model._trained
+        trained = model_of(session.store, run)._trained
         if not relates_items(trained):
             show_text(f"{entry.label} has no embeddings, so it is left out here.")
             continue
         runs[entry.label] = run
         if not why_no_likeness(trained, item):
-            lists[entry.label] = _lines(model.similar_items(item), "{:#.2g}")
+            top, notes[entry.label] = similar_list(trained, item, LIST_LENGTH, None, wanted)
+            lists[entry.label] = _lines(top, "{:#.2g}")
         else:
             show_text(f"{entry.label} had no training rows of {titles[item]}, so it finds none.")
+    show_list_notes(split.catalogue, notes)
     panel(markup.render("lists.html", board=board, sample=None, lists=lists), "similar")
     if runs:
         run = runs[st.selectbox("Map of", list(runs), key="mapped-run", width=520, **KEPT)]

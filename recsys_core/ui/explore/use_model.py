@@ -48,7 +48,9 @@ def use_model(session: Session, tested: Run, options: ListOptions | None) -> Non
     with st.container(horizontal=True):
         download("Model", model.save, run.file_name, "One file for `rc.load_model`.")
         refusal = onnx_refusal(model._trained)
-        about = plain(refusal or "For onnxruntime, with its id tables. It applies no filter.")
+        about = plain(
+            refusal or "For onnxruntime, with its id tables. It applies no filter or cap."
+        )
         write = partial(_write_onnx_zip, model, stem)
         download("ONNX", write, f"{stem}-onnx.zip", about, disabled=bool(refusal))
         _tables(model, stem)
@@ -114,13 +116,13 @@ def _tables(model: Recommender, stem: str) -> None:
 def _top_ten(session: Session, rules: ListRules, stem: str) -> None:
     catalogue = rules.trained.catalogue
     st.subheader("Everyone's top ten", anchor=False)
-    show_list_notes(catalogue, {"": rules.warnings})
     texts = pd.DataFrame([*catalogue.user_ids, *catalogue.item_ids, *catalogue.titles], dtype="str")
     table_download("Top ten for all", partial(top_n_blocks, rules), f"{stem}-top-10", texts)
     user = session.setup.values.get("user")
     user = user if user in catalogue.user_codes else catalogue.user_ids[0]
-    show_text(f"For {len(catalogue.user_ids):,} users. These are the file's rows for user {user}.")
     own = user_lists(rules, user)[["rank", "item", "title", "score"]].to_numpy()
+    show_text(f"For {len(catalogue.user_ids):,} users. These are the file's rows for user {user}.")
+    show_list_notes(catalogue, {"": rules.warnings})
     rows = [[str(rank), item, title, f"{score:.3f}"] for rank, item, title, score in own]
     panel(markup.table(["Rank", "Item", "Title", "Score"], rows), "top-ten")
 

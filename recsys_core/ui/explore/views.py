@@ -20,7 +20,7 @@ from recsys_core.ui.explore.use_model import score_new_table, use_model
 from recsys_core.ui.session import Session
 
 MOST_STORED_RUNS = 60
-VIEWS_WITH_LISTS = ("user", "try", "use")
+VIEWS_WITH_LISTS = ("user", "try", "items", "use")
 NO_VIEWS = (
     "A click table has no users or items, so there are no lists for one user, no trying it "
     "yourself, no similar items, and no slices by activity or popularity."
@@ -64,7 +64,8 @@ def show_view(session: Session, board: Leaderboard, chosen: Chosen) -> None:
         split = session.store.datasets.split(board.data.key, board.protocol).final
         if view in VIEWS_WITH_LISTS and _has_lists(board.data):
             with st.sidebar:
-                list_options.exclusion_control(session, board.protocol)
+                if view != "items":  # which has no user
+                    list_options.exclusion_control(session, board.protocol)
                 list_options.filter_controls(session, split)
             list_options.filter_summary(session, split)
         if chosen:
