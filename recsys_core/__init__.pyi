@@ -37,6 +37,8 @@ def load(
     time_column: object = None,
     event_column: object = None,
     title_column: object = None,
+    price_column: object = None,
+    quantity_column: object = None,
     user_join_column: object = None,
     item_join_column: object = None,
     label_column: object = None,

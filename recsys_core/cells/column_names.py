@@ -20,6 +20,27 @@ _ITEM = (
     "business|restaurant|hotel|recipe|course|content|joke|stock|artikel|produkt|produit|producto|"
     "商品|アイテム|映画|作品|製品|書籍|楽曲)"
 )
+CURRENCY_CODES = (
+    "usd|eur|gbp|jpy|cny|inr|cad|aud|nzd|chf|sek|nok|dkk|pln|czk|huf|ron|rub|uah|brl|mxn|ars|clp|"
+    "cop|krw|twd|hkd|sgd|myr|thb|idr|php|vnd|pkr|aed|sar|ils|zar|ngn|egp"
+)
+_QUANTITY = (
+    f"(order(ed)?|line|sales?|purchased?|{_ITEM})?(quantity|qty|units)(sold|ordered|purchased)?|"
+    "menge|anzahl|stückzahl|quantit[ée]|qt[ée]|cantidad|(購入|販売|売上|注文)?(数量|個数)|購入数"
+)
+_MONEY_END = (
+    "(paid|net|gross|netto|brutto|ht|ttc|(in|ex)c?l?(vat|tax)|税込み?|税抜き?)?"
+    f"(in)?({CURRENCY_CODES}|euros?|dollars|円|元)?"
+)
+_SUM = "(amount|amt|total|totalamount|subtotal|value|revenue|sales|totalprice)"
+_LINE_AMOUNT = (
+    f"(line|lineitem|row|item|product|ext|extended){_SUM}|(line|ext|extended)price|"
+    "positions(betrag|wert|summe)|明細金額"
+)
+_ORDER_TOTAL = (
+    f"(order|invoice|basket|cart|receipt|bill|grand){_SUM}|(rechnungs|bestell)(betrag|wert)"
+)
+_ORDER_NUMBER = f"({_ID}|ref|reference)"
 
 # For each role, the best kind of name comes first.
 PATTERNS = {
@@ -49,9 +70,44 @@ PATTERNS = {
         "quantity|qty|count|cnt|plays|playcount|listens|views|clicks|purchases|weight|menge|"
         "数量|個数|回数|再生回数|購入数",
     ),
-    "quantity": (
-        f"(order(ed)?|line|sales?|purchased?|{_ITEM})?(quantity|qty|units)(sold|ordered|purchased)?|"
-        "menge|anzahl|stückzahl|quantit[ée]|qt[ée]|cantidad|(購入|販売|売上|注文)?(数量|個数)|購入数",
+    "quantity": (_QUANTITY,),
+    "units": (
+        f"{_QUANTITY}|lineitem(quantity|qty)|quantit[àa]|quantidade|aantal|ilość|количество|수량",
+        "count|cnt|purchases|pieces|pcs|stück|点数",
+    ),
+    "bought": ("(is|has|was)?(purchased?|bought|ordered)|buy|購入",),
+    "price": (
+        f"((sales?|selling|sold|final|discounted|actual|paid|purchase)(unit)?price|pricepaid)"
+        f"{_MONEY_END}",
+        f"((unit|lineitem|net|gross|{_ITEM})?(unit)?price(each|per(unit|item))?|unitamount|"
+        "(einzel|stück|verkaufs|netto|brutto)?preis|prix(unitaire)?|pre(cio|[çc]o|zzo)(unit[aá]rio)?|"
+        f"prijs|pris|cena|цена|(販売|商品|税込|税抜)?(単価|価格)|値段|价格|单价|가격|단가){_MONEY_END}",
+        f"(list|retail|regular|original|base|current)price{_MONEY_END}",
+    ),
+    "amount": (
+        f"({_LINE_AMOUNT}){_MONEY_END}",
+        f"(net(sales?)?(amount|revenue|sales|total|value)|amountpaid|paidamount){_MONEY_END}",
+        "((total|gross)?(sales?|purchase|transaction|payment)?(amount|amt|revenue|sales|spen[dt])|"
+        "(sub)?total|total(price|value)|(sales?|purchase|transaction|payment)(value|total)|turnover|"
+        "amountspent|gmv|umsatz|(gesamt)?betrag|gesamtpreis|summe|montant(total)?|importe?(total)?|"
+        "importo|monto|(valor|prix|precio)total|bedrag|сумма|(売上|購入|販売|合計|税込|税抜)?金額|"
+        f"売上高?|小計|金额|销售额|금액){_MONEY_END}",
+        f"({_ORDER_TOTAL}){_MONEY_END}",
+    ),
+    "line amount": (f"({_LINE_AMOUNT}){_MONEY_END}",),
+    "order total": (f"({_ORDER_TOTAL}|(sub)?total){_MONEY_END}",),
+    "currency": (
+        "(price|order|transaction)?currency(code|iso|id)?|ccy|währung|devise|moneda|moeda|valuta|"
+        "通貨|币种",
+    ),
+    "order id": (
+        "(sales?|purchase)?orderid",
+        f"(sales?|purchase)?(order|invoice){_ORDER_NUMBER}|(bestell|auftrags|rechnungs){_ID}|"
+        f"(id|n|no|num|num[ée]ro)(de)?(commande|facture|pedido|factura|ordine)|(pedido|commande){_ID}|"
+        f"(注文|受注|伝票|订单|주문)({_ID}|号|编号|번호)",
+        f"(transaction|trans|txn|tx|basket|receipt|ticket|bill|purchase|sales?|checkout|booking|"
+        f"beleg|bon|取引|レシート){_ORDER_NUMBER}",
+        "order|invoice|transaction|basket|receipt|bestellung|rechnung|commande|facture|pedido",
     ),
     "event": (
         "(user)?(event|action|behaviou?r|interaction|activity)(type|name|kind)?|"

@@ -18,6 +18,7 @@ SAMPLE_ROWS = 200_000
 BLANK = "(blank)"
 OTHER_WEIGHT = 1.0
 DISLIKE = r".*(dislike|thumbs?down|downvote|notinterested|低評価|興味なし|不喜欢).*"
+PURCHASE_WEIGHT = 5.0
 # The first that matches the kind's plain name.
 USUAL_WEIGHTS = {
     DISLIKE: 0.0,
@@ -25,7 +26,7 @@ USUAL_WEIGHTS = {
     r"un(like|favou?rite|save|follow).*|skip(ped)?|shown|retoure?|storno|devoluci[oó]n|"
     r".*(返品|削除|キャンセル|取消|退货|退款).*": 0.0,
     r".*(purchase|transaction|bought|購入|注文|购买).*|buy|sale|paid|kauf|bestellung|achat|compra|"
-    r"(place)?order(ed|placed|completed?)?": 5.0,
+    r"(place)?order(ed|placed|completed?)?": PURCHASE_WEIGHT,
     r".*(cart|basket|wishlist|checkout|favou?rite|warenkorb|panier|カート|お気に入り).*|"
     r"fav|liked?|thumbsup|saved?|bookmark|加购|收藏": 3.0,
     r".*(view|click|visit).*|pv|detail|play(ed)?|watch(ed)?|ansicht|閲覧|クリック|浏览|点击": 1.0,
@@ -88,6 +89,21 @@ def find_kind(wanted: str, kinds: list[str], option: str) -> str:
             f"{option} names {wanted!r}, but the kinds of event are: {', '.join(kinds)}.", option
         )
     return found[0]
+
+
+def names_a_purchase(kind: str) -> bool:
+    return _usual_weight(kind) == PURCHASE_WEIGHT
+
+
+def purchase_kinds(weights: Mapping[str, float]) -> list[str]:
+    """Lacking a word for a purchase, the heaviest stand for it, unless known as a view or such."""
+    if named := [kind for kind in weights if names_a_purchase(kind)]:
+        return named
+    counting = [kind for kind, weight in weights.items() if weight > 0]
+    heaviest = [kind for kind in counting if weights[kind] == max(weights.values())]
+    stand_out = len(heaviest) == 1 or len(heaviest) < len(counting)
+    may_be = all(_usual_weight(kind) is None or "checkout" in plain(kind) for kind in heaviest)
+    return heaviest if stand_out and may_be else []
 
 
 def is_dislike(kind: str) -> bool:

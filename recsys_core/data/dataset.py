@@ -20,6 +20,14 @@ LABEL = "label"  # the kind of value that a click table has
 TITLES = "item.title"  # the feature, whatever the column of titles is called
 # A catalogue's last key in JSON. Within a string, its quotes would be escaped.
 NEW_KEY = ', "new": '
+IDS_AT_ONCE = 100_000
+# By coded column. Under these names, a table that is made for the user is read back as it was.
+PURCHASE_HEADINGS = {
+    "price": "price",
+    "quantity": "quantity",
+    "amount": "line_total",
+    "order_id": "order_id",
+}
 SPELLING_OPTIONS = ("encoding", "decimal", "date_order", "zone_offsets", "unrated")
 
 
@@ -204,6 +212,17 @@ class Summary:
     # Of a click table. By column: its kind, how many values it has, and why it is of that kind.
     fields: dict[str, dict[str, Any]] = field(default_factory=dict)
     groups: int = 0
+    purchase_columns: list[str] = field(default_factory=list)  # those of PURCHASE_HEADINGS it has
+    purchase_kinds: list[str] = field(default_factory=list)  # the kinds of event that are purchases
+    currency: str = ""  # a sign or a code, where the data gives one
+
+    @property
+    def has_prices(self) -> bool:
+        return "price" in self.purchase_columns or "amount" in self.purchase_columns
+
+    @property
+    def has_order_ids(self) -> bool:
+        return "order_id" in self.purchase_columns
 
     @cached_property
     def schema(self) -> Schema:
@@ -218,7 +237,10 @@ class Summary:
             ("event", FieldType.CATEGORY, self.event_weights),
             ("title", FieldType.TEXT, "title" in named),
         )
-        others = (Field(name, type, own.get(name, name)) for name, type, has in typed if has)
+        others = [Field(name, type, own.get(name, name)) for name, type, has in typed if has]
+        others += [
+            Field(n, FieldType.PURCHASE, PURCHASE_HEADINGS[n]) for n in self.purchase_columns
+        ]
         return Schema.of(self.features, others)
 
     @property
@@ -252,8 +274,9 @@ class Summary:
     def to_dict(self) -> dict[str, Any]:
         """What `recsys inspect --json` prints."""
         shown = ("name", "rows", "users", "items", "rating_mean", "value_kind", "features")
-        more = ("event_weights", "repeated_rows", *(("fields", "groups") if self.fields else ()))
-        return {name: getattr(self, name) for name in shown + more} | self.notes.to_dict()
+        more = ("event_weights", "repeated_rows", "has_prices", "has_order_ids", "currency")
+        names = [*shown, *more, *(("fields", "groups") if self.fields else ())]
+        return {name: getattr(self, name) for name in names} | self.notes.to_dict()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -262,7 +285,11 @@ class Dataset:
 
     summary: Summary
     catalogue: Catalogue
-    coded: pd.DataFrame  # the catalogue's key columns, and any of rating, time, event, order, part
+    # The catalogue's key columns, any of rating, time, event, order and part, and the summary's
+    # purchase columns, which `purchases.py` turns into values and orders.
+    coded: pd.DataFrame
+    # By code. They are not in the catalogue, which goes into every model's file.
+    order_ids: pd.Series = field(default_factory=lambda: pd.Series(dtype="str"))
 
     def to_frame(self) -> pd.DataFrame:
         """The cleaned interactions, in the user's own ids. Groups are numbered.
@@ -282,6 +309,8 @@ class Dataset:
             column = self.coded[each.name]
             if each.name in levels:
                 column = levels[each.name].take(column)
+            elif each.name == "order_id":
+                column = pd.Index(self.order_ids.array.take(column.to_numpy(), allow_fill=True))
             elif each.type == FieldType.TIME:
                 column = (column * 1e6).round().astype("datetime64[us]")
             columns[each.heading] = column.astype(int) if each.type == FieldType.LABEL else column
@@ -298,10 +327,14 @@ class Dataset:
         return f"<Dataset {self.summary.name}: {self.summary.size_text}>"
 
 
-def content_key(catalogue: Catalogue, coded: pd.DataFrame, meaning: str) -> str:
+def content_key(
+    catalogue: Catalogue, coded: pd.DataFrame, meaning: str, order_ids: pd.Series
+) -> str:
     """`meaning` is whatever else decides how the rows are used."""
     digest = hashlib.sha256((catalogue.without_titles().to_json() + meaning).encode())
     for name, column in coded.items():
         digest.update(str(name).encode())
         digest.update(np.ascontiguousarray(column).data)
+    for start in range(0, len(order_ids), IDS_AT_ONCE):
+        digest.update(json.dumps(order_ids.iloc[start : start + IDS_AT_ONCE].tolist()).encode())
     return digest.hexdigest()[:16]

@@ -30,6 +30,11 @@ class ReadOptions:
         "Event", "The column that says what happened, such as view or purchase; or none.")
     title_column: str | None = option(
         "Title", "The column of item names, here or in the item table; none to show ids.")
+    price_column: str | None = option(
+        "Price", "The column of unit prices, here or in the item table, or of each line's amount; "
+        "or none.")
+    quantity_column: str | None = option(
+        "Quantity", "The column of how many were bought, which multiplies a unit price; or none.")
     user_join_column: str | None = option(
         "Join users on", "The column of the user table that holds the user ids.")
     item_join_column: str | None = option(

@@ -21,6 +21,7 @@ class FieldType(StrEnum):
     TIME = "time"
     ORDER = "order"  # of each user's rows
     AMOUNT = "amount"  # a rating or a count
+    PURCHASE = "purchase"  # a price, a quantity, a line's total or an order id. No model sees it
     LABEL = "label"  # a yes or a no
 
 

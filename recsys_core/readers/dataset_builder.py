@@ -21,7 +21,8 @@ from recsys_core.readers.features import (
     text_feature,
 )
 from recsys_core.readers.fields import read_fields
-from recsys_core.readers.rows import SIDES, Rows, filter_rows, renumber, sort_ids
+from recsys_core.readers.purchases import finish_purchases, read_purchases
+from recsys_core.readers.rows import PURCHASE_ROLES, SIDES, Rows, filter_rows, renumber, sort_ids
 from recsys_core.readers.summary import make_dataset
 from recsys_core.readers.title_columns import titles_or_ids
 from recsys_core.splits.repeats import repeats_earlier_row
@@ -29,7 +30,9 @@ from recsys_core.text.reading import FeatureNote
 
 SAMPLE_ROWS = 500_000
 STEADY_SHARE = 0.98
-Sides = dict[str, list[str]]  # the columns that describe the user, the item and the context
+Sides = dict[
+    str, list[str]
+]  # the columns that describe the user, the item or the context, and the rest
 
 
 def build_dataset(name: str, rows: Rows, source: dict[str, Any]) -> Dataset:
@@ -45,6 +48,7 @@ def build_dataset(name: str, rows: Rows, source: dict[str, Any]) -> Dataset:
 
 
 def _with_ids(name: str, rows: Rows, source: dict[str, Any]) -> Dataset:
+    read_purchases(rows)
     repeated = repeats_earlier_row(rows.columns["user"], rows.columns["item"], rows.kept)
     is_unrated = rows.value_kind in ("none", "counts")
     is_log = is_unrated or "event" in rows.columns or bool(repeated.any())
@@ -66,6 +70,9 @@ def _with_ids(name: str, rows: Rows, source: dict[str, Any]) -> Dataset:
     if not rows.kept.all():
         renumber(rows, by_id=is_sorted)
     joined = {side: join_table(side, rows) for side in rows.side_tables}
+    finish_purchases(rows, joined["item"].columns if "item" in joined else {})
+    if unused := [name for name in sides["unused"] if name not in _purchase_names(rows)]:
+        rows.notes.warn(FeatureNote.UNUSED_COLUMNS(columns=unused))
     features = _features(rows, sides, joined, is_log) + context
     titles = _titles(rows, joined.get("item"))
     features += _title_features(rows, titles, joined.get("item"), features)
@@ -74,8 +81,12 @@ def _with_ids(name: str, rows: Rows, source: dict[str, Any]) -> Dataset:
     ids = rows.ids["user"].tolist(), rows.ids["item"].tolist()
     catalogue = Catalogue(*ids, titles, features, new_json)
     coded = pd.DataFrame(rows.columns, copy=False)
-    about = rows.value_kind, rows.notes, source
-    return make_dataset(name, catalogue, coded, *about, is_log, rows.event_weights, is_sorted)
+    about = rows.value_kind, rows.notes, source, is_log, rows.event_weights, is_sorted
+    return make_dataset(name, catalogue, coded, *about, rows.order_ids, rows.currency)
+
+
+def _purchase_names(rows: Rows) -> list[str]:
+    return [name for role, name in rows.roles.items() if role in PURCHASE_ROLES]
 
 
 def _features(rows: Rows, sides: Sides, joined: dict[str, Joined], is_log: bool) -> list[Feature]:
@@ -160,7 +171,7 @@ def _assign_sides(rows: Rows) -> Sides:
     """Columns that plainly describe none of them are left out."""
     names, chosen = rows.table.column_names, rows.options.context_columns
     context = [find_column(names, name, "context_columns") for name in chosen or ()]
-    if clash := set(context) & set(rows.roles.values()):
+    if clash := set(context) - set(rows.free):
         raise InputError(f"The column {clash.pop()!r} is given two roles.", "context_columns")
     if "title" in rows.roles and not rows.options.title_column:
         _check_titles(rows)
@@ -173,9 +184,7 @@ def _assign_sides(rows: Rows) -> Sides:
             sides[side].append(name)
         else:
             unused.append(name)
-    if unused:
-        rows.notes.warn(FeatureNote.UNUSED_COLUMNS(columns=unused))
-    return sides
+    return sides | {"unused": unused}
 
 
 def _sample(rows: Rows, name: str) -> tuple[pa.ChunkedArray, np.ndarray, np.ndarray]:

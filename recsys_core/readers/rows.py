@@ -12,6 +12,8 @@ from recsys_core.text.finding import Finding
 from recsys_core.text.reading import Dropped
 
 SIDES = ("user", "item")
+# A column with one of these roles is still free to be a count, a feature or context.
+PURCHASE_ROLES = ("price", "quantity", "amount", "currency", "order id")
 
 
 class Rows:
@@ -28,11 +30,15 @@ class Rows:
         self.ids: dict[str, pd.Index] = {}
         self.value_kind = "none"
         self.event_weights: dict[str, float] = {}
+        self.order_ids = pd.Series(dtype="str")  # by code
+        self.currency = ""
+        self.has_own_prices = False  # be they of any use or not
 
     @property
     def free(self) -> list[str]:
-        """The columns that have no role."""
-        return [name for name in self.table.column_names if name not in self.roles.values()]
+        """The columns that have no role, or only one of PURCHASE_ROLES."""
+        taken = {name for role, name in self.roles.items() if role not in PURCHASE_ROLES}
+        return [name for name in self.table.column_names if name not in taken]
 
     def drop(self, reason: Finding, mask: np.ndarray) -> None:
         positions = (mask & self.kept).nonzero()[0]

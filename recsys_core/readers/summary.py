@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recsys_core.data.dataset import DATASET_VERSION, Catalogue, Dataset, Summary, content_key
+from recsys_core.cells.event_kinds import purchase_kinds
+from recsys_core.data.dataset import (
+    DATASET_VERSION,
+    PURCHASE_HEADINGS,
+    Catalogue,
+    Dataset,
+    Summary,
+    content_key,
+)
 from recsys_core.data.notes import Notes
 from recsys_core.errors import InputError
 from recsys_core.readers.leaks import find_leaks
@@ -28,6 +36,8 @@ def make_dataset(
     is_log: bool = False,
     event_weights: dict[str, float] | None = None,
     is_sorted: bool = False,
+    order_ids: pd.Series | None = None,
+    currency: str = "",
 ) -> Dataset:
     mean, span, threshold = None, [], None
     if "rating" in coded:
@@ -49,8 +59,9 @@ def make_dataset(
     meaning = value_kind
     if is_log or is_sorted:
         meaning += f"log {json.dumps(event_weights)}" if is_log else "sorted"
+    order_ids = pd.Series(dtype="str") if order_ids is None else order_ids
     summary = Summary(
-        key=content_key(catalogue, coded, meaning),
+        key=content_key(catalogue, coded, meaning + currency, order_ids),
         name=name,
         rows=len(coded),
         users=len(catalogue.user_ids),
@@ -69,14 +80,17 @@ def make_dataset(
         is_sorted=is_sorted,
         has_order="order" in coded,
         event_weights=event_weights or {},
+        purchase_columns=[name for name in PURCHASE_HEADINGS if name in coded],
+        currency=currency,
     )
-    return with_findings(Dataset(summary, catalogue, coded))
+    return with_findings(Dataset(summary, catalogue, coded, order_ids))
 
 
 def with_findings(data: Dataset) -> Dataset:
     """With what the defaults depend on, so that a protocol can be settled without the rows."""
     summary, catalogue, coded = data.summary, data.catalogue, data.coded
     summary = replace(summary, features={f.name: f.kind for f in catalogue.features})
+    summary = replace(summary, purchase_kinds=purchase_kinds(summary.event_weights))
     found_anew = FeatureNote.LEAK, ValueNote.OUTSIZED_USERS
     summary.notes.warnings = [w for w in summary.notes.warnings if w.kind not in found_anew]
     leaks = []

@@ -121,6 +121,7 @@ def _ties(events: pd.DataFrame, data: Summary) -> list[str]:
     names = ["part", "time", "order"]
     if data.value_kind != "stars":
         names += ["event", "rating", *(name for name in events if name.startswith("context."))]
+        names += data.purchase_columns
     return [name for name in names if name in events and data.repeated_rows]
 
 

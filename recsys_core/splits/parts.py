@@ -12,7 +12,8 @@ from recsys_core.splits.split import merged_rows
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Parts:
-    """Each has user and item, and any of rating, time, event, the context columns and like.
+    """Each has user and item, and any of rating, time, event, price, quantity, line_total,
+    order_id, the context columns and like.
 
     Those of a click table have `row`, a number to give back with each score, and its own columns.
     """
@@ -34,6 +35,8 @@ def parts_of(data: Dataset, protocol: Protocol) -> Parts:
         events = holdout.events[holdout.of(number)]
         if not task.ranks:
             events = merged_rows(events, data, protocol, number, by_context=number == TRAIN)
+            if data.summary.repeated_rows:  # a row may then stand for several purchases
+                events = events.drop(columns=data.summary.purchase_columns)
         if in_time := [column for column in ("time", "order") if column in events]:
             events = events.sort_values(in_time, kind="stable") if data.summary.is_log else events
         events = events.sort_values("row") if "row" in events else events

@@ -39,6 +39,8 @@ class DatasetStore:
         with atomically(folder) as scratch:
             scratch.mkdir(0o700)
             data.coded.to_parquet(scratch / "rows.parquet", index=False, use_dictionary=False)
+            if data.summary.has_order_ids:
+                data.order_ids.to_frame("id").to_parquet(scratch / "orders.parquet", index=False)
             (scratch / "catalogue.json").write_text(data.catalogue.to_json(), "utf-8")
             (scratch / "summary.json").write_text(about, "utf-8")
         return summary
@@ -74,7 +76,11 @@ class DatasetStore:
             return _read_catalogue(folder)
 
     def dataset(self, key: str) -> Dataset:
-        return Dataset(self.summary(key), self.catalogue(key), self._rows(key))
+        data = Dataset(self.summary(key), self.catalogue(key), self._rows(key))
+        if not data.summary.has_order_ids:
+            return data
+        with self._reading(key) as folder:
+            return replace(data, order_ids=pd.read_parquet(folder / "orders.parquet")["id"])
 
     def _rows(self, key: str) -> pd.DataFrame:
         with self._reading(key) as folder:
@@ -104,7 +110,8 @@ class DatasetStore:
         with suppress(StoreError), self._reading(key) as folder:
             if json.loads((folder / "summary.json").read_bytes())["version"] <= DATASET_VERSION:
                 json.loads((folder / "catalogue.json").read_bytes())
-                pq.read_metadata(folder / "rows.parquet")
+                if "order_id" in pq.read_schema(folder / "rows.parquet").names:
+                    pq.read_metadata(folder / "orders.parquet")
             return True
         return False
 

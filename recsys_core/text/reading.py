@@ -141,6 +141,52 @@ class ValueNote(Kind):
     )
 
 
+class PurchaseNote(Kind):
+    """What became of the prices, quantities and order ids."""
+
+    SEVERAL = "Any of {columns!r:list} could be the {role}, so none is taken. Set {option:option}."
+    NOT_READ = "{why}, so it is not read as the {role}."
+    NO_VALUES = "{why}, so purchases have no value."
+    # The reasons for those two.
+    BLANK = "{column!r} is blank"
+    WORDS = "{column!r} holds {example!r}, which is no number"
+    ROUNDED = "The ids in {column!r} have lost digits"
+    DECIMAL_MARK = "The decimal mark of {column!r} is unclear unless {option:option} is set"
+    CURRENCIES = "{column!r} has several currencies ({currencies!s:list}), which cannot be added up"
+    OF_USER = "{column!r} is the same in all of a user's orders, as a customer's total is"
+    ALL_WORTHLESS = "No purchase has a {column!r} above 0"
+    NO_PURCHASE_KIND = (
+        "No kind of event ({kinds!s:list}) is a word for a purchase, or a word of your own that "
+        "has the greatest weight"
+    )
+    HEAVIEST_KIND = (
+        "No kind of event is a word for a purchase, so the heaviest {kinds:is|are} valued as one: "
+        "{kinds!s:list}."
+    )
+    PRICE_IS_AMOUNT = (
+        "{column!r} rises in step with the quantity, so it is read as each line's amount, and is "
+        "not multiplied."
+    )
+    AMOUNT_IS_QUANTITY = "{column!r} holds small whole numbers, so it is read as the quantity."
+    NOT_OF_LINE = "{column!r} is not each line's own amount, so values come from {price!r}."
+    ORDER_TOTAL = (
+        "{column!r} is the total of a whole order, so it is shared equally among the order's lines."
+    )
+    ITEM_PRICES = (
+        "Purchases are valued at {column!r} in the item table, which may not be what was paid. If "
+        "the rows are no purchases, choose none as the price."
+    )
+    NO_PRICE = "{rows:# purchase} {rows:has|have} no readable {column!r}, and no value."
+    NOT_POSITIVE = (
+        "{rows:# purchase} {rows:has|have} a price or quantity of 0 or less, and no value."
+    )
+    NO_QUANTITY = "{rows:# purchase} {rows:has|have} no readable {column!r}: one unit is assumed."
+    NO_ORDER_ID = (
+        "{rows:# purchase} {rows:has|have} no {column!r}. A user's rows at one moment then count "
+        "as one order."
+    )
+
+
 class FeatureNote(Kind):
     """What became of the other columns, and of the tables of users and items."""
 

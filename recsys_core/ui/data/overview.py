@@ -1,5 +1,6 @@
 """What a data set looks like."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import pandas as pd
@@ -8,7 +9,7 @@ import streamlit as st
 from recsys_core.charts import markup
 from recsys_core.charts.data import overview_figures, periods_figure
 from recsys_core.charts.style import Figure
-from recsys_core.data.dataset import LABEL, Dataset, Summary
+from recsys_core.data.dataset import LABEL, Summary
 from recsys_core.data.notes import left_out_text
 from recsys_core.readers.feature_tables import join_role
 from recsys_core.readers.rows import SIDES
@@ -117,7 +118,7 @@ def describe_data(session: Session) -> None:
 @lru_cache(maxsize=16)
 def _drawn(datasets: DatasetStore, key: str) -> tuple[pd.DataFrame, dict[str, Figure]]:
     data = datasets.dataset(key)
-    head = Dataset(data.summary, data.catalogue, data.coded.head(PREVIEW_ROWS))
+    head = replace(data, coded=data.coded.head(PREVIEW_ROWS))
     preview = head.to_frame()
     if data.catalogue.titles != data.catalogue.item_ids:
         preview.insert(2, "title", [data.catalogue.titles[item] for item in head.coded["item"]])
