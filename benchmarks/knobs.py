@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from recsys_core.evaluation.evaluator import VALID
+from recsys_core.evaluation.figures import VALID
 from recsys_core.evaluation.intervals import Effect, Measurement, effect
 from recsys_core.experiments.request import Request
 from recsys_core.knobs.presets import PRESETS, Preset

@@ -10,6 +10,7 @@ from recsys_core.ui.compare.history import history
 from recsys_core.ui.compare.knobs import knob_panel, new_actions
 from recsys_core.ui.compare.race import charts, training_losses
 from recsys_core.ui.compare.results import differences, over_time, verdict
+from recsys_core.ui.compare.worth import can_say_worth, question_switch, worth
 from recsys_core.ui.components import network_card, pressed_in, show_errors, show_text
 from recsys_core.ui.session import Session
 
@@ -21,6 +22,8 @@ presenting, protocol = session.setup.values.get("present", False), session.reque
 @show_errors()
 def loop() -> None:
     """A move or a refresh draws this alone, and from the top down."""
+    if session.request.protocol != protocol:  # the question has been switched
+        st.rerun()
     session.store.datasets.split(session.data.key, protocol)  # or say why nothing can be trained
     pressed = filter(None, map(pressed_in, ("board", "history", one_user.KEY, try_everything.KEY)))
     was_asked = False
@@ -39,8 +42,14 @@ def loop() -> None:
     with st.container():  # which keeps the place of all below it, whether or not it is empty
         try_everything.progress(session, presenting)
     charts(session, board, presenting)
+    question_switch(session)
     verdict(session, board, presenting)
     if not presenting:
+        if can_say_worth(session):
+            about = "What is it worth, and how would we know for sure?"
+            with st.expander(about, key="fold-worth", on_change="rerun") as fold, show_errors():
+                if fold.open:
+                    worth(session, board)
         with st.expander("History", key="fold-history", on_change="rerun") as fold:
             if fold.open:
                 history(session)

@@ -17,6 +17,7 @@ warnings.filterwarnings("ignore", "IProgress not found")
 _HOMES = {
     "load": "api.reading",
     "split": "api.reading",
+    "ab_test_size": "api.reading",
     "auto": "api.training",
     "compare": "api.training",
     "sweep": "api.training",

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from recsys_core.api.comparison import Comparison
+from recsys_core.api.reading import ab_test_size as ab_test_size
 from recsys_core.api.training import Models
 from recsys_core.contract.custom_model import CustomModel as CustomModel
 from recsys_core.contract.embedding_model import EmbeddingModel as EmbeddingModel

@@ -1,4 +1,4 @@
-"""`load` and `split`. Neither needs PyTorch, which takes seconds to import."""
+"""`load`, `split` and `ab_test_size`. None needs PyTorch, which takes seconds to import."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ from recsys_core.api.keywords import with_keywords
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import READ_SPECS
+from recsys_core.evaluation.ab_size import USUAL_LIFT, AbTestSize, size_ab_test
 from recsys_core.readers import loading
 from recsys_core.readers.sources import Source
 from recsys_core.splits.parts import Parts, parts_of
@@ -55,6 +56,24 @@ def split(data: Dataset | Source, **options: Any) -> Parts:
     protocol = Protocol.from_options(dataset.summary, options)
     warn(protocol.warnings(dataset.summary, options))
     return parts_of(dataset, protocol)
+
+
+def ab_test_size(
+    data: Dataset | Source, lift: float = USUAL_LIFT, measure: str = "orders"
+) -> AbTestSize:
+    """The users and weeks that an A/B test needs, going by the log's last 30 days.
+
+    Such a test sees a true lift 80% of the time, and a false one 5% of the time. The result has
+    `users_per_arm`, `weeks`, `smallest_lift` and `text`.
+
+    Args:
+        data: A loaded data set, or a source for `load`. It needs times.
+        lift: The rise to see, as a share of at most 0.5.
+        measure: "orders", or "value" where the data has prices. Each is per user.
+
+    >>> users = rc.ab_test_size("shop:20000", lift=0.1).users_per_arm
+    """
+    return size_ab_test(as_dataset(data, stacklevel=2), lift, measure)
 
 
 def as_dataset(data: Dataset | Source, stacklevel: int) -> Dataset:

@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from recsys_core.charts.colours import model_colour
-from recsys_core.charts.plain_board import new_item_board
+from recsys_core.charts.plain_board import new_item_board, worth_board
 from recsys_core.metrics import describe, direction
 
 ASSETS = Path(__file__).with_name("assets")
@@ -22,7 +22,7 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.globals |= {"colour_of": model_colour, "describe": describe, "direction": direction}
-_templates.globals |= {"new_item_board": new_item_board}
+_templates.globals |= {"new_item_board": new_item_board, "worth_board": worth_board}
 _templates.tests["finite"] = math.isfinite
 _templates.filters["count"] = "{:,}".format
 

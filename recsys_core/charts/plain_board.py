@@ -8,6 +8,14 @@ from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.serving_cost import ServingCosts
 from recsys_core.metrics import describe
 
+WORTH_COLUMNS = {
+    "value": "Value anticipated",
+    "anticipated": "Items anticipated",
+    "orders": "Orders with one",
+    "first_time": "First-time items",
+    "first_time_value": "First-time value",
+}
+
 
 def plain_board(
     board: Leaderboard, costs: ServingCosts | None = None
@@ -57,3 +65,36 @@ def new_item_board(board: Leaderboard) -> tuple[list[str], list[list[Any]]] | No
 
 def _span(interval: Interval) -> str:
     return f"{interval.low:.3f}–{interval.high:.3f}" if math.isfinite(interval.high) else "–"
+
+
+def worth_board(board: Leaderboard) -> tuple[list[str], list[list[Any]]] | None:
+    """Totals over the test, beside all there was. None where the data says no more than hits."""
+    if not (worth := board.worth):
+        return None
+    totals, baseline = worth.totals, worth.baseline
+    runs = [worth.seeds(standing) for standing in worth.standings]
+    if baseline and baseline.id not in worth.runs:
+        runs.append([baseline])
+    whole = {"value": totals.value, "anticipated": totals.items, "orders": totals.orders}
+    names = [name for name in WORTH_COLUMNS if any(worth.total(run, name) for run in runs)]
+    if len(names) < 2:
+        return None
+    rows: list[list[Any]] = []
+    for run in runs:
+        figures = [worth.total(run, name) for name in names]
+        first, *others = (
+            worth.text(f.value, n) if f else "–" for n, f in zip(names, figures, strict=True)
+        )
+        lead, gap, notes = worth.lead_on_baseline(run), "–", ""
+        if lead and not run[0].doubt:
+            low, high = (worth.signed(end) for end in lead.total[1:])
+            span = f" ({low} to {high})" if math.isfinite(lead.total.high) else ""
+            gap, notes = (
+                worth.signed(lead.total.value) + span,
+                " ".join(map(str, worth.doubts(lead))),
+            )
+        rows.append([run[0].label, first, gap, *others, notes or str(run[0].doubt or "")])
+    first, *others = (worth.text(n, name) if (n := whole.get(name)) else "" for name in names)
+    rows.append(["All there was", first, "", *others, ""])
+    first, *others = (WORTH_COLUMNS[name] for name in names)
+    return ["Run", first, "Against the baseline (95% interval)", *others, "Notes"], rows

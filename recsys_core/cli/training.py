@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from recsys_core.charts.plain_board import new_item_board, plain_board
+from recsys_core.charts.plain_board import new_item_board, plain_board, worth_board
 from recsys_core.charts.report import REPORT, render_report
 from recsys_core.cli.arguments import given
 from recsys_core.cli.data import read
@@ -162,7 +162,7 @@ def print_failures(runs: Sequence[Run]) -> None:
 def print_board(board: Leaderboard, costs: ServingCosts | None = None) -> None:
     print_text(f"{board.data.name}, {board.protocol.task.key}: {board.protocol.description}\n")
     print_table(*plain_board(board, costs))
-    for more in filter(None, [board.more_metrics(), new_item_board(board)]):
+    for more in filter(None, [board.more_metrics(), worth_board(board), new_item_board(board)]):
         print_text("")
         print_table(*more)
     print_text("\n".join([f"\n{board.verdict}", *board.notes, *(costs.notes if costs else ())]))

@@ -244,6 +244,11 @@ class Summary:
         return Schema.of(self.features, others)
 
     @property
+    def has_orders(self) -> bool:
+        """Whether it is a shop's. Ratings that were given at one moment are no order."""
+        return self.has_order_ids or self.has_prices
+
+    @property
     def read_as(self) -> ReadAs:
         given = {name: self.source[name] for name in SPELLING_OPTIONS if name in self.source}
         return ReadAs(self.notes.columns, self.notes.spelling | given)

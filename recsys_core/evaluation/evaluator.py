@@ -18,7 +18,6 @@ from recsys_core.text.finding import Finding
 
 LIVE_ROWS = 50_000
 LIVE_PAIRS = 2_000_000
-VALID = "valid/"  # before a metric's name, in a run's stored influences
 AVERAGE = "average"
 
 

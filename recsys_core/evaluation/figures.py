@@ -7,11 +7,15 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from recsys_core.metrics import Estimate
+from recsys_core.metrics.purchases import Totals
 
 T = TypeVar("T")
 USER_GROUPS = 1000
 # Stored with each point of a curve. In a point without it, `valid_loss` is the model's own loss.
 LOSS_VERSION = 2
+VALID = "valid/"  # before a metric's name, in a run's stored influences
+VALUE_BY_USER = "value by user"  # among them too
+PURCHASES = "purchases"  # in a run's result: the test's `Totals`
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,8 @@ class Evaluation:
     loss: float | None = None  # if it was asked for. The same measure for every model of a task
     curve_values: dict[str, float] = field(default_factory=dict)  # drawn, but never judged by
     list_lengths: np.ndarray | None = None  # per query, where lists are judged
+    totals: Totals | None = None  # of the purchases that the lists were judged by
+    value_by_user: np.ndarray | None = None  # of those that they anticipated
 
     @classmethod
     def of(cls, estimates: dict[str, Estimate], groups: np.ndarray, **more: Any) -> Self:
@@ -43,6 +49,20 @@ class Evaluation:
 
 
 Steps = Generator[float, None, Evaluation]  # yields the share that is done
+
+
+def stored_figures(
+    valid: Evaluation | None, test: Evaluation
+) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """What a run's result and its influences hold of these, whether it was trained or imported."""
+    result: dict[str, Any] = {"valid": valid.values if valid else {}, "test": test.values}
+    on_valid = valid.influence if valid else {}
+    influence = test.influence | {VALID + name: each for name, each in on_valid.items()}
+    if test.totals:
+        result[PURCHASES] = test.totals._asdict()
+    if test.value_by_user is not None:
+        influence[VALUE_BY_USER] = test.value_by_user
+    return result, influence
 
 
 def user_groups(users: np.ndarray) -> np.ndarray:

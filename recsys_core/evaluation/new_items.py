@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recsys_core.evaluation.evaluator import VALID
-from recsys_core.evaluation.figures import Evaluation, finished, user_groups
+from recsys_core.evaluation.figures import VALID, Evaluation, finished, user_groups
 from recsys_core.evaluation.ranking_evaluator import place, with_context
 from recsys_core.metrics import measure
 from recsys_core.metrics.lists import Lists, Places, gains_of_top

@@ -12,6 +12,7 @@ from recsys_core.evaluation.figures import Evaluation, Steps, finished, user_gro
 from recsys_core.evaluation.ranking_loss import CatalogueSample, HeldOutPlaces, loss_sample
 from recsys_core.metrics import measure
 from recsys_core.metrics.lists import Lists, Places
+from recsys_core.metrics.worth import value_by_user
 from recsys_core.scoring.exclusions import Exclusions
 from recsys_core.scoring.lists import Cut, Entries, Lister, TieOrder, fallback_scores
 from recsys_core.scoring.scorers import Scorer, score
@@ -67,11 +68,14 @@ class RankingEvaluator:
         self.target_unit = np.searchsorted(chosen, unit[self.positions])
         self.query_unit = self.target_unit[starts]
         self.target_item, self.row_count = rows.keys[self.positions, ITEM], len(rows)
+        bought, self.is_live = None if task.sampled else split.purchases.get(part), bool(live)
+        self.purchases = bought and bought.of_rows(self.positions, len(rows))
 
     def __call__(self, model: Model, with_loss: bool = False) -> Evaluation:
-        return finished(self.in_steps(model, with_loss))
+        return finished(self.in_steps(model, with_loss, final=not self.is_live))
 
-    def in_steps(self, model: Model, with_loss: bool = False) -> Steps:
+    def in_steps(self, model: Model, with_loss: bool = False, final: bool = True) -> Steps:
+        """Unless `final`, it leaves out the figures that no curve shows."""
         scorer, known = model.scorer(), model.history.knows(self.queries[:, USER])
         fallback = np.where(self.rankable, fallback_scores(scorer, self.task, self.split), -np.inf)
 
@@ -92,7 +96,7 @@ class RankingEvaluator:
             if (done := done + count) < len(self.queries):
                 yield done / len(self.queries)
         lists = Entries.joined(parts)
-        evaluation = self._judged(lists, shares_ties=self.task.sampled)
+        evaluation = self._judged(lists, self.task.sampled, final)
         loss = places.loss(known[self.target_query[self._in_loss]]) if places else None
         return replace(evaluation, flat=self._is_flat(scorer, lists, known), loss=loss)
 
@@ -135,16 +139,22 @@ class RankingEvaluator:
         excluded = self.excluded[self.queries[query, USER]]
         return CatalogueSample(query, items, self.cut.listable, excluded)
 
-    def _judged(self, lists: Entries, shares_ties: bool) -> Evaluation:
-        k = self.task.k
+    def _judged(self, lists: Entries, shares_ties: bool, final: bool = True) -> Evaluation:
+        task, k = self.task, self.task.k
         places = place(lists, self.target_query, self.target_item, k, shares_ties)
         lists = lists.take(lists.rank <= k)
         listed = self.query_unit[lists.query], lists.item, self.item_shares, self.cut.listable.sum()
-        named = measure(self.task.metrics, Lists(k, self.target_unit, places, *listed))
+        judged = Lists(k, self.target_unit, places, *listed, self.purchases)
+        more = task.final_metrics if final else task.worth_metrics[:1]
+        named = measure([*task.metrics, *more], judged)
         outcomes = np.zeros(self.row_count, np.float32)
         outcomes[self.positions] = places.chance_listed(k)
         lengths = np.bincount(lists.query, minlength=len(self.queries))
-        return Evaluation.of(named, self.groups, outcomes=outcomes, list_lengths=lengths)
+        found = Evaluation.of(named, self.groups, outcomes=outcomes, list_lengths=lengths)
+        if not final or not self.purchases:
+            return found
+        totals = self.purchases.totals(len(self.groups))
+        return replace(found, totals=totals, value_by_user=value_by_user(judged))
 
     def _sampled_lists(self, pairs: ScorePairs, places: HeldOutPlaces | None = None) -> Blocks:
         """Each query's one held-out item, among drawn ones."""

@@ -42,6 +42,7 @@ class Standing:
     test: dict[str, Interval]
     from_leader: Interval | None  # this minus the leader; None for the leader, or with none
     from_baseline: Interval | None  # None for the baseline, and when there is none
+    differences: dict[str, Interval]  # from the baseline, in each of the final metrics
     gains_on_leader: Gains  # empty where there is no difference, or the run is in doubt
     gains_on_baseline: Gains
     tied_with_leader: bool  # False for the leader itself
@@ -86,7 +87,7 @@ def rank(
         on_rules = (_compare(seeds, [rule], task, challengers)[1] for rule in other_rules)
         beats_all = on_baseline.get(metric) == 1 and all(each[metric] == 1 for each in on_rules)
         # Seeds that were trained by different releases may not have the same metrics.
-        names = [*task.metrics, new_item_metric(task)]
+        names = [*task.metrics, *task.final_metrics, new_item_metric(task)]
         names = [name for name in names if all(name in seed.test for seed in seeds)]
         validated = [name for name in seeds[0].valid if all(name in seed.valid for seed in seeds)]
         seconds = [seed.train_seconds for seed in seeds if seed.train_seconds is not None]
@@ -98,6 +99,7 @@ def rank(
                 test={name: _possible(measurement(seeds, name).interval(), name) for name in names},
                 from_leader=from_leader,
                 from_baseline=from_baseline,
+                differences=_differences(seeds, reference, task.final_metrics, challengers),
                 gains_on_leader=on_leader,
                 gains_on_baseline=on_baseline,
                 tied_with_leader=on_leader.get(metric) == 0,
@@ -124,6 +126,18 @@ def _compare(
     return gap, {
         name: gain_on(measurement(own, name), measurement(other, name), task, comparisons, name)
         for name in task.quoted_metrics
+    }
+
+
+def _differences(
+    own: list[ScoredRun], other: list[ScoredRun] | None, metrics: list[str], comparisons: int
+) -> dict[str, Interval]:
+    if other is None or other is own:
+        return {}
+    return {
+        name: (measurement(own, name) - measurement(other, name)).interval(comparisons)
+        for name in metrics
+        if all(name in seed.test for seed in (*own, *other))
     }
 
 

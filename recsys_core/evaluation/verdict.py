@@ -1,7 +1,7 @@
 """Which model is best, and how sure that is."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from recsys_core.evaluation.intervals import FEWEST_USERS
@@ -46,11 +46,16 @@ class Verdict:
     findings: list[Finding]
     standings: list[Standing]
     new_items: NewItemVerdict | None = None
+    worth: list[Finding] = field(default_factory=list)  # and which question was answered
 
     @property
     def text(self) -> str:
-        more = self.new_items.findings if self.new_items else []
-        return " ".join(map(str, [*self.findings, *more]))
+        return " ".join(str(each) for found in (self.findings, *self.details) for each in found)
+
+    @property
+    def details(self) -> list[list[Finding]]:
+        """The paragraphs after the first."""
+        return list(filter(None, [self.worth, self.new_items.findings if self.new_items else []]))
 
     def to_dict(self) -> dict[str, Any]:
         """`best`, `tied_with` and `text`, and `new_items` where they were measured.

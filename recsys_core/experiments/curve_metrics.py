@@ -71,4 +71,5 @@ def _of_split(
 ) -> tuple[list[str], dict[str, tuple[str, float]]]:
     split, task = datasets.split(dataset, protocol), protocol.task
     train, valid = split.train.ratings, split.valid.ratings
-    return task.curve_metrics(train), task.guesses(train, valid)
+    value = task.worth_metrics[:1] if datasets.summary(dataset).has_prices else []
+    return [*task.curve_metrics(train), *value], task.guesses(train, valid)

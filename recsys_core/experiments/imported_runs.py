@@ -10,7 +10,7 @@ import pandas as pd
 
 from recsys_core.data.dataset import Summary
 from recsys_core.errors import InputError
-from recsys_core.evaluation.evaluator import VALID
+from recsys_core.evaluation.figures import stored_figures
 from recsys_core.evaluation.imported_scores import score_predictions
 from recsys_core.readers.predictions import PredictionSource, read_predictions
 from recsys_core.splits.protocol import Protocol
@@ -66,17 +66,14 @@ def judge_predictions(
         reason = f"The predictions {name!r} cannot be used. {error.reason} {remedy}"
         raise InputError(reason.strip()) from error
     version = digest(SCORING_VERSION, name, predictions.digest)
-    result = dict.fromkeys(("best_epoch", "train_seconds", "parameters")) | {
-        "valid": scored.valid.values if scored.valid else {},
-        "test": scored.test.values,
+    result, influence = stored_figures(scored.valid, scored.test)
+    result |= dict.fromkeys(("best_epoch", "train_seconds", "parameters")) | {
         "unseen_test_rows": int(split.final.unseen(split.test).sum()),
         "test_rows": len(split.test),
         "left_out": split.left_out,
         "warnings": [warning.to_stored() for warning in scored.warnings],
     }
     plan = Plan(data.key, protocol, PREDICTIONS, {}, {}, name, version=version)
-    on_valid = scored.valid.influence if scored.valid else {}
-    influence = scored.test.influence | {VALID + metric: each for metric, each in on_valid.items()}
     for figure in scored.new_items:
         figure.add_to(result, influence)
     judged = Judged(plan, result, influence)

@@ -15,13 +15,16 @@ from recsys_core.data.notes import left_out_text
 from recsys_core.errors import InputError
 from recsys_core.evaluation.curve_warnings import flags, has_blown_up
 from recsys_core.evaluation.evaluator import AVERAGE
+from recsys_core.evaluation.figures import PURCHASES
 from recsys_core.evaluation.new_item_verdict import judge_new_items
 from recsys_core.evaluation.new_items import NEW_ITEMS, Arrivals, new_item_metric
 from recsys_core.evaluation.standings import ScoredRun, Standing
 from recsys_core.evaluation.verdict import Verdict, judge
+from recsys_core.evaluation.worth import Worth, question_answered
 from recsys_core.experiments.request import Request
 from recsys_core.experiments.trained_runs import why_unusable
 from recsys_core.metrics import describe, direction
+from recsys_core.metrics.purchases import Totals
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import describes_items
 from recsys_core.store.runs import Run
@@ -87,16 +90,18 @@ class Leaderboard:
         labels: Mapping[str, str] | None = None,
     ) -> None:
         """`roles`, and `labels` to use in place of the plans' own, are by id."""
-        self.store, self.data, self.protocol = store, data, protocol
-        self.metrics, self.metric = protocol.task.metrics, protocol.task.metric
-        self.main_metrics = self.metrics[:MAIN_METRICS]
-        has_figure = protocol.task.ranks and protocol.split == "time"
-        self.new_item_metric = new_item_metric(protocol.task) if has_figure else None
+        self.store, self.data, self.protocol, self._labels = store, data, protocol, labels
+        task = protocol.task
+        self.metric, self.main_metrics = task.metric, task.metrics[:MAIN_METRICS]
+        has_figure = task.ranks and protocol.split == "time"
+        self.new_item_metric = new_item_metric(task) if has_figure else None
         rules = Request(data, protocol, ()).baselines()
         self.rules = store.runs(plan.id for plan in rules)
         self.baseline = best_rule(self.rules)
         self.has_baseline = sum(run.finished for run in self.rules) == len(rules)
         self.runs = store.runs(ids)
+        measured = {name for run in self.runs for name in run.result.get("test", ())}
+        self.metrics = [*task.metrics, *(name for name in task.final_metrics if name in measured)]
         families: dict[str, list[Run]] = {}
         for run in self.runs:
             families.setdefault(run.plan.configuration, []).append(run)
@@ -116,6 +121,11 @@ class Leaderboard:
             )
         plan = runs[0].plan
         return cls(store, store.datasets.summary(plan.dataset), plan.protocol, [r.id for r in runs])
+
+    def without_roles(self) -> "Leaderboard":
+        """For readers who did not see the knobs move, and to whom "before" means nothing."""
+        ids = [run.id for run in self.runs]
+        return Leaderboard(self.store, self.data, self.protocol, ids, labels=self._labels)
 
     @property
     def trusts_baseline(self) -> bool:
@@ -142,17 +152,49 @@ class Leaderboard:
 
     @cached_property
     def verdict(self) -> Verdict:
-        scored = self._scored((run, e.label) for e in self.entries for run in e.finished)
-        rules = self._scored((run, run.label) for run in self.rules if run.finished)
-        baseline = rules.pop(self.baseline.id, None) if self.baseline else None
-        others = list(rules.values())
-        verdict = judge(list(scored.values()), baseline, self.protocol, others, self._average())
+        verdict, scored = self._race, self._contenders
+        if not scored:
+            return verdict
+        worth = question_answered(self.data, self.protocol)
+        verdict = replace(verdict, worth=[*worth, *(self.worth.findings() if self.worth else ())])
         measured = (r.result[NEW_ITEMS] for r in (*self.runs, *self.rules) if NEW_ITEMS in r.result)
-        if not scored or not (parts := next(measured, None)):
+        if not (parts := next(measured, None)):
             return verdict
         arrivals, task = Arrivals(**parts["test"]), self.protocol.task
         new_items = judge_new_items(verdict.standings, scored, arrivals, task, self.data)
         return replace(verdict, new_items=new_items)
+
+    @cached_property
+    def worth(self) -> Worth | None:
+        """None unless a run's lists were judged by purchases."""
+        if not (
+            totals := next((r.result[PURCHASES] for r in self.runs if PURCHASES in r.result), None)
+        ):
+            return None
+        judged = self._race.standings, self._contenders, self.scored_baseline, Totals(**totals)
+        return Worth(*judged, self.data, self.protocol)
+
+    @cached_property
+    def scored_baseline(self) -> ScoredRun | None:
+        """None unless it can be trusted."""
+        if not self.baseline or not self.trusts_baseline:
+            return None
+        return self._contenders.get(self.baseline.id) or self._rules.get(self.baseline.id)
+
+    @cached_property
+    def _contenders(self) -> dict[str, ScoredRun]:
+        return self._scored((run, e.label) for e in self.entries for run in e.finished)
+
+    @cached_property
+    def _rules(self) -> dict[str, ScoredRun]:
+        return self._scored((run, run.label) for run in self.rules if run.finished)
+
+    @cached_property
+    def _race(self) -> Verdict:
+        rules = dict(self._rules)
+        baseline = rules.pop(self.baseline.id, None) if self.baseline else None
+        scored, others = list(self._contenders.values()), list(rules.values())
+        return judge(scored, baseline, self.protocol, others, self._average())
 
     @property
     def shows_new_items(self) -> bool:
@@ -192,10 +234,9 @@ class Leaderboard:
 
     @property
     def sentence(self) -> str:
-        """With a paragraph of its own for new items, once nothing is left to train."""
-        new_items = self.verdict.new_items
-        more = [new_items.text] if new_items and new_items.findings and not self.active else []
-        return "\n".join([" ".join(map(str, self.findings)), *more])
+        """With paragraphs on worth and on new items, once nothing is left to train."""
+        paragraphs = [self.findings, *([] if self.active else self.verdict.details)]
+        return "\n".join(" ".join(map(str, findings)) for findings in paragraphs)
 
     def ranked(self) -> list[tuple[Entry, Standing | None]]:
         """Best on validation first, then those in doubt, then whatever has no result."""
@@ -244,9 +285,15 @@ class Leaderboard:
         notes += [*words.limits, *self.data.notes.of_first_release()]
         return [str(note) for note in notes if note]
 
+    @property
+    def other_metrics(self) -> list[str]:
+        """Those that the leaderboard has no room for. Worth has a table of its own."""
+        worth = self.protocol.task.worth_metrics
+        return [name for name in self.metrics[MAIN_METRICS:] if name not in worth]
+
     def more_metrics(self) -> tuple[list[str], list[list[Any]]] | None:
-        """A header and rows, of the test figures that the leaderboard has no room for."""
-        names = self.metrics[MAIN_METRICS:]
+        """A header and rows, of the test figures of `other_metrics`."""
+        names = self.other_metrics
         rows = [
             [standing.label, *(standing.test.get(name, UNKNOWN)[0] for name in names)]
             for standing in self.verdict.standings
@@ -305,9 +352,11 @@ class Leaderboard:
         for name in self.metrics:
             _, low, high = standing.test.get(name, UNKNOWN) if standing else UNKNOWN
             columns |= {f"test_{name}_low": low, f"test_{name}_high": high}
-        for name in ("from_leader", "from_baseline"):
-            gap = getattr(standing, name, None) or UNKNOWN
-            columns |= dict(zip((name, f"{name}_low", f"{name}_high"), gap, strict=True))
+        gaps = {name: getattr(standing, name, None) for name in ("from_leader", "from_baseline")}
+        for name in self.metrics[len(self.protocol.task.metrics) :]:
+            gaps[f"{name}_from_baseline"] = standing and standing.differences.get(name)
+        for name, gap in gaps.items():
+            columns |= dict(zip((name, f"{name}_low", f"{name}_high"), gap or UNKNOWN, strict=True))
         return columns
 
     def _scored(self, labelled: Iterable[tuple[Run, str]]) -> dict[str, ScoredRun]:

@@ -10,7 +10,8 @@ import numpy as np
 
 from recsys_core.data.dataset import Summary
 from recsys_core.errors import ArenaError
-from recsys_core.evaluation.evaluator import VALID, evaluator_for
+from recsys_core.evaluation.evaluator import evaluator_for
+from recsys_core.evaluation.figures import VALID
 from recsys_core.evaluation.intervals import Effect, Measurement, effect
 from recsys_core.metrics import direction
 from recsys_core.registry.models import model_class, setting_specs

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from recsys_core.data.dataset import Summary
+from recsys_core.evaluation.worth import has_two_questions
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.metrics import direction
 from recsys_core.registry.models import model_class
@@ -26,7 +27,10 @@ class Headline(NamedTuple):
 
 def question(data: Summary, protocol: Protocol) -> str:
     later = " next" if protocol.split in ORDERED_SPLITS else ""
-    return protocol.task.words.question.format(**nouns_for(data.name)._asdict(), next=later)
+    nouns = nouns_for(data.name)
+    if has_two_questions(data, protocol) and not protocol.task.lists_repeats:
+        nouns = nouns._replace(chooses="discovers")
+    return protocol.task.words.question.format(**nouns._asdict(), next=later)
 
 
 def hit_words(data: Summary, protocol: Protocol) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from recsys_core.metrics.metric import Estimate, mean_of, metric
+from recsys_core.metrics.purchases import Purchases
 
 NONE = np.zeros(0, int)
 
@@ -49,6 +50,7 @@ class Lists:
     listed_item: np.ndarray = field(default_factory=NONE.copy)
     item_shares: np.ndarray = field(default_factory=NONE.copy)  # of training users who have each
     catalogue_size: int = 0  # the items that a list may hold
+    purchases: Purchases | None = None  # whose rows are the held-out items here
 
     @cached_property
     def held_out(self) -> np.ndarray:
@@ -111,9 +113,13 @@ def precision(lists: Lists) -> Estimate:
 
 @metric("Hit rate", "The share of lists that hold at least one held-out item.", is_share=True)
 def hit(lists: Lists) -> Estimate:
+    return mean_of(hit_by_user(lists))
+
+
+def hit_by_user(lists: Lists) -> np.ndarray:
     ties, missed = lists.ties, np.ones(len(lists.held_out))
     np.multiply.at(missed, ties.user, _chance_of_none(ties.size, ties.sharing, ties.slots))
-    return mean_of(1 - missed)
+    return 1 - missed
 
 
 def _chance_of_none(pool: np.ndarray, wanted: np.ndarray, drawn: np.ndarray) -> np.ndarray:

@@ -9,10 +9,12 @@ import pandas as pd
 from scipy import sparse
 
 from recsys_core.data.dataset import Catalogue, Dataset
+from recsys_core.metrics.purchases import Purchases
 from recsys_core.splits.history import History
 from recsys_core.splits.holdout import PART_NAMES, TEST, TRAIN, VALID, hold_out
 from recsys_core.splits.periods import Periods
 from recsys_core.splits.protocol import EVERY_ROW, EVERY_ROW_SCORED, Protocol
+from recsys_core.splits.purchases import held_out_purchases
 from recsys_core.splits.repeats import merge_repeats
 from recsys_core.text.runs import Unscored
 
@@ -62,6 +64,7 @@ class Split:
     up_to_test: "Split | None" = None
     left_out: dict[str, int] = field(default_factory=dict)  # or merged, by reason
     periods: Periods | None = None
+    purchases: dict[str, Purchases] = field(default_factory=dict)  # by held-out part, in ranking
     new_users: int = 0  # the last of the catalogue, which only a feature table has
     new_items: int = 0
 
@@ -144,10 +147,14 @@ def split_dataset(data: Dataset, protocol: Protocol) -> Split:
     split = replace(split, others=others, dislikes=_rows(dislikes[dislikes.period == TRAIN], data))
     if protocol.split == EVERY_ROW:
         return replace(split, left_out=holdout.left_out)
-    valid, test = (
-        _rows(merged_rows(events[holdout.of(part)], data, protocol, part), data)
-        for part in (VALID, TEST)
-    )
+    held_out = {p: merged_rows(events[holdout.of(p)], data, protocol, p) for p in (VALID, TEST)}
+    valid, test = (_rows(rows, data) for rows in held_out.values())
+    purchases = {
+        PARTS[p]: held_out_purchases(holdout, p, rows, data.summary, protocol.task.lists_repeats)
+        for p, rows in held_out.items()
+        if protocol.task.ranks
+    }
+    split = replace(split, purchases=purchases)
     split = replace(split, valid_dislikes=_rows(dislikes[dislikes.period == VALID], data))
     if protocol.task.hit_events:
         unscored = events[(holdout.part == VALID) & ~holdout.counts]
@@ -155,7 +162,8 @@ def split_dataset(data: Dataset, protocol: Protocol) -> Split:
     if protocol.refit:
         both = _training(events[holdout.part <= VALID], data, protocol)
         known = _rows(dislikes[dislikes.period <= VALID], data)
-        split = replace(split, refit=replace(both, test=test, others=others, dislikes=known))
+        both = replace(both, test=test, others=others, dislikes=known, purchases=purchases)
+        split = replace(split, refit=both)
     elif protocol.reads_up_to_test(data.summary) and holdout.validates_before_test():
         readable = (holdout.part <= VALID) & (split.item_counts > 0)[events["item"]]
         split = replace(split, up_to_test=_training(events[readable], data, protocol))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from recsys_core.data.dataset import Catalogue, Summary
+from recsys_core.metrics.purchases import Purchases
 from recsys_core.splits.periods import Periods
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import PARTS, Rows, Split
@@ -35,8 +36,9 @@ def folder_name(data: Summary, protocol: Protocol) -> str:
 
 def write_split(split: Split, folder: Path) -> None:
     folder.mkdir()
-    for name in ROWS:
-        rows = getattr(split, name)
+    tables = {name: getattr(split, name) for name in ROWS}
+    tables |= {f"{part}_purchases": each for part, each in split.purchases.items()}
+    for name, rows in tables.items():
         for column, array in {} if rows is None else vars(rows).items():
             if array is not None:
                 np.save(folder / f"{name}-{column}.npy", array)
@@ -48,13 +50,15 @@ def write_split(split: Split, folder: Path) -> None:
 
 
 def map_split(folder: Path, catalogue: Catalogue) -> Split:
-    def rows(name: str) -> Rows:
-        paths = {folder / f"{name}-{column}.npy" for column in ("keys", "ratings")}
+    def columns(name: str, *needed: str) -> dict[str, np.ndarray]:
+        paths = {folder / f"{name}-{column}.npy" for column in needed}
         paths.update(folder.glob(f"{name}-*.npy"))
-        return Rows(**{p.stem.partition("-")[2]: _read(p) for p in paths})
+        return {path.stem.partition("-")[2]: _read(path) for path in paths}
 
     stored = (name for name in ROWS if name in PARTS or (folder / f"{name}-keys.npy").exists())
-    found: dict[str, Any] = {name: rows(name) for name in stored}
+    found: dict[str, Any] = {name: Rows(**columns(name, "keys", "ratings")) for name in stored}
+    bought = {part: columns(f"{part}_purchases") for part in PARTS}
+    found["purchases"] = {part: Purchases(**own) for part, own in bought.items() if "row" in own}
     if (path := folder / "about.json").exists():  # release 1.0.0 wrote none
         about = json.loads(path.read_bytes())
         found |= about | {"periods": about["periods"] and Periods(*about["periods"])}

@@ -14,6 +14,7 @@ from recsys_core.text.verdict import Quality
 
 SAMPLED_NEGATIVES = 99
 METRICS = ("ndcg", "recall", "hit", "coverage", "precision", "mrr", "map", "novelty")
+WORTH = ("value", "anticipated", "orders", "first_time", "first_time_value")
 
 
 class Ranking(Task):
@@ -36,6 +37,14 @@ class Ranking(Task):
     @property
     def metrics(self) -> list[str]:
         return [f"{name}@{self.k}" for name in METRICS]
+
+    @property
+    def final_metrics(self) -> list[str]:
+        return self.worth_metrics
+
+    @property
+    def worth_metrics(self) -> list[str]:
+        return [] if self.sampled else [f"{name}@{self.k}" for name in WORTH]
 
     @property
     def quoted_metrics(self) -> list[str]:

@@ -131,6 +131,16 @@ class Task:
         raise NotImplementedError
 
     @property
+    def final_metrics(self) -> list[str]:
+        """Measured once, at the end of a run, and only where the data has what they need."""
+        return []
+
+    @property
+    def worth_metrics(self) -> list[str]:
+        """Those of them that count purchases. The first is their value, which curves show too."""
+        return []
+
+    @property
     def metric(self) -> str:
         """The one that chooses the epoch and the leader."""
         return self.metrics[0]

@@ -20,3 +20,8 @@ BY_DATA |= dict.fromkeys(("ml-100k", "ml-1m", "ml-20m"), FILMS) | {"shop": PRODU
 def nouns_for(data_name: str) -> Nouns:
     """Nothing is guessed about your own data."""
     return BY_DATA.get(data_name.partition(":")[0], Nouns())
+
+
+def buyer_nouns(data_name: str, has_orders: bool) -> Nouns:
+    """For what is said of purchases alone. A log with prices or order ids is a shop's."""
+    return PRODUCTS if has_orders else nouns_for(data_name)

@@ -19,12 +19,11 @@ from recsys_core.errors import DivergedError
 from recsys_core.evaluation.evaluator import (
     AVERAGE,
     LIVE_PAIRS,
-    VALID,
     Evaluator,
     evaluator_for,
     judge_average,
 )
-from recsys_core.evaluation.figures import LOSS_VERSION, Evaluation
+from recsys_core.evaluation.figures import LOSS_VERSION, Evaluation, stored_figures
 from recsys_core.evaluation.new_items import NewItemEvaluator, NewItemFigure, has_new_item_figure
 from recsys_core.evaluation.top_lists import trails_popularity
 from recsys_core.metrics import direction
@@ -324,11 +323,10 @@ class _Training:
         warnings = [*warnings, *evaluator.warnings]
         if test.flat:
             warnings.append(RunNote.CONSTANT())
-        result = {
+        result, influence = stored_figures(valid, test)
+        result |= {
             "best_epoch": self.at.best_epoch,
             "train_seconds": self.at.seconds,
-            "valid": valid.values,
-            "test": test.values,
             "parameters": model.parameter_count(),
             "unseen_test_rows": int(split.unseen(split.test).sum()),
             "test_rows": len(split.test),
@@ -339,7 +337,6 @@ class _Training:
             "threads": torch.get_num_threads(),
         }
         weights = _as_arrays(model.get_state())
-        influence = test.influence | {VALID + name: each for name, each in valid.influence.items()}
         for figure in new_items:
             figure.add_to(result, influence)
         if self.job.task.must_beat_average:

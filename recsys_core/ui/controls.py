@@ -101,7 +101,8 @@ def split_controls(session: Session) -> None:
             control(name, st.date_input, text and date.fromisoformat(text[:10]), value=None, **span)
         control("refit", st.toggle, protocol.refit)
         can_repeat = data.repeated_rows and protocol.split not in SEEDED_SPLITS
-        if protocol.uses("repeat_items", data) and can_repeat:
+        has_switch = session.page == "Compare" and task.ranks  # beside the verdict
+        if protocol.uses("repeat_items", data) and can_repeat and not has_switch:
             labels = {"include": "Include", "exclude": "Exclude"}
             choice("repeat_items", st.segmented_control, labels, task.repeat_items)
         if task.ranks and protocol.uses("threshold", data):

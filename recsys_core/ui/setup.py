@@ -6,6 +6,7 @@ from typing import Any
 
 from recsys_core.data.dataset import Summary
 from recsys_core.errors import InputError
+from recsys_core.evaluation.ab_size import LARGEST_LIFT, MEASURE
 from recsys_core.experiments.options import AUTO_SECONDS, BUDGET, FOLDS, RUN_SPECS, TRAINING_SPECS
 from recsys_core.experiments.request import Request
 from recsys_core.knobs.presets import OPENING, opening_data
@@ -38,6 +39,10 @@ LINK_SPECS = REQUEST_SPECS | {
     "before": Spec("Before", "The settings that the knobs were moved from.", "text"),
     "pinned": Spec("Pinned", "The ids of runs that stay on the charts.", "names"),
     "folds": FOLDS,
+    "lift_percent": Spec(
+        "Lift to see, in %", "The rise that the test should see.", "number", 0.1, 100 * LARGEST_LIFT
+    ),
+    "lift_in": MEASURE,
     "seconds": AUTO_SECONDS,
     "present": Spec("Present", "Hide the sidebar and enlarge the result.", "switch"),
     "view": _choice("View", "What to look at.", "user", "try", "items", "wins", "use"),

@@ -40,7 +40,7 @@ def differences(board: Leaderboard) -> None:
     chart(cost_figure(board), "cost")
     if more := board.more_metrics():
         panel(table(*more), "more-metrics")
-        abouts = map(describe, board.metrics[len(board.main_metrics) :])
+        abouts = map(describe, board.other_metrics)
         show_text(" ".join(["On test rows.", *(f"{a.label}: {a.help}" for a in abouts)]))
 
 

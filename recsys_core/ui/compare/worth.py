@@ -1,0 +1,58 @@
+"""The result in the terms of the business: which question, what it is worth, how to be sure."""
+
+from functools import lru_cache
+
+import streamlit as st
+
+from recsys_core.charts.markup import table
+from recsys_core.charts.plain_board import worth_board
+from recsys_core.data.schema import FieldType
+from recsys_core.evaluation.ab_size import LARGEST_LIFT, USUAL_LIFT, AbTestSize, size_ab_test
+from recsys_core.evaluation.worth import has_two_questions
+from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.store.datasets import DatasetStore
+from recsys_core.text.worth import Worth
+from recsys_core.ui.components import panel, show_text
+from recsys_core.ui.controls import choice, control, segments
+from recsys_core.ui.session import Session
+
+QUESTIONS = {"include": "What they come back for", "exclude": "What they would discover"}
+ABOUT_QUESTIONS = (
+    "With the first, lists may hold what a user already had, and repeats count. With the second, "
+    "only what is new to the user does. Each is a comparison of its own."
+)
+
+
+def question_switch(session: Session) -> None:
+    protocol = session.request.protocol
+    if has_two_questions(session.data, protocol):
+        look = {"label": "The question", "help": ABOUT_QUESTIONS, "required": True}
+        choice("repeat_items", st.segmented_control, QUESTIONS, protocol.task.repeat_items, **look)
+
+
+def can_say_worth(session: Session) -> bool:
+    schema = session.data.schema
+    return session.request.protocol.task.ranks and schema.has(FieldType.TIME)
+
+
+def worth(session: Session, board: Leaderboard) -> None:
+    if board.worth and (rows := worth_board(board)):
+        panel(table(*rows), "worth")
+        show_text(f"{board.worth.period}, over all users. {Worth.NO_CAUSE()}")
+    elif board.worth:
+        said = board.worth.account(lambda run: run[0].label)
+        show_text(" ".join(map(str, [*said, Worth.NO_CAUSE()])), "text")
+    show_text("An A/B test would show what the lists cause", "heading")
+    data, values, measure = session.data, session.setup.values, "orders"
+    percent = values.get("lift_percent", 100 * USUAL_LIFT)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        span = {"min_value": 0.1, "max_value": 100 * LARGEST_LIFT, "step": 1.0, "format": "%g"}
+        control("lift_percent", st.number_input, float(percent), (), width=160, **span)
+        if data.has_prices:
+            measure = segments(session, "lift_in", {"orders": "in orders", "value": "in value"})
+    show_text(_size(session.store.datasets, data.key, percent / 100, measure).text, "text")
+
+
+@lru_cache(maxsize=32)
+def _size(datasets: DatasetStore, key: str, lift: float, measure: str) -> AbTestSize:
+    return size_ab_test(datasets.dataset(key), lift, measure)
