@@ -79,9 +79,10 @@ PATTERNS = {
     "price": (
         f"((sales?|selling|sold|final|discounted|actual|paid|purchase)(unit)?price|pricepaid)"
         f"{_MONEY_END}",
-        f"((unit|lineitem|net|gross|{_ITEM})?(unit)?price(each|per(unit|item))?|unitamount|"
-        "(einzel|stück|verkaufs|netto|brutto)?preis|prix(unitaire)?|pre(cio|[çc]o|zzo)(unit[aá]rio)?|"
-        f"prijs|pris|cena|цена|(販売|商品|税込|税抜)?(単価|価格)|値段|价格|单价|가격|단가){_MONEY_END}",
+        f"((net|gross|{_ITEM})?unit(price|amount)|price(each|perunit|peritem)|(einzel|stück)preis|"
+        f"prixunitaire|pre(cio|[çc]o|zzo)unit[aá]rio|(販売|商品|税込|税抜)?単価|单价|단가){_MONEY_END}",
+        f"((lineitem|net|gross|{_ITEM})?price|(verkaufs|netto|brutto)?preis|prix|pre(cio|[çc]o|zzo)|"
+        f"prijs|pris|cena|цена|(販売|商品|税込|税抜)?価格|値段|价格|가격){_MONEY_END}",
         f"(list|retail|regular|original|base|current)price{_MONEY_END}",
     ),
     "amount": (
@@ -95,7 +96,8 @@ PATTERNS = {
         f"({_ORDER_TOTAL}){_MONEY_END}",
     ),
     "line amount": (f"({_LINE_AMOUNT}){_MONEY_END}",),
-    "order total": (f"({_ORDER_TOTAL}|(sub)?total){_MONEY_END}",),
+    "order total": (f"({_ORDER_TOTAL}){_MONEY_END}",),
+    "sum": (".*(total|amount|amt|revenue|umsatz|gesamt|summe|betrag|合計|金額).*",),
     "currency": (
         "(price|order|transaction)?currency(code|iso|id)?|ccy|währung|devise|moneda|moeda|valuta|"
         "通貨|币种",

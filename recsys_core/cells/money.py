@@ -44,8 +44,10 @@ def read_money(column: pa.ChunkedArray, name: str, decimal: str | None) -> Money
         currencies = sorted({found for text in shapes for found in re.findall(CURRENCY, text)})
         bare = texts
         if currencies:
-            signs = "|".join(map(re.escape, sorted(currencies, key=len, reverse=True)))
-            bare = texts.str.replace(rf"\s*(?:{signs})(?:\.\s+|\.$)?\s*", "", regex=True)
+            longest_first = sorted(currencies, key=len, reverse=True)
+            # The point of Rs.12 goes with the word, and that of $.50 with the number.
+            signs = "|".join(re.escape(c) + (r"\.?" if c.isalpha() else "") for c in longest_first)
+            bare = texts.str.replace(rf"\s*(?:{signs})\s*", "", regex=True)
     bare = bare.str.replace(r"(\d)[.,][-–]{1,2}$", r"\1", regex=True)  # 12,- is a whole 12
     bare = bare.str.replace(r"^[$£€]?\s*-$", "", regex=True)
     numbers = _parse(bare, name, decimal, currencies)

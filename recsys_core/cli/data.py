@@ -17,6 +17,7 @@ from recsys_core.cli.output import (
     slow_step,
 )
 from recsys_core.data.dataset import Catalogue, Dataset
+from recsys_core.data.purchases import value_rule
 from recsys_core.data.read_options import READ_SPECS
 from recsys_core.data.schema import FieldType
 from recsys_core.errors import InputError
@@ -69,6 +70,8 @@ def inspect(options: Namespace) -> None:
         )
     if about.repeated_rows:
         print_text(f"Rows that repeat a user and an item, all kept: {about.repeated_rows:,}")
+    for rule in value_rule(about):
+        print_text(str(rule))
     if about.event_weights:
         weights = [(kind, f"{weight:g}") for kind, weight in about.event_weights.items()]
         print_table(["Kind of event", "Weight"], weights)

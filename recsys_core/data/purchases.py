@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from recsys_core.data.dataset import Summary
+from recsys_core.text.finding import Finding
+from recsys_core.text.reading import PurchaseNote
 
 NO_ORDER = -1
 
@@ -46,6 +48,20 @@ def line_values(events: pd.DataFrame) -> np.ndarray:
         amounts = events["amount"].to_numpy()
         values = np.where(np.isnan(amounts), values, amounts)
     return np.where(np.less(units, 0), 0.0, np.fmax(values, 0))  # a return that is kept
+
+
+def value_rule(summary: Summary) -> list[Finding]:
+    """Which of the user's columns the values come from. Nothing without prices."""
+    if not summary.has_prices:
+        return []
+    has = summary.purchase_columns
+    roles = (
+        ["amount"] if "amount" in has else [each for each in ("price", "quantity") if each in has]
+    )
+    factors = [summary.notes.columns.get(role, role) for role in roles]
+    if summary.currency:
+        return [PurchaseNote.VALUE_IN(factors=factors, currency=summary.currency)]
+    return [PurchaseNote.VALUE(factors=factors)]
 
 
 def orders_of(events: pd.DataFrame, summary: Summary) -> np.ndarray | None:

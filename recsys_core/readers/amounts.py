@@ -24,14 +24,12 @@ def is_price_times_quantity(lines: pd.DataFrame) -> bool:
 
 
 def amount_is_quantity(lines: pd.DataFrame) -> bool:
-    """Beside a price, small whole numbers that the price does not divide say how many."""
+    """Beside a price, small whole numbers that are often far below it say how many."""
     lines = lines[(lines["price"] > 0) & (lines["amount"] > 0)]
     amounts = lines["amount"].to_numpy()
     if lines.empty or (amounts % 1).any() or np.median(amounts) > MOST_UNITS:
         return False
-    return bool((amounts < lines["price"].to_numpy()).mean() > 1 - MOST_SHARE) and not _is_steady(
-        lines, "basket"
-    )
+    return bool((amounts < lines["price"].to_numpy() / 2).mean() > 1 - MOST_SHARE)
 
 
 def amount_fits_price(lines: pd.DataFrame) -> bool:
@@ -54,8 +52,9 @@ def amount_is_of_order(lines: pd.DataFrame, is_called_so: bool) -> bool:
     if not _is_steady(several, "basket"):
         return False
     filled = several.dropna(subset="amount")
-    is_repeated = filled["basket"].duplicated().any()
-    return is_called_so or (bool(is_repeated) and not _is_steady(filled, "item"))
+    if is_called_so or filled["basket"].is_unique:
+        return True
+    return lines["amount"].nunique() > 1 and not _is_steady(filled, "item")
 
 
 def amount_is_of_user(lines: pd.DataFrame) -> bool:

@@ -14,7 +14,7 @@ from recsys_core.cells.column_names import best_named, column_called, plain, sui
 from recsys_core.cells.columns import describe_rows, distinct, first_cell
 from recsys_core.cells.ids import MISSING, folded, read_ids
 from recsys_core.cells.numbers import read_numbers, with_each_mark
-from recsys_core.data.dataset import Catalogue, Feature, Summary
+from recsys_core.data.dataset import PURCHASE_HEADINGS, Catalogue, Feature, Summary
 from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
@@ -107,7 +107,9 @@ def _find_roles(rows: Rows, data: Summary, catalogue: Catalogue, task: Task) -> 
     if not has_header(table):
         return _by_position(table.column_names, task, notes)
     index = index_column(table)
-    free = [name for name in table.column_names if name != index]
+    # What `split` wrote about the purchases may well come back with the scores.
+    passed_over = [index, *(PURCHASE_HEADINGS[name] for name in data.purchase_columns)]
+    free = [name for name in table.column_names if name not in passed_over]
     roles: dict[str, str] = {}
 
     def assign(role: str, candidates: list[str]) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from recsys_core.cells.column_names import plain, suits
+from recsys_core.cells.column_names import best_named, plain, suits
 from recsys_core.cells.columns import distinct, first_cell
 from recsys_core.cells.event_kinds import names_a_purchase, purchase_kinds
 from recsys_core.cells.ids import MISSING, check_digits, read_sorted_ids
@@ -20,12 +20,12 @@ from recsys_core.cells.numbers import BLANK_WORDS
 from recsys_core.data.purchases import among_purchases, line_values, order_codes
 from recsys_core.errors import InputError
 from recsys_core.readers import amounts
-from recsys_core.readers.purchase_columns import find_purchase_columns, item_price_column
+from recsys_core.readers.purchase_columns import MONEY, find_purchase_columns, item_price_column
 from recsys_core.readers.rows import PURCHASE_ROLES, Rows
+from recsys_core.splits.hashing import fingerprints
 from recsys_core.text.finding import Finding
 from recsys_core.text.reading import PurchaseNote
 
-MONEY = ("price", "amount")
 MAX_UNREADABLE_SHARE = 0.5
 SAMPLE_ROWS = 200_000
 
@@ -38,17 +38,19 @@ def read_purchases(rows: Rows) -> None:
     named: dict[str, list[str]] = {}
     for role in (*MONEY, "quantity"):
         if (name := rows.roles.get(role)) and (read := _read(rows, role, rows.table[name])):
-            rows.columns[role], named[role] = read.numbers, read.currencies
+            rows.columns[role], named[name] = read.numbers, read.currencies
     if _is_priced(rows) and _has_purchases(rows):
         _settle_meanings(rows)
-        _settle_currency(rows, [each for role in MONEY for each in named.get(role, ())])
+        cells = rows.table[rows.roles["currency"]] if "currency" in rows.roles else None
+        _settle_currency(rows, named, cells, _bought(rows) & rows.kept)
+    if not _is_priced(rows):
+        _forget(rows, "currency")
 
 
 def finish_purchases(rows: Rows, of_items: dict[str, pa.ChunkedArray]) -> None:
     """Once the rows are filtered. `of_items` are the item table's columns, by the items' codes."""
-    name = None if rows.has_own_prices or not of_items else item_price_column(rows, [*of_items])
-    if name:
-        _read_item_prices(rows, name, of_items[name])
+    if name := item_price_column(rows, [*of_items]):
+        _read_item_prices(rows, name, of_items)
     if _is_priced(rows):
         _count_worthless(rows)
     elif rows.roles.get("quantity", "") == rows.roles.get("rating"):  # which holds it already
@@ -95,7 +97,6 @@ def _read(rows: Rows, role: str, column: pa.ChunkedArray) -> Money | None:
     """A column that was chosen is refused, where one that was only found is given up."""
     name, option = rows.roles[role], "quantity_column" if role == "quantity" else "price_column"
     is_chosen = getattr(rows.options, option) is not None
-    rows.has_own_prices |= role in MONEY
     try:
         read = read_money(column, name, rows.options.decimal or rows.notes.spelling.get("decimal"))
     except InputError:
@@ -124,81 +125,100 @@ def _read(rows: Rows, role: str, column: pa.ChunkedArray) -> Money | None:
 def _settle_meanings(rows: Rows) -> None:
     """So that nothing is multiplied twice, or counted once for each line of its order."""
     roles, columns, notes = rows.roles, rows.columns, rows.notes
-    bought = _bought(rows) & rows.kept
-    # Whole users are sampled by their ids, so that the order of the rows decides nothing.
-    step = np.count_nonzero(bought) // SAMPLE_ROWS + 1
-    sampled = np.append(pd.util.hash_array(rows.ids["user"].to_numpy(object)) % step == 0, False)
-    some = bought & sampled[columns["user"]]
-    lines = pd.DataFrame(
-        {name: cells[some if some.any() else bought] for name, cells in columns.items()}
-    )
-    lines["basket"] = order_codes(lines)
-
-    def becomes(role: str, new: str) -> None:
-        roles[new], columns[new] = roles.pop(role), columns.pop(role)
-
+    lines = _sample_of_lines(rows)
     if "amount" not in columns:
+        name, as_amounts = roles["price"], lines.rename(columns={"price": "amount"})
         if "quantity" in columns and amounts.is_price_times_quantity(lines):
-            notes.warn(PurchaseNote.PRICE_IS_AMOUNT(column=roles["price"]))
-            becomes("price", "amount")
-        return
-    name, has_price = roles["amount"], "price" in columns
-    seeks_quantity = "quantity" not in columns and rows.options.quantity_column is None
-    if (
-        has_price
-        and seeks_quantity
-        and plain(name) == "amount"
-        and amounts.amount_is_quantity(lines)
+            notes.warn(PurchaseNote.PRICE_IS_AMOUNT(column=name))
+            _change_role(rows, "price", "amount")
+        elif not suits(name, "price") and amounts.amount_is_of_order(as_amounts, False):
+            _change_role(rows, "price", "amount")
+            _share_totals(rows)
+    elif "price" in columns:
+        _settle_amount_beside_price(rows, lines)
+    elif not suits(name := roles["amount"], "line amount"):
+        is_found, is_total = rows.options.price_column is None, suits(name, "order total")
+        if is_found and amounts.amount_is_of_user(lines):
+            _give_up(rows, PurchaseNote.OF_USER(column=name))
+        elif is_found and is_total and not columns.keys() & {"order_id", "time"}:
+            _give_up(rows, PurchaseNote.NO_ORDERS(column=name))
+        elif amounts.amount_is_of_order(lines, is_total):
+            _share_totals(rows)
+
+
+def _settle_amount_beside_price(rows: Rows, lines: pd.DataFrame) -> None:
+    """A line's own amount comes first, as it knows of discounts."""
+    name = rows.roles["amount"]
+    seeks_quantity = "quantity" not in rows.columns and rows.options.quantity_column is None
+    if seeks_quantity and plain(name) == "amount" and amounts.amount_is_quantity(lines):
+        rows.notes.warn(PurchaseNote.AMOUNT_IS_QUANTITY(column=name))
+        _change_role(rows, "amount", "quantity")
+    elif not suits(name, "line amount") and (
+        suits(name, "order total")
+        or amounts.amount_is_of_user(lines)
+        or amounts.amount_is_of_order(lines, False)
+        or not amounts.amount_fits_price(lines)
     ):
-        notes.warn(PurchaseNote.AMOUNT_IS_QUANTITY(column=name))
-        becomes("amount", "quantity")
-        return
-    is_of_line = suits(name, "line amount")
-    is_of_user = not is_of_line and amounts.amount_is_of_user(lines)
-    is_of_order = not is_of_line and amounts.amount_is_of_order(lines, suits(name, "order total"))
-    if has_price:
-        if is_of_user or is_of_order or not amounts.amount_fits_price(lines):
-            notes.warn(PurchaseNote.NOT_OF_LINE(column=name, price=roles["price"]))
-            _forget(rows, "amount")
-    elif is_of_user and rows.options.price_column is None:
-        _give_up(rows, PurchaseNote.OF_USER(column=name))
-    elif is_of_order:
-        notes.warn(PurchaseNote.ORDER_TOTAL(column=name))
-        keys = {n: columns[n][bought] for n in ("user", "order_id", "time") if n in columns}
-        shares = np.full(len(bought), np.nan)
-        shares[bought] = amounts.shared_out(
-            columns["amount"][bought], order_codes(pd.DataFrame(keys))
-        )
-        columns["amount"] = shares
+        rows.notes.warn(PurchaseNote.NOT_OF_LINE(column=name, price=rows.roles["price"]))
+        _forget(rows, "amount")
 
 
-def _settle_currency(rows: Rows, in_cells: list[str]) -> None:
-    names = [rows.roles[role] for role in MONEY if role in rows.columns]
-    if not names:
+def _sample_of_lines(rows: Rows) -> pd.DataFrame:
+    """Whole users are drawn by their ids, so that the order of the rows decides nothing."""
+    some = _bought(rows) & rows.kept
+    if step := np.count_nonzero(some) // SAMPLE_ROWS:
+        drawn = np.append(fingerprints(rows.ids["user"].tolist()) % (step + 1) == 0, False)
+        fewer = some & drawn[rows.columns["user"]]
+        some = fewer if fewer.any() else some
+    lines = pd.DataFrame({name: cells[some] for name, cells in rows.columns.items()})
+    return lines.assign(basket=order_codes(lines))
+
+
+def _change_role(rows: Rows, role: str, new: str) -> None:
+    rows.roles[new], rows.columns[new] = rows.roles.pop(role), rows.columns.pop(role)
+
+
+def _share_totals(rows: Rows) -> None:
+    rows.notes.warn(PurchaseNote.ORDER_TOTAL(column=rows.roles["amount"]))
+    columns, bought = rows.columns, _bought(rows) & rows.kept
+    keys = {name: columns[name][bought] for name in ("user", "order_id", "time") if name in columns}
+    shares = np.full(len(bought), np.nan)
+    shares[bought] = amounts.shared_out(columns["amount"][bought], order_codes(pd.DataFrame(keys)))
+    columns["amount"] = shares
+
+
+def _settle_currency(
+    rows: Rows, in_cells: dict[str, list[str]], cells: pa.ChunkedArray | None, counting: np.ndarray
+) -> None:
+    """`in_cells` is by column. `cells` are the currency column's, of which some count."""
+    if not (names := [rows.roles[role] for role in MONEY if role in rows.columns]):
         return
-    named, source = list(in_cells), names[0]
+    named, source = [each for name in names for each in in_cells[name]], names[0]
     in_names = [each for name in names for each in currencies_in_name(name)]
-    if in_names and not in_cells:  # price_usd is in dollars, whatever the customer paid in
+    if in_names and not named:  # price_usd is in dollars, whatever the customer paid in
         _forget(rows, "currency")
-    if column := rows.roles.get("currency"):
-        codes, texts = distinct(rows.table[column])
-        used = texts[np.bincount(codes[_bought(rows) & rows.kept], minlength=len(texts)) > 0]
+    elif cells is not None:
+        codes, texts = distinct(cells)
+        used = texts[np.bincount(codes[counting], minlength=len(texts)) > 0]
         own = sorted(used[~used.str.lower().isin(BLANK_WORDS)].str[:20])
-        named, source = named + own, column if len(own) > 1 else source
+        named, source = named + own, rows.roles["currency"] if len(own) > 1 else source
     if len(found := different_currencies(named + in_names)) > 1:
         _give_up(rows, PurchaseNote.CURRENCIES(column=source, currencies=found))
     elif found and is_currency(found[0]) and not any(map(is_in_small_coins, names)):
         rows.currency = found[0]
 
 
-def _read_item_prices(rows: Rows, name: str, column: pa.ChunkedArray) -> None:
+def _read_item_prices(rows: Rows, name: str, of_items: dict[str, pa.ChunkedArray]) -> None:
     rows.roles["price"] = name
-    if read := _read(rows, "price", column):
-        rows.columns["price"] = read.numbers[rows.columns["item"]]
-        if _has_purchases(rows):
-            _settle_currency(rows, read.currencies)
-        if _is_priced(rows):
-            rows.notes.warn(PurchaseNote.ITEM_PRICES(column=name))
+    if not (read := _read(rows, "price", of_items[name])) or not _has_purchases(rows):
+        return
+    rows.columns["price"] = read.numbers[rows.columns["item"]]
+    cells, is_sold = None, np.arange(len(read.numbers)) < len(rows.ids["item"])
+    for column in best_named([*of_items], "currency")[:1]:
+        rows.roles["currency"], cells = column, of_items[column]
+    _settle_currency(rows, {name: read.currencies}, cells, is_sold)
+    if _is_priced(rows) and rows.options.price_column is None:
+        rows.notes.warn(PurchaseNote.ITEM_PRICES(column=name))
 
 
 def _count_worthless(rows: Rows) -> None:

@@ -25,6 +25,7 @@ from recsys_core.data.read_options import CLICK_OPTIONS, LABEL_OPTIONS, NONE
 from recsys_core.errors import InputError
 from recsys_core.readers.formats.delimited import SEPARATORS
 from recsys_core.readers.headers import has_header, index_column
+from recsys_core.readers.purchase_columns import is_chosen_column
 from recsys_core.readers.rows import SIDES, Rows
 from recsys_core.readers.tables import CLICK_LAYOUTS, without_ignored
 from recsys_core.readers.time_columns import clock_beside, named_time
@@ -41,6 +42,7 @@ NOBODY = (
     *("0", "-1", "anonymous", "anon", "guest", "unknown", "undefined", "(not set)", "(none)"),
     *("<na>", "00000000-0000-0000-0000-000000000000", "ゲスト", "不明", "非会員"),
 )
+NO_RATINGS = ("code", "money", "price", "amount", "order id")
 NAMED_AS = {"user": ("user", "visitor"), "item": ("item",)}
 
 
@@ -84,11 +86,13 @@ def _roles_with_ids(rows: Rows) -> None:
             SEPARATORS,
         )
     settled = _take_given_roles(rows, ROLES)
+    # A chosen price is no guess for another role. A count stays, as it shows that none is a rating.
+    priced = [n for n in names if is_chosen_column(n, options) and not suits(n, "count", "units")]
 
     def free() -> list[str]:
         taken = {name for role, name in roles.items() if role != "title" or "item" in roles}
         taken |= {*(options.context_columns or ())}
-        return [name for name in names if name not in taken]
+        return [name for name in names if name not in taken and name not in priced]
 
     def spare() -> list[str]:
         """Those whose contents are looked at: as many as could be used."""
@@ -200,10 +204,10 @@ def _star_like(numbers: np.ndarray | None) -> bool:
 def _rating_by_contents(table: pa.Table, free: list[str], notes: Notes) -> dict[str, str]:
     numeric = {name: found for name in free if (found := _numbers(table[name])) is not None}
     for name in numeric:
-        if suits(name, "count", "quantity"):
+        if suits(name, "count", "units"):
             notes.warn(RoleNote.COUNT_UNUSED(column=name))
             return {}
-    star_like = [n for n in numeric if _star_like(numeric[n]) and not suits(n, "code", "money")]
+    star_like = [n for n in numeric if _star_like(numeric[n]) and not suits(n, *NO_RATINGS)]
     if has_header(table):
         index = index_column(table)
         candidates = [name for name in star_like if name != index]

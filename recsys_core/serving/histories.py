@@ -14,11 +14,12 @@ import pyarrow as pa
 from recsys_core.cells.column_names import best_named, column_called
 from recsys_core.cells.columns import filled
 from recsys_core.cells.numbers import read_later_numbers, unrated_number
-from recsys_core.data.dataset import ReadAs
+from recsys_core.data.dataset import PURCHASE_HEADINGS, ReadAs
 from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
 from recsys_core.readers.frames import from_frame
+from recsys_core.readers.rows import PURCHASE_ROLES
 from recsys_core.readers.time_columns import times_of
 from recsys_core.serving.lookup import as_id, as_list, is_many
 from recsys_core.text.finding import Finding
@@ -155,6 +156,9 @@ def _columns(
             f"time. This one has: {', '.join(names) or 'none'}."
         )
     unread = [name for place, name in enumerate(names) if place not in places.values()]
+    if priced := [trained_on[role] for role in PURCHASE_ROLES if role in trained_on]:
+        priced += PURCHASE_HEADINGS.values()  # no model reads them, so none is missed
+        unread = [name for name in unread if not column_called(priced, name)]
     warnings = [ListNote.UNUSED_COLUMNS(columns=", ".join(unread))] if unread else []
     return {role: table.iloc[:, place] for role, place in places.items()}, warnings
 

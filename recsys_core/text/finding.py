@@ -18,6 +18,7 @@ LISTS: dict[str, Callable[[list[str]], str]] = {
     "few": lambda names: listed(names, 3),
     "and": with_and,
     "parts": "; ".join,
+    "product": " × ".join,
 }
 KINDS: dict[str, "Kind"] = {}  # by code
 

@@ -154,6 +154,8 @@ class PurchaseNote(Kind):
     DECIMAL_MARK = "The decimal mark of {column!r} is unclear unless {option:option} is set"
     CURRENCIES = "{column!r} has several currencies ({currencies!s:list}), which cannot be added up"
     OF_USER = "{column!r} is the same in all of a user's orders, as a customer's total is"
+    OPEN_QUANTITY = "The quantity is not settled"
+    NO_ORDERS = "{column!r} is an order's total, and no id or time tells the orders apart"
     ALL_WORTHLESS = "No purchase has a {column!r} above 0"
     NO_PURCHASE_KIND = (
         "No kind of event ({kinds!s:list}) is a word for a purchase, or a word of your own that "
@@ -176,6 +178,8 @@ class PurchaseNote(Kind):
         "Purchases are valued at {column!r} in the item table, which may not be what was paid. If "
         "the rows are no purchases, choose none as the price."
     )
+    VALUE = "A purchase is worth {factors!r:product}."
+    VALUE_IN = "A purchase is worth {factors!r:product}, in {currency!s}."
     NO_PRICE = "{rows:# purchase} {rows:has|have} no readable {column!r}, and no value."
     NOT_POSITIVE = (
         "{rows:# purchase} {rows:has|have} a price or quantity of 0 or less, and no value."

@@ -23,7 +23,13 @@ from recsys_core.settings import with_labels
 from recsys_core.text.phrases import listed
 from recsys_core.ui.components import plain, show_errors, show_text
 from recsys_core.ui.data.overview import counts, reading_notes
-from recsys_core.ui.data.pending_import import KIND_OPTIONS, SOLE_ROLES, PendingImport, Reading
+from recsys_core.ui.data.pending_import import (
+    KIND_OPTIONS,
+    OF_ITEM_TABLE,
+    SOLE_ROLES,
+    PendingImport,
+    Reading,
+)
 from recsys_core.ui.session import Session
 
 FILES = {
@@ -37,7 +43,7 @@ LAYOUTS = (
     "a matrix of users by items; a MovieLens or RecBole zip; a click table of a label and fields, "
     "also in libFM's or Criteo's layout"
 )
-ROLE_OPTIONS = {f"{role}_column": role for role in (*ROLES, "label", "group")}
+ROLE_OPTIONS = {f"{role}_column": role for role in (*ROLES, "price", "quantity", "label", "group")}
 JOIN_OPTIONS = {f"{side}_join_column": side for side in ("user", "item")}
 OWN_WIDGETS = (*ROLE_OPTIONS, *JOIN_OPTIONS, *KIND_OPTIONS, "event_weights")
 MOST_SHOP_ROWS = 20_000_000
@@ -217,9 +223,11 @@ def _columns(pending: PendingImport, reading: Reading) -> None:
     with st.grid(PICKERS_ACROSS):
         for name in pending.usable_options:
             if role := ROLE_OPTIONS.get(name):
-                joined = reading.table_columns.get("item", []) if role == "title" else []
+                joined = reading.table_columns.get("item", []) if role in OF_ITEM_TABLE else []
                 choices = [*joined, *reading.columns, *([] if role in SIDES else [NONE])]
                 shown = roles.get(role, NONE) if roles else pending.options.get(name)
+                if role == "price" and roles:  # a choice that gave no values stays on show
+                    shown = roles.get("amount", roles.get(role, pending.options.get(name, NONE)))
                 _column_picker(pending, name, [*dict.fromkeys(choices)], shown)
             elif (side := JOIN_OPTIONS.get(name)) in reading.table_columns:
                 shown = roles.get(join_role(side), pending.options.get(name))

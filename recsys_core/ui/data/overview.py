@@ -9,8 +9,9 @@ import streamlit as st
 from recsys_core.charts import markup
 from recsys_core.charts.data import overview_figures, periods_figure
 from recsys_core.charts.style import Figure
-from recsys_core.data.dataset import LABEL, Summary
+from recsys_core.data.dataset import LABEL, PURCHASE_HEADINGS, Summary
 from recsys_core.data.notes import left_out_text
+from recsys_core.data.purchases import value_rule
 from recsys_core.readers.feature_tables import join_role
 from recsys_core.readers.rows import SIDES
 from recsys_core.splits.holdout import hold_out
@@ -75,6 +76,9 @@ def reading_notes(data: Summary, key: str) -> None:
         facts.append(f"Weights of the events: {weights}.")
     if "title" in notes.columns:
         facts.append(f"Titles: {notes.columns['title']!r}.")
+    facts += map(str, value_rule(data))
+    if data.has_order_ids:
+        facts.append(f"Order ids: {notes.columns['order id']!r}.")
     if data.fields:
         fields = [
             (name, READ_AS.get(about["kind"], about["kind"]), f"{about['values']:,}", about["why"])
@@ -103,6 +107,8 @@ def describe_data(session: Session) -> None:
     headings |= {
         role: f"{name} → {role}" for role, name in columns.items() if role not in data.fields
     }
+    for name in data.purchase_columns:
+        headings[PURCHASE_HEADINGS[name]] = headings[name.replace("_", " ")]
     st.dataframe(preview.rename(columns=headings), hide_index=True)
     reading_notes(data, "stored")
     show_text(left_out)

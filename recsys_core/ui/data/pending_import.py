@@ -18,6 +18,7 @@ from recsys_core.ui.downloads import save_upload
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 6, 40
 SOLE_ROLES = ("user", "item", "rating", "time", "event")  # the title may share its column
+OF_ITEM_TABLE = ("title", "price")  # roles whose column may be there
 KIND_OPTIONS = ("numeric_columns", "category_columns", "ignored_columns")
 VALUES_OF = {"event_column": "event_weights", "rating_column": "unrated"}
 
@@ -71,9 +72,9 @@ class PendingImport:
         """What was chosen for the file before goes with it."""
         stale = {"source": [*self.options], "users": ["user_join_column"]}.get(role, [])
         if role == "items":
-            title = self.options.get("title_column")
-            is_its_title = title in self._reading.table_columns.get("item", ())
-            stale = ["item_join_column", "title_column"] if is_its_title else ["item_join_column"]
+            its_own = self._reading.table_columns.get("item", ())
+            stale = [f"{each}_column" for each in OF_ITEM_TABLE]
+            stale = ["item_join_column", *(n for n in stale if self.options.get(n) in its_own)]
         others = {other: file for other, file in self.files.items() if other != role}
         self.files = others | ({role: path} if path else {})
         self.file_changes += 1
