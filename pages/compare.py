@@ -8,6 +8,7 @@ from recsys_core.ui.compare.actions import act, train_if_wanted
 from recsys_core.ui.compare.bring_predictions import upload_predictions
 from recsys_core.ui.compare.history import history
 from recsys_core.ui.compare.knobs import knob_panel, new_actions
+from recsys_core.ui.compare.list_looks import list_looks, non_products
 from recsys_core.ui.compare.race import charts, training_losses
 from recsys_core.ui.compare.results import differences, over_time, verdict
 from recsys_core.ui.compare.worth import can_say_worth, question_switch, worth
@@ -45,11 +46,16 @@ def loop() -> None:
     question_switch(session)
     verdict(session, board, presenting)
     if not presenting:
+        non_products(session, board)
         if can_say_worth(session):
             about = "What is it worth, and how would we know for sure?"
             with st.expander(about, key="fold-worth", on_change="rerun") as fold, show_errors():
                 if fold.open:
                     worth(session, board)
+        if protocol.task.look_metrics:
+            with st.expander("How do the lists look?", key="fold-looks", on_change="rerun") as fold:
+                if fold.open:
+                    list_looks(board)
         with st.expander("History", key="fold-history", on_change="rerun") as fold:
             if fold.open:
                 history(session)

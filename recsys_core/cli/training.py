@@ -165,7 +165,8 @@ def print_board(board: Leaderboard, costs: ServingCosts | None = None) -> None:
     for more in filter(None, [board.more_metrics(), worth_board(board), new_item_board(board)]):
         print_text("")
         print_table(*more)
-    print_text("\n".join([f"\n{board.verdict}", *board.notes, *(costs.notes if costs else ())]))
+    notes = [*map(str, board.looks.terms()), *board.notes, *(costs.notes if costs else ())]
+    print_text("\n".join([f"\n{board.verdict}", *notes]))
 
 
 def exit_status(runs: Sequence[Run]) -> int:

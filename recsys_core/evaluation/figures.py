@@ -29,6 +29,7 @@ class Evaluation:
     list_lengths: np.ndarray | None = None  # per query, where lists are judged
     totals: Totals | None = None  # of the purchases that the lists were judged by
     value_by_user: np.ndarray | None = None  # of those that they anticipated
+    looks: dict[str, Any] = field(default_factory=dict)  # of the test lists, as a result holds it
 
     @classmethod
     def of(cls, estimates: dict[str, Estimate], groups: np.ndarray, **more: Any) -> Self:
@@ -62,7 +63,7 @@ def stored_figures(
         result[PURCHASES] = test.totals._asdict()
     if test.value_by_user is not None:
         influence[VALUE_BY_USER] = test.value_by_user
-    return result, influence
+    return result | test.looks, influence
 
 
 def user_groups(users: np.ndarray) -> np.ndarray:

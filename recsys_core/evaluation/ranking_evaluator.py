@@ -9,6 +9,7 @@ from scipy import sparse
 
 from recsys_core.contract.model import Model
 from recsys_core.evaluation.figures import Evaluation, Steps, finished, user_groups
+from recsys_core.evaluation.looks import about_looks, shown
 from recsys_core.evaluation.ranking_loss import CatalogueSample, HeldOutPlaces, loss_sample
 from recsys_core.metrics import measure
 from recsys_core.metrics.lists import Lists, Places
@@ -43,6 +44,7 @@ class RankingEvaluator:
         self.split, self.task, self.rankable = split, task, split.item_counts > 0
         rows = getattr(split, part)
         had_by = np.bincount(split.history.seen.indices, None, len(self.rankable))
+        self.part, self.had_by = part, had_by
         self.item_shares = had_by.clip(1) / np.count_nonzero(split.user_counts)
         is_new = np.arange(len(had_by)) >= len(had_by) - split.new_items
         self.cut = Cut(task.k, self.rankable | is_new, TieOrder(had_by))
@@ -142,15 +144,20 @@ class RankingEvaluator:
     def _judged(self, lists: Entries, shares_ties: bool, final: bool = True) -> Evaluation:
         task, k = self.task, self.task.k
         places = place(lists, self.target_query, self.target_item, k, shares_ties)
+        catalogue, seen = self.split.catalogue, None
+        if final and task.look_metrics:
+            seen = shown(lists, self.query_unit, k, self.had_by, catalogue)
         lists = lists.take(lists.rank <= k)
         listed = self.query_unit[lists.query], lists.item, self.item_shares, self.cut.listable.sum()
-        judged = Lists(k, self.target_unit, places, *listed, self.purchases)
+        judged = Lists(k, self.target_unit, places, *listed, self.purchases, seen)
         more = task.final_metrics if final else task.worth_metrics[:1]
         named = measure([*task.metrics, *more], judged)
         outcomes = np.zeros(self.row_count, np.float32)
         outcomes[self.positions] = places.chance_listed(k)
         lengths = np.bincount(lists.query, minlength=len(self.queries))
         found = Evaluation.of(named, self.groups, outcomes=outcomes, list_lengths=lengths)
+        if self.part == "test":
+            found = replace(found, looks=about_looks(judged, self.target_item, catalogue))
         if not final or not self.purchases:
             return found
         totals = self.purchases.totals(len(self.groups))

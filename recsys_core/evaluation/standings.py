@@ -169,5 +169,5 @@ def _possible(interval: Interval, metric: str) -> Interval:
     if math.isinf(interval.high):  # one user gives no interval
         return interval
     about = describe(metric)
-    most = about.most if about.higher_is_better else math.inf
+    most = about.most if about.higher_is_better or about.is_share else math.inf
     return Interval(interval.value, max(interval.low, about.least), min(interval.high, most))

@@ -21,6 +21,7 @@ from recsys_core.evaluation.new_items import NEW_ITEMS, Arrivals, new_item_metri
 from recsys_core.evaluation.standings import ScoredRun, Standing
 from recsys_core.evaluation.verdict import Verdict, judge
 from recsys_core.evaluation.worth import Worth, question_answered
+from recsys_core.experiments.list_looks import ListLooks
 from recsys_core.experiments.request import Request
 from recsys_core.experiments.trained_runs import why_unusable
 from recsys_core.metrics import describe, direction
@@ -175,6 +176,10 @@ class Leaderboard:
         return Worth(*judged, self.data, self.protocol)
 
     @cached_property
+    def looks(self) -> ListLooks:
+        return ListLooks([(entry.label, run) for entry in self.entries for run in entry.finished])
+
+    @cached_property
     def scored_baseline(self) -> ScoredRun | None:
         """None unless it can be trusted."""
         if not self.baseline or not self.trusts_baseline:
@@ -282,7 +287,7 @@ class Leaderboard:
         notes.append(left_out_text(result.get("left_out", {})))
         if any(RunNote.TRAILS_POPULARITY() in run.warnings for run in finished):
             notes.append(BoardNote.RANK_INSTEAD())
-        notes += [*words.limits, *self.data.notes.of_first_release()]
+        notes += [*words.limits, *self.data.notes.of_first_release(), *self.looks.notes]
         return [str(note) for note in notes if note]
 
     @property
@@ -326,6 +331,7 @@ class Leaderboard:
             "protocol": self.protocol.description,
             "baseline": self.baseline and self.baseline.id,
             "notes": self.notes,
+            "looks": {"column": self.looks.column, "best_sellers": self.looks.best_sellers},
             "runs": [
                 run.to_dict(curve_of(self.store, run)) | self._new_item_note(run)
                 for run in self.runs

@@ -9,6 +9,7 @@ from scipy.special import gammaln
 
 from recsys_core.metrics.metric import Estimate, mean_of, metric
 from recsys_core.metrics.purchases import Purchases
+from recsys_core.metrics.shown import Shown
 
 NONE = np.zeros(0, int)
 
@@ -51,6 +52,7 @@ class Lists:
     item_shares: np.ndarray = field(default_factory=NONE.copy)  # of training users who have each
     catalogue_size: int = 0  # the items that a list may hold
     purchases: Purchases | None = None  # whose rows are the held-out items here
+    shown: Shown | None = None
 
     @cached_property
     def held_out(self) -> np.ndarray:

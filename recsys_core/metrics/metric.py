@@ -19,7 +19,7 @@ class Metric(NamedTuple):
     higher_is_better: bool = True
     is_share: bool = False  # and so reads best as a percentage
     least: float = 0.0
-    most: float = 1.0  # of one for which higher is better
+    most: float = 1.0  # of a share, or of one for which higher is better
 
 
 METRICS: dict[str, tuple[Metric, Callable[..., Estimate | None]]] = {}

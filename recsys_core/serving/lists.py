@@ -17,6 +17,7 @@ from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.serving.vectors import similarities, why_no_likeness
 from recsys_core.splits.protocol import EXCLUSIONS
 from recsys_core.text.finding import Finding
+from recsys_core.text.lists import NoProduct
 from recsys_core.text.serving import ListNote
 
 FEWEST_USERS_FOR_THREADS = 2000
@@ -48,6 +49,7 @@ class ListRules:
         spare = None  # rare or held-out items, for a list that a filter would leave short
         self._notes: list[Finding] = []
         self._list_count = self._short_count = 0
+        self._non_products: set[int] = set()
         self.logits_for_anyone = trained.logits_for_anyone
         self.marks_new = bool(trained.is_new.any())
         if wanted.is_set:
@@ -75,14 +77,19 @@ class ListRules:
     @property
     def warnings(self) -> list[Finding]:
         """Of the filter, and of the lists that have been made so far."""
-        short, lists = self._short_count, self._list_count
+        short, lists, notes = self._short_count, self._list_count, [*self._notes]
+        if codes := sorted(self._non_products):
+            own = self.trained.catalogue
+            items, titles = [own.item_ids[n] for n in codes], [own.titles[n] for n in codes]
+            notes.append(NoProduct.IN_LISTS(items=items, titles=titles, option="without"))
         if not short:
-            return self._notes
+            return notes
         kind = ListNote.SHORT_LIST if lists == 1 else ListNote.SHORT_LISTS
-        return [*self._notes, kind(short=short, lists=lists, k=self.k)]
+        return [*notes, kind(short=short, lists=lists, k=self.k)]
 
-    def count_short(self, entries: Entries, list_count: int) -> None:
-        """Only a list that has been made shows whether the caps let it fill."""
+    def take_note(self, entries: Entries, list_count: int) -> None:
+        """Only a list that has been made shows what it holds, and whether the caps let it fill."""
+        self._non_products.update(self.trained.non_products.among(pd.unique(entries.item).tolist()))
         if (cut := self.cut).caps:
             allowed = cut.listable if cut.spare is None else cut.listable | cut.spare
             if most := min(self.k, int(allowed.sum())):
@@ -94,7 +101,7 @@ class ListRules:
         excluded = self.trained.exclusions.matrix(self.exclude)
         lister = Lister(self.trained.list_scorer, self.cut, excluded, self.logits_for_anyone)
         for entries, count in lister.in_steps(queries, known):
-            self.count_short(entries, count)
+            self.take_note(entries, count)
             yield entries, count
 
     def _shortfall(self, allowed: np.ndarray, wanted: Filter) -> list[Finding]:
@@ -131,7 +138,7 @@ def similar_list(
     scores = similarities(trained, code, np.arange(trained.model.item_count))
     scores[~(trained.history.rankable | trained.model.encoding.described)] = scores[code] = -np.inf
     entries = rules.cut(scores[None])
-    rules.count_short(entries, 1)
+    rules.take_note(entries, 1)
     return as_frame(trained, entries, rules.marks_new), rules.warnings
 
 

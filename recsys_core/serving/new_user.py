@@ -49,7 +49,7 @@ def new_user_lists(
         blocks.append(entries._replace(query=entries.query + n))
     users = None if histories.users is None else np.array(histories.users, object)
     entries = Entries.joined(blocks)
-    rules.count_short(entries, len(every))
+    rules.take_note(entries, len(every))
     return as_frame(trained, entries, rules.marks_new, users, personal), histories.warnings
 
 

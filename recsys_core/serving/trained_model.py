@@ -29,6 +29,7 @@ from recsys_core.serving.weights import Fitted
 from recsys_core.settings import Settings
 from recsys_core.splits.encoding import encode_for
 from recsys_core.splits.history import History, trusted_count
+from recsys_core.splits.non_products import NonProducts
 from recsys_core.splits.split import ITEM, UNKNOWN, USER, Split
 from recsys_core.tasks.task import Scale
 
@@ -130,6 +131,11 @@ class TrainedModel:
     @cached_property
     def cap_columns(self) -> CapColumns:
         return CapColumns(self.catalogue, self.read_as.columns.get("title"))
+
+    @cached_property
+    def non_products(self) -> NonProducts:
+        has_prices = not self.read_as.columns.keys().isdisjoint(("price", "amount"))
+        return NonProducts(self.catalogue, has_prices)
 
     @cached_property
     def logits_for_anyone(self) -> np.ndarray:

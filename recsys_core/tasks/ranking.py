@@ -15,6 +15,7 @@ from recsys_core.text.verdict import Quality
 SAMPLED_NEGATIVES = 99
 METRICS = ("ndcg", "recall", "hit", "coverage", "precision", "mrr", "map", "novelty")
 WORTH = ("value", "anticipated", "orders", "first_time", "first_time_value")
+LOOKS = ("variety", "look_alikes", "best_sellers")
 
 
 class Ranking(Task):
@@ -40,11 +41,15 @@ class Ranking(Task):
 
     @property
     def final_metrics(self) -> list[str]:
-        return self.worth_metrics
+        return [*self.worth_metrics, *self.look_metrics]
 
     @property
     def worth_metrics(self) -> list[str]:
         return [] if self.sampled else [f"{name}@{self.k}" for name in WORTH]
+
+    @property
+    def look_metrics(self) -> list[str]:
+        return [] if self.sampled else [f"{name}@{self.k}" for name in LOOKS]
 
     @property
     def quoted_metrics(self) -> list[str]:

@@ -141,6 +141,11 @@ class Task:
         return []
 
     @property
+    def look_metrics(self) -> list[str]:
+        """Those of them that say how the lists look."""
+        return []
+
+    @property
     def metric(self) -> str:
         """The one that chooses the epoch and the leader."""
         return self.metrics[0]

@@ -115,9 +115,8 @@ def test_sampling_from_a_small_catalogue_is_ranking_all_of_it():
         rows, [(user, 0) for user in range(1, 30)], [(u, u % 19 + 1) for u in range(1, 30)]
     )
     model = Lookup(split, SCORES[:30, :21])
-    assert evaluate(split, model, sampled=True).values == pytest.approx(
-        evaluate(split, model).values
-    )
+    sampled, whole = evaluate(split, model, sampled=True).values, evaluate(split, model).values
+    assert sampled == pytest.approx({name: whole[name] for name in Ranking().metrics})
 
 
 def test_the_whole_catalogue_is_the_default_and_sampling_is_labelled():

@@ -13,9 +13,11 @@ from recsys_core.experiments.sample_users import LIST_LENGTH, ListOptions, exclu
 from recsys_core.serving.at_most import CapColumns
 from recsys_core.serving.filters import Filter, ItemColumn, item_columns
 from recsys_core.serving.number_ranges import RANGE_MARK
+from recsys_core.splits.non_products import NonProducts
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import Split
 from recsys_core.text.finding import Finding
+from recsys_core.text.lists import NoProduct
 from recsys_core.text.phrases import listed, with_and
 from recsys_core.ui.binding import bind
 from recsys_core.ui.components import plain, show_text
@@ -83,17 +85,47 @@ def filter_summary(session: Session, split: Split) -> None:
         st.button("Clear the filter", on_click=session.setup.forget, args=("filter",))
 
 
-def show_list_notes(catalogue: Catalogue, by_run: Mapping[str, Sequence[Finding]]) -> None:
+def show_list_notes(
+    catalogue: Catalogue, by_run: Mapping[str, Sequence[Finding]], can_filter: bool = True
+) -> None:
     """What lists leave out, with items by their titles. Unless all runs say so, whose it is."""
     runs: dict[str, list[str]] = {}
+    non_products: dict[str, None] = {}
     for label, notes in by_run.items():
         for note in notes:
+            if note.kind is NoProduct.IN_LISTS:
+                non_products |= dict.fromkeys(note.figures["items"])
+                continue
             if items := note.figures.get("items"):
                 note = replace(note, figures={**note.figures, "items": _titles(catalogue, items)})
             runs.setdefault(str(note), []).append(label)
     for text, labels in runs.items():
         whose = "" if len(labels) == len(by_run) else f"For {with_and(labels)}. "
         show_text(whose + text, "warning")
+    if non_products:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            show_text(NoProduct.SHOWN(titles=_titles(catalogue, [*non_products])), "warning")
+            if can_filter:
+                leave_out_button(Session.get(), [*non_products], "")
+
+
+def left_out_items(session: Session) -> list[str]:
+    return _filter(session).without or []
+
+
+def leave_out_button(session: Session, items: Sequence[str], where: str) -> None:
+    """For items that look like no product. The catalogue's others go too, or they would move up."""
+
+    def leave_out() -> None:
+        every = session.store.datasets.catalogue(session.data.key).with_every_item
+        codes = NonProducts(every, session.data.has_prices).among(range(len(every.item_ids)))
+        without = [*left_out_items(session), *items, *(every.item_ids[code] for code in codes)]
+        _change("without", session, list(dict.fromkeys(without)))
+        session.publish()
+
+    label = f"Leave {'it' if len(items) == 1 else 'them'} out{where}"
+    about = "With any other item that looks like no product. The filter on Explore lists them."
+    st.button(label, key="leave-out", help=about, on_click=leave_out, icon=":material/block:")
 
 
 def _titles(catalogue: Catalogue, items: Sequence[str]) -> list[str]:

@@ -9,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from recsys_core.charts import markup
+from recsys_core.evaluation.looks import NON_PRODUCTS
 from recsys_core.experiments.sample_users import ListOptions
 from recsys_core.experiments.trained_runs import refit_plan
 from recsys_core.serving.lists import ListRules, user_lists
@@ -18,6 +19,8 @@ from recsys_core.serving.tables import score_table, top_n_blocks, with_scores
 from recsys_core.serving.vectors import has_embeddings
 from recsys_core.store.runs import Plan, Run
 from recsys_core.temporary import TemporaryFolder
+from recsys_core.text.finding import Finding
+from recsys_core.text.lists import NoProduct
 from recsys_core.ui.components import (
     live,
     panel,
@@ -40,7 +43,9 @@ ABOUT_EMBEDDINGS = "For clustering and plots. They leave out the biases, so they
 PREVIEW_ROWS = 8
 
 
-def use_model(session: Session, tested: Run, options: ListOptions | None) -> None:
+def use_model(
+    session: Session, tested: Run, options: ListOptions | None, can_filter: bool = True
+) -> None:
     """With no `options`, it offers no lists. Each file is made only when it is asked for."""
     if not (run := _refit_or_tested(session, tested, "Its downloads appear here.")):
         return
@@ -56,7 +61,7 @@ def use_model(session: Session, tested: Run, options: ListOptions | None) -> Non
         _tables(model, stem)
     show_text(model._trained.privacy_note)
     if options:
-        _top_ten(session, options.rules(model), stem)
+        _top_ten(session, options.rules(model), stem, tested, can_filter)
 
 
 def _refit_or_tested(session: Session, run: Run, promise: str) -> Run | None:
@@ -113,7 +118,7 @@ def _tables(model: Recommender, stem: str) -> None:
         table_download(label, table, name, texts[side], ABOUT_EMBEDDINGS)
 
 
-def _top_ten(session: Session, rules: ListRules, stem: str) -> None:
+def _top_ten(session: Session, rules: ListRules, stem: str, tested: Run, can_filter: bool) -> None:
     catalogue = rules.trained.catalogue
     st.subheader("Everyone's top ten", anchor=False)
     texts = pd.DataFrame([*catalogue.user_ids, *catalogue.item_ids, *catalogue.titles], dtype="str")
@@ -122,9 +127,18 @@ def _top_ten(session: Session, rules: ListRules, stem: str) -> None:
     user = user if user in catalogue.user_codes else catalogue.user_ids[0]
     own = user_lists(rules, user)[["rank", "item", "title", "score"]].to_numpy()
     show_text(f"For {len(catalogue.user_ids):,} users. These are the file's rows for user {user}.")
-    show_list_notes(catalogue, {"": rules.warnings})
+    show_list_notes(catalogue, {"": [*_non_products(rules, tested), *rules.warnings]}, can_filter)
     rows = [[str(rank), item, title, f"{score:.3f}"] for rank, item, title, score in own]
     panel(markup.table(["Rank", "Item", "Title", "Score"], rows), "top-ten")
+
+
+def _non_products(rules: ListRules, tested: Run) -> list[Finding]:
+    """Those of the test lists that pass the filter: the file has more lists than the one shown."""
+    codes, listable = rules.trained.catalogue.item_codes, rules.cut.listable
+    found = (each for each in tested.result.get(NON_PRODUCTS, ()) if each["item"] in codes)
+    titles = {each["item"]: each["title"] for each in found if listable[codes[each["item"]]]}
+    named = {"items": [*titles], "titles": [*titles.values()]}
+    return [NoProduct.IN_LISTS(**named, option="without")] if titles else []
 
 
 def _table(of_side: Callable[[str], pd.DataFrame], side: str) -> list[pd.DataFrame]:

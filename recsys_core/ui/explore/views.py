@@ -80,7 +80,7 @@ def use_one_run(session: Session, run: Run, data: Summary | None) -> None:
     if data and _has_lists(data):
         options = ListOptions(list_options.exclusion_control(session, run.plan.protocol, width=260))
     with show_errors():
-        use_model(session, run, options)
+        use_model(session, run, options, can_filter=False)
 
 
 def _has_lists(data: Summary) -> bool:
