@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from typing import Protocol, TypeAlias
 
 import numpy as np
-import torch
 from scipy import sparse
 
 from recsys_core.scoring.scorers import row_lengths
 from recsys_core.scoring.shortlists import Shortlist, spread
 
+INFINITE = np.float32(np.inf)
 PAIRS_PER_BLOCK = 1_000_000
 MOST_IN_A_TABLE = 64  # so few items are compared in one call, as a call costs more than its pairs
 
@@ -74,6 +74,9 @@ class Tally(Protocol):
     def strike(self, queries: np.ndarray, scores: np.ndarray) -> None:
         """In [queries, items], gives -inf to what cannot fit, as far as that is cheap to tell."""
 
+    def is_open(self, queries: np.ndarray) -> np.ndarray | bool:
+        """False for a list that plainly can take no item at all."""
+
 
 class Walk:
     """Lists of up to `length` that grow as they are shown more of each query's ranking."""
@@ -92,7 +95,7 @@ class Walk:
                 ranked = ranked.take(tally.fits(ranked.query, ranked.item))
         counts = np.bincount(ranked.query, minlength=len(self.lengths))
         ends = counts.cumsum()
-        query = np.flatnonzero((counts > 0) & self.has_room)
+        query = np.flatnonzero((counts > 0) & (self.lengths < self.length))
         at = (ends - counts)[query]
         while len(query):  # a step of every query's walk
             item, taken = ranked.item[at], np.ones(len(query), bool)
@@ -115,9 +118,11 @@ class Walk:
         for tally in self._tallies:
             tally.strike(queries, scores)
 
-    @property
-    def has_room(self) -> np.ndarray:
-        return self.lengths < self.length
+    def can_grow(self, queries: np.ndarray) -> np.ndarray:
+        found = self.lengths[queries] < self.length
+        for tally in self._tallies if found.any() else ():
+            found[found] = tally.is_open(queries[found])
+        return found
 
 
 class _ValueTally:
@@ -139,9 +144,13 @@ class _ValueTally:
 
     def strike(self, queries: np.ndarray, scores: np.ndarray) -> None:
         is_full = (self.counts[queries] >= self.cap.limit).T.astype(np.float32, order="C")
-        is_shut = np.ascontiguousarray((self.cap.values @ is_full).T > 0)
-        barred = torch.from_numpy(is_shut.take(self.cap.kinds, axis=1))
-        torch.from_numpy(scores).masked_fill_(barred, -np.inf)
+        ceilings = np.where((self.cap.values @ is_full).T, -INFINITE, INFINITE)
+        for row, own in zip(scores, ceilings, strict=True):  # four times as fast as a mask
+            np.minimum(row, own.take(self.cap.kinds, mode="wrap"), out=row)
+
+    def is_open(self, queries: np.ndarray) -> np.ndarray | bool:
+        has_blanks = not np.diff(self.cap.values.indptr).all()
+        return has_blanks or (self.counts[queries] < self.cap.limit).any(1)
 
 
 class _LookAlikeTally:
@@ -178,6 +187,9 @@ class _LookAlikeTally:
 
     def strike(self, queries: np.ndarray, scores: np.ndarray) -> None:
         pass
+
+    def is_open(self, queries: np.ndarray) -> np.ndarray | bool:
+        return True
 
 
 def _all_but(positions: np.ndarray, count: int) -> np.ndarray:

@@ -118,15 +118,15 @@ class Cut:
     ) -> Entries:
         """Most lists fill from the top of their ranking. Only the rest look at every item."""
         walk = Walk(self.caps, scores.shape[0], self.length)
-        size = max(1, SCORES_PER_BLOCK // scores.shape[1])
+        queries, size = np.arange(scores.shape[0]), max(1, SCORES_PER_BLOCK // scores.shape[1])
         for top in self._rankings:
             own = scores if top is self._rankings[-1] else scores.copy()
-            rest = top._walked(walk, np.arange(scores.shape[0]), top(own, excluded, others))
+            rest = top._walked(walk, queries, top(own, excluded, others))
             for start in range(0, len(rest), size):
                 some = rest[start : start + size]
                 had = None if excluded is None else excluded[some]
                 top._walk_on(walk, some, filled_in(scores[some], others), had)
-            if not walk.has_room.any():
+            if not walk.can_grow(queries).any():
                 break
         query, place = spread(walk.lengths)
         return Entries(query, place + 1, walk.items[query, place], walk.scores[query, place])
@@ -146,10 +146,10 @@ class Cut:
                 queries, scores = queries[rest], scores[rest]
 
     def _walked(self, walk: Walk, queries: np.ndarray, entries: Entries) -> np.ndarray:
-        """Walks down this cut's entries. Says which of the queries have room, and more to see."""
+        """Walks down this cut's entries. Says which lists can grow, and have more to see."""
         walk.down(Shortlist(queries[entries.query], entries.item, entries.score))
         has_more = np.bincount(entries.query, minlength=len(queries)) == self.k
-        return np.flatnonzero(has_more & walk.has_room[queries])
+        return np.flatnonzero(has_more & walk.can_grow(queries))
 
     def _best(
         self, scores: Scores, excluded: sparse.csr_array | None, others: np.ndarray | None

@@ -102,12 +102,12 @@ def _number_count(feature: Feature) -> int:
 
 
 def _value_cap(feature: Feature) -> ValueCap:
-    kinds, cells = pd.factorize(np.array(feature.values, object))
+    kinds, cells = pd.factorize(np.array(feature.values, object), use_na_sentinel=False)
     values = pd.Series(cells, dtype="str")
     values = values.str.split("|").explode() if feature.is_list else values
-    values = values[~values.str.lower().isin(NO_VALUE)]
+    values = values[values.notna() & ~values.str.lower().isin(NO_VALUE)]
     codes, names = pd.factorize(values)
-    shape = len(cells) + 1, len(names)  # the last kind has no value
+    shape = len(cells), len(names)
     matrix = sparse.csr_array((np.ones(len(codes), np.float32), (values.index, codes)), shape)
     matrix.sum_duplicates()
-    return ValueCap(1, np.where(kinds < 0, len(cells), kinds), matrix)
+    return ValueCap(1, kinds, matrix)
