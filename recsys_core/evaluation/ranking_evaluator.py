@@ -111,6 +111,10 @@ class RankingEvaluator:
             blocks = lister.in_steps(self.queries, np.ones(len(self.queries), bool))
         return self._judged(Entries.joined([entries for entries, _ in blocks]), shares_ties=True)
 
+    def of_lists(self, lists: Entries) -> Evaluation:
+        """For lists of `queries` that were made under other rules, such as a cap."""
+        return self._judged(lists, shares_ties=False)
+
     @property
     def warnings(self) -> list[Finding]:
         if not self.task.sampled:

@@ -1,5 +1,7 @@
-"""The command line and the Python lines that train a run again."""
+"""The command line and the Python lines that train a run again, or make its lists."""
 
+import csv
+import io
 import shlex
 import sys
 from pathlib import Path
@@ -7,9 +9,10 @@ from typing import Any
 
 from recsys_core.data.dataset import Summary
 from recsys_core.registry.models import MODELS, needs_plugin
+from recsys_core.serving.filters import Filter
 from recsys_core.settings import as_text
 from recsys_core.splits.protocol import Protocol
-from recsys_core.store.runs import Plan
+from recsys_core.store.runs import Plan, Run
 
 IN_MEMORY = "YOUR_DATA"
 PREDICTIONS_IN_MEMORY = "YOUR_PREDICTIONS"
@@ -48,6 +51,32 @@ def split_command(protocol: Protocol, data: Summary) -> str:
     source, reading = _reading(data)
     flags = _flags(reading | protocol.options(data))
     return shlex.join(["recsys", "split", source, *flags, "-o", "parts"])
+
+
+def lists_command(run: Run, exclude: str, wanted: Filter) -> str:
+    """Writes everyone's top ten from this run's own model. The filter's values are lists."""
+    words = [run.id, *(["--no-refit"] if run.plan.protocol.holds_out else [])]
+    if needs_plugin(run.plan.model):
+        words += _flags({"plugin": str(_plugin_file(run.plan.model))})
+    words.append(f"--exclude={exclude}")
+    for name, items in ("only", wanted.only), ("without", wanted.without):
+        words += [f"--{name}={_as_cells(items)}"] if items else []
+    words += [f"--where={name}={_as_cells(each)}" for name, each in (wanted.where or {}).items()]
+    words += [f"--at-most={name}={limit}" for name, limit in (wanted.at_most or {}).items()]
+    return shlex.join(["recsys", "recommend", *words, "-o", "top-10.csv"])
+
+
+def lists_python(run: Run, user: str, exclude: str, wanted: Filter) -> str:
+    """One user's top ten, from the run's model file."""
+    given = {"exclude": exclude} | {name: each for name, each in vars(wanted).items() if each}
+    call = ", ".join([repr(user), *_keywords(given)])
+    load = f"model = rc.load_model({run.file_name!r})"
+    return f"import recsys_core as rc\n\n{load}\ntop = model.recommend({call})"
+
+
+def _as_cells(values: list[str]) -> str:
+    csv.writer(line := io.StringIO(), lineterminator="").writerow(values)
+    return line.getvalue()
 
 
 def _reading(data: Summary, private: bool = False) -> tuple[str, dict[str, Any]]:

@@ -82,7 +82,7 @@ class CapColumns:
             self._indexed[feature.column] = (
                 LookAlikeCap(1, LookAlikes.of_feature(feature).alike)
                 if feature.is_text
-                else _value_cap(feature)
+                else _value_cap(feature, len(self.catalogue.item_ids))
             )
         return self._indexed[feature.column]
 
@@ -101,8 +101,11 @@ def _number_count(feature: Feature) -> int:
     return pd.Series(feature.values, dtype=float).nunique() if feature.is_number else 0
 
 
-def _value_cap(feature: Feature) -> ValueCap:
-    kinds, cells = pd.factorize(np.array(feature.values, object), use_na_sentinel=False)
+def _value_cap(feature: Feature, item_count: int) -> ValueCap:
+    """Any further items are only in the item table, and this model cannot list them."""
+    kinds, cells = pd.factorize(
+        np.array(feature.values[:item_count], object), use_na_sentinel=False
+    )
     values = pd.Series(cells, dtype="str")
     values = values.str.split("|").explode() if feature.is_list else values
     values = values[values.notna() & ~values.str.lower().isin(NO_VALUE)]

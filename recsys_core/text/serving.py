@@ -36,6 +36,37 @@ class ListNote(Kind):
     FORMULA_IN_PARTS = FORMULA + " Predictions can have either spelling."
 
 
+class CostNote(Kind):
+    """What a filter and its caps cost. `changes` are of `Change`."""
+
+    OF_ALL = (
+        "With this {what}, for {run} on the test rows: {changes:and}. Ranges are 95% intervals."
+    )
+    OF_SAMPLE = (
+        "With this {what}, for {run} on a sample of {users:,} test users: {changes:and}. Ranges "
+        "are 95% intervals."
+    )
+    SHORT = "It shortens {lists:# list}."
+    MEASURING = "Measuring what this costs {run} on the test rows: {share:.0%}"
+    NOT_RANKING = (
+        "What this costs is not measured, as these runs are judged by their predictions and not by "
+        "their lists. Choose Ranking to see it."
+    )
+    SAMPLED = (
+        "What this costs is not measured, as sampled scoring judges no real list. Turn it off on "
+        "Compare to see it."
+    )
+    NO_TEST = "What this costs is not measured, as this run held out no rows."
+
+
+class Change(Kind):
+    FALLS = "{metric} falls from {before} to {now} (by {low} to {high})"
+    RISES = "{metric} rises from {before} to {now} (by {low} to {high})"
+    UNCLEAR = "{metric} goes from {before} to {now} (no clear change: {low} to {high})"
+    TOO_FEW = "{metric} goes from {before} to {now} (too few users for a range)"
+    NONE = "{metric} stays at {now}"
+
+
 class AddedNote(Kind):
     """Of a table of items that a trained model is given."""
 

@@ -108,3 +108,29 @@ def test_the_baseline_can_score_a_click_table(visit, home):
     expect(page.get_by_test_id("stDataFrame")).to_be_visible()  # which moves the button down
     press(page, "All 20 rows")
     assert downloaded(page, "CSV").suggested_filename.startswith("logistic")
+
+
+def test_a_cap_holds_for_lists_and_downloads_shows_its_cost_and_is_in_the_link(visit, shop):
+    def shelves(titles):
+        return sorted(ITEMS.set_index("title")["shelf"][titles])
+
+    page = visit(shop)
+    titles = page.locator(".list", has_text="EASE").locator(".title")
+    press(page, "Filter the lists")
+    choose(page, "At most, per shelf", "2")
+    expect(page.get_by_text("With this cap, for")).to_contain_text("NDCG@10")
+    page.reload()
+    expect(titles).to_have_count(4)
+    assert shelves(titles.all_inner_texts()) == ["Old", "Old", "Older", "Older"]
+    expect(page.get_by_role("alert")).to_contain_text("fewer than 10 items")
+    view(page, "Similar items")
+    expect(titles).to_have_count(4)
+    view(page, "Use it")
+    view(page, "As it was tested")
+    press(page, "Top ten for all")
+    lists = pd.read_csv(downloaded(page, "CSV").path()).merge(ITEMS, on="item")
+    assert lists.groupby(["user", "shelf"]).size().max() == 2
+    press(page, "Clear the filter")
+    expect(page.get_by_text("With this cap, for")).to_have_count(0)
+    page.go_back()
+    expect(page.get_by_text("With this cap, for")).to_be_visible()

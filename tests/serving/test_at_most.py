@@ -97,6 +97,21 @@ def test_everyones_lists_and_a_model_files_are_each_users_own(ease, tmp_path):
     assert load_model(tmp_path / "model").recommend(users, 7, at_most=caps).equals(together)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_items_that_only_the_item_table_has_or_that_are_added_are_capped_too(fit, data):
+    rows = data.to_frame().query("item.str.len() == 1 or item < '50'")[["user", "item"]]
+    wider, caps = load(rows, items=ITEMS[:55]), {"category": 1, "title": 1}
+    rules = [keeping(*each) for each in caps.items()]
+    by_features = fit(wider, "fm", "ranking", features=("Category",), epochs=1).model
+    for model, count in (
+        (fit(wider, "ease", "ranking").model, 50),
+        (by_features.with_items(ITEMS), 60),
+    ):
+        whole = model.recommend(3, COUNT, exclude="nothing")["item"]
+        top = model.recommend(3, 12, exclude="nothing", at_most=caps)["item"]
+        assert len(whole) == count and top.tolist() == walked(whole, rules, 12)
+
+
 def test_items_with_no_value_are_not_capped(ease):
     top = ease.recommend(3, 10, exclude="nothing", at_most={"category": 1})
     assert {"0", "15", "30", "45"} <= set(top["item"]) and len(top) == 10

@@ -60,9 +60,9 @@ def filter_controls(session: Session, split: Split) -> None:
         titles = offered(item_titles(split), picked, "items", _key(session, "items"))
         for part, label in ("without", "Without these items"), ("only", "Only these items"):
             _pick(session, part, label, getattr(wanted, part) or [], titles)
-        _cap_controls(session, split, wanted.at_most or {})
         for name, column in item_columns(split.catalogue.with_every_item).items():
             _column_control(session, name, column, (wanted.where or {}).get(name, []))
+        _cap_controls(session, split, wanted.at_most or {})
 
 
 def filter_summary(session: Session, split: Split) -> None:

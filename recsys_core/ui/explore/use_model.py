@@ -10,6 +10,7 @@ import streamlit as st
 
 from recsys_core.charts import markup
 from recsys_core.evaluation.looks import NON_PRODUCTS
+from recsys_core.experiments.reproduce import lists_command, lists_python
 from recsys_core.experiments.sample_users import ListOptions
 from recsys_core.experiments.trained_runs import refit_plan
 from recsys_core.serving.lists import ListRules, user_lists
@@ -61,7 +62,7 @@ def use_model(
         _tables(model, stem)
     show_text(model._trained.privacy_note)
     if options:
-        _top_ten(session, options.rules(model), stem, tested, can_filter)
+        _top_ten(session, run, options, tested, can_filter)
 
 
 def _refit_or_tested(session: Session, run: Run, promise: str) -> Run | None:
@@ -118,7 +119,10 @@ def _tables(model: Recommender, stem: str) -> None:
         table_download(label, table, name, texts[side], ABOUT_EMBEDDINGS)
 
 
-def _top_ten(session: Session, rules: ListRules, stem: str, tested: Run, can_filter: bool) -> None:
+def _top_ten(
+    session: Session, run: Run, options: ListOptions, tested: Run, can_filter: bool
+) -> None:
+    rules, stem = options.rules(model_of(session.store, run)), Path(run.file_name).stem
     catalogue = rules.trained.catalogue
     st.subheader("Everyone's top ten", anchor=False)
     texts = pd.DataFrame([*catalogue.user_ids, *catalogue.item_ids, *catalogue.titles], dtype="str")
@@ -130,6 +134,9 @@ def _top_ten(session: Session, rules: ListRules, stem: str, tested: Run, can_fil
     show_list_notes(catalogue, {"": [*_non_products(rules, tested), *rules.warnings]}, can_filter)
     rows = [[str(rank), item, title, f"{score:.3f}"] for rank, item, title, score in own]
     panel(markup.table(["Rank", "Item", "Title", "Score"], rows), "top-ten")
+    show_text("The same lists from the command line, and from the model's file in Python:")
+    st.code(lists_command(run, options.exclude, options.wanted), "shell", wrap_lines=True)
+    st.code(lists_python(run, user, options.exclude, options.wanted), "python", wrap_lines=True)
 
 
 def _non_products(rules: ListRules, tested: Run) -> list[Finding]:

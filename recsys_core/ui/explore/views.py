@@ -14,6 +14,7 @@ from recsys_core.ui import controls
 from recsys_core.ui.components import show_errors, show_text
 from recsys_core.ui.explore import list_options
 from recsys_core.ui.explore.chosen_runs import Chosen, run_to_use
+from recsys_core.ui.explore.filter_cost import show_filter_cost
 from recsys_core.ui.explore.lists import items_view, new_user_view, user_view
 from recsys_core.ui.explore.slices import classes_view, slices_view
 from recsys_core.ui.explore.use_model import score_new_table, use_model
@@ -21,6 +22,7 @@ from recsys_core.ui.session import Session
 
 MOST_STORED_RUNS = 60
 VIEWS_WITH_LISTS = ("user", "try", "items", "use")
+VIEWS_WITH_COST = ("user", "try")  # of the first run. Use it shows that of its own
 NO_VIEWS = (
     "A click table has no users or items, so there are no lists for one user, no trying it "
     "yourself, no similar items, and no slices by activity or popularity."
@@ -68,6 +70,9 @@ def show_view(session: Session, board: Leaderboard, chosen: Chosen) -> None:
                     list_options.exclusion_control(session, board.protocol)
                 list_options.filter_controls(session, split)
             list_options.filter_summary(session, split)
+        if chosen and view in VIEWS_WITH_COST:
+            wanted = list_options.list_options(session, board.protocol).wanted
+            show_filter_cost(session, chosen[0][0].label, chosen[0][1], wanted)
         if chosen:
             views[view][1](session, board, chosen, split)
         else:
@@ -109,4 +114,7 @@ def _scores_view(session: Session, board: Leaderboard, chosen: Chosen, split: Sp
 def _use_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
     run = run_to_use(session, board, chosen)
     options = list_options.list_options(session, board.protocol)
-    use_model(session, run, options if _has_lists(board.data) else None)
+    if has_lists := _has_lists(board.data):
+        label = next(entry.label for entry, each in board.usable_runs() if each.id == run.id)
+        show_filter_cost(session, label, run, options.wanted)
+    use_model(session, run, options if has_lists else None)
