@@ -66,8 +66,7 @@ class ListLooks:
     def on_non_products(self) -> Iterator[Finding]:
         if not (found := self.non_products):
             return
-        most = "up to " if len(self.runs) > 1 else ""
-        named = [NoProduct.ITEM(title=e.title, most=most, share=_percent(e.lists)) for e in found]
+        named = [NoProduct.ITEM(title=e.title, share=_percent(e.lists)) for e in found]
         yield NoProduct.ON_TEST(items=named)
         ids = [each.item for each in found]
         share, label = max((_share_of_value(run), label) for label, run in self.runs)

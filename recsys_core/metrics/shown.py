@@ -9,6 +9,7 @@ import numpy as np
 EMPTY = -1
 LONGEST_COMPARED = 100  # the pairs of a list grow with the square of its length
 MOST_PAIRS = 2_250_000  # those of 50,000 lists of ten
+PAIRS_PER_BLOCK = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +38,14 @@ class Shown:
         """[compared lists, places]: how many other items of its list each one is like."""
         items = self.items[self.compared]
         found = np.zeros(items.shape, np.int16)
-        for place in range(1, items.shape[1] if self.alike and len(items) else 0):
-            assert self.alike
-            filled = np.flatnonzero(items[:, place] != EMPTY)
-            alike = self.alike(items[filled, :place], items[filled, place, None])
-            found[filled, :place] += alike
-            found[filled, place] = alike.sum(1)
+        if self.alike is None or not len(items):
+            return found
+        first, second = np.triu_indices(items.shape[1], 1)
+        places = np.eye(items.shape[1], dtype=np.float32)
+        size, of_pair = PAIRS_PER_BLOCK // max(1, len(first)), places[first] + places[second]
+        for start in range(0, len(items), size):
+            a, b = items[start : start + size, first], items[start : start + size, second]
+            alike = b != EMPTY
+            alike[b != EMPTY] = self.alike(a[alike], b[alike])
+            found[start : start + size] = alike @ of_pair
         return found

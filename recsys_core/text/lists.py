@@ -12,10 +12,11 @@ class Looks(Kind):
 class NoProduct(Kind):
     """Of items such as postage."""
 
-    ITEM = "{title} (in {most}{share} of the lists)"
+    ITEM = "{title} ({share})"
     ON_TEST = (
-        "{items:An item|Items} in the test lists {items:looks|look} like no product: "
-        "{items:few}. The figures include {items:it|them}."
+        "{items:An item|Items} in the test lists {items:looks|look} like no product, and "
+        "{items:is|are} in up to this share of a run's lists: {items:list}. The figures include "
+        "{items:it|them}."
     )
     VALUE = "{items:It is|They are} {share} of the value that {run} anticipated."
     REMEDY = (
@@ -28,6 +29,6 @@ class NoProduct(Kind):
     )
     SHOWN = "{titles:An item|Items} in the lists {titles:looks|look} like no product: {titles:few}."
     LEFT_OUT = (
-        "Explore's lists and their downloads now leave out {titles:few}. The figures and the list "
-        "on this page still include {titles:it|them}."
+        "Explore's lists, on screen and downloaded, now leave out {titles:few}. The figures and "
+        "lists on this page still include {titles:it|them}."
     )

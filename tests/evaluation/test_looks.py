@@ -133,6 +133,18 @@ def test_there_is_no_figure_for_sampled_lists_and_no_variety_for_bare_ids():
     assert [name for name in NAMES if f"test_{name}@10" in bare] == ["best_sellers"]
 
 
+@pytest.mark.parametrize("width", [1, 2, 7])
+def test_each_item_counts_those_like_it_where_likeness_is_not_transitive(width, monkeypatch):
+    monkeypatch.setattr(shown, "PAIRS_PER_BLOCK", 100)
+    random = np.random.default_rng(0)
+    lists = [random.permutation(20)[: random.integers(width + 1)].tolist() for _ in range(60)]
+    items = np.array([own + [shown.EMPTY] * (width - len(own)) for own in lists])
+    found = shown.Shown(items, np.arange(60), np.zeros(20, bool), lambda a, b: abs(a - b) < 4, 10)
+    for own, counts in zip(lists, found.look_alikes.tolist(), strict=True):
+        expected = [sum(0 < abs(a - b) < 4 for b in own) for a in own]
+        assert counts == expected + [0] * (width - len(own))
+
+
 def test_best_sellers_fill_a_list_and_have_been_sold():
     assert best_sellers(np.array([1, 90, 0, 5, 4]), 2).tolist() == [0, 1, 0, 1, 0]
     assert best_sellers(np.array([1, 90, 0, 5, 4]), 10).tolist() == [1, 1, 0, 1, 1]

@@ -23,7 +23,7 @@ def test_one_click_sets_the_filter_and_keeps_what_it_held(visit, store, pool, vi
     more = {"view": view, "user": "C0", "version": "tested"} if view else {}
     more["filter"] = json.dumps({"without": ["P1"]})
     app = visit("explore" if view else "compare", data=data.key, **OPTIONS, **more)
-    assert "like no product: POSTAGE" in text_of(app)
+    assert "like no product" in text_of(app) and "POSTAGE" in text_of(app)
     app.get_by_key("leave-out").click().run()
     assert "P1" in str(app.query_params["filter"]) and "POST" in str(app.query_params["filter"])
     assert not [button for button in app.button if button.key == "leave-out"]

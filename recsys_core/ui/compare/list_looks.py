@@ -9,6 +9,7 @@ from recsys_core.evaluation.standings import Standing
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.metrics import describe
 from recsys_core.text.lists import NoProduct
+from recsys_core.text.phrases import listed
 from recsys_core.ui.components import panel, show_text
 from recsys_core.ui.explore.list_options import leave_out_button, left_out_items
 from recsys_core.ui.session import Session
@@ -46,7 +47,8 @@ def non_products(session: Session, board: Leaderboard) -> None:
     """The leaderboard's last note, just above, names them."""
     found, left_out = board.looks.non_products, left_out_items(session)
     with st.container():  # which keeps the place of all below it
-        if remaining := [each.item for each in found if each.item not in left_out]:
-            leave_out_button(session, remaining, " of the lists on Explore")
+        if remaining := {each.item: each.title for each in found if each.item not in left_out}:
+            label = f"Leave {listed([*remaining.values()], 1)} out of the lists on Explore"
+            leave_out_button(session, [*remaining], label)
         elif found:
             show_text(NoProduct.LEFT_OUT(titles=[each.title for each in found]), "info")

@@ -106,14 +106,15 @@ def show_list_notes(
         with st.container(horizontal=True, vertical_alignment="center"):
             show_text(NoProduct.SHOWN(titles=_titles(catalogue, [*non_products])), "warning")
             if can_filter:
-                leave_out_button(Session.get(), [*non_products], "")
+                label = "Leave it out" if len(non_products) == 1 else "Leave them out"
+                leave_out_button(Session.get(), [*non_products], label)
 
 
 def left_out_items(session: Session) -> list[str]:
     return _filter(session).without or []
 
 
-def leave_out_button(session: Session, items: Sequence[str], where: str) -> None:
+def leave_out_button(session: Session, items: Sequence[str], label: str) -> None:
     """For items that look like no product. The catalogue's others go too, or they would move up."""
 
     def leave_out() -> None:
@@ -123,9 +124,10 @@ def leave_out_button(session: Session, items: Sequence[str], where: str) -> None
         _change("without", session, list(dict.fromkeys(without)))
         session.publish()
 
-    label = f"Leave {'it' if len(items) == 1 else 'them'} out{where}"
     about = "With any other item that looks like no product. The filter on Explore lists them."
-    st.button(label, key="leave-out", help=about, on_click=leave_out, icon=":material/block:")
+    st.button(
+        plain(label), key="leave-out", help=about, on_click=leave_out, icon=":material/block:"
+    )
 
 
 def _titles(catalogue: Catalogue, items: Sequence[str]) -> list[str]:
