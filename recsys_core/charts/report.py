@@ -6,6 +6,7 @@ from datetime import date
 from importlib.metadata import version
 
 from recsys_core.charts import curves, standings
+from recsys_core.charts.brief import render_brief
 from recsys_core.charts.markup import asset, render
 from recsys_core.charts.series import series_of
 from recsys_core.charts.style import plotly_script
@@ -60,6 +61,7 @@ def render_report(
 
     By default built-in data shows them, and other data the items that are listed most.
     """
+    board = board.without_roles()
     series, metric = series_of(board.entries), metric or board.metric
     gaps = list(standings.difference_figures(board).values())[:1]
     race = [
@@ -85,6 +87,7 @@ def render_report(
     return render(
         "report.html",
         board=board,
+        brief=render_brief(board, date.today().isoformat()),
         costs=costs,
         left_out=left_out_text(board.data.notes.dropped, BoardNote.READING_LEAVES_OUT),
         race=race,
@@ -99,7 +102,6 @@ def render_report(
         no_samples=no_samples,
         commands=commands,
         versions=versions | {name: version(name) for name in ("torch", "numpy", "numba")},
-        today=date.today().isoformat(),
         scripts=[plotly_script().read_text("utf-8"), asset("draw.js"), asset("curves.js")],
     )
 

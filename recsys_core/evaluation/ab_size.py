@@ -23,7 +23,7 @@ from recsys_core.splits.periods import date_text
 from recsys_core.tasks import Ranking
 from recsys_core.text.finding import Finding
 from recsys_core.text.nouns import buyer_nouns
-from recsys_core.text.phrases import amount, rounded
+from recsys_core.text.phrases import amount, percent
 from recsys_core.text.worth import AbTest as Say
 
 POWER = 0.8
@@ -162,7 +162,7 @@ def size_ab_test(data: Dataset, lift: float = USUAL_LIFT, measure: str = "orders
     what = "value" if measure == "value" else "orders" if summary.has_orders else "interactions"
     words = {"user": nouns.user, "what": what, "lift": f"{lift * 100:.3g}%", "days": days}
     had = {"users": traffic.users, "end": last_day}
-    findings = [Say.USERS(per_arm=rounded(needed), **words, **had)]
+    findings = [Say.USERS(per_arm=amount(needed), **words, **had)]
     if weeks:
         findings.append(Say.WEEKS(weeks=weeks))
     elif by_week and math.isfinite(by_week[-1]):
@@ -171,7 +171,7 @@ def size_ab_test(data: Dataset, lift: float = USUAL_LIFT, measure: str = "orders
         findings.append(Say.OVER_A_YEAR() if is_hopeless else Say.LONGER_THAN_LOG(weeks=at_best))
     is_seen = least <= LARGEST_LIFT
     smallest = Say.SMALLEST if is_seen else Say.NOTHING_SMALL
-    findings.append(smallest(**words | {"lift": f"{min(least, LARGEST_LIFT) * 100:.2g}%"}))
+    findings.append(smallest(**words | {"lift": percent(min(least, LARGEST_LIFT))}))
     if cap is not None:
         currency = summary.currency if measure == "value" else ""
         findings.append(Say.CAPPED(cap=amount(cap, currency), **words))

@@ -53,6 +53,23 @@ def few_who_sway(differences: np.ndarray) -> Few | None:
     return None
 
 
+def choice_and_rival(
+    standings: Sequence[Standing], runs: Mapping[str, ScoredRun], baseline: ScoredRun | None
+) -> tuple[Seeds, Seeds]:
+    """What the verdict would have you use, and what that is set against. Either may be empty.
+
+    The baseline stands until the run that comes first has beaten it.
+    """
+    trusted = [run for run in standings if not run.doubt]
+    first = next((run for run in trusted if run.from_baseline or not baseline), None)
+    seeds, rule = (
+        [runs[seed] for seed in first.ids] if first else [],
+        [baseline] if baseline else [],
+    )
+    is_ahead = not baseline or (first and first is trusted[0] and first.beats_baseline)
+    return (seeds, rule) if is_ahead else (rule, seeds)
+
+
 def has_two_questions(data: Summary, protocol: Protocol) -> bool:
     """What users come back for, and what they would discover."""
     return protocol.task.ranks and bool(data.repeated_rows) and protocol.split not in SEEDED_SPLITS
@@ -94,7 +111,7 @@ class Worth:
     def total(self, seeds: Seeds, name: str = "") -> Interval | None:
         """Of a metric, by default `unit`. None if it was not measured."""
         metric = self._metric(name)
-        if not all(metric in seed.test for seed in seeds):
+        if not seeds or not all(metric in seed.test for seed in seeds):
             return None
         value, low, high = self._over_all_users(measurement(seeds, metric).interval())
         return Interval(value, low if value < 0 else max(low, 0), high)
@@ -136,22 +153,12 @@ class Worth:
         return Period.DATES(start=date_text(start)[:10], end=date_text(end)[:10])
 
     @property
-    def pair(self) -> tuple[Seeds, Seeds | None] | None:
-        """What the verdict would have you use, and what that is set against.
-
-        The baseline stands until the run that comes first has beaten it.
-        """
-        trusted = [run for run in self.standings if not run.doubt]
-        if not self.baseline:
-            return (self.seeds(trusted[0]), None) if trusted else None
-        first = next((run for run in trusted if run.from_baseline), None)
-        if first and first.beats_baseline:
-            return self.seeds(first), [self.baseline]
-        return [self.baseline], self.seeds(first) if first else None
+    def pair(self) -> tuple[Seeds, Seeds]:
+        return choice_and_rival(self.standings, self.runs, self.baseline)
 
     def findings(self) -> Iterator[Finding]:
         """For the verdict. In counts, they would only repeat it."""
-        if self.is_money and self.pair and self.total(own := self.pair[0]):
+        if self.is_money and self.total(own := self.pair[0]):
             yield from self.account(lambda run: run[0].label)
             yield from self._richer()
             yield from self.first_time(own)
@@ -159,8 +166,8 @@ class Worth:
 
     def account(self, name_of: Callable[[Seeds], str]) -> Iterator[Finding]:
         """Of the `pair`."""
-        own, other = self.pair or ([], None)
-        if not own or not (total := self.total(own)):
+        own, other = self.pair
+        if not (total := self.total(own)):
             return
         whole = self.totals.value if self.is_money else self.totals.items
         anticipated = (Say.VALUE if self.is_money else Say.ITEMS)(
@@ -196,7 +203,7 @@ class Worth:
 
     def _richer(self) -> Iterator[Finding]:
         """The leader is chosen by where its lists put purchases, whatever they cost."""
-        own, other = self.pair or ([], None)
+        own, other = self.pair
         rivals = [self.seeds(run) for run in self.standings if not run.doubt]
         rivals = [run for run in rivals if not other or run[0].id != other[0].id]
         ahead = [run for run in rivals if (lead := self.lead(run, own)) and lead.gain == 1]

@@ -153,7 +153,7 @@ class Leaderboard:
 
     @cached_property
     def verdict(self) -> Verdict:
-        verdict, scored = self._race, self._contenders
+        verdict, scored = self._race, self.contenders
         if not scored:
             return verdict
         worth = question_answered(self.data, self.protocol)
@@ -172,7 +172,7 @@ class Leaderboard:
             totals := next((r.result[PURCHASES] for r in self.runs if PURCHASES in r.result), None)
         ):
             return None
-        judged = self._race.standings, self._contenders, self.scored_baseline, Totals(**totals)
+        judged = self._race.standings, self.contenders, self.scored_baseline, Totals(**totals)
         return Worth(*judged, self.data, self.protocol)
 
     @cached_property
@@ -184,10 +184,11 @@ class Leaderboard:
         """None unless it can be trusted."""
         if not self.baseline or not self.trusts_baseline:
             return None
-        return self._contenders.get(self.baseline.id) or self._rules.get(self.baseline.id)
+        return self.contenders.get(self.baseline.id) or self._rules.get(self.baseline.id)
 
     @cached_property
-    def _contenders(self) -> dict[str, ScoredRun]:
+    def contenders(self) -> dict[str, ScoredRun]:
+        """The finished runs, by id."""
         return self._scored((run, e.label) for e in self.entries for run in e.finished)
 
     @cached_property
@@ -198,7 +199,7 @@ class Leaderboard:
     def _race(self) -> Verdict:
         rules = dict(self._rules)
         baseline = rules.pop(self.baseline.id, None) if self.baseline else None
-        scored, others = list(self._contenders.values()), list(rules.values())
+        scored, others = list(self.contenders.values()), list(rules.values())
         return judge(scored, baseline, self.protocol, others, self._average())
 
     @property

@@ -23,6 +23,7 @@ class Click(Like):
         question="Which model best guesses whether a row is a yes?",
         output="Chance of a yes",
         score_help="A score is the chance, from 0 to 1, that a validation or test row is a yes.",
+        metric=("How often a yes is scored above a no", "{:.1%}"),
         unseen_rows="have a category that training never saw",
         yes="yes",
         classes=("Yes", "No"),

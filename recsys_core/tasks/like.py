@@ -20,6 +20,7 @@ class Like(Task):
         question="Which model best guesses whether a {user} likes {an_item}?",
         output="Chance of a like",
         score_help="A score is the chance, from 0 to 1, that a validation or test row is a like.",
+        metric=("How often a liked item is put above a disliked one", "{:.1%}"),
         score_format="{:.0%}",
         logit="the log-odds of a like",
     )

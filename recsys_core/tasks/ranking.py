@@ -26,6 +26,7 @@ class Ranking(Task):
         question="Which model best guesses the {item}s that a {user} {chooses}{next}?",
         output="Score",
         score_help="Each user's items are listed by falling score. A rank can take its place.",
+        metric=("How near the top of a list a user's choices stand, out of 1", "{:.3f}"),
     )
     options = ("threshold", "k", "sampled", "repeat_items", "hit_events")
     losses = ("cross-entropy", "bpr", "softmax")

@@ -28,6 +28,7 @@ class Words(NamedTuple):
     question: str  # in plain words, with gaps for `Nouns`
     output: str  # what a model's score is
     score_help: str  # what a score that was made elsewhere has to be
+    metric: tuple[str, str]  # the first metric for someone outside the field, and its format
     score_format: str = ""  # in a list
     logit: str = "the score"  # what the terms of an explanation add up to, unless a rating
     unseen_rows: str = "have a user or an item that training never saw"

@@ -26,17 +26,14 @@ def told_apart(one: float, other: float, style: str, digits: int) -> tuple[str, 
     return texts
 
 
-def rounded(number: float) -> str:
-    """To three figures, as more would claim a precision that no estimate here has."""
-    if abs(number) < 100:
-        return f"{number:.3g}" if abs(number) >= 0.01 else "0"
-    return f"{float(f'{number:.3g}'):,.0f}"
-
-
 def amount(number: float, currency: str = "") -> str:
-    """A currency's sign goes before it, and a code after."""
-    digits = f"{abs(number):.2f}" if currency and abs(number) < 10 else rounded(abs(number))
-    if currency and 10 <= abs(number) < 100:
-        digits = f"{abs(number):.0f}"
+    """To three figures, as no estimate here is more precise. A code follows, and a sign leads."""
+    size = float(f"{abs(number):.3g}")
+    digits = f"{size:,.0f}" if size >= 10 or size.is_integer() else f"{size:.2f}"
     text = f"{digits} {currency}" if currency.isalpha() else currency + digits
     return f"−{text}" if number < 0 else text
+
+
+def percent(share: float) -> str:
+    """To two figures."""
+    return f"{share * 100:.2g}%" if share < 0.995 else f"{share:.0%}"

@@ -22,11 +22,13 @@ class Worth(Kind):
     ANTICIPATED = "{period}, the lists of {run} anticipated {anticipated}."
     VALUE = "purchases worth {own}, out of {total}"
     ITEMS = "{own} of the {total} {item}s that {user}s {chose}"
-    AGAINST = "That is {gap} than those of {other}{range}."
+    AGAINST = "It is {gap} than for {other}{range}."
     SAME_AS = "So did those of {other}."
     RANGE = ", with a 95% range from {low} to {high}"
-    NOT_CLEAR = "It is no clear difference."
-    FEW_HOLD = "{users:# {user}} {users:holds|hold} most of it. Without them, it is {gap}."
+    NOT_CLEAR = "That is too close to call."
+    FEW_HOLD = (
+        "{users:# {user}} {users:holds|hold} most of the difference. Without them, it is {gap}."
+    )
     FEW_OFFSET = "{users:# {user}} {users:pulls|pull} the other way. Without them, it is {gap}."
     RICHER = "By value, {run} is clearly ahead of {leader}, with {own}."
     FIRST_TIME = "Of the {items} listed {item}s that {user}s {chose}, {first} were new to them."

@@ -1,0 +1,54 @@
+"""The report's first page. Its chart is plain HTML, which prints as it is shown."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from recsys_core.charts.markup import render
+from recsys_core.experiments.brief import figures, unknowns
+from recsys_core.experiments.brief.advice import advice
+from recsys_core.experiments.brief.bars import Bar, bars
+from recsys_core.experiments.brief.cast import Cast
+from recsys_core.experiments.leaderboard import Leaderboard
+
+
+class Places(NamedTuple):
+    """Of one bar, in hundredths of the chart's width."""
+
+    end: float
+    first_time: float
+    low: float
+    span: float
+    rule: float
+
+
+def render_brief(board: Leaderboard, today: str) -> str:
+    cast = Cast(board)
+    chart = bars(cast)
+    return render(
+        "brief.html",
+        name=board.data.name,
+        today=today,
+        chart=chart,
+        bars=list(zip(chart.bars, _places(chart.bars), strict=True)),
+        has_rule=bool(cast.baseline),
+        advice=list(advice(cast)),
+        worth=[figures.worth(cast), figures.counts(cast)],
+        looks=list(figures.looks(cast)),
+        unmeasured=unknowns.unmeasured(cast),
+        next_test=[unknowns.next_test(cast), unknowns.size_of_test(cast)],
+    )
+
+
+def _places(drawn: Sequence[Bar]) -> list[Places]:
+    """From zero. The range around a bar's end is that of its difference from the last bar."""
+    margins = (bar.gap.high - bar.gap.value if bar.gap else 0 for bar in drawn)
+    both = [(bar, m if math.isfinite(m) else 0) for bar, m in zip(drawn, margins, strict=True)]
+    most = max((bar.value + margin for bar, margin in both), default=0) or 1
+
+    def places(bar: Bar, margin: float) -> Places:
+        low = max(bar.value - margin, 0)
+        sizes = bar.value, bar.first_time or 0, low, bar.value + margin - low, drawn[-1].value
+        return Places(*(round(100 * size / most, 2) for size in sizes))
+
+    return [places(*each) for each in both]

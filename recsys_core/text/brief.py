@@ -1,0 +1,118 @@
+"""The report's first page, for someone who reads no more. It has no word of the trade."""
+
+from recsys_core.text.finding import Kind
+
+
+class Advice(Kind):
+    """`run` and `rule` are names, and `model` and `simple` are one of `About`."""
+
+    MODEL = "Try {run}."
+    MODEL_BECAUSE = (
+        "On data that it had not seen, {model} predicted clearly better than the best simple rule. "
+        "That rule is {simple}."
+    )
+    NOT_IN_MONEY = "Its lead in money is not certain."
+    LESS_MONEY = "But in money the rule's lists came out ahead, so weigh the figures below."
+    TIED = "{names:and} did about as well."
+    RULE = "Keep to a simple rule: {rule}."
+    RULE_BECAUSE = (
+        "On data that they had not seen, no model predicted clearly better than the simple "
+        "rules. The best of those is {simple}."
+    )
+    NO_WINNER = "There is no clear winner."
+    NO_WINNER_BECAUSE = (
+        "{first} looked best at first, but {run} did better on the data that was kept for the "
+        "final check. The best simple rule is {simple}."
+    )
+    NONE = "There is no recommendation yet."
+    TOO_FEW = "There is too little data to tell one model from another."
+    NOT_COMPARED = "No model has been set against a simple rule, on data that it had not seen."
+    DOUBTED = "{names:and} {names:is|are} left out, as too good to be true."
+    FEW = "This rests on only {units:# {unit}}."
+
+
+class About(Kind):
+    NAME = "{name}"
+    DOES = "{name}, which {plainly}"
+    OTHER_SETTINGS = "{name} with other settings"
+    DOES_WITHIN = "{name}, which {plainly},"  # where the sentence goes on
+
+
+class Counted(Kind):
+    HOW = "Each {user} got a list of {k:# {item}}, which was checked against what they {chose}."
+    ITEMS = "Counted in {item}s, it is {own:,.0f} against {theirs:,.0f}."
+    ORDERS = "{own:,.0f} of the {total:,} orders held {an_item} from the {user}'s list."
+
+
+class Score(Kind):
+    """Where no purchases were counted. `score` is the task's, in plain words."""
+
+    ALONE = "{score}: {own} for {run}."
+    AGAINST = "{score}: {own} for {run}, and {theirs} for {other}."
+    RANGE = "{run} is {gap}, with a 95% range from {low} to {high}."
+    BETTER = "better by {size}"
+    WORSE = "worse by {size}"
+
+
+class Chart(Kind):
+    VALUE = "Value of the purchases that each one's lists anticipated"
+    ITEMS = "Listed {item}s that {user}s then {chose}"
+    RANGE = (
+        "The dashed line is the simple rule. Each thin line shows how far a difference from it "
+        "could move by chance."
+    )
+    FIRST_TIME = "The dark part of a bar was new to the {user}."
+    BEST_OF_EACH = "Each model is shown once, at its best settings."
+    MORE = "The next page has {runs} more."
+
+
+class Look(Kind):
+    """`against` is `AGAINST` or nothing."""
+
+    LOOK_ALIKES = "Four or more look-alikes, by {column}, stand in {own} of the lists{against}."
+    BEST_SELLERS = "The {best_sellers:,} most popular {item}s take {own} of the places{against}."
+    COVERAGE = "{own} of all {item}s are in someone's list{against}."
+    AGAINST = " ({other}: {theirs})"
+    UNDESCRIBED = "Look-alikes were not counted, as no title or category tells {item}s apart."
+    NON_PRODUCTS = (
+        "{titles:few} {titles:looks|look} like no product, yet {titles:is|are} listed. Leave "
+        "{titles:it|them} out before anyone sees the lists.{counted}"
+    )
+    COUNTED = " {titles:It is|They are} {value} of the value above."
+    NO_LISTS = "This was not measured, as these runs were not judged by their full lists."
+    NO_ITEMS = "This data has no users or items, and so no lists."
+    TRAILS_POPULARITY = "The top lists of {run} do worse than a list of the most popular {item}s."
+
+
+class Unmeasured(Kind):
+    CAUSE = (
+        "Whether it changes what anyone does. Nobody saw these suggestions, and what they "
+        "anticipated happened without them."
+    )
+    TODAY = "Whatever is in use today. The best simple rule stands in for it."
+    MARGIN = "Profit. Value is what was paid, before costs and returns."
+    MARGIN_IN_OWN_CURRENCY = (
+        "Profit. Value is what was paid, in the data's own currency, before costs and returns."
+    )
+    NO_PRICES = "Money, as the data has no prices."
+    MONEY = "Money, as these runs were not judged by the value of their lists."
+    DISCOVERY = "Which model best finds what is new to a {user}. Here, repeats count too."
+    REPEATS = "Which model best finds what a {user} comes back for. Here, repeats do not count."
+    SEASONS = "Other times of the year. This is one stretch of time."
+    FUTURE = "The future. The check was on rows drawn by lot, which flatters every model."
+    WHOLE_CATALOGUE = (
+        "Full lists. Each choice was set against a sample, which flatters every model."
+    )
+
+
+class NextTest(Kind):
+    SPLIT = (
+        "Split {unit}s by lot into two groups of the same size. Give one {run} and the other "
+        "{other}, and compare what the groups do."
+    )
+    TODAY = "what is in use today"
+    IN_VALUE = "For the value of purchases, the smallest is about {lift}."
+    IN_CAPPED_VALUE = (
+        "For the value of purchases, the smallest is about {lift}, if no {user} counts for more "
+        "than {cap}."
+    )

@@ -1,0 +1,152 @@
+"""The size of an A/B test: against a calculation from the log, and against tests that are run."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import optimize, stats
+
+import recsys_core as rc
+from recsys_core.text.worth import AbTest
+from tests.clicks.tables import clicks
+from tests.evaluation.orders import shop_log
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")
+
+LOG = shop_log(users=4000, days=200, orders=24_000)
+TRIALS = 6000  # so that a simulated power is good to a point
+
+
+def with_whale(log):
+    return log.assign(quantity=log.quantity.mask(log.time == log.time.max(), 100_000))
+
+
+LOGS = {
+    "usual": lambda: LOG,
+    "skewed": lambda: shop_log(1, users=4000, days=200, orders=24_000, skew=1.5),
+    "one huge order": lambda: with_whale(LOG),
+    "rare buyers": lambda: shop_log(2, users=60_000, days=300, orders=20_000),
+    "small": lambda: shop_log(3, users=500, days=100, orders=6000),
+}
+
+
+def totals(log, measure, days=30):
+    """Of every user of the log, in its last days."""
+    own = log[log.time > log.time.max() - pd.Timedelta(days=days)]
+    value = (own.price * own.quantity).groupby(own.user).sum()
+    found = value if measure == "value" else own.groupby("user").invoice.nunique()
+    return found.reindex(log.user.unique(), fill_value=0).to_numpy(float)
+
+
+def simulated_power(users, per_arm, lift):
+    """Welch's test, on arms that are drawn from these users."""
+    values, counts = np.unique(users, return_counts=True)
+    random, arms = np.random.default_rng(0), []
+    for scale in 1 + lift, 1:
+        drawn = random.multinomial(per_arm, counts / counts.sum(), TRIALS)
+        mean, square = (drawn @ (scale * values) ** power / per_arm for power in (1, 2))
+        arms += [mean, np.sqrt((square - mean**2) * per_arm / (per_arm - 1)), per_arm]
+    return (stats.ttest_ind_from_stats(*arms, equal_var=False).pvalue < 0.05).mean()
+
+
+def power_by_formula(users, per_arm, lift):
+    shift = lift * users.mean() / np.sqrt(users.var(ddof=1) * (1 + (1 + lift) ** 2) / per_arm)
+    return stats.nct.sf(stats.t.ppf(0.975, 2 * per_arm - 2), 2 * per_arm - 2, shift)
+
+
+@pytest.mark.parametrize("measure", ["orders", "value"])
+def test_the_figures_agree_with_a_calculation_from_the_log(measure):
+    size, users = rc.ab_test_size(LOG, 0.12, measure), totals(LOG, measure)
+    half = len(users) // 2
+    assert (size.users, size.days, size.cap) == (len(users), 30, None)
+    needed = optimize.brentq(lambda n: power_by_formula(users, n, 0.12) - 0.8, 100, 1e5)
+    assert size.users_per_arm == pytest.approx(needed, abs=2)
+    least = optimize.brentq(lambda lift: power_by_formula(users, half, lift) - 0.8, 0.01, 0.5)
+    assert size.smallest_lift == pytest.approx(least, rel=1e-3)
+    by_week = [power_by_formula(totals(LOG, measure, 7 * n), half, 0.12) for n in range(1, 29)]
+    assert size.weeks == 1 + next(n for n, power in enumerate(by_week) if power >= 0.8)
+
+
+@pytest.mark.parametrize("measure", ["orders", "value"])
+@pytest.mark.parametrize("name", LOGS)
+@pytest.mark.slow
+def test_a_test_of_that_size_has_the_stated_power(name, measure):
+    log = LOGS[name]()
+    size = rc.ab_test_size(log, 0.1, measure)
+    users = totals(log, measure).clip(max=size.cap or np.inf)
+    assert simulated_power(users, size.users_per_arm, 0.1) == pytest.approx(0.8, abs=0.03)
+    in_a_month = simulated_power(users, size.users // 2, size.smallest_lift)
+    assert in_a_month == pytest.approx(0.8, abs=0.03)
+    assert simulated_power(users, size.users // 2, 0) == pytest.approx(0.05, abs=0.015)
+
+
+@pytest.mark.slow
+def test_it_holds_for_a_real_split_of_next_months_users_and_extra_orders():
+    """No draw from the log: a new month of the same shop, in which one arm orders more often."""
+    random = np.random.default_rng(0)
+    rates = random.gamma(2, 0.75, 6000)  # orders in 30 days
+    user = np.arange(len(rates)).repeat(random.poisson(rates * 4))
+    times = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.random(len(user)) * 120, "D")
+    items = random.integers(50, size=len(user))
+    log = pd.DataFrame({"user": user, "item": items, "time": times, "price": 1.0})
+    lift, seen = rc.ab_test_size(log).smallest_lift, 0
+    for _ in range(2000):
+        treated = random.permutation(len(rates)) % 2 == 0
+        orders = random.poisson(rates * (1 + lift * treated))
+        seen += stats.ttest_ind(orders[treated], orders[~treated], equal_var=False).pvalue < 0.05
+    assert seen / 2000 == pytest.approx(0.8, abs=0.03)
+
+
+def test_one_huge_order_is_capped_and_that_is_said():
+    size, plain = (rc.ab_test_size(log, measure="value") for log in (with_whale(LOG), LOG))
+    users = totals(with_whale(LOG), "value")
+    assert size.cap == pytest.approx(np.quantile(users[users > 0], 0.99), rel=0.02)
+    assert AbTest.CAPPED in [finding.kind for finding in size.findings]
+    assert size.users_per_arm <= plain.users_per_arm
+
+
+def test_the_same_users_coming_back_are_not_counted_as_new_evidence():
+    size = rc.ab_test_size(LOG, 0.02)
+    assert size.weeks is None
+    assert size.findings[1].kind is AbTest.OVER_A_YEAR
+
+
+def test_a_short_log_says_how_much_it_covers_and_gives_a_least_number_of_weeks():
+    size = rc.ab_test_size(LOG[LOG.time < "2024-01-15"], 0.05)
+    assert (size.days, size.weeks) == (14, None)
+    assert size.findings[1].kind is AbTest.LONGER_THAN_LOG
+    assert size.findings[1].figures["weeks"] > 2
+
+
+def test_a_shop_that_could_see_next_to_nothing_is_told_so():
+    size = rc.ab_test_size(shop_log(users=90, orders=260))
+    assert size.smallest_lift is None
+    assert "no lift under 50%" in size.text
+
+
+def test_the_order_of_the_rows_changes_nothing():
+    shuffled = LOG.sample(frac=1, random_state=0)
+    assert (
+        rc.ab_test_size(shuffled, measure="value").text
+        == rc.ab_test_size(LOG, measure="value").text
+    )
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "cause"),
+    [
+        (LOG[["user", "item"]], {}, "it has no times"),
+        (LOG[["user", "item", "time"]], {"measure": "value"}, "no prices"),
+        (LOG, {"lift": 5}, "from 0.001 to 0.5"),
+        (LOG, {"lift": 0}, "from 0.001 to 0.5"),
+        (LOG, {"measure": "clicks"}, "one of orders, value"),
+        (LOG[LOG.user.isin(LOG.user[:40])], {}, "active users, and it takes 30"),
+    ],
+)
+def test_what_cannot_be_sized_is_refused_with_the_cause(data, options, cause):
+    with pytest.raises(rc.InputError, match=cause):
+        rc.ab_test_size(data, **options)
+
+
+def test_a_click_table_has_no_users_to_split():
+    with pytest.raises(rc.InputError, match="it has no users"):
+        rc.ab_test_size(rc.load(clicks(), label_column="label"))
