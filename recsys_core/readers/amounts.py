@@ -6,7 +6,7 @@ Each test looks at `lines`: purchases, with their user, item and `basket`, a cod
 import numpy as np
 import pandas as pd
 
-MOST_SHARE = 0.8
+MOST_SHARE, CLEAR_SHARE = 0.8, 0.2
 FEWEST_CASES = 10
 MOST_UNITS = 100
 
@@ -18,18 +18,22 @@ def is_price_times_quantity(lines: pd.DataFrame) -> bool:
     pairs = (np.diff(lines["item"]) == 0) & (np.diff(quantity) != 0)
     if pairs.sum() < FEWEST_CASES:
         return False
-    each = price / quantity
-    follows = np.isclose(each[1:], each[:-1], rtol=0.01)[pairs].mean()
-    return bool(follows >= MOST_SHARE)
+    # Real prices change over time and with the quantity, so neither share need be near 1.
+    follows, stays = (
+        np.isclose(each[1:], each[:-1], rtol=0.01)[pairs].mean()
+        for each in (price / quantity, price)
+    )
+    return bool(follows > max(CLEAR_SHARE, 3 * stays))
 
 
 def amount_is_quantity(lines: pd.DataFrame) -> bool:
-    """Beside a price, small whole numbers that are often far below it say how many."""
+    """Small whole numbers say how many, beside prices that have fractions or are far larger."""
     lines = lines[(lines["price"] > 0) & (lines["amount"] > 0)]
     amounts = lines["amount"].to_numpy()
     if lines.empty or (amounts % 1).any() or np.median(amounts) > MOST_UNITS:
         return False
-    return bool((amounts < lines["price"].to_numpy() / 2).mean() > 1 - MOST_SHARE)
+    prices = lines["price"].to_numpy()
+    return bool((prices % 1 > 0).mean() > 0.5 or (amounts < prices / 2).mean() > CLEAR_SHARE)
 
 
 def amount_fits_price(lines: pd.DataFrame) -> bool:

@@ -63,9 +63,17 @@ def test_a_price_that_follows_the_quantity_is_an_amount(name):
     assert PurchaseNote.PRICE_IS_AMOUNT in said_of(data)
 
 
-def test_an_amount_may_be_the_quantity():
-    data = load(LINES.rename(columns={"quantity": "amount"}))
-    assert_worth(data)
+def test_prices_that_move_are_still_told_from_amounts():
+    prices = LINES["price"] * np.random.default_rng(0).choice([1, 0.8], len(LINES))
+    worth = prices * LINES["quantity"]
+    for cells in prices, worth:
+        assert_worth(load(LINES.assign(price=cells)), worth)
+
+
+@pytest.mark.parametrize("prices", [LINES["price"] / 100, (LINES["price"] * 100).round()])
+def test_an_amount_may_be_the_quantity(prices):
+    data = load(LINES.assign(price=prices).rename(columns={"quantity": "amount"}))
+    assert_worth(data, prices * LINES["quantity"])
     assert PurchaseNote.AMOUNT_IS_QUANTITY in said_of(data)
 
 
