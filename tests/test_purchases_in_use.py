@@ -23,6 +23,7 @@ KEY_OF_BARE_LOG = "2ff694af2bda50bc"
 
 def test_a_log_without_such_columns_keeps_its_key():
     assert load(LINES[CORE]).summary.key == KEY_OF_BARE_LOG
+    assert load(LINES[[*CORE, "quantity", "order_id"]], **OFF).summary.key == KEY_OF_BARE_LOG
 
 
 @pytest.mark.parametrize("split", ["time", "latest", "leave-last-out", "random", "per-user"])

@@ -155,6 +155,15 @@ def test_the_currency_is_only_what_the_data_says(rows, currency):
     assert_worth(data)
 
 
+def test_a_converted_price_serves_beside_several_currencies():
+    rows = LINES.assign(
+        currency=np.resize(["EUR", "USD"], len(LINES)), price_eur=LINES["price"] * 2
+    )
+    data = load(rows, price_column="price_eur")
+    assert_worth(data, WORTH * 2)
+    assert data.summary.currency == "EUR"
+
+
 def test_a_german_export_is_read(tmp_path):
     prices = LINES["price"].map("{:,.2f} €".format).str.translate(str.maketrans(",.", ".,"))
     (tmp_path / "a.csv").write_text(csv(LINES.assign(price=prices), sep=";"), "utf-8")

@@ -77,7 +77,7 @@ def reading_notes(data: Summary, key: str) -> None:
     if "title" in notes.columns:
         facts.append(f"Titles: {notes.columns['title']!r}.")
     facts += map(str, value_rule(data))
-    if data.has_order_ids:
+    if "order id" in notes.columns:
         facts.append(f"Order ids: {notes.columns['order id']!r}.")
     if data.fields:
         fields = [
@@ -108,7 +108,7 @@ def describe_data(session: Session) -> None:
         role: f"{name} → {role}" for role, name in columns.items() if role not in data.fields
     }
     for name in data.purchase_columns:
-        headings[PURCHASE_HEADINGS[name]] = headings[name.replace("_", " ")]
+        headings[PURCHASE_HEADINGS[name]] = headings.get(name.replace("_", " "), name)
     st.dataframe(preview.rename(columns=headings), hide_index=True)
     reading_notes(data, "stored")
     show_text(left_out)

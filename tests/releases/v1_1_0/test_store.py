@@ -7,6 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 import recsys_core as rc
+from recsys_core.data.purchases import is_purchase, values_of
+from recsys_core.store.datasets import DatasetStore
 from tests import driving
 from tests.releases.v1_0_0.frozen import assert_holds
 from tests.releases.v1_1_0.frozen import SAMPLES, answers_of, load
@@ -27,6 +29,16 @@ def test_every_run_is_there_with_its_figures(recsys):
     assert list(found) == [run["id"] for run in EXPECTED["runs"]]
     assert_as_released(found)
     assert {"Production", "The <favourite>"} <= {run["label"] for run in found.values()}
+
+
+def test_its_data_sets_open_without_prices(home):
+    store = DatasetStore(home)
+    summaries = store.summaries()
+    assert len(summaries) >= 2
+    for summary in summaries:
+        data = store.dataset(summary.key)
+        assert values_of(data.coded, summary) is None and not summary.has_order_ids
+        assert len(data.to_frame()) == len(is_purchase(data.coded, summary)) == summary.rows
 
 
 def test_the_same_comparison_and_its_refits_reuse_their_runs(recsys):
