@@ -33,6 +33,7 @@ class FilterCost:
     filtered: Evaluation
     k: int
     users: int
+    lists: int  # more than the users, where a model sees context
     is_sample: bool
     currency: str
 
@@ -58,7 +59,9 @@ class FilterCost:
         what = "cap" if wanted == Filter(at_most=wanted.at_most) else "filter"
         kind = CostNote.OF_SAMPLE if self.is_sample else CostNote.OF_ALL
         found = [kind(what=what, run=label, users=self.users, changes=changes)]
-        return found + ([CostNote.SHORT(lists=self.short_lists)] if self.short_lists else [])
+        if short := self.short_lists:
+            found.append(CostNote.SHORT(short=short, lists=self.lists))
+        return found
 
     def _said(self, metric: str) -> Finding:
         about, change = describe(metric), self.change(metric)
@@ -70,15 +73,15 @@ class FilterCost:
 
         before, now = (text(each.values[metric]) for each in (self.plain, self.filtered))
         figures = {"metric": about.label, "before": before, "now": now}
-        if np.array_equal(self.plain.influence[metric], self.filtered.influence[metric]) and (
-            not change.value
-        ):
+        is_same = np.array_equal(self.plain.influence[metric], self.filtered.influence[metric])
+        if is_same and not change.value:
             return Change.NONE(**figures)
         if self.users < FEWEST_USERS:
             return Change.TOO_FEW(**figures)
         low, high = sorted((change.sign or 1) * end for end in (change.low, change.high))
         kind = {1: Change.RISES, -1: Change.FALLS, 0: Change.UNCLEAR}[change.sign]
-        return kind(low=text(low), high=text(high), **figures)
+        unit = Change.POINTS() if about.is_share else ""
+        return kind(low=text(low).rstrip("%"), high=text(high).rstrip("%"), unit=unit, **figures)
 
 
 def why_unmeasured(protocol: Protocol) -> Finding | None:
@@ -101,7 +104,8 @@ def filter_cost(store: Store, run: Run, wanted: Filter) -> Generator[float, None
     plain = yield from _judged(evaluator, rules[0], done=0)
     filtered = yield from _judged(evaluator, rules[1], done=0.5)
     currency = store.datasets.summary(plan.dataset).currency
-    return FilterCost(plain, filtered, task.k, len(evaluator.groups), evaluator.sampled, currency)
+    sizes = len(evaluator.groups), len(evaluator.queries)
+    return FilterCost(plain, filtered, task.k, *sizes, evaluator.sampled, currency)
 
 
 def _judged(evaluator: RankingEvaluator, rules: ListRules, done: float) -> Steps:

@@ -46,7 +46,7 @@ class CostNote(Kind):
         "With this {what}, for {run} on a sample of {users:,} test users: {changes:and}. Ranges "
         "are 95% intervals."
     )
-    SHORT = "It shortens {lists:# list}."
+    SHORT = "It shortens {short:,} of {lists:# list}."
     MEASURING = "Measuring what this costs {run} on the test rows: {share:.0%}"
     NOT_RANKING = (
         "What this costs is not measured, as these runs are judged by their predictions and not by "
@@ -60,11 +60,14 @@ class CostNote(Kind):
 
 
 class Change(Kind):
-    FALLS = "{metric} falls from {before} to {now} (by {low} to {high})"
-    RISES = "{metric} rises from {before} to {now} (by {low} to {high})"
-    UNCLEAR = "{metric} goes from {before} to {now} (no clear change: {low} to {high})"
+    """Of one metric. Its figures come as text."""
+
+    FALLS = "{metric} falls from {before} to {now} (by {low} to {high}{unit})"
+    RISES = "{metric} rises from {before} to {now} (by {low} to {high}{unit})"
+    UNCLEAR = "{metric} goes from {before} to {now} (no clear change: {low} to {high}{unit})"
     TOO_FEW = "{metric} goes from {before} to {now} (too few users for a range)"
     NONE = "{metric} stays at {now}"
+    POINTS = " points"  # the unit of a change in a percentage
 
 
 class AddedNote(Kind):

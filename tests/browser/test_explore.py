@@ -1,5 +1,7 @@
 """Explore on a shop whose newest products only the test rows or the item table have."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -42,7 +44,7 @@ def view(page, name):
 def test_every_product_and_category_can_be_picked_and_a_range_keeps_its_commas(visit, shop):
     page = visit(shop)
     press(page, "Filter the lists")
-    choose(page, "shelf", "Unsold")
+    choose(page, re.compile("^shelf"), "Unsold")
     titles = page.locator(".list", has_text="FM").locator(".title")
     expect(titles).to_have_count(2)
     assert sorted(titles.all_inner_texts()) == ["Product 42", "Product 43"]
@@ -117,7 +119,7 @@ def test_a_cap_holds_for_lists_and_downloads_shows_its_cost_and_is_in_the_link(v
     page = visit(shop)
     titles = page.locator(".list", has_text="EASE").locator(".title")
     press(page, "Filter the lists")
-    choose(page, "At most, per shelf", "2")
+    choose(page, "Cap on items per shelf", "2")
     expect(page.get_by_text("With this cap, for")).to_contain_text("NDCG@10")
     page.reload()
     expect(titles).to_have_count(4)

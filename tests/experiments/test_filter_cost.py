@@ -95,7 +95,7 @@ def test_the_sentence_says_what_falls_what_rises_and_what_is_short(store, train)
     assert {each.kind for each in note.figures["changes"]} == {Change.NONE}
     cost = finished(filter_cost(store, run, tight))
     note, short = cost.findings("EASE", tight)
-    assert (note.figures["what"], short.figures["lists"]) == ("filter", cost.users)
+    assert (note.figures["what"], short.figures["short"]) == ("filter", cost.users)
     assert cost.filtered.values["ndcg@10"] == 0
 
 

@@ -44,7 +44,7 @@ def test_the_lists_do_not_wait_for_the_cost_and_it_is_measured_once(explore, mon
         shown = text_of(app)
     finally:
         may_end.set()
-    assert "at most 2 per category" in shown and "Measuring what this costs" in shown
+    assert "at most 2 items per category" in shown and "Measuring what this costs" in shown
     assert app.subheader[0].value == "Why this item?"
     wait_for(lambda: "With this cap, for" in text_of(app.run()))
     assert "NDCG@10" in text_of(app.run()) and len(calls) == 1

@@ -18,7 +18,7 @@ from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import Split
 from recsys_core.text.finding import Finding
 from recsys_core.text.lists import NoProduct
-from recsys_core.text.phrases import listed, with_and
+from recsys_core.text.phrases import counted, listed, with_and
 from recsys_core.ui.binding import bind
 from recsys_core.ui.components import plain, show_text
 from recsys_core.ui.controls import choice
@@ -33,7 +33,6 @@ LEFT_OUT = {
 }
 MOST_NAMED = 5
 NO_CAP = "No cap"
-CAP_HELP = "An item that would break the cap is passed over, and the list fills from further down."
 
 _cap_columns = lru_cache(maxsize=1)(CapColumns)
 
@@ -56,13 +55,13 @@ def filter_controls(session: Session, split: Split) -> None:
         if not popover.open:  # a large catalogue's titles are slow to send
             return
         wanted = _filter(session)
+        _cap_controls(session, split, wanted.at_most or {})
         picked = [*(wanted.without or ()), *(wanted.only or ())]
         titles = offered(item_titles(split), picked, "items", _key(session, "items"))
         for part, label in ("without", "Without these items"), ("only", "Only these items"):
             _pick(session, part, label, getattr(wanted, part) or [], titles)
         for name, column in item_columns(split.catalogue.with_every_item).items():
             _column_control(session, name, column, (wanted.where or {}).get(name, []))
-        _cap_controls(session, split, wanted.at_most or {})
 
 
 def filter_summary(session: Session, split: Split) -> None:
@@ -79,7 +78,8 @@ def filter_summary(session: Session, split: Split) -> None:
         parts.append(f"{name} is {listed(values, MOST_NAMED, ' or ')}")
     for name, limit in (wanted.at_most or {}).items():
         feature = _columns(session, split).find(name)  # a link may name any
-        parts.append(f"at most {limit} {_sharing(feature) if feature else f'per {name}'}")
+        sharing = _sharing(feature) if feature else f"per {name}"
+        parts.append(f"at most {counted(limit, 'item')} {sharing}")
     with st.container(horizontal=True, vertical_alignment="center"):
         show_text(f"Filtered: {'; '.join(parts)}.", "info")
         st.button("Clear the filter", on_click=session.setup.forget, args=("filter",))
@@ -142,20 +142,21 @@ def _columns(session: Session, split: Split) -> CapColumns:
 
 def _sharing(feature: Feature) -> str:
     """What the items that a cap counts together have in common."""
-    if not feature.is_text:
-        return f"for each of {feature.column}" if feature.is_list else f"per {feature.column}"
-    return "with similar titles" if feature.name == TITLES else f"with similar {feature.column}"
+    if feature.is_text:
+        return f"with similar {'titles' if feature.name == TITLES else feature.column}"
+    return f"per value of {feature.column}" if feature.is_list else f"per {feature.column}"
 
 
 def _cap_controls(session: Session, split: Split, at_most: Mapping[str, int]) -> None:
-    columns = _columns(session, split)
-    with st.container(horizontal=True, width=420):
-        for feature in columns.usable:
+    if not (features := _columns(session, split).usable):
+        return
+    with st.container(horizontal=True, width=420, vertical_alignment="bottom"):
+        for feature in features:
             shown = at_most.get(feature.column, 0)
             limits = sorted({shown, *range(LIST_LENGTH)})
             look = {"options": limits, "format_func": lambda n: str(n or NO_CAP), "width": 200}
-            part, label = f"at_most {feature.column}", f"At most, {_sharing(feature)}"
-            _widget(session, part, st.selectbox, label, shown, help=CAP_HELP, **look)
+            part, label = f"at_most {feature.column}", f"Cap on items {_sharing(feature)}"
+            _widget(session, part, st.selectbox, label, shown, **look)
 
 
 def _column_control(session: Session, name: str, column: ItemColumn, shown: list[str]) -> None:
