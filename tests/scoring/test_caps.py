@@ -1,11 +1,9 @@
 """Capped lists, against a plain walk down the whole ranking."""
 
 import tracemalloc
-from types import SimpleNamespace
 from unittest.mock import patch
 
 import numpy as np
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
@@ -13,8 +11,8 @@ from scipy import sparse
 from recsys_core.scoring import caps, lists, longest_vectors
 from recsys_core.scoring.caps import LookAlikeCap, ValueCap
 from recsys_core.scoring.lists import Cut, Lister, TieOrder
-from recsys_core.scoring.scorers import Candidates, Vectors
-from tests.scoring.test_lists import LEVELS, as_lists, by_sorting, world
+from recsys_core.scoring.scorers import Candidates
+from tests.scoring.test_lists import LEVELS, as_lists, by_sorting, vectors, world
 
 SIZES = st.integers(0, 2**32), st.integers(1, 200), st.sampled_from([1, 3, 10, 10**9])
 KINDS = st.lists(st.sampled_from(["category", "tags", "look-alikes"]), min_size=1, max_size=3)
@@ -83,12 +81,7 @@ def test_a_capped_list_is_the_walk_down_the_ranking_and_then_the_spare_items(
 @given(st.integers(0, 2**32), st.sampled_from([2, 5]), st.sampled_from([0, 1, 3]), KINDS)
 def test_the_longest_vectors_and_the_fallback_keep_the_caps(seed, k, skew, kinds):
     random, users, items = np.random.default_rng(seed), 30, 200
-    lengths = (30 * random.random((items, 1)) ** (4 * skew)).round()
-    tables = [random.integers(-2, 3, (users, 3)), random.integers(-2, 3, (items, 3)) * lengths]
-    tables = [torch.tensor(each, dtype=torch.float32) for each in tables]
-    fields = SimpleNamespace(fields=[SimpleNamespace(key_column=1)])
-    model = SimpleNamespace(item_count=items, device="cpu", encoding=fields, eval=lambda: model)
-    scorer = Vectors(model, lambda side, keys: tables[side][keys[:, side]])
+    scorer, tables = vectors(random, users, items, skew)
     counts, excluded = random.integers(3, size=items), random.random((users, items)) < 0.2
     (own, rules), fallback = some_caps(random, kinds, items), random.random(items, np.float32)
     cut, known = Cut(k, np.ones(items, bool), TieOrder(counts), caps=own), np.arange(users) > 2

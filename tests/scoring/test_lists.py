@@ -94,17 +94,21 @@ def test_a_rules_lists_take_no_memory_for_each_user_and_item():
     assert found.item.tolist() == [1, 2, 0, 2, *[0, 1] * (users - 2)]
 
 
-@settings(max_examples=60, deadline=None)
-@given(st.integers(0, 2**32), st.sampled_from([1, 3, 40]), st.sampled_from([0, 1, 3]))
-def test_the_longest_vectors_give_the_lists_of_the_whole_catalogue(seed, k, skew):
-    """Whole numbers, so that scores tie and nothing rounds."""
-    random, users, items = np.random.default_rng(seed), 50, 200
+def vectors(random, users, items, skew):
     lengths = (30 * random.random((items, 1)) ** (4 * skew)).round()
     tables = [random.integers(-2, 3, (users, 3)), random.integers(-2, 3, (items, 3)) * lengths]
     tables = [torch.tensor(each, dtype=torch.float32) for each in tables]
     fields = SimpleNamespace(fields=[SimpleNamespace(key_column=1)])
     model = SimpleNamespace(item_count=items, device="cpu", encoding=fields, eval=lambda: model)
-    scorer = Vectors(model, lambda side, keys: tables[side][keys[:, side]])
+    return Vectors(model, lambda side, keys: tables[side][keys[:, side]]), tables
+
+
+@settings(max_examples=60, deadline=None)
+@given(st.integers(0, 2**32), st.sampled_from([1, 3, 40]), st.sampled_from([0, 1, 3]))
+def test_the_longest_vectors_give_the_lists_of_the_whole_catalogue(seed, k, skew):
+    """Whole numbers, so that scores tie and nothing rounds."""
+    random, users, items = np.random.default_rng(seed), 50, 200
+    scorer, tables = vectors(random, users, items, skew)
     counts, listable = random.integers(3, size=items), random.random(items) < 0.9
     excluded = random.random((users, items)) < 0.2
     lister = Lister(scorer, Cut(k, listable, TieOrder(counts)), sparse.csr_array(excluded))
