@@ -55,6 +55,9 @@ def orders() -> pd.DataFrame:
     table.loc[random.random(ROWS) < 0.04, "product"] = "POSTAGE"
     table.loc[random.random(ROWS) < 0.01, "quantity"] = -1
     table.loc[random.random(ROWS) < 0.005, "customer"] = None
+    prices = pd.Series(random.integers(4, 60, categories * shelf + 1) + 0.95, products()["product"])
+    prices["POSTAGE"] = 3.5
+    table.insert(3, "price", table["product"].map(prices).map("${:.2f}".format))
     return table
 
 

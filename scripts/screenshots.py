@@ -53,7 +53,13 @@ def save(page: Page, name: str, first: Locator | None, last: Locator) -> None:
         left, top = sidebar["width"] + MARGIN, first.bounding_box()["y"] - MARGIN
     end = last.bounding_box()
     height = end["y"] + end["height"] + MARGIN - top
-    image = capture(page, {"x": left, "y": top, "width": WINDOW["width"] - left, "height": height})
+    write(
+        capture(page, {"x": left, "y": top, "width": WINDOW["width"] - left, "height": height}),
+        name,
+    )
+
+
+def write(image: Image.Image, name: str) -> None:
     image = image.quantize(255, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
     image.save(IMAGES / f"{name}.png", optimize=True)
 
@@ -91,6 +97,8 @@ def own_data() -> None:
         fold.locator("summary").click()
         save(page, "differences", fold, fold.locator(".js-plotly-plot").first)
 
+        brief(page, Path(folder, "report.html"))
+
         driving.go_to(page, "Explore")
         views, lists = page.get_by_text("One user"), page.locator(".list")
         page.get_by_role("textbox", name="User").fill("C1")
@@ -100,6 +108,16 @@ def own_data() -> None:
         page.get_by_text("Use it").click()
         driving.press(page, "Refit on everything")
         save(page, "use-it", views, driving.button(page, "Top ten for all"))
+
+
+def brief(page: Page, path: Path) -> None:
+    driving.press(page, "Report")
+    with page.expect_download() as download:
+        driving.press(page, "Download report")
+    download.value.save_as(path)
+    page.keyboard.press("Escape")
+    report = driving.open_page(page.context.browser, path.as_uri(), viewport=WINDOW)
+    write(capture(report, report.locator(".brief").bounding_box()), "brief")
 
 
 def upload_orders(page: Page, folder: Path) -> None:

@@ -61,6 +61,8 @@ def test_the_guide_runs_and_its_story_holds(tmp_path, monkeypatch):
     reading = f"{data}\n{data.to_dict()['dropped']}\n"
     assert reading in code_in("docs/guide/your-own-data.md", "text")
     assert (result.table["from_baseline_low"] > 0).all() and result.verdict.tied_with
+    quoted = [" ".join(each.split()) for each in code_in("docs/guide/verdict.md", "text")]
+    assert names["rc"].ab_test_size(data).text in quoted
     assert model.refit_of == result.verdict.best
     assert model.recommend("C9999")["item"][0] == "POSTAGE"
     assert (tmp_path / "model.onnx").exists()

@@ -190,7 +190,7 @@ def test_rolling_folds_move_back_by_one_test_period():
     assert "In none of the 4 periods does a model clearly beat" in result.verdict.text
     rules = rc.compare(data, ["popular"], folds=4, **cuts)
     assert not rules.folds["is_winner"].any() and "beat" not in rules.verdict.text
-    assert rules.verdict.text.endswith("has a model to judge, so there is no advice.")
+    assert str(rules.verdict.findings[-1]).endswith("has a model to judge, so there is no advice.")
     with pytest.raises(rc.InputError, match="fewer folds"):
         rc.compare(data, ["popular"], folds=6, **cuts)
     with pytest.raises(rc.InputError, match="time split"):

@@ -21,7 +21,7 @@ TOO_HIGH = 2  # times the peak of the calmest curve
 
 def loss_curves(series: Sequence[Series], x: str, levels: Levels = None) -> Curves:
     """One plot for any line-up: the validation loss, which is the same measure for every model."""
-    panel = _panel(_held_level(series, x), x, VALID_LOSS, levels)
+    panel = _panel(_held_level(series, x, VALID_LOSS), x, VALID_LOSS, levels)
     notes = _lacking(series, VALID_LOSS, "No comparable loss was recorded for")
     return _chart("Loss: how far off, lower is better", x, [panel], series, notes)
 
@@ -35,7 +35,7 @@ def training_curves(
     """
     panels, notes = [], _lacking(series, TRAIN_LOSS, "No training loss for")
     if validated:
-        held_out = _panel(_held_level(series, x), x, VALID_LOSS, None)
+        held_out = _panel(_held_level(series, x, VALID_LOSS), x, VALID_LOSS, None)
         panels.append(held_out | {"heading": "Validation loss"})
         notes += _lacking(series, VALID_LOSS, "No comparable validation loss was recorded for")
     kinds = dict.fromkeys(each.loss for each in series if _values(each, TRAIN_LOSS))
@@ -50,7 +50,7 @@ def training_curves(
 
 def metric_curves(series: Sequence[Series], x: str, metric: str, levels: Levels = None) -> Curves:
     about = describe(metric)
-    panel = _panel(_held_level(series, x), x, metric, levels) | {"percent": about.is_share}
+    panel = _panel(_held_level(series, x, metric), x, metric, levels) | {"percent": about.is_share}
     better = "higher" if about.higher_is_better else "lower"
     return _chart(f"{about.label} on validation rows, {better} is better", x, [panel], series, [])
 
@@ -87,7 +87,7 @@ def _lacking(series: Sequence[Series], y: str, words: str) -> list[str]:
     return [f"{words} {names}."] if names else []
 
 
-def _held_level(series: Sequence[Series], x: str) -> list[Series]:
+def _held_level(series: Sequence[Series], x: str, y: str) -> list[Series]:
     """What is solved in one step stays level from then on."""
     end = max((each.points[-1][x] for each in series if each.points), default=0)
 
@@ -95,12 +95,12 @@ def _held_level(series: Sequence[Series], x: str) -> list[Series]:
         """If nothing lasts longer, a line must start from 0 to be seen."""
         return [point, point | {x: end}] if point[x] < end else [point | {x: 0}, point]
 
-    return [
-        replace(each, points=held(each.points[0]))
-        if len(each.points) == 1 and each.best_epoch
-        else each
-        for each in series
-    ]
+    def level(own: Series) -> Series:
+        measured = [point for point in own.points if point.get(y) is not None]  # not mere progress
+        is_one_step = len(measured) == 1 and own.best_epoch
+        return replace(own, points=held(measured[0])) if is_one_step else own
+
+    return [level(each) for each in series]
 
 
 def _panel(series: Sequence[Series], x: str, y: str, levels: Levels) -> dict[str, Any]:

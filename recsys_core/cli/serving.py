@@ -18,7 +18,7 @@ from recsys_core.experiments.trained_runs import recommender_of, refitted
 from recsys_core.outputs import OutputKind, holds_data
 from recsys_core.serving.added_items import add_items, read_items_for
 from recsys_core.serving.filters import Filter
-from recsys_core.serving.lists import ListRules, similar_list, user_lists
+from recsys_core.serving.lists import ListRules, user_lists
 from recsys_core.serving.lookup import feature_called
 from recsys_core.serving.model_file import MODEL
 from recsys_core.serving.new_user import new_user_lists
@@ -33,8 +33,6 @@ from recsys_core.table_files import check_table_name
 def recommend(options: Namespace) -> None:
     if options.output:
         check_table_output(options.output, LISTS)
-    if options.similar_to is not None and options.exclude:
-        raise InputError("--exclude leaves out a user's items, and --similar-to has no user.")
     at_most = read_caps(options.at_most)
 
     def check(tested: TrainedModel) -> None:
@@ -42,11 +40,6 @@ def recommend(options: Namespace) -> None:
 
     trained = read_model(options, check, options.with_items)._trained.for_ids()
     wanted = replace(read_filter(options, trained), at_most=at_most)
-    if options.similar_to is not None:
-        items, warnings = similar_list(trained, options.similar_to, options.k, None, wanted)
-        print_warnings(warnings)
-        _show(items, "", options)
-        return
     rules = ListRules(trained, options.k, options.exclude, None, wanted)
     if options.output:
         warnings = write_top_n(rules, options.output)
@@ -64,7 +57,7 @@ def recommend(options: Namespace) -> None:
 
 
 def _show(items: pd.DataFrame, why_fallback: str, options: Namespace) -> None:
-    if "fallback" in items and items["fallback"].any():
+    if items["fallback"].any():
         print_note(f"{why_fallback}, so this is what most people liked.")
     if len(items) < options.k:
         print_note(f"Items that can be listed: {len(items):,}.")

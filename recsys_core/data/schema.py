@@ -25,6 +25,9 @@ class FieldType(StrEnum):
     LABEL = "label"  # a yes or a no
 
 
+USERS_IN_ORDER, USERS_IN_TIME = (FieldType.ID, FieldType.ORDER), (FieldType.ID, FieldType.TIME)
+
+
 @dataclass(frozen=True)
 class Field:
     name: str  # among the coded columns, or the features
@@ -50,6 +53,11 @@ class Schema:
 
     def has(self, needed: FieldType) -> bool:
         return any(field.type == needed for field in self.fields)
+
+    def lack(self, needs: Iterable[FieldType]) -> str:
+        """Which of ids, times and an order it does not have, in words. Empty if it has them all."""
+        lacking = [need for need in needs if not self.has(need)]
+        return "users" if FieldType.ID in lacking else "a time column" if lacking else ""
 
     @property
     def ids(self) -> list[str]:

@@ -14,7 +14,7 @@ from scipy.special import ndtri
 
 from recsys_core.data.dataset import Dataset
 from recsys_core.data.purchases import is_purchase, orders_of, values_of
-from recsys_core.data.schema import FieldType
+from recsys_core.data.schema import USERS_IN_TIME
 from recsys_core.errors import InputError
 from recsys_core.evaluation.intervals import ERROR_RATE
 from recsys_core.settings import Spec
@@ -139,9 +139,8 @@ def smallest_lift(spread: float, per_arm: int) -> float:
 def size_ab_test(data: Dataset, lift: float = USUAL_LIFT, measure: str = "orders") -> AbTestSize:
     lift, measure = LIFT.parse("lift", lift), MEASURE.parse("measure", measure)
     summary, nouns = data.summary, buyer_nouns(data.summary.name, data.summary.has_orders)
-    for kind, lack in (FieldType.ID, "users"), (FieldType.TIME, "times"):
-        if not summary.schema.has(kind):
-            raise InputError(f"An A/B test cannot be sized from this data, as it has no {lack}.")
+    if lack := summary.schema.lack(USERS_IN_TIME):
+        raise InputError(f"An A/B test cannot be sized from this data: that needs {lack}.")
     if measure == "value" and not summary.has_prices:
         raise InputError("This data has no prices, so it has no value.", "measure", ["orders"])
     traffic = Traffic.of(data, measure)

@@ -99,7 +99,7 @@ def rank(
                 test={name: _possible(measurement(seeds, name).interval(), name) for name in names},
                 from_leader=from_leader,
                 from_baseline=from_baseline,
-                differences=_differences(seeds, reference, task.final_metrics, challengers),
+                differences=_differences(seeds, reference, task.final_metrics),
                 gains_on_leader=on_leader,
                 gains_on_baseline=on_baseline,
                 tied_with_leader=on_leader.get(metric) == 0,
@@ -130,12 +130,13 @@ def _compare(
 
 
 def _differences(
-    own: list[ScoredRun], other: list[ScoredRun] | None, metrics: list[str], comparisons: int
+    own: list[ScoredRun], other: list[ScoredRun] | None, metrics: list[str]
 ) -> dict[str, Interval]:
+    """They choose nothing, so they are not widened for the number of runs."""
     if other is None or other is own:
         return {}
     return {
-        name: (measurement(own, name) - measurement(other, name)).interval(comparisons)
+        name: (measurement(own, name) - measurement(other, name)).interval()
         for name in metrics
         if all(name in seed.test for seed in (*own, *other))
     }

@@ -116,18 +116,19 @@ class Worth:
         value, low, high = self._over_all_users(measurement(seeds, metric).interval())
         return Interval(value, low if value < 0 else max(low, 0), high)
 
-    def lead(self, own: Seeds, other: Seeds) -> Lead | None:
+    def lead(self, own: Seeds, other: Seeds, comparisons: int = 1) -> Lead | None:
+        """Validation chose the `pair`, so its interval is the same whatever else is in the race."""
         metric, task = self._metric(), self.protocol.task
         if own[0].id == other[0].id or not (self.total(own) and self.total(other)):
             return None
         mine, theirs = measurement(own, metric), measurement(other, metric)
-        gain, few = gain_on(mine, theirs, task, self._comparisons, metric), None
+        gain, few = gain_on(mine, theirs, task, comparisons, metric), None
         if self.is_money:  # a count is at most k for each user
             by_user = _value_by_user(own) - _value_by_user(other)
             if (few := few_who_sway(by_user)) and gain:
                 rest = Measurement(*mean_of(np.delete(by_user, few.users)))
-                gain = gain if rest.interval(self._comparisons).sign == gain else 0
-        return Lead(self._over_all_users((mine - theirs).interval(self._comparisons)), gain, few)
+                gain = gain if rest.interval(comparisons).sign == gain else 0
+        return Lead(self._over_all_users((mine - theirs).interval(comparisons)), gain, few)
 
     def lead_on_baseline(self, own: Seeds) -> Lead | None:
         return self.lead(own, [self.baseline]) if self.baseline else None
@@ -206,16 +207,12 @@ class Worth:
         own, other = self.pair
         rivals = [self.seeds(run) for run in self.standings if not run.doubt]
         rivals = [run for run in rivals if not other or run[0].id != other[0].id]
-        ahead = [run for run in rivals if (lead := self.lead(run, own)) and lead.gain == 1]
+        leads = ((run, self.lead(run, own, len(rivals))) for run in rivals)
+        ahead = [run for run, lead in leads if lead and lead.gain == 1]
         totals = {run[0].label: total.value for run in ahead if (total := self.total(run))}
         if totals:
             best = max(totals, key=totals.__getitem__)
             yield Say.RICHER(run=best, leader=own[0].label, own=self.text(totals[best]))
-
-    @property
-    def _comparisons(self) -> int:
-        """As for the first metric."""
-        return sum(not run.doubt and run.from_baseline is not None for run in self.standings)
 
     def _metric(self, name: str = "") -> str:
         return f"{name or self.unit}@{self.protocol.task.k}"

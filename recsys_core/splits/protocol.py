@@ -13,7 +13,7 @@ from recsys_core.cells.times import read_times
 from recsys_core.data.dataset import Repeats, Summary
 from recsys_core.data.notes import Notes
 from recsys_core.data.read_options import ReadOptions
-from recsys_core.data.schema import FieldType
+from recsys_core.data.schema import USERS_IN_ORDER, FieldType
 from recsys_core.errors import InputError
 from recsys_core.settings import Spec, parse_settings, setting, specs_of
 from recsys_core.splits.dislikes import with_dislikes
@@ -31,7 +31,6 @@ class Way(NamedTuple):
     needs: tuple[FieldType, ...] = ()
 
 
-USERS_IN_ORDER = (FieldType.ID, FieldType.ORDER)
 SPLITS = {
     "random": Way("random 80/10/10 split"),
     "per-user": Way("80/10/10 split within each user", (FieldType.ID,)),
@@ -225,8 +224,7 @@ def _lack(data: Summary, split: str) -> str:
         return "" if split == "given" else "data without its own test file"
     if split == "given":
         return "validation and test files"
-    lacking = [need for need in SPLITS[split].needs if not data.schema.has(need)]
-    return "users" if FieldType.ID in lacking else "a time column" if lacking else ""
+    return data.schema.lack(SPLITS[split].needs)
 
 
 def _usual_split(data: Summary, chosen: Mapping[str, Any]) -> str:

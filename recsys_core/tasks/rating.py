@@ -20,7 +20,7 @@ class Rating(Task):
         question="Which model best guesses how a {user} rates {an_item}?",
         output="Rating",
         score_help="A score is the predicted rating of a validation or test row.",
-        metric=("How far a predicted rating is typically off", "{:.3g}"),
+        metric=("How far a predicted rating is typically off (less is better)", "{:.3g}"),
         score_format="{:.2f}",
         logit="the log-odds from which the rating is read",
     )

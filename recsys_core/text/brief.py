@@ -13,6 +13,7 @@ class Advice(Kind):
     )
     NOT_IN_MONEY = "Its lead in money is not certain."
     LESS_MONEY = "But in money the rule's lists came out ahead, so weigh the figures below."
+    NOT_FOR_LISTS = "Do not make top lists with it: they do worse than the most popular {item}s."
     TIED = "{names:and} did about as well."
     RULE = "Keep to a simple rule: {rule}."
     RULE_BECAUSE = (
@@ -39,9 +40,9 @@ class About(Kind):
 
 
 class Counted(Kind):
-    HOW = "Each {user} got a list of {k:# {item}}, which was checked against what they {chose}."
+    HOW = "A list of {k:# {item}} was made for each {user}, and checked against what they {chose}."
     ITEMS = "Counted in {item}s, it is {own:,.0f} against {theirs:,.0f}."
-    ORDERS = "{own:,.0f} of the {total:,} orders held {an_item} from the {user}'s list."
+    ORDERS = "There was a listed {item} in {own:,.0f} of the {total:,} orders."
 
 
 class Score(Kind):
@@ -49,9 +50,7 @@ class Score(Kind):
 
     ALONE = "{score}: {own} for {run}."
     AGAINST = "{score}: {own} for {run}, and {theirs} for {other}."
-    RANGE = "{run} is {gap}, with a 95% range from {low} to {high}."
-    BETTER = "better by {size}"
-    WORSE = "worse by {size}"
+    RANGE = "The gain of {run} is {gap}, with a 95% range from {low} to {high}."
 
 
 class Chart(Kind):
@@ -78,10 +77,9 @@ class Look(Kind):
         "{titles:few} {titles:looks|look} like no product, yet {titles:is|are} listed. Leave "
         "{titles:it|them} out before anyone sees the lists.{counted}"
     )
-    COUNTED = " {titles:It is|They are} {value} of the value above."
+    COUNTED = " {titles:It accounts|They account} for {value} of the value above."
     NO_LISTS = "This was not measured, as these runs were not judged by their full lists."
     NO_ITEMS = "This data has no users or items, and so no lists."
-    TRAILS_POPULARITY = "The top lists of {run} do worse than a list of the most popular {item}s."
 
 
 class Unmeasured(Kind):

@@ -48,14 +48,14 @@ class Period(Kind):
 
 class AbTest(Kind):
     USERS = (
-        "To see a lift of {lift} in {what} within {days:# day}, a test needs about {per_arm} "
+        "To see a rise of {lift} in {what} within {days:# day}, a test needs about {per_arm} "
         "{user}s in each of its two groups. This data has {users:,} in all, in the year to {end}."
     )
     WEEKS = "With them, it would take {weeks:# week}."
     LONGER_THAN_LOG = "With them, it would take longer than the data covers: {weeks} weeks or more."
     OVER_A_YEAR = "With them, even a year would not be enough."
-    SMALLEST = "The smallest lift that they could show in {days:# day} is about {lift}."
-    NOTHING_SMALL = "In {days:# day}, they could show no lift under {lift}."
+    SMALLEST = "The smallest rise that they could show in {days:# day} is about {lift}."
+    NOTHING_SMALL = "In {days:# day}, they could show no rise under {lift}."
     CAPPED = (
         "A few {user}s dwarf the rest, so this counts at most {cap} for each. The test has to do "
         "the same."

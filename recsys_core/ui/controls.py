@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from recsys_core.contract.abilities import DescribesItems
 from recsys_core.data.feature_choice import column_of, feature_names, leaks_left_out, safe_features
 from recsys_core.experiments.options import USUAL_AUTO_SECONDS
 from recsys_core.experiments.request import Request
@@ -150,6 +151,10 @@ def feature_picker(session: Session, request: Request, has_auto: bool = False) -
         return
     chosen = list(feature_names(data, session.request.chosen.get("features", ())))
     empty = "Ids only"
+    if describing := [
+        MODELS[m].title for m in request.models if issubclass(MODELS[m], DescribesItems)
+    ]:
+        empty = f"Ids only; {listed(describing)} uses all"
     if "features" in request.protocol.task.defaults:
         empty = "All but those left out" if data.telltale_features else "All fields"
     control("features", st.multiselect, chosen, options=list(data.features), placeholder=empty)

@@ -48,7 +48,7 @@ def test_it_recommends_the_leader_with_its_worth_against_the_rule():
     gap = amount(own["value"] - rule["value"])
     assert f"It is {gap} more than for {board.baseline.label}, with a 95% range from" in text
     assert f"it is {own['anticipated']:,.0f} against {rule['anticipated']:,.0f}." in text
-    assert f"{own['orders']:,.0f} of the" in text
+    assert f"a listed product in {own['orders']:,.0f} of the" in text
     assert [bar.value for bar in bars(Cast(board)).bars] == pytest.approx(
         [own["value"], rule["value"]]
     )
@@ -93,7 +93,7 @@ def test_it_points_out_postage_and_its_part_of_the_value():
     lists = served(result[result._board.baseline.id], log)
     value = by_hand({user: {"POST"} & {*own} for user, own in lists.items()}, log)["value"].sum()
     assert "Postage looks like no product" in text_of(result._board)
-    assert f"It is {amount(value)} of the value above." in text_of(result._board)
+    assert f"It accounts for {amount(value)} of the value above." in text_of(result._board)
 
 
 CASES = {

@@ -198,7 +198,8 @@ def test_no_loss_panel_is_empty_once_there_is_something_to_draw(board_of, ask):
 
 
 @pytest.mark.parametrize("others", ["", ",mf"])
-def test_a_solved_model_is_a_level_line_and_the_rule_a_level(store, pool, ask, others):
+def test_a_solved_model_is_a_level_line_and_the_rule_a_level(store, pool, ask, others, monkeypatch):
+    monkeypatch.setattr("recsys_core.training.loop.FIRST_REPORT_SECONDS", 0)  # as when it is slow
     request = ask(f"ease{others}", task="ranking", split="random", epochs=3)
     pool.complete([*request.baselines(), *request.plans()])
     board = Leaderboard(store, request.data, request.protocol, [p.id for p in request.plans()])

@@ -1,4 +1,4 @@
-"""`--at-most` and `--similar-to` give the lists that Python gives."""
+"""`--at-most` gives the lists that Python gives."""
 
 import pandas as pd
 import pytest
@@ -22,7 +22,6 @@ def test_the_flags_cap_each_kind_of_list(recsys, run):
     for target, call, who in (
         ("--user C1", model.recommend, "C1"),
         ("--history P2,P3", model.recommend_for, ["P2", "P3"]),
-        ("--similar-to P2", model.similar_items, "P2"),
     ):
         found = [row["item"] for row in recsys(f"{run} {target} {flags} --json")]
         assert found == call(who, **wanted)["item"].tolist()
@@ -33,9 +32,8 @@ def test_the_flags_cap_each_kind_of_list(recsys, run):
 
 
 def test_short_lists_and_slips_are_named(recsys, run):
-    for target in "--user C1", "--history P2", "--similar-to P2", "-o all.csv":
+    for target in "--user C1", "--history P2", "-o all.csv":
         assert "fewer than 40 items" in recsys(f"{run} {target} -k 40 --at-most category=1")
     for cap in "category", "category=0", "category=-1", "category=1.5", "=2":
         assert "--at-most takes COLUMN=N" in recsys(f"{run} --user C1 --at-most {cap}", 2)
     assert "called 'colour'" in recsys(f"{run} --user C1 --at-most colour=2", 2)
-    assert "has no user" in recsys(f"{run} --similar-to P2 --exclude seen", 2)

@@ -6,6 +6,7 @@ import pytest
 from scipy import optimize, stats
 
 import recsys_core as rc
+from benchmarks.ab_power import simulated_power
 from recsys_core.text.worth import AbTest
 from tests.clicks.tables import clicks
 from tests.evaluation.orders import shop_log
@@ -13,7 +14,6 @@ from tests.evaluation.orders import shop_log
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")
 
 LOG = shop_log(users=4000, days=200, orders=24_000)
-TRIALS = 6000  # so that a simulated power is good to a point
 
 
 def with_whale(log):
@@ -35,17 +35,6 @@ def totals(log, measure, days=30):
     value = (own.price * own.quantity).groupby(own.user).sum()
     found = value if measure == "value" else own.groupby("user").invoice.nunique()
     return found.reindex(log.user.unique(), fill_value=0).to_numpy(float)
-
-
-def simulated_power(users, per_arm, lift):
-    """Welch's test, on arms that are drawn from these users."""
-    values, counts = np.unique(users, return_counts=True)
-    random, arms = np.random.default_rng(0), []
-    for scale in 1 + lift, 1:
-        drawn = random.multinomial(per_arm, counts / counts.sum(), TRIALS)
-        mean, square = (drawn @ (scale * values) ** power / per_arm for power in (1, 2))
-        arms += [mean, np.sqrt((square - mean**2) * per_arm / (per_arm - 1)), per_arm]
-    return (stats.ttest_ind_from_stats(*arms, equal_var=False).pvalue < 0.05).mean()
 
 
 def power_by_formula(users, per_arm, lift):
@@ -120,7 +109,7 @@ def test_a_short_log_says_how_much_it_covers_and_gives_a_least_number_of_weeks()
 def test_a_shop_that_could_see_next_to_nothing_is_told_so():
     size = rc.ab_test_size(shop_log(users=90, orders=260))
     assert size.smallest_lift is None
-    assert "no lift under 50%" in size.text
+    assert "no rise under 50%" in size.text
 
 
 def test_the_order_of_the_rows_changes_nothing():
@@ -134,7 +123,7 @@ def test_the_order_of_the_rows_changes_nothing():
 @pytest.mark.parametrize(
     ("data", "options", "cause"),
     [
-        (LOG[["user", "item"]], {}, "it has no times"),
+        (LOG[["user", "item"]], {}, "needs a time column"),
         (LOG[["user", "item", "time"]], {"measure": "value"}, "no prices"),
         (LOG, {"lift": 5}, "from 0.001 to 0.5"),
         (LOG, {"lift": 0}, "from 0.001 to 0.5"),
@@ -148,5 +137,5 @@ def test_what_cannot_be_sized_is_refused_with_the_cause(data, options, cause):
 
 
 def test_a_click_table_has_no_users_to_split():
-    with pytest.raises(rc.InputError, match="it has no users"):
+    with pytest.raises(rc.InputError, match="needs users"):
         rc.ab_test_size(rc.load(clicks(), label_column="label"))

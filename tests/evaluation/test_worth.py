@@ -93,8 +93,7 @@ def test_predictions_get_them_on_both_parts_with_a_paired_interval():
     for name in NAMES:
         gaps = by_hand(lists)[name] - rule[name]
         degrees = min(len(gaps) - 1, 2 * len(gaps) / (stats.kurtosis(gaps, fisher=False) - 1))
-        # Two runs are set against the rule, so each interval has half the error rate.
-        expected = stats.t.interval(0.975, degrees, gaps.mean(), stats.sem(gaps))
+        expected = stats.t.interval(0.95, degrees, gaps.mean(), stats.sem(gaps))
         ends = [row[f"{name}@10_from_baseline{end}"] for end in ("_low", "_high")]
         assert ends == pytest.approx(expected)
 
@@ -178,6 +177,15 @@ def test_the_verdict_says_which_question_it_answered(repeats, kind, verb):
     assert kinds(result)[0] is kind
     assert verb in question(board.data, board.protocol)
     assert not set(who_is_ahead(board).findings) & set(result.verdict.worth)
+
+
+def test_what_the_leader_is_worth_does_not_depend_on_who_else_is_in_the_race():
+    alone, among = (
+        rc.compare(LOG, ["item-knn", *more], repeat_items="exclude", **CUTOFFS).verdict.worth
+        for more in ([], ["popular", "recent"])
+    )
+    assert Worth.AGAINST in [finding.kind for finding in alone]
+    assert alone == among
 
 
 def test_data_with_no_repeats_and_no_prices_gets_neither_paragraph():

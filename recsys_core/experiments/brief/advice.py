@@ -8,6 +8,7 @@ from recsys_core.experiments.brief.cast import Cast
 from recsys_core.registry.models import MODELS
 from recsys_core.text.brief import About, Advice
 from recsys_core.text.finding import Finding
+from recsys_core.text.runs import RunNote
 from recsys_core.text.verdict import Verdict
 
 
@@ -46,6 +47,8 @@ def _outcome(cast: Cast) -> Iterator[Finding]:
         tied = {cast.name(run): 0 for run in winners if run.tied_with_leader}
         if others := [name for name in tied if name != cast.name(first)]:
             yield Advice.TIED(names=others)
+        if RunNote.TRAILS_POPULARITY() in cast.run(cast.own).warnings:
+            yield Advice.NOT_FOR_LISTS(**cast.nouns)
 
 
 def _money_disagrees(cast: Cast) -> Iterator[Finding]:

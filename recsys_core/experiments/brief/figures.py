@@ -10,7 +10,6 @@ from recsys_core.experiments.brief.cast import Cast
 from recsys_core.metrics import direction
 from recsys_core.text.brief import Counted, Look, Score
 from recsys_core.text.finding import Finding
-from recsys_core.text.runs import RunNote
 from recsys_core.text.worth import Worth
 
 Findings = Iterator[Finding]
@@ -56,10 +55,8 @@ def _scores(cast: Cast) -> Findings:
     yield Score.AGAINST(**said, theirs=theirs, other=cast.name(cast.other))
     model = next(run for run in cast.trusted if run.from_baseline)
     if model.from_baseline and math.isfinite(model.from_baseline.high):
-        low, gap, high = (
-            (Score.BETTER if gain >= 0 else Score.WORSE)(size=form.format(abs(gain)))
-            for gain in sorted(direction(metric) * each for each in model.from_baseline)
-        )
+        gains = sorted(direction(metric) * each for each in model.from_baseline)
+        low, gap, high = (form.format(gain).replace("-", "−") for gain in gains)
         yield Score.RANGE(run=cast.name(model), gap=gap, low=low, high=high)
     if not model.gains_on_baseline.get(metric):
         yield Worth.NOT_CLEAR()
@@ -69,8 +66,6 @@ def looks(cast: Cast) -> Findings:
     if not cast.own:
         return
     run = cast.run(cast.own)
-    if RunNote.TRAILS_POPULARITY() in run.warnings:
-        yield Look.TRAILS_POPULARITY(run=cast.name(cast.own), **cast.nouns)
     if not (about := run.result.get(LOOKS)):
         yield Look.NO_LISTS() if cast.board.data.schema.ids else Look.NO_ITEMS()
         return
