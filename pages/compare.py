@@ -101,5 +101,5 @@ else:
         controls.model_picker(session, "models", session.request.models)
         controls.feature_picker(session, session.request, has_auto=True)
         controls.advanced_controls(session, session.request, has_auto=True)
-        controls.split_controls(session)
+        controls.split_controls(session, has_switch=True)
         show_text(session.data.notes.credit)

@@ -12,7 +12,8 @@ from recsys_core.charts.curves import TRAIN_LOSS, VALID_LOSS, X_TITLES, has_line
 from recsys_core.contract.model import Model
 from recsys_core.errors import InputError
 from recsys_core.evaluation.verdict import Verdict
-from recsys_core.experiments.leaderboard import Leaderboard, curves_table
+from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.experiments.results import curves_table, results_table
 from recsys_core.experiments.serving_cost import ServingCosts
 from recsys_core.experiments.trained_runs import recommender_of
 from recsys_core.registry.plugins import key_of
@@ -38,7 +39,7 @@ class Comparison:
 
     def __init__(self, board: Leaderboard, remarks: Sequence[Finding] = ()) -> None:
         self._board = board
-        self.table: pd.DataFrame = board.table()
+        self.table: pd.DataFrame = results_table(board)
         self.curves: pd.DataFrame = curves_table(board.store, board.runs)
         self.verdict: Verdict = replace(board.verdict, findings=[*board.verdict.findings, *remarks])
         self.folds: pd.DataFrame | None = None

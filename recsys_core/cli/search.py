@@ -15,6 +15,7 @@ from recsys_core.cli.training import exit_status, print_board, print_failures, r
 from recsys_core.errors import InputError
 from recsys_core.experiments.options import AUTO_SECONDS, BUDGET
 from recsys_core.experiments.request import Request
+from recsys_core.experiments.results import results_dict
 from recsys_core.metrics import describe
 from recsys_core.registry.models import setting_specs
 from recsys_core.search.auto import Auto
@@ -46,7 +47,7 @@ def auto(options: Namespace) -> int:
         run_to_end([search], show)
     board = search.board()
     if options.json:
-        printed = board.to_dict()
+        printed = results_dict(board)
         printed["tried"] = search.records()
         printed["verdict"]["text"] += f" {search.summary}"
         print_json(printed)

@@ -22,6 +22,7 @@ from recsys_core.experiments.folds import Folds
 from recsys_core.experiments.imported_runs import add_predictions
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.request import Request
+from recsys_core.experiments.results import results_dict
 from recsys_core.experiments.serving_cost import ServingCosts
 from recsys_core.files import atomically
 from recsys_core.lessons.registry import LESSONS
@@ -52,7 +53,7 @@ def compare(options: Namespace) -> int:
         pool.close()  # a worker that is still starting would share the cores
         costs = ServingCosts.measure(board)
     if options.json:
-        printed = board.to_dict()
+        printed = results_dict(board)
         printed["notes"] += map(str, request.skipped)
         if costs:
             printed["serving_cost"] = costs.records()

@@ -3,12 +3,11 @@
 import weakref
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from recsys_core.data.dataset import Summary
 from recsys_core.data.notes import left_out_text
@@ -307,65 +306,6 @@ class Leaderboard:
         header = ["Run", *(describe(name).label for name in names)]
         return (header, rows) if names and rows else None
 
-    def table(self) -> pd.DataFrame:
-        """One row per run. A run's interval is that of all its seeds together."""
-        rows = []
-        for entry, standing in self.ranked():
-            for run in entry.runs:
-                row: dict[str, Any] = {"id": run.id, "model": run.plan.model, "label": entry.label}
-                row |= {"seed": run.plan.settings.get("seed"), "status": run.status}
-                for part in ("valid", "test"):
-                    scores = run.result.get(part, {})
-                    row |= {f"{part}_{name}": scores.get(name, np.nan) for name in self.metrics}
-                row |= self._intervals(standing)
-                row |= {n: run.result.get(n) for n in ("best_epoch", "train_seconds", "parameters")}
-                notes = [run.error] if run.error else map(str, self.flags(entry, standing))
-                row |= {"flags": "; ".join(notes), "protocol": self.protocol.description}
-                rows.append(row | self._new_item_columns(run, standing))
-        return pd.DataFrame(rows)
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `recsys compare --json` prints."""
-        return {
-            "data": self.data.to_dict(),
-            "task": self.protocol.task.key,
-            "protocol": self.protocol.description,
-            "baseline": self.baseline and self.baseline.id,
-            "notes": self.notes,
-            "looks": {"column": self.looks.column, "best_sellers": self.looks.best_sellers},
-            "runs": [
-                run.to_dict(curve_of(self.store, run)) | self._new_item_note(run)
-                for run in self.runs
-            ],
-            "verdict": self.verdict.to_dict(),
-            "standings": [
-                asdict(each) | {"doubt": str(each.doubt or "")} for each in self.verdict.standings
-            ],
-        }
-
-    def _new_item_note(self, run: Run) -> dict[str, str]:
-        note = self.why_no_new_item_figure(run) or ""
-        return {"new_item_note": str(note)} if self.new_item_metric else {}
-
-    def _new_item_columns(self, run: Run, standing: Standing | None) -> dict[str, Any]:
-        if not (name := self.new_item_metric):
-            return {}
-        own = {f"{p}_{name}": run.result.get(p, {}).get(name, np.nan) for p in ("valid", "test")}
-        _, low, high = standing.test.get(name, UNKNOWN) if standing else UNKNOWN
-        return own | {f"test_{name}_low": low, f"test_{name}_high": high} | self._new_item_note(run)
-
-    def _intervals(self, standing: Standing | None) -> dict[str, float]:
-        columns: dict[str, float] = {}
-        for name in self.metrics:
-            _, low, high = standing.test.get(name, UNKNOWN) if standing else UNKNOWN
-            columns |= {f"test_{name}_low": low, f"test_{name}_high": high}
-        gaps = {name: getattr(standing, name, None) for name in ("from_leader", "from_baseline")}
-        for name in self.metrics[len(self.protocol.task.metrics) :]:
-            gaps[f"{name}_from_baseline"] = standing and standing.differences.get(name)
-        for name, gap in gaps.items():
-            columns |= dict(zip((name, f"{name}_low", f"{name}_high"), gap or UNKNOWN, strict=True))
-        return columns
-
     def _scored(self, labelled: Iterable[tuple[Run, str]]) -> dict[str, ScoredRun]:
         """By id, without any run that was deleted a moment ago."""
         found = {}
@@ -399,15 +339,6 @@ def _finished_curve(held: weakref.ref[Store], run: Run) -> Curve:
     store = held()
     assert store
     return store.curve(run.id)
-
-
-def curves_table(store: Store, runs: Sequence[Run]) -> pd.DataFrame:
-    """One row per recorded point."""
-    return pd.DataFrame(
-        {"id": run.id, "model": run.plan.model, "label": run.label} | point
-        for run in runs
-        for point in curve_of(store, run)
-    )
 
 
 def _entry(

@@ -89,7 +89,8 @@ def protocol_controls(session: Session) -> None:
         control("threshold", st.number_input, task.threshold, step=0.5, format="%g")
 
 
-def split_controls(session: Session) -> None:
+def split_controls(session: Session, has_switch: bool = False) -> None:
+    """`has_switch`: the page has a control of its own for the repeats of ranking."""
     data, protocol, task = session.data, session.request.protocol, session.request.protocol.task
     splits = {name: SPLITS[name].words.capitalize() for name in possible_splits(data)}
     with st.expander("Split and scoring"):
@@ -102,8 +103,7 @@ def split_controls(session: Session) -> None:
             control(name, st.date_input, text and date.fromisoformat(text[:10]), value=None, **span)
         control("refit", st.toggle, protocol.refit)
         can_repeat = data.repeated_rows and protocol.split not in SEEDED_SPLITS
-        has_switch = session.page == "Compare" and task.ranks  # beside the verdict
-        if protocol.uses("repeat_items", data) and can_repeat and not has_switch:
+        if protocol.uses("repeat_items", data) and can_repeat and not (has_switch and task.ranks):
             labels = {"include": "Include", "exclude": "Exclude"}
             choice("repeat_items", st.segmented_control, labels, task.repeat_items)
         if task.ranks and protocol.uses("threshold", data):

@@ -13,6 +13,7 @@ import pytest
 import recsys_core as rc
 from recsys_core.cli.main import main
 from recsys_core.evaluation.looks import best_sellers
+from recsys_core.experiments.results import results_dict
 from recsys_core.metrics import shown
 from tests.conftest import small_shop
 from tests.evaluation.test_predictions import scored
@@ -76,7 +77,7 @@ def test_a_models_figures_and_intervals_are_those_of_the_lists_that_it_serves():
         margin = row[f"{name}@10_from_baseline_high"] - gaps.mean()
         assert margin == pytest.approx(2 * stdev(gaps) / len(gaps) ** 0.5, rel=0.05)
     count = len(plain_best_sellers(parts.train, 10))
-    assert result._board.to_dict()["looks"] == {"column": "category", "best_sellers": count}
+    assert results_dict(result._board)["looks"] == {"column": "category", "best_sellers": count}
     assert not any("variety" in name for name in result.curves)
 
 
@@ -176,7 +177,7 @@ def test_postage_in_the_lists_is_recorded_and_named_once():
     for model in "buy-again", "predictions":
         assert runs[model].result["non_products"] == [pytest.approx(expected)]
     assert 0 < expected["lists"] < 1 and expected["value"] > 0
-    (note,) = (note for note in result._board.to_dict()["notes"] if "POSTAGE" in note)
+    (note,) = (note for note in results_dict(result._board)["notes"] if "POSTAGE" in note)
     assert "without=['POST']" in note and "--without POST" in note
 
 

@@ -17,6 +17,7 @@ from recsys_core.evaluation.new_item_verdict import judge_new_items
 from recsys_core.evaluation.new_items import Arrivals, NewItemEvaluator
 from recsys_core.evaluation.standings import ScoredRun, rank
 from recsys_core.experiments.leaderboard import Leaderboard
+from recsys_core.experiments.results import results_table
 from recsys_core.knobs.headline import who_is_ahead
 from recsys_core.metrics import mean_of
 from recsys_core.scoring import lists
@@ -219,7 +220,7 @@ def test_a_run_that_was_stored_without_it_is_not_called_unable():
     )
     board = Leaderboard.of(board.store, board.runs)
     assert kinds(board.verdict.new_items) == [Say.SHARE, Say.UNMEASURED]
-    assert "stored before" in board.table().set_index("model").loc["fm", "new_item_note"]
+    assert "stored before" in results_table(board).set_index("model").loc["fm", "new_item_note"]
     assert "cannot score" not in render_report(board)
 
 

@@ -10,6 +10,7 @@ from recsys_core.cli.main import main
 from recsys_core.data.feature_choice import safe_features
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.request import Request
+from recsys_core.experiments.results import results_table
 from recsys_core.readers.loading import load
 from recsys_core.search.auto import Auto
 from recsys_core.workers.local import InlineWorker
@@ -84,7 +85,7 @@ def test_a_run_from_before_the_leak_was_known_still_opens_and_scores(columns, st
     unaware = replace(data.summary, telltale_features=[])
     runs = pool.complete(Request.of(unaware, {"models": "fm", "epochs": 1}).with_baselines())
     assert all(
-        "gives away the label" in row for row in Leaderboard.of(store, runs).table()["flags"]
+        "gives away the label" in row for row in results_table(Leaderboard.of(store, runs))["flags"]
     )
     result = rc.compare(data, "fm", features="all,paid", epochs=1)
     assert runs[-1].id in set(result.table["id"])

@@ -8,6 +8,7 @@ from recsys_core.cli.main import parse
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.reproduce import command_line, python_lines
 from recsys_core.experiments.request import Request
+from recsys_core.experiments.results import results_table
 from tests.findings import said
 
 
@@ -23,7 +24,7 @@ def test_seeds_make_one_entry_and_a_failed_run_is_not_ranked(store, pool, ask):
     *ranked, (failed, no_standing) = board.ranked()
     assert [len(standing.ids) for _, standing in ranked] == [3, 3]
     assert (failed.status, no_standing) == ("failed", None)
-    assert board.table()["test_rmse"].isna().tolist() == [False] * 6 + [True]
+    assert results_table(board)["test_rmse"].isna().tolist() == [False] * 6 + [True]
 
 
 def test_two_runs_given_one_name_are_not_taken_for_seeds(store, pool, ask):
@@ -58,7 +59,7 @@ def test_a_verdict_with_no_baseline_or_with_runs_to_go_says_so(store, pool, ask)
     pool.complete(ask().baselines())
     board = Leaderboard.of(store, runs)
     assert board.sentence == board.verdict.text
-    assert (board.table()["from_baseline_low"] < board.table()["from_baseline"]).all()
+    assert (results_table(board)["from_baseline_low"] < results_table(board)["from_baseline"]).all()
     store.enqueue(ask("fm").plans())
     assert Leaderboard.of(store, store.all_runs()).sentence.startswith("So far, with 1 of 4")
 

@@ -7,8 +7,8 @@ import streamlit as st
 
 from recsys_core.charts import markup
 from recsys_core.data.dataset import Summary
-from recsys_core.experiments.leaderboard import curves_table
 from recsys_core.experiments.reproduce import command_line, python_lines
+from recsys_core.experiments.results import curves_table
 from recsys_core.models.lesson_models import LESSON_MODELS
 from recsys_core.registry.models import MODELS, not_loaded
 from recsys_core.settings import as_text
