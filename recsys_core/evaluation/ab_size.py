@@ -33,6 +33,7 @@ USUAL_LIFT = 0.05
 LARGEST_LIFT = 0.5
 DAY, MONTH, YEAR = 86_400, 30, 365
 FEWEST_ACTIVE = 30
+INFREQUENT = 10  # active days in a year, at most
 FEW, CAPPED_SHARE = 5, 0.01  # where so few users hold most of the variance, that share is capped
 LIFT = Spec("Lift", "The rise that the test should see: 0.05 is 5%.", "number", 0.001, LARGEST_LIFT)
 MEASURE = Spec("Measure", "What should rise.", "choice", choices=("orders", "value"))
@@ -73,6 +74,7 @@ class Traffic:
     amount: np.ndarray
     age: np.ndarray  # in days before the log's end
     users: int  # who were seen at all in that year
+    unseen: float  # who might have been, and were not
     end: float
     days: int  # that the log covers
 
@@ -82,7 +84,7 @@ class Traffic:
         events = events[events["time"].notna() & ~events["user"].isin(summary.outsized_users)]
         end, start = events["time"].max(), events["time"].min()
         events = events[events["time"] > end - YEAR * DAY].sort_values("time", ascending=False)
-        users = events["user"].nunique()
+        active_days = (events["time"] // DAY).groupby(events["user"]).nunique().to_numpy()
         events = events[usable(events, summary, Ranking()) & is_purchase(events, summary)]
         amounts = values_of(events, summary) if measure == "value" else None
         if amounts is None:
@@ -90,9 +92,8 @@ class Traffic:
                 events = events.assign(own=orders_of(events, summary)).drop_duplicates("own")
             amounts = np.ones(len(events))
         age, days = (end - events["time"].to_numpy()) / DAY, int((end - start) // DAY) + 1
-        return cls(
-            np.unique(events["user"], return_inverse=True)[1], amounts, age, users, end, days
-        )
+        codes = np.unique(events["user"], return_inverse=True)[1]
+        return cls(codes, amounts, age, len(active_days), _unseen(active_days), end, days)
 
     def totals(self, days: int) -> np.ndarray:
         """[users]: of the last so many days."""
@@ -122,7 +123,20 @@ class Traffic:
         if np.count_nonzero(totals > 0) < FEWEST_ACTIVE or totals.sum() <= 0:
             return math.inf
         totals = totals.clip(max=self.cap(totals) or math.inf)
-        return float(totals.var(ddof=1) / totals.mean() ** 2)
+        squares = totals @ totals - totals.sum() ** 2 / (self.users + self.unseen)
+        return float(squares / (self.users - 1) / totals.mean() ** 2)
+
+
+def _unseen(active_days: np.ndarray) -> float:
+    """Chao and Bunge's estimate, from how often the infrequent users came. It may be infinite.
+
+    A short log holds only those who bought. Without the others, its users would look too alike.
+    """
+    days = active_days[active_days <= INFREQUENT].astype(float)
+    if not (once := int((days == 1).sum())):
+        return 0.0
+    coming_back = 1 - once * (days @ days) / days.sum() ** 2
+    return max((len(days) - once) / coming_back - len(days), 0) if coming_back > 0 else math.inf
 
 
 def users_per_arm(spread: float, lift: float) -> float:

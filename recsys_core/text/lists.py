@@ -12,11 +12,10 @@ class Looks(Kind):
 class NoProduct(Kind):
     """Of items such as postage."""
 
-    ITEM = "{title} ({share})"
+    ITEM = "{title} (in up to {share} of them)"
     ON_TEST = (
-        "{items:An item|Items} in the test lists {items:looks|look} like no product, and "
-        "{items:is|are} in up to this share of a run's lists: {items:list}. The figures include "
-        "{items:it|them}."
+        "The test lists hold {items:an item that looks|items that look} like no product: "
+        "{items:few}. The figures include {items:it|them}."
     )
     VALUE = "{items:It is|They are} {share} of the value that {run} anticipated."
     REMEDY = (

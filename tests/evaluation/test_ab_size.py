@@ -1,5 +1,7 @@
 """The size of an A/B test: against a calculation from the log, and against tests that are run."""
 
+from functools import cache, partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,12 +22,13 @@ def with_whale(log):
     return log.assign(quantity=log.quantity.mask(log.time == log.time.max(), 100_000))
 
 
-LOGS = {
-    "usual": lambda: LOG,
-    "skewed": lambda: shop_log(1, users=4000, days=200, orders=24_000, skew=1.5),
-    "one huge order": lambda: with_whale(LOG),
-    "rare buyers": lambda: shop_log(2, users=60_000, days=300, orders=20_000),
-    "small": lambda: shop_log(3, users=500, days=100, orders=6000),
+SHOPS = {
+    "usual": {"users": 4000, "days": 200, "orders": 24_000},
+    "skewed": {"users": 4000, "days": 200, "orders": 24_000, "skew": 1.5},
+    "one huge order": {"users": 4000, "days": 200, "orders": 24_000},
+    "rare buyers": {"users": 60_000, "days": 300, "orders": 20_000},
+    "small": {"users": 500, "days": 100, "orders": 6000},
+    "two weeks": {"users": 20_000, "days": 14, "orders": 16_000},
 }
 
 
@@ -37,8 +40,22 @@ def totals(log, measure, days=30):
     return found.reindex(log.user.unique(), fill_value=0).to_numpy(float)
 
 
+def unseen_in(log):
+    """Chao and Bunge (2002), on users by their number of active days, up to ten."""
+    f = log.groupby("user").time.agg(lambda own: own.dt.date.nunique()).value_counts()
+    f = f[f.index <= 10]
+    theta = 1 - f[1] * sum(j * j * n for j, n in f.items()) / sum(j * n for j, n in f.items()) ** 2
+    return (f.sum() - f[1]) / theta - f.sum()
+
+
+UNSEEN = cache(lambda: unseen_in(LOG))
+
+
 def power_by_formula(users, per_arm, lift):
-    shift = lift * users.mean() / np.sqrt(users.var(ddof=1) * (1 + (1 + lift) ** 2) / per_arm)
+    everyone = np.r_[users, np.zeros(round(UNSEEN()))]
+    per_arm *= len(everyone) / len(users)
+    error = np.sqrt(everyone.var(ddof=1) * (1 + (1 + lift) ** 2) / per_arm)
+    shift = lift * everyone.mean() / error
     return stats.nct.sf(stats.t.ppf(0.975, 2 * per_arm - 2), 2 * per_arm - 2, shift)
 
 
@@ -56,16 +73,18 @@ def test_the_figures_agree_with_a_calculation_from_the_log(measure):
 
 
 @pytest.mark.parametrize("measure", ["orders", "value"])
-@pytest.mark.parametrize("name", LOGS)
+@pytest.mark.parametrize("name", SHOPS)
 @pytest.mark.slow
 def test_a_test_of_that_size_has_the_stated_power(name, measure):
-    log = LOGS[name]()
+    """The arms are drawn from all the shop's users, also those whom the log lacks."""
+    log = shop_log(**SHOPS[name])
+    log = with_whale(log) if name == "one huge order" else log
     size = rc.ab_test_size(log, 0.1, measure)
     users = totals(log, measure).clip(max=size.cap or np.inf)
-    assert simulated_power(users, size.users_per_arm, 0.1) == pytest.approx(0.8, abs=0.03)
-    in_a_month = simulated_power(users, size.users // 2, size.smallest_lift)
-    assert in_a_month == pytest.approx(0.8, abs=0.03)
-    assert simulated_power(users, size.users // 2, 0) == pytest.approx(0.05, abs=0.015)
+    power = partial(simulated_power, users, SHOPS[name]["users"] - len(users))
+    assert power(size.users_per_arm, 0.1) == pytest.approx(0.8, abs=0.03)
+    assert power(size.users // 2, size.smallest_lift) == pytest.approx(0.8, abs=0.03)
+    assert power(size.users // 2, 0) == pytest.approx(0.05, abs=0.015)
 
 
 @pytest.mark.slow
@@ -110,6 +129,12 @@ def test_a_shop_that_could_see_next_to_nothing_is_told_so():
     size = rc.ab_test_size(shop_log(users=90, orders=260))
     assert size.smallest_lift is None
     assert "no rise under 50%" in size.text
+
+
+def test_a_mistyped_year_moves_neither_end_of_the_log():
+    short = LOG[LOG.time < "2024-01-15"]
+    strays = short[:2].assign(time=pd.to_datetime(["2042-01-03", "2004-01-03"]))
+    assert rc.ab_test_size(pd.concat([short, strays])) == rc.ab_test_size(short)
 
 
 def test_the_order_of_the_rows_changes_nothing():

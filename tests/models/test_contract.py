@@ -100,7 +100,8 @@ def test_it_describes_itself(key):
 def test_it_learns_something(key, task):
     job, split, records = trained(key, task)
     result = records[-1].result
-    assert list(result["test"]) == list(result["valid"]) == job.task.metrics
+    assert list(result["test"]) == list(result["valid"])
+    assert [n for n in result["test"] if n not in job.task.final_metrics] == job.task.metrics
     # An untrained model can beat a constant guess by luck, though only just.
     chance = {"rating": 0.96 * split.valid.ratings.std(), "like": 0.6, "ranking": 0.15}[task]
     metric, value = next(iter(result["valid"].items()))
