@@ -30,7 +30,7 @@ _QUANTITY = (
 )
 _MONEY_END = (
     "(paid|net|gross|netto|brutto|ht|ttc|(in|ex)c?l?(vat|tax)|税込み?|税抜き?)?"
-    f"(in)?({CURRENCY_CODES}|euros?|dollars|円|元)?"
+    f"(in)?({CURRENCY_CODES}|euros?|dollars|cents|円|元)?"
 )
 _SUM = "(amount|amt|total|totalamount|subtotal|value|revenue|sales|totalprice)"
 _LINE_AMOUNT = (
@@ -73,11 +73,13 @@ PATTERNS = {
     "quantity": (_QUANTITY,),
     "units": (
         f"{_QUANTITY}|lineitem(quantity|qty)|quantit[àa]|quantidade|aantal|ilość|количество|수량",
+        "(total|net|shipped|invoiced|billed)(quantity|qty|units)|(quantity|qty|units)(shipped|bought|"
+        "invoiced|billed|total)|(n|no|num|number)(of)?(items|units)|(item|product|unit)s?(count|sold)",
         "count|cnt|purchases|pieces|pcs|stück|点数",
     ),
     "bought": ("(is|has|was)?(purchased?|bought|ordered)|buy|購入",),
     "price": (
-        f"((sales?|selling|sold|final|discounted|actual|paid|purchase)(unit)?price|pricepaid)"
+        f"((sales?|sell(ing)?|sold|final|discounted|actual|paid|purchase)(unit)?price|pricepaid)"
         f"{_MONEY_END}",
         f"((net|gross|{_ITEM})?unit(price|amount)|price(each|perunit|peritem)|(einzel|stück)preis|"
         f"prixunitaire|pre(cio|[çc]o|zzo)unit[aá]rio|(販売|商品|税込|税抜)?単価|单价|단가){_MONEY_END}",
@@ -88,13 +90,14 @@ PATTERNS = {
     "amount": (
         f"({_LINE_AMOUNT}){_MONEY_END}",
         f"(net(sales?)?(amount|revenue|sales|total|value)|amountpaid|paidamount){_MONEY_END}",
-        "((total|gross)?(sales?|purchase|transaction|payment)?(amount|amt|revenue|sales|spen[dt])|"
+        "((total|gross)?(sales?|purchase|transaction|payment)?(amount|amt|revenue|sales|spend)|totalspent|"
         "(sub)?total|total(price|value)|(sales?|purchase|transaction|payment)(value|total)|turnover|"
         "amountspent|gmv|umsatz|(gesamt)?betrag|gesamtpreis|summe|montant(total)?|importe?(total)?|"
         "importo|monto|(valor|prix|precio)total|bedrag|сумма|(売上|購入|販売|合計|税込|税抜)?金額|"
         f"売上高?|小計|金额|销售额|금액){_MONEY_END}",
         f"({_ORDER_TOTAL}){_MONEY_END}",
     ),
+    "money or count": ("(total)?(amount|amt|sales)",),
     "line amount": (f"({_LINE_AMOUNT}){_MONEY_END}",),
     "order total": (f"({_ORDER_TOTAL}){_MONEY_END}",),
     "sum": (".*(total|amount|amt|revenue|umsatz|gesamt|summe|betrag|合計|金額).*",),

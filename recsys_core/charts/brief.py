@@ -31,7 +31,7 @@ def render_brief(board: Leaderboard, today: str) -> str:
         today=today,
         chart=chart,
         bars=list(zip(chart.bars, _places(chart.bars), strict=True)),
-        has_rule=bool(cast.baseline),
+        has_rule=any(bar.gap for bar in chart.bars),
         advice=list(advice(cast)),
         worth=[figures.worth(cast), figures.counts(cast)],
         looks=list(figures.looks(cast)),

@@ -77,6 +77,7 @@ def worth_board(board: Leaderboard) -> tuple[list[str], list[list[Any]]] | None:
         runs.append([baseline])
     whole = {"value": totals.value, "anticipated": totals.items, "orders": totals.orders}
     names = [name for name in WORTH_COLUMNS if any(worth.total(run, name) for run in runs)]
+    names = [name for name in names if worth.is_money or not name.endswith("value")]
     if len(names) < 2:
         return None
     rows: list[list[Any]] = []

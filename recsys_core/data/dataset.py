@@ -214,6 +214,7 @@ class Summary:
     groups: int = 0
     purchase_columns: list[str] = field(default_factory=list)  # those of PURCHASE_HEADINGS it has
     purchase_kinds: list[str] = field(default_factory=list)  # the kinds of event that are purchases
+    has_item_prices: bool = False  # its prices are the item table's, and not the rows' own
     currency: str = ""  # a sign or a code, where the data gives one
 
     @property
@@ -238,9 +239,9 @@ class Summary:
             ("title", FieldType.TEXT, "title" in named),
         )
         others = [Field(name, type, own.get(name, name)) for name, type, has in typed if has]
-        others += [
-            Field(n, FieldType.PURCHASE, PURCHASE_HEADINGS[n]) for n in self.purchase_columns
-        ]
+        # The item table's price would clash with itself when the user joins that table.
+        of_rows = (n for n in self.purchase_columns if n != "price" or not self.has_item_prices)
+        others += [Field(name, FieldType.PURCHASE, PURCHASE_HEADINGS[name]) for name in of_rows]
         return Schema.of(self.features, others)
 
     @property

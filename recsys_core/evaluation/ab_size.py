@@ -108,7 +108,7 @@ class Traffic:
     def needs_cap(self) -> bool:
         """Or a test would show in which arm the largest few fell, and little else."""
         totals = self.totals(self.month)
-        squares = np.sort((totals - totals.mean()) ** 2)
+        squares = np.sort((totals - totals.sum() / (self.users + self.unseen)) ** 2)
         return bool(squares[-FEW:].sum() > squares.sum() / 2)
 
     def cap(self, totals: np.ndarray) -> float | None:
@@ -124,7 +124,7 @@ class Traffic:
             return math.inf
         totals = totals.clip(max=self.cap(totals) or math.inf)
         squares = totals @ totals - totals.sum() ** 2 / (self.users + self.unseen)
-        return float(squares / (self.users - 1) / totals.mean() ** 2)
+        return float(max(squares, 0) / (self.users - 1) / totals.mean() ** 2)
 
 
 def _unseen(active_days: np.ndarray) -> float:
@@ -165,21 +165,22 @@ def size_ab_test(data: Dataset, lift: float = USUAL_LIFT, measure: str = "orders
         active = int(np.count_nonzero(totals > 0))
         too_few = Say.TOO_FEW(active=active, days=days, end=last_day, fewest=FEWEST_ACTIVE)
         raise InputError(str(too_few))
-    needed = math.ceil(users_per_arm(spread, lift))
+    needed = max(math.ceil(users_per_arm(spread, lift)), FEWEST_ACTIVE)
     # The same users come back, so twice the time is less than twice the evidence.
-    longest = min(traffic.days, YEAR) // 7
-    by_week = [smallest_lift(traffic.spread(7 * n), per_arm) for n in range(1, longest + 1)]
-    weeks = next((n for n, seen in enumerate(by_week, 1) if seen <= lift), None)
+    stretches = range(7, min(traffic.days, YEAR) + 1, 7) or [traffic.days]
+    spreads = {stretch: traffic.spread(stretch) for stretch in stretches}
+    enough = (n for n, each in spreads.items() if users_per_arm(each, lift) <= per_arm)
+    weeks = math.ceil(next(enough, 0) / 7) or None
     least, cap = smallest_lift(spread, per_arm), traffic.cap(totals)
 
     what = "value" if measure == "value" else "orders" if summary.has_orders else "interactions"
     words = {"user": nouns.user, "what": what, "lift": f"{lift * 100:.3g}%", "days": days}
-    had = {"users": traffic.users, "end": last_day}
+    had = {"users": traffic.users, "end": last_day, "span": min(traffic.days, YEAR)}
     findings = [Say.USERS(per_arm=amount(needed), **words, **had)]
     if weeks:
         findings.append(Say.WEEKS(weeks=weeks))
-    elif by_week and math.isfinite(by_week[-1]):
-        at_best = math.ceil(longest * users_per_arm(traffic.spread(7 * longest), lift) / per_arm)
+    elif math.isfinite(needs := users_per_arm(spreads[stretches[-1]], lift)):
+        at_best = math.ceil(stretches[-1] / 7 * needs / per_arm)
         is_hopeless = at_best > YEAR // 7
         findings.append(Say.OVER_A_YEAR() if is_hopeless else Say.LONGER_THAN_LOG(weeks=at_best))
     is_seen = least <= LARGEST_LIFT

@@ -71,7 +71,7 @@ class RankingEvaluator:
         self.query_unit = self.target_unit[starts]
         self.target_item, self.row_count = rows.keys[self.positions, ITEM], len(rows)
         bought, self.is_live = None if task.sampled else split.purchases.get(part), bool(live)
-        self.purchases = bought and bought.of_rows(self.positions, len(rows))
+        self.purchases = bought.of_rows(self.positions, len(rows)) if bought else None
 
     def __call__(self, model: Model, with_loss: bool = False) -> Evaluation:
         return finished(self.in_steps(model, with_loss, final=not self.is_live))

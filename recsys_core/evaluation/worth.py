@@ -45,11 +45,11 @@ def few_who_sway(differences: np.ndarray) -> Few | None:
     net, most = differences.sum(), max(1, min(FEW, int(FEW_SHARE * len(differences))))
     ordered = np.argsort(-np.sign(net) * differences, kind="stable")
     for count in range(1, most + 1) if net else ():
-        sides = ordered[:count], ordered[-count:]
-        parts = [differences[side].sum() / net for side in sides]
-        if max(parts[0], -parts[1]) > 0.5:
-            against = bool(-parts[1] > parts[0])
-            return Few(sides[against], against, float(net * (1 - parts[against])))
+        ahead, against = ordered[:count], ordered[-count:]
+        held, offset = differences[ahead].sum() / net, -differences[against].sum() / net
+        if max(held, offset) > 0.5:
+            few = against if offset > held else ahead
+            return Few(few, bool(offset > held), float(net - differences[few].sum()))
     return None
 
 
@@ -58,16 +58,23 @@ def choice_and_rival(
 ) -> tuple[Seeds, Seeds]:
     """What the verdict would have you use, and what that is set against. Either may be empty.
 
-    The baseline stands until the run that comes first has beaten it.
+    The baseline stands until a run has beaten it. Of several, validation chooses.
     """
-    trusted = [run for run in standings if not run.doubt]
-    first = next((run for run in trusted if run.from_baseline or not baseline), None)
-    seeds, rule = (
-        [runs[seed] for seed in first.ids] if first else [],
-        [baseline] if baseline else [],
-    )
-    is_ahead = not baseline or (first and first is trusted[0] and first.beats_baseline)
-    return (seeds, rule) if is_ahead else (rule, seeds)
+    others = [run for run in standings if not run.doubt and not is_baseline(run, baseline)]
+    first = next((run for run in others if run.beats_baseline), others[0] if others else None)
+    seeds = [runs[seed] for seed in first.ids] if first else []
+    if not baseline:
+        return seeds, []
+    return (seeds, [baseline]) if first and first.beats_baseline else ([baseline], seeds)
+
+
+def is_baseline(run: Standing, baseline: ScoredRun | None) -> bool:
+    return baseline is not None and baseline.id in run.ids
+
+
+def why_unclear(gap: Interval) -> Finding:
+    """For a difference that is not clear. Its interval alone may not show why."""
+    return Say.TOO_SMALL() if gap.sign else Say.NOT_CLEAR()
 
 
 def has_two_questions(data: Summary, protocol: Protocol) -> bool:
@@ -98,7 +105,7 @@ class Worth:
 
     @property
     def is_money(self) -> bool:
-        return self.totals.value is not None
+        return bool(self.totals.value)
 
     @property
     def unit(self) -> str:
@@ -191,7 +198,7 @@ class Worth:
 
     def doubts(self, lead: Lead) -> Iterator[Finding]:
         if not lead.gain:
-            yield Say.NOT_CLEAR()
+            yield Say.NOT_CLEAR() if lead.few else why_unclear(lead.total)
         if few := lead.few:
             kind = Say.FEW_OFFSET if few.are_against else Say.FEW_HOLD
             yield kind(users=len(few.users), user=self.nouns.user, gap=self.gap(few.without))

@@ -27,6 +27,9 @@ class Purchases:
     is_first: np.ndarray | None = None  # of an item that the user had not bought before this part
     time: np.ndarray | None = None
 
+    def __len__(self) -> int:
+        return len(self.row)
+
     def of_rows(self, positions: np.ndarray, rows: int) -> "Purchases":
         """Those of the rows at these positions, which are numbered again in this order."""
         numbers = np.full(rows, -1)

@@ -27,13 +27,17 @@ def is_price_times_quantity(lines: pd.DataFrame) -> bool:
 
 
 def amount_is_quantity(lines: pd.DataFrame) -> bool:
-    """Small whole numbers say how many, beside prices that have fractions or are far larger."""
-    lines = lines[(lines["price"] > 0) & (lines["amount"] > 0)]
-    amounts = lines["amount"].to_numpy()
-    if lines.empty or (amounts % 1).any() or np.median(amounts) > MOST_UNITS:
+    """Small whole numbers say how many, unless they are whole prices times a number of units."""
+    lines = lines[lines["amount"] > 0]
+    if lines.empty or (lines["amount"] % 1).any() or lines["amount"].median() > MOST_UNITS:
         return False
-    prices = lines["price"].to_numpy()
-    return bool((prices % 1 > 0).mean() > 0.5 or (amounts < prices / 2).mean() > CLEAR_SHARE)
+    if "price" not in lines:
+        return True
+    amounts, prices = (lines[name][lines["price"] > 0] for name in ("amount", "price"))
+    if (prices % 1 > 0).mean() > 0.5 or (amounts < prices / 2).mean() > CLEAR_SHARE:
+        return True
+    is_varied = min(amounts.nunique(), prices.nunique()) > 1
+    return bool(is_varied and amounts.rank().corr(prices.rank()) < CLEAR_SHARE)
 
 
 def amount_fits_price(lines: pd.DataFrame) -> bool:

@@ -70,6 +70,7 @@ def _with_ids(name: str, rows: Rows, source: dict[str, Any]) -> Dataset:
     if not rows.kept.all():
         renumber(rows, by_id=is_sorted)
     joined = {side: join_table(side, rows) for side in rows.side_tables}
+    had_prices = "price" in rows.columns
     finish_purchases(rows, joined["item"].columns if "item" in joined else {})
     if unused := [name for name in sides["unused"] if name not in _purchase_names(rows)]:
         rows.notes.warn(FeatureNote.UNUSED_COLUMNS(columns=unused))
@@ -82,7 +83,9 @@ def _with_ids(name: str, rows: Rows, source: dict[str, Any]) -> Dataset:
     catalogue = Catalogue(*ids, titles, features, new_json)
     coded = pd.DataFrame(rows.columns, copy=False)
     about = rows.value_kind, rows.notes, source, is_log, rows.event_weights, is_sorted
-    return make_dataset(name, catalogue, coded, *about, rows.order_ids, rows.currency)
+    data = make_dataset(name, catalogue, coded, *about, rows.order_ids, rows.currency)
+    has_item_prices = "price" in coded and not had_prices
+    return replace(data, summary=replace(data.summary, has_item_prices=has_item_prices))
 
 
 def _purchase_names(rows: Rows) -> list[str]:

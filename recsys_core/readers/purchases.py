@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from recsys_core.cells.column_names import best_named, plain, suits
+from recsys_core.cells.column_names import best_named, suits
 from recsys_core.cells.columns import distinct, first_cell
 from recsys_core.cells.event_kinds import names_a_purchase, purchase_kinds
 from recsys_core.cells.ids import MISSING, check_digits, read_sorted_ids
@@ -40,7 +40,7 @@ def read_purchases(rows: Rows) -> None:
         if (name := rows.roles.get(role)) and (read := _read(rows, role, rows.table[name])):
             rows.columns[role], named[name] = read.numbers, read.currencies
     if _is_priced(rows) and _has_purchases(rows):
-        _settle_meanings(rows)
+        _settle_meanings(rows, is_money="currency" in rows.roles or any(named.values()))
         cells = rows.table[rows.roles["currency"]] if "currency" in rows.roles else None
         _settle_currency(rows, named, cells, _bought(rows) & rows.kept)
     if not _is_priced(rows):
@@ -122,7 +122,7 @@ def _read(rows: Rows, role: str, column: pa.ChunkedArray) -> Money | None:
     return None
 
 
-def _settle_meanings(rows: Rows) -> None:
+def _settle_meanings(rows: Rows, is_money: bool) -> None:
     """So that nothing is multiplied twice, or counted once for each line of its order."""
     roles, columns, notes = rows.roles, rows.columns, rows.notes
     lines = _sample_of_lines(rows)
@@ -134,6 +134,10 @@ def _settle_meanings(rows: Rows) -> None:
         elif not suits(name, "price") and amounts.amount_is_of_order(as_amounts, False):
             _change_role(rows, "price", "amount")
             _share_totals(rows)
+    elif _may_be_quantity(rows, is_money) and amounts.amount_is_quantity(lines):
+        notes.warn(PurchaseNote.AMOUNT_IS_QUANTITY(column=roles["amount"], option="price_column"))
+        _change_role(rows, "amount", "quantity")
+        rows.has_own_prices = "price" in columns
     elif "price" in columns:
         _settle_amount_beside_price(rows, lines)
     elif not suits(name := roles["amount"], "line amount"):
@@ -146,14 +150,18 @@ def _settle_meanings(rows: Rows) -> None:
             _share_totals(rows)
 
 
+def _may_be_quantity(rows: Rows, is_money: bool) -> bool:
+    """Of the amount. Beside a price, a currency may be that of the price alone."""
+    name, options = rows.roles["amount"], rows.options
+    is_settled = "quantity" in rows.columns or options.quantity_column or options.price_column
+    is_money = (is_money and "price" not in rows.columns) or bool(currencies_in_name(name))
+    return suits(name, "money or count") and not is_settled and not is_money
+
+
 def _settle_amount_beside_price(rows: Rows, lines: pd.DataFrame) -> None:
     """A line's own amount comes first, as it knows of discounts."""
     name = rows.roles["amount"]
-    seeks_quantity = "quantity" not in rows.columns and rows.options.quantity_column is None
-    if seeks_quantity and plain(name) == "amount" and amounts.amount_is_quantity(lines):
-        rows.notes.warn(PurchaseNote.AMOUNT_IS_QUANTITY(column=name))
-        _change_role(rows, "amount", "quantity")
-    elif not suits(name, "line amount") and (
+    if not suits(name, "line amount") and (
         suits(name, "order total")
         or amounts.amount_is_of_user(lines)
         or amounts.amount_is_of_order(lines, False)

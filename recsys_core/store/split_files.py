@@ -30,6 +30,8 @@ def folder_name(data: Summary, protocol: Protocol) -> str:
         recipe += [task.ranks, *more, threshold]
     if protocol.revision or task.dislikes:
         recipe += [protocol.revision, task.dislikes]
+    if task.ranks and protocol.revision:
+        recipe.append("with purchases")
     name = digest(*recipe)
     return f"{name}-v{protocol.split_version}" if protocol.split_version > 1 else name
 

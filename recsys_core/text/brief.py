@@ -28,6 +28,8 @@ class Advice(Kind):
     NONE = "There is no recommendation yet."
     TOO_FEW = "There is too little data to tell one model from another."
     NOT_COMPARED = "No model has been set against a simple rule, on data that it had not seen."
+    RULE_UNTRAINED = "One of the simple rules has not been tried, and may be just as good."
+    UNFINISHED = "{runs:# other model} did not finish, and {runs:is|are} not counted."
     DOUBTED = "{names:and} {names:is|are} left out, as too good to be true."
     FEW = "This rests on only {units:# {unit}}."
 
@@ -88,12 +90,15 @@ class Unmeasured(Kind):
         "anticipated happened without them."
     )
     TODAY = "Whatever is in use today. The best simple rule stands in for it."
+    TODAY_UNLESS = (
+        "Whatever is in use today, unless that is among the results that were brought in."
+    )
     MARGIN = "Profit. Value is what was paid, before costs and returns."
     MARGIN_IN_OWN_CURRENCY = (
         "Profit. Value is what was paid, in the data's own currency, before costs and returns."
     )
     NO_PRICES = "Money, as the data has no prices."
-    MONEY = "Money, as these runs were not judged by the value of their lists."
+    MONEY = "Money, as no value was counted for these runs."
     DISCOVERY = "Which model best finds what is new to a {user}. Here, repeats count too."
     REPEATS = "Which model best finds what a {user} comes back for. Here, repeats do not count."
     SEASONS = "Other times of the year. This is one stretch of time."

@@ -36,4 +36,4 @@ def amount(number: float, currency: str = "") -> str:
 
 def percent(share: float) -> str:
     """To two figures."""
-    return f"{share * 100:.2g}%" if share < 0.995 else f"{share:.0%}"
+    return f"{round(share * 100, 3):.2g}%" if share < 0.995 else f"{share:.0%}"

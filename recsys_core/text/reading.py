@@ -169,7 +169,10 @@ class PurchaseNote(Kind):
         "{column!r} rises in step with the quantity, so it is read as each line's amount, and is "
         "not multiplied."
     )
-    AMOUNT_IS_QUANTITY = "{column!r} holds small whole numbers, so it is read as the quantity."
+    AMOUNT_IS_QUANTITY = (
+        "{column!r} holds small whole numbers, so it is read as the quantity. If it is money, "
+        "choose it as {option:option}."
+    )
     NOT_OF_LINE = "{column!r} is not each line's own amount, so values come from {price!r}."
     ORDER_TOTAL = (
         "{column!r} is the total of a whole order, so it is shared equally among the order's lines."

@@ -26,6 +26,7 @@ class Worth(Kind):
     SAME_AS = "So did those of {other}."
     RANGE = ", with a 95% range from {low} to {high}"
     NOT_CLEAR = "That is too close to call."
+    TOO_SMALL = "That is too small a difference to count on."
     FEW_HOLD = (
         "{users:# {user}} {users:holds|hold} most of the difference. Without them, it is {gap}."
     )
@@ -49,10 +50,13 @@ class Period(Kind):
 class AbTest(Kind):
     USERS = (
         "To see a rise of {lift} in {what} within {days:# day}, a test needs about {per_arm} "
-        "{user}s in each of its two groups. This data has {users:,} in all, in the year to {end}."
+        "{user}s in each of its two groups. This data has {users:,} in all, in the "
+        "{span:# day} to {end}."
     )
     WEEKS = "With them, it would take {weeks:# week}."
-    LONGER_THAN_LOG = "With them, it would take longer than the data covers: {weeks} weeks or more."
+    LONGER_THAN_LOG = (
+        "With them, it would take longer than the data covers: {weeks:# week} or more."
+    )
     OVER_A_YEAR = "With them, even a year would not be enough."
     SMALLEST = "The smallest rise that they could show in {days:# day} is about {lift}."
     NOTHING_SMALL = "In {days:# day}, they could show no rise under {lift}."

@@ -96,6 +96,27 @@ def test_it_points_out_postage_and_its_part_of_the_value():
     assert f"It accounts for {amount(value)} of the value above." in text_of(result._board)
 
 
+def test_predictions_that_beat_the_rule_are_its_subject_and_on_its_chart():
+    log = LOG.assign(item=np.random.default_rng(0).permutation(LOG["item"]))
+    answers = rc.split(log, **DISCOVERY).test.drop_duplicates(["user", "item"])
+    known = answers.sample(frac=0.5, random_state=0)[["user", "item"]].assign(score=1, part="test")
+    models = ["item-knn", "ease", "rp3beta", "ials", "popular", "recent"]
+    board = rc.compare(log, models, predictions={"Mine": known}, **DISCOVERY)._board
+    text = text_of(board)
+    assert kinds(board)[0] is Advice.NO_WINNER
+    assert "the lists of Mine anticipated" in text and "Give one Mine and" in text
+    assert "Mine" in [bar.name for bar in bars(Cast(board)).bars]
+    assert "Whatever is in use today, unless" in text
+
+
+def test_a_run_that_did_not_finish_is_counted(store, pool, ask):
+    request = ask("mf", epochs=1)
+    waiting = store.enqueue(ask("nfm").plans())
+    runs = [*pool.complete(request.with_baselines()), *waiting]
+    board = Leaderboard(store, request.data, request.protocol, [run.id for run in runs])
+    assert Advice.UNFINISHED in kinds(board)
+
+
 CASES = {
     "ratings": lambda: rc.compare("shop:4000", ["mf"], epochs=3),
     "likes": lambda: rc.compare("shop:4000", ["mf"], task="like", epochs=3),

@@ -137,6 +137,24 @@ def test_a_mistyped_year_moves_neither_end_of_the_log():
     assert rc.ab_test_size(pd.concat([short, strays])) == rc.ab_test_size(short)
 
 
+def test_a_log_of_a_few_days_and_one_of_steady_subscribers_get_sane_answers():
+    days = rc.ab_test_size(LOG[LOG.time < "2024-01-06"])
+    assert "in the 5 days to 2024-01-05" in days.text and "weeks or more" in days.text
+    months = pd.date_range("2024-01-01", periods=8, freq="30D")
+    steady = pd.MultiIndex.from_product([range(200), months], names=["user", "time"]).to_frame()
+    size = rc.ab_test_size(steady.assign(item=np.arange(len(steady)) % 30).reset_index(drop=True))
+    assert (size.users_per_arm, size.smallest_lift, size.cap) == (30, 0, None)
+
+
+@pytest.mark.slow
+def test_the_weeks_hold_for_a_shop_of_one_time_buyers_whose_number_rises():
+    pool, per_day, random = 100_000, 8000 / 365, np.random.default_rng(0)
+    size = rc.ab_test_size(shop_log(users=pool, days=365, orders=8000, skew=0), lift=0.1)
+    control = pool / 2 * per_day / pool * 7 * size.weeks
+    a, b = (random.poisson(mean, 20_000) for mean in (control, 1.1 * control))
+    assert ((b - a) / np.sqrt(a + b) > 1.96).mean() == pytest.approx(0.8, abs=0.04)
+
+
 def test_the_order_of_the_rows_changes_nothing():
     shuffled = LOG.sample(frac=1, random_state=0)
     assert (

@@ -12,7 +12,8 @@ from scipy import stats
 import recsys_core as rc
 from recsys_core.charts.plain_board import worth_board
 from recsys_core.cli.main import main
-from recsys_core.evaluation.worth import few_who_sway
+from recsys_core.evaluation.intervals import Interval
+from recsys_core.evaluation.worth import few_who_sway, why_unclear
 from recsys_core.experiments.curve_metrics import offered_metrics
 from recsys_core.knobs.headline import question, who_is_ahead
 from recsys_core.text.phrases import amount
@@ -140,6 +141,21 @@ def test_the_curve_offers_value_only_with_prices():
     assert not {"test_value@10", "test_orders@10"} & {*plain.table}
     assert plain.table["test_ndcg@10"][0] == result.table["test_ndcg@10"][0]
     assert plain.table["test_anticipated@10"][0] == result.table["test_anticipated@10"][0]
+
+
+def test_where_no_purchase_is_judged_or_none_has_a_price_no_money_is_named():
+    kinds_of = np.random.default_rng(0).choice(["view", "cart", "purchase"], len(LOG))
+    carts = rc.compare(LOG.assign(event=kinds_of), ["item-knn"], hit_events="cart", **CUTOFFS)
+    assert carts._board.worth is None and "test_value@10" not in carts.table
+    blank = LOG.assign(price=LOG.price.where(LOG.time < TEST_FROM))
+    result = rc.compare(blank, ["item-knn"], **CUTOFFS)
+    assert "worth" not in result.verdict.text
+    assert worth_board(result._board)[0][1] == "Items anticipated"
+
+
+def test_a_sure_difference_that_is_small_is_called_small_and_not_close():
+    assert why_unclear(Interval(2, 1, 3)).kind is Worth.TOO_SMALL
+    assert why_unclear(Interval(1, -1, 3)).kind is Worth.NOT_CLEAR
 
 
 def test_sampled_ranking_has_no_lists_to_be_worth_anything():

@@ -77,6 +77,42 @@ def test_an_amount_may_be_the_quantity(prices):
     assert PurchaseNote.AMOUNT_IS_QUANTITY in said_of(data)
 
 
+@pytest.mark.parametrize("name", ["amount", "Sales"])
+def test_a_count_is_never_taken_for_money(name):
+    counted = WITH_IDS.assign(**{name: LINES["quantity"]})
+    assert_worth(load(counted, items=PRODUCTS))
+    whole = (LINES["price"] % 9).round() + 1
+    assert_worth(load(counted.assign(sell_price=whole)), whole * LINES["quantity"])
+    in_dozens = counted.assign(price=whole, **{name: 12 * LINES["quantity"]})
+    assert_worth(load(in_dozens), whole * 12 * LINES["quantity"])
+    alone = load(counted)
+    assert values(alone) is None and PurchaseNote.AMOUNT_IS_QUANTITY in said_of(alone)
+
+
+def test_small_whole_amounts_are_money_where_anything_says_so():
+    whole = (LINES["price"] % 9).round() + 1
+    paid = whole * LINES["quantity"]
+    rows = WITH_IDS.assign(amount=paid)
+    assert_worth(load(rows, price_column="amount"), paid)
+    for more in (
+        {"price": whole},
+        {"quantity": 1},
+        {"currency": "EUR"},
+        {"amount": paid.map("${}".format)},
+    ):
+        assert_worth(load(rows.assign(**more)), paid)
+
+
+@pytest.mark.parametrize("name", ["total_quantity", "Net quantity", "QtyShipped", "num_items"])
+def test_other_names_for_the_quantity(name):
+    assert_worth(load(LINES.rename(columns={"quantity": name}), rating_column="none"))
+
+
+def test_a_price_from_the_item_table_stays_there():
+    rows = load(LINES.drop(columns="price"), items=PRODUCTS).to_frame()
+    assert "price" in rows.merge(PRODUCTS, left_on="item", right_on="product")
+
+
 def test_a_blank_amount_falls_back_on_the_price():
     assert_worth(load(LINES.assign(amount=WORTH.mask(WORTH.index % 5 == 0))))
 

@@ -21,6 +21,8 @@ def advice(cast: Cast) -> Iterator[Finding]:
         yield from _outcome(cast)
     if doubted := {cast.name(run): 0 for run in cast.board.verdict.standings if run.doubt}:
         yield Advice.DOUBTED(names=list(doubted))
+    if unfinished := [entry for entry in cast.board.entries if not entry.finished]:
+        yield Advice.UNFINISHED(runs=len(unfinished))
     if few := said.get(Verdict.RESTS_ON_FEW):
         yield Advice.FEW(**few.figures)
 
@@ -28,10 +30,11 @@ def advice(cast: Cast) -> Iterator[Finding]:
 def _outcome(cast: Cast) -> Iterator[Finding]:
     winners = [run for run in cast.trusted if run.beats_baseline]
     has_model = winners or any(not run.is_rule for run in cast.trusted)
-    if not (
-        cast.baseline and has_model and cast.board.has_baseline and cast.board.protocol.holds_out
-    ):
+    if not (cast.baseline and has_model and cast.board.protocol.holds_out):
         yield from (Advice.NONE(), Advice.NOT_COMPARED())
+        return
+    if winners and not cast.board.has_baseline:
+        yield from (Advice.NONE(), Advice.RULE_UNTRAINED())
         return
     first, simple = cast.trusted[0], _about(cast, [cast.baseline], About.DOES)
     better = [run for run in cast.trusted if run.beats_leader]

@@ -29,15 +29,18 @@ class Bars(NamedTuple):
 
 
 def bars(cast: Cast) -> Bars:
-    runs, best = (
-        [r for r in cast.trusted if r.from_baseline or not cast.baseline],
-        dict[str, Standing](),
-    )
+    runs, best = cast.challengers, dict[str, Standing]()
     for run in runs:
         best.setdefault(cast.name(run), run)
-    drawn = [
-        _bar(cast, cast.seeds(run), run.from_baseline) for run in [*best.values()][:MOST_MODELS]
-    ]
+    # Whatever the text names has a bar, and so have predictions, which may be today's system.
+    named = {seeds[0].id for seeds in (cast.own, cast.other) if seeds}
+    best |= {cast.name(run): run for run in runs if run.ids[0] in named}
+    by_claim = sorted(
+        best.values(),
+        key=lambda run: (run.ids[0] not in named, not cast.run(cast.seeds(run)).plan.is_imported),
+    )
+    shown = [run for run in best.values() if run in by_claim[:MOST_MODELS]]
+    drawn = [_bar(cast, cast.seeds(run), run.from_baseline) for run in shown]
     drawn += [_bar(cast, [cast.baseline], None)] if cast.baseline else []
     found = list(filter(None, drawn))
     notes = {

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 from recsys_core.evaluation.looks import LOOKS, NON_PRODUCTS
 from recsys_core.evaluation.standings import measurement
-from recsys_core.evaluation.worth import Seeds
+from recsys_core.evaluation.worth import Seeds, why_unclear
 from recsys_core.experiments.brief.cast import Cast
 from recsys_core.metrics import direction
 from recsys_core.text.brief import Counted, Look, Score
 from recsys_core.text.finding import Finding
-from recsys_core.text.worth import Worth
 
 Findings = Iterator[Finding]
 SHARES = {
@@ -53,13 +52,15 @@ def _scores(cast: Cast) -> Findings:
         return
     theirs = form.format(score(cast, cast.other))
     yield Score.AGAINST(**said, theirs=theirs, other=cast.name(cast.other))
-    model = next(run for run in cast.trusted if run.from_baseline)
+    model = next(
+        run for run in cast.challengers if run.ids[0] in (cast.own[0].id, cast.other[0].id)
+    )
     if model.from_baseline and math.isfinite(model.from_baseline.high):
         gains = sorted(direction(metric) * each for each in model.from_baseline)
         low, gap, high = (form.format(gain).replace("-", "−") for gain in gains)
         yield Score.RANGE(run=cast.name(model), gap=gap, low=low, high=high)
-    if not model.gains_on_baseline.get(metric):
-        yield Worth.NOT_CLEAR()
+    if model.from_baseline and not model.gains_on_baseline.get(metric):
+        yield why_unclear(model.from_baseline)
 
 
 def looks(cast: Cast) -> Findings:

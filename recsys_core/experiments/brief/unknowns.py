@@ -16,8 +16,8 @@ from recsys_core.text.phrases import amount, percent
 def unmeasured(cast: Cast) -> Iterator[Finding]:
     data, protocol = cast.board.data, cast.board.protocol
     yield Unmeasured.CAUSE()
-    if not any(run.plan.is_imported for run in cast.board.runs):
-        yield Unmeasured.TODAY()
+    has_brought = any(cast.run(cast.seeds(run)).plan.is_imported for run in cast.trusted)
+    yield Unmeasured.TODAY_UNLESS() if has_brought else Unmeasured.TODAY()
     if cast.worth and cast.worth.is_money:
         yield Unmeasured.MARGIN() if data.currency else Unmeasured.MARGIN_IN_OWN_CURRENCY()
     else:
