@@ -24,6 +24,7 @@ presenting, protocol = session.setup.values.get("present", False), session.reque
 def loop() -> None:
     """A move or a refresh draws this alone, and from the top down."""
     if session.request.protocol != protocol:  # the question has been switched
+        session.wants_training = True  # or, where moves do not train, it would get no answer
         st.rerun()
     session.store.datasets.split(session.data.key, protocol)  # or say why nothing can be trained
     pressed = filter(None, map(pressed_in, ("board", "history", one_user.KEY, try_everything.KEY)))

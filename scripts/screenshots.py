@@ -92,7 +92,7 @@ def own_data() -> None:
         page.goto(page.url.replace("/data?", "/?") + "&repeat_items=exclude&live=off")
         page.locator('[data-action="train"]').click()
         driving.wait_until_idle(page, finished=3)
-        leave_out = page.get_by_role("button", name="Leave Postage out")
+        leave_out = page.get_by_role("button", name="Leave Postage")
         save(page, "verdict", page.get_by_text("The question", exact=True), leave_out)
         fold = part(page, "fold-differences")
         fold.locator("summary").click()

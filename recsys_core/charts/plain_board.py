@@ -11,7 +11,7 @@ from recsys_core.metrics import describe
 WORTH_COLUMNS = {
     "value": "Value anticipated",
     "anticipated": "Items anticipated",
-    "orders": "Orders with one",
+    "orders": "Orders with a listed item",
     "first_time": "First-time items",
     "first_time_value": "First-time value",
 }

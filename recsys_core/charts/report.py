@@ -13,6 +13,7 @@ from recsys_core.charts.style import plotly_script
 from recsys_core.data.dataset import Summary
 from recsys_core.data.notes import left_out_text
 from recsys_core.errors import ArenaError
+from recsys_core.evaluation.ab_size import Lift
 from recsys_core.experiments.curve_metrics import references, sample_note
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.reproduce import command_line
@@ -56,6 +57,7 @@ def render_report(
     metric: str | None = None,
     x: str = "epoch",
     costs: ServingCosts | None = None,
+    lift: Lift | None = None,
 ) -> str:
     """`sample_users` shows three users with their histories, or if false no lists at all.
 
@@ -87,7 +89,7 @@ def render_report(
     return render(
         "report.html",
         board=board,
-        brief=render_brief(board, date.today().isoformat()),
+        brief=render_brief(board, date.today().isoformat(), lift),
         costs=costs,
         left_out=left_out_text(board.data.notes.dropped, BoardNote.READING_LEAVES_OUT),
         race=race,

@@ -247,7 +247,8 @@ class Summary:
     @property
     def has_orders(self) -> bool:
         """Whether it is a shop's. Ratings that were given at one moment are no order."""
-        return self.has_order_ids or self.has_prices
+        has_purchases = bool(self.purchase_kinds) or not self.event_weights
+        return has_purchases and (self.has_order_ids or self.has_prices)
 
     @property
     def read_as(self) -> ReadAs:

@@ -15,9 +15,15 @@ NO_ORDER = -1
 
 
 def is_purchase(events: pd.DataFrame, summary: Summary) -> np.ndarray:
-    """Every row, but for a no among yeses, and kinds of event such as a view."""
+    """Every row, but for a no among yeses, and kinds of event such as a view.
+
+    A log in which no kind is a purchase has nothing better to count than all its rows.
+    """
     return among_purchases(
-        events, summary.value_kind, summary.event_weights, summary.purchase_kinds
+        events,
+        summary.value_kind,
+        summary.event_weights,
+        summary.purchase_kinds or [*summary.event_weights],
     )
 
 

@@ -8,6 +8,7 @@ change who buys.
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -23,7 +24,7 @@ from recsys_core.splits.periods import date_text
 from recsys_core.tasks import Ranking
 from recsys_core.text.finding import Finding
 from recsys_core.text.nouns import buyer_nouns
-from recsys_core.text.phrases import amount, percent
+from recsys_core.text.phrases import amount, percent, with_and
 from recsys_core.text.worth import AbTest as Say
 
 POWER = 0.8
@@ -37,6 +38,11 @@ INFREQUENT = 10  # active days in a year, at most
 FEW, CAPPED_SHARE = 5, 0.01  # where so few users hold most of the variance, that share is capped
 LIFT = Spec("Lift", "The rise that the test should see: 0.05 is 5%.", "number", 0.001, LARGEST_LIFT)
 MEASURE = Spec("Measure", "What should rise.", "choice", choices=("orders", "value"))
+
+
+class Lift(NamedTuple):
+    share: float = USUAL_LIFT
+    measure: str = "orders"
 
 
 @dataclass(frozen=True)
@@ -173,7 +179,8 @@ def size_ab_test(data: Dataset, lift: float = USUAL_LIFT, measure: str = "orders
     weeks = math.ceil(next(enough, 0) / 7) or None
     least, cap = smallest_lift(spread, per_arm), traffic.cap(totals)
 
-    what = "value" if measure == "value" else "orders" if summary.has_orders else "interactions"
+    events = f"{with_and(summary.purchase_kinds)} events" if summary.purchase_kinds else "activity"
+    what = measure if summary.has_orders else events
     words = {"user": nouns.user, "what": what, "lift": f"{lift * 100:.3g}%", "days": days}
     had = {"users": traffic.users, "end": last_day, "span": min(traffic.days, YEAR)}
     findings = [Say.USERS(per_arm=amount(needed), **words, **had)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from recsys_core.data.dataset import Summary
 from recsys_core.evaluation.figures import VALUE_BY_USER
-from recsys_core.evaluation.intervals import Interval, Measurement, gain_on
+from recsys_core.evaluation.intervals import FEWEST_USERS, Interval, Measurement, gain_on
 from recsys_core.evaluation.standings import ScoredRun, Standing, measurement
 from recsys_core.metrics import mean_of
 from recsys_core.metrics.purchases import Totals
@@ -16,11 +16,12 @@ from recsys_core.splits.periods import date_text
 from recsys_core.splits.protocol import SEEDED_SPLITS, Protocol
 from recsys_core.text.finding import Finding
 from recsys_core.text.nouns import Nouns, buyer_nouns
-from recsys_core.text.phrases import amount
+from recsys_core.text.phrases import amount, percent
 from recsys_core.text.worth import Gap, Period, Question
 from recsys_core.text.worth import Worth as Say
 
 FEW, FEW_SHARE = 5, 0.05  # of the users: no more than either are "a few"
+LARGE_SHARE, NOTABLE_SHARE = 0.1, 0.01  # of all value in one order; of purchases with no price
 Seeds = Sequence[ScoredRun]
 
 
@@ -129,13 +130,16 @@ class Worth:
         if own[0].id == other[0].id or not (self.total(own) and self.total(other)):
             return None
         mine, theirs = measurement(own, metric), measurement(other, metric)
-        gain, few = gain_on(mine, theirs, task, comparisons, metric), None
-        if self.is_money:  # a count is at most k for each user
-            by_user = _value_by_user(own) - _value_by_user(other)
-            if (few := few_who_sway(by_user)) and gain:
-                rest = Measurement(*mean_of(np.delete(by_user, few.users)))
-                gain = gain if rest.interval(comparisons).sign == gain else 0
-        return Lead(self._over_all_users((mine - theirs).interval(comparisons)), gain, few)
+        gap = self._over_all_users((mine - theirs).interval(comparisons))
+        if not self.is_money:  # a count is at most k for each user
+            return Lead(gap, gain_on(mine, theirs, task, comparisons, metric), None)
+        # The usual floor is a share of the totals, which one huge order in both would raise.
+        by_user = _value_by_user(own) - _value_by_user(other)
+        gain, few = gap.sign if len(by_user) >= FEWEST_USERS else 0, few_who_sway(by_user)
+        if few and gain:
+            rest = Measurement(*mean_of(np.delete(by_user, few.users)))
+            gain = gain if rest.interval(comparisons).sign == gain else 0
+        return Lead(gap, gain, few)
 
     def lead_on_baseline(self, own: Seeds) -> Lead | None:
         return self.lead(own, [self.baseline]) if self.baseline else None
@@ -149,6 +153,8 @@ class Worth:
         return ("−" if number < 0 else "+") + self.text(abs(number))
 
     def gap(self, number: float) -> Finding:
+        if not round(number, 6):
+            return Gap.NOTHING()
         kind = Gap.MORE if number >= 0 else Gap.LESS if self.is_money else Gap.FEWER
         return kind(size=self.text(abs(number)))
 
@@ -182,13 +188,26 @@ class Worth:
             own=self.text(total.value), total=self.text(whole or 0), **self.nouns._asdict()
         )
         yield Say.ANTICIPATED(run=name_of(own), anticipated=anticipated, period=self.period)
-        if not other or not (lead := self.lead(own, other)):
+        if self.is_money:
+            yield from self._caveats()
+        if other:
+            yield from self.against(own, other, name_of(other))
+
+    def _caveats(self) -> Iterator[Finding]:
+        totals = self.totals
+        if totals.largest > LARGE_SHARE * (totals.value or 0):
+            yield Say.ONE_ORDER(value=self.text(totals.largest))
+        if totals.unpriced >= NOTABLE_SHARE:
+            yield Say.UNPRICED(share=percent(totals.unpriced))
+
+    def against(self, own: Seeds, other: Seeds, name: str) -> Iterator[Finding]:
+        if not (lead := self.lead(own, other)):
             return
-        if not lead.total.value:
-            yield Say.SAME_AS(other=name_of(other))
+        if not round(lead.total.value, 6):
+            yield Say.SAME_AS(other=name)
             return
         gap = {"gap": self.gap(lead.total.value), "range": self.range(lead.total)}
-        yield Say.AGAINST(other=name_of(other), **gap)
+        yield Say.AGAINST(other=name, **gap)
         yield from self.doubts(lead)
 
     def range(self, gap: Interval) -> Finding | str:
@@ -198,7 +217,7 @@ class Worth:
 
     def doubts(self, lead: Lead) -> Iterator[Finding]:
         if not lead.gain:
-            yield Say.NOT_CLEAR() if lead.few else why_unclear(lead.total)
+            yield Say.NOT_CLEAR() if self.is_money else why_unclear(lead.total)
         if few := lead.few:
             kind = Say.FEW_OFFSET if few.are_against else Say.FEW_HOLD
             yield kind(users=len(few.users), user=self.nouns.user, gap=self.gap(few.without))

@@ -72,7 +72,8 @@ class FilterCost:
             return format(number, "z.1%" if about.is_share else "z.3f").replace("-", "−")
 
         before, now = (text(each.values[metric]) for each in (self.plain, self.filtered))
-        figures = {"metric": about.label, "before": before, "now": now}
+        label = f"{about.label} for each user" if metric.startswith("value@") else about.label
+        figures = {"metric": label, "before": before, "now": now}
         is_same = np.array_equal(self.plain.influence[metric], self.filtered.influence[metric])
         if is_same and not change.value:
             return Change.NONE(**figures)

@@ -176,7 +176,10 @@ class Leaderboard:
 
     @cached_property
     def looks(self) -> ListLooks:
-        return ListLooks([(entry.label, run) for entry in self.entries for run in entry.finished])
+        runs = [(entry.label, run) for entry in self.entries for run in entry.finished]
+        if runs and self.baseline and self.baseline not in self.runs:  # it may be what is advised
+            runs.append((self.baseline.label, self.baseline))
+        return ListLooks(runs)
 
     @cached_property
     def scored_baseline(self) -> ScoredRun | None:

@@ -15,6 +15,8 @@ class Totals(NamedTuple):
     value: float | None
     start: float | None  # seconds, of the first purchase and of the last
     end: float | None
+    largest: float = 0.0  # the value of one order
+    unpriced: float = 0.0  # the share of the purchases
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,4 +45,10 @@ class Purchases:
         value = None if self.value is None else float(self.value.sum())
         times = np.zeros(0) if self.time is None else self.time[~np.isnan(self.time)]
         start, end = (float(times.min()), float(times.max())) if len(times) else (None, None)
-        return Totals(users, len(np.unique(self.row)), orders, value, start, end)
+        found = Totals(users, len(np.unique(self.row)), orders, value, start, end)
+        if self.value is None:
+            return found
+        by_order = np.bincount(self.row if self.order is None else self.order, self.value)
+        return found._replace(
+            largest=float(by_order.max()), unpriced=float(np.mean(self.value == 0))
+        )

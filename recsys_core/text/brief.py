@@ -7,6 +7,7 @@ class Advice(Kind):
     """`run` and `rule` are names, and `model` and `simple` are one of `About`."""
 
     MODEL = "Try {run}."
+    BROUGHT = "What was brought in as “{run}” does best."
     MODEL_BECAUSE = (
         "On data that it had not seen, {model} predicted clearly better than the best simple rule. "
         "That rule is {simple}."
@@ -43,6 +44,8 @@ class About(Kind):
 
 class Counted(Kind):
     HOW = "A list of {k:# {item}} was made for each {user}, and checked against what they {chose}."
+    OWN_CURRENCY = "Amounts are money, in the data's own currency."
+    KINDS = "Only {kinds:and} events count."
     ITEMS = "Counted in {item}s, it is {own:,.0f} against {theirs:,.0f}."
     ORDERS = "There was a listed {item} in {own:,.0f} of the {total:,} orders."
 
@@ -70,7 +73,7 @@ class Chart(Kind):
 class Look(Kind):
     """`against` is `AGAINST` or nothing."""
 
-    LOOK_ALIKES = "Four or more look-alikes, by {column}, stand in {own} of the lists{against}."
+    LOOK_ALIKES = "{own} of the lists hold four or more look-alikes, going by {column}{against}."
     BEST_SELLERS = "The {best_sellers:,} most popular {item}s take {own} of the places{against}."
     COVERAGE = "{own} of all {item}s are in someone's list{against}."
     AGAINST = " ({other}: {theirs})"
@@ -94,10 +97,7 @@ class Unmeasured(Kind):
         "Whatever is in use today, unless that is among the results that were brought in."
     )
     MARGIN = "Profit. Value is what was paid, before costs and returns."
-    MARGIN_IN_OWN_CURRENCY = (
-        "Profit. Value is what was paid, in the data's own currency, before costs and returns."
-    )
-    NO_PRICES = "Money, as the data has no prices."
+    NO_PRICES = "Money, as the data has no prices that can be used."
     MONEY = "Money, as no value was counted for these runs."
     DISCOVERY = "Which model best finds what is new to a {user}. Here, repeats count too."
     REPEATS = "Which model best finds what a {user} comes back for. Here, repeats do not count."
@@ -110,10 +110,11 @@ class Unmeasured(Kind):
 
 class NextTest(Kind):
     SPLIT = (
-        "Split {unit}s by lot into two groups of the same size. Give one {run} and the other "
-        "{other}, and compare what the groups do."
+        "Split {unit}s by lot into two groups of the same size. Give one {run} and the other what "
+        "is in use today, and compare what the groups do."
     )
-    TODAY = "what is in use today"
+    IF_IN_USE = "If {run} is in use already, try {other} against it."
+    NOTHING_TO_TEST = "If {run} is in use already, nothing here is worth testing against it."
     IN_VALUE = "For the value of purchases, the smallest is about {lift}."
     IN_CAPPED_VALUE = (
         "For the value of purchases, the smallest is about {lift}, if no {user} counts for more "

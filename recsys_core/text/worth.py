@@ -22,15 +22,17 @@ class Worth(Kind):
     ANTICIPATED = "{period}, the lists of {run} anticipated {anticipated}."
     VALUE = "purchases worth {own}, out of {total}"
     ITEMS = "{own} of the {total} {item}s that {user}s {chose}"
-    AGAINST = "It is {gap} than for {other}{range}."
-    SAME_AS = "So did those of {other}."
+    AGAINST = "These lists anticipated {gap} than those of {other}{range}."
+    SAME_AS = "Those of {other} anticipated the same."
+    ONE_ORDER = "A single order makes up {value} of that total."
+    UNPRICED = "The purchases that have no price, {share} of them, count as nothing."
     RANGE = ", with a 95% range from {low} to {high}"
     NOT_CLEAR = "That is too close to call."
     TOO_SMALL = "That is too small a difference to count on."
-    FEW_HOLD = (
-        "{users:# {user}} {users:holds|hold} most of the difference. Without them, it is {gap}."
+    FEW_HOLD = "Most of the difference comes from {users:# {user}}. Without them, it is {gap}."
+    FEW_OFFSET = (
+        "Just {users:# {user}} {users:pulls|pull} far the other way. Without them, it is {gap}."
     )
-    FEW_OFFSET = "{users:# {user}} {users:pulls|pull} the other way. Without them, it is {gap}."
     RICHER = "By value, {run} is clearly ahead of {leader}, with {own}."
     FIRST_TIME = "Of the {items} listed {item}s that {user}s {chose}, {first} were new to them."
     NO_CAUSE = "Nobody saw these lists, so these are not sales that they made."
@@ -39,6 +41,7 @@ class Worth(Kind):
 class Gap(Kind):
     MORE = "{size} more"
     LESS = "{size} less"
+    NOTHING = "nothing"
     FEWER = "{size} fewer"
 
 
@@ -59,7 +62,7 @@ class AbTest(Kind):
     )
     OVER_A_YEAR = "With them, even a year would not be enough."
     SMALLEST = "The smallest rise that they could show in {days:# day} is about {lift}."
-    NOTHING_SMALL = "In {days:# day}, they could show no rise under {lift}."
+    NOTHING_SMALL = "In {days:# day}, only a rise of more than {lift} would show."
     CAPPED = (
         "A few {user}s dwarf the rest, so this counts at most {cap} for each. The test has to do "
         "the same."

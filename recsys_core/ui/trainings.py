@@ -62,9 +62,9 @@ class Trainings:
         if request == self.request:
             return
         if protocol_key(request.data.key, request.protocol) != self.arena:
-            self.request = request
-            self._older = None
-            self.setup.forget("before", "metric")
+            asked = [(each.data.key, each.protocol.task.key) for each in (request, self.request)]
+            self.setup.forget("before", *(["metric"] if asked[0] != asked[1] else []))
+            self.request, self._older = request, None
             self.show_pinned(self.selection.pinned(self.arena))
         elif self._moves_on_to(request):
             self._older = self.setup.values.get("before")

@@ -20,7 +20,10 @@ COME_BACK, DISCOVER = "what customers come back for", "what customers would disc
 
 def test_one_control_switches_the_question_and_the_verdict_follows(visit, server):
     key = Store(server.home).datasets.add(rc.load(LOG)).key
-    page = visit(f"/?data={key}&models=item-knn", viewport={"width": 1280, "height": 720})
+    page = visit(
+        f"/?data={key}&models=item-knn&live=off&metric=value@10",
+        viewport={"width": 1280, "height": 720},
+    )
     press(page, "Train")
     wait_until_idle(page, finished=1)
     verdict = page.locator(".st-key-verdict")
@@ -30,13 +33,12 @@ def test_one_control_switches_the_question_and_the_verdict_follows(visit, server
     page.get_by_text("What they would discover", exact=True).click()
     expect(verdict).to_contain_text(f"This answers {DISCOVER}")
     expect(page.locator("h1")).to_contain_text("discovers next")
+    expect(page.locator(".st-key-score")).to_contain_text("Value@10")
     page.go_back()
     expect(verdict).to_contain_text(f"This answers {COME_BACK}")
     page.go_forward()
     expect(verdict).to_contain_text(f"This answers {DISCOVER}")
 
-    page.get_by_text("Value@10", exact=True).click()
-    settle(page)
     page.get_by_text("What is it worth, and how would we know for sure?").click()
     expect(page.locator(".st-key-worth")).to_contain_text("Value anticipated")
     expect(page.get_by_text(rc.ab_test_size(LOG).text)).to_be_visible()
@@ -54,6 +56,7 @@ def test_the_fullest_brief_prints_on_one_sheet(visit, tmp_path):
     log = pd.concat([LOG, *fees], ignore_index=True)
     log["title"] = log["item"].str.replace(r"^P(?=\d)", "Mug ", regex=True)
     log.loc[log.time.idxmax(), "quantity"] = 100_000
+    log = log.assign(price=log.price.mask(log.index % 20 == 1), event="purchase")
     log.to_csv(path := tmp_path / f"{'orders of the northern region ' * 3}.csv", index=False)
     mine = {
         f"{'the system that is live ' * 3}{n}": as_predictions(drawn_lists(n, log))

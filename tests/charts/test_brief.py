@@ -10,6 +10,7 @@ import pytest
 import recsys_core as rc
 from recsys_core.charts.brief import render_brief
 from recsys_core.charts.report import render_report
+from recsys_core.evaluation.ab_size import Lift
 from recsys_core.experiments.brief.advice import advice
 from recsys_core.experiments.brief.bars import bars
 from recsys_core.experiments.brief.cast import Cast
@@ -19,7 +20,7 @@ from recsys_core.text.phrases import amount
 from tests.clicks.tables import clicks
 from tests.conftest import leaky_ratings
 from tests.evaluation.orders import CUTOFFS, shop_log
-from tests.evaluation.test_worth import by_hand, served
+from tests.evaluation.test_worth import as_predictions, by_hand, drawn_lists, served
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")
 
@@ -46,7 +47,10 @@ def test_it_recommends_the_leader_with_its_worth_against_the_rule():
     assert "Try Item kNN." in text
     assert f"anticipated purchases worth {amount(own['value'])}," in text
     gap = amount(own["value"] - rule["value"])
-    assert f"It is {gap} more than for {board.baseline.label}, with a 95% range from" in text
+    assert (
+        f"These lists anticipated {gap} more than those of {board.baseline.label}, with a 95% range from"
+        in text
+    )
     assert f"it is {own['anticipated']:,.0f} against {rule['anticipated']:,.0f}." in text
     assert f"a listed product in {own['orders']:,.0f} of the" in text
     assert [bar.value for bar in bars(Cast(board)).bars] == pytest.approx(
@@ -62,7 +66,7 @@ def test_data_with_no_prices_gets_the_same_page_in_counts():
     own, text = by_hand(served(result["item-knn"]), repeats=False).sum(), text_of(result._board)
     total = result._board.runs[0].result["test_rows"]
     assert f"anticipated {own['anticipated']:,.0f} of the {total:,} items that users chose" in text
-    assert "Money, as the data has no prices." in text
+    assert "Money, as the data has no prices" in text
     assert "purchases worth" not in text
 
 
@@ -115,6 +119,15 @@ def test_a_run_that_did_not_finish_is_counted(store, pool, ask):
     runs = [*pool.complete(request.with_baselines()), *waiting]
     board = Leaderboard(store, request.data, request.protocol, [run.id for run in runs])
     assert Advice.UNFINISHED in kinds(board)
+
+
+def test_it_sets_the_model_against_what_was_brought_in_and_sizes_the_lift_that_is_wanted():
+    lists = drawn_lists(0)
+    result = rc.compare(LOG, ["item-knn"], predictions={"live": as_predictions(lists)}, **DISCOVERY)
+    gap = (by_hand(served(result["item-knn"]), repeats=False) - by_hand(lists, repeats=False)).sum()
+    assert f"{amount(gap['value'])} more than those of live," in text_of(result._board)
+    page = html.unescape(render_report(result._board, lift=Lift(0.25, "value")))
+    assert rc.ab_test_size(LOG, 0.25, "value").text in page
 
 
 CASES = {

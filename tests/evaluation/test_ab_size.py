@@ -128,7 +128,7 @@ def test_a_short_log_says_how_much_it_covers_and_gives_a_least_number_of_weeks()
 def test_a_shop_that_could_see_next_to_nothing_is_told_so():
     size = rc.ab_test_size(shop_log(users=90, orders=260))
     assert size.smallest_lift is None
-    assert "no rise under 50%" in size.text
+    assert "only a rise of more than 50%" in size.text
 
 
 def test_a_mistyped_year_moves_neither_end_of_the_log():

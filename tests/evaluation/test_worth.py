@@ -223,9 +223,36 @@ def test_one_huge_order_does_not_decide_a_comparison():
     result = rc.compare(log, ["buy-again"], predictions=mine, repeat_items="include", **CUTOFFS)
     gaps = (by_hand(aisles, log) - by_hand(rule, log))["value"].sort_values()
     assert gaps.sum() < 0 < gaps[1:].sum()
-    assert kinds(result)[3:5] == [Worth.NOT_CLEAR, Worth.FEW_HOLD]
-    said = f"1 customer holds most of the difference. Without them, it is {amount(gaps[1:].sum())}"
+    assert kinds(result)[2:6] == [Worth.ONE_ORDER, Worth.AGAINST, Worth.NOT_CLEAR, Worth.FEW_HOLD]
+    said = f"comes from 1 customer. Without them, it is {amount(gaps[1:].sum())}"
     assert said in result.verdict.text
+
+
+def test_a_huge_order_that_both_lists_hold_leaves_the_difference_as_clear_as_it_was():
+    options = {"repeat_items": "exclude", **CUTOFFS}
+    plain = rc.compare(LOG, ["item-knn"], **options)
+    own, rule = served(plain["item-knn"]), served(plain[plain._board.baseline.id])
+    late = LOG[LOG.time >= TEST_FROM]
+    shared = [i in own[u] and i in rule[u] for u, i in zip(late.user, late["item"], strict=True)]
+    log = LOG.copy()
+    log.loc[late.index[shared][0], ["price", "quantity"]] = 1000.0, 1000
+    result = rc.compare(log, ["item-knn"], **options)
+    assert Worth.NOT_CLEAR not in kinds(plain) + kinds(result)
+    assert "A single order makes up 1,000,000 of that total." in result.verdict.text
+
+
+def test_purchases_with_no_price_are_counted_in_the_verdict():
+    log = LOG.assign(price=LOG.price.mask(LOG.index % 5 < 2))
+    share = log[log.time >= TEST_FROM].price.isna().mean()
+    result = rc.compare(log, ["item-knn"], repeat_items="include", **CUTOFFS)
+    assert f"The purchases that have no price, {share:.0%} of them," in result.verdict.text
+
+
+def test_a_log_of_views_and_carts_alone_counts_them_all():
+    log = LOG.assign(event=np.resize(["view", "cart"], len(LOG)))
+    row = rc.compare(log, ["item-knn"], **CUTOFFS).table.iloc[0]
+    assert row["test_anticipated@10"] == pytest.approx(10 * row["test_precision@10"])
+    assert "in activity" in rc.ab_test_size(log).text
 
 
 @given(st.lists(st.integers(-1000, 1000), min_size=1, max_size=150))

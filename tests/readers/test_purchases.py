@@ -274,7 +274,7 @@ def test_a_column_may_be_a_count_or_context_as_well():
 def test_only_purchases_have_a_value(kinds, weights, bought):
     rows = LINES.assign(event_type=np.resize(kinds, len(LINES)))
     data, wanted = load(rows, event_weights=weights), rows["event_type"].isin(bought)
-    assert is_purchase(data.coded, data.summary).tolist() == wanted.tolist()
+    assert is_purchase(data.coded, data.summary).tolist() == (wanted | (not bought)).tolist()
     assert values(data) is None if not bought else np.allclose(values(data), WORTH * wanted)
 
 

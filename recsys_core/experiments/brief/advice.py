@@ -44,7 +44,7 @@ def _outcome(cast: Cast) -> Iterator[Finding]:
         names = _told_apart(cast, first, (better or winners)[0])
         yield from (Advice.NO_WINNER(), Advice.NO_WINNER_BECAUSE(**names, simple=simple))
     else:
-        yield Advice.MODEL(run=cast.name(first))
+        yield (Advice.BROUGHT if first in cast.brought else Advice.MODEL)(run=cast.name(first))
         yield Advice.MODEL_BECAUSE(model=_about(cast, cast.own, About.DOES_WITHIN), simple=simple)
         yield from _money_disagrees(cast)
         tied = {cast.name(run): 0 for run in winners if run.tied_with_leader}

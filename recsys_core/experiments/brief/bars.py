@@ -37,7 +37,7 @@ def bars(cast: Cast) -> Bars:
     best |= {cast.name(run): run for run in runs if run.ids[0] in named}
     by_claim = sorted(
         best.values(),
-        key=lambda run: (run.ids[0] not in named, not cast.run(cast.seeds(run)).plan.is_imported),
+        key=lambda run: (run.ids[0] not in named, run not in cast.brought),
     )
     shown = [run for run in best.values() if run in by_claim[:MOST_MODELS]]
     drawn = [_bar(cast, cast.seeds(run), run.from_baseline) for run in shown]

@@ -14,6 +14,7 @@ class Cast:
         self.nouns = buyer_nouns(board.data.name, board.data.has_orders)._asdict()
         self.trusted = [run for run in board.verdict.standings if not run.doubt]
         self.challengers = [run for run in self.trusted if not is_baseline(run, self.baseline)]
+        self.brought = [r for r in self.trusted if self.run(self.seeds(r)).plan.is_imported]
         self.own, self.other = choice_and_rival(self.trusted, board.contenders, self.baseline)
         self.worth = board.worth if board.worth and board.worth.total(self.own) else None
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from recsys_core.evaluation.looks import LOOKS, NON_PRODUCTS
 from recsys_core.evaluation.standings import measurement
-from recsys_core.evaluation.worth import Seeds, why_unclear
+from recsys_core.evaluation.worth import Seeds, Worth, why_unclear
 from recsys_core.experiments.brief.cast import Cast
 from recsys_core.metrics import direction
 from recsys_core.text.brief import Counted, Look, Score
@@ -22,9 +22,21 @@ SHARES = {
 def worth(cast: Cast) -> Findings:
     if cast.worth:
         yield Counted.HOW(k=cast.task.k, **cast.nouns)
+        if cast.worth.is_money and not cast.board.data.currency:
+            yield Counted.OWN_CURRENCY()
+        if kinds := cast.board.data.purchase_kinds:
+            yield Counted.KINDS(kinds=kinds)
         yield from cast.worth.account(cast.name)
+        yield from _against_brought(cast, cast.worth)
     elif cast.own:
         yield from _scores(cast)
+
+
+def _against_brought(cast: Cast, found: Worth) -> Findings:
+    """The best of the predictions that were brought in, which may well be today's system."""
+    brought = cast.seeds(cast.brought[0]) if cast.brought else []
+    if brought and brought[0].id not in (seeds[0].id for seeds in (cast.own, cast.other) if seeds):
+        yield from found.against(cast.own, brought, cast.name(brought))
 
 
 def counts(cast: Cast) -> Findings:

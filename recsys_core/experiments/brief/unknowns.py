@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from recsys_core.errors import ArenaError
-from recsys_core.evaluation.ab_size import size_ab_test
+from recsys_core.evaluation.ab_size import Lift, size_ab_test
 from recsys_core.evaluation.worth import has_two_questions
 from recsys_core.experiments.brief.cast import Cast
 from recsys_core.splits.protocol import SEEDED_SPLITS
@@ -16,10 +16,9 @@ from recsys_core.text.phrases import amount, percent
 def unmeasured(cast: Cast) -> Iterator[Finding]:
     data, protocol = cast.board.data, cast.board.protocol
     yield Unmeasured.CAUSE()
-    has_brought = any(cast.run(cast.seeds(run)).plan.is_imported for run in cast.trusted)
-    yield Unmeasured.TODAY_UNLESS() if has_brought else Unmeasured.TODAY()
+    yield Unmeasured.TODAY_UNLESS() if cast.brought else Unmeasured.TODAY()
     if cast.worth and cast.worth.is_money:
-        yield Unmeasured.MARGIN() if data.currency else Unmeasured.MARGIN_IN_OWN_CURRENCY()
+        yield Unmeasured.MARGIN()
     else:
         yield Unmeasured.MONEY() if data.has_prices else Unmeasured.NO_PRICES()
     if has_two_questions(data, protocol):
@@ -35,20 +34,26 @@ def unmeasured(cast: Cast) -> Iterator[Finding]:
 
 
 def next_test(cast: Cast) -> Iterator[Finding]:
-    """A rule that holds has only what is in use today left to beat."""
-    if cast.own:
-        is_model = cast.other and cast.own[0] is not cast.baseline
-        other = cast.name(cast.other) if is_model else NextTest.TODAY()
-        unit = cast.nouns["user"] if cast.board.data.schema.ids else "visitor"
-        yield NextTest.SPLIT(unit=unit, run=cast.name(cast.own), other=other)
+    """Nobody has said what is in use today, and it may be the very run that is advised."""
+    unit = cast.nouns["user"] if cast.board.data.schema.ids else "visitor"
+    yield NextTest.SPLIT(unit=unit, run=cast.name(cast.own))
+    if not (cast.own[0] is cast.baseline or cast.run(cast.own).plan.is_imported):
+        return
+    others = (run for run in cast.challengers if run.ids[0] != cast.own[0].id and not run.is_rule)
+    if runner_up := next((run for run in others if not run.trails_baseline), None):
+        yield NextTest.IF_IN_USE(run=cast.name(cast.own), other=cast.name(runner_up))
+    else:
+        yield NextTest.NOTHING_TO_TEST(run=cast.name(cast.own))
 
 
-def size_of_test(cast: Cast) -> Iterator[Finding]:
+def size_of_test(cast: Cast, lift: Lift) -> Iterator[Finding]:
     try:
         data = cast.board.store.datasets.dataset(cast.board.data.key)
-        yield from size_ab_test(data).findings
+        yield from size_ab_test(data, *lift).findings
     except ArenaError as error:
         yield Stored.SENTENCE(text=str(error))
+        return
+    if lift.measure == "value":
         return
     with suppress(ArenaError):  # it has no prices, or too few of them
         size = size_ab_test(data, measure="value")

@@ -9,7 +9,6 @@ from recsys_core.evaluation.standings import Standing
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.metrics import describe
 from recsys_core.text.lists import NoProduct
-from recsys_core.text.phrases import listed
 from recsys_core.ui.components import panel, show_text
 from recsys_core.ui.explore.list_options import leave_out_button, left_out_items
 from recsys_core.ui.session import Session
@@ -26,6 +25,9 @@ def list_looks(board: Leaderboard) -> None:
         [standing.label, *(cell for name in names for cell in _cells(standing, name))]
         for standing in board.verdict.standings
     ]
+    if (rule := board.scored_baseline) and rule.id not in board.contenders:
+        own = (f"{rule.test[name]:.1%}" if name in rule.test else "–" for name in names)
+        rows.append([rule.label, *(cell for share in own for cell in (share, "–"))])
     panel(table(["Run", *header], rows), "looks")
     show_text(" ".join(f"{about.label}: {about.help}" for about in abouts))
     terms = " ".join(map(str, board.looks.terms()))
@@ -48,7 +50,9 @@ def non_products(session: Session, board: Leaderboard) -> None:
     found, left_out = board.looks.non_products, left_out_items(session)
     with st.container():  # which keeps the place of all below it
         if remaining := {each.item: each.title for each in found if each.item not in left_out}:
-            label = f"Leave {listed([*remaining.values()], 1)} out of the lists on Explore"
+            label = (
+                f"Leave {next(iter(remaining.values()))} and the like out of the lists on Explore"
+            )
             leave_out_button(session, [*remaining], label)
         elif found:
             show_text(NoProduct.LEFT_OUT(titles=[each.title for each in found]), "info")

@@ -7,6 +7,7 @@ import streamlit as st
 from recsys_core.charts import curves
 from recsys_core.charts.report import is_built_in, render_report
 from recsys_core.charts.series import series_of
+from recsys_core.evaluation.ab_size import Lift
 from recsys_core.experiments.curve_metrics import offered_metrics, references, sample_note
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.serving_cost import ServingCosts
@@ -16,6 +17,7 @@ from recsys_core.ui.compare.headline import chart_metric
 from recsys_core.ui.compare.knobs import REPORT_IS_OPEN
 from recsys_core.ui.compare.one_user import drawn_user, one_user
 from recsys_core.ui.compare.results import shown_costs
+from recsys_core.ui.compare.worth import wanted_lift
 from recsys_core.ui.components import curves_chart, show_text
 from recsys_core.ui.controls import segments
 from recsys_core.ui.session import Session
@@ -41,7 +43,7 @@ def charts(session: Session, board: Leaderboard, large: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         segments(session, "x", AXES)
         segments(session, "metric", {name: describe(name).label for name in offered}, metric)
-        _report_button(board, metric, x)
+        _report_button(board, metric, x, wanted_lift(session))
         lacking = [s.name for s in series if s.best_epoch and metric not in s.points[-1]]
         if lacking:
             show_text(f"{', '.join(lacking)}: trained before this metric was recorded.")
@@ -64,7 +66,7 @@ def _replay(session: Session, board: Leaderboard, chart: str) -> dict[str, Any] 
     return {"id": f"{chart} {asked}", "asked": bool(asked), "racing": board.active}
 
 
-def _report_button(board: Leaderboard, metric: str, x: str) -> None:
+def _report_button(board: Leaderboard, metric: str, x: str, lift: Lift) -> None:
     ready = board.verdict.standings and not board.active
     look: dict[str, Any] = {"icon": ":material/description:", "disabled": not ready}
     with st.popover("Report", key=REPORT_IS_OPEN, on_change="rerun", **look):
@@ -85,7 +87,7 @@ def _report_button(board: Leaderboard, metric: str, x: str) -> None:
             costs = shown if with_costs else None
             if with_costs and not (shown and shown.is_whole):
                 costs = ServingCosts.measure(board)
-            return render_report(board, users, metric, x, costs)
+            return render_report(board, users, metric, x, costs, lift)
 
         st.download_button(
             "Download report",

@@ -7,7 +7,7 @@ import streamlit as st
 from recsys_core.charts.markup import table
 from recsys_core.charts.plain_board import worth_board
 from recsys_core.data.schema import FieldType
-from recsys_core.evaluation.ab_size import LARGEST_LIFT, USUAL_LIFT, AbTestSize, size_ab_test
+from recsys_core.evaluation.ab_size import LARGEST_LIFT, USUAL_LIFT, AbTestSize, Lift, size_ab_test
 from recsys_core.evaluation.worth import has_two_questions
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.store.datasets import DatasetStore
@@ -19,7 +19,8 @@ from recsys_core.ui.session import Session
 QUESTIONS = {"include": "What they come back for", "exclude": "What they would discover"}
 ABOUT_QUESTIONS = (
     "With the first, lists may hold what a user already had, and repeats count. With the second, "
-    "only what is new to the user does. Each is a comparison of its own."
+    "only what is new to the user does. Each is a comparison of its own, so predictions "
+    "that you brought for one have to be brought again for the other."
 )
 
 
@@ -37,20 +38,25 @@ def can_say_worth(session: Session) -> bool:
 
 def worth(session: Session, board: Leaderboard) -> None:
     if board.worth and (rows := worth_board(board)):
-        panel(table(*rows), "worth")
+        panel(f'<div class="figures">{table(*rows)}</div>', "worth")
         show_text(f"{board.worth.period}, over all users. {Worth.NO_CAUSE()}")
     elif board.worth:
         said = board.worth.account(lambda run: run[0].label)
         show_text(" ".join(map(str, [*said, Worth.NO_CAUSE()])), "text")
     show_text("An A/B test would show what the lists cause", "heading")
-    data, values, measure = session.data, session.setup.values, "orders"
-    percent = values.get("lift_percent", 100 * USUAL_LIFT)
+    data, (lift, measure) = session.data, wanted_lift(session)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         span = {"min_value": 0.1, "max_value": 100 * LARGEST_LIFT, "step": 1.0, "format": "%g"}
-        control("lift_percent", st.number_input, float(percent), (), width=160, **span)
+        control("lift_percent", st.number_input, round(100 * lift, 6), (), width=160, **span)
         if data.has_prices:
-            measure = segments(session, "lift_in", {"orders": "in orders", "value": "in value"})
-    show_text(_size(session.store.datasets, data.key, percent / 100, measure).text, "text")
+            segments(session, "lift_in", {"orders": "in orders", "value": "in value"})
+    show_text(_size(session.store.datasets, data.key, lift, measure).text, "text")
+
+
+def wanted_lift(session: Session) -> Lift:
+    values = session.setup.values
+    measure = values.get("lift_in", "orders") if session.data.has_prices else "orders"
+    return Lift(values.get("lift_percent", 100 * USUAL_LIFT) / 100, measure)
 
 
 @lru_cache(maxsize=32)
