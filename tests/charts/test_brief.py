@@ -48,7 +48,7 @@ def test_it_recommends_the_leader_with_its_worth_against_the_rule():
     assert f"anticipated purchases worth {amount(own['value'])}," in text
     gap = amount(own["value"] - rule["value"])
     assert (
-        f"These lists anticipated {gap} more than those of {board.baseline.label}, with a 95% range from"
+        f"anticipated {gap} more than those of {board.baseline.label}, with a 95% range from"
         in text
     )
     assert f"it is {own['anticipated']:,.0f} against {rule['anticipated']:,.0f}." in text
