@@ -5,6 +5,7 @@ It is measured when someone asks, and never stored: a time belongs to a machine 
 
 import platform
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -125,7 +126,8 @@ def _measure(store: Store, run: Run) -> Cost:
         model = recommender_of(store, run)
         calls = _calls(model, store.datasets.split(run.plan.dataset, run.plan.protocol))
         disturbed = _is_training(store)
-        milliseconds = 1000 * _median_seconds(calls)
+        with warnings.catch_warnings(action="ignore"):  # of lists that nobody will see
+            milliseconds = 1000 * _median_seconds(calls)
         disturbed |= _is_training(store)
         with TemporaryFolder() as folder:
             model.save(path := folder / run.file_name)

@@ -66,7 +66,7 @@ def test_a_first_visit_races_by_itself_and_the_loop_fits_on_one_screen(visit):
         choose(page, "What do you like?", title)
     expect(page.locator(".list").first).to_contain_text(re.compile("Shrek|Aladdin|Monsters"))
     press(page, "Filter the lists")
-    choose(page, "genres", "Animation")
+    choose(page, re.compile("^genres"), "Animation")  # and not the cap on them
     expect(page.get_by_text("Filtered: genres is Animation.")).to_be_visible()
     expect(page.locator(".list").first.locator("li")).to_have_count(10)
 
