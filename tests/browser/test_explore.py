@@ -41,6 +41,12 @@ def view(page, name):
     settle(page)
 
 
+def close_filter(page):
+    """Wait for the server's answer, or it may come after the next click and undo that."""
+    page.get_by_text("Filtered:").click()
+    settle(page)
+
+
 def test_every_product_and_category_can_be_picked_and_a_range_keeps_its_commas(visit, shop):
     page = visit(shop)
     press(page, "Filter the lists")
@@ -54,7 +60,7 @@ def test_every_product_and_category_can_be_picked_and_a_range_keeps_its_commas(v
     for product in "Product 41", "Product 43":
         press(page, "Filter the lists")
         choose(page, "Without these items", product)
-        page.get_by_text("Filtered:").click()
+        close_filter(page)
     press(page, "Filter the lists")
     page.get_by_role("textbox", name="price").fill("1,000..2,000")
     page.keyboard.press("Enter")
@@ -63,7 +69,7 @@ def test_every_product_and_category_can_be_picked_and_a_range_keeps_its_commas(v
     listed = page.locator(".list", has_text="FM").locator(".title").all_inner_texts()
     assert listed and all(1000 <= PRICES[int(title.split()[1])] <= 2000 for title in listed)
 
-    page.get_by_text("Filtered:").click()
+    close_filter(page)
     press(page, "Clear the filter")
     press(page, "Filter the lists")
     expect(page.get_by_role("textbox", name="price")).to_be_empty()

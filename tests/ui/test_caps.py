@@ -9,6 +9,7 @@ import pytest
 
 from recsys_core.cli.main import main
 from recsys_core.experiments.trained_runs import recommender_of
+from recsys_core.ui.components import show_text
 from recsys_core.ui.explore import filter_cost
 from tests.driving import wait_for
 from tests.ui.test_pages import link, text_of, trained, visit  # noqa: F401
@@ -29,33 +30,35 @@ def explore(visit, trained):
 
 
 def test_the_lists_do_not_wait_for_the_cost_and_it_is_measured_once(explore, monkeypatch):
-    may_end, measure, calls = threading.Event(), filter_cost.filter_cost, []
+    was_told, measure, calls, drawn = threading.Event(), filter_cost.filter_cost, [], []
 
     def slowly(*given):
         calls.append(given)
-        while not may_end.wait(0.01):
+        while not was_told.wait(0.01):
             yield 0.25
         return (yield from measure(*given))
 
+    def tell(text, kind):
+        drawn.append(text)
+        was_told.set()
+        show_text(text, kind)
+
     monkeypatch.setattr(filter_cost, "filter_cost", slowly)
-    monkeypatch.setattr(filter_cost, "SECONDS_UNWATCHED", 90)
-    try:
-        app, _ = explore(CAP)
-        shown = text_of(app)
-    finally:
-        may_end.set()
-    assert "at most 2 items per category" in shown and "Measuring what this costs" in shown
-    assert app.subheader[0].value == "Why this item?"
-    wait_for(lambda: "With this cap, for" in text_of(app.run()))
+    monkeypatch.setattr(filter_cost, "show_text", tell)
+    monkeypatch.setattr("streamlit.subheader", lambda text, **_: drawn.append(text))
+    app, _ = explore(CAP)
+    assert drawn[0] == "Why this item?" and drawn[1].startswith("Measuring what this costs")
+    assert "at most 2 items per category" in text_of(app) and "With this cap, for" in text_of(app)
     assert "NDCG@10" in text_of(app.run()) and len(calls) == 1
 
 
-def test_a_measurement_that_nobody_watches_stops_and_starts_again_when_asked(explore, monkeypatch):
+def test_a_measurement_that_nobody_watches_stops_and_starts_again(pool, ask, monkeypatch):
+    (run,) = pool.complete(ask("item-knn", task="ranking").plans())
     with monkeypatch.context() as patched:
         patched.setattr(filter_cost, "SECONDS_UNWATCHED", 0)
-        app, _ = explore(CAP)
-        assert "Measuring what this costs" in text_of(app.run())
-    wait_for(lambda: "With this cap, for" in text_of(app.run()))
+        measuring = filter_cost._Measuring(pool, run, json.dumps(CAP))
+        assert measuring.future.result() is None
+    assert wait_for(measuring.look).users > 0
 
 
 def test_the_code_under_use_it_makes_the_capped_lists(explore, store, tmp_path, monkeypatch):

@@ -6,16 +6,18 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import asdict
 from functools import lru_cache
 
+from streamlit.delta_generator import DeltaGenerator
+
 from recsys_core.errors import InputError
 from recsys_core.experiments.filter_cost import FilterCost, filter_cost, why_unmeasured
 from recsys_core.serving.filters import Filter
 from recsys_core.store.runs import Run
 from recsys_core.text.serving import CostNote
-from recsys_core.ui.components import live, show_text
+from recsys_core.ui.components import show_text
 from recsys_core.ui.session import Session
 from recsys_core.workers.pool import Pool
 
-SECONDS_TO_WAIT, SECONDS_BETWEEN_LOOKS = 0.2, 0.5
+SECONDS_BETWEEN_LOOKS = 0.2
 SECONDS_UNWATCHED = 5.0  # after which it stops, as the filter has changed or the tab has gone
 
 _thread = ThreadPoolExecutor(1, "filter-cost")  # one, so that training keeps the other cores
@@ -52,29 +54,32 @@ class _Measuring:
 _measuring = lru_cache(maxsize=32)(_Measuring)
 
 
-def show_filter_cost(session: Session, label: str, run: Run, wanted: Filter) -> None:
+def show_filter_cost(
+    session: Session, place: DeltaGenerator, label: str, run: Run, wanted: Filter
+) -> None:
+    """Call it last, as it waits. That spares the whole rerun in which polling would end."""
+
+    def say(text: object, kind: str = "note") -> None:
+        with place:
+            show_text(str(text), kind)
+
     if not wanted.is_set:
         return
     if reason := why_unmeasured(run.plan.protocol):
-        show_text(reason)
+        say(reason)
         return
     measuring = _measuring(session.pool, run, json.dumps(asdict(wanted), sort_keys=True))
-
-    def draw() -> bool:
+    while not session.pool.closed:
+        wait([measuring.future], SECONDS_BETWEEN_LOOKS)
         try:
             cost = measuring.look()
         except InputError:  # a slip in the filter, which the lists name
-            return False
+            place.empty()
+            return
         except Exception:
             _measuring.cache_clear()  # so that the next visit tries again
             raise
-        if cost is None:
-            show_text(CostNote.MEASURING(run=label, share=measuring.share))
-        else:
-            show_text(" ".join(map(str, cost.findings(label, wanted))), "info")
-        return cost is None
-
-    future = measuring.future
-    wait([future], SECONDS_TO_WAIT)
-    is_settled = future.done() and (future.exception() or future.result()) is not None
-    live(draw, not is_settled, SECONDS_BETWEEN_LOOKS)
+        if cost:
+            say(" ".join(map(str, cost.findings(label, wanted))), "info")
+            return
+        say(CostNote.MEASURING(run=label, share=measuring.share))  # which lets a click in

@@ -70,13 +70,14 @@ def show_view(session: Session, board: Leaderboard, chosen: Chosen) -> None:
                     list_options.exclusion_control(session, board.protocol)
                 list_options.filter_controls(session, split)
             list_options.filter_summary(session, split)
-        if chosen and view in VIEWS_WITH_COST:
-            wanted = list_options.list_options(session, board.protocol).wanted
-            show_filter_cost(session, chosen[0][0].label, chosen[0][1], wanted)
+        cost = st.empty()
         if chosen:
             views[view][1](session, board, chosen, split)
         else:
             show_text("Choose at least one run in the sidebar.", "info")
+        if chosen and view in VIEWS_WITH_COST:
+            wanted = list_options.list_options(session, board.protocol).wanted
+            show_filter_cost(session, cost, chosen[0][0].label, chosen[0][1], wanted)
 
 
 def use_one_run(session: Session, run: Run, data: Summary | None) -> None:
@@ -114,7 +115,8 @@ def _scores_view(session: Session, board: Leaderboard, chosen: Chosen, split: Sp
 def _use_view(session: Session, board: Leaderboard, chosen: Chosen, split: Split) -> None:
     run = run_to_use(session, board, chosen)
     options = list_options.list_options(session, board.protocol)
-    if has_lists := _has_lists(board.data):
-        label = next(entry.label for entry, each in board.usable_runs() if each.id == run.id)
-        show_filter_cost(session, label, run, options.wanted)
+    has_lists, cost = _has_lists(board.data), st.empty()
     use_model(session, run, options if has_lists else None)
+    if has_lists:
+        label = next(entry.label for entry, each in board.usable_runs() if each.id == run.id)
+        show_filter_cost(session, cost, label, run, options.wanted)
