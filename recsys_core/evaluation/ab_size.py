@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from recsys_core.data.dataset import Dataset
+from recsys_core.data.dataset import Dataset, Summary
 from recsys_core.data.purchases import is_purchase, orders_of, values_of
 from recsys_core.data.schema import USERS_IN_TIME
 from recsys_core.errors import InputError
@@ -156,11 +156,16 @@ def smallest_lift(spread: float, per_arm: int) -> float:
     return (share + math.sqrt(share * (2 - share))) / (1 - share) if share < 1 else math.inf
 
 
+def check_can_be_sized(summary: Summary) -> None:
+    """What can be told before the rows are read."""
+    if lack := summary.schema.lack(USERS_IN_TIME):
+        raise InputError(f"An A/B test cannot be sized from this data: that needs {lack}.")
+
+
 def size_ab_test(data: Dataset, lift: float = USUAL_LIFT, measure: str = "orders") -> AbTestSize:
     lift, measure = LIFT.parse("lift", lift), MEASURE.parse("measure", measure)
     summary, nouns = data.summary, buyer_nouns(data.summary.name, data.summary.has_orders)
-    if lack := summary.schema.lack(USERS_IN_TIME):
-        raise InputError(f"An A/B test cannot be sized from this data: that needs {lack}.")
+    check_can_be_sized(summary)
     if measure == "value" and not summary.has_prices:
         raise InputError("This data has no prices, so it has no value.", "measure", ["orders"])
     traffic = Traffic.of(data, measure)

@@ -70,7 +70,8 @@ class RankingEvaluator:
         self.target_unit = np.searchsorted(chosen, unit[self.positions])
         self.query_unit = self.target_unit[starts]
         self.target_item, self.row_count = rows.keys[self.positions, ITEM], len(rows)
-        bought, self.is_live = None if task.sampled else split.purchases.get(part), bool(live)
+        self.is_live = bool(live)
+        bought = None if task.sampled else split.purchases.get(part)
         self.purchases = bought.of_rows(self.positions, len(rows)) if bought else None
 
     def __call__(self, model: Model, with_loss: bool = False) -> Evaluation:
@@ -160,12 +161,14 @@ class RankingEvaluator:
         outcomes[self.positions] = places.chance_listed(k)
         lengths = np.bincount(lists.query, minlength=len(self.queries))
         found = Evaluation.of(named, self.groups, outcomes=outcomes, list_lengths=lengths)
-        if self.part == "test":
-            found = replace(found, looks=about_looks(judged, self.target_item, catalogue))
-        if not final or not self.purchases:
+        if not final or self.part != "test":  # the rest is stored of the test alone
             return found
-        totals = self.purchases.totals(len(self.groups))
-        return replace(found, totals=totals, value_by_user=value_by_user(judged))
+        return replace(
+            found,
+            looks=about_looks(judged, self.target_item, catalogue),
+            totals=self.purchases.totals(len(self.groups)) if self.purchases else None,
+            value_by_user=value_by_user(judged),
+        )
 
     def _sampled_lists(self, pairs: ScorePairs, places: HeldOutPlaces | None = None) -> Blocks:
         """Each query's one held-out item, among drawn ones."""

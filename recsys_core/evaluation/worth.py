@@ -121,8 +121,7 @@ class Worth:
         metric = self._metric(name)
         if not seeds or not all(metric in seed.test for seed in seeds):
             return None
-        value, low, high = self._over_all_users(measurement(seeds, metric).interval())
-        return Interval(value, low if value < 0 else max(low, 0), high)
+        return self._over_all_users(measurement(seeds, metric).interval())
 
     def lead(self, own: Seeds, other: Seeds, comparisons: int = 1) -> Lead | None:
         """Validation chose the `pair`, so its interval is the same whatever else is in the race."""

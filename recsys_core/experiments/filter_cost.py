@@ -14,7 +14,7 @@ from recsys_core.scoring.lists import Entries
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.lists import ListRules
 from recsys_core.splits.protocol import Protocol
-from recsys_core.splits.split import ITEM, USER
+from recsys_core.splits.split import USER
 from recsys_core.store.runs import Run
 from recsys_core.store.store import Store
 from recsys_core.text.finding import Finding
@@ -99,9 +99,8 @@ def filter_cost(store: Store, run: Run, wanted: Filter) -> Generator[float, None
     task, model = plan.protocol.task, trained.model
     rules = [ListRules(trained, task.k, "judged", None, each) for each in (Filter(), wanted)]
     split = store.datasets.split(plan.dataset, plan.protocol).final
-    in_context = any(field.key_column > ITEM for field in model.encoding.fields)
     split = split.with_new_ids(model.settings.features)
-    evaluator = RankingEvaluator(split, "test", task, MOST_SCORES, in_context)
+    evaluator = RankingEvaluator(split, "test", task, MOST_SCORES, model.encoding.sees_context)
     plain = yield from _judged(evaluator, rules[0], done=0)
     filtered = yield from _judged(evaluator, rules[1], done=0.5)
     currency = store.datasets.summary(plan.dataset).currency

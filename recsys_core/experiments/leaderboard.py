@@ -167,9 +167,8 @@ class Leaderboard:
     @cached_property
     def worth(self) -> Worth | None:
         """None unless a run's lists were judged by purchases."""
-        if not (
-            totals := next((r.result[PURCHASES] for r in self.runs if PURCHASES in r.result), None)
-        ):
+        measured = (run.result[PURCHASES] for run in self.runs if PURCHASES in run.result)
+        if not (totals := next(measured, None)):
             return None
         judged = self._race.standings, self.contenders, self.scored_baseline, Totals(**totals)
         return Worth(*judged, self.data, self.protocol)

@@ -30,9 +30,7 @@ from recsys_core.text.reading import FeatureNote
 
 SAMPLE_ROWS = 500_000
 STEADY_SHARE = 0.98
-Sides = dict[
-    str, list[str]
-]  # the columns that describe the user, the item or the context, and the rest
+Sides = dict[str, list[str]]  # the columns of the user, the item and the context, and the unused
 
 
 def build_dataset(name: str, rows: Rows, source: dict[str, Any]) -> Dataset:

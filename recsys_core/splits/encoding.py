@@ -67,6 +67,10 @@ class Encoding:
     def item_count(self) -> int:
         return len(self.fields[ITEM].index) - 1
 
+    @property
+    def sees_context(self) -> bool:
+        return any(field.key_column > ITEM for field in self.fields)
+
     @cached_property
     def described(self) -> np.ndarray:
         """bool [items]: those with a feature that training saw anything of."""

@@ -29,7 +29,7 @@ from recsys_core.evaluation.top_lists import trails_popularity
 from recsys_core.metrics import direction
 from recsys_core.parallel import one_core_clock
 from recsys_core.splits.encoding import encode_for
-from recsys_core.splits.split import ITEM, Split, describes_items
+from recsys_core.splits.split import Split, describes_items
 from recsys_core.text.finding import Finding
 from recsys_core.text.runs import RunNote
 from recsys_core.training.job import Job, learner_for
@@ -73,7 +73,7 @@ class _Training:
         self.scale = job.task.scale(job.settings.loss, split.train.ratings)
         score = weakly(self._score)
         self.context = TrainingContext(split, self.scale, job.device, compiled, (), score)
-        self.in_context = any(field.key_column > ITEM for field in self.encoding.fields)
+        self.in_context = self.encoding.sees_context
         self.validate = self._evaluator(split, "valid", LIVE_PAIRS)
         self.phases = job.phases
         self.epochs = job.settings.epochs if "epochs" in job.model.uses else None

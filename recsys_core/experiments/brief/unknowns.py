@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from recsys_core.errors import ArenaError
-from recsys_core.evaluation.ab_size import Lift, size_ab_test
+from recsys_core.evaluation.ab_size import Lift, check_can_be_sized, size_ab_test
 from recsys_core.evaluation.worth import has_two_questions
 from recsys_core.experiments.brief.cast import Cast
 from recsys_core.splits.protocol import SEEDED_SPLITS
@@ -48,6 +48,7 @@ def next_test(cast: Cast) -> Iterator[Finding]:
 
 def size_of_test(cast: Cast, lift: Lift) -> Iterator[Finding]:
     try:
+        check_can_be_sized(cast.board.data)
         data = cast.board.store.datasets.dataset(cast.board.data.key)
         yield from size_ab_test(data, *lift).findings
     except ArenaError as error:

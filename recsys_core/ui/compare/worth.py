@@ -7,13 +7,13 @@ import streamlit as st
 from recsys_core.charts.markup import table
 from recsys_core.charts.plain_board import worth_board
 from recsys_core.data.schema import FieldType
-from recsys_core.evaluation.ab_size import LARGEST_LIFT, USUAL_LIFT, AbTestSize, Lift, size_ab_test
+from recsys_core.evaluation.ab_size import USUAL_LIFT, AbTestSize, Lift, size_ab_test
 from recsys_core.evaluation.worth import has_two_questions
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.store.datasets import DatasetStore
 from recsys_core.text.worth import Worth
 from recsys_core.ui.components import panel, show_text
-from recsys_core.ui.controls import choice, control, segments
+from recsys_core.ui.controls import choice, number, segments
 from recsys_core.ui.session import Session
 
 QUESTIONS = {"include": "What they come back for", "exclude": "What they would discover"}
@@ -46,8 +46,7 @@ def worth(session: Session, board: Leaderboard) -> None:
     show_text("An A/B test would show what the lists cause", "heading")
     data, (lift, measure) = session.data, wanted_lift(session)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        span = {"min_value": 0.1, "max_value": 100 * LARGEST_LIFT, "step": 1.0, "format": "%g"}
-        control("lift_percent", st.number_input, round(100 * lift, 6), (), width=160, **span)
+        number("lift_percent", round(100 * lift, 6), step=1.0, width=160)
         if data.has_prices:
             segments(session, "lift_in", {"orders": "in orders", "value": "in value"})
     show_text(_size(session.store.datasets, data.key, lift, measure).text, "text")
