@@ -44,7 +44,7 @@ class About(Kind):
 
 class Counted(Kind):
     HOW = "A list of {k:# {item}} was made for each {user}, and checked against what they {chose}."
-    OWN_CURRENCY = "Amounts are money, in the data's own currency."
+    OWN_UNIT = "Amounts are money, in the unit of the column “{column}”."
     KINDS = "Only {kinds:and} events count."
     ITEMS = "Counted in {item}s, it is {own:,.0f} against {theirs:,.0f}."
     ORDERS = "There was a listed {item} in {own:,.0f} of the {total:,} orders."

@@ -130,6 +130,12 @@ def test_it_sets_the_model_against_what_was_brought_in_and_sizes_the_lift_that_i
     assert rc.ab_test_size(LOG, 0.25, "value").text in page
 
 
+def test_with_no_currency_it_names_the_column_that_the_amounts_come_from():
+    log = LOG.drop(columns="price").assign(price_cents=(LOG.price * 100).round())
+    text = text_of(rc.compare(log, ["item-knn"], **DISCOVERY)._board)
+    assert "in the unit of the column “price_cents”" in text
+
+
 CASES = {
     "ratings": lambda: rc.compare("shop:4000", ["mf"], epochs=3),
     "likes": lambda: rc.compare("shop:4000", ["mf"], task="like", epochs=3),

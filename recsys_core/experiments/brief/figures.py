@@ -23,7 +23,8 @@ def worth(cast: Cast) -> Findings:
     if cast.worth:
         yield Counted.HOW(k=cast.task.k, **cast.nouns)
         if cast.worth.is_money and not cast.board.data.currency:
-            yield Counted.OWN_CURRENCY()
+            columns = cast.board.data.notes.columns  # which may be in cents
+            yield Counted.OWN_UNIT(column=columns.get("amount") or columns["price"])
         if kinds := cast.board.data.purchase_kinds:
             yield Counted.KINDS(kinds=kinds)
         yield from cast.worth.account(cast.name)
