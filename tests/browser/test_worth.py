@@ -51,6 +51,16 @@ def test_one_control_switches_the_question_and_the_verdict_follows(visit, server
     expect(verdict).to_contain_text(f"This answers {DISCOVER}")
 
 
+def test_a_log_with_prices_and_no_times_has_its_worth_and_says_why_no_test_size(visit, server):
+    key = Store(server.home).datasets.add(rc.load(LOG.drop(columns="time"))).key
+    page = visit(f"/?data={key}&models=item-knn&live=off")
+    press(page, "Train")
+    wait_until_idle(page, finished=1)
+    page.get_by_text("What is it worth, and how would we know for sure?").click()
+    expect(page.locator(".st-key-worth")).to_contain_text("Value anticipated")
+    expect(page.get_by_text("that needs a time column")).to_be_visible()
+
+
 def test_the_fullest_brief_prints_on_one_sheet(visit, tmp_path):
     fees = [LOG[::7].assign(item=name) for name in ("Postage", "Bank charges", "Discount")]
     log = pd.concat([LOG, *fees], ignore_index=True)

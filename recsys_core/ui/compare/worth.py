@@ -6,8 +6,13 @@ import streamlit as st
 
 from recsys_core.charts.markup import table
 from recsys_core.charts.plain_board import worth_board
-from recsys_core.data.schema import FieldType
-from recsys_core.evaluation.ab_size import USUAL_LIFT, AbTestSize, Lift, size_ab_test
+from recsys_core.evaluation.ab_size import (
+    USUAL_LIFT,
+    AbTestSize,
+    Lift,
+    check_can_be_sized,
+    size_ab_test,
+)
 from recsys_core.evaluation.worth import has_two_questions
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.store.datasets import DatasetStore
@@ -32,8 +37,8 @@ def question_switch(session: Session) -> None:
 
 
 def can_say_worth(session: Session) -> bool:
-    schema = session.data.schema
-    return session.request.protocol.task.ranks and schema.has(FieldType.TIME)
+    data = session.data
+    return session.request.protocol.task.ranks and (data.has_time or data.has_orders)
 
 
 def worth(session: Session, board: Leaderboard) -> None:
@@ -44,6 +49,7 @@ def worth(session: Session, board: Leaderboard) -> None:
         said = board.worth.account(lambda run: run[0].label)
         show_text(" ".join(map(str, [*said, Worth.NO_CAUSE()])), "text")
     show_text("An A/B test would show what the lists cause", "heading")
+    check_can_be_sized(session.data)
     data, (lift, measure) = session.data, wanted_lift(session)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         number("lift_percent", round(100 * lift, 6), step=1.0, width=160)
