@@ -59,6 +59,8 @@ def test_a_log_with_prices_and_no_times_has_its_worth_and_says_why_no_test_size(
     page.get_by_text("What is it worth, and how would we know for sure?").click()
     expect(page.locator(".st-key-worth")).to_contain_text("Value anticipated")
     expect(page.get_by_text("that needs a time column")).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_count(0)
+    expect(page.get_by_role("spinbutton", name="Lift to see")).to_have_count(0)
 
 
 def test_the_fullest_brief_prints_on_one_sheet(visit, tmp_path):

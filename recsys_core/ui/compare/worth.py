@@ -6,6 +6,7 @@ import streamlit as st
 
 from recsys_core.charts.markup import table
 from recsys_core.charts.plain_board import worth_board
+from recsys_core.errors import InputError
 from recsys_core.evaluation.ab_size import (
     USUAL_LIFT,
     AbTestSize,
@@ -49,8 +50,13 @@ def worth(session: Session, board: Leaderboard) -> None:
         said = board.worth.account(lambda run: run[0].label)
         show_text(" ".join(map(str, [*said, Worth.NO_CAUSE()])), "text")
     show_text("An A/B test would show what the lists cause", "heading")
-    check_can_be_sized(session.data)
     data, (lift, measure) = session.data, wanted_lift(session)
+    try:
+        check_can_be_sized(data)
+        _size(session.store.datasets, data.key, lift, "orders")
+    except InputError as error:  # a fact about the data, which no control here would change
+        show_text(error.reason, "text")
+        return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         number("lift_percent", round(100 * lift, 6), step=1.0, width=160)
         if data.has_prices:
