@@ -10,6 +10,7 @@ from recsys_core.errors import InputError
 from recsys_core.metrics import direction
 from recsys_core.models.lesson_models import LESSON_MODELS
 from recsys_core.registry.models import MODELS, not_loaded
+from recsys_core.serving.origin import Origin
 from recsys_core.serving.recommender import Recommender, restore
 from recsys_core.splits.dislikes import with_dislikes
 from recsys_core.splits.protocol import EVERY_ROW, Protocol
@@ -46,10 +47,9 @@ def recommender_of(store: Store, run: Run) -> Recommender:
             return recommender_of(store, refitted(store, run, train))
 
     data = store.datasets.summary(plan.dataset)
-    path, weights = store.weights_path(run.id), data.event_weights
-    return restore(
-        path, *recipe, refit, refit_of=plan.refit_of, event_weights=weights, read_as=data.read_as
-    )
+    origin = Origin.of(data, store.datasets.times(data), split.periods)
+    about = {"event_weights": data.event_weights, "read_as": data.read_as, "origin": origin}
+    return restore(store.weights_path(run.id), *recipe, refit, refit_of=plan.refit_of, **about)
 
 
 def refitted(store: Store, run: Run, train: Callable[[Pool, list[Plan]], list[Run]]) -> Run:

@@ -1,5 +1,6 @@
 """An exported model: one file that holds all it needs."""
 
+import hashlib
 import warnings
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from recsys_core.registry.models import MODELS
 from recsys_core.registry.plugins import defined_models, key_of
 from recsys_core.scoring.exclusions import Exclusions
 from recsys_core.serving.file_format import Contents, Format
+from recsys_core.serving.origin import Origin
 from recsys_core.serving.trained_model import RatingRange, TrainedModel, build_model
 from recsys_core.serving.weights import Fitted
 from recsys_core.splits.history import History
@@ -44,6 +46,7 @@ def write_model(trained: TrainedModel, path: Path) -> None:
     about |= {"admitted": list(trained.admitted)} if trained.admitted else {}
     about |= {"refit_of": trained.refit_of, "event_weights": trained.event_weights}
     about |= {"ratings": trained.ratings._asdict(), "read_as": vars(trained.read_as)}
+    about["origin"] = vars(trained.origin)
     about["features"] = [
         {key: getattr(feature, key) for key in FEATURE_KEYS} for feature in catalogue.features
     ]
@@ -71,11 +74,17 @@ def read_model(path: Path) -> TrainedModel:
         fallback, ratings = contents["crowd"], RatingRange(**about["ratings"])
         new_users, new_items = about.get("new_ids", (0, 0))  # version 1 has none of these
         weights, read_as = about.get("event_weights", {}), ReadAs(**about.get("read_as", {}))
-        admitted = about.get("admitted", ())
-        later = new_users, new_items, about.get("refit_of"), weights, read_as, admitted
+        admitted, origin = about.get("admitted", ()), Origin(**about.get("origin", {}))
+        later = new_users, new_items, about.get("refit_of"), weights, read_as, admitted, origin
         return TrainedModel(
             key, model, fitted.scale, catalogue, history, exclusions, fallback, ratings, *later
         )
+
+
+def file_id(path: Path) -> str:
+    """The start of its SHA-256, by which every copy of a service names the same file alike."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:12]
 
 
 def _model_class(about: dict[str, Any], path: Path) -> type[Model]:

@@ -25,6 +25,7 @@ from recsys_core.scoring.scorers import Scorer, Vectors, keys_of, score
 from recsys_core.serving.at_most import CapColumns
 from recsys_core.serving.filters import ItemColumn, item_columns
 from recsys_core.serving.lookup import Context, fill_context, whole_number
+from recsys_core.serving.origin import Origin
 from recsys_core.serving.weights import Fitted
 from recsys_core.settings import Settings
 from recsys_core.splits.encoding import encode_for
@@ -65,6 +66,7 @@ class TrainedModel:
     read_as: ReadAs = field(default_factory=ReadAs)
     # Items of the data that have no training rows, and that someone has added to the lists.
     admitted: Sequence[int] = ()
+    origin: Origin = field(default_factory=Origin)
 
     @classmethod
     def of(

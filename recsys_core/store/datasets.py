@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
@@ -82,9 +83,13 @@ class DatasetStore:
         with self._reading(key) as folder:
             return replace(data, order_ids=pd.read_parquet(folder / "orders.parquet")["id"])
 
-    def _rows(self, key: str) -> pd.DataFrame:
+    def times(self, data: Summary) -> np.ndarray:
+        """Of every row, in seconds. It is empty if the data has none."""
+        return self._rows(data.key, ["time"])["time"].to_numpy() if data.has_time else np.zeros(0)
+
+    def _rows(self, key: str, columns: list[str] | None = None) -> pd.DataFrame:
         with self._reading(key) as folder:
-            return pd.read_parquet(folder / "rows.parquet")
+            return pd.read_parquet(folder / "rows.parquet", columns=columns)
 
     def split(self, key: str, protocol: Protocol) -> Split:
         """The split as memory-mapped arrays, so that every process shares one copy."""
