@@ -123,6 +123,8 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     target.add_argument("--user", metavar="ID")
     about = "the items of someone new, oldest first; write a rating as ITEM=4"
     target.add_argument("--history", action="append", metavar="A,B", help=about)
+    about = "the items in a basket, for the other items that go with them"
+    target.add_argument("--basket", action="append", metavar="A,B", help=about)
     _add_output(target, "write every user's list to this .csv or .parquet file")
     recommend.add_argument("-k", type=_count, default=10, metavar="N", help="the list's length")
     about = "the user's items to leave out: as judged (the default), all, those trained on, or none"

@@ -21,7 +21,7 @@ from recsys_core.serving.filters import Filter
 from recsys_core.serving.lists import ListRules, user_lists
 from recsys_core.serving.lookup import feature_called
 from recsys_core.serving.model_file import MODEL
-from recsys_core.serving.new_user import new_user_lists
+from recsys_core.serving.new_user import basket_list, new_user_lists
 from recsys_core.serving.onnx_export import check_onnx, check_onnx_paths, is_onnx
 from recsys_core.serving.recommender import Recommender
 from recsys_core.serving.tables import LISTS, SCORES, write_scores, write_top_n
@@ -50,6 +50,10 @@ def recommend(options: Namespace) -> None:
         items, warnings = new_user_lists(rules, history)
         print_warnings([*rules.warnings, *warnings])
         _show(items, "The model can tell nothing from this history", options)
+    elif options.basket:
+        items, warnings = basket_list(rules, _listed(options.basket, trained.catalogue.item_codes))
+        print_warnings([*rules.warnings, *warnings])
+        _show(items, "The model can tell nothing from this basket", options)
     else:
         items = user_lists(rules, options.user)
         print_warnings(rules.warnings)

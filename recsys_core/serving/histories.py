@@ -47,6 +47,17 @@ class Histories:
     each: list[History]
     users: list[str] | None = None  # in a batch
     warnings: list[Finding] = field(default_factory=list)
+    is_basket: bool = False  # what someone is buying now, so that its list is of other items
+
+
+def read_basket(given: Any) -> Histories:
+    is_table = (
+        isinstance(given, Mapping) or hasattr(given, "columns") or getattr(given, "ndim", 1) > 1
+    )
+    items = [] if is_table else as_list(given)
+    if is_table or any(item is None or is_many(item) for item in items):
+        raise InputError("A basket is a flat list of item ids. For ratings, give a history.")
+    return Histories([_history(items)], is_basket=True)
 
 
 def read_histories(given: Any, read_as: ReadAs) -> Histories:

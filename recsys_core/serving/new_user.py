@@ -14,7 +14,7 @@ from recsys_core.scoring.lists import Entries
 from recsys_core.scoring.scorers import Picks
 from recsys_core.serving import lookup
 from recsys_core.serving.fold_in import fold_in
-from recsys_core.serving.histories import Histories, History, read_histories
+from recsys_core.serving.histories import Histories, History, read_basket, read_histories
 from recsys_core.serving.lists import ListRules, as_frame
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.splits.split import UNKNOWN
@@ -35,7 +35,25 @@ def new_user_lists(
     rules: ListRules, history: Any, context: lookup.Context = None
 ) -> tuple[pd.DataFrame, list[Finding]]:
     """The lists for a history or a batch of them, and any warnings."""
-    trained, histories = rules.trained, read_histories(history, rules.trained.read_as)
+    return _lists(rules, read_histories(history, rules.trained.read_as), context)
+
+
+def basket_list(
+    rules: ListRules, basket: Any, context: lookup.Context = None
+) -> tuple[pd.DataFrame, list[Finding]]:
+    """The other items that go with these, and any warnings."""
+    if rules.exclude == "nothing":
+        raise InputError(
+            "A basket's own items are never listed, so exclude cannot be 'nothing'. To have them "
+            "ranked too, give them as a history."
+        )
+    return _lists(rules, read_basket(basket), context)
+
+
+def _lists(
+    rules: ListRules, histories: Histories, context: lookup.Context
+) -> tuple[pd.DataFrame, list[Finding]]:
+    trained = rules.trained
     queries = trained.keys(np.full(len(histories.each), UNKNOWN), context=context)
     visitors = _visitors(trained, histories)
     every = [_picks(trained, *each) for each in zip(visitors, queries, strict=True)]
@@ -45,7 +63,7 @@ def new_user_lists(
             own = _logits(trained, picks) if len(picks.items) else None
         personal[n] = own is not None
         logits = np.array([rules.logits_for_anyone if own is None else own], np.float32)
-        entries = rules.cut(logits, _excluded(rules, visitor))
+        entries = rules.cut(logits, _excluded(rules, visitor, histories.is_basket))
         blocks.append(entries._replace(query=entries.query + n))
     users = None if histories.users is None else np.array(histories.users, object)
     entries = Entries.joined(blocks)
@@ -53,13 +71,13 @@ def new_user_lists(
     return as_frame(trained, entries, rules.marks_new, users, personal), histories.warnings
 
 
-def _excluded(rules: ListRules, visitor: Visitor) -> sparse.csr_array | None:
+def _excluded(rules: ListRules, visitor: Visitor, is_basket: bool) -> sparse.csr_array | None:
     """bool [1, items]."""
     trained, (history, codes, weights) = rules.trained, visitor
     if rules.exclude == "nothing":
         return None
     wanted = weights > 0
-    if rules.exclude == "judged" and trained.exclusions.lists_repeats:
+    if rules.exclude == "judged" and trained.exclusions.lists_repeats and not is_basket:
         is_dislike = "rating" in trained.scale.task.dislikes and ~np.isnan(history.ratings)
         wanted &= is_dislike & ~_is_positive(trained, history, weights)
     if history.events is not None:
@@ -82,11 +100,12 @@ def _visitors(trained: TrainedModel, histories: Histories) -> list[Visitor]:
         every = trained.catalogue.with_every_item.item_codes
         untrained |= {item: None for item in unknown if item in every}
         unknown = {item: None for item in unknown if item not in every}
+    given = "basket" if histories.is_basket else "history"
     if unknown:
         missing = lookup.no_such_items(list(unknown), trained.catalogue)
-        histories.warnings.append(ListNote.NOT_IN_HISTORY(missing=missing))
+        histories.warnings.append(ListNote.NOT_IN_HISTORY(given=given, missing=missing))
     if untrained:
-        histories.warnings.append(ListNote.UNTRAINED_HISTORY(items=list(untrained)))
+        histories.warnings.append(ListNote.UNTRAINED_HISTORY(given=given, items=list(untrained)))
     return visitors
 
 

@@ -19,7 +19,7 @@ from recsys_core.serving.explanations import Explanation, explain
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.lists import ListRules, similar_list, user_lists
 from recsys_core.serving.model_file import read_model, write_model
-from recsys_core.serving.new_user import new_user_lists
+from recsys_core.serving.new_user import basket_list, new_user_lists
 from recsys_core.serving.onnx_export import is_onnx, write_onnx
 from recsys_core.serving.tables import score_table
 from recsys_core.serving.trained_model import TrainedModel
@@ -134,10 +134,11 @@ class Recommender:
 
     def recommend_for(
         self,
-        history: Any,
+        history: Any = None,
         k: int = 10,
         context: lookup.Context = None,
         *,
+        basket: Any = None,
         exclude: str | None = None,
         min_count: int | None = None,
         only: Any = None,
@@ -147,19 +148,27 @@ class Recommender:
     ) -> pd.DataFrame:
         """The best items for someone new: rank, item, title, score, fallback. No weight changes.
 
-        The history's own items are left out, unless the model was judged with repeat items.
+        Give a history or a basket. A history's own items are left out, unless the model was judged
+        with repeat items. A basket's own items are never listed.
         `fallback` is true where the model could tell nothing from a history.
 
         Args:
             history: Item ids, oldest first, or a dict of item ids and ratings. A batch is a list or
                 a dict of those, or a table of user, item and any of rating, event and time.
+            basket: A flat list of item ids, for the other items that go with them.
             k, context, exclude, min_count, only, without, where, at_most: As in `recommend`.
 
         >>> top = model.recommend_for({"P1": 5, "P2": 1})
+        >>> more = model.recommend_for(basket=["P1", "P2"])
         """
+        if history is not None and basket is not None:
+            raise InputError("Give a history or a basket, not both.")
         wanted = Filter(only, without, where, at_most)
         rules = ListRules(self._trained, k, exclude, min_count, wanted)
-        lists, notes = new_user_lists(rules, history, context)
+        if basket is None:
+            lists, notes = new_user_lists(rules, history, context)
+        else:
+            lists, notes = basket_list(rules, basket, context)
         warn([*rules.warnings, *notes])
         return lists
 

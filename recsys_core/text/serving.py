@@ -21,9 +21,9 @@ class ListNote(Kind):
         "{short:it|they} may hold keeps to the cap."
     )
     UNTRAINED = "Left out of the lists: the training rows have no {items:item|items} {items!r:few}."
-    NOT_IN_HISTORY = "Left out of the history: {missing}"
+    NOT_IN_HISTORY = "Left out of the {given}: {missing}"
     UNTRAINED_HISTORY = (
-        "Left out of the history: the training rows have no {items:item|items} {items!r:few}."
+        "Left out of the {given}: the training rows have no {items:item|items} {items!r:few}."
     )
     NOTHING_LIKE = "Nothing can be compared, as {missing}"
     UNTRAINED_ITEM = "The training rows have no item {item!r}, and the model sees no item features."
