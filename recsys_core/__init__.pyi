@@ -16,7 +16,7 @@ from recsys_core.contract.module_model import ModuleModel as ModuleModel
 from recsys_core.data.dataset import Dataset
 from recsys_core.errors import ArenaError as ArenaError
 from recsys_core.errors import InputError as InputError
-from recsys_core.readers.predictions import PredictionSource
+from recsys_core.experiments.imported_runs import Rival
 from recsys_core.readers.sources import Source
 from recsys_core.registry.check import check_model as check_model
 from recsys_core.serving.recommender import load_model as load_model
@@ -158,7 +158,7 @@ def compare(
     data: Dataset | Source,
     models: Models = ...,
     *,
-    predictions: Mapping[str, PredictionSource] | None = None,
+    predictions: Mapping[str, Rival] | None = None,
     folds: int | None = None,
     task: str | None = None,
     threshold: float | str | None = None,
@@ -200,7 +200,8 @@ def compare(
     Args:
         data: A loaded data set, or a source for `load`.
         models: Names, or classes of your own. A dict gives each of them its own settings.
-        predictions: By name, tables of user, item and score that were made from `split`'s parts.
+        predictions: By name, tables of user, item and score that were made from `split`'s parts,
+            or saved models, which are judged on a later period than they have seen.
         folds: Repeat a time split on this many periods, to see whether the winner holds.
         settings: The task, the split and any model's settings. None leaves one at its default.
 

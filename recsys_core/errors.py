@@ -1,6 +1,7 @@
 """Errors whose message is written for the user, and is shown without a traceback."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Callable, Mapping, Sequence
 
 
 class ArenaError(Exception):
@@ -20,6 +21,23 @@ class InputError(ArenaError, ValueError):
             return self.reason
         choices = f" to one of: {', '.join(self.choices[:20])}" if self.choices else ""
         return f"{self.reason} Set {option_name}{choices}."
+
+    def spelled(self, spell: Callable[[str], str]) -> str:
+        """`spell` gives an option's name in the caller's interface."""
+        return self.advice(self.option and spell(self.option))
+
+
+class OptionsError(InputError):
+    """It is settled by giving these options these values."""
+
+    def __init__(self, reason: str, wanted: Mapping[str, str]) -> None:
+        self.wanted = dict(wanted)
+        super().__init__(reason)
+        self.args = (self.spelled(str),)
+
+    def spelled(self, spell: Callable[[str], str]) -> str:
+        steps = (f"{spell(name)} to {shlex.quote(value)}" for name, value in self.wanted.items())
+        return f"{self.reason} Set {' and '.join(steps)}."
 
 
 class UnavailableError(InputError):

@@ -22,7 +22,7 @@ import pandas as pd
 from recsys_core.api.comparison import Comparison
 from recsys_core.api.training import Models
 from recsys_core.data.dataset import Dataset
-from recsys_core.readers.predictions import PredictionSource
+from recsys_core.experiments.imported_runs import Rival
 from recsys_core.readers.sources import Source
 from recsys_core.splits.parts import Parts
 """

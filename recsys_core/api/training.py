@@ -12,11 +12,10 @@ from recsys_core.api.reading import as_dataset
 from recsys_core.contract.versions import code_digest
 from recsys_core.data.dataset import Dataset
 from recsys_core.experiments.folds import Folds
-from recsys_core.experiments.imported_runs import add_predictions
+from recsys_core.experiments.imported_runs import Rival, add_predictions
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.options import AUTO_SECONDS, BUDGET, TRAINING_SPECS, USUAL_AUTO_SECONDS
 from recsys_core.experiments.request import Request
-from recsys_core.readers.predictions import PredictionSource
 from recsys_core.readers.sources import Source
 from recsys_core.search.auto import Auto
 from recsys_core.search.grid import DEFAULT_MODELS, Grid, GridSearch, preset_axes, request_of
@@ -38,7 +37,7 @@ def compare(
     data: Dataset | Source,
     models: Models = None,
     *,
-    predictions: Mapping[str, PredictionSource] | None = None,
+    predictions: Mapping[str, Rival] | None = None,
     folds: int | None = None,
     **settings: Any,
 ) -> Comparison:
@@ -49,7 +48,8 @@ def compare(
     Args:
         data: A loaded data set, or a source for `load`.
         models: Names, or classes of your own. A dict gives each of them its own settings.
-        predictions: By name, tables of user, item and score that were made from `split`'s parts.
+        predictions: By name, tables of user, item and score that were made from `split`'s parts,
+            or saved models, which are judged on a later period than they have seen.
         folds: Repeat a time split on this many periods, to see whether the winner holds.
         settings: The task, the split and any model's settings. None leaves one at its default.
 

@@ -81,8 +81,9 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
         action="append",
         default=[],
         metavar="NAME=FILE",
-        help="judge scores or top lists that were made elsewhere; can be repeated",
+        help="judge a model file, or scores or top lists that were made elsewhere; can be repeated",
     )
+    _add_trained_until(compare)
     compare.add_argument("--folds", metavar="N", help=FOLDS.help)
     sweep = command("sweep", "search:sweep", "Train a grid of settings, or tune them.")
     mode = sweep.add_mutually_exclusive_group()
@@ -195,6 +196,11 @@ def _add_specs(parser: ArgumentParser, title: str, specs: Mapping[str, Spec]) ->
         group.add_argument(
             flag(name), metavar=placeholder, help=spec.help.replace("%", "%%"), **alone
         )
+
+
+def _add_trained_until(parser: ArgumentParser) -> None:
+    about = "when a model file's training data ended, if the file does not say"
+    parser.add_argument("--trained-until", metavar="DATE", help=about)
 
 
 def _add_run(parser: ArgumentParser) -> None:

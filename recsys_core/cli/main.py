@@ -43,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print_note(f"recsys: {error}")
         return 2
     except InputError as error:
-        print_note(visible(f"recsys: {error.advice(error.option and flag(error.option))}"))
+        print_note(visible(f"recsys: {error.spelled(flag)}"))
         return 2
     except ArenaError as error:
         print_note(visible(f"recsys: {error}"))

@@ -42,7 +42,9 @@ def compare(options: Namespace) -> int:
     plans = request.plans()
     print_warnings(request.skipped)
     folds = None if options.folds is None else Folds(pool.store, request, options.folds)
-    imported = add_predictions(pool.store, request.data, request.protocol, files)
+    imported = add_predictions(
+        pool.store, request.data, request.protocol, files, options.trained_until
+    )
     for run in imported:
         print_warnings(Imported.NAMED(label=run.label, warning=each) for each in run.warnings)
     train_with_bars(pool, folds.plans if folds else request.with_baselines())

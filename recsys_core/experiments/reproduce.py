@@ -12,10 +12,11 @@ from recsys_core.registry.models import MODELS, needs_plugin
 from recsys_core.serving.filters import Filter
 from recsys_core.settings import as_text
 from recsys_core.splits.protocol import Protocol
-from recsys_core.store.runs import Plan, Run
+from recsys_core.store.runs import SAVED_MODEL, Plan, Run
 
 IN_MEMORY = "YOUR_DATA"
 PREDICTIONS_IN_MEMORY = "YOUR_PREDICTIONS"
+MODEL_IN_MEMORY = "YOUR_MODEL.safetensors"
 UNKNOWN_PLUGIN = "YOUR_MODEL.py"
 FILE_ROLES = ("valid", "test", "users", "items")
 
@@ -27,8 +28,9 @@ def command_line(plan: Plan, data: Summary, private: bool = False) -> str:
     if plan.is_imported:
         file = Path(_predictions_file(plan))
         training["predictions"] = f"{plan.label}={file.name if private else file}"
-    elif needs_plugin(plan.model):
-        file = _plugin_file(plan.model)
+        training |= _stated_date(plan)
+    if key := _plugin_key(plan):
+        file = _plugin_file(key)
         reading["plugin"] = file.name if private else str(file)
     return shlex.join(["recsys", "compare", source, *_flags(reading | training)])
 
@@ -37,13 +39,17 @@ def python_lines(plan: Plan, data: Summary) -> str:
     source, reading = _reading(data)
     training = _training(plan, data)
     imports, model = "import recsys_core as rc\n", repr(training.pop("models")[0])
+    if (key := _plugin_key(plan)) and key in MODELS:
+        imports += f"from {_plugin_file(key).stem} import {MODELS[key].__name__}\n"
+        model = model if plan.is_imported else MODELS[key].__name__
+    keywords = _keywords(training)
     if plan.is_imported:
-        training["predictions"] = {plan.label: _predictions_file(plan)}
-    elif needs_plugin(plan.model) and plan.model in MODELS:
-        model = MODELS[plan.model].__name__
-        imports += f"from {_plugin_file(plan.model).stem} import {model}\n"
+        rival = repr(_predictions_file(plan))
+        if SAVED_MODEL in plan.changed:
+            rival = f"rc.load_model({', '.join([rival, *_keywords(_stated_date(plan))])})"
+        keywords.append(f"predictions={{{plan.label!r}: {rival}}}")
     load = ", ".join([repr(source), *_keywords(reading)])
-    compare = ", ".join(["data", f"models=[{model}]", *_keywords(training)])
+    compare = ", ".join(["data", f"models=[{model}]", *keywords])
     return f"{imports}\ndata = rc.load({load})\nresult = rc.compare({compare})\nprint(result.table)"
 
 
@@ -99,7 +105,18 @@ def _training(plan: Plan, data: Summary) -> dict[str, Any]:
 
 
 def _predictions_file(plan: Plan) -> str:
-    return plan.changed.get("file", PREDICTIONS_IN_MEMORY)
+    in_memory = MODEL_IN_MEMORY if SAVED_MODEL in plan.changed else PREDICTIONS_IN_MEMORY
+    return plan.changed.get("file", in_memory)
+
+
+def _stated_date(plan: Plan) -> dict[str, str]:
+    return {name: value for name, value in plan.changed.items() if name == "trained_until"}
+
+
+def _plugin_key(plan: Plan) -> str | None:
+    """Of the model that is trained or brought, if it is a plug-in."""
+    key = plan.changed.get(SAVED_MODEL) if plan.is_imported else plan.model
+    return key if key and needs_plugin(key) else None
 
 
 def _flags(options: dict[str, Any]) -> list[str]:

@@ -1,6 +1,8 @@
 """What a model records of the data that it came from."""
 
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, time
 from pathlib import PurePath
 from typing import Any, Self
 
@@ -8,7 +10,8 @@ import numpy as np
 
 from recsys_core.data.dataset import Summary
 from recsys_core.data.read_options import READ_SPECS
-from recsys_core.splits.periods import Periods, date_text
+from recsys_core.errors import InputError
+from recsys_core.splits.periods import Periods, date_text, seconds
 
 FEATURE_TABLES = ("users", "items")
 
@@ -24,6 +27,7 @@ class Origin:
     reading: dict[str, Any] = field(default_factory=dict)  # the options that `load` was given
     # By role, each file's name without its folder. It is empty for a DataFrame.
     tables: dict[str, str] = field(default_factory=dict)
+    is_stated: bool = False  # `ends` is someone's word, as the file had none
 
     @classmethod
     def of(cls, data: Summary, times: np.ndarray, periods: Periods | None) -> Self:
@@ -34,6 +38,18 @@ class Origin:
         tables = {n: PurePath(given[n] or "").name for n in FEATURE_TABLES if n in given}
         return cls(float(seen.max()) if len(seen) else None, data.rows, reading, tables)
 
+    def until(self, stated: str | date) -> Self:
+        """With the end that someone gives. A date alone means through the end of that day."""
+        ends = _last_second(stated)
+        if self.ends is None:
+            return replace(self, ends=ends, is_stated=True)
+        if ends < np.floor(self.ends):
+            raise InputError(
+                f"The model file records training until {self.trained_until}, which {stated} "
+                "cannot move earlier. Leave the date out."
+            )
+        return replace(self, ends=max(ends, self.ends))
+
     @property
     def trained_until(self) -> str | None:
         return None if self.ends is None else date_text(np.floor(self.ends))
@@ -42,3 +58,16 @@ class Origin:
     def first_unseen(self) -> str | None:
         """The earliest cut-off from which on every row is new to the model."""
         return None if self.ends is None else date_text(np.floor(self.ends) + 1)
+
+
+def _last_second(stated: str | date) -> float:
+    text = str(stated).strip()
+    with suppress(ValueError):
+        text = str(datetime.combine(date.fromisoformat(text), time(23, 59, 59)))
+    with suppress(ValueError):
+        if 1900 <= (moment := datetime.fromisoformat(text)).year < 2200:
+            return seconds(str(moment))
+    raise InputError(
+        "The end of training must be a date in the years 1900 to 2199, written as 2024-03-01 or "
+        f"2024-03-01 18:30:00; got {str(stated)[:40]!r}."
+    )

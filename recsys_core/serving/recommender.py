@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -311,16 +312,23 @@ class Recommender:
         return f"<Recommender {self._trained.description}{refit}>"
 
 
-def load_model(path: str | os.PathLike[str]) -> Recommender:
+def load_model(
+    path: str | os.PathLike[str], *, trained_until: str | date | None = None
+) -> Recommender:
     """Open an exported model. It needs no store.
 
     Args:
         path: A file that `save` or `recsys export` wrote.
+        trained_until: When its training data ended, if the file does not say: `compare` asks for
+            it. A date alone means through the end of that day.
 
     >>> (path,) = model.save("model.safetensors")
     >>> top = rc.load_model(path).recommend("C1")
     """
-    return Recommender(read_model(Path(path).expanduser()))
+    trained = read_model(Path(path).expanduser())
+    if trained_until is not None:
+        trained = replace(trained, origin=trained.origin.until(trained_until))
+    return Recommender(trained)
 
 
 def restore(

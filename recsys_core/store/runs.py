@@ -19,6 +19,9 @@ ACTIVE = ("queued", "running")
 TRIAL = 2
 RELEASED_TOO_GOOD = "Too good to be true: "  # release 1.1.0 stored sentences alone
 PREDICTIONS = "predictions"  # in place of a model's key
+SAVED_MODEL = (
+    "saved_model"  # in the `changed` of such a plan: the key of the model that was brought
+)
 
 
 def digest(*parts: Any) -> str:

@@ -85,6 +85,34 @@ class Imported(Kind):
     KNOWS_NEW_ITEMS = "of the new {part} items, it puts first just those that each user took."
 
 
+class SavedModel(Kind):
+    """Of a model file that is judged on newer data."""
+
+    SAW_VALIDATION = (
+        "It was trained until {until}, so it has seen the validation period: it has test figures "
+        "only, and cannot lead. To let it lead, set {option:option} to {first}, and any "
+        "{later:option} after that."
+    )
+    LACKS_USERS = (
+        "{users:,} of the {of:,} test users came after it was trained, and get its fallback list."
+    )
+    FEW_IDS = (
+        "The data has {shared:,} of the model's {of:,} {side} ids, so they may be in another form: "
+        "the model has {own!r}, and the data {theirs!r}."
+    )
+    NO_CONTEXT = "The data lacks context that it uses, so it is asked without: {columns:list}."
+    OTHER_THRESHOLD = "It learned from {own}, and is judged by {here}."
+    EVERY_ROW = "every row"
+    ROWS_FROM = "values of {threshold:g} or more"
+    LISTS_REPEATS = (
+        "It lists repeat items, which {option:option} excludes here, so its lists are judged "
+        "without them."
+    )
+    LISTS_NO_REPEATS = (
+        "It lists no repeat items, which {option:option} includes here, so it misses those."
+    )
+
+
 class BoardNote(Kind):
     UNSEEN = "{rows:,} of the {of:,} test rows {have}. Every model is scored on them."
     SPLIT_LEAVES_OUT = "Rows that this task and split leave out or merge: {reasons:parts}."

@@ -1,0 +1,77 @@
+"""Whether a saved model has seen the held-out rows, and which split would keep them from it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from recsys_core.data.dataset import Summary
+from recsys_core.errors import InputError, OptionsError
+from recsys_core.serving.other_codes import OtherCodes
+from recsys_core.serving.trained_model import TrainedModel
+from recsys_core.splits.periods import Periods
+from recsys_core.splits.protocol import Protocol, possible_splits
+from recsys_core.store.store import Store
+
+# An export that has dropped its oldest rows makes some old pairs look new, but not nearly all.
+HELD_SHARE = 0.9
+FEWEST_USERS_HELD = 5
+
+
+def check_unseen(
+    store: Store, data: Summary, protocol: Protocol, periods: Periods | None, codes: OtherCodes
+) -> None:
+    """Refuses a model that has seen any of the test period."""
+    origin = codes.trained.origin
+    if not data.has_time:
+        raise InputError("The data has no times, so no row is known to be new to the model.")
+    if "time" not in possible_splits(data):
+        raise InputError("It needs a split in time. Load the data's parts as one table.")
+    if origin.ends is None:
+        raise InputError("Its file does not say when its training data ended.", "trained_until")
+    if origin.is_stated:
+        _check_stated_date(store.datasets.dataset(data.key).coded, codes)
+    if periods and origin.ends < periods.test:
+        return
+    times, first = store.datasets.times(data), str(origin.first_unseen)
+    later, until = times[times >= np.floor(origin.ends) + 1], origin.trained_until
+    if not len(later):
+        raise InputError(f"It was trained until {until}, and the data has no later rows.")
+    wanted = {} if periods else {"split": "time"}
+    if (times <= origin.ends).any():
+        # With the validation period after its end too, it can lead.
+        wanted["cutoff" if np.ptp(later) and not protocol.test_cutoff else "test_cutoff"] = first
+    why = "after the test period starts" if periods else "and this split is not one in time"
+    raise OptionsError(f"It was trained until {until}, {why}.", wanted)
+
+
+def _check_stated_date(rows: pd.DataFrame, codes: OtherCodes) -> None:
+    trained = codes.trained
+    if (ends := _holds_pairs_until(rows, codes)) is not None:
+        held = replace(trained.origin, ends=ends).trained_until
+        reason = (
+            f"It is said to be trained until {trained.origin.trained_until}, but it holds nearly "
+            f"every pair of a user and an item that first came between then and {held}."
+        )
+        raise OptionsError(reason, {"trained_until": str(held)})
+
+
+def _holds_pairs_until(rows: pd.DataFrame, codes: OtherCodes) -> float | None:
+    """The end of the stretch after the model's date whose new pairs it was trained on, if any."""
+    trained: TrainedModel = codes.trained
+    firsts = rows["time"].fillna(-np.inf).groupby([rows["user"], rows["item"]]).min()
+    firsts = firsts[firsts > trained.origin.ends].sort_values(kind="stable").reset_index()
+    users, items = codes.users[firsts["user"]], codes.items[firsts["item"]]
+    known = trained.knows_users(users) & trained.knows_items(items)
+    if not known.any():
+        return None
+    users, items, times = users[known], items[known], firsts["time"].to_numpy()[known]
+    held = trained.history.seen[users, items] | trained.model.history.seen[users, items]
+    # A pair that the file has as held out tells nothing either way.
+    counts = held | ~trained.exclusions.held_out[users, items]
+    evidence = np.cumsum(counts * (held - HELD_SHARE))
+    last = int(evidence.argmax())
+    enough = min(FEWEST_USERS_HELD, len(np.unique(users)))
+    if evidence[last] <= 0 or len(np.unique(users[: last + 1][held[: last + 1]])) < enough:
+        return None
+    return float(times[last])
