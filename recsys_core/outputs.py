@@ -8,6 +8,8 @@ from pathlib import Path
 from recsys_core.errors import InputError, StoreError
 from recsys_core.files import is_stream, writing
 
+START_BYTES = 4096
+
 
 @dataclass(frozen=True)
 class OutputKind:
@@ -44,4 +46,4 @@ def holds_data(path: Path) -> bool:
 def start_of(path: Path) -> bytes:
     """Enough of a file to tell its kind."""
     with path.open("rb") as file:
-        return file.read(4096)
+        return file.read(START_BYTES)

@@ -8,8 +8,8 @@ from dataclasses import replace
 from streamlit import config as streamlit_config
 from streamlit.web import cli
 
+from recsys_core.access import is_loopback
 from recsys_core.errors import InputError
-from recsys_core.server.auth import is_loopback
 from recsys_core.server.config import ADVICE, ServerConfig, app_script, real_path
 from recsys_core.store.store import Store
 

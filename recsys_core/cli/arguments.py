@@ -149,6 +149,15 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     for each in recommend, export:
         each.add_argument("--with-items", type=expanded, metavar="FILE", help=about)
 
+    about = "Answer HTTP requests from a model file, and follow the file as it is replaced."
+    serve = add_plugin(command("serve", "service:start", about, prints_json=False))
+    serve.add_argument("model", type=expanded, metavar="MODEL", help="a file that export wrote")
+    serve.add_argument("--port", type=_count, default=8600, metavar="N", help="by default 8600")
+    about = "the address to listen on; any but loopback needs RECSYS_TOKEN"
+    serve.add_argument("--host", default="127.0.0.1", metavar="ADDRESS", help=about)
+    about = "a file of items that no list may hold, which is followed too"
+    serve.add_argument("--without-file", type=expanded, metavar="FILE", help=about)
+
     about = "Write one offline HTML report."
     report = command("report", "training:report", about, prints_json=False)
     report.add_argument(

@@ -1,6 +1,5 @@
 """The commands that use a run's model: `recommend`, `predict` and `export`."""
 
-import csv
 import re
 from argparse import Namespace
 from collections.abc import Callable, Container, Sequence
@@ -19,7 +18,7 @@ from recsys_core.outputs import OutputKind, holds_data
 from recsys_core.serving.added_items import add_items, read_items_for
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.lists import ListRules, user_lists
-from recsys_core.serving.lookup import feature_called
+from recsys_core.serving.lookup import feature_called, split_ids
 from recsys_core.serving.model_file import MODEL
 from recsys_core.serving.new_user import basket_list, new_user_lists
 from recsys_core.serving.onnx_export import check_onnx, check_onnx_paths, is_onnx
@@ -51,7 +50,9 @@ def recommend(options: Namespace) -> None:
         print_warnings([*rules.warnings, *warnings])
         _show(items, "The model can tell nothing from this history", options)
     elif options.basket:
-        items, warnings = basket_list(rules, _listed(options.basket, trained.catalogue.item_codes))
+        items, warnings = basket_list(
+            rules, split_ids(options.basket, trained.catalogue.item_codes)
+        )
         print_warnings([*rules.warnings, *warnings])
         _show(items, "The model can tell nothing from this basket", options)
     else:
@@ -81,10 +82,10 @@ def read_filter(options: Namespace, trained: TrainedModel) -> Filter:
         feature = feature_called(column, [each.feature for each in columns.values()])
         # A column of numbers knows best which commas mark thousands.
         is_numbers = feature and columns[feature.column].reads_numbers(wanted) and '"' not in wanted
-        if not (listed := _listed([wanted], wanted.splitlines() if is_numbers else values)):
+        if not (listed := split_ids([wanted], wanted.splitlines() if is_numbers else values)):
             raise InputError(f"--where takes COLUMN=VALUE, such as genre=Drama; got {text!r}.")
         where.setdefault(column, []).extend(listed)
-    only, without = (texts and _listed(texts, ids) for texts in (options.only, options.without))
+    only, without = (texts and split_ids(texts, ids) for texts in (options.only, options.without))
     return Filter(only, without, where or None)
 
 
@@ -103,7 +104,7 @@ def read_caps(texts: Sequence[str] | None) -> dict[str, int] | None:
 
 def read_history(texts: Sequence[str], ids: Container[str]) -> list[str] | dict[str, float | None]:
     """A list keeps an item's repeats, so it is a dict only if there are ratings."""
-    entries = _listed(texts, ids)
+    entries = split_ids(texts, ids)
     if all(entry in ids or "=" not in entry for entry in entries):
         return entries
     return dict(_rated(entry, ids) for entry in entries)
@@ -117,13 +118,6 @@ def _rated(entry: str, ids: Container[str]) -> tuple[str, float | None]:
         return item, float(rating)
     except ValueError:
         raise InputError(f"--history takes ITEM or ITEM=RATING; got {entry!r}.") from None
-
-
-def _listed(texts: Sequence[str], known: Container[str]) -> list[str]:
-    """Separated by commas or line ends, and quoted as in CSV. A known value is never split."""
-    lines = [line for text in texts for line in text.splitlines()]
-    rows = ([ln] if ln in known else next(csv.reader([ln], skipinitialspace=True)) for ln in lines)
-    return [cell for row in rows for cell in row if cell.strip()]
 
 
 def predict(options: Namespace) -> None:

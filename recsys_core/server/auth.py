@@ -1,9 +1,6 @@
 """ASGI middleware in front of every page, download, upload and socket."""
 
 import asyncio
-import hmac
-import ipaddress
-import re
 import secrets
 from urllib.parse import parse_qs, urlsplit
 
@@ -13,6 +10,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from recsys_core.access import is_from_this_machine, is_secret
 from recsys_core.server.config import ADVICE, ServerConfig
 
 BROWSER_COOKIE, PASS_COOKIE = "arena_browser", "arena_pass"
@@ -20,7 +18,6 @@ HEALTH = "/_stcore/health"  # it answers "ok" and nothing else
 YEAR = 365 * 86_400
 SECONDS_PER_WRONG_GUESS = 1.0
 FORM, LONGEST_FORM = "application/x-www-form-urlencoded", 4096
-PROXY_HEADER = re.compile(r"forwarded|^via$|(real|client|connecting)-ip$")
 
 
 class Authentication:
@@ -36,9 +33,9 @@ class Authentication:
             return await self.app(scope, receive, send)
         connection = HTTPConnection(scope)
         if self.password:
-            admitted = _same(connection.cookies.get(PASS_COOKIE, ""), self.token)
+            admitted = is_secret(connection.cookies.get(PASS_COOKIE, ""), self.token)
         else:
-            admitted = self.public or _is_from_this_machine(connection)
+            admitted = self.public or is_from_this_machine(connection)
         if scope["type"] == "websocket":
             if self.password or self.public:
                 connection = HTTPConnection(scope := _with_forwarded_host(scope))
@@ -65,29 +62,13 @@ class Authentication:
             return HTMLResponse(render("sign_in.html", wrong=False), 401)
         guess = parse_qs((await request.body()).decode("latin-1")).get("password", [""])[0]
         async with self.guessing:  # one at a time, so that guesses in parallel gain nothing
-            if not _same(guess, self.password):
+            if not is_secret(guess, self.password):
                 await asyncio.sleep(SECONDS_PER_WRONG_GUESS)
                 return HTMLResponse(render("sign_in.html", wrong=True), 401)
         response = _back_to_link(request)
         over_tls = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
         response.set_cookie(PASS_COOKIE, self.token, httponly=True, secure=over_tls)
         return response
-
-
-def is_loopback(host: str | None) -> bool:
-    try:
-        address = ipaddress.ip_address(host or "")
-    except ValueError:
-        return host == "localhost"
-    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
-
-
-def _is_from_this_machine(connection: HTTPConnection) -> bool:
-    """A proxy connects from here too, and uvicorn believes the client address that it reports."""
-    host = re.sub(r":\d+$", "", connection.headers.get("host", "")).strip("[]").lower()
-    proxied = any(map(PROXY_HEADER.search, connection.headers))
-    client = connection.client and connection.client.host
-    return is_loopback(client) and is_loopback(host) and not proxied
 
 
 def _is_form(connection: HTTPConnection) -> bool:
@@ -99,10 +80,6 @@ def _is_form(connection: HTTPConnection) -> bool:
 def _back_to_link(connection: HTTPConnection) -> Response:
     """To the one that was asked for. A relative address cannot lead off the site."""
     return RedirectResponse(f"?{connection.url.query}", 303)
-
-
-def _same(given: str, secret: str) -> bool:
-    return hmac.compare_digest(given.encode(), secret.encode())
 
 
 def _with_forwarded_host(scope: Scope) -> Scope:

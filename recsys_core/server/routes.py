@@ -13,9 +13,10 @@ from starlette.responses import FileResponse
 from starlette.routing import Route
 from streamlit import config as streamlit_config
 
+from recsys_core.access import is_loopback
 from recsys_core.charts.style import plotly_script
 from recsys_core.errors import ArenaError
-from recsys_core.server.auth import Authentication, is_loopback
+from recsys_core.server.auth import Authentication
 from recsys_core.server.config import ADVICE, ServerConfig
 from recsys_core.server.demo import UPLOAD_MEGABYTES
 from recsys_core.server.shared_state import SharedState

@@ -1,21 +1,22 @@
 """Named arrays and a JSON description in one safetensors file, with a format and a checksum."""
 
+import io
 import json
 import re
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import load, save_file
 
 from recsys_core.errors import ArenaError
 from recsys_core.files import atomically
-from recsys_core.outputs import start_of
+from recsys_core.outputs import START_BYTES, start_of
 
 ABOUT = "about.json"  # an array of bytes, as ids can outgrow the limit on a header
 CHECKSUM_KEY = "recsys-arena/crc32"
@@ -39,6 +40,19 @@ class Contents:
     def under(self, prefix: str) -> dict[str, np.ndarray]:
         names = self.file.keys()
         return {name.removeprefix(prefix): self[name] for name in names if name.startswith(prefix)}
+
+
+class InMemory:
+    """As `safe_open`, for a file's bytes."""
+
+    def __init__(self, content: bytes) -> None:
+        arrays = load(content)
+        header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+        self.keys, self.get_tensor = arrays.keys, arrays.__getitem__
+        self._metadata = header.get("__metadata__")
+
+    def metadata(self) -> dict[str, str] | None:
+        return self._metadata
 
 
 @dataclass(frozen=True)
@@ -68,17 +82,27 @@ class Format:
         start = start_of(path)
         return start[8:9] == b"{" and f'"format":"{self.name}"'.encode() in start
 
+    def content_of(self, path: Path) -> bytes:
+        """For `open`. Of a file of another kind, which may be huge, only enough to refuse it."""
+        return path.read_bytes() if self.recognises(path) else start_of(path)
+
     def advice(self, path: Path) -> str:
         return self.remedy.format(folder=path.parent.name)
 
     @contextmanager
-    def open(self, path: Path) -> Iterator[Contents]:
-        """Whatever goes wrong in the block is put down to the file."""
+    def open(self, path: Path, content: bytes | None = None) -> Iterator[Contents]:
+        """Whatever goes wrong in the block is put down to the file.
+
+        With its `content`, the file is not touched, so it may change meanwhile.
+        """
         try:
-            is_verified, start = _verify(path), start_of(path)
+            with path.open("rb") if content is None else io.BytesIO(content) as raw:
+                start = raw.read(START_BYTES)
+                is_verified = _verify(raw, start)
             if start[8:9] != b"{" and len(start) > 8:
                 raise self._foreign(path)
-            with safe_open(path, "numpy") as file:
+            opened = safe_open(path, "numpy") if content is None else nullcontext(InMemory(content))
+            with opened as file:
                 self._check(file.metadata() or {}, path, is_verified)
                 yield Contents(file)
         except ArenaError:
@@ -117,13 +141,13 @@ def fill_in_checksum(path: Path) -> None:
         file.write(digits)
 
 
-def _verify(path: Path) -> bool:
+def _verify(file: BinaryIO, start: bytes) -> bool:
     """Returns whether the file has a checksum. A wrong one raises ValueError."""
-    if not (entry := CHECKSUM_ENTRY.search(start_of(path))):
+    if not (entry := CHECKSUM_ENTRY.search(start)):
         return False
-    with path.open("rb") as file:
-        if _checksum(file, entry) != entry[1]:
-            raise ValueError("The checksum is wrong.")
+    file.seek(0)
+    if _checksum(file, entry) != entry[1]:
+        raise ValueError("The checksum is wrong.")
     return True
 
 

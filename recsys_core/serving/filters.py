@@ -77,6 +77,7 @@ class Filter:
     without: Any = None
     where: Mapping[str, Any] | None = None
     at_most: Mapping[str, Any] | None = None
+    passing: np.ndarray | None = None  # bool [every item]: a long `without`, looked up beforehand
 
     @property
     def is_set(self) -> bool:
@@ -87,6 +88,8 @@ class Filter:
     ) -> tuple[np.ndarray, list[Finding]]:
         """bool [items], and warnings. A stock list may well hold ids that were never sold."""
         allowed, warnings = np.ones(len(catalogue.item_ids), bool), []
+        if self.passing is not None:
+            allowed &= self.passing
         for name, given, is_wanted in ("only", self.only, True), ("without", self.without, False):
             if given is not None:
                 ids, codes = lookup.find(given, catalogue.item_codes)

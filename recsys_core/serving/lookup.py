@@ -1,5 +1,6 @@
 """From the ids and context values that people type to internal codes."""
 
+import csv
 import re
 import unicodedata
 from collections.abc import Container, Iterable, Mapping, Sequence
@@ -61,6 +62,13 @@ def as_id(value: Any, codes: Container[str]) -> str:
     text = unicodedata.normalize("NFC", text.strip())
     whole = WHOLE_WITH_ZEROS.fullmatch(text)
     return whole[1] if whole and text not in codes else text
+
+
+def split_ids(texts: Sequence[str], known: Container[str]) -> list[str]:
+    """Separated by commas or line ends, and quoted as in CSV. A known value is never split."""
+    lines = [line for text in texts for line in text.splitlines()]
+    rows = ([ln] if ln in known else next(csv.reader([ln], skipinitialspace=True)) for ln in lines)
+    return [cell for row in rows for cell in row if cell.strip()]
 
 
 def no_such_items(ids: Sequence[str], catalogue: Catalogue) -> Finding:

@@ -28,6 +28,7 @@ MODEL_FILE = Format(
     "recsys-arena/model", 4, "model file", "`recsys export` writes one.", InputError
 )
 MODEL = OutputKind("a model file", MODEL_FILE.recognises)
+ID_DIGITS = 12
 LIST_KEYS = ("user_ids", "item_ids", "titles")
 PAIRS = ("held_out", "before_test", "disliked")
 FEATURE_KEYS = ("side", "column", "kind", "values")
@@ -60,8 +61,8 @@ def write_model(trained: TrainedModel, path: Path) -> None:
     MODEL_FILE.write(path, about, arrays | {"crowd": trained.fallback})
 
 
-def read_model(path: Path) -> TrainedModel:
-    with MODEL_FILE.open(path) as contents:
+def read_model(path: Path, content: bytes | None = None) -> TrainedModel:
+    with MODEL_FILE.open(path, content) as contents:
         about = contents.about()
         key, kind = about["model"], _model_class(about, path)
         features = [Feature(**feature) for feature in about["features"]]
@@ -84,7 +85,12 @@ def read_model(path: Path) -> TrainedModel:
 def file_id(path: Path) -> str:
     """The start of its SHA-256, by which every copy of a service names the same file alike."""
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:12]
+        return hashlib.file_digest(file, "sha256").hexdigest()[:ID_DIGITS]
+
+
+def content_id(content: bytes) -> str:
+    """`file_id`, of a file that has been read."""
+    return hashlib.sha256(content).hexdigest()[:ID_DIGITS]
 
 
 def _model_class(about: dict[str, Any], path: Path) -> type[Model]:

@@ -84,21 +84,26 @@ class TrainedModel:
         later = _rating_range(final, scale), final.new_users, final.new_items
         return cls(key, model, scale, final.catalogue, final.history, exclusions, fallback, *later)
 
+    @property
+    def lists_items(self) -> bool:
+        """Or else it scores the rows of a click table."""
+        return self.catalogue.schema.has(FieldType.ID)
+
     def for_ids(self) -> "TrainedModel":
         """Itself, if it can be asked about users and items."""
-        if not self.catalogue.schema.has(FieldType.ID):
+        if not self.lists_items:
             raise InputError(NO_IDS)
         return self
 
     def for_rows(self) -> "TrainedModel":
         """Itself, if it can score the rows of a click table."""
-        if self.catalogue.schema.has(FieldType.ID):
+        if self.lists_items:
             raise InputError(NEEDS_IDS)
         return self
 
     @property
     def description(self) -> str:
-        if not self.catalogue.schema.has(FieldType.ID):
+        if not self.lists_items:
             return f"{self.key} for a click table: {len(self.model.settings.features)} fields"
         users, items = self.history.seen.shape
         return f"{self.key} for {self.scale.task.key}: {users:,} users, {items:,} items"
@@ -111,7 +116,7 @@ class TrainedModel:
     @property
     def has_vectors(self) -> bool:
         """Of users and items, whose inner product is the score."""
-        return isinstance(self.scorer, Vectors) and self.catalogue.schema.has(FieldType.ID)
+        return isinstance(self.scorer, Vectors) and self.lists_items
 
     @cached_property
     def item_counts(self) -> np.ndarray:

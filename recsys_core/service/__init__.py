@@ -1,0 +1,1 @@
+"""`recsys serve`: HTTP answers from a model file, with no store and no Streamlit."""
