@@ -27,6 +27,7 @@ from recsys_core.serving.tables import LISTS, SCORES, write_scores, write_top_n
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.store.store import Store
 from recsys_core.table_files import check_table_name
+from recsys_core.text.serving import ListNote
 
 
 def recommend(options: Namespace) -> None:
@@ -54,6 +55,8 @@ def recommend(options: Namespace) -> None:
             rules, split_ids(options.basket, trained.catalogue.item_codes)
         )
         print_warnings([*rules.warnings, *warnings])
+        if "answered_by" in items and (items["answered_by"] != trained.key).any():
+            print_note(str(ListNote.KNN_ANSWERS(model=trained.model.title)))
         _show(items, "The model can tell nothing from this basket", options)
     else:
         items = user_lists(rules, options.user)

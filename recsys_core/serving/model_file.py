@@ -17,6 +17,7 @@ from recsys_core.registry.models import MODELS
 from recsys_core.registry.plugins import defined_models, key_of
 from recsys_core.scoring.exclusions import Exclusions
 from recsys_core.serving.file_format import Contents, Format
+from recsys_core.serving.inner_knn import knn_arrays
 from recsys_core.serving.origin import Origin
 from recsys_core.serving.trained_model import RatingRange, TrainedModel, build_model
 from recsys_core.serving.weights import Fitted
@@ -58,6 +59,7 @@ def write_model(trained: TrainedModel, path: Path) -> None:
     for name, had in (pairs | {name: getattr(trained.exclusions, name) for name in PAIRS}).items():
         arrays |= {f"{name}/starts": had.indptr, f"{name}/items": had.indices}
     arrays |= {f"{n}/weights": h.weights for n, h in histories.items() if h.weights is not None}
+    arrays |= {f"knn/{name}": array for name, array in knn_arrays(trained).items()}
     MODEL_FILE.write(path, about, arrays | {"crowd": trained.fallback})
 
 
@@ -77,9 +79,8 @@ def read_model(path: Path, content: bytes | None = None) -> TrainedModel:
         weights, read_as = about.get("event_weights", {}), ReadAs(**about.get("read_as", {}))
         admitted, origin = about.get("admitted", ()), Origin(**about.get("origin", {}))
         later = new_users, new_items, about.get("refit_of"), weights, read_as, admitted, origin
-        return TrainedModel(
-            key, model, fitted.scale, catalogue, history, exclusions, fallback, ratings, *later
-        )
+        given = key, model, fitted.scale, catalogue, history, exclusions, fallback, ratings, *later
+        return TrainedModel(*given, stored_knn=contents.under("knn/"))
 
 
 def file_id(path: Path) -> str:

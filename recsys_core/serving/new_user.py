@@ -11,10 +11,11 @@ from recsys_core.cells import event_kinds
 from recsys_core.contract.embedding_model import EmbeddingModel
 from recsys_core.errors import InputError
 from recsys_core.scoring.lists import Entries
-from recsys_core.scoring.scorers import Picks
+from recsys_core.scoring.scorers import ItemToItem, Picks
 from recsys_core.serving import lookup
 from recsys_core.serving.fold_in import fold_in
 from recsys_core.serving.histories import Histories, History, read_basket, read_histories
+from recsys_core.serving.inner_knn import KNN, knn_for_baskets
 from recsys_core.serving.lists import ListRules, as_frame
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.splits.split import UNKNOWN
@@ -47,20 +48,20 @@ def basket_list(
             "A basket's own items are never listed, so exclude cannot be 'nothing'. To have them "
             "ranked too, give them as a history."
         )
-    return _lists(rules, read_basket(basket), context)
+    return _lists(rules, read_basket(basket), context, knn_for_baskets(rules.trained))
 
 
 def _lists(
-    rules: ListRules, histories: Histories, context: lookup.Context
+    rules: ListRules, histories: Histories, context: lookup.Context, knn: ItemToItem | None = None
 ) -> tuple[pd.DataFrame, list[Finding]]:
     trained = rules.trained
     queries = trained.keys(np.full(len(histories.each), UNKNOWN), context=context)
-    visitors = _visitors(trained, histories)
+    visitors = _visitors(trained, histories, trained.history.rankable if knn else trained.scorable)
     every = [_picks(trained, *each) for each in zip(visitors, queries, strict=True)]
     personal, blocks = np.zeros(len(every), bool), []
     for n, (visitor, picks) in enumerate(zip(visitors, every, strict=True)):
         with torch.no_grad():
-            own = _logits(trained, picks) if len(picks.items) else None
+            own = _logits(trained, picks, knn) if len(picks.items) else None
         personal[n] = own is not None
         logits = np.array([rules.logits_for_anyone if own is None else own], np.float32)
         entries = rules.cut(logits, _excluded(rules, visitor, histories.is_basket))
@@ -68,7 +69,11 @@ def _lists(
     users = None if histories.users is None else np.array(histories.users, object)
     entries = Entries.joined(blocks)
     rules.take_note(entries, len(every))
-    return as_frame(trained, entries, rules.marks_new, users, personal), histories.warnings
+    lists = as_frame(trained, entries, rules.marks_new, users, personal)
+    if knn:
+        lists["score"] = entries.score.astype(float)  # votes, which are in no rating's units
+        lists["answered_by"] = KNN if personal.all() else trained.key
+    return lists, histories.warnings
 
 
 def _excluded(rules: ListRules, visitor: Visitor, is_basket: bool) -> sparse.csr_array | None:
@@ -88,13 +93,13 @@ def _excluded(rules: ListRules, visitor: Visitor, is_basket: bool) -> sparse.csr
     return sparse.csr_array((np.ones(len(items), bool), items, [0, len(items)]), shape)
 
 
-def _visitors(trained: TrainedModel, histories: Histories) -> list[Visitor]:
+def _visitors(trained: TrainedModel, histories: Histories, usable: np.ndarray) -> list[Visitor]:
     """A basket may hold something newer than the model, which must not cost the visitor a list."""
     visitors, unknown, untrained = [], dict[str, None](), dict[str, None]()
     for history in histories.each:
         ids, own = lookup.find(history.items, trained.catalogue.item_codes)
         unknown |= dict.fromkeys(ids[own == UNKNOWN])
-        untrained |= dict.fromkeys(ids[(own != UNKNOWN) & ~trained.can_score_items(own)])
+        untrained |= dict.fromkeys(ids[(own != UNKNOWN) & ~usable[own]])
         visitors.append(Visitor(history, own, _event_weights(trained, history)))
     if unknown:  # to this model, though the item table may have them
         every = trained.catalogue.with_every_item.item_codes
@@ -154,7 +159,9 @@ def _picks(trained: TrainedModel, visitor: Visitor, query: np.ndarray) -> Picks:
     return Picks(codes[kept], ratings, ratings >= liked_from, trained.scale, query)
 
 
-def _logits(trained: TrainedModel, picks: Picks) -> np.ndarray | None:
+def _logits(trained: TrainedModel, picks: Picks, knn: ItemToItem | None) -> np.ndarray | None:
+    if knn:
+        return knn.new_user(picks)
     if isinstance(trained.model, EmbeddingModel):
         return fold_in(trained.model, picks)
     return trained.scorer.new_user(picks)

@@ -151,7 +151,8 @@ class Recommender:
 
         Give a history or a basket. A history's own items are left out, unless the model was judged
         with repeat items. A basket's own items are never listed.
-        `fallback` is true where the model could tell nothing from a history.
+        `fallback` is true where the model could tell nothing from them. If it cannot tell which
+        items go together, item kNN answers a basket, and the column `answered_by` says so.
 
         Args:
             history: Item ids, oldest first, or a dict of item ids and ratings. A batch is a list or
@@ -228,6 +229,7 @@ class Recommender:
 
         The score is the cosine of their embeddings, or a model's weight from one to the other. An
         item that is known by its features alone can be asked about, and is marked `new_item`.
+        If the model has neither, item kNN answers, and the column `answered_by` says so.
 
         Args:
             item: An id.

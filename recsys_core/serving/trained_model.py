@@ -31,7 +31,7 @@ from recsys_core.settings import Settings
 from recsys_core.splits.encoding import encode_for
 from recsys_core.splits.history import History, trusted_count
 from recsys_core.splits.non_products import NonProducts
-from recsys_core.splits.split import ITEM, UNKNOWN, USER, Split
+from recsys_core.splits.split import ITEM, UNKNOWN, USER, Rows, Split
 from recsys_core.tasks.task import Scale
 
 MOST_CACHED_USERS = 500_000
@@ -67,6 +67,9 @@ class TrainedModel:
     # Items of the data that have no training rows, and that someone has added to the lists.
     admitted: Sequence[int] = ()
     origin: Origin = field(default_factory=Origin)
+    # For the item kNN inside: a run has the rows to fit it to, and a file has the result.
+    training_rows: Rows | None = None
+    stored_knn: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -82,7 +85,8 @@ class TrainedModel:
         exclusions = Exclusions.of(final, scale.task)
         fallback = fallback_scores(model.scorer(), scale.task, final)
         later = _rating_range(final, scale), final.new_users, final.new_items
-        return cls(key, model, scale, final.catalogue, final.history, exclusions, fallback, *later)
+        given = key, model, scale, final.catalogue, final.history, exclusions, fallback, *later
+        return cls(*given, training_rows=final.train)
 
     @property
     def lists_items(self) -> bool:

@@ -8,7 +8,7 @@ from recsys_core.contract.abilities import OwnEmbeddings
 from recsys_core.contract.embedding_model import EmbeddingModel, vectors_of
 from recsys_core.contract.model import Model
 from recsys_core.errors import InputError
-from recsys_core.scoring.scorers import Vectors, unit_length
+from recsys_core.scoring.scorers import ItemToItem, Vectors, unit_length
 from recsys_core.serving import lookup
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.splits.split import ITEM, UNKNOWN, USER, describes_items
@@ -84,10 +84,10 @@ def relates_items(trained: TrainedModel) -> bool:
 def why_no_likeness(trained: TrainedModel, item: str) -> Finding | None:
     """Why this id cannot be compared with other items, if it cannot."""
     code = trained.catalogue.item_codes.get(item)
-    if code is not None and (
-        trained.history.rankable[code] or trained.model.encoding.described[code]
-    ):
+    if code is not None and trained.history.rankable[code]:
         return None
+    if code is not None and trained.model.encoding.described[code]:
+        return None if relates_items(trained) else ListNote.NO_NEIGHBOURS(item=item)
     if item not in trained.catalogue.with_every_item.item_codes:
         return ListNote.NOTHING_LIKE(missing=lookup.no_such_items([item], trained.catalogue))
     if describes_items(trained.model.settings.features):
@@ -95,14 +95,20 @@ def why_no_likeness(trained: TrainedModel, item: str) -> Finding | None:
     return ListNote.UNTRAINED_ITEM(item=item)
 
 
-def similarities(trained: TrainedModel, item: int, others: np.ndarray) -> np.ndarray:
-    """The cosine of their vectors, or the model's weight from `item` to each: -inf if none."""
+def similarities(
+    trained: TrainedModel, item: int, others: np.ndarray, knn: ItemToItem | None = None
+) -> np.ndarray:
+    """The cosine of their vectors, or the model's weight from `item` to each: -inf if none.
+
+    `knn` stands in for a model that has neither.
+    """
     model = trained.model
-    if not relates_items(trained):
+    if not knn and not relates_items(trained):
         raise InputError(
-            f"{model.title} has no notion of similar items. Choose a model such as MF."
+            f"{model.title} has no notion of similar items, and this file is from before item kNN "
+            "answered for it. Export the run again, or choose a model such as MF."
         )
-    if not has_embeddings(model) and (links := trained.scorer.item_weights):
+    if not has_embeddings(model) and (links := knn or trained.scorer.item_weights):
         (weights,) = links.weights(np.array([item]), others)
         return np.where(weights == 0, -np.inf, weights)
     vectors = unit_length(embed(model, ITEM, np.append(others, item)))

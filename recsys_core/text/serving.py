@@ -30,6 +30,13 @@ class ListNote(Kind):
     UNTRAINED_AND_BLANK = (
         "The training rows have no item {item!r}, and none of its text or features."
     )
+    NO_NEIGHBOURS = (
+        "The training rows have no item {item!r}, and this model cannot compare items by their "
+        "features."
+    )
+    KNN_ANSWERS = (
+        "{model} cannot tell which items go together, so item kNN answers, fitted to the same rows."
+    )
     UNUSED_COLUMNS = "These columns of the histories are not used: {columns}."
     NEW_VALUES = "Training saw none of the values in {column!r}."
     FORMULA_IN_CSV = FORMULA + " Parquet keeps every cell as it is."

@@ -3,22 +3,8 @@ import pandas as pd
 import pytest
 
 from recsys_core.errors import InputError
-from recsys_core.readers.loading import load
 
 CARTOONS = ["501", "504", "507"]
-
-
-@pytest.fixture(scope="module")
-def shop():
-    """Customers come back for the items of their own aisle, which is id % 3."""
-    random = np.random.default_rng(0)
-    users = random.integers(100, 220, 4000)
-    aisles = np.where(random.random(len(users)) < 0.9, users, random.integers(0, 3, len(users))) % 3
-    items = 501 + 3 * random.integers(0, 20, len(users)) + aisles
-    times = pd.date_range("2024", periods=len(users), freq="h")
-    rows = pd.DataFrame({"user": users, "item": items, "time": times})
-    table = [(n, f"Product {n}", f"aisle {n % 3}") for n in range(501, 561)]
-    return load(rows, items=pd.DataFrame(table, columns=["item", "title", "aisle"]))
 
 
 @pytest.fixture(scope="module")

@@ -186,7 +186,6 @@ def test_embeddings_are_listed_by_id(trained):
     [
         ("popular", "embeddings", ["item"], "no embeddings"),
         ("ease", "embeddings", ["user"], "no embeddings"),
-        ("bias", "similar_items", [500], "no notion of similar"),
         ("mf", "embeddings", ["film"], "item or user"),
         ("mf", "recommend", [196, 0], "k must be"),
         ("mf", "recommend", [196, 2.5], "k must be"),

@@ -15,6 +15,7 @@ from recsys_core.serving.lists import similar_list
 from recsys_core.serving.new_user import new_user_lists
 from recsys_core.serving.vectors import relates_items, why_no_likeness
 from recsys_core.splits.split import Split
+from recsys_core.text.serving import ListNote
 from recsys_core.ui.components import chart, panel, show_errors, show_text
 from recsys_core.ui.controls import control
 from recsys_core.ui.explore.chosen_runs import KEPT, Chosen, model_of
@@ -120,21 +121,23 @@ def items_view(session: Session, board: Leaderboard, chosen: Chosen, split: Spli
     titles = offered(every, [st.session_state.get(key) or next(iter(every))], "items", key)
     look: dict[str, Any] = KEPT | {"key": key, "filter_mode": "contains", "width": 520}
     item = st.selectbox("Items like", list(titles), format_func=titles.__getitem__, **look)
-    lists, runs, notes = {}, {}, {}
+    lists, runs, notes, headings = {}, {}, {}, {}
     wanted = list_options(session, board.protocol).wanted
     for entry, run in chosen:
         trained = model_of(session.store, run)._trained
-        if not relates_items(trained):
-            show_text(f"{entry.label} has no embeddings, so it is left out here.")
-            continue
-        runs[entry.label] = run
+        if relates_items(trained):
+            runs[entry.label] = run
+        else:
+            show_text(str(ListNote.KNN_ANSWERS(model=entry.label)))
+            headings[entry.label] = f"Item kNN inside {entry.label}"
         if not why_no_likeness(trained, item):
             top, notes[entry.label] = similar_list(trained, item, LIST_LENGTH, None, wanted)
             lists[entry.label] = _lines(top, "{:#.2g}")
         else:
             show_text(f"{entry.label} had no training rows of {titles[item]}, so it finds none.")
     show_list_notes(split.catalogue, notes)
-    panel(markup.render("lists.html", board=board, sample=None, lists=lists), "similar")
+    shown = {"sample": None, "lists": lists, "headings": headings}
+    panel(markup.render("lists.html", board=board, **shown), "similar")
     if runs:
         run = runs[st.selectbox("Map of", list(runs), key="mapped-run", width=520, **KEPT)]
         with show_errors():
