@@ -10,8 +10,9 @@ WORKDIR /app
 COPY --chown=arena . .
 RUN PIP_NO_CACHE_DIR=1 python scripts/install.py
 
-ENV RECSYS_HOME=/store
+ENV PATH=/app/.venv/bin:$PATH RECSYS_HOME=/store
 VOLUME /store
-EXPOSE 8501
-HEALTHCHECK CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8501/_stcore/health')"]
-CMD [".venv/bin/recsys", "app", "--host", "0.0.0.0", "--port", "8501"]
+# The app, and `recsys serve`.
+EXPOSE 8501 8600
+HEALTHCHECK --start-period=60s CMD ["python", "/app/scripts/healthcheck.py"]
+CMD ["recsys", "app", "--host", "0.0.0.0", "--port", "8501"]

@@ -94,7 +94,7 @@ def main() -> None:
     hits = {f"{label}, one list": one_list_hits(each, orders) for label, each in models.items()}
     if compares_settings:
         for count, shrinkage in product(NEIGHBOURS, SHRINKAGES):
-            with patch.dict(inner_knn.SETTINGS, neighbours=count, shrinkage=shrinkage):
+            with patch.dict(inner_knn.SETTINGS["basket"], neighbours=count, shrinkage=shrinkage):
                 name = f"{count} neighbours, shrinkage {shrinkage:g}"
                 hits[name] = basket_hits(replace(last), orders)
     else:

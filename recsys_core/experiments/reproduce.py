@@ -1,15 +1,18 @@
-"""The command line and the Python lines that train a run again, or make its lists."""
+"""The command line and the Python lines that train a run again, make its lists or serve it."""
 
 import csv
 import io
+import json
 import shlex
 import sys
 from pathlib import Path
 from typing import Any
 
 from recsys_core.data.dataset import Summary
+from recsys_core.data.feature_choice import column_of
 from recsys_core.registry.models import MODELS, needs_plugin
 from recsys_core.serving.filters import Filter
+from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.settings import as_text
 from recsys_core.splits.protocol import Protocol
 from recsys_core.store.runs import SAVED_MODEL, Plan, Run
@@ -18,6 +21,7 @@ IN_MEMORY = "YOUR_DATA"
 PREDICTIONS_IN_MEMORY = "YOUR_PREDICTIONS"
 MODEL_IN_MEMORY = "YOUR_MODEL.safetensors"
 UNKNOWN_PLUGIN = "YOUR_MODEL.py"
+SERVICE = "http://127.0.0.1:8600"  # where `recsys serve` listens unless told otherwise
 FILE_ROLES = ("valid", "test", "users", "items")
 
 
@@ -62,9 +66,7 @@ def split_command(protocol: Protocol, data: Summary) -> str:
 def lists_command(run: Run, exclude: str, wanted: Filter) -> str:
     """Writes everyone's top ten from this run's own model. The filter's values are lists."""
     words = [run.id, *(["--no-refit"] if run.plan.protocol.holds_out else [])]
-    if needs_plugin(run.plan.model):
-        words += _flags({"plugin": str(_plugin_file(run.plan.model))})
-    words.append(f"--exclude={exclude}")
+    words += [*_plugin_flags(run), f"--exclude={exclude}"]
     for name, items in ("only", wanted.only), ("without", wanted.without):
         words += [f"--{name}={_as_cells(items)}"] if items else []
     words += [f"--where={name}={_as_cells(each)}" for name, each in (wanted.where or {}).items()]
@@ -74,10 +76,41 @@ def lists_command(run: Run, exclude: str, wanted: Filter) -> str:
 
 def lists_python(run: Run, user: str, exclude: str, wanted: Filter) -> str:
     """One user's top ten, from the run's model file."""
-    given = {"exclude": exclude} | {name: each for name, each in vars(wanted).items() if each}
-    call = ", ".join([repr(user), *_keywords(given)])
+    call = ", ".join([repr(user), *_keywords(_list_options(exclude, wanted))])
     load = f"model = rc.load_model({run.file_name!r})"
     return f"import recsys_core as rc\n\n{load}\ntop = model.recommend({call})"
+
+
+def serve_command(run: Run) -> str:
+    return shlex.join(["recsys", "serve", run.file_name, *_plugin_flags(run)])
+
+
+def list_request(user: str, exclude: str, wanted: Filter) -> str:
+    """Asks the service for one user's top ten."""
+    return _curl("recommend", {"user": user} | _list_options(exclude, wanted))
+
+
+def row_request(trained: TrainedModel) -> str:
+    """Asks the service to score a click table's row, made of a value of each field."""
+    values = {feature.name: feature.values for feature in trained.catalogue.features}
+    row = {
+        column_of(field.name): next((v for v in values[field.name] if v is not None), None)
+        for field in trained.model.encoding.inputs
+    }
+    return _curl("predict", {"rows": [row]})
+
+
+def _curl(route: str, body: dict[str, Any]) -> str:
+    return shlex.join(["curl", f"{SERVICE}/{route}", "-d", json.dumps(body, ensure_ascii=False)])
+
+
+def _list_options(exclude: str, wanted: Filter) -> dict[str, Any]:
+    return {"exclude": exclude} | {name: each for name, each in vars(wanted).items() if each}
+
+
+def _plugin_flags(run: Run) -> list[str]:
+    key = run.plan.model
+    return _flags({"plugin": str(_plugin_file(key))}) if needs_plugin(key) else []
 
 
 def _as_cells(values: list[str]) -> str:

@@ -4,13 +4,13 @@ It is fitted when it is first needed, and a model file holds it.
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
 
 from recsys_core.contract.embedding_model import EmbeddingModel
-from recsys_core.data.schema import FieldType
 from recsys_core.model_parts.neighbour_model import NeighbourModel
 from recsys_core.registry.models import MODELS
 from recsys_core.scoring.scorers import ItemToItem, Scorer
@@ -21,56 +21,61 @@ from recsys_core.splits.split import USER
 from recsys_core.training.records import Arrays
 
 KNN = "item-knn"
-SETTINGS = {"neighbours": 100, "shrinkage": 20.0}  # `benchmarks/baskets.py` compares others
+# By use. Few neighbours suit baskets (`benchmarks/baskets.py`), but leave similar items short.
+SETTINGS = {
+    "basket": {"neighbours": 10, "shrinkage": 5.0},
+    "similar": {"neighbours": 100, "shrinkage": 5.0},
+}
 # The work is the square of a user's items. Beyond this, the busiest users give a sample of theirs.
 MOST_PAIRS = 500_000_000
 SMALLEST_SAMPLE = 50
-_FITTED: WeakKeyDictionary[TrainedModel, tuple[Arrays, ItemToItem]] = WeakKeyDictionary()
 
 
-def knn_for_similar_items(trained: TrainedModel) -> ItemToItem | None:
-    """None where the model answers for itself."""
-    return None if relates_items(trained) or not _can_have_knn(trained) else _fitted(trained)[1]
+class Inner(NamedTuple):
+    arrays: Arrays
+    scorer: ItemToItem
 
 
-def knn_for_baskets(trained: TrainedModel) -> ItemToItem | None:
-    """None where the model answers for itself."""
-    return _fitted(trained)[1] if _needs_knn(trained) else None
+_FITTED: WeakKeyDictionary[TrainedModel, dict[str, Inner]] = WeakKeyDictionary()
+
+
+def knn_for(trained: TrainedModel, use: str) -> ItemToItem | None:
+    """For one of `SETTINGS`. None where the model answers for itself."""
+    return _fitted(trained, use).scorer if use in _uses(trained) else None
 
 
 def knn_arrays(trained: TrainedModel) -> Arrays:
     """What a model file holds of it."""
-    return _fitted(trained)[0] if _needs_knn(trained) else {}
+    arrays = {use: _fitted(trained, use).arrays for use in _uses(trained)}
+    return {f"{use}/{name}": each for use in arrays for name, each in arrays[use].items()}
 
 
-def _needs_knn(trained: TrainedModel) -> bool:
-    """To answer a basket, a model must both read a stranger's items and relate them to others."""
-    if not _can_have_knn(trained):
-        return False
-    has_own_way = trained.scorer.new_user is not Scorer.new_user
-    reads_picks = has_own_way or isinstance(trained.model, EmbeddingModel)
-    return not (reads_picks and relates_items(trained))
-
-
-def _can_have_knn(trained: TrainedModel) -> bool:
-    """An earlier release's file of ratings or likes cannot tell a like from a dislike."""
+def _uses(trained: TrainedModel) -> tuple[str, ...]:
+    """To answer a basket, a model must both relate items and read those of a stranger."""
+    # An earlier release's file of ratings or likes cannot tell a like from a dislike.
     knows_likes = trained.scale.task.ranks or trained.training_rows is not None
-    return trained.catalogue.schema.has(FieldType.ID) and (knows_likes or bool(trained.stored_knn))
+    if not trained.lists_items or not (knows_likes or trained.stored_knn):
+        return ()
+    if not relates_items(trained):
+        return "basket", "similar"
+    has_own_way = trained.scorer.new_user is not Scorer.new_user
+    return () if has_own_way or isinstance(trained.model, EmbeddingModel) else ("basket",)
 
 
-def _fitted(trained: TrainedModel) -> tuple[Arrays, ItemToItem]:
-    if trained not in _FITTED:
+def _fitted(trained: TrainedModel, use: str) -> Inner:
+    if use not in (known := _FITTED.setdefault(trained, {})):
         # With repeat items, each item would be its own nearest neighbour.
         task = replace(trained.scale.task, repeat_items="exclude")
-        knn = MODELS[KNN](trained.model.encoding, Settings.of(SETTINGS), task, trained.history)
+        knn = MODELS[KNN](trained.model.encoding, Settings.of(SETTINGS[use]), task, trained.history)
         assert isinstance(knn, NeighbourModel)
-        knn.arrays = dict(trained.stored_knn)
+        stored = ((name.partition("/"), each) for name, each in trained.stored_knn.items())
+        knn.arrays = {name: each for (whose, _, name), each in stored if whose == use}
         if not knn.arrays:
             list(knn.solve(_within_bounds(_likes(trained))))
         scorer = knn.scorer()
         assert isinstance(scorer, ItemToItem)
-        _FITTED[trained] = knn.arrays, scorer
-    return _FITTED[trained]
+        known[use] = Inner(knn.arrays, scorer)
+    return known[use]
 
 
 def _likes(trained: TrainedModel) -> sparse.csr_array:

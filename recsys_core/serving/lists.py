@@ -13,7 +13,7 @@ from recsys_core.scoring.caps import Cap
 from recsys_core.scoring.lists import Cut, Entries, Lister
 from recsys_core.serving import lookup
 from recsys_core.serving.filters import Filter
-from recsys_core.serving.inner_knn import KNN, knn_for_similar_items
+from recsys_core.serving.inner_knn import KNN, knn_for
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.serving.vectors import similarities, why_no_likeness
 from recsys_core.splits.protocol import EXCLUSIONS
@@ -136,7 +136,7 @@ def similar_list(
     if reason := why_no_likeness(trained, text):
         raise InputError(str(reason))
     rules = ListRules(trained, k, None, min_count, wanted, trained.well_known(k) | trained.is_new)
-    knn = knn_for_similar_items(trained)
+    knn = knn_for(trained, "similar")
     scores = similarities(trained, code, np.arange(trained.model.item_count), knn)
     scores[~(trained.history.rankable | trained.model.encoding.described)] = scores[code] = -np.inf
     entries = rules.cut(scores[None])

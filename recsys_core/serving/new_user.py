@@ -15,7 +15,7 @@ from recsys_core.scoring.scorers import ItemToItem, Picks
 from recsys_core.serving import lookup
 from recsys_core.serving.fold_in import fold_in
 from recsys_core.serving.histories import Histories, History, read_basket, read_histories
-from recsys_core.serving.inner_knn import KNN, knn_for_baskets
+from recsys_core.serving.inner_knn import KNN, knn_for
 from recsys_core.serving.lists import ListRules, as_frame
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.splits.split import UNKNOWN
@@ -48,7 +48,7 @@ def basket_list(
             "A basket's own items are never listed, so exclude cannot be 'nothing'. To have them "
             "ranked too, give them as a history."
         )
-    return _lists(rules, read_basket(basket), context, knn_for_baskets(rules.trained))
+    return _lists(rules, read_basket(basket), context, knn_for(rules.trained, "basket"))
 
 
 def _lists(

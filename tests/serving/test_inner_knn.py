@@ -65,8 +65,9 @@ def test_biases_answer_by_votes_in_any_task(trained, task):
 
 
 def test_it_gives_the_lists_of_item_knn(trained):
-    own = trained("item-knn", **inner_knn.SETTINGS).model
-    for inside, alone in zip(answers(trained("popular").model), answers(own), strict=True):
+    for n, use in enumerate(["basket", "similar"]):
+        inside = answers(trained("popular").model)[n]
+        alone = answers(trained("item-knn", **inner_knn.SETTINGS[use]).model)[n]
         pd.testing.assert_frame_equal(inside.drop(columns="answered_by"), alone)
 
 

@@ -10,7 +10,13 @@ import streamlit as st
 
 from recsys_core.charts import markup
 from recsys_core.evaluation.looks import NON_PRODUCTS
-from recsys_core.experiments.reproduce import lists_command, lists_python
+from recsys_core.experiments.reproduce import (
+    list_request,
+    lists_command,
+    lists_python,
+    row_request,
+    serve_command,
+)
 from recsys_core.experiments.sample_users import ListOptions
 from recsys_core.experiments.trained_runs import refit_plan
 from recsys_core.serving.lists import ListRules, user_lists
@@ -63,6 +69,8 @@ def use_model(
     show_text(model._trained.privacy_note)
     if options:
         _top_ten(session, run, options, tested, can_filter)
+    elif not model._trained.lists_items:
+        _serve_it(run, "a row's score", row_request(model._trained))
 
 
 def _refit_or_tested(session: Session, run: Run, promise: str) -> Run | None:
@@ -137,6 +145,15 @@ def _top_ten(
     show_text("The same lists from the command line, and from the model's file in Python:")
     st.code(lists_command(run, options.exclude, options.wanted), "shell", wrap_lines=True)
     st.code(lists_python(run, user, options.exclude, options.wanted), "python", wrap_lines=True)
+    _serve_it(run, "the list above", list_request(user, options.exclude, options.wanted))
+
+
+def _serve_it(run: Run, answer: str, request: str) -> None:
+    st.subheader("Serve it", anchor=False)
+    show_text("Download the model, and start the service in its folder:")
+    st.code(serve_command(run), "shell", wrap_lines=True)
+    show_text(f"Then ask for {answer}, from another terminal:")
+    st.code(request, "shell", wrap_lines=True)
 
 
 def _non_products(rules: ListRules, tested: Run) -> list[Finding]:
