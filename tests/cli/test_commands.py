@@ -146,7 +146,7 @@ def test_a_run_is_refitted_filtered_and_given_a_history(recsys):
     assert listed(f"--basket {items[0]},{items[1]} --without {items[2]},{items[3]}") == basket
     assert "never listed" in recsys(f"recommend {run} --basket P1 --exclude nothing", status=2)
     rule = result.table.set_index("model").loc["popular", "id"]
-    assert "so item kNN answers" in recsys(f"recommend {rule} --basket {items[0]}")
+    assert "so item kNN answers" in recsys(f"recommend {rule} --no-refit --basket {items[0]}")
     assert "item kNN" not in recsys(f"recommend {run} --basket {items[0]}")
     assert listed(f"--user nobody --only {items[5]} --only {items[1]}") == [items[1], items[5]]
     assert "COLUMN=VALUE" in recsys(f"recommend {run} --user nobody --where genre", status=2)
