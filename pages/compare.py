@@ -90,9 +90,10 @@ if presenting:
     # In page.css this would take :has(), which slows every redraw of every page.
     st.html("<style>[data-testid=stSidebar] { display: none; }</style>")
 else:
-    about = "Bring predictions made elsewhere"
+    about = "Bring predictions made elsewhere, or a saved model"
     with st.expander(about, key="fold-predictions", on_change="rerun") as fold:
-        if fold.open and (ids := upload_predictions(session.store, session.data, protocol)):
+        setting = session.store, session.data, protocol, session.shared.config.demo
+        if fold.open and (ids := upload_predictions(*setting)):
             session.pool.submit(session.request.baselines(), session.browser)
             session.trainings.pin(ids)
             session.publish()

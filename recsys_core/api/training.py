@@ -61,13 +61,14 @@ def compare(
     warn(request.skipped)
     rolling = None if folds is None else Folds(store, request, folds)
     imported = add_predictions(store, request.data, request.protocol, sources)
-    for run in imported:
-        warn(Imported.NAMED(label=run.label, warning=each) for each in run.warnings)
     with Pool(store, [InlineWorker(store)]) as pool, NotebookBars() as bars:
         pool.complete(rolling.plans if rolling else request.with_baselines(), bars.show)
     ids = [*(plan.id for plan in plans), *(run.id for run in imported)]
     remarks = [*request.skipped, *request.leak_notes(), *([rolling.finding] if rolling else [])]
-    result = Comparison(Leaderboard(store, request.data, request.protocol, ids), remarks)
+    board = Leaderboard(store, request.data, request.protocol, ids)
+    for run in imported:
+        warn(Imported.NAMED(label=run.label, warning=each) for each in board.warnings(run))
+    result = Comparison(board, remarks)
     result.folds = pd.DataFrame(rolling.records()) if rolling else None
     return result
 

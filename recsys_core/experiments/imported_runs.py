@@ -22,7 +22,7 @@ from recsys_core.serving.recommender import Recommender, load_model
 from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import Split, check_split
-from recsys_core.store.runs import PREDICTIONS, SAVED_MODEL, Plan, Run, digest
+from recsys_core.store.runs import DATE_IS_RECORDED, PREDICTIONS, SAVED_MODEL, Plan, Run, digest
 from recsys_core.store.store import Store
 
 Rival: TypeAlias = PredictionSource | Recommender
@@ -84,11 +84,13 @@ def judge_predictions(
     name, split = _checked_name(name), store.datasets.split(data.key, protocol)
     check_split(split, protocol)
     about: dict[str, Any] = {}
+    dated: dict[str, bool] = {}
     if isinstance(source, Recommender) or is_model_file(source):
         with _naming_the_model(name):
             trained = _opened(source, trained_until)
             scored = score_model(store, data, protocol, split, trained)
         content, about = content_digest(trained), {SAVED_MODEL: trained.key}
+        dated[DATE_IS_RECORDED] = not trained.origin.is_stated
         if trained.origin.is_stated or trained_until:
             about["trained_until"] = trained.origin.trained_until
     else:
@@ -104,7 +106,7 @@ def judge_predictions(
     plan = Plan(data.key, protocol, PREDICTIONS, {}, about, name, version=version)
     for figure in scored.new_items:
         figure.add_to(result, influence)
-    judged = Judged(plan, result, influence)
+    judged = Judged(plan, result | dated, influence)
     if isinstance(source, pd.DataFrame | Recommender):
         return judged
     return judged.from_file(str(Path(source).expanduser().absolute()))

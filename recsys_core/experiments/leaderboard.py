@@ -14,6 +14,7 @@ from recsys_core.data.notes import left_out_text
 from recsys_core.errors import InputError
 from recsys_core.evaluation.curve_warnings import flags, has_blown_up
 from recsys_core.evaluation.evaluator import AVERAGE
+from recsys_core.evaluation.far_above import far_above
 from recsys_core.evaluation.figures import PURCHASES
 from recsys_core.evaluation.new_item_verdict import judge_new_items
 from recsys_core.evaluation.new_items import NEW_ITEMS, Arrivals, new_item_metric
@@ -27,7 +28,7 @@ from recsys_core.metrics import describe, direction
 from recsys_core.metrics.purchases import Totals
 from recsys_core.splits.protocol import Protocol
 from recsys_core.splits.split import describes_items
-from recsys_core.store.runs import Run
+from recsys_core.store.runs import DATE_IS_RECORDED, Run
 from recsys_core.store.store import Curve, Store
 from recsys_core.text.finding import Finding
 from recsys_core.text.reading import FeatureNote
@@ -132,7 +133,28 @@ class Leaderboard:
         return self.baseline is not None and not self.doubt(self.baseline)
 
     def doubt(self, run: Run) -> Finding | None:
-        return doubt_about(run, self.data)
+        return doubt_about(run, self.data) or self._far_above.get(run.id)
+
+    def warnings(self, run: Run) -> list[Finding]:
+        """Its own, and the one that shows only beside the other runs."""
+        doubt = self._far_above.get(run.id)
+        return [*([Imported.FAR_ABOVE(doubt=doubt)] if doubt else []), *run.warnings]
+
+    @cached_property
+    def _far_above(self) -> dict[str, Finding]:
+        """By id. Outside predictions do not vouch for one another."""
+        if not self.has_baseline or not any(map(is_outside, self.runs)):
+            return {}
+        labelled = [(run, run.label) for run in self.rules]
+        labelled += [(run, entry.label) for entry in self.entries for run in entry.finished]
+        runs = [each for each in labelled if not doubt_about(each[0], self.data)]
+        own = [each for each in runs if not is_outside(each[0])]
+        untuned = {run.plan.model for run, _ in own if run.plan.changed.keys() <= {"seed"}}
+        has_yardstick = not untuned.isdisjoint(self.protocol.task.yardsticks)
+        beside = [*self._figures(own).values()], self.protocol, has_yardstick
+        outside = self._figures(each for each in runs if is_outside(each[0]))
+        found = {key: far_above(run, *beside) for key, run in outside.items()}
+        return {key: doubt for key, doubt in found.items() if doubt}
 
     @property
     def active(self) -> bool:
@@ -268,7 +290,7 @@ class Leaderboard:
         failures = dict.fromkeys(seed.failure for seed in entry.runs if seed.failure)
         found += [Flag.SEED_FAILED(error=failure) for failure in failures]
         leaks = (FeatureNote.LEAK(feature=name) for name in telltale_features_of(run, self.data))
-        return [*found, *run.warnings, *leaks]
+        return [*found, *self.warnings(run), *leaks]
 
     def tags(self, entry: Entry) -> list[str]:
         """What a simple rule is, and what it chose on validation."""
@@ -309,6 +331,11 @@ class Leaderboard:
         return (header, rows) if names and rows else None
 
     def _scored(self, labelled: Iterable[tuple[Run, str]]) -> dict[str, ScoredRun]:
+        runs = {run.id: run for run in (*self.runs, *self.rules)}
+        found = self._figures(labelled)
+        return {key: replace(each, doubt=self.doubt(runs[key])) for key, each in found.items()}
+
+    def _figures(self, labelled: Iterable[tuple[Run, str]]) -> dict[str, ScoredRun]:
         """By id, without any run that was deleted a moment ago."""
         found = {}
         for run, label in labelled:
@@ -316,8 +343,8 @@ class Leaderboard:
                 costs = run.result["train_seconds"], run.result["parameters"]
                 figures = run.result["valid"], run.result["test"], influence
                 is_rule = run.plan.model in self.protocol.task.rules
-                doubt, tried = self.doubt(run), NEW_ITEMS in run.result
-                found[run.id] = ScoredRun(run.id, label, *figures, *costs, is_rule, doubt, tried)
+                tried = NEW_ITEMS in run.result
+                found[run.id] = ScoredRun(run.id, label, *figures, *costs, is_rule, None, tried)
         return found
 
 
@@ -357,6 +384,11 @@ def _entry(
 
 def telltale_features_of(run: Run, data: Summary) -> list[str]:
     return sorted(set(run.plan.settings.get("features", ())) & set(data.telltale_features))
+
+
+def is_outside(run: Run) -> bool:
+    """Whether only someone's word says that it has not seen the held-out rows."""
+    return run.plan.is_imported and not run.result.get(DATE_IS_RECORDED)
 
 
 def doubt_about(run: Run, data: Summary) -> Finding | None:

@@ -50,7 +50,9 @@ def results_dict(board: Leaderboard) -> dict[str, Any]:
         "notes": board.notes,
         "looks": {"column": board.looks.column, "best_sellers": board.looks.best_sellers},
         "runs": [
-            run.to_dict(curve_of(board.store, run)) | _new_item_note(board, run)
+            run.to_dict(curve_of(board.store, run))
+            | _new_item_note(board, run)
+            | ({"warnings": [*map(str, board.warnings(run))]} if run.plan.is_imported else {})
             for run in board.runs
         ],
         "verdict": board.verdict.to_dict(),

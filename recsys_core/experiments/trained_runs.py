@@ -14,7 +14,7 @@ from recsys_core.serving.origin import Origin
 from recsys_core.serving.recommender import Recommender, restore
 from recsys_core.splits.dislikes import with_dislikes
 from recsys_core.splits.protocol import EVERY_ROW, Protocol
-from recsys_core.store.runs import ENGINE_VERSION, Plan, Run
+from recsys_core.store.runs import ENGINE_VERSION, SAVED_MODEL, Plan, Run
 from recsys_core.store.store import Curve, Store
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
@@ -22,6 +22,8 @@ from recsys_core.workers.progress import NotebookBars
 
 
 def why_unusable(run: Run) -> str | None:
+    if SAVED_MODEL in run.plan.changed:
+        return f"{run.label} holds the figures of a saved model, and not the model. Use its file."
     if run.plan.is_imported:
         return f"{run.label} holds predictions that were made elsewhere, so it has no model to use."
     if run.plan.model in LESSON_MODELS:

@@ -22,6 +22,8 @@ MOST_VISITORS = 40
 SECONDS_KEPT, SECONDS_KEPT_WHEN_FULL = 3600, 300
 WAY_OUT = "Your own copy of Recsys Arena has no such limit."
 TIME_IS_UP = f"This demo gives a browser {SECONDS_PER_VISITOR // 60} minutes of training. {WAY_OUT}"
+# Judging one takes time and memory that the file decides, in the server and not in a worker.
+NO_MODEL_FILES = f"This demo takes tables of predictions, and no model files. {WAY_OUT}"
 TERMS = (
     "This is a public demo. Only this browser sees your uploads and runs, and they are deleted "
     f"within an hour of your leaving. A file can have {MOST_ROWS:,} rows, and a run can train for "

@@ -19,9 +19,8 @@ ACTIVE = ("queued", "running")
 TRIAL = 2
 RELEASED_TOO_GOOD = "Too good to be true: "  # release 1.1.0 stored sentences alone
 PREDICTIONS = "predictions"  # in place of a model's key
-SAVED_MODEL = (
-    "saved_model"  # in the `changed` of such a plan: the key of the model that was brought
-)
+SAVED_MODEL = "saved_model"  # in such a plan's `changed`: the key of a model that was brought
+DATE_IS_RECORDED = "date_is_recorded"  # in its result: whether its file said when its data ended
 
 
 def digest(*parts: Any) -> str:

@@ -32,6 +32,7 @@ class Ranking(Task):
     losses = ("cross-entropy", "bpr", "softmax")
     line_up = ("popular", "ease", "ials", "mf", "two-tower", "neumf")
     rules = ("popular", "recent", "buy-again")
+    yardsticks = ("ease", "item-knn", "rp3beta", "ials", "reranker")
     first_race = ("mf", "two-tower")
     ranks = True
     seed_noise = 0.07

@@ -62,6 +62,7 @@ class Task:
     l2_divisors: ClassVar[Mapping[str, float]] = {}  # by loss: to suit a model's default L2 to it
     defaults: ClassVar[Mapping[str, Any]] = {}  # of settings, for every model that takes them
     rules: ClassVar[tuple[str, ...]] = ("bias",)  # the first suits any protocol
+    yardsticks: ClassVar[tuple[str, ...]] = ()  # untuned, they come near the best of models
     must_beat_average: ClassVar[bool] = False  # as well as the simple rules
     line_up: ClassVar[tuple[str, ...]] = ("bias", "mf", "bayes-fm", "neumf", "nfm", "wide-deep")
     first_race: ClassVar[tuple[str, ...]] = ("mf", "nfm")  # the app's: few, so that a move is quick

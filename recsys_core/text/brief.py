@@ -32,6 +32,7 @@ class Advice(Kind):
     RULE_UNTRAINED = "One of the simple rules has not been tried, and may be just as good."
     UNFINISHED = "{runs:# other model} did not finish, and {runs:is|are} not counted."
     DOUBTED = "{names:and} {names:is|are} left out, as too good to be true."
+    BRING_THE_MODEL = "To check results that were brought in, bring the model file that made them."
     FEW = "This rests on only {units:# {unit}}."
 
 

@@ -77,6 +77,7 @@ class Imported(Kind):
     NO_HIT = "No list holds a {part} item. Leave out only a user's training items."
     NO_HIT_WITH_REPEATS = "No list holds a {part} item. Leave out no items."
     TOO_GOOD = "Too good to be true: {sign}"
+    FAR_ABOVE = "Too good to be true: {doubt}."
     GIVES_ANSWERS = "its {part} scores give the held-out answers."
     HOLDS_ANSWERS = (
         "its lists hold nearly every {part} item. Rank the whole catalogue, not the held-out pairs."
@@ -90,8 +91,8 @@ class SavedModel(Kind):
 
     SAW_VALIDATION = (
         "It was trained until {until}, so it has seen the validation period: it has test figures "
-        "only, and cannot lead. To let it lead, set {option:option} to {first}, and any "
-        "{later:option} after that."
+        "only, and cannot lead. To let it lead, set {option:option} to {first} or later, and "
+        "any {later:option} after that."
     )
     LACKS_USERS = (
         "{users:,} of the {of:,} test users came after it was trained, and get its fallback list."

@@ -176,3 +176,8 @@ class Doubt(Kind):
 
     LEAKS = "the {names:feature|features} {names:and} {names:gives|give} the answer away"
     SAW_ANSWERS = "the predictions seem to have been made from the held-out rows"
+    FAR_ABOVE = (
+        "its {part} {metric} of {own:.3f} is far better than that of every model and rule here "
+        "({run}: {theirs:.3f}), as if it had seen the held-out rows. To check, bring its model "
+        "file, which records where its data ended, or race a stronger model"
+    )

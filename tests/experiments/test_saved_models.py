@@ -1,5 +1,6 @@
 """A saved model among the predictions."""
 
+import shlex
 from dataclasses import replace
 from functools import cache
 
@@ -8,9 +9,13 @@ import pandas as pd
 import pytest
 
 import recsys_core as rc
+from recsys_core.cli.main import main
+from recsys_core.experiments.leaderboard import is_outside
+from recsys_core.experiments.reproduce import command_line, python_lines
 from recsys_core.serving.model_file import write_model
 from recsys_core.serving.origin import Origin
 from recsys_core.store.store import Store
+from recsys_core.text.runs import SavedModel
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 LATE = {"cutoff": "2024-03-10", "test_cutoff": "2024-03-20"}
@@ -142,3 +147,132 @@ def test_an_older_model_is_judged_by_its_full_lists_without_what_the_protocol_ex
     served = judged(plain(), lists[["user", "item", "rank"]], **options)
     assert own.result["test"] == pytest.approx(served.result["test"]) and own.result["valid"]
     assert "get its fallback list" in str(own.warnings[0])
+
+
+def test_a_test_period_that_it_has_seen_is_refused_with_the_date_that_works(tmp_path, capsys):
+    model, file = live(until="2024-03-25"), tmp_path / "orders.csv"
+    first = model._trained.origin.first_unseen
+    with pytest.raises(rc.InputError, match=f"period starts. Set test_cutoff to '{first}'"):
+        judged(plain(), model, **LATE)
+    with pytest.raises(rc.InputError, match=f"Set split to time and cutoff to '{first}'"):
+        judged(plain(), model, split="random")
+    assert judged(plain(), model, cutoff=first).result["valid"]
+    run = judged(plain(), model, test_cutoff=first)
+    assert not run.result["valid"] and f"set cutoff to {first}" in str(run.warnings[0])
+    plain().to_frame().to_csv(file, index=False)
+    (path,) = model.save(tmp_path / "live.safetensors")
+    assert main(["compare", str(file), "--split=latest", f"--predictions=live={path}"]) == 2
+    assert f"Set --split to time and --cutoff to '{first}'." in capsys.readouterr().err
+
+
+def test_data_that_cannot_show_it_a_new_row_is_refused():
+    with pytest.raises(rc.InputError, match="2024-03-31, and the data has no later rows"):
+        judged(plain(), live(until="2025"), **LATE)
+    with pytest.raises(rc.InputError, match="The data has no times"):
+        judged(rc.load(rows()[["user", "item"]]), live())
+
+
+def test_another_task_or_meaning_of_a_like_is_refused():
+    early = rc.load(rows().iloc[:1500, :4])
+    model = rc.compare(early, ["bias"], task="like", threshold=3)["bias"]
+    with pytest.raises(rc.InputError, match=r"Set task to like\.$"):
+        judged(log(), model, task="ranking", **LATE)
+    with pytest.raises(rc.InputError, match=r"Set threshold to 3\.$"):
+        judged(log(), model, "bias", task="like", threshold=4, **LATE)
+    with pytest.raises(rc.InputError, match="The like task does not suit this data"):
+        judged(plain(), model, **LATE)
+    with pytest.raises(rc.InputError, match="this data is a click table"):
+        judged(clicks(), model, "logistic", **LATE)
+
+
+def kinds(run):
+    return {warning.kind for warning in run.warnings}
+
+
+def test_lists_under_other_rules_are_judged_with_a_word():
+    model = live(repeat_items="include")
+    run = judged(log(), model, task="ranking", threshold=3, repeat_items="exclude", **LATE)
+    assert {SavedModel.LISTS_REPEATS, SavedModel.OTHER_THRESHOLD} <= kinds(run)
+    run = judged(plain(), live(repeat_items="exclude"), repeat_items="include", **LATE)
+    assert SavedModel.LISTS_NO_REPEATS in kinds(run) and run.result["test"]["hit@10"] > 0
+
+
+def test_context_that_the_data_lacks_is_named():
+    early = rc.load(rows()[:1500], context_columns="weather")
+    model = rc.compare(early, ["fm"], features="weather", epochs=1)["fm"]
+    run = judged(rc.load(rows().iloc[:, :4]), model, "bias", **LATE)
+    assert kinds(run) == {SavedModel.NO_CONTEXT} and "weather" in str(run.warnings[0])
+
+
+def test_ids_in_another_form_are_named():
+    frame = plain().to_frame()
+    with pytest.raises(rc.InputError, match="the model has 'P0', and the data 'p0'"):
+        judged(rc.load(frame.assign(item=frame["item"].str.lower())), live(), **LATE)
+    mostly = frame["user"].where(frame["user"].str.len() == 2, frame["user"].str.lower())
+    assert SavedModel.FEW_IDS in kinds(judged(rc.load(frame.assign(user=mostly)), live(), **LATE))
+
+
+def test_an_item_that_the_data_has_lost_keeps_its_place_in_a_list():
+    model, options = live("popular", repeat_items="include"), LATE | {"repeat_items": "include"}
+    top, frame = model.recommend("nobody")["item"].tolist(), plain().to_frame()
+    data = rc.load(frame[frame["item"] != top[0]])
+    taken = rc.split(data, **options).test.groupby("user")["item"].agg(set)
+    ranks = [[n for n, item in enumerate(top, 1) if item in own] for own in taken]
+    expected = np.mean([1 / each[0] if each else 0 for each in ranks])
+    assert judged(data, model, **options).result["test"]["mrr@10"] == pytest.approx(expected)
+
+
+def test_a_run_goes_by_the_files_content(tmp_path):
+    model, path = live(), tmp_path / "live.safetensors"
+    first = judged(plain(), model.save(path)[0], **LATE)
+    assert judged(plain(), model, **LATE).id == first.id
+    assert judged(plain(), live(until="2024-03-02").save(path)[0], **LATE).id != first.id
+
+
+def test_a_file_with_no_date_is_asked_about_and_the_answer_is_checked(tmp_path):
+    path = undated(live(until="2024-03-15"), tmp_path / "old.safetensors")
+    with pytest.raises(rc.InputError, match=r"data ended\. Set trained_until\.$"):
+        judged(plain(), path, **LATE)
+    with pytest.raises(rc.InputError, match="Set trained_until to '2024-03-14 "):
+        judged(plain(), rc.load_model(path, trained_until="2024-03-01"), **LATE)
+    run = judged(plain(), rc.load_model(path, trained_until="2024-03-14"), **LATE)
+    assert "set cutoff to 2024-03-15 or later" in str(run.warnings[0]) and is_outside(run)
+
+
+def test_a_true_date_passes_though_the_export_has_lost_its_oldest_rows(tmp_path):
+    path, frame = undated(live(), tmp_path / "old.safetensors"), plain().to_frame()
+    model = rc.load_model(path, trained_until="2024-02-29")
+    assert judged(rc.load(frame[frame["time"] > "2024-02-25"]), model, **LATE).result["valid"]
+
+
+def test_a_stated_date_moves_a_recorded_one_only_later(tmp_path):
+    (path,) = live().save(tmp_path / "live.safetensors")
+    for stated, first in ("2024-02-29", "2024-03-01"), ("2024-03-02 08:00", "2024-03-02 08:00:01"):
+        origin = rc.load_model(path, trained_until=stated)._trained.origin
+        assert origin.first_unseen == first and not origin.is_stated
+    with pytest.raises(rc.InputError, match="cannot move earlier"):
+        rc.load_model(path, trained_until="2024-02-28")
+    for stated in "yesterday", "01/03/2024", "", "0001-01-01", 7:
+        with pytest.raises(rc.InputError, match="written as 2024-03-01"):
+            rc.load_model(path, trained_until=stated)
+
+
+def test_the_commands_that_repeat_the_run_give_it_again(tmp_path, capsys):
+    plain().to_frame().to_csv(file := tmp_path / "orders.csv", index=False)
+    data, path = rc.load(file), undated(live(), tmp_path / "old model.safetensors")
+    flags = [f"--predictions=live={path}", "--trained-until=2024-02-29", "--cutoff=2024-03-10"]
+    assert main(["compare", str(file), "--models=popular", *flags]) == 0
+    (run,) = (run for run in Store().all_runs() if run.plan.is_imported)
+    capsys.readouterr()
+    assert main([*shlex.split(command_line(run.plan, data.summary))[1:], "--json"]) == 0
+    assert run.id in capsys.readouterr().out
+    exec(python_lines(run.plan, data.summary), found := {})
+    assert run.id in found["result"].table["id"].tolist()
+    assert main(["compare", str(file), flags[1]]) == 2
+
+
+def test_a_damaged_file_is_not_taken_for_a_table(tmp_path):
+    (path,) = live().save(tmp_path / "live.safetensors")
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(rc.InputError, match=r"'live' cannot be judged.*cut short or damaged"):
+        judged(plain(), path, **LATE)

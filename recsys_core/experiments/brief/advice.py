@@ -9,7 +9,7 @@ from recsys_core.registry.models import MODELS
 from recsys_core.text.brief import About, Advice
 from recsys_core.text.finding import Finding
 from recsys_core.text.runs import RunNote
-from recsys_core.text.verdict import Verdict
+from recsys_core.text.verdict import Doubt, Verdict
 
 
 def advice(cast: Cast) -> Iterator[Finding]:
@@ -21,6 +21,8 @@ def advice(cast: Cast) -> Iterator[Finding]:
         yield from _outcome(cast)
     if doubted := {cast.name(run): 0 for run in cast.board.verdict.standings if run.doubt}:
         yield Advice.DOUBTED(names=list(doubted))
+    if any(s.doubt and s.doubt.kind is Doubt.FAR_ABOVE for s in cast.board.verdict.standings):
+        yield Advice.BRING_THE_MODEL()
     if unfinished := [entry for entry in cast.board.entries if not entry.finished]:
         yield Advice.UNFINISHED(runs=len(unfinished))
     if few := said.get(Verdict.RESTS_ON_FEW):

@@ -7,12 +7,15 @@ import streamlit as st
 
 from recsys_core.charts import markup
 from recsys_core.data.dataset import Summary
+from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.reproduce import command_line, python_lines
 from recsys_core.experiments.results import curves_table
+from recsys_core.experiments.trained_runs import why_unusable
 from recsys_core.models.lesson_models import LESSON_MODELS
 from recsys_core.registry.models import MODELS, not_loaded
 from recsys_core.settings import as_text
 from recsys_core.store.runs import Run, digest
+from recsys_core.text.finding import Finding
 from recsys_core.ui.components import panel, show_text, show_warnings
 from recsys_core.ui.deleting import delete_runs_button
 from recsys_core.ui.downloads import table_download
@@ -51,8 +54,8 @@ def details(session: Session, run: Run, data: Summary | None) -> None:
         show_text(run.error, "error")
     _name_and_note(session, run)
     if run.plan.is_imported:
-        show_text("These predictions were made elsewhere, so there is no model to download.")
-        show_warnings(run.warnings)
+        show_text(why_unusable(run) or "")
+        show_warnings(_beside_the_others(session, run, data) if data else run.warnings)
     elif run.plan.model in LESSON_MODELS:
         show_text("This network belongs to a lesson. Run the lesson to reproduce it.")
         return
@@ -70,6 +73,12 @@ def details(session: Session, run: Run, data: Summary | None) -> None:
     if run.finished and not run.plan.is_imported:
         st.subheader("Use it", anchor=False)
         use_one_run(session, run, data)
+
+
+def _beside_the_others(session: Session, run: Run, data: Summary) -> list[Finding]:
+    """Its warnings on a leaderboard of every run that it can be compared with."""
+    alike = (r for r in session.store.all_runs() if r.plan.protocol_key == run.plan.protocol_key)
+    return Leaderboard(session.store, data, run.plan.protocol, [r.id for r in alike]).warnings(run)
 
 
 def _name_and_note(session: Session, run: Run) -> None:

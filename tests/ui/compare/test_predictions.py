@@ -1,16 +1,20 @@
+from datetime import date
+
 import pytest
 from streamlit.testing.v1 import AppTest
 
 import recsys_core as rc
+from recsys_core.experiments.request import Request
 from tests.conftest import small_shop
+from tests.experiments.test_saved_models import live, plain, undated
 
 
-def form(store, request):
+def form(store, request, is_demo=False):
     import streamlit as st
 
     from recsys_core.ui.compare.bring_predictions import upload_predictions
 
-    st.session_state["added"] = upload_predictions(store, request.data, request.protocol)
+    st.session_state["added"] = upload_predictions(store, request.data, request.protocol, is_demo)
 
 
 @pytest.fixture
@@ -44,3 +48,35 @@ def test_a_fault_is_shown_as_text_and_the_form_keeps_its_values(app, store):
     assert "&lt;img x&gt;" in shown and "apply a sigmoid" in shown and "<img" not in shown
     assert (app.session_state["added"], store.all_runs()) == ([], [])
     assert app.text_input[0].value == "<img x>"
+
+
+def with_model(store, path, is_demo=False, **options):
+    request = Request.of(store.datasets.add(plain()), options)
+    app = AppTest.from_function(form, args=(store, request, is_demo), default_timeout=60).run()
+    app.file_uploader[0].set_value((path.name, path.read_bytes(), "application/octet-stream"))
+    return app.run()
+
+
+def test_a_refused_model_is_told_the_controls_and_a_whole_day(store, tmp_path):
+    app = with_model(store, *live().save(tmp_path / "live.safetensors"), split="random")
+    assert not app.date_input
+    assert "“Split” to “Split at a moment in time” and “Cut-off” to 2024-03-01" in submit(app)
+
+
+def test_only_a_file_with_no_date_is_asked_for_one(store, tmp_path):
+    app = with_model(store, undated(live(), tmp_path / "old.safetensors"), cutoff="2024-03-01")
+    assert "Set “Trained until”." in submit(app)
+    app.date_input[0].set_value(date(2024, 2, 29))
+    assert "Added old." in submit(app)
+
+
+def test_a_demo_opens_no_model_file_under_any_name(store, tmp_path):
+    app = with_model(store, *live().save(tmp_path / "live.csv"), is_demo=True)
+    assert "no model files" in submit(app) and app.session_state["added"] == []
+
+
+def test_a_damaged_model_is_named_without_the_servers_folder(store, tmp_path):
+    (path := tmp_path / "live.safetensors").write_bytes(b"\x80\x04 a pickle, and no model")
+    assert "judged. live.safetensors is not a Recsys Arena model file" in submit(
+        with_model(store, path)
+    )
