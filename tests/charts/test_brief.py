@@ -100,7 +100,9 @@ def test_it_points_out_postage_and_its_part_of_the_value():
     assert f"It accounts for {amount(value)} of the value above." in text_of(result._board)
 
 
-def test_predictions_that_beat_the_rule_are_its_subject_and_on_its_chart():
+def test_predictions_that_beat_the_rule_are_its_subject_and_on_its_chart(monkeypatch):
+    # Half of the answers stand in for a good system.
+    monkeypatch.setattr("recsys_core.experiments.leaderboard.far_above", lambda *beside: None)
     log = LOG.assign(item=np.random.default_rng(0).permutation(LOG["item"]))
     answers = rc.split(log, **DISCOVERY).test.drop_duplicates(["user", "item"])
     known = answers.sample(frac=0.5, random_state=0)[["user", "item"]].assign(score=1, part="test")

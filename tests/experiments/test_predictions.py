@@ -89,7 +89,7 @@ def test_a_pair_has_a_score_for_each_context(task, tmp_path):
 def test_test_scores_alone_are_judged_and_never_lead():
     data = small_shop()
     test = rc.split(data).test
-    noise = np.random.default_rng(0).normal(0, 0.4, len(test))
+    noise = np.random.default_rng(0).normal(0, 0.7, len(test))
     scores = test.assign(score=(test["rating"] + noise).clip(1, 5))
     with pytest.warns(UserWarning, match="mine: It has no validation rows"):
         result = rc.compare(data, "mf", epochs=3, predictions={"mine": scores})

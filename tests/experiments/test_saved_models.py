@@ -16,6 +16,7 @@ from recsys_core.serving.model_file import write_model
 from recsys_core.serving.origin import Origin
 from recsys_core.store.store import Store
 from recsys_core.text.runs import SavedModel
+from tests.releases.v1_1_0.frozen import SAMPLES
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 LATE = {"cutoff": "2024-03-10", "test_cutoff": "2024-03-20"}
@@ -276,3 +277,19 @@ def test_a_damaged_file_is_not_taken_for_a_table(tmp_path):
     path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(rc.InputError, match=r"'live' cannot be judged.*cut short or damaged"):
         judged(plain(), path, **LATE)
+
+
+@pytest.mark.parametrize("key", ["buy-again", "ials", "sasrec"])
+def test_a_released_file_is_judged_once_it_has_a_date(key):
+    path, old = (
+        SAMPLES / f"{key}.safetensors",
+        pd.read_csv(SAMPLES / "log.csv", parse_dates=["time"]),
+    )
+    later = old.assign(time=old["time"] + pd.Timedelta(days=200))
+    data, options = rc.load(pd.concat([old, later])), {"cutoff": "2024-06-01"}
+    with pytest.raises(rc.InputError, match="Set trained_until"):
+        judged(data, path, **options)
+    with pytest.raises(rc.InputError, match="holds nearly every pair"):
+        judged(data, rc.load_model(path, trained_until="2024-02-01"), **options)
+    run = judged(data, rc.load_model(path, trained_until="2024-04-22"), **options)
+    assert run.result["valid"]["hit@10"] > 0.5
