@@ -7,6 +7,7 @@ import math
 from collections.abc import Generator, Iterable
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from recsys_core.errors import InputError
@@ -14,7 +15,7 @@ from recsys_core.service.edition import Edition
 from recsys_core.service.parameters import Typed
 from recsys_core.service.schemas import BATCHES, SUBJECTS, USUAL_K
 from recsys_core.serving.filters import Filter
-from recsys_core.serving.lists import ListRules, similar_list, user_lists
+from recsys_core.serving.lists import ListRules, list_columns, similar_list, user_entries
 from recsys_core.serving.lookup import split_ids
 from recsys_core.serving.new_user import basket_list, new_user_lists
 from recsys_core.serving.tables import score_table
@@ -43,7 +44,8 @@ def recommend(edition: Edition, given: Json) -> Steps:
         if lists:
             yield
         if subject == "user":
-            frame = user_lists(rules, one, given.get("context"))
+            entries, _, known = user_entries(rules, one, given.get("context"))
+            frame = list_columns(edition.trained, entries, rules.marks_new, known)
         else:
             lister = basket_list if subject == "basket" else new_user_lists
             frame, more = lister(rules, _history(one), given.get("context"))
@@ -98,14 +100,14 @@ def _history(given: Any) -> Any:
     return pd.DataFrame(events).assign(item=items)
 
 
-def _as_list(edition: Edition, frame: pd.DataFrame) -> Json:
+def _as_list(edition: Edition, frame: pd.DataFrame | dict[str, Any]) -> Json:
     columns = {name: frame[name].tolist() for name in ("item", "title")}
     columns["score"] = _finite(frame["score"])
     if "new_item" in frame:
         columns["new_item"] = frame["new_item"].tolist()
 
     def of_list(name: str, otherwise: Any) -> Any:
-        return frame[name].tolist()[0] if name in frame and len(frame) else otherwise
+        return frame[name].tolist()[0] if name in frame and columns["item"] else otherwise
 
     rows = zip(*columns.values(), strict=True)
     return {
@@ -115,7 +117,7 @@ def _as_list(edition: Edition, frame: pd.DataFrame) -> Json:
     }
 
 
-def _finite(scores: pd.Series) -> list[float | None]:
+def _finite(scores: pd.Series | np.ndarray) -> list[float | None]:
     return [score if math.isfinite(score) else None for score in scores.tolist()]
 
 

@@ -118,13 +118,21 @@ class ListRules:
 
 
 def user_lists(rules: ListRules, users: Any, context: lookup.Context = None) -> pd.DataFrame:
+    entries, ids, known = user_entries(rules, users, context)
+    return as_frame(rules.trained, entries, rules.marks_new, ids, known)
+
+
+def user_entries(
+    rules: ListRules, users: Any, context: lookup.Context = None
+) -> tuple[Entries, np.ndarray, np.ndarray]:
+    """The lists, and for each user their id and whether the model knows them."""
     trained = rules.trained
     ids, codes = lookup.find(users, trained.catalogue.user_codes)
     queries, known = trained.keys(codes, context=context), trained.can_score_users(codes)
     is_batch = len(codes) >= FEWEST_USERS_FOR_THREADS and trained.list_scorer.is_thread_safe
     with with_pytorchs_threads() if is_batch else nullcontext():
         entries = Entries.joined([some for some, _ in rules.lists(queries, known)])
-    return as_frame(trained, entries, rules.marks_new, ids, known)
+    return entries, ids, known
 
 
 def similar_list(
@@ -154,17 +162,24 @@ def as_frame(
     users: np.ndarray | None = None,
     personal: np.ndarray | None = None,
 ) -> pd.DataFrame:
-    """`users` and `personal` have a value for each query.
+    """`users` and `personal` have a value for each query."""
+    columns = list_columns(trained, entries, marks_new, personal)
+    if users is not None:
+        columns = {"user": pd.Index(users, dtype="str").array.take(entries.query)} | columns
+    return pd.DataFrame(columns, copy=False)
+
+
+def list_columns(
+    trained: TrainedModel, entries: Entries, marks_new: bool, personal: np.ndarray | None = None
+) -> dict[str, Any]:
+    """Bare arrays, as making a frame of one list takes longer than finding it.
 
     A personal score is put in the user's units, and so clipped, only once the list is in order.
     """
     scores = entries.score
     if personal is not None:
         scores = np.where(personal[entries.query], trained.scale.predictions(scores), scores)
-    columns: dict[str, Any] = {}
-    if users is not None:
-        columns["user"] = pd.Index(users, dtype="str").array.take(entries.query)
-    columns |= {
+    columns = {
         "rank": entries.rank,
         "item": trained.item_ids.take(entries.item),
         "title": trained.titles.take(entries.item),
@@ -174,4 +189,4 @@ def as_frame(
         columns["fallback"] = ~personal[entries.query]
     if marks_new:
         columns["new_item"] = ~trained.history.rankable[entries.item]
-    return pd.DataFrame(columns, copy=False)
+    return columns

@@ -203,8 +203,15 @@ class TrainedModel:
 
     def well_known(self, k: int) -> np.ndarray:
         """bool [items]: those whose scores can be trusted in a list of `k`."""
-        of_data = self.item_counts[: len(self.item_counts) - self.new_items]
-        return self._had_by(trusted_count(of_data, k))
+        if k not in self._trusted_counts:
+            of_data = self.item_counts[: len(self.item_counts) - self.new_items]
+            self._trusted_counts[k] = trusted_count(of_data, k)
+        return self._had_by(self._trusted_counts[k])
+
+    @cached_property
+    def _trusted_counts(self) -> dict[int, int]:
+        """By `k`. Finding one sorts the catalogue."""
+        return {}
 
     def _had_by(self, users: int) -> np.ndarray:
         return self.history.rankable if users <= 1 else self.item_counts >= users

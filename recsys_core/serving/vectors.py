@@ -1,5 +1,7 @@
 """A model's embeddings, the vectors that give its scores, and how alike it finds two items."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 import pandas as pd
 import torch
@@ -14,6 +16,9 @@ from recsys_core.serving.trained_model import TrainedModel
 from recsys_core.splits.split import ITEM, UNKNOWN, USER, describes_items
 from recsys_core.text.finding import Finding
 from recsys_core.text.serving import ListNote
+
+# Of every item. Making them takes many times as long as comparing one with the rest.
+_DIRECTIONS: WeakKeyDictionary[Model, np.ndarray] = WeakKeyDictionary()
 
 
 def embedding_table(trained: TrainedModel, side: str) -> pd.DataFrame:
@@ -111,5 +116,7 @@ def similarities(
     if not has_embeddings(model) and (links := knn or trained.scorer.item_weights):
         (weights,) = links.weights(np.array([item]), others)
         return np.where(weights == 0, -np.inf, weights)
-    vectors = unit_length(embed(model, ITEM, np.append(others, item)))
-    return (vectors[:-1] @ vectors[-1]).clip(-1, 1)
+    if model not in _DIRECTIONS:
+        _DIRECTIONS[model] = unit_length(embed(model, ITEM, np.arange(model.item_count)))
+    vectors = _DIRECTIONS[model]
+    return (vectors @ vectors[item])[others].clip(-1, 1)
