@@ -9,7 +9,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from recsys_core.errors import InputError, PluginError
-from recsys_core.service.answers import Json, advance
+from recsys_core.service.answers import Json, Steps, advance
 from recsys_core.service.following import Follower
 from recsys_core.service.gate import HEALTH, refusal
 from recsys_core.service.openapi import description
@@ -39,19 +39,21 @@ class Application:
 
     async def _answer(self, request: Request) -> Json:
         operation = _operation(request.scope["method"], request.scope["path"])
-        in_worker = asyncio.get_running_loop().run_in_executor
-        if operation.method == "POST":
-            body = await read_body(request)
-            given = await in_worker(self.worker, from_body, body, operation.takes)
-        else:
-            given = from_query(request, operation.takes)
+        is_post = operation.method == "POST"
+        given = await read_body(request) if is_post else from_query(request, operation.takes)
         if not operation.work:
             return self._health() if operation.path == HEALTH else self.description
-        steps = operation.work(self.follower.edition, given)
+        steps, in_worker = self._steps(operation, given), asyncio.get_running_loop().run_in_executor
         while (answer := await in_worker(self.worker, advance, steps)) is None:
             if await request.is_disconnected():
                 raise HTTPException(400, "The caller has gone.")
         return answer
+
+    def _steps(self, operation: Operation, given: Json | bytes) -> Steps:
+        """A large body takes a while to check, so that is the worker's job too."""
+        assert operation.work
+        checked = from_body(given, operation.takes) if isinstance(given, bytes) else given
+        return (yield from operation.work(self.follower.edition, checked))
 
     def _health(self) -> Json:
         trouble, edition = self.follower.trouble, self.follower.edition

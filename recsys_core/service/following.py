@@ -27,7 +27,7 @@ class Follower:
         self._without = WithoutSource(without, self._model.edition) if without else None
         self._said: dict[Path, str] = {}
         self._ids: frozenset[str] | None = None
-        self.edition = self._model.edition
+        self.edition, self._has_swapped = self._model.edition, False
         self._publish()
 
     @property
@@ -36,14 +36,16 @@ class Follower:
         return [refusal.trouble for refusal in refusals if refusal]
 
     def look(self) -> None:
+        if self._has_swapped:  # a look later, the requests that had the old model have ended
+            gc.collect()  # its scorers refer to themselves
         self._model.look()
         if self._without:
             self._without.look(self._model.edition, time.monotonic())
         before = self.edition.id
         self._publish()
-        if self.edition.id != before:
+        self._has_swapped = self.edition.id != before
+        if self._has_swapped:
             self._log(f"Now serving {describe(self.edition)}.")
-            gc.collect()  # the old model's scorers refer to themselves
         self._say(self._model.path, self._model.refusal, f"Model {before} goes on serving.")
         if without := self._without:
             self._say(without.path, without.refusal, "The same items stay left out.")

@@ -6,7 +6,7 @@ import json
 from collections.abc import Container
 from pathlib import Path
 
-from recsys_core.cells.column_names import best_named, column_called, plain
+from recsys_core.cells.column_names import closeness, column_called, plain
 from recsys_core.data.read_options import ReadOptions
 from recsys_core.errors import InputError
 from recsys_core.readers.reader import File
@@ -19,28 +19,23 @@ FORMS = "Write one id on each line, or a CSV file whose header calls the ids' co
 
 
 def read_ids(path: Path, known: Container[str], item_column: str | None) -> frozenset[str]:
-    """One a line or between commas, a JSON list, or the item column of a table with a header."""
-    text = _text(path)
-    first = text.lstrip().partition("\n")[0]
-    if first.startswith(("[", "{")) and first not in known:
+    """One a line or between commas, a JSON list, or one column of a table."""
+    text = _text(path).lstrip("\n")
+    first = text.partition("\n")[0]
+    if first.lstrip().startswith(("[", "{")) and first not in known:
         return _from_json(text, path)
     separator = max(SEPARATORS, key=first.count)
     try:
-        if first not in known and (header := split_row(first, separator)):
-            place = _item_place(header, known, item_column)
-            if place is not None:
-                return _column(text, separator, place)
-        lines = [line for line in text.splitlines() if line.strip()]
-        ids = split_ids(lines, known)
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        header = [] if first in known else next(reader, [])
+        if (place := _named_place(header, known, item_column)) is not None:
+            return _column(list(reader), place)
+        has_columns = len(header) > 1 and not any(line in known for line in text.splitlines())
+        if not has_columns:
+            return frozenset(split_ids([text], known))
+        return _without_heading([header, *filter(None, reader)], known, path)
     except csv.Error as error:
         raise InputError(f"{path} cannot be read: {error}. {FORMS}") from None
-    if _has_columns(lines, separator, known):
-        raise InputError(f"{path} is a table, and no heading tells which column has ids. {FORMS}")
-    return frozenset(ids)
-
-
-def split_row(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
 def _text(path: Path) -> str:
@@ -67,23 +62,29 @@ def _from_json(text: str, path: Path) -> frozenset[str]:
     return frozenset(map(str, ids))
 
 
-def _item_place(header: list[str], known: Container[str], item_column: str | None) -> int | None:
+def _named_place(header: list[str], known: Container[str], item_column: str | None) -> int | None:
+    """By the training data's name for the ids, or else a usual one. A title is no id."""
     if any(as_id(cell, known) in known for cell in header):
         return None
     own = column_called(header, item_column) if item_column else None
-    found = [own] if own else best_named(header, "item")
-    found = found or [name for name in header if plain(name) == "id"]
+    usual = [[name for name in header if closeness(name, "item") == rank] for rank in (0, 1)]
+    bare = [name for name in header if plain(name) == "id"]
+    found = [own] if own else usual[0] or usual[1] or bare
     return header.index(found[0]) if len(found) == 1 else None
 
 
-def _column(text: str, separator: str, place: int) -> frozenset[str]:
-    rows = csv.reader(io.StringIO(text.lstrip("\n")), delimiter=separator, skipinitialspace=True)
-    next(rows)
+def _without_heading(rows: list[list[str]], known: Container[str], path: Path) -> frozenset[str]:
+    """A table's quantities must not pass for ids, or items in stock would be left out."""
+    cells = [cell for row in rows for cell in row if cell.strip()]
+    if len(rows) == 1 or len(rows[0]) != len(rows[1]):
+        return frozenset(cells)
+    places = {n for row in rows for n, cell in enumerate(row) if as_id(cell, known) in known}
+    if len(places) == 1:
+        return _column(rows, places.pop())
+    if places and any(as_id(cell, known).isdecimal() for cell in cells):
+        raise InputError(f"{path} is a table, and no heading tells which column has ids. {FORMS}")
+    return frozenset(cells)
+
+
+def _column(rows: list[list[str]], place: int) -> frozenset[str]:
     return frozenset(row[place] for row in rows if len(row) > place and row[place].strip())
-
-
-def _has_columns(lines: list[str], separator: str, known: Container[str]) -> bool:
-    """Its quantities and prices would pass for ids, and items in stock would be left out."""
-    if len(lines) < 2 or any(line in known for line in lines[:2]):
-        return separator != "," and bool(lines) and lines[0] not in known and separator in lines[0]
-    return len(split_row(lines[0], separator)) == len(split_row(lines[1], separator)) > 1

@@ -15,15 +15,14 @@ class ModelSource:
     """`edition` is the last good model. `refusal` is why the file's own is not it."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.refusal = path, None
+        self.path = path
+        self.refusal: Unusable | None = None
         try:
             self._read: Stamp | None = stamp_of(path)
             self.edition = self._load(None)
         except OSError as error:
             raise self._unreadable(error) from None
         self._seen: Stamp | None = self._read
-
-    refusal: Unusable | None
 
     def look(self) -> None:
         """A change must last from one look to the next, so a file on its way is left in peace."""

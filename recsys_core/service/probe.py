@@ -1,5 +1,7 @@
 """Trial requests, which a model must answer before it serves. They also fill its caches."""
 
+import numpy as np
+
 from recsys_core.data.feature_choice import column_of
 from recsys_core.errors import InputError, PluginError
 from recsys_core.service import answers
@@ -7,7 +9,11 @@ from recsys_core.service.answers import Json, Steps, advance
 from recsys_core.service.edition import Edition
 from recsys_core.splits.protocol import EXCLUSIONS
 
-FEW = 2
+FEW = 3
+
+
+class NoScoreError(Exception):
+    """Every score is NaN or infinite."""
 
 
 def probe(edition: Edition) -> None:
@@ -15,15 +21,16 @@ def probe(edition: Edition) -> None:
     if not edition.trained.lists_items:
         (row,) = _finished(answers.predict(edition, {"rows": [blank_row(edition)]}))["rows"]
         if row["score"] is None:
-            raise ValueError("The score is no number.")
+            raise NoScoreError
         return
     trained = edition.trained
-    user = trained.catalogue.user_ids[trained.history.seen.indptr.searchsorted(1) - 1]
+    busiest = np.argsort(-np.diff(trained.history.seen.indptr), kind="stable")[:FEW]
+    user, *_ = users = [trained.catalogue.user_ids[code] for code in busiest]
     items = [trained.catalogue.item_ids[code] for code in trained.ties.items[:FEW]]
-    everything = {"user": user, "exclude": "nothing", "min_count": 1}
-    listed = _finished(answers.recommend(edition, everything))["items"]
-    if not listed or listed[0]["score"] is None:
-        raise ValueError("No item has a score.")
+    everything = {"users": users, "exclude": "nothing", "min_count": 1}
+    lists = _finished(answers.recommend(edition, everything))["lists"]
+    if all(item["score"] is None for each in lists for item in each["items"]):
+        raise NoScoreError
     caps = {feature.column: 1 for feature in trained.cap_columns.usable}
     trials = [{"user": user, "exclude": exclude} for exclude in EXCLUSIONS]
     trials += [{"user": user, "at_most": caps}, {"history": items}, {"basket": items}]

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import socket
+import sys
 import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -27,6 +28,9 @@ from recsys_core.service.probe import blank_row
 
 SECONDS_TO_FINISH = 25  # Kubernetes waits for 30
 SECONDS_TO_KEEP_ALIVE = 75  # a load balancer must be the first to close, and most wait for 60
+# At Python's lock. A list lets it go dozens of times, and a model that is loading would keep it
+# for 5 ms at each.
+SECONDS_PER_TURN = 0.0002
 MOST_HEAD_BYTES = 65_536
 WORKER = "model"
 
@@ -34,9 +38,10 @@ WORKER = "model"
 def serve(model: Path, without: Path | None, host: str, port: int, token: str, log: Log) -> None:
     """Until SIGTERM or Ctrl-C."""
     with listen(host, port) as listener:
+        follower = Follower(model, without, log)
         _keep_to_one_thread()
         _log_warnings(log)
-        follower = Follower(model, without, log)
+        sys.setswitchinterval(SECONDS_PER_TURN)
         address = _address(host, port)
         log(f"Serving {describe(follower.edition)} on {address}")
         log(f"Try: {_example(follower.edition, address, bool(token))}")

@@ -49,6 +49,7 @@ EVENT = record({"item": ID, "rating": RATING, "event": TEXT, "time": TIME}, "ite
 BASKET = list_of(ID, MOST_HISTORY)
 HISTORY = list_of(ID | EVENT | {"type": [*ID["type"], "object"]}, MOST_HISTORY)
 HISTORY |= {"type": ["array", "object"], "additionalProperties": RATING}
+HISTORY["maxProperties"] = MOST_HISTORY
 
 SUBJECTS = {
     "user": about("A user's id. One whom training never saw gets the fallback.", ID),

@@ -56,13 +56,13 @@ def _check_text(text: str, schema: Schema, name: str) -> None:
 def _check_list(values: list[Any], schema: Schema, name: str) -> None:
     if len(values) < schema.get("minItems", 0):
         raise InputError(f"{name} is empty.")
-    if len(values) > (most := schema.get("maxItems", len(values))):
-        raise InputError(f"{name} has {len(values):,} entries, and the limit is {most:,}.")
+    _check_count(len(values), schema.get("maxItems"), name)
     for place, value in enumerate(values):
         check(value, schema["items"], f"{name}[{place}]")
 
 
 def _check_object(given: dict[str, Any], schema: Schema, name: str) -> None:
+    _check_count(len(given), schema.get("maxProperties"), name)
     known = schema.get("properties", {})
     for key, value in given.items():
         _check_text(key, {}, f"A name in {name or 'the request'}")
@@ -76,6 +76,11 @@ def _check_object(given: dict[str, Any], schema: Schema, name: str) -> None:
     if choices and len(chosen := [key for key in choices if key in given]) != 1:
         got = f"; got {' and '.join(chosen)}" if chosen else ""
         raise InputError(f"Give one of {', '.join(choices)}{got}.")
+
+
+def _check_count(count: int, most: int | None, name: str) -> None:
+    if most and count > most:
+        raise InputError(f"{name} has {count:,} entries, and the limit is {most:,}.")
 
 
 def unknown(key: str, known: list[str], name: str = "") -> InputError:

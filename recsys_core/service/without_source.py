@@ -33,15 +33,15 @@ class WithoutSource:
         try:
             if (state := (stamp_of(self.path), edition.id)) != self._read:
                 self.path.open("rb").close()  # so that a lack of rights is an OSError
-                self._read = state
                 column = edition.trained.read_as.columns.get("item")
                 self._take(read_ids(self.path, edition.item_codes, column), now)
+                self._read = state
         except OSError as error:
             why, self._read = error.strerror or type(error).__name__, None
             trouble = Trouble.WITHOUT_UNREADABLE(why=why)
             self.refusal = Unusable(trouble, f"Cannot read {self.path}: {why}.")
         except InputError as error:
-            self.refusal = Unusable(Trouble.WITHOUT_UNUSABLE(), str(error))
+            self._read, self.refusal = state, Unusable(Trouble.WITHOUT_UNUSABLE(), str(error))
         if self.refusal:  # a file that cannot be read lets nothing back
             self._dropped = dict.fromkeys(self._dropped, now)
         elif self._dropped and now - next(iter(self._dropped.values())) >= SECONDS_TO_RETURN:
