@@ -20,7 +20,7 @@ from tests.clicks.tables import clicks
 from tests.scoring.logs import log, with_column
 from tests.service_process import Service
 
-QUICK = {"factors": 4, "layers": (8,), "epochs": 2, "learning_rate": 0.03, "features": "all"}
+QUICK = {"factors": 4, "layers": (8,), "epochs": 2, "learning_rate": 0.03, "features": ("all",)}
 EVENTS = ["view", "view", "purchase"]
 
 

@@ -6,16 +6,12 @@ import pandas as pd
 import pytest
 
 import recsys_core as rc
-from recsys_core.registry.models import MODELS
+from recsys_core.registry.models import MODELS, models_for
 from recsys_core.serving.model_file import file_id
 from tests.clicks.tables import clicks
+from tests.clicks.test_training import TASK
 from tests.service.described import described
 
-CLICK_MODELS = [
-    key
-    for key, model in MODELS.items()
-    if "like" in model.tasks and key in ("logistic", "fm", "nfm", "wide-deep", "deepfm", "dcn-v2")
-] + ["lightgbm", "bayes-fm"]
 SHAPE_OF = {"ranking": "plain", "rating": "ratings", "like": "ratings"}
 FIRST_TASKS = {key: "ranking" if "ranking" in m.tasks else m.tasks[0] for key, m in MODELS.items()}
 QUICK = [(key, task, SHAPE_OF[task]) for key, task in FIRST_TASKS.items()]
@@ -124,7 +120,7 @@ def test_a_batch_is_its_single_lists_in_order(service, batch, one, each):
     assert answer["warnings"] == [note for single in singles for note in single["warnings"]]
 
 
-@pytest.mark.parametrize("key", CLICK_MODELS)
+@pytest.mark.parametrize("key", models_for(TASK))
 def test_a_click_model_scores_rows_as_python_does(click_service, exported, key):
     click_service.swap(file := exported(key, "like", "clicks"))
     table = clicks(40, seed=1).drop(columns="label")
