@@ -158,6 +158,15 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     about = "a file of items that no list may hold, which is followed too"
     serve.add_argument("--without-file", type=expanded, metavar="FILE", help=about)
 
+    about = "Train a model file again on a newer export, and replace it unless that is worse."
+    retrain = add_plugin(command("retrain", "retraining:retrain", about))
+    retrain.add_argument("model", type=expanded, metavar="MODEL", help="the live model's file")
+    retrain.add_argument("data", type=expanded, metavar="DATA", help="a file, folder or zip")
+    for name in "users", "items":
+        about = f"{EXTRA_FILES[name]}; by default the old one's name, beside DATA"
+        retrain.add_argument(flag(name), metavar="FILE", help=about)
+    _add_trained_until(retrain)
+
     about = "Write one offline HTML report."
     report = command("report", "training:report", about, prints_json=False)
     report.add_argument(

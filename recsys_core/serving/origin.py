@@ -24,6 +24,7 @@ class Origin:
     # data has no times.
     ends: float | None = None
     rows: int | None = None  # of the whole data set
+    data: str | None = None  # its key
     reading: dict[str, Any] = field(default_factory=dict)  # the options that `load` was given
     # By role, each file's name without its folder. It is empty for a DataFrame.
     tables: dict[str, str] = field(default_factory=dict)
@@ -36,7 +37,7 @@ class Origin:
         given = data.source
         reading = {name: given[name] for name in READ_SPECS if name in given}
         tables = {n: PurePath(given[n] or "").name for n in FEATURE_TABLES if n in given}
-        return cls(float(seen.max()) if len(seen) else None, data.rows, reading, tables)
+        return cls(float(seen.max()) if len(seen) else None, data.rows, data.key, reading, tables)
 
     def until(self, stated: str | date) -> Self:
         """With the end that someone gives. A date alone means through the end of that day."""

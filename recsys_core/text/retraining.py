@@ -1,0 +1,54 @@
+"""What became of a retraining, and why."""
+
+from recsys_core.text.finding import Kind
+
+FIGURES = "its {metric} is {new}, against {other}."
+
+
+class Fault(Kind):
+    """Each keeps the live model in place. Schedulers read the names."""
+
+    UNREADABLE = "The export cannot be read as the old one was. {error}"
+    FEWER_ROWS = "The export has {rows:# row}, far fewer than the {before:,} before."
+    NO_NEW_ROWS = "The export has no new rows."
+    NO_LATER_ROWS = (
+        "The export has no new rows: it ends at {ends}, and the live model's data at "
+        "{trained_until}."
+    )
+    OTHER_IDS = (
+        "The ids are in another form: only {share:.0%} of the old rows match the live model's. "
+        "{ids}"
+    )
+    OTHER_PAIRS = (
+        "The ids seem to stand for other users or items now: only {share:.0%} of the old rows "
+        "match the live model's."
+    )
+    STRANGERS = (
+        "The new rows' ids seem to be in another form: the live model knows {share:.0%} of them, "
+        "where {usual:.0%} is usual. {ids}"
+    )
+    LOST_TITLES = "Of {of:# item} that had a title, {lost:,} now have none. Check the item table."
+    UNTRAINABLE = "The new model could not be trained. {error}"
+    WORSE = f"On rows that neither has seen, the new model is clearly worse: {FIGURES}"
+
+
+class Retrained(Kind):
+    KEPT = "{path} is left as it is."
+    REPLACED = "{path} now holds the new model, {model}. The one before is {previous}."
+    EXAMPLES = "The export has the {name} {now!r}, and the model has ids such as {before!r}."
+    BETTER = f"On rows that neither had seen, the new model is clearly better: {FIGURES}"
+    AS_GOOD = f"On rows that neither had seen, the new model is not clearly different: {FIGURES}"
+    TOO_FEW = (
+        "With {rows:# row} after the live model's data, too few are new to judge the two models: "
+        "that takes {least} {unit}s. Only the checks of the export decided."
+    )
+    NO_TIMES = (
+        "With no times, no rows are known to be new, so the two models were not compared. Only the "
+        "checks of the export decided."
+    )
+    TRAILS_RULE = (
+        f"The new model is clearly behind a simple rule, {{rule}}: {FIGURES} Compare the models "
+        "again."
+    )
+    IN_DOUBT = "The new model's figures are too good to be true: {doubt}."
+    GONE = "The new model lacks {count:,} of the old one's {side}s, which the export does not have."
