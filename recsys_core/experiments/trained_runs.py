@@ -41,7 +41,6 @@ def recommender_of(store: Store, run: Run) -> Recommender:
     _check_usable(run)
     plan = run.plan
     split = store.datasets.split(plan.dataset, plan.protocol)
-    recipe = plan.model, plan.settings, plan.protocol, split
 
     def refit() -> Recommender:
         with NotebookBars() as bars:
@@ -50,8 +49,13 @@ def recommender_of(store: Store, run: Run) -> Recommender:
 
     data = store.datasets.summary(plan.dataset)
     origin = Origin.of(data, store.datasets.times(data), split.periods)
-    about = {"event_weights": data.event_weights, "read_as": data.read_as, "origin": origin}
-    return restore(store.weights_path(run.id), *recipe, refit, refit_of=plan.refit_of, **about)
+    return restore(
+        *(store.weights_path(run.id), plan.model, plan.settings, plan.protocol, split, refit),
+        refit_of=plan.refit_of,
+        event_weights=data.event_weights,
+        read_as=data.read_as,
+        origin=origin,
+    )
 
 
 def refitted(store: Store, run: Run, train: Callable[[Pool, list[Plan]], list[Run]]) -> Run:

@@ -1,4 +1,4 @@
-"""Run as a script: replaces a model once for each line of that work, and dies on that line."""
+"""Run as a script: replaces a model once for each step on the disk, and dies at that step."""
 
 import itertools
 import json
@@ -9,32 +9,30 @@ import sys
 from pathlib import Path
 
 from recsys_core.retraining.replacing import previous_of, replace_model
-from recsys_core.serving.model_file import file_id, read_model
+from recsys_core.serving.model_file import file_id, read_model, write_model
+from recsys_core.temporary import clear_abandoned
 
-WRITERS = ("replacing.py", "files.py", "file_format.py", "temporary.py", "shutil.py")
 
+def die_at_step(last):
+    steps = itertools.count()
 
-def die_on_line(last):
-    lines = itertools.count()
-
-    def trace(frame, event, argument):
-        if not frame.f_code.co_filename.endswith(WRITERS):
-            return None
-        if event == "line" and next(lines) == last:
+    def watch(event, arguments):
+        if event.startswith(("open", "os.", "shutil.")) and next(steps) == last:
             os.kill(os.getpid(), signal.SIGKILL)
-        return trace
 
-    sys.settrace(trace)
+    sys.addaudithook(watch)
 
 
 def main(old, new, path):
     trained, outcomes = read_model(new), []
-    for last in itertools.count(step=3):
+    write_model(trained, new)  # so that no child has anything left to import or fit
+    for last in itertools.count():
+        clear_abandoned(path.parent)  # or doing so would count among the child's steps
         shutil.copy(old, path)
         previous_of(path).unlink(missing_ok=True)
         if not (child := os.fork()):
             live_id = file_id(path)
-            die_on_line(last)
+            die_at_step(last)
             replace_model(path, live_id, trained)
             os._exit(0)
         status = os.waitpid(child, 0)[1]

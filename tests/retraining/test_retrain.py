@@ -163,12 +163,11 @@ def test_visitors_who_never_return_are_no_changed_ids(retrain):
 
 
 def test_a_clearly_worse_model_is_refused(retrain):
-    """A flood of made-up orders, of items from the wrong shelves, falls in the new rows."""
+    """A robot's orders, which follow no one's shelf, are filled in among the old rows."""
     ship(orders(OLD), repeat_items="include")
-    rows = orders()
-    noise = np.random.default_rng(1).integers(150, size=len(rows) * 4)
-    flood = pd.concat([rows] * 4).assign(product=[f"P{n // 10}" for n in noise])
-    said = retrain(pd.concat([rows, flood.assign(time=rows["time"][OLD] - pd.Timedelta("1min"))]))
+    noise = np.random.default_rng(1).integers(150, size=4 * OLD)
+    flood = pd.concat([orders(OLD)] * 4).assign(product=[f"P{n}" for n in noise])
+    said = retrain(pd.concat([orders(), flood]))
     assert said["codes"] == ["worse"] and said["difference"]["high"] < 0
 
 
@@ -286,6 +285,6 @@ def test_a_kill_at_any_moment_leaves_a_whole_model():
         [sys.executable, script, "old", "new", MODEL], capture_output=True, check=True
     )
     outcomes = json.loads(done.stdout)
-    assert len(outcomes) > 50
+    assert len(outcomes) > 20
     assert [rows for rows, _ in groupby(outcomes)] == [[OLD], [OLD, OLD], [ALL, OLD]]
     assert not [*Path().glob(".recsys-*/files/*")]
