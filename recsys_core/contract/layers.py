@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from recsys_core.parallel import in_parallel
 from recsys_core.settings import Settings
 
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh, "sigmoid": nn.Sigmoid, "gelu": nn.GELU}
@@ -164,7 +165,9 @@ class Tower(Layers):
         step = max(1, HIDDEN_VALUES_PER_BLOCK // (len(weight) * items))
         step *= 1 if weight.is_cpu else 100
         outputs = weight.new_empty(rows, items)
-        for top in range(0, rows, step):
+
+        @torch.no_grad()  # each thread has its own switch
+        def fill(top: int) -> None:
             hidden = first(slice(top, top + step))
             for layer in rest:
                 if isinstance(layer, nn.Linear):
@@ -173,4 +176,6 @@ class Tower(Layers):
                 else:
                     hidden = hidden.relu_() if type(layer) is nn.ReLU else layer(hidden)
             outputs[top : top + step] = hidden[:, 0]
+
+        in_parallel(fill, range(0, rows, step))
         return outputs

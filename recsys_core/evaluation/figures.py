@@ -8,6 +8,7 @@ import numpy as np
 
 from recsys_core.metrics import Estimate
 from recsys_core.metrics.purchases import Totals
+from recsys_core.scoring.lists import Entries
 
 T = TypeVar("T")
 USER_GROUPS = 1000
@@ -26,6 +27,7 @@ class Evaluation:
     flat: bool = False  # every score was the same
     loss: float | None = None  # if it was asked for. The same measure for every model of a task
     curve_values: dict[str, float] = field(default_factory=dict)  # drawn, but never judged by
+    lists: Entries | None = None  # of a curve's point, which leaves some figures out
     list_lengths: np.ndarray | None = None  # per query, where lists are judged
     totals: Totals | None = None  # of the purchases that the lists were judged by
     value_by_user: np.ndarray | None = None  # of those that they anticipated

@@ -33,13 +33,20 @@ Blocks = Iterator[tuple[Entries, int]]  # some of the lists, and the number of t
 
 class RankingEvaluator:
     """Figures are averaged over users. `live` keeps a fixed sample, of at least this many scores.
+    `most_users` cuts that sample shorter.
 
     With `in_context`, each held-out item is ranked in its own context, so a user can have several
     queries. For a model that sees no context, that gives the same figures.
     """
 
     def __init__(
-        self, split: Split, part: str, task: Task, live: int = 0, in_context: bool = True
+        self,
+        split: Split,
+        part: str,
+        task: Task,
+        live: int = 0,
+        in_context: bool = True,
+        most_users: int | None = None,
     ) -> None:
         self.split, self.task, self.rankable = split, task, split.item_counts > 0
         rows = getattr(split, part)
@@ -57,6 +64,7 @@ class RankingEvaluator:
         candidates = SAMPLED_NEGATIVES * 10 if task.sampled else len(self.rankable)
         share = min(int(LIVE_SHARE * len(first)), MOST_LIVE_USERS)
         most = max(FEWEST_LIVE_USERS, share, live // candidates) if live else len(first)
+        most = min(most, most_users or most)
         self.sampled = most < len(first)
         chosen = np.sort(np.random.default_rng(0).permutation(len(first))[:most])
         self.groups = user_groups(users[first[chosen]])
@@ -101,7 +109,8 @@ class RankingEvaluator:
         lists = Entries.joined(parts)
         evaluation = self._judged(lists, self.task.sampled, final)
         loss = places.loss(known[self.target_query[self._in_loss]]) if places else None
-        return replace(evaluation, flat=self._is_flat(scorer, lists, known), loss=loss)
+        flat = self._is_flat(scorer, lists, known)
+        return replace(evaluation, flat=flat, loss=loss, lists=None if final else lists)
 
     def of_scores(self, pairs: ScorePairs, scorer: Scorer) -> Evaluation:
         """For scores that were made elsewhere. Nobody knows how their ties would be served."""
@@ -113,8 +122,8 @@ class RankingEvaluator:
         return self._judged(Entries.joined([entries for entries, _ in blocks]), shares_ties=True)
 
     def of_lists(self, lists: Entries) -> Evaluation:
-        """For lists of `queries` that were made under other rules, such as a cap."""
-        return self._judged(lists, shares_ties=False)
+        """For lists of `queries` that were made earlier, or under other rules such as a cap."""
+        return self._judged(lists, self.task.sampled)
 
     @property
     def warnings(self) -> list[Finding]:

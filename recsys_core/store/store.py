@@ -132,9 +132,14 @@ class Store:
         sql = f"DELETE FROM points WHERE run = (SELECT id FROM runs WHERE {IS_LEASED})"
         self.database.change(f"{sql} AND epoch > ?", lease.run, lease.token, epoch)
 
-    def add_point(self, lease: Lease, point: dict[str, Any], **columns: Any) -> bool:
+    def add_point(
+        self, lease: Lease, point: dict[str, Any], alone: bool = False, **columns: Any
+    ) -> bool:
+        """If `alone`, it replaces the points so far."""
         with self.database.transaction():
             if held := self.update(lease, **columns):
+                if alone:
+                    self.rewind(lease, 0)
                 sql = "INSERT OR REPLACE INTO points VALUES (?, ?, ?)"
                 self.database.change(sql, lease.run, point["epoch"], json.dumps(point))
         return held

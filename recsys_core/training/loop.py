@@ -13,6 +13,7 @@ from torch import Tensor
 
 from recsys_core.compiling import HERE
 from recsys_core.contract.abilities import ReadsHistory
+from recsys_core.contract.embedding_model import EmbeddingModel
 from recsys_core.contract.model import Model
 from recsys_core.contract.training_data import Merit, TrainingContext
 from recsys_core.errors import DivergedError
@@ -25,9 +26,12 @@ from recsys_core.evaluation.evaluator import (
 )
 from recsys_core.evaluation.figures import LOSS_VERSION, Evaluation, stored_figures
 from recsys_core.evaluation.new_items import NewItemEvaluator, NewItemFigure, has_new_item_figure
+from recsys_core.evaluation.ranking_evaluator import RankingEvaluator
 from recsys_core.evaluation.top_lists import trails_popularity
 from recsys_core.metrics import direction
 from recsys_core.parallel import one_core_clock
+from recsys_core.scoring.lists import Entries
+from recsys_core.scoring.scorers import EveryItem
 from recsys_core.splits.encoding import encode_for
 from recsys_core.splits.split import Split, describes_items
 from recsys_core.text.finding import Finding
@@ -47,6 +51,7 @@ from recsys_core.training.records import (
 
 REPORT_SECONDS = 0.6
 FIRST_REPORT_SECONDS = 0.1  # someone has just moved a knob, and is waiting for a line
+GLIMPSE_USERS = 100  # behind that line's first point, where every pair goes through a network
 # Within an epoch, validate only if that keeps the reports under a second apart.
 QUICK_VALIDATION_SECONDS = 0.3
 CHECKPOINT_SECONDS = 3.0
@@ -79,6 +84,8 @@ class _Training:
         self.epochs = job.settings.epochs if "epochs" in job.model.uses else None
         self.at, self.trained = Position(), list[Model]()
         self.best: dict[str, Tensor] = {}
+        self.last_lists: Entries | None = None
+        self.best_lists: Entries | None = None
         self.began = (HERE.clock(), 0.0)
         self.next_checkpoint = time.perf_counter() + CHECKPOINT_SECONDS
         self.validation_seconds: list[float] = []
@@ -142,6 +149,10 @@ class _Training:
             return Evaluation.from_stored(self.at.valid)
         is_whole = split is self.split and not self.validate.sampled
         full = self.validate if is_whole else self._evaluator(split, "valid")
+        # A trial scores again, since that tells it how long its test will take.
+        lists = self.best_lists if is_whole and not self.job.validates_only else None
+        if lists is not None and isinstance(full, RankingEvaluator):
+            return full.of_lists(lists)
         return (yield from _scored(full.in_steps(served), 1 if self.job.validates_only else 2))
 
     def _validated(self, model: Model, valid: Evaluation, scoring_seconds: float) -> Checkpoint:
@@ -220,34 +231,44 @@ class _Training:
         self.best = {}  # which frees its memory for the next
         state = learner.model.get_state()
         self.best = {name: tensor if last else tensor.clone() for name, tensor in state.items()}
+        # Another kind of model may score by more than the state that it is set back to.
+        self.best_lists = self.last_lists if isinstance(learner.model, EmbeddingModel) else None
 
     def _epoch(self, learner: Learner) -> Iterator[Point]:
         """Only the learner's own time counts as training time."""
         self.job.seed(self.at.phase, self.at.epoch_in_phase + 1)
         started, reported = one_core_clock(), HERE.clock()
-        wait = REPORT_SECONDS if self.at.epoch else min(REPORT_SECONDS, FIRST_REPORT_SECONDS)
+        is_first = not self.at.epoch
         for share in learner.epoch(self.at.epoch_in_phase + 1):
+            wait = min(REPORT_SECONDS, FIRST_REPORT_SECONDS) if is_first else REPORT_SECONDS
             if HERE.clock() - reported >= wait and share < 1:
                 self._clock(started)
                 stream = torch.get_rng_state()  # when a report falls must not change the result
-                yield self._point(learner, min(max(share, 0.0001), 0.9999))  # no whole epoch
+                within = min(max(share, 0.0001), 0.9999)  # no whole epoch
+                yield self._point(learner, within, is_first and self._is_slow_to_score(learner))
                 torch.set_rng_state(stream)
-                started, reported, wait = one_core_clock(), HERE.clock(), REPORT_SECONDS
+                started, reported, is_first = one_core_clock(), HERE.clock(), False
         self._clock(started)
+
+    def _is_slow_to_score(self, learner: Learner) -> bool:
+        task = self.job.task
+        ranks_catalogue = task.ranks and not task.sampled and learner.improves_within_epoch
+        return ranks_catalogue and isinstance(learner.model.scorer(), EveryItem)
 
     def _clock(self, started: float) -> None:
         if self.job.device == "cuda":
             torch.cuda.synchronize()
         self.at.seconds += one_core_clock() - started
 
-    def _point(self, learner: Learner, share: float) -> Point:
+    def _point(self, learner: Learner, share: float, is_glimpse: bool = False) -> Point:
         at, main = self.at, self.at.phase == len(self.phases) - 1
         train_loss = valid_loss = None
         metrics: dict[str, float] = {}
         if not share or learner.improves_within_epoch:
             train_loss = learner.train_loss()
             if not share or min(self.validation_seconds, default=0) < QUICK_VALIDATION_SECONDS:
-                valid_loss, metrics = self._validate(learner)
+                found = self._glimpse(learner) if is_glimpse else self._validate(learner)
+                valid_loss, metrics = found.loss, found.values | found.curve_values
         on_own_scale = valid_loss and valid_loss / self.scale.unit**2
         self._check_finite([train_loss, on_own_scale], share, learner.diverged_loss)
         values: dict[str, Any] = {
@@ -261,13 +282,18 @@ class _Training:
         epochs = self.epochs or at.epoch_in_phase + (not learner.exhausted)
         most, done = len(self.phases) * epochs, at.phase * epochs + at.epoch_in_phase + share
         pace = (HERE.clock() - self.began[0]) / max(at.epoch + share - self.began[1], 1e-6)
-        return Point(values | metrics, done / most, pace * (most - done))
+        return Point(values | metrics, done / most, pace * (most - done), is_glimpse)
 
-    def _validate(self, learner: Learner) -> tuple[float | None, dict[str, float]]:
+    def _validate(self, learner: Learner) -> Evaluation:
         started = time.thread_time()  # other work on the machine does not make a model slow
         evaluation = self.validate(learner.model, with_loss=True)
         self.validation_seconds.append(time.thread_time() - started)
-        return evaluation.loss, evaluation.values | evaluation.curve_values
+        self.last_lists = evaluation.lists
+        return evaluation
+
+    def _glimpse(self, learner: Learner) -> Evaluation:
+        asked = self.split, "valid", self.job.task, LIVE_PAIRS, self.in_context
+        return RankingEvaluator(*asked, most_users=GLIMPSE_USERS)(learner.model, with_loss=True)
 
     def _check_finite(self, losses: list[float | None], share: float, limit: float) -> None:
         limit = math.inf if share else limit  # an early spike may still settle

@@ -20,6 +20,7 @@ class Point:
     values: dict[str, Any]  # phase, epoch, seconds, both losses, loss_version and each metric
     progress: float  # of the longest the run could take
     seconds_left: float  # at most
+    is_glimpse: bool = False  # a first point from a few users, which the next one replaces
 
 
 @dataclass(frozen=True)

@@ -99,11 +99,13 @@ def record(
     split = store.datasets.split(run.plan.dataset, run.plan.protocol)
     job = replace(job_of(run.plan), validates_only=run.temporary == TRIAL)
     _share_cores(store)
+    has_glimpse = False
     for step in trainer(job, split, resume):
         seconds = clock() - began
         if isinstance(step, Point):
             pace = {"progress": step.progress, "seconds_left": step.seconds_left}
-            store.add_point(lease, step.values, worker_seconds=seconds, **pace)
+            store.add_point(lease, step.values, has_glimpse, worker_seconds=seconds, **pace)
+            has_glimpse = step.is_glimpse
         elif isinstance(step, Pace):
             store.update(lease, worker_seconds=seconds, **asdict(step))
         elif isinstance(step, Checkpoint):
