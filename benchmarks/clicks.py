@@ -1,6 +1,8 @@
 """How soon the page answers, timed inside Chromium.
 
-python -m benchmarks.clicks SPLIT_DIR [--repeats N]
+python -m benchmarks.clicks [SPLIT_DIR] [--repeats N]
+
+Without SPLIT_DIR, it times only the opening race and the moves from it.
 """
 
 import argparse
@@ -163,29 +165,32 @@ def _train_and_stop(page: Page) -> list[float]:
     return [train, stop]
 
 
-def measure(split_dir: Path, repeats: int = 3) -> dict[str, Any]:
-    moves = {"moves": knob_moves(repeats), "crowded": crowded(repeats)}
-    return whole_line_up(split_dir, repeats) | moves
+def measure(split_dir: Path | None, repeats: int = 3) -> dict[str, Any]:
+    moves = {"moves": knob_moves(repeats)}
+    if not split_dir:
+        return moves
+    return moves | {"crowded": crowded(repeats)} | whole_line_up(split_dir, repeats)
 
 
 def report(figures: dict[str, Any]) -> str:
     medians = {name: times["median"] for name, times in figures["moves"].items()}
-    last = "{}_{}".format(*HEAVIEST[-1])
     targets = [
         Target("The opening race ends", medians["opening_race"], 6, " s"),
         Target("A move to a neighbour is judged", medians["neighbour_judged"], 0.3, " s"),
         Target("Any other move has its first point", medians["other_first_point"], 0.5, " s"),
         Target("That move is judged", medians["other_judged"], 4, " s"),
-        Target("The heaviest move has its first point", medians[f"{last}_first_point"], 0.5, " s"),
-        Target("The heaviest move is judged", medians[f"{last}_judged"], 4, " s"),
         Target("Stop shows", medians["stop_shown"], 0.5, " s"),
     ]
+    for name, value in HEAVIEST:
+        first, whole = (medians[f"{name}_{value}_{time}"] for time in ("first_point", "judged"))
+        targets.append(Target(f"A move to {name} {value} has its first point", first, 0.5, " s"))
+        targets.append(Target(f"A move to {name} {value} is judged", whole, 4, " s"))
     return with_targets(figures, targets)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("split_dir", type=Path)
+    parser.add_argument("split_dir", type=Path, nargs="?")
     parser.add_argument("--repeats", type=int, default=3)
     given = parser.parse_args()
     print(report(measure(given.split_dir, given.repeats)))

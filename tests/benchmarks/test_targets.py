@@ -9,11 +9,14 @@ def missed(report):
 
 def test_the_page():
     medians = {"neighbour_judged": 0.3, "other_first_point": 0.7, "stop_shown": 0.1}
-    medians |= {"opening_race": 5, "other_judged": 4, "layers_128-64-32_judged": 3}
-    medians["layers_128-64-32_first_point"] = 0.4
+    medians |= {"opening_race": 5, "other_judged": 4}
+    for name, value in clicks.HEAVIEST:
+        medians[f"{name}_{value}_first_point"] = 0.4
+        medians[f"{name}_{value}_judged"] = 5 if value == 256 else 3
     moves = {name: {"median": median, "most": 9} for name, median in medians.items()}
     assert missed(clicks.report({"moves": moves})) == [
-        "| Any other move has its first point | 0.7 s | 0.5 s (missed) |"
+        "| Any other move has its first point | 0.7 s | 0.5 s (missed) |",
+        "| A move to factors 256 is judged | 5 s | 4 s (missed) |",
     ]
 
 
