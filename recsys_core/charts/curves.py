@@ -16,6 +16,7 @@ Levels = Mapping[str, float] | None  # to draw across a panel, by name
 X_TITLES = {"epoch": "Epoch", "seconds": "Seconds of training"}
 VALID_LOSS, TRAIN_LOSS = "valid_loss", "train_loss"
 MOST_POINTS = 400
+LATE = 0.8  # of the chart's width
 TOO_HIGH = 2  # times the peak of the calmest curve
 
 
@@ -92,8 +93,9 @@ def _held_level(series: Sequence[Series], x: str, y: str) -> list[Series]:
     end = max((each.points[-1][x] for each in series if each.points), default=0)
 
     def held(point: dict[str, Any]) -> list[dict[str, Any]]:
-        """If nothing lasts longer, a line must start from 0 to be seen."""
-        return [point, point | {x: end}] if point[x] < end else [point | {x: 0}, point]
+        """If nothing lasts much longer, a line must start from 0 to be seen."""
+        before = [point | {"epoch": 0, "seconds": 0}] if point[x] > LATE * end else []
+        return [*before, point, *([point | {x: end}] if point[x] < end else [])]
 
     def level(own: Series) -> Series:
         measured = [point for point in own.points if point.get(y) is not None]  # not mere progress

@@ -17,6 +17,7 @@ from tests.driving import chart, press, settle, wait_until_idle
 pytestmark = pytest.mark.slow
 # One of each kind of loss, and of each form of scores.
 FAMILIES = ["popular", "item-knn", "ials", "lightgcn", "sasrec", "two-tower", "mf", "nfm"]
+FAMILIES += ["reranker", "content"]
 SCREENS = [(1280, 720), (1024, 768), (390, 844)]
 LEAST_WIDTH, LEAST_HEIGHT = 140, 120
 FAULTS = """(element, [leastWidth, leastHeight]) => {
@@ -53,7 +54,7 @@ FAULTS = """(element, [leastWidth, leastHeight]) => {
 
 
 def race():
-    return rc.compare(small_shop(), FAMILIES, task="ranking", split="random", epochs=3)._board
+    return rc.compare(small_shop(), FAMILIES, task="ranking", split="time", epochs=3)._board
 
 
 def faults_of(element):
@@ -136,7 +137,7 @@ def test_a_line_that_ends_early_has_its_name_beside_it(bare):
 def test_all_families_at_once(visit, server, monkeypatch, tmp_path, where):
     monkeypatch.setenv("RECSYS_HOME", str(server.home))
     data = race().data
-    link = f"/?data={data.key}&task=ranking&split=random&models={','.join(FAMILIES)}&epochs=3"
+    link = f"/?data={data.key}&task=ranking&split=time&models={','.join(FAMILIES)}&epochs=3"
     page = visit(link)
     wait_until_idle(page, finished=len(FAMILIES))
     if where == "present":

@@ -212,6 +212,19 @@ def test_a_solved_model_is_a_level_line_and_the_rule_a_level(store, pool, ask, o
     assert panel["range"][0] < rule < panel["range"][1]
 
 
+@pytest.mark.parametrize("seconds", [0.5, 9.9, 10, 12])
+def test_a_solved_model_is_no_lone_star_however_long_it_took(board_of, ask, seconds):
+    plans = ask("ease,content,mf", task="ranking", epochs=2).plans()
+    *solved, mf = series_of(board_of(plans).entries)
+    timed = [replace(own, points=[own.points[-1] | {"seconds": seconds}]) for own in solved]
+    mf = replace(mf, points=[point | {"seconds": 5 * point["epoch"]} for point in mf.points])
+    (panel,) = panels(curves.metric_curves([*timed, mf], "seconds", "hit@10"))
+    for line in panel["lines"][:2]:
+        along, values = zip(*line["phases"][0]["points"], strict=True)
+        assert along[-1] - along[0] > 9 and len(set(values)) == 1
+        assert line["best"] == [seconds, values[0]]
+
+
 def test_a_ranking_loss_far_below_the_others_pushes_none_off_the_chart(board_of, ask):
     ease, mf = series_of(board_of(ask("ease,mf", task="ranking", epochs=2).plans()).entries)
     ease = replace(ease, points=[ease.points[0] | {"valid_loss": 0.5}])
