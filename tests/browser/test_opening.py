@@ -1,10 +1,12 @@
 """The first screen, as a room sees it."""
 
 import re
+from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
 
+from recsys_core.ui.setup import opening_link
 from tests.driving import chart, choose, go_to, press, settle, wait_until_idle
 
 pytestmark = pytest.mark.slow
@@ -73,6 +75,17 @@ def test_a_first_visit_races_by_itself_and_the_loop_fits_on_one_screen(visit):
     go_to(page, "Compare")
     choose(page, "Data", "toy")
     page.wait_for_url(re.compile(r"\?data=toy&view=try$"))
+
+
+def test_the_opening_fits_on_one_screen_with_the_shops_longer_words(visit):
+    page = visit(f"/?{urlencode(opening_link() | {'data': 'shop'})}", viewport=LAPTOP)
+    wait_until_idle(page, finished=3)
+    expect(page.locator("h1")).to_contain_text("the products that a customer buys next")
+    expect(page.locator(".change")).to_contain_text(re.compile(r"is ahead:\s+for \d\d% of custom"))
+    for size in LAPTOP, SMALL:
+        page.set_viewport_size(size)
+        for part in loop_of(page):
+            expect(part).to_be_in_viewport(ratio=0.99)
 
 
 def test_a_knobs_error_goes_once_it_is_mended_and_its_axis_can_be_typed(visit):

@@ -22,7 +22,8 @@ from recsys_core.ui.components import curves_chart, show_text
 from recsys_core.ui.controls import segments
 from recsys_core.ui.session import Session
 
-HEIGHT = "clamp(260px, 100vh - 440px, 460px)"  # what the window has left under the knobs
+# What the window has left under the knobs. In a narrow one, more of the words above them wrap.
+HEIGHT = "clamp(260px, 100vh - 440px - clamp(0px, 150px - 12vw, 30px), 460px)"
 AXES = {"epoch": "By epoch", "seconds": "By seconds"}
 
 
