@@ -71,7 +71,8 @@ def test_behind_nginx_a_demos_upload_is_seen_only_by_its_own_browser(proxied, vi
 
     ben = sign_in(visit(link.replace("/?", "/runs?"), ignore_https_errors=True))
     expect(ben.get_by_text("No runs are stored yet")).to_be_visible()
-    assert "secret.csv" not in ben.content()
+    expect(ben.get_by_text("an upload is private to one browser")).to_be_visible()
+    assert "secret.csv" not in ben.content() and ben.get_by_text("been deleted").count() == 0
 
 
 @pytest.mark.parametrize("launcher", [Server, StreamlitRun])
