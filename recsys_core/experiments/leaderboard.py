@@ -263,9 +263,12 @@ class Leaderboard:
 
     @property
     def sentence(self) -> str:
+        return self.sentence_naming({})
+
+    def sentence_naming(self, names: Mapping[str, str]) -> str:
         """With paragraphs on worth and on new items, once nothing is left to train."""
         paragraphs = [self.findings, *([] if self.active else self.verdict.details)]
-        return "\n".join(" ".join(map(str, findings)) for findings in paragraphs)
+        return "\n".join(" ".join(str(f.renamed(names)) for f in own) for own in paragraphs)
 
     def ranked(self) -> list[tuple[Entry, Standing | None]]:
         """Best on validation first, then those in doubt, then whatever has no result."""

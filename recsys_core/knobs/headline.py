@@ -3,7 +3,8 @@
 The verdict decides what is said. The figures are from validation rows, as the charts' are.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -23,6 +24,27 @@ class Headline(NamedTuple):
     lead: Finding | None = None  # in bold
     findings: Sequence[Finding] = ()
     small_print: Sequence[Finding] = ()
+
+    def renamed(self, names: Mapping[str, str]) -> "Headline":
+        rest = ([each.renamed(names) for each in own] for own in (self.findings, self.small_print))
+        return Headline(self.lead and self.lead.renamed(names), *rest)
+
+
+def short_names(board: Leaderboard, on_knobs: Collection[str]) -> dict[str, str]:
+    """By label, for sentences. Beside a pinned run, a label lists every setting.
+
+    A run goes by its model, and by its role too if it could be taken for another of that model.
+    """
+    if all(entry.role != "pinned" for entry in board.entries):
+        return {}
+    entries = [entry for entry in board.entries if not entry.runs[0].plan.is_imported]
+    runs, names = Counter((entry.model, entry.role) for entry in entries), {}
+    roles = Counter(model for model, _ in {*runs, *((model, "now") for model in on_knobs)})
+    for entry in entries:
+        if runs[entry.model, entry.role] == 1 and not any(run.name for run in entry.runs):
+            title = entry.runs[0].plan.label_parts[0]
+            names[entry.label] = f"{title} ({entry.role})" if roles[entry.model] > 1 else title
+    return names
 
 
 def question(data: Summary, protocol: Protocol) -> str:

@@ -61,6 +61,11 @@ class Finding:
     def __str__(self) -> str:
         return self.sentence()
 
+    def renamed(self, names: Mapping[str, str]) -> "Finding":
+        """With another name for each figure that is one of these."""
+        figures = {gap: _renamed(figure, names) for gap, figure in self.figures.items()}
+        return Finding(self.kind, figures)
+
     def to_stored(self) -> dict[str, Any]:
         """With its sentence, for a version that no longer has its kind."""
         figures = {name: _to_stored(figure) for name, figure in self.figures.items()}
@@ -81,6 +86,14 @@ def warn(findings: Iterable[Finding], stacklevel: int = 2) -> None:
     """As Python's warnings. `stacklevel` counts from the caller, as in `warnings.warn`."""
     for finding in findings:
         warnings.warn(str(finding), stacklevel=stacklevel + 1)
+
+
+def _renamed(figure: Any, names: Mapping[str, str]) -> Any:
+    if isinstance(figure, list | tuple):
+        return [_renamed(each, names) for each in figure]
+    if isinstance(figure, Finding):
+        return figure.renamed(names)
+    return names.get(figure, figure) if isinstance(figure, str) else figure
 
 
 def _to_stored(figure: Any) -> Any:

@@ -212,6 +212,26 @@ def test_someone_elses_link_shows_no_pins_of_mine_and_leaves_them_alone(visit, s
     assert "GMF, 1 epoch (pinned)" in text_of(visit("compare"))
 
 
+@pytest.mark.parametrize(("models", "name"), [("popular", "MF"), ("mf", "MF (pinned)")])
+def test_sentences_name_a_pinned_run_without_its_settings(visit, store, pool, models, name):
+    data = store.datasets.add(load("shop:20000"))
+    tuned = {"task": "ranking", "models": "mf", "factors": 24, "learning_rate": 0.02, "epochs": 6}
+    *_, run = pool.complete(Request.of(data, tuned).with_baselines())
+    link = {"task": "ranking", "models": models, "pinned": run.id, "live": "off"}
+    shown = text_of(visit("compare", data=data.key, **link))
+    assert f"<b>{name} is ahead:" in shown and f"<p>{name} leads:" in shown
+    assert f"{run.label} (pinned)</span>" in shown  # the leaderboard has them
+
+
+def test_the_sidebar_says_that_content_uses_features_unasked(visit, ask):
+    def placeholder(models):
+        app = visit("compare", data=ask().data.key, task="ranking", models=models, live="off")
+        return next(w for w in app.multiselect if w.label == "Features").placeholder
+
+    assert placeholder("mf") == "Ids only"
+    assert placeholder("mf,content") == "Ids only; Content uses all"
+
+
 def test_opening_runs_in_compare_shows_exactly_those(visit, store, pool, ask, monkeypatch):
     monkeypatch.setattr("streamlit.switch_page", lambda page: None)
     plans = [*ask("mf,nfm", factors=4, layers="8").plans(), *ask("gmf", factors=2, seed=5).plans()]

@@ -4,7 +4,7 @@ from recsys_core.charts.markup import render
 from recsys_core.charts.series import series_of
 from recsys_core.experiments.curve_metrics import offered_metrics, uses_a_sample
 from recsys_core.experiments.leaderboard import Leaderboard
-from recsys_core.knobs.headline import Headline, who_is_ahead
+from recsys_core.knobs.headline import Headline, short_names, who_is_ahead
 from recsys_core.metrics import describe, direction
 from recsys_core.registry.models import model_class
 from recsys_core.text.finding import Finding
@@ -41,6 +41,7 @@ def headline(session: Session, board: Leaderboard) -> str:
         sampled = [Say.SAMPLED()] if said.lead and uses_a_sample(board) else []
         small_print = [*said.small_print, *sampled, *_what_decides(session, board)]
         said = said._replace(small_print=small_print)
+        said = said.renamed(short_names(board, trainings.request.models))
         how = "" if trainings.is_live else ", and press Train,"
         advice = f"Move a knob{how} to see what it does."
         if missing:

@@ -9,6 +9,7 @@ from recsys_core.charts.standings import cost_figure, difference_figures, differ
 from recsys_core.experiments.folds import Folds
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.serving_cost import ServingCosts
+from recsys_core.knobs.headline import short_names
 from recsys_core.metrics import describe
 from recsys_core.store.runs import Plan
 from recsys_core.ui.components import chart, chart_row, live, panel, progress_row, show_text
@@ -24,7 +25,8 @@ USUAL_PERIODS = 3
 
 def verdict(session: Session, board: Leaderboard, large: bool) -> None:
     eyebrow = f"The verdict, on test rows · {board.data.name} · {board.protocol.description}"
-    panel(render("verdict.html", eyebrow=eyebrow, text=_verdict_text(board)), "verdict", large)
+    text = _verdict_text(board, short_names(board, session.request.models))
+    panel(render("verdict.html", eyebrow=eyebrow, text=text), "verdict", large)
     if board.entries:
         shown = {"pinned": session.trainings.pinned, "costs": shown_costs(board)}
         markup = render("leaderboard.html", board=board, interactive=True, **shown)
@@ -44,12 +46,12 @@ def differences(board: Leaderboard) -> None:
         show_text(" ".join(["On test rows.", *(f"{a.label}: {a.help}" for a in abouts)]))
 
 
-def _verdict_text(board: Leaderboard) -> str:
+def _verdict_text(board: Leaderboard, names: dict[str, str]) -> str:
     if not board.entries:
         return "Nothing has been trained here yet. Choose models, set the knobs and press Train."
     only_baseline = all(entry.runs[0].plan.is_baseline for entry in board.entries if entry.finished)
     if board.verdict.standings and not (board.active and only_baseline):
-        return board.sentence
+        return board.sentence_naming(names)
     if board.active:
         return "Training. The leader is named as runs finish."
     return "No run has finished. Change a setting, or press Train."
