@@ -8,14 +8,16 @@ import pandas as pd
 from recsys_core.data.dataset import Summary
 from recsys_core.errors import InputError, OptionsError
 from recsys_core.serving.other_codes import OtherCodes
-from recsys_core.serving.trained_model import TrainedModel
+from recsys_core.splits.holdout import usable
 from recsys_core.splits.periods import Periods
 from recsys_core.splits.protocol import Protocol, possible_splits
 from recsys_core.store.store import Store
 
-# An export that has dropped its oldest rows makes some old pairs look new, but not nearly all.
-HELD_SHARE = 0.9
-FEWEST_USERS_HELD = 5
+# What a new pair says about whether a model saw its time. An export that has dropped its oldest
+# rows makes some old pairs look new, so nine in ten must be trained on. A random split holds out
+# a fifth of the pairs that it saw, so those weigh less.
+TRAINED_ON, HELD_OUT, ABSENT = 1, -3, -9
+FEWEST_USERS = 5  # as one regular customer may order only what they always do
 
 
 def check_unseen(
@@ -30,7 +32,8 @@ def check_unseen(
     if origin.ends is None:
         raise InputError("Its file does not say when its training data ended.", "trained_until")
     if origin.is_stated:
-        _check_stated_date(store.datasets.dataset(data.key).coded, codes)
+        rows = store.datasets.dataset(data.key).coded
+        _check_stated_date(rows[usable(rows, data, codes.trained.scale.task)], codes)
     if periods and origin.ends < periods.test:
         return
     times, first = store.datasets.times(data), str(origin.first_unseen)
@@ -58,7 +61,7 @@ def _check_stated_date(rows: pd.DataFrame, codes: OtherCodes) -> None:
 
 def _holds_pairs_until(rows: pd.DataFrame, codes: OtherCodes) -> float | None:
     """The end of the stretch after the model's date whose new pairs it was trained on, if any."""
-    trained: TrainedModel = codes.trained
+    trained = codes.trained
     firsts = rows["time"].fillna(-np.inf).groupby([rows["user"], rows["item"]]).min()
     firsts = firsts[firsts > trained.origin.ends].sort_values(kind="stable").reset_index()
     users, items = codes.users[firsts["user"]], codes.items[firsts["item"]]
@@ -67,11 +70,9 @@ def _holds_pairs_until(rows: pd.DataFrame, codes: OtherCodes) -> float | None:
         return None
     users, items, times = users[known], items[known], firsts["time"].to_numpy()[known]
     held = trained.history.seen[users, items] | trained.model.history.seen[users, items]
-    # A pair that the file has as held out tells nothing either way.
-    counts = held | ~trained.exclusions.held_out[users, items]
-    evidence = np.cumsum(counts * (held - HELD_SHARE))
+    held_out = trained.exclusions.held_out[users, items]
+    evidence = np.select([held, held_out], [TRAINED_ON, HELD_OUT], ABSENT).cumsum()
     last = int(evidence.argmax())
-    enough = min(FEWEST_USERS_HELD, len(np.unique(users)))
-    if evidence[last] <= 0 or len(np.unique(users[: last + 1][held[: last + 1]])) < enough:
+    if evidence[last] <= 0 or len(np.unique(users[: last + 1][held[: last + 1]])) < FEWEST_USERS:
         return None
     return float(times[last])

@@ -68,7 +68,11 @@ def check_own_figures(data, key, path, rule, settings, **options):
     own = Store().runs(result.table["id"])[0]
     result[key].save(path)
     again = judged(data, path, rule, **options)
-    assert again.result["test"] == pytest.approx(own.result["test"], abs=1e-6)
+    assert again.result["test"].keys() == own.result["test"].keys()
+    for name, value in own.result["test"].items():
+        # New items of one kind tie, unless a last digit differs.
+        margin = 0.01 if name.startswith("new_item") else 1e-6
+        assert again.result["test"][name] == pytest.approx(value, abs=margin), name
     assert not again.result["valid"]
 
 
@@ -244,6 +248,18 @@ def test_a_true_date_passes_though_the_export_has_lost_its_oldest_rows(tmp_path)
     path, frame = undated(live(), tmp_path / "old.safetensors"), plain().to_frame()
     model = rc.load_model(path, trained_until="2024-02-29")
     assert judged(rc.load(frame[frame["time"] > "2024-02-25"]), model, **LATE).result["valid"]
+
+
+def test_pairs_that_a_file_holds_out_tell_a_random_split_from_one_in_time(tmp_path):
+    frame, path = plain().to_frame(), tmp_path / "old.safetensors"
+
+    def stated(**options):
+        model = rc.compare(plain(), ["popular"], **options)["popular"]
+        return rc.load_model(undated(model, path), trained_until="2024-03-19")
+
+    assert judged(rc.load(frame[frame["time"] > "2024-03-05"]), stated(**LATE), **LATE).finished
+    with pytest.raises(rc.InputError, match="holds nearly every pair"):
+        judged(plain(), stated(split="random"), **LATE)
 
 
 def test_a_stated_date_moves_a_recorded_one_only_later(tmp_path):

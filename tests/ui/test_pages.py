@@ -160,7 +160,7 @@ def test_pages_show_imported_predictions_or_say_why_not(visit, store, ask, train
     assert "&lt;i&gt;old holds predictions" in text_of(visit("explore", data=request.data.key))
     app = visit("runs")
     app.session_state["ticked runs"] = [run.id]
-    assert "no model to download" in text_of(app.run())
+    assert "so it has no model to use" in text_of(app.run())
     assert "--predictions=<i>old=YOUR_PREDICTIONS" in app.code[0].value
 
 

@@ -35,14 +35,15 @@ def upload_predictions(
 ) -> list[str]:
     """Draws the form. Returns the id of the run that it stored in this rerun, if any."""
     words = protocol.task.words
-    if data.has_time and not is_demo:
-        show_text("Upload a model file, to judge it on a later period than it has seen.")
+    takes_models = data.has_time and not is_demo
     show_text(f"Upload a table of {words.scored_by} and score. {words.score_help}")
+    if takes_models:
+        show_text("Or upload a model file, to judge it on a later period than it has seen.")
     show_text("For a table, train on train.csv alone, which this command writes:")
     st.code(split_command(protocol, data), "shell", wrap_lines=True)
     file, until = st.file_uploader("Predictions", key="predictions-file"), None
     with st.form("predictions", border=False):
-        if file and data.has_time and not is_demo and _lacks_date(file):
+        if file and takes_models and _lacks_date(file):
             show_text(ASKS_DATE, "info")
             span = date(1900, 1, 1), date(2199, 12, 31)
             until = st.date_input(DATE_LABEL, None, *span, key=f"trained-until-{file.file_id}")
