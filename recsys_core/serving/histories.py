@@ -51,11 +51,11 @@ class Histories:
 
 
 def read_basket(given: Any) -> Histories:
-    is_table = (
+    is_nested = (
         isinstance(given, Mapping) or hasattr(given, "columns") or getattr(given, "ndim", 1) > 1
     )
-    items = [] if is_table else as_list(given)
-    if is_table or any(item is None or is_many(item) for item in items):
+    items = [] if is_nested else as_list(given)
+    if is_nested or any(item is None or is_many(item) for item in items):
         raise InputError("A basket is a flat list of item ids. For ratings, give a history.")
     return Histories([_history(items)], is_basket=True)
 
