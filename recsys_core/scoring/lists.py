@@ -292,10 +292,14 @@ class Lister:
     def _excluded(self, users: np.ndarray) -> sparse.csr_array:
         """Put together here, as SciPy's indexing takes as long as one user's scores do."""
         whole = self.excluded
-        lengths = row_lengths(whole, users) * (users != UNKNOWN)
-        query, place = spread(lengths)
-        items = whole.indices[whole.indptr[users][query] + place]
-        starts = np.append(0, lengths.cumsum()).astype(items.dtype)
+        if len(users) == 1 and (user := users[0]) != UNKNOWN:  # as a service asks
+            items = whole.indices[whole.indptr[user] : whole.indptr[user + 1]].copy()
+            starts = np.array([0, len(items)], items.dtype)
+        else:
+            lengths = row_lengths(whole, users) * (users != UNKNOWN)
+            query, place = spread(lengths)
+            items = whole.indices[whole.indptr[users][query] + place]
+            starts = np.append(0, lengths.cumsum()).astype(items.dtype)
         return sparse.csr_array(
             (np.ones(len(items), bool), items, starts), (len(users), whole.shape[1])
         )

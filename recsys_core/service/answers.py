@@ -7,15 +7,14 @@ import math
 from collections.abc import Generator, Iterable
 from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from recsys_core.errors import InputError
 from recsys_core.service.edition import Edition
 from recsys_core.service.parameters import Typed
-from recsys_core.service.schemas import BATCHES, SUBJECTS, USUAL_K
+from recsys_core.service.schemas import BATCHES, ITEM, SUBJECTS, USUAL_K
 from recsys_core.serving.filters import Filter
-from recsys_core.serving.lists import ListRules, list_columns, similar_list, user_entries
+from recsys_core.serving.lists import ListRules, as_columns, similar_list, user_entries
 from recsys_core.serving.lookup import split_ids
 from recsys_core.serving.new_user import basket_list, new_user_lists
 from recsys_core.serving.tables import score_table
@@ -45,12 +44,12 @@ def recommend(edition: Edition, given: Json) -> Steps:
             yield
         if subject == "user":
             entries, _, known = user_entries(rules, one, given.get("context"))
-            frame = list_columns(edition.trained, entries, rules.marks_new, known)
+            columns = as_columns(edition.trained, entries, rules.marks_new, known)
         else:
             lister = basket_list if subject == "basket" else new_user_lists
             frame, more = lister(rules, _history(one), given.get("context"))
-            notes += more
-        lists.append(_as_list(edition, frame))
+            columns, notes = _columns(frame), notes + more
+        lists.append(_as_list(edition, columns))
     answer = {"lists": lists} if asked in BATCHES else lists[0]
     return answer | _about(edition, [*rules.warnings, *notes])
 
@@ -60,7 +59,7 @@ def similar(edition: Edition, given: Json) -> Steps:
     given = _for_lists(edition, given)
     k, wanted = given.get("k", USUAL_K), _filter(edition, given)
     frame, notes = similar_list(edition.trained, given["item"], k, given.get("min_count"), wanted)
-    return _as_list(edition, frame) | _about(edition, notes)
+    return _as_list(edition, _columns(frame)) | _about(edition, notes)
 
 
 def predict(edition: Edition, given: Json) -> Steps:
@@ -74,7 +73,7 @@ def predict(edition: Edition, given: Json) -> Steps:
                 "columns, with null for a blank."
             )
     read, scores = score_table(edition.trained, pd.DataFrame(rows, dtype=object))
-    pairs = zip(_finite(scores["score"]), scores["unseen"].tolist(), strict=True)
+    pairs = zip(_finite(scores["score"].tolist()), scores["unseen"].tolist(), strict=True)
     scored = [{"score": score, "unseen": unseen} for score, unseen in pairs]
     return {"rows": scored, "answered_by": edition.trained.key} | _about(edition, read.warnings)
 
@@ -100,25 +99,23 @@ def _history(given: Any) -> Any:
     return pd.DataFrame(events).assign(item=items)
 
 
-def _as_list(edition: Edition, frame: pd.DataFrame | dict[str, Any]) -> Json:
-    columns = {name: frame[name].tolist() for name in ("item", "title")}
-    columns["score"] = _finite(frame["score"])
-    if "new_item" in frame:
-        columns["new_item"] = frame["new_item"].tolist()
+def _columns(frame: pd.DataFrame) -> dict[str, list[Any]]:
+    return {str(name): values.tolist() for name, values in frame.items()}
 
-    def of_list(name: str, otherwise: Any) -> Any:
-        return frame[name].tolist()[0] if name in frame and columns["item"] else otherwise
 
-    rows = zip(*columns.values(), strict=True)
+def _as_list(edition: Edition, columns: dict[str, list[Any]]) -> Json:
+    """An empty list has no row to tell how it was made."""
+    of_items = {name: columns[name] for name in ITEM["properties"] if name in columns}
+    rows = zip(*(of_items | {"score": _finite(columns["score"])}).values(), strict=True)
     return {
-        "items": [dict(zip(columns, row, strict=True)) for row in rows],
-        "fallback": of_list("fallback", False),
-        "answered_by": of_list("answered_by", edition.trained.key),
+        "items": [dict(zip(of_items, row, strict=True)) for row in rows],
+        "fallback": any(columns.get("fallback", ())),
+        "answered_by": next(iter(columns.get("answered_by", ())), edition.trained.key),
     }
 
 
-def _finite(scores: pd.Series | np.ndarray) -> list[float | None]:
-    return [score if math.isfinite(score) else None for score in scores.tolist()]
+def _finite(scores: list[float]) -> list[float | None]:
+    return [score if math.isfinite(score) else None for score in scores]
 
 
 def _about(edition: Edition, notes: Iterable[Finding]) -> Json:

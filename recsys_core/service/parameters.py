@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from recsys_core.errors import InputError
-from recsys_core.service.schemas import MOST_BODY_BYTES
+from recsys_core.service.schemas import MOST_BODY_BYTES, MOST_HEAD_BYTES
 from recsys_core.service.shapes import Schema, check, types, unknown
 
 WHOLE = re.compile(r"-?[0-9]{1,18}")
@@ -24,8 +24,10 @@ def from_query(request: Request, schema: Schema) -> dict[str, Any]:
     headers, known = request.headers, schema["properties"]
     if headers.get("content-length", "0") != "0" or "transfer-encoding" in headers:
         raise InputError("A GET request has its parameters in the query, and no body.")
+    if len(query := request.scope["query_string"]) > MOST_HEAD_BYTES:  # it came in one piece
+        raise InputError(f"The query is over the limit of {MOST_HEAD_BYTES:,} bytes.")
     try:
-        pairs = parse_qsl(request.scope["query_string"].decode(), True, errors="strict")
+        pairs = parse_qsl(query.decode(), True, errors="strict")
     except UnicodeError:
         raise InputError("The query must be UTF-8 text, with percent signs as escapes.") from None
     texts: dict[str, list[str]] = {}

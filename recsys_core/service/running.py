@@ -25,13 +25,13 @@ from recsys_core.service.following import Follower, describe
 from recsys_core.service.gate import TOKEN, Gate, refusal
 from recsys_core.service.logs import Log
 from recsys_core.service.probe import blank_row
+from recsys_core.service.schemas import MOST_HEAD_BYTES
 
 SECONDS_TO_FINISH = 25  # Kubernetes waits for 30
 SECONDS_TO_KEEP_ALIVE = 75  # a load balancer must be the first to close, and most wait for 60
 # At Python's lock. A list lets it go dozens of times, and a model that is loading would keep it
 # for 5 ms at each.
 SECONDS_PER_TURN = 0.0002
-MOST_HEAD_BYTES = 65_536
 WORKER = "model"
 
 

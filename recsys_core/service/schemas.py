@@ -4,6 +4,7 @@ from recsys_core.service.shapes import Schema
 from recsys_core.splits.protocol import EXCLUSIONS
 
 MOST_BODY_BYTES = 1_000_000
+MOST_HEAD_BYTES = 65_536  # the query and the headers
 MOST_K, USUAL_K = 1000, 10
 MOST_LISTS = 100  # in a batch
 MOST_ROWS = 1000  # of a click table

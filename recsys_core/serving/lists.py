@@ -163,28 +163,35 @@ def as_frame(
     personal: np.ndarray | None = None,
 ) -> pd.DataFrame:
     """`users` and `personal` have a value for each query."""
-    columns = list_columns(trained, entries, marks_new, personal)
+    columns: dict[str, Any] = {}
     if users is not None:
-        columns = {"user": pd.Index(users, dtype="str").array.take(entries.query)} | columns
-    return pd.DataFrame(columns, copy=False)
-
-
-def list_columns(
-    trained: TrainedModel, entries: Entries, marks_new: bool, personal: np.ndarray | None = None
-) -> dict[str, Any]:
-    """Bare arrays, as making a frame of one list takes longer than finding it.
-
-    A personal score is put in the user's units, and so clipped, only once the list is in order.
-    """
-    scores = entries.score
-    if personal is not None:
-        scores = np.where(personal[entries.query], trained.scale.predictions(scores), scores)
-    columns = {
+        columns["user"] = pd.Index(users, dtype="str").array.take(entries.query)
+    columns |= {
         "rank": entries.rank,
         "item": trained.item_ids.take(entries.item),
         "title": trained.titles.take(entries.item),
-        "score": scores.astype(float),
     }
+    return pd.DataFrame(columns | _figures(trained, entries, marks_new, personal), copy=False)
+
+
+def as_columns(
+    trained: TrainedModel, entries: Entries, marks_new: bool, personal: np.ndarray
+) -> dict[str, list[Any]]:
+    """For one list, whose frame would take longer to make than the list did."""
+    own, codes = trained.catalogue, entries.item.tolist()
+    names = {"item": [own.item_ids[n] for n in codes], "title": [own.titles[n] for n in codes]}
+    figures = _figures(trained, entries, marks_new, personal)
+    return names | {name: values.tolist() for name, values in figures.items()}
+
+
+def _figures(
+    trained: TrainedModel, entries: Entries, marks_new: bool, personal: np.ndarray | None
+) -> dict[str, np.ndarray]:
+    """A personal score is put in the user's units, and so clipped, only once a list is in order."""
+    scores = entries.score
+    if personal is not None:
+        scores = np.where(personal[entries.query], trained.scale.predictions(scores), scores)
+    columns = {"score": scores.astype(float)}
     if personal is not None:
         columns["fallback"] = ~personal[entries.query]
     if marks_new:

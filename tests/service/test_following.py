@@ -5,13 +5,14 @@ import shutil
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import torch
 
 from recsys_core.service.following import Follower
-from recsys_core.serving.model_file import content_id, file_id, read_model, write_model
+from recsys_core.serving.model_file import MODEL, content_id, file_id, read_model, write_model
 from recsys_core.text.service import Trouble
 
 
@@ -108,6 +109,14 @@ def test_a_file_that_is_still_growing_is_no_trouble(live, exported):
 
 def test_a_model_is_read_from_its_bytes_whatever_becomes_of_the_file(exported, tmp_path):
     assert read_model(tmp_path / "gone", exported("ease").read_bytes()).key == "ease"
+
+
+def test_the_files_of_earlier_releases_pass_the_trial_requests():
+    tests = Path(__file__).parents[1]
+    files = [file for file in tests.glob("**/samples/**/*.safetensors") if MODEL.recognises(file)]
+    assert files
+    for file in files:
+        assert Follower(file, None, print).edition.id == file_id(file)
 
 
 @pytest.mark.parametrize("key", ["mf", "popular", "item-knn", "reranker"])

@@ -75,6 +75,11 @@ def test_a_bad_body_is_told_why(service, body, cause):
     assert reply.status == 400 and cause in reply.json["error"]
 
 
+def test_a_long_query_is_refused(service):
+    reply = service.get("/recommend", user="u" * 66_000)
+    assert reply.status == 400 and "65,536 bytes" in reply.json["error"]
+
+
 def test_parameters_in_the_wrong_place_are_not_ignored(service):
     assert "no query" in service.send("POST", "/recommend?k=3", '{"user": "u1"}').json["error"]
     assert "no body" in service.send("GET", "/recommend?user=u1", '{"k": 3}').json["error"]
