@@ -58,7 +58,7 @@ class Figures:
 
     @property
     def growth(self) -> float:
-        """The allocator keeps room for a second model, so the first swaps are the yardstick."""
+        """The first load fills caches and pools, so the first swaps are the yardstick."""
         return max(self.megabytes[-5:]) / max(self.megabytes[1:6])
 
     @property

@@ -1,6 +1,8 @@
 """Keeps `edition` in step with both files, away from the requests, and logs each change once."""
 
+import ctypes
 import gc
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -37,7 +39,7 @@ class Follower:
 
     def look(self) -> None:
         if self._has_swapped:  # a look later, the requests that had the old model have ended
-            gc.collect()  # its scorers refer to themselves
+            _give_memory_back()
         self._model.look()
         if self._without:
             self._without.look(self._model.edition, time.monotonic())
@@ -87,6 +89,13 @@ class Follower:
         elif not refusal and path in self._said:
             del self._said[path]
             self._log(f"{path} can be used again.")
+
+
+def _give_memory_back() -> None:
+    """A scorer refers to itself. And glibc keeps what is freed, in gaps that grow with swaps."""
+    gc.collect()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def describe(edition: Edition) -> str:
