@@ -14,6 +14,7 @@ from recsys_core.service.edition import Edition
 from recsys_core.service.parameters import Typed
 from recsys_core.service.schemas import BATCHES, ITEM, SUBJECTS, USUAL_K
 from recsys_core.serving.filters import Filter
+from recsys_core.serving.inner_knn import KNN
 from recsys_core.serving.lists import ListRules, as_columns, similar_list, user_entries
 from recsys_core.serving.lookup import split_ids
 from recsys_core.serving.new_user import basket_list, new_user_lists
@@ -104,13 +105,14 @@ def _columns(frame: pd.DataFrame) -> dict[str, list[Any]]:
 
 
 def _as_list(edition: Edition, columns: dict[str, list[Any]]) -> Json:
-    """An empty list has no row to tell how it was made."""
+    # Only item kNN's lists have that column, so even an empty one tells.
+    (answered_by, *_) = columns.get("answered_by", [edition.trained.key]) or [KNN]
     of_items = {name: columns[name] for name in ITEM["properties"] if name in columns}
     rows = zip(*(of_items | {"score": _finite(columns["score"])}).values(), strict=True)
     return {
         "items": [dict(zip(of_items, row, strict=True)) for row in rows],
         "fallback": any(columns.get("fallback", ())),
-        "answered_by": next(iter(columns.get("answered_by", ())), edition.trained.key),
+        "answered_by": answered_by,
     }
 
 

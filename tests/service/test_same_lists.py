@@ -40,7 +40,7 @@ def outcome(call, key, file, **given):
     return {
         "items": frame[columns].to_dict("records"),
         "fallback": first.get("fallback", False),
-        "answered_by": first.get("answered_by", key),
+        "answered_by": first.get("answered_by", "item-knn" if "answered_by" in frame else key),
         "model": file_id(file),
         "warnings": [str(each.message) for each in caught],
     }
@@ -89,6 +89,8 @@ def test_a_baskets_own_items_are_never_listed(shared_service, exported):
     assert {item["item"] for item in history["items"][:2]} == {"i2", "i6"}
     assert basket["items"] and not {item["item"] for item in basket["items"]} & {"i2", "i6"}
     assert (history["answered_by"], basket["answered_by"]) == ("buy-again", "item-knn")
+    empty = shared_service.get("/similar", item="i2", only="i2").json
+    assert (empty["items"], empty["answered_by"]) == ([], "item-knn")
 
 
 def test_a_history_of_events_is_read_as_a_table(shared_service, exported):
