@@ -1,6 +1,7 @@
 """The nightly command: `retrain`."""
 
 from argparse import Namespace
+from contextlib import suppress
 
 from recsys_core.cli.arguments import given
 from recsys_core.cli.output import print_json, print_table, print_text, print_warnings, visible
@@ -13,8 +14,10 @@ from recsys_core.serving.recommender import load_model
 
 
 def retrain(options: Namespace) -> int:
+    with suppress(OSError):  # which loading puts in words
+        live_id = file_id(options.model)  # first, so that any change from now on is noticed
     live = load_model(options.model, trained_until=options.trained_until)._trained
-    job = Retraining(options.model, file_id(options.model), live)
+    job = Retraining(options.model, live_id, live)
     job.run(options.data, given(options, FEATURE_TABLES), train_with_bars)
     if options.json:
         print_json(job.to_dict())

@@ -29,7 +29,7 @@ LEAST_OVERLAP = 0.5  # of the ids of the model or of the data, whichever has few
 def score_model(
     store: Store, data: Summary, protocol: Protocol, split: Split, trained: TrainedModel
 ) -> Scored:
-    task, features, origin = protocol.task, trained.model.settings.features, trained.origin
+    task, features = protocol.task, trained.model.settings.features
 
     def as_served(own: Split) -> Split:
         return own.with_new_ids(features) if task.ranks and not task.sampled else own
@@ -38,7 +38,7 @@ def score_model(
     parts = {"test": as_served(split.final)}
     codes = OtherCodes(trained, parts["test"].catalogue)
     warnings += _check_ids(codes)
-    check_unseen(store, data, protocol, split.periods, codes)
+    origin = check_unseen(store, data, protocol, split.periods, codes)
     assert split.periods and origin.ends is not None
     if origin.ends < split.periods.valid:
         parts["valid"] = as_served(split)

@@ -11,8 +11,9 @@ from recsys_core.errors import InputError
 from recsys_core.evaluation.intervals import Effect, Interval
 from recsys_core.experiments.trained_runs import recommender_of, refitted
 from recsys_core.metrics import describe
-from recsys_core.retraining.checks import Export
-from recsys_core.retraining.judging import FEWEST_TO_JUDGE, Judgement, Train, judge
+from recsys_core.retraining.checks import faults_of
+from recsys_core.retraining.export import Export
+from recsys_core.retraining.judging import Judgement, Train, judge
 from recsys_core.retraining.reading import feature_tables, read_as_before
 from recsys_core.retraining.replacing import check_replaceable, previous_of, replace_model
 from recsys_core.serving.model_file import file_id
@@ -112,8 +113,9 @@ class Retraining:
             raise InputError("This model file does not say when its data ended.", "trained_until")
         self.warnings += [*self.data.notes.left_out(FileNote.LEFT_OUT), *self.data.notes.warnings]
         export = Export(self.live, data)
+        self.live = export.live  # whose data may prove to end later than it says
         self.new_rows = int(export.is_later.sum()) if export.is_dated else None
-        self.faults += export.faults()
+        self.faults += faults_of(export)
         return export
 
     def _train(self, store: Store, export: Export, train: Train) -> TrainedModel | None:
@@ -149,9 +151,8 @@ class Retraining:
         elif self.new_rows is None:
             self.notes.append(Retrained.NO_TIMES())
         else:
-            unit = board.protocol.task.resampled or "user"
             self.notes.append(
-                Retrained.TOO_FEW(rows=self.new_rows, least=FEWEST_TO_JUDGE, unit=unit)
+                Retrained.TOO_FEW(rows=self.new_rows, until=self.origin.trained_until)
             )
         # Keeping an older model that is no better would not mend this.
         if (rule := board.baseline) and (gap := judgement.against(rule)).gain < 0:

@@ -14,7 +14,7 @@ from recsys_core.evaluation.standings import measurement
 from recsys_core.experiments.imported_runs import add_predictions
 from recsys_core.experiments.leaderboard import Leaderboard
 from recsys_core.experiments.request import Request
-from recsys_core.retraining.checks import Export
+from recsys_core.retraining.export import Export
 from recsys_core.serving.recommender import Recommender
 from recsys_core.splits.periods import date_text
 from recsys_core.splits.protocol import PROTOCOL_SPECS, possible_splits

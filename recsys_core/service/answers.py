@@ -12,13 +12,14 @@ import pandas as pd
 from recsys_core.errors import InputError
 from recsys_core.service.edition import Edition
 from recsys_core.service.parameters import Typed
-from recsys_core.service.schemas import BATCHES, ITEM, SUBJECTS, USUAL_K
+from recsys_core.service.schemas import BATCHES, ITEM, SUBJECTS
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.inner_knn import KNN
 from recsys_core.serving.lists import ListRules, as_columns, similar_list, user_entries
 from recsys_core.serving.lookup import split_ids
 from recsys_core.serving.new_user import basket_list, new_user_lists
 from recsys_core.serving.tables import score_table
+from recsys_core.serving.trained_model import USUAL_K
 from recsys_core.text.finding import Finding
 
 Json: TypeAlias = dict[str, Any]
@@ -96,6 +97,8 @@ def _history(given: Any) -> Any:
     if isinstance(given, dict) or not any(isinstance(each, dict) for each in given):
         return given
     events = [each if isinstance(each, dict) else {"item": each} for each in given]
+    if 0 < sum("event" in each for each in events) < len(events):
+        raise InputError("Give every entry of a history an event, or none of them.")
     items = pd.Series([each["item"] for each in events], dtype=object)
     return pd.DataFrame(events).assign(item=items)
 

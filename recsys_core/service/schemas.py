@@ -1,11 +1,12 @@
 """What each route takes and gives, in JSON Schema. Requests are checked against these very ones."""
 
 from recsys_core.service.shapes import Schema
+from recsys_core.serving.trained_model import USUAL_K
 from recsys_core.splits.protocol import EXCLUSIONS
 
 MOST_BODY_BYTES = 1_000_000
 MOST_HEAD_BYTES = 65_536  # the query and the headers
-MOST_K, USUAL_K = 1000, 10
+MOST_K = 1000
 MOST_LISTS = 100  # in a batch
 MOST_ROWS = 1000  # of a click table
 MOST_HISTORY = 10_000  # items in one history or basket

@@ -14,6 +14,7 @@ from recsys_core.errors import InputError
 from recsys_core.splits.periods import Periods, date_text, seconds
 
 FEATURE_TABLES = ("users", "items")
+MARKS = 200
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Origin:
     # By role, each file's name without its folder. It is empty for a DataFrame.
     tables: dict[str, str] = field(default_factory=dict)
     is_stated: bool = False  # `ends` is someone's word, as the file had none
+    dated_rows: int = 0  # up to `ends`
+    marks: list[float] = field(default_factory=list)  # times that part those rows evenly
 
     @classmethod
     def of(cls, data: Summary, times: np.ndarray, periods: Periods | None) -> Self:
@@ -37,7 +40,14 @@ class Origin:
         given = data.source
         reading = {name: given[name] for name in READ_SPECS if name in given}
         tables = {n: PurePath(given[n] or "").name for n in FEATURE_TABLES if n in given}
-        return cls(float(seen.max()) if len(seen) else None, data.rows, data.key, reading, tables)
+        if not len(seen):
+            return cls(None, data.rows, data.key, reading, tables)
+        marks = np.quantile(seen, np.linspace(0, 1, MARKS), method="nearest").tolist()
+        return cls(marks[-1], data.rows, data.key, reading, tables, False, len(seen), marks)
+
+    def rows_from(self, moment: float) -> int:
+        """About how many of its rows are that late or later."""
+        return round(self.dated_rows * float(np.mean(np.array(self.marks) >= moment)))
 
     def until(self, stated: str | date) -> Self:
         """With the end that someone gives. A date alone means through the end of that day."""

@@ -3,6 +3,7 @@
 from recsys_core.text.finding import Kind
 
 FIGURES = "its {metric} is {new}, against {other}."
+PERIOD = "from {start} to {end}: {rows:,}, against about {before:,}."
 
 
 class Fault(Kind):
@@ -10,6 +11,8 @@ class Fault(Kind):
 
     UNREADABLE = "The export cannot be read as the old one was. {error}"
     FEWER_ROWS = "The export has {rows:# row}, far fewer than the {before:,} before."
+    MISSING_ROWS = f"The export has far fewer rows than the old one {PERIOD}"
+    MORE_ROWS = f"Rows may be in the export twice, as it has far more than the old one {PERIOD}"
     NO_NEW_ROWS = "The export has no new rows."
     NO_LATER_ROWS = (
         "The export has no new rows: it ends at {ends}, and the live model's data at "
@@ -27,6 +30,9 @@ class Fault(Kind):
         "The new rows' ids seem to be in another form: the live model knows {share:.0%} of them, "
         "where {usual:.0%} is usual. {ids}"
     )
+    LOST_TIMES = "Most of the new rows, {rows:,} of them, have no time."
+    OTHER_SCALE = "The ratings go up to {top:g}, and the live model's to {before:g}."
+    ONE_SIDED = "Of the new rows, {share:.1%} are a {yes}, where {usual:.1%} is usual."
     LOST_TITLES = "Of {of:# item} that had a title, {lost:,} now have none. Check the item table."
     UNTRAINABLE = "The new model could not be trained. {error}"
     WORSE = f"On rows that neither has seen, the new model is clearly worse: {FIGURES}"
@@ -39,8 +45,8 @@ class Retrained(Kind):
     BETTER = f"On rows that neither had seen, the new model is clearly better: {FIGURES}"
     AS_GOOD = f"On rows that neither had seen, the new model is not clearly different: {FIGURES}"
     TOO_FEW = (
-        "With {rows:# row} after the live model's data, too few are new to judge the two models: "
-        "that takes {least} {unit}s. Only the checks of the export decided."
+        "The live model's data ends at {until}. With {rows:# row} after that, too few are new to "
+        "judge the two models. Only the checks of the export decided."
     )
     NO_TIMES = (
         "With no times, no rows are known to be new, so the two models were not compared. Only the "

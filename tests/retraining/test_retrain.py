@@ -102,9 +102,12 @@ def with_new_rows(rows, column, change):
 
 BROKEN = {
     "the same": (lambda rows: rows[:OLD], ["no_later_rows"]),
-    "written twice": (lambda rows: pd.concat([rows[:OLD]] * 2), ["no_later_rows"]),
-    "cut": (lambda rows: rows[:3000], ["fewer_rows", "no_later_rows"]),
-    "cut by user": (lambda rows: rows.sort_values("customer")[:4000], ["fewer_rows"]),
+    "the same twice": (lambda rows: pd.concat([rows[:OLD]] * 2), ["more_rows", "no_later_rows"]),
+    "written twice": (lambda rows: pd.concat([rows] * 2), ["more_rows"]),
+    "cut": (lambda rows: rows[:3000], ["missing_rows", "no_later_rows"]),
+    "cut by user": (lambda rows: rows.sort_values("customer")[:5100], ["missing_rows"]),
+    "cut, newest first": (lambda rows: rows[::-1][:4200], ["missing_rows"]),
+    "new rows with no time": (lambda r: with_new_rows(r, "time", lambda _: pd.NaT), ["lost_times"]),
     "the new rows alone": (lambda rows: rows[OLD:], ["fewer_rows"]),
     "empty": (lambda rows: rows[:0], ["unreadable"]),
     "no time": (lambda rows: rows.drop(columns="time"), ["unreadable"]),
@@ -156,6 +159,32 @@ def test_what_is_no_longer_known_is_counted(retrain):
     assert any("lacks 15 of the old one's users" in warning for warning in warnings)
 
 
+def test_a_window_may_shrink_as_a_busy_day_leaves_it(retrain):
+    rows = orders()
+    busy = rows[:2000].assign(time=rows["time"][0] - pd.Timedelta("1h"))
+    ship(pd.concat([busy, rows[:OLD]]))
+    said = retrain(rows[200 : OLD + 200])
+    assert said["replaced"] and said["rows"] < 0.75 * said["rows_before"]
+
+
+def test_a_pre_order_hides_no_change_of_ids(retrain):
+    rows = orders()
+    ship(pd.concat([rows[:OLD], rows[-1:]]))
+    changed = with_new_rows(rows, "customer", lambda c: ("C" + c).mask(c.index == ALL - 1, c))
+    assert retrain(changed)["codes"] == ["strangers"]
+    assert retrain(rows)["replaced"]
+
+
+def test_the_live_model_is_not_judged_on_rows_that_it_had_without_times(retrain):
+    rows = orders()
+    untimed = rows.assign(time=rows["time"].mask(rows.index >= OLD - 400))[: OLD + 600]
+    ship(untimed, repeat_items="exclude", split="time")
+    with pytest.raises(rc.InputError, match=r"ends at .*, but holds this data's rows until"):
+        rc.compare(rows, ["popular"], predictions={"live": MODEL})
+    said = retrain(rows)
+    assert said["replaced"] and said["judged"] and abs(said["new_rows"] - 400) < 10
+
+
 def test_visitors_who_never_return_are_no_changed_ids(retrain):
     visits = orders().assign(customer=[f"visit{n // 4}" for n in range(ALL)])
     ship(visits[:OLD], "popular", split="time")
@@ -163,11 +192,12 @@ def test_visitors_who_never_return_are_no_changed_ids(retrain):
 
 
 def test_a_clearly_worse_model_is_refused(retrain):
-    """A robot's orders, which follow no one's shelf, are filled in among the old rows."""
-    ship(orders(OLD), repeat_items="include")
+    """A robot's orders, which follow no one's shelf, are filled in before the old rows."""
+    ship(orders(OLD), "ials", factors=8, repeat_items="exclude")
     noise = np.random.default_rng(1).integers(150, size=4 * OLD)
     flood = pd.concat([orders(OLD)] * 4).assign(product=[f"P{n}" for n in noise])
-    said = retrain(pd.concat([orders(), flood]))
+    flood["time"] -= pd.Timedelta(hours=OLD)
+    said = retrain(pd.concat([flood, orders()]))
     assert said["codes"] == ["worse"] and said["difference"]["high"] < 0
 
 
@@ -175,7 +205,7 @@ def test_too_few_new_rows_leave_it_to_the_checks(retrain):
     ship(orders(OLD))
     said = retrain(orders(OLD + 12))
     assert said["replaced"] and not said["judged"] and "live" not in said["test"]
-    assert "With 12 rows after the live model's data, too few" in said["text"]
+    assert "With 12 rows after that, too few" in said["text"]
     assert read_model(MODEL).origin.rows == OLD + 12
 
 
@@ -192,6 +222,9 @@ def test_ratings_with_no_times_go_by_the_checks(retrain):
     ship(rows[:3000], "bias")
     assert retrain(rows[:3000][::-1])["codes"] == ["no_new_rows"]
     assert retrain(rows.assign(product="X" + rows["product"]))["codes"] == ["other_ids"]
+    changed = rows["product"].mask(rows.index >= 3000, "X" + rows["product"])
+    assert retrain(rows.assign(product=changed))["codes"] == ["strangers"]
+    assert retrain(rows.assign(rating=2 * rows["rating"]))["codes"] == ["other_scale"]
     said = retrain(rows)
     assert said["replaced"] and said["new_rows"] is None and "With no times" in said["text"]
 
@@ -202,6 +235,8 @@ def test_a_click_table_is_retrained_and_checked(retrain):
     ship(rows[:OLD], "logistic", {"label_column": "clicked"}, epochs=3)
     assert retrain(rows[:OLD])["codes"] == ["no_later_rows"]
     assert retrain(rows.assign(banner="B" + rows["banner"]))["codes"] == ["strangers"]
+    assert retrain(with_new_rows(rows, "clicked", lambda _: 0))["codes"] == ["one_sided"]
+    assert retrain(pd.concat([rows[:OLD]] * 2))["codes"] == ["more_rows"]
     said = retrain(rows)
     assert said["replaced"] and said["judged"]
 
