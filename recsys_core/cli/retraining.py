@@ -23,7 +23,7 @@ def retrain(options: Namespace) -> int:
         print_json(job.to_dict())
     else:
         print_warnings(job.warnings)
-        if job.figures:
+        if job.change:
             print_text(f"{job.protocol}\n")
             rows = ([name, f.value, f"{f.low:.3f}–{f.high:.3f}"] for name, f in job.figures.items())
             print_table(["Model", f"Test {describe(job.metric).label}", "95% interval"], rows)

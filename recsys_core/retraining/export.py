@@ -27,11 +27,29 @@ class Export:
             self.rows = self.rows.sort_values("time", kind="stable", na_position="first")
             self.is_later = self.rows["time"].to_numpy() >= np.floor(origin.ends or 0) + 1
         self.has_new_pair = self._has_new_pair()
+        is_new = self._is_new()
+        self.old_rows, self.new_rows = self.rows[~is_new], self.rows[is_new]
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """Those that the model uses."""
+        return self.live.model.settings.features
+
+    @property
+    def ends(self) -> float:
+        return float(np.floor(self.data.coded["time"].max()))
 
     def codes_in_model(self, name: str) -> np.ndarray:
         """For each of the export's codes of an id or a category, the live model's."""
         own, new = (values_of(each.catalogue, name) for each in (self.live, self.data))
         return own.get_indexer(new)
+
+    def _is_new(self) -> np.ndarray:
+        """A new row need not be later: it may have no time, or the old may include pre-orders."""
+        is_new = self.is_later | self.has_new_pair | (not self.is_dated and not self.ids)
+        if self.is_dated and (marks := self.live.origin.marks):
+            is_new &= ~(self.rows["time"].to_numpy() < marks[0])  # which is an older past
+        return is_new
 
     def _has_new_pair(self) -> np.ndarray:
         """bool [rows]: the model lacks that user with that item. A click table has no pairs."""

@@ -29,6 +29,9 @@ from recsys_core.text.retraining import Fault, Retrained
 from recsys_core.workers.local import InlineWorker
 from recsys_core.workers.pool import Pool
 
+# Faults that no change on purpose would cause.
+PASSING = (Fault.NO_NEW_ROWS, Fault.NO_LATER_ROWS, Fault.FAR_AHEAD, Fault.WORSE)
+
 
 @dataclass
 class Retraining:
@@ -78,7 +81,9 @@ class Retraining:
     @property
     def findings(self) -> list[Finding]:
         if not self.new:
-            return [Retrained.KEPT(path=str(self.path)), *self.faults, *self.notes]
+            is_changed = any(fault.kind not in PASSING for fault in self.faults)
+            advice = [Retrained.START_AGAIN()] if is_changed else []
+            return [Retrained.KEPT(path=str(self.path)), *self.faults, *self.notes, *advice]
         paths = {"path": str(self.path), "previous": str(previous_of(self.path))}
         return [Retrained.REPLACED(**paths, model=self.model_id), *self.notes]
 

@@ -13,7 +13,17 @@ from recsys_core.serving.trained_model import TrainedModel
 
 # A new column in one of these roles would change what the model learns.
 ROLES_THAT_STAY_EMPTY = ("rating", "event", "group")
-ROLES = ("user", "item", "label", "time", "title", "user join", "item join", *ROLES_THAT_STAY_EMPTY)
+ROLES = (
+    "user",
+    "item",
+    "label",
+    "time",
+    "title",
+    "quantity",
+    "user join",
+    "item join",
+    *ROLES_THAT_STAY_EMPTY,
+)
 
 
 def feature_tables(live: TrainedModel, export: Path, given: Mapping[str, str]) -> dict[str, str]:

@@ -24,8 +24,6 @@ def read_ids(path: Path, known: Container[str], item_column: str | None) -> froz
     first = text.partition("\n")[0]
     if first.lstrip().startswith(("[", "{")) and first not in known:
         return _from_json(text, path)
-    if first.lstrip().startswith("<") and first not in known:  # a download's error page
-        raise InputError(f"{path} starts as HTML does. {FORMS}")
     separator = max(SEPARATORS, key=first.count)
     try:
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)

@@ -38,8 +38,8 @@ WORKER = "model"
 def serve(model: Path, without: Path | None, host: str, port: int, token: str, log: Log) -> None:
     """Until SIGTERM or Ctrl-C."""
     with listen(host, port) as listener:
+        _keep_to_one_thread()  # before loading, or a copy that swapped would differ in a digit
         follower = Follower(model, without, log)
-        _keep_to_one_thread()
         _log_warnings(log)
         sys.setswitchinterval(SECONDS_PER_TURN)
         address = _address(host, port)

@@ -6,6 +6,7 @@ from recsys_core.errors import InputError
 from recsys_core.service.edition import Edition
 from recsys_core.service.id_file import read_ids
 from recsys_core.service.watching import Stamp, Unusable, stamp_of
+from recsys_core.serving.lookup import as_id
 from recsys_core.text.service import Trouble
 
 SECONDS_TO_RETURN = 5.0
@@ -25,7 +26,8 @@ class WithoutSource:
         self._dropped: dict[str, float] = {}  # when each was first missed
         self._read: tuple[Stamp, str] | None = None
         self.look(edition, 0.0)
-        if self.refusal:
+        # Its only ids may well be of items that are newer than the model.
+        if self.refusal and self.refusal.trouble.kind is not Trouble.WITHOUT_UNKNOWN:
             raise self.refusal
 
     def look(self, edition: Edition, now: float) -> None:
@@ -34,8 +36,14 @@ class WithoutSource:
             if (state := (stamp_of(self.path), edition.id)) != self._read:
                 self.path.open("rb").close()  # so that a lack of rights is an OSError
                 column = edition.trained.read_as.columns.get("item")
-                self._take(read_ids(self.path, edition.item_codes, column), now)
-                self._read = state
+                found, self._read = read_ids(self.path, edition.item_codes, column), state
+                if not found or any(
+                    as_id(i, edition.item_codes) in edition.item_codes for i in found
+                ):
+                    self._take(found, now)
+                else:  # such as an error page, or another column
+                    message = f"The model knows no id of {self.path}, such as {min(found)[:40]!r}."
+                    self.refusal = Unusable(Trouble.WITHOUT_UNKNOWN(), message)
         except OSError as error:
             why, self._read = error.strerror or type(error).__name__, None
             trouble = Trouble.WITHOUT_UNREADABLE(why=why)

@@ -15,6 +15,7 @@ from recsys_core.splits.periods import Periods, date_text, seconds
 
 FEATURE_TABLES = ("users", "items")
 MARKS = 200
+DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,17 @@ class Origin:
     @classmethod
     def of(cls, data: Summary, times: np.ndarray, periods: Periods | None) -> Self:
         """Only a split at a moment in time keeps the latest rows from a model."""
-        seen = times[times < (periods.test if periods else np.inf)]
+        unseen = periods.test if periods else np.inf
+        seen = times[times < unseen]
         given = data.source
         reading = {name: given[name] for name in READ_SPECS if name in given}
         tables = {n: PurePath(given[n] or "").name for n in FEATURE_TABLES if n in given}
         if not len(seen):
             return cls(None, data.rows, data.key, reading, tables)
         marks = np.quantile(seen, np.linspace(0, 1, MARKS), method="nearest").tolist()
-        return cls(marks[-1], data.rows, data.key, reading, tables, False, len(seen), marks)
+        # A date alone stands for its whole day, as a later export may give the hours.
+        ends = marks[-1] if (seen % DAY).any() else max(marks[-1], min(marks[-1] + DAY, unseen) - 1)
+        return cls(ends, data.rows, data.key, reading, tables, False, len(seen), marks)
 
     def rows_from(self, moment: float) -> int:
         """About how many of its rows are that late or later."""

@@ -33,13 +33,31 @@ class Fault(Kind):
     LOST_TIMES = "Most of the new rows, {rows:,} of them, have no time."
     OTHER_SCALE = "The ratings go up to {top:g}, and the live model's to {before:g}."
     ONE_SIDED = "Of the new rows, {share:.1%} are a {yes}, where {usual:.1%} is usual."
-    LOST_TITLES = "Of {of:# item} that had a title, {lost:,} now have none. Check the item table."
+    OTHER_MEAN = "The new ratings have a mean of {mean:.2f}, and the old ones of {usual:.2f}."
+    REVERSED = "The old rows' answers now run against what the live model learned from them."
+    OTHER_UNIT = (
+        "The column {column!r} seems to be in another unit: its values are about {size:,g}, and "
+        "were about {before:,g}."
+    )
+    FAR_AHEAD = (
+        "The export has {rows:# row} dated {date} or later, long after the rest, which end at "
+        "{rest}. Mend or remove {rows:it|them}."
+    )
+    LOST_COLUMNS = (
+        "The items have lost {columns!r:list}, which callers can filter on. Check the item table, "
+        "or give it with --items."
+    )
+    LOST_TITLES = (
+        "Of {of:# item} that had a title, {lost:,} now have none or another item's. Check the item "
+        "table, or give it with --items."
+    )
     UNTRAINABLE = "The new model could not be trained. {error}"
     WORSE = f"On rows that neither has seen, the new model is clearly worse: {FIGURES}"
 
 
 class Retrained(Kind):
     KEPT = "{path} is left as it is."
+    START_AGAIN = "If the export has changed on purpose, compare and export a model anew."
     REPLACED = "{path} now holds the new model, {model}. The one before is {previous}."
     EXAMPLES = "The export has the {name} {now!r}, and the model has ids such as {before!r}."
     BETTER = f"On rows that neither had seen, the new model is clearly better: {FIGURES}"

@@ -17,3 +17,4 @@ class Trouble(Kind):
     NO_ANSWER = "The model in the file failed a trial request."
     WITHOUT_UNREADABLE = "The file of items to leave out cannot be read: {why}."
     WITHOUT_UNUSABLE = "The file of items to leave out is no list of ids."
+    WITHOUT_UNKNOWN = "The model knows none of the ids in the file of items to leave out."

@@ -108,6 +108,10 @@ BROKEN = {
     "cut by user": (lambda rows: rows.sort_values("customer")[:5100], ["missing_rows"]),
     "cut, newest first": (lambda rows: rows[::-1][:4200], ["missing_rows"]),
     "new rows with no time": (lambda r: with_new_rows(r, "time", lambda _: pd.NaT), ["lost_times"]),
+    "a slip in a date": (
+        lambda rows: rows.assign(time=rows["time"].mask(rows.index == ALL - 9, "2024-09-10")),
+        ["far_ahead"],
+    ),
     "the new rows alone": (lambda rows: rows[OLD:], ["fewer_rows"]),
     "empty": (lambda rows: rows[:0], ["unreadable"]),
     "no time": (lambda rows: rows.drop(columns="time"), ["unreadable"]),
@@ -165,6 +169,24 @@ def test_a_window_may_shrink_as_a_busy_day_leaves_it(retrain):
     ship(pd.concat([busy, rows[:OLD]]))
     said = retrain(rows[200 : OLD + 200])
     assert said["replaced"] and said["rows"] < 0.75 * said["rows_before"]
+
+
+def test_an_older_window_does_not_replace_a_newer_one(retrain):
+    ship(orders()[200 : OLD + 200])
+    assert retrain(orders(OLD))["codes"] == ["no_later_rows"]
+
+
+def test_a_shop_may_open_again_after_a_holiday(retrain):
+    ship(orders(OLD))
+    rows = with_new_rows(orders(OLD + 3), "time", lambda times: times + pd.Timedelta(days=10))
+    assert retrain(rows)["replaced"]
+
+
+def test_returns_do_not_become_purchases_when_the_quantity_is_lost(retrain):
+    rows = orders().assign(quantity=np.where(np.arange(ALL) % 20, 2, -1))
+    ship(rows[:OLD])
+    assert retrain(orders())["codes"] == ["unreadable"]
+    assert retrain(rows)["replaced"]
 
 
 def test_a_pre_order_hides_no_change_of_ids(retrain):
@@ -225,6 +247,9 @@ def test_ratings_with_no_times_go_by_the_checks(retrain):
     changed = rows["product"].mask(rows.index >= 3000, "X" + rows["product"])
     assert retrain(rows.assign(product=changed))["codes"] == ["strangers"]
     assert retrain(rows.assign(rating=2 * rows["rating"]))["codes"] == ["other_scale"]
+    assert retrain(rows.assign(rating=6 - rows["rating"]))["codes"] == ["reversed"]
+    zeros = rows["rating"].mask(rows.index >= 3000, 0)
+    assert retrain(rows.assign(rating=zeros))["codes"] == ["other_mean"]
     said = retrain(rows)
     assert said["replaced"] and said["new_rows"] is None and "With no times" in said["text"]
 
@@ -232,10 +257,14 @@ def test_ratings_with_no_times_go_by_the_checks(retrain):
 def test_a_click_table_is_retrained_and_checked(retrain):
     rows = orders().set_axis(["site", "banner", "time"], axis=1)
     rows["clicked"] = (np.random.default_rng(0).random(ALL) < 0.1 + 0.5 * (rows.site < "0100")) * 1
+    rows["price"] = np.random.default_rng(1).uniform(1, 100, ALL).round(2)
     ship(rows[:OLD], "logistic", {"label_column": "clicked"}, epochs=3)
     assert retrain(rows[:OLD])["codes"] == ["no_later_rows"]
     assert retrain(rows.assign(banner="B" + rows["banner"]))["codes"] == ["strangers"]
     assert retrain(with_new_rows(rows, "clicked", lambda _: 0))["codes"] == ["one_sided"]
+    assert retrain(rows.assign(clicked=1 - rows["clicked"]))["codes"] == ["reversed"]
+    assert retrain(rows.assign(price=100 * rows["price"]))["codes"] == ["other_unit"]
+    assert retrain(rows.drop(columns="price"))["codes"] == ["unreadable"]
     assert retrain(pd.concat([rows[:OLD]] * 2))["codes"] == ["more_rows"]
     said = retrain(rows)
     assert said["replaced"] and said["judged"]
@@ -248,12 +277,13 @@ def test_the_export_is_read_with_the_old_options(retrain):
 
     reading = {"user_column": "a", "item_column": "b", "date_order": "day-first"}
     ship(written(orders(OLD)), reading=reading)
-    assert retrain(written(orders()))["trained_until"] == "2024-01-12"
+    assert retrain(written(orders()))["trained_until"] == "2024-01-12 23:59:59"
 
 
 def test_the_item_table_is_found_beside_the_export_or_asked_for(retrain, capsys):
     products = pd.DataFrame({"product": [f"P{n}" for n in range(150)]})
-    products.assign(title="The " + products["product"]).to_csv("products.csv", index=False)
+    products = products.assign(title="The " + products["product"], shelf=[*"abcde"] * 30)
+    products.to_csv("products.csv", index=False)
     ship(orders(OLD), reading={"items": "products.csv"})
     whole = Path("products.csv").rename("whole.csv")
     orders().to_csv("orders.csv", index=False)
@@ -261,6 +291,10 @@ def test_the_item_table_is_found_beside_the_export_or_asked_for(retrain, capsys)
     assert "no 'products.csv' beside the export. Set --items" in capsys.readouterr().err
     Path("products.csv").write_text("".join(whole.read_text().splitlines(True)[:40]))
     assert retrain(None)["codes"] == ["lost_titles"]
+    products.assign(title=np.roll(products["title"], 1)).to_csv("products.csv", index=False)
+    assert retrain(None)["codes"] == ["lost_titles"]
+    products.drop(columns="shelf").to_csv("products.csv", index=False)
+    assert retrain(None)["codes"] == ["lost_columns"]
     assert retrain(None, "--items", "whole.csv")["replaced"]
     assert rc.load_model(MODEL).recommend("0001")["title"].str.startswith("The P").all()
 
@@ -270,6 +304,8 @@ def test_a_file_that_lacks_the_date_is_asked_about(retrain, capsys):
     orders().to_csv("orders.csv", index=False)
     assert main(["retrain", str(MODEL), "orders.csv"]) == 2
     assert "Set --trained-until" in capsys.readouterr().err
+    assert main(["retrain", str(MODEL), "orders.csv", "--trained-until", "2024-05-01"]) == 2
+    assert "holds nearly every pair" in capsys.readouterr().err
     said = retrain(None, "--trained-until", f"{orders(OLD)['time'].max():%Y-%m-%d}")
     assert said["replaced"] and said["judged"]
 

@@ -63,6 +63,8 @@ def test_only_a_token_opens_another_address():
 
 
 def test_a_second_copy_with_a_token_agrees_with_the_first(service, exported):
+    for file in exported("ease"), exported():  # one copy swaps to the file that the other starts on
+        service.swap(file)
     with Service(service.model, RECSYS_TOKEN=TOKEN) as guarded:
         for file in exported(), exported("ease"):
             service.swap(file)

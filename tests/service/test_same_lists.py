@@ -103,6 +103,8 @@ def test_a_history_of_events_is_read_as_a_table(shared_service, exported):
     answer = shared_service.post("/recommend", history=events).json
     assert answer == outcome(call, "ials", file, history=pd.DataFrame(events))
     assert answer != outcome(call, "ials", file, history=["i6", "i1"])
+    mixed = shared_service.post("/recommend", history=[*events, "i2"])
+    assert mixed.status == 400 and "every entry of a history" in mixed.json["error"]
 
 
 @pytest.mark.parametrize(

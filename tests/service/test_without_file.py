@@ -90,6 +90,9 @@ def test_ids_leave_at_once_and_return_only_after_a_while(save, exported):
     assert source.refusal.trouble.kind is Trouble.WITHOUT_UNREADABLE
     assert at(400, b"\0\0") == at(500) == {"i3", "i4", "i5"}
     assert source.refusal.trouble.kind is Trouble.WITHOUT_UNUSABLE
+    assert at(510, "<html>502 Bad Gateway</html>") == at(590) == {"i3", "i4", "i5"}
+    assert source.refusal.trouble.kind is Trouble.WITHOUT_UNKNOWN
+    assert WithoutSource(path, edition).refusal  # which does not keep a copy from starting
     assert at(600, "") and not at(600 + wait) and not source.refusal
 
 
