@@ -30,7 +30,7 @@ RESERVED_NAMES = {
     *("mode", "sweep_models", "vary", "values", "against", "against_values", "budget", "lesson"),
     *("before", "pinned", "metric", "folds", "began", "filter", "exclude", "serving_cost"),
     *("own_data", "id", "model", "status", "error", "train_seconds", "run", "version"),
-    *("lift_percent", "lift_in"),
+    *("lift_percent", "lift_in", "trained_until"),
     # Every model sets these on itself.
     *("offset", "arrays", "history", "encoding", "user_count", "item_count", "field_count"),
 }

@@ -74,7 +74,7 @@ def test_the_cost_is_that_of_the_served_lists_with_a_paired_interval(
     categories = dict(zip(ITEMS["item"].astype(str), ITEMS["category"], strict=True))
     plain, capped = (
         by_user(served.recommend(test["user"].unique(), **given), test, categories)
-        for given in ({}, vars(wanted))
+        for given in ({}, {name: each for name, each in vars(wanted).items() if each})
     )
     for metric in plain:
         assert cost.filtered.values[metric] == pytest.approx(capped[metric].mean())
