@@ -35,7 +35,7 @@ def plain_board(
                 entry.label + (f" ({len(standing.ids)} seeds)" if standing.ids[1:] else ""),
                 standing.valid.get(board.metric, "–"),
                 first.value,
-                _span(first),
+                interval_text(first),
                 *(standing.test.get(name, [None])[0] for name in board.main_metrics[1:]),
                 "–" if standing.parameters is None else f"{standing.parameters:,}",
                 "–" if standing.train_seconds is None else f"{standing.train_seconds:.1f}",
@@ -54,7 +54,9 @@ def new_item_board(board: Leaderboard) -> tuple[list[str], list[list[Any]]] | No
     rows, lacking = list[list[Any]](), dict[str, list[str]]()
     for entry, standing in board.ranked():
         if standing and (own := standing.test.get(name)):
-            rows.append([entry.label, standing.valid.get(name, "–"), own.value, _span(own), ""])
+            rows.append(
+                [entry.label, standing.valid.get(name, "–"), own.value, interval_text(own), ""]
+            )
         elif standing:
             why = str(board.why_no_new_item_figure(*entry.runs))
             lacking.setdefault(why, []).append(entry.label)
@@ -63,7 +65,7 @@ def new_item_board(board: Leaderboard) -> tuple[list[str], list[list[Any]]] | No
     return [describe(name).label, "Valid", "Test", "95% interval", "Notes"], rows
 
 
-def _span(interval: Interval) -> str:
+def interval_text(interval: Interval) -> str:
     return f"{interval.low:.3f}–{interval.high:.3f}" if math.isfinite(interval.high) else "–"
 
 

@@ -6,7 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from recsys_core.data.read_options import READ_SPECS
-from recsys_core.experiments.options import AUTO_SECONDS, FOLDS, TRAINING_SPECS, USUAL_AUTO_SECONDS
+from recsys_core.experiments.options import (
+    AUTO_SECONDS,
+    FOLDS,
+    SERVICE_PORT,
+    TRAINING_SPECS,
+    USUAL_AUTO_SECONDS,
+)
 from recsys_core.files import expanded
 from recsys_core.settings import Spec
 from recsys_core.splits.protocol import EXCLUSIONS, PROTOCOL_SPECS
@@ -152,7 +158,8 @@ def build_parser(settings: Mapping[str, Spec] = TRAINING_SPECS) -> ArgumentParse
     about = "Answer HTTP requests from a model file, and follow the file as it is replaced."
     serve = add_plugin(command("serve", "service:start", about, prints_json=False))
     serve.add_argument("model", type=expanded, metavar="MODEL", help="a file that export wrote")
-    serve.add_argument("--port", type=_count, default=8600, metavar="N", help="by default 8600")
+    about = f"by default {SERVICE_PORT}"
+    serve.add_argument("--port", type=_count, default=SERVICE_PORT, metavar="N", help=about)
     about = "the address to listen on; any but loopback needs RECSYS_TOKEN"
     serve.add_argument("--host", default="127.0.0.1", metavar="ADDRESS", help=about)
     about = "a file of items that no list may hold, which is followed too"

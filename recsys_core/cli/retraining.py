@@ -3,6 +3,7 @@
 from argparse import Namespace
 from contextlib import suppress
 
+from recsys_core.charts.plain_board import interval_text
 from recsys_core.cli.arguments import given
 from recsys_core.cli.output import print_json, print_table, print_text, print_warnings, visible
 from recsys_core.cli.training import train_with_bars
@@ -25,7 +26,7 @@ def retrain(options: Namespace) -> int:
         print_warnings(job.warnings)
         if job.change:
             print_text(f"{job.protocol}\n")
-            rows = ([name, f.value, f"{f.low:.3f}–{f.high:.3f}"] for name, f in job.figures.items())
+            rows = ([name, f.value, interval_text(f)] for name, f in job.figures.items())
             print_table(["Model", f"Test {describe(job.metric).label}", "95% interval"], rows)
             print_text("")
         print_text("\n".join(visible(str(finding)) for finding in job.findings))

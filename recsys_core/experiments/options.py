@@ -3,6 +3,7 @@
 from recsys_core.settings import SPECS, Spec
 from recsys_core.splits.protocol import PROTOCOL_SPECS
 
+SERVICE_PORT = 8600  # unless `recsys serve` is told another
 RUN_SPECS = {
     "models": Spec("Models", "The models to train.", "names"),
     "seeds": Spec(

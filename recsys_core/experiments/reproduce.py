@@ -10,6 +10,7 @@ from typing import Any
 
 from recsys_core.data.dataset import Summary
 from recsys_core.data.feature_choice import column_of
+from recsys_core.experiments.options import SERVICE_PORT
 from recsys_core.registry.models import MODELS, needs_plugin
 from recsys_core.serving.filters import Filter
 from recsys_core.serving.trained_model import TrainedModel
@@ -21,7 +22,7 @@ IN_MEMORY = "YOUR_DATA"
 PREDICTIONS_IN_MEMORY = "YOUR_PREDICTIONS"
 MODEL_IN_MEMORY = "YOUR_MODEL.safetensors"
 UNKNOWN_PLUGIN = "YOUR_MODEL.py"
-SERVICE = "http://127.0.0.1:8600"  # where `recsys serve` listens unless told otherwise
+SERVICE = f"http://127.0.0.1:{SERVICE_PORT}"
 FILE_ROLES = ("valid", "test", "users", "items")
 
 

@@ -33,12 +33,13 @@ def check_unseen(
         raise InputError("It needs a split in time. Load the data's parts as one table.")
     if origin.ends is None:
         raise InputError("Its file does not say when its training data ended.", "trained_until")
-    recorded, origin = origin, true_origin(store.datasets.dataset(data.key), codes)
+    whole = store.datasets.dataset(data.key)
+    recorded, origin = origin, true_origin(whole, codes)
     assert origin.ends is not None
     if periods and origin.ends < periods.test:
         return origin
-    times, first = store.datasets.times(data), str(origin.first_unseen)
-    later, until = times[times >= np.floor(origin.ends) + 1], origin.trained_until
+    times, first = whole.coded["time"].to_numpy(), str(origin.first_unseen)
+    later, until = times[origin.is_later(times)], origin.trained_until
     seen = f"was trained until {until}"
     if origin is not recorded:
         seen = f"ends at {recorded.trained_until}, but holds this data's rows until {until}"

@@ -25,7 +25,7 @@ class Export:
             origin = true_origin(data, OtherCodes(live, data.catalogue))
             self.live = replace(live, origin=origin)
             self.rows = self.rows.sort_values("time", kind="stable", na_position="first")
-            self.is_later = self.rows["time"].to_numpy() >= np.floor(origin.ends or 0) + 1
+            self.is_later = origin.is_later(self.rows["time"].to_numpy())
         self.has_new_pair = self._has_new_pair()
         is_new = self._is_new()
         self.old_rows, self.new_rows = self.rows[~is_new], self.rows[is_new]
