@@ -13,6 +13,9 @@ class Fault(Kind):
     FEWER_ROWS = "The export has {rows:# row}, far fewer than the {before:,} before."
     MISSING_ROWS = f"The export has far fewer rows than the old one {PERIOD}"
     MORE_ROWS = f"Rows may be in the export twice, as it has far more than the old one {PERIOD}"
+    WRITTEN_TWICE = (
+        "The export seems to hold every row twice: it has {rows:,}, against {before:,} before."
+    )
     NO_NEW_ROWS = "The export has no new rows."
     NO_LATER_ROWS = (
         "The export has no new rows: it ends at {ends}, and the live model's data at "

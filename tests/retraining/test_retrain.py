@@ -244,6 +244,7 @@ def test_ratings_with_no_times_go_by_the_checks(retrain):
     ship(rows[:3000], "bias")
     assert retrain(rows[:3000][::-1])["codes"] == ["no_new_rows"]
     assert retrain(rows.assign(product="X" + rows["product"]))["codes"] == ["other_ids"]
+    assert retrain(pd.concat([rows] * 2))["codes"] == ["written_twice"]
     changed = rows["product"].mask(rows.index >= 3000, "X" + rows["product"])
     assert retrain(rows.assign(product=changed))["codes"] == ["strangers"]
     assert retrain(rows.assign(rating=2 * rows["rating"]))["codes"] == ["other_scale"]

@@ -33,6 +33,13 @@ def _other_size(export: Export) -> Iterator[Finding]:
         yield Fault.FEWER_ROWS(rows=rows, before=before)
     elif has_periods:
         yield from _other_past(export)
+    elif rows > FAR * before and _has_each_pair_twice(export):
+        yield Fault.WRITTEN_TWICE(rows=rows, before=before)
+
+
+def _has_each_pair_twice(export: Export) -> bool:
+    """With no periods to compare, growth alone is no sign."""
+    return bool(export.ids) and not (export.rows.groupby(export.ids).size() % 2).any()
 
 
 def _other_past(export: Export) -> Iterator[Finding]:
